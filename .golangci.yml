@@ -1,0 +1,128 @@
+version: "2"
+
+run:
+  tests: true
+  allow-parallel-runners: true
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errname
+    - errorlint
+    - gocritic
+    - gosec
+    - intrange
+    - misspell
+    - modernize
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Imports point down the list in docs/architecture.md. Each rule names all
+    # that a layer may import from this module; other modules are not limited.
+    depguard:
+      rules:
+        leaves:
+          list-mode: lax
+          files:
+            - "**/mediation/card/*.go"
+            - "**/client/*.go"
+            - "**/consent/proof/*.go"
+            - "**/internal/backoff/*.go"
+            - "**/internal/config/*.go"
+            - "**/internal/fault/*.go"
+            - "**/internal/ids/*.go"
+            - "**/internal/emulator/**"
+            - "!$test"
+          allow:
+            - github.com/gateway/gateway/internal/backoff
+          deny: &upward
+            - pkg: github.com/gateway/gateway
+              desc: imports point down the list in docs/architecture.md
+        store:
+          list-mode: lax
+          files: ["**/store/*.go", "!$test"]
+          allow:
+            - github.com/gateway/gateway/internal/fault
+          deny: *upward
+        directory:
+          list-mode: lax
+          files: ["**/internal/directory/*.go", "!$test"]
+          allow:
+            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/internal/fault
+            - github.com/gateway/gateway/internal/ids
+          deny: *upward
+        mediation:
+          list-mode: lax
+          files: ["**/mediation/*.go", "!$test"]
+          allow:
+            - github.com/gateway/gateway/internal/directory
+            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/mediation/card
+            - github.com/gateway/gateway/internal/backoff
+            - github.com/gateway/gateway/internal/fault
+            - github.com/gateway/gateway/internal/ids
+          deny: *upward
+        core:
+          list-mode: lax
+          files: ["**/consent/*.go", "**/internal/notice/*.go", "!$test"]
+          allow:
+            - github.com/gateway/gateway/mediation
+            - github.com/gateway/gateway/internal/directory
+            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/consent/proof
+            - github.com/gateway/gateway/internal/backoff
+            - github.com/gateway/gateway/internal/fault
+            - github.com/gateway/gateway/internal/ids
+          deny: *upward
+        adapters:
+          list-mode: lax
+          files: ["**/adapters/**", "!$test"]
+          allow:
+            - github.com/gateway/gateway/mediation
+            - github.com/gateway/gateway/internal/backoff
+          deny: *upward
+        surfaces:
+          list-mode: lax
+          files: ["**/internal/api/*.go", "**/internal/inbox/*.go", "!$test"]
+          deny:
+            - pkg: github.com/gateway/gateway/internal/server
+              desc: imports point down the list in docs/architecture.md
+            - pkg: github.com/gateway/gateway/internal/cli
+              desc: imports point down the list in docs/architecture.md
+        platforms:
+          list-mode: lax
+          files: ["$all", "!**/adapters/**", "!**/cmd/gateway/**", "!$test"]
+          deny:
+            - pkg: github.com/gateway/gateway/adapters
+              desc: only cmd/gateway names a platform
+            - pkg: github.com/gateway/gateway/internal/emulator
+              desc: emulators are for tests
+  exclusions:
+    presets:
+      - common-false-positives
+      - std-error-handling
+    rules:
+      # Tests run programs and open files that they made themselves.
+      - path: '_test\.go|internal/emulator/|internal/adaptertest/|internal/gatewaytest/'
+        linters: [gosec]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt, goimports]
