@@ -1,0 +1,109 @@
+// Package card is the platform-neutral view of something to show a person, and
+// the text safety that every view shares.
+//
+// A card keeps the gateway's own words apart from everybody else's. Text that
+// came from outside enters only through the constructors in this file, which
+// make what is invisible visible; a renderer must then keep that text inert.
+package card
+
+// Card is one message. A renderer shows its parts in the order of the fields.
+type Card struct {
+	// Heading is in the gateway's own words, such as "Approval needed".
+	Heading string
+	// Body is what is being decided. It is the same in every revision of a card.
+	Body []Block
+	// Status is the part that changes: the deadline, the decision, its reason.
+	Status []Block
+	// Ref is an id to show last, and to report when a message replies to the card.
+	Ref string
+	// Links are http or https addresses to offer as buttons. Body shows them too,
+	// so a renderer may leave out one that its platform would refuse.
+	Links []Link
+	// Buttons are rows of at most three.
+	Buttons [][]Button
+	// Input asks for a typed reply. A card with an Input has no buttons.
+	Input *Input
+}
+
+// Kind says what a Block holds.
+type Kind int
+
+// In every kind but KindLine, Label is the gateway's own and Text is not.
+const (
+	KindLine  Kind = iota // a sentence made of Spans
+	KindTitle             // one line that stands out
+	KindFact              // a Label and a one-line Text
+	KindProse             // lines of free text
+	KindCode              // lines in which spacing matters
+	KindDiff              // lines that start with '+', '-' or ' '
+)
+
+// Block is one paragraph of a card.
+type Block struct {
+	Kind  Kind
+	Label string
+	Text  string
+	Spans []Span
+}
+
+// Span is a piece of a sentence.
+type Span struct {
+	Text string
+	// Literal marks text from outside, such as a name.
+	Literal bool
+}
+
+// Button is something to tap. Data is at most 64 bytes of ASCII.
+type Button struct {
+	Label string
+	Data  string
+	Tone  Tone
+}
+
+// Tone is a hint for platforms that colour their buttons.
+type Tone int
+
+// The tones of a button.
+const (
+	Neutral Tone = iota
+	Positive
+	Negative
+)
+
+// Link is a button that opens an address. Label is the address's host.
+type Link struct {
+	Label string
+	URL   string
+}
+
+// Input describes the text that a card asks for.
+type Input struct {
+	Placeholder string
+}
+
+// Title returns the block that names a card's subject.
+func Title(text string) Block { return Block{Kind: KindTitle, Text: RevealLine(text)} }
+
+// Fact returns a labelled value on one line.
+func Fact(label, text string) Block {
+	return Block{Kind: KindFact, Label: label, Text: RevealLine(text)}
+}
+
+// Prose returns free text. The label may be empty.
+func Prose(label, text string) Block {
+	return Block{Kind: KindProse, Label: label, Text: Reveal(text)}
+}
+
+// Code returns text to show in a fixed-width font.
+func Code(label, text string) Block {
+	return Block{Kind: KindCode, Label: label, Text: Reveal(text)}
+}
+
+// Line returns a sentence.
+func Line(spans ...Span) Block { return Block{Kind: KindLine, Spans: spans} }
+
+// Words returns a span in the gateway's own words.
+func Words(text string) Span { return Span{Text: text} }
+
+// Literal returns a span of text from outside.
+func Literal(text string) Span { return Span{Text: RevealLine(text), Literal: true} }
