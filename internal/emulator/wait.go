@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"slices"
 	"sync"
 	"time"
 )
@@ -66,11 +67,11 @@ func wait(src Source, cond func() bool) bool {
 func WaitMessage(t T, p Platform, chat string, match func(Message) bool) Message {
 	t.Helper()
 	var shown []Message
-	var i int
+	var newest Message
 	found := wait(p, func() bool {
 		shown = p.Messages(chat)
-		for i = len(shown) - 1; i >= 0; i-- {
-			if match(shown[i]) {
+		for _, newest = range slices.Backward(shown) {
+			if match(newest) {
 				return true
 			}
 		}
@@ -79,7 +80,7 @@ func WaitMessage(t T, p Platform, chat string, match func(Message) bool) Message
 	if !found {
 		t.Fatalf("gave up waiting for a message in chat %s, which shows %+v", chat, shown)
 	}
-	return shown[i]
+	return newest
 }
 
 // WaitToast waits for the answer to a press.

@@ -1,0 +1,96 @@
+package telegram
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/go-telegram/bot/models"
+)
+
+const (
+	maxText = 4096
+	// Telegram silently drops entities past 100, which would bring outside text to
+	// life. The rest is room for those that it finds in the gateway's own words.
+	maxEntities = 90
+	refLabel    = "Ref"
+)
+
+// text builds a message and its entities. There is no markup, so nothing to escape.
+type text struct {
+	strings.Builder
+	width    int
+	entities []models.MessageEntity
+}
+
+// width counts UTF-16 units, in which Telegram measures entities.
+func width(s string) (n int) {
+	for _, r := range s {
+		n += utf16.RuneLen(r)
+	}
+	return n
+}
+
+func blank(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool {
+		const blankBraille = '\u2800'
+		return !unicode.In(r, unicode.White_Space, unicode.Cc, unicode.Cf) && r != blankBraille
+	})
+}
+
+// Telegram narrows a tab to one space and deletes these three combining marks.
+var unaltered = strings.NewReplacer("\t", "    ", "\u030A", "⟦U+030A⟧", "\u0333", "⟦U+0333⟧", "\u033F", "⟦U+033F⟧")
+
+// displayable replaces what Telegram would refuse, or change without a trace.
+func displayable(s string) string { return unaltered.Replace(strings.ToValidUTF8(s, "\uFFFD")) }
+
+func (t *text) write(s string) {
+	s = displayable(s)
+	t.WriteString(s)
+	t.width += width(s)
+}
+
+func (t *text) mark(s string, e models.MessageEntity) {
+	e.Offset = t.width
+	t.write(s)
+	if !blank(s) {
+		e.Length = t.width - e.Offset
+		t.entities = append(t.entities, e)
+	}
+}
+
+func (t *text) bold(s string) { t.mark(s, models.MessageEntity{Type: models.MessageEntityTypeBold}) }
+func (t *text) code(s string) { t.mark(s, models.MessageEntity{Type: models.MessageEntityTypeCode}) }
+
+func (t *text) pre(s, language string) {
+	t.mark(s, models.MessageEntity{Type: models.MessageEntityTypePre, Language: language})
+}
+
+// gap ends the line, unless there is none yet. Two breaks leave a blank line.
+func (t *text) gap(breaks int) {
+	if t.width > 0 {
+		t.write(strings.Repeat("\n", breaks))
+	}
+}
+
+// ref ends the text with a card's Ref. Its label is the only thing ever set in
+// italics, and outside text cannot choose its entities, so it cannot pose as a Ref.
+func (t *text) ref(ref string) {
+	t.mark(refLabel, models.MessageEntity{Type: models.MessageEntityTypeItalic})
+	t.write(" ")
+	t.code(ref)
+}
+
+// readRef finds what ref wrote.
+func readRef(s string, entities []models.MessageEntity) string {
+	if len(entities) < 2 {
+		return ""
+	}
+	units := utf16.Encode([]rune(s))
+	label, ref := entities[len(entities)-2], entities[len(entities)-1]
+	if label.Type != models.MessageEntityTypeItalic || covered(units, label) != refLabel ||
+		ref.Type != models.MessageEntityTypeCode || ref.Offset+ref.Length != len(units) {
+		return ""
+	}
+	return covered(units, ref)
+}
