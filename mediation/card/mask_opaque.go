@@ -1,0 +1,66 @@
+package card
+
+import "strings"
+
+// makeup counts the kinds of character in a value.
+type makeup struct {
+	upper, lower, digits, slashes int
+	// longest is the longest run of letters and digits.
+	longest int
+}
+
+func survey(value string) makeup {
+	var m makeup
+	run := 0
+	for i := range len(value) {
+		run++
+		switch c := value[i]; {
+		case isUpper(c):
+			m.upper++
+		case isLower(c):
+			m.lower++
+		case isDigit(c):
+			m.digits++
+		case c == '/':
+			m.slashes++
+			run = 0
+		default:
+			run = 0
+		}
+		m.longest = max(m.longest, run)
+	}
+	return m
+}
+
+// isOpaque reports whether a value is too random to be a command, a flag, a
+// path or a host that would mean something to the reader.
+func isOpaque(value string) bool {
+	if strings.Contains(value, "/") {
+		return isRandomBase64(value)
+	}
+	if dot := strings.LastIndexByte(value, '.'); dot >= 0 {
+		// What follows the last dot is neither a top-level domain nor an extension.
+		last := value[dot+1:]
+		return len(last) >= 16 && survey(last).digits > 0 && !strings.HasPrefix(strings.ToLower(last), "xn--") && isOpaque(last)
+	}
+	switch s := survey(value); {
+	case s.digits > 0 && s.upper+s.lower > 0 && s.longest >= 12 && len(value) >= 16:
+		return true
+	case s.upper*4 >= len(value) && s.lower > 0 && len(value) >= 20:
+		return true
+	default:
+		return s.digits > 0 && s.upper > 0 && s.lower > 0 && len(value) >= 8 && isAlnum(value[0])
+	}
+}
+
+const rootFolders = " bin boot data dev etc home lib media mnt opt proc root run sbin srv sys tmp usr var Applications Library System Users Volumes "
+
+// isRandomBase64 tells base64 that happens to hold slashes from a path.
+func isRandomBase64(value string) bool {
+	s, n := survey(value), len(value)
+	if n < 32 || s.upper*5 < n || s.lower*8 < n || s.slashes*8 > n || s.longest < 10 || strings.ContainsAny(value, ".~") {
+		return false
+	}
+	first, _, _ := strings.Cut(strings.TrimLeft(value, "/"), "/")
+	return !strings.Contains(rootFolders, " "+first+" ")
+}
