@@ -1,0 +1,140 @@
+// Package config reads the gateway's settings and keeps the files in its home.
+//
+// A variable beats gateway.toml, which beats credentials.toml. A setting that is
+// unknown or unreadable is an error that says where it is, never a silent
+// default, and no error repeats a value, since any value may be a secret.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	settingsFile    = "gateway.toml"
+	credentialsFile = "credentials.toml"
+)
+
+// Config holds the settings as they were when Load ran.
+type Config struct {
+	// Home is the absolute path of the data folder, which may not exist yet.
+	Home string
+	// Listen is host:port. PublicURL is the outside origin, or empty.
+	Listen    string
+	PublicURL string
+	// DeliveryPace is false if the gateway should not pace its own sends.
+	DeliveryPace bool
+	// PendingLimit is the most pending requests that one agent may have.
+	PendingLimit int
+	LogLevel     slog.Level
+	// URL and Token are for client commands, and empty unless set.
+	URL   string
+	Token string
+
+	platform map[key]string
+}
+
+// Platform lists the keys of one platform's section.
+type Platform struct {
+	Name string
+	Keys []string
+}
+
+// key names a setting. The section of a top-level key is empty.
+type key struct{ section, name string }
+
+func (k key) String() string {
+	if k.section == "" {
+		return k.name
+	}
+	return "[" + k.section + "] " + k.name
+}
+
+// bare is the key as a variable's name, without the GATEWAY_ prefix.
+func (k key) bare() string {
+	return strings.ToUpper(strings.TrimPrefix(k.section+"_"+k.name, "_"))
+}
+
+// setting is a key, the variables that beat it, best first, and its reader.
+type setting struct {
+	key
+	variables []string
+	set       func(text string) error
+}
+
+// Load reads the settings. homeFlag may be empty. It creates nothing.
+func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Config, error) {
+	if CleanSecret(getenv("GATEWAY_DATABASE_URL")) != "" {
+		return Config{}, fmt.Errorf("GATEWAY_DATABASE_URL is set, but %w; unset it", errSQLiteOnly)
+	}
+	home, err := findHome(homeFlag, getenv)
+	if err != nil {
+		return Config{}, err
+	}
+	c := Config{Home: home, Listen: "127.0.0.1:8787", DeliveryPace: true, PendingLimit: 1000, platform: map[key]string{}}
+	settings := c.settings(platforms)
+
+	// Later sources overwrite earlier ones. A mistake in a file is reported even
+	// where a variable beats it, or it would surface only when the variable goes.
+	problems := []error{c.applyCredentials(), applyFile(filepath.Join(home, settingsFile), settings)}
+	for _, s := range settings {
+		problems = append(problems, s.applyVariable(getenv))
+	}
+	if err := errors.Join(problems...); err != nil {
+		return Config{}, err
+	}
+	return c, nil
+}
+
+var errSQLiteOnly = errors.New("this version stores its data in SQLite only (gateway.db in the home)")
+
+// PlatformSetting returns the value of one of a platform's keys, or "".
+func (c Config) PlatformSetting(platform, name string) string {
+	return c.platform[key{platform, name}]
+}
+
+func (c *Config) settings(platforms []Platform) []setting {
+	settings := []setting{
+		field(key{"", "listen"}, &c.Listen, ParseListen),
+		field(key{"", "public_url"}, &c.PublicURL, ParsePublicURL),
+		field(key{"", "url"}, &c.URL, parseServerURL),
+		field(key{"", "token"}, &c.Token, func(text string) (string, error) { return text, nil }),
+		field(key{"delivery", "pace"}, &c.DeliveryPace, parseBool),
+		field(key{"limits", "pending"}, &c.PendingLimit, parseCount),
+		field(key{"log", "level"}, &c.LogLevel, parseLevel),
+	}
+	for _, p := range platforms {
+		for _, name := range p.Keys {
+			k := key{p.Name, name}
+			settings = append(settings, setting{k, []string{k.bare(), "GATEWAY_" + k.bare()}, func(text string) error {
+				c.platform[k] = text
+				return nil
+			}})
+		}
+	}
+	return settings
+}
+
+func field[T any](k key, to *T, parse func(string) (T, error)) setting {
+	return setting{k, []string{"GATEWAY_" + k.bare()}, func(text string) (err error) {
+		*to, err = parse(text)
+		return err
+	}}
+}
+
+func (s setting) applyVariable(getenv func(string) string) error {
+	for _, name := range s.variables {
+		text := CleanSecret(getenv(name))
+		if text == "" {
+			continue
+		}
+		if err := s.set(text); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		break
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"unicode/utf8"
+
+	"github.com/gofrs/flock"
+	"github.com/pelletier/go-toml/v2"
+)
+
+// applyCredentials takes every saved key, known or not: the file is the
+// gateway's own, and a release with more platforms may have written it.
+func (c *Config) applyCredentials() error {
+	entries, err := readEntries(filepath.Join(c.Home, credentialsFile))
+	for _, e := range entries {
+		c.platform[e.key] = e.text
+	}
+	return err
+}
+
+// SaveCredential stores one platform key in credentials.toml and keeps the
+// others. It takes effect at the next Load.
+func (c Config) SaveCredential(platform, name, value string) error {
+	if err := c.EnsureHome(); err != nil {
+		return err
+	}
+	path := filepath.Join(c.Home, credentialsFile)
+	// Without the lock, two commands saving at once would each drop the other's key.
+	lock := flock.New(filepath.Join(c.Home, "credentials.lock"))
+	if err := lock.Lock(); err != nil {
+		return fmt.Errorf("lock %s: %w", path, err)
+	}
+	defer lock.Close()
+
+	entries, err := readEntries(path)
+	if err != nil {
+		return err
+	}
+	sections := map[string]map[string]string{}
+	for _, e := range append(entries, entry{key: key{platform, name}, text: CleanSecret(value)}) {
+		if sections[e.section] == nil {
+			sections[e.section] = map[string]string{}
+		}
+		sections[e.section][e.name] = e.text
+	}
+	data, err := toml.Marshal(sections)
+	if err != nil || !utf8.ValidString(value) {
+		return errors.New("the credential is not valid text")
+	}
+	return WriteFile(path, data)
+}

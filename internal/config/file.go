@@ -1,0 +1,159 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// entry is one key of a file, with its value as text whatever its TOML type,
+// so that a file and a variable go through the same reader.
+type entry struct {
+	key
+	line int
+	text string
+	// compound marks a list, which no setting takes.
+	compound bool
+}
+
+func applyFile(path string, settings []setting) error {
+	entries, err := readEntries(path)
+	problems := []error{err}
+	for _, e := range entries {
+		if err := e.apply(settings); err != nil {
+			problems = append(problems, fmt.Errorf("%s:%d: %w", path, e.line, err))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (e entry) apply(settings []setting) error {
+	for _, s := range settings {
+		switch {
+		case s.key != e.key:
+			continue
+		case e.compound:
+			return fmt.Errorf("%s: want one value, not a list", e.key)
+		case strings.ContainsRune(e.text, utf8.RuneError):
+			return fmt.Errorf("%s: save the file as UTF-8", e.key)
+		case e.text == "":
+			return nil
+		}
+		if err := s.set(e.text); err != nil {
+			return fmt.Errorf("%s: %w", e.key, err)
+		}
+		return nil
+	}
+	return unknownKey(e.key, settings)
+}
+
+// readEntries lists the keys of a TOML file. A missing file has none.
+func readEntries(path string) ([]entry, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	entries, err := parseEntries(decodeText(data))
+	if err != nil {
+		return nil, fmt.Errorf("%s:%w", path, err)
+	}
+	return entries, nil
+}
+
+// decodeText undoes what editors do to a file: UTF-16, byte-order marks, other line endings.
+func decodeText(data []byte) []byte {
+	// Without a mark, UTF-16 shows in the zero half of its first character.
+	if len(data) >= 2 && (data[0] == 0 || data[1] == 0 || data[0] >= 0xFE) {
+		order := unicode.LittleEndian
+		if data[0] == 0 {
+			order = unicode.BigEndian
+		}
+		if decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err == nil {
+			data = decoded
+		}
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\uFEFF", "").Replace(string(data))
+	// Bytes of a legacy code page do no harm in a comment. In a value they are refused later.
+	return []byte(strings.ToValidUTF8(text, string(utf8.RuneError)))
+}
+
+// parseEntries fails with an error that starts with a line number.
+func parseEntries(data []byte) ([]entry, error) {
+	// The decoder checks what the parser does not, such as repeated keys, and the
+	// parser gives what the decoder does not: lines, and values as they were typed.
+	if err := toml.Unmarshal(data, new(map[string]any)); err != nil {
+		return nil, syntaxError(data, err)
+	}
+	var (
+		p       unstable.Parser
+		table   []string
+		entries []entry
+		collect func(path []string, pair *unstable.Node)
+	)
+	collect = func(path []string, pair *unstable.Node) {
+		path, value := keyPath(path, pair), pair.Value()
+		if value.Kind == unstable.InlineTable {
+			for pairs := value.Children(); pairs.Next(); {
+				collect(path, pairs.Node())
+			}
+			return
+		}
+		last := len(path) - 1
+		entries = append(entries, entry{
+			key:      key{strings.Join(path[:last], "."), path[last]},
+			line:     1 + bytes.Count(data[:value.Next().Raw.Offset], []byte("\n")),
+			text:     CleanSecret(string(value.Data)),
+			compound: value.Kind == unstable.Array,
+		})
+	}
+	for p.Reset(data); p.NextExpression(); {
+		if node := p.Expression(); node.Kind == unstable.KeyValue {
+			collect(table, node)
+		} else {
+			table = keyPath(nil, node)
+		}
+	}
+	return entries, nil
+}
+
+func keyPath(parent []string, node *unstable.Node) []string {
+	path := slices.Clone(parent)
+	for parts := node.Key(); parts.Next(); {
+		path = append(path, string(parts.Node().Data))
+	}
+	return path
+}
+
+// syntaxError words the decoder's error afresh, because that one may quote a value.
+func syntaxError(data []byte, err error) error {
+	line := 1
+	if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ = decode.Position()
+	}
+	lines := strings.Split(string(data), "\n")
+	text := lines[min(max(line, 1), len(lines))-1]
+	hint := `write [section] or key = "value", with text in quotes`
+	switch {
+	case strings.Contains(err.Error(), "already"):
+		hint = "this key or section is already in the file"
+	case strings.ContainsAny(text, "“”‘’„"):
+		hint = `use straight quotes ("), not curly ones`
+	case strings.ContainsFunc(text, func(r rune) bool { return r > '~' && isPadding(r) }):
+		hint = "the line has a non-breaking space or an invisible character; type it again"
+	case strings.ContainsRune(text, utf8.RuneError):
+		hint = "save the file as UTF-8"
+	}
+	return fmt.Errorf("%d: not valid TOML: %s", line, hint)
+}
