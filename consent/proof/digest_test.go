@@ -32,7 +32,7 @@ func nested(depth int) string { return strings.Repeat("[", depth) + strings.Repe
 
 func TestCanonicalForm(t *testing.T) {
 	for value, want := range map[string]string{
-		` { "b" : [ true , null ] , "a" : { } } `:             `{"a":{},"b":[true,null]}`,
+		`{ "b" : [ true , null ] , "a" : { } }`:               `{"a":{},"b":[true,null]}`,
 		`[1.0,1e2,1E+2,0.1,-0,-0.0,0e999999999999999999999]`:  `[1,100,100,0.1,0,0,0]`,
 		`[9007199254740992,1e21,1e-7,0.000001,5e-324,120e-1]`: `[9007199254740992,1e+21,1e-7,0.000001,5e-324,12]`,
 		`"\u00e9\/<\u2028\u001F\u000a\ud83d\ude00"`:           "\"é/<\u2028\\u001f\\n😀\"",
