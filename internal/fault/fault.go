@@ -1,0 +1,120 @@
+// Package fault lists the ways in which the gateway refuses a caller.
+//
+// A fault's message is written for that caller and is safe to show. Any other
+// error is internal: it is logged, and the caller learns only that it happened.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// Code is a stable name for a kind of refusal. Programs depend on it.
+type Code string
+
+// The codes. docs/api.md explains each.
+const (
+	MalformedBody       Code = "malformed_body"
+	Unauthorized        Code = "unauthorized"
+	Forbidden           Code = "forbidden"
+	NotFound            Code = "not_found"
+	MethodNotAllowed    Code = "method_not_allowed"
+	Timeout             Code = "timeout"
+	AlreadyDecided      Code = "already_decided"
+	ContentChanged      Code = "content_changed"
+	IdempotencyConflict Code = "idempotency_conflict"
+	InvalidState        Code = "invalid_state"
+	EventsGone          Code = "events_gone"
+	TooLarge            Code = "too_large"
+	InvalidParams       Code = "invalid_params"
+	LimitExceeded       Code = "limit_exceeded"
+	Unavailable         Code = "unavailable"
+)
+
+// Status returns the HTTP status that goes with the code.
+func (c Code) Status() int {
+	switch c {
+	case MalformedBody:
+		return http.StatusBadRequest
+	case Unauthorized:
+		return http.StatusUnauthorized
+	case Forbidden:
+		return http.StatusForbidden
+	case NotFound:
+		return http.StatusNotFound
+	case MethodNotAllowed:
+		return http.StatusMethodNotAllowed
+	case Timeout:
+		return http.StatusRequestTimeout
+	case AlreadyDecided, ContentChanged, IdempotencyConflict, InvalidState:
+		return http.StatusConflict
+	case EventsGone:
+		return http.StatusGone
+	case TooLarge:
+		return http.StatusRequestEntityTooLarge
+	case InvalidParams:
+		return http.StatusUnprocessableEntity
+	case LimitExceeded:
+		return http.StatusTooManyRequests
+	default:
+		return http.StatusServiceUnavailable
+	}
+}
+
+// Error is a refusal. Nothing was changed.
+type Error struct {
+	Code    Code
+	Message string
+	// Fields says what is wrong with each input, for InvalidParams.
+	Fields []Field
+	// State is the subject's real state, when that is the cause.
+	State string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Field is one unacceptable input.
+type Field struct {
+	Name   string
+	Reason string
+}
+
+// New returns a refusal.
+func New(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Is reports whether err is a refusal with the given code.
+func Is(err error, code Code) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Code == code
+}
+
+// Fields collects what is wrong with an input, so that one answer names it all.
+type Fields []Field
+
+// Add notes a problem with the named field.
+func (f *Fields) Add(name, format string, args ...any) {
+	*f = append(*f, Field{Name: name, Reason: fmt.Sprintf(format, args...)})
+}
+
+// Err returns the refusal, or nil if nothing was added.
+func (f Fields) Err() error {
+	if len(f) == 0 {
+		return nil
+	}
+	parts := make([]string, len(f))
+	for i, field := range f {
+		parts[i] = field.Name + ": " + field.Reason
+	}
+	return &Error{Code: InvalidParams, Message: strings.Join(parts, "; "), Fields: f}
+}
+
+// Invalid refuses one field.
+func Invalid(name, format string, args ...any) error {
+	var f Fields
+	f.Add(name, format, args...)
+	return f.Err()
+}

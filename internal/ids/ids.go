@@ -1,0 +1,41 @@
+// Package ids makes the ids of stored things, such as "req_01k5x3m8q2h7c9d4f6ga".
+//
+// Ids of one kind sort by age, which keeps indexes compact and gives lists their
+// order and their cursors. An id is a name and never a secret.
+package ids
+
+import (
+	"crypto/rand"
+	"strings"
+	"time"
+)
+
+const (
+	alphabet    = "0123456789abcdefghjkmnpqrstvwxyz"
+	timeChars   = 11 // 55 bits of microseconds
+	randomChars = 9
+)
+
+// New returns a fresh id of the given kind.
+func New(kind string) string {
+	var body [timeChars + randomChars]byte
+	_, _ = rand.Read(body[timeChars:]) // documented never to fail
+	micros := time.Now().UnixMicro()
+	for i := timeChars - 1; i >= 0; i-- {
+		body[i] = byte(micros & 31)
+		micros >>= 5
+	}
+	for i, b := range body {
+		body[i] = alphabet[b&31]
+	}
+	return kind + "_" + string(body[:])
+}
+
+// Kind returns the kind of a well-formed id, and "" for any other text.
+func Kind(id string) string {
+	kind, body, _ := strings.Cut(id, "_")
+	if len(body) != timeChars+randomChars || strings.Trim(body, alphabet) != "" {
+		return ""
+	}
+	return kind
+}

@@ -1,0 +1,89 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // registers the driver
+)
+
+const (
+	beginRead = "BEGIN"
+	// A deferred write could find its snapshot outdated by another process and fail.
+	beginWrite = "BEGIN IMMEDIATE"
+	readOnly   = "PRAGMA query_only = ON"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+func openSQLite(ctx context.Context, path string) (*sql.DB, error) {
+	// Two processes that meet a fresh home must not both migrate it.
+	lock := flock.New(path + ".lock")
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+
+	// SQLite would make the file readable by all, and gives its journal the same mode.
+	// An existing file is left alone: closing it would drop this process's locks on it.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // the operator names the path
+	if err == nil {
+		err = file.Close()
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+
+	settings := url.Values{"_pragma": {
+		"busy_timeout(5000)",
+		"journal_mode(WAL)",
+		"synchronous(FULL)",
+		"fullfsync(ON)", // on macOS a plain fsync stops at the drive's cache
+		"foreign_keys(ON)",
+		"temp_store(MEMORY)",
+		"journal_size_limit(16777216)",
+	}}
+	location := url.URL{Path: filepath.ToSlash(path)}
+	pool, err := sql.Open("sqlite", "file:"+location.EscapedPath()+"?"+settings.Encode())
+	if err != nil {
+		return nil, err
+	}
+	// A connection that we let go is broken or read-only, so the pool keeps none.
+	pool.SetMaxIdleConns(0)
+	if err := migrate(ctx, pool); err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return pool, nil
+}
+
+func migrate(ctx context.Context, pool *sql.DB) error {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectSQLite3, pool, files, goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	current, known, err := provider.GetVersions(ctx)
+	switch {
+	case err != nil:
+		return err
+	case current > known:
+		return fmt.Errorf("a newer gateway wrote this database (format %d; this one reads up to %d): upgrade the gateway", current, known)
+	case current < known:
+		_, err = provider.Up(ctx)
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+package store
+
+import (
+	"database/sql"
+	"fmt"
+	"time"
+)
+
+// Tx is a transaction. It is valid only inside the function that received it.
+//
+// Queries use numbered placeholders ($1). A time.Time, as an argument or as a
+// scan target, stands for a column of microseconds, and its zero value for NULL.
+type Tx struct {
+	conn    *conn
+	now     time.Time
+	notices []Topic
+	failure error
+}
+
+// Now returns the time of the transaction. It does not advance.
+func (tx *Tx) Now() time.Time { return tx.now }
+
+// Exec runs a statement.
+func (tx *Tx) Exec(query string, args ...any) error {
+	_, err := tx.Changed(query, args...)
+	return err
+}
+
+// Changed runs a statement and reports whether it changed any row.
+func (tx *Tx) Changed(query string, args ...any) (bool, error) {
+	rows, err := tx.conn.exec(query, encodeTimes(args)...)
+	return rows > 0, tx.note(err)
+}
+
+func (tx *Tx) note(err error) error {
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("database: %w", err)
+	if tx.failure == nil {
+		tx.failure = err
+	}
+	return err
+}
+
+// Columns lists where each column of a row goes in a T.
+type Columns[T any] func(*T) []any
+
+// Value is the Columns of a query with one column.
+func Value[T any](v *T) []any { return []any{v} }
+
+// All runs a query and returns its rows.
+func All[T any](tx *Tx, columns Columns[T], query string, args ...any) ([]T, error) {
+	var all []T
+	err := tx.conn.query(query, encodeTimes(args), func(rows *sql.Rows) error {
+		var row T
+		targets := columns(&row)
+		for i, target := range targets {
+			if t, ok := target.(*time.Time); ok {
+				targets[i] = (*timeColumn)(t)
+			}
+		}
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		all = append(all, row)
+		return nil
+	})
+	return all, tx.note(err)
+}
+
+// One runs a query that gives at most one row, and reports whether it did.
+func One[T any](tx *Tx, columns Columns[T], query string, args ...any) (row T, found bool, err error) {
+	all, err := All(tx, columns, query, args...)
+	if err != nil || len(all) == 0 {
+		return row, false, err
+	}
+	return all[0], true, nil
+}
+
+func encodeTimes(args []any) []any {
+	for i, arg := range args {
+		if t, ok := arg.(time.Time); ok {
+			args[i] = sql.NullInt64{Int64: t.UnixMicro(), Valid: !t.IsZero()}
+		}
+	}
+	return args
+}
+
+type timeColumn time.Time
+
+func (t *timeColumn) Scan(value any) error {
+	var micros sql.NullInt64
+	if err := micros.Scan(value); err != nil || !micros.Valid {
+		return err
+	}
+	*t = timeColumn(time.UnixMicro(micros.Int64).UTC())
+	return nil
+}

@@ -1,0 +1,131 @@
+package store
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// Topic names something that can change. To a watcher, an empty Key means every
+// key of the Kind.
+type Topic struct {
+	Kind, Key string
+}
+
+// Notify wakes the topic's watchers once the transaction has committed.
+func (tx *Tx) Notify(t Topic) { tx.notices = append(tx.notices, t) }
+
+// NotifyAll wakes every watcher, for when another process has written.
+func (db *DB) NotifyAll() {
+	db.watches.mu.Lock()
+	defer db.watches.mu.Unlock()
+	for _, set := range db.watches.byTopic {
+		for w := range set {
+			w.unknown = true
+			w.wake()
+		}
+	}
+}
+
+// Watch hears of commits. A notice is a hint to read again and carries no state,
+// so start watching first and read second. Notices that pile up become one.
+type Watch struct {
+	db      *DB
+	topic   Topic
+	signal  chan struct{}
+	keys    map[string]struct{}
+	unknown bool
+}
+
+// Watch starts watching a topic. The caller must call Stop.
+func (db *DB) Watch(t Topic) *Watch {
+	w := &Watch{db: db, topic: t, signal: make(chan struct{}, 1)}
+	all := &db.watches
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byTopic == nil {
+		all.byTopic = map[Topic]map[*Watch]struct{}{}
+	}
+	if all.byTopic[t] == nil {
+		all.byTopic[t] = map[*Watch]struct{}{}
+	}
+	all.byTopic[t][w] = struct{}{}
+	return w
+}
+
+// Stop ends the watch.
+func (w *Watch) Stop() {
+	all := &w.db.watches
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	delete(all.byTopic[w.topic], w)
+	if len(all.byTopic[w.topic]) == 0 {
+		delete(all.byTopic, w.topic)
+	}
+}
+
+// longestSleep bounds how late a deadline is after the machine was suspended,
+// since timers stand still meanwhile and the wall clock does not.
+const longestSleep = time.Minute
+
+// Wait returns at the next notice or, unless it is zero, at the deadline. It
+// may return early. It reports false once ctx has ended.
+func (w *Watch) Wait(ctx context.Context, deadline time.Time) bool {
+	var due <-chan time.Time
+	if !deadline.IsZero() {
+		timer := time.NewTimer(min(deadline.Sub(w.db.Now()), longestSleep))
+		defer timer.Stop()
+		due = timer.C
+	}
+	select {
+	case <-w.signal:
+	case <-due:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+// Keys returns the keys that changed since the last call, for a watch on a whole
+// kind. If complete is false, any other key may have changed too.
+func (w *Watch) Keys() (keys []string, complete bool) {
+	w.db.watches.mu.Lock()
+	defer w.db.watches.mu.Unlock()
+	for key := range w.keys {
+		keys = append(keys, key)
+	}
+	complete = !w.unknown
+	w.keys, w.unknown = nil, false
+	return keys, complete
+}
+
+func (w *Watch) wake() {
+	select {
+	case w.signal <- struct{}{}:
+	default:
+	}
+}
+
+type watches struct {
+	mu      sync.Mutex
+	byTopic map[Topic]map[*Watch]struct{}
+}
+
+func (all *watches) notify(topics []Topic) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, t := range topics {
+		for w := range all.byTopic[t] {
+			w.wake()
+		}
+		if t.Key == "" {
+			continue
+		}
+		for w := range all.byTopic[Topic{Kind: t.Kind}] {
+			if w.keys == nil {
+				w.keys = map[string]struct{}{}
+			}
+			w.keys[t.Key] = struct{}{}
+			w.wake()
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+)
+
+// maxGroup bounds how long the first of a group waits for the last.
+const maxGroup = 128
+
+type write struct {
+	ctx     context.Context
+	fn      func(*Tx) error
+	err     error
+	notices []Topic
+	done    chan struct{}
+}
+
+// Write runs fn in a transaction and returns once that is durable. Writes run
+// one at a time, so fn must not wait for anything: no network, no process, no
+// other transaction. Those that are waiting share one commit, and so one sync.
+//
+// Once fn has started, Write waits for the outcome even if ctx ends, so that
+// its caller never has to guess whether the change was made.
+func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
+	w := &write{ctx: ctx, fn: fn, done: make(chan struct{})}
+	select {
+	case db.writes <- w:
+		<-w.done
+		return w.err
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-db.closing:
+		return errClosed
+	}
+}
+
+func (db *DB) runWriter(c *conn) {
+	defer close(db.writerDone)
+	for {
+		select {
+		case first := <-db.writes:
+			group, err := db.commitGroup(c, first)
+			if err != nil {
+				_ = c.run(rollback) // fails if SQLite has already rolled back
+			}
+			for _, w := range group {
+				if err != nil {
+					// Even a refusal may rest on a neighbour's change that is now undone.
+					w.err = fmt.Errorf("database: %w", err)
+				} else if w.err == nil {
+					db.watches.notify(w.notices)
+				}
+				close(w.done)
+			}
+		case <-db.closing:
+			return
+		}
+	}
+}
+
+func (db *DB) commitGroup(c *conn, first *write) ([]*write, error) {
+	group := []*write{first}
+	if err := c.run(beginWrite); err != nil {
+		return group, err
+	}
+	for i := 0; i < len(group); i++ {
+		if err := db.apply(c, group[i]); err != nil {
+			return group, err
+		}
+		if len(group) < maxGroup {
+			select {
+			case next := <-db.writes:
+				group = append(group, next)
+			default:
+			}
+		}
+	}
+	return group, c.run(commit)
+}
+
+// apply runs one write inside a savepoint. Its own error goes in w.err; the
+// returned one means that the whole group is lost, as after a full disk.
+func (db *DB) apply(c *conn, w *write) error {
+	if w.err = w.ctx.Err(); w.err != nil {
+		return nil
+	}
+	if err := c.run(savepoint); err != nil {
+		return err
+	}
+	tx := &Tx{conn: c, now: db.Now()}
+	w.err = contain(w.fn, tx)
+	w.notices = tx.notices
+	if w.err != nil {
+		if err := c.run(undoSavepoint); err != nil {
+			return errors.Join(tx.failure, err)
+		}
+	}
+	return c.run(releaseSavepoint)
+}
+
+// contain keeps one write's panic from taking the writer down with it, and
+// refuses to commit a write that carried on past a failed statement.
+func contain(fn func(*Tx) error, tx *Tx) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic in a transaction: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err := fn(tx); err != nil {
+		return err
+	}
+	return tx.failure
+}
