@@ -1,0 +1,49 @@
+package directory
+
+import (
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/store"
+)
+
+// Agent is a program that asks. It never decides.
+type Agent struct {
+	ID        string
+	Workspace string
+	Name      string
+	// Owner is the id of the person whom it asks by default, if it has one.
+	Owner string
+}
+
+// Actor returns the agent as the cause of an event.
+func (a Agent) Actor() store.Actor {
+	return store.Actor{Type: "agent", ID: a.ID, Name: a.Name, Via: "api"}
+}
+
+func agentColumns(a *Agent) []any { return []any{&a.ID, &a.Workspace, &a.Name, &a.Owner} }
+
+// EnsureAgent returns the named agent, which it creates if it is new.
+func EnsureAgent(tx *store.Tx, workspace, name string) (Agent, error) {
+	a, found, err := store.One(tx, agentColumns, selectAgentByName, workspace, nameKey(name))
+	if err != nil || found {
+		return a, err
+	}
+	if err := checkName("agent", name); err != nil {
+		return a, err
+	}
+	a = Agent{ID: ids.New("agt"), Workspace: workspace, Name: name}
+	if err := tx.Exec(insertAgent, a.ID, workspace, name, nameKey(name), tx.Now()); err != nil {
+		return a, err
+	}
+	return a, record(tx, workspace, "agent.created", a.ID, change{Name: name})
+}
+
+// SetOwner makes the agent ask this person by default from now on.
+func SetOwner(tx *store.Tx, a Agent, owner Person) error {
+	if a.Owner == owner.ID {
+		return nil
+	}
+	if err := tx.Exec(updateAgentOwner, a.ID, owner.ID); err != nil {
+		return err
+	}
+	return record(tx, a.Workspace, "agent.updated", a.ID, change{Name: a.Name, Owner: owner.Name})
+}

@@ -1,0 +1,183 @@
+package directory
+
+import (
+	"cmp"
+	"slices"
+	"time"
+	_ "time/tzdata" // a person's zone must load on hosts that have no zone files
+
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/store"
+)
+
+// Role is what a person is to their workspace.
+type Role string
+
+// Owners receive the requests that name nobody, and read the whole audit log.
+const (
+	Owner  Role = "owner"
+	Member Role = "member"
+)
+
+// Person is a human in a workspace.
+type Person struct {
+	ID        string
+	Workspace string
+	Name      string
+	Role      Role
+	// TimeZone is an IANA name, or empty for the server's zone.
+	TimeZone string
+}
+
+// Location returns the zone in which the person reads times.
+func (p Person) Location() *time.Location {
+	if p.TimeZone != "" {
+		if zone, err := time.LoadLocation(p.TimeZone); err == nil {
+			return zone
+		}
+	}
+	return time.Local
+}
+
+// Actor returns the person as the cause of an event.
+func (p Person) Actor(via string) store.Actor {
+	return store.Actor{Type: "person", ID: p.ID, Name: p.Name, Via: via}
+}
+
+func personColumns(p *Person) []any {
+	return []any{&p.ID, &p.Workspace, &p.Name, &p.Role, &p.TimeZone}
+}
+
+// People lists a workspace's people, oldest first.
+func People(tx *store.Tx, workspace string) ([]Person, error) {
+	return store.All(tx, personColumns, selectPeople, workspace)
+}
+
+// PersonByID returns a person who has not been removed.
+func PersonByID(tx *store.Tx, id string) (Person, bool, error) {
+	return store.One(tx, personColumns, selectPerson, id)
+}
+
+// FindPerson returns the named person. An empty name means the first owner.
+func FindPerson(tx *store.Tx, workspace, name string) (Person, error) {
+	query, key := selectPersonByName, nameKey(name)
+	if name == "" {
+		query, key = selectFirstInRole, string(Owner)
+	}
+	p, found, err := store.One(tx, personColumns, query, workspace, key)
+	if err == nil && !found {
+		err = fault.New(fault.NotFound, "there is no person named %q in this workspace", cmp.Or(name, defaultOwner))
+	}
+	return p, err
+}
+
+// EnsurePerson is FindPerson, but creates a person who is new. With no role, a
+// workspace's first person is its owner and later ones are members. It never
+// changes the role of a person who exists.
+func EnsurePerson(tx *store.Tx, workspace, name string, role Role) (Person, error) {
+	if err := checkRole(role); err != nil {
+		return Person{}, err
+	}
+	p, err := FindPerson(tx, workspace, name)
+	if err == nil && role != "" && role != p.Role {
+		return p, fault.Invalid("role", "%s already has the role %s; change it with `gateway person set`", p.Name, p.Role)
+	}
+	if !fault.Is(err, fault.NotFound) {
+		return p, err
+	}
+	p = Person{ID: ids.New("per"), Workspace: workspace, Name: cmp.Or(name, defaultOwner), Role: role}
+	if err := checkName("person", p.Name); err != nil {
+		return p, err
+	}
+	if p.Role == "" {
+		hasOwner, err := hasOtherOwner(tx, p)
+		if err != nil {
+			return p, err
+		}
+		p.Role = Owner
+		if hasOwner {
+			p.Role = Member
+		}
+	}
+	if err := tx.Exec(insertPerson, p.ID, workspace, p.Name, nameKey(p.Name), p.Role, tx.Now()); err != nil {
+		return p, err
+	}
+	return p, record(tx, workspace, "person.created", p.ID, change{Name: p.Name, Role: p.Role})
+}
+
+// UpdatePerson saves a person's name, role and time zone.
+func UpdatePerson(tx *store.Tx, p Person, by store.Actor) error {
+	if err := cmp.Or(checkName("name", p.Name), checkRole(p.Role)); err != nil {
+		return err
+	}
+	if _, err := time.LoadLocation(p.TimeZone); err != nil || p.TimeZone == "Local" {
+		return fault.Invalid("time zone", "%q is not a known zone; use a name such as Europe/Berlin", p.TimeZone)
+	}
+	switch namesake, err := FindPerson(tx, p.Workspace, p.Name); {
+	case err == nil && namesake.ID != p.ID:
+		return fault.Invalid("name", "there is already a person named %q", namesake.Name)
+	case err != nil && !fault.Is(err, fault.NotFound):
+		return err
+	}
+	if p.Role != Owner {
+		if err := keepAnOwner(tx, p); err != nil {
+			return err
+		}
+	}
+	if err := tx.Exec(updatePerson, p.ID, p.Name, nameKey(p.Name), p.Role, p.TimeZone); err != nil {
+		return err
+	}
+	return p.record(tx, "person.updated", by, change{Name: p.Name, Role: p.Role, TimeZone: p.TimeZone})
+}
+
+// RemovePerson ends all of a person's authority: identities, tokens, sessions
+// and unused codes. Their agents then ask the workspace's owners.
+func RemovePerson(tx *store.Tx, p Person) error {
+	if err := keepAnOwner(tx, p); err != nil {
+		return err
+	}
+	if _, err := Unpair(tx, p, ""); err != nil {
+		return err
+	}
+	for _, statement := range []string{deleteTokensOf, disownAgents} {
+		if err := tx.Exec(statement, p.ID); err != nil {
+			return err
+		}
+	}
+	if err := tx.Exec(removePerson, p.ID, tx.Now()); err != nil {
+		return err
+	}
+	return p.record(tx, "person.removed", Admin(), change{Name: p.Name})
+}
+
+// record logs an event about the person, which they may see.
+func (p Person) record(tx *store.Tx, eventType string, by store.Actor, data change) error {
+	event := store.Event{Workspace: p.Workspace, Type: eventType, Subject: p.ID, Audience: string(Only(p)), Actor: by}
+	return store.Record(tx, event, data)
+}
+
+// keepAnOwner refuses to let a workspace's last owner stop being one.
+func keepAnOwner(tx *store.Tx, leaving Person) error {
+	stored, _, err := PersonByID(tx, leaving.ID)
+	if err != nil || stored.Role != Owner {
+		return err
+	}
+	hasOwner, err := hasOtherOwner(tx, leaving)
+	if err == nil && !hasOwner {
+		err = fault.New(fault.InvalidState, "%s is this workspace's only owner; make someone else an owner first", stored.Name)
+	}
+	return err
+}
+
+func hasOtherOwner(tx *store.Tx, p Person) (bool, error) {
+	people, err := People(tx, p.Workspace)
+	return slices.ContainsFunc(people, func(other Person) bool { return other.Role == Owner && other.ID != p.ID }), err
+}
+
+func checkRole(role Role) error {
+	if role != "" && role != Owner && role != Member {
+		return fault.Invalid("role", "%q is not a role; use owner or member", role)
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package directory
+
+const (
+	selectWorkspace = `SELECT id FROM workspace WHERE name_key = $1`
+	insertWorkspace = `INSERT INTO workspace (id, name, name_key, created_at) VALUES ($1, $2, $3, $4)`
+
+	personFields = `p.id, p.workspace_id, p.name, p.role, p.time_zone`
+	fromPeople   = `SELECT ` + personFields + ` FROM person p WHERE p.removed_at IS NULL`
+
+	selectPeople       = fromPeople + ` AND p.workspace_id = $1 ORDER BY p.id`
+	selectPerson       = fromPeople + ` AND p.id = $1`
+	selectPersonByName = fromPeople + ` AND p.workspace_id = $1 AND p.name_key = $2`
+	selectFirstInRole  = fromPeople + ` AND p.workspace_id = $1 AND p.role = $2 ORDER BY p.id LIMIT 1`
+	insertPerson       = `INSERT INTO person (id, workspace_id, name, name_key, role, created_at) VALUES ($1, $2, $3, $4, $5, $6)`
+	updatePerson       = `UPDATE person SET name = $2, name_key = $3, role = $4, time_zone = $5 WHERE id = $1`
+	removePerson       = `UPDATE person SET removed_at = $2 WHERE id = $1`
+
+	fromAgents = `SELECT id, workspace_id, name, COALESCE(owner_id, '') FROM agent`
+
+	selectAgentByName = fromAgents + ` WHERE workspace_id = $1 AND name_key = $2`
+	insertAgent       = `INSERT INTO agent (id, workspace_id, name, name_key, created_at) VALUES ($1, $2, $3, $4, $5)`
+	updateAgentOwner  = `UPDATE agent SET owner_id = $2 WHERE id = $1`
+	disownAgents      = `UPDATE agent SET owner_id = NULL WHERE owner_id = $1`
+
+	selectAgentByToken  = fromAgents + ` WHERE id = (SELECT holder_id FROM token WHERE hash = $1 AND kind = 'agent')`
+	selectPersonByToken = fromPeople + ` AND p.id = (
+		SELECT holder_id FROM token WHERE hash = $1 AND kind = $2 AND (expires_at IS NULL OR expires_at > $3))`
+	selectTokens = `SELECT t.id, t.kind, COALESCE(a.name, p.name), t.created_at
+		FROM token t LEFT JOIN agent a ON a.id = t.holder_id LEFT JOIN person p ON p.id = t.holder_id
+		WHERE t.workspace_id = $1 AND t.kind <> 'login' AND (t.expires_at IS NULL OR t.expires_at > $2) ORDER BY t.id`
+	insertToken         = `INSERT INTO token (id, workspace_id, kind, hash, holder_id, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`
+	deleteToken         = `DELETE FROM token WHERE workspace_id = $1 AND id = $2`
+	deleteTokenByHash   = `DELETE FROM token WHERE hash = $1 AND kind = $2`
+	deleteTokensOf      = `DELETE FROM token WHERE holder_id = $1`
+	deleteExpiredTokens = `DELETE FROM token WHERE expires_at <= $1`
+
+	selectPersonOf   = fromPeople + ` AND p.id = (SELECT person_id FROM identity WHERE platform = $1 AND user_id = $2)`
+	selectIdentities = `SELECT platform, user_id, user_name FROM identity WHERE person_id = $1 ORDER BY created_at`
+	upsertIdentity   = `INSERT INTO identity (platform, user_id, workspace_id, person_id, user_name, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (platform, user_id) DO UPDATE SET user_name = excluded.user_name`
+	deleteIdentity = `DELETE FROM identity WHERE platform = $1 AND user_id = $2`
+
+	fromRooms = `SELECT r.id, r.workspace_id, r.platform, r.chat, r.closed_at IS NOT NULL, ` + personFields + `
+		FROM room r JOIN person p ON p.id = r.person_id`
+
+	selectRoom      = fromRooms + ` WHERE r.id = $1`
+	selectRoomAt    = fromRooms + ` WHERE r.platform = $1 AND r.chat = $2 AND r.closed_at IS NULL`
+	selectRoomsOf   = fromRooms + ` WHERE r.person_id = $1 ORDER BY r.id`
+	selectOpenRooms = fromRooms + ` WHERE r.workspace_id = $1 AND r.closed_at IS NULL ORDER BY r.id`
+	insertRoom      = `INSERT INTO room (id, workspace_id, platform, chat, person_id, created_at) VALUES ($1, $2, $3, $4, $5, $6)`
+	reopenRoom      = `UPDATE room SET closed_at = NULL WHERE person_id = $1 AND platform = $2 AND chat = $3`
+	closeRooms      = `UPDATE room SET closed_at = $3 WHERE person_id = $1 AND platform = $2 AND closed_at IS NULL`
+
+	selectCodeHolder = fromPeople + ` AND p.id = (
+		SELECT person_id FROM pairing_code WHERE hash = $1 AND expires_at > $2 AND reserved_for IN ('', $3))`
+	insertCode         = `INSERT INTO pairing_code (hash, workspace_id, person_id, expires_at) VALUES ($1, $2, $3, $4)`
+	reserveCode        = `UPDATE pairing_code SET reserved_for = $2 WHERE hash = $1 AND reserved_for = ''`
+	deleteCode         = `DELETE FROM pairing_code WHERE hash = $1`
+	deleteCodesOf      = `DELETE FROM pairing_code WHERE person_id = $1`
+	deleteExpiredCodes = `DELETE FROM pairing_code WHERE expires_at <= $1`
+
+	countMisses     = `SELECT COUNT(*) FROM pairing_miss WHERE sender = $1`
+	insertMiss      = `INSERT INTO pairing_miss (sender, at) VALUES ($1, $2)`
+	deleteOldMisses = `DELETE FROM pairing_miss WHERE at <= $1`
+)

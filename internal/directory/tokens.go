@@ -1,0 +1,191 @@
+package directory
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/store"
+)
+
+// How long an unused login link works, and how long the session that it opens lasts.
+const (
+	LoginLifetime   = 30 * time.Minute
+	SessionLifetime = 30 * 24 * time.Hour
+)
+
+type tokenKind struct {
+	name string
+	// The prefix lets a leaked token be recognised, by the masker among others.
+	prefix   string
+	lifetime time.Duration
+}
+
+var (
+	agentToken   = tokenKind{name: "agent", prefix: "gwa_"}
+	personToken  = tokenKind{name: "person", prefix: "gwp_"}
+	loginToken   = tokenKind{name: "login", prefix: "gwl_", lifetime: LoginLifetime}
+	sessionToken = tokenKind{name: "session", prefix: "gws_", lifetime: SessionLifetime}
+)
+
+// Token describes a credential without revealing it.
+type Token struct {
+	ID string
+	// Kind is "agent", "person" or, for a browser signed in to the inbox, "session".
+	Kind      string
+	Holder    string
+	CreatedAt time.Time
+	// Secret is set only on a token that was just made.
+	Secret string
+}
+
+// Caller is whoever presented an API token: an agent or a person, never both.
+type Caller struct {
+	Agent  *Agent
+	Person *Person
+}
+
+// ID returns the id of the agent or person.
+func (c Caller) ID() string {
+	if c.Agent != nil {
+		return c.Agent.ID
+	}
+	return c.Person.ID
+}
+
+// Workspace returns the id of the caller's workspace.
+func (c Caller) Workspace() string {
+	if c.Agent != nil {
+		return c.Agent.Workspace
+	}
+	return c.Person.Workspace
+}
+
+// Sees reports whether the caller may see something that an agent made for an audience.
+func (c Caller) Sees(workspace, agentID string, audience Audience) bool {
+	if c.Agent != nil {
+		return c.Agent.Workspace == workspace && c.Agent.ID == agentID
+	}
+	return c.Person.Workspace == workspace && audience.Includes(*c.Person)
+}
+
+// NewAgentToken makes an API token for an agent.
+func NewAgentToken(tx *store.Tx, a Agent) (Token, error) {
+	return issueLogged(tx, agentToken, a.Workspace, a.ID, a.Name)
+}
+
+// NewPersonToken makes an API token with which a person can decide.
+func NewPersonToken(tx *store.Tx, p Person) (Token, error) {
+	return issueLogged(tx, personToken, p.Workspace, p.ID, p.Name)
+}
+
+// Authenticate returns the holder of an API token.
+func Authenticate(tx *store.Tx, secret string) (Caller, error) {
+	if a, found, err := store.One(tx, agentColumns, selectAgentByToken, hash(secret)); err != nil || found {
+		return Caller{Agent: &a}, err
+	}
+	p, found, err := holder(tx, personToken, secret)
+	if err == nil && !found {
+		err = fault.New(fault.Unauthorized, "the token is wrong or was revoked; make one with `gateway token create`")
+	}
+	return Caller{Person: &p}, err
+}
+
+// Tokens lists a workspace's API tokens and live inbox sessions.
+func Tokens(tx *store.Tx, workspace string) ([]Token, error) {
+	columns := func(t *Token) []any { return []any{&t.ID, &t.Kind, &t.Holder, &t.CreatedAt} }
+	return store.All(tx, columns, selectTokens, workspace, tx.Now())
+}
+
+// RevokeToken ends an API token or an inbox session.
+func RevokeToken(tx *store.Tx, workspace, id string) error {
+	found, err := tx.Changed(deleteToken, workspace, id)
+	if err != nil {
+		return err
+	}
+	if !found {
+		return fault.New(fault.NotFound, "there is no token with that id in this workspace; `gateway token list` shows the ids")
+	}
+	return record(tx, workspace, "token.revoked", id, change{Token: id})
+}
+
+// NewLogin makes the secret of a one-time link to the inbox.
+func NewLogin(tx *store.Tx, p Person) (string, error) {
+	if err := tx.Exec(deleteExpiredTokens, tx.Now()); err != nil {
+		return "", err
+	}
+	token, err := issueLogged(tx, loginToken, p.Workspace, p.ID, p.Name)
+	return token.Secret, err
+}
+
+// PeekLogin returns whom a login link would sign in, without spending it.
+func PeekLogin(tx *store.Tx, secret string) (Person, bool, error) {
+	return holder(tx, loginToken, secret)
+}
+
+// SpendLogin uses up a login link, and returns its person and a session's secret.
+func SpendLogin(tx *store.Tx, secret string) (Person, string, error) {
+	p, found, err := PeekLogin(tx, secret)
+	if err != nil {
+		return p, "", err
+	}
+	if !found {
+		return p, "", fault.New(fault.Unauthorized, "this link was already used or has expired")
+	}
+	if err := tx.Exec(deleteTokenByHash, hash(secret), loginToken.name); err != nil {
+		return p, "", err
+	}
+	session, err := issue(tx, sessionToken, p.Workspace, p.ID)
+	if err != nil {
+		return p, "", err
+	}
+	return p, session.Secret, p.record(tx, "person.signed_in", p.Actor("inbox"), change{Name: p.Name, Token: session.ID})
+}
+
+// Session returns the person whom an inbox session belongs to.
+func Session(tx *store.Tx, secret string) (Person, bool, error) {
+	return holder(tx, sessionToken, secret)
+}
+
+// EndSession signs a browser out.
+func EndSession(tx *store.Tx, secret string) error {
+	p, found, err := Session(tx, secret)
+	if err != nil || !found {
+		return err
+	}
+	if err := tx.Exec(deleteTokenByHash, hash(secret), sessionToken.name); err != nil {
+		return err
+	}
+	return p.record(tx, "person.signed_out", p.Actor("inbox"), change{Name: p.Name})
+}
+
+func holder(tx *store.Tx, kind tokenKind, secret string) (Person, bool, error) {
+	return store.One(tx, personColumns, selectPersonByToken, hash(secret), kind.name, tx.Now())
+}
+
+func issue(tx *store.Tx, kind tokenKind, workspace, holderID string) (Token, error) {
+	token := Token{ID: ids.New("tok"), Kind: kind.name, CreatedAt: tx.Now(), Secret: kind.prefix + rand.Text()}
+	var expires time.Time
+	if kind.lifetime > 0 {
+		expires = tx.Now().Add(kind.lifetime)
+	}
+	return token, tx.Exec(insertToken, token.ID, workspace, kind.name, hash(token.Secret), holderID, tx.Now(), expires)
+}
+
+func issueLogged(tx *store.Tx, kind tokenKind, workspace, holderID, holderName string) (Token, error) {
+	token, err := issue(tx, kind, workspace, holderID)
+	if err != nil {
+		return token, err
+	}
+	token.Holder = holderName
+	return token, record(tx, workspace, "token.created", token.ID, change{Name: holderName, Kind: kind.name})
+}
+
+// The secrets are random, so a fast unsalted hash is enough.
+func hash(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
