@@ -1,0 +1,200 @@
+package mediation
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/store"
+)
+
+const (
+	leaseLength = 30 * time.Second
+	callTimeout = 15 * time.Second
+	// repairDelay leaves a platform a little time to apply a call that we gave up on.
+	repairDelay = callTimeout + 5*time.Second
+)
+
+var sendRetry = backoff.Curve{First: time.Second, Max: 2 * time.Minute}
+
+var errLeaseLost = errors.New("the lease has changed hands")
+
+// lease is the right to make one call to a platform for a delivery.
+type lease struct {
+	delivery
+	// edit is the message to edit, if the call is an edit.
+	edit string
+	// place and earlierRepair are the dueAt and repairAt from before the lease.
+	place, earlierRepair time.Time
+}
+
+// acquire leases a due delivery. The commit says that a call may be under way,
+// so a worker that dies needs to record nothing.
+func acquire(tx *store.Tx, d delivery) (lease, error) {
+	now := tx.Now()
+	if !d.repairAt.IsZero() && !d.repairAt.After(now) {
+		d.wanted++
+		d.repairAt = time.Time{}
+	}
+	l := lease{place: d.dueAt, earlierRepair: d.repairAt}
+	if d.fresh {
+		d.tried = true
+	} else {
+		var err error
+		if l.edit, err = d.staleCopy(tx); err != nil {
+			return l, err
+		}
+		d.repairAt = now.Add(repairDelay)
+	}
+	d.leaseToken, d.dueAt = rand.Text(), now.Add(leaseLength)
+	l.delivery = d
+	return l, d.save(tx)
+}
+
+func (l lease) renew(tx *store.Tx) error {
+	held, err := tx.Changed(renewLease, l.id, l.leaseToken, tx.Now().Add(leaseLength))
+	if err == nil && !held {
+		err = errLeaseLost
+	}
+	return err
+}
+
+// call is what a worker did with a lease.
+type call int
+
+const (
+	noCall call = iota
+	fileCall
+	sendCall
+	editCall
+)
+
+// receipt is a worker's report on its lease.
+type receipt struct {
+	call      call
+	room      string
+	messageID string
+	live      bool
+	pressable bool
+	failure   *SendError
+}
+
+// settle ends a lease. It reports false if the lease had changed hands.
+func (l lease) settle(tx *store.Tx, r receipt) (held bool, err error) {
+	if r.room != l.room || (r.call == sendCall && r.failure == nil && r.messageID == "") {
+		return false, fmt.Errorf("a receipt for %s needs the room that was leased and a message id", l.id)
+	}
+	d, found, err := store.One(tx, deliveryColumns, selectDelivery, l.id)
+	if err != nil || !found {
+		return false, err
+	}
+	if d.leaseToken != l.leaseToken {
+		return false, d.afterStrayCall(tx, l, r)
+	}
+	d.leaseToken = ""
+	if r.call != editCall || r.failure == nil || r.failure.Class != Unknown {
+		d.repairAt = l.earlierRepair
+	}
+	next := l.place
+	if r.failure == nil {
+		err = d.afterSuccess(tx, l, r)
+	} else {
+		next, err = d.afterFailure(tx, l, r)
+	}
+	if err != nil {
+		return false, err
+	}
+	return true, d.reschedule(tx, next)
+}
+
+func (d *delivery) afterSuccess(tx *store.Tx, l lease, r receipt) error {
+	d.failures, d.lastError = 0, ""
+	switch r.call {
+	case noCall:
+		// A change since the render may have made the subject live again.
+		if l.fresh && d.wanted == l.wanted {
+			d.fresh = false
+		}
+	case fileCall:
+		d.filesSent++
+	case sendCall:
+		d.fresh, d.pressable = false, r.pressable
+		if err := d.addCopy(tx, r.messageID, l.wanted); err != nil {
+			return err
+		}
+		return d.record(tx, "delivery.sent", "")
+	case editCall:
+		d.pressable = r.pressable
+		return d.addCopy(tx, l.edit, l.wanted)
+	}
+	return nil
+}
+
+// afterFailure returns when to try again. Where the whole room has to wait, the
+// delivery keeps its place and the worker does the waiting.
+func (d *delivery) afterFailure(tx *store.Tx, l lease, r receipt) (time.Time, error) {
+	d.failures++
+	d.lastError = r.failure.Error()
+	switch class := r.failure.Class; {
+	case class == Retry:
+		return l.place, nil
+	case class == Gone && r.call == editCall:
+		return l.place, d.dropCopy(tx, l.edit, r.live)
+	case class == Unreachable:
+		room, err := directory.RoomByID(tx, d.room)
+		if err == nil {
+			err = suspend(tx, room, d.lastError)
+		}
+		return l.place, errors.Join(err, d.record(tx, "delivery.failed", d.lastError))
+	case class == Rejected:
+		// A newer revision is another message, and gets its own chance.
+		d.rejected = d.wanted == l.wanted
+		return l.place, d.record(tx, "delivery.failed", d.lastError)
+	default:
+		return tx.Now().Add(sendRetry.Delay(d.failures)), nil
+	}
+}
+
+// dropCopy forgets a deleted message, and replaces the last one of a live card.
+func (d *delivery) dropCopy(tx *store.Tx, messageID string, live bool) error {
+	d.failures, d.lastError = 0, ""
+	if err := tx.Exec(deleteCopy, d.room, messageID); err != nil {
+		return err
+	}
+	copies, _, err := store.One(tx, store.Value[int], countCopies, d.id)
+	if live && copies == 0 {
+		d.fresh = true
+	}
+	return err
+}
+
+// afterStrayCall cleans up after a worker that lost its lease. The lease fenced
+// the database but not the platform, so its call may have taken effect.
+func (d *delivery) afterStrayCall(tx *store.Tx, l lease, r receipt) error {
+	switch {
+	case r.call == sendCall && r.failure == nil:
+		if err := d.addCopy(tx, r.messageID, l.wanted); err != nil {
+			return err
+		}
+	case r.call == editCall:
+		d.wanted++
+	default:
+		return nil
+	}
+	return d.reschedule(tx, tx.Now())
+}
+
+// record logs the progress of an agent's card. The gateway's own remarks are not news.
+func (d *delivery) record(tx *store.Tx, eventType, cause string) error {
+	if d.agent == "" {
+		return nil
+	}
+	room, err := directory.RoomByID(tx, d.room)
+	if err != nil {
+		return err
+	}
+	return recordIn(tx, room, eventType, d.subject, d.agent, cause)
+}

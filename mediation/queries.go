@@ -1,0 +1,59 @@
+package mediation
+
+const (
+	deliveryFields = `id, workspace_id, subject_id, room_id, agent_id, thread, reply_to,
+		wanted, fresh, tried, pressable, rejected, files_sent, failures, last_error, due_at, repair_at, lease_token`
+	fromDeliveries = `SELECT ` + deliveryFields + ` FROM delivery`
+
+	selectDelivery     = fromDeliveries + ` WHERE id = $1`
+	selectDeliveryTo   = fromDeliveries + ` WHERE subject_id = $1 AND room_id = $2`
+	selectDeliveriesOf = `SELECT ` + deliveryFields + `,
+		(SELECT COUNT(*) FROM card_copy c WHERE c.delivery_id = delivery.id),
+		COALESCE((SELECT cause FROM unreachable_room u WHERE u.room_id = delivery.room_id), '')
+		FROM delivery WHERE subject_id = $1 ORDER BY room_id`
+	selectNextDue = fromDeliveries + ` WHERE room_id = $1 AND fresh = $2 AND agent_id >= $3 AND due_at <= $4
+		ORDER BY agent_id, due_at LIMIT 1`
+	selectAnyDue        = `SELECT due_at FROM delivery WHERE room_id = $1 AND due_at <= $2 LIMIT 1`
+	selectEarliestDue   = `SELECT MIN(due_at) FROM delivery WHERE room_id = $1 AND due_at IS NOT NULL`
+	selectRoomsWithWork = `SELECT DISTINCT room_id FROM delivery WHERE due_at IS NOT NULL`
+	countUnsent         = `SELECT COUNT(DISTINCT subject_id) FROM delivery
+		WHERE due_at IS NOT NULL AND fresh AND agent_id = $1 AND subject_id LIKE $2
+		AND room_id NOT IN (SELECT room_id FROM unreachable_room)`
+
+	insertDelivery = `INSERT INTO delivery (id, workspace_id, subject_id, room_id, agent_id, thread, reply_to, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (subject_id, room_id) DO NOTHING`
+	updateDelivery = `UPDATE delivery SET wanted = $2, fresh = $3, tried = $4, pressable = $5, rejected = $6,
+		files_sent = $7, failures = $8, last_error = $9, due_at = $10, repair_at = $11, lease_token = $12 WHERE id = $1`
+
+	// A delivery that is leased or already waiting keeps its time; any other is due at $2.
+	touch = `UPDATE delivery SET wanted = wanted + 1, rejected = FALSE,
+		due_at = CASE WHEN lease_token <> '' OR due_at < $2 THEN due_at ELSE $2 END`
+	touchSubject  = touch + ` WHERE subject_id = $1 RETURNING room_id`
+	resendSubject = touch + `, fresh = TRUE WHERE subject_id = $1 RETURNING room_id`
+	touchRoom     = touch + ` WHERE room_id = $1 AND (pressable OR (lease_token <> '' AND agent_id <> '')) RETURNING room_id`
+	touchAgain    = touch + `, fresh = fresh OR NOT EXISTS (SELECT 1 FROM card_copy c WHERE c.delivery_id = delivery.id)
+		WHERE subject_id = $1 AND room_id = $3`
+
+	// No row updated means that the lease has changed hands.
+	renewLease  = `UPDATE delivery SET due_at = $3 WHERE id = $1 AND lease_token = $2`
+	freeLeases  = `UPDATE delivery SET lease_token = '', due_at = $1 WHERE due_at IS NOT NULL AND lease_token <> ''`
+	endBackoffs = `UPDATE delivery SET due_at = $2 WHERE room_id = $1 AND due_at > $2 AND failures > 0 AND lease_token = ''`
+
+	selectStaleCopy     = `SELECT message_id FROM card_copy WHERE delivery_id = $1 AND shown < $2 ORDER BY created_at DESC LIMIT 1`
+	selectSubjectOfCopy = `SELECT d.subject_id FROM card_copy c JOIN delivery d ON d.id = c.delivery_id
+		WHERE c.room_id = $1 AND c.message_id = $2`
+	countCopies = `SELECT COUNT(*) FROM card_copy WHERE delivery_id = $1`
+	upsertCopy  = `INSERT INTO card_copy (room_id, message_id, workspace_id, delivery_id, shown, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (room_id, message_id) DO UPDATE SET delivery_id = excluded.delivery_id, shown = excluded.shown`
+	deleteCopy = `DELETE FROM card_copy WHERE room_id = $1 AND message_id = $2`
+
+	selectUnreachable = `SELECT cause FROM unreachable_room WHERE room_id = $1`
+	insertUnreachable = `INSERT INTO unreachable_room (room_id, workspace_id, cause) VALUES ($1, $2, $3) ON CONFLICT (room_id) DO NOTHING`
+	deleteUnreachable = `DELETE FROM unreachable_room WHERE room_id = $1`
+
+	insertRemark = `INSERT INTO remark (id, workspace_id, body, created_at) VALUES ($1, $2, $3, $4)`
+	selectRemark = `SELECT body FROM remark WHERE id = $1`
+
+	insertInbound = `INSERT INTO inbound (platform, key, parked, at) VALUES ($1, $2, $3, $4) ON CONFLICT (platform, key) DO NOTHING`
+)
