@@ -62,13 +62,18 @@ func (b *Bot) Edit(ctx context.Context, chat, messageID string, c card.Card) err
 	if !fits(c, t) {
 		return &mediation.SendError{Class: mediation.Rejected, Err: errTooLong}
 	}
+	markup := keyboard(c)
+	if markup == nil {
+		// That leaving it out removes the buttons is not documented.
+		markup = models.InlineKeyboardMarkup{InlineKeyboard: [][]models.InlineKeyboardButton{}}
+	}
 	_, err := b.api.EditMessageText(ctx, &bot.EditMessageTextParams{
 		ChatID:             chat,
 		MessageID:          parseID(messageID),
 		Text:               t.String(),
 		Entities:           t.entities,
 		LinkPreviewOptions: noPreview,
-		ReplyMarkup:        keyboard(c), // leaving it out removes the buttons
+		ReplyMarkup:        markup,
 	})
 	if err != nil && !refusedWith(err, http.StatusBadRequest, "message is not modified") {
 		return b.sendError(err)

@@ -18,10 +18,12 @@ const (
 
 // text builds a message and its entities. There is no markup, so nothing to escape.
 type text struct {
-	strings.Builder
+	plain    strings.Builder
 	width    int
 	entities []models.MessageEntity
 }
+
+func (t *text) String() string { return t.plain.String() }
 
 // width counts UTF-16 units, in which Telegram measures entities.
 func width(s string) (n int) {
@@ -46,7 +48,7 @@ func displayable(s string) string { return unaltered.Replace(strings.ToValidUTF8
 
 func (t *text) write(s string) {
 	s = displayable(s)
-	t.WriteString(s)
+	t.plain.WriteString(s)
 	t.width += width(s)
 }
 
