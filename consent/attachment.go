@@ -1,0 +1,148 @@
+package consent
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+const (
+	attachmentKind = "att"
+	// An upload that no request uses is dropped after a while, and until then counts against its uploader.
+	unusedLifetime = 24 * time.Hour
+	maxUnused      = 100
+)
+
+var errNoAttachment = fault.New(fault.NotFound, "attachment not found")
+
+// Attachment describes a stored file. Its bytes are never altered.
+type Attachment struct {
+	ID     string `json:"id,omitempty"`
+	Name   string `json:"name"`
+	Size   int64  `json:"size"`
+	Digest string `json:"digest"`
+}
+
+func attachmentColumns(a *Attachment) []any { return []any{&a.ID, &a.Name, &a.Size, &a.Digest} }
+
+// Upload is a file that has been named and hashed, which is done before the write begins.
+type Upload struct {
+	file Attachment
+	data []byte
+}
+
+// NewUpload prepares a file for Store, under a name that is safe on any system.
+func NewUpload(name string, data []byte) Upload {
+	sum := sha256.Sum256(data)
+	file := Attachment{Name: card.SafeName(card.Mask(name)), Size: int64(len(data)), Digest: "sha256:" + hex.EncodeToString(sum[:])}
+	return Upload{file: file, data: data}
+}
+
+// Store keeps the file. The same name and bytes from the same caller are the
+// same attachment, so an upload is safe to repeat.
+func (u Upload) Store(tx *store.Tx, who directory.Caller) (Attachment, error) {
+	if err := tx.Exec(deleteUnused, who.ID(), tx.Now().Add(-unusedLifetime)); err != nil {
+		return Attachment{}, err
+	}
+	switch same, found, err := store.One(tx, attachmentColumns, selectSameAttachment, who.ID(), u.file.Digest, u.file.Name); {
+	case err != nil:
+		return same, err
+	case found:
+		return same, tx.Exec(keepUnused, same.ID, tx.Now())
+	}
+	switch unused, _, err := store.One(tx, store.Value[int], countUnused, who.ID()); {
+	case err != nil:
+		return Attachment{}, err
+	case unused >= maxUnused:
+		return Attachment{}, fault.New(fault.LimitExceeded,
+			"%d uploads wait for a request to use them, which is the limit; each is dropped after a day", unused)
+	}
+	file := u.file
+	file.ID = ids.New(attachmentKind)
+	if err := tx.Exec(insertAttachment, file.ID, who.Workspace(), who.ID(), file.Name, file.Size, file.Digest, tx.Now()); err != nil {
+		return file, err
+	}
+	return file, tx.Exec(insertAttachmentData, file.ID, who.Workspace(), u.data)
+}
+
+type ownedAttachment struct {
+	Attachment
+	uploader string
+}
+
+func findAttachment(tx *store.Tx, id string) (ownedAttachment, bool, error) {
+	if ids.Kind(id) != attachmentKind {
+		return ownedAttachment{}, false, nil
+	}
+	columns := func(a *ownedAttachment) []any { return append(attachmentColumns(&a.Attachment), &a.uploader) }
+	return store.One(tx, columns, selectAttachment, id)
+}
+
+// Uploaded returns the descriptions of files that the agent has uploaded.
+func Uploaded(tx *store.Tx, by directory.Agent, attachmentIDs []string) ([]Attachment, error) {
+	if len(attachmentIDs) > maxAttachments {
+		return nil, fault.Invalid("attachments", "has %d files; the limit is %d", len(attachmentIDs), maxAttachments)
+	}
+	var files []Attachment
+	for i, id := range attachmentIDs {
+		file, found, err := findAttachment(tx, id)
+		if err != nil {
+			return nil, err
+		}
+		if !found || file.uploader != by.ID {
+			return nil, notUploaded(i)
+		}
+		files = append(files, file.Attachment)
+	}
+	return files, nil
+}
+
+func notUploaded(index int) error {
+	return fault.Invalid(fmt.Sprintf("attachments[%d]", index), "is not the id of a file that this agent uploaded to /v1/attachments")
+}
+
+func attach(tx *store.Tx, r Request) error {
+	for i, file := range r.Content.Attachments {
+		switch kept, err := tx.Changed(markUsed, file.ID); {
+		case err != nil:
+			return err
+		case !kept:
+			return notUploaded(i)
+		}
+		if err := tx.Exec(insertUse, file.ID, r.ID, r.Workspace); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Download returns a file to its uploader, or to whoever may see a request that it belongs to.
+func Download(tx *store.Tx, who directory.Caller, id string) (Attachment, []byte, error) {
+	file, found, err := findAttachment(tx, id)
+	if err == nil && found && file.uploader != who.ID() {
+		var users []Request
+		users, err = store.All(tx, requestColumns, selectUsersOfFile, id)
+		found = slices.ContainsFunc(users, func(r Request) bool { return r.seenBy(who) })
+	}
+	if err == nil && !found {
+		err = errNoAttachment
+	}
+	if err != nil {
+		return Attachment{}, nil, err
+	}
+	data, err := file.load(tx)
+	return file.Attachment, data, err
+}
+
+func (a Attachment) load(tx *store.Tx) ([]byte, error) {
+	data, _, err := store.One(tx, store.Value[[]byte], selectAttachmentData, a.ID)
+	return data, err
+}

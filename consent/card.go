@@ -1,0 +1,137 @@
+package consent
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+// NoteVerb is on the button that asks for a reason and then denies with it.
+const NoteVerb = "note"
+
+// anHour is the argument of the one delay that counts from the tap. The others
+// are Unix times, so that a button means the same whenever it is pressed.
+const anHour = "hour"
+
+// Card returns the request as a person in the given zone sees it now.
+func (r Request) Card(zone *time.Location, now time.Time) card.Card {
+	c := card.Card{Heading: r.heading(), Status: r.status(zone), Ref: r.ID, Buttons: r.buttons(now.In(zone))}
+	c.Body, c.Links = r.body()
+	return c
+}
+
+func (r Request) heading() string {
+	switch r.State {
+	case Pending:
+		if !r.DeferredUntil.IsZero() {
+			return "⏰ Deferred"
+		}
+		return "🔔 Approval needed"
+	case Approved:
+		return "✅ Approved"
+	case Denied:
+		return "❌ Denied"
+	case Expired:
+		return "⌛ Expired"
+	default:
+		return "🚫 Withdrawn"
+	}
+}
+
+func (r Request) status(zone *time.Location) []card.Block {
+	blocks := []card.Block{card.Line(r.standing(zone)...)}
+	if r.State == Pending && !r.DeferredUntil.IsZero() {
+		blocks = append(blocks, card.Line(card.Words("Expires "+when(r.ExpiresAt, zone)+".")))
+	}
+	if r.State == Pending && r.asker == askerGone {
+		blocks = append(blocks, card.Line(card.Words("⚠️ The asker has stopped waiting. It gets your decision only if it asks again.")))
+	}
+	if r.Reason != "" {
+		blocks = append(blocks, card.Prose("Reason", card.Mask(r.Reason)))
+	}
+	return blocks
+}
+
+// standing says in one sentence where the request stands.
+func (r Request) standing(zone *time.Location) []card.Span {
+	by := func(verb, rest string) []card.Span {
+		return []card.Span{card.Words(verb + " by "), card.Literal(r.By.Name), card.Words(" " + Where(r.By.Via) + rest)}
+	}
+	say := func(text string) []card.Span { return []card.Span{card.Words(text)} }
+	closed := when(r.ClosedAt, zone)
+	switch {
+	case r.State == Approved:
+		return by("Approved", ", "+closed+".")
+	case r.State == Denied:
+		return by("Denied", ", "+closed+".")
+	case r.State == Expired && r.SuccessorID != "":
+		return say("Expired " + closed + ", and asked again on a new card.")
+	case r.State == Expired:
+		return say("Expired " + closed + " with no decision.")
+	case r.State == Cancelled && r.replacedBy != "":
+		return say("Withdrawn " + closed + ": a newer request replaces it.")
+	case r.State == Cancelled:
+		return say("Withdrawn by the asker, " + closed + ".")
+	case !r.DeferredUntil.IsZero():
+		return by("Deferred", " until "+when(r.DeferredUntil, zone)+".")
+	default:
+		return say("Expires " + when(r.ExpiresAt, zone) + ".")
+	}
+}
+
+// Where turns the name of a surface, as in Decider.Via, into words such as "in the inbox".
+func Where(via string) string {
+	switch via {
+	case "":
+		return ""
+	case "inbox":
+		return "in the inbox"
+	case "api":
+		return "through the API"
+	default:
+		return "in " + strings.ToUpper(via[:1]) + via[1:]
+	}
+}
+
+// A card is not edited as time passes, so it never says "in an hour" or "today".
+func when(t time.Time, zone *time.Location) string { return t.In(zone).Format("Mon 2 Jan 15:04 MST") }
+
+func (r Request) buttons(now time.Time) [][]card.Button {
+	button := func(label string, verb Action, arg string, tone card.Tone) card.Button {
+		return card.Button{Label: label, Data: mediation.ButtonData(string(verb), r.ID, arg), Tone: tone}
+	}
+	if r.State == Expired && r.SuccessorID == "" {
+		return [][]card.Button{{button("🔄 Recheck", Recheck, "", card.Neutral)}}
+	}
+	if r.State != Pending {
+		return nil
+	}
+	verdicts := []card.Button{button("✅ Approve", Approve, "", card.Positive), button("❌ Deny", Deny, "", card.Negative)}
+	note := []card.Button{button("📝 Add a note", NoteVerb, "", card.Neutral)}
+	if r.DeferredUntil.IsZero() {
+		return [][]card.Button{append(verdicts, button("⏰ Defer", Defer, "", card.Neutral)), note}
+	}
+	until := func(label string, t time.Time) card.Button {
+		return button(label, Defer, strconv.FormatInt(t.Unix(), 10), card.Neutral)
+	}
+	today := []card.Button{button("In an hour", Defer, anHour, card.Neutral)}
+	if evening := atHour(now, 0, 18); evening.Sub(now) > 30*time.Minute {
+		today = append(today, until("This evening", evening))
+	}
+	return [][]card.Button{verdicts, today, append([]card.Button{until("Tomorrow morning", nextMorning(now))}, note...)}
+}
+
+// nextMorning counts the small hours as the night before, as people do.
+func nextMorning(now time.Time) time.Time {
+	if now.Hour() < 5 {
+		return atHour(now, 0, 9)
+	}
+	return atHour(now, 1, 9)
+}
+
+func atHour(now time.Time, daysAhead, hour int) time.Time {
+	return time.Date(now.Year(), now.Month(), now.Day()+daysAhead, hour, 0, 0, 0, now.Location())
+}

@@ -1,0 +1,154 @@
+package consent
+
+import (
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
+)
+
+// Create makes a request and queues its cards. Under an idempotency key that was
+// used before it returns that request as it is now, and reports false.
+func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, idempotencyKey string) (r Request, created bool, err error) {
+	key := store.Key{Workspace: from.Workspace, Caller: from.ID, Route: "requests", Value: idempotencyKey, Fingerprint: d.fingerprint}
+	switch earlier, err := key.Recall(tx); {
+	case err != nil:
+		return r, false, err
+	case earlier != "":
+		r, err = Get(tx, directory.Caller{Agent: &from}, earlier)
+		return r, false, err
+	}
+	r = Request{
+		Workspace: from.Workspace, AgentID: from.ID, AgentName: from.Name,
+		Digest: d.digest, Content: d.content, group: d.group, lifetime: d.lifetime,
+	}
+	if r.Audience, err = directory.Address(tx, from, d.content.To); err != nil {
+		return r, false, err
+	}
+	if r, err = s.open(tx, r, d.body, from.Actor()); err != nil {
+		return r, false, err
+	}
+	if r.Deliveries, err = mediation.Deliveries(tx, r.ID); err != nil {
+		return r, false, err
+	}
+	return r, true, key.Remember(tx, r.ID)
+}
+
+// open stores a new pending request and shows it to its audience.
+func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Request, error) {
+	r.ID, r.State, r.Revision = ids.New(requestKind), Pending, 1
+	r.CreatedAt, r.ExpiresAt = tx.Now(), tx.Now().Add(r.lifetime)
+	if err := withdrawOlder(tx, r, by); err != nil {
+		return r, err
+	}
+	if err := s.checkPendingLimit(tx, r); err != nil {
+		return r, err
+	}
+	err := tx.Exec(insertRequest, r.ID, r.Workspace, r.AgentID, r.AgentName, r.Audience, r.Digest, r.group,
+		r.lifetime.Microseconds(), r.CreatedAt, r.State, r.Revision, r.ExpiresAt, r.asker)
+	if err != nil {
+		return r, err
+	}
+	if err := tx.Exec(insertContent, r.ID, r.Workspace, body); err != nil {
+		return r, err
+	}
+	if err := attach(tx, r); err != nil {
+		return r, err
+	}
+	tx.Notify(wakeTopic)
+	if err := record(tx, r, "request.created", by); err != nil {
+		return r, err
+	}
+	rooms, err := r.Audience.Rooms(tx, r.Workspace)
+	if err != nil {
+		return r, err
+	}
+	return r, mediation.Show(tx, r.ID, r.AgentID, rooms...)
+}
+
+func (s *Service) checkPendingLimit(tx *store.Tx, r Request) error {
+	pending, _, err := store.One(tx, store.Value[int], countPending, r.AgentID)
+	if err == nil && pending >= s.pendingLimit {
+		err = fault.New(fault.LimitExceeded,
+			"this agent has %d pending requests, which is the limit (GATEWAY_LIMITS_PENDING); decide or cancel some first", pending)
+	}
+	return err
+}
+
+func withdrawOlder(tx *store.Tx, newer Request, by store.Actor) error {
+	if newer.group == "" {
+		return nil
+	}
+	older, err := store.All(tx, requestColumns, selectOpenInGroup, newer.AgentID, newer.group)
+	if err != nil {
+		return err
+	}
+	for _, r := range older {
+		if next, ok := r.cancelled(newer.ID, tx.Now()); ok {
+			if _, err := save(tx, next, "request.cancelled", by); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Cancel withdraws an agent's own request. Repeating it changes nothing.
+func Cancel(tx *store.Tx, from directory.Agent, id string) (Request, error) {
+	r, err := current(tx, directory.Caller{Agent: &from}, id)
+	if err != nil {
+		return r, err
+	}
+	if next, ok := r.cancelled("", tx.Now()); ok {
+		r, err = save(tx, next, "request.cancelled", from.Actor())
+	} else if r.State != Cancelled {
+		err = alreadyDecided(r)
+	}
+	if err == nil {
+		_, err = r.complete(tx)
+	}
+	return r, err
+}
+
+// recheck asks an expired request again, as a new one. It does so at most once.
+func (s *Service) recheck(tx *store.Tx, r Request, by store.Actor) (Request, error) {
+	switch {
+	case r.SuccessorID != "":
+		return r, nil
+	case r.State != Expired:
+		return r, refusal(fault.InvalidState, r, "only an expired request can be rechecked, and this one is %s", r.State)
+	}
+	// Bringing an outdated request back would withdraw the one that replaced it.
+	switch newest, found, err := store.One(tx, requestColumns, selectNewestInGroup, r.AgentID, r.group); {
+	case err != nil:
+		return r, err
+	case found && newest.ID != r.ID:
+		return r, refusal(fault.InvalidState, r, "the agent has since made a newer request in the same group")
+	}
+	if err := s.checkPendingLimit(tx, r); err != nil {
+		return r, err
+	}
+	body, _, err := store.One(tx, store.Value[string], selectContent, r.ID)
+	if err != nil {
+		return r, err
+	}
+	if _, err := r.loadContent(tx); err != nil {
+		return r, err
+	}
+	successor := Request{
+		Workspace: r.Workspace, AgentID: r.AgentID, AgentName: r.AgentName, Audience: r.Audience,
+		Digest: r.Digest, Content: r.Content, group: r.group, lifetime: r.lifetime,
+	}
+	if r.asker != askerUnknown {
+		successor.asker = askerGone // its wait ended with the expiry
+	}
+	if successor, err = s.open(tx, successor, body, by); err != nil {
+		return r, err
+	}
+	if err := store.InheritKey(tx, r.ID, successor.ID); err != nil {
+		return r, err
+	}
+	r.SuccessorID = successor.ID
+	return save(tx, r, "request.rechecked", by)
+}

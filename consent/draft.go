@@ -1,0 +1,167 @@
+package consent
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gateway/gateway/consent/proof"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+const (
+	approvalKind    = "approval"
+	defaultLifetime = 24 * time.Hour
+	maxLifetime     = 366 * 24 * time.Hour
+
+	maxTitle       = 200
+	maxName        = 240
+	maxPath        = 4096
+	maxLinks       = 10
+	maxLink        = 2048
+	maxLabels      = 50
+	maxLabelValue  = 1000
+	maxMetadata    = 16 << 10
+	maxAttachments = 10
+)
+
+// Draft is content that has been checked, digested and masked. That work grows
+// with the content, so it is done before the write begins.
+type Draft struct {
+	content  Content
+	body     string
+	digest   string
+	group    string
+	lifetime time.Duration
+	// fingerprint tells a repeat under an idempotency key from other content.
+	fingerprint string
+}
+
+// NewDraft checks what an agent asks. A zero lifetime means a day.
+func NewDraft(c Content, lifetime time.Duration) (Draft, error) {
+	c.Kind = cmp.Or(c.Kind, approvalKind)
+	d := Draft{lifetime: cmp.Or(lifetime, defaultLifetime)}
+	problems := c.check()
+	if d.lifetime < time.Second || d.lifetime > maxLifetime {
+		problems.Add("expires_in", "must be from 1 second to 366 days")
+	}
+	if err := problems.Err(); err != nil {
+		return d, err
+	}
+	var err error
+	if d.digest, err = c.digest(); err != nil {
+		return d, err
+	}
+	// Metadata goes in as text, since it may hold numbers that have no canonical
+	// form. Origin stays out: a retry from another folder is still a retry.
+	d.fingerprint, err = digestOf(struct {
+		Digest, Metadata, RequestedBy, Group, Lifetime string
+		Labels                                         map[string]string `json:",omitempty"`
+		To                                             []string          `json:",omitempty"`
+	}{d.digest, normalised(c.Metadata), c.RequestedBy, c.Group, d.lifetime.String(), c.Labels, slices.Sorted(slices.Values(c.To))})
+	if err != nil {
+		return d, err
+	}
+	if c.Group != "" {
+		// Two names may mask alike, so groups are matched by a hash of the original.
+		if d.group, err = digestOf(c.Group); err != nil {
+			return d, err
+		}
+	}
+	if d.content, err = c.masked(); err != nil {
+		return d, err
+	}
+	body, err := json.Marshal(d.content)
+	d.body = string(body)
+	return d, err
+}
+
+// normalised makes spacing and the order of keys immaterial, where it can.
+func normalised(value json.RawMessage) string {
+	if canonical, err := proof.Canonical(value); err == nil {
+		return string(canonical)
+	}
+	return string(value)
+}
+
+func (c Content) check() (problems fault.Fields) {
+	if c.Kind != approvalKind {
+		problems.Add("kind", "this gateway has only the kind %q", approvalKind)
+	}
+	checkRequired(&problems, "title", c.Title, maxTitle)
+	checkLength(&problems, "requested_by", c.RequestedBy, maxName)
+	checkLength(&problems, "group", c.Group, maxName)
+	if tool := c.Tool; tool != nil {
+		checkRequired(&problems, "tool.name", tool.Name, maxName)
+		checkLength(&problems, "tool.call_id", tool.CallID, maxName)
+		if tool.Input != nil {
+			if _, err := proof.Canonical(tool.Input); err != nil {
+				problems.Add("tool.input", "%s", card.Mask(err.Error()))
+			}
+		}
+	}
+	if command := c.Command; command != nil {
+		if len(command.Argv) == 0 || command.Argv[0] == "" {
+			problems.Add("command.argv", "must start with a program")
+		}
+		checkLength(&problems, "command.host", command.Host, maxName)
+		checkLength(&problems, "command.dir", command.Dir, maxPath)
+	}
+	if from := c.Origin; from != nil {
+		checkLength(&problems, "origin.host", from.Host, maxName)
+		checkLength(&problems, "origin.dir", from.Dir, maxPath)
+	}
+	if len(c.Metadata) > maxMetadata {
+		problems.Add("metadata", "has %d bytes; the limit is 16 KiB", len(c.Metadata))
+	}
+	checkLinks(&problems, c.Links)
+	checkLabels(&problems, c.Labels)
+	return problems
+}
+
+func checkLinks(problems *fault.Fields, links []string) {
+	if len(links) > maxLinks {
+		problems.Add("links", "has %d links; the limit is %d", len(links), maxLinks)
+		return
+	}
+	for i, link := range links {
+		field := fmt.Sprintf("links[%d]", i)
+		checkLength(problems, field, link, maxLink)
+		if _, err := card.NewLink(link); err != nil {
+			problems.Add(field, "%s", err)
+		}
+	}
+}
+
+func checkLabels(problems *fault.Fields, labels map[string]string) {
+	if len(labels) > maxLabels {
+		problems.Add("labels", "has %d labels; the limit is %d", len(labels), maxLabels)
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		if n := utf8.RuneCountInString(name); n == 0 || n > maxName {
+			problems.Add("labels", "a label's name must have 1 to %d characters", maxName)
+			continue
+		}
+		checkLength(problems, "labels."+card.Mask(name), labels[name], maxLabelValue)
+	}
+}
+
+func checkRequired(problems *fault.Fields, field, text string, limit int) {
+	if strings.TrimSpace(text) == "" {
+		problems.Add(field, "cannot be empty")
+	}
+	checkLength(problems, field, text, limit)
+}
+
+func checkLength(problems *fault.Fields, field, text string, limit int) {
+	if n := utf8.RuneCountInString(text); n > limit {
+		problems.Add(field, "has %d characters; the limit is %d", n, limit)
+	}
+}

@@ -1,0 +1,128 @@
+package consent
+
+import (
+	"time"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/mediation"
+)
+
+// State is where a request stands. Only a pending request can change state.
+type State string
+
+// The states of a request.
+const (
+	Pending   State = "pending"
+	Approved  State = "approved"
+	Denied    State = "denied"
+	Expired   State = "expired"
+	Cancelled State = "cancelled"
+)
+
+const (
+	defaultDelay = time.Hour
+	// timeAfterDelay is the least that a person has to decide once a deferred card is back.
+	timeAfterDelay = time.Hour
+)
+
+// Request is something for a person to decide.
+type Request struct {
+	ID        string
+	Workspace string
+	AgentID   string
+	AgentName string
+	Audience  directory.Audience
+	Digest    string
+	CreatedAt time.Time
+
+	State State
+	// Revision rises with every change that the asker may want to hear of.
+	Revision      int64
+	ExpiresAt     time.Time
+	DeferredUntil time.Time
+	ClosedAt      time.Time
+	// SuccessorID names the request that a recheck made of this one.
+	SuccessorID string
+	// By is who approved or denied or, while the request is pending, who deferred it.
+	By     Decider
+	Reason string
+
+	Content    Content
+	Deliveries []mediation.Delivery
+
+	group    string
+	lifetime time.Duration
+	// replacedBy names the newer request of the group that withdrew this one.
+	replacedBy string
+	asker      askerState
+}
+
+// Decider is a person, and where they acted.
+type Decider struct {
+	ID   string
+	Name string
+	Via  string
+}
+
+// The transitions are pure: each returns the next request, and whether it applied.
+
+func (r Request) open(now time.Time) bool { return r.State == Pending && now.Before(r.ExpiresAt) }
+
+func (r Request) closed(state State, by Decider, at time.Time) Request {
+	r.State, r.By, r.ClosedAt, r.DeferredUntil = state, by, at, time.Time{}
+	return r
+}
+
+func (r Request) decided(verdict State, by Decider, reason string, now time.Time) (Request, bool) {
+	if !r.open(now) {
+		return r, false
+	}
+	r.Reason = reason
+	return r.closed(verdict, by, now), true
+}
+
+func (r Request) cancelled(replacedBy string, now time.Time) (Request, bool) {
+	if !r.open(now) {
+		return r, false
+	}
+	r.replacedBy = replacedBy
+	return r.closed(Cancelled, Decider{}, now), true
+}
+
+func (r Request) deferred(by Decider, until, now time.Time) (Request, bool) {
+	if !r.open(now) || !until.After(now) {
+		return r, false
+	}
+	r.By, r.DeferredUntil = by, until
+	if least := until.Add(timeAfterDelay); r.ExpiresAt.Before(least) {
+		r.ExpiresAt = least
+	}
+	return r, true
+}
+
+func (r Request) expired(now time.Time) (Request, bool) {
+	if r.State != Pending || r.open(now) {
+		return r, false
+	}
+	return r.closed(Expired, Decider{}, r.ExpiresAt), true
+}
+
+func (r Request) resumed(now time.Time) (Request, bool) {
+	if !r.open(now) || r.DeferredUntil.IsZero() || r.DeferredUntil.After(now) {
+		return r, false
+	}
+	r.By, r.DeferredUntil = Decider{}, time.Time{}
+	return r, true
+}
+
+// wakeAt returns when time alone will next change the request, or zero if never.
+func (r Request) wakeAt() time.Time {
+	switch {
+	case r.State != Pending:
+		return time.Time{}
+	case !r.DeferredUntil.IsZero():
+		return r.DeferredUntil
+	default:
+		return r.ExpiresAt
+	}
+}

@@ -1,0 +1,188 @@
+package consent
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+var _ mediation.Responder = (*Service)(nil)
+
+// Kind implements mediation.Subject.
+func (*Service) Kind() string { return requestKind }
+
+// Render implements mediation.Subject.
+func (*Service) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {
+	r, found, err := store.One(tx, requestColumns, selectRequest, id)
+	if err == nil && !found {
+		err = fmt.Errorf("request %s is missing", id)
+	}
+	if err != nil {
+		return mediation.View{}, err
+	}
+	if !r.Audience.Reaches(room) {
+		gone := card.Line(card.Words("This chat can no longer see or decide this request."))
+		return mediation.View{Card: card.Card{Heading: "🔒 Not available", Body: []card.Block{gone}, Ref: id}}, nil
+	}
+	if _, err := r.loadContent(tx); err != nil {
+		return mediation.View{}, err
+	}
+	view := mediation.View{Card: r.Card(room.Person.Location(), tx.Now()), Live: r.open(tx.Now())}
+	for _, file := range r.Content.Attachments {
+		// Platforms refuse an empty file, and the card gives its size.
+		if file.Size > 0 {
+			view.Attachments = append(view.Attachments, mediation.Attachment{Name: file.Name, Load: file.load})
+		}
+	}
+	return view, nil
+}
+
+// Offer implements mediation.Responder.
+func (*Service) Offer(tx *store.Tx, room directory.Room) error { return offer(tx, room) }
+
+func offer(tx *store.Tx, room directory.Room) error {
+	open, err := store.All(tx, requestColumns, selectOpen, room.Workspace)
+	if err != nil {
+		return err
+	}
+	for _, r := range open {
+		if r.Audience.Reaches(room) {
+			if err := mediation.Show(tx, r.ID, r.AgentID, room); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Reconcile brings the cards in a person's rooms in line with a change to that
+// person: their role, their time zone, an unpairing or their removal.
+func Reconcile(tx *store.Tx, personID string) error {
+	rooms, err := directory.RoomsOf(tx, personID)
+	if err != nil {
+		return err
+	}
+	for _, room := range rooms {
+		if err := errors.Join(mediation.Refresh(tx, room.ID), offer(tx, room)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Press implements mediation.Responder. Whatever was pressed, the answer gives the real state.
+func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
+	r, err := current(tx, directory.Caller{Person: &a.Person}, a.Subject)
+	switch {
+	case err != nil:
+		return mediation.Result{}, err
+	case a.Verb == "":
+		return tell(r, a, nil)
+	case a.Verb == NoteVerb:
+		return askForNote(tx, r, a)
+	}
+	d, known := pressed(a, r, tx.Now())
+	if !known {
+		return mediation.Result{}, errNotFound
+	}
+	if !d.Until.IsZero() && !d.Until.After(tx.Now()) && r.State == Pending {
+		// The card is drawn again, without the time that has gone by.
+		return refuse("That time has passed. Pick another."), mediation.Touch(tx, r.ID)
+	}
+	r, err = s.apply(tx, a.Person, r, d)
+	return tell(r, a, err)
+}
+
+func pressed(a mediation.Action, r Request, now time.Time) (d Decision, known bool) {
+	d = Decision{Action: Action(a.Verb), Via: a.Via}
+	switch {
+	case a.Arg == "":
+		return d, d.check(now) == nil
+	case d.Action != Defer:
+		return d, false
+	case a.Arg == anHour:
+		if d.Until = now.Add(defaultDelay); d.Until.Sub(r.DeferredUntil).Abs() < time.Minute {
+			d.Until = r.DeferredUntil // a double tap
+		}
+		return d, true
+	}
+	seconds, err := strconv.ParseInt(a.Arg, 10, 64)
+	d.Until = time.Unix(seconds, 0)
+	return d, err == nil && seconds > 0 && seconds < now.Add(maxLifetime).Unix()
+}
+
+func askForNote(tx *store.Tx, r Request, a mediation.Action) (mediation.Result, error) {
+	instruction := "Reply to this message with your reason. That denies the request, and the asker gets both together."
+	switch {
+	case r.TakesReasonFrom(a.Person):
+		instruction = "Reply to this message with your reason for the denial."
+	case r.State != Pending:
+		return tell(r, a, alreadyDecided(r))
+	}
+	if _, err := r.loadContent(tx); err != nil {
+		return mediation.Result{}, err
+	}
+	return mediation.Result{Prompt: &mediation.Prompt{
+		Verb: NoteVerb, Heading: "📝 Deny with a note", Instruction: instruction, About: r.Content.Title, Placeholder: "Why not?",
+	}}, nil
+}
+
+// Reply implements mediation.Responder. Text can deny, when it was asked for, and can never approve.
+func (s *Service) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
+	r, err := current(tx, directory.Caller{Person: &a.Person}, a.Subject)
+	if err != nil {
+		return mediation.Result{}, err
+	}
+	denies := a.Verb == NoteVerb && r.State == Pending
+	switch {
+	case !denies && r.State == Pending:
+		return refuse("Typed text decides nothing, and was not passed on. Use the card's buttons; Add a note denies with a reason."), nil
+	case !denies && !r.TakesReasonFrom(a.Person):
+		result := refuse("Your message was not passed on. ")
+		result.Say = append(result.Say, r.standing(a.Person.Location())...)
+		return result, nil
+	case blank(a.Text):
+		return refuse("A note must be text. Nothing was changed."), nil
+	case denies:
+		d := Decision{Action: Deny, Via: a.Via, Reason: a.Text}
+		if err = d.check(tx.Now()); err == nil {
+			r, err = s.apply(tx, a.Person, r, d)
+		}
+	default:
+		r, err = addReason(tx, a.Person, a.Via, r, a.Text)
+	}
+	result, err := tell(r, a, err)
+	if !result.Refused {
+		result.Say = append(result.Say, card.Words(" Your note is saved with the decision."))
+	}
+	return result, err
+}
+
+// tell turns the outcome of an action into words for the person who took it.
+func tell(r Request, a mediation.Action, err error) (mediation.Result, error) {
+	standing := r.standing(a.Person.Location())
+	if r.State == Pending && r.DeferredUntil.IsZero() {
+		standing = []card.Span{card.Words("Still waiting for a decision.")}
+	}
+	refused, ok := errors.AsType[*fault.Error](err)
+	switch {
+	case !ok:
+		return mediation.Result{Say: standing}, err
+	case refused.Code == fault.AlreadyDecided:
+		return mediation.Result{Say: append([]card.Span{card.Words("Nothing changed. ")}, standing...), Refused: true}, nil
+	default:
+		return refuse("Nothing changed: " + strings.TrimSuffix(refused.Message, ".") + "."), nil
+	}
+}
+
+func refuse(text string) mediation.Result {
+	return mediation.Result{Say: []card.Span{card.Words(text)}, Refused: true}
+}
