@@ -10,6 +10,9 @@ import (
 //
 // Queries use numbered placeholders ($1). A time.Time, as an argument or as a
 // scan target, stands for a column of microseconds, and its zero value for NULL.
+//
+// After a statement fails, every later one fails too. SQLite may have rolled the
+// transaction back, as on a full disk, and would then commit each by itself.
 type Tx struct {
 	conn    *conn
 	now     time.Time
@@ -28,19 +31,18 @@ func (tx *Tx) Exec(query string, args ...any) error {
 
 // Changed runs a statement and reports whether it changed any row.
 func (tx *Tx) Changed(query string, args ...any) (bool, error) {
+	if tx.failure != nil {
+		return false, tx.failure
+	}
 	rows, err := tx.conn.exec(query, encodeTimes(args)...)
 	return rows > 0, tx.note(err)
 }
 
 func (tx *Tx) note(err error) error {
-	if err == nil {
-		return nil
+	if err != nil {
+		tx.failure = fmt.Errorf("database: %w", err)
 	}
-	err = fmt.Errorf("database: %w", err)
-	if tx.failure == nil {
-		tx.failure = err
-	}
-	return err
+	return tx.failure
 }
 
 // Columns lists where each column of a row goes in a T.
@@ -51,6 +53,9 @@ func Value[T any](v *T) []any { return []any{v} }
 
 // All runs a query and returns its rows.
 func All[T any](tx *Tx, columns Columns[T], query string, args ...any) ([]T, error) {
+	if tx.failure != nil {
+		return nil, tx.failure
+	}
 	var all []T
 	err := tx.conn.query(query, encodeTimes(args), func(rows *sql.Rows) error {
 		var row T

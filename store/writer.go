@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,7 +96,8 @@ func (db *DB) apply(c *conn, w *write) error {
 	w.notices = tx.notices
 	if w.err != nil {
 		if err := c.run(undoSavepoint); err != nil {
-			return errors.Join(tx.failure, err)
+			// The savepoint went with the transaction, and the failure says why.
+			return cmp.Or(errors.Unwrap(tx.failure), err)
 		}
 	}
 	return c.run(releaseSavepoint)

@@ -137,7 +137,7 @@ CREATE TABLE delivery (
     lease_token  TEXT NOT NULL DEFAULT '',
     UNIQUE (subject_id, room_id)
 );
-CREATE INDEX delivery_due ON delivery (room_id, fresh, agent_id, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX delivery_due ON delivery (room_id, fresh, agent_id, due_at, id) WHERE due_at IS NOT NULL;
 
 -- One message that shows a delivery's card.
 CREATE TABLE card_copy (
