@@ -7,20 +7,22 @@ package ids
 import (
 	"crypto/rand"
 	"strings"
+	"sync"
 	"time"
 )
 
 const (
 	alphabet    = "0123456789abcdefghjkmnpqrstvwxyz"
+	letters     = "abcdefghijklmnopqrstuvwxyz"
 	timeChars   = 11 // 55 bits of microseconds
 	randomChars = 9
 )
 
-// New returns a fresh id of the given kind.
+// New returns a fresh id of the given kind, which is a word in lower case.
 func New(kind string) string {
 	var body [timeChars + randomChars]byte
 	_, _ = rand.Read(body[timeChars:]) // documented never to fail
-	micros := time.Now().UnixMicro()
+	micros := tick()
 	for i := timeChars - 1; i >= 0; i-- {
 		body[i] = byte(micros & 31)
 		micros >>= 5
@@ -31,10 +33,24 @@ func New(kind string) string {
 	return kind + "_" + string(body[:])
 }
 
+var clock struct {
+	sync.Mutex
+	last int64
+}
+
+// tick returns the time, but never the same twice and never an earlier one, so
+// that a process's ids keep their order under a coarse or corrected clock.
+func tick() int64 {
+	clock.Lock()
+	defer clock.Unlock()
+	clock.last = max(clock.last+1, time.Now().UnixMicro())
+	return clock.last
+}
+
 // Kind returns the kind of a well-formed id, and "" for any other text.
 func Kind(id string) string {
 	kind, body, _ := strings.Cut(id, "_")
-	if len(body) != timeChars+randomChars || strings.Trim(body, alphabet) != "" {
+	if len(body) != timeChars+randomChars || strings.Trim(body, alphabet) != "" || strings.Trim(kind, letters) != "" {
 		return ""
 	}
 	return kind
