@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/store"
 )
@@ -39,6 +40,9 @@ func EnsureAgent(tx *store.Tx, workspace, name string) (Agent, error) {
 
 // SetOwner makes the agent ask this person by default from now on.
 func SetOwner(tx *store.Tx, a Agent, owner Person) error {
+	if owner.Workspace != a.Workspace {
+		return fault.New(fault.NotFound, "there is no person named %q in this workspace", owner.Name)
+	}
 	if a.Owner == owner.ID {
 		return nil
 	}

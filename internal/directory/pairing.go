@@ -100,10 +100,12 @@ func Pair(tx *store.Tx, code string, who Identity, chat string) (Room, error) {
 // it there: only its sender can still use it. It counts as a miss, and the
 // caller must commit, as for Pair.
 func Reserve(tx *store.Tx, code string, who Identity) error {
-	if err := checkMisses(tx, who); err != nil {
+	// The code is in the open even if its sender is past the limit. A guesser gains
+	// nothing by this, since nothing says whether a code was hit.
+	if err := tx.Exec(reserveCode, hashCode(code), who.key()); err != nil {
 		return err
 	}
-	if err := tx.Exec(reserveCode, hashCode(code), who.key()); err != nil {
+	if err := checkMisses(tx, who); err != nil {
 		return err
 	}
 	return tx.Exec(insertMiss, who.key(), tx.Now())

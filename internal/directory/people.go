@@ -111,6 +111,9 @@ func UpdatePerson(tx *store.Tx, p Person, by store.Actor) error {
 	if err := cmp.Or(checkName("name", p.Name), checkRole(p.Role)); err != nil {
 		return err
 	}
+	if p.Role == "" {
+		return fault.Invalid("role", "a role cannot be empty; use owner or member")
+	}
 	if _, err := time.LoadLocation(p.TimeZone); err != nil || p.TimeZone == "Local" {
 		return fault.Invalid("time zone", "%q is not a known zone; use a name such as Europe/Berlin", p.TimeZone)
 	}

@@ -84,14 +84,19 @@ func NewPersonToken(tx *store.Tx, p Person) (Token, error) {
 
 // Authenticate returns the holder of an API token.
 func Authenticate(tx *store.Tx, secret string) (Caller, error) {
-	if a, found, err := store.One(tx, agentColumns, selectAgentByToken, hash(secret)); err != nil || found {
-		return Caller{Agent: &a}, err
+	switch a, found, err := store.One(tx, agentColumns, selectAgentByToken, hash(secret)); {
+	case err != nil:
+		return Caller{}, err
+	case found:
+		return Caller{Agent: &a}, nil
 	}
-	p, found, err := holder(tx, personToken, secret)
-	if err == nil && !found {
-		err = fault.New(fault.Unauthorized, "the token is wrong or was revoked; make one with `gateway token create`")
+	switch p, found, err := holder(tx, personToken, secret); {
+	case err != nil:
+		return Caller{}, err
+	case found:
+		return Caller{Person: &p}, nil
 	}
-	return Caller{Person: &p}, err
+	return Caller{}, fault.New(fault.Unauthorized, "the token is wrong or was revoked; make one with `gateway token create`")
 }
 
 // Tokens lists a workspace's API tokens and live inbox sessions.
