@@ -92,6 +92,8 @@ func (h *Hub) Run(ctx context.Context) {
 			failures++
 			retryAt = h.db.Now().Add(storeRetry.Delay(failures))
 			h.log.Error("cannot list the rooms that have work", "error", err)
+		} else {
+			failures = 0
 		}
 		if !watch.Wait(ctx, retryAt) {
 			return

@@ -142,7 +142,8 @@ func (d *delivery) afterFailure(tx *store.Tx, l lease, r receipt) (time.Time, er
 	case class == Retry:
 		return l.place, nil
 	case class == Gone && r.call == editCall:
-		return l.place, d.dropCopy(tx, l.edit, r.live)
+		// A change since the render may have made the subject live again.
+		return l.place, d.dropCopy(tx, l.edit, r.live || d.wanted != l.wanted)
 	case class == Unreachable:
 		room, err := directory.RoomByID(tx, d.room)
 		if err == nil {
@@ -166,7 +167,8 @@ func (d *delivery) dropCopy(tx *store.Tx, messageID string, live bool) error {
 	}
 	copies, _, err := store.One(tx, store.Value[int], countCopies, d.id)
 	if live && copies == 0 {
-		d.fresh = true
+		// Whoever cleared the chat took the card's files with it.
+		d.fresh, d.filesSent = true, 0
 	}
 	return err
 }
@@ -176,6 +178,7 @@ func (d *delivery) dropCopy(tx *store.Tx, messageID string, live bool) error {
 func (d *delivery) afterStrayCall(tx *store.Tx, l lease, r receipt) error {
 	switch {
 	case r.call == sendCall && r.failure == nil:
+		d.pressable = d.pressable || r.pressable
 		if err := d.addCopy(tx, r.messageID, l.wanted); err != nil {
 			return err
 		}

@@ -12,7 +12,7 @@ const (
 		COALESCE((SELECT cause FROM unreachable_room u WHERE u.room_id = delivery.room_id), '')
 		FROM delivery WHERE subject_id = $1 ORDER BY room_id`
 	selectNextDue = fromDeliveries + ` WHERE room_id = $1 AND fresh = $2 AND agent_id >= $3 AND due_at <= $4
-		ORDER BY agent_id, due_at LIMIT 1`
+		ORDER BY agent_id, due_at, id LIMIT 1`
 	selectAnyDue        = `SELECT due_at FROM delivery WHERE room_id = $1 AND due_at <= $2 LIMIT 1`
 	selectEarliestDue   = `SELECT MIN(due_at) FROM delivery WHERE room_id = $1 AND due_at IS NOT NULL`
 	selectRoomsWithWork = `SELECT DISTINCT room_id FROM delivery WHERE due_at IS NOT NULL`

@@ -36,6 +36,9 @@ type remarkPrompt struct {
 
 // say answers a message, in its thread.
 func say(tx *store.Tx, room directory.Room, to Message, spans ...card.Span) error {
+	if len(spans) == 0 {
+		return nil
+	}
 	var r remark
 	for _, span := range spans {
 		r.Say = append(r.Say, remarkSpan(span))

@@ -42,8 +42,12 @@ func newRouter(h *Hub, platform string) *router {
 // again while the database works is parked, so that it blocks nothing.
 func (r *router) handle(ctx context.Context, key string, apply func(*store.Tx) (Answer, error)) (Answer, error) {
 	answer, err := store.Change(ctx, r.hub.db, apply)
-	if fault.Is(err, fault.NotFound) {
-		answer, err = Answer{Toast: errNotFound.Message, Refused: true}, nil
+	// A refusal is an answer: trying again would only be refused again.
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code != fault.Unavailable {
+		if refusal.Code == fault.NotFound {
+			refusal = errNotFound
+		}
+		answer, err = Answer{Toast: refusal.Message, Refused: true}, nil
 	}
 	if failures := r.countFailures(key, err); failures < attemptsBeforeParking {
 		return answer, err

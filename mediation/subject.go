@@ -18,7 +18,8 @@ type Subject interface {
 
 // Responder is a Subject that people act on. Its methods run in the router's
 // transaction. They check that the person is entitled, and if not return the
-// same "not found" fault as for an id that does not exist.
+// same "not found" fault as for an id that does not exist. Any other fault
+// undoes the event too, and its message is the answer.
 type Responder interface {
 	Subject
 	// Press applies a tap on one of the subject's buttons.

@@ -25,6 +25,8 @@ type worker struct {
 	room     directory.Room
 	pace     *rate.Limiter
 	turns    turns
+	// paid says that the last turn waited for the pace and then had no call to make.
+	paid bool
 
 	// limitedUntil is what the platform asked for.
 	limitedUntil time.Time
@@ -57,6 +59,7 @@ func (w *worker) run(ctx context.Context) {
 				continue
 			}
 		}
+		w.paid = false
 		if err == nil {
 			watch.Wait(ctx, due)
 		} else if ctx.Err() == nil {
@@ -92,8 +95,10 @@ func (w *worker) nextDue(ctx context.Context) (time.Time, error) {
 
 func (w *worker) deliverOne(ctx context.Context) error {
 	// Pace first and choose second, so that the choice and the card are the latest.
-	if err := errors.Join(w.pace.Wait(ctx), w.platform.overall.Wait(ctx)); err != nil {
-		return err
+	if !w.paid {
+		if err := errors.Join(w.pace.Wait(ctx), w.platform.overall.Wait(ctx)); err != nil {
+			return err
+		}
 	}
 	l, err := store.Change(ctx, w.db, func(tx *store.Tx) (lease, error) {
 		d, found, err := w.turns.next(tx, w.room.ID)
@@ -108,6 +113,7 @@ func (w *worker) deliverOne(ctx context.Context) error {
 
 	recoveries := w.platform.recoveries.Load()
 	r := w.underLease(ctx, l)
+	w.paid = r.call == noCall
 	w.turns.took(l.delivery, r.call)
 	w.pauseAfter(r.failure, recoveries)
 	if r.failure != nil {
