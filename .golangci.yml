@@ -48,6 +48,7 @@ linters:
             - "!$test"
           allow:
             - github.com/gateway/gateway/internal/backoff
+            - github.com/gateway/gateway/internal/emulator
           deny: &upward
             - pkg: github.com/gateway/gateway
               desc: imports point down the list in docs/architecture.md
@@ -105,7 +106,7 @@ linters:
               desc: imports point down the list in docs/architecture.md
         platforms:
           list-mode: lax
-          files: ["$all", "!**/adapters/**", "!**/cmd/gateway/**", "!$test"]
+          files: ["$all", "!**/adapters/**", "!**/cmd/gateway/**", "!**/internal/emulator/**", "!**/internal/adaptertest/**", "!$test"]
           deny:
             - pkg: github.com/gateway/gateway/adapters
               desc: only cmd/gateway names a platform

@@ -39,8 +39,8 @@ func newAskers(db *store.DB, log *slog.Logger, patience time.Duration) *askers {
 }
 
 // Attend notes that a pending request's own agent is waiting for it. The caller
-// must call leave, with the request's state then and whether the agent hung up.
-func (s *Service) Attend(ctx context.Context, r Request) (leave func(state State, hungUp bool)) {
+// must call leave, saying whether the request is settled and whether the agent hung up.
+func (s *Service) Attend(ctx context.Context, r Request) (leave func(settled, hungUp bool)) {
 	a := s.askers
 	a.mu.Lock()
 	a.waits[r.ID]++
@@ -53,7 +53,7 @@ func (s *Service) Attend(ctx context.Context, r Request) (leave func(state State
 	if !expected || r.asker != askerWaiting {
 		a.store(ctx, r.ID)
 	}
-	return func(state State, hungUp bool) {
+	return func(settled, hungUp bool) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		if a.waits[r.ID]--; a.waits[r.ID] > 0 {
@@ -61,7 +61,7 @@ func (s *Service) Attend(ctx context.Context, r Request) (leave func(state State
 		}
 		delete(a.waits, r.ID)
 		switch {
-		case state != Pending:
+		case settled:
 		case hungUp:
 			a.expect(r.ID, a.patience/10)
 		default:

@@ -1,0 +1,147 @@
+// Package client calls a gateway's HTTP API, and holds the API's wire types.
+//
+// An error never means consent. A refusal by the gateway is an *Error; after any
+// other error the call may or may not have taken effect, and a create is safe to
+// repeat under the same idempotency key.
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// maxRefusal bounds what is read of an error page.
+const maxRefusal = 1 << 20
+
+// A redirect would turn a POST into a GET, whose success would then mislead.
+var defaultHTTP = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// Client calls one gateway with one token. It is safe for concurrent use.
+type Client struct {
+	// URL is the gateway's address, such as "http://127.0.0.1:8787".
+	URL   string
+	Token string
+	// HTTP may be nil. Its Timeout, if set, must be over a minute for Wait.
+	HTTP *http.Client
+}
+
+// Create makes a request. With a key, a repeat returns the same request as it is now.
+func (c *Client) Create(ctx context.Context, r NewRequest, idempotencyKey string) (Request, error) {
+	return post[Request](ctx, c, "/v1/requests", r, idempotencyKey)
+}
+
+// Get returns a request as it is now.
+func (c *Client) Get(ctx context.Context, id string) (Request, error) {
+	return decode[Request](c.do(ctx, http.MethodGet, requestPath(id), nil, nil))
+}
+
+// List returns a page of requests, newest first. State and cursor may be empty.
+func (c *Client) List(ctx context.Context, state State, cursor string) (Page[Request], error) {
+	query := url.Values{"state": {string(state)}, "cursor": {cursor}}
+	return decode[Page[Request]](c.do(ctx, http.MethodGet, "/v1/requests?"+query.Encode(), nil, nil))
+}
+
+// Decide approves, denies, defers or rechecks a request. It needs a person's token.
+func (c *Client) Decide(ctx context.Context, id string, d NewDecision) (Request, error) {
+	return post[Request](ctx, c, requestPath(id)+"/decision", d, "")
+}
+
+// Cancel withdraws one of the agent's pending requests.
+func (c *Client) Cancel(ctx context.Context, id string) (Request, error) {
+	return decode[Request](c.do(ctx, http.MethodPost, requestPath(id)+"/cancel", nil, nil))
+}
+
+// Notify sends a message that needs no answer.
+func (c *Client) Notify(ctx context.Context, n NewNotification, idempotencyKey string) (Notification, error) {
+	return post[Notification](ctx, c, "/v1/notifications", n, idempotencyKey)
+}
+
+// Upload stores a file for a request to attach. It is safe to repeat.
+func (c *Client) Upload(ctx context.Context, name string, data []byte) (Attachment, error) {
+	header := http.Header{"Content-Type": {"application/octet-stream"}}
+	return decode[Attachment](c.do(ctx, http.MethodPost, "/v1/attachments?name="+url.QueryEscape(name), header, data))
+}
+
+// Download returns an attachment's bytes.
+func (c *Client) Download(ctx context.Context, id string) ([]byte, error) {
+	body, err := c.do(ctx, http.MethodGet, "/v1/attachments/"+url.PathEscape(id), nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return io.ReadAll(body)
+}
+
+// Audit returns a page of the audit log, oldest first. It needs a person's token.
+func (c *Client) Audit(ctx context.Context, cursor string) (Page[Event], error) {
+	return decode[Page[Event]](c.do(ctx, http.MethodGet, "/v1/audit?cursor="+url.QueryEscape(cursor), nil, nil))
+}
+
+func requestPath(id string) string { return "/v1/requests/" + url.PathEscape(cmp.Or(id, "-")) }
+
+func post[Out, In any](ctx context.Context, c *Client, path string, in In, idempotencyKey string) (out Out, err error) {
+	body, err := encode(in)
+	if err != nil {
+		return out, err
+	}
+	header := http.Header{"Content-Type": {"application/json"}}
+	if idempotencyKey != "" {
+		header.Set("Idempotency-Key", idempotencyKey)
+	}
+	return decode[Out](c.do(ctx, http.MethodPost, path, header, body))
+}
+
+func (c *Client) do(ctx context.Context, method, path string, header http.Header, body []byte) (io.ReadCloser, error) {
+	req, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(c.URL, "/")+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if header != nil {
+		req.Header = header
+	}
+	req.Header.Set("Authorization", "Bearer "+c.Token)
+	resp, err := cmp.Or(c.HTTP, defaultHTTP).Do(req)
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode/100 == 2 {
+		return resp.Body, nil
+	}
+	defer resp.Body.Close()
+	refusal := &Error{}
+	if json.NewDecoder(io.LimitReader(resp.Body, maxRefusal)).Decode(refusal) != nil || refusal.Code == "" {
+		refusal = &Error{Detail: fmt.Sprintf("%s answered %s, and not as a gateway does", req.URL.Host, resp.Status)}
+	}
+	refusal.Status = resp.StatusCode
+	return nil, refusal
+}
+
+func decode[T any](body io.ReadCloser, err error) (out T, _ error) {
+	if err != nil {
+		return out, err
+	}
+	defer body.Close()
+	data, err := io.ReadAll(body)
+	if err == nil {
+		err = json.Unmarshal(data, &out)
+	}
+	if err != nil {
+		var zero T
+		return zero, fmt.Errorf("read the gateway's answer: %w", err)
+	}
+	return out, nil
+}
+
+// passing reports whether a call that failed this way may work if it is repeated.
+func passing(err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return !ok || refusal.Status >= 500 || refusal.Status == http.StatusRequestTimeout || refusal.Status == http.StatusTooManyRequests
+}

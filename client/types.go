@@ -1,0 +1,187 @@
+package client
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// State is where a request stands. Later gateways may add states, so treat only
+// Approved as consent.
+type State string
+
+// The states of a request.
+const (
+	Pending   State = "pending"
+	Approved  State = "approved"
+	Denied    State = "denied"
+	Expired   State = "expired"
+	Cancelled State = "cancelled"
+)
+
+// NewRequest is what an agent asks. Only Title is required.
+type NewRequest struct {
+	Kind        string            `json:"kind,omitempty" doc:"The default, and so far the only kind, is approval."`
+	Title       string            `json:"title" doc:"The question, in up to 200 characters."`
+	Detail      string            `json:"detail,omitempty" doc:"Plain text to show under the title."`
+	Tool        *Tool             `json:"tool,omitempty"`
+	Command     *Command          `json:"command,omitempty"`
+	Links       []string          `json:"links,omitempty" doc:"Up to 10 http or https addresses."`
+	Attachments []string          `json:"attachments,omitempty" doc:"Up to 10 ids from POST /v1/attachments."`
+	Labels      map[string]string `json:"labels,omitempty" doc:"Up to 50 names and values, shown on the card."`
+	Metadata    json.RawMessage   `json:"metadata,omitempty" doc:"Any JSON, up to 16 KiB. It is echoed and never shown."`
+	To          []string          `json:"to,omitempty" doc:"Who may decide. The default is the agent's owner, or else the workspace's owners."`
+	RequestedBy string            `json:"requested_by,omitempty" doc:"On whose behalf the agent asks."`
+	Group       string            `json:"group,omitempty" doc:"The request withdraws this agent's older pending ones in the same group."`
+	Origin      *Origin           `json:"origin,omitempty"`
+	ExpiresIn   float64           `json:"expires_in,omitempty" minimum:"1" maximum:"31622400" doc:"Seconds until it expires. The default is a day."`
+}
+
+// Tool is a call that an agent wants to make.
+type Tool struct {
+	Name   string          `json:"name"`
+	CallID string          `json:"call_id,omitempty"`
+	Input  json.RawMessage `json:"input,omitempty" doc:"Any JSON. A command is shown as code, and old_string with new_string as a diff."`
+}
+
+// Command is a program that an agent wants to run. The gateway shows it and never runs it.
+type Command struct {
+	Argv []string `json:"argv"`
+	Dir  string   `json:"dir,omitempty"`
+	Host string   `json:"host,omitempty"`
+}
+
+// Origin is where the asker is. It is shown on the card, and is no part of the digest.
+type Origin struct {
+	Host string `json:"host,omitempty"`
+	Dir  string `json:"dir,omitempty"`
+}
+
+// Request is a request as it is now. Credentials in its content are masked.
+type Request struct {
+	ID            string    `json:"id"`
+	State         State     `json:"state" doc:"pending, approved, denied, expired or cancelled. More may be added."`
+	Revision      int64     `json:"revision" doc:"Rises with every change but those of deliveries."`
+	Agent         string    `json:"agent" doc:"The name of the agent that asked."`
+	Digest        string    `json:"digest" doc:"SHA-256 of the content as it was sent."`
+	CreatedAt     time.Time `json:"created_at"`
+	ExpiresAt     time.Time `json:"expires_at"`
+	DeferredUntil time.Time `json:"deferred_until,omitzero"`
+	SuccessorID   string    `json:"successor_id,omitempty" doc:"The request that a recheck made of this one."`
+
+	Kind        string            `json:"kind"`
+	Title       string            `json:"title"`
+	Detail      string            `json:"detail,omitempty"`
+	Tool        *Tool             `json:"tool,omitempty"`
+	Command     *Command          `json:"command,omitempty"`
+	Links       []string          `json:"links,omitempty"`
+	Attachments []Attachment      `json:"attachments,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Metadata    json.RawMessage   `json:"metadata,omitempty"`
+	To          []string          `json:"to,omitempty"`
+	RequestedBy string            `json:"requested_by,omitempty"`
+	Group       string            `json:"group,omitempty"`
+	Origin      *Origin           `json:"origin,omitempty"`
+
+	Deliveries []Delivery `json:"deliveries" doc:"One for each chat room. The inbox needs none."`
+	Decision   *Decision  `json:"decision,omitempty"`
+}
+
+// Decision says who approved or denied a request.
+type Decision struct {
+	By     Actor     `json:"by"`
+	Via    string    `json:"via" doc:"inbox, api or a platform's name."`
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason,omitempty"`
+}
+
+// Actor is who did something.
+type Actor struct {
+	Type string `json:"type" doc:"person, agent, admin or gateway. Only a person decides."`
+	ID   string `json:"id,omitempty"`
+	Name string `json:"name,omitempty"`
+}
+
+// Delivery says how far a card has come on its way to one chat room.
+type Delivery struct {
+	Platform string `json:"platform"`
+	Room     string `json:"room"`
+	State    string `json:"state" doc:"queued, sent, retrying, failed, or skipped if it was settled first."`
+	Error    string `json:"error,omitempty"`
+}
+
+// Action is what a person does with a request.
+type Action string
+
+// The actions.
+const (
+	Approve Action = "approve"
+	Deny    Action = "deny"
+	Defer   Action = "defer"
+	Recheck Action = "recheck"
+)
+
+// NewDecision is a person's action on a request.
+type NewDecision struct {
+	Action Action    `json:"action" enum:"approve,deny,defer,recheck"`
+	Reason string    `json:"reason,omitempty" doc:"With approve or deny."`
+	Until  time.Time `json:"until,omitzero" doc:"With defer. The default is an hour from now."`
+	Digest string    `json:"digest,omitempty" doc:"If given, it must be the request's."`
+}
+
+// Attachment describes an uploaded file.
+type Attachment struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Size   int64  `json:"size"`
+	Digest string `json:"digest"`
+}
+
+// NewNotification is a message that needs no answer.
+type NewNotification struct {
+	Text string   `json:"text" doc:"Plain text, up to 32,000 characters."`
+	To   []string `json:"to,omitempty"`
+}
+
+// Notification is a message that the gateway has stored.
+type Notification struct {
+	ID         string     `json:"id"`
+	Agent      string     `json:"agent"`
+	Text       string     `json:"text"`
+	CreatedAt  time.Time  `json:"created_at"`
+	Deliveries []Delivery `json:"deliveries"`
+}
+
+// Event is one entry of a workspace's log.
+type Event struct {
+	ID      int64           `json:"id"`
+	Type    string          `json:"type"`
+	Subject string          `json:"subject" doc:"The id of what the event is about."`
+	At      time.Time       `json:"at"`
+	Actor   Actor           `json:"actor"`
+	Via     string          `json:"via,omitempty"`
+	Data    json.RawMessage `json:"data" doc:"An object whose fields depend on the type."`
+}
+
+// Page is part of a list.
+type Page[T any] struct {
+	Items []T     `json:"items"`
+	Next  *string `json:"next" doc:"The cursor of the next page, or null on the last."`
+}
+
+// Error is a refusal by the gateway, in the form of RFC 9457.
+type Error struct {
+	Status int          `json:"status"`
+	Title  string       `json:"title"`
+	Code   string       `json:"code" doc:"A stable name for the kind of refusal, such as already_decided."`
+	Detail string       `json:"detail"`
+	Fields []FieldError `json:"fields,omitempty" doc:"With invalid_params: what is wrong with each field."`
+	State  State        `json:"state,omitempty" doc:"The request's real state, where that is the cause."`
+}
+
+func (e *Error) Error() string { return e.Detail }
+
+// FieldError is one unacceptable field.
+type FieldError struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}

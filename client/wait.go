@@ -1,0 +1,74 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/gateway/gateway/internal/backoff"
+)
+
+const (
+	// longestPoll is short enough for the proxies that cut a silent connection after a minute.
+	longestPoll = 30 * time.Second
+	firstPoll   = 100 * time.Millisecond
+	// pollSlack is how late an answer may be before its connection counts as dead.
+	pollSlack = 15 * time.Second
+	// overtime is how long past its expiry a request is still asked after.
+	overtime = time.Minute
+)
+
+var reconnect = backoff.Curve{First: 100 * time.Millisecond, Max: 2 * time.Second}
+
+// Wait returns a request, as from Create or Get, once it is no longer pending.
+// It outlasts restarts of the gateway, and gives up only if that is still away a
+// minute after the request should have expired.
+//
+// observe, if not nil, is given the latest state after each attempt to read it,
+// with the error if the attempt failed and will be repeated.
+func (c *Client) Wait(ctx context.Context, r Request, observe func(Request, error)) (Request, error) {
+	patience := firstPoll
+	for failures := 0; r.State == Pending; {
+		// A delivery ends no wait, so someone who watches needs short ones at first.
+		if observe == nil || !slices.ContainsFunc(r.Deliveries, func(d Delivery) bool { return d.State != "sent" }) {
+			patience = longestPoll
+		}
+		wait := patience
+		if failures > 0 {
+			wait = 0 // so that the observer hears at once that the gateway is back
+		}
+		next, err := c.poll(ctx, r, wait)
+		switch {
+		case err == nil:
+			r, failures, patience = next, 0, min(2*patience, longestPoll)
+		case ctx.Err() != nil:
+			return r, ctx.Err()
+		case !passing(err):
+			return r, err
+		case failures > 0 && time.Since(r.ExpiresAt) > overtime:
+			return r, fmt.Errorf("the request's time is up, and the gateway cannot be reached: %w", err)
+		default:
+			failures++
+		}
+		if observe != nil {
+			observe(r, err)
+		}
+		if err != nil && !backoff.Sleep(ctx, reconnect.Delay(failures)) {
+			return r, ctx.Err()
+		}
+	}
+	return r, nil
+}
+
+func (c *Client) poll(ctx context.Context, r Request, wait time.Duration) (Request, error) {
+	ctx, cancel := context.WithTimeout(ctx, wait+pollSlack)
+	defer cancel()
+	path := fmt.Sprintf("%s?wait=%g&after=%d", requestPath(r.ID), wait.Seconds(), r.Revision)
+	next, err := decode[Request](c.do(ctx, http.MethodGet, path, nil, nil))
+	if err == nil && (next.ID != r.ID || next.Digest != r.Digest) {
+		err = fmt.Errorf("the answer is not about %s", r.ID)
+	}
+	return next, err
+}

@@ -1,0 +1,147 @@
+// Package api serves version 1 of the HTTP API, and its OpenAPI document.
+//
+// No GET changes a request. A token is checked before the body is read, and again
+// in each transaction that acts for it, so revoking one also ends its waits.
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
+)
+
+// huma has these settings only as variables of its package.
+func init() {
+	huma.NewError = newProblem
+	huma.ValidateStrictCasing = true
+}
+
+// Options hold what the API serves.
+type Options struct {
+	DB       *store.DB
+	Consent  *consent.Service
+	Statuses func() []mediation.Status
+	Version  string
+	Logger   *slog.Logger
+}
+
+type service struct {
+	Options
+	huma huma.API
+}
+
+// Paths lists the patterns that New's handler answers.
+func Paths() []string { return []string{"/v1/", "/healthz", "/readyz", "/openapi.json"} }
+
+// New returns the API's handler.
+func New(opts Options) http.Handler {
+	config := huma.DefaultConfig("gateway", opts.Version)
+	config.Info.Description = "Ask a person for consent, and act on the answer. Clients must accept new fields, states and event types."
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{bearer: {Type: "http", Scheme: "bearer"}}
+	config.RejectUnknownQueryParameters = true
+	// The documentation page would load scripts from elsewhere, and the hooks would add a field to every body.
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+
+	mux := http.NewServeMux()
+	s := &service{Options: opts, huma: humago.New(mux, config)}
+	s.addRequests()
+	s.addNotifications()
+	s.addAttachments()
+	s.addEvents()
+	s.addHealth()
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuseRoute(mux, w, r) })
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+// route describes an operation. Its zero token means that it needs none.
+type route struct {
+	method, path, id, summary string
+	token                     tokenRule
+	body                      bodyRule
+	status                    int
+	responses                 map[string]*huma.Response
+}
+
+func add[I, O any](s *service, r route, handle func(context.Context, *I) (*O, error)) {
+	op := huma.Operation{
+		Method: r.method, Path: r.path, OperationID: r.id, Summary: r.summary, DefaultStatus: r.status, Responses: r.responses,
+		RequestBody: r.body.document(),
+		// The middleware has read the body by the time that huma asks for it.
+		MaxBodyBytes: -1, BodyReadTimeout: -1,
+	}
+	if r.token != noToken {
+		op.Security = []map[string][]string{{bearer: {}}}
+		op.Description = r.token.describe()
+		op.Middlewares = huma.Middlewares{s.admit(r)}
+	}
+	huma.Register(s.huma, op, func(ctx context.Context, in *I) (*O, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, s.problem(ctx, err)
+		}
+		return out, nil
+	})
+	documentProblems(s.huma.OpenAPI(), r)
+}
+
+// admit checks the token and then reads the body.
+func (s *service) admit(r route) func(huma.Context, func(huma.Context)) {
+	return func(hc huma.Context, next func(huma.Context)) {
+		req, w := humago.Unwrap(hc)
+		ctx, err := s.authenticate(req, r.token)
+		if err == nil {
+			ctx, err = r.body.read(ctx, w, req)
+		}
+		if err != nil {
+			s.problem(req.Context(), err).write(w)
+			return
+		}
+		next(huma.WithContext(hc, ctx))
+	}
+}
+
+func refuseRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		other := r.Clone(r.Context())
+		other.Method = method
+		if _, pattern := mux.Handler(other); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		problemOf(fault.New(fault.NotFound, "there is no such route; /openapi.json lists them")).write(w)
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	problemOf(fault.New(fault.MethodNotAllowed, "this route takes %s", strings.Join(allowed, " or "))).write(w)
+}
+
+// reply is a body with the route's usual status.
+type reply[T any] struct{ Body T }
+
+// creation is the reply to a create: 201, or 200 if its idempotency key was known.
+type creation[T any] struct {
+	Status int
+	Body   T
+}
+
+func createdIf[T any](created bool, body T) *creation[T] {
+	if created {
+		return &creation[T]{Status: http.StatusCreated, Body: body}
+	}
+	return &creation[T]{Status: http.StatusOK, Body: body}
+}

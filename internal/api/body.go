@@ -1,0 +1,148 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/gateway/gateway/internal/fault"
+)
+
+const (
+	maxJSON  = 1 << 20
+	maxFile  = 20 << 20
+	maxDepth = 64
+
+	jsonTimeout = 30 * time.Second
+	fileTimeout = 10 * time.Minute
+)
+
+// bodyRule says what a route takes as its body.
+type bodyRule int
+
+const (
+	noBody bodyRule = iota
+	jsonBody
+	fileBody
+)
+
+type fileKey struct{}
+
+// document describes a body that huma cannot infer from a handler's input.
+func (rule bodyRule) document() *huma.RequestBody {
+	if rule != fileBody {
+		return nil
+	}
+	return &huma.RequestBody{Description: "The file's bytes, up to 20 MiB.", Content: binaryContent()}
+}
+
+func binaryContent() map[string]*huma.MediaType {
+	return map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}
+}
+
+// read takes in the whole body. It leaves JSON in the request, and a file in the context.
+func (rule bodyRule) read(ctx context.Context, w http.ResponseWriter, r *http.Request) (context.Context, error) {
+	switch rule {
+	case fileBody:
+		data, err := readAll(w, r, maxFile, fileTimeout)
+		return context.WithValue(ctx, fileKey{}, data), err
+	case jsonBody:
+		data, err := readAll(w, r, maxJSON, jsonTimeout)
+		if err != nil {
+			return ctx, err
+		}
+		data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
+		// `curl -d` calls JSON a form, and with bearer tokens no browser can be tricked by that.
+		r.Header.Set("Content-Type", "application/json")
+		r.Body = io.NopCloser(bytes.NewReader(data))
+		return ctx, checkJSON(data)
+	}
+	return ctx, nil
+}
+
+func readAll(w http.ResponseWriter, r *http.Request, limit int64, timeout time.Duration) ([]byte, error) {
+	tooLarge := fault.New(fault.TooLarge, "the body is larger than the limit of %d MiB", limit>>20)
+	if r.ContentLength > limit {
+		return nil, tooLarge
+	}
+	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+		return nil, fault.New(fault.MalformedBody, "send the body uncompressed, with no Content-Encoding")
+	}
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(timeout))
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	switch _, over := errors.AsType[*http.MaxBytesError](err); {
+	case over:
+		return nil, tooLarge
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, fault.New(fault.Timeout, "the body did not arrive within %s", timeout)
+	case err != nil:
+		return nil, fault.New(fault.MalformedBody, "the body was cut short")
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	return data, nil
+}
+
+// checkJSON refuses what encoding/json would quietly repair or choose between.
+func checkJSON(data []byte) error {
+	switch {
+	case len(bytes.TrimSpace(data)) == 0:
+		return fault.New(fault.MalformedBody, "the body is empty; send a JSON object")
+	case bytes.IndexByte(data[:min(4, len(data))], 0) >= 0:
+		return fault.New(fault.MalformedBody, "the body is UTF-16 or UTF-32; send it as UTF-8")
+	}
+	decoder := jsontext.NewDecoder(bytes.NewReader(data))
+	for {
+		_, err := decoder.ReadToken()
+		switch {
+		case err != nil:
+			return explainJSON(data, err)
+		case decoder.StackDepth() > maxDepth:
+			top, _, _ := strings.Cut(fieldAt(decoder.StackPointer()), ".")
+			return fault.Invalid(top, "is nested deeper than the limit of %d", maxDepth)
+		case decoder.StackDepth() > 0:
+		case len(bytes.Trim(data[decoder.InputOffset():], " \t\r\n")) > 0:
+			return fault.New(fault.MalformedBody, "the body goes on after its JSON value ends, on line %d", lineAt(data, decoder.InputOffset()))
+		default:
+			return nil
+		}
+	}
+}
+
+func explainJSON(data []byte, err error) error {
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case !ok || errors.Is(err, io.ErrUnexpectedEOF):
+		return fault.New(fault.MalformedBody, "the body is not JSON: it ends too early")
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		return fault.Invalid(fieldAt(syntax.JSONPointer), "is given twice")
+	case json.Valid(data):
+		return fault.Invalid(fieldAt(syntax.JSONPointer), "is not valid Unicode; send the body as UTF-8")
+	default:
+		return fault.New(fault.MalformedBody, "the body is not JSON: line %d: %v", lineAt(data, syntax.ByteOffset), syntax.Err)
+	}
+}
+
+func lineAt(data []byte, offset int64) int {
+	return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n"))
+}
+
+func fieldAt(pointer jsontext.Pointer) string {
+	var path []string
+	for name := range pointer.Tokens() {
+		path = append(path, name)
+	}
+	if len(path) == 0 {
+		return "body"
+	}
+	return strings.Join(path, ".")
+}

@@ -1,0 +1,154 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/store"
+)
+
+const (
+	eventBatch = 200
+	// keepAlive is shorter than the silence that proxies allow.
+	keepAlive = 25 * time.Second
+	// A reader that takes nothing for this long is dropped. It can resume.
+	streamStall = time.Minute
+)
+
+func (s *service) addEvents() {
+	stream := &huma.Response{
+		Description: "Server-sent events. The data of each is an Event.",
+		Content:     map[string]*huma.MediaType{"text/event-stream": {Schema: &huma.Schema{Type: "string"}}},
+	}
+	add(s, route{
+		method: http.MethodGet, path: "/v1/events", id: "stream-events", summary: "Follow the caller's events",
+		token: anyToken, responses: map[string]*huma.Response{"200": stream},
+	}, s.streamEvents)
+	add(s, route{
+		method: http.MethodGet, path: "/v1/audit", id: "list-audit", summary: "Read the audit log, oldest first", token: personToken,
+	}, s.listAudit)
+}
+
+// position is a place in the log that a reader has come to.
+type position struct {
+	workspace string
+	number    int64
+}
+
+// advance returns the next events that pass the test, and whether more may follow at once.
+func (p *position) advance(tx *store.Tx, limit int, visible func(store.Event) bool) ([]store.Event, bool, error) {
+	events, err := store.EventsAfter(tx, p.workspace, p.number, limit+1)
+	more := len(events) > limit
+	if events = events[:min(len(events), limit)]; len(events) > 0 {
+		p.number = events[len(events)-1].Number
+	}
+	return slices.DeleteFunc(events, func(e store.Event) bool { return !visible(e) }), more, err
+}
+
+func concerns(who directory.Caller, e store.Event) bool {
+	return who.Sees(e.Workspace, e.Agent, directory.Audience(e.Audience))
+}
+
+func parseEventID(field, text string) (int64, error) {
+	number, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || number < 0 {
+		return 0, fault.Invalid(field, "must be the id of an event, or 0 for the start of the log")
+	}
+	return number, nil
+}
+
+type streamInput struct {
+	LastEventID string `header:"Last-Event-ID" doc:"Resume after this event; 0 is the start of the log. The default is from now on."`
+}
+
+func (s *service) streamEvents(ctx context.Context, in *streamInput) (*huma.StreamResponse, error) {
+	from, err := as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (position, error) {
+		last, err := store.LastEvent(tx, who.Workspace())
+		from := position{workspace: who.Workspace(), number: last}
+		if err != nil || in.LastEventID == "" {
+			return from, err
+		}
+		if from.number, err = parseEventID("Last-Event-ID", in.LastEventID); err == nil && from.number > last {
+			err = fault.New(fault.EventsGone, "the log has no event %d; read the requests again, and follow from now on", from.number)
+		}
+		return from, err
+	})
+	return &huma.StreamResponse{Body: func(out huma.Context) {
+		_, w := humago.Unwrap(out)
+		s.follow(ctx, w, from)
+	}}, err
+}
+
+func (s *service) follow(ctx context.Context, w http.ResponseWriter, at position) {
+	watch := s.DB.Watch(store.EventsTopic(at.workspace))
+	defer watch.Stop()
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no")
+	control := http.NewResponseController(w)
+	var nextKeepAlive time.Time
+	send := func(text []byte) bool {
+		nextKeepAlive = s.DB.Now().Add(keepAlive)
+		_ = control.SetWriteDeadline(time.Now().Add(streamStall))
+		_, err := w.Write(text)
+		return err == nil && control.Flush() == nil
+	}
+	// An id with no data is no event, but lets a reader resume before its first.
+	for open := send(fmt.Appendf(nil, "id: %d\n\n", at.number)); open; {
+		var more bool
+		events, err := as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (events []store.Event, err error) {
+			events, more, err = at.advance(tx, eventBatch, func(e store.Event) bool { return concerns(who, e) })
+			return events, err
+		})
+		switch {
+		case err != nil:
+			return // the reader learns why when it reconnects
+		case len(events) > 0:
+			open = send(frames(events))
+		case !s.DB.Now().Before(nextKeepAlive):
+			open = send([]byte(": keep-alive\n\n"))
+		}
+		open = open && (more || watch.Wait(ctx, nextKeepAlive))
+	}
+}
+
+func frames(events []store.Event) []byte {
+	var out bytes.Buffer
+	for _, e := range events {
+		data, _ := json.Marshal(event(e)) // its only raw part was marshalled before it was stored
+		fmt.Fprintf(&out, "id: %d\nevent: %s\ndata: %s\n\n", e.Number, e.Type, data)
+	}
+	return out.Bytes()
+}
+
+type auditInput struct {
+	Cursor string `query:"cursor" default:"0" doc:"The value of next from the page before, which is the id of an event."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100" doc:"A member sees only their own events, so a page may hold fewer."`
+}
+
+func (s *service) listAudit(ctx context.Context, in *auditInput) (*reply[client.Page[client.Event]], error) {
+	after, err := parseEventID("cursor", in.Cursor)
+	if err != nil {
+		return nil, err
+	}
+	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Page[client.Event]], error) {
+		at := position{workspace: who.Workspace(), number: after}
+		events, more, err := at.advance(tx, in.Limit, func(e store.Event) bool { return who.Person.Role == directory.Owner || concerns(who, e) })
+		var next string
+		if more {
+			next = strconv.FormatInt(at.number, 10)
+		}
+		return page(events, next, event), err
+	})
+}

@@ -1,0 +1,44 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/store"
+)
+
+type health struct {
+	Status string `json:"status"`
+}
+
+func (s *service) addHealth() {
+	add(s, route{method: http.MethodGet, path: "/healthz", id: "get-health", summary: "Whether the process answers"},
+		func(context.Context, *struct{}) (*reply[health], error) {
+			return &reply[health]{Body: health{Status: "ok"}}, nil
+		})
+	add(s, route{method: http.MethodGet, path: "/readyz", id: "get-readiness", summary: "Whether every platform can receive; 503 says why not"},
+		s.readiness)
+}
+
+func (s *service) readiness(ctx context.Context, _ *struct{}) (*reply[health], error) {
+	var problems []string
+	err := s.DB.Read(ctx, func(tx *store.Tx) error {
+		_, err := store.LastEvent(tx, "")
+		return err
+	})
+	if err != nil {
+		s.Logger.Error("cannot read the database", "error", err)
+		problems = append(problems, "the database cannot be read")
+	}
+	for _, status := range s.Statuses() {
+		if status.Problem != "" {
+			problems = append(problems, status.Platform.Name+" cannot receive: "+status.Problem)
+		}
+	}
+	if len(problems) > 0 {
+		return nil, fault.New(fault.Unavailable, "%s", strings.Join(problems, "; "))
+	}
+	return &reply[health]{Body: health{Status: "ready"}}, nil
+}

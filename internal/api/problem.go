@@ -1,0 +1,119 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+const (
+	problemType = "application/problem+json"
+	// maxFields and maxFieldName keep a refusal small, whatever was sent.
+	maxFields    = 20
+	maxFieldName = 200
+)
+
+// problem is a refusal on its way out.
+type problem client.Error
+
+func (p *problem) Error() string { return p.Detail }
+
+// GetStatus implements huma.StatusError.
+func (p *problem) GetStatus() int { return p.Status }
+
+// ContentType implements huma.ContentTypeFilter.
+func (*problem) ContentType(string) string { return problemType }
+
+func (p *problem) write(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", problemType)
+	if p.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // the caller has gone
+}
+
+// problemOf masks, because a refusal may quote what it refuses.
+func problemOf(refusal *fault.Error) *problem {
+	status := refusal.Code.Status()
+	p := &problem{Status: status, Title: http.StatusText(status), Code: string(refusal.Code), State: client.State(refusal.State)}
+	if len(refusal.Fields) == 0 {
+		p.Detail = card.Mask(refusal.Message)
+		return p
+	}
+	var parts []string
+	for _, f := range refusal.Fields[:min(len(refusal.Fields), maxFields)] {
+		name := []rune(card.Mask(f.Name))
+		field := client.FieldError{Name: string(name[:min(len(name), maxFieldName)]), Reason: card.Mask(f.Reason)}
+		p.Fields, parts = append(p.Fields, field), append(parts, field.Name+": "+field.Reason)
+	}
+	p.Detail = strings.Join(parts, "; ")
+	return p
+}
+
+// problem tells the caller of a refusal, and of any other error only that it happened.
+func (s *service) problem(ctx context.Context, err error) *problem {
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		return problemOf(refusal)
+	}
+	if ctx.Err() != nil {
+		return problemOf(fault.New(fault.Unavailable, "the gateway is stopping; try again"))
+	}
+	s.Logger.Error("cannot answer an API call", "error", err)
+	return problemOf(fault.New(fault.Unavailable, "the gateway could not do this, and changed nothing; its log gives the cause"))
+}
+
+// newProblem words huma's own refusals. It leaves out the values that they quote.
+func newProblem(status int, message string, causes ...error) huma.StatusError {
+	var fields fault.Fields
+	for _, cause := range causes {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
+			fields = append(fields, fieldOf(detail))
+		}
+	}
+	slices.SortStableFunc(fields, func(a, b fault.Field) int { return cmp.Compare(a.Name, b.Name) })
+	switch {
+	case len(fields) > 0:
+		return problemOf(&fault.Error{Code: fault.InvalidParams, Fields: fields})
+	case status == http.StatusBadRequest:
+		return problemOf(fault.New(fault.MalformedBody, "%s", message))
+	default:
+		return problemOf(fault.New(fault.Unavailable, "%s", message))
+	}
+}
+
+func fieldOf(detail *huma.ErrorDetail) fault.Field {
+	_, name, _ := strings.Cut(detail.Location, ".")
+	reason := detail.Message
+	if missing, ok := strings.CutPrefix(reason, "expected required property "); ok {
+		name = strings.TrimPrefix(name+"."+strings.TrimSuffix(missing, " to be present"), ".")
+		reason = "is required"
+	} else if reason == "unexpected property" {
+		reason = "is not a known field"
+	}
+	return fault.Field{Name: cmp.Or(name, "body"), Reason: reason}
+}
+
+// documentProblems says that any status may be a refusal, and that a create may also be a 200.
+func documentProblems(doc *huma.OpenAPI, r route) {
+	op := doc.Paths[r.path].Get
+	if r.method == http.MethodPost {
+		op = doc.Paths[r.path].Post
+	}
+	schema := doc.Components.Schemas.Schema(reflect.TypeFor[problem](), true, "")
+	op.Responses["default"] = &huma.Response{Description: "A refusal.", Content: map[string]*huma.MediaType{problemType: {Schema: schema}}}
+	if created := op.Responses["201"]; created != nil && r.body == jsonBody {
+		op.Responses["200"] = &huma.Response{Description: "The idempotency key was known; this is what it made.", Content: created.Content}
+	}
+}

@@ -1,0 +1,142 @@
+package api
+
+import (
+	"context"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/store"
+)
+
+func (s *service) addRequests() {
+	add(s, route{
+		method: http.MethodPost, path: "/v1/requests", id: "create-request", summary: "Ask for a decision",
+		token: agentToken, body: jsonBody, status: http.StatusCreated,
+	}, s.createRequest)
+	add(s, route{
+		method: http.MethodGet, path: "/v1/requests", id: "list-requests", summary: "List requests, newest first", token: anyToken,
+	}, s.listRequests)
+	add(s, route{
+		method: http.MethodGet, path: "/v1/requests/{id}", id: "get-request", summary: "Read a request, or wait for it", token: anyToken,
+	}, s.getRequest)
+	add(s, route{
+		method: http.MethodPost, path: "/v1/requests/{id}/decision", id: "decide-request", summary: "Approve, deny, defer or recheck",
+		token: personToken, body: jsonBody,
+	}, s.decideRequest)
+	add(s, route{
+		method: http.MethodPost, path: "/v1/requests/{id}/cancel", id: "cancel-request", summary: "Withdraw a request", token: agentToken,
+	}, s.cancelRequest)
+}
+
+type createInput[T any] struct {
+	Key  string `header:"Idempotency-Key" doc:"Up to 240 characters. A repeat returns what the first call made."`
+	Body T
+}
+
+func (s *service) createRequest(ctx context.Context, in *createInput[client.NewRequest]) (*creation[client.Request], error) {
+	var files []consent.Attachment
+	if len(in.Body.Attachments) > 0 {
+		var err error
+		files, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) ([]consent.Attachment, error) {
+			return consent.Uploaded(tx, *who.Agent, in.Body.Attachments)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	draft, err := consent.NewDraft(content(in.Body, files), seconds(in.Body.ExpiresIn))
+	if err != nil {
+		return nil, err
+	}
+	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Request], error) {
+		r, created, err := s.Consent.Create(tx, *who.Agent, draft, in.Key)
+		return createdIf(created, Request(r)), err
+	})
+}
+
+func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
+
+type listInput struct {
+	State  string `query:"state" enum:"pending,approved,denied,expired,cancelled"`
+	Cursor string `query:"cursor" doc:"The value of next from the page before."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+func (s *service) listRequests(ctx context.Context, in *listInput) (*reply[client.Page[client.Request]], error) {
+	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Page[client.Request]], error) {
+		requests, next, err := consent.List(tx, who, consent.Page{State: consent.State(in.State), Cursor: in.Cursor, Limit: in.Limit})
+		return page(requests, next, Request), err
+	})
+}
+
+type getInput struct {
+	ID    string  `path:"id"`
+	Wait  float64 `query:"wait" minimum:"0" maximum:"3600" doc:"Seconds to wait for it to stop being pending."`
+	After int64   `query:"after" minimum:"-1" default:"-1" doc:"With wait: return once the revision is past this one instead."`
+}
+
+func (in *getInput) satisfiedBy(r consent.Request) bool {
+	if in.After >= 0 {
+		return r.Revision > in.After
+	}
+	return r.State != consent.Pending
+}
+
+func (s *service) getRequest(ctx context.Context, in *getInput) (*reply[client.Request], error) {
+	if math.IsNaN(in.Wait) {
+		return nil, fault.Invalid("wait", "must be a number of seconds")
+	}
+	watch := s.DB.Watch(consent.Topic(in.ID))
+	defer watch.Stop()
+	waiting, stop := context.WithTimeout(ctx, seconds(in.Wait))
+	defer stop()
+
+	var r consent.Request
+	var byItsAgent bool
+	read := func() (err error) {
+		r, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (consent.Request, error) {
+			byItsAgent = who.Agent != nil
+			return consent.Get(tx, who, in.ID)
+		})
+		return err
+	}
+	err := read()
+	if err == nil && byItsAgent && in.Wait > 0 && r.State == consent.Pending {
+		leave := s.Consent.Attend(ctx, r)
+		defer func() { leave(r.State != consent.Pending && r.State != "", ctx.Err() != nil) }()
+	}
+	for err == nil && !in.satisfiedBy(r) && waiting.Err() == nil {
+		watch.Wait(waiting, time.Time{})
+		err = read()
+	}
+	return &reply[client.Request]{Body: Request(r)}, err
+}
+
+type decideInput struct {
+	ID   string `path:"id"`
+	Body client.NewDecision
+}
+
+func (s *service) decideRequest(ctx context.Context, in *decideInput) (*reply[client.Request], error) {
+	d := consent.Decision{Action: consent.Action(in.Body.Action), Via: "api", Reason: in.Body.Reason, Until: in.Body.Until, Digest: in.Body.Digest}
+	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
+		r, err := s.Consent.Decide(tx, *who.Person, in.ID, d)
+		return &reply[client.Request]{Body: Request(r)}, err
+	})
+}
+
+type idInput struct {
+	ID string `path:"id"`
+}
+
+func (s *service) cancelRequest(ctx context.Context, in *idInput) (*reply[client.Request], error) {
+	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
+		r, err := consent.Cancel(tx, *who.Agent, in.ID)
+		return &reply[client.Request]{Body: Request(r)}, err
+	})
+}
