@@ -1,0 +1,247 @@
+// Package server puts a gateway together: its home, database, delivery queue, API and inbox.
+//
+// One server holds a home at a time, by a lock that dies with its process.
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/api"
+	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/inbox"
+	"github.com/gateway/gateway/internal/notice"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
+)
+
+const shutdownGrace = 3 * time.Second
+
+// Options configure a Server.
+type Options struct {
+	Config  config.Config
+	Version string
+	Logger  *slog.Logger
+	// Platforms lists every platform that this build can connect.
+	Platforms []mediation.Platform
+	Adapters  []mediation.Adapter
+	// Misconfigured lists the platforms that are on but have no adapter, and why.
+	Misconfigured []mediation.Status
+	// OnStatus, if set, is told when a platform's status changes.
+	OnStatus func(mediation.Status)
+
+	// Now and AskerPatience are for tests.
+	Now           func() time.Time
+	AskerPatience time.Duration
+}
+
+// Server is a gateway that holds its home and its port.
+type Server struct {
+	DB *store.DB
+	// Owner is the first owner of the default workspace.
+	Owner directory.Person
+
+	opts     Options
+	lock     *flock.Flock
+	listener net.Listener
+	consent  *consent.Service
+	hub      *mediation.Hub
+
+	url, publicURL, key string
+	publishing          sync.Mutex
+}
+
+// Open takes the home and the port. The caller must then call Run or Close.
+func Open(ctx context.Context, opts Options) (_ *Server, err error) {
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	s, cfg := &Server{opts: opts, key: rand.Text()}, opts.Config
+	defer func() {
+		if err != nil {
+			s.Close()
+		}
+	}()
+	if err := cfg.EnsureHome(); err != nil {
+		return nil, err
+	}
+	lock, err := lockHome(ctx, cfg.Home)
+	if err != nil {
+		return nil, err
+	}
+	s.lock = lock
+	if err := s.unpublish(); err != nil {
+		return nil, err
+	}
+	if err := s.listen(ctx); err != nil {
+		return nil, err
+	}
+	if s.DB, err = OpenDatabase(ctx, cfg, store.Options{Now: opts.Now}); err != nil {
+		return nil, err
+	}
+	s.Owner, err = store.Change(ctx, s.DB, func(tx *store.Tx) (directory.Person, error) {
+		if err := mediation.FreeLeases(tx); err != nil {
+			return directory.Person{}, err
+		}
+		return directory.Bootstrap(tx)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := ensureLocalToken(ctx, s.DB, cfg.Home, s.Owner.Workspace); err != nil {
+		return nil, err
+	}
+	s.consent = consent.NewService(s.DB, consent.Options{PendingLimit: cfg.PendingLimit, AskerPatience: opts.AskerPatience, Logger: opts.Logger})
+	s.hub = mediation.NewHub(s.DB, mediation.Options{
+		Adapters: opts.Adapters,
+		Subjects: []mediation.Subject{s.consent, notice.Subject{}},
+		Unpaced:  !cfg.DeliveryPace,
+		OnStatus: s.statusChanged,
+		Logger:   opts.Logger,
+	})
+	return s, s.publish()
+}
+
+func (s *Server) listen(ctx context.Context) (err error) {
+	address := s.opts.Config.Listen
+	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("another program is listening on %s; choose another port with --listen or GATEWAY_LISTEN", address)
+	} else if err != nil {
+		return err
+	}
+	bound := s.listener.Addr().(*net.TCPAddr)
+	host := bound.IP.String()
+	if bound.IP.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	s.url = "http://" + net.JoinHostPort(host, strconv.Itoa(bound.Port))
+	s.publicURL = cmp.Or(s.opts.Config.PublicURL, s.url)
+	return nil
+}
+
+// Info returns the server's addresses, and the bots that it has reached so far.
+func (s *Server) Info() Info {
+	info := Info{URL: s.url, PublicURL: s.publicURL, Key: s.key}
+	for _, status := range s.hub.Statuses() {
+		if p, account := status.Platform, status.Account; account.Name != "" {
+			info.Bots = append(info.Bots, Bot{Platform: p.Name, Title: p.Title, Name: account.Name, PairLink: account.PairLink})
+		}
+	}
+	return info
+}
+
+func (s *Server) publish() error {
+	s.publishing.Lock()
+	defer s.publishing.Unlock()
+	return s.Info().publish(s.opts.Config.Home)
+}
+
+func (s *Server) unpublish() error {
+	if err := os.Remove(filepath.Join(s.opts.Config.Home, infoFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (s *Server) statusChanged(status mediation.Status) {
+	if status.Problem == "" {
+		if err := s.publish(); err != nil {
+			s.opts.Logger.Warn("cannot note the bot's name in the home", "error", err)
+		}
+	}
+	if s.opts.OnStatus != nil {
+		s.opts.OnStatus(status)
+	}
+}
+
+func (s *Server) statuses() []mediation.Status {
+	return append(s.hub.Statuses(), s.opts.Misconfigured...)
+}
+
+func (s *Server) handler() http.Handler {
+	mux := http.NewServeMux()
+	routes := api.New(api.Options{DB: s.DB, Consent: s.consent, Statuses: s.statuses, Version: s.opts.Version, Logger: s.opts.Logger})
+	for _, path := range api.Paths() {
+		mux.Handle(path, routes)
+	}
+	mux.Handle("/", inbox.New(inbox.Options{
+		DB: s.DB, Consent: s.consent, Platforms: s.opts.Platforms, Statuses: s.statuses,
+		Listen: s.listener.Addr().String(), PublicURL: s.opts.Config.PublicURL, Logger: s.opts.Logger,
+	}))
+	mux.HandleFunc("POST "+wakePath, func(w http.ResponseWriter, r *http.Request) {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.key)) != 1 {
+			http.NotFound(w, r)
+			return
+		}
+		s.DB.NotifyAll()
+		w.WriteHeader(http.StatusNoContent)
+	})
+	return mux
+}
+
+// Run serves until ctx ends, and closes the server.
+func (s *Server) Run(ctx context.Context) error {
+	defer s.Close()
+	ctx, stop := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+
+	web := &http.Server{
+		Handler: s.handler(),
+		// Waits and streams end with the server, so that stopping is quick.
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(s.opts.Logger.Handler(), slog.LevelWarn),
+	}
+	running.Go(func() { s.hub.Run(ctx) })
+	running.Go(func() { s.consent.Run(ctx) })
+	running.Go(func() {
+		<-ctx.Done()
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+		defer cancel()
+		if web.Shutdown(grace) != nil {
+			_ = web.Close()
+		}
+	})
+	if err := web.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// Close gives up the port, the database and the home.
+func (s *Server) Close() {
+	if s.listener != nil {
+		_ = s.listener.Close() // Serve may have closed it
+	}
+	var err error
+	if s.DB != nil {
+		err = s.DB.Close()
+	}
+	if s.lock != nil {
+		err = errors.Join(err, s.unpublish(), s.lock.Close())
+	}
+	if err != nil {
+		s.opts.Logger.Warn("did not close cleanly", "error", err)
+	}
+}
