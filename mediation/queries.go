@@ -16,7 +16,8 @@ const (
 	selectAnyDue        = `SELECT due_at FROM delivery WHERE room_id = $1 AND due_at <= $2 LIMIT 1`
 	selectEarliestDue   = `SELECT MIN(due_at) FROM delivery WHERE room_id = $1 AND due_at IS NOT NULL`
 	selectRoomsWithWork = `SELECT DISTINCT room_id FROM delivery WHERE due_at IS NOT NULL`
-	countUnsent         = `SELECT COUNT(DISTINCT subject_id) FROM delivery
+	// Given the bare column, SQLite walks every delivery ever made to get them in order.
+	countUnsent = `SELECT COUNT(DISTINCT subject_id || '') FROM delivery
 		WHERE due_at IS NOT NULL AND fresh AND agent_id = $1 AND subject_id LIKE $2
 		AND room_id NOT IN (SELECT room_id FROM unreachable_room)`
 
