@@ -1,7 +1,6 @@
 package mediation
 
 import (
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -17,14 +16,10 @@ func TestEveryCopyEndsAtTheLatestRevision(t *testing.T) {
 	})
 	pauses := rapid.SampledFrom([]time.Duration{time.Millisecond, time.Second, callTimeout, leaseLength, 2 * time.Minute})
 	chats := []string{"ada", "bo"}
-	root := t.TempDir()
+	newDir := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
-			dir, err := os.MkdirTemp(root, "")
-			if err != nil {
-				t.Fatal(err)
-			}
-			r := newRig(t, dir)
+			r := newRig(t, newDir())
 			var subjects []string
 			open := func(t *rapid.T) {
 				k := ticket{name: "t", agent: rapid.SampledFrom([]string{"x", "y"}).Draw(t, "agent"), files: rapid.IntRange(0, 1).Draw(t, "files")}

@@ -232,18 +232,16 @@ func (r *rig) last(chat string) fakeMessage {
 	return messages[len(messages)-1]
 }
 
-// wantCalls checks a chat's calls since the last check, and returns them.
-func (r *rig) wantCalls(chat string, want ...string) []fakeCall {
+// wantCalls checks a chat's calls since the last check.
+func (r *rig) wantCalls(chat string, want ...string) {
 	r.t.Helper()
-	calls := r.chat.takeCalls(chat)
 	var got []string
-	for _, c := range calls {
+	for _, c := range r.chat.takeCalls(chat) {
 		got = append(got, c.what)
 	}
 	if !slices.Equal(got, want) {
 		r.t.Fatalf("calls to %s were %q, want %q", chat, got, want)
 	}
-	return calls
 }
 
 // wantChat checks the headings of a chat's cards and the names of its files.

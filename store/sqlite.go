@@ -37,7 +37,7 @@ func openSQLite(ctx context.Context, path string) (*sql.DB, error) {
 
 	// SQLite would make the file readable by all, and gives its journal the same mode.
 	// An existing file is left alone: closing it would drop this process's locks on it.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // the operator names the path
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {
 		err = file.Close()
 	}

@@ -52,7 +52,7 @@ func TestAFailingWriteSparesItsNeighbours(t *testing.T) {
 		"refused":                     func(*Tx) error { return errRefused },
 		"panic in a transaction: bug": func(*Tx) error { panic("bug") },
 		"UNIQUE":                      addNote("a"),
-		"no such table": func(tx *Tx) error {
+		"no such table": func(tx *Tx) error { //nolint:unparam // it swallows the error on purpose
 			_ = tx.Exec(`DELETE FROM missing`)
 			return nil
 		},

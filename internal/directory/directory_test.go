@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
@@ -112,16 +113,16 @@ func (h *home) wantEvents(subject string, want ...string) {
 
 func (h *home) wantNotOnDisk(secrets ...string) {
 	h.t.Helper()
-	var files string
+	var files []byte
 	for _, suffix := range []string{"", "-wal"} {
 		data, err := os.ReadFile(h.path + suffix)
 		if err != nil {
 			h.t.Fatal(err)
 		}
-		files += string(data)
+		files = append(files, data...)
 	}
 	for _, secret := range secrets {
-		if strings.Contains(files, secret) || !strings.Contains(files, hash(secret)) {
+		if bytes.Contains(files, []byte(secret)) || !bytes.Contains(files, []byte(hash(secret))) {
 			h.t.Errorf("%s must be stored as its hash and in no other way", secret)
 		}
 	}

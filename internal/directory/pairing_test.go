@@ -72,6 +72,9 @@ func TestACodePairsOnceHoweverAPhoneTypedIt(t *testing.T) {
 	}
 	_, err = h.pair(code, "8")
 	h.wantRefusal(err, fault.NotFound, "used")
+	if name := h.pairedWith("8"); name != "" {
+		t.Errorf("the second sender is paired with %s", name)
+	}
 	h.wantEvents(h.owner.ID, "person.created", "pairing.offered", "person.paired")
 }
 

@@ -25,6 +25,7 @@ const (
 	selectAgentByToken  = fromAgents + ` WHERE id = (SELECT holder_id FROM token WHERE hash = $1 AND kind = 'agent')`
 	selectPersonByToken = fromPeople + ` AND p.id = (
 		SELECT holder_id FROM token WHERE hash = $1 AND kind = $2 AND (expires_at IS NULL OR expires_at > $3))`
+	//nolint:gosec // a query about tokens, not a token
 	selectTokens = `SELECT t.id, t.kind, COALESCE(a.name, p.name), t.created_at
 		FROM token t LEFT JOIN agent a ON a.id = t.holder_id LEFT JOIN person p ON p.id = t.holder_id
 		WHERE t.workspace_id = $1 AND t.kind <> 'login' AND (t.expires_at IS NULL OR t.expires_at > $2) ORDER BY t.id`
