@@ -1,7 +1,12 @@
 // Package inbox serves the web inbox.
+//
+// Pages are drawn on the server from the same cards as chat messages, and work
+// without their script. No GET changes anything. Each handler finds its person
+// in the transaction that reads or acts, so authority is never older than that.
 package inbox
 
 import (
+	"cmp"
 	"log/slog"
 	"net/http"
 
@@ -9,6 +14,9 @@ import (
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
+
+// via names the inbox in decisions and in the audit log.
+const via = "inbox"
 
 // Options hold what the inbox serves.
 type Options struct {
@@ -23,8 +31,37 @@ type Options struct {
 	Logger    *slog.Logger
 }
 
+type inbox struct{ Options }
+
 // New returns the inbox's handler.
-func New(Options) http.Handler { return http.NotFoundHandler() }
+func New(opts Options) http.Handler {
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	in, mux := &inbox{opts}, http.NewServeMux()
+	route := func(pattern string, handle func(http.ResponseWriter, *http.Request) error) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			if err := handle(w, r); err != nil {
+				in.fail(w, r, err)
+			}
+		})
+	}
+	route("GET /{$}", in.show(in.openPage))
+	route("GET /history", in.show(historyPage))
+	route("GET /notifications", in.show(notificationsPage))
+	route("GET /requests/{id}", in.show(requestPage))
+	route("GET /connect", in.show(in.connectPage))
+	route("GET /files/{id}", in.download)
+	route("GET /live", in.live)
+	route("GET /login/{secret}", in.offerLogin)
+	route("GET /static/{name}", serveStatic)
+	route("POST /login/{secret}", in.login)
+	route("POST /logout", in.logout)
+	route("POST /press", in.press)
+	route("POST /reply", in.reply)
+	route("POST /test-card", in.sendTestCard)
+	route("POST /connect", in.offerPairing)
+	route("/", func(http.ResponseWriter, *http.Request) error { return errNotFound })
+	return in.guard(mux)
+}
 
 // LoginURL returns the address at which a login link's secret signs its person in.
 func LoginURL(base, secret string) string { return base + "/login/" + secret }

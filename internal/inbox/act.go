@@ -1,0 +1,157 @@
+package inbox
+
+import (
+	"crypto/hmac"
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
+)
+
+// answer is what a press or a reply came to.
+type answer struct {
+	Text    string `json:"text"`
+	Refused bool   `json:"refused"`
+	// Prompt is the HTML of a form that asks for text.
+	Prompt string `json:"prompt,omitempty"`
+}
+
+// promptView asks for text, which comes back with Button as its verb and subject.
+type promptView struct {
+	Instruction, Placeholder, Submit string
+	Button, Draft                    string
+	Form                             form
+}
+
+func fromScript(r *http.Request) bool { return r.Header.Get("Accept") == "application/json" }
+
+func (a answer) send(w http.ResponseWriter, status int) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(a) // the browser has gone
+}
+
+func (in *inbox) press(w http.ResponseWriter, r *http.Request) error {
+	return in.act(w, r, "", in.Consent.Press)
+}
+
+func (in *inbox) reply(w http.ResponseWriter, r *http.Request) error {
+	// A form sends every line break as CRLF, whatever was typed.
+	text := strings.ReplaceAll(r.PostForm.Get("text"), "\r\n", "\n")
+	if !utf8.ValidString(text) {
+		return fault.New(fault.MalformedBody, "That text is not valid UTF-8. Nothing was changed.")
+	}
+	return in.act(w, r, text, in.Consent.Reply)
+}
+
+// act hands a card's own button data to the code that chat presses reach.
+func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply func(*store.Tx, mediation.Action) (mediation.Result, error)) error {
+	var (
+		said   answer
+		asking page
+	)
+	err := in.write(r, func(v visit) error {
+		action, ok := mediation.ParseButton(r.PostForm.Get("button"))
+		if !ok {
+			return errNotFound
+		}
+		action.Person, action.Via, action.Text = v.person, via, text
+		result, err := apply(v.tx, action)
+		if err != nil {
+			return err
+		}
+		said.Refused = result.Refused
+		for _, span := range result.Say {
+			said.Text += span.Text
+		}
+		if result.Refused && text != "" && !fromScript(r) {
+			// The page that holds the text is about to be replaced.
+			result.Prompt = &mediation.Prompt{Verb: action.Verb}
+		}
+		if result.Prompt != nil {
+			asking, err = v.promptPage(action, *result.Prompt)
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case fromScript(r):
+		if asking.Request != nil {
+			var html strings.Builder
+			if err := templates().ExecuteTemplate(&html, "prompt", asking.Request.Card.Prompt); err != nil {
+				return err
+			}
+			said.Prompt = html.String()
+		}
+		said.send(w, http.StatusOK)
+	case asking.Request != nil:
+		if said.Text != "" {
+			asking.Said = &said
+		}
+		return render(w, http.StatusOK, asking)
+	default:
+		in.keepAnswer(w, r, said)
+		http.Redirect(w, r, back(r), http.StatusSeeOther) //nolint:gosec // back gives only the inbox's own pages
+	}
+	return nil
+}
+
+// promptPage is the request's page, with a form for the text that a press asked for.
+func (v visit) promptPage(a mediation.Action, prompt mediation.Prompt) (page, error) {
+	p, err := v.requestPage(a.Subject)
+	if err != nil {
+		return p, err
+	}
+	view := &promptView{
+		Instruction: prompt.Instruction, Placeholder: prompt.Placeholder, Submit: "Send", Draft: a.Text,
+		Button: mediation.ButtonData(prompt.Verb, a.Subject, a.Arg), Form: form{v.formToken(), back(v.http)},
+	}
+	// The note's own instruction speaks of replying to a message.
+	if prompt.Verb == consent.NoteVerb {
+		view.Instruction, view.Submit = "Your reason. The asker gets it with the denial.", "Deny with this note"
+		if p.Request.Card.State == string(consent.Denied) {
+			view.Instruction, view.Submit = "Your reason for the denial.", "Save the reason"
+		}
+	}
+	p.Request.Card.Prompt = view
+	return p, v.frame(&p)
+}
+
+// back returns the page that a form was on, and never an address outside the inbox.
+func back(r *http.Request) string {
+	from, err := url.Parse(r.PostForm.Get("back"))
+	if err != nil {
+		return "/"
+	}
+	if id, ok := strings.CutPrefix(from.Path, requestPath("")); ok {
+		return requestPath(url.PathEscape(id))
+	}
+	return pageAt("/", from.Query().Get("before"))
+}
+
+// keepAnswer carries an answer across a redirect. It is signed, so that nothing
+// else on this host can put words in the gateway's mouth.
+func (in *inbox) keepAnswer(w http.ResponseWriter, r *http.Request, a answer) {
+	encoded, _ := json.Marshal(a) // strings and a bool
+	value := base64.RawURLEncoding.EncodeToString(encoded)
+	in.setCookie(w, r, "said", value+"."+sign(in.cookie(r, "session"), "said "+value), time.Minute)
+}
+
+func (in *inbox) keptAnswer(v visit) *answer {
+	value, signature, _ := strings.Cut(in.cookie(v.http, "said"), ".")
+	encoded, err := base64.RawURLEncoding.DecodeString(value)
+	var a answer
+	if err != nil || !hmac.Equal([]byte(signature), []byte(sign(v.session, "said "+value))) || json.Unmarshal(encoded, &a) != nil {
+		return nil
+	}
+	return &a
+}

@@ -1,0 +1,158 @@
+package inbox
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+// cardView is a card, arranged for the templates.
+type cardView struct {
+	ID string
+	// State picks the colour. A state that the style sheet does not know is grey.
+	State        string
+	Heading      string
+	At           moment
+	Body, Status []blockView
+	Links        []card.Link
+	Files        []consent.Attachment
+	Buttons      []buttonView
+	Troubles     []mediation.Delivery
+	SuccessorID  string
+	Prompt       *promptView
+	// Leaving says that the card is in this place only because the browser asked to keep it.
+	Leaving bool
+	// Page is the address of the request's own page, unless that is where the card is.
+	Page string
+	Form form
+}
+
+// form holds what every form sends: the proof that it is ours, and where to return.
+type form struct{ Token, Back string }
+
+type blockView struct {
+	card.Block
+	// Shape names the template's branch.
+	Shape string
+	Facts []card.Block
+	Lines []diffLine
+}
+
+type diffLine struct{ Change, Text string }
+
+type buttonView struct{ Label, Data, Tone string }
+
+type moment struct{ Machine, Text string }
+
+func (v visit) moment(t time.Time) moment {
+	layout, local := "Mon 2 Jan 15:04", t.In(v.zone)
+	if local.Year() != v.tx.Now().In(v.zone).Year() {
+		layout = "2 Jan 2006 15:04"
+	}
+	return moment{Machine: t.UTC().Format(time.RFC3339), Text: local.Format(layout)}
+}
+
+func requestPath(id string) string { return "/requests/" + id }
+
+func isDeferred(r consent.Request) bool {
+	return r.State == consent.Pending && !r.DeferredUntil.IsZero()
+}
+
+func (v visit) requestCard(r consent.Request, back string) cardView {
+	c := r.Card(v.zone, v.tx.Now())
+	if r.TakesReasonFrom(v.person) {
+		c.Buttons = append(c.Buttons, []card.Button{{Label: "Add a reason", Data: mediation.ButtonData(consent.NoteVerb, r.ID, "")}})
+	}
+	view := arrange(c)
+	view.ID, view.State, view.At = r.ID, string(r.State), v.moment(r.CreatedAt)
+	view.Files, view.SuccessorID, view.Form = r.Content.Attachments, r.SuccessorID, form{v.formToken(), back}
+	if back != requestPath(r.ID) {
+		view.Page = requestPath(r.ID)
+	}
+	if isDeferred(r) {
+		view.State = "deferred"
+	}
+	for _, d := range r.Deliveries {
+		if d.State == mediation.Failed || d.State == mediation.Retrying {
+			view.Troubles = append(view.Troubles, readable(d))
+		}
+	}
+	return view
+}
+
+// readable prepares a delivery's text, part of which a platform wrote.
+func readable(d mediation.Delivery) mediation.Delivery {
+	d.Platform, d.Error = strings.TrimPrefix(consent.Where(d.Platform), "in "), card.RevealLine(d.Error)
+	return d
+}
+
+func arrange(c card.Card) cardView {
+	view := cardView{Heading: withoutIcon(c.Heading), Body: arrangeBlocks(c.Body), Status: arrangeBlocks(c.Status), Links: c.Links}
+	for _, b := range slices.Concat(c.Buttons...) {
+		button := buttonView{Label: b.Label, Data: b.Data}
+		// A button with an argument may be one of an agent's choices, whose text is shown whole.
+		if action, _ := mediation.ParseButton(b.Data); action.Arg == "" {
+			button.Label = withoutIcon(b.Label)
+		}
+		switch b.Tone {
+		case card.Positive:
+			button.Tone = "positive"
+		case card.Negative:
+			button.Tone = "negative"
+		}
+		view.Buttons = append(view.Buttons, button)
+	}
+	return view
+}
+
+// withoutIcon drops the emoji that stands in for colour in a chat.
+func withoutIcon(label string) string {
+	first, _ := utf8.DecodeRuneInString(label)
+	if _, rest, found := strings.Cut(label, " "); found && unicode.Is(unicode.So, first) {
+		return rest
+	}
+	return label
+}
+
+func arrangeBlocks(blocks []card.Block) (views []blockView) {
+	for _, b := range blocks {
+		view := blockView{Block: b, Shape: "prose"}
+		switch b.Kind {
+		case card.KindLine:
+			view.Shape = "line"
+		case card.KindTitle:
+			view.Shape = "title"
+		case card.KindCode:
+			view.Shape = "code"
+		case card.KindDiff:
+			view.Shape, view.Lines = "diff", diffLines(b.Text)
+		case card.KindFact:
+			if last := len(views) - 1; last >= 0 && views[last].Shape == "facts" {
+				views[last].Facts = append(views[last].Facts, b)
+				continue
+			}
+			view.Shape, view.Facts = "facts", []card.Block{b}
+		}
+		views = append(views, view)
+	}
+	return views
+}
+
+func diffLines(text string) (lines []diffLine) {
+	for line := range strings.SplitSeq(text, "\n") {
+		change := "same"
+		if strings.HasPrefix(line, "+") {
+			change = "added"
+		} else if strings.HasPrefix(line, "-") {
+			change = "removed"
+		}
+		lines = append(lines, diffLine{change, line})
+	}
+	return lines
+}

@@ -1,0 +1,217 @@
+package inbox
+
+import (
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/notice"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
+)
+
+const (
+	openPageSize = 100
+	pastPageSize = 25
+)
+
+// show turns a function that fills a page into a handler.
+func (in *inbox) show(fill func(visit) (page, error)) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		var p page
+		err := in.read(r, func(v visit) (err error) {
+			if p, err = fill(v); err != nil {
+				return err
+			}
+			p.Said = in.keptAnswer(v)
+			return v.frame(&p)
+		})
+		if err != nil {
+			return err
+		}
+		if p.Said != nil {
+			in.setCookie(w, r, "said", "", 0)
+		}
+		return render(w, http.StatusOK, p)
+	}
+}
+
+// frame fills in what surrounds every page of a person who is signed in.
+func (v visit) frame(p *page) error {
+	p.Person, p.Token = v.person.Name, v.formToken()
+	open, next, err := v.pending("")
+	if waiting := len(slices.DeleteFunc(open, isDeferred)); waiting > 0 {
+		p.Waiting = strconv.Itoa(waiting)
+		if next != "" {
+			p.Waiting += "+"
+		}
+	}
+	return err
+}
+
+func (v visit) pending(cursor string) ([]consent.Request, string, error) {
+	return consent.List(v.tx, v.caller(), consent.Page{State: consent.Pending, Cursor: cursor, Limit: openPageSize})
+}
+
+func (v visit) cursor() string { return v.http.URL.Query().Get("before") }
+
+func pageAt(path, cursor string) string {
+	if cursor == "" {
+		return path
+	}
+	return path + "?before=" + url.QueryEscape(cursor)
+}
+
+// paging holds the addresses of a list's other pages, where there are any.
+type paging struct{ Newest, Older string }
+
+func (v visit) paging(path, next string) (p paging) {
+	if v.cursor() != "" {
+		p.Newest = path
+	}
+	if next != "" {
+		p.Older = pageAt(path, next)
+	}
+	return p
+}
+
+type openView struct {
+	Waiting, Deferred []cardView
+	Paging            paging
+	// Welcome is set while nothing needs a decision.
+	Welcome *connectView
+}
+
+// openPage lists pending requests. The script names the cards that it shows in
+// each section, so that one which was just settled stays in place and says so.
+func (in *inbox) openPage(v visit) (page, error) {
+	requests, next, err := v.pending(v.cursor())
+	if err != nil {
+		return page{}, err
+	}
+	view, self := &openView{Paging: v.paging("/", next)}, pageAt("/", v.cursor())
+	if view.Paging == (paging{}) && !slices.ContainsFunc(requests, func(r consent.Request) bool { return !isDeferred(r) }) {
+		if view.Welcome, err = in.connections(v); err != nil {
+			return page{}, err
+		}
+	}
+	shown := func(section string) []string {
+		ids := v.http.URL.Query()[section]
+		return ids[:min(len(ids), openPageSize)]
+	}
+	above, below := shown("waiting"), shown("deferred")
+	for _, id := range slices.Concat(above, below) {
+		if slices.ContainsFunc(requests, func(r consent.Request) bool { return r.ID == id }) {
+			continue
+		}
+		if r, err := consent.Get(v.tx, v.caller(), id); err == nil {
+			requests = append(requests, r)
+		} else if !fault.Is(err, fault.NotFound) {
+			return page{}, err
+		}
+	}
+	slices.SortFunc(requests, func(a, b consent.Request) int { return strings.Compare(b.ID, a.ID) })
+	for _, r := range requests {
+		c := v.requestCard(r, self)
+		c.Leaving = r.State != consent.Pending
+		if (isDeferred(r) || c.Leaving) && !slices.Contains(above, r.ID) {
+			view.Deferred = append(view.Deferred, c)
+			continue
+		}
+		c.Leaving = c.Leaving || isDeferred(r)
+		view.Waiting = append(view.Waiting, c)
+	}
+	return page{Title: "Inbox", Tab: "open", Self: self, Open: view}, nil
+}
+
+type historyView struct {
+	Rows   []historyRow
+	Paging paging
+}
+
+type historyRow struct {
+	cardView
+	Title, Agent string
+}
+
+func historyPage(v visit) (page, error) {
+	requests, next, err := consent.History(v.tx, v.person, v.cursor(), pastPageSize)
+	view, self := &historyView{Paging: v.paging("/history", next)}, pageAt("/history", v.cursor())
+	for _, r := range requests {
+		c := v.requestCard(r, self)
+		view.Rows = append(view.Rows, historyRow{cardView: c, Title: c.title(), Agent: r.AgentName})
+	}
+	return page{Title: "History", Tab: "history", Self: self, History: view}, err
+}
+
+func (c cardView) title() string {
+	if i := slices.IndexFunc(c.Body, func(b blockView) bool { return b.Shape == "title" }); i >= 0 {
+		return c.Body[i].Text
+	}
+	return c.Heading
+}
+
+type notificationsView struct {
+	Cards  []cardView
+	Paging paging
+}
+
+func notificationsPage(v visit) (page, error) {
+	notices, next, err := notice.List(v.tx, v.person, v.cursor(), pastPageSize)
+	view := &notificationsView{Paging: v.paging("/notifications", next)}
+	for _, n := range notices {
+		c := arrange(n.Card())
+		c.ID, c.At = n.ID, v.moment(n.CreatedAt)
+		view.Cards = append(view.Cards, c)
+	}
+	return page{Title: "Notifications", Tab: "notifications", Self: pageAt("/notifications", v.cursor()), Notifications: view}, err
+}
+
+type requestView struct {
+	Card       cardView
+	Digest     string
+	Timeline   []step
+	Deliveries []mediation.Delivery
+}
+
+func requestPage(v visit) (page, error) { return v.requestPage(v.http.PathValue("id")) }
+
+func (v visit) requestPage(id string) (page, error) {
+	r, err := consent.Get(v.tx, v.caller(), id)
+	if err != nil {
+		return page{}, err
+	}
+	events, err := store.EventsOf(v.tx, r.ID)
+	view := &requestView{Card: v.requestCard(r, requestPath(r.ID)), Digest: r.Digest, Timeline: v.timeline(events)}
+	for _, d := range r.Deliveries {
+		view.Deliveries = append(view.Deliveries, readable(d))
+	}
+	return page{Title: "Request", Self: requestPath(r.ID), Request: view}, err
+}
+
+// download never lets a browser show a file: an agent's HTML would run as the inbox.
+func (in *inbox) download(w http.ResponseWriter, r *http.Request) error {
+	var (
+		file consent.Attachment
+		data []byte
+	)
+	err := in.read(r, func(v visit) (err error) {
+		file, data, err = consent.Download(v.tx, v.caller(), r.PathValue("id"))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	h := w.Header()
+	h.Set("Content-Type", "application/octet-stream")
+	h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
+	h.Set("Content-Length", strconv.Itoa(len(data)))
+	h.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; sandbox")
+	_, _ = w.Write(data) // the browser has gone
+	return nil
+}

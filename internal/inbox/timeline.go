@@ -1,0 +1,60 @@
+package inbox
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+// step is one line of a request's timeline.
+type step struct {
+	At     moment
+	What   string
+	Detail string
+	// Kind picks the colour.
+	Kind string
+}
+
+var stepNames = map[string]string{
+	"request.created":        "Asked",
+	"request.cancelled":      "Withdrawn",
+	"request.resumed":        "Came back after the delay",
+	"request.rechecked":      "Asked again",
+	"request.asker_left":     "The asker stopped waiting",
+	"request.asker_returned": "The asker is waiting again",
+	"delivery.sent":          "Sent",
+	"delivery.failed":        "Could not be delivered",
+}
+
+func (v visit) timeline(events []store.Event) []step {
+	steps := make([]step, len(events))
+	for i, e := range events {
+		var data struct {
+			Platform, Room, Error, Reason string
+			Until                         time.Time `json:"deferred_until"`
+		}
+		_ = json.Unmarshal(e.Data, &data) // data of another shape only costs the step its detail
+		_, kind, _ := strings.Cut(e.Type, ".")
+		what, named := stepNames[e.Type]
+		if !named && kind != "" {
+			what = strings.ToUpper(kind[:1]) + strings.ReplaceAll(kind[1:], "_", " ")
+		}
+		switch {
+		case data.Room != "":
+			what += " to " + data.Room + " " + consent.Where(data.Platform)
+		case e.Actor.Type == "person":
+			what += " by " + e.Actor.Name + " " + consent.Where(e.Actor.Via)
+		case e.Actor.Name != "":
+			what += " by " + e.Actor.Name
+		}
+		if kind == "deferred" {
+			what += " until " + v.moment(data.Until).Text
+		}
+		steps[i] = step{At: v.moment(e.At), What: what, Detail: card.Reveal(data.Error + data.Reason), Kind: kind}
+	}
+	return steps
+}
