@@ -16,7 +16,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -126,14 +125,18 @@ func (s *Server) listen(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	bound := s.listener.Addr().(*net.TCPAddr)
-	host := bound.IP.String()
-	if bound.IP.IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	s.url = "http://" + net.JoinHostPort(host, strconv.Itoa(bound.Port))
+	s.url = LocalURL(s.listener.Addr().String())
 	s.publicURL = cmp.Or(s.opts.Config.PublicURL, s.url)
 	return nil
+}
+
+// LocalURL returns the address at which its own machine reaches a server that listens on host:port.
+func LocalURL(listen string) string {
+	host, port, _ := net.SplitHostPort(listen)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
 }
 
 // Info returns the server's addresses, and the bots that it has reached so far.
@@ -208,6 +211,7 @@ func (s *Server) Run(ctx context.Context) error {
 		Handler: s.handler(),
 		// Waits and streams end with the server, so that stopping is quick.
 		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ConnState:         closeUnused(ctx),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
@@ -227,6 +231,23 @@ func (s *Server) Run(ctx context.Context) error {
 		return err
 	}
 	return nil
+}
+
+// closeUnused drops, when ctx ends, the connections that have carried no request.
+// Browsers and Go's client keep such spares, and Shutdown would wait for them.
+func closeUnused(ctx context.Context) func(net.Conn, http.ConnState) {
+	var mu sync.Mutex
+	unused := map[net.Conn]func() bool{}
+	return func(conn net.Conn, state http.ConnState) {
+		mu.Lock()
+		defer mu.Unlock()
+		if state == http.StateNew {
+			unused[conn] = context.AfterFunc(ctx, func() { _ = conn.Close() })
+		} else if keep, found := unused[conn]; found {
+			keep()
+			delete(unused, conn)
+		}
+	}
 }
 
 // Close gives up the port, the database and the home.

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/store"
+)
+
+// A command either makes the workspace that it names, or needs it to exist.
+var (
+	anyWorkspace      = directory.EnsureWorkspace
+	existingWorkspace = directory.FindWorkspace
+)
+
+func addWorkspaceFlag(cmd *cobra.Command) {
+	cmd.PersistentFlags().String("workspace", directory.DefaultWorkspace, "the workspace's `name`")
+}
+
+// administer runs one transaction on the home's database, with or without a running server.
+func administer[T any](a *app, cmd *cobra.Command, workspace func(*store.Tx, string) (string, error), fn func(*store.Tx, string) (T, error)) (value T, err error) {
+	if err := refuseEmpty(cmd, "workspace", "person", "agent", "owner", "platform", "role", "name"); err != nil {
+		return value, err
+	}
+	name := cmd.Flag("workspace").Value.String()
+	cfg, err := a.config()
+	if err != nil {
+		return value, err
+	}
+	ctx := cmd.Context()
+	db, err := server.OpenDatabase(ctx, cfg, store.Options{})
+	if err != nil {
+		return value, err
+	}
+	value, err = store.Change(ctx, db, func(tx *store.Tx) (T, error) {
+		if _, err := directory.Bootstrap(tx); err != nil {
+			return value, err
+		}
+		id, err := workspace(tx, name)
+		if err != nil {
+			return value, err
+		}
+		return fn(tx, id)
+	})
+	if err := errors.Join(err, db.Close()); err != nil {
+		return value, err
+	}
+	if info, err := server.Running(cfg.Home); err == nil {
+		if err := info.Wake(ctx); err != nil {
+			a.progress("The change holds, but cards may be slow to show it: cannot reach the running gateway: %v.", err)
+		}
+	}
+	return value, nil
+}

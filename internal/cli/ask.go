@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/config"
+)
+
+// meansConsent marks the commands whose exit status 0 is an approval.
+const meansConsent = "means consent"
+
+const exitStatuses = `Exit status: 0 approved, 1 denied, 2 usage or gateway error, 3 expired or
+withdrawn, 130 interrupted with the request still open.`
+
+type askFlags struct {
+	request       client.NewRequest
+	key, expires  string
+	labels, files []string
+	noWait        bool
+}
+
+func (a *app) askCommand() *cobra.Command {
+	var f askFlags
+	cmd := &cobra.Command{
+		Use:   "ask TITLE",
+		Short: "Ask for approval, and wait for the decision",
+		Long: `Ask for approval, and wait for the decision. The wait outlasts a restart of the
+gateway. Ctrl-C withdraws the request, unless it has a --key.
+
+` + exitStatuses,
+		Example: `  gateway ask "Deploy api to production?" && ./deploy
+  git diff | gateway ask "Commit this?" --detail - --expires 2h
+  gateway ask "Apply the plan?" --attach plan.txt --key "apply-$BUILD_ID"
+  gateway ask -- "$title_from_elsewhere"`,
+		Args:        one("TITLE"),
+		Annotations: map[string]string{meansConsent: "yes"},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.request.Title = args[0]
+			if err := f.complete(cmd, a); err != nil {
+				return err
+			}
+			return a.ask(cmd.Context(), f)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.request.Detail, "detail", "", "`text` to show under the title; - reads it from stdin")
+	flags.StringVar(&f.expires, "expires", "", "how long it stays open, as a `duration` such as 90s, 1h30m or 2d (default 1d)")
+	flags.StringVar(&f.key, "key", "", "asking again with this `key` continues the same request")
+	flags.StringSliceVar(&f.request.To, "to", nil, "the `names` of those who may decide (default: the agent's owner, or the owners)")
+	flags.StringArrayVar(&f.labels, "label", nil, "a `NAME=VALUE` to show; may be repeated")
+	flags.StringVar(&f.request.Group, "group", "", "withdraw this agent's older pending requests in the group with this `name`")
+	flags.StringVar(&f.request.RequestedBy, "requested-by", "", "the `name` of the person on whose behalf you ask")
+	flags.StringArrayVar(&f.request.Links, "link", nil, "a `URL` to offer as a button; may be repeated")
+	flags.StringArrayVar(&f.files, "attach", nil, "a `file` to send with the card; may be repeated")
+	flags.BoolVar(&f.noWait, "no-wait", false, `print the id for "gateway wait", and exit 0 without a decision`)
+	return cmd
+}
+
+// complete fills in the parts of the request that the flags do not set directly.
+func (f *askFlags) complete(cmd *cobra.Command, a *app) (err error) {
+	if err := refuseEmpty(cmd, "to", "key", "expires"); err != nil {
+		return err
+	}
+	if strings.ContainsFunc(f.key, unicode.IsControl) {
+		return usage(cmd, "--key cannot hold line breaks or other control characters")
+	}
+	if f.expires != "" {
+		lifetime, err := config.ParseDuration(f.expires)
+		if err == nil && lifetime.Seconds() < 1 {
+			err = errors.New("must be at least a second")
+		}
+		if err != nil {
+			return usage(cmd, "--expires: %v", err)
+		}
+		f.request.ExpiresIn = lifetime.Seconds()
+	}
+	f.request.Labels = map[string]string{}
+	for _, label := range f.labels {
+		name, value, ok := strings.Cut(label, "=")
+		if _, repeated := f.request.Labels[name]; !ok || name == "" || repeated {
+			return usage(cmd, "--label takes NAME=VALUE, and each name once, not %q", label)
+		}
+		f.request.Labels[name] = value
+	}
+	// Where these cannot be known, the card does without them.
+	host, _ := os.Hostname()
+	dir, _ := os.Getwd()
+	f.request.Origin = &client.Origin{Host: strings.ToValidUTF8(host, "?"), Dir: strings.ToValidUTF8(dir, "?")}
+	f.request.Detail, err = a.textOrStdin(cmd.Context(), f.request.Detail)
+	return err
+}
+
+func (a *app) ask(ctx context.Context, f askFlags) error {
+	c, err := a.connect()
+	if err != nil {
+		return err
+	}
+	if f.request.Attachments, err = upload(ctx, c, f.files); err != nil {
+		return err
+	}
+	// A key of our own makes the create safe to repeat when its answer is lost.
+	key := cmp.Or(f.key, rand.Text())
+	r, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, f.request, key) })
+	if err != nil {
+		return err
+	}
+	if f.noWait {
+		return result(a, r, "%s", r.ID)
+	}
+	r, err = a.await(ctx, c, r)
+	switch {
+	case ctx.Err() == nil && err != nil:
+		return err
+	case ctx.Err() == nil:
+		return a.report(r)
+	case f.key != "":
+		a.progress("Stopped waiting. Ask again with the same --key to continue %s.", r.ID)
+		return exitInterrupted
+	default:
+		return a.withdraw(ctx, c, r)
+	}
+}
+
+func (a *app) withdraw(ctx context.Context, c *client.Client, r client.Request) error {
+	withdrawn, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Cancel(ctx, r.ID) })
+	if err != nil {
+		// Even if it was approved a moment ago, whoever interrupted does not want to go on.
+		a.progress("Interrupted, but %s was not withdrawn: %v.", r.ID, err)
+		return exitInterrupted
+	}
+	return a.report(withdrawn)
+}
+
+func upload(ctx context.Context, c *client.Client, paths []string) ([]string, error) {
+	const maxFiles, maxFile = 10, 20 << 20
+	if len(paths) > maxFiles {
+		return nil, fmt.Errorf("--attach is given %d times; the limit is %d", len(paths), maxFiles)
+	}
+	var uploaded []string
+	for _, path := range paths {
+		data, err := readFile(path, maxFile)
+		if err != nil {
+			return nil, fmt.Errorf("--attach: %w", err)
+		}
+		file, err := c.Upload(ctx, filepath.Base(path), data)
+		if err != nil {
+			return nil, fmt.Errorf("upload %s: %w", path, explain(err))
+		}
+		uploaded = append(uploaded, file.ID)
+	}
+	return uploaded, nil
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/server"
+)
+
+const (
+	callTimeout = 30 * time.Second
+	// retryFor outlasts a restart of the gateway.
+	retryFor = 30 * time.Second
+)
+
+var retry = backoff.Curve{First: 100 * time.Millisecond, Max: 2 * time.Second}
+
+// connect returns a client for the gateway that the settings name, or else the home's.
+func (a *app) connect() (*client.Client, error) {
+	cfg, err := a.config()
+	if err != nil {
+		return nil, err
+	}
+	return clientFor(cfg)
+}
+
+func clientFor(cfg config.Config) (*client.Client, error) {
+	c := &client.Client{URL: cfg.URL, Token: cfg.Token}
+	if c.URL != "" && c.Token != "" {
+		return c, nil
+	}
+	info, err := server.Running(cfg.Home)
+	switch {
+	case c.URL != "" && (err != nil || !sameServer(c.URL, info)):
+		// The home's token is for the home's server and no other.
+		return nil, errors.New("GATEWAY_URL is set, so GATEWAY_TOKEN is needed too; `gateway token create --agent NAME` on the server makes one")
+	case errors.Is(err, server.ErrNotRunning):
+		return nil, fmt.Errorf("no gateway is running on %s; start one with `gateway serve`, or set GATEWAY_URL and GATEWAY_TOKEN", cfg.Home)
+	case err != nil:
+		return nil, err
+	case c.URL == "":
+		c.URL, c.HTTP = info.URL, &http.Client{Transport: homeTransport{home: cfg.Home, direct: &http.Transport{}}}
+	}
+	if c.Token == "" {
+		c.Token, err = server.LocalToken(cfg.Home)
+	}
+	return c, err
+}
+
+func sameServer(address string, info server.Info) bool {
+	if u, err := url.Parse(address); err == nil && u.Hostname() == "localhost" {
+		u.Host = net.JoinHostPort("127.0.0.1", u.Port())
+		if u.String() == info.URL {
+			return true
+		}
+	}
+	return address == info.URL || address == info.PublicURL
+}
+
+// homeTransport sends each call to whichever server holds the home now. A wait
+// thus follows a restart to another port, and never trusts what took the old one.
+type homeTransport struct {
+	home   string
+	direct http.RoundTripper
+}
+
+func (t homeTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	info, err := server.Running(t.home)
+	var address *url.URL
+	if err == nil {
+		address, err = url.Parse(info.URL)
+	}
+	if err != nil {
+		if req.Body != nil {
+			_ = req.Body.Close()
+		}
+		return nil, err
+	}
+	req = req.Clone(req.Context())
+	req.URL.Host, req.Host = address.Host, address.Host
+	return t.direct.RoundTrip(req)
+}
+
+// persist makes a call that is safe to repeat, and repeats it while its outcome
+// is unknown. An attempt that has begun is seen through even if ctx ends, so that
+// the caller learns what there is to undo.
+func persist[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
+	giveUp := time.Now().Add(retryFor)
+	for attempt := 1; ; attempt++ {
+		callCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+		value, err := call(callCtx)
+		cancel()
+		_, refused := errors.AsType[*client.Error](err)
+		if err == nil || refused || attempt == 1 && neverSent(err) || time.Now().After(giveUp) || !backoff.Sleep(ctx, retry.Delay(attempt)) {
+			return value, explain(err)
+		}
+	}
+}
+
+func neverSent(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+	return ok && op.Op == "dial" || badCertificate || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, server.ErrNotRunning)
+}
+
+// explain words a failure to reach the gateway.
+func explain(err error) error {
+	failed, ok := errors.AsType[*url.Error](err)
+	if !ok {
+		return err
+	}
+	if u, parseErr := url.Parse(failed.URL); parseErr == nil {
+		return fmt.Errorf("cannot reach the gateway at %s://%s: %w", u.Scheme, u.Host, failed.Err)
+	}
+	return err
+}

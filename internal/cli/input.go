@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/gateway/gateway/internal/config"
+)
+
+const maxStdin = 1 << 20
+
+func readFile(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path) //nolint:gosec // the user names the file
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return readAtMost(file, path, limit)
+}
+
+func readAtMost(r io.Reader, name string, limit int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if err == nil && int64(len(data)) > limit {
+		err = fmt.Errorf("%s is larger than the limit of %d MiB", name, limit>>20)
+	}
+	return data, err
+}
+
+// decoded drops a byte-order mark, and reads UTF-16 if the mark says so, as Windows tools write it.
+func decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+}
+
+// interruptibly runs a read that cannot be cancelled, and abandons it if ctx ends.
+func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		var zero T
+		return zero, exitInterrupted
+	}
+}
+
+// textOrStdin returns its argument or, for "-", the text on stdin.
+func (a *app) textOrStdin(ctx context.Context, text string) (string, error) {
+	if text != "-" {
+		return text, nil
+	}
+	data, err := interruptibly(ctx, func() ([]byte, error) { return readAtMost(decoded(a.stdin), "stdin", maxStdin) })
+	if err == nil && !utf8.Valid(data) {
+		err = errors.New("stdin is not UTF-8 text; convert it, or send it as a file with `gateway ask --attach`")
+	}
+	return strings.TrimRight(string(data), "\r\n"), err
+}
+
+// secrets reads one secret a line: unseen from a terminal, or else from a pipe.
+type secrets struct {
+	app   *app
+	lines *bufio.Reader
+}
+
+func (a *app) secrets() secrets {
+	return secrets{app: a, lines: bufio.NewReader(decoded(io.LimitReader(a.stdin, maxStdin)))}
+}
+
+func (s secrets) read(ctx context.Context, prompt string) (string, error) {
+	fd := int(s.app.stdin.Fd()) //nolint:gosec // a descriptor fits
+	state, err := term.GetState(fd)
+	if err != nil {
+		return interruptibly(ctx, s.nextLine)
+	}
+	fmt.Fprint(s.app.stderr, prompt)
+	defer fmt.Fprintln(s.app.stderr)
+	// An abandoned read would leave the terminal without echo.
+	defer term.Restore(fd, state) //nolint:errcheck // there is nothing more to try
+	typed, err := interruptibly(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
+	return config.CleanSecret(string(typed)), err
+}
+
+func (s secrets) nextLine() (string, error) {
+	for {
+		line, err := s.lines.ReadString('\n')
+		if secret := config.CleanSecret(line); secret != "" || errors.Is(err, io.EOF) {
+			return secret, nil
+		} else if err != nil {
+			return "", err
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+func (a *app) notifyCommand() *cobra.Command {
+	var message client.NewNotification
+	cmd := &cobra.Command{
+		Use:   "notify TEXT",
+		Short: "Send a message that needs no answer",
+		Long:  "Send a message that needs no answer. With - as TEXT, it is read from stdin.\nThe command ends once the gateway has stored the message.",
+		Example: `  gateway notify "Backup finished"
+  tail -n 20 build.log | gateway notify - --to owner`,
+		Args: one("TEXT"),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := refuseEmpty(cmd, "to"); err != nil {
+				return err
+			}
+			if message.Text, err = a.textOrStdin(cmd.Context(), args[0]); err != nil {
+				return err
+			}
+			c, err := a.connect()
+			if err != nil {
+				return err
+			}
+			key := rand.Text()
+			n, err := persist(cmd.Context(), func(ctx context.Context) (client.Notification, error) { return c.Notify(ctx, message, key) })
+			if err != nil {
+				return err
+			}
+			lines := []string{"It is in the web inbox."}
+			for _, d := range n.Deliveries {
+				lines = append(lines, card.RevealLine(describe(d)))
+			}
+			return result(a, n, "%s", strings.Join(lines, " "))
+		},
+	}
+	cmd.Flags().StringSliceVar(&message.To, "to", nil, "the `names` of those who get it (default: the agent's owner, or the owners)")
+	return cmd
+}

@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/store"
+)
+
+type person struct {
+	ID       string         `json:"id"`
+	Name     string         `json:"name"`
+	Role     directory.Role `json:"role"`
+	TimeZone string         `json:"time_zone,omitempty"`
+	Accounts []account      `json:"accounts"`
+}
+
+type account struct {
+	Platform string `json:"platform"`
+	User     string `json:"user_id"`
+	UserName string `json:"user_name"`
+}
+
+func accounts(identities []directory.Identity) []account {
+	all := make([]account, len(identities))
+	for i, identity := range identities {
+		all[i] = account(identity)
+	}
+	return all
+}
+
+func describeAccounts(all []account) string {
+	names := make([]string, len(all))
+	for i, a := range all {
+		names[i] = a.Platform + " (" + cmp.Or(a.UserName, a.User) + ")"
+	}
+	return strings.Join(names, ", ")
+}
+
+func describePerson(tx *store.Tx, p directory.Person) (person, error) {
+	identities, err := directory.IdentitiesOf(tx, p.ID)
+	return person{ID: p.ID, Name: p.Name, Role: p.Role, TimeZone: p.TimeZone, Accounts: accounts(identities)}, err
+}
+
+func peopleTable(people ...person) string {
+	rows := [][]string{{"NAME", "ROLE", "TIME ZONE", "PAIRED WITH"}}
+	for _, p := range people {
+		rows = append(rows, []string{p.Name, string(p.Role), cmp.Or(p.TimeZone, "the server's"), cmp.Or(describeAccounts(p.Accounts), "-")})
+	}
+	return table(rows)
+}
+
+func (a *app) personCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "person",
+		Short: "List, add, change and remove people",
+		Example: `  gateway person list
+  gateway person add reviewer --time-zone Europe/Berlin
+  gateway person set reviewer --role owner
+  gateway person remove reviewer`,
+		Args: none,
+		RunE: a.listPeople,
+	}
+	addWorkspaceFlag(cmd)
+	cmd.AddCommand(
+		&cobra.Command{Use: "list", Short: "List people and their chat accounts", Example: "  gateway person list --json", Args: none, RunE: a.listPeople},
+		a.addPersonCommand(), a.setPersonCommand(), a.removePersonCommand(),
+	)
+	return cmd
+}
+
+func (a *app) listPeople(cmd *cobra.Command, _ []string) error {
+	all, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (all []person, err error) {
+		people, err := directory.People(tx, workspace)
+		for _, p := range people {
+			described, describeErr := describePerson(tx, p)
+			all, err = append(all, described), errors.Join(err, describeErr)
+		}
+		return all, err
+	})
+	if err != nil {
+		return err
+	}
+	return result(a, list(all), "%s", peopleTable(all...))
+}
+
+// changePerson changes the person whom the command names, and their open cards with them.
+func (a *app) changePerson(cmd *cobra.Command, workspace func(*store.Tx, string) (string, error), change func(*store.Tx, string) (directory.Person, error)) (person, error) {
+	if strings.TrimSpace(cmd.Flags().Arg(0)) == "" {
+		return person{}, usage(cmd, "NAME is empty")
+	}
+	return administer(a, cmd, workspace, func(tx *store.Tx, workspace string) (person, error) {
+		p, err := change(tx, workspace)
+		if err == nil {
+			err = consent.Reconcile(tx, p.ID)
+		}
+		if err != nil {
+			return person{}, err
+		}
+		return describePerson(tx, p)
+	})
+}
+
+func addZoneFlag(cmd *cobra.Command, zone *string) {
+	cmd.Flags().StringVar(zone, "time-zone", "", "the `zone` of the times on their cards, such as Europe/Berlin; empty for the server's")
+}
+
+func (a *app) addPersonCommand() *cobra.Command {
+	var role, zone string
+	cmd := &cobra.Command{
+		Use:     "add NAME",
+		Short:   "Add a person",
+		Example: "  gateway person add reviewer && gateway login --person reviewer",
+		Args:    one("NAME"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			added, err := a.changePerson(cmd, anyWorkspace, func(tx *store.Tx, workspace string) (directory.Person, error) {
+				p, err := directory.EnsurePerson(tx, workspace, args[0], directory.Role(role))
+				if err != nil || zone == "" {
+					return p, err
+				}
+				p.TimeZone = zone
+				return p, directory.UpdatePerson(tx, p, directory.Admin())
+			})
+			if err != nil {
+				return err
+			}
+			return result(a, added, "%s", peopleTable(added))
+		},
+	}
+	addRoleFlag(cmd, &role)
+	addZoneFlag(cmd, &zone)
+	return cmd
+}
+
+func (a *app) setPersonCommand() *cobra.Command {
+	var name, role, zone string
+	cmd := &cobra.Command{
+		Use:     "set NAME",
+		Short:   "Change a person's name, role or time zone",
+		Example: `  gateway person set owner --name "$USER" --time-zone America/New_York`,
+		Args:    one("NAME"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			changed, err := a.changePerson(cmd, existingWorkspace, func(tx *store.Tx, workspace string) (directory.Person, error) {
+				p, err := directory.FindPerson(tx, workspace, args[0])
+				if err != nil {
+					return p, err
+				}
+				p.Name, p.Role = cmp.Or(name, p.Name), cmp.Or(directory.Role(role), p.Role)
+				if cmd.Flags().Changed("time-zone") {
+					p.TimeZone = zone
+				}
+				return p, directory.UpdatePerson(tx, p, directory.Admin())
+			})
+			if err != nil {
+				return err
+			}
+			return result(a, changed, "%s", peopleTable(changed))
+		},
+	}
+	cmd.Flags().StringVar(&name, "name", "", "the new `name`, which cards show when they decide")
+	cmd.Flags().StringVar(&role, "role", "", "the new `role`: owner or member")
+	addZoneFlag(cmd, &zone)
+	cmd.MarkFlagsOneRequired("name", "role", "time-zone")
+	return cmd
+}
+
+func (a *app) removePersonCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "remove NAME",
+		Short:   "Remove a person, with their chat accounts, tokens and sessions",
+		Example: "  gateway person remove reviewer",
+		Args:    one("NAME"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			removed, err := a.changePerson(cmd, existingWorkspace, func(tx *store.Tx, workspace string) (directory.Person, error) {
+				p, err := directory.FindPerson(tx, workspace, args[0])
+				if err != nil {
+					return p, err
+				}
+				return p, directory.RemovePerson(tx, p)
+			})
+			if err != nil {
+				return err
+			}
+			return result(a, removed, "Removed %s.", removed.Name)
+		},
+	}
+}

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/mediation"
+)
+
+// Platform describes a chat platform to the commands, which name none themselves.
+type Platform struct {
+	Name, Title string
+	// Tokens are the settings that turn the platform on, and Keys its other settings.
+	Tokens []Token
+	Keys   []string
+	// Guide tells a person how to come by the tokens.
+	Guide string
+	// Open returns an adapter. It makes no call to the platform.
+	Open func(setting func(key string) string, log *slog.Logger) (Adapter, error)
+}
+
+// Token is a setting that holds a credential.
+type Token struct {
+	Key, Label string
+}
+
+// Adapter is an adapter that can check its settings without disturbing a running gateway.
+type Adapter interface {
+	mediation.Adapter
+	Check(context.Context) (mediation.Account, error)
+}
+
+func (p Platform) section() config.Platform {
+	section := config.Platform{Name: p.Name}
+	for _, t := range p.Tokens {
+		section.Keys = append(section.Keys, t.Key)
+	}
+	section.Keys = append(section.Keys, p.Keys...)
+	return section
+}
+
+func (p Platform) isOn(cfg config.Config) bool {
+	for _, t := range p.Tokens {
+		if cfg.PlatformSetting(p.Name, t.Key) != "" {
+			return true
+		}
+	}
+	return false
+}
+
+func (p Platform) variable(key string) string { return strings.ToUpper(p.Name + "_" + key) }
+
+func (a *app) platformNames() []string {
+	names := make([]string, len(a.platforms))
+	for i, p := range a.platforms {
+		names[i] = p.Name
+	}
+	return names
+}
+
+func (a *app) platformCommand() *cobra.Command {
+	example := "  gateway platform add " + a.platforms[0].Name
+	needsName := func(cmd *cobra.Command, _ []string) error {
+		return usage(cmd, "use `gateway platform add NAME`, where NAME is one of: %s", strings.Join(a.platformNames(), ", "))
+	}
+	add := &cobra.Command{Use: "add", Short: "Set up a bot: check its token and save it", Example: example, RunE: needsName}
+	for _, p := range a.platforms {
+		add.AddCommand(&cobra.Command{
+			Use:     p.Name,
+			Short:   "Set up a " + p.Title + " bot",
+			Long:    p.Guide + "\n\nTokens are asked for, or read from stdin, one to a line. They are never arguments,\nwhich other users of the machine could see.",
+			Example: fmt.Sprintf("  gateway platform add %s\n  gateway platform add %[1]s < tokens.txt", p.Name),
+			Args: func(cmd *cobra.Command, args []string) error {
+				if len(args) > 0 {
+					return usage(cmd, "this takes no arguments: it asks for the token, or reads it from stdin")
+				}
+				return nil
+			},
+			RunE: func(cmd *cobra.Command, _ []string) error { return a.addPlatform(cmd.Context(), p) },
+		})
+	}
+	cmd := &cobra.Command{Use: "platform", Short: "Connect a chat app", Example: example, RunE: needsName}
+	cmd.AddCommand(add)
+	return cmd
+}
+
+func (a *app) addPlatform(ctx context.Context, p Platform) error {
+	cfg, err := a.config()
+	if err != nil {
+		return err
+	}
+	a.progress("%s\n", p.Guide)
+	tokens, err := a.readTokens(ctx, cfg, p)
+	if err != nil {
+		return err
+	}
+	adapter, err := p.Open(func(key string) string { return cmp.Or(tokens[key], cfg.PlatformSetting(p.Name, key)) }, nil)
+	var bot mediation.Account
+	if err == nil {
+		bot, err = adapter.Check(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("nothing was saved: %w", err)
+	}
+	for _, t := range p.Tokens {
+		if err := cfg.SaveCredential(p.Name, t.Key, tokens[t.Key]); err != nil {
+			return err
+		}
+	}
+	if cfg, err = a.config(); err != nil {
+		return err
+	}
+	for _, t := range p.Tokens {
+		if cfg.PlatformSetting(p.Name, t.Key) != tokens[t.Key] {
+			a.progress("Another token in %s or gateway.toml beats the saved one. Remove it to use this bot.", p.variable(t.Key))
+		}
+	}
+	added := struct {
+		Platform string `json:"platform"`
+		Name     string `json:"name"`
+	}{p.Name, bot.Name}
+	return result(a, added, "%s is ready, and its token is saved.\nNow start `gateway serve`, or restart it. It prints how to pair your account.", bot.Name)
+}
+
+// readTokens returns each token by its key. With nothing entered, one that is already set is used.
+func (a *app) readTokens(ctx context.Context, cfg config.Config, p Platform) (map[string]string, error) {
+	tokens, input := map[string]string{}, a.secrets()
+	for _, t := range p.Tokens {
+		prompt, current := "Paste the "+t.Label+" (it is not shown)", cfg.PlatformSetting(p.Name, t.Key)
+		if current != "" {
+			prompt += ", or press Enter for the one that is set"
+		}
+		entered, err := input.read(ctx, prompt+": ")
+		if err != nil {
+			return nil, err
+		}
+		if tokens[t.Key] = cmp.Or(entered, current); tokens[t.Key] == "" {
+			return nil, fmt.Errorf("no %s was given: enter it at the prompt, pipe it in, or set %s", t.Label, p.variable(t.Key))
+		}
+	}
+	return tokens, nil
+}

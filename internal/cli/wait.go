@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+func (a *app) waitCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "wait ID",
+		Short: "Wait for the decision on a request",
+		Long:  "Wait for the decision on a request. Ctrl-C leaves the request open.\n\n" + exitStatuses,
+		Example: `  id=$(gateway ask "Deploy api to production?" --no-wait)
+  make build && gateway wait "$id" && ./deploy`,
+		Args:        one("ID"),
+		Annotations: map[string]string{meansConsent: "yes"},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, id := cmd.Context(), strings.TrimSpace(args[0])
+			c, err := a.connect()
+			if err != nil {
+				return err
+			}
+			r, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, id) })
+			if err == nil {
+				r, err = a.await(ctx, c, r)
+			}
+			switch {
+			case ctx.Err() != nil:
+				a.progress("Stopped waiting. The request is left as it is.")
+				return exitInterrupted
+			case err != nil:
+				return err
+			}
+			return a.report(r)
+		},
+	}
+}
+
+// await waits for a decision, and says what happens meanwhile.
+func (a *app) await(ctx context.Context, c *client.Client, r client.Request) (client.Request, error) {
+	if r.State != client.Pending {
+		return r, nil
+	}
+	a.progress("Waiting for a decision on %s, until %s. It is in the web inbox.", r.ID, clock(r.ExpiresAt))
+	if len(r.Deliveries) == 0 {
+		a.progress("No chat is paired for it. `gateway login` opens the inbox, and `gateway pair` adds a chat.")
+	}
+	w := watcher{app: a, told: map[client.Delivery]bool{}}
+	w.observe(r, nil)
+	r, err := c.Wait(ctx, r, w.observe)
+	return r, explain(err)
+}
+
+// watcher tells each piece of news about a request once.
+type watcher struct {
+	app           *app
+	told          map[client.Delivery]bool
+	deferredUntil time.Time
+	lost          bool
+}
+
+func (w *watcher) observe(r client.Request, err error) {
+	if lost := err != nil; lost != w.lost {
+		if w.lost = lost; lost {
+			w.app.progress("Lost the gateway; trying again. The request stays open. (%v)", explain(err))
+		} else {
+			w.app.progress("The gateway is back.")
+		}
+	}
+	for _, d := range r.Deliveries {
+		if !w.told[d] && d.State != "queued" && d.State != "skipped" {
+			w.told[d] = true
+			w.app.progress("%s", card.RevealLine(describe(d)))
+		}
+	}
+	if until := r.DeferredUntil; !until.IsZero() && !until.Equal(w.deferredUntil) {
+		w.deferredUntil = until
+		w.app.progress("Deferred until %s. Still waiting.", clock(until))
+	}
+}
+
+func describe(d client.Delivery) string {
+	place := d.Room + " " + consent.Where(d.Platform)
+	switch d.State {
+	case "sent":
+		return "Sent to " + place + "."
+	case "retrying":
+		return "Not yet sent to " + place + ": " + d.Error + ". Trying again."
+	case "failed":
+		return "Cannot be sent to " + place + ": " + d.Error + "."
+	default:
+		return "Queued for " + place + "."
+	}
+}
+
+func clock(t time.Time) string { return t.Local().Format("Mon 2 Jan 15:04") }
+
+// report prints how a request ended, and returns the exit status for that.
+func (a *app) report(r client.Request) error {
+	text, status := fmt.Sprintf("Not approved: the request is %s.", r.State), error(exitUndecided)
+	switch {
+	case r.State == client.Approved && r.Decision != nil:
+		text, status = verdict("Approved", *r.Decision), nil
+	case r.State == client.Denied && r.Decision != nil:
+		text, status = verdict("Denied", *r.Decision), exitDenied
+	case r.State == client.Expired && r.SuccessorID != "":
+		text = "Expired with no decision, and asked again as " + r.SuccessorID + "."
+	case r.State == client.Expired:
+		text = "Expired with no decision."
+	case r.State == client.Cancelled:
+		text = "Withdrawn."
+	}
+	if err := result(a, r, "%s", card.Reveal(text)); err != nil {
+		return err
+	}
+	return status
+}
+
+func verdict(verb string, d client.Decision) string {
+	text := verb + " by " + d.By.Name + " " + consent.Where(d.Via)
+	if d.Reason != "" {
+		return text + ": " + d.Reason
+	}
+	return text + "."
+}
