@@ -1,0 +1,116 @@
+// Package adaptertest holds the promises that every chat adapter must keep.
+//
+// Each case runs a whole gateway with the real adapter against its platform's
+// emulator, and plays agents and people. It names no platform: what a platform
+// forces is a field of Setup, whose zero value is the strictest.
+package adaptertest
+
+import (
+	"log/slog"
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/gateway/gateway/internal/emulator"
+	"github.com/gateway/gateway/mediation"
+)
+
+// Setup describes an adapter and its platform.
+type Setup struct {
+	// Connect starts a new emulator and returns an adapter for it that logs to log.
+	// The adapter is run again after each restart of the gateway.
+	Connect func(t *testing.T, log *slog.Logger) (emulator.Platform, mediation.Adapter)
+	// Outages are the ways to go deaf that only this platform has.
+	Outages []Outage
+
+	// LeavesTwins says that a send whose reply was lost can be neither found nor
+	// deduplicated, so the card may show twice.
+	LeavesTwins bool
+	// DropsPresses says that a press which the bot does not take at once is lost,
+	// so the person has to press again.
+	DropsPresses bool
+	// HidesDeletions says that the bot learns of a deleted message only by editing it.
+	HidesDeletions bool
+}
+
+// Outage is a way for the bot to stop receiving, which passes when it is ended.
+type Outage struct {
+	Name string
+	// Cause is part of what /readyz must say.
+	Cause string
+	// Prepare, if set, is given the adapter before it runs, to shorten its timeouts.
+	Prepare func(mediation.Adapter)
+	Begin   func(emulator.Platform) (end func())
+}
+
+// cases run as subtests under their own names.
+var cases = []func(*testing.T, Setup){
+	requestReachesItsAudienceAndOneTapSettlesEveryCopy,
+	noteArrivesWithItsDenial,
+	laterReasonIsStored,
+	cardShowsEnoughToDecide,
+	buttonAndWaitOutliveARestart,
+	secondTapIsToldTheRealState,
+	redeliveredEventChangesNothing,
+	eachButtonSettlesItsOwnRequest,
+	racingTapsHaveOneWinner,
+	decisionElsewhereClosesTheCard,
+
+	nobodyDecidesUntilSomeoneIsPaired,
+	outsidersAllGetTheSameAnswer,
+	typedTextGrantsNothing,
+	pairingCodeWorksOnceForTenMinutes,
+	pairingIsRefusedInAGroup,
+	guessingCodesIsLimited,
+	unpairingEndsAuthorityAtOnce,
+
+	deferBringsANewCardAtTheChosenTime,
+	deferredCardCanBeApproved,
+	expiredCardOffersOneRecheck,
+	withdrawnRequestCannotBeApproved,
+	cardSaysWhenItsAskerHasStoppedWaiting,
+	newRequestWithdrawsOlderOnesInItsGroup,
+	oneKeyGivesOneCard,
+
+	textStaysText,
+	longestTextsArrive,
+	hiddenCharactersAreShownAsMarks,
+	filesGoAheadOfTheirCard,
+	linkButtonShowsItsHost,
+	credentialsAreMaskedEverywhere,
+	botTokenAppearsInNoOutput,
+
+	rateLimitDelaysOnlyItsRoom,
+	editsCoalesceBehindANewCard,
+	floodStarvesNeitherEditsNorOtherAgents,
+	blockedRoomIsLeftAloneUntilItReturns,
+	passingFailureIsRetriedWhileItMatters,
+	deletedCardIsSentAgain,
+	lostReplyLeavesAWorkingCard,
+	hungRoomHoldsUpNoOther,
+	requestMadeDuringAnOutageArrivesAfterIt,
+
+	pressThatCannotBeStoredIsNoSuccess,
+	pressThatKeepsFailingIsRefused,
+	deafReceiverIsReportedAndRecovers,
+	eventsFromWhileTheGatewayWasDownAreHandled,
+	unreadableEventAndSlowAnswersBlockNothing,
+	burstOfPressesIsAllTaken,
+	receiptsStayInTheirThread,
+}
+
+// Run tests an adapter. The cases run in parallel, each on a gateway of its own.
+func Run(t *testing.T, s Setup) {
+	for _, test := range cases {
+		name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
+		parallel(t, name[strings.LastIndex(name, ".")+1:], func(t *testing.T) { test(t, s) })
+	}
+}
+
+func parallel(t *testing.T, name string, test func(*testing.T)) {
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		test(t)
+	})
+}
