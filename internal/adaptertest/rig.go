@@ -196,11 +196,6 @@ func (r *rig) sql(statement string) {
 	r.Write(func(tx *store.Tx) error { return tx.Exec(statement) })
 }
 
-// calls counts the calls of one class that were made for a person's chat.
-func (r *rig) calls(op emulator.Op, p person) int {
-	return len(slices.DeleteFunc(r.chat.Calls(), func(c emulator.Call) bool { return c.Op != op || c.Chat != p.user.DM.Chat }))
-}
-
 func (r *rig) wantText(text string, parts ...string) {
 	r.t.Helper()
 	for _, part := range parts {

@@ -33,15 +33,20 @@ func (p person) writes() (ops []emulator.Op) {
 	return ops
 }
 
+// sendCount counts the attempts to post in the person's chat.
+func (p person) sendCount() int {
+	return len(slices.DeleteFunc(p.writes(), func(op emulator.Op) bool { return op != emulator.OpSend }))
+}
+
 func rateLimitDelaysOnlyItsRoom(t *testing.T, s Setup) {
 	r, owner := startPaired(t, s)
 	ann := r.member("ann")
 	first := owner.limit(20 * time.Minute)
-	sends := r.calls(emulator.OpSend, owner)
+	sends := owner.sendCount()
 	r.Advance(18 * time.Minute)
 	second := r.ask("Deploy?", owner, ann)
 	ann.wantCards(second.ID, 1)
-	if got := r.calls(emulator.OpSend, owner); got != sends {
+	if got := owner.sendCount(); got != sends {
 		t.Errorf("%d sends came before the pause was over", got-sends)
 	}
 	r.Advance(2 * time.Minute)
@@ -106,12 +111,12 @@ func blockedRoomIsLeftAloneUntilItReturns(t *testing.T, s Setup) {
 	}
 	r.waitDelivery(request.ID, ann, "sent")
 	r.restart() // which also ends any call that was under way
-	sends := r.calls(emulator.OpSend, owner)
+	sends := owner.sendCount()
 	r.Advance(time.Hour)
 	later := r.ask("Migrate?", owner, ann)
 	r.waitDelivery(later.ID, owner, "failed")
 	ann.wantCards(later.ID, 1)
-	if got := r.calls(emulator.OpSend, owner); got != sends {
+	if got := owner.sendCount(); got != sends {
 		t.Errorf("a blocked room was tried %d more times", got-sends)
 	}
 
@@ -127,8 +132,8 @@ func passingFailureIsRetriedWhileItMatters(t *testing.T, s Setup) {
 	request, withdrawn := r.ask("Deploy?"), r.ask("Never mind")
 	r.waitDelivery(withdrawn.ID, owner, "retrying")
 	r.cancel(withdrawn.ID)
-	sends := r.calls(emulator.OpSend, owner)
-	r.hurry("eight more attempts", func() bool { return r.calls(emulator.OpSend, owner) >= sends+8 })
+	sends := owner.sendCount()
+	r.hurry("eight more attempts", func() bool { return owner.sendCount() >= sends+8 })
 	if d := r.waitDelivery(request.ID, owner, "retrying"); d.Error == "" {
 		t.Errorf("the delivery names no cause: %+v", d)
 	}
@@ -204,11 +209,11 @@ func lostReplyLeavesAWorkingCard(t *testing.T, s Setup) {
 func hungRoomHoldsUpNoOther(t *testing.T, s Setup) {
 	r, owner := startPaired(t, s)
 	ann := r.member("ann")
-	sends := r.calls(emulator.OpSend, owner)
+	sends := owner.sendCount()
 	release := r.chat.Inject(emulator.Fault{Op: emulator.OpSend, Kind: emulator.Hang, Chat: owner.user.DM.Chat})
 	defer release()
 	request := r.ask("Deploy?", owner, ann)
-	emulator.Wait(t, r.chat, "the send that hangs", func() bool { return r.calls(emulator.OpSend, owner) > sends })
+	emulator.Wait(t, r.chat, "the send that hangs", func() bool { return owner.sendCount() > sends })
 	ann.approve(request.ID)
 	ann.closedCard(request.ID, "Approved by")
 	// The card that was on its way is out of date when it lands.
