@@ -122,8 +122,10 @@ function show(page) {
 }
 
 function rest(on) {
+  const left = resting && !on;
   resting = on;
-  if (!on && held) show(held);
+  if (left && held) show(held);
+  if (left && items.querySelector("[data-leaving]")) refresh();
 }
 
 function address() {

@@ -1,0 +1,146 @@
+package inbox_test
+
+import (
+	"html"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/gateway/gateway/adapters/telegram"
+	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
+	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/mediation"
+
+	"github.com/gateway/gateway/internal/directory"
+)
+
+// visitor is a browser with no script.
+type visitor struct {
+	t     *testing.T
+	base  string
+	http  *http.Client
+	token string
+}
+
+type reply struct {
+	status int
+	header http.Header
+	body   string
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func stranger(t *testing.T, g *gatewaytest.Gateway) *visitor {
+	return &visitor{t: t, base: g.URL, http: &http.Client{Jar: must(cookiejar.New(nil))}}
+}
+
+func signIn(t *testing.T, g *gatewaytest.Gateway, p directory.Person) *visitor {
+	t.Helper()
+	v := stranger(t, g)
+	v.token = v.find(v.post(loginPath(g, p), nil), `name="token" value="(\w+)"`)
+	return v
+}
+
+func loginPath(g *gatewaytest.Gateway, p directory.Person) string {
+	return strings.TrimPrefix(g.LoginURL(p), g.URL)
+}
+
+// do takes headers as names and values in turn.
+func (v *visitor) do(method, path, body string, headers ...string) reply {
+	r := must(http.NewRequestWithContext(v.t.Context(), method, v.base+path, strings.NewReader(body)))
+	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	for i := 0; i < len(headers); i += 2 {
+		r.Header.Set(headers[i], headers[i+1])
+	}
+	r.Host = r.Header.Get("Host")
+	response, err := v.http.Do(r)
+	if err != nil {
+		v.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	return reply{response.StatusCode, response.Header, string(must(io.ReadAll(response.Body)))}
+}
+
+func (v *visitor) get(path string) reply { return v.do(http.MethodGet, path, "") }
+
+func (v *visitor) post(path string, form url.Values, headers ...string) reply {
+	return v.do(http.MethodPost, path, form.Encode()+"&token="+v.token, headers...)
+}
+
+func (v *visitor) press(verb, id string, headers ...string) reply {
+	return v.post("/press", url.Values{"button": {mediation.ButtonData(verb, id, "")}}, headers...)
+}
+
+func (v *visitor) note(id, text string) reply {
+	return v.post("/reply", url.Values{"button": {mediation.ButtonData("note", id, "")}, "text": {text}, "back": {"/requests/" + id}})
+}
+
+// tap presses the button with the label, as the page drew it.
+func (v *visitor) tap(path, label string) reply {
+	v.t.Helper()
+	data := v.find(v.get(path), `value="([^"]+)" class="\w*">`+label+`<`)
+	return v.post("/press", url.Values{"button": {data}, "back": {path}})
+}
+
+func (v *visitor) find(r reply, pattern string) string {
+	v.t.Helper()
+	match := regexp.MustCompile(pattern).FindStringSubmatch(r.body)
+	if match == nil {
+		v.t.Fatalf("no %s in:\n%s", pattern, r.body)
+	}
+	return html.UnescapeString(match[1])
+}
+
+var tags = regexp.MustCompile(`<[^>]*>`)
+
+func (r reply) text() string { return html.UnescapeString(tags.ReplaceAllString(r.body, "")) }
+
+// shows checks the status, and that the texts can be read in this order.
+func (r reply) shows(t *testing.T, status int, texts ...string) reply {
+	t.Helper()
+	rest := r.text()
+	if r.status != status {
+		t.Fatalf("status %d, want %d:\n%s", r.status, status, rest)
+	}
+	for _, text := range texts {
+		var found bool
+		if _, rest, found = strings.Cut(rest, text); !found {
+			t.Fatalf("no %q in its place in:\n%s", text, r.text())
+		}
+	}
+	return r
+}
+
+func (r reply) lacks(t *testing.T, text string) {
+	t.Helper()
+	if strings.Contains(r.body, text) {
+		t.Fatalf("found %q in:\n%s", text, r.body)
+	}
+}
+
+// withChat starts a gateway on which one platform is on and one is off.
+func withChat(t *testing.T) (*gatewaytest.Gateway, *tgemu.Server) {
+	chat := tgemu.New(t)
+	bot := must(telegram.New(telegram.Config{Token: chat.Token(), APIURL: chat.URL()}))
+	listening := make(chan struct{}, 1)
+	g := gatewaytest.Start(t, []mediation.Adapter{bot}, func(o *server.Options) {
+		o.Platforms = append(o.Platforms, mediation.Platform{Name: "pager", Title: "Pager"})
+		o.OnStatus = func(s mediation.Status) {
+			if s.Problem == "" && len(listening) == 0 {
+				listening <- struct{}{}
+			}
+		}
+	})
+	<-listening
+	return g, chat
+}
