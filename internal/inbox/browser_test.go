@@ -28,6 +28,17 @@ func TestInChromium(t *testing.T) {
 			test(t, g, openTab(browser, t, g))
 		})
 	}
+	t.Run("a pairing code stays until it is used", func(t *testing.T) {
+		g, chat := withChat(t)
+		b, user := openTab(browser, t, g), chat.NewUser("Owner")
+		b.click("#pair-telegram")
+		b.untilText(".pairing", "works once")
+		g.Ask(client.NewRequest{Title: "Deploy?"})
+		b.until(`document.title.startsWith("(1) ")`)
+		chat.Say(user, user.DM, eval[string](b, `document.querySelector(".pairing pre").textContent`))
+		b.untilText("#platform-telegram", "is paired")
+		b.until(`!document.querySelector(".pairing")`)
+	})
 }
 
 func arrive(g *gatewaytest.Gateway, b tab, title string) string {
@@ -47,8 +58,10 @@ func arrivesLive(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	b.untilText("#"+withdrawn, "Withdrawn by the asker")
 	b.until(`!document.querySelector(".card button")`)
 
+	eval[bool](b, `Boolean(Date.now = (now => () => now() + 60000)(Date.now))`)
 	g.Restart()
 	id := arrive(g, b, "Second?")
+	b.until(fmt.Sprintf("!document.getElementById(%q)", withdrawn))
 	b.until(`document.title.startsWith("(1) ")`)
 	b.click(button("approve", id))
 	b.untilText("#"+id, "Approved by owner in the inbox")
@@ -101,8 +114,8 @@ func tapOnMovedButton(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	meant := arrive(g, b, "Meant?")
 	b.until(`!document.querySelector(".unarmed")`)
 	at := b.centre(button("approve", meant))
-	// With the page's timers stopped, the tap comes just after the move however slow this machine is.
-	eval[bool](b, `Boolean(window.setTimeout = () => 0)`)
+	// With the page's longer timers stopped, the tap comes just after the move however slow this machine is.
+	eval[bool](b, `Boolean(window.setTimeout = (set => (fn, ms) => ms < 500 && set(fn, ms))(setTimeout))`)
 	newer := arrive(g, b, "Newer?")
 	if now := b.centre(button("approve", newer)); now != at {
 		t.Fatalf("the new button is at %v, not under the finger at %v", now, at)

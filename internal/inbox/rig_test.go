@@ -11,12 +11,11 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/adapters/telegram"
+	"github.com/gateway/gateway/internal/directory"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/mediation"
-
-	"github.com/gateway/gateway/internal/directory"
 )
 
 // visitor is a browser with no script.
@@ -77,8 +76,8 @@ func (v *visitor) post(path string, form url.Values, headers ...string) reply {
 	return v.do(http.MethodPost, path, form.Encode()+"&token="+v.token, headers...)
 }
 
-func (v *visitor) press(verb, id string, headers ...string) reply {
-	return v.post("/press", url.Values{"button": {mediation.ButtonData(verb, id, "")}}, headers...)
+func (v *visitor) press(verb, id string) reply {
+	return v.post("/press", url.Values{"button": {mediation.ButtonData(verb, id, "")}})
 }
 
 func (v *visitor) note(id, text string) reply {

@@ -7,6 +7,7 @@
 
 const ARMING = 900; // ms for which a button that has moved ignores taps
 const LINGER = 6000; // ms for which a card that is done stays in the list
+const BREATHER = 150; // ms between reads during a flood of changes
 
 const byId = (id) => document.getElementById(id);
 const items = byId("items");
@@ -154,6 +155,7 @@ async function refresh() {
       if (!response.ok) throw new Error(response.statusText);
       show(parse(await response.text()));
       byId("offline").hidden = true;
+      if (stale) await new Promise((resume) => setTimeout(resume, BREATHER));
     }
   } catch {
     reconnect();
@@ -244,6 +246,7 @@ function start() {
       event.preventDefault();
       closePrompt(event.target.closest("form"));
     }
+    pressedUnarmed = false;
   });
   items.addEventListener("keydown", (event) => {
     const form = event.target.closest(".prompt");
@@ -257,7 +260,7 @@ function start() {
     if (event.pointerType === "touch") return;
     if (event.movementX || event.movementY) travelled++;
     // The gap between two cards is on the way from one to the other.
-    rest(onCard(event) || (resting && event.target === items));
+    rest(onCard(event) || (resting && (event.target === items || event.target === byId("held"))));
   });
   addEventListener("pointerdown", (event) => {
     pressedUnarmed = Boolean(event.target.closest?.(".unarmed"));
@@ -270,7 +273,10 @@ function start() {
     });
   }
   document.documentElement.addEventListener("pointerleave", (event) => event.pointerType === "touch" || rest(false));
-  byId("held").addEventListener("click", () => rest(false));
+  byId("held").addEventListener("click", () => {
+    rest(false);
+    steadily(() => scrollTo(0, 0));
+  });
   byId("toast").addEventListener("click", () => say(""));
   document.addEventListener("visibilitychange", () => {
     rest(false);
