@@ -58,6 +58,7 @@ func New(opts Options) http.Handler {
 	s.addAttachments()
 	s.addEvents()
 	s.addHealth()
+	allowNewFields(s.huma.OpenAPI())
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuseRoute(mux, w, r) })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")

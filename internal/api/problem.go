@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -103,17 +102,4 @@ func fieldOf(detail *huma.ErrorDetail) fault.Field {
 		reason = "is not a known field"
 	}
 	return fault.Field{Name: cmp.Or(name, "body"), Reason: reason}
-}
-
-// documentProblems says that any status may be a refusal, and that a create may also be a 200.
-func documentProblems(doc *huma.OpenAPI, r route) {
-	op := doc.Paths[r.path].Get
-	if r.method == http.MethodPost {
-		op = doc.Paths[r.path].Post
-	}
-	schema := doc.Components.Schemas.Schema(reflect.TypeFor[problem](), true, "")
-	op.Responses["default"] = &huma.Response{Description: "A refusal.", Content: map[string]*huma.MediaType{problemType: {Schema: schema}}}
-	if created := op.Responses["201"]; created != nil && r.body == jsonBody {
-		op.Responses["200"] = &huma.Response{Description: "The idempotency key was known; this is what it made.", Content: created.Content}
-	}
 }

@@ -22,17 +22,18 @@ import (
 	"github.com/gateway/gateway/mediation/card"
 )
 
-// exit ends a command that has already said all it has to say.
-type exit int
+// exitStatus ends a command that has already said all it has to say.
+type exitStatus int //nolint:errname // a status, which travels as an error
 
+//nolint:errname // named as statuses
 const (
-	exitDenied      exit = 1
-	exitError       exit = 2
-	exitUndecided   exit = 3
-	exitInterrupted exit = 130
+	exitDenied      exitStatus = 1
+	exitError       exitStatus = 2
+	exitUndecided   exitStatus = 3
+	exitInterrupted exitStatus = 130
 )
 
-func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 // app is what every command shares.
 type app struct {
@@ -63,7 +64,7 @@ func Main(platforms []Platform) int {
 		}
 		return 0
 	}
-	if status, ok := errors.AsType[exit](err); ok {
+	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
 	fmt.Fprintln(a.stderr, "gateway:", strings.TrimSpace(card.Reveal(card.Mask(err.Error()))))

@@ -21,7 +21,7 @@ import (
 const maxStdin = 1 << 20
 
 func readFile(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path) //nolint:gosec // the user names the file
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (a *app) secrets() secrets {
 }
 
 func (s secrets) read(ctx context.Context, prompt string) (string, error) {
-	fd := int(s.app.stdin.Fd()) //nolint:gosec // a descriptor fits
+	fd := int(s.app.stdin.Fd())
 	state, err := term.GetState(fd)
 	if err != nil {
 		return interruptibly(ctx, s.nextLine)

@@ -70,7 +70,7 @@ func qr(link string) string {
 	}
 	// The blocks are the light squares, so on a terminal their colours are pinned.
 	start, end := "  ", "\n"
-	if term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" { //nolint:gosec // a descriptor fits
+	if term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" {
 		start, end = "  \x1b[97;40m", "\x1b[0m\n"
 	}
 	var out strings.Builder

@@ -33,7 +33,7 @@ func (g *Gateway) Person(workspace, name string) directory.Person {
 func (g *Gateway) As(p directory.Person) *client.Client {
 	g.t.Helper()
 	token := change(g, func(tx *store.Tx) (directory.Token, error) { return directory.NewPersonToken(tx, p) })
-	return &client.Client{URL: g.URL, Token: token.Secret}
+	return g.client(token.Secret)
 }
 
 // NewAgent returns a client for an agent in the person's workspace.
@@ -46,7 +46,7 @@ func (g *Gateway) NewAgent(beside directory.Person, name string) *client.Client 
 		}
 		return directory.NewAgentToken(tx, agent)
 	})
-	return &client.Client{URL: g.URL, Token: token.Secret}
+	return g.client(token.Secret)
 }
 
 // PairingCode returns a new code for the person.

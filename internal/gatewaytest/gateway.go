@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,12 +42,13 @@ type Gateway struct {
 	log    lockedBuffer
 	server *server.Server
 	stop   func()
+	http   *http.Client
 }
 
 // Start runs a gateway until the test ends. It sends unpaced, unless adjust says otherwise.
 func Start(t testing.TB, adapters []mediation.Adapter, adjust ...func(*server.Options)) *Gateway {
 	t.Helper()
-	g := &Gateway{t: t, Home: t.TempDir()}
+	g := &Gateway{t: t, Home: t.TempDir(), http: &http.Client{Transport: &http.Transport{}}}
 	g.opts = server.Options{
 		Config:   config.Config{Home: g.Home, Listen: "127.0.0.1:0"},
 		Version:  "test",
@@ -71,8 +73,12 @@ func Start(t testing.TB, adapters []mediation.Adapter, adjust ...func(*server.Op
 	g.opts.Config.Listen = strings.TrimPrefix(g.URL, "http://")
 	token, err := server.LocalToken(g.Home)
 	g.check(err)
-	g.Agent = &client.Client{URL: g.URL, Token: token}
+	g.Agent = g.client(token)
 	return g
+}
+
+func (g *Gateway) client(token string) *client.Client {
+	return &client.Client{URL: g.URL, Token: token, HTTP: g.http}
 }
 
 func (g *Gateway) check(err error) {
@@ -87,6 +93,7 @@ func (g *Gateway) Stop() {
 	if g.stop != nil {
 		g.stop()
 		g.stop = nil
+		g.http.CloseIdleConnections()
 	}
 }
 

@@ -1,0 +1,50 @@
+package consent
+
+import (
+	"math/rand/v2"
+	"testing"
+	"time"
+)
+
+// Whatever happens to a request, in whatever order and at whatever time.
+func TestRequestIsSettledOnceAndNeverAfterItsExpiry(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	reached := map[State]int{}
+	for range 2000 {
+		now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+		r := Request{State: Pending, ExpiresAt: now.Add(time.Duration(1+random.IntN(4)) * time.Hour)}
+		for range 12 {
+			// Whole hours often land exactly on a deadline.
+			now = now.Add(time.Duration(random.IntN(3)) * time.Hour)
+			by, until := Decider{ID: "someone"}, now.Add(time.Duration(random.IntN(5)-1)*time.Hour)
+			next, applied := []func() (Request, bool){
+				func() (Request, bool) { return r.decided(Approved, by, "", now) },
+				func() (Request, bool) { return r.decided(Denied, by, "no", now) },
+				func() (Request, bool) { return r.cancelled("", now) },
+				func() (Request, bool) { return r.deferred(by, until, now) },
+				func() (Request, bool) { return r.deferred(by, until, now) },
+				func() (Request, bool) { return r.resumed(now) },
+				func() (Request, bool) { return r.expired(now) },
+			}[random.IntN(7)]()
+			switch {
+			case !applied && (next.State != r.State || next.By != r.By || next.Reason != r.Reason):
+				t.Fatalf("a refusal changed %+v to %+v", r, next)
+			case applied && r.State != Pending:
+				t.Fatalf("%+v changed again, to %+v", r, next)
+			case applied && (next.State == Expired) == now.Before(r.ExpiresAt):
+				t.Fatalf("at %s, %+v became %s", now, r, next.State)
+			case next.ExpiresAt.Before(r.ExpiresAt) || !next.DeferredUntil.IsZero() && !next.ExpiresAt.After(next.DeferredUntil):
+				t.Fatalf("the expiry of %+v is too early", next)
+			case next.wakeAt().IsZero() != (next.State != Pending):
+				t.Fatalf("%+v wakes at %s", next, next.wakeAt())
+			}
+			r = next
+		}
+		reached[r.State]++
+	}
+	for _, state := range []State{Approved, Denied, Cancelled, Expired} {
+		if reached[state] == 0 {
+			t.Errorf("no run ended as %s", state)
+		}
+	}
+}

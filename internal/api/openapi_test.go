@@ -1,0 +1,92 @@
+package api_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/openapi3filter"
+	"github.com/getkin/kin-openapi/routers"
+	"github.com/getkin/kin-openapi/routers/legacy"
+
+	"github.com/gateway/gateway/client"
+)
+
+// checked holds each reply against the OpenAPI document, as another library reads it.
+type checked struct {
+	t      *testing.T
+	router routers.Router
+	seen   map[string]bool
+}
+
+func (c checked) RoundTrip(req *http.Request) (*http.Response, error) {
+	route, params, err := c.router.FindRoute(req)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := http.DefaultTransport.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	body := must(io.ReadAll(resp.Body))(c.t)
+	_ = resp.Body.Close()
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	c.seen[route.Operation.OperationID] = true
+	return resp, openapi3filter.ValidateResponse(req.Context(), &openapi3filter.ResponseValidationInput{
+		RequestValidationInput: &openapi3filter.RequestValidationInput{Request: req, PathParams: params, Route: route},
+		Status:                 resp.StatusCode, Header: resp.Header, Body: io.NopCloser(bytes.NewReader(body)),
+		Options: &openapi3filter.Options{IncludeResponseStatus: true},
+	})
+}
+
+func TestRepliesMatchTheOpenAPIDocument(t *testing.T) {
+	g, ctx := start(t), t.Context()
+	doc := must(openapi3.NewLoader().LoadFromData([]byte(call(t, &client.Client{URL: g.URL}, http.MethodGet, "/openapi.json", "").body)))(t)
+	check := checked{t: t, router: must(legacy.NewRouter(doc))(t), seen: map[string]bool{"stream-events": true}}
+	agent, person := *g.Agent, *g.As(g.Owner)
+	agent.HTTP = &http.Client{Transport: check}
+	person.HTTP = agent.HTTP
+
+	file := must(agent.Upload(ctx, "a.txt", []byte("a")))(t)
+	full := client.NewRequest{
+		Title: "x", Detail: "y", Tool: &client.Tool{Name: "t", CallID: "1", Input: json.RawMessage(`{"a":[1]}`)},
+		Command: &client.Command{Argv: []string{"ls"}, Dir: "/", Host: "h"}, Links: []string{"https://example.com"},
+		Attachments: []string{file.ID}, Labels: map[string]string{"a": "b"}, Metadata: json.RawMessage(`[1]`),
+		To: []string{"owner"}, RequestedBy: "r", Group: "g", Origin: &client.Origin{Host: "h"}, ExpiresIn: 600,
+	}
+	r := must(agent.Create(ctx, full, "k"))(t)
+	must(agent.Create(ctx, full, "k"))(t)
+	must(person.Decide(ctx, r.ID, client.NewDecision{Action: client.Defer, Until: g.Now().Add(time.Hour)}))(t)
+	must(person.Decide(ctx, r.ID, client.NewDecision{Action: client.Deny, Reason: "no"}))(t)
+	must(agent.Get(ctx, r.ID))(t)
+	must(agent.List(ctx, "", ""))(t)
+	must(person.Download(ctx, file.ID))(t)
+	must(person.Audit(ctx, ""))(t)
+	must(agent.Notify(ctx, client.NewNotification{Text: "x"}, ""))(t)
+	must(agent.Cancel(ctx, g.Ask(titled("x")).ID))(t)
+	refused(agent.Cancel(ctx, r.ID))(t, 409, "already_decided")
+	refused(agent.Create(ctx, titled(" "), ""))(t, 422, "invalid_params")
+	for _, path := range []string{"/healthz", "/readyz"} {
+		resp, err := agent.HTTP.Get(g.URL + path)
+		if err != nil || resp.StatusCode != http.StatusOK {
+			t.Fatalf("%s: %v, %v", path, resp, err)
+		}
+		_ = resp.Body.Close()
+	}
+
+	for _, item := range doc.Paths.Map() {
+		for _, op := range item.Operations() {
+			if !check.seen[op.OperationID] {
+				t.Errorf("no reply of %s was checked", op.OperationID)
+			}
+		}
+	}
+	// A generated client must not refuse the fields that a later version adds.
+	if closed := doc.Components.Schemas["Request"].Value.AdditionalProperties.Has; closed != nil && !*closed {
+		t.Error("the document forbids new fields in a request that is read")
+	}
+}
