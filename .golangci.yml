@@ -91,9 +91,10 @@ linters:
           deny: *upward
         adapters:
           list-mode: lax
-          files: ["**/adapters/**", "!$test"]
+          files: ["**/adapters/**", "**/internal/adapterkit/*.go", "!$test"]
           allow:
             - github.com/gateway/gateway/mediation
+            - github.com/gateway/gateway/internal/adapterkit
             - github.com/gateway/gateway/internal/backoff
           deny: *upward
         surfaces:

@@ -29,7 +29,15 @@ type Adapter interface {
 	SendFile(ctx context.Context, to Destination, f File) error
 }
 
-// Platform names a chat platform.
+// Finder is an Adapter that can look for a card whose send had an unknown outcome.
+type Finder interface {
+	// Find returns the id of the message that a Send to the same Destination
+	// posted, or "" if there is none. ref is the card's Ref, and known lists its
+	// earlier copies, which are not the answer. It fails with a *SendError.
+	Find(ctx context.Context, to Destination, ref string, known []string) (messageID string, err error)
+}
+
+// Platform names a chat platform, and says what it can do.
 type Platform struct {
 	// Name is stored with identities and rooms, so it never changes.
 	Name string
@@ -37,6 +45,13 @@ type Platform struct {
 	Title string
 	// Overall limits all of the bot's messages together.
 	Overall Pace
+	// MaxFile is the most bytes that SendFile takes. Zero means any attachment.
+	MaxFile int64
+	// Forms says that text is asked for in a dialog, by Answer.Form. Without it,
+	// a card with an Input asks.
+	Forms bool
+	// Topics says that a thread is a place of its own, which can be a room.
+	Topics bool
 }
 
 // Pace allows one call each Every, after a first Burst. The zero Pace allows all.
@@ -51,6 +66,9 @@ type Destination struct {
 	Thread string
 	// ReplyTo is a message to answer. If it is gone, the send goes ahead without it.
 	ReplyTo string
+	// Key is the same for every attempt to post one message, and for no other
+	// message. It is at most 25 letters and digits.
+	Key string
 }
 
 // File is a document that goes ahead of its card.
@@ -60,71 +78,4 @@ type File struct {
 	// Ref is the Ref of the card that the file belongs to, to show with the file.
 	Ref  string
 	Data []byte
-}
-
-// Receiver takes what an adapter hears. A nil error means that the event is
-// committed, or needed no commit, and may be acknowledged. After an error the
-// adapter must not report success, and should have the event delivered again.
-// Handing over one event twice is harmless.
-type Receiver interface {
-	Press(ctx context.Context, p Press) (Answer, error)
-	Message(ctx context.Context, m Message) (Answer, error)
-	// Access reports that the bot lost its access to a chat, with the cause, or
-	// regained it, with an empty cause.
-	Access(ctx context.Context, chat, cause string) error
-	// Listening reports that events can arrive, and Deaf that they cannot and why.
-	// Neither blocks, and repeats are harmless.
-	Listening(a Account)
-	Deaf(cause error)
-}
-
-// Account describes the bot to people who want to pair with it.
-type Account struct {
-	// Name is how people find the bot, such as "@deploy_bot".
-	Name string
-	// PairLink, if the platform has such links, becomes one when a code is appended.
-	PairLink string
-}
-
-// Origin says who did something, and where.
-type Origin struct {
-	// User is the platform's stable id for the sender, and UserName is for display.
-	User     string
-	UserName string
-	Chat     string
-	Thread   string
-	// Direct is true in a private chat between the sender and the bot.
-	Direct bool
-}
-
-// Press is a tap on a button.
-type Press struct {
-	Origin
-	// ID is the same when the platform delivers the press again.
-	ID        string
-	MessageID string
-	Data      string
-}
-
-// Message is something that a person wrote.
-type Message struct {
-	Origin
-	// ID is unique in the chat.
-	ID string
-	// Text has any mention of the bot taken out: "/help@bot" arrives as "/help".
-	Text string
-	// ReplyTo is the bot's message that this one answers, if any, and ReplyRef
-	// is the Ref of the card in that message, if it shows one.
-	ReplyTo  string
-	ReplyRef string
-}
-
-// Answer is for the sender of an event. It is cosmetic: the adapter makes one
-// attempt to show it, as plain inert text, and holds up no event to do so.
-type Answer struct {
-	// Toast is short enough for a pop-up. It may be empty.
-	Toast string
-	// Refused says that the event did not do what its sender wanted, so the
-	// toast should stay until it is read.
-	Refused bool
 }

@@ -23,7 +23,9 @@ type SendError struct {
 	Class Class
 	// After is how long the platform asked us to wait, if it did.
 	After time.Duration
-	Err   error
+	// MovedTo is the chat's new id, if that is why the call must be made again.
+	MovedTo string
+	Err     error
 }
 
 func (e *SendError) Error() string { return e.Err.Error() }

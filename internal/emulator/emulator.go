@@ -37,6 +37,11 @@ type Platform interface {
 	// Say writes a message, and Reply answers one of the bot's.
 	Say(u User, at Place, text string) Event
 	Reply(u User, to Message, text string) Event
+	// Mention writes a message that starts with a mention of the bot.
+	Mention(u User, at Place, text string) Event
+	// Command gives one of the bot's commands in the platform's own way. The line
+	// has no prefix: "help", "bind ops".
+	Command(u User, at Place, line string) Event
 	// Press taps the button that m.Button(label) finds. The snapshot may be stale.
 	Press(u User, m Message, label string) Event
 	// PressData makes a press up, as a modified client can: data need not be on the
@@ -54,7 +59,8 @@ type Platform interface {
 	Redeliver(e Event) Event
 	// Garble delivers an event that no adapter can read.
 	Garble() Event
-	// Toast returns the answer to a press, and false while none has come.
+	// Toast returns the private answer to a press, a command or a submission. It is
+	// empty if the bot took the event and said nothing, and false until one of the two.
 	Toast(press Event) (Toast, bool)
 
 	// Messages lists the bot's messages in a chat and its threads, oldest first.
@@ -74,6 +80,24 @@ type Platform interface {
 	// Down drops every connection and refuses new ones until Up. People carry on.
 	Down()
 	Up()
+}
+
+// FormPlatform is a Platform on which the bot asks for text in a dialog.
+type FormPlatform interface {
+	Platform
+	// Form returns the dialog that a press opened, and false while there is none.
+	Form(press Event) (Form, bool)
+	// Submit fills it in.
+	Submit(u User, f Form, text string) Event
+}
+
+// Form is an open dialog with one text field.
+type Form struct {
+	ID    string
+	Title string
+	// Text is all else that the dialog shows.
+	Text string
+	Live Live
 }
 
 // User is a person on the platform.
@@ -98,7 +122,7 @@ type Event struct {
 	Delivery int
 }
 
-// Toast is the pop-up that answers a press.
+// Toast is an answer that only one person sees.
 type Toast struct {
 	Text string
 	// Alert is true if it stays until it is dismissed.

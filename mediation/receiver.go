@@ -1,0 +1,128 @@
+package mediation
+
+import (
+	"context"
+	"time"
+)
+
+// Receiver takes what an adapter hears. A nil error means that the event is
+// committed, or needed no commit, and may be acknowledged. After an error the
+// adapter must not report success, and should have the event delivered again.
+// Handing over one event twice is harmless.
+type Receiver interface {
+	Press(ctx context.Context, p Press) (Answer, error)
+	Message(ctx context.Context, m Message) (Answer, error)
+	// Access reports that the bot lost its access to a chat, with the cause, or
+	// regained it, with an empty cause.
+	Access(ctx context.Context, chat, cause string) error
+	// Deleted reports that a message, perhaps not the bot's, is gone.
+	Deleted(ctx context.Context, chat, messageID string) error
+	// Moved reports that a chat has a new id, under which its messages have none.
+	Moved(ctx context.Context, from, to string) error
+	// Cursors says where to read from, on a platform that does not keep messages
+	// for a bot that is away. The adapter hands over what it missed in a chat, in
+	// order, before anything newer there, and shows no Answer to it.
+	Cursors(ctx context.Context) ([]Cursor, error)
+	// Commands lists the chat commands, for the platform's menu. It does not block.
+	Commands() []Command
+	// Listening reports that events can arrive, and Deaf that they cannot and why.
+	// Neither blocks, and repeats are harmless.
+	Listening(a Account)
+	Deaf(cause error)
+}
+
+// Cursor is a place that the gateway listens to, and how far it has read there.
+// Each room has one, and so has each recent thread in which it took a message.
+type Cursor struct {
+	Chat   string
+	Thread string
+	// After is the last message taken there. If it is empty, read from Since.
+	After string
+	Since time.Time
+}
+
+// Command is a chat command.
+type Command struct {
+	// Name is lower-case letters.
+	Name string
+	// Argument names what must follow the command, if anything, in lower-case letters.
+	Argument string
+	Help     string
+}
+
+// Account describes the bot to people who want to pair with it.
+type Account struct {
+	// Name is how people find the bot, such as "@deploy_bot".
+	Name string
+	// PairLink, if the platform has such links, becomes one when a code is appended.
+	PairLink string
+}
+
+// Origin says who did something, and where.
+type Origin struct {
+	// User is the platform's stable id for the sender, and UserName is for display.
+	User     string
+	UserName string
+	Chat     string
+	Thread   string
+	// Direct is true in a private chat between the sender and the bot.
+	Direct bool
+}
+
+// Press is a tap on a button, or the submission of the Form that a tap opened.
+type Press struct {
+	Origin
+	// ID is the same when the platform delivers the press again.
+	ID string
+	// MessageID is the message that has the button, for a submission too.
+	MessageID string
+	// Data is the button's, or the Form's.
+	Data string
+	// Submitted marks a submission, and Text is what was typed.
+	Submitted bool
+	Text      string
+}
+
+// Message is something that a person wrote.
+type Message struct {
+	Origin
+	// ID is unique in the chat.
+	ID string
+	// Unposted marks a command that is no message in the chat, such as a slash
+	// command. "/gateway pair X" arrives as "/pair X", and is answered by its Answer.
+	Unposted bool
+	// Mention says that the message mentions the bot. In a shared chat, only
+	// mentions, replies to the bot and commands are meant for it.
+	Mention bool
+	// Text has any mention of the bot taken out: "/help@bot" arrives as "/help".
+	Text string
+	// ReplyTo is the bot's message that this one answers, if any, and ReplyRef
+	// is the Ref of the card in that message, if it shows one.
+	ReplyTo  string
+	ReplyRef string
+}
+
+// Answer is for the sender of an event. It is cosmetic: the adapter makes one
+// attempt to show it, as plain inert text, and holds up no event to do so.
+type Answer struct {
+	// Toast is for the sender's eyes only, where the platform can do that. It may
+	// be empty. For a press it is short, and for a command it may have several lines.
+	Toast string
+	// Refused says that the event did not do what its sender wanted, so the
+	// toast should stay until it is read.
+	Refused bool
+	// Form, if set, is a dialog to open for the person who pressed.
+	Form *Form
+}
+
+// Form asks for one text. Cancelling it does nothing.
+type Form struct {
+	// Title has at most 24 characters, and Label at most 45.
+	Title string
+	Label string
+	// About is text from outside that names the subject. Keep it inert, and cut it to fit.
+	About       string
+	Placeholder string
+	// Data comes back in the Press that submits it. It is at most 64 bytes of ASCII.
+	Data string
+}
