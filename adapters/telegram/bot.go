@@ -18,6 +18,7 @@ import (
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
+	"github.com/gateway/gateway/internal/adapterkit"
 	"github.com/gateway/gateway/mediation"
 )
 
@@ -42,7 +43,7 @@ type Bot struct {
 	// methodURL holds the token, and lacks only a method's name.
 	methodURL string
 	host      string
-	scrubber  *strings.Replacer
+	scrubber  adapterkit.Scrubber
 	log       *slog.Logger
 	timing    timing
 }
@@ -64,7 +65,7 @@ func New(cfg Config) (*Bot, error) {
 		client:    newClient(),
 		methodURL: base + "/bot" + cfg.Token + "/",
 		host:      u.Host,
-		scrubber:  newScrubber(cfg.Token),
+		scrubber:  adapterkit.NewScrubber(cfg.Token),
 		log:       cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
 		timing:    defaultTiming,
 	}
@@ -82,8 +83,11 @@ func New(cfg Config) (*Bot, error) {
 
 // Platform implements mediation.Adapter.
 func (*Bot) Platform() mediation.Platform {
-	// With its burst, this stays within 30 messages in any second.
-	return mediation.Platform{Name: "telegram", Title: "Telegram", Overall: mediation.Pace{Every: time.Second / 25, Burst: 5}}
+	return mediation.Platform{
+		Name: "telegram", Title: title, MaxFile: maxFileBytes, Topics: true,
+		// With its burst, this stays within 30 messages in any second.
+		Overall: mediation.Pace{Every: time.Second / 25, Burst: 5},
+	}
 }
 
 // Pace implements mediation.Adapter.

@@ -1,15 +1,14 @@
 package telegram
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/gateway/gateway/internal/adapterkit"
 	"github.com/gateway/gateway/mediation"
 )
 
@@ -19,7 +18,8 @@ type apiError struct {
 	// description is empty if the answer did not come from the Bot API itself.
 	description string
 	after       time.Duration
-	migrated    bool
+	// movedTo is the id of the supergroup that a group has become.
+	movedTo string
 }
 
 func (e *apiError) Error() string {
@@ -55,68 +55,25 @@ func (e *apiError) class() mediation.Class {
 		return mediation.Unknown
 	case e.says("message to edit not found", "message can't be edited", "message_id_invalid"):
 		return mediation.Gone
-	case e.migrated, e.says("chat not found", "thread not found", "not enough rights", "have no rights", "peer_id_invalid"):
-		// A group that became a supergroup has a new id, and the old one is dead.
+	case e.movedTo != "":
+		return mediation.Retry
+	case e.says("chat not found", "thread not found", "not enough rights", "have no rights", "peer_id_invalid"):
 		return mediation.Unreachable
 	default:
 		return mediation.Rejected
 	}
 }
 
-// linkError is a call that got no answer.
-type linkError struct {
-	err         error
-	mayHaveLeft bool
-}
-
-func (e *linkError) Error() string { return "no answer from Telegram: " + e.err.Error() }
-func (e *linkError) Unwrap() error { return e.err }
-
 func (b *Bot) sendError(err error) *mediation.SendError {
 	failure := &mediation.SendError{}
 	if refusal, ok := errors.AsType[*apiError](err); ok {
-		failure.Class, failure.After, err = refusal.class(), refusal.after, refusal
-	} else if link, ok := errors.AsType[*linkError](err); ok {
-		if err = link; !link.mayHaveLeft {
-			failure.Class = mediation.Retry
-		}
+		failure.Class, failure.After, failure.MovedTo, err = refusal.class(), refusal.after, refusal.movedTo, refusal
+	} else if link, ok := errors.AsType[*adapterkit.LinkError](err); ok {
+		failure.Class, err = link.Class(), link
 	}
 	failure.Err = b.scrub(err)
 	return failure
 }
 
-func newScrubber(token string) *strings.Replacer {
-	const mask = "[token]"
-	pairs := []string{token, mask, url.QueryEscape(token), mask}
-	// Escaping changes only the colon, so the secret alone covers its other forms.
-	// One too short to be real would match ordinary words.
-	if _, secret, _ := strings.Cut(token, ":"); len(secret) >= 8 {
-		pairs = append(pairs, secret, mask)
-	}
-	return strings.NewReplacer(pairs...)
-}
-
-// scrubbedError keeps nothing of its cause, which may hold the token, except that
-// a context ended.
-type scrubbedError struct {
-	text  string
-	ended error
-}
-
-func (e *scrubbedError) Error() string { return e.text }
-func (e *scrubbedError) Unwrap() error { return e.ended }
-
 // scrub is the last step for every error that is returned or logged.
-func (b *Bot) scrub(err error) error {
-	const maxRunes = 400 // the library quotes whole bodies
-	clean := &scrubbedError{text: b.scrubber.Replace(err.Error())}
-	if runes := []rune(clean.text); len(runes) > maxRunes {
-		clean.text = string(runes[:maxRunes]) + "…"
-	}
-	for _, ended := range []error{context.Canceled, context.DeadlineExceeded} {
-		if errors.Is(err, ended) {
-			clean.ended = ended
-		}
-	}
-	return clean
-}
+func (b *Bot) scrub(err error) error { return b.scrubber.Scrub(err) }

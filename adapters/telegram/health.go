@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/gateway/gateway/internal/adapterkit"
 )
 
 var (
@@ -27,7 +29,7 @@ func webhookIsSet(address string) error {
 // explain says in plain words why the bot cannot receive, and what to do.
 func (b *Bot) explain(err error) error {
 	refusal, refused := errors.AsType[*apiError](err)
-	link, unanswered := errors.AsType[*linkError](err)
+	link, unanswered := errors.AsType[*adapterkit.LinkError](err)
 	switch {
 	case refused && refusal.status == http.StatusUnauthorized:
 		return errBadToken
@@ -37,12 +39,12 @@ func (b *Bot) explain(err error) error {
 		err = fmt.Errorf("the Bot API is unavailable, which usually passes by itself (%w)", refusal)
 	case refused:
 		err = fmt.Errorf("unexpected answer from %s: check the token and the API URL (%w)", b.host, refusal)
-	case unanswered && !link.mayHaveLeft:
-		err = fmt.Errorf("no connection to %s: check the network, any proxy and the API URL (%w)", b.host, link.err)
+	case unanswered && !link.MayHaveLeft:
+		err = fmt.Errorf("no connection to %s: check the network, any proxy and the API URL (%w)", b.host, link.Err)
 	case errors.Is(err, context.DeadlineExceeded):
 		err = fmt.Errorf("%s has gone silent: check for a proxy or firewall that drops long requests", b.host)
 	case unanswered:
-		err = fmt.Errorf("no connection to %s, it was cut: check the network and any proxy (%w)", b.host, link.err)
+		err = fmt.Errorf("no connection to %s, it was cut: check the network and any proxy (%w)", b.host, link.Err)
 	default:
 		err = fmt.Errorf("unexpected answer from %s: check the API URL (%w)", b.host, err)
 	}

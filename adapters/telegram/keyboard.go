@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-telegram/bot/models"
 
+	"github.com/gateway/gateway/internal/adapterkit"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -42,7 +43,7 @@ func buttonsFit(rows [][]card.Button) bool {
 			return false
 		}
 		for _, b := range row {
-			if blank(b.Label) || b.Data == "" || len(b.Data) > maxData {
+			if adapterkit.Blank(b.Label) || b.Data == "" || len(b.Data) > maxData {
 				return false
 			}
 		}
@@ -58,7 +59,7 @@ func keyboard(c card.Card) models.ReplyMarkup {
 	count, bytes := measure(c.Buttons)
 	for _, link := range c.Links {
 		size := len(link.Label) + len(link.URL)
-		if count < maxButtons && bytes+size <= maxKeyboardBytes && !blank(link.Label) && linkable(link.URL) {
+		if count < maxButtons && bytes+size <= maxKeyboardBytes && !adapterkit.Blank(link.Label) && linkable(link.URL) {
 			count, bytes = count+1, bytes+size
 			rows = append(rows, []models.InlineKeyboardButton{{Text: link.Label, URL: link.URL}})
 		}
@@ -79,7 +80,7 @@ func keyboard(c card.Card) models.ReplyMarkup {
 }
 
 func forceReply(in *card.Input) models.ReplyMarkup {
-	return models.ForceReply{ForceReply: true, InputFieldPlaceholder: shorten(in.Placeholder, maxPlaceholder)}
+	return models.ForceReply{ForceReply: true, InputFieldPlaceholder: adapterkit.Shorten(in.Placeholder, maxPlaceholder)}
 }
 
 var domainName = regexp.MustCompile(`^([A-Za-z0-9-]{1,63}\.)+[A-Za-z][A-Za-z0-9-]{1,62}$`)

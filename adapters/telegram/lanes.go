@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/internal/adapterkit"
 	"github.com/gateway/gateway/mediation"
 )
 
@@ -104,26 +104,21 @@ func (l *lanes) drive(ctx context.Context, chat string, updates []update) {
 	}
 }
 
-// commit tries until the Receiver takes the update, and reports false if ctx ends
-// first. Giving up on an event is the Receiver's decision.
+// commit tries until the Receiver takes the update, and reports false if ctx ends first.
 func (l *lanes) commit(ctx context.Context, u update) bool {
-	for failures := 1; ctx.Err() == nil; failures++ {
+	retry := adapterkit.Retry{Timeout: l.bot.timing.commit, Pause: l.bot.timing.recommit, Failed: func(err error) {
+		l.bot.log.Warn("a Telegram update was not stored and will be tried again", "update", u.id, "error", l.bot.scrub(err))
+	}}
+	return retry.Do(ctx, func(ctx context.Context) error {
 		answer, err := l.handOver(ctx, u)
 		if err == nil {
 			l.toasts.add(u, answer)
-			return true
 		}
-		if ctx.Err() == nil {
-			l.bot.log.Warn("a Telegram update was not stored and will be tried again", "update", u.id, "error", l.bot.scrub(err))
-		}
-		backoff.Sleep(ctx, l.bot.timing.recommit.Delay(failures))
-	}
-	return false
+		return err
+	})
 }
 
 func (l *lanes) handOver(ctx context.Context, u update) (mediation.Answer, error) {
-	ctx, cancel := context.WithTimeout(ctx, l.bot.timing.commit)
-	defer cancel()
 	switch {
 	case u.press != nil:
 		return l.in.Press(ctx, *u.press)

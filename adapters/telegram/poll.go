@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-telegram/bot/models"
 
+	"github.com/gateway/gateway/internal/adapterkit"
 	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/mediation"
 )
@@ -165,7 +166,7 @@ func (b *Bot) poll(ctx context.Context, offset int64, wait time.Duration) ([]jso
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	if err != nil {
-		return nil, &linkError{err: err, mayHaveLeft: true}
+		return nil, &adapterkit.LinkError{Platform: title, Err: err, MayHaveLeft: true}
 	}
 	var reply struct {
 		OK     bool              `json:"ok"`

@@ -3,6 +3,7 @@ package telegram
 import (
 	"strings"
 
+	"github.com/gateway/gateway/internal/adapterkit"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -10,7 +11,7 @@ import (
 func (*Bot) Fits(c card.Card) bool { return fits(c, render(c)) }
 
 func fits(c card.Card, t *text) bool {
-	return t.width <= maxText && len(t.entities) <= maxEntities && !blank(t.String()) && buttonsFit(c.Buttons)
+	return t.width <= maxText && len(t.entities) <= maxEntities && !adapterkit.Blank(t.String()) && buttonsFit(c.Buttons)
 }
 
 func render(c card.Card) *text {
@@ -45,11 +46,11 @@ func (t *text) blocks(blocks []card.Block, breaks int) {
 
 func isEmpty(b card.Block) bool {
 	for _, s := range b.Spans {
-		if !blank(s.Text) {
+		if !adapterkit.Blank(s.Text) {
 			return false
 		}
 	}
-	return b.Label == "" && blank(b.Text)
+	return b.Label == "" && adapterkit.Blank(b.Text)
 }
 
 func (t *text) block(b card.Block) {
@@ -64,7 +65,7 @@ func (t *text) block(b card.Block) {
 		}
 	case b.Text == "":
 		t.write(b.Label + ": (empty)")
-	case blank(b.Text):
+	case adapterkit.Blank(b.Text):
 		t.write(b.Label + ": (blank)")
 	case b.Kind == card.KindTitle, b.Kind == card.KindFact:
 		if b.Label != "" {

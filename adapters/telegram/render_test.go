@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/gateway/gateway/internal/adapterkit"
 	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
@@ -149,7 +150,7 @@ func checkCard(r *rig, c card.Card) bool {
 	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
 	shown := squeeze(m.Text)
 	for _, b := range slices.Concat(c.Body, c.Status) {
-		if !blank(b.Text) && !strings.Contains(shown, squeeze(displayable(b.Text))) {
+		if !adapterkit.Blank(b.Text) && !strings.Contains(shown, squeeze(displayable(b.Text))) {
 			r.t.Fatalf("%q is missing from %q", b.Text, m.Text)
 		}
 	}

@@ -23,6 +23,7 @@ type heard struct {
 	press       mediation.Press
 	message     mediation.Message
 	chat, cause string
+	movedTo     string
 }
 
 // receiver records what it takes. Its decide, if set, can refuse or delay.
@@ -65,6 +66,23 @@ func (r *receiver) Message(ctx context.Context, m mediation.Message) (mediation.
 func (r *receiver) Access(ctx context.Context, chat, cause string) error {
 	_, err := r.take(ctx, heard{chat: chat, cause: cause})
 	return err
+}
+
+func (r *receiver) Moved(ctx context.Context, from, to string) error {
+	_, err := r.take(ctx, heard{chat: from, movedTo: to})
+	return err
+}
+
+func (*receiver) Deleted(context.Context, string, string) error {
+	return errors.New("a bot is not told of deletions")
+}
+
+func (*receiver) Cursors(context.Context) ([]mediation.Cursor, error) {
+	return nil, errors.New("a bot cannot read history")
+}
+
+func (*receiver) Commands() []mediation.Command {
+	return []mediation.Command{{Name: "help", Help: "Show the commands"}, {Name: "bind", Argument: "name", Help: "Make this chat a room"}}
 }
 
 func (r *receiver) Listening(a mediation.Account) {

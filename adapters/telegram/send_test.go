@@ -184,7 +184,7 @@ func TestOddAnswersAreClassedAndNeverShowTheToken(t *testing.T) {
 		"proxy's limit":    {429, echo, mediation.Retry},
 		"not found":        {404, `{"description":"` + echo + `"}`, mediation.Retry},
 		"bad request":      {400, `{"description":"Bad Request: ` + echo + `"}`, mediation.Rejected},
-		"upgraded group":   {400, `{"description":"upgraded","parameters":{"migrate_to_chat_id":-1002}}`, mediation.Unreachable},
+		"upgraded group":   {400, `{"description":"upgraded","parameters":{"migrate_to_chat_id":-1002}}`, mediation.Retry},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := &rig{t: t, in: &receiver{}}

@@ -2,10 +2,11 @@ package telegram
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf16"
 
 	"github.com/go-telegram/bot/models"
+
+	"github.com/gateway/gateway/internal/adapterkit"
 )
 
 const (
@@ -25,21 +26,6 @@ type text struct {
 
 func (t *text) String() string { return t.plain.String() }
 
-// width counts UTF-16 units, in which Telegram measures entities.
-func width(s string) (n int) {
-	for _, r := range s {
-		n += utf16.RuneLen(r)
-	}
-	return n
-}
-
-func blank(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool {
-		const blankBraille = '\u2800'
-		return !unicode.In(r, unicode.White_Space, unicode.Cc, unicode.Cf) && r != blankBraille
-	})
-}
-
 // Telegram narrows a tab to one space and deletes these three combining marks.
 var unaltered = strings.NewReplacer("\t", "    ", "\u030A", "⟦U+030A⟧", "\u0333", "⟦U+0333⟧", "\u033F", "⟦U+033F⟧")
 
@@ -49,13 +35,13 @@ func displayable(s string) string { return unaltered.Replace(strings.ToValidUTF8
 func (t *text) write(s string) {
 	s = displayable(s)
 	t.plain.WriteString(s)
-	t.width += width(s)
+	t.width += adapterkit.Width(s)
 }
 
 func (t *text) mark(s string, e models.MessageEntity) {
 	e.Offset = t.width
 	t.write(s)
-	if !blank(s) {
+	if !adapterkit.Blank(s) {
 		e.Length = t.width - e.Offset
 		t.entities = append(t.entities, e)
 	}

@@ -3,11 +3,11 @@ package telegram
 import (
 	"context"
 	"regexp"
-	"strings"
 	"sync"
 
 	"github.com/go-telegram/bot"
 
+	"github.com/gateway/gateway/internal/adapterkit"
 	"github.com/gateway/gateway/mediation"
 )
 
@@ -49,7 +49,7 @@ func (b *Bot) startToasts(ctx context.Context, workers *sync.WaitGroup) *toasts 
 
 func (t *toasts) add(u update, answer mediation.Answer) {
 	// A press is answered even with nothing to say: that stops its spinner.
-	if u.press == nil && blank(answer.Toast) {
+	if u.press == nil && adapterkit.Blank(answer.Toast) {
 		return
 	}
 	select {
@@ -69,7 +69,7 @@ func (t *toasts) show(ctx context.Context, next toast) error {
 	}
 	_, err := t.bot.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{
 		CallbackQueryID: next.to.press.ID,
-		Text:            shorten(next.answer.Toast, maxToast),
+		Text:            adapterkit.Shorten(next.answer.Toast, maxToast),
 		ShowAlert:       next.answer.Refused && next.answer.Toast != "",
 	})
 	return err
@@ -84,7 +84,7 @@ var (
 // inert renders a sentence of mixed origin. It stays readable as prose, since only
 // the words that might become live are set as code.
 func inert(sentence string) *text {
-	sentence = shorten(displayable(sentence), maxText)
+	sentence = adapterkit.Shorten(displayable(sentence), maxText)
 	t := &text{}
 	for _, word := range wordOrSpace.FindAllString(sentence, -1) {
 		if plainWord.MatchString(word) {
@@ -98,20 +98,4 @@ func inert(sentence string) *text {
 		t.pre(sentence, "")
 	}
 	return t
-}
-
-// shorten cuts s to at most limit UTF-16 units, and shows that it did.
-func shorten(s string, limit int) string {
-	s = strings.ToValidUTF8(s, "\uFFFD")
-	if width(s) <= limit {
-		return s
-	}
-	used := 0
-	for i, r := range s {
-		if used += width(string(r)); used >= limit {
-			s = s[:i]
-			break
-		}
-	}
-	return s + "…"
 }

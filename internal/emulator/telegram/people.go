@@ -72,6 +72,23 @@ func (s *Server) Reply(u emulator.User, to emulator.Message, text string) emulat
 	return s.write(u, to.Place, to.ID, func(m *message) { m.Text, m.Entities = typed(text) })
 }
 
+// Mention implements emulator.Platform.
+func (s *Server) Mention(u emulator.User, at emulator.Place, text string) emulator.Event {
+	s.t.Helper()
+	return s.Say(u, at, s.BotName()+" "+text)
+}
+
+// Command implements emulator.Platform. It is a message like any other, and in a
+// group the app's menu adds the bot's name.
+func (s *Server) Command(u emulator.User, at emulator.Place, line string) emulator.Event {
+	s.t.Helper()
+	name, rest, _ := strings.Cut(line, " ")
+	if at.Chat != u.DM.Chat {
+		name += s.BotName()
+	}
+	return s.Say(u, at, "/"+name+" "+rest)
+}
+
 // Forward passes on something that somebody else wrote.
 func (s *Server) Forward(u emulator.User, at emulator.Place, text string) emulator.Event {
 	s.t.Helper()
