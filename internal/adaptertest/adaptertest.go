@@ -28,10 +28,14 @@ type Setup struct {
 	// deduplicated, so the card may show twice.
 	LeavesTwins bool
 	// DropsPresses says that a press which the bot does not take at once is lost,
-	// so the person has to press again.
+	// so the person has to press again. So may a stranger's message be.
 	DropsPresses bool
 	// HidesDeletions says that the bot learns of a deleted message only by editing it.
 	HidesDeletions bool
+	// KeepsAnswers says that every private answer stays, so a refusal looks like any other.
+	KeepsAnswers bool
+	// LacksDirectThreads says that a private chat can have no threads.
+	LacksDirectThreads bool
 }
 
 // Outage is a way for the bot to stop receiving, which passes when it is ended.

@@ -1,6 +1,7 @@
 package adaptertest
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"testing"
@@ -15,15 +16,24 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-var notFound = emulator.Toast{Text: "Request not found.", Alert: true}
+const notFound = "Request not found, or not yours to decide."
 
 // forge makes up an Approve on any message, which must learn nothing.
 func (p person) forge(what string, on emulator.Message, id string) {
 	p.r.t.Helper()
 	press := p.chat.PressData(p.user, on, mediation.ButtonData(string(consent.Approve), id, ""))
-	if got := emulator.WaitToast(p.r.t, p.chat, press); got != notFound {
+	if got := emulator.WaitToast(p.r.t, p.chat, press); got.Text != notFound || !p.r.reads(got, refused) {
 		p.r.t.Errorf("%s was told %+v", what, got)
 	}
+}
+
+// greet has a stranger turned away, and returns a message to forge a press on.
+func (p person) greet() emulator.Message {
+	p.r.t.Helper()
+	m := p.say("hello")
+	p.r.wantText(m.Text, "private")
+	m.ID = cmp.Or(m.ID, "1000")
+	return m
 }
 
 func nobodyDecidesUntilSomeoneIsPaired(t *testing.T, s Setup) {
@@ -31,13 +41,13 @@ func nobodyDecidesUntilSomeoneIsPaired(t *testing.T, s Setup) {
 	request, withdrawn := r.ask("Deploy?"), r.ask("Never mind")
 	r.cancel(withdrawn.ID)
 	first := r.stranger("first")
-	first.forge("the first to come by", first.say("hello"), request.ID)
+	first.forge("the first to come by", first.greet(), request.ID)
 	r.wantState(request.ID, client.Pending)
 
 	owner := r.pair(r.Owner)
 	owner.approve(request.ID)
 	owner.wantCards(withdrawn.ID, 0)
-	if got := first.messages(); len(got) != 1 {
+	if got := first.messages(); len(got) > 1 {
 		t.Errorf("a stranger was sent %+v", got)
 	}
 }
@@ -45,7 +55,7 @@ func nobodyDecidesUntilSomeoneIsPaired(t *testing.T, s Setup) {
 func outsidersAllGetTheSameAnswer(t *testing.T, s Setup) {
 	r, owner := startPaired(t, s)
 	stranger, member, neighbour := r.stranger("eve"), r.member("ann"), r.pair(r.Person("other", "owner"))
-	greeting := stranger.say("hello")
+	greeting := stranger.greet()
 	request := r.ask("Deploy?")
 	m := owner.card(request.ID)
 	moved := func(chat string) emulator.Message {
@@ -149,7 +159,7 @@ func unpairingEndsAuthorityAtOnce(t *testing.T, s Setup) {
 		_, err := directory.Unpair(tx, owner.Person, "")
 		return errors.Join(err, consent.Reconcile(tx, owner.ID))
 	})
-	owner.tapInVain(m, "Approve", notFound.Text)
+	owner.tapInVain(m, "Approve", notFound)
 	write("No")
 	r.wantState(request.ID, client.Pending)
 	owner.closedCard(request.ID, "no longer")

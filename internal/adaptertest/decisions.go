@@ -24,7 +24,7 @@ func requestReachesItsAudienceAndOneTapSettlesEveryCopy(t *testing.T, s Setup) {
 		request := r.ask("Deploy?", ann, bob)
 		answer := r.await(request)
 		r.wantButtons(ann.card(request.ID), "Approve", "Deny", "Defer", "Add a note")
-		if toast := bob.tap(bob.card(request.ID), verdict.button); toast.Alert {
+		if toast := bob.tap(bob.card(request.ID), verdict.button); !r.reads(toast, accepted) {
 			t.Errorf("%s was refused: %s", verdict.button, toast.Text)
 		}
 		got := answer()
@@ -185,7 +185,7 @@ func racingTapsHaveOneWinner(t *testing.T, s Setup) {
 		for i, tap := range taps {
 			toast := emulator.WaitToast(t, r.chat, presses[i])
 			r.wantText(toast.Text, shown)
-			if lost := tap.by.ID != winner; toast.Alert != lost {
+			if lost := tap.by.ID != winner; !r.reads(toast, lost) {
 				t.Errorf("%s was told %+v", tap.by.Name, toast)
 			}
 			tap.by.closedCard(request.ID, shown)

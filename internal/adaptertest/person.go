@@ -16,9 +16,20 @@ type person struct {
 	r    *rig
 	chat emulator.Platform
 	user emulator.User
+	// at is where the person is looking: their DM, or else the project room named room.
+	at   emulator.Place
+	room string
 }
 
-func (p person) messages() []emulator.Message { return p.chat.Messages(p.user.DM.Chat) }
+// address is how an agent names the place where the person is looking.
+func (p person) address() string {
+	if p.room != "" {
+		return "room:" + p.room
+	}
+	return p.Name
+}
+
+func (p person) messages() []emulator.Message { return p.chat.Messages(p.at.Chat) }
 
 // cards lists the copies of a request's card in the person's chat, oldest first.
 func (p person) cards(id string) []emulator.Message {
@@ -30,7 +41,7 @@ func isCard(m emulator.Message, id string) bool { return m.File == nil && string
 // card waits for a request's card to show all of the texts.
 func (p person) card(id string, texts ...string) emulator.Message {
 	p.r.t.Helper()
-	return emulator.WaitMessage(p.r.t, p.chat, p.user.DM.Chat, func(m emulator.Message) bool { return isCard(m, id) && shows(m, texts) })
+	return emulator.WaitMessage(p.r.t, p.chat, p.at.Chat, func(m emulator.Message) bool { return isCard(m, id) && shows(m, texts) })
 }
 
 func shows(m emulator.Message, texts []string) bool {
@@ -40,7 +51,7 @@ func shows(m emulator.Message, texts []string) bool {
 // sees waits for any message that shows all of the texts.
 func (p person) sees(texts ...string) emulator.Message {
 	p.r.t.Helper()
-	return emulator.WaitMessage(p.r.t, p.chat, p.user.DM.Chat, func(m emulator.Message) bool { return shows(m, texts) })
+	return emulator.WaitMessage(p.r.t, p.chat, p.at.Chat, func(m emulator.Message) bool { return shows(m, texts) })
 }
 
 // closedCard is card for one that must have lost its buttons.
@@ -69,7 +80,7 @@ func (r *rig) wantButtons(m emulator.Message, labels ...string) {
 func (p person) catchUp() {
 	p.r.t.Helper()
 	text := "marker " + rand.Text()[:8]
-	_, err := p.r.Agent.Notify(p.r.t.Context(), client.NewNotification{Text: text, To: []string{p.Name}}, "")
+	_, err := p.r.Agent.Notify(p.r.t.Context(), client.NewNotification{Text: text, To: []string{p.address()}}, "")
 	p.r.check(err)
 	p.sees(text)
 }
@@ -100,46 +111,110 @@ func (p person) tapInVain(m emulator.Message, label string, texts ...string) {
 	p.r.t.Helper()
 	toast := p.tap(m, label)
 	p.r.wantText(toast.Text, texts...)
-	if !toast.Alert || strings.Contains(strings.ToLower(toast.Text), "approved") {
+	if !p.r.reads(toast, refused) || strings.Contains(strings.ToLower(toast.Text), "approved") {
 		p.r.t.Errorf("%s was answered with %+v", label, toast)
 	}
 }
 
-// say writes in the person's private chat and returns the bot's answer.
-func (p person) say(text string) emulator.Message {
-	p.r.t.Helper()
-	return p.sayAt(p.user.DM, text)
+const refused, accepted = true, false
+
+// reads reports whether an answer is shown as a refusal, or not, where that can be told.
+func (r *rig) reads(toast emulator.Toast, asRefusal bool) bool {
+	return r.setup.KeepsAnswers || toast.Alert == asRefusal
 }
 
+// say writes to the bot where the person is looking, and returns its answer.
+func (p person) say(text string) emulator.Message {
+	p.r.t.Helper()
+	return p.sayAt(p.at, text)
+}
+
+// sayAt mentions the bot in a shared chat, where it may not be able to read anything else.
 func (p person) sayAt(at emulator.Place, text string) emulator.Message {
 	p.r.t.Helper()
-	return p.answerTo(at.Chat, func() { p.chat.Say(p.user, at, text) })
+	write := p.chat.Mention
+	if at.Chat == p.user.DM.Chat {
+		write = p.chat.Say
+	}
+	return p.answerTo(at, func() emulator.Event { return write(p.user, at, text) })
+}
+
+// command gives a command in the platform's own way, and returns the answer.
+func (p person) command(line string) emulator.Message {
+	p.r.t.Helper()
+	return p.answerTo(p.at, func() emulator.Event { return p.chat.Command(p.user, p.at, line) })
 }
 
 func (p person) reply(to emulator.Message, text string) emulator.Message {
 	p.r.t.Helper()
-	return p.answerTo(to.Chat, func() { p.chat.Reply(p.user, to, text) })
+	return p.answerTo(to.Place, func() emulator.Event { return p.chat.Reply(p.user, to, text) })
 }
 
-// answerTo returns the first message that the bot posts in a chat after act.
-func (p person) answerTo(chat string, act func()) emulator.Message {
+// answerTo returns the private answer to act, as a message with no id, or else the
+// first message that the bot posts in the chat after it. A message that hangs in a
+// thread under what the person wrote counts as being in the same place.
+func (p person) answerTo(at emulator.Place, act func() emulator.Event) (answer emulator.Message) {
 	p.r.t.Helper()
-	before := len(p.chat.Messages(chat))
-	act()
-	emulator.Wait(p.r.t, p.chat, "the bot's answer", func() bool { return len(p.chat.Messages(chat)) > before })
-	return p.chat.Messages(chat)[before]
+	before := len(p.chat.Messages(at.Chat))
+	event := act()
+	emulator.Wait(p.r.t, p.chat, "the bot's answer", func() bool {
+		if posted := p.chat.Messages(at.Chat)[before:]; len(posted) > 0 {
+			answer = posted[0]
+			return true
+		}
+		toast, _ := p.chat.Toast(event)
+		answer = emulator.Message{Place: at, Text: toast.Text}
+		return toast.Text != ""
+	})
+	if at.Thread == "" && answer.Thread == event.ID {
+		answer.Thread = ""
+	}
+	return answer
 }
 
-// openNote taps Add a note, and returns the function that fills it in. It is the
-// only place that knows how a platform asks for text.
+// note is an open request for text: a dialog, or a message that asks for a reply.
+type note struct {
+	form   emulator.Form
+	prompt emulator.Message
+}
+
+// openNote taps Add a note, and returns the function that fills it in.
 func (p person) openNote(m emulator.Message) (write func(text string)) {
 	p.r.t.Helper()
-	prompt := p.answerTo(m.Chat, func() { p.tap(m, "Add a note") })
-	if !prompt.AsksForText || !prompt.Live.None() {
-		p.r.t.Fatalf("Add a note brought %+v", prompt)
-	}
+	n := p.startNote(m)
 	return func(text string) {
 		p.r.t.Helper()
-		p.reply(prompt, text)
+		p.fillIn(n, text)
 	}
+}
+
+// startNote and fillIn are the only places that know how a platform asks for text.
+func (p person) startNote(m emulator.Message) (n note) {
+	p.r.t.Helper()
+	before := len(p.chat.Messages(m.Chat))
+	press := p.chat.Press(p.user, m, "Add a note")
+	if !p.r.platform.Forms {
+		emulator.Wait(p.r.t, p.chat, "the prompt", func() bool { return len(p.chat.Messages(m.Chat)) > before })
+		if n.prompt = p.chat.Messages(m.Chat)[before]; !n.prompt.AsksForText || !n.prompt.Live.None() {
+			p.r.t.Fatalf("Add a note brought %+v", n.prompt)
+		}
+		return n
+	}
+	emulator.Wait(p.r.t, p.chat, "the dialog", func() (open bool) {
+		n.form, open = p.chat.(emulator.FormPlatform).Form(press)
+		return open
+	})
+	if !n.form.Live.None() {
+		p.r.t.Fatalf("Add a note brought %+v", n.form)
+	}
+	return n
+}
+
+func (p person) fillIn(n note, text string) {
+	p.r.t.Helper()
+	if !p.r.platform.Forms {
+		p.reply(n.prompt, text)
+		return
+	}
+	emulator.WaitToast(p.r.t, p.chat, p.chat.(emulator.FormPlatform).Submit(p.user, n.form, text))
 }

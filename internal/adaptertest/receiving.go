@@ -93,7 +93,8 @@ func deafReceiverIsReportedAndRecovers(t *testing.T, s Setup) {
 				other, adapter = s.Connect(t, o.Logger)
 				o.Adapters = append(o.Adapters, secondPlatform{adapter})
 			})
-			elsewhere := person{Person: r.Owner, r: r, chat: other, user: other.NewUser("owner")}
+			elsewhere := r.strangerOn(other, "owner")
+			elsewhere.Person = r.Owner
 			elsewhere.wantPairing(r.PairingCode(r.Owner), true)
 			request := r.ask("Deploy?")
 			r.waitDelivery(request.ID, owner, "sent")
@@ -131,6 +132,7 @@ func eventsFromWhileTheGatewayWasDownAreHandled(t *testing.T, s Setup) {
 	r.restart()
 	if s.DropsPresses {
 		owner.tap(m, "Approve")
+		r.chat.Say(ann.user, ann.user.DM, "pair "+code)
 	}
 	ann.sees("Paired as")
 	owner.closedCard(denied.ID, "First\n\nSecond")
@@ -176,13 +178,16 @@ func burstOfPressesIsAllTaken(t *testing.T, s Setup) {
 
 func receiptsStayInTheirThread(t *testing.T, s Setup) {
 	r, owner := startPaired(t, s)
-	thread, groupThread := r.chat.NewThread(owner.user.DM.Chat), r.chat.NewThread(r.chat.NewGroup("Team"))
-	for _, at := range []emulator.Place{thread, owner.user.DM, groupThread} {
+	places := []emulator.Place{r.chat.NewThread(r.chat.NewGroup("Team")), owner.user.DM}
+	if !s.LacksDirectThreads {
+		places = append(places, r.chat.NewThread(owner.user.DM.Chat))
+	}
+	for _, at := range places {
 		if got := owner.sayAt(at, "pair "+r.PairingCode(r.Owner)).Place; got != at {
 			t.Errorf("a message in %+v was answered in %+v", at, got)
 		}
 	}
-	owner.sayAt(thread, "hello")
+	owner.sayAt(places[len(places)-1], "hello")
 
 	// A card does not follow the person into a thread that they last wrote in.
 	request := r.ask("Deploy?")

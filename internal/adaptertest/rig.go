@@ -112,7 +112,7 @@ func (r *rig) ask(title string, to ...person) client.Request {
 	r.t.Helper()
 	request := client.NewRequest{Title: title}
 	for _, p := range to {
-		request.To = append(request.To, p.Name)
+		request.To = append(request.To, p.address())
 	}
 	return r.Ask(request)
 }
@@ -165,7 +165,7 @@ func (r *rig) waitDelivery(id string, p person, state string) (found client.Deli
 	r.Until(id, func(request client.Request) bool {
 		return slices.ContainsFunc(request.Deliveries, func(d client.Delivery) bool {
 			found = d
-			return d.Room == p.Name && d.State == state
+			return d.Room == p.address() && d.State == state
 		})
 	})
 	return found
@@ -227,7 +227,12 @@ func (r *rig) pair(who directory.Person) person {
 }
 
 func (r *rig) stranger(name string) person {
-	return person{r: r, chat: r.chat, user: r.chat.NewUser(name)}
+	return r.strangerOn(r.chat, name)
+}
+
+func (r *rig) strangerOn(chat emulator.Platform, name string) person {
+	user := chat.NewUser(name)
+	return person{r: r, chat: chat, user: user, at: user.DM}
 }
 
 func newSecret() string { return rand.Text() + strings.ToLower(rand.Text())[:10] }
