@@ -29,7 +29,7 @@ type NewRequest struct {
 	Attachments []string          `json:"attachments,omitempty" doc:"Up to 10 ids from POST /v1/attachments."`
 	Labels      map[string]string `json:"labels,omitempty" doc:"Up to 50 names and values, shown on the card."`
 	Metadata    json.RawMessage   `json:"metadata,omitempty" doc:"Any JSON, up to 16 KiB. It is echoed and never shown."`
-	To          []string          `json:"to,omitempty" doc:"Who may decide. The default is the agent's owner, or else the workspace's owners."`
+	To          []string          `json:"to,omitempty" doc:"Who may decide: people's names, or room:NAME. The default is the agent's owner, or else the workspace's owners."`
 	RequestedBy string            `json:"requested_by,omitempty" doc:"On whose behalf the agent asks."`
 	Group       string            `json:"group,omitempty" doc:"The request withdraws this agent's older pending ones in the same group."`
 	Origin      *Origin           `json:"origin,omitempty"`

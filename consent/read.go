@@ -25,11 +25,15 @@ func Get(tx *store.Tx, who directory.Caller, id string) (Request, error) {
 
 // find returns a request's own row. One that the caller may not see does not exist.
 func find(tx *store.Tx, who directory.Caller, id string) (Request, error) {
+	return findIf(tx, id, func(r Request) bool { return r.seenBy(who) })
+}
+
+func findIf(tx *store.Tx, id string, visible func(Request) bool) (Request, error) {
 	if ids.Kind(id) != requestKind {
 		return Request{}, errNotFound
 	}
 	r, found, err := store.One(tx, requestColumns, selectRequest, id)
-	if err == nil && (!found || !r.seenBy(who)) {
+	if err == nil && (!found || !visible(r)) {
 		return Request{}, errNotFound
 	}
 	return r, err

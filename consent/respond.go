@@ -39,7 +39,7 @@ func (*Service) Render(tx *store.Tx, id string, room directory.Room) (mediation.
 	for _, file := range r.Content.Attachments {
 		// Platforms refuse an empty file, and the card gives its size.
 		if file.Size > 0 {
-			view.Attachments = append(view.Attachments, mediation.Attachment{Name: file.Name, Load: file.load})
+			view.Attachments = append(view.Attachments, mediation.Attachment{Name: file.Name, Size: file.Size, Load: file.load})
 		}
 	}
 	return view, nil
@@ -78,9 +78,20 @@ func Reconcile(tx *store.Tx, personID string) error {
 	return nil
 }
 
+// actedOn returns the request that an action is about, if its person may act on it from there.
+func actedOn(tx *store.Tx, a mediation.Action) (Request, error) {
+	r, err := findIf(tx, a.Subject, func(r Request) bool {
+		return r.Workspace == a.Person.Workspace && r.Audience.Admits(a.Person, a.Room)
+	})
+	if err != nil {
+		return r, err
+	}
+	return catchUp(tx, r)
+}
+
 // Press implements mediation.Responder. Whatever was pressed, the answer gives the real state.
 func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
-	r, err := current(tx, directory.Caller{Person: &a.Person}, a.Subject)
+	r, err := actedOn(tx, a)
 	switch {
 	case err != nil:
 		return mediation.Result{}, err
@@ -120,24 +131,26 @@ func pressed(a mediation.Action, r Request, now time.Time) (d Decision, known bo
 }
 
 func askForNote(tx *store.Tx, r Request, a mediation.Action) (mediation.Result, error) {
-	instruction := "Reply to this message with your reason. That denies the request, and the asker gets both together."
+	prompt := mediation.Prompt{
+		Verb: NoteVerb, Heading: "📝 Deny with a note", Placeholder: "Why not?", Label: "Your reason; sending it denies the request",
+		Instruction: "Reply to this message with your reason. That denies the request, and the asker gets both together.",
+	}
 	switch {
 	case r.TakesReasonFrom(a.Person):
-		instruction = "Reply to this message with your reason for the denial."
+		prompt.Label, prompt.Instruction = "Your reason for the denial", "Reply to this message with your reason for the denial."
 	case r.State != Pending:
 		return tell(r, a, alreadyDecided(r))
 	}
 	if _, err := r.loadContent(tx); err != nil {
 		return mediation.Result{}, err
 	}
-	return mediation.Result{Prompt: &mediation.Prompt{
-		Verb: NoteVerb, Heading: "📝 Deny with a note", Instruction: instruction, About: r.Content.Title, Placeholder: "Why not?",
-	}}, nil
+	prompt.About = r.Content.Title
+	return mediation.Result{Prompt: &prompt}, nil
 }
 
 // Reply implements mediation.Responder. Text can deny, when it was asked for, and can never approve.
 func (s *Service) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
-	r, err := current(tx, directory.Caller{Person: &a.Person}, a.Subject)
+	r, err := actedOn(tx, a)
 	if err != nil {
 		return mediation.Result{}, err
 	}

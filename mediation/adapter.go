@@ -45,6 +45,8 @@ type Platform struct {
 	Title string
 	// Overall limits all of the bot's messages together.
 	Overall Pace
+	// CommandPrefix goes before a command's name, such as "/". The default, "!", works everywhere.
+	CommandPrefix string
 	// MaxFile is the most bytes that SendFile takes. Zero means any attachment.
 	MaxFile int64
 	// Forms says that text is asked for in a dialog, by Answer.Form. Without it,

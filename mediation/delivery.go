@@ -1,6 +1,9 @@
 package mediation
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"time"
 
 	"github.com/gateway/gateway/store"
@@ -15,6 +18,11 @@ type delivery struct {
 	wanted int64
 	// fresh says that a new message is owed, and tried that one may have gone out.
 	fresh, tried bool
+	// sends counts the new messages that are known to have gone out.
+	sends int64
+	// doubted is the wanted revision at the first attempt to send the next one
+	// that may have worked, or 0 if there was none.
+	doubted int64
 	// pressable says that the card had buttons when it was last rendered.
 	pressable bool
 	// rejected says that the platform will never take this revision.
@@ -34,13 +42,13 @@ type delivery struct {
 
 func deliveryColumns(d *delivery) []any {
 	return []any{&d.id, &d.workspace, &d.subject, &d.room, &d.agent, &d.thread, &d.replyTo,
-		&d.wanted, &d.fresh, &d.tried, &d.pressable, &d.rejected, &d.filesSent, &d.failures, &d.lastError,
+		&d.wanted, &d.fresh, &d.tried, &d.sends, &d.doubted, &d.pressable, &d.rejected, &d.filesSent, &d.failures, &d.lastError,
 		&d.dueAt, &d.repairAt, &d.leaseToken}
 }
 
 func (d *delivery) save(tx *store.Tx) error {
 	return tx.Exec(updateDelivery, d.id, d.wanted, d.fresh, d.tried, d.pressable, d.rejected,
-		d.filesSent, d.failures, d.lastError, d.dueAt, d.repairAt, d.leaseToken)
+		d.filesSent, d.failures, d.lastError, d.dueAt, d.repairAt, d.leaseToken, d.sends, d.doubted)
 }
 
 // staleCopy returns the newest message that is behind, or "" if none is.
@@ -59,8 +67,19 @@ func (d *delivery) adopt(tx *store.Tx, messageID string, shown int64) error {
 	if err := d.addCopy(tx, messageID, shown); err != nil {
 		return err
 	}
-	d.fresh = false
+	if d.fresh {
+		d.sent()
+	}
 	return d.reschedule(tx, tx.Now())
+}
+
+// sent notes that the new message which was owed is there.
+func (d *delivery) sent() { d.fresh, d.doubted, d.sends = false, 0, d.sends+1 }
+
+// key names the next new message, or one of the files ahead of it, to a platform.
+func (d *delivery) key(part string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %s", d.id, d.sends, part))
+	return hex.EncodeToString(sum[:12])
 }
 
 // reschedule saves the delivery, due at the given time if anything is owed. A

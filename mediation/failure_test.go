@@ -129,7 +129,7 @@ func TestACardThatCannotBeRenderedBlocksNothing(t *testing.T) {
 		id := r.open(ticket{name: "a", body: "panic"}, r.ada)
 		r.ask("b")
 		r.wantChat("ada", "b1")
-		r.wantState(id, Retrying, "internal error: a bug in Render")
+		r.wantState(id, Retrying, "the gateway could not prepare this card; its log gives the cause")
 	})
 }
 

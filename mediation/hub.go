@@ -135,14 +135,10 @@ func (h *Hub) platform(name string) *platform {
 	return nil
 }
 
-func (h *Hub) render(tx *store.Tx, subjectID, roomID string) (View, error) {
+func (h *Hub) render(tx *store.Tx, subjectID string, room directory.Room) (View, error) {
 	subject, ok := h.subjects[ids.Kind(subjectID)]
 	if !ok {
 		return View{}, fmt.Errorf("nothing renders %s", subjectID)
-	}
-	room, err := directory.RoomByID(tx, roomID)
-	if err != nil {
-		return View{}, err
 	}
 	return subject.Render(tx, subjectID, room)
 }

@@ -1,6 +1,7 @@
 package mediation
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -29,6 +30,8 @@ type lease struct {
 	edit string
 	// place and earlierRepair are the dueAt and repairAt from before the lease.
 	place, earlierRepair time.Time
+	// earlierDoubt is doubted from before the lease.
+	earlierDoubt int64
 }
 
 // acquire leases a due delivery. The commit says that a call may be under way,
@@ -39,9 +42,9 @@ func acquire(tx *store.Tx, d delivery) (lease, error) {
 		d.wanted++
 		d.repairAt = time.Time{}
 	}
-	l := lease{place: d.dueAt, earlierRepair: d.repairAt}
+	l := lease{place: d.dueAt, earlierRepair: d.repairAt, earlierDoubt: d.doubted}
 	if d.fresh {
-		d.tried = true
+		d.tried, d.doubted = true, cmp.Or(d.doubted, d.wanted)
 	} else {
 		var err error
 		if l.edit, err = d.staleCopy(tx); err != nil {
@@ -68,6 +71,7 @@ type call int
 const (
 	noCall call = iota
 	fileCall
+	findCall
 	sendCall
 	editCall
 )
@@ -76,6 +80,7 @@ const (
 type receipt struct {
 	call      call
 	room      string
+	chat      string
 	messageID string
 	live      bool
 	pressable bool
@@ -98,6 +103,9 @@ func (l lease) settle(tx *store.Tx, r receipt) (held bool, err error) {
 	if r.call != editCall || r.failure == nil || r.failure.Class != Unknown {
 		d.repairAt = l.earlierRepair
 	}
+	if mayHaveSent := r.call == sendCall && (r.failure == nil || r.failure.Class == Unknown); !mayHaveSent && d.sends == l.sends {
+		d.doubted = l.earlierDoubt
+	}
 	next := l.place
 	if r.failure == nil {
 		err = d.afterSuccess(tx, l, r)
@@ -116,13 +124,16 @@ func (d *delivery) afterSuccess(tx *store.Tx, l lease, r receipt) error {
 	case noCall:
 		// A change since the render may have made the subject live again.
 		if l.fresh && d.wanted == l.wanted {
-			d.fresh = false
+			d.fresh, d.doubted = false, 0
 		}
 	case fileCall:
 		d.filesSent++
-	case sendCall:
-		d.fresh, d.pressable = false, r.pressable
-		if err := d.addCopy(tx, r.messageID, l.wanted); err != nil {
+	case sendCall, findCall:
+		if d.pressable = r.pressable; d.sends == l.sends {
+			d.sent()
+		}
+		// A platform that found or deduplicated the message kept it as it was first sent.
+		if err := d.addCopy(tx, r.messageID, l.doubted); err != nil {
 			return err
 		}
 		return d.record(tx, "delivery.sent", "")
@@ -140,6 +151,10 @@ func (d *delivery) afterFailure(tx *store.Tx, l lease, r receipt) (time.Time, er
 	d.lastError = r.failure.Error()
 	switch class := r.failure.Class; {
 	case class == Retry:
+		return l.place, nil
+	case class == Rejected && r.call == findCall:
+		// The search will never work, and a twin is better than no card.
+		d.doubted = 0
 		return l.place, nil
 	case class == Gone && r.call == editCall:
 		// A change since the render may have made the subject live again.
@@ -179,7 +194,7 @@ func (d *delivery) afterStrayCall(tx *store.Tx, l lease, r receipt) error {
 	switch {
 	case r.call == sendCall && r.failure == nil:
 		d.pressable = d.pressable || r.pressable
-		if err := d.addCopy(tx, r.messageID, l.wanted); err != nil {
+		if err := d.addCopy(tx, r.messageID, l.doubted); err != nil {
 			return err
 		}
 	case r.call == editCall:

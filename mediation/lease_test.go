@@ -36,7 +36,8 @@ func TestADeadWorkerIsReplacedWhenItsLeaseLapses(t *testing.T) {
 		r.jump(leaseLength - time.Millisecond)
 		r.wantCalls("ada")
 		r.jump(time.Millisecond)
-		r.wantCalls("ada", "send a2")
+		// The platform may have answered the send with the dead worker's older message.
+		r.wantCalls("ada", "send a2", "edit a2")
 	})
 }
 

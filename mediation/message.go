@@ -2,48 +2,54 @@ package mediation
 
 import (
 	"context"
-	"strings"
 
 	"github.com/gateway/gateway/internal/ids"
-	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
 
 const (
-	helpText = "Requests for your approval arrive here as cards. Only a card's buttons decide; typed text never does. " +
+	aboutCards = "Requests for your approval arrive here as cards. Only a card's buttons decide; typed text never does. " +
 		"To deny with a reason, tap Add a note, or reply to a card that you have denied."
-	strangerText = "This bot is private. To use it, ask its operator to run \"gateway pair\", and send me the code that it prints: pair CODE"
+	strangerText = "This bot is private. To use it, ask its operator to run \"gateway pair\", and send me the code that it prints " +
+		"in a private chat: pair CODE"
+	noRoomText = "This chat is not a room of yours. An owner can make it one with the command bind, followed by a name."
 )
 
 // Message implements Receiver.
 func (r *router) Message(ctx context.Context, m Message) (Answer, error) {
+	command, argument := r.parseCommand(m)
+	if _, pairing := pairingCode(m, false); !m.Direct && !m.Mention && m.ReplyTo == "" && command == nil && !pairing {
+		return Answer{}, nil // people are talking to each other
+	}
 	key := "message " + m.Chat + " " + m.ID
-	return r.handle(ctx, key, func(tx *store.Tx) (Answer, error) {
-		from, known, err := r.identify(tx, m.Origin)
+	return r.handle(ctx, key, !m.Unposted, func(tx *store.Tx) (Answer, error) {
+		from, err := r.identify(tx, m.Origin, m.ReplyTo)
 		if err != nil {
 			return Answer{}, err
 		}
-		code, pairing := pairingCode(m, known)
-		if !known && !pairing {
-			if m.Direct {
-				return r.refuseStranger(strangerText), nil
+		code, pairing := pairingCode(m, from.known())
+		// A stranger's message in a room is recorded too, so that reading it again
+		// after they have paired cannot give it their authority.
+		if pairing || from.room.ID != "" || from.person.ID != "" {
+			if first, err := r.firstSight(tx, key); err != nil || !first {
+				return Answer{}, err
 			}
-			return Answer{}, nil
 		}
-		if first, err := r.firstSight(tx, key); err != nil || !first {
+		if err := advanceCursor(tx, from.room, m); err != nil {
 			return Answer{}, err
 		}
-		if pairing {
+		switch {
+		case pairing:
 			return r.pair(tx, m, code)
+		case from.known() || from.person.ID != "" && command != nil && command.anywhere:
+			return r.answer(tx, from, m, command, argument)
+		case !m.Direct && command == nil:
+			return Answer{}, nil
+		case from.person.ID != "" && !m.Direct:
+			return r.refuseStranger(noRoomText), nil
+		default:
+			return r.refuseStranger(strangerText), nil
 		}
-		if err := resume(tx, from.room); err != nil {
-			return Answer{}, err
-		}
-		result, err := r.applyText(tx, from, m)
-		if err != nil {
-			return Answer{}, err
-		}
-		return Answer{}, say(tx, from.room, m, result.Say...)
 	})
 }
 
@@ -54,38 +60,52 @@ func (r *router) refuseStranger(text string) Answer {
 	return Answer{Toast: text, Refused: true}
 }
 
+// answer applies a paired person's message, and tells them the result.
+func (r *router) answer(tx *store.Tx, from sender, m Message, c *command, argument string) (_ Answer, err error) {
+	if from.known() {
+		if err := resume(tx, from.room); err != nil {
+			return Answer{}, err
+		}
+	}
+	var result Result
+	if c != nil {
+		result, err = c.run(tx, from, m, argument)
+	} else {
+		result, err = r.applyText(tx, from, m)
+	}
+	if err != nil {
+		return Answer{}, err
+	}
+	if m.Unposted || !from.known() {
+		return result.answer(), nil
+	}
+	return Answer{}, say(tx, from.room, m, result.Say...)
+}
+
 // applyText gives a reply to the subject that it answers. Any other text gets help.
 func (r *router) applyText(tx *store.Tx, from sender, m Message) (Result, error) {
-	help := Result{Say: []card.Span{card.Words(helpText)}}
-	if m.ReplyTo == "" || isHelp(m.Text) {
-		return help, nil
+	if m.ReplyTo == "" {
+		return r.help(), nil
 	}
 	subject, err := subjectShownBy(tx, from.room.ID, m.ReplyTo, m.ReplyRef)
 	if err != nil {
 		return Result{}, err
 	}
-	action := Action{Subject: subject, Text: m.Text, Person: from.person, Via: r.name}
+	action := from.action(Action{Subject: subject, Text: m.Text})
 	if ids.Kind(subject) == remarkKind {
 		remark, err := loadRemark(tx, subject)
-		if err != nil {
+		switch p := remark.Prompt; {
+		case err != nil:
 			return Result{}, err
-		}
-		if p := remark.Prompt; p != nil && p.Person == from.person.ID {
-			action.Subject, action.Verb = p.Subject, p.Verb
+		case p != nil && p.Person != from.person.ID:
+			return Result{}, errNotFound
+		case p != nil:
+			action.Subject, action.Verb, action.Arg = p.Subject, p.Verb, p.Arg
 		}
 	}
 	responder, responds := r.hub.subjects[ids.Kind(action.Subject)].(Responder)
 	if !responds {
-		return help, nil
+		return r.help(), nil
 	}
 	return responder.Reply(tx, action)
-}
-
-// isHelp spots the commands that a chat app offers while a prompt is open, which are not its answer.
-func isHelp(text string) bool {
-	switch strings.ToLower(strings.TrimSpace(text)) {
-	case "/help", "!help", "/start":
-		return true
-	}
-	return false
 }

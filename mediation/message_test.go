@@ -85,7 +85,7 @@ func TestTextThatAnswersNoCardGetsHelpAndReachesNoSubject(t *testing.T) {
 		} {
 			m.Origin, m.ID = dm("ada"), fmt.Sprint(i)
 			r.say(m)
-			r.wantSaid("ada", helpText)
+			r.wantSaid("ada", aboutCards)
 			if to := r.last("ada").to; to.ReplyTo != m.ID {
 				t.Errorf("%+v was not answered", m)
 			}
@@ -103,7 +103,7 @@ func TestAReplyReachesItsSubjectOnceAndIsAnsweredInItsThread(t *testing.T) {
 		r.say(reply)
 		r.wantChat("ada", "other1", "a1", "")
 		r.wantSaid("ada", `a heard "pair review" as ""`)
-		if to := r.last("ada").to; to != (Destination{Chat: "ada", Thread: "topic", ReplyTo: "7"}) {
+		if to := r.last("ada").to; to != (Destination{Chat: "ada", Thread: "topic", ReplyTo: "7", Key: to.Key}) {
 			t.Errorf("the answer went to %+v", to)
 		}
 	})
@@ -127,7 +127,7 @@ func TestTextForAPromptComesBackWithItsVerb(t *testing.T) {
 				r.press(press)
 				r.press(press)
 				prompt := r.last("ada")
-				if prompt.card.Input == nil || prompt.to != (Destination{Chat: "ada", Thread: "topic", ReplyTo: "m1"}) {
+				if prompt.card.Input == nil || prompt.to != (Destination{Chat: "ada", Thread: "topic", ReplyTo: "m1", Key: prompt.to.Key}) {
 					t.Fatalf("the prompt is %+v", prompt)
 				}
 				r.restart()
@@ -136,8 +136,7 @@ func TestTextForAPromptComesBackWithItsVerb(t *testing.T) {
 				r.wantSaid("ada", `a heard "too risky" as "noted"`)
 				r.wantCalls("ada", "send a1", "send prompt", "send ")
 
-				r.say(Message{Origin: Origin{User: "bo", Chat: "ada"}, Text: "not my prompt", ReplyTo: prompt.id})
-				r.wantSaid("ada", helpText)
+				r.wantAnswer(r.say(Message{Origin: Origin{User: "bo", Chat: "ada"}, Text: "not my prompt", ReplyTo: prompt.id}), "not yours", true)
 			})
 		})
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
+const onlyInPrivate = "A pairing code works only in a private chat with me."
+
 // pairingCode reads "/start CODE" and "pair CODE". From a paired person, a reply
 // that happens to start that way is just a reply.
 func pairingCode(m Message, known bool) (string, bool) {
@@ -21,38 +23,46 @@ func pairingCode(m Message, known bool) (string, bool) {
 	case "/start", "/pair", "!pair":
 		return words[1], true
 	case "pair":
-		return words[1], !known || m.ReplyTo == ""
+		// In a shared chat, "pair programming" is no command.
+		return words[1], (!known || m.ReplyTo == "") && (m.Direct || directory.LooksLikeCode(words[1]))
 	}
 	return "", false
 }
 
 func (r *router) pair(tx *store.Tx, m Message, code string) (Answer, error) {
 	who := directory.Identity{Platform: r.name, User: m.User, UserName: card.RevealLine(m.UserName)}
+	if !m.Direct && m.Unposted {
+		return r.refuseStranger(onlyInPrivate), nil // nobody else saw the code
+	}
 	if !m.Direct {
 		if err := directory.Reserve(tx, code, who); err != nil {
 			return r.refusePairing(err)
 		}
-		return r.refuseStranger("A pairing code works only in a private chat with me."), nil
+		return r.refuseStranger(onlyInPrivate), nil
 	}
 	room, err := directory.Pair(tx, code, who, m.Chat)
 	if err != nil {
 		return r.refusePairing(err)
 	}
-	if err := resume(tx, room); err != nil {
+	if err := advanceCursor(tx, room, m); err != nil {
 		return Answer{}, err
 	}
-	err = say(tx, room, m, card.Words("✅ Paired as "), card.Literal(room.Person.Name), card.Words(". "+helpText))
-	if err != nil {
-		return Answer{}, err
+	return Answer{}, r.welcome(tx, room, m, card.Words("✅ Paired as "), card.Literal(room.Person.Name), card.Words(". "+aboutCards))
+}
+
+// welcome greets a room that has just opened, and shows it what waits for it.
+func (r *router) welcome(tx *store.Tx, room directory.Room, m Message, greeting ...card.Span) error {
+	if err := errors.Join(resume(tx, room), say(tx, room, m, greeting...)); err != nil {
+		return err
 	}
 	for _, subject := range r.hub.opts.Subjects {
 		if responder, ok := subject.(Responder); ok {
 			if err := responder.Offer(tx, room); err != nil {
-				return Answer{}, err
+				return err
 			}
 		}
 	}
-	return Answer{}, nil
+	return nil
 }
 
 // refusePairing turns a refusal into an answer, so that the miss is committed.

@@ -1,9 +1,11 @@
 package mediation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
@@ -13,61 +15,116 @@ import (
 
 const uploadTimeout = 5 * time.Minute
 
-// perform renders a leased delivery as it is now and makes its one call.
-func (p *platform) perform(ctx context.Context, l lease, room directory.Room) (r receipt) {
-	r.room = room.ID
+// errInternal stands in for a cause that is for the log, since agents read a delivery's error.
+var errInternal = errors.New("the gateway could not prepare this card; its log gives the cause")
+
+// perform renders a leased delivery as it is now, and posts or edits at most one message.
+func (p *platform) perform(ctx context.Context, l lease) (r receipt) {
+	r.room = l.room
 	defer func() {
 		// One card that cannot be rendered must not stop the server at every start.
 		if cause := recover(); cause != nil {
-			r.failure = &SendError{Err: fmt.Errorf("internal error: %v", cause)}
+			r.failure = &SendError{Err: p.internal(l, fmt.Errorf("panic: %v", cause))}
 		}
 	}()
-	if err := p.call(ctx, l, room, &r); err != nil {
+	if err := p.call(ctx, l, &r); err != nil {
 		r.failure = classify(err)
 	}
 	return r
 }
 
-func (p *platform) call(ctx context.Context, l lease, room directory.Room, r *receipt) error {
+func (p *platform) internal(l lease, cause error) error {
+	p.hub.log.Error("cannot prepare a card", "subject", l.subject, "error", cause)
+	return errInternal
+}
+
+// outgoing is a card that fits its platform, and what goes with it.
+type outgoing struct {
+	to    Destination
+	card  card.Card
+	files []Attachment
+	live  bool
+	// copies are the messages known to show the card.
+	copies []string
+}
+
+func (p *platform) prepare(ctx context.Context, l lease) (out outgoing, err error) {
+	var view View
+	err = p.hub.db.Read(ctx, func(tx *store.Tx) error {
+		room, err := directory.RoomByID(tx, l.room)
+		if err != nil {
+			return err
+		}
+		out.to = Destination{Chat: room.Chat, Thread: cmp.Or(l.thread, room.Thread), ReplyTo: l.replyTo, Key: l.key("card")}
+		if view, err = p.hub.render(tx, l.subject, room); err == nil && l.earlierDoubt != 0 {
+			out.copies, err = store.All(tx, store.Value[string], selectCopies, l.id)
+		}
+		return err
+	})
+	if err != nil {
+		return out, p.internal(l, err)
+	}
+	for _, file := range view.Attachments {
+		if limit := p.info.MaxFile; limit == 0 || file.Size <= limit {
+			out.files = append(out.files, file)
+			continue
+		}
+		view.Card.Status = append(view.Card.Status, card.Line(
+			card.Words("⚠️ "), card.Literal(file.Name), card.Words(" is too large for this chat. It is in the web inbox.")))
+	}
+	var whole []byte
+	if out.card, whole = card.Fit(view.Card, p.adapter.Fits); whole != nil {
+		out.files = append(out.files, Attachment{Name: l.subject + ".txt", Load: func(*store.Tx) ([]byte, error) { return whole, nil }})
+	}
+	out.live = view.Live
+	return out, nil
+}
+
+func (p *platform) call(ctx context.Context, l lease, r *receipt) error {
 	if !l.fresh && l.edit == "" {
 		return nil
 	}
-	view, err := store.Fetch(ctx, p.hub.db, func(tx *store.Tx) (View, error) { return p.hub.render(tx, l.subject, room.ID) })
-	if err != nil || (l.fresh && !view.Live) {
+	out, err := p.prepare(ctx, l)
+	if err != nil {
 		return err
 	}
-	fitted, whole := card.Fit(view.Card, p.adapter.Fits)
-	r.live, r.pressable = view.Live, len(fitted.Buttons) > 0
-
-	files := view.Attachments
-	if whole != nil {
-		files = append(files, Attachment{Name: l.subject + ".txt", Load: func(*store.Tx) ([]byte, error) { return whole, nil }})
-	}
-	to := Destination{Chat: room.Chat, Thread: l.thread, ReplyTo: l.replyTo}
-	if l.fresh && l.filesSent < len(files) {
-		r.call = fileCall
-		return p.sendFile(ctx, to, files[l.filesSent], fitted.Ref)
-	}
-
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	r.chat, r.live, r.pressable = out.to.Chat, out.live, len(out.card.Buttons) > 0
+	callCtx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if !l.fresh {
 		r.call = editCall
-		return p.adapter.Edit(ctx, room.Chat, l.edit, fitted)
+		return p.adapter.Edit(callCtx, out.to.Chat, l.edit, out.card)
+	}
+	// A card that may be there is looked for even if it no longer matters, to close it.
+	if finder, finds := p.adapter.(Finder); finds && l.earlierDoubt != 0 {
+		r.call = findCall
+		if r.messageID, err = finder.Find(callCtx, out.to, out.card.Ref, out.copies); err != nil || r.messageID != "" {
+			return err
+		}
+		r.call = noCall
+	}
+	switch {
+	case !out.live:
+		return nil
+	case l.filesSent < len(out.files):
+		r.call = fileCall
+		return p.sendFile(ctx, l, out)
 	}
 	r.call = sendCall
-	if r.messageID, err = p.adapter.Send(ctx, to, fitted); err == nil && r.messageID == "" {
+	if r.messageID, err = p.adapter.Send(callCtx, out.to, out.card); err == nil && r.messageID == "" {
 		err = errors.New("the platform's reply has no message id")
 	}
 	return err
 }
 
-func (p *platform) sendFile(ctx context.Context, to Destination, a Attachment, ref string) error {
-	data, err := store.Fetch(ctx, p.hub.db, a.Load)
+func (p *platform) sendFile(ctx context.Context, l lease, out outgoing) error {
+	file := out.files[l.filesSent]
+	data, err := store.Fetch(ctx, p.hub.db, file.Load)
 	if err != nil {
-		return err
+		return p.internal(l, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, uploadTimeout)
 	defer cancel()
-	return p.adapter.SendFile(ctx, to, File{Name: a.Name, Ref: ref, Data: data})
+	out.to.Key = l.key("file " + strconv.Itoa(l.filesSent))
+	return p.adapter.SendFile(ctx, out.to, File{Name: file.Name, Ref: out.card.Ref, Data: data})
 }

@@ -39,17 +39,19 @@ type platform struct {
 
 	mu      sync.Mutex
 	status  Status
+	paces   map[string]*rate.Limiter
 	changed chan struct{}
 }
 
 func newPlatform(h *Hub, a Adapter) *platform {
 	info := a.Platform()
 	return &platform{
-		router:  newRouter(h, info.Name),
+		router:  newRouter(h, info),
 		adapter: a,
 		overall: h.limiter(info.Overall),
 		status:  Status{Platform: info, Problem: "still connecting"},
 		changed: make(chan struct{}, 1),
+		paces:   map[string]*rate.Limiter{},
 	}
 }
 
@@ -58,6 +60,16 @@ func (h *Hub) limiter(p Pace) *rate.Limiter {
 		return rate.NewLimiter(rate.Inf, 0)
 	}
 	return rate.NewLimiter(rate.Every(p.Every), max(p.Burst, 1))
+}
+
+// paceOf returns the limiter that the rooms in one chat share.
+func (p *platform) paceOf(chat string) *rate.Limiter {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.paces[chat] == nil {
+		p.paces[chat] = p.hub.limiter(p.adapter.Pace(chat))
+	}
+	return p.paces[chat]
 }
 
 func (p *platform) Listening(a Account) {

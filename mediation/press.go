@@ -10,17 +10,17 @@ import (
 // Press implements Receiver.
 func (r *router) Press(ctx context.Context, p Press) (Answer, error) {
 	key := "press " + p.ID
-	return r.handle(ctx, key, func(tx *store.Tx) (Answer, error) { return r.applyPress(tx, key, p) })
+	return r.handle(ctx, key, false, func(tx *store.Tx) (Answer, error) { return r.applyPress(tx, key, p) })
 }
 
 func (r *router) applyPress(tx *store.Tx, key string, p Press) (Answer, error) {
-	from, known, err := r.identify(tx, p.Origin)
+	from, err := r.identify(tx, p.Origin, p.MessageID)
 	if err != nil {
 		return Answer{}, err
 	}
 	action, wellFormed := ParseButton(p.Data)
 	responder, responds := r.hub.subjects[ids.Kind(action.Subject)].(Responder)
-	if !known || !wellFormed || !responds {
+	if !from.known() || !wellFormed || !responds {
 		return Answer{}, errNotFound
 	}
 	// The button must be on that subject's own card.
@@ -36,18 +36,27 @@ func (r *router) applyPress(tx *store.Tx, key string, p Press) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
+	action, respond := from.action(action), responder.Press
 	if !first {
 		action.Verb = ""
+	} else if p.Submitted {
+		action.Text, respond = p.Text, responder.Reply
 	}
-	action.Person, action.Via = from.person, r.name
-	result, err := responder.Press(tx, action)
-	if err == nil && result.Prompt != nil {
-		err = ask(tx, from.room, p, action, *result.Prompt)
-	}
+	result, err := respond(tx, action)
 	if err != nil {
 		return Answer{}, err
 	}
-	return result.answer(), resume(tx, from.room)
+	answer := result.answer()
+	switch {
+	case result.Prompt == nil || p.Submitted:
+	case r.info.Forms:
+		answer.Form = result.Prompt.form(action.Subject)
+	default:
+		if err := ask(tx, from.room, p, action, *result.Prompt); err != nil {
+			return Answer{}, err
+		}
+	}
+	return answer, resume(tx, from.room)
 }
 
 // subjectShownBy returns the subject whose card a message shows, or "". A

@@ -67,7 +67,7 @@ func TestEveryPressThatMayNotCountGetsTheSameAnswerAndChangesNothing(t *testing.
 			"a kind that has no buttons": tap(dm("ada"), "m1", "close", ids.New(remarkKind)),
 			"garbage":                    {Origin: dm("ada"), ID: "1", MessageID: "m1", Data: "yes"},
 		} {
-			if got := r.press(press); got != (Answer{Toast: "Request not found.", Refused: true}) {
+			if got := r.press(press); got != (Answer{Toast: errNotFound.Message, Refused: true}) {
 				t.Errorf("%s: got %+v", name, got)
 			}
 		}

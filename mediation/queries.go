@@ -2,7 +2,7 @@ package mediation
 
 const (
 	deliveryFields = `id, workspace_id, subject_id, room_id, agent_id, thread, reply_to,
-		wanted, fresh, tried, pressable, rejected, files_sent, failures, last_error, due_at, repair_at, lease_token`
+		wanted, fresh, tried, sends, doubted, pressable, rejected, files_sent, failures, last_error, due_at, repair_at, lease_token`
 	fromDeliveries = `SELECT ` + deliveryFields + ` FROM delivery`
 
 	selectDelivery     = fromDeliveries + ` WHERE id = $1`
@@ -24,7 +24,8 @@ const (
 	insertDelivery = `INSERT INTO delivery (id, workspace_id, subject_id, room_id, agent_id, thread, reply_to, due_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (subject_id, room_id) DO NOTHING`
 	updateDelivery = `UPDATE delivery SET wanted = $2, fresh = $3, tried = $4, pressable = $5, rejected = $6,
-		files_sent = $7, failures = $8, last_error = $9, due_at = $10, repair_at = $11, lease_token = $12 WHERE id = $1`
+		files_sent = $7, failures = $8, last_error = $9, due_at = $10, repair_at = $11, lease_token = $12,
+		sends = $13, doubted = $14 WHERE id = $1`
 
 	// A delivery that is leased or already waiting keeps its time; any other is due at $2.
 	touch = `UPDATE delivery SET wanted = wanted + 1, rejected = FALSE,
@@ -43,11 +44,23 @@ const (
 	selectStaleCopy     = `SELECT message_id FROM card_copy WHERE delivery_id = $1 AND shown < $2 ORDER BY created_at DESC LIMIT 1`
 	selectSubjectOfCopy = `SELECT d.subject_id FROM card_copy c JOIN delivery d ON d.id = c.delivery_id
 		WHERE c.room_id = $1 AND c.message_id = $2`
-	countCopies = `SELECT COUNT(*) FROM card_copy WHERE delivery_id = $1`
-	upsertCopy  = `INSERT INTO card_copy (room_id, message_id, workspace_id, delivery_id, shown, created_at)
+	selectDeliveryOfCopy = fromDeliveries + ` WHERE id = (SELECT delivery_id FROM card_copy WHERE room_id = $1 AND message_id = $2)`
+	selectCopies         = `SELECT message_id FROM card_copy WHERE delivery_id = $1`
+	countCopies          = `SELECT COUNT(*) FROM card_copy WHERE delivery_id = $1`
+	upsertCopy           = `INSERT INTO card_copy (room_id, message_id, workspace_id, delivery_id, shown, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (room_id, message_id) DO UPDATE SET delivery_id = excluded.delivery_id, shown = excluded.shown`
 	deleteCopy = `DELETE FROM card_copy WHERE room_id = $1 AND message_id = $2`
+
+	// A chat that has moved has left its messages behind.
+	deleteCopiesIn  = `DELETE FROM card_copy WHERE room_id = $1`
+	deleteCursorsIn = `DELETE FROM read_cursor WHERE room_id = $1`
+	resendRoom      = touch + `, fresh = TRUE, files_sent = 0 WHERE room_id = $1 AND pressable RETURNING room_id`
+
+	selectCursors = `SELECT thread, message_id, at FROM read_cursor WHERE room_id = $1 AND at >= $2
+		ORDER BY thread <> $3, at DESC LIMIT $4`
+	upsertCursor = `INSERT INTO read_cursor (room_id, thread, workspace_id, message_id, at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (room_id, thread) DO UPDATE SET message_id = excluded.message_id, at = excluded.at`
 
 	selectUnreachable = `SELECT cause FROM unreachable_room WHERE room_id = $1`
 	insertUnreachable = `INSERT INTO unreachable_room (room_id, workspace_id, cause) VALUES ($1, $2, $3) ON CONFLICT (room_id) DO NOTHING`

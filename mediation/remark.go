@@ -18,6 +18,8 @@ const remarkKind = "rem"
 type remark struct {
 	Say    []remarkSpan  `json:"say"`
 	Prompt *remarkPrompt `json:"prompt,omitempty"`
+	// Parting is for the one remark that a closed room still gets.
+	Parting bool `json:"parting,omitempty"`
 }
 
 type remarkSpan struct {
@@ -29,6 +31,7 @@ type remarkPrompt struct {
 	Subject     string `json:"subject"`
 	Person      string `json:"person"`
 	Verb        string `json:"verb"`
+	Arg         string `json:"arg,omitempty"`
 	Heading     string `json:"heading"`
 	About       string `json:"about"`
 	Placeholder string `json:"placeholder"`
@@ -43,7 +46,14 @@ func say(tx *store.Tx, room directory.Room, to Message, spans ...card.Span) erro
 	for _, span := range spans {
 		r.Say = append(r.Say, remarkSpan(span))
 	}
-	return r.post(tx, room, Destination{Thread: to.Thread, ReplyTo: to.ID})
+	return r.post(tx, room, to.answerAt())
+}
+
+func (m Message) answerAt() Destination {
+	if m.Unposted {
+		return Destination{Thread: m.Thread}
+	}
+	return Destination{Thread: m.Thread, ReplyTo: m.ID}
 }
 
 // ask prompts the person who pressed a button, under that button's card.
@@ -51,7 +61,7 @@ func ask(tx *store.Tx, room directory.Room, press Press, a Action, p Prompt) err
 	r := remark{
 		Say: []remarkSpan{{Text: p.Instruction}},
 		Prompt: &remarkPrompt{
-			Subject: a.Subject, Person: a.Person.ID, Verb: p.Verb,
+			Subject: a.Subject, Person: a.Person.ID, Verb: p.Verb, Arg: p.Arg,
 			Heading: p.Heading, About: p.About, Placeholder: p.Placeholder,
 		},
 	}
@@ -101,5 +111,5 @@ func (remarks) Render(tx *store.Tx, id string, room directory.Room) (View, error
 		c.Heading, c.Ref, c.Input = p.Heading, id, &card.Input{Placeholder: p.Placeholder}
 		c.Body = append(c.Body, card.Title(p.About))
 	}
-	return View{Card: c, Live: !room.Closed}, nil
+	return View{Card: c, Live: !room.Closed || r.Parting}, nil
 }

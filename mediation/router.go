@@ -21,12 +21,13 @@ const (
 
 // errNotFound is the one answer for every press that may not count, so that
 // nobody learns whether something exists by trying.
-var errNotFound = fault.New(fault.NotFound, "Request not found.")
+var errNotFound = fault.New(fault.NotFound, "Request not found, or not yours to decide.")
 
 // router takes one platform's events to the subjects that they are about.
 type router struct {
 	hub  *Hub
 	name string
+	info Platform
 	// strangers keeps people with no standing from using up the bot's rate limit.
 	strangers *rate.Limiter
 
@@ -34,20 +35,24 @@ type router struct {
 	failing map[string]int
 }
 
-func newRouter(h *Hub, platform string) *router {
-	return &router{hub: h, name: platform, strangers: rate.NewLimiter(rate.Every(time.Second), 20), failing: map[string]int{}}
+func newRouter(h *Hub, info Platform) *router {
+	return &router{hub: h, name: info.Name, info: info, strangers: rate.NewLimiter(rate.Every(time.Second), 20), failing: map[string]int{}}
 }
 
 // handle applies one event in one transaction. An event that fails again and
 // again while the database works is parked, so that it blocks nothing.
-func (r *router) handle(ctx context.Context, key string, apply func(*store.Tx) (Answer, error)) (Answer, error) {
+func (r *router) handle(ctx context.Context, key string, remember bool, apply func(*store.Tx) (Answer, error)) (Answer, error) {
 	answer, err := store.Change(ctx, r.hub.db, apply)
 	// A refusal is an answer: trying again would only be refused again.
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code != fault.Unavailable {
 		if refusal.Code == fault.NotFound {
 			refusal = errNotFound
 		}
+		// Its changes are undone, but a message must not be read from history when it might pass.
 		answer, err = Answer{Toast: refusal.Message, Refused: true}, nil
+		if remember {
+			err = r.hub.db.Write(ctx, func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, false, tx.Now()) })
+		}
 	}
 	if failures := r.countFailures(key, err); failures < attemptsBeforeParking {
 		return answer, err
@@ -81,31 +86,38 @@ func (r *router) firstSight(tx *store.Tx, key string) (bool, error) {
 	return tx.Changed(insertInbound, r.name, key, false, tx.Now())
 }
 
-// sender is a paired person, in a room of their own workspace.
+// sender is where an event came from. Either part may be zero: a stranger, or a chat that is no room.
 type sender struct {
 	person directory.Person
 	room   directory.Room
 }
 
-func (r *router) identify(tx *store.Tx, from Origin) (s sender, known bool, err error) {
-	if s.person, known, err = directory.PersonOf(tx, r.name, from.User); err != nil || !known {
-		return s, false, err
+// known reports whether this is a paired person, in a room of their own workspace.
+func (s sender) known() bool { return s.person.ID != "" && s.room.Workspace == s.person.Workspace }
+
+// identify finds the room by the card that an event is about, if it is about one:
+// a platform may not say which topic an old message is in.
+func (r *router) identify(tx *store.Tx, from Origin, aboutMessage string) (s sender, err error) {
+	if s.person, _, err = directory.PersonOf(tx, r.name, from.User); err != nil {
+		return s, err
 	}
-	s.room, known, err = directory.RoomAt(tx, r.name, from.Chat)
-	return s, known && s.room.Workspace == s.person.Workspace, err
+	rooms, err := directory.RoomsAt(tx, r.name, from.Chat)
+	for _, room := range rooms {
+		if s.room.ID == "" && (room.Thread == from.Thread || room.Thread == "") {
+			s.room = room
+		}
+		if aboutMessage == "" || len(rooms) == 1 && s.room.ID != "" {
+			continue
+		}
+		if _, holds, err := store.One(tx, store.Value[string], selectSubjectOfCopy, room.ID, aboutMessage); err != nil || holds {
+			s.room = room
+			return s, err
+		}
+	}
+	return s, err
 }
 
-// Access implements Receiver.
-func (r *router) Access(ctx context.Context, chat, cause string) error {
-	return r.hub.db.Write(ctx, func(tx *store.Tx) error {
-		room, found, err := directory.RoomAt(tx, r.name, chat)
-		switch {
-		case err != nil || !found:
-			return err
-		case cause == "":
-			return resume(tx, room)
-		default:
-			return suspend(tx, room, cause)
-		}
-	})
+func (s sender) action(a Action) Action {
+	a.Person, a.Room, a.Via = s.person, s.room, s.room.Platform
+	return a
 }

@@ -42,6 +42,7 @@ type View struct {
 // Attachment is a file that is read only when its turn comes.
 type Attachment struct {
 	Name string
+	Size int64
 	Load func(*store.Tx) ([]byte, error)
 }
 
@@ -53,6 +54,8 @@ type Action struct {
 	Arg    string
 	Text   string
 	Person directory.Person
+	// Room is zero for the inbox.
+	Room directory.Room
 	// Via is the platform's name.
 	Via string
 }
@@ -65,14 +68,24 @@ type Result struct {
 	Prompt *Prompt
 }
 
-// Prompt asks for text, which comes back to Reply with the same Verb.
+// Prompt asks for text, which comes back to Reply with the same Verb and Arg.
 type Prompt struct {
-	Verb        string
-	Heading     string
-	Instruction string
+	Verb, Arg string
+	// Heading has at most 24 characters.
+	Heading string
+	// Instruction goes on a card that asks for a reply, and Label, of at most 45
+	// characters, on a dialog's field.
+	Instruction, Label string
 	// About is text from outside that names the subject, such as its title.
 	About       string
 	Placeholder string
+}
+
+func (p Prompt) form(subject string) *Form {
+	return &Form{
+		Title: p.Heading, Label: p.Label, About: card.RevealLine(p.About), Placeholder: p.Placeholder,
+		Data: ButtonData(p.Verb, subject, p.Arg),
+	}
 }
 
 func (r Result) answer() Answer {

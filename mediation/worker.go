@@ -44,7 +44,7 @@ func newWorker(p *platform, room directory.Room) *worker {
 		db:       p.hub.db,
 		log:      p.hub.log.With("platform", p.name, "room", room.ID),
 		room:     room,
-		pace:     p.hub.limiter(p.adapter.Pace(room.Chat)),
+		pace:     p.paceOf(room.Chat),
 	}
 }
 
@@ -119,7 +119,10 @@ func (w *worker) deliverOne(ctx context.Context) error {
 	if r.failure != nil {
 		w.log.Warn("delivery failed", "subject", l.subject, "error", r.failure)
 	}
-	return w.settle(ctx, l, r)
+	if err := w.settle(ctx, l, r); err != nil || r.failure == nil || r.failure.MovedTo == "" {
+		return err
+	}
+	return w.platform.Moved(ctx, r.chat, r.failure.MovedTo)
 }
 
 // underLease makes the lease's call, and renews the lease for as long as that takes.
@@ -143,7 +146,7 @@ func (w *worker) underLease(ctx context.Context, l lease) receipt {
 			}
 		}
 	}()
-	r := w.platform.perform(callCtx, l, w.room)
+	r := w.platform.perform(callCtx, l)
 	cancel()
 	<-kept
 	return r
@@ -151,7 +154,7 @@ func (w *worker) underLease(ctx context.Context, l lease) receipt {
 
 func (w *worker) pauseAfter(failure *SendError, recoveries int64) {
 	switch {
-	case failure == nil || failure.Class != Retry:
+	case failure == nil || failure.Class != Retry || failure.MovedTo != "":
 		w.outage.failures = 0
 	case failure.After > 0:
 		w.limitedUntil = w.db.Now().Add(failure.After)

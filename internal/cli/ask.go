@@ -57,7 +57,7 @@ gateway. Ctrl-C withdraws the request, unless it has a --key.
 	flags.StringVar(&f.request.Detail, "detail", "", "`text` to show under the title; - reads it from stdin")
 	flags.StringVar(&f.expires, "expires", "", "how long it stays open, as a `duration` such as 90s, 1h30m or 2d (default 1d)")
 	flags.StringVar(&f.key, "key", "", "asking again with this `key` continues the same request")
-	flags.StringSliceVar(&f.request.To, "to", nil, "the `names` of those who may decide (default: the agent's owner, or the owners)")
+	flags.StringSliceVar(&f.request.To, "to", nil, "the `names` of those who may decide, or room:NAME (default: the agent's owner, or the owners)")
 	flags.StringArrayVar(&f.labels, "label", nil, "a `NAME=VALUE` to show; may be repeated")
 	flags.StringVar(&f.request.Group, "group", "", "withdraw this agent's older pending requests in the group with this `name`")
 	flags.StringVar(&f.request.RequestedBy, "requested-by", "", "the `name` of the person on whose behalf you ask")

@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,11 +9,18 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-const maxRecipients = 50
+const (
+	maxRecipients = 50
+	roomPrefix    = "room:"
+	// whoeverIsThere opens an audience to the people in its rooms. Its other people
+	// can still use the inbox, but are sent no card of their own.
+	whoeverIsThere = "rooms:anyone"
+)
 
 // Audience is who may see and decide something, within its workspace. It lists
-// people's ids and roles, each between spaces, so that SQL can search it with
-// the patterns from Person.Patterns. A role stands for whoever has it now.
+// people's ids, roles and project rooms, each between spaces, so that SQL can
+// search it with the patterns from Person.Patterns. A role stands for whoever has
+// it now, and a room's name for every chat that has it now.
 type Audience string
 
 // Only returns the audience of one person.
@@ -39,32 +47,51 @@ func (p Person) Patterns() (byID, byRole string) {
 	return "% " + p.ID + " %", "% " + p.Role.member() + " %"
 }
 
-// Address returns the audience that an agent means by the given names. With no
-// names that is the agent's owner, or else the workspace's owners.
+// Address returns the audience that an agent means by the given names: people,
+// and project rooms as "room:NAME". With no people that is the agent's owner, or
+// else the workspace's owners.
+//
+// A room shows the card. Where people are named too, only they decide. Where none
+// are, so may anyone of the workspace who is in the room.
 func Address(tx *store.Tx, from Agent, to []string) (Audience, error) {
-	switch {
-	case len(to) > maxRecipients:
+	if len(to) > maxRecipients {
 		return "", fault.Invalid("to", "has %d names; the limit is %d", len(to), maxRecipients)
-	case len(to) == 0 && from.Owner != "":
-		return audienceOf(from.Owner), nil
-	case len(to) == 0:
-		return audienceOf(Owner.member()), nil
 	}
-	members := make([]string, len(to))
-	for i, name := range to {
-		if err := checkName("to", strings.TrimSpace(name)); err != nil {
+	var people, rooms []string
+	for _, name := range to {
+		name = strings.TrimSpace(name)
+		if project, isRoom := strings.CutPrefix(nameKey(name), roomPrefix); isRoom {
+			project, err := FindProject(tx, from.Workspace, project)
+			if err != nil {
+				return "", blame("to", err)
+			}
+			rooms = append(rooms, roomPrefix+project)
+			continue
+		}
+		if err := checkName("to", name); err != nil {
 			return "", err
 		}
 		p, err := FindPerson(tx, from.Workspace, name)
-		if fault.Is(err, fault.NotFound) {
-			err = fault.Invalid("to", "%s", err)
-		}
 		if err != nil {
-			return "", err
+			return "", blame("to", err)
 		}
-		members[i] = p.ID
+		people = append(people, p.ID)
 	}
-	return audienceOf(members...), nil
+	if len(people) == 0 {
+		people = []string{cmp.Or(from.Owner, Owner.member())}
+		if len(rooms) > 0 {
+			rooms = append(rooms, whoeverIsThere)
+		}
+	}
+	return audienceOf(append(people, rooms...)...), nil
+}
+
+// blame makes something that was not found the fault of the field that named it.
+func blame(field string, err error) error {
+	if fault.Is(err, fault.NotFound) {
+		return fault.Invalid(field, "%s", err)
+	}
+	return err
 }
 
 // People lists who is in the audience now.
@@ -79,5 +106,16 @@ func (a Audience) Rooms(tx *store.Tx, workspace string) ([]Room, error) {
 	return slices.DeleteFunc(rooms, func(r Room) bool { return !a.Reaches(r) }), err
 }
 
-// Reaches reports whether a room of the same workspace may show what is meant for the audience.
-func (a Audience) Reaches(r Room) bool { return !r.Closed && a.Includes(r.Person) }
+// Reaches reports whether a room of the same workspace shows what is meant for the audience.
+func (a Audience) Reaches(r Room) bool {
+	if r.Project != "" {
+		return !r.Closed && a.has(roomPrefix+r.Project)
+	}
+	return !r.Closed && !a.has(whoeverIsThere) && a.Includes(r.Person)
+}
+
+// Admits reports whether a person of the same workspace may act from a room. The
+// zero Room stands for the inbox and the API.
+func (a Audience) Admits(p Person, from Room) bool {
+	return a.Includes(p) || a.has(whoeverIsThere) && from.Project != "" && a.Reaches(from)
+}

@@ -73,6 +73,7 @@ type change struct {
 	Kind     string `json:"kind,omitempty"`
 	Platform string `json:"platform,omitempty"`
 	User     string `json:"user,omitempty"`
+	Room     string `json:"room,omitempty"`
 }
 
 // record logs what an administrator did.

@@ -89,7 +89,7 @@ func Pair(tx *store.Tx, code string, who Identity, chat string) (Room, error) {
 	if err := tx.Exec(upsertIdentity, who.Platform, who.User, p.Workspace, p.ID, who.UserName, tx.Now()); err != nil {
 		return Room{}, err
 	}
-	room, err := openRoom(tx, p, who.Platform, chat)
+	room, err := openRoom(tx, Room{Platform: who.Platform, Chat: chat, Person: p})
 	if err != nil {
 		return Room{}, err
 	}
@@ -148,7 +148,15 @@ func Unpair(tx *store.Tx, p Person, platform string) ([]Identity, error) {
 	return unlinked, tx.Exec(deleteCodesOf, p.ID)
 }
 
-// hashCode forgives what typing on a phone does to a code.
-func hashCode(code string) string {
-	return hash(strings.ToUpper(strings.NewReplacer("-", "", " ", "", "`", "").Replace(code)))
+// LooksLikeCode reports whether a word has the form of a pairing code.
+func LooksLikeCode(word string) bool {
+	code := plainCode(word)
+	return len(code) == codeLength && strings.Trim(code, codeAlphabet) == ""
+}
+
+func hashCode(code string) string { return hash(plainCode(code)) }
+
+// plainCode forgives what typing on a phone does to a code.
+func plainCode(code string) string {
+	return strings.ToUpper(strings.NewReplacer("-", "", " ", "", "`", "").Replace(code))
 }

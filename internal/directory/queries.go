@@ -41,16 +41,22 @@ const (
 		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (platform, user_id) DO UPDATE SET user_name = excluded.user_name`
 	deleteIdentity = `DELETE FROM identity WHERE platform = $1 AND user_id = $2`
 
-	fromRooms = `SELECT r.id, r.workspace_id, r.platform, r.chat, r.closed_at IS NOT NULL, ` + personFields + `
+	fromRooms = `SELECT r.id, r.workspace_id, r.platform, r.chat, r.thread, r.name, r.opened_at, r.closed_at IS NOT NULL, ` + personFields + `
 		FROM room r JOIN person p ON p.id = r.person_id`
 
 	selectRoom      = fromRooms + ` WHERE r.id = $1`
-	selectRoomAt    = fromRooms + ` WHERE r.platform = $1 AND r.chat = $2 AND r.closed_at IS NULL`
-	selectRoomsOf   = fromRooms + ` WHERE r.person_id = $1 ORDER BY r.id`
+	selectRoomsAt   = fromRooms + ` WHERE r.platform = $1 AND r.chat = $2 AND r.closed_at IS NULL ORDER BY r.thread DESC`
+	selectRoomsOn   = fromRooms + ` WHERE r.platform = $1 AND r.closed_at IS NULL ORDER BY r.id`
+	selectRoomsOf   = fromRooms + ` WHERE r.person_id = $1 AND r.name = '' ORDER BY r.id`
 	selectOpenRooms = fromRooms + ` WHERE r.workspace_id = $1 AND r.closed_at IS NULL ORDER BY r.id`
-	insertRoom      = `INSERT INTO room (id, workspace_id, platform, chat, person_id, created_at) VALUES ($1, $2, $3, $4, $5, $6)`
-	reopenRoom      = `UPDATE room SET closed_at = NULL WHERE person_id = $1 AND platform = $2 AND chat = $3`
-	closeRooms      = `UPDATE room SET closed_at = $3 WHERE person_id = $1 AND platform = $2 AND closed_at IS NULL`
+	selectProjects  = `SELECT DISTINCT name FROM room WHERE workspace_id = $1 AND name <> '' AND closed_at IS NULL ORDER BY name`
+	insertRoom      = `INSERT INTO room (id, workspace_id, platform, chat, thread, name, person_id, opened_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`
+	selectSameRoom  = `SELECT id FROM room WHERE workspace_id = $1 AND platform = $2 AND chat = $3 AND thread = $4 AND name = $5
+		AND (name <> '' OR person_id = $6) ORDER BY closed_at IS NOT NULL LIMIT 1`
+	reopenRoom = `UPDATE room SET closed_at = NULL, person_id = $2, opened_at = $3 WHERE id = $1 AND closed_at IS NOT NULL`
+	closeRoom  = `UPDATE room SET closed_at = $2 WHERE id = $1`
+	closeRooms = `UPDATE room SET closed_at = $3 WHERE person_id = $1 AND platform = $2 AND name = '' AND closed_at IS NULL`
+	moveRoom   = `UPDATE room SET chat = $2 WHERE id = $1`
 
 	selectCodeHolder = fromPeople + ` AND p.id = (
 		SELECT person_id FROM pairing_code WHERE hash = $1 AND expires_at > $2 AND reserved_for IN ('', $3))`

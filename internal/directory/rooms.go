@@ -1,31 +1,54 @@
 package directory
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/store"
 )
 
-// Room is a chat that receives cards: a person's private chat with the bot.
+const maxProjectLength = 40
+
+// Room is a chat that receives cards: a person's private chat with the bot, or a
+// shared chat or topic that an owner has bound as a project room.
 type Room struct {
 	ID        string
 	Workspace string
 	Platform  string
 	Chat      string
-	Person    Person
+	Thread    string
+	// Project is a project room's name, which several chats may share.
+	Project string
+	// Person is whose private chat it is, or who bound it. Cards use their time zone.
+	Person   Person
+	OpenedAt time.Time
 	// Closed rooms are kept so that the cards in them can still be edited.
 	Closed bool
 }
 
-// Name says which room this is, to someone who knows the platform.
-func (r Room) Name() string { return r.Person.Name }
+// Name is how an agent would address the room.
+func (r Room) Name() string {
+	if r.Project != "" {
+		return roomPrefix + r.Project
+	}
+	return r.Person.Name
+}
 
-// Audience returns who reads the room.
-func (r Room) Audience() Audience { return Only(r.Person) }
+// Audience returns whom the state of the room concerns.
+func (r Room) Audience() Audience {
+	if r.Project != "" {
+		return audienceOf(Owner.member())
+	}
+	return Only(r.Person)
+}
 
 func roomColumns(r *Room) []any {
-	return append([]any{&r.ID, &r.Workspace, &r.Platform, &r.Chat, &r.Closed}, personColumns(&r.Person)...)
+	return append([]any{&r.ID, &r.Workspace, &r.Platform, &r.Chat, &r.Thread, &r.Project, &r.OpenedAt, &r.Closed}, personColumns(&r.Person)...)
 }
 
 // RoomByID returns a room, open or closed.
@@ -37,25 +60,110 @@ func RoomByID(tx *store.Tx, id string) (Room, error) {
 	return r, err
 }
 
-// RoomAt returns the open room at an address.
-func RoomAt(tx *store.Tx, platform, chat string) (Room, bool, error) {
-	return store.One(tx, roomColumns, selectRoomAt, platform, chat)
+// RoomsAt lists the open rooms in a chat: its topics first, and then the chat as a whole.
+func RoomsAt(tx *store.Tx, platform, chat string) ([]Room, error) {
+	return store.All(tx, roomColumns, selectRoomsAt, platform, chat)
 }
 
-// RoomsOf lists a person's rooms, closed ones included.
+// RoomsOn lists a platform's open rooms, in every workspace.
+func RoomsOn(tx *store.Tx, platform string) ([]Room, error) {
+	return store.All(tx, roomColumns, selectRoomsOn, platform)
+}
+
+// RoomsOf lists a person's private rooms, closed ones included.
 func RoomsOf(tx *store.Tx, personID string) ([]Room, error) {
 	return store.All(tx, roomColumns, selectRoomsOf, personID)
 }
 
-// openRoom reuses the person's earlier room there, so that its cards work again.
-func openRoom(tx *store.Tx, p Person, platform, chat string) (Room, error) {
-	reopened, err := tx.Changed(reopenRoom, p.ID, platform, chat)
-	if err == nil && !reopened {
-		err = tx.Exec(insertRoom, ids.New("rom"), p.Workspace, platform, chat, p.ID, tx.Now())
+// openRoom reuses the same room from earlier, if there was one, so that its cards work again.
+func openRoom(tx *store.Tx, r Room) (Room, error) {
+	p := r.Person
+	id, found, err := store.One(tx, store.Value[string], selectSameRoom, p.Workspace, r.Platform, r.Chat, r.Thread, r.Project, p.ID)
+	switch {
+	case err != nil:
+	case found:
+		err = tx.Exec(reopenRoom, id, p.ID, tx.Now())
+	default:
+		id = ids.New("rom")
+		err = tx.Exec(insertRoom, id, p.Workspace, r.Platform, r.Chat, r.Thread, r.Project, p.ID, tx.Now())
 	}
 	if err != nil {
 		return Room{}, err
 	}
-	room, _, err := RoomAt(tx, platform, chat)
-	return room, err
+	return RoomByID(tx, id)
+}
+
+// FindProject returns the name of a project room that is open, as it is stored.
+func FindProject(tx *store.Tx, workspace, name string) (string, error) {
+	projects, err := store.All(tx, store.Value[string], selectProjects, workspace)
+	if name = nameKey(name); err == nil && !slices.Contains(projects, name) {
+		err = fault.New(fault.NotFound, "there is no room named %.50q (rooms: %s); an owner binds one from inside its chat",
+			name, cmp.Or(strings.Join(projects, ", "), "none"))
+	}
+	return name, err
+}
+
+// Bind makes a shared chat, or a topic in one, a project room of r.Person's workspace.
+func Bind(tx *store.Tx, r Room) (Room, error) {
+	r.Project = strings.TrimPrefix(strings.TrimPrefix(nameKey(r.Project), roomPrefix), "#")
+	switch {
+	case r.Person.Role != Owner:
+		return r, fault.New(fault.Forbidden, "Only an owner of the gateway can bind a room.")
+	case r.Project == "" || len(r.Project) > maxProjectLength || strings.Trim(r.Project, "abcdefghijklmnopqrstuvwxyz0123456789._-") != "":
+		return r, fault.New(fault.InvalidParams, "Give the room a name of up to %d letters (a to z), digits, dots, dashes and underscores.", maxProjectLength)
+	}
+	switch taken, found, err := roomAt(tx, r.Platform, r.Chat, r.Thread); {
+	case err != nil:
+		return r, err
+	case found && (taken.Workspace != r.Person.Workspace || taken.Project != r.Project):
+		return r, fault.New(fault.InvalidState, "This is already a room. Its owner must unbind it first.")
+	}
+	bound, err := openRoom(tx, r)
+	if err != nil {
+		return r, err
+	}
+	return bound, bound.record(tx, "room.bound", r.Person.Actor(r.Platform))
+}
+
+func roomAt(tx *store.Tx, platform, chat, thread string) (Room, bool, error) {
+	rooms, err := RoomsAt(tx, platform, chat)
+	if i := slices.IndexFunc(rooms, func(r Room) bool { return r.Thread == thread }); i >= 0 {
+		return rooms[i], true, nil
+	}
+	return Room{}, false, err
+}
+
+// Unbind closes a project room.
+func Unbind(tx *store.Tx, r Room, by Person) error {
+	switch {
+	case r.Project == "" || r.Workspace != by.Workspace:
+		return fault.New(fault.InvalidState, "This is not a project room of yours.")
+	case by.Role != Owner:
+		return fault.New(fault.Forbidden, "Only an owner of the gateway can unbind a room.")
+	}
+	if err := tx.Exec(closeRoom, r.ID, tx.Now()); err != nil {
+		return err
+	}
+	return r.record(tx, "room.unbound", by.Actor(r.Platform))
+}
+
+// Move follows a chat to its new id. If that is a room already, this one closes.
+func Move(tx *store.Tx, r Room, chat string) error {
+	switch _, taken, err := roomAt(tx, r.Platform, chat, r.Thread); {
+	case err != nil:
+		return err
+	case taken:
+		if err := tx.Exec(closeRoom, r.ID, tx.Now()); err != nil {
+			return err
+		}
+	}
+	if err := tx.Exec(moveRoom, r.ID, chat); err != nil {
+		return err
+	}
+	return r.record(tx, "room.moved", Gateway())
+}
+
+func (r Room) record(tx *store.Tx, eventType string, by store.Actor) error {
+	event := store.Event{Workspace: r.Workspace, Type: eventType, Subject: r.ID, Audience: string(r.Audience()), Actor: by}
+	return store.Record(tx, event, change{Platform: r.Platform, Room: r.Name()})
 }

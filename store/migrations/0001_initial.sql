@@ -87,16 +87,19 @@ CREATE TABLE identity (
 );
 CREATE INDEX identity_by_person ON identity (person_id);
 
+-- A person's private chat or, with a name, a project room that the person bound.
 CREATE TABLE room (
     id           TEXT NOT NULL PRIMARY KEY,
     workspace_id TEXT NOT NULL REFERENCES workspace (id),
     platform     TEXT NOT NULL,
     chat         TEXT NOT NULL,
-    person_id    TEXT REFERENCES person (id),
-    created_at   BIGINT NOT NULL,
+    thread       TEXT NOT NULL,
+    name         TEXT NOT NULL,
+    person_id    TEXT NOT NULL REFERENCES person (id),
+    opened_at    BIGINT NOT NULL,
     closed_at    BIGINT
 );
-CREATE UNIQUE INDEX room_by_address ON room (platform, chat) WHERE closed_at IS NULL;
+CREATE UNIQUE INDEX room_by_address ON room (platform, chat, thread) WHERE closed_at IS NULL;
 CREATE INDEX room_by_person ON room (person_id);
 
 CREATE TABLE pairing_code (
@@ -127,6 +130,8 @@ CREATE TABLE delivery (
     wanted       BIGINT NOT NULL DEFAULT 1,
     fresh        BOOLEAN NOT NULL DEFAULT TRUE,
     tried        BOOLEAN NOT NULL DEFAULT FALSE,
+    sends        BIGINT NOT NULL DEFAULT 0,
+    doubted      BIGINT NOT NULL DEFAULT 0,
     pressable    BOOLEAN NOT NULL DEFAULT FALSE,
     rejected     BOOLEAN NOT NULL DEFAULT FALSE,
     files_sent   BIGINT NOT NULL DEFAULT 0,
@@ -155,6 +160,16 @@ CREATE TABLE unreachable_room (
     room_id      TEXT NOT NULL PRIMARY KEY REFERENCES room (id),
     workspace_id TEXT NOT NULL REFERENCES workspace (id),
     cause        TEXT NOT NULL
+);
+
+-- The last message taken in a room, or in one of its threads.
+CREATE TABLE read_cursor (
+    room_id      TEXT NOT NULL REFERENCES room (id),
+    thread       TEXT NOT NULL,
+    workspace_id TEXT NOT NULL REFERENCES workspace (id),
+    message_id   TEXT NOT NULL,
+    at           BIGINT NOT NULL,
+    PRIMARY KEY (room_id, thread)
 );
 
 -- What the gateway itself says in a chat: a receipt, or a prompt for text.

@@ -1,0 +1,103 @@
+package mediation
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+type command struct {
+	Command
+	// anywhere lets a paired person give the command in a chat that is no room.
+	anywhere bool
+	run      func(tx *store.Tx, from sender, m Message, argument string) (Result, error)
+}
+
+func (r *router) commands() []command {
+	help := func(*store.Tx, sender, Message, string) (Result, error) { return r.help(), nil }
+	return []command{
+		{Command: Command{Name: "help", Help: "Say what this bot does"}, anywhere: true, run: help},
+		// With its code, this one is taken before it gets here.
+		{Command: Command{Name: "pair", Argument: "code", Help: "Link this account, in a private chat"}, anywhere: true, run: help},
+		{Command: Command{Name: "bind", Argument: "name", Help: "Make this shared chat a project room (owners)"}, anywhere: true, run: r.bind},
+		{Command: Command{Name: "unbind", Help: "Stop sending cards to this project room (owners)"}, run: unbind},
+	}
+}
+
+// Commands implements Receiver.
+func (r *router) Commands() (menu []Command) {
+	for _, c := range r.commands() {
+		menu = append(menu, c.Command)
+	}
+	return menu
+}
+
+// parseCommand reads "/name argument" and "!name argument". A word that names no
+// command, such as a path, is ordinary text.
+func (r *router) parseCommand(m Message) (_ *command, argument string) {
+	text := strings.TrimSpace(m.Text)
+	name := "help"
+	if strings.HasPrefix(text, "/") || strings.HasPrefix(text, "!") {
+		name = strings.ToLower(text[1:])
+		if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+			name, argument = strings.ToLower(text[1:end]), strings.TrimSpace(text[end:])
+		}
+	} else if !m.Unposted {
+		return nil, ""
+	}
+	all := r.commands()
+	for i := range all {
+		if all[i].Name == name {
+			return &all[i], argument
+		}
+	}
+	if name == "start" || m.Unposted {
+		return &all[0], ""
+	}
+	return nil, ""
+}
+
+func (r *router) help() Result {
+	var text strings.Builder
+	text.WriteString(aboutCards + "\n")
+	for _, c := range r.Commands() {
+		text.WriteString("\n" + strings.TrimSpace(cmp.Or(r.info.CommandPrefix, "!")+c.Name+" "+strings.ToUpper(c.Argument)) + ": " + c.Help)
+	}
+	return Result{Say: []card.Span{card.Words(text.String())}}
+}
+
+func (r *router) bind(tx *store.Tx, from sender, m Message, name string) (Result, error) {
+	if m.Direct {
+		return Result{}, fault.New(fault.InvalidState, "Give this command inside the group or channel that is to be the room.")
+	}
+	room := directory.Room{Platform: r.name, Chat: m.Chat, Project: name, Person: from.person}
+	if r.info.Topics {
+		room.Thread = m.Thread
+	}
+	room, err := directory.Bind(tx, room)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := advanceCursor(tx, room, m); err != nil {
+		return Result{}, err
+	}
+	return Result{}, r.welcome(tx, room, m,
+		card.Words("✅ This is now the room "), card.Literal(room.Project), card.Words(". Requests addressed to "), card.Literal(room.Name()),
+		card.Words(" arrive here. Everyone here can read them; only paired people can decide."))
+}
+
+func unbind(tx *store.Tx, from sender, m Message, _ string) (Result, error) {
+	if err := directory.Unbind(tx, from.room, from.person); err != nil {
+		return Result{}, err
+	}
+	if err := Refresh(tx, from.room.ID); err != nil {
+		return Result{}, err
+	}
+	farewell := remark{Say: []remarkSpan{{Text: "This is no longer the room "}, {Text: from.room.Project, Literal: true}, {Text: "."}}, Parting: true}
+	return Result{}, farewell.post(tx, from.room, m.answerAt())
+}
