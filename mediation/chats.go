@@ -57,6 +57,7 @@ func (r *router) Moved(ctx context.Context, from, to string) error {
 			directory.Move(tx, room, to),
 			tx.Exec(deleteCopiesIn, room.ID),
 			tx.Exec(deleteCursorsIn, room.ID),
+			tx.Exec(restartSendsIn, room.ID),
 			wakeRooms(tx, resendRoom, room.ID),
 			resume(tx, room),
 		)

@@ -21,7 +21,10 @@ const (
 
 var sendRetry = backoff.Curve{First: time.Second, Max: 2 * time.Minute}
 
-var errLeaseLost = errors.New("the lease has changed hands")
+var (
+	errLeaseLost = errors.New("the lease has changed hands")
+	errChatMoved = errors.New("the chat has a new id")
+)
 
 // lease is the right to make one call to a platform for a delivery.
 type lease struct {
@@ -95,6 +98,14 @@ func (l lease) settle(tx *store.Tx, r receipt) (held bool, err error) {
 	d, found, err := store.One(tx, deliveryColumns, selectDelivery, l.id)
 	if err != nil || !found {
 		return false, err
+	}
+	room, err := directory.RoomByID(tx, d.room)
+	if err != nil {
+		return false, err
+	}
+	if r.chat != "" && r.chat != room.Chat {
+		// What the call did stayed behind, and its message's id would name another message now.
+		r.call, r.failure = noCall, &SendError{Class: Retry, Err: errChatMoved}
 	}
 	if d.leaseToken != l.leaseToken {
 		return false, d.afterStrayCall(tx, l, r)

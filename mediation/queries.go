@@ -55,7 +55,8 @@ const (
 	// A chat that has moved has left its messages behind.
 	deleteCopiesIn  = `DELETE FROM card_copy WHERE room_id = $1`
 	deleteCursorsIn = `DELETE FROM read_cursor WHERE room_id = $1`
-	resendRoom      = touch + `, fresh = TRUE, files_sent = 0 WHERE room_id = $1 AND pressable RETURNING room_id`
+	restartSendsIn  = `UPDATE delivery SET files_sent = 0, reply_to = '' WHERE room_id = $1`
+	resendRoom      = touch + `, fresh = TRUE WHERE room_id = $1 AND pressable RETURNING room_id`
 
 	selectCursors = `SELECT thread, message_id, at FROM read_cursor WHERE room_id = $1 AND at >= $2
 		ORDER BY thread <> $3, at DESC LIMIT $4`
