@@ -21,6 +21,8 @@ type Setup struct {
 	// Connect starts a new emulator and returns an adapter for it that logs to log.
 	// The adapter is run again after each restart of the gateway.
 	Connect func(t *testing.T, log *slog.Logger) (emulator.Platform, mediation.Adapter)
+	// Remove takes the bot out of a group, and returns the function that puts it back.
+	Remove func(p emulator.Platform, by emulator.User, chat string) (addBack func())
 	// Outages are the ways to go deaf that only this platform has.
 	Outages []Outage
 
@@ -81,6 +83,7 @@ var cases = []func(*testing.T, Setup){
 	longestTextsArrive,
 	hiddenCharactersAreShownAsMarks,
 	filesGoAheadOfTheirCard,
+	oversizedFileIsLeftOutAndNamed,
 	linkButtonShowsItsHost,
 	credentialsAreMaskedEverywhere,
 	botTokenAppearsInNoOutput,
@@ -92,6 +95,8 @@ var cases = []func(*testing.T, Setup){
 	passingFailureIsRetriedWhileItMatters,
 	deletedCardIsSentAgain,
 	lostReplyLeavesAWorkingCard,
+	lostReplyInARoomLeavesOneCardThatCloses,
+	deletedCardReturnsToItsRoom,
 	hungRoomHoldsUpNoOther,
 	requestMadeDuringAnOutageArrivesAfterIt,
 
@@ -102,6 +107,18 @@ var cases = []func(*testing.T, Setup){
 	unreadableEventAndSlowAnswersBlockNothing,
 	burstOfPressesIsAllTaken,
 	receiptsStayInTheirThread,
+	commandsWorkInEveryForm,
+
+	onlyAnOwnerBindsAndUnbindsARoom,
+	unbindingClosesCardsUntilTheRoomIsBoundAgain,
+	roomBoundLaterGetsWhatIsPending,
+	anyonePairedDecidesWhatIsAskedOfARoom,
+	onlyThePeopleNamedDecideInARoom,
+	outsidersInARoomAreRefusedInPrivate,
+	noteInARoomIsOnlyItsOpenersToWrite,
+	chatterInARoomIsIgnored,
+	cardStaysInItsTopic,
+	roomWithoutTheBotWaitsForItsReturn,
 }
 
 // Run tests an adapter. The cases run in parallel, each on a gateway of its own.

@@ -195,7 +195,8 @@ func (p person) startNote(m emulator.Message) (n note) {
 	press := p.chat.Press(p.user, m, "Add a note")
 	if !p.r.platform.Forms {
 		emulator.Wait(p.r.t, p.chat, "the prompt", func() bool { return len(p.chat.Messages(m.Chat)) > before })
-		if n.prompt = p.chat.Messages(m.Chat)[before]; !n.prompt.AsksForText || !n.prompt.Live.None() {
+		// In a room, a field that opened by itself would open for everyone.
+		if n.prompt = p.chat.Messages(m.Chat)[before]; n.prompt.AsksForText != (p.room == "") || !n.prompt.Live.None() {
 			p.r.t.Fatalf("Add a note brought %+v", n.prompt)
 		}
 		return n

@@ -236,3 +236,41 @@ func requestMadeDuringAnOutageArrivesAfterIt(t *testing.T, s Setup) {
 	owner.approve(request.ID)
 	owner.wantCards(request.ID, 1)
 }
+
+func lostReplyInARoomLeavesOneCardThatCloses(t *testing.T, s Setup) {
+	if s.LeavesTwins {
+		t.Skip("the platform cannot say whether a send arrived")
+	}
+	r, _, room := startInRoom(t, s)
+	room.catchUp()
+	for _, settleFirst := range []bool{false, true} {
+		r.chat.Inject(emulator.Fault{Op: emulator.OpSend, Kind: emulator.LoseReply, Times: 1})
+		request := r.ask("Deploy?", room)
+		room.card(request.ID)
+		if !settleFirst {
+			r.hurry("the card to count as sent", func() bool { return r.Get(request.ID).Deliveries[0].State == "sent" })
+		}
+		r.cancel(request.ID)
+		r.hurry("the card to close", func() bool { return len(room.card(request.ID).Buttons) == 0 })
+		room.closedCard(request.ID, "Withdrawn")
+		room.wantCards(request.ID, 1)
+	}
+}
+
+func deletedCardReturnsToItsRoom(t *testing.T, s Setup) {
+	if s.HidesDeletions {
+		t.Skip("the platform does not report deletions")
+	}
+	r, _, room := startInRoom(t, s)
+	settled, request := r.ask("Migrate?", room), r.ask("Deploy?", room)
+	r.waitDelivery(request.ID, room, "sent")
+	room.approve(settled.ID)
+	closed := room.closedCard(settled.ID, "Approved by")
+	room.catchUp()
+	r.chat.Delete(closed)
+	r.chat.Delete(room.card(request.ID))
+	r.wantButtons(room.card(request.ID), openButtons...)
+	room.wantCards(request.ID, 1)
+	room.wantCards(settled.ID, 0)
+	room.approve(request.ID)
+}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/emulator"
+	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/mediation"
 )
 
 // nasty holds what one platform or another would take for more than text.
@@ -187,6 +189,29 @@ func filesGoAheadOfTheirCard(t *testing.T, s Setup) {
 	if ask(plan).Digest != request.Digest || ask([]byte("other")).Digest == request.Digest {
 		t.Error("the digest does not follow the attached bytes")
 	}
+}
+
+// cramped gives an adapter a file limit that an agent's upload can pass.
+type cramped struct{ mediation.Adapter }
+
+const crampedFile = 10
+
+func (c cramped) Platform() mediation.Platform {
+	p := c.Adapter.Platform()
+	p.MaxFile = crampedFile
+	return p
+}
+
+func oversizedFileIsLeftOutAndNamed(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s, func(o *server.Options) { o.Adapters[0] = cramped{o.Adapters[0]} })
+	data := bytes.Repeat([]byte("x"), crampedFile+1)
+	request := r.Ask(client.NewRequest{Title: "Apply?", Attachments: []string{r.upload("large.bin", data), r.upload("small.bin", data[1:])}})
+	owner.card(request.ID, "large.bin is too large")
+	files := slices.DeleteFunc(owner.messages(), func(m emulator.Message) bool { return m.File == nil })
+	if len(files) != 1 || files[0].File.Name != "small.bin" {
+		t.Errorf("the files are %+v", files)
+	}
+	owner.approve(request.ID)
 }
 
 func linkButtonShowsItsHost(t *testing.T, s Setup) {
