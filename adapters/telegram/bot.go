@@ -84,7 +84,7 @@ func New(cfg Config) (*Bot, error) {
 // Platform implements mediation.Adapter.
 func (*Bot) Platform() mediation.Platform {
 	return mediation.Platform{
-		Name: "telegram", Title: title, MaxFile: maxFileBytes, Topics: true,
+		Name: "telegram", Title: title, CommandPrefix: "/", MaxFile: maxFileBytes, Topics: true,
 		// With its burst, this stays within 30 messages in any second.
 		Overall: mediation.Pace{Every: time.Second / 25, Burst: 5},
 	}
@@ -92,12 +92,14 @@ func (*Bot) Platform() mediation.Platform {
 
 // Pace implements mediation.Adapter.
 func (*Bot) Pace(chat string) mediation.Pace {
-	if isGroup := strings.HasPrefix(chat, "-"); isGroup {
+	if isGroup(chat) {
 		// With its burst, this stays within 20 messages in any minute.
 		return mediation.Pace{Every: 3500 * time.Millisecond, Burst: 3}
 	}
 	return mediation.Pace{Every: time.Second, Burst: 3}
 }
+
+func isGroup(chat string) bool { return strings.HasPrefix(chat, "-") }
 
 // Check reports whose token this is, or why the bot could not receive with it.
 // It takes no updates, so it does not disturb a running gateway.

@@ -18,6 +18,11 @@ func TestConformance(t *testing.T) {
 		Connect:        connect,
 		LeavesTwins:    true,
 		HidesDeletions: true,
+		Remove: func(p emulator.Platform, by emulator.User, chat string) func() {
+			tg := p.(*tgemu.Server)
+			tg.Kick(by, chat)
+			return func() { tg.Invite(by, chat) }
+		},
 		Outages: []adaptertest.Outage{{
 			Name: "a second poller", Cause: "another program is polling",
 			Prepare: func(a mediation.Adapter) { a.(*Bot).timing.calm = 200 * time.Millisecond },

@@ -124,6 +124,8 @@ func (l *lanes) handOver(ctx context.Context, u update) (mediation.Answer, error
 		return l.in.Press(ctx, *u.press)
 	case u.message != nil:
 		return l.in.Message(ctx, *u.message)
+	case u.move != nil:
+		return mediation.Answer{}, l.in.Moved(ctx, u.move.from, u.move.to)
 	default:
 		return mediation.Answer{}, l.in.Access(ctx, u.chat, u.lostAccess)
 	}

@@ -56,6 +56,7 @@ func (b *Bot) Run(ctx context.Context, in mediation.Receiver) {
 	defer b.client.transport.CloseIdleConnections()
 	defer workers.Wait()
 	l := listener{Bot: b, in: in, lanes: newLanes(b, in, &workers, b.startToasts(ctx, &workers))}
+	l.startMenu = sync.OnceFunc(func() { workers.Go(func() { b.fillMenu(ctx, in.Commands()) }) })
 	for {
 		err := l.listen(ctx)
 		if ctx.Err() != nil {
@@ -75,6 +76,8 @@ type listener struct {
 	me       *models.User
 	rival    rivalry
 	failures int
+	// startMenu waits for a poll that works, so that a bot with a webhook keeps its menu.
+	startMenu func()
 }
 
 // listen polls until a call fails. Its first poll does not wait, so that health is
@@ -98,6 +101,7 @@ func (l *listener) listen(ctx context.Context) error {
 		if wait = min(l.rival.remaining(time.Now()), l.timing.longPoll); wait == 0 {
 			wait = l.timing.longPoll
 			l.in.Listening(account(l.me))
+			l.startMenu()
 			if waited {
 				l.failures = 0
 			}

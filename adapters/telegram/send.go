@@ -30,7 +30,9 @@ func (b *Bot) Send(ctx context.Context, to mediation.Destination, c card.Card) (
 	if !fits(c, t) {
 		return "", &mediation.SendError{Class: mediation.Rejected, Err: errTooLong}
 	}
-	if c.Input != nil {
+	// In a group it would turn what everyone types next into a reply. Telegram can
+	// narrow that only to people whom the message mentions or answers.
+	if c.Input != nil && !isGroup(to.Chat) {
 		return b.sendText(ctx, to, t, forceReply(c.Input))
 	}
 	return b.sendText(ctx, to, t, keyboard(c))

@@ -153,7 +153,7 @@ func TestCallsAndRepliesMatchTheAPIDescription(t *testing.T) {
 	c.Links = []card.Link{{Label: "example.com", URL: "https://example.com"}}
 	m := r.send(to, c)
 	to.ReplyTo = m.ID
-	prompt := r.send(to, card.Card{Heading: "Why?", Input: &card.Input{Placeholder: "Reason"}})
+	prompt := r.send(r.dm, card.Card{Heading: "Why?", Input: &card.Input{Placeholder: "Reason"}})
 	_, err := r.bot.Check(t.Context())
 	if err := errors.Join(err,
 		r.bot.Edit(t.Context(), m.Chat, m.ID, approval()),
@@ -161,6 +161,10 @@ func TestCallsAndRepliesMatchTheAPIDescription(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
+	r.send(to, approval())
+	old := r.tg.NewBasicGroup("Old")
+	r.tg.Upgrade(r.ann, old)
+	_ = wantClass(t, r.bot.Edit(t.Context(), old, m.ID, approval()), mediation.Retry)
 	r.tg.Inject(emulator.Fault{Op: emulator.OpEdit, Kind: emulator.RateLimit})
 	_ = wantClass(t, r.bot.Edit(t.Context(), m.Chat, m.ID, card.Card{Heading: "Done"}), mediation.Retry)
 	r.tg.Reply(r.ann, m, "/help @someone")
@@ -172,6 +176,7 @@ func TestCallsAndRepliesMatchTheAPIDescription(t *testing.T) {
 	press := r.tg.Press(r.ann, m, "Approve")
 	emulator.WaitToast(t, r.tg, press)
 	emulator.WaitAcked(t, r.tg, press)
+	emulator.Wait(t, r.tg, "the menu", func() bool { return len(r.tg.Commands()) > 0 })
 
 	called := map[string]bool{}
 	for _, call := range r.tg.Calls() {
@@ -180,7 +185,7 @@ func TestCallsAndRepliesMatchTheAPIDescription(t *testing.T) {
 			t.Errorf("%s %v: %v", call.Method, call.Params, err)
 		}
 	}
-	want := []string{"answerCallbackQuery", "editMessageText", "getMe", "getUpdates", "getWebhookInfo", "sendDocument", "sendMessage"}
+	want := []string{"answerCallbackQuery", "editMessageText", "getMe", "getUpdates", "getWebhookInfo", "sendDocument", "sendMessage", "setMyCommands"}
 	if got := slices.Sorted(maps.Keys(called)); !slices.Equal(got, want) {
 		t.Errorf("checked %v, want %v", got, want)
 	}

@@ -17,15 +17,19 @@ import (
 // so must not read as the sender's command.
 const forwardedMark = "Forwarded: "
 
-// update is a press, a message, or else a change in the bot's access to the chat.
+// update is a press, a message, a move, or else a change in the bot's access to the chat.
 // One without a chat needs only to be acknowledged.
 type update struct {
 	id         int64
 	chat       string
 	press      *mediation.Press
 	message    *mediation.Message
+	move       *move
 	lostAccess string
 }
+
+// move is a group becoming a supergroup.
+type move struct{ from, to string }
 
 func (u update) ignored() bool { return u.chat == "" }
 
@@ -45,6 +49,13 @@ func decode(raw json.RawMessage, me *models.User) (update, error) {
 		if u.press = readPress(in.CallbackQuery); u.press != nil {
 			u.chat = u.press.Chat
 		}
+	// Both chats are told. The new one's notice keeps the move ahead of its other updates.
+	case in.Message != nil && in.Message.MigrateToChatID != 0:
+		u.chat = formatID(in.Message.Chat.ID)
+		u.move = &move{from: u.chat, to: formatID(in.Message.MigrateToChatID)}
+	case in.Message != nil && in.Message.MigrateFromChatID != 0:
+		u.chat = formatID(in.Message.Chat.ID)
+		u.move = &move{from: formatID(in.Message.MigrateFromChatID), to: u.chat}
 	case in.Message != nil:
 		if u.message = readMessage(in.Message, me); u.message != nil {
 			u.chat = u.message.Chat
@@ -102,6 +113,7 @@ func readMessage(m *models.Message, me *models.User) *mediation.Message {
 		if out.Text, forUs = unaddress(withoutMentions(text, entities, me.Username), me.Username); !forUs {
 			return nil
 		}
+		out.Mention = out.Text != text
 	} else if text != "" {
 		out.Text = forwardedMark + text
 	}

@@ -17,6 +17,7 @@ type refusal struct {
 	code        int
 	description string
 	retryAfter  int
+	migrateTo   int64
 }
 
 var (
@@ -43,7 +44,7 @@ func conflict(why string) *refusal {
 
 func tooManyRequests(wait time.Duration) *refusal {
 	seconds := max(1, int((wait+time.Second-1)/time.Second))
-	return &refusal{http.StatusTooManyRequests, "Too Many Requests: retry after " + strconv.Itoa(seconds), seconds}
+	return &refusal{code: http.StatusTooManyRequests, description: "Too Many Requests: retry after " + strconv.Itoa(seconds), retryAfter: seconds}
 }
 
 // A method runs with the server locked, and its result is not changed afterwards.
@@ -141,7 +142,8 @@ func encodeReply(h http.Header, result any, refused *refusal) (status int, body 
 		return refused.code, []byte("<html><body><h1>502 Bad Gateway</h1></body></html>")
 	}
 	type parameters struct {
-		RetryAfter int `json:"retry_after"`
+		RetryAfter int   `json:"retry_after,omitempty"`
+		MigrateTo  int64 `json:"migrate_to_chat_id,omitempty"`
 	}
 	reply := struct {
 		OK          bool       `json:"ok"`
@@ -155,7 +157,7 @@ func encodeReply(h http.Header, result any, refused *refusal) (status int, body 
 		reply.Result = result
 		return http.StatusOK, encode(reply)
 	}
-	reply.Code, reply.Description, reply.Parameters.RetryAfter = refused.code, refused.description, refused.retryAfter
+	reply.Code, reply.Description, reply.Parameters = refused.code, refused.description, parameters{refused.retryAfter, refused.migrateTo}
 	if refused.retryAfter > 0 {
 		h.Set("Retry-After", strconv.Itoa(refused.retryAfter))
 	}

@@ -11,6 +11,8 @@ type chat struct {
 	info    chatInfo
 	started bool // a bot cannot write first
 	blocked bool
+	// movedTo is the supergroup that a basic group has become.
+	movedTo int64
 	// posts is indexed by message id, from 1, and so ids repeat across chats.
 	// A deleted message leaves nil.
 	posts []*post

@@ -102,6 +102,10 @@ func (s *Server) writable(r *request) (*chat, *refusal) {
 		return nil, badRequest("chat_id is empty")
 	case c == nil:
 		return nil, badRequest("chat not found")
+	case c.movedTo != 0:
+		refused := badRequest("group chat was upgraded to a supergroup chat")
+		refused.migrateTo = c.movedTo
+		return nil, refused
 	case c.blocked && c.info.Type == "private":
 		return nil, forbidden("bot was blocked by the user")
 	case c.blocked:

@@ -35,9 +35,33 @@ func (s *Server) user(u emulator.User) user {
 // unless SetPrivacy is on.
 func (s *Server) NewGroup(title string) string {
 	defer s.change()()
-	info := chatInfo{ID: firstGroup - int64(len(s.chats)), Type: "supergroup", Title: title}
-	s.chats[formatID(info.ID)] = &chat{info: info, started: true}
-	return formatID(info.ID)
+	return formatID(s.addGroup(firstGroup, "supergroup", title).info.ID)
+}
+
+// NewBasicGroup makes a group that is not yet a supergroup.
+func (s *Server) NewBasicGroup(title string) string {
+	defer s.change()()
+	return formatID(s.addGroup(firstBasic, "group", title).info.ID)
+}
+
+func (s *Server) addGroup(firstID int64, kind, title string) *chat {
+	c := &chat{info: chatInfo{ID: firstID - int64(len(s.chats)), Type: kind, Title: title}, started: true}
+	s.chats[formatID(c.info.ID)] = c
+	return c
+}
+
+// Upgrade turns a basic group into a supergroup, which has a new id and none of
+// the messages. Each of the two chats gets a notice; the later one is returned.
+func (s *Server) Upgrade(u emulator.User, group string) (supergroup string, notice emulator.Event) {
+	s.t.Helper()
+	defer s.change()()
+	old := s.chat(group)
+	upgraded := s.addGroup(firstGroup, "supergroup", old.info.Title)
+	old.movedTo = upgraded.info.ID
+	last, first := old.add(s.user(u), 0, 0, s.now()), upgraded.add(s.user(u), 0, 0, s.now())
+	last.wire.MigrateTo, first.wire.MigrateFrom = upgraded.info.ID, old.info.ID
+	s.push(last.view.ID, "message", encode(last.wire), true)
+	return formatID(upgraded.info.ID), s.push(first.view.ID, "message", encode(first.wire), true)
 }
 
 // SetPrivacy sets the mode in which, of a group's messages, the bot hears only
@@ -183,6 +207,11 @@ func (s *Server) Unblock(u emulator.User) emulator.Event { return s.setBlocked(u
 // Kick bans the bot from a group.
 func (s *Server) Kick(u emulator.User, group string) emulator.Event {
 	return s.setBlocked(u, group, true)
+}
+
+// Invite adds the bot to a group again.
+func (s *Server) Invite(u emulator.User, group string) emulator.Event {
+	return s.setBlocked(u, group, false)
 }
 
 func (s *Server) setBlocked(u emulator.User, chat string, blocked bool) emulator.Event {

@@ -24,6 +24,7 @@ const (
 	botID       = 7_000_000_001
 	firstUserID = 5_000_000_001
 	firstGroup  = -1_002_000_000_001
+	firstBasic  = -4_500_000_001
 	botUsername = "gateway_test_bot"
 )
 

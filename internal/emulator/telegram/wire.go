@@ -34,6 +34,8 @@ type message struct {
 	Caption         string          `json:"caption,omitempty"`
 	CaptionEntities []Entity        `json:"caption_entities,omitempty"`
 	TopicCreated    *topicCreated   `json:"forum_topic_created,omitempty"`
+	MigrateTo       int64           `json:"migrate_to_chat_id,omitempty"`
+	MigrateFrom     int64           `json:"migrate_from_chat_id,omitempty"`
 	Keyboard        *inlineKeyboard `json:"reply_markup,omitempty"`
 }
 
