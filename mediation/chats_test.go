@@ -107,6 +107,7 @@ func TestMovedChatGetsItsOpenCardsOnce(t *testing.T) {
 		for _, to := range []string{"old", "new", "new"} {
 			r.move("old", to)
 		}
+		r.move("no room", "new")
 		r.wantCursors("old")
 		r.wantCursors("new", "@")
 		r.close(open)
@@ -170,14 +171,15 @@ func TestMoveIntoAChatThatIsARoomAlreadyMakesNoTwin(t *testing.T) {
 
 func TestReportedDeletionBringsBackOnlyAnOpenCard(t *testing.T) {
 	inBubble(t, func(_ *testing.T, r *rig) {
-		r.ask("a")
-		r.close(r.ask("b"))
-		gone := r.chat.shown("ada")
-		r.chat.clear("ada")
+		room := r.project("team")
+		r.askIn("a", room)
+		r.close(r.askIn("b", room))
+		gone := r.chat.shown("team")
+		r.chat.clear("team")
 		for _, id := range []string{gone[0].id, gone[1].id, gone[0].id, "somebody else's"} {
-			r.check(r.chat.receiver().Deleted(context.Background(), "ada", id))
+			r.check(r.chat.receiver().Deleted(context.Background(), "team", id))
 			synctest.Wait()
 		}
-		r.wantChat("ada", "a1")
+		r.wantChat("team", "a1")
 	})
 }
