@@ -56,6 +56,8 @@ type Account struct {
 	Name string
 	// PairLink, if the platform has such links, becomes one when a code is appended.
 	PairLink string
+	// Invite, if the platform needs one, is the link that adds the bot to a server.
+	Invite string
 }
 
 // Origin says who did something, and where.

@@ -124,8 +124,13 @@ func (a *app) addPlatform(ctx context.Context, p Platform) error {
 	added := struct {
 		Platform string `json:"platform"`
 		Name     string `json:"name"`
-	}{p.Name, bot.Name}
-	return result(a, added, "%s is ready, and its token is saved.\nNow start `gateway serve`, or restart it. It prints how to pair your account.", bot.Name)
+		Invite   string `json:"invite,omitempty"`
+	}{p.Name, bot.Name, bot.Invite}
+	var invite string
+	if bot.Invite != "" {
+		invite = "Open this link to add it to a server of yours:\n" + bot.Invite + "\n"
+	}
+	return result(a, added, "%s is ready, and its token is saved.\n%sNow start `gateway serve`, or restart it. It prints how to pair your account.", bot.Name, invite)
 }
 
 // readTokens returns each token by its key. With nothing entered, one that is already set is used.
