@@ -130,12 +130,14 @@ func decode[T any](body io.ReadCloser, err error) (out T, _ error) {
 	}
 	defer body.Close()
 	data, err := io.ReadAll(body)
-	if err == nil {
-		err = json.Unmarshal(data, &out)
-	}
 	if err != nil {
+		return out, fmt.Errorf("read the gateway's answer: %w", err)
+	}
+	// Another server's 200, such as a sign-in page, must not pass for success.
+	var marks struct{ ID, Items json.RawMessage }
+	if json.Unmarshal(data, &marks) != nil || marks.ID == nil && marks.Items == nil || json.Unmarshal(data, &out) != nil {
 		var zero T
-		return zero, fmt.Errorf("read the gateway's answer: %w", err)
+		return zero, &Error{Status: http.StatusOK, Detail: "the server did not answer as a gateway does; check its address"}
 	}
 	return out, nil
 }
@@ -143,5 +145,5 @@ func decode[T any](body io.ReadCloser, err error) (out T, _ error) {
 // passing reports whether a call that failed this way may work if it is repeated.
 func passing(err error) bool {
 	refusal, ok := errors.AsType[*Error](err)
-	return !ok || refusal.Status >= 500 || refusal.Status == http.StatusRequestTimeout || refusal.Status == http.StatusTooManyRequests
+	return !ok || refusal.Status == http.StatusOK || refusal.Status >= 500 || refusal.Status == http.StatusRequestTimeout || refusal.Status == http.StatusTooManyRequests
 }

@@ -78,6 +78,14 @@ func TestStrangeAnswersAreNoConsent(t *testing.T) {
 	}
 }
 
+func TestAnotherServersSuccessIsAnError(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"ok":true}`) }))
+	defer server.Close()
+	if n, err := (&client.Client{URL: server.URL}).Notify(t.Context(), client.NewNotification{Text: "x"}, ""); err == nil {
+		t.Errorf("got %+v", n)
+	}
+}
+
 func TestTextThatIsNotUTF8IsRefusedNotRepaired(t *testing.T) {
 	g := gatewaytest.Start(t, nil)
 	_, err := g.Agent.Create(t.Context(), client.NewRequest{Title: "rm caf\xe9"}, "")

@@ -34,8 +34,8 @@ func (r Request) body() (blocks []card.Block, links []card.Link) {
 		// The digest does not cover the origin, so it must not pass for where the command runs.
 		fact("Host", command.Host)
 		fact("Folder", command.Dir)
-		if from.Host != command.Host {
-			fact("Asked from", from.Host)
+		if *from != (Origin{Host: command.Host, Dir: command.Dir}) {
+			fact("Asked from", strings.TrimSpace(from.Host+" "+from.Dir))
 		}
 		blocks = append(blocks, card.Code("Command", shellWords(command.Argv)))
 	}

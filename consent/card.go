@@ -47,7 +47,7 @@ func (r Request) status(zone *time.Location) []card.Block {
 		blocks = append(blocks, card.Line(card.Words("Expires "+when(r.ExpiresAt, zone)+".")))
 	}
 	if r.State == Pending && r.asker == askerGone {
-		blocks = append(blocks, card.Line(card.Words("⚠️ The asker has stopped waiting. It gets your decision only if it asks again.")))
+		blocks = append(blocks, card.Line(card.Words("⚠️ The asker has stopped waiting, and may never see your decision.")))
 	}
 	if r.Reason != "" {
 		blocks = append(blocks, card.Prose("Reason", card.Mask(r.Reason)))

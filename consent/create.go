@@ -1,6 +1,8 @@
 package consent
 
 import (
+	"slices"
+
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
@@ -109,6 +111,27 @@ func Cancel(tx *store.Tx, from directory.Agent, id string) (Request, error) {
 		_, err = r.complete(tx)
 	}
 	return r, err
+}
+
+// WithdrawStranded withdraws the pending requests that only a person who has just
+// been removed could have decided, so that their askers stop waiting.
+func WithdrawStranded(tx *store.Tx, removed directory.Person) error {
+	open, err := store.All(tx, requestColumns, selectOpen, removed.Workspace)
+	if err != nil {
+		return err
+	}
+	people, err := directory.People(tx, removed.Workspace)
+	if err != nil {
+		return err
+	}
+	for _, r := range open {
+		if next, ok := r.cancelled("", tx.Now()); ok && r.Audience.Includes(removed) && !slices.ContainsFunc(people, r.Audience.Includes) {
+			if _, err := save(tx, next, "request.cancelled", directory.Admin()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // recheck asks an expired request again, as a new one. It does so at most once.

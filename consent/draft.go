@@ -58,13 +58,14 @@ func NewDraft(c Content, lifetime time.Duration) (Draft, error) {
 	if d.digest, err = c.digest(); err != nil {
 		return d, err
 	}
-	// Metadata goes in as text, since it may hold numbers that have no canonical
-	// form. Origin stays out: a retry from another folder is still a retry.
+	// Metadata goes in as text, since it may hold numbers that have no canonical form.
+	// Origin counts because the card shows it: consent for one folder is none for another.
 	d.fingerprint, err = digestOf(struct {
 		Digest, Metadata, RequestedBy, Group, Lifetime string
 		Labels                                         map[string]string `json:",omitempty"`
 		To                                             []string          `json:",omitempty"`
-	}{d.digest, normalised(c.Metadata), c.RequestedBy, c.Group, d.lifetime.String(), c.Labels, slices.Sorted(slices.Values(c.To))})
+		Origin                                         *Origin           `json:",omitempty"`
+	}{d.digest, normalised(c.Metadata), c.RequestedBy, c.Group, d.lifetime.String(), c.Labels, slices.Sorted(slices.Values(c.To)), c.Origin})
 	if err != nil {
 		return d, err
 	}

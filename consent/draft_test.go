@@ -48,7 +48,7 @@ func TestRepeatIsToldFromOtherContent(t *testing.T) {
 		change func(*Content)
 		same   bool
 	}{
-		"another folder":   {func(c *Content) { c.Origin = &Origin{Dir: "/elsewhere"} }, true},
+		"another folder":   {func(c *Content) { c.Origin = &Origin{Dir: "/elsewhere"} }, false},
 		"names reordered":  {func(c *Content) { c.To = []string{"b", "a"} }, true},
 		"keys reordered":   {func(c *Content) { c.Metadata = json.RawMessage(`{"b":2, "a":1}`) }, true},
 		"kind spelled out": {func(c *Content) { c.Kind = "approval" }, true},

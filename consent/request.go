@@ -93,7 +93,8 @@ func (r Request) deferred(by Decider, until, now time.Time) (Request, bool) {
 	if !r.open(now) || !until.After(now) {
 		return r, false
 	}
-	r.By, r.DeferredUntil = by, until
+	// Starting from the asker's own expiry lets an earlier time undo a later one.
+	r.By, r.DeferredUntil, r.ExpiresAt = by, until, r.CreatedAt.Add(r.lifetime)
 	if least := until.Add(timeAfterDelay); r.ExpiresAt.Before(least) {
 		r.ExpiresAt = least
 	}

@@ -12,7 +12,9 @@ func TestRequestIsSettledOnceAndNeverAfterItsExpiry(t *testing.T) {
 	reached := map[State]int{}
 	for range 2000 {
 		now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
-		r := Request{State: Pending, ExpiresAt: now.Add(time.Duration(1+random.IntN(4)) * time.Hour)}
+		r := Request{State: Pending, CreatedAt: now, lifetime: time.Duration(1+random.IntN(4)) * time.Hour}
+		r.ExpiresAt = now.Add(r.lifetime)
+		asked := r.ExpiresAt
 		for range 12 {
 			// Whole hours often land exactly on a deadline.
 			now = now.Add(time.Duration(random.IntN(3)) * time.Hour)
@@ -33,8 +35,10 @@ func TestRequestIsSettledOnceAndNeverAfterItsExpiry(t *testing.T) {
 				t.Fatalf("%+v changed again, to %+v", r, next)
 			case applied && (next.State == Expired) == now.Before(r.ExpiresAt):
 				t.Fatalf("at %s, %+v became %s", now, r, next.State)
-			case next.ExpiresAt.Before(r.ExpiresAt) || !next.DeferredUntil.IsZero() && !next.ExpiresAt.After(next.DeferredUntil):
+			case next.ExpiresAt.Before(asked) || !next.DeferredUntil.IsZero() && !next.ExpiresAt.After(next.DeferredUntil):
 				t.Fatalf("the expiry of %+v is too early", next)
+			case !next.DeferredUntil.IsZero() && next.ExpiresAt.After(asked) && next.ExpiresAt.Sub(next.DeferredUntil) > time.Hour:
+				t.Fatalf("the expiry of %+v is later than it need be", next)
 			case next.wakeAt().IsZero() != (next.State != Pending):
 				t.Fatalf("%+v wakes at %s", next, next.wakeAt())
 			}

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +22,8 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	// With the commands linked in, a change to them makes the cached result stale.
+	runtime.KeepAlive(main)
 	dir, err := os.MkdirTemp("", "gateway-test")
 	if err != nil {
 		panic(err)

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -95,8 +96,6 @@ var cases = []func(*testing.T, Setup){
 	passingFailureIsRetriedWhileItMatters,
 	deletedCardIsSentAgain,
 	lostReplyLeavesAWorkingCard,
-	lostReplyInARoomLeavesOneCardThatCloses,
-	deletedCardReturnsToItsRoom,
 	hungRoomHoldsUpNoOther,
 	requestMadeDuringAnOutageArrivesAfterIt,
 
@@ -123,7 +122,14 @@ var cases = []func(*testing.T, Setup){
 
 // Run tests an adapter. The cases run in parallel, each on a gateway of its own.
 func Run(t *testing.T, s Setup) {
-	for _, test := range cases {
+	all := slices.Clone(cases)
+	if !s.LeavesTwins {
+		all = append(all, lostReplyInARoomLeavesOneCardThatCloses)
+	}
+	if !s.HidesDeletions {
+		all = append(all, deletedCardReturnsToItsRoom)
+	}
+	for _, test := range all {
 		name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
 		parallel(t, name[strings.LastIndex(name, ".")+1:], func(t *testing.T) { test(t, s) })
 	}

@@ -246,7 +246,7 @@ func cardStaysInItsTopic(t *testing.T, s Setup) {
 
 func roomWithoutTheBotWaitsForItsReturn(t *testing.T, s Setup) {
 	if s.Remove == nil {
-		t.Skip("the Setup has no Remove")
+		t.Fatal("the Setup has no Remove")
 	}
 	r, owner, room := startInRoom(t, s)
 	addBack := s.Remove(r.chat, room.user, room.at.Chat)

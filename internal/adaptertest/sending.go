@@ -238,9 +238,6 @@ func requestMadeDuringAnOutageArrivesAfterIt(t *testing.T, s Setup) {
 }
 
 func lostReplyInARoomLeavesOneCardThatCloses(t *testing.T, s Setup) {
-	if s.LeavesTwins {
-		t.Skip("the platform cannot say whether a send arrived")
-	}
 	r, _, room := startInRoom(t, s)
 	room.catchUp()
 	for _, settleFirst := range []bool{false, true} {
@@ -258,9 +255,6 @@ func lostReplyInARoomLeavesOneCardThatCloses(t *testing.T, s Setup) {
 }
 
 func deletedCardReturnsToItsRoom(t *testing.T, s Setup) {
-	if s.HidesDeletions {
-		t.Skip("the platform does not report deletions")
-	}
 	r, _, room := startInRoom(t, s)
 	settled, request := r.ask("Migrate?", room), r.ask("Deploy?", room)
 	r.waitDelivery(request.ID, room, "sent")

@@ -62,6 +62,15 @@ func TestEventStreamStartsFromNowByDefault(t *testing.T) {
 	}
 }
 
+func TestReasonReachesTheAgentWholeAndTheLogMasked(t *testing.T) {
+	g := start(t)
+	r, owner, reason := g.Ask(titled("x")), g.As(g.Owner), "use ghp_"+strings.Repeat("a1B2", 9)
+	must(owner.Decide(t.Context(), r.ID, client.NewDecision{Action: client.Deny, Reason: reason}))(t)
+	if log := call(t, owner, http.MethodGet, "/v1/audit", "").body; g.Get(r.ID).Decision.Reason != reason || !strings.Contains(log, "use ⟦masked 40⟧") {
+		t.Errorf("the agent reads %+v, and the log holds %s", g.Get(r.ID).Decision, log)
+	}
+}
+
 func TestAuditIsWholeForOwnersAndOwnForMembers(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	member := g.As(g.Person("default", "member"))

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -24,10 +25,10 @@ const exitStatuses = `Exit status: 0 approved, 1 denied, 2 usage or gateway erro
 withdrawn, 130 interrupted with the request still open.`
 
 type askFlags struct {
-	request       client.NewRequest
-	key, expires  string
-	labels, files []string
-	noWait        bool
+	request          client.NewRequest
+	key, expires     string
+	labels, files    []string
+	noWait, noOrigin bool
 }
 
 func (a *app) askCommand() *cobra.Command {
@@ -63,6 +64,7 @@ gateway. Ctrl-C withdraws the request, unless it has a --key.
 	flags.StringVar(&f.request.RequestedBy, "requested-by", "", "the `name` of the person on whose behalf you ask")
 	flags.StringArrayVar(&f.request.Links, "link", nil, "a `URL` to offer as a button; may be repeated")
 	flags.StringArrayVar(&f.files, "attach", nil, "a `file` to send with the card; may be repeated")
+	flags.BoolVar(&f.noOrigin, "no-origin", false, "leave this host and folder off the card, so that --key also works from another")
 	flags.BoolVar(&f.noWait, "no-wait", false, `print the id for "gateway wait", and exit 0 without a decision`)
 	return cmd
 }
@@ -77,8 +79,8 @@ func (f *askFlags) complete(cmd *cobra.Command, a *app) (err error) {
 	}
 	if f.expires != "" {
 		lifetime, err := config.ParseDuration(f.expires)
-		if err == nil && lifetime.Seconds() < 1 {
-			err = errors.New("must be at least a second")
+		if err == nil && (lifetime < time.Second || lifetime > 366*24*time.Hour) {
+			err = errors.New("must be from a second to 366 days")
 		}
 		if err != nil {
 			return usage(cmd, "--expires: %v", err)
@@ -93,10 +95,12 @@ func (f *askFlags) complete(cmd *cobra.Command, a *app) (err error) {
 		}
 		f.request.Labels[name] = value
 	}
-	// Where these cannot be known, the card does without them.
-	host, _ := os.Hostname()
-	dir, _ := os.Getwd()
-	f.request.Origin = &client.Origin{Host: strings.ToValidUTF8(host, "?"), Dir: strings.ToValidUTF8(dir, "?")}
+	if !f.noOrigin {
+		// Where these cannot be known, the card does without them.
+		host, _ := os.Hostname()
+		dir, _ := os.Getwd()
+		f.request.Origin = &client.Origin{Host: strings.ToValidUTF8(host, "?"), Dir: strings.ToValidUTF8(dir, "?")}
+	}
 	f.request.Detail, err = a.textOrStdin(cmd.Context(), f.request.Detail)
 	return err
 }
@@ -112,7 +116,9 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 	// A key of our own makes the create safe to repeat when its answer is lost.
 	key := cmp.Or(f.key, rand.Text())
 	r, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, f.request, key) })
-	if err != nil {
+	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code == "idempotency_conflict" && !f.noOrigin {
+		return fmt.Errorf("%w. This host and folder count as content, unless every call has --no-origin", err)
+	} else if err != nil {
 		return err
 	}
 	if f.noWait {

@@ -99,7 +99,9 @@ func persist[T any](ctx context.Context, call func(context.Context) (T, error)) 
 		callCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 		value, err := call(callCtx)
 		cancel()
-		_, refused := errors.AsType[*client.Error](err)
+		// A proxy's 5xx says nothing of what the gateway did.
+		refusal, refused := errors.AsType[*client.Error](err)
+		refused = refused && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusRequestTimeout
 		if err == nil || refused || attempt == 1 && neverSent(err) || time.Now().After(giveUp) || !backoff.Sleep(ctx, retry.Delay(attempt)) {
 			return value, explain(err)
 		}

@@ -96,7 +96,7 @@ func (a *app) pairCommand() *cobra.Command {
 			}
 			info, _ := server.Running(cfg.Home) // without a server there is a code and no link
 			offer, err := administer(a, cmd, anyWorkspace, func(tx *store.Tx, workspace string) (pairing, error) {
-				p, err := directory.EnsurePerson(tx, workspace, name, directory.Role(role))
+				p, err := a.ensurePerson(tx, workspace, name, role)
 				if err != nil {
 					return pairing{}, err
 				}

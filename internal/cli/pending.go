@@ -30,9 +30,12 @@ On the gateway's machine that is all of them. With GATEWAY_TOKEN, it is those th
 				return err
 			}
 			var open []client.Request
-			if cfg.URL == "" && cfg.Token == "" {
+			switch {
+			case cfg.URL == "" && cfg.Token == "":
 				open, err = administer(a, cmd, existingWorkspace, pendingInHome)
-			} else {
+			case cmd.Flags().Changed("workspace"):
+				err = usage(cmd, "with GATEWAY_URL or GATEWAY_TOKEN set, the token decides the workspace")
+			default:
 				open, err = pendingByAPI(cmd.Context(), cfg)
 			}
 			if err != nil {

@@ -47,6 +47,16 @@ func describePerson(tx *store.Tx, p directory.Person) (person, error) {
 	return person{ID: p.ID, Name: p.Name, Role: p.Role, TimeZone: p.TimeZone, Accounts: accounts(identities)}, err
 }
 
+// ensurePerson says when a name is new, since that may be a slip.
+func (a *app) ensurePerson(tx *store.Tx, workspace, name, role string) (directory.Person, error) {
+	_, missing := directory.FindPerson(tx, workspace, name)
+	p, err := directory.EnsurePerson(tx, workspace, name, directory.Role(role))
+	if err == nil && missing != nil {
+		a.progress("%s is a new person, with the role %s.", p.Name, p.Role)
+	}
+	return p, err
+}
+
 func peopleTable(people ...person) string {
 	rows := [][]string{{"NAME", "ROLE", "TIME ZONE", "PAIRED WITH"}}
 	for _, p := range people {
@@ -181,7 +191,10 @@ func (a *app) removePersonCommand() *cobra.Command {
 				if err != nil {
 					return p, err
 				}
-				return p, directory.RemovePerson(tx, p)
+				if err := directory.RemovePerson(tx, p); err != nil {
+					return p, err
+				}
+				return p, consent.WithdrawStranded(tx, p)
 			})
 			if err != nil {
 				return err

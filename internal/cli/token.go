@@ -60,7 +60,9 @@ An agent's token asks and never decides. A person's token decides: never give on
 			case f.role != "" && f.person == "" && f.owner == "":
 				return usage(cmd, "--role goes with --person or --owner")
 			}
-			made, err := administer(a, cmd, anyWorkspace, f.create)
+			made, err := administer(a, cmd, anyWorkspace, func(tx *store.Tx, workspace string) (directory.Token, error) {
+				return a.createToken(tx, workspace, f)
+			})
 			if err != nil {
 				return err
 			}
@@ -74,10 +76,10 @@ An agent's token asks and never decides. A person's token decides: never give on
 	return cmd
 }
 
-func (f tokenFlags) create(tx *store.Tx, workspace string) (none directory.Token, err error) {
+func (a *app) createToken(tx *store.Tx, workspace string, f tokenFlags) (none directory.Token, err error) {
 	var p directory.Person
 	if name := f.person + f.owner; name != "" {
-		if p, err = directory.EnsurePerson(tx, workspace, name, directory.Role(f.role)); err != nil {
+		if p, err = a.ensurePerson(tx, workspace, name, f.role); err != nil {
 			return none, err
 		}
 	}

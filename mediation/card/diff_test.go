@@ -16,6 +16,7 @@ func TestDiffShowsEveryLine(t *testing.T) {
 		{"snippets without a final newline", "a", "a\nb", " a\n+b"},
 		{"final newline", "a\n", "a", "-a\n+a⟦no final newline⟧"},
 		{"line ending", "a\n", "a\r\n", "-a\n+a⟦U+000D⟧"},
+		{"CRLF on one side only", "x", "a\r\nb", "-x\n+a⟦U+000D⟧\n+b"},
 		{"CRLF throughout", "a\r\nb\r\n", "a\r\nc\r\n", " a\n-b\n+c"},
 		{"CR after a backslash", "\\\r\n", "\\\r\r\n", "-\\⟦U+000D⟧\n+\\⟦U+000D ×2⟧"},
 		{"invisible change", "ab", "a\u200Bb", "-ab\n+a⟦U+200B⟧b"},
