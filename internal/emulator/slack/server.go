@@ -1,0 +1,210 @@
+// Package slack emulates Slack's Web API and Socket Mode on loopback, for one app
+// in one workspace.
+//
+// It refuses what Slack refuses, in Slack's words. Where Slack's rule is not
+// published, a comment says so. It departs from Slack in three ways: an event is
+// retried as soon as a socket can take it rather than after one and five minutes,
+// the newest socket gets every envelope, and only the Block Kit that makes text,
+// buttons and a text field is known.
+package slack
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gateway/gateway/internal/emulator"
+)
+
+const (
+	teamID    = "T0000TEAM1"
+	appID     = "A00000APP1"
+	botID     = "B00000BOT1"
+	botUserID = "U00000BOT1"
+	botName   = "gateway"
+	command   = "/gateway"
+)
+
+// Server is the emulator.
+type Server struct {
+	t                  emulator.T
+	addr               string
+	botToken, appToken string
+	closed             context.Context
+	faults             emulator.Faults
+	changes            emulator.Signal
+
+	mu       sync.Mutex
+	http     *http.Server // nil while down
+	listener net.Listener
+	skew     time.Duration
+	lastTS   int64
+	serial   int
+	revoked  bool
+	silent   bool
+	scopes   []string
+	recent   map[string][]time.Time // nil unless rates are enforced
+	chats    map[string]*chat
+	uploads  map[string]*upload
+	tickets  map[string]bool
+	sockets  []*socket
+	events   []*event
+	calls    []*emulator.Call
+}
+
+var _ emulator.FormPlatform = (*Server)(nil)
+
+// New starts a server, which stops with the test.
+func New(t emulator.T) *Server {
+	t.Helper()
+	closed, cancel := context.WithCancel(context.Background())
+	s := &Server{
+		t:        t,
+		botToken: "xoxb-1000000000001-2000000000002-" + rand.Text()[:24],
+		appToken: "xapp-1-" + appID + "-3000000000003-" + rand.Text() + rand.Text(),
+		closed:   closed,
+		scopes:   []string{"channels:history", "chat:write", "commands", "files:write", "groups:history", "im:history", "im:write", appScope},
+		chats:    map[string]*chat{},
+		uploads:  map[string]*upload{},
+		tickets:  map[string]bool{},
+	}
+	s.addr = s.listen("127.0.0.1:0")
+	t.Cleanup(func() {
+		cancel()
+		s.Down()
+	})
+	return s
+}
+
+func (s *Server) listen(addr string) string {
+	s.t.Helper()
+	l, err := net.Listen("tcp", addr)
+	if err != nil {
+		s.t.Fatalf("start the Slack emulator: %v", err)
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("/api/{method}", s.serveMethod)
+	mux.HandleFunc("GET /link/{ticket}", s.serveSocket)
+	mux.HandleFunc("POST /upload/{file}", s.serveUpload)
+	mux.HandleFunc("POST /actions/{secret}", s.serveResponse)
+	srv := &http.Server{Handler: mux}
+	s.http, s.listener = srv, l
+	go func() { _ = srv.Serve(l) }()
+	return l.Addr().String()
+}
+
+// change locks the server, and returns the function that unlocks it and wakes waiters.
+func (s *Server) change() (done func()) {
+	s.mu.Lock()
+	return func() {
+		s.mu.Unlock()
+		s.changes.Notify()
+	}
+}
+
+func (s *Server) now() time.Time { return time.Now().Add(s.skew) }
+
+// nextTS returns a timestamp that is later than any before it.
+func (s *Server) nextTS() string {
+	s.lastTS = max(s.lastTS+1, s.now().UnixMicro())
+	return fmt.Sprintf("%d.%06d", s.lastTS/1e6, s.lastTS%1e6)
+}
+
+func (s *Server) nextID(prefix string) string {
+	s.serial++
+	return fmt.Sprintf("%s%09d", prefix, s.serial)
+}
+
+// URL implements emulator.Platform.
+func (s *Server) URL() string { return "http://" + s.addr + "/api" }
+
+// Token implements emulator.Platform. It is the bot token.
+func (s *Server) Token() string { return s.botToken }
+
+// AppToken returns the app-level token, which opens sockets.
+func (s *Server) AppToken() string { return s.appToken }
+
+// BotName implements emulator.Platform.
+func (s *Server) BotName() string { return "@" + botName }
+
+// Changed implements emulator.Platform.
+func (s *Server) Changed() <-chan struct{} { return s.changes.Changed() }
+
+// Calls implements emulator.Platform.
+func (s *Server) Calls() []emulator.Call {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	calls := make([]emulator.Call, len(s.calls))
+	for i, c := range s.calls {
+		calls[i] = *c
+	}
+	return calls
+}
+
+// Inject implements emulator.Platform. A fault in receiving hits
+// apps.connections.open, and drops the sockets so that it is met.
+func (s *Server) Inject(f emulator.Fault) (clearFault func()) {
+	defer s.change()()
+	if f.Op == emulator.OpReceive {
+		s.dropSockets()
+	}
+	return s.faults.Add(f)
+}
+
+// RevokeToken implements emulator.Platform. The app token, and so the socket, outlives it.
+func (s *Server) RevokeToken() {
+	defer s.change()()
+	s.revoked = true
+	s.publish(botUserID, object{"type": "tokens_revoked", "tokens": object{"bot": []string{botUserID}}})
+}
+
+// RestoreToken implements emulator.Platform.
+func (s *Server) RestoreToken() {
+	defer s.change()()
+	s.revoked = false
+}
+
+// Grant replaces the scopes of both tokens.
+func (s *Server) Grant(scopes ...string) {
+	defer s.change()()
+	s.scopes = slices.Clone(scopes)
+}
+
+// Down implements emulator.Platform.
+func (s *Server) Down() {
+	defer s.change()()
+	if s.http != nil {
+		_ = s.http.Close()
+		// Close misses a listener that Serve has not yet taken.
+		_ = s.listener.Close()
+		s.http = nil
+	}
+	s.dropSockets()
+}
+
+// Up implements emulator.Platform.
+func (s *Server) Up() {
+	s.t.Helper()
+	defer s.change()()
+	if s.http == nil {
+		s.listen(s.addr)
+	}
+}
+
+// Age moves the server's clock on. An acknowledgement or a trigger is late after
+// three seconds, and an event is no longer retried after six minutes.
+func (s *Server) Age(d time.Duration) {
+	defer s.change()()
+	s.skew += d
+}
+
+// EnforceRates turns on the per-minute limits of Slack's tiers.
+func (s *Server) EnforceRates() {
+	defer s.change()()
+	s.recent = map[string][]time.Time{}
+}
