@@ -1,0 +1,111 @@
+package slack
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/slack-go/slack"
+
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+const (
+	// A post's metadata holds its Destination's Key, for Find.
+	metadataType = "gateway_card"
+	metadataKey  = "key"
+)
+
+// content names parse=none because an update, unlike a post, would otherwise parse names.
+func content(text string, blocks ...slack.Block) slack.MsgOption {
+	return slack.MsgOptionCompose(slack.MsgOptionText(cmp.Or(text, "gateway"), false), slack.MsgOptionBlocks(blocks...), slack.MsgOptionParse(false))
+}
+
+func (b *Bot) post(ctx context.Context, chat, thread string, options ...slack.MsgOption) (ts string, err error) {
+	options = append(options, slack.MsgOptionDisableMarkdown(), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
+	_, ts, err = b.api.PostMessageContext(ctx, chat, inThread(thread, options)...)
+	if err == nil && ts == "" {
+		err = errors.New("the answer to chat.postMessage names no message")
+	}
+	return ts, err
+}
+
+func inThread(thread string, options []slack.MsgOption) []slack.MsgOption {
+	if thread == "" {
+		return options
+	}
+	return append(options, slack.MsgOptionTS(thread))
+}
+
+// Send implements mediation.Adapter. It ignores ReplyTo: Slack's only reply is
+// one in a thread, which would hide the answer to a message outside one.
+func (b *Bot) Send(ctx context.Context, to mediation.Destination, c card.Card) (string, error) {
+	metadata := slack.SlackMetadata{EventType: metadataType, EventPayload: map[string]any{metadataKey: to.Key}}
+	ts, err := b.post(ctx, to.Chat, to.Thread, content(preview(c), render(c)...), slack.MsgOptionMetadata(metadata))
+	if err != nil {
+		return "", b.failure(err)
+	}
+	return ts, nil
+}
+
+// Edit implements mediation.Adapter.
+func (b *Bot) Edit(ctx context.Context, chat, messageID string, c card.Card) error {
+	if _, _, _, err := b.api.UpdateMessageContext(ctx, chat, messageID, content(preview(c), render(c)...)); err != nil {
+		return b.failure(err)
+	}
+	return nil
+}
+
+// SendFile implements mediation.Adapter.
+func (b *Bot) SendFile(ctx context.Context, to mediation.Destination, f mediation.File) error {
+	slot, err := b.api.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: f.Name, FileSize: len(f.Data)})
+	if err == nil {
+		err = b.api.UploadToURL(ctx, slack.UploadToURLParameters{UploadURL: slot.UploadURL, Filename: f.Name, Reader: bytes.NewReader(f.Data)})
+	}
+	if err != nil {
+		failed := b.failure(err)
+		if failed.Class == mediation.Unknown {
+			failed.Class = mediation.Retry // nothing shows in the chat before the last step
+		}
+		return failed
+	}
+	share := slack.CompleteUploadExternalParameters{
+		Files: []slack.FileSummary{{ID: slot.FileID, Title: f.Name}}, Channel: to.Chat, ThreadTimestamp: to.Thread,
+	}
+	if f.Ref != "" {
+		share.Blocks.BlockSet = []slack.Block{layOut(card.Card{Ref: f.Ref}).block("")}
+	}
+	if _, err := b.api.CompleteUploadExternalContext(ctx, share); err != nil {
+		return b.failure(err)
+	}
+	return nil
+}
+
+// Find implements mediation.Finder. It looks through a chat's last 1,000 messages, or a thread's first.
+func (b *Bot) Find(ctx context.Context, to mediation.Destination, ref string, known []string) (string, error) {
+	var cursor string
+	for range maxPages {
+		messages, next, err := b.page(ctx, place{to.Chat, to.Thread}, "", cursor)
+		if codeOf(err) == "thread_not_found" {
+			break
+		}
+		if err != nil {
+			return "", b.failure(err)
+		}
+		for _, m := range messages {
+			key, keyed := m.Metadata.EventPayload[metadataKey].(string)
+			// Slack drops metadata that it dislikes with no more than a warning.
+			same := keyed && m.Metadata.EventType == metadataType && key == to.Key && key != "" || key == "" && ref != "" && refOf(m) == ref
+			if same && m.BotID != "" && !slices.Contains(known, m.Timestamp) {
+				return m.Timestamp, nil
+			}
+		}
+		if cursor = next; cursor == "" {
+			break
+		}
+	}
+	return "", nil
+}
