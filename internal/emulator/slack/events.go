@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"time"
@@ -102,7 +103,7 @@ func (s *Server) acknowledge(k *socket, envelope string, payload json.RawMessage
 		case e.kind == "slash_commands":
 			e.toast = commandAnswer(payload)
 		case e.submitted != nil:
-			e.toast = e.submitted.answer(payload)
+			e.toast = cmp.Or(e.submitted.answer(payload), e.toast)
 		}
 		if e.kind == "interactive" {
 			time.AfterFunc(answerGrace, s.changes.Notify)
