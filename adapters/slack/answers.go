@@ -1,12 +1,8 @@
 package slack
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -103,20 +99,7 @@ func (s *session) respond(ctx context.Context, i *interaction, p mediation.Press
 		if err != nil {
 			return err
 		}
-		req, err := http.NewRequestWithContext(ctx, http.MethodPost, i.ResponseURL, bytes.NewReader(body))
-		if err != nil {
-			return s.scrubber.Scrub(err, i.ResponseURL)
-		}
-		req.Header.Set("Content-Type", "application/json")
-		resp, err := s.http.Do(req)
-		if err != nil {
-			return errors.Unwrap(err) // without the URL, with which anyone could replace the card
-		}
-		defer resp.Body.Close()
-		if resp.StatusCode != http.StatusOK {
-			return fmt.Errorf("the response URL answered %s", resp.Status)
-		}
-		return nil
+		return s.deliver(ctx, i.ResponseURL, "application/json", body)
 	})
 }
 

@@ -96,7 +96,7 @@ func New(cfg Config) (*Bot, error) {
 	b.api = slack.New(cfg.BotToken,
 		slack.OptionAppLevelToken(cfg.AppToken),
 		slack.OptionAPIURL(address+"/"),
-		slack.OptionHTTPClient(strictClient{b.http, address + "/"}),
+		slack.OptionHTTPClient(strictClient{b.http}),
 	)
 	return b, nil
 }

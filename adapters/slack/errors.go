@@ -19,18 +19,14 @@ import (
 
 // strictClient fails a Web API answer that neither succeeds nor names an error,
 // which the library would take for a success.
-type strictClient struct {
-	http *http.Client
-	api  string
-}
+type strictClient struct{ http *http.Client }
 
 func (c strictClient) Do(req *http.Request) (*http.Response, error) {
-	resp, err := c.http.Do(req) //nolint:gosec // the address is the operator's, or one that the library has checked against it
+	resp, err := c.http.Do(req) //nolint:gosec // the address is the operator's
 	if link, ok := errors.AsType[*adapterkit.LinkError](err); ok {
-		return nil, link // without the URL, which for an upload is a secret
+		return nil, link
 	}
-	method, underAPI := strings.CutPrefix(req.URL.String(), c.api)
-	if err != nil || resp.StatusCode != http.StatusOK || !underAPI || strings.Contains(method, "/") {
+	if err != nil || resp.StatusCode != http.StatusOK {
 		return resp, err
 	}
 	body, err := io.ReadAll(resp.Body)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 
 	"github.com/slack-go/slack"
@@ -63,7 +64,8 @@ func (b *Bot) Edit(ctx context.Context, chat, messageID string, c card.Card) err
 func (b *Bot) SendFile(ctx context.Context, to mediation.Destination, f mediation.File) error {
 	slot, err := b.api.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: f.Name, FileSize: len(f.Data)})
 	if err == nil {
-		err = b.api.UploadToURL(ctx, slack.UploadToURLParameters{UploadURL: slot.UploadURL, Filename: f.Name, Reader: bytes.NewReader(f.Data)})
+		// The library's upload ends its form twice, which a strict server refuses.
+		err = b.deliver(ctx, slot.UploadURL, "application/octet-stream", f.Data)
 	}
 	if err != nil {
 		failed := b.failure(err)
@@ -84,6 +86,24 @@ func (b *Bot) SendFile(ctx context.Context, to mediation.Destination, f mediatio
 	return nil
 }
 
+// deliver posts to an address that Slack gave out. The address is the credential, so no error has it.
+func (b *Bot) deliver(ctx context.Context, address, contentType string, body []byte) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("the address that Slack gave is malformed")
+	}
+	req.Header.Set("Content-Type", contentType)
+	resp, err := b.http.Do(req)
+	if err != nil {
+		return errors.Unwrap(err)
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return slack.StatusCodeError{Code: resp.StatusCode, Status: resp.Status}
+	}
+	return nil
+}
+
 // Find implements mediation.Finder. It looks through a chat's last 1,000 messages, or a thread's first.
 func (b *Bot) Find(ctx context.Context, to mediation.Destination, ref string, known []string) (string, error) {
 	var cursor string
@@ -96,10 +116,13 @@ func (b *Bot) Find(ctx context.Context, to mediation.Destination, ref string, kn
 			return "", b.failure(err)
 		}
 		for _, m := range messages {
-			key, keyed := m.Metadata.EventPayload[metadataKey].(string)
-			// Slack drops metadata that it dislikes with no more than a warning.
-			same := keyed && m.Metadata.EventType == metadataType && key == to.Key && key != "" || key == "" && ref != "" && refOf(m) == ref
-			if same && m.BotID != "" && !slices.Contains(known, m.Timestamp) {
+			key, _ := m.Metadata.EventPayload[metadataKey].(string)
+			same := m.Metadata.EventType == metadataType && key == to.Key
+			if key == "" {
+				// Slack drops metadata that it dislikes with no more than a warning.
+				same = m.BotID != "" && ref != "" && refOf(m) == ref
+			}
+			if same && !slices.Contains(known, m.Timestamp) {
 				return m.Timestamp, nil
 			}
 		}

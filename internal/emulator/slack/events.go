@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/gateway/gateway/internal/emulator"
@@ -120,9 +121,9 @@ func (s *Server) event(e emulator.Event) *event {
 
 // latest returns the newest delivery that matches, or nil.
 func (s *Server) latest(match func(*event) bool) *event {
-	for i := len(s.events) - 1; i >= 0; i-- {
-		if match(s.events[i]) {
-			return s.events[i]
+	for _, e := range slices.Backward(s.events) {
+		if match(e) {
+			return e
 		}
 	}
 	return nil
