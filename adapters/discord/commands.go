@@ -3,6 +3,7 @@ package discord
 import (
 	"context"
 	"net/http"
+	"strings"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -63,9 +64,9 @@ func commandLine(given []option) string {
 	if len(given) == 0 {
 		return "/help"
 	}
-	line := "/" + given[0].Name
+	words := []string{"/" + given[0].Name}
 	for _, argument := range given[0].Options {
-		line += " " + argument.Value
+		words = append(words, argument.Value)
 	}
-	return line
+	return strings.Join(words, " ")
 }

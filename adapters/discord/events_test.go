@@ -157,3 +157,5 @@ func BenchmarkTwoHundredPressesAtOnce(b *testing.B) {
 	}
 	b.ReportMetric(float64(slowest.Milliseconds()), "ms/last-answer")
 }
+
+func TestTwoHundredPressesAtOnceAreAllAnswered(t *testing.T) { t.Log(burst(t, 200)) }

@@ -52,11 +52,11 @@ func (s spec) at(path ...string) any {
 
 func (s spec) validate(body string, path ...string) error {
 	s.t.Helper()
-	pointer := "file:///discord.json#"
+	pointer := []string{"file:///discord.json#"}
 	for _, name := range path {
-		pointer += "/" + url.PathEscape(strings.ReplaceAll(name, "/", "~1"))
+		pointer = append(pointer, url.PathEscape(strings.ReplaceAll(name, "/", "~1")))
 	}
-	schema, err := s.compiler.Compile(pointer)
+	schema, err := s.compiler.Compile(strings.Join(pointer, "/"))
 	if err != nil {
 		s.t.Fatal(err)
 	}

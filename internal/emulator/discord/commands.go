@@ -33,7 +33,7 @@ func (s *Server) putCommands(r request) reply {
 func wellNamed(options []option) bool {
 	seen := map[string]bool{}
 	for _, o := range options {
-		if seen[o.Name] || !commandName.MatchString(o.Name) || !within(o.Description, 1, 100) || !wellNamed(o.Options) {
+		if seen[o.Name] || !commandName.MatchString(o.Name) || !within(o.Description, 100) || !wellNamed(o.Options) {
 			return false
 		}
 		seen[o.Name] = true

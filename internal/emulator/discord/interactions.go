@@ -206,14 +206,14 @@ func (i *interaction) openModal(data json.RawMessage) *reply {
 	if json.Unmarshal(data, &modal) != nil {
 		return &badJSON
 	}
-	if !within(modal.CustomID, 1, 100) || !within(modal.Title, 1, 45) || len(modal.Components) > 5 {
+	if !within(modal.CustomID, 100) || !within(modal.Title, 45) || len(modal.Components) > 5 {
 		return new(invalid("data", "A modal has a custom id of up to 100, a title of up to 45, and up to 5 components."))
 	}
 	var markdown, labels []string
 	var field *component
 	for _, c := range modal.Components {
 		switch {
-		case c.Type == textDisplay && within(strings.TrimSpace(c.Content), 1, 4000):
+		case c.Type == textDisplay && within(strings.TrimSpace(c.Content), 4000):
 			markdown = append(markdown, c.Content)
 			continue
 		case c.Type == label && c.Component != nil && c.Component.Label == "":
@@ -223,8 +223,8 @@ func (i *interaction) openModal(data json.RawMessage) *reply {
 		default:
 			return new(invalid("components", "Must be a text display, a label or a row of one text input."))
 		}
-		if field.Type != textInput || field.Style < 1 || field.Style > 2 || !within(field.CustomID, 1, 100) ||
-			!within(c.Label+field.Label, 1, 45) || width(field.Placeholder) > 100 || field.MaxLength > 4000 {
+		if field.Type != textInput || field.Style < 1 || field.Style > 2 || !within(field.CustomID, 100) ||
+			!within(c.Label+field.Label, 45) || width(field.Placeholder) > 100 || field.MaxLength > 4000 {
 			return new(invalid("components", "Must be a text input within its limits."))
 		}
 		labels = append(labels, c.Label+field.Label, field.Placeholder)

@@ -84,11 +84,11 @@ func checkRows(rows []component) (problem string) {
 			switch {
 			case b.Type != button || b.Style < 1 || b.Style > linkStyle:
 				return "Must be a button with a style."
-			case !within(strings.TrimSpace(b.Label), 1, 80):
+			case !within(strings.TrimSpace(b.Label), 80):
 				return "A label must be between 1 and 80 in length."
 			case b.Style == linkStyle && (b.CustomID != "" || !wellFormed(b.URL)):
 				return "A link button needs a well formed URL and no custom id."
-			case b.Style != linkStyle && (b.URL != "" || !within(b.CustomID, 1, 100)):
+			case b.Style != linkStyle && (b.URL != "" || !within(b.CustomID, 100)):
 				return "A custom id must be between 1 and 100 in length."
 			case b.Style != linkStyle && seen[b.CustomID]:
 				return "Component custom id cannot be duplicated"

@@ -38,7 +38,7 @@ func (s *Server) ReplyQuietly(u emulator.User, to emulator.Message, text string)
 func (s *Server) say(u emulator.User, at emulator.Place, text, replyTo string, ping bool) emulator.Event {
 	s.t.Helper()
 	defer s.change()()
-	if !within(strings.TrimSpace(text), 1, 4000) {
+	if !within(strings.TrimSpace(text), 4000) {
 		s.t.Fatalf("nobody can send a message of %d characters", width(text))
 	}
 	c := s.channelAt(at)

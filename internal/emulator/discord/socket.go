@@ -210,7 +210,7 @@ func (s *Server) closeSocket(c *socket, code int) {
 func (s *Server) hangUp(c *socket, endSession bool) {
 	c.overdue.Stop()
 	delete(s.gateway.sockets, c)
-	if ses := c.session; ses != nil && ses.socket == c {
+	if ses := c.session; ses != nil && (ses.socket == c || ses.socket == nil) {
 		ses.socket, ses.left = nil, s.now()
 		if endSession {
 			delete(s.gateway.sessions, ses.id)

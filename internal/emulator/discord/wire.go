@@ -172,4 +172,5 @@ func width(s string) (n int) {
 	return n
 }
 
-func within(s string, low, high int) bool { return width(s) >= low && width(s) <= high }
+// within reports whether a required text is there and not too long.
+func within(s string, limit int) bool { return s != "" && width(s) <= limit }
