@@ -210,11 +210,12 @@ func (s *Server) closeSocket(c *socket, code int) {
 func (s *Server) hangUp(c *socket, endSession bool) {
 	c.overdue.Stop()
 	delete(s.gateway.sockets, c)
-	if ses := c.session; ses != nil && (ses.socket == c || ses.socket == nil) {
+	ses := c.session
+	if ses != nil && ses.socket == c {
 		ses.socket, ses.left = nil, s.now()
-		if endSession {
-			delete(s.gateway.sessions, ses.id)
-		}
+	}
+	if ses != nil && ses.socket == nil && endSession {
+		delete(s.gateway.sessions, ses.id)
 	}
 }
 
