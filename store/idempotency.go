@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"unicode/utf8"
 
 	"github.com/gateway/gateway/internal/fault"
@@ -47,7 +48,10 @@ func (k Key) Remember(tx *Tx, resource string) error {
 func InheritKey(tx *Tx, from, to string) error { return tx.Exec(moveKey, from, to) }
 
 // Keys are only ever compared, so a hash serves, and keeps callers' text out of the database.
-func (k Key) hash() string {
-	sum := sha256.Sum256([]byte(k.Value))
+func (k Key) hash() string { return Fingerprint(k.Value) }
+
+// Fingerprint returns a hash that differs for any other list of parts.
+func Fingerprint(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%+q", parts))
 	return hex.EncodeToString(sum[:])
 }

@@ -7,6 +7,10 @@ const (
 	undoSavepoint    = "ROLLBACK TO SAVEPOINT one_write"
 	releaseSavepoint = "RELEASE SAVEPOINT one_write"
 
+	beginAttempt   = "SAVEPOINT attempt"
+	undoAttempt    = "ROLLBACK TO SAVEPOINT attempt"
+	releaseAttempt = "RELEASE SAVEPOINT attempt"
+
 	eventFields = `workspace_id, number, type, subject_id, agent_id, audience, actor_type, actor_id, actor_name, via, at, data`
 
 	insertEvent       = `INSERT INTO event (` + eventFields + `) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`

@@ -1,7 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
 	"fmt"
 	"time"
 )
@@ -45,6 +48,23 @@ func (tx *Tx) note(err error) error {
 	return tx.failure
 }
 
+// Attempt runs fn and, if that fails, undoes what it did so that the transaction
+// can go on. Where even that is impossible, every later statement fails.
+func (tx *Tx) Attempt(fn func() error) error {
+	if err := tx.Exec(beginAttempt); err != nil {
+		return err
+	}
+	err := cmp.Or(fn(), tx.failure)
+	if err != nil {
+		if undoErr := tx.conn.run(undoAttempt); undoErr != nil {
+			tx.failure = cmp.Or(tx.failure, undoErr)
+			return err
+		}
+		tx.failure = nil
+	}
+	return cmp.Or(tx.Exec(releaseAttempt), err)
+}
+
 // Columns lists where each column of a row goes in a T.
 type Columns[T any] func(*T) []any
 
@@ -81,6 +101,39 @@ func One[T any](tx *Tx, columns Columns[T], query string, args ...any) (row T, f
 		return row, false, err
 	}
 	return all[0], true, nil
+}
+
+// JSON is a column that holds a value as JSON text. It is an argument and a scan target.
+type JSON[T any] struct{ Of *T }
+
+// Value implements driver.Valuer.
+func (j JSON[T]) Value() (driver.Value, error) {
+	text, err := json.Marshal(j.Of)
+	return string(text), err
+}
+
+// Scan implements sql.Scanner.
+func (j JSON[T]) Scan(value any) error {
+	var text sql.Null[[]byte]
+	if err := text.Scan(value); err != nil {
+		return err
+	}
+	return json.Unmarshal(text.V, j.Of)
+}
+
+// Text is a BYTEA column of what people type, which may hold a NUL. It is an
+// argument and a scan target.
+type Text struct{ Of *string }
+
+// Value implements driver.Valuer.
+func (t Text) Value() (driver.Value, error) { return []byte(*t.Of), nil }
+
+// Scan implements sql.Scanner.
+func (t Text) Scan(value any) error {
+	var text sql.NullString
+	err := text.Scan(value)
+	*t.Of = text.String
+	return err
 }
 
 func encodeTimes(args []any) []any {

@@ -15,6 +15,9 @@ type Topic struct {
 // Notify wakes the topic's watchers once the transaction has committed.
 func (tx *Tx) Notify(t Topic) { tx.notices = append(tx.notices, t) }
 
+// Notify wakes the topic's watchers now, for a change that is not in the database.
+func (db *DB) Notify(t Topic) { db.watches.notify([]Topic{t}) }
+
 // NotifyAll wakes every watcher, for when another process has written.
 func (db *DB) NotifyAll() {
 	db.watches.mu.Lock()

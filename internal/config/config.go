@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 const (
@@ -29,7 +30,9 @@ type Config struct {
 	DeliveryPace bool
 	// PendingLimit is the most pending requests that one agent may have.
 	PendingLimit int
-	LogLevel     slog.Level
+	// TaskSilence is how long without a sign of life closes a task, or zero for the default.
+	TaskSilence time.Duration
+	LogLevel    slog.Level
 	// URL and Token are for client commands, and empty unless set.
 	URL   string
 	Token string
@@ -104,6 +107,7 @@ func (c *Config) settings(platforms []Platform) []setting {
 		field(key{"", "token"}, &c.Token, func(text string) (string, error) { return text, nil }),
 		field(key{"delivery", "pace"}, &c.DeliveryPace, parseBool),
 		field(key{"limits", "pending"}, &c.PendingLimit, parseCount),
+		field(key{"tasks", "silence"}, &c.TaskSilence, parseSilence),
 		field(key{"log", "level"}, &c.LogLevel, parseLevel),
 	}
 	for _, p := range platforms {

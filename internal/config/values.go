@@ -60,6 +60,14 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 }
 
+func parseSilence(text string) (time.Duration, error) {
+	d, err := ParseDuration(text)
+	if err == nil && d < 100*time.Millisecond {
+		err = errors.New("want at least 100ms")
+	}
+	return d, err
+}
+
 // durationUnit gives a unit that time.ParseDuration knows, and how many of it to take.
 func durationUnit(name string) (unit string, times int64) {
 	switch strings.ToLower(name) {

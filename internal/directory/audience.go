@@ -63,7 +63,7 @@ func Address(tx *store.Tx, from Agent, to []string) (Audience, error) {
 		if project, isRoom := strings.CutPrefix(nameKey(name), roomPrefix); isRoom {
 			project, err := FindProject(tx, from.Workspace, project)
 			if err != nil {
-				return "", blame("to", err)
+				return "", fault.Blame("to", err)
 			}
 			rooms = append(rooms, roomPrefix+project)
 			continue
@@ -73,7 +73,7 @@ func Address(tx *store.Tx, from Agent, to []string) (Audience, error) {
 		}
 		p, err := FindPerson(tx, from.Workspace, name)
 		if err != nil {
-			return "", blame("to", err)
+			return "", fault.Blame("to", err)
 		}
 		people = append(people, p.ID)
 	}
@@ -86,18 +86,16 @@ func Address(tx *store.Tx, from Agent, to []string) (Audience, error) {
 	return audienceOf(append(people, rooms...)...), nil
 }
 
-// blame makes something that was not found the fault of the field that named it.
-func blame(field string, err error) error {
-	if fault.Is(err, fault.NotFound) {
-		return fault.Invalid(field, "%s", err)
-	}
-	return err
-}
-
 // People lists who is in the audience now.
 func (a Audience) People(tx *store.Tx, workspace string) ([]Person, error) {
 	people, err := People(tx, workspace)
 	return slices.DeleteFunc(people, func(p Person) bool { return !a.Includes(p) }), err
+}
+
+// Overlaps reports whether two audiences of the workspace have a person in common.
+func (a Audience) Overlaps(tx *store.Tx, workspace string, other Audience) (bool, error) {
+	people, err := a.People(tx, workspace)
+	return slices.ContainsFunc(people, other.Includes), err
 }
 
 // Rooms lists the open rooms that the audience reads.

@@ -96,16 +96,21 @@ func openRoom(tx *store.Tx, r Room) (Room, error) {
 // FindProject returns the name of a project room that is open, as it is stored.
 func FindProject(tx *store.Tx, workspace, name string) (string, error) {
 	projects, err := store.All(tx, store.Value[string], selectProjects, workspace)
-	if name = nameKey(name); err == nil && !slices.Contains(projects, name) {
+	if name = projectKey(name); err == nil && !slices.Contains(projects, name) {
 		err = fault.New(fault.NotFound, "there is no room named %.50q (rooms: %s); an owner binds one from inside its chat",
 			name, cmp.Or(strings.Join(projects, ", "), "none"))
 	}
 	return name, err
 }
 
+// projectKey forgives the ways in which people write a room's name.
+func projectKey(name string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(nameKey(name), roomPrefix), "#")
+}
+
 // Bind makes a shared chat, or a topic in one, a project room of r.Person's workspace.
 func Bind(tx *store.Tx, r Room) (Room, error) {
-	r.Project = strings.TrimPrefix(strings.TrimPrefix(nameKey(r.Project), roomPrefix), "#")
+	r.Project = projectKey(r.Project)
 	switch {
 	case r.Person.Role != Owner:
 		return r, fault.New(fault.Forbidden, "Only an owner of the gateway can bind a room.")

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"unicode/utf8"
 )
 
 // Code is a stable name for a kind of refusal. Programs depend on it.
@@ -26,6 +27,9 @@ const (
 	ContentChanged      Code = "content_changed"
 	IdempotencyConflict Code = "idempotency_conflict"
 	InvalidState        Code = "invalid_state"
+	TaskStopped         Code = "task_stopped"
+	UnreadMessages      Code = "unread_messages"
+	StaleGeneration     Code = "stale_generation"
 	EventsGone          Code = "events_gone"
 	TooLarge            Code = "too_large"
 	InvalidParams       Code = "invalid_params"
@@ -48,7 +52,7 @@ func (c Code) Status() int {
 		return http.StatusMethodNotAllowed
 	case Timeout:
 		return http.StatusRequestTimeout
-	case AlreadyDecided, ContentChanged, IdempotencyConflict, InvalidState:
+	case AlreadyDecided, ContentChanged, IdempotencyConflict, InvalidState, TaskStopped, UnreadMessages, StaleGeneration:
 		return http.StatusConflict
 	case EventsGone:
 		return http.StatusGone
@@ -98,6 +102,38 @@ type Fields []Field
 // Add notes a problem with the named field.
 func (f *Fields) Add(name, format string, args ...any) {
 	*f = append(*f, Field{Name: name, Reason: fmt.Sprintf(format, args...)})
+}
+
+// Length notes a problem if the field's text has more characters than the limit.
+func (f *Fields) Length(name, text string, limit int) {
+	if n := utf8.RuneCountInString(text); n > limit {
+		f.Add(name, "has %d characters; the limit is %d", n, limit)
+	}
+}
+
+// Required is Length for a field that cannot be blank.
+func (f *Fields) Required(name, text string, limit int) {
+	if strings.TrimSpace(text) == "" {
+		f.Add(name, "cannot be empty")
+	}
+	f.Length(name, text, limit)
+}
+
+// BadCursor refuses a cursor that no list gave out.
+func BadCursor() error { return Invalid("cursor", "must be the value of next from the page before") }
+
+// Blame makes something that was not found the fault of the field that named it.
+func Blame(field string, err error) error {
+	if Is(err, NotFound) {
+		return Invalid(field, "%s", err)
+	}
+	return err
+}
+
+// WithState returns the refusal, naming the subject's real state as its cause.
+func WithState[S ~string](state S, e *Error) error {
+	e.State = string(state)
+	return e
 }
 
 // Err returns the refusal, or nil if nothing was added.

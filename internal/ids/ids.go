@@ -47,6 +47,15 @@ func tick() int64 {
 	return clock.last
 }
 
+// Below returns the id under which a page of a newest-first list starts, given
+// the cursor from the page before, if any. It reports false for a bad cursor.
+func Below(kind, cursor string) (string, bool) {
+	if cursor == "" {
+		return kind + "z", true
+	}
+	return cursor, Kind(cursor) == kind
+}
+
 // Kind returns the kind of a well-formed id, and "" for any other text.
 func Kind(id string) string {
 	kind, body, _ := strings.Cut(id, "_")

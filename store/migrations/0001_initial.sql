@@ -197,6 +197,8 @@ CREATE TABLE request (
     agent_id       TEXT NOT NULL REFERENCES agent (id),
     agent_name     TEXT NOT NULL,
     audience       TEXT NOT NULL,
+    task_id        TEXT NOT NULL,
+    task_title     BYTEA,
     digest         TEXT NOT NULL,
     group_name     TEXT NOT NULL,
     lifetime       BIGINT NOT NULL,
@@ -220,6 +222,7 @@ CREATE INDEX request_by_workspace_state ON request (workspace_id, state, id);
 CREATE INDEX request_by_agent ON request (agent_id, id);
 CREATE INDEX request_by_agent_state ON request (agent_id, state, id);
 CREATE INDEX request_by_group ON request (agent_id, group_name, id) WHERE group_name <> '';
+CREATE INDEX request_by_task ON request (task_id, id) WHERE task_id <> '';
 CREATE INDEX request_by_wake ON request (wake_at) WHERE wake_at IS NOT NULL;
 
 -- Written once and never updated, and so kept apart from the row that changes.
@@ -228,6 +231,8 @@ CREATE TABLE request_content (
     workspace_id TEXT NOT NULL REFERENCES workspace (id),
     body         TEXT NOT NULL
 );
+
+-- files
 
 CREATE TABLE attachment (
     id           TEXT NOT NULL PRIMARY KEY,
@@ -247,11 +252,14 @@ CREATE TABLE attachment_data (
     data          BYTEA
 );
 
-CREATE TABLE request_attachment (
+-- Whoever may see the request or message that uses a file may read the file.
+CREATE TABLE attachment_use (
     attachment_id TEXT NOT NULL REFERENCES attachment (id),
-    request_id    TEXT NOT NULL REFERENCES request (id),
+    subject_id    TEXT NOT NULL,
     workspace_id  TEXT NOT NULL REFERENCES workspace (id),
-    PRIMARY KEY (attachment_id, request_id)
+    agent_id      TEXT NOT NULL,
+    audience      TEXT NOT NULL,
+    PRIMARY KEY (attachment_id, subject_id)
 );
 
 -- notice
@@ -262,6 +270,8 @@ CREATE TABLE notice (
     agent_id     TEXT NOT NULL REFERENCES agent (id),
     agent_name   TEXT NOT NULL,
     audience     TEXT NOT NULL,
+    task_id      TEXT NOT NULL,
+    task_title   BYTEA,
     created_at   BIGINT NOT NULL,
     text         BYTEA NOT NULL
 );
