@@ -37,6 +37,14 @@ type Finder interface {
 	Find(ctx context.Context, to Destination, ref string, known []string) (messageID string, err error)
 }
 
+// Fetcher is an Adapter that can download the files that people send.
+type Fetcher interface {
+	// Fetch returns the bytes of a Message's file. It reads no more than limit
+	// bytes: a larger file is an error of class Rejected, as is one that is gone.
+	// It fails with a *SendError.
+	Fetch(ctx context.Context, ref string, limit int64) ([]byte, error)
+}
+
 // Platform names a chat platform, and says what it can do.
 type Platform struct {
 	// Name is stored with identities and rooms, so it never changes.

@@ -1,6 +1,7 @@
 package mediation
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 
@@ -11,7 +12,7 @@ const someID = "req_01k5x3m8q2h7c9d4f6ga"
 
 func TestButtonsFromEarlierReleasesStayReadable(t *testing.T) {
 	want := Action{Verb: "defer", Subject: someID, Arg: "18:00"}
-	if got, ok := ParseButton("1:defer:" + someID + ":18:00"); !ok || got != want {
+	if got, ok := ParseButton("1:defer:" + someID + ":18:00"); !ok || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, ok)
 	}
 }
@@ -26,7 +27,7 @@ func FuzzParseButton(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data string) {
 		a, ok := ParseButton(data)
 		switch {
-		case !ok && a != (Action{}):
+		case !ok && !reflect.DeepEqual(a, Action{}):
 			t.Errorf("refused %q but returned %+v", data, a)
 		case ok && (len(data) > 64 || a.Verb == "" || ids.Kind(a.Subject) == "" || ButtonData(a.Verb, a.Subject, a.Arg) != data):
 			t.Errorf("read %q as %+v", data, a)

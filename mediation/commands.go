@@ -7,6 +7,7 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
@@ -20,12 +21,35 @@ type command struct {
 
 func (r *router) commands() []command {
 	help := func(*store.Tx, sender, Message, string) (Result, error) { return r.help(), nil }
-	return []command{
-		{Command: Command{Name: "help", Help: "Say what this bot does"}, anywhere: true, run: help},
+	all := []command{{Command: Command{Name: "help", Help: "Say what this bot does"}, anywhere: true, run: help}}
+	if listener := r.hub.opts.Listener; listener != nil {
+		for _, c := range listener.Commands() {
+			all = append(all, command{Command: c, run: r.forListener(c.Name)})
+		}
+	}
+	return append(all, []command{
 		// With its code, this one is taken before it gets here.
 		{Command: Command{Name: "pair", Argument: "code", Help: "Link this account, in a private chat"}, anywhere: true, run: help},
 		{Command: Command{Name: "bind", Argument: "name", Help: "Make this shared chat a project room (owners)"}, anywhere: true, run: r.bind},
 		{Command: Command{Name: "unbind", Help: "Stop sending cards to this project room (owners)"}, run: unbind},
+	}...)
+}
+
+func (r *router) forListener(name string) func(*store.Tx, sender, Message, string) (Result, error) {
+	return func(tx *store.Tx, from sender, m Message, argument string) (Result, error) {
+		a, err := r.addressed(tx, from, m)
+		if err != nil {
+			return Result{}, err
+		}
+		task, err := r.hub.taskOf(tx, a.Subject)
+		if err != nil {
+			return Result{}, err
+		}
+		if task == "" && a.Subject != "" && ids.Kind(a.Subject) != remarkKind {
+			return Refuse("That message belongs to no task. Give the command by itself, or as a reply to a task's card."), nil
+		}
+		a.Text = argument
+		return r.hub.opts.Listener.Command(tx, name, a, task)
 	}
 }
 
@@ -64,11 +88,11 @@ func (r *router) parseCommand(m Message) (_ *command, argument string) {
 
 func (r *router) help() Result {
 	var text strings.Builder
-	text.WriteString(aboutCards + "\n")
+	text.WriteString(aboutCards + " To steer a running task, reply to any of its cards.\n")
 	for _, c := range r.Commands() {
 		text.WriteString("\n" + strings.TrimSpace(cmp.Or(r.info.CommandPrefix, "!")+c.Name+" "+strings.ToUpper(c.Argument)) + ": " + c.Help)
 	}
-	return Result{Say: []card.Span{card.Words(text.String())}}
+	return Say(text.String())
 }
 
 func (r *router) bind(tx *store.Tx, from sender, m Message, name string) (Result, error) {

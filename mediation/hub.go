@@ -30,6 +30,8 @@ var storeRetry = backoff.Curve{First: 100 * time.Millisecond, Max: 10 * time.Sec
 type Options struct {
 	Adapters []Adapter
 	Subjects []Subject
+	// Listener may be nil.
+	Listener Listener
 	// Unpaced turns off the gateway's own pacing. A platform's 429 still holds.
 	Unpaced bool
 	// OnStatus, if set, is told when a platform's status changes.

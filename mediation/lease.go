@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/gateway/gateway/internal/backoff"
@@ -86,6 +87,7 @@ type receipt struct {
 	chat      string
 	messageID string
 	live      bool
+	more      bool
 	pressable bool
 	failure   *SendError
 }
@@ -140,6 +142,12 @@ func (d *delivery) afterSuccess(tx *store.Tx, l lease, r receipt) error {
 	case fileCall:
 		d.filesSent++
 	case sendCall, findCall:
+		if r.more {
+			d.sent()
+			d.fresh, d.filesSent = true, l.filesSent+1
+			// It is recorded so that a reply to it finds its subject, and is never edited.
+			return d.addCopy(tx, r.messageID, math.MaxInt64)
+		}
 		if d.pressable = r.pressable; d.sends == l.sends {
 			d.sent()
 		}
@@ -203,7 +211,7 @@ func (d *delivery) dropCopy(tx *store.Tx, messageID string, live bool) error {
 // the database but not the platform, so its call may have taken effect.
 func (d *delivery) afterStrayCall(tx *store.Tx, l lease, r receipt) error {
 	switch {
-	case r.call == sendCall && r.failure == nil:
+	case r.call == sendCall && r.failure == nil && !r.more:
 		d.pressable = d.pressable || r.pressable
 		if err := d.addCopy(tx, r.messageID, l.doubted); err != nil {
 			return err

@@ -82,30 +82,43 @@ func (r *router) answer(tx *store.Tx, from sender, m Message, c *command, argume
 	return Answer{}, say(tx, from.room, m, result.Say...)
 }
 
-// applyText gives a reply to the subject that it answers. Any other text gets help.
+// applyText gives a reply to the subject that it answers, and any other text to the Listener.
 func (r *router) applyText(tx *store.Tx, from sender, m Message) (Result, error) {
-	if m.ReplyTo == "" {
-		return r.help(), nil
-	}
-	subject, err := subjectShownBy(tx, from.room.ID, m.ReplyTo, m.ReplyRef)
+	a, err := r.addressed(tx, from, m)
 	if err != nil {
 		return Result{}, err
 	}
-	action := from.action(Action{Subject: subject, Text: m.Text})
-	if ids.Kind(subject) == remarkKind {
-		remark, err := loadRemark(tx, subject)
+	if ids.Kind(a.Subject) == remarkKind {
+		remark, err := loadRemark(tx, a.Subject)
 		switch p := remark.Prompt; {
 		case err != nil:
 			return Result{}, err
-		case p != nil && p.Person != from.person.ID:
+		case p == nil:
+			a.Subject = ""
+		case p.Person != from.person.ID:
 			return Result{}, errNotFound
-		case p != nil:
-			action.Subject, action.Verb, action.Arg = p.Subject, p.Verb, p.Arg
+		default:
+			a.Subject, a.Verb, a.Arg = p.Subject, p.Verb, p.Arg
 		}
 	}
-	responder, responds := r.hub.subjects[ids.Kind(action.Subject)].(Responder)
-	if !responds {
+	switch {
+	case a.Subject != "":
+		return r.hub.Reply(tx, a)
+	case r.hub.opts.Listener == nil:
 		return r.help(), nil
+	default:
+		return r.hub.opts.Listener.Hear(tx, a, "")
 	}
-	return responder.Reply(tx, action)
+}
+
+// addressed returns a message as an action on the subject whose card it answers, if any.
+func (r *router) addressed(tx *store.Tx, from sender, m Message) (a Action, err error) {
+	a = from.action(Action{Text: m.Text, Files: m.Files, answerAt: m.answerAt()})
+	if m.ReplyTo == "" {
+		return a, nil
+	}
+	if a.Subject, err = subjectShownBy(tx, from.room.ID, m.ReplyTo, m.ReplyRef); err == nil {
+		a.Behind, _, err = store.One(tx, store.Value[bool], selectCopyIsBehind, from.room.ID, m.ReplyTo)
+	}
+	return a, err
 }

@@ -44,6 +44,8 @@ type outgoing struct {
 	card  card.Card
 	files []Attachment
 	live  bool
+	// more says that the card is one part of a long text, and not the last.
+	more bool
 	// copies are the messages known to show the card.
 	copies []string
 }
@@ -72,11 +74,18 @@ func (p *platform) prepare(ctx context.Context, l lease) (out outgoing, err erro
 		view.Card.Status = append(view.Card.Status, card.Line(
 			card.Words("⚠️ "), card.Literal(file.Name), card.Words(" is too large for this chat. It is in the web inbox.")))
 	}
+	out.live = view.Live
+	if view.Flows {
+		// Each part is sent as the card was, and counts as one of the files ahead of it.
+		parts := card.Split(view.Card, p.adapter.Fits)
+		next := min(l.filesSent, len(parts)-1)
+		out.card, out.more = parts[next], next < len(parts)-1
+		return out, nil
+	}
 	var whole []byte
 	if out.card, whole = card.Fit(view.Card, p.adapter.Fits); whole != nil {
 		out.files = append(out.files, Attachment{Name: l.subject + ".txt", Load: func(*store.Tx) ([]byte, error) { return whole, nil }})
 	}
-	out.live = view.Live
 	return out, nil
 }
 
@@ -88,7 +97,7 @@ func (p *platform) call(ctx context.Context, l lease, r *receipt) error {
 	if err != nil {
 		return err
 	}
-	r.chat, r.live, r.pressable = out.to.Chat, out.live, len(out.card.Buttons) > 0
+	r.chat, r.live, r.more, r.pressable = out.to.Chat, out.live, out.more, len(out.card.Buttons) > 0
 	callCtx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if !l.fresh {

@@ -37,10 +37,11 @@ func (r *router) applyPress(tx *store.Tx, key string, p Press) (Answer, error) {
 		return Answer{}, err
 	}
 	action, respond := from.action(action), responder.Press
+	action.answerAt = Destination{Thread: p.Thread, ReplyTo: p.MessageID}
 	if !first {
 		action.Verb = ""
 	} else if p.Submitted {
-		action.Text, respond = p.Text, responder.Reply
+		action.Text, respond = p.Text, r.hub.Reply
 	}
 	result, err := respond(tx, action)
 	if err != nil {
@@ -52,7 +53,7 @@ func (r *router) applyPress(tx *store.Tx, key string, p Press) (Answer, error) {
 	case r.info.Forms:
 		answer.Form = result.Prompt.form(action.Subject)
 	default:
-		if err := ask(tx, from.room, p, action, *result.Prompt); err != nil {
+		if err := ask(tx, action, *result.Prompt); err != nil {
 			return Answer{}, err
 		}
 	}

@@ -102,6 +102,19 @@ type Message struct {
 	// is the Ref of the card in that message, if it shows one.
 	ReplyTo  string
 	ReplyRef string
+	// Files are the photos and files that came with it. Text is then their caption.
+	Files []IncomingFile
+}
+
+// IncomingFile is a file that is still on the platform.
+type IncomingFile struct {
+	// Name is the sender's, or one that the adapter made up with the right extension.
+	Name string `json:"name"`
+	// Size is 0 if the platform does not say.
+	Size int64 `json:"size,omitempty"`
+	// Ref lets Fetch find the file, also days later and in another process. It
+	// is stored, so it holds no credential.
+	Ref string `json:"ref"`
 }
 
 // Answer is for the sender of an event. It is cosmetic: the adapter makes one

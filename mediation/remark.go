@@ -44,7 +44,7 @@ func say(tx *store.Tx, room directory.Room, to Message, spans ...card.Span) erro
 	}
 	var r remark
 	for _, span := range spans {
-		r.Say = append(r.Say, remarkSpan(span))
+		r.Say = append(r.Say, remarkSpan{Text: span.Text, Literal: span.Literal})
 	}
 	return r.post(tx, room, to.answerAt())
 }
@@ -57,7 +57,7 @@ func (m Message) answerAt() Destination {
 }
 
 // ask prompts the person who pressed a button, under that button's card.
-func ask(tx *store.Tx, room directory.Room, press Press, a Action, p Prompt) error {
+func ask(tx *store.Tx, a Action, p Prompt) error {
 	r := remark{
 		Say: []remarkSpan{{Text: p.Instruction}},
 		Prompt: &remarkPrompt{
@@ -65,7 +65,7 @@ func ask(tx *store.Tx, room directory.Room, press Press, a Action, p Prompt) err
 			Heading: p.Heading, About: p.About, Placeholder: p.Placeholder,
 		},
 	}
-	return r.post(tx, room, Destination{Thread: press.Thread, ReplyTo: press.MessageID})
+	return r.post(tx, a.Room, a.answerAt)
 }
 
 func (r remark) post(tx *store.Tx, room directory.Room, where Destination) error {
@@ -104,7 +104,7 @@ func (remarks) Render(tx *store.Tx, id string, room directory.Room) (View, error
 	}
 	spans := make([]card.Span, len(r.Say))
 	for i, span := range r.Say {
-		spans[i] = card.Span(span)
+		spans[i] = card.Span{Text: span.Text, Literal: span.Literal}
 	}
 	c := card.Card{Body: []card.Block{card.Line(spans...)}}
 	if p := r.Prompt; p != nil {

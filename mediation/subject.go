@@ -30,13 +30,38 @@ type Responder interface {
 	Offer(tx *store.Tx, room directory.Room) error
 }
 
+// OfTask is a Subject that may belong to a task, so that a reply to its card steers that.
+type OfTask interface {
+	// TaskOf returns the id of the subject's task, or "" if it has none.
+	TaskOf(tx *store.Tx, id string) (string, error)
+}
+
+// Listener takes what people write that no card claims.
+type Listener interface {
+	// Hear takes a message for a task or, if task is empty, one that answers no card.
+	Hear(tx *store.Tx, a Action, task string) (Result, error)
+	Commands() []Command
+	// Command runs one of Commands, with its argument as a.Text. task is that of
+	// the card to which the command is a reply, if any.
+	Command(tx *store.Tx, name string, a Action, task string) (Result, error)
+}
+
 // View is a subject, rendered.
 type View struct {
 	Card card.Card
 	// Live says that a room with no copy of the card should still get one.
 	Live bool
+	// Flows says that a long Body goes on in further messages, instead of being
+	// cut. It is for a card that never changes.
+	Flows bool
 	// Attachments go ahead of the card. They are the same in every revision.
 	Attachments []Attachment
+}
+
+// Unavailable is the view of a subject for a room that may no longer see it.
+func Unavailable(id string) View {
+	gone := card.Line(card.Words("This chat can no longer see this, or act on it."))
+	return View{Card: card.Card{Heading: "🔒 Not available", Body: []card.Block{gone}, Ref: id}}
 }
 
 // Attachment is a file that is read only when its turn comes.
@@ -58,6 +83,22 @@ type Action struct {
 	Room directory.Room
 	// Via is the platform's name.
 	Via string
+
+	// Files came with a message.
+	Files []IncomingFile
+	// Behind says that the card which was replied to does not show its subject's latest state.
+	Behind bool
+	// answerAt is where an answer to a message goes.
+	answerAt Destination
+}
+
+// Answer makes a subject's card the answer to the message that an action came
+// from. For one from the inbox it does nothing.
+func (a Action) Answer(tx *store.Tx, subject string) error {
+	if a.Room.ID == "" {
+		return nil
+	}
+	return show(tx, subject, "", a.Room, a.answerAt)
 }
 
 // Result is what to tell the person who acted.
@@ -66,7 +107,15 @@ type Result struct {
 	Refused bool
 	// Prompt, if set, asks the person for text.
 	Prompt *Prompt
+	// Steers says that a reply's text should go on to the subject's task.
+	Steers bool
 }
+
+// Say returns a result in the gateway's own words.
+func Say(text string) Result { return Result{Say: []card.Span{card.Words(text)}} }
+
+// Refuse is Say for an action that did not do what its sender wanted.
+func Refuse(text string) Result { return Result{Say: Say(text).Say, Refused: true} }
 
 // Prompt asks for text, which comes back to Reply with the same Verb and Arg.
 type Prompt struct {

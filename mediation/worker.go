@@ -114,7 +114,7 @@ func (w *worker) deliverOne(ctx context.Context) error {
 	recoveries := w.platform.recoveries.Load()
 	r := w.underLease(ctx, l)
 	w.paid = r.call == noCall
-	w.turns.took(l.delivery, r.call)
+	w.turns.took(l.delivery, r)
 	w.pauseAfter(r.failure, recoveries)
 	if r.failure != nil {
 		w.log.Warn("delivery failed", "subject", l.subject, "error", r.failure)

@@ -14,6 +14,9 @@ type Card struct {
 	Body []Block
 	// Status is the part that changes: the deadline, the decision, its reason.
 	Status []Block
+	// Pages, if set, are all the long texts of which Status shows one at a time,
+	// such as questions. Fit keeps room for each. A renderer ignores them.
+	Pages [][]Block
 	// Ref is an id to show last, and to report when a message replies to the card.
 	Ref string
 	// Links are http or https addresses to offer as buttons. Body shows them too,

@@ -22,13 +22,30 @@ const (
 // If the Body has to be cut, the longest texts go first and then the last
 // blocks, a line says how much is omitted, and whole is the complete Body as
 // plain text, to send as a file ahead of the card. Otherwise whole is nil. The
-// cut depends on Body, Ref and Links alone, so every revision of a card gets the
+// cut depends on Body, Pages, Ref and Links alone, so every revision of a card gets the
 // same one. A Status that outgrows the room kept for it is cut too, and says so.
 //
 // fits must accept a card that has only the Ref and that one line.
 func Fit(c Card, fits func(Card) bool) (fitted Card, whole []byte) {
-	if frame := roomiest(c); !fits(frame) {
-		c.Body, c.Links, whole = fitBody(frame, fits)
+	frame := roomiest(c)
+	fitsEveryPage := func(frame Card) bool {
+		return fits(frame) && !slices.ContainsFunc(c.Pages, func(page []Block) bool {
+			with := frame
+			with.Status = slices.Concat(page, frame.Status)
+			return !fits(with)
+		})
+	}
+	least := frame
+	least.Body, least.Links = start(c.Body), nil
+	switch {
+	case fitsEveryPage(frame):
+	case len(c.Pages) == 0 || fitsEveryPage(least):
+		c.Body, c.Links, whole = fitBody(frame, fitsEveryPage)
+	default:
+		// Some page will be cut whatever is done, so the file has them all.
+		whole = []byte(PlainText(slices.Concat(c.Body, slices.Concat(c.Pages...))) + "\n")
+		c.Body = append(least.Body[:len(least.Body)-1], Line(Words("This is too long for a card. The whole is in the file sent before it.")))
+		c.Links = nil
 	}
 	if !fits(c) {
 		c = fitRest(c, fits)
@@ -57,13 +74,18 @@ func fitBody(frame Card, fits func(Card) bool) (body []Block, links []Link, whol
 		return fits(c)
 	}
 	// Link buttons only repeat what the Body shows, so they yield to its start.
-	start := append(clip(frame.Body[:min(3, len(frame.Body))], minText), omitted(size(frame.Body)))
-	links = frame.Links[:largest(0, len(frame.Links), func(n int) bool { return fitsWith(start, frame.Links[:n]) })]
+	least := start(frame.Body)
+	links = frame.Links[:largest(0, len(frame.Links), func(n int) bool { return fitsWith(least, frame.Links[:n]) })]
 	if len(links) < len(frame.Links) && fitsWith(frame.Body, links) || len(frame.Body) == 0 {
 		return frame.Body, links, nil
 	}
 	body = shorten(frame.Body, omitted, func(body []Block) bool { return fitsWith(body, links) })
 	return body, links, []byte(PlainText(frame.Body) + "\n")
+}
+
+// start returns the least of a body that is worth showing.
+func start(body []Block) []Block {
+	return append(clip(body[:min(3, len(body))], minText), omitted(size(body)))
 }
 
 func omitted(n int) Block {
