@@ -56,6 +56,7 @@ linters:
           list-mode: lax
           files: ["**/store/*.go", "!$test"]
           allow:
+            - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/fault
           deny: *upward
         directory:
@@ -77,17 +78,62 @@ linters:
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
           deny: *upward
-        core:
+        tasks:
+          list-mode: lax
+          files: ["**/steering/task/*.go", "**/internal/files/*.go", "**/internal/markdown/*.go", "!$test"]
+          allow:
+            - github.com/gateway/gateway/mediation
+            - github.com/gateway/gateway/internal/directory
+            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/consent/proof$
+            - github.com/gateway/gateway/internal/backoff
+            - github.com/gateway/gateway/internal/fault
+            - github.com/gateway/gateway/internal/ids
+          deny: *upward
+        consent:
           list-mode: lax
           files: ["**/consent/*.go", "**/internal/notice/*.go", "!$test"]
           allow:
             - github.com/gateway/gateway/mediation
             - github.com/gateway/gateway/internal/directory
             - github.com/gateway/gateway/store
-            - github.com/gateway/gateway/consent/proof
+            - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
+            - github.com/gateway/gateway/steering/task
+            - github.com/gateway/gateway/internal/files
+          deny: *upward
+        extensions:
+          list-mode: lax
+          files: ["**/consent/clarify/*.go", "**/consent/runs/*.go", "!$test"]
+          allow:
+            - github.com/gateway/gateway/mediation
+            - github.com/gateway/gateway/internal/directory
+            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/consent/proof$
+            - github.com/gateway/gateway/internal/backoff
+            - github.com/gateway/gateway/internal/fault
+            - github.com/gateway/gateway/internal/ids
+            - github.com/gateway/gateway/consent$
+            - github.com/gateway/gateway/steering/task
+            - github.com/gateway/gateway/internal/files
+          deny: *upward
+        steering:
+          list-mode: lax
+          files: ["**/steering/*.go", "!$test"]
+          allow:
+            - github.com/gateway/gateway/mediation
+            - github.com/gateway/gateway/internal/directory
+            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/consent/proof$
+            - github.com/gateway/gateway/internal/backoff
+            - github.com/gateway/gateway/internal/fault
+            - github.com/gateway/gateway/internal/ids
+            - github.com/gateway/gateway/consent$
+            - github.com/gateway/gateway/steering/task
+            - github.com/gateway/gateway/internal/files
+            - github.com/gateway/gateway/internal/markdown
           deny: *upward
         adapters:
           list-mode: lax

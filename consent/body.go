@@ -25,6 +25,7 @@ func (r Request) body() (blocks []card.Block, links []card.Link) {
 	}
 	blocks = append(blocks, card.Title(c.Title))
 	fact("Agent", r.AgentName)
+	fact("Task", r.TaskTitle)
 	fact("Requested by", c.RequestedBy)
 	from, command := cmp.Or(c.Origin, &Origin{}), cmp.Or(c.Command, &Command{})
 	if c.Command == nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
 )
 
 // NoteVerb is on the button that asks for a reason and then denies with it.
@@ -16,8 +17,18 @@ const NoteVerb = "note"
 // are Unix times, so that a button means the same whenever it is pressed.
 const anHour = "hour"
 
-// Card returns the request as a person in the given zone sees it now.
-func (r Request) Card(zone *time.Location, now time.Time) card.Card {
+// Card returns a request, as from Get, as a person in the given zone sees it now.
+func (s *Service) Card(tx *store.Tx, r Request, zone *time.Location) (card.Card, error) {
+	c := r.plainCard(zone, tx.Now())
+	for _, e := range s.extensions {
+		if err := e.Draw(tx, r, zone, &c); err != nil {
+			return c, err
+		}
+	}
+	return c, nil
+}
+
+func (r Request) plainCard(zone *time.Location, now time.Time) card.Card {
 	c := card.Card{Heading: r.heading(), Status: r.status(zone), Ref: r.ID, Buttons: r.buttons(now.In(zone))}
 	c.Body, c.Links = r.body()
 	return c
@@ -34,6 +45,8 @@ func (r Request) heading() string {
 		return "✅ Approved"
 	case Denied:
 		return "❌ Denied"
+	case Answered:
+		return "✅ Answered"
 	case Expired:
 		return "⌛ Expired"
 	default:
@@ -44,7 +57,7 @@ func (r Request) heading() string {
 func (r Request) status(zone *time.Location) []card.Block {
 	blocks := []card.Block{card.Line(r.standing(zone)...)}
 	if r.State == Pending && !r.DeferredUntil.IsZero() {
-		blocks = append(blocks, card.Line(card.Words("Expires "+when(r.ExpiresAt, zone)+".")))
+		blocks = append(blocks, card.Line(card.Words("Expires "+card.When(r.ExpiresAt, zone)+".")))
 	}
 	if r.State == Pending && r.asker == askerGone {
 		blocks = append(blocks, card.Line(card.Words("⚠️ The asker has stopped waiting, and may never see your decision.")))
@@ -61,10 +74,16 @@ func (r Request) standing(zone *time.Location) []card.Span {
 		return []card.Span{card.Words(verb + " by "), card.Literal(r.By.Name), card.Words(" " + Where(r.By.Via) + rest)}
 	}
 	say := func(text string) []card.Span { return []card.Span{card.Words(text)} }
-	closed := when(r.ClosedAt, zone)
+	closed := card.When(r.ClosedAt, zone)
 	switch {
 	case r.State == Approved:
 		return by("Approved", ", "+closed+".")
+	case r.State == Answered:
+		return by("Answered", ", "+closed+".")
+	case r.State == Denied && r.Content.Kind == KindQuestions:
+		return by("Dismissed", ", "+closed+".")
+	case r.State == Cancelled && r.By.ID != "":
+		return by("Withdrawn: its task was stopped", ", "+closed+".")
 	case r.State == Denied:
 		return by("Denied", ", "+closed+".")
 	case r.State == Expired && r.SuccessorID != "":
@@ -76,9 +95,9 @@ func (r Request) standing(zone *time.Location) []card.Span {
 	case r.State == Cancelled:
 		return say("Withdrawn by the asker, " + closed + ".")
 	case !r.DeferredUntil.IsZero():
-		return by("Deferred", " until "+when(r.DeferredUntil, zone)+".")
+		return by("Deferred", " until "+card.When(r.DeferredUntil, zone)+".")
 	default:
-		return say("Expires " + when(r.ExpiresAt, zone) + ".")
+		return say("Expires " + card.When(r.ExpiresAt, zone) + ".")
 	}
 }
 
@@ -95,9 +114,6 @@ func Where(via string) string {
 		return "in " + strings.ToUpper(via[:1]) + via[1:]
 	}
 }
-
-// A card is not edited as time passes, so it never says "in an hour" or "today".
-func when(t time.Time, zone *time.Location) string { return t.In(zone).Format("Mon 2 Jan 15:04 MST") }
 
 func (r Request) buttons(now time.Time) [][]card.Button {
 	button := func(label string, verb Action, arg string, tone card.Tone) card.Button {

@@ -29,7 +29,7 @@ func TestDeferOffersTimesInThePersonsZone(t *testing.T) {
 		at, _ := time.Parse(time.RFC3339, now)
 		r := Request{ID: ids.New(requestKind), State: Pending, DeferredUntil: at.Add(time.Hour)}
 		var got []string
-		for _, b := range slices.Concat(r.Card(berlin, at).Buttons...) {
+		for _, b := range slices.Concat(r.plainCard(berlin, at).Buttons...) {
 			action, ok := mediation.ParseButton(b.Data)
 			if !ok {
 				t.Fatalf("%q is not readable", b.Data)

@@ -9,18 +9,20 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gateway/gateway/consent/proof"
+	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/mediation/card"
 )
 
 // Content is what an agent asks, in the form in which it is stored.
 type Content struct {
-	Kind        string       `json:"kind"`
-	Title       string       `json:"title"`
-	Detail      string       `json:"detail,omitempty"`
-	Tool        *Tool        `json:"tool,omitempty"`
-	Command     *Command     `json:"command,omitempty"`
-	Links       []string     `json:"links,omitempty"`
-	Attachments []Attachment `json:"attachments,omitempty"`
+	Kind        string             `json:"kind"`
+	Title       string             `json:"title"`
+	Detail      string             `json:"detail,omitempty"`
+	Tool        *Tool              `json:"tool,omitempty"`
+	Command     *Command           `json:"command,omitempty"`
+	Questions   []Question         `json:"questions,omitempty"`
+	Links       []string           `json:"links,omitempty"`
+	Attachments []files.Attachment `json:"attachments,omitempty"`
 
 	// The rest is context, which the digest does not cover.
 	Labels      map[string]string `json:"labels,omitempty"`
@@ -28,6 +30,7 @@ type Content struct {
 	To          []string          `json:"to,omitempty"`
 	RequestedBy string            `json:"requested_by,omitempty"`
 	Group       string            `json:"group,omitempty"`
+	TaskID      string            `json:"-"`
 	Origin      *Origin           `json:"origin,omitempty"`
 }
 
@@ -54,7 +57,7 @@ type Origin struct {
 // digest covers what is being decided. A file counts by its name and bytes and
 // not by its id, so anyone who holds the same content can compute the digest.
 func (c Content) digest() (string, error) {
-	covered := Content{Kind: c.Kind, Title: c.Title, Detail: c.Detail, Tool: c.Tool, Command: c.Command, Links: c.Links}
+	covered := Content{Kind: c.Kind, Title: c.Title, Detail: c.Detail, Tool: c.Tool, Command: c.Command, Questions: c.Questions, Links: c.Links}
 	for _, file := range c.Attachments {
 		file.ID = ""
 		covered.Attachments = append(covered.Attachments, file)
@@ -77,6 +80,7 @@ func digestOf[T any](value T) (string, error) {
 func (c Content) masked() (Content, error) {
 	c.Title, c.Detail = card.Mask(c.Title), card.Mask(c.Detail)
 	c.RequestedBy, c.Group = card.Mask(c.RequestedBy), card.Mask(c.Group)
+	c.Questions = maskQuestions(c.Questions)
 	links := c.Links
 	c.Links = nil
 	for _, link := range links {

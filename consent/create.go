@@ -1,12 +1,12 @@
 package consent
 
 import (
-	"slices"
-
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/steering/task"
 	"github.com/gateway/gateway/store"
 )
 
@@ -25,8 +25,17 @@ func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, idempotenc
 		Workspace: from.Workspace, AgentID: from.ID, AgentName: from.Name,
 		Digest: d.digest, Content: d.content, group: d.group, lifetime: d.lifetime,
 	}
-	if r.Audience, err = directory.Address(tx, from, d.content.To); err != nil {
-		return r, false, err
+	if r.TaskID = d.content.TaskID; r.TaskID != "" {
+		t, err := task.Heard(tx, from, r.TaskID)
+		if err != nil {
+			return r, false, fault.Blame("task_id", err)
+		}
+		r.TaskTitle, r.Audience = t.Title, t.Audience
+	}
+	if r.TaskID == "" || len(d.content.To) > 0 {
+		if r.Audience, err = directory.Address(tx, from, d.content.To); err != nil {
+			return r, false, err
+		}
 	}
 	if r, err = s.open(tx, r, d.body, from.Actor()); err != nil {
 		return r, false, err
@@ -41,6 +50,9 @@ func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, idempotenc
 func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Request, error) {
 	r.ID, r.State, r.Revision = ids.New(requestKind), Pending, 1
 	r.CreatedAt, r.ExpiresAt = tx.Now(), tx.Now().Add(r.lifetime)
+	if err := task.MayAsk(tx, r.TaskID); err != nil {
+		return r, err
+	}
 	if err := withdrawOlder(tx, r, by); err != nil {
 		return r, err
 	}
@@ -48,14 +60,14 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 		return r, err
 	}
 	err := tx.Exec(insertRequest, r.ID, r.Workspace, r.AgentID, r.AgentName, r.Audience, r.Digest, r.group,
-		r.lifetime.Microseconds(), r.CreatedAt, r.State, r.Revision, r.ExpiresAt, r.asker)
+		r.lifetime.Microseconds(), r.CreatedAt, r.State, r.Revision, r.ExpiresAt, r.asker, r.TaskID, store.Text{Of: &r.TaskTitle})
 	if err != nil {
 		return r, err
 	}
 	if err := tx.Exec(insertContent, r.ID, r.Workspace, body); err != nil {
 		return r, err
 	}
-	if err := attach(tx, r); err != nil {
+	if err := files.Use(tx, r.Content.Attachments, r.ID, r.Workspace, r.AgentID, r.Audience); err != nil {
 		return r, err
 	}
 	tx.Notify(wakeTopic)
@@ -78,62 +90,6 @@ func (s *Service) checkPendingLimit(tx *store.Tx, r Request) error {
 	return err
 }
 
-func withdrawOlder(tx *store.Tx, newer Request, by store.Actor) error {
-	if newer.group == "" {
-		return nil
-	}
-	older, err := store.All(tx, requestColumns, selectOpenInGroup, newer.AgentID, newer.group)
-	if err != nil {
-		return err
-	}
-	for _, r := range older {
-		if next, ok := r.cancelled(newer.ID, tx.Now()); ok {
-			if _, err := save(tx, next, "request.cancelled", by); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// Cancel withdraws an agent's own request. Repeating it changes nothing.
-func Cancel(tx *store.Tx, from directory.Agent, id string) (Request, error) {
-	r, err := current(tx, directory.Caller{Agent: &from}, id)
-	if err != nil {
-		return r, err
-	}
-	if next, ok := r.cancelled("", tx.Now()); ok {
-		r, err = save(tx, next, "request.cancelled", from.Actor())
-	} else if r.State != Cancelled {
-		err = alreadyDecided(r)
-	}
-	if err == nil {
-		_, err = r.complete(tx)
-	}
-	return r, err
-}
-
-// WithdrawStranded withdraws the pending requests that only a person who has just
-// been removed could have decided, so that their askers stop waiting.
-func WithdrawStranded(tx *store.Tx, removed directory.Person) error {
-	open, err := store.All(tx, requestColumns, selectOpen, removed.Workspace)
-	if err != nil {
-		return err
-	}
-	people, err := directory.People(tx, removed.Workspace)
-	if err != nil {
-		return err
-	}
-	for _, r := range open {
-		if next, ok := r.cancelled("", tx.Now()); ok && r.Audience.Includes(removed) && !slices.ContainsFunc(people, r.Audience.Includes) {
-			if _, err := save(tx, next, "request.cancelled", directory.Admin()); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // recheck asks an expired request again, as a new one. It does so at most once.
 func (s *Service) recheck(tx *store.Tx, r Request, by store.Actor) (Request, error) {
 	switch {
@@ -149,24 +105,23 @@ func (s *Service) recheck(tx *store.Tx, r Request, by store.Actor) (Request, err
 	case found && newest.ID != r.ID:
 		return r, refusal(fault.InvalidState, r, "the agent has since made a newer request in the same group")
 	}
-	if err := s.checkPendingLimit(tx, r); err != nil {
-		return r, err
-	}
 	body, _, err := store.One(tx, store.Value[string], selectContent, r.ID)
 	if err != nil {
 		return r, err
 	}
-	if _, err := r.loadContent(tx); err != nil {
-		return r, err
-	}
 	successor := Request{
-		Workspace: r.Workspace, AgentID: r.AgentID, AgentName: r.AgentName, Audience: r.Audience,
+		Workspace: r.Workspace, AgentID: r.AgentID, AgentName: r.AgentName, Audience: r.Audience, TaskID: r.TaskID, TaskTitle: r.TaskTitle,
 		Digest: r.Digest, Content: r.Content, group: r.group, lifetime: r.lifetime,
 	}
 	if r.asker != askerUnknown {
 		successor.asker = askerGone // its wait ended with the expiry
 	}
-	if successor, err = s.open(tx, successor, body, by); err != nil {
+	// A refusal must change nothing, since a press commits whatever it is told.
+	err = tx.Attempt(func() (err error) {
+		successor, err = s.open(tx, successor, body, by)
+		return err
+	})
+	if err != nil {
 		return r, err
 	}
 	if err := store.InheritKey(tx, r.ID, successor.ID); err != nil {

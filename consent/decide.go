@@ -6,6 +6,7 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
@@ -40,12 +41,12 @@ func (s *Service) Decide(tx *store.Tx, who directory.Person, id string, d Decisi
 	if err := d.check(tx.Now()); err != nil {
 		return Request{}, err
 	}
-	r, err := current(tx, directory.Caller{Person: &who}, id)
+	r, err := Current(tx, directory.Caller{Person: &who}, id)
 	if err == nil {
 		r, err = s.apply(tx, who, r, d)
 	}
 	if err == nil {
-		_, err = r.complete(tx)
+		r.Deliveries, err = mediation.Deliveries(tx, r.ID)
 	}
 	return r, err
 }
@@ -54,7 +55,7 @@ func (d Decision) check(now time.Time) error {
 	var problems fault.Fields
 	switch d.Action {
 	case Approve, Deny:
-		checkLength(&problems, "reason", d.Reason, maxReason)
+		problems.Length("reason", d.Reason, maxReason)
 	case Defer, Recheck:
 		if d.Reason != "" {
 			problems.Add("reason", "goes only with approve or deny")
@@ -89,6 +90,9 @@ func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decisio
 	case Recheck:
 		return s.recheck(tx, r, actor)
 	case Approve:
+		if r.Content.Kind == KindQuestions && r.State == Pending {
+			return r, refusal(fault.InvalidState, r, "questions are answered or dismissed, not approved")
+		}
 		next, ok = r.decided(Approved, by, d.Reason, now)
 		eventType = "request.approved"
 	case Deny:
@@ -132,7 +136,7 @@ func (r Request) TakesReasonFrom(p directory.Person) bool {
 
 func alreadyDecided(r Request) error {
 	switch r.State {
-	case Approved, Denied:
+	case Approved, Denied, Answered:
 		return refusal(fault.AlreadyDecided, r, "this request was already %s by %s", r.State, r.By.Name)
 	case Expired:
 		return refusal(fault.AlreadyDecided, r, "this request has expired")
@@ -142,9 +146,7 @@ func alreadyDecided(r Request) error {
 }
 
 func refusal(code fault.Code, r Request, format string, args ...any) error {
-	err := fault.New(code, format, args...)
-	err.State = string(r.State)
-	return err
+	return fault.WithState(r.State, fault.New(code, format, args...))
 }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -15,20 +14,24 @@ import (
 	"github.com/gateway/gateway/mediation/card"
 )
 
+// The kinds of request.
 const (
-	approvalKind    = "approval"
+	KindApproval  = "approval"
+	KindQuestions = "questions"
+)
+
+const (
 	defaultLifetime = 24 * time.Hour
 	maxLifetime     = 366 * 24 * time.Hour
 
-	maxTitle       = 200
-	maxName        = 240
-	maxPath        = 4096
-	maxLinks       = 10
-	maxLink        = 2048
-	maxLabels      = 50
-	maxLabelValue  = 1000
-	maxMetadata    = 16 << 10
-	maxAttachments = 10
+	maxTitle      = 200
+	maxName       = 240
+	maxPath       = 4096
+	maxLinks      = 10
+	maxLink       = 2048
+	maxLabels     = 50
+	maxLabelValue = 1000
+	maxMetadata   = 16 << 10
 )
 
 // Draft is content that has been checked, digested and masked. That work grows
@@ -45,7 +48,10 @@ type Draft struct {
 
 // NewDraft checks what an agent asks. A zero lifetime means a day.
 func NewDraft(c Content, lifetime time.Duration) (Draft, error) {
-	c.Kind = cmp.Or(c.Kind, approvalKind)
+	if c.Kind == "" && len(c.Questions) > 0 {
+		c.Kind = KindQuestions
+	}
+	c.Kind = cmp.Or(c.Kind, KindApproval)
 	d := Draft{lifetime: cmp.Or(lifetime, defaultLifetime)}
 	problems := c.check()
 	if d.lifetime < time.Second || d.lifetime > maxLifetime {
@@ -61,11 +67,14 @@ func NewDraft(c Content, lifetime time.Duration) (Draft, error) {
 	// Metadata goes in as text, since it may hold numbers that have no canonical form.
 	// Origin counts because the card shows it: consent for one folder is none for another.
 	d.fingerprint, err = digestOf(struct {
-		Digest, Metadata, RequestedBy, Group, Lifetime string
-		Labels                                         map[string]string `json:",omitempty"`
-		To                                             []string          `json:",omitempty"`
-		Origin                                         *Origin           `json:",omitempty"`
-	}{d.digest, normalised(c.Metadata), c.RequestedBy, c.Group, d.lifetime.String(), c.Labels, slices.Sorted(slices.Values(c.To)), c.Origin})
+		Digest, Metadata, RequestedBy, Group, Lifetime, Task string
+		Labels                                               map[string]string `json:",omitempty"`
+		To                                                   []string          `json:",omitempty"`
+		Origin                                               *Origin           `json:",omitempty"`
+	}{
+		d.digest, normalised(c.Metadata), c.RequestedBy, c.Group, d.lifetime.String(), c.TaskID,
+		c.Labels, slices.Sorted(slices.Values(c.To)), c.Origin,
+	})
 	if err != nil {
 		return d, err
 	}
@@ -92,15 +101,22 @@ func normalised(value json.RawMessage) string {
 }
 
 func (c Content) check() (problems fault.Fields) {
-	if c.Kind != approvalKind {
-		problems.Add("kind", "this gateway has only the kind %q", approvalKind)
+	switch c.Kind {
+	case KindQuestions:
+		checkQuestions(&problems, c.Questions)
+	case KindApproval:
+		if len(c.Questions) > 0 {
+			problems.Add("questions", "go only with the kind %s", KindQuestions)
+		}
+	default:
+		problems.Add("kind", "must be %s or %s", KindApproval, KindQuestions)
 	}
-	checkRequired(&problems, "title", c.Title, maxTitle)
-	checkLength(&problems, "requested_by", c.RequestedBy, maxName)
-	checkLength(&problems, "group", c.Group, maxName)
+	problems.Required("title", c.Title, maxTitle)
+	problems.Length("requested_by", c.RequestedBy, maxName)
+	problems.Length("group", c.Group, maxName)
 	if tool := c.Tool; tool != nil {
-		checkRequired(&problems, "tool.name", tool.Name, maxName)
-		checkLength(&problems, "tool.call_id", tool.CallID, maxName)
+		problems.Required("tool.name", tool.Name, maxName)
+		problems.Length("tool.call_id", tool.CallID, maxName)
 		if tool.Input != nil {
 			if _, err := proof.Canonical(tool.Input); err != nil {
 				problems.Add("tool.input", "%s", card.Mask(err.Error()))
@@ -111,12 +127,12 @@ func (c Content) check() (problems fault.Fields) {
 		if len(command.Argv) == 0 || command.Argv[0] == "" {
 			problems.Add("command.argv", "must start with a program")
 		}
-		checkLength(&problems, "command.host", command.Host, maxName)
-		checkLength(&problems, "command.dir", command.Dir, maxPath)
+		problems.Length("command.host", command.Host, maxName)
+		problems.Length("command.dir", command.Dir, maxPath)
 	}
 	if from := c.Origin; from != nil {
-		checkLength(&problems, "origin.host", from.Host, maxName)
-		checkLength(&problems, "origin.dir", from.Dir, maxPath)
+		problems.Length("origin.host", from.Host, maxName)
+		problems.Length("origin.dir", from.Dir, maxPath)
 	}
 	if len(c.Metadata) > maxMetadata {
 		problems.Add("metadata", "has %d bytes; the limit is 16 KiB", len(c.Metadata))
@@ -133,7 +149,7 @@ func checkLinks(problems *fault.Fields, links []string) {
 	}
 	for i, link := range links {
 		field := fmt.Sprintf("links[%d]", i)
-		checkLength(problems, field, link, maxLink)
+		problems.Length(field, link, maxLink)
 		if _, err := card.NewLink(link); err != nil {
 			problems.Add(field, "%s", err)
 		}
@@ -150,19 +166,6 @@ func checkLabels(problems *fault.Fields, labels map[string]string) {
 			problems.Add("labels", "a label's name must have 1 to %d characters", maxName)
 			continue
 		}
-		checkLength(problems, "labels."+card.Mask(name), labels[name], maxLabelValue)
-	}
-}
-
-func checkRequired(problems *fault.Fields, field, text string, limit int) {
-	if strings.TrimSpace(text) == "" {
-		problems.Add(field, "cannot be empty")
-	}
-	checkLength(problems, field, text, limit)
-}
-
-func checkLength(problems *fault.Fields, field, text string, limit int) {
-	if n := utf8.RuneCountInString(text); n > limit {
-		problems.Add(field, "has %d characters; the limit is %d", n, limit)
+		problems.Length("labels."+card.Mask(name), labels[name], maxLabelValue)
 	}
 }

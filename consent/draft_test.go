@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/gateway/gateway/internal/files"
 )
 
 func draft(t *testing.T, c Content) Draft {
@@ -21,7 +23,7 @@ func TestDigestIsOfTheDocumentedForm(t *testing.T) {
 	secret := "ghp_" + strings.Repeat("a1B2", 9)
 	d := draft(t, Content{
 		Title: "Push <main>?", Tool: &Tool{Name: "Bash", Input: json.RawMessage(`{ "z": 1.0, "a": "` + secret + `" }`)},
-		Attachments: []Attachment{{ID: "att_1", Name: "a.txt", Size: 1, Digest: "sha256:00"}},
+		Attachments: []files.Attachment{{ID: "att_1", Name: "a.txt", Size: 1, Digest: "sha256:00"}},
 		Labels:      map[string]string{"not": "covered"},
 	})
 	sum := sha256.Sum256([]byte(`{"attachments":[{"digest":"sha256:00","name":"a.txt","size":1}],"kind":"approval",` +

@@ -1,7 +1,7 @@
 package consent
 
 const (
-	requestFields = `id, workspace_id, agent_id, agent_name, audience, digest, group_name, lifetime, created_at,
+	requestFields = `id, workspace_id, agent_id, agent_name, audience, task_id, task_title, digest, group_name, lifetime, created_at,
 		state, revision, expires_at, deferred_until, closed_at, successor_id, replaced_by, asker,
 		decider_id, decider_name, via, reason`
 	fromRequests = `SELECT ` + requestFields + ` FROM request`
@@ -13,6 +13,8 @@ const (
 
 	selectNewestInGroup = fromRequests + ` WHERE agent_id = $1 AND group_name = $2 AND group_name <> '' ORDER BY id DESC LIMIT 1`
 	selectOpenInGroup   = fromRequests + ` WHERE agent_id = $1 AND state = 'pending' AND group_name = $2`
+	selectOpenOfTask    = fromRequests + ` WHERE task_id = $1 AND task_id <> '' AND state = 'pending'`
+	selectOfTask        = fromRequests + ` WHERE task_id = $1 AND task_id <> '' AND id < $2 ORDER BY id DESC LIMIT $3`
 	selectOpen          = fromRequests + ` WHERE workspace_id = $1 AND state = 'pending' ORDER BY id`
 
 	// A page is the $3 newest requests whose id is below $2.
@@ -26,7 +28,8 @@ const (
 	personClosed = ofPerson + ` AND state <> 'pending'` + page
 
 	insertRequest = `INSERT INTO request (id, workspace_id, agent_id, agent_name, audience, digest, group_name, lifetime,
-		created_at, state, revision, expires_at, wake_at, asker) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12, $13)`
+		created_at, state, revision, expires_at, wake_at, asker, task_id, task_title)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12, $13, $14, $15)`
 	updateRequest = `UPDATE request SET state = $2, revision = $3, expires_at = $4, deferred_until = $5, wake_at = $6,
 		closed_at = $7, successor_id = $8, replaced_by = $9, decider_id = $10, decider_name = $11, via = $12, reason = $13
 		WHERE id = $1`
@@ -36,20 +39,4 @@ const (
 
 	insertContent = `INSERT INTO request_content (request_id, workspace_id, body) VALUES ($1, $2, $3)`
 	selectContent = `SELECT body FROM request_content WHERE request_id = $1`
-
-	attachmentFields = `id, name, size, digest`
-
-	selectAttachment     = `SELECT ` + attachmentFields + `, uploader_id FROM attachment WHERE id = $1`
-	selectSameAttachment = `SELECT ` + attachmentFields + ` FROM attachment WHERE uploader_id = $1 AND digest = $2 AND name = $3`
-	selectAttachmentData = `SELECT data FROM attachment_data WHERE attachment_id = $1`
-	selectUsersOfFile    = fromRequests + ` WHERE id IN (SELECT request_id FROM request_attachment WHERE attachment_id = $1)`
-	countUnused          = `SELECT COUNT(*) FROM attachment WHERE uploader_id = $1 AND unused_since IS NOT NULL`
-	insertAttachment     = `INSERT INTO attachment (id, workspace_id, uploader_id, name, size, digest, unused_since)
-		VALUES ($1, $2, $3, $4, $5, $6, $7)`
-	insertAttachmentData = `INSERT INTO attachment_data (attachment_id, workspace_id, data) VALUES ($1, $2, $3)`
-	keepUnused           = `UPDATE attachment SET unused_since = $2 WHERE id = $1 AND unused_since IS NOT NULL`
-	deleteUnused         = `DELETE FROM attachment WHERE uploader_id = $1 AND unused_since < $2`
-	markUsed             = `UPDATE attachment SET unused_since = NULL WHERE id = $1`
-	insertUse            = `INSERT INTO request_attachment (attachment_id, request_id, workspace_id) VALUES ($1, $2, $3)
-		ON CONFLICT (attachment_id, request_id) DO NOTHING`
 )

@@ -1,7 +1,7 @@
 package consent
 
 import (
-	"cmp"
+	"slices"
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
@@ -39,9 +39,13 @@ func findIf(tx *store.Tx, id string, visible func(Request) bool) (Request, error
 	return r, err
 }
 
-// current is find for a transaction that will write.
-func current(tx *store.Tx, who directory.Caller, id string) (Request, error) {
+// Current is Get for a transaction that will write: it first applies what time
+// has done to the request. It leaves Deliveries empty.
+func Current(tx *store.Tx, who directory.Caller, id string) (Request, error) {
 	r, err := find(tx, who, id)
+	if err == nil {
+		_, err = r.loadContent(tx)
+	}
 	if err != nil {
 		return r, err
 	}
@@ -82,12 +86,18 @@ func History(tx *store.Tx, who directory.Person, cursor string, limit int) (requ
 	return Page{Cursor: cursor, Limit: limit}.read(tx, personClosed, who.Workspace, byID, byRole)
 }
 
+// OfTask returns those of a task's latest requests that the caller may see, newest first.
+func OfTask(tx *store.Tx, who directory.Caller, taskID string, limit int) ([]Request, error) {
+	requests, _, err := Page{Limit: limit}.read(tx, selectOfTask, taskID)
+	return slices.DeleteFunc(requests, func(r Request) bool { return !r.seenBy(who) }), err
+}
+
 func (p Page) read(tx *store.Tx, query, scope string, filters ...any) ([]Request, string, error) {
-	if p.Cursor != "" && ids.Kind(p.Cursor) != requestKind {
-		return nil, "", fault.Invalid("cursor", "must be the value of next from the page before")
+	below, ok := ids.Below(requestKind, p.Cursor)
+	if !ok {
+		return nil, "", fault.BadCursor()
 	}
-	const pastEveryID = requestKind + "z"
-	rows, err := store.All(tx, requestColumns, query, append([]any{scope, cmp.Or(p.Cursor, pastEveryID), p.Limit + 1}, filters...)...)
+	rows, err := store.All(tx, requestColumns, query, append([]any{scope, below, p.Limit + 1}, filters...)...)
 	if err != nil {
 		return nil, "", err
 	}

@@ -11,15 +11,6 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// reasonColumn reads a BYTEA that may be NULL.
-type reasonColumn string
-
-func (c *reasonColumn) Scan(value any) error {
-	text, _ := value.([]byte)
-	*c = reasonColumn(text)
-	return nil
-}
-
 // microseconds is a duration as it is stored.
 type microseconds time.Duration
 
@@ -30,9 +21,10 @@ func (m *microseconds) Scan(value any) error {
 }
 
 func requestColumns(r *Request) []any {
-	return []any{&r.ID, &r.Workspace, &r.AgentID, &r.AgentName, &r.Audience, &r.Digest, &r.group, (*microseconds)(&r.lifetime),
+	return []any{&r.ID, &r.Workspace, &r.AgentID, &r.AgentName, &r.Audience, &r.TaskID, store.Text{Of: &r.TaskTitle},
+		&r.Digest, &r.group, (*microseconds)(&r.lifetime),
 		&r.CreatedAt, &r.State, &r.Revision, &r.ExpiresAt, &r.DeferredUntil, &r.ClosedAt, &r.SuccessorID, &r.replacedBy, &r.asker,
-		&r.By.ID, &r.By.Name, &r.By.Via, (*reasonColumn)(&r.Reason)}
+		&r.By.ID, &r.By.Name, &r.By.Via, store.Text{Of: &r.Reason}}
 }
 
 // loadContent fills in the request's Content, and returns its size as stored.
@@ -80,6 +72,7 @@ type eventData struct {
 	State         State     `json:"state"`
 	Revision      int64     `json:"revision"`
 	Digest        string    `json:"digest"`
+	TaskID        string    `json:"task_id,omitempty"`
 	Reason        string    `json:"reason,omitempty"`
 	DeferredUntil time.Time `json:"deferred_until,omitzero"`
 	SuccessorID   string    `json:"successor_id,omitempty"`
@@ -89,7 +82,7 @@ type eventData struct {
 func record(tx *store.Tx, r Request, eventType string, by store.Actor) error {
 	event := store.Event{Workspace: r.Workspace, Type: eventType, Subject: r.ID, Agent: r.AgentID, Audience: string(r.Audience), Actor: by}
 	return store.Record(tx, event, eventData{
-		State: r.State, Revision: r.Revision, Digest: r.Digest, Reason: card.Mask(r.Reason),
+		State: r.State, Revision: r.Revision, Digest: r.Digest, TaskID: r.TaskID, Reason: card.Mask(r.Reason),
 		DeferredUntil: r.DeferredUntil, SuccessorID: r.SuccessorID, ReplacedBy: r.replacedBy,
 	})
 }

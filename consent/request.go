@@ -15,6 +15,7 @@ const (
 	Pending   State = "pending"
 	Approved  State = "approved"
 	Denied    State = "denied"
+	Answered  State = "answered"
 	Expired   State = "expired"
 	Cancelled State = "cancelled"
 )
@@ -32,8 +33,10 @@ type Request struct {
 	AgentID   string
 	AgentName string
 	Audience  directory.Audience
-	Digest    string
-	CreatedAt time.Time
+	// TaskID and TaskTitle are empty for a request that belongs to no task.
+	TaskID, TaskTitle string
+	Digest            string
+	CreatedAt         time.Time
 
 	State State
 	// Revision rises with every change that the asker may want to hear of.
@@ -43,7 +46,7 @@ type Request struct {
 	ClosedAt      time.Time
 	// SuccessorID names the request that a recheck made of this one.
 	SuccessorID string
-	// By is who approved or denied or, while the request is pending, who deferred it.
+	// By is who settled the request or, while it is pending, who deferred it.
 	By     Decider
 	Reason string
 

@@ -14,13 +14,16 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-var _ mediation.Responder = (*Service)(nil)
+var (
+	_ mediation.Responder = (*Service)(nil)
+	_ mediation.OfTask    = (*Service)(nil)
+)
 
 // Kind implements mediation.Subject.
 func (*Service) Kind() string { return requestKind }
 
 // Render implements mediation.Subject.
-func (*Service) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {
+func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {
 	r, found, err := store.One(tx, requestColumns, selectRequest, id)
 	if err == nil && !found {
 		err = fmt.Errorf("request %s is missing", id)
@@ -29,17 +32,19 @@ func (*Service) Render(tx *store.Tx, id string, room directory.Room) (mediation.
 		return mediation.View{}, err
 	}
 	if !r.Audience.Reaches(room) {
-		gone := card.Line(card.Words("This chat can no longer see or decide this request."))
-		return mediation.View{Card: card.Card{Heading: "🔒 Not available", Body: []card.Block{gone}, Ref: id}}, nil
+		return mediation.Unavailable(id), nil
 	}
 	if _, err := r.loadContent(tx); err != nil {
 		return mediation.View{}, err
 	}
-	view := mediation.View{Card: r.Card(room.Person.Location(), tx.Now()), Live: r.open(tx.Now())}
+	view := mediation.View{Live: r.open(tx.Now())}
+	if view.Card, err = s.Card(tx, r, room.Person.Location()); err != nil {
+		return view, err
+	}
 	for _, file := range r.Content.Attachments {
 		// Platforms refuse an empty file, and the card gives its size.
 		if file.Size > 0 {
-			view.Attachments = append(view.Attachments, mediation.Attachment{Name: file.Name, Size: file.Size, Load: file.load})
+			view.Attachments = append(view.Attachments, mediation.Attachment{Name: file.Name, Size: file.Size, Load: file.Load})
 		}
 	}
 	return view, nil
@@ -86,19 +91,34 @@ func actedOn(tx *store.Tx, a mediation.Action) (Request, error) {
 	if err != nil {
 		return r, err
 	}
+	if _, err := r.loadContent(tx); err != nil {
+		return r, err
+	}
 	return catchUp(tx, r)
+}
+
+// TaskOf implements mediation.OfTask.
+func (*Service) TaskOf(tx *store.Tx, id string) (string, error) {
+	r, _, err := store.One(tx, requestColumns, selectRequest, id)
+	return r.TaskID, err
 }
 
 // Press implements mediation.Responder. Whatever was pressed, the answer gives the real state.
 func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
 	r, err := actedOn(tx, a)
-	switch {
-	case err != nil:
+	if err != nil {
 		return mediation.Result{}, err
-	case a.Verb == "":
+	}
+	for _, e := range s.extensions {
+		if result, taken, err := e.Press(tx, r, a); taken || err != nil {
+			return result, err
+		}
+	}
+	switch a.Verb {
+	case "":
 		return tell(r, a, nil)
-	case a.Verb == NoteVerb:
-		return askForNote(tx, r, a)
+	case NoteVerb:
+		return askForNote(r, a)
 	}
 	d, known := pressed(a, r, tx.Now())
 	if !known {
@@ -106,7 +126,7 @@ func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	}
 	if !d.Until.IsZero() && !d.Until.After(tx.Now()) && r.State == Pending {
 		// The card is drawn again, without the time that has gone by.
-		return refuse("That time has passed. Pick another."), mediation.Touch(tx, r.ID)
+		return mediation.Refuse("That time has passed. Pick another."), mediation.Touch(tx, r.ID)
 	}
 	r, err = s.apply(tx, a.Person, r, d)
 	return tell(r, a, err)
@@ -130,7 +150,7 @@ func pressed(a mediation.Action, r Request, now time.Time) (d Decision, known bo
 	return d, err == nil && seconds > 0 && seconds < now.Add(maxLifetime).Unix()
 }
 
-func askForNote(tx *store.Tx, r Request, a mediation.Action) (mediation.Result, error) {
+func askForNote(r Request, a mediation.Action) (mediation.Result, error) {
 	prompt := mediation.Prompt{
 		Verb: NoteVerb, Heading: "📝 Deny with a note", Placeholder: "Why not?", Label: "Your reason; sending it denies the request",
 		Instruction: "Reply to this message with your reason. That denies the request, and the asker gets both together.",
@@ -139,10 +159,7 @@ func askForNote(tx *store.Tx, r Request, a mediation.Action) (mediation.Result, 
 	case r.TakesReasonFrom(a.Person):
 		prompt.Label, prompt.Instruction = "Your reason for the denial", "Reply to this message with your reason for the denial."
 	case r.State != Pending:
-		return tell(r, a, alreadyDecided(r))
-	}
-	if _, err := r.loadContent(tx); err != nil {
-		return mediation.Result{}, err
+		return TooLate(r, a), nil
 	}
 	prompt.About = r.Content.Title
 	return mediation.Result{Prompt: &prompt}, nil
@@ -154,16 +171,27 @@ func (s *Service) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	if err != nil {
 		return mediation.Result{}, err
 	}
-	denies := a.Verb == NoteVerb && r.State == Pending
+	for _, e := range s.extensions {
+		if result, taken, err := e.Reply(tx, r, a); taken || err != nil {
+			return result, err
+		}
+	}
+	denies, plain := a.Verb == NoteVerb && r.State == Pending, a.Verb == ""
 	switch {
+	case plain && r.TaskID != "" && r.State == Pending && r.Content.Kind != KindQuestions:
+		return mediation.Result{Say: []card.Span{card.Words("Typed text decides nothing: the request is still open.")}, Steers: true}, nil
+	case plain && r.TaskID != "" && (!r.TakesReasonFrom(a.Person) || blank(a.Text)):
+		return mediation.Result{Steers: true}, nil
+	case !denies && r.State == Pending && r.Content.Kind == KindQuestions:
+		return mediation.Refuse("That is none of the choices, and was not passed on. Reply with a choice or its number, or tap Other."), nil
 	case !denies && r.State == Pending:
-		return refuse("Typed text decides nothing, and was not passed on. Use the card's buttons; Add a note denies with a reason."), nil
+		return mediation.Refuse("Typed text decides nothing, and was not passed on. Use the card's buttons; Add a note denies with a reason."), nil
 	case !denies && !r.TakesReasonFrom(a.Person):
-		result := refuse("Your message was not passed on. ")
+		result := mediation.Refuse("Your message was not passed on. ")
 		result.Say = append(result.Say, r.standing(a.Person.Location())...)
 		return result, nil
 	case blank(a.Text):
-		return refuse("A note must be text. Nothing was changed."), nil
+		return mediation.Refuse("A note must be text. Nothing was changed."), nil
 	case denies:
 		d := Decision{Action: Deny, Via: a.Via, Reason: a.Text}
 		if err = d.check(tx.Now()); err == nil {
@@ -175,6 +203,8 @@ func (s *Service) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	result, err := tell(r, a, err)
 	if !result.Refused {
 		result.Say = append(result.Say, card.Words(" Your note is saved with the decision."))
+		// The asker may have read the denial already, so a later reason goes to its mailbox too.
+		result.Steers = !denies
 	}
 	return result, err
 }
@@ -190,12 +220,8 @@ func tell(r Request, a mediation.Action, err error) (mediation.Result, error) {
 	case !ok:
 		return mediation.Result{Say: standing}, err
 	case refused.Code == fault.AlreadyDecided:
-		return mediation.Result{Say: append([]card.Span{card.Words("Nothing changed. ")}, standing...), Refused: true}, nil
+		return TooLate(r, a), nil
 	default:
-		return refuse("Nothing changed: " + strings.TrimSuffix(refused.Message, ".") + "."), nil
+		return mediation.Refuse("Nothing changed: " + strings.TrimSuffix(refused.Message, ".") + "."), nil
 	}
-}
-
-func refuse(text string) mediation.Result {
-	return mediation.Result{Say: []card.Span{card.Words(text)}, Refused: true}
 }

@@ -12,7 +12,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/store"
 )
 
@@ -21,8 +20,6 @@ const (
 	// sweepBatch keeps a backlog of expiries from holding up other writes.
 	sweepBatch = 100
 )
-
-var sweepRetry = backoff.Curve{First: 100 * time.Millisecond, Max: 10 * time.Second}
 
 // Options configure a Service. Each field has a default.
 type Options struct {
@@ -40,6 +37,7 @@ type Service struct {
 	log          *slog.Logger
 	pendingLimit int
 	askers       *askers
+	extensions   []Extension
 }
 
 // NewService returns a service. Nothing expires until it is run.
@@ -63,24 +61,10 @@ var wakeTopic = store.Topic{Kind: "wake"}
 func (s *Service) Run(ctx context.Context) {
 	s.askers.expectBack(ctx)
 	defer s.askers.stop()
-	watch := s.db.Watch(wakeTopic)
-	defer watch.Stop()
-	for failures := 0; ctx.Err() == nil; {
-		next, err := store.Fetch(ctx, s.db, nextWake)
-		due := err == nil && !next.IsZero() && !next.After(s.db.Now())
-		if due {
-			err = s.db.Write(ctx, sweep)
-		}
-		switch {
-		case err != nil && ctx.Err() == nil:
-			failures++
-			s.log.Error("cannot expire requests", "error", err)
-			backoff.Sleep(ctx, sweepRetry.Delay(failures))
-		case !due:
-			failures = 0
-			watch.Wait(ctx, next)
-		}
-	}
+	s.db.Run(ctx, store.Schedule{
+		Topic: wakeTopic, Next: nextWake, Work: sweep,
+		Failed: func(err error) { s.log.Error("cannot expire requests", "error", err) },
+	})
 }
 
 func nextWake(tx *store.Tx) (time.Time, error) {

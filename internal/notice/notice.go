@@ -5,20 +5,16 @@
 package notice
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/steering/task"
 	"github.com/gateway/gateway/store"
 )
 
@@ -32,36 +28,35 @@ const (
 
 // Notice is a message from an agent, with credentials masked.
 type Notice struct {
-	ID         string
-	Workspace  string
-	AgentID    string
-	AgentName  string
-	Audience   directory.Audience
-	CreatedAt  time.Time
-	Text       string
-	Deliveries []mediation.Delivery
+	ID                string
+	Workspace         string
+	AgentID           string
+	AgentName         string
+	Audience          directory.Audience
+	TaskID, TaskTitle string
+	CreatedAt         time.Time
+	Text              string
+	Deliveries        []mediation.Delivery
 }
 
 func columns(n *Notice) []any {
-	return []any{&n.ID, &n.Workspace, &n.AgentID, &n.AgentName, &n.Audience, &n.CreatedAt, &n.Text}
+	return []any{&n.ID, &n.Workspace, &n.AgentID, &n.AgentName, &n.Audience, &n.TaskID, store.Text{Of: &n.TaskTitle}, &n.CreatedAt, &n.Text}
 }
 
 // Draft is a message that has been checked and masked.
 type Draft struct {
-	text, fingerprint string
-	to                []string
+	text, task, fingerprint string
+	to                      []string
 }
 
 // NewDraft checks a message to the named people.
-func NewDraft(text string, to []string) (Draft, error) {
-	if strings.TrimSpace(text) == "" {
-		return Draft{}, fault.Invalid("text", "cannot be empty")
+func NewDraft(text, taskID string, to []string) (Draft, error) {
+	var problems fault.Fields
+	if problems.Required("text", text, maxText); len(problems) > 0 {
+		return Draft{}, problems.Err()
 	}
-	if n := utf8.RuneCountInString(text); n > maxText {
-		return Draft{}, fault.Invalid("text", "has %d characters; the limit is %d", n, maxText)
-	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", text, slices.Sorted(slices.Values(to))))
-	return Draft{text: card.Mask(text), fingerprint: hex.EncodeToString(sum[:]), to: to}, nil
+	fingerprint := store.Fingerprint(append([]string{text, taskID}, slices.Sorted(slices.Values(to))...)...)
+	return Draft{text: card.Mask(text), task: taskID, fingerprint: fingerprint, to: to}, nil
 }
 
 // Send stores a notice and queues it. Under an idempotency key that was used
@@ -88,6 +83,15 @@ func insert(tx *store.Tx, from directory.Agent, d Draft) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	var of task.Task
+	if d.task != "" {
+		if of, err = task.Heard(tx, from, d.task); err != nil {
+			return "", fault.Blame("task_id", err)
+		}
+		if len(d.to) == 0 {
+			audience = of.Audience
+		}
+	}
 	switch unsent, err := mediation.Unsent(tx, from.ID, kind); {
 	case err != nil:
 		return "", err
@@ -95,7 +99,7 @@ func insert(tx *store.Tx, from directory.Agent, d Draft) (string, error) {
 		return "", fault.New(fault.LimitExceeded, "this agent has %d notifications that are not sent yet, which is the limit", unsent)
 	}
 	id := ids.New(kind)
-	if err := tx.Exec(insertNotice, id, from.Workspace, from.ID, from.Name, audience, tx.Now(), []byte(d.text)); err != nil {
+	if err := tx.Exec(insertNotice, id, from.Workspace, from.ID, from.Name, audience, of.ID, []byte(of.Title), tx.Now(), []byte(d.text)); err != nil {
 		return "", err
 	}
 	event := store.Event{
@@ -115,12 +119,12 @@ func insert(tx *store.Tx, from directory.Agent, d Draft) (string, error) {
 // List returns a person's notices, newest first and without their deliveries,
 // and the cursor of the next page if there is one.
 func List(tx *store.Tx, who directory.Person, cursor string, limit int) (notices []Notice, next string, err error) {
-	if cursor != "" && ids.Kind(cursor) != kind {
-		return nil, "", fault.Invalid("cursor", "must come from the page before")
+	below, ok := ids.Below(kind, cursor)
+	if !ok {
+		return nil, "", fault.BadCursor()
 	}
-	const pastEveryID = kind + "z"
 	byID, byRole := who.Patterns()
-	notices, err = store.All(tx, columns, selectPage, who.Workspace, byID, byRole, cmp.Or(cursor, pastEveryID), limit+1)
+	notices, err = store.All(tx, columns, selectPage, who.Workspace, byID, byRole, below, limit+1)
 	if len(notices) > limit {
 		notices, next = notices[:limit], notices[limit-1].ID
 	}
@@ -129,7 +133,11 @@ func List(tx *store.Tx, who directory.Person, cursor string, limit int) (notices
 
 // Card returns the notice as people see it.
 func (n Notice) Card() card.Card {
-	return card.Card{Heading: "💬 Notification", Body: []card.Block{card.Fact("Agent", n.AgentName), card.Prose("", n.Text)}}
+	body := []card.Block{card.Fact("Agent", n.AgentName)}
+	if n.TaskID != "" {
+		body = append(body, card.Fact("Task", n.TaskTitle))
+	}
+	return card.Card{Heading: "💬 Notification", Body: append(body, card.Prose("", n.Text))}
 }
 
 // Subject renders notices for the delivery queue.
@@ -137,6 +145,12 @@ type Subject struct{}
 
 // Kind implements mediation.Subject.
 func (Subject) Kind() string { return kind }
+
+// TaskOf implements mediation.OfTask.
+func (Subject) TaskOf(tx *store.Tx, id string) (string, error) {
+	n, _, err := store.One(tx, columns, selectNotice, id)
+	return n.TaskID, err
+}
 
 // Render implements mediation.Subject.
 func (Subject) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {

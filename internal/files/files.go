@@ -1,4 +1,7 @@
-package consent
+// Package files keeps attachments in the database, byte for byte.
+//
+// A file can be read by its uploader, and by whoever may see something that uses it.
+package files
 
 import (
 	"crypto/sha256"
@@ -19,6 +22,10 @@ const (
 	// An upload that no request uses is dropped after a while, and until then counts against its uploader.
 	unusedLifetime = 24 * time.Hour
 	maxUnused      = 100
+
+	// MaxSize is the largest file, and MaxCount the most that one request or message may have.
+	MaxSize  = 20 << 20
+	MaxCount = 10
 )
 
 var errNoAttachment = fault.New(fault.NotFound, "attachment not found")
@@ -63,7 +70,7 @@ func (u Upload) Store(tx *store.Tx, who directory.Caller) (Attachment, error) {
 		return Attachment{}, err
 	case unused >= maxUnused:
 		return Attachment{}, fault.New(fault.LimitExceeded,
-			"%d uploads wait for a request to use them, which is the limit; each is dropped after a day", unused)
+			"%d uploads wait to be used, which is the limit; each is dropped after a day", unused)
 	}
 	file := u.file
 	file.ID = ids.New(attachmentKind)
@@ -86,10 +93,10 @@ func findAttachment(tx *store.Tx, id string) (ownedAttachment, bool, error) {
 	return store.One(tx, columns, selectAttachment, id)
 }
 
-// Uploaded returns the descriptions of files that the agent has uploaded.
-func Uploaded(tx *store.Tx, by directory.Agent, attachmentIDs []string) ([]Attachment, error) {
-	if len(attachmentIDs) > maxAttachments {
-		return nil, fault.Invalid("attachments", "has %d files; the limit is %d", len(attachmentIDs), maxAttachments)
+// Uploaded returns the descriptions of files that the caller has uploaded.
+func Uploaded(tx *store.Tx, by directory.Caller, attachmentIDs []string) ([]Attachment, error) {
+	if len(attachmentIDs) > MaxCount {
+		return nil, fault.Invalid("attachments", "has %d files; the limit is %d", len(attachmentIDs), MaxCount)
 	}
 	var files []Attachment
 	for i, id := range attachmentIDs {
@@ -97,7 +104,7 @@ func Uploaded(tx *store.Tx, by directory.Agent, attachmentIDs []string) ([]Attac
 		if err != nil {
 			return nil, err
 		}
-		if !found || file.uploader != by.ID {
+		if !found || file.uploader != by.ID() {
 			return nil, notUploaded(i)
 		}
 		files = append(files, file.Attachment)
@@ -106,31 +113,47 @@ func Uploaded(tx *store.Tx, by directory.Agent, attachmentIDs []string) ([]Attac
 }
 
 func notUploaded(index int) error {
-	return fault.Invalid(fmt.Sprintf("attachments[%d]", index), "is not the id of a file that this agent uploaded to /v1/attachments")
+	return fault.Invalid(fmt.Sprintf("attachments[%d]", index), "is not the id of a file that this caller uploaded to /v1/attachments")
 }
 
-func attach(tx *store.Tx, r Request) error {
-	for i, file := range r.Content.Attachments {
+// Use ties files to the request or message that has them, and says who sees that.
+func Use(tx *store.Tx, all []Attachment, subject, workspace, agentID string, audience directory.Audience) error {
+	for i, file := range all {
 		switch kept, err := tx.Changed(markUsed, file.ID); {
 		case err != nil:
 			return err
 		case !kept:
 			return notUploaded(i)
 		}
-		if err := tx.Exec(insertUse, file.ID, r.ID, r.Workspace); err != nil {
+		if err := tx.Exec(insertUse, file.ID, subject, workspace, agentID, audience); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Download returns a file to its uploader, or to whoever may see a request that it belongs to.
+// Discard drops those of the files that nothing uses.
+func Discard(tx *store.Tx, all []Attachment) error {
+	for _, file := range all {
+		if err := tx.Exec(deleteIfUnused, file.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type use struct {
+	workspace, agent string
+	audience         directory.Audience
+}
+
+// Download returns a file to its uploader, or to whoever may see something that uses it.
 func Download(tx *store.Tx, who directory.Caller, id string) (Attachment, []byte, error) {
 	file, found, err := findAttachment(tx, id)
 	if err == nil && found && file.uploader != who.ID() {
-		var users []Request
-		users, err = store.All(tx, requestColumns, selectUsersOfFile, id)
-		found = slices.ContainsFunc(users, func(r Request) bool { return r.seenBy(who) })
+		var uses []use
+		uses, err = store.All(tx, func(u *use) []any { return []any{&u.workspace, &u.agent, &u.audience} }, selectUses, id)
+		found = slices.ContainsFunc(uses, func(u use) bool { return who.Sees(u.workspace, u.agent, u.audience) })
 	}
 	if err == nil && !found {
 		err = errNoAttachment
@@ -138,11 +161,12 @@ func Download(tx *store.Tx, who directory.Caller, id string) (Attachment, []byte
 	if err != nil {
 		return Attachment{}, nil, err
 	}
-	data, err := file.load(tx)
+	data, err := file.Load(tx)
 	return file.Attachment, data, err
 }
 
-func (a Attachment) load(tx *store.Tx) ([]byte, error) {
+// Load returns the file's bytes.
+func (a Attachment) Load(tx *store.Tx) ([]byte, error) {
 	data, _, err := store.One(tx, store.Value[[]byte], selectAttachmentData, a.ID)
 	return data, err
 }

@@ -1,0 +1,79 @@
+package consent
+
+import (
+	"slices"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
+)
+
+// Cancel withdraws an agent's own request. Repeating it changes nothing.
+func Cancel(tx *store.Tx, from directory.Agent, id string) (Request, error) {
+	r, err := Current(tx, directory.Caller{Agent: &from}, id)
+	if err != nil {
+		return r, err
+	}
+	if next, ok := r.cancelled("", tx.Now()); ok {
+		r, err = save(tx, next, "request.cancelled", from.Actor())
+	} else if r.State != Cancelled {
+		err = alreadyDecided(r)
+	}
+	if err == nil {
+		r.Deliveries, err = mediation.Deliveries(tx, r.ID)
+	}
+	return r, err
+}
+
+// WithdrawTask withdraws the pending requests of a task that is being stopped.
+func WithdrawTask(tx *store.Tx, taskID string, by store.Actor) error {
+	open, err := store.All(tx, requestColumns, selectOpenOfTask, taskID)
+	if err != nil {
+		return err
+	}
+	return withdraw(tx, open, "", by)
+}
+
+// WithdrawStranded withdraws the pending requests that only a person who has just
+// been removed could have decided, so that their askers stop waiting.
+func WithdrawStranded(tx *store.Tx, removed directory.Person) error {
+	open, err := store.All(tx, requestColumns, selectOpen, removed.Workspace)
+	if err != nil {
+		return err
+	}
+	people, err := directory.People(tx, removed.Workspace)
+	if err != nil {
+		return err
+	}
+	stranded := slices.DeleteFunc(open, func(r Request) bool {
+		return !r.Audience.Includes(removed) || slices.ContainsFunc(people, r.Audience.Includes)
+	})
+	return withdraw(tx, stranded, "", directory.Admin())
+}
+
+func withdrawOlder(tx *store.Tx, newer Request, by store.Actor) error {
+	if newer.group == "" {
+		return nil
+	}
+	older, err := store.All(tx, requestColumns, selectOpenInGroup, newer.AgentID, newer.group)
+	if err != nil {
+		return err
+	}
+	return withdraw(tx, older, newer.ID, by)
+}
+
+func withdraw(tx *store.Tx, requests []Request, replacedBy string, by store.Actor) error {
+	for _, r := range requests {
+		next, ok := r.cancelled(replacedBy, tx.Now())
+		if !ok {
+			continue
+		}
+		if by.Type == "person" && replacedBy == "" {
+			next.By = Decider{ID: by.ID, Name: by.Name, Via: by.Via}
+		}
+		if _, err := save(tx, next, "request.cancelled", by); err != nil {
+			return err
+		}
+	}
+	return nil
+}
