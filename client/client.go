@@ -87,7 +87,11 @@ func (c *Client) Audit(ctx context.Context, cursor string) (Page[Event], error) 
 
 func requestPath(id string) string { return "/v1/requests/" + url.PathEscape(cmp.Or(id, "-")) }
 
-func post[Out, In any](ctx context.Context, c *Client, path string, in In, idempotencyKey string) (out Out, err error) {
+func post[Out, In any](ctx context.Context, c *Client, path string, in In, idempotencyKey string) (Out, error) {
+	return send[Out](ctx, c, http.MethodPost, path, in, idempotencyKey)
+}
+
+func send[Out, In any](ctx context.Context, c *Client, method, path string, in In, idempotencyKey string) (out Out, err error) {
 	body, err := encode(in)
 	if err != nil {
 		return out, err
@@ -96,7 +100,7 @@ func post[Out, In any](ctx context.Context, c *Client, path string, in In, idemp
 	if idempotencyKey != "" {
 		header.Set("Idempotency-Key", idempotencyKey)
 	}
-	return decode[Out](c.do(ctx, http.MethodPost, path, header, body))
+	return decode[Out](c.do(ctx, method, path, header, body))
 }
 
 func (c *Client) do(ctx context.Context, method, path string, header http.Header, body []byte) (io.ReadCloser, error) {
@@ -134,8 +138,8 @@ func decode[T any](body io.ReadCloser, err error) (out T, _ error) {
 		return out, fmt.Errorf("read the gateway's answer: %w", err)
 	}
 	// Another server's 200, such as a sign-in page, must not pass for success.
-	var marks struct{ ID, Items json.RawMessage }
-	if json.Unmarshal(data, &marks) != nil || marks.ID == nil && marks.Items == nil || json.Unmarshal(data, &out) != nil {
+	var marks struct{ ID, Items, Status json.RawMessage }
+	if json.Unmarshal(data, &marks) != nil || marks.ID == nil && marks.Items == nil && marks.Status == nil || json.Unmarshal(data, &out) != nil {
 		var zero T
 		return zero, &Error{Status: http.StatusOK, Detail: "the server did not answer as a gateway does; check its address"}
 	}

@@ -14,21 +14,24 @@ const (
 	Pending   State = "pending"
 	Approved  State = "approved"
 	Denied    State = "denied"
+	Answered  State = "answered"
 	Expired   State = "expired"
 	Cancelled State = "cancelled"
 )
 
 // NewRequest is what an agent asks. Only Title is required.
 type NewRequest struct {
-	Kind        string            `json:"kind,omitempty" doc:"The default, and so far the only kind, is approval."`
+	Kind        string            `json:"kind,omitempty" doc:"approval or questions. The default is approval, unless there are questions."`
 	Title       string            `json:"title" doc:"The question, in up to 200 characters."`
 	Detail      string            `json:"detail,omitempty" doc:"Plain text to show under the title."`
 	Tool        *Tool             `json:"tool,omitempty"`
 	Command     *Command          `json:"command,omitempty"`
+	Questions   []Question        `json:"questions,omitempty" doc:"Up to 10."`
 	Links       []string          `json:"links,omitempty" doc:"Up to 10 http or https addresses."`
 	Attachments []string          `json:"attachments,omitempty" doc:"Up to 10 ids from POST /v1/attachments."`
 	Labels      map[string]string `json:"labels,omitempty" doc:"Up to 50 names and values, shown on the card."`
 	Metadata    json.RawMessage   `json:"metadata,omitempty" doc:"Any JSON, up to 16 KiB. It is echoed and never shown."`
+	TaskID      string            `json:"task_id,omitempty" doc:"The agent's task that asks. Its audience is then the default for to."`
 	To          []string          `json:"to,omitempty" doc:"Who may decide: people's names, or room:NAME. The default is the agent's owner, or else the workspace's owners."`
 	RequestedBy string            `json:"requested_by,omitempty" doc:"On whose behalf the agent asks."`
 	Group       string            `json:"group,omitempty" doc:"The request withdraws this agent's older pending ones in the same group."`
@@ -59,7 +62,7 @@ type Origin struct {
 // Request is a request as it is now. Credentials in its content are masked.
 type Request struct {
 	ID            string    `json:"id"`
-	State         State     `json:"state" doc:"pending, approved, denied, expired or cancelled. More may be added."`
+	State         State     `json:"state" doc:"pending, approved, denied, answered, expired or cancelled. More may be added."`
 	Revision      int64     `json:"revision" doc:"Rises with every change but those of deliveries."`
 	Agent         string    `json:"agent" doc:"The name of the agent that asked."`
 	Digest        string    `json:"digest" doc:"SHA-256 of the content as it was sent."`
@@ -73,20 +76,23 @@ type Request struct {
 	Detail      string            `json:"detail,omitempty"`
 	Tool        *Tool             `json:"tool,omitempty"`
 	Command     *Command          `json:"command,omitempty"`
+	Questions   []Question        `json:"questions,omitempty"`
 	Links       []string          `json:"links,omitempty"`
 	Attachments []Attachment      `json:"attachments,omitempty"`
 	Labels      map[string]string `json:"labels,omitempty"`
 	Metadata    json.RawMessage   `json:"metadata,omitempty"`
+	TaskID      string            `json:"task_id,omitempty"`
 	To          []string          `json:"to,omitempty"`
 	RequestedBy string            `json:"requested_by,omitempty"`
 	Group       string            `json:"group,omitempty"`
 	Origin      *Origin           `json:"origin,omitempty"`
 
-	Deliveries []Delivery `json:"deliveries" doc:"One for each chat room. The inbox needs none."`
-	Decision   *Decision  `json:"decision,omitempty"`
+	Deliveries []Delivery        `json:"deliveries" doc:"One for each chat room. The inbox needs none."`
+	Decision   *Decision         `json:"decision,omitempty"`
+	Answers    map[string]Answer `json:"answers,omitzero" doc:"For questions: those locked so far, by id."`
 }
 
-// Decision says who approved or denied a request.
+// Decision says who approved, denied or answered a request.
 type Decision struct {
 	By     Actor     `json:"by"`
 	Via    string    `json:"via" doc:"inbox, api or a platform's name."`
@@ -138,8 +144,9 @@ type Attachment struct {
 
 // NewNotification is a message that needs no answer.
 type NewNotification struct {
-	Text string   `json:"text" doc:"Plain text, up to 32,000 characters."`
-	To   []string `json:"to,omitempty"`
+	Text   string   `json:"text" doc:"Plain text, up to 32,000 characters."`
+	TaskID string   `json:"task_id,omitempty" doc:"A reply to the message then steers this task."`
+	To     []string `json:"to,omitempty"`
 }
 
 // Notification is a message that the gateway has stored.
@@ -147,6 +154,7 @@ type Notification struct {
 	ID         string     `json:"id"`
 	Agent      string     `json:"agent"`
 	Text       string     `json:"text"`
+	TaskID     string     `json:"task_id,omitempty"`
 	CreatedAt  time.Time  `json:"created_at"`
 	Deliveries []Delivery `json:"deliveries"`
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/steering"
 	"github.com/gateway/gateway/store"
 )
 
@@ -29,6 +30,7 @@ func init() {
 type Options struct {
 	DB       *store.DB
 	Consent  *consent.Service
+	Steering *steering.Service
 	Statuses func() []mediation.Status
 	Version  string
 	Logger   *slog.Logger
@@ -51,9 +53,14 @@ func New(opts Options) http.Handler {
 	// The documentation page would load scripts from elsewhere, and the hooks would add a field to every body.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 
+	describeUnions(config.Components.Schemas)
+
 	mux := http.NewServeMux()
 	s := &service{Options: opts, huma: humago.New(mux, config)}
 	s.addRequests()
+	s.addAnswers()
+	s.addTasks()
+	s.addMessages()
 	s.addNotifications()
 	s.addAttachments()
 	s.addEvents()
@@ -116,7 +123,7 @@ func (s *service) admit(r route) func(huma.Context, func(huma.Context)) {
 
 func refuseRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost} {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut} {
 		other := r.Clone(r.Context())
 		other.Method = method
 		if _, pattern := mux.Handler(other); pattern != "/" {

@@ -8,8 +8,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/store"
 )
 
@@ -30,13 +30,13 @@ type uploadInput struct {
 
 func (s *service) upload(ctx context.Context, in *uploadInput) (*reply[client.Attachment], error) {
 	data, _ := ctx.Value(fileKey{}).([]byte)
-	file, err := as(ctx, s.DB.Write, consent.NewUpload(in.Name, data).Store)
+	file, err := as(ctx, s.DB.Write, files.NewUpload(in.Name, data).Store)
 	return &reply[client.Attachment]{Body: client.Attachment(file)}, err
 }
 
 func (s *service) download(ctx context.Context, in *idInput) (*huma.StreamResponse, error) {
 	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*huma.StreamResponse, error) {
-		file, data, err := consent.Download(tx, who, in.ID)
+		file, data, err := files.Download(tx, who, in.ID)
 		return &huma.StreamResponse{Body: func(out huma.Context) {
 			out.SetHeader("Content-Type", "application/octet-stream")
 			out.SetHeader("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))

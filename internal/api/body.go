@@ -32,6 +32,8 @@ type bodyRule int
 const (
 	noBody bodyRule = iota
 	jsonBody
+	// optionalBody is JSON, or nothing for an empty object.
+	optionalBody
 	fileBody
 )
 
@@ -55,12 +57,15 @@ func (rule bodyRule) read(ctx context.Context, w http.ResponseWriter, r *http.Re
 	case fileBody:
 		data, err := readAll(w, r, maxFile, fileTimeout)
 		return context.WithValue(ctx, fileKey{}, data), err
-	case jsonBody:
+	case jsonBody, optionalBody:
 		data, err := readAll(w, r, maxJSON, jsonTimeout)
 		if err != nil {
 			return ctx, err
 		}
 		data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
+		if rule == optionalBody && len(bytes.TrimSpace(data)) == 0 {
+			data = []byte("{}")
+		}
 		// `curl -d` calls JSON a form, and with bearer tokens no browser can be tricked by that.
 		r.Header.Set("Content-Type", "application/json")
 		r.Body = io.NopCloser(bytes.NewReader(data))

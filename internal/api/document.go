@@ -5,19 +5,43 @@ import (
 	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/gateway/gateway/client"
 )
 
 // documentProblems says that any status may be a refusal, and that a create may also be a 200.
 func documentProblems(doc *huma.OpenAPI, r route) {
-	op := doc.Paths[r.path].Get
-	if r.method == http.MethodPost {
-		op = doc.Paths[r.path].Post
-	}
+	path := doc.Paths[r.path]
+	op := map[string]*huma.Operation{http.MethodGet: path.Get, http.MethodPost: path.Post, http.MethodPut: path.Put}[r.method]
 	schema := doc.Components.Schemas.Schema(reflect.TypeFor[problem](), true, "")
 	op.Responses["default"] = &huma.Response{Description: "A refusal.", Content: map[string]*huma.MediaType{problemType: {Schema: schema}}}
 	if created := op.Responses["201"]; created != nil && r.body == jsonBody {
 		op.Responses["200"] = &huma.Response{Description: "The idempotency key was known; this is what it made.", Content: created.Content}
 	}
+}
+
+// describeUnions gives huma the schemas of the types whose JSON has several forms.
+func describeUnions(schemas huma.Registry) {
+	schemas.RegisterTypeAlias(reflect.TypeFor[client.Choice](), reflect.TypeFor[choiceSchema]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[client.Answer](), reflect.TypeFor[answerSchema]())
+}
+
+type choiceSchema struct{}
+
+func (choiceSchema) Schema(huma.Registry) *huma.Schema {
+	text := func() *huma.Schema { return &huma.Schema{Type: huma.TypeString} }
+	object := &huma.Schema{
+		Type: huma.TypeObject, Required: []string{"value"}, AdditionalProperties: false,
+		Properties: map[string]*huma.Schema{"value": text(), "label": text(), "description": text()},
+	}
+	return &huma.Schema{OneOf: []*huma.Schema{text(), object}}
+}
+
+type answerSchema struct{}
+
+func (answerSchema) Schema(huma.Registry) *huma.Schema {
+	// With no type it takes null too, and what else it takes is checked with a better message.
+	return &huma.Schema{Description: "A text, a list of texts, or null to skip the question."}
 }
 
 // allowNewFields lets replies grow. A schema that input is checked against stays closed.

@@ -100,6 +100,8 @@ func fieldOf(detail *huma.ErrorDetail) fault.Field {
 		reason = "is required"
 	} else if reason == "unexpected property" {
 		reason = "is not a known field"
+	} else if strings.Contains(name, ".choices[") {
+		reason = "must be a string, or an object with a value and perhaps a label and a description"
 	}
 	return fault.Field{Name: cmp.Or(name, "body"), Reason: reason}
 }

@@ -2,14 +2,14 @@ package api
 
 import (
 	"context"
-	"math"
+	"errors"
 	"net/http"
 	"time"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/store"
 )
 
@@ -39,30 +39,38 @@ type createInput[T any] struct {
 }
 
 func (s *service) createRequest(ctx context.Context, in *createInput[client.NewRequest]) (*creation[client.Request], error) {
-	var files []consent.Attachment
+	var attached []files.Attachment
 	if len(in.Body.Attachments) > 0 {
 		var err error
-		files, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) ([]consent.Attachment, error) {
-			return consent.Uploaded(tx, *who.Agent, in.Body.Attachments)
+		attached, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) ([]files.Attachment, error) {
+			return files.Uploaded(tx, who, in.Body.Attachments)
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	draft, err := consent.NewDraft(content(in.Body, files), seconds(in.Body.ExpiresIn))
+	asked, err := content(in.Body, attached)
+	if err != nil {
+		return nil, err
+	}
+	draft, err := consent.NewDraft(asked, seconds(in.Body.ExpiresIn))
 	if err != nil {
 		return nil, err
 	}
 	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Request], error) {
 		r, created, err := s.Consent.Create(tx, *who.Agent, draft, in.Key)
-		return createdIf(created, Request(r)), err
+		if err != nil {
+			return nil, err
+		}
+		out, err := Request(tx, r)
+		return createdIf(created, out), err
 	})
 }
 
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
 
 type listInput struct {
-	State  string `query:"state" enum:"pending,approved,denied,expired,cancelled"`
+	State  string `query:"state" enum:"pending,approved,denied,answered,expired,cancelled"`
 	Cursor string `query:"cursor" doc:"The value of next from the page before."`
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
@@ -70,7 +78,12 @@ type listInput struct {
 func (s *service) listRequests(ctx context.Context, in *listInput) (*reply[client.Page[client.Request]], error) {
 	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Page[client.Request]], error) {
 		requests, next, err := consent.List(tx, who, consent.Page{State: consent.State(in.State), Cursor: in.Cursor, Limit: in.Limit})
-		return page(requests, next, Request), err
+		list := page(requests, next, func(r consent.Request) client.Request {
+			out, wireErr := Request(tx, r)
+			err = errors.Join(err, wireErr)
+			return out
+		})
+		return list, err
 	})
 }
 
@@ -87,46 +100,38 @@ func (in *getInput) satisfiedBy(r consent.Request) bool {
 	return r.State != consent.Pending
 }
 
-func (s *service) getRequest(ctx context.Context, in *getInput) (*reply[client.Request], error) {
-	if math.IsNaN(in.Wait) {
-		return nil, fault.Invalid("wait", "must be a number of seconds")
-	}
-	watch := s.DB.Watch(consent.Topic(in.ID))
-	defer watch.Stop()
-	waiting, stop := context.WithTimeout(ctx, seconds(in.Wait))
-	defer stop()
-
-	var r consent.Request
-	var byItsAgent bool
-	read := func() (err error) {
-		r, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (consent.Request, error) {
+func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[client.Request], err error) {
+	var (
+		r     consent.Request
+		leave func(settled, hungUp bool)
+	)
+	defer func() {
+		if leave != nil {
+			leave(r.ID != "" && r.State != consent.Pending, ctx.Err() != nil)
+		}
+	}()
+	err = s.await(ctx, consent.Topic(in.ID), in.Wait, func() (done bool, ownTask string, err error) {
+		var byItsAgent bool
+		out, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
 			byItsAgent = who.Agent != nil
-			return consent.Get(tx, who, in.ID)
+			r, err = consent.Get(tx, who, in.ID)
+			return requestReply(tx)(r, err)
 		})
-		return err
-	}
-	err := read()
-	if err == nil && byItsAgent && in.Wait > 0 && r.State == consent.Pending {
-		leave := s.Consent.Attend(ctx, r)
-		defer func() { leave(r.State != consent.Pending && r.State != "", ctx.Err() != nil) }()
-	}
-	for err == nil && !in.satisfiedBy(r) && waiting.Err() == nil {
-		watch.Wait(waiting, time.Time{})
-		err = read()
-	}
-	return &reply[client.Request]{Body: Request(r)}, err
+		if err != nil || !byItsAgent {
+			return in.satisfiedBy(r), "", err
+		}
+		if leave == nil && in.Wait > 0 && r.State == consent.Pending {
+			leave = s.Consent.Attend(ctx, r)
+		}
+		return in.satisfiedBy(r), r.TaskID, nil
+	})
+	return out, err
 }
 
-type decideInput struct {
-	ID   string `path:"id"`
-	Body client.NewDecision
-}
-
-func (s *service) decideRequest(ctx context.Context, in *decideInput) (*reply[client.Request], error) {
+func (s *service) decideRequest(ctx context.Context, in *bodyInput[client.NewDecision]) (*reply[client.Request], error) {
 	d := consent.Decision{Action: consent.Action(in.Body.Action), Via: "api", Reason: in.Body.Reason, Until: in.Body.Until, Digest: in.Body.Digest}
 	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
-		r, err := s.Consent.Decide(tx, *who.Person, in.ID, d)
-		return &reply[client.Request]{Body: Request(r)}, err
+		return requestReply(tx)(s.Consent.Decide(tx, *who.Person, in.ID, d))
 	})
 }
 
@@ -136,7 +141,6 @@ type idInput struct {
 
 func (s *service) cancelRequest(ctx context.Context, in *idInput) (*reply[client.Request], error) {
 	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
-		r, err := consent.Cancel(tx, *who.Agent, in.ID)
-		return &reply[client.Request]{Body: Request(r)}, err
+		return requestReply(tx)(consent.Cancel(tx, *who.Agent, in.ID))
 	})
 }

@@ -3,39 +3,80 @@ package api
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/clarify"
+	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
 // Request returns a request in its wire form.
-func Request(r consent.Request) client.Request {
+func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 	c := r.Content
 	out := client.Request{
 		ID: r.ID, State: client.State(r.State), Revision: r.Revision, Agent: r.AgentName, Digest: r.Digest,
 		CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt, DeferredUntil: r.DeferredUntil, SuccessorID: r.SuccessorID,
 		Kind: c.Kind, Title: c.Title, Detail: c.Detail, Tool: (*client.Tool)(c.Tool), Command: (*client.Command)(c.Command),
-		Links: c.Links, Labels: c.Labels, Metadata: c.Metadata, To: c.To, RequestedBy: c.RequestedBy, Group: c.Group,
+		Links: c.Links, Labels: c.Labels, Metadata: c.Metadata, TaskID: r.TaskID, To: c.To, RequestedBy: c.RequestedBy, Group: c.Group,
 		Origin: (*client.Origin)(c.Origin), Deliveries: deliveries(r.Deliveries),
 	}
-	for _, file := range c.Attachments {
-		out.Attachments = append(out.Attachments, client.Attachment(file))
+	if len(c.Attachments) > 0 {
+		out.Attachments = attachments(c.Attachments)
 	}
-	if r.State == consent.Approved || r.State == consent.Denied {
+	if r.State == consent.Approved || r.State == consent.Denied || r.State == consent.Answered {
 		by := client.Actor{Type: "person", ID: r.By.ID, Name: r.By.Name}
 		out.Decision = &client.Decision{By: by, Via: r.By.Via, At: r.ClosedAt, Reason: r.Reason}
+	}
+	if c.Kind != consent.KindQuestions {
+		return out, nil
+	}
+	answers, err := clarify.Answers(tx, r)
+	err = errors.Join(err, convert(c.Questions, &out.Questions), convert(answers, &out.Answers))
+	return out, err
+}
+
+// convert goes between a wire type and its twin in the core, where their JSON has a form of its own.
+func convert[From, To any](from From, to *To) error {
+	encoded, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(encoded, to)
+}
+
+// requestReply wraps the result of a call that returns a request.
+func requestReply(tx *store.Tx) func(consent.Request, error) (*reply[client.Request], error) {
+	return func(r consent.Request, err error) (*reply[client.Request], error) {
+		if err != nil {
+			return nil, err
+		}
+		out, err := Request(tx, r)
+		return &reply[client.Request]{Body: out}, err
+	}
+}
+
+func attachments(all []files.Attachment) []client.Attachment {
+	out := make([]client.Attachment, len(all))
+	for i, file := range all {
+		out[i] = client.Attachment(file)
 	}
 	return out
 }
 
-func content(in client.NewRequest, files []consent.Attachment) consent.Content {
-	return consent.Content{
+func content(in client.NewRequest, attached []files.Attachment) (consent.Content, error) {
+	c := consent.Content{
 		Kind: in.Kind, Title: in.Title, Detail: in.Detail, Tool: (*consent.Tool)(in.Tool), Command: (*consent.Command)(in.Command),
-		Links: in.Links, Attachments: files, Labels: in.Labels, Metadata: absentIfNull(in.Metadata), To: in.To,
+		Links: in.Links, Attachments: attached, TaskID: in.TaskID, Labels: in.Labels, Metadata: absentIfNull(in.Metadata), To: in.To,
 		RequestedBy: in.RequestedBy, Group: in.Group, Origin: (*consent.Origin)(in.Origin),
 	}
+	if len(in.Questions) == 0 {
+		return c, nil
+	}
+	err := convert(in.Questions, &c.Questions)
+	return c, err
 }
 
 func absentIfNull(value json.RawMessage) json.RawMessage {
@@ -58,10 +99,10 @@ func event(e store.Event) client.Event {
 	return client.Event{ID: e.Number, Type: e.Type, Subject: e.Subject, At: e.At, Actor: actor, Via: e.Actor.Via, Data: e.Data}
 }
 
-func page[From, To any](items []From, next string, convert func(From) To) *reply[client.Page[To]] {
+func page[From, To any](items []From, next string, wire func(From) To) *reply[client.Page[To]] {
 	p := client.Page[To]{Items: make([]To, len(items))}
 	for i, item := range items {
-		p.Items[i] = convert(item)
+		p.Items[i] = wire(item)
 	}
 	if next != "" {
 		p.Next = &next

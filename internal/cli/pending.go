@@ -52,8 +52,9 @@ func list[T any](items []T) client.Page[T] { return client.Page[T]{Items: append
 
 func pendingInHome(tx *store.Tx, workspace string) (open []client.Request, err error) {
 	requests, err := consent.AllPending(tx, workspace)
-	for _, r := range requests {
-		open = append(open, api.Request(r))
+	open = make([]client.Request, len(requests))
+	for i := 0; err == nil && i < len(requests); i++ {
+		open[i], err = api.Request(tx, requests[i])
 	}
 	return open, err
 }

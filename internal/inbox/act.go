@@ -40,7 +40,7 @@ func (a answer) send(w http.ResponseWriter, status int) {
 }
 
 func (in *inbox) press(w http.ResponseWriter, r *http.Request) error {
-	return in.act(w, r, "", in.Consent.Press)
+	return in.act(w, r, "", in.Hub.Press)
 }
 
 func (in *inbox) reply(w http.ResponseWriter, r *http.Request) error {
@@ -49,7 +49,7 @@ func (in *inbox) reply(w http.ResponseWriter, r *http.Request) error {
 	if !utf8.ValidString(text) {
 		return fault.New(fault.MalformedBody, "That text is not valid UTF-8. Nothing was changed.")
 	}
-	return in.act(w, r, text, in.Consent.Reply)
+	return in.act(w, r, text, in.Hub.Reply)
 }
 
 // act hands a card's own button data to the code that chat presses reach.
@@ -74,7 +74,7 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply 
 		}
 		if result.Refused && text != "" && !fromScript(r) {
 			// The page that holds the text is about to be replaced.
-			result.Prompt = &mediation.Prompt{Verb: action.Verb}
+			result.Prompt = &mediation.Prompt{Verb: action.Verb, Arg: action.Arg}
 		}
 		if result.Prompt != nil {
 			asking, err = v.promptPage(action, *result.Prompt)
@@ -113,7 +113,7 @@ func (v visit) promptPage(a mediation.Action, prompt mediation.Prompt) (page, er
 	}
 	view := &promptView{
 		Instruction: prompt.Instruction, Placeholder: prompt.Placeholder, Submit: "Send", Draft: a.Text,
-		Button: mediation.ButtonData(prompt.Verb, a.Subject, a.Arg), Form: form{v.formToken(), back(v.http)},
+		Button: mediation.ButtonData(prompt.Verb, a.Subject, prompt.Arg), Form: form{v.formToken(), back(v.http)},
 	}
 	// The note's own instruction speaks of replying to a message.
 	if prompt.Verb == consent.NoteVerb {

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -21,7 +22,7 @@ type cardView struct {
 	At           moment
 	Body, Status []blockView
 	Links        []card.Link
-	Files        []consent.Attachment
+	Files        []files.Attachment
 	Buttons      []buttonView
 	Troubles     []mediation.Delivery
 	SuccessorID  string
@@ -64,8 +65,8 @@ func isDeferred(r consent.Request) bool {
 	return r.State == consent.Pending && !r.DeferredUntil.IsZero()
 }
 
-func (v visit) requestCard(r consent.Request, back string) cardView {
-	c := r.Card(v.zone, v.tx.Now())
+func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
+	c, err := v.consent.Card(v.tx, r, v.zone)
 	if r.TakesReasonFrom(v.person) {
 		c.Buttons = append(c.Buttons, []card.Button{{Label: "Add a reason", Data: mediation.ButtonData(consent.NoteVerb, r.ID, "")}})
 	}
@@ -83,7 +84,7 @@ func (v visit) requestCard(r consent.Request, back string) cardView {
 			view.Troubles = append(view.Troubles, readable(d))
 		}
 	}
-	return view
+	return view, err
 }
 
 // readable prepares a delivery's text, part of which a platform wrote.

@@ -22,6 +22,8 @@ const via = "inbox"
 type Options struct {
 	DB      *store.DB
 	Consent *consent.Service
+	// Hub takes presses and replies to the same code as a chat's.
+	Hub *mediation.Hub
 	// Platforms lists every platform that this build can connect, and Statuses those that are on.
 	Platforms []mediation.Platform
 	Statuses  func() []mediation.Status

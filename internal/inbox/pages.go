@@ -10,6 +10,7 @@ import (
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/notice"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
@@ -117,7 +118,10 @@ func (in *inbox) openPage(v visit) (page, error) {
 	}
 	slices.SortFunc(requests, func(a, b consent.Request) int { return strings.Compare(b.ID, a.ID) })
 	for _, r := range requests {
-		c := v.requestCard(r, self)
+		c, err := v.requestCard(r, self)
+		if err != nil {
+			return page{}, err
+		}
 		c.Leaving = r.State != consent.Pending
 		if (isDeferred(r) || c.Leaving) && !slices.Contains(above, r.ID) {
 			view.Deferred = append(view.Deferred, c)
@@ -143,7 +147,10 @@ func historyPage(v visit) (page, error) {
 	requests, next, err := consent.History(v.tx, v.person, v.cursor(), pastPageSize)
 	view, self := &historyView{Paging: v.paging("/history", next)}, pageAt("/history", v.cursor())
 	for _, r := range requests {
-		c := v.requestCard(r, self)
+		c, err := v.requestCard(r, self)
+		if err != nil {
+			return page{}, err
+		}
 		view.Rows = append(view.Rows, historyRow{cardView: c, Title: c.title(), Agent: r.AgentName})
 	}
 	return page{Title: "History", Tab: "history", Self: self, History: view}, err
@@ -186,8 +193,12 @@ func (v visit) requestPage(id string) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
+	c, err := v.requestCard(r, requestPath(r.ID))
+	if err != nil {
+		return page{}, err
+	}
 	events, err := store.EventsOf(v.tx, r.ID)
-	view := &requestView{Card: v.requestCard(r, requestPath(r.ID)), Digest: r.Digest, Timeline: v.timeline(events)}
+	view := &requestView{Card: c, Digest: r.Digest, Timeline: v.timeline(events)}
 	for _, d := range r.Deliveries {
 		view.Deliveries = append(view.Deliveries, readable(d))
 	}
@@ -197,11 +208,11 @@ func (v visit) requestPage(id string) (page, error) {
 // download never lets a browser show a file: an agent's HTML would run as the inbox.
 func (in *inbox) download(w http.ResponseWriter, r *http.Request) error {
 	var (
-		file consent.Attachment
+		file files.Attachment
 		data []byte
 	)
 	err := in.read(r, func(v visit) (err error) {
-		file, data, err = consent.Download(v.tx, v.caller(), r.PathValue("id"))
+		file, data, err = files.Download(v.tx, v.caller(), r.PathValue("id"))
 		return err
 	})
 	if err != nil {

@@ -15,11 +15,11 @@ import (
 )
 
 //go:embed templates static
-var files embed.FS
+var assets embed.FS
 
 // A gateway whose inbox is never opened does not pay for its templates.
 var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.ParseFS(files, "templates/*.html"))
+	return template.Must(template.ParseFS(assets, "templates/*.html"))
 })
 
 var errNotFound = fault.New(fault.NotFound, "There is nothing here, or it is not yours to see.")
@@ -91,7 +91,7 @@ func (in *inbox) fail(w http.ResponseWriter, r *http.Request, err error) {
 
 func serveStatic(w http.ResponseWriter, r *http.Request) error {
 	name := r.PathValue("name")
-	data, err := files.ReadFile("static/" + name)
+	data, err := assets.ReadFile("static/" + name)
 	if err != nil {
 		return errNotFound
 	}

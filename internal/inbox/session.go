@@ -22,6 +22,7 @@ var (
 
 // visit is a signed-in person's call, inside its transaction.
 type visit struct {
+	consent *consent.Service
 	tx      *store.Tx
 	http    *http.Request
 	person  directory.Person
@@ -67,7 +68,7 @@ func (in *inbox) signedIn(r *http.Request, fn func(visit) error) func(*store.Tx)
 		if !found {
 			return errSignedOut
 		}
-		return fn(visit{tx: tx, http: r, person: person, zone: person.Location(), session: session})
+		return fn(visit{consent: in.Consent, tx: tx, http: r, person: person, zone: person.Location(), session: session})
 	}
 }
 

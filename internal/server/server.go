@@ -23,12 +23,14 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/clarify"
 	"github.com/gateway/gateway/internal/api"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/inbox"
 	"github.com/gateway/gateway/internal/notice"
 	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/steering"
 	"github.com/gateway/gateway/store"
 )
 
@@ -62,6 +64,7 @@ type Server struct {
 	lock     *flock.Flock
 	listener net.Listener
 	consent  *consent.Service
+	steering *steering.Service
 	hub      *mediation.Hub
 
 	url, publicURL, key string
@@ -107,9 +110,17 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 		return nil, err
 	}
 	s.consent = consent.NewService(s.DB, consent.Options{PendingLimit: cfg.PendingLimit, AskerPatience: opts.AskerPatience, Logger: opts.Logger})
+	s.consent.Extend(clarify.Extension{})
+	s.steering = steering.NewService(s.DB, steering.Options{
+		Silence: cfg.TaskSilence, Logger: opts.Logger,
+		Fetch: func(ctx context.Context, platform, ref string, limit int64) ([]byte, error) {
+			return s.hub.Fetch(ctx, platform, ref, limit)
+		},
+	})
 	s.hub = mediation.NewHub(s.DB, mediation.Options{
 		Adapters: opts.Adapters,
-		Subjects: []mediation.Subject{s.consent, notice.Subject{}},
+		Subjects: append(s.steering.Subjects(), s.consent, notice.Subject{}),
+		Listener: s.steering,
 		Unpaced:  !cfg.DeliveryPace,
 		OnStatus: s.statusChanged,
 		Logger:   opts.Logger,
@@ -180,12 +191,14 @@ func (s *Server) statuses() []mediation.Status {
 
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
-	routes := api.New(api.Options{DB: s.DB, Consent: s.consent, Statuses: s.statuses, Version: s.opts.Version, Logger: s.opts.Logger})
+	routes := api.New(api.Options{
+		DB: s.DB, Consent: s.consent, Steering: s.steering, Statuses: s.statuses, Version: s.opts.Version, Logger: s.opts.Logger,
+	})
 	for _, path := range api.Paths() {
 		mux.Handle(path, routes)
 	}
 	mux.Handle("/", inbox.New(inbox.Options{
-		DB: s.DB, Consent: s.consent, Platforms: s.opts.Platforms, Statuses: s.statuses,
+		DB: s.DB, Consent: s.consent, Hub: s.hub, Platforms: s.opts.Platforms, Statuses: s.statuses,
 		Listen: s.listener.Addr().String(), PublicURL: s.opts.Config.PublicURL, Logger: s.opts.Logger,
 	}))
 	mux.HandleFunc("POST "+wakePath, func(w http.ResponseWriter, r *http.Request) {
@@ -219,6 +232,7 @@ func (s *Server) Run(ctx context.Context) error {
 	}
 	running.Go(func() { s.hub.Run(ctx) })
 	running.Go(func() { s.consent.Run(ctx) })
+	running.Go(func() { s.steering.Run(ctx) })
 	running.Go(func() {
 		<-ctx.Done()
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)

@@ -1,0 +1,188 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// TaskState is where a task stands.
+type TaskState string
+
+// The states of a task.
+const (
+	TaskActive TaskState = "active"
+	TaskSealed TaskState = "sealed"
+	// TaskCancelling means that a person has pressed Stop. The agent should wind up, and call FinishTask.
+	TaskCancelling TaskState = "cancelling"
+	TaskFinished   TaskState = "finished"
+	TaskCancelled  TaskState = "cancelled"
+)
+
+// NewTask describes a piece of an agent's work. Only Title is required.
+type NewTask struct {
+	Title    string `json:"title" doc:"Up to 200 characters."`
+	ParentID string `json:"parent_id,omitempty" doc:"One of the agent's own tasks, on whose card this one shows."`
+	Room     string `json:"room,omitempty" doc:"A project room. The default is the private chats of the agent's owner."`
+	Mode     string `json:"mode,omitempty" enum:"work,planning"`
+}
+
+// Task is a task as it is now.
+type Task struct {
+	ID         string    `json:"id"`
+	State      TaskState `json:"state" doc:"active, sealed, cancelling, finished or cancelled."`
+	Generation int64     `json:"generation" doc:"Counts the messages from people that it has accepted."`
+	Silent     bool      `json:"silent,omitempty" doc:"It counts as closed until its agent is heard from again."`
+	Agent      string    `json:"agent"`
+	Title      string    `json:"title"`
+	ParentID   string    `json:"parent_id,omitempty"`
+	Room       string    `json:"room,omitempty"`
+	Mode       string    `json:"mode"`
+	Latest     string    `json:"latest,omitempty" doc:"The line that its card shows."`
+	CreatedAt  time.Time `json:"created_at"`
+	EndedAt    time.Time `json:"ended_at,omitzero"`
+}
+
+// NewUpdate is what an agent has to say about its task.
+type NewUpdate struct {
+	Text string `json:"text" doc:"Markdown, up to 32,000 characters. One short line goes on the task's card; anything longer is also posted."`
+	Post bool   `json:"post,omitempty" doc:"Post even a short line, so that the person is notified."`
+}
+
+// Finish says how a task ends.
+type Finish struct {
+	Summary string `json:"summary,omitempty" doc:"A last update."`
+	Force   bool   `json:"force,omitempty" doc:"Finish past unread messages, whose receipts then say that they were never read."`
+}
+
+// NewMessage is something to say to a task.
+type NewMessage struct {
+	Text        string   `json:"text" required:"false" doc:"Up to 32,000 characters."`
+	Attachments []string `json:"attachments,omitempty" doc:"For a person: up to 10 ids from POST /v1/attachments."`
+	FromTask    string   `json:"from_task,omitempty" doc:"For an agent: its own task that speaks."`
+	SourceID    string   `json:"source_id,omitempty" doc:"Where the text came from. The same text from the same source is taken once."`
+}
+
+// Receipt says what has become of a message.
+type Receipt struct {
+	ID          string       `json:"id"`
+	Status      string       `json:"status" doc:"queued, read or unread; or, if it was refused, rejected or needs_manual_target."`
+	Reason      string       `json:"reason,omitempty" doc:"Why it was refused or never read, such as target_finished."`
+	Detail      string       `json:"detail,omitempty" doc:"The reason in plain words."`
+	FailedFiles []FailedFile `json:"failed_files,omitempty"`
+	Relays      []Relay      `json:"relays,omitempty" doc:"The messages in which its task has passed it on."`
+}
+
+// Accepted reports whether the message is in the mailbox or has been read.
+func (r Receipt) Accepted() bool { return r.Status == "queued" || r.Status == "read" }
+
+// FailedFile is a file from a chat that could not be fetched.
+type FailedFile struct {
+	Name  string `json:"name"`
+	Cause string `json:"cause"`
+}
+
+// Relay is a message in which a task has passed a person's message on.
+type Relay struct {
+	ID     string `json:"id"`
+	TaskID string `json:"task_id,omitempty"`
+	Status string `json:"status"`
+}
+
+// Mailbox holds the oldest messages that a task has not acknowledged.
+type Mailbox struct {
+	State      TaskState `json:"state"`
+	Generation int64     `json:"generation"`
+	Items      []Message `json:"items"`
+}
+
+// Message is an item in a mailbox.
+type Message struct {
+	ID          string       `json:"id"`
+	Issuer      string       `json:"issuer" doc:"owner for a person's message, task for another task's. Only the first carries a person's authority."`
+	From        string       `json:"from" doc:"The name of the person or agent."`
+	FromTask    string       `json:"from_task,omitempty"`
+	Text        string       `json:"text"`
+	Attachments []Attachment `json:"attachments"`
+	FailedFiles []FailedFile `json:"failed_files,omitempty"`
+	CreatedAt   time.Time    `json:"created_at"`
+}
+
+// Acknowledgement names the messages that an agent has taken in.
+type Acknowledgement struct {
+	IDs []string `json:"ids"`
+}
+
+// Seal names the generation that an agent has read.
+type Seal struct {
+	Generation int64 `json:"generation"`
+}
+
+func taskPath(id string) string { return "/v1/tasks/" + url.PathEscape(cmp.Or(id, "-")) }
+
+// StartTask makes a task, and shows its card.
+func (c *Client) StartTask(ctx context.Context, t NewTask, idempotencyKey string) (Task, error) {
+	return post[Task](ctx, c, "/v1/tasks", t, idempotencyKey)
+}
+
+// GetTask returns a task as it is now.
+func (c *Client) GetTask(ctx context.Context, id string) (Task, error) {
+	return decode[Task](c.do(ctx, http.MethodGet, taskPath(id), nil, nil))
+}
+
+// ListTasks returns a page of tasks, newest first. State and cursor may be empty.
+func (c *Client) ListTasks(ctx context.Context, state TaskState, cursor string) (Page[Task], error) {
+	query := url.Values{"state": {string(state)}, "cursor": {cursor}}
+	return decode[Page[Task]](c.do(ctx, http.MethodGet, "/v1/tasks?"+query.Encode(), nil, nil))
+}
+
+// UpdateTask reports progress.
+func (c *Client) UpdateTask(ctx context.Context, id string, u NewUpdate, idempotencyKey string) (Task, error) {
+	return post[Task](ctx, c, taskPath(id)+"/updates", u, idempotencyKey)
+}
+
+// Mailbox returns a task's unacknowledged messages. If there are none, it waits
+// up to the given time for one, or for the task to be stopped.
+func (c *Client) Mailbox(ctx context.Context, id string, wait time.Duration) (Mailbox, error) {
+	ctx, cancel := context.WithTimeout(ctx, wait+pollSlack)
+	defer cancel()
+	return decode[Mailbox](c.do(ctx, http.MethodGet, fmt.Sprintf("%s/mailbox?wait=%.3f", taskPath(id), wait.Seconds()), nil, nil))
+}
+
+// Acknowledge takes messages out of the mailbox, and tells their senders that they were read.
+func (c *Client) Acknowledge(ctx context.Context, id string, messageIDs ...string) (Task, error) {
+	return post[Task](ctx, c, taskPath(id)+"/mailbox/ack", Acknowledgement{IDs: append([]string{}, messageIDs...)}, "")
+}
+
+// SealTask closes the mailbox at the generation that was read, before a last step that must not be overtaken.
+func (c *Client) SealTask(ctx context.Context, id string, generation int64) (Task, error) {
+	return post[Task](ctx, c, taskPath(id)+"/seal", Seal{Generation: generation}, "")
+}
+
+// ReopenTask undoes SealTask.
+func (c *Client) ReopenTask(ctx context.Context, id string) (Task, error) {
+	return decode[Task](c.do(ctx, http.MethodPost, taskPath(id)+"/reopen", nil, nil))
+}
+
+// FinishTask ends a task. It is refused with the code unread_messages while a person's message waits.
+func (c *Client) FinishTask(ctx context.Context, id string, f Finish) (Task, error) {
+	return post[Task](ctx, c, taskPath(id)+"/finish", f, "")
+}
+
+// CancelTask stops a task, and withdraws its pending requests.
+func (c *Client) CancelTask(ctx context.Context, id string) (Task, error) {
+	return decode[Task](c.do(ctx, http.MethodPost, taskPath(id)+"/cancel", nil, nil))
+}
+
+// Send gives a message to a task. A refusal is a Receipt, not an error.
+func (c *Client) Send(ctx context.Context, id string, m NewMessage, idempotencyKey string) (Receipt, error) {
+	return post[Receipt](ctx, c, taskPath(id)+"/messages", m, idempotencyKey)
+}
+
+// GetReceipt returns a message's receipt as it is now.
+func (c *Client) GetReceipt(ctx context.Context, id, messageID string) (Receipt, error) {
+	return decode[Receipt](c.do(ctx, http.MethodGet, taskPath(id)+"/messages/"+url.PathEscape(messageID), nil, nil))
+}

@@ -1,0 +1,99 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/steering"
+	"github.com/gateway/gateway/steering/task"
+	"github.com/gateway/gateway/store"
+)
+
+func (s *service) addMessages() {
+	add(s, route{
+		method: http.MethodPost, path: "/v1/tasks/{id}/messages", id: "send-message", summary: "Steer a task; a refusal is a receipt too",
+		token: anyToken, body: jsonBody, status: http.StatusCreated,
+	}, s.sendMessage)
+	add(s, route{
+		method: http.MethodGet, path: "/v1/tasks/{id}/messages/{message}", id: "get-receipt", summary: "Read a message's receipt", token: anyToken,
+	}, s.getReceipt)
+	add(s, route{
+		method: http.MethodGet, path: "/v1/tasks/{id}/mailbox", id: "read-mailbox", summary: "Read a task's messages, or wait for one",
+		token: agentToken,
+	}, s.readMailbox)
+	add(s, route{
+		method: http.MethodPost, path: "/v1/tasks/{id}/mailbox/ack", id: "acknowledge-messages", summary: "Mark messages as read",
+		token: agentToken, body: jsonBody,
+	}, s.acknowledge)
+}
+
+func failedFiles(m steering.Message) (all []client.FailedFile) {
+	for _, file := range m.Failed {
+		all = append(all, client.FailedFile(file))
+	}
+	return all
+}
+
+func wireReceipt(r steering.Receipt) client.Receipt {
+	out := client.Receipt{ID: r.ID, Status: string(r.Status), Reason: string(r.Reason), Detail: r.Reason.Explain(), FailedFiles: failedFiles(r.Message)}
+	for _, relay := range r.Relays {
+		out.Relays = append(out.Relays, client.Relay{ID: relay.ID, TaskID: relay.TaskID, Status: string(relay.Status)})
+	}
+	return out
+}
+
+func (s *service) sendMessage(ctx context.Context, in *keyedInput[client.NewMessage]) (*creation[client.Receipt], error) {
+	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Receipt], error) {
+		r, created, err := s.Steering.Send(tx, who, in.ID, steering.Draft(in.Body), in.Key)
+		return createdIf(created, wireReceipt(r)), err
+	})
+}
+
+type receiptInput struct {
+	ID      string `path:"id"`
+	Message string `path:"message"`
+}
+
+func (s *service) getReceipt(ctx context.Context, in *receiptInput) (*reply[client.Receipt], error) {
+	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Receipt], error) {
+		r, err := steering.GetReceipt(tx, who, in.ID, in.Message)
+		return &reply[client.Receipt]{Body: wireReceipt(r)}, err
+	})
+}
+
+type mailboxInput struct {
+	ID   string  `path:"id"`
+	Wait float64 `query:"wait" minimum:"0" maximum:"3600" doc:"Seconds to wait for a message, or for the task to be stopped."`
+}
+
+func (s *service) readMailbox(ctx context.Context, in *mailboxInput) (*reply[client.Mailbox], error) {
+	var box client.Mailbox
+	err := s.await(ctx, task.Topic(in.ID), in.Wait, func() (done bool, ownTask string, err error) {
+		box, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Mailbox, error) {
+			t, messages, err := steering.Mailbox(tx, *who.Agent, in.ID)
+			done = len(messages) > 0 || t.MayGoOn() != nil
+			return client.Mailbox{State: client.TaskState(t.State), Generation: t.Generation, Items: page(messages, "", wireMessage).Body.Items}, err
+		})
+		return done, in.ID, err
+	})
+	return &reply[client.Mailbox]{Body: box}, err
+}
+
+func wireMessage(m steering.Message) client.Message {
+	out := client.Message{
+		ID: m.ID, Issuer: "owner", From: m.SenderName, FromTask: m.FromTask, Text: m.Text,
+		Attachments: attachments(m.Attachments), FailedFiles: failedFiles(m), CreatedAt: m.CreatedAt,
+	}
+	if m.FromTask != "" {
+		out.Issuer = "task"
+	}
+	return out
+}
+
+func (s *service) acknowledge(ctx context.Context, in *bodyInput[client.Acknowledgement]) (*reply[client.Task], error) {
+	return s.changeTask(ctx, func(tx *store.Tx, who directory.Caller) (task.Task, error) {
+		return steering.Acknowledge(tx, *who.Agent, in.ID, in.Body.IDs)
+	})
+}
