@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -41,7 +42,7 @@ func TestEventsInAThreadNameItsParentAndTheCard(t *testing.T) {
 	if want := []mediation.Message{
 		{Origin: from, ID: thread.Thread + "/" + command.ID, Unposted: true, Text: "/pair X"},
 		{Origin: from, ID: thread.Thread + "/" + reply.ID, Mention: true, Text: "because", ReplyTo: id, ReplyRef: "req_1"},
-	}; !slices.Equal(h.messages, want) {
+	}; !reflect.DeepEqual(h.messages, want) {
 		t.Errorf("the messages are %+v", h.messages)
 	}
 }

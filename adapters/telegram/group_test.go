@@ -1,6 +1,7 @@
 package telegram
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -79,7 +80,7 @@ func TestUpgradedGroupIsReportedBothWays(t *testing.T) {
 	upgraded, notice := r.tg.Upgrade(r.ann, old)
 	emulator.WaitAcked(t, r.tg, notice)
 	moved := heard{chat: old, movedTo: upgraded}
-	if taken, _, _ := r.in.snapshot(); !slices.Equal(taken, []heard{moved, moved}) {
+	if taken, _, _ := r.in.snapshot(); !reflect.DeepEqual(taken, []heard{moved, moved}) {
 		t.Errorf("the Receiver heard %+v", taken)
 	}
 	_, err := r.bot.Send(t.Context(), mediation.Destination{Chat: old}, approval())

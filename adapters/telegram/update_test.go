@@ -3,6 +3,7 @@ package telegram
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"testing"
 	"unicode/utf8"
 
@@ -136,7 +137,7 @@ func TestLosingAndRegainingAccessIsReported(t *testing.T) {
 		{func() emulator.Event { return r.tg.Unblock(r.ann) }, heard{chat: r.dm.Chat}},
 		{func() emulator.Event { return r.tg.Kick(r.ann, group) }, heard{chat: group, cause: "the bot was removed from the chat"}},
 	} {
-		if got, _ := r.hear(c.act); got != c.want {
+		if got, _ := r.hear(c.act); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("got %+v, want %+v", got, c.want)
 		}
 	}
