@@ -22,27 +22,34 @@ import (
 const meansConsent = "means consent"
 
 const exitStatuses = `Exit status: 0 approved, 1 denied, 2 usage or gateway error, 3 expired or
-withdrawn, 130 interrupted with the request still open.`
+withdrawn, 130 interrupted with the request still open. For a question, 0 is
+answered and 1 is skipped or dismissed. A task that was stopped gives 3.`
 
 type askFlags struct {
 	request          client.NewRequest
 	key, expires     string
 	labels, files    []string
 	noWait, noOrigin bool
+	question         questionFlags
 }
 
 func (a *app) askCommand() *cobra.Command {
 	var f askFlags
 	cmd := &cobra.Command{
 		Use:   "ask TITLE",
-		Short: "Ask for approval, and wait for the decision",
+		Short: "Ask for approval or for an answer, and wait",
 		Long: `Ask for approval, and wait for the decision. The wait outlasts a restart of the
 gateway. Ctrl-C withdraws the request, unless it has a --key.
+
+With --choice or --text it asks a question instead, and prints only the answer.
+A person may always give an answer that is none of the choices.
 
 ` + exitStatuses,
 		Example: `  gateway ask "Deploy api to production?" && ./deploy
   git diff | gateway ask "Commit this?" --detail - --expires 2h
   gateway ask "Apply the plan?" --attach plan.txt --key "apply-$BUILD_ID"
+  region=$(gateway ask "Which region?" --choice eu --choice us)
+  name=$(gateway ask "What should the release be called?" --text)
   gateway ask -- "$title_from_elsewhere"`,
 		Args:        one("TITLE"),
 		Annotations: map[string]string{meansConsent: "yes"},
@@ -55,6 +62,8 @@ gateway. Ctrl-C withdraws the request, unless it has a --key.
 		},
 	}
 	flags := cmd.Flags()
+	f.question.add(cmd)
+	flags.StringVar(&f.request.TaskID, "task", "", "the `id` of the task that asks; a reply to the card then steers it")
 	flags.StringVar(&f.request.Detail, "detail", "", "`text` to show under the title; - reads it from stdin")
 	flags.StringVar(&f.expires, "expires", "", "how long it stays open, as a `duration` such as 90s, 1h30m or 2d (default 1d)")
 	flags.StringVar(&f.key, "key", "", "asking again with this `key` continues the same request")
@@ -71,11 +80,14 @@ gateway. Ctrl-C withdraws the request, unless it has a --key.
 
 // complete fills in the parts of the request that the flags do not set directly.
 func (f *askFlags) complete(cmd *cobra.Command, a *app) (err error) {
-	if err := refuseEmpty(cmd, "to", "key", "expires"); err != nil {
+	if err := refuseEmpty(cmd, "to", "key", "expires", "task"); err != nil {
 		return err
 	}
-	if strings.ContainsFunc(f.key, unicode.IsControl) {
-		return usage(cmd, "--key cannot hold line breaks or other control characters")
+	if f.request.Questions, err = f.question.batch(cmd, f.request.Title); err != nil {
+		return err
+	}
+	if err := checkKey(cmd, f.key); err != nil {
+		return err
 	}
 	if f.expires != "" {
 		lifetime, err := config.ParseDuration(f.expires)
@@ -103,6 +115,13 @@ func (f *askFlags) complete(cmd *cobra.Command, a *app) (err error) {
 	}
 	f.request.Detail, err = a.textOrStdin(cmd.Context(), f.request.Detail)
 	return err
+}
+
+func checkKey(cmd *cobra.Command, key string) error {
+	if strings.ContainsFunc(key, unicode.IsControl) {
+		return usage(cmd, "--key cannot hold line breaks or other control characters")
+	}
+	return nil
 }
 
 func (a *app) ask(ctx context.Context, f askFlags) error {

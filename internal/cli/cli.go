@@ -1,7 +1,7 @@
 // Package cli holds the gateway's commands.
 //
 // Results go to stdout, and progress and logs to stderr. `ask` and `wait` exit 0
-// for an approval and for no failure, since scripts act on that.
+// for an approval or an answer and for no failure, since scripts act on that.
 package cli
 
 import (
@@ -17,7 +17,9 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
+	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -68,6 +70,12 @@ func Main(platforms []Platform) int {
 		return int(status)
 	}
 	fmt.Fprintln(a.stderr, "gateway:", strings.TrimSpace(card.Reveal(card.Mask(err.Error()))))
+	switch refusal, _ := errors.AsType[*client.Error](err); {
+	case refusal != nil && refusal.Code == "task_stopped":
+		return int(exitUndecided)
+	case refusal != nil && refusal.Code == "unread_messages":
+		return int(exitDenied)
+	}
 	return int(exitError)
 }
 
@@ -88,7 +96,7 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Ask:", []*cobra.Command{a.askCommand(), a.waitCommand(), a.notifyCommand(), a.pendingCommand()}},
+		{"Ask:", []*cobra.Command{a.askCommand(), a.waitCommand(), a.notifyCommand(), a.pendingCommand(), a.taskCommand()}},
 		{"Run and administer, on the gateway's machine:", []*cobra.Command{
 			a.serveCommand(), a.loginCommand(), a.platformCommand(), a.pairCommand(), a.unpairCommand(), a.personCommand(), a.tokenCommand(),
 		}},
@@ -164,6 +172,14 @@ func result[T any](a *app, value T, format string, args ...any) error {
 }
 
 func (a *app) progress(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }
+
+// verbatim returns somebody's text as it is, except to a terminal, which it could control.
+func (a *app) verbatim(text string) string {
+	if file, ok := a.stdout.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return card.Reveal(text)
+	}
+	return text
+}
 
 // table lines cells up. They may be anybody's text, so none can move the cursor.
 func table(rows [][]string) string {

@@ -94,18 +94,30 @@ func (t homeTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 // is unknown. An attempt that has begun is seen through even if ctx ends, so that
 // the caller learns what there is to undo.
 func persist[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
+	return persistFrom(ctx, 1, call)
+}
+
+// followUp is persist for a gateway that has answered before, and so is restarting if it is away.
+func followUp[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
+	return persistFrom(ctx, 2, call)
+}
+
+func persistFrom[T any](ctx context.Context, attempt int, call func(context.Context) (T, error)) (T, error) {
 	giveUp := time.Now().Add(retryFor)
-	for attempt := 1; ; attempt++ {
+	for ; ; attempt++ {
 		callCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 		value, err := call(callCtx)
 		cancel()
-		// A proxy's 5xx says nothing of what the gateway did.
-		refusal, refused := errors.AsType[*client.Error](err)
-		refused = refused && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusRequestTimeout
-		if err == nil || refused || attempt == 1 && neverSent(err) || time.Now().After(giveUp) || !backoff.Sleep(ctx, retry.Delay(attempt)) {
+		if err == nil || refused(err) || attempt == 1 && neverSent(err) || time.Now().After(giveUp) || !backoff.Sleep(ctx, retry.Delay(attempt)) {
 			return value, explain(err)
 		}
 	}
+}
+
+// refused leaves out a proxy's 5xx, which says nothing of what the gateway did.
+func refused(err error) bool {
+	refusal, ok := errors.AsType[*client.Error](err)
+	return ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusRequestTimeout
 }
 
 func neverSent(err error) bool {

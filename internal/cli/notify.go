@@ -21,7 +21,7 @@ func (a *app) notifyCommand() *cobra.Command {
   tail -n 20 build.log | gateway notify - --to owner`,
 		Args: one("TEXT"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := refuseEmpty(cmd, "to"); err != nil {
+			if err := refuseEmpty(cmd, "to", "task"); err != nil {
 				return err
 			}
 			if message.Text, err = a.textOrStdin(cmd.Context(), args[0]); err != nil {
@@ -44,5 +44,6 @@ func (a *app) notifyCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringSliceVar(&message.To, "to", nil, "the `names` of those who get it (default: the agent's owner, or the owners)")
+	cmd.Flags().StringVar(&message.TaskID, "task", "", "the `id` of the task that speaks; a reply to the message then steers it")
 	return cmd
 }

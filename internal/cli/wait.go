@@ -16,8 +16,13 @@ import (
 func (a *app) waitCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "wait ID",
-		Short: "Wait for the decision on a request",
-		Long:  "Wait for the decision on a request. Ctrl-C leaves the request open.\n\n" + exitStatuses,
+		Short: "Wait for the decision on a request, or for its answers",
+		Long: `Wait for the decision on a request. Ctrl-C leaves the request open.
+
+For questions it prints only the answers, in order, with an empty line for one
+that was skipped. Where an answer may have several lines, use --json.
+
+` + exitStatuses,
 		Example: `  id=$(gateway ask "Deploy api to production?" --no-wait)
   make build && gateway wait "$id" && ./deploy`,
 		Args:        one("ID"),
@@ -49,7 +54,11 @@ func (a *app) await(ctx context.Context, c *client.Client, r client.Request) (cl
 	if r.State != client.Pending {
 		return r, nil
 	}
-	a.progress("Waiting for a decision on %s, until %s. It is in the web inbox.", r.ID, clock(r.ExpiresAt))
+	awaited := "a decision on"
+	if len(r.Questions) > 0 {
+		awaited = "an answer to"
+	}
+	a.progress("Waiting for %s %s, until %s. It is in the web inbox.", awaited, r.ID, clock(r.ExpiresAt))
 	if len(r.Deliveries) == 0 {
 		a.progress("No chat is paired for it. `gateway login` opens the inbox, and `gateway pair` adds a chat.")
 	}
@@ -105,6 +114,9 @@ func clock(t time.Time) string { return t.Local().Format("Mon 2 Jan 15:04") }
 
 // report prints how a request ended, and returns the exit status for that.
 func (a *app) report(r client.Request) error {
+	if len(r.Questions) > 0 {
+		return a.reportAnswers(r)
+	}
 	text, status := fmt.Sprintf("Not approved: the request is %s.", r.State), error(exitUndecided)
 	switch {
 	case r.State == client.Approved && r.Decision != nil:
