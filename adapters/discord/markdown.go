@@ -3,6 +3,8 @@ package discord
 import (
 	"strings"
 	"unicode"
+
+	"github.com/gateway/gateway/mediation/card"
 )
 
 const (
@@ -41,6 +43,47 @@ func inline(line string) string {
 		}
 	}
 	return out.String()
+}
+
+// styled closes every style before a space at its edge, a line's end or code,
+// where clients disagree. Of two styles that touch, the second is left out, as
+// their delimiters would run together.
+func styled(spans []card.Span) string {
+	var out strings.Builder
+	closedAt := -1
+	for _, s := range spans {
+		for line := range strings.Lines(s.Text) {
+			core := strings.TrimSpace(line)
+			lead := len(line) - len(strings.TrimLeftFunc(line, unicode.IsSpace))
+			out.WriteString(line[:lead])
+			switch {
+			case s.Style.Code:
+				out.WriteString(inline(core))
+			case core == "" || s.Style == card.Style{} || out.Len() == closedAt:
+				out.WriteString(escape(core))
+			default:
+				out.WriteString(delimit(escape(core), s.Style))
+				closedAt = out.Len()
+			}
+			out.WriteString(line[lead+len(core):])
+		}
+	}
+	return out.String()
+}
+
+func delimit(s string, style card.Style) string {
+	switch {
+	case style.Bold && style.Italic:
+		s = "**_" + s + "_**"
+	case style.Bold:
+		s = "**" + s + "**"
+	case style.Italic:
+		s = "*" + s + "*"
+	}
+	if style.Strike {
+		s = "~~" + s + "~~"
+	}
+	return s
 }
 
 // box sets lines apart as code. A fence would end at three backticks and drop

@@ -46,12 +46,20 @@ func render(c card.Card) string {
 }
 
 func appendBlocks(lines []string, blocks []card.Block) []string {
-	for _, b := range blocks {
+	for i, b := range blocks {
 		if text := block(b); !adapterkit.Blank(text) {
+			// A code block brings its own margin.
+			if i > 0 && paragraphs(blocks[i-1].Kind, b.Kind) {
+				lines = append(lines, "")
+			}
 			lines = append(lines, text)
 		}
 	}
 	return lines
+}
+
+func paragraphs(a, b card.Kind) bool {
+	return (a == card.KindStyled || b == card.KindStyled) && a != card.KindCode && b != card.KindCode
 }
 
 func block(b card.Block) string {
@@ -59,6 +67,8 @@ func block(b card.Block) string {
 	switch {
 	case b.Kind == card.KindLine:
 		return sentence(b.Spans)
+	case b.Kind == card.KindStyled:
+		return styled(adapterkit.Inert(b.Spans))
 	case label == "" && adapterkit.Blank(b.Text):
 		return ""
 	case b.Text == "":

@@ -117,13 +117,16 @@ func layOut(c card.Card) *richText {
 
 // blocks writes one-line blocks close together, and sets the title apart.
 func (t *richText) blocks(blocks []card.Block, breaks int) {
-	for _, b := range blocks {
+	for i, b := range blocks {
 		if b.Label == "" && adapterkit.Blank(b.Text) && len(b.Spans) == 0 {
 			continue
 		}
+		if b.Kind == card.KindStyled && i > 0 {
+			breaks = 2
+		}
 		t.gap(breaks)
 		t.paragraph(b)
-		if breaks = 1; b.Kind == card.KindTitle {
+		if breaks = 1; b.Kind == card.KindTitle || b.Kind == card.KindStyled {
 			breaks = 2
 		}
 	}
@@ -138,6 +141,10 @@ func (t *richText) paragraph(b card.Block) {
 			} else {
 				t.write(s.Text, words)
 			}
+		}
+	case b.Kind == card.KindStyled:
+		for _, s := range adapterkit.Inert(b.Spans) {
+			t.write(s.Text, s.Style)
 		}
 	case b.Text == "":
 		t.write(b.Label+": (empty)", words)
@@ -154,12 +161,10 @@ func (t *richText) paragraph(b card.Block) {
 	}
 }
 
-type style int
-
-const (
-	words style = iota
-	bold
-	code
+var (
+	words = card.Style{}
+	bold  = card.Style{Bold: true}
+	code  = card.Style{Code: true}
 )
 
 // richText builds a rich text block. Its elements are literal, so there is nothing to escape.
@@ -183,17 +188,17 @@ func (t *richText) block(id string) slack.Block { return slack.NewRichTextBlock(
 
 func (t *richText) gap(breaks int) { t.breaks = breaks }
 
-func (t *richText) element(s string, how style) *slack.RichTextSectionTextElement {
+func (t *richText) element(s string, how card.Style) *slack.RichTextSectionTextElement {
 	t.width += adapterkit.Width(s)
 	t.visible = t.visible || !adapterkit.Blank(s)
 	e := slack.NewRichTextSectionTextElement(s, nil)
 	if how != words {
-		e.Style = &slack.RichTextSectionTextStyle{Bold: how == bold, Code: how == code}
+		e.Style = &slack.RichTextSectionTextStyle{Bold: how.Bold, Italic: how.Italic, Strike: how.Strike, Code: how.Code}
 	}
 	return e
 }
 
-func (t *richText) write(s string, how style) {
+func (t *richText) write(s string, how card.Style) {
 	if s == "" {
 		return // Slack refuses an empty element
 	}

@@ -28,17 +28,17 @@ func render(c card.Card) *text {
 
 // blocks writes one-line blocks close together and sets boxed ones apart.
 func (t *text) blocks(blocks []card.Block, breaks int) {
-	for _, b := range blocks {
+	for i, b := range blocks {
 		if isEmpty(b) {
 			continue
 		}
 		boxed := b.Kind == card.KindProse || b.Kind == card.KindCode || b.Kind == card.KindDiff
-		if boxed && b.Label != "" {
+		if boxed && b.Label != "" || b.Kind == card.KindStyled && i > 0 {
 			breaks = 2
 		}
 		t.gap(breaks)
 		t.block(b)
-		if breaks = 1; b.Kind == card.KindTitle {
+		if breaks = 1; b.Kind == card.KindTitle || b.Kind == card.KindStyled {
 			breaks = 2
 		}
 	}
@@ -62,6 +62,10 @@ func (t *text) block(b card.Block) {
 			} else {
 				t.write(s.Text)
 			}
+		}
+	case b.Kind == card.KindStyled:
+		for _, s := range adapterkit.Inert(b.Spans) {
+			t.styled(s)
 		}
 	case b.Text == "":
 		t.write(b.Label + ": (empty)")

@@ -7,6 +7,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"github.com/gateway/gateway/internal/adapterkit"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 const (
@@ -38,11 +39,14 @@ func (t *text) write(s string) {
 	t.width += adapterkit.Width(s)
 }
 
-func (t *text) mark(s string, e models.MessageEntity) {
-	e.Offset = t.width
+func (t *text) mark(s string, entities ...models.MessageEntity) {
+	start := t.width
 	t.write(s)
-	if !adapterkit.Blank(s) {
-		e.Length = t.width - e.Offset
+	if adapterkit.Blank(s) {
+		return
+	}
+	for _, e := range entities {
+		e.Offset, e.Length = start, t.width-start
 		t.entities = append(t.entities, e)
 	}
 }
@@ -54,6 +58,21 @@ func (t *text) pre(s, language string) {
 	t.mark(s, models.MessageEntity{Type: models.MessageEntityTypePre, Language: language})
 }
 
+func (t *text) styled(s card.Span) {
+	var entities []models.MessageEntity
+	add := func(wanted bool, kind models.MessageEntityType) {
+		if wanted {
+			entities = append(entities, models.MessageEntity{Type: kind})
+		}
+	}
+	add(s.Style.Bold, models.MessageEntityTypeBold)
+	// Telegram joins entities that touch, so even a piece of the label stays upright.
+	add(s.Style.Italic && !strings.Contains(refLabel, strings.TrimSpace(s.Text)), models.MessageEntityTypeItalic)
+	add(s.Style.Strike, models.MessageEntityTypeStrikethrough)
+	add(s.Style.Code, models.MessageEntityTypeCode)
+	t.mark(s.Text, entities...)
+}
+
 // gap ends the line, unless there is none yet. Two breaks leave a blank line.
 func (t *text) gap(breaks int) {
 	if t.width > 0 {
@@ -61,8 +80,8 @@ func (t *text) gap(breaks int) {
 	}
 }
 
-// ref ends the text with a card's Ref. Its label is the only thing ever set in
-// italics, and outside text cannot choose its entities, so it cannot pose as a Ref.
+// ref ends the text with a card's Ref. Outside text never gets that label in
+// italics, so it cannot pose as a Ref.
 func (t *text) ref(ref string) {
 	t.mark(refLabel, models.MessageEntity{Type: models.MessageEntityTypeItalic})
 	t.write(" ")

@@ -1,7 +1,87 @@
 // Package markdown turns an agent's Markdown into the blocks of a card.
+//
+// Only markup is dropped. Whatever a web page would hide, such as a link's
+// address, a comment or a table's surplus cells, is shown where it was written.
 package markdown
 
-import "github.com/gateway/gateway/mediation/card"
+import (
+	"strings"
+	"sync"
 
-// Blocks returns the text as blocks that show all of it.
-func Blocks(text string) []card.Block { return []card.Block{card.Prose("", text)} }
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+
+	"github.com/gateway/gateway/mediation/card"
+)
+
+// The parser's time grows with the square of these.
+const (
+	// maxDelimiters is for a run of lines that are not blank.
+	maxDelimiters = 4000
+	// maxMarkers is for the quotes and lists that one line opens.
+	maxMarkers = 50
+)
+
+// grammar is GitHub's, less HTML and link references, which so stay text. A
+// reference would also let a short text repeat a long address without limit.
+var grammar = sync.OnceValue(func() parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(
+			util.Prioritized(parser.NewSetextHeadingParser(), 1),
+			util.Prioritized(parser.NewThematicBreakParser(), 2),
+			util.Prioritized(parser.NewListParser(), 3),
+			util.Prioritized(parser.NewListItemParser(), 4),
+			util.Prioritized(parser.NewCodeBlockParser(), 5),
+			util.Prioritized(parser.NewATXHeadingParser(), 6),
+			util.Prioritized(parser.NewFencedCodeBlockParser(), 7),
+			util.Prioritized(parser.NewBlockquoteParser(), 8),
+			util.Prioritized(parser.NewParagraphParser(), 9),
+		),
+		parser.WithInlineParsers(
+			util.Prioritized(extension.NewTaskCheckBoxParser(), 1),
+			util.Prioritized(parser.NewCodeSpanParser(), 2),
+			util.Prioritized(parser.NewLinkParser(), 3),
+			util.Prioritized(parser.NewAutoLinkParser(), 4),
+			util.Prioritized(parser.NewEmphasisParser(), 5),
+			util.Prioritized(extension.NewStrikethroughParser(), 6),
+			// It keeps the underscores of a bare address from becoming emphasis.
+			util.Prioritized(extension.NewLinkifyParser(), 7),
+		),
+		parser.WithParagraphTransformers(util.Prioritized(smallTables{}, 1)),
+		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 1)),
+	)
+})
+
+// Blocks returns the text as blocks that show all of it. Text that is nothing
+// but markup, or has more of it than writing does, is shown as it was written.
+func Blocks(markdown string) []card.Block {
+	if !tangled(markdown) {
+		w := writer{source: []byte(strings.ReplaceAll(markdown, "\r\n", "\n"))}
+		w.children(grammar().Parse(text.NewReader(w.source)))
+		if w.flush(); len(w.blocks) > 0 {
+			return w.blocks
+		}
+	}
+	return []card.Block{card.Prose("", markdown)}
+}
+
+func tangled(markdown string) bool {
+	delimiters := 0
+	for line := range strings.Lines(markdown) {
+		if strings.Trim(line, " \t\r\n") == "" {
+			delimiters = 0
+		}
+		for _, c := range line {
+			if strings.ContainsRune("*_~[]`<(", c) {
+				delimiters++
+			}
+		}
+		start := line[:len(line)-len(strings.TrimLeft(line, " \t>-+*.)0123456789"))]
+		if delimiters > maxDelimiters || strings.Count(start, ">")+len(strings.Fields(start)) > maxMarkers {
+			return true
+		}
+	}
+	return false
+}

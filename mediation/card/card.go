@@ -2,7 +2,7 @@
 // the text safety that every view shares.
 //
 // A card keeps the gateway's own words apart from everybody else's. Text that
-// came from outside enters only through the constructors in this file, which
+// came from outside enters only through the constructors here, which
 // make what is invisible visible; a renderer must then keep that text inert.
 package card
 
@@ -33,12 +33,13 @@ type Kind int
 
 // In every kind but KindLine, Label is the gateway's own and Text is not.
 const (
-	KindLine  Kind = iota // a sentence made of Spans
-	KindTitle             // one line that stands out
-	KindFact              // a Label and a one-line Text
-	KindProse             // lines of free text
-	KindCode              // lines in which spacing matters
-	KindDiff              // lines that start with '+', '-' or ' '
+	KindLine   Kind = iota // a sentence made of Spans
+	KindTitle              // one line that stands out
+	KindFact               // a Label and a one-line Text
+	KindProse              // lines of free text
+	KindCode               // lines in which spacing matters
+	KindDiff               // lines that start with '+', '-' or ' '
+	KindStyled             // lines made of Spans, all from outside, that read as prose
 )
 
 // Block is one paragraph of a card.
@@ -54,6 +55,8 @@ type Span struct {
 	Text string
 	// Literal marks text from outside, such as a name.
 	Literal bool
+	// Style counts only in a block of KindStyled.
+	Style Style
 }
 
 // Button is something to tap. Data is at most 64 bytes of ASCII.

@@ -158,6 +158,14 @@ func clip(blocks []Block, limit int) []Block {
 	blocks = slices.Clone(blocks)
 	for i := range blocks {
 		b := &blocks[i]
+		if b.Kind == KindStyled {
+			// Its spans are one text, and may each be short.
+			if text := b.content(); cut(text, limit) != text {
+				*b = b.slice(0, len(cut(text, limit))-len("…"))
+				b.Spans = append(b.Spans, Span{Text: "…", Literal: true})
+			}
+			continue
+		}
 		b.Label, b.Text, b.Spans = cut(b.Label, max(limit, minWords)), cut(b.Text, limit), slices.Clone(b.Spans)
 		for j, s := range b.Spans {
 			if s.Literal {
@@ -211,6 +219,10 @@ func cuts(original, kept []Block) int {
 		}
 	}
 	for i, b := range kept {
+		if b.Kind == KindStyled {
+			count(original[i].content(), b.content())
+			continue
+		}
 		count(original[i].Label, b.Label)
 		count(original[i].Text, b.Text)
 		for j, s := range b.Spans {

@@ -28,5 +28,5 @@ func PlainText(blocks []Block) string {
 }
 
 func (b Block) multiline() bool {
-	return b.Kind == KindProse || b.Kind == KindCode || b.Kind == KindDiff
+	return b.Kind == KindProse || b.Kind == KindCode || b.Kind == KindDiff || b.Kind == KindStyled
 }
