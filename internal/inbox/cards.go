@@ -127,6 +127,8 @@ func arrangeBlocks(blocks []card.Block) (views []blockView) {
 		switch b.Kind {
 		case card.KindLine:
 			view.Shape = "line"
+		case card.KindStyled:
+			view.Shape = "styled"
 		case card.KindTitle:
 			view.Shape = "title"
 		case card.KindCode:
