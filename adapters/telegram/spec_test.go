@@ -168,7 +168,7 @@ func TestCallsAndRepliesMatchTheAPIDescription(t *testing.T) {
 	r.tg.Inject(emulator.Fault{Op: emulator.OpEdit, Kind: emulator.RateLimit})
 	_ = wantClass(t, r.bot.Edit(t.Context(), m.Chat, m.ID, card.Card{Heading: "Done"}), mediation.Retry)
 	r.tg.Reply(r.ann, m, "/help @someone")
-	r.tg.SendPhoto(r.ann, topic, "see example.com")
+	r.tg.Upload(r.ann, topic, nil, "see example.com", emulator.File{Name: "a.jpg", Data: []byte("a")}, emulator.File{Name: "b.txt", Data: []byte("b")})
 	r.tg.Forward(r.ann, r.ann.DM, "news")
 	r.tg.Block(r.ann)
 	r.tg.Delete(prompt)

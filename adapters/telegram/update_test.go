@@ -19,6 +19,9 @@ func TestMessageText(t *testing.T) {
 	r := newRig(t)
 	r.run()
 	group := emulator.Place{Chat: r.tg.NewGroup("Team")}
+	photo := func(u emulator.User, at emulator.Place, caption string) emulator.Event {
+		return r.tg.Upload(u, at, nil, caption, emulator.File{Name: "a.jpg", Data: []byte("a")})[0]
+	}
 	const ignored = "(ignored)"
 	for _, c := range []struct {
 		post       func(emulator.User, emulator.Place, string) emulator.Event
@@ -30,8 +33,8 @@ func TestMessageText(t *testing.T) {
 		{r.tg.Say, "@gateway_test_bot /stop", "/stop"},
 		{r.tg.Say, "🚀 ask @gateway_test_bot and @other_bot", "🚀 ask and @other_bot"},
 		{r.tg.Say, "run  a/b@host\n now", "run  a/b@host\n now"},
-		{r.tg.SendPhoto, "this one", "this one"},
-		{r.tg.SendPhoto, "", ""},
+		{photo, "this one", "this one"},
+		{photo, "", ""},
 		{r.tg.Forward, "/start CODE", "Forwarded: /start CODE"},
 		{r.tg.Forward, "!stop", "Forwarded: !stop"},
 	} {

@@ -42,6 +42,9 @@ type Platform interface {
 	// Command gives one of the bot's commands in the platform's own way. The line
 	// has no prefix: "help", "bind ops".
 	Command(u User, at Place, line string) Event
+	// Upload posts files, of which one whose name ends in .jpg is a photo. replyTo may
+	// be nil, and the caption empty. A platform may make several messages of it.
+	Upload(u User, at Place, replyTo *Message, caption string, files ...File) []Event
 	// Press taps the button that m.Button(label) finds. The snapshot may be stale.
 	Press(u User, m Message, label string) Event
 	// PressData makes a press up, as a modified client can: data need not be on the
@@ -159,6 +162,9 @@ type File struct {
 	Name string
 	Data []byte
 }
+
+// IsPhoto reports whether a person's app would send the file as a picture.
+func (f File) IsPhoto() bool { return strings.HasSuffix(f.Name, ".jpg") }
 
 // Live lists the pieces of a message's text that are more than text.
 type Live struct {

@@ -17,6 +17,8 @@ const (
 	OpReceive Op = "receive"
 	OpToast   Op = "toast"
 	OpOther   Op = "other"
+	// OpDownload gets the bytes of a person's file. Asking where they are is OpOther.
+	OpDownload Op = "download"
 )
 
 // FaultKind is a way for a call to go wrong.

@@ -142,8 +142,7 @@ func (s *Server) createMessage(r request, c *channel) reply {
 		return invalid("message_reference", "Unknown message")
 	}
 	for _, f := range r.files {
-		address := s.URL() + "/attachments/" + m.ID + "/" + url.PathEscape(f.Name)
-		m.Attachments = append(m.Attachments, attachment{ID: s.newID(), Filename: f.Name, Size: len(f.Data), URL: address, ProxyURL: address})
+		m.Attachments = append(m.Attachments, s.newAttachment(f))
 		m.shown.File = &f
 	}
 	m, refusal := d.apply(m)
@@ -192,8 +191,9 @@ func (s *Server) view(m *message, privileged bool) wireMessage {
 	c := s.channels[m.ChannelID]
 	censor := func(w wireMessage) wireMessage {
 		if !privileged && c.Type != dmChannel && w.Author.ID != botID && !slices.ContainsFunc(w.Mentions, func(u user) bool { return u.ID == botID }) {
-			w.Content = ""
+			w.Content, w.Attachments = "", nil
 		}
+		w.Attachments = s.signed(c, w.Attachments)
 		return w
 	}
 	w := censor(m.wireMessage)
@@ -203,6 +203,14 @@ func (s *Server) view(m *message, privileged bool) wireMessage {
 		}
 	}
 	return w
+}
+
+func (s *Server) getMessage(r request, c *channel) reply {
+	m := c.find(r.PathValue("message_id"))
+	if m == nil {
+		return refuse(http.StatusNotFound, 10008, "Unknown Message")
+	}
+	return ok(s.view(m, s.gateway.contentEnabled))
 }
 
 func (s *Server) editMessage(r request, c *channel) reply {

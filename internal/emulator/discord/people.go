@@ -35,15 +35,18 @@ func (s *Server) ReplyQuietly(u emulator.User, to emulator.Message, text string)
 	return s.say(u, to.Place, text, to.ID, false)
 }
 
-func (s *Server) say(u emulator.User, at emulator.Place, text, replyTo string, ping bool) emulator.Event {
+func (s *Server) say(u emulator.User, at emulator.Place, text, replyTo string, ping bool, files ...emulator.File) emulator.Event {
 	s.t.Helper()
 	defer s.change()()
-	if !within(strings.TrimSpace(text), 4000) {
+	if n := width(strings.TrimSpace(text)); n > 4000 || n+len(files) == 0 {
 		s.t.Fatalf("nobody can send a message of %d characters", width(text))
 	}
 	c := s.channelAt(at)
 	m := s.newMessage(c, s.users[u.ID])
 	m.Content = strings.TrimSpace(text)
+	for _, f := range files {
+		m.Attachments = append(m.Attachments, s.newAttachment(f))
+	}
 	if replyTo != "" {
 		m.answer(replyTo)
 	}

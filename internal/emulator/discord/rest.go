@@ -81,9 +81,11 @@ func (s *Server) newRoutes() *http.ServeMux {
 	add("PUT /applications/{application_id}/commands", emulator.OpOther, s.putCommands)
 	add("GET /channels/{channel_id}", emulator.OpOther, s.inChannel(getChannel))
 	add("GET /channels/{channel_id}/messages", emulator.OpOther, s.inChannel(s.history))
+	add("GET /channels/{channel_id}/messages/{message_id}", emulator.OpOther, s.inChannel(s.getMessage))
 	add("POST /channels/{channel_id}/messages", emulator.OpSend, s.inChannel(s.createMessage))
 	add("PATCH /channels/{channel_id}/messages/{message_id}", emulator.OpEdit, s.inChannel(s.editMessage))
 	add("POST /interactions/{interaction_id}/{interaction_token}/callback", emulator.OpToast, s.callback)
+	mux.HandleFunc(attachmentRoute, s.serveAttachment)
 	mux.HandleFunc("GET /socket/", s.serveSocket)
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		write(w, refuse(http.StatusNotFound, 0, "404: Not Found"))

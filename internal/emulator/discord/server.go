@@ -185,7 +185,7 @@ func (s *Server) Up() {
 
 // Age moves the server's clock on. An interaction is too old to answer after
 // three seconds, a nonce or a session with no socket is forgotten after three
-// minutes, and the count of identifies after a day.
+// minutes, and the count of identifies after a day, when an attachment's URL also expires.
 func (s *Server) Age(d time.Duration) {
 	defer s.change()()
 	s.skew += d

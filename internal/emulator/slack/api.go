@@ -108,8 +108,8 @@ func (s *Server) serveMethod(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// perform records a call and answers it, unless a fault has other plans. The server is locked during run.
-func (s *Server) perform(w http.ResponseWriter, call *emulator.Call, run func() (int, object)) {
+// record notes a call's arrival, and holds it for as long as a fault says.
+func (s *Server) record(call *emulator.Call) emulator.Fault {
 	fault, cleared := s.faults.Take(call.Op, call.Chat)
 	done := s.change()
 	call.At, call.Fault = s.now(), fault.Kind
@@ -122,8 +122,13 @@ func (s *Server) perform(w http.ResponseWriter, call *emulator.Call, run func() 
 			panic(http.ErrAbortHandler)
 		}
 	}
+	return fault
+}
 
-	done = s.change()
+// perform records a call and answers it, unless a fault has other plans. The server is locked during run.
+func (s *Server) perform(w http.ResponseWriter, call *emulator.Call, run func() (int, object)) {
+	fault := s.record(call)
+	done := s.change()
 	status, reply := http.StatusServiceUnavailable, refuse("service_unavailable")
 	if fault.Kind == emulator.RateLimit {
 		status, reply = rateLimited(w, fault.After)

@@ -35,7 +35,9 @@ type message struct {
 	// shown is set on the bot's messages.
 	shown *layout
 	file  *upload
-	edits int
+	// shared are a person's files.
+	shared []object
+	edits  int
 }
 
 func (c *chat) find(ts string) *message {
@@ -81,6 +83,9 @@ func (c *chat) wire(m *message, withMetadata bool) object {
 	}
 	if m.file != nil {
 		o["files"] = []object{{"id": m.file.id, "name": m.file.name, "size": m.file.length}}
+	}
+	if len(m.shared) > 0 {
+		o["files"] = m.shared
 	}
 	if parent := c.find(m.thread); parent != nil {
 		o["thread_ts"], o["parent_user_id"] = m.thread, parent.user

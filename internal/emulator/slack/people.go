@@ -54,9 +54,14 @@ func (s *Server) NewThread(chat string) emulator.Place {
 func (s *Server) say(u emulator.User, at emulator.Place, text string) emulator.Event {
 	s.t.Helper()
 	defer s.change()()
-	posted := s.add(s.mustChat(at.Chat), &message{thread: at.Thread, user: u.ID, text: text})
+	return s.addTyped(at.Chat, &message{thread: at.Thread, user: u.ID, text: text})
+}
+
+func (s *Server) addTyped(chat string, m *message) emulator.Event {
+	s.t.Helper()
+	posted := s.add(s.mustChat(chat), m)
 	if e := s.event(posted); e != nil {
-		e.user, e.chat = u.ID, at.Chat
+		e.user, e.chat = m.user, chat
 	}
 	return posted
 }

@@ -51,6 +51,7 @@ type Server struct {
 	recent   map[string][]time.Time // nil unless rates are enforced
 	chats    map[string]*chat
 	uploads  map[string]*upload
+	shared   map[string]*sharedFile // by team and file id
 	tickets  map[string]bool
 	sockets  []*socket
 	events   []*event
@@ -68,9 +69,10 @@ func New(t emulator.T) *Server {
 		botToken: "xoxb-1000000000001-2000000000002-" + rand.Text()[:24],
 		appToken: "xapp-1-" + appID + "-3000000000003-" + rand.Text() + rand.Text(),
 		closed:   closed,
-		scopes:   []string{"channels:history", "chat:write", "commands", "files:write", "groups:history", "im:history", "im:write", appScope},
+		scopes:   []string{"channels:history", "chat:write", "commands", "files:read", "files:write", "groups:history", "im:history", "im:write", appScope},
 		chats:    map[string]*chat{},
 		uploads:  map[string]*upload{},
+		shared:   map[string]*sharedFile{},
 		tickets:  map[string]bool{},
 	}
 	s.addr = s.listen("127.0.0.1:0")
@@ -91,6 +93,8 @@ func (s *Server) listen(addr string) string {
 	mux.HandleFunc("/api/{method}", s.serveMethod)
 	mux.HandleFunc("GET /link/{ticket}", s.serveSocket)
 	mux.HandleFunc("POST /upload/{file}", s.serveUpload)
+	mux.HandleFunc("GET /files-pri/{file}/download/{name}", s.serveDownload)
+	mux.HandleFunc("GET /{$}", serveSignIn)
 	mux.HandleFunc("POST /actions/{secret}", s.serveResponse)
 	srv := &http.Server{Handler: mux}
 	s.http, s.listener = srv, l

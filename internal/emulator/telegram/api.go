@@ -56,6 +56,7 @@ type method struct {
 // Method names are not case-sensitive.
 var methods = map[string]method{
 	"getme":               {emulator.OpOther, (*Server).getMe},
+	"getfile":             {emulator.OpOther, (*Server).getFile},
 	"setmycommands":       {emulator.OpOther, (*Server).setMyCommands},
 	"getwebhookinfo":      {emulator.OpOther, (*Server).getWebhookInfo},
 	"setwebhook":          {emulator.OpOther, (*Server).setWebhook},
@@ -70,6 +71,10 @@ var methods = map[string]method{
 var callPath = regexp.MustCompile(`^/bot([0-9]+:[^/]+)/([^/]+)$`)
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if m := filePath.FindStringSubmatch(r.URL.Path); m != nil {
+		s.serveFile(w, m[1], m[2])
+		return
+	}
 	var token, name string
 	if m := callPath.FindStringSubmatch(r.URL.Path); m != nil {
 		token, name = m[1], m[2]

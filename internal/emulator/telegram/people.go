@@ -122,15 +122,6 @@ func (s *Server) Forward(u emulator.User, at emulator.Place, text string) emulat
 	})
 }
 
-// SendPhoto posts a photo. The caption may be empty.
-func (s *Server) SendPhoto(u emulator.User, at emulator.Place, caption string) emulator.Event {
-	s.t.Helper()
-	return s.write(u, at, "", func(m *message) {
-		m.Caption, m.CaptionEntities = typed(caption)
-		m.Photo = []photoSize{{newFileID(), 90, 60}, {newFileID(), 1280, 853}}
-	})
-}
-
 // typed returns text as a person's client sends it.
 func typed(text string) (string, []Entity) {
 	f, _ := format(strings.ToValidUTF8(text, "\uFFFD"), nil)

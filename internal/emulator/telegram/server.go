@@ -49,6 +49,8 @@ type Server struct {
 	users    map[string]user
 	chats    map[string]*chat
 	presses  map[string]*press
+	files    map[string]*storedFile // by file id
+	links    map[string]link        // by file path
 	queue    queue
 	commands []Command
 	calls    []*emulator.Call
@@ -67,6 +69,8 @@ func New(t emulator.T) *Server {
 		users:   map[string]user{},
 		chats:   map[string]*chat{},
 		presses: map[string]*press{},
+		files:   map[string]*storedFile{},
+		links:   map[string]link{},
 		queue:   queue{nextID: firstUpdateID},
 	}
 	s.addr = s.listen("127.0.0.1:0")
@@ -169,7 +173,7 @@ func (s *Server) Up() {
 
 // Age moves the server's clock on. A press is too old to answer after 15 seconds
 // and is dropped after 150, a message after a day. After a week, update ids start
-// again from a lower number.
+// again from a lower number. A file's path lasts an hour.
 func (s *Server) Age(d time.Duration) {
 	defer s.change()()
 	s.skew += d

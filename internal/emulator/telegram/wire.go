@@ -27,6 +27,7 @@ type message struct {
 	ForwardOrigin   *forwardOrigin  `json:"forward_origin,omitempty"`
 	IsTopicMessage  bool            `json:"is_topic_message,omitempty"`
 	ReplyTo         *message        `json:"reply_to_message,omitempty"`
+	MediaGroup      string          `json:"media_group_id,omitempty"`
 	Text            string          `json:"text,omitempty"`
 	Entities        []Entity        `json:"entities,omitempty"`
 	Document        *document       `json:"document,omitempty"`
@@ -74,6 +75,13 @@ type photoSize struct {
 	fileID
 	Width  int `json:"width"`
 	Height int `json:"height"`
+	Size   int `json:"file_size,omitempty"`
+}
+
+type fileInfo struct {
+	fileID
+	Size int    `json:"file_size"`
+	Path string `json:"file_path"`
 }
 
 type forwardOrigin struct {
