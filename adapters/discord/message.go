@@ -20,15 +20,16 @@ const lookBack = 24 * time.Hour
 // message leaves out components. The library's type fails on any that it does not
 // know, so one from another bot would make a whole page of history unreadable.
 type message struct {
-	ID         string                `json:"id"`
-	Type       discordgo.MessageType `json:"type"`
-	ChannelID  string                `json:"channel_id"`
-	GuildID    string                `json:"guild_id"`
-	WebhookID  string                `json:"webhook_id"`
-	Author     discordgo.User        `json:"author"`
-	Content    string                `json:"content"`
-	Mentions   []discordgo.User      `json:"mentions"`
-	Referenced *message              `json:"referenced_message"`
+	ID          string                `json:"id"`
+	Type        discordgo.MessageType `json:"type"`
+	ChannelID   string                `json:"channel_id"`
+	GuildID     string                `json:"guild_id"`
+	WebhookID   string                `json:"webhook_id"`
+	Author      discordgo.User        `json:"author"`
+	Content     string                `json:"content"`
+	Mentions    []discordgo.User      `json:"mentions"`
+	Attachments []attachment          `json:"attachments"`
+	Referenced  *message              `json:"referenced_message"`
 }
 
 func (m message) mentions(self string) bool {
@@ -44,7 +45,7 @@ func (m message) repliesTo(self string) bool {
 func (m message) isFor(self string, direct bool) bool {
 	written := m.Type == discordgo.MessageTypeDefault || m.Type == discordgo.MessageTypeReply
 	byPerson := isSnowflake(m.Author.ID) && !m.Author.Bot && !m.Author.System && m.WebhookID == ""
-	return written && byPerson && isSnowflake(m.ID) && isSnowflake(m.ChannelID) && m.Content != "" &&
+	return written && byPerson && isSnowflake(m.ID) && isSnowflake(m.ChannelID) && (m.Content != "" || len(m.Attachments) > 0) &&
 		(direct || m.mentions(self) || m.repliesTo(self))
 }
 
@@ -54,7 +55,7 @@ func origin(u discordgo.User, at place) mediation.Origin {
 
 func (m message) translate(self string, at place) mediation.Message {
 	text := strings.NewReplacer("<@"+self+">", "", "<@!"+self+">", "").Replace(m.Content)
-	out := mediation.Message{Origin: origin(m.Author, at), ID: at.messageID(m.ID), Mention: m.mentions(self), Text: strings.TrimSpace(text)}
+	out := mediation.Message{Origin: origin(m.Author, at), ID: at.messageID(m.ID), Mention: m.mentions(self), Text: strings.TrimSpace(text), Files: m.files()}
 	if m.repliesTo(self) {
 		out.ReplyTo, out.ReplyRef = at.messageID(m.Referenced.ID), readRef(m.Referenced.Content)
 	}

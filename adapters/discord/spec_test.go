@@ -134,6 +134,12 @@ func TestEveryKindOfCallAndReplyFollowsDiscordsSpec(t *testing.T) {
 		emulator.WaitAcked(t, r.dc, r.dc.Redeliver(press))
 		stop()
 	}
+	r.listen()
+	ref := r.upload(r.ann.DM, nil, "a photo", photo).Files[0].Ref
+	_, err = r.bot.Fetch(ctx, ref, 100)
+	r.check(err)
+	_, err = r.bot.Fetch(ctx, m.Chat+"/1/1", 100)
+	wantFailure(t, err, mediation.Rejected, 0)
 	r.dc.Inject(emulator.Fault{Op: emulator.OpEdit, Kind: emulator.RateLimit, Times: 1, After: time.Second})
 	wantFailure(t, r.bot.Edit(ctx, m.Chat, "1", sample("req_1")), mediation.Retry, time.Second)
 	wantFailure(t, r.bot.Edit(ctx, m.Chat, "1", sample("req_1")), mediation.Gone, 0)
@@ -142,12 +148,12 @@ func TestEveryKindOfCallAndReplyFollowsDiscordsSpec(t *testing.T) {
 
 	methods := map[string]bool{}
 	for _, c := range r.dc.Calls() {
-		if c.Op != emulator.OpReceive && c.Status != 0 {
+		if c.Op != emulator.OpReceive && c.Op != emulator.OpDownload && c.Status != 0 {
 			methods[c.Method] = true
 			s.check(c)
 		}
 	}
-	if len(methods) != 9 {
-		t.Errorf("of the emulator's 9 routes, only these were checked: %q", slices.Sorted(maps.Keys(methods)))
+	if len(methods) != 10 {
+		t.Errorf("of the emulator's 10 routes, only these were checked: %q", slices.Sorted(maps.Keys(methods)))
 	}
 }

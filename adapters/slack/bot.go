@@ -47,6 +47,7 @@ type Bot struct {
 	http      *http.Client
 	transport *adapterkit.Transport
 	base      *url.URL
+	token     string
 	// misconfigured is what is wrong with the look of the tokens, if anything.
 	misconfigured error
 	scrubber      adapterkit.Scrubber
@@ -82,6 +83,7 @@ func New(cfg Config) (*Bot, error) {
 	b := &Bot{
 		transport:     adapterkit.NewTransport("Slack"),
 		base:          base,
+		token:         cfg.BotToken,
 		misconfigured: checkTokens(cfg.BotToken, cfg.AppToken),
 		scrubber:      adapterkit.NewScrubber(cfg.BotToken, cfg.AppToken),
 		log:           cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
@@ -190,7 +192,7 @@ func (b *Bot) doubt() {
 }
 
 func scopes() []string {
-	return []string{"chat:write", "commands", "files:write", "im:write", "im:history", "channels:history", "groups:history"}
+	return []string{"chat:write", "commands", "files:read", "files:write", "im:write", "im:history", "channels:history", "groups:history"}
 }
 
 // Manifest returns the app manifest, in YAML, with the least scopes that the adapter needs.

@@ -38,6 +38,7 @@ type posted struct {
 		Subtype string `json:"subtype"`
 		TS      string `json:"ts"`
 	} `json:"message"`
+	Files []sharedFile `json:"files"`
 
 	// parent is the first message of the thread, if it has been read already.
 	parent *slack.Message

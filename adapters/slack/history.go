@@ -112,7 +112,7 @@ func (s *session) replay(ctx context.Context, me identity, m posted) error {
 func (s *session) missed(ctx context.Context, me identity, chat string, read marks) (missed []posted, err error) {
 	keep := func(m slack.Message, after string, parent *slack.Message) {
 		p := posted{
-			Channel: chat, User: m.User, BotID: m.BotID, Subtype: m.SubType, Text: m.Text,
+			Channel: chat, User: m.User, BotID: m.BotID, Subtype: m.SubType, Text: m.Text, Files: sharedFiles(m.Files),
 			TS: m.Timestamp, Thread: m.ThreadTimestamp, ParentUser: m.ParentUserId, parent: parent,
 		}
 		if p.TS > after && p.byPerson(me) {

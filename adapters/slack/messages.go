@@ -95,7 +95,7 @@ func (s *session) onMessage(ctx context.Context, k *socket, e envelope) {
 
 // take hands a person's message to the Receiver.
 func (s *session) take(ctx context.Context, me identity, p posted) (mediation.Answer, error) {
-	m := mediation.Message{Origin: me.origin(p.User, "", p.Channel, threadOf(p.TS, p.Thread)), ID: p.TS}
+	m := mediation.Message{Origin: me.origin(p.User, "", p.Channel, threadOf(p.TS, p.Thread)), ID: p.TS, Files: incoming(p.Files)}
 	m.Text, m.Mention = typedText(p.Text, me.user)
 	if m.Thread != "" && (p.ParentUser == me.user || p.ParentUser == "") {
 		if p.parent == nil {

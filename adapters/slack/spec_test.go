@@ -48,6 +48,7 @@ func TestCallsAndRepliesMatchTheMethodReference(t *testing.T) {
 	m := r.send(thread, question())
 	emulator.WaitToast(t, r, r.Submit(r.ann, r.openForm(m), "No"))
 	emulator.WaitAcked(t, r, r.Command(r.ann, r.ann.DM, "help"))
+	r.Upload(r.ann, thread, nil, "", photo)
 	// Some of these fail, so that refusals are checked too.
 	for _, to := range []mediation.Destination{{Chat: thread.Chat, Thread: thread.Thread}, {Chat: thread.Chat}, {Chat: "C404"}} {
 		_, _ = r.bot.Send(t.Context(), to, question())
@@ -56,7 +57,8 @@ func TestCallsAndRepliesMatchTheMethodReference(t *testing.T) {
 		_ = r.bot.SendFile(t.Context(), to, mediation.File{Name: "a.txt", Ref: "req_1", Data: []byte("a")})
 	}
 
-	succeeded, needed := map[string]bool{}, []string{"commands"}
+	// No method needs these two: one brings the command, and the other opens a file's URL.
+	succeeded, needed := map[string]bool{}, []string{"commands", "files:read"}
 	for _, call := range r.Calls() {
 		spec := readSpec(t, call.Method)
 		needed = append(needed, spec.Scope.Bot...)

@@ -40,8 +40,9 @@ type Config struct {
 type Bot struct {
 	api    *bot.Bot
 	client *client
-	// methodURL holds the token, and lacks only a method's name.
+	// methodURL and fileURL hold the token, and lack only a method's name or a file's path.
 	methodURL string
+	fileURL   string
 	host      string
 	scrubber  adapterkit.Scrubber
 	log       *slog.Logger
@@ -64,6 +65,7 @@ func New(cfg Config) (*Bot, error) {
 	b := &Bot{
 		client:    newClient(),
 		methodURL: base + "/bot" + cfg.Token + "/",
+		fileURL:   base + "/file/bot" + cfg.Token + "/",
 		host:      u.Host,
 		scrubber:  adapterkit.NewScrubber(cfg.Token),
 		log:       cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),

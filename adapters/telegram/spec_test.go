@@ -178,14 +178,23 @@ func TestCallsAndRepliesMatchTheAPIDescription(t *testing.T) {
 	emulator.WaitAcked(t, r.tg, press)
 	emulator.Wait(t, r.tg, "the menu", func() bool { return len(r.tg.Commands()) > 0 })
 
+	for _, f := range r.heardFiles() {
+		if _, err := r.bot.Fetch(t.Context(), f.Ref, 1); err != nil {
+			t.Fatal(err)
+		}
+	}
+
 	called := map[string]bool{}
 	for _, call := range r.tg.Calls() {
+		if call.Op == emulator.OpDownload {
+			continue // it is no method
+		}
 		called[call.Method] = true
 		if err := s.checkCall(call); err != nil {
 			t.Errorf("%s %v: %v", call.Method, call.Params, err)
 		}
 	}
-	want := []string{"answerCallbackQuery", "editMessageText", "getMe", "getUpdates", "getWebhookInfo", "sendDocument", "sendMessage", "setMyCommands"}
+	want := []string{"answerCallbackQuery", "editMessageText", "getFile", "getMe", "getUpdates", "getWebhookInfo", "sendDocument", "sendMessage", "setMyCommands"}
 	if got := slices.Sorted(maps.Keys(called)); !slices.Equal(got, want) {
 		t.Errorf("checked %v, want %v", got, want)
 	}

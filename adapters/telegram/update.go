@@ -106,7 +106,7 @@ func readMessage(m *models.Message, me *models.User) *mediation.Message {
 	if m.ID == 0 || !isPerson(m.From) || m.SenderChat != nil || !hasContent(m) {
 		return nil
 	}
-	out := &mediation.Message{Origin: origin(m.From, m), ID: formatID(m.ID)}
+	out := &mediation.Message{Origin: origin(m.From, m), ID: formatID(m.ID), Files: filesOf(m)}
 	text, entities := content(m)
 	if m.ForwardOrigin == nil {
 		var forUs bool
