@@ -90,7 +90,11 @@ func (s *Service) download(ctx context.Context, platform string, file mediation.
 		data, err := s.opts.Fetch(callCtx, platform, file.Ref, files.MaxSize)
 		cancel()
 		failure, classed := errors.AsType[*mediation.SendError](err)
-		if err == nil || attempt == fetchAttempts || classed && failure.Class == mediation.Rejected || !backoff.Sleep(ctx, fetchRetry.Delay(attempt)) {
+		pause := fetchRetry.Delay(attempt)
+		if classed {
+			pause = max(pause, min(failure.After, fetchTimeout))
+		}
+		if err == nil || attempt == fetchAttempts || classed && failure.Class == mediation.Rejected || !backoff.Sleep(ctx, pause) {
 			return data, err
 		}
 	}
