@@ -39,6 +39,7 @@ linters:
           files:
             - "**/mediation/card/*.go"
             - "**/client/*.go"
+            - "**/executor/*.go"
             - "**/consent/proof/*.go"
             - "**/internal/backoff/*.go"
             - "**/internal/config/*.go"
@@ -118,6 +119,7 @@ linters:
             - github.com/gateway/gateway/consent$
             - github.com/gateway/gateway/steering/task
             - github.com/gateway/gateway/internal/files
+            - github.com/gateway/gateway/executor
           deny: *upward
         steering:
           list-mode: lax
@@ -134,6 +136,7 @@ linters:
             - github.com/gateway/gateway/steering/task
             - github.com/gateway/gateway/internal/files
             - github.com/gateway/gateway/internal/markdown
+            - github.com/gateway/gateway/consent/runs
           deny: *upward
         adapters:
           list-mode: lax
