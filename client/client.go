@@ -138,8 +138,8 @@ func decode[T any](body io.ReadCloser, err error) (out T, _ error) {
 		return out, fmt.Errorf("read the gateway's answer: %w", err)
 	}
 	// Another server's 200, such as a sign-in page, must not pass for success.
-	var marks struct{ ID, Items, Status json.RawMessage }
-	if json.Unmarshal(data, &marks) != nil || marks.ID == nil && marks.Items == nil && marks.Status == nil || json.Unmarshal(data, &out) != nil {
+	var marks struct{ ID, Items, Status, JWS, Keys json.RawMessage }
+	if json.Unmarshal(data, &marks) != nil || len(marks.ID)+len(marks.Items)+len(marks.Status)+len(marks.JWS)+len(marks.Keys) == 0 || json.Unmarshal(data, &out) != nil {
 		var zero T
 		return zero, &Error{Status: http.StatusOK, Detail: "the server did not answer as a gateway does; check its address"}
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 // State is where a request stands. Later gateways may add states, so treat only
-// Approved as consent.
+// Approved as consent, and that not if the request is Voided.
 type State string
 
 // The states of a request.
@@ -21,7 +21,7 @@ const (
 
 // NewRequest is what an agent asks. Only Title is required.
 type NewRequest struct {
-	Kind        string            `json:"kind,omitempty" doc:"approval or questions. The default is approval, unless there are questions."`
+	Kind        string            `json:"kind,omitempty" doc:"approval, command or questions. The default is approval, unless there are questions."`
 	Title       string            `json:"title" doc:"The question, in up to 200 characters."`
 	Detail      string            `json:"detail,omitempty" doc:"Plain text to show under the title."`
 	Tool        *Tool             `json:"tool,omitempty"`
@@ -37,6 +37,8 @@ type NewRequest struct {
 	Group       string            `json:"group,omitempty" doc:"The request withdraws this agent's older pending ones in the same group."`
 	Origin      *Origin           `json:"origin,omitempty"`
 	ExpiresIn   float64           `json:"expires_in,omitempty" minimum:"1" maximum:"31622400" doc:"Seconds until it expires. The default is a day."`
+	ClaimWithin float64           `json:"claim_within,omitempty" exclusiveMinimum:"0" maximum:"31622400" doc:"Seconds after the approval within which it must be claimed. The default is an hour."`
+	Again       bool              `json:"again,omitempty" doc:"Ask afresh if the idempotency key's request is done with, or has other content."`
 }
 
 // Tool is a call that an agent wants to make.
@@ -48,9 +50,11 @@ type Tool struct {
 
 // Command is a program that an agent wants to run. The gateway shows it and never runs it.
 type Command struct {
-	Argv []string `json:"argv"`
-	Dir  string   `json:"dir,omitempty"`
-	Host string   `json:"host,omitempty"`
+	Argv       []string `json:"argv"`
+	Dir        string   `json:"dir,omitempty"`
+	Host       string   `json:"host,omitempty"`
+	Path       string   `json:"path,omitempty" doc:"The program that argv[0] stands for."`
+	StdinPiped bool     `json:"stdin_piped,omitempty" doc:"It will read input that the card does not show."`
 }
 
 // Origin is where the asker is. It is shown on the card, and is no part of the digest.
@@ -89,6 +93,9 @@ type Request struct {
 
 	Deliveries []Delivery        `json:"deliveries" doc:"One for each chat room. The inbox needs none."`
 	Decision   *Decision         `json:"decision,omitempty"`
+	ClaimBy    time.Time         `json:"claim_by,omitzero" doc:"Until when an unused approval can be claimed."`
+	Voided     bool              `json:"voided,omitempty" doc:"The approval was withdrawn, or its task stopped, before it was claimed. It is no consent."`
+	Run        *Run              `json:"run,omitempty"`
 	Answers    map[string]Answer `json:"answers,omitzero" doc:"For questions: those locked so far, by id."`
 }
 
@@ -124,11 +131,15 @@ const (
 	Deny    Action = "deny"
 	Defer   Action = "defer"
 	Recheck Action = "recheck"
+	// The rest are for a run.
+	Stop    Action = "stop"
+	Recover Action = "recover"
+	Clear   Action = "clear"
 )
 
 // NewDecision is a person's action on a request.
 type NewDecision struct {
-	Action Action    `json:"action" enum:"approve,deny,defer,recheck"`
+	Action Action    `json:"action" enum:"approve,deny,defer,recheck,stop,recover,clear"`
 	Reason string    `json:"reason,omitempty" doc:"With approve or deny."`
 	Until  time.Time `json:"until,omitzero" doc:"With defer. The default is an hour from now."`
 	Digest string    `json:"digest,omitempty" doc:"If given, it must be the request's."`

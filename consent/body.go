@@ -24,6 +24,9 @@ func (r Request) body() (blocks []card.Block, links []card.Link) {
 		}
 	}
 	blocks = append(blocks, card.Title(c.Title))
+	if c.Command != nil && c.Command.StdinPiped {
+		blocks = append(blocks, card.Line(card.Words("⚠️ Its stdin is piped. Approval covers neither that input nor the environment.")))
+	}
 	fact("Agent", r.AgentName)
 	fact("Task", r.TaskTitle)
 	fact("Requested by", c.RequestedBy)
@@ -38,6 +41,7 @@ func (r Request) body() (blocks []card.Block, links []card.Link) {
 		if *from != (Origin{Host: command.Host, Dir: command.Dir}) {
 			fact("Asked from", strings.TrimSpace(from.Host+" "+from.Dir))
 		}
+		fact("Program", command.Path)
 		blocks = append(blocks, card.Code("Command", shellWords(command.Argv)))
 	}
 	if c.Tool != nil {

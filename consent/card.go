@@ -42,6 +42,11 @@ func (r Request) heading() string {
 		}
 		return "🔔 Approval needed"
 	case Approved:
+		if r.Claim == ClaimLapsed {
+			return "⌛ Not used in time"
+		} else if r.Claim == ClaimVoid {
+			return "🚫 Approval withdrawn"
+		}
 		return "✅ Approved"
 	case Denied:
 		return "❌ Denied"
@@ -62,10 +67,30 @@ func (r Request) status(zone *time.Location) []card.Block {
 	if r.State == Pending && r.asker == askerGone {
 		blocks = append(blocks, card.Line(card.Words("⚠️ The asker has stopped waiting, and may never see your decision.")))
 	}
+	if fate := r.fate(zone); fate != "" {
+		blocks = append(blocks, card.Line(card.Words(fate)))
+	}
 	if r.Reason != "" {
 		blocks = append(blocks, card.Prose("Reason", card.Mask(r.Reason)))
 	}
 	return blocks
+}
+
+// fate says what has become of an approval that has no run to speak for it.
+func (r Request) fate(zone *time.Location) string {
+	switch {
+	case r.State != Approved:
+		return ""
+	case r.SuccessorID != "":
+		return "Asked again on a new card."
+	case r.Claim == ClaimExpected:
+		return "Not started yet. The approval holds until " + card.When(r.ClaimBy(), zone) + "."
+	case r.Claim == ClaimLapsed:
+		return "It was not started in time, so the approval no longer holds."
+	case r.Claim == ClaimVoid:
+		return "The approval no longer holds: its asker withdrew it, or its task was stopped."
+	}
+	return ""
 }
 
 // standing says in one sentence where the request stands.
@@ -119,7 +144,8 @@ func (r Request) buttons(now time.Time) [][]card.Button {
 	button := func(label string, verb Action, arg string, tone card.Tone) card.Button {
 		return card.Button{Label: label, Data: mediation.ButtonData(string(verb), r.ID, arg), Tone: tone}
 	}
-	if r.State == Expired && r.SuccessorID == "" {
+	// An approval that nobody meant to claim can be rechecked too, but its card has no reason to say so.
+	if r.SuccessorID == "" && (r.State == Expired || r.Claim == ClaimLapsed || r.Claim == ClaimCleared) {
 		return [][]card.Button{{button("🔄 Recheck", Recheck, "", card.Neutral)}}
 	}
 	if r.State != Pending {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -32,6 +33,10 @@ type Content struct {
 	Group       string            `json:"group,omitempty"`
 	TaskID      string            `json:"-"`
 	Origin      *Origin           `json:"origin,omitempty"`
+	// ClaimWithin, if set, says that the approval will be claimed, and how soon.
+	ClaimWithin time.Duration `json:"-"`
+	// Runnable is worked out by NewDraft.
+	Runnable Runnable `json:"runnable,omitzero"`
 }
 
 // Tool is a call that an agent wants to make.
@@ -46,6 +51,9 @@ type Command struct {
 	Argv []string `json:"argv"`
 	Dir  string   `json:"dir,omitempty"`
 	Host string   `json:"host,omitempty"`
+	// Path is the program that Argv[0] stands for.
+	Path       string `json:"path,omitempty"`
+	StdinPiped bool   `json:"stdin_piped,omitempty"`
 }
 
 // Origin is where the asker says that it is.
@@ -87,7 +95,10 @@ func (c Content) masked() (Content, error) {
 		c.Links = append(c.Links, card.Mask(link))
 	}
 	if cmd := c.Command; cmd != nil {
-		c.Command = &Command{Argv: card.MaskArgs(cmd.Argv), Dir: card.Mask(cmd.Dir), Host: card.Mask(cmd.Host)}
+		c.Command = &Command{
+			Argv: card.MaskArgs(cmd.Argv), Dir: card.Mask(cmd.Dir), Host: card.Mask(cmd.Host),
+			Path: card.Mask(cmd.Path), StdinPiped: cmd.StdinPiped,
+		}
 	}
 	if from := c.Origin; from != nil {
 		c.Origin = &Origin{Host: card.Mask(from.Host), Dir: card.Mask(from.Dir)}

@@ -1,6 +1,8 @@
 package consent
 
 import (
+	"cmp"
+
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/files"
@@ -14,16 +16,20 @@ import (
 // used before it returns that request as it is now, and reports false.
 func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, idempotencyKey string) (r Request, created bool, err error) {
 	key := store.Key{Workspace: from.Workspace, Caller: from.ID, Route: "requests", Value: idempotencyKey, Fingerprint: d.fingerprint}
-	switch earlier, err := key.Recall(tx); {
-	case err != nil:
+	earlier, err := recall(tx, from, key, d.again)
+	if err != nil {
 		return r, false, err
-	case earlier != "":
-		r, err = Get(tx, directory.Caller{Agent: &from}, earlier)
+	}
+	if earlier.ID != "" && (!d.again || earlier.sameAndOpen) {
+		r, err = Get(tx, directory.Caller{Agent: &from}, earlier.ID)
 		return r, false, err
 	}
 	r = Request{
-		Workspace: from.Workspace, AgentID: from.ID, AgentName: from.Name,
-		Digest: d.digest, Content: d.content, group: d.group, lifetime: d.lifetime,
+		Workspace: from.Workspace, AgentID: from.ID, AgentName: from.Name, Digest: d.digest, Content: d.content,
+		group: d.group, lifetime: d.lifetime, claimWithin: cmp.Or(d.content.ClaimWithin, defaultClaimWithin),
+	}
+	if d.content.Kind == KindCommand || d.content.ClaimWithin != 0 {
+		r.Claim = ClaimExpected
 	}
 	if r.TaskID = d.content.TaskID; r.TaskID != "" {
 		t, err := task.Heard(tx, from, r.TaskID)
@@ -40,15 +46,56 @@ func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, idempotenc
 	if r, err = s.open(tx, r, d.body, from.Actor()); err != nil {
 		return r, false, err
 	}
+	if err := earlier.giveWayTo(tx, r, from.Actor()); err != nil {
+		return r, false, err
+	}
 	if r.Deliveries, err = mediation.Deliveries(tx, r.ID); err != nil {
 		return r, false, err
 	}
 	return r, true, key.Remember(tx, r.ID)
 }
 
+// keyHolder is the request to which an idempotency key leads, if there is one.
+type keyHolder struct {
+	Request
+	// sameAndOpen says that it has this content and can still be decided or used,
+	// so that asking again is only a repeat.
+	sameAndOpen bool
+}
+
+func recall(tx *store.Tx, from directory.Agent, key store.Key, again bool) (h keyHolder, err error) {
+	id, err := key.Recall(tx)
+	differs := fault.Is(err, fault.IdempotencyConflict)
+	if id == "" || err != nil && (!differs || !again) {
+		return h, err
+	}
+	if h.Request, err = Current(tx, directory.Caller{Agent: &from}, id); err != nil || !again {
+		return h, err
+	}
+	h.sameAndOpen = !differs && (h.State == Pending || h.Claim == ClaimExpected && h.State == Approved)
+	return h, h.mayAskAgain()
+}
+
+// giveWayTo leaves nothing on the earlier card that could lead to a second run.
+func (h keyHolder) giveWayTo(tx *store.Tx, newer Request, by store.Actor) error {
+	if h.ID == "" {
+		return nil
+	}
+	r, err := Load(tx, h.ID) // its group may have withdrawn it just now
+	switch {
+	case err != nil:
+		return err
+	case !r.recheckable(tx.Now()):
+		return withdraw(tx, []Request{r}, newer.ID, by)
+	}
+	r.SuccessorID = newer.ID
+	_, err = save(tx, r, "request.rechecked", by)
+	return err
+}
+
 // open stores a new pending request and shows it to its audience.
 func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Request, error) {
-	r.ID, r.State, r.Revision = ids.New(requestKind), Pending, 1
+	r.ID, r.State, r.Revision = ids.New(Kind), Pending, 1
 	r.CreatedAt, r.ExpiresAt = tx.Now(), tx.Now().Add(r.lifetime)
 	if err := task.MayAsk(tx, r.TaskID); err != nil {
 		return r, err
@@ -60,7 +107,8 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 		return r, err
 	}
 	err := tx.Exec(insertRequest, r.ID, r.Workspace, r.AgentID, r.AgentName, r.Audience, r.Digest, r.group,
-		r.lifetime.Microseconds(), r.CreatedAt, r.State, r.Revision, r.ExpiresAt, r.asker, r.TaskID, store.Text{Of: &r.TaskTitle})
+		r.lifetime.Microseconds(), r.CreatedAt, r.State, r.Revision, r.ExpiresAt, r.asker, r.TaskID, store.Text{Of: &r.TaskTitle},
+		r.Claim, r.claimWithin.Microseconds())
 	if err != nil {
 		return r, err
 	}
@@ -90,13 +138,15 @@ func (s *Service) checkPendingLimit(tx *store.Tx, r Request) error {
 	return err
 }
 
-// recheck asks an expired request again, as a new one. It does so at most once.
+// recheck asks a request of which nothing came again, as a new one. It does so at most once.
 func (s *Service) recheck(tx *store.Tx, r Request, by store.Actor) (Request, error) {
 	switch {
 	case r.SuccessorID != "":
 		return r, nil
-	case r.State != Expired:
-		return r, refusal(fault.InvalidState, r, "only an expired request can be rechecked, and this one is %s", r.State)
+	case r.Claim == ClaimTaken:
+		return r, r.mayAskAgain()
+	case !r.recheckable(tx.Now()):
+		return r, refusal(fault.InvalidState, r, "Recheck is for a request that expired, an approval that was not used in time, or a run that was cleared")
 	}
 	// Bringing an outdated request back would withdraw the one that replaced it.
 	switch newest, found, err := store.One(tx, requestColumns, selectNewestInGroup, r.AgentID, r.group); {
@@ -111,10 +161,13 @@ func (s *Service) recheck(tx *store.Tx, r Request, by store.Actor) (Request, err
 	}
 	successor := Request{
 		Workspace: r.Workspace, AgentID: r.AgentID, AgentName: r.AgentName, Audience: r.Audience, TaskID: r.TaskID, TaskTitle: r.TaskTitle,
-		Digest: r.Digest, Content: r.Content, group: r.group, lifetime: r.lifetime,
+		Digest: r.Digest, Content: r.Content, group: r.group, lifetime: r.lifetime, claimWithin: r.claimWithin,
+	}
+	if r.Claim != ClaimOptional {
+		successor.Claim = ClaimExpected
 	}
 	if r.asker != askerUnknown {
-		successor.asker = askerGone // its wait ended with the expiry
+		successor.asker = askerGone // its wait ended with the first request
 	}
 	// A refusal must change nothing, since a press commits whatever it is told.
 	err = tx.Attempt(func() (err error) {

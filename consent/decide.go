@@ -75,10 +75,18 @@ func (d Decision) check(now time.Time) error {
 	return problems.Err()
 }
 
+// Names refuses a decision that was made about other content than the request's.
+func (d Decision) Names(r Request) error {
+	if d.Digest != "" && d.Digest != r.Digest {
+		return refusal(fault.ContentChanged, r, "that digest is not this request's; read the request again")
+	}
+	return nil
+}
+
 // apply changes nothing when it refuses, so its caller may still commit.
 func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decision) (Request, error) {
-	if d.Digest != "" && d.Digest != r.Digest {
-		return r, refusal(fault.ContentChanged, r, "that digest is not this request's; read the request again")
+	if err := d.Names(r); err != nil {
+		return r, err
 	}
 	actor, by, now := who.Actor(d.Via), Decider{ID: who.ID, Name: who.Name, Via: d.Via}, tx.Now()
 	var (

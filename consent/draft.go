@@ -17,6 +17,7 @@ import (
 // The kinds of request.
 const (
 	KindApproval  = "approval"
+	KindCommand   = "command"
 	KindQuestions = "questions"
 )
 
@@ -44,6 +45,13 @@ type Draft struct {
 	lifetime time.Duration
 	// fingerprint tells a repeat under an idempotency key from other content.
 	fingerprint string
+	again       bool
+}
+
+// Again returns a draft that takes over its idempotency key from a request that is done with.
+func (d Draft) Again() Draft {
+	d.again = true
+	return d
 }
 
 // NewDraft checks what an agent asks. A zero lifetime means a day.
@@ -64,15 +72,18 @@ func NewDraft(c Content, lifetime time.Duration) (Draft, error) {
 	if d.digest, err = c.digest(); err != nil {
 		return d, err
 	}
+	if c.Runnable, err = NewRunnable(c.Tool, c.Command); err != nil {
+		return d, err
+	}
 	// Metadata goes in as text, since it may hold numbers that have no canonical form.
 	// Origin counts because the card shows it: consent for one folder is none for another.
 	d.fingerprint, err = digestOf(struct {
-		Digest, Metadata, RequestedBy, Group, Lifetime, Task string
-		Labels                                               map[string]string `json:",omitempty"`
-		To                                                   []string          `json:",omitempty"`
-		Origin                                               *Origin           `json:",omitempty"`
+		Digest, Metadata, RequestedBy, Group, Lifetime, Task, ClaimWithin string
+		Labels                                                            map[string]string `json:",omitempty"`
+		To                                                                []string          `json:",omitempty"`
+		Origin                                                            *Origin           `json:",omitempty"`
 	}{
-		d.digest, normalised(c.Metadata), c.RequestedBy, c.Group, d.lifetime.String(), c.TaskID,
+		d.digest, normalised(c.Metadata), c.RequestedBy, c.Group, d.lifetime.String(), c.TaskID, c.ClaimWithin.String(),
 		c.Labels, slices.Sorted(slices.Values(c.To)), c.Origin,
 	})
 	if err != nil {
@@ -104,12 +115,18 @@ func (c Content) check() (problems fault.Fields) {
 	switch c.Kind {
 	case KindQuestions:
 		checkQuestions(&problems, c.Questions)
-	case KindApproval:
+	case KindApproval, KindCommand:
 		if len(c.Questions) > 0 {
 			problems.Add("questions", "go only with the kind %s", KindQuestions)
 		}
 	default:
-		problems.Add("kind", "must be %s or %s", KindApproval, KindQuestions)
+		problems.Add("kind", "must be %s, %s or %s", KindApproval, KindCommand, KindQuestions)
+	}
+	if c.Kind == KindCommand && c.Command == nil {
+		problems.Add("command", "is required for the kind %s", KindCommand)
+	}
+	if c.ClaimWithin < 0 || c.ClaimWithin > maxLifetime || c.ClaimWithin != 0 && c.Kind == KindQuestions {
+		problems.Add("claim_within", "must be up to 366 days, and does not go with questions")
 	}
 	problems.Required("title", c.Title, maxTitle)
 	problems.Length("requested_by", c.RequestedBy, maxName)
@@ -128,6 +145,7 @@ func (c Content) check() (problems fault.Fields) {
 			problems.Add("command.argv", "must start with a program")
 		}
 		problems.Length("command.host", command.Host, maxName)
+		problems.Length("command.path", command.Path, maxPath)
 		problems.Length("command.dir", command.Dir, maxPath)
 	}
 	if from := c.Origin; from != nil {

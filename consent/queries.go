@@ -3,7 +3,7 @@ package consent
 const (
 	requestFields = `id, workspace_id, agent_id, agent_name, audience, task_id, task_title, digest, group_name, lifetime, created_at,
 		state, revision, expires_at, deferred_until, closed_at, successor_id, replaced_by, asker,
-		decider_id, decider_name, via, reason`
+		decider_id, decider_name, via, reason, claim, claim_within`
 	fromRequests = `SELECT ` + requestFields + ` FROM request`
 
 	selectRequest  = fromRequests + ` WHERE id = $1`
@@ -13,29 +13,31 @@ const (
 
 	selectNewestInGroup = fromRequests + ` WHERE agent_id = $1 AND group_name = $2 AND group_name <> '' ORDER BY id DESC LIMIT 1`
 	selectOpenInGroup   = fromRequests + ` WHERE agent_id = $1 AND state = 'pending' AND group_name = $2`
-	selectOpenOfTask    = fromRequests + ` WHERE task_id = $1 AND task_id <> '' AND state = 'pending'`
-	selectOfTask        = fromRequests + ` WHERE task_id = $1 AND task_id <> '' AND id < $2 ORDER BY id DESC LIMIT $3`
-	selectOpen          = fromRequests + ` WHERE workspace_id = $1 AND state = 'pending' ORDER BY id`
+	selectOpenOfTask    = fromRequests + ` WHERE task_id = $1 AND task_id <> ''
+		AND (state = 'pending' OR state = 'approved' AND claim IN ('', 'expected'))`
+	selectOfTask = fromRequests + ` WHERE task_id = $1 AND task_id <> '' AND id < $2 ORDER BY id DESC LIMIT $3`
+	selectOpen   = fromRequests + ` WHERE workspace_id = $1 AND state = 'pending' ORDER BY id`
 
 	// A page is the $3 newest requests whose id is below $2.
-	page         = ` AND id < $2 ORDER BY id DESC LIMIT $3`
-	ofAgent      = fromRequests + ` WHERE agent_id = $1`
-	ofPerson     = fromRequests + ` WHERE workspace_id = $1 AND (audience LIKE $4 OR audience LIKE $5)`
-	agentAll     = ofAgent + page
-	agentInState = ofAgent + ` AND state = $4` + page
-	personAll    = ofPerson + page
-	personState  = ofPerson + ` AND state = $6` + page
-	personClosed = ofPerson + ` AND state <> 'pending'` + page
+	page             = ` AND id < $2 ORDER BY id DESC LIMIT $3`
+	ofAgent          = fromRequests + ` WHERE agent_id = $1`
+	ofPerson         = fromRequests + ` WHERE workspace_id = $1 AND (audience LIKE $4 OR audience LIKE $5)`
+	agentAll         = ofAgent + page
+	agentInState     = ofAgent + ` AND state = $4` + page
+	personAll        = ofPerson + page
+	personState      = ofPerson + ` AND state = $6` + page
+	selectUnfinished = ofPerson + ` AND claim = 'taken'` + page
+	personClosed     = ofPerson + ` AND state <> 'pending'` + page
 
 	insertRequest = `INSERT INTO request (id, workspace_id, agent_id, agent_name, audience, digest, group_name, lifetime,
-		created_at, state, revision, expires_at, wake_at, asker, task_id, task_title)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12, $13, $14, $15)`
+		created_at, state, revision, expires_at, wake_at, asker, task_id, task_title, claim, claim_within)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12, $13, $14, $15, $16, $17)`
 	updateRequest = `UPDATE request SET state = $2, revision = $3, expires_at = $4, deferred_until = $5, wake_at = $6,
-		closed_at = $7, successor_id = $8, replaced_by = $9, decider_id = $10, decider_name = $11, via = $12, reason = $13
+		closed_at = $7, successor_id = $8, replaced_by = $9, decider_id = $10, decider_name = $11, via = $12, reason = $13, claim = $14
 		WHERE id = $1`
 
 	updateAsker   = `UPDATE request SET asker = $2 WHERE id = $1`
-	selectAwaited = `SELECT id FROM request WHERE wake_at IS NOT NULL AND asker = 'waiting'`
+	selectAwaited = `SELECT id FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting'`
 
 	insertContent = `INSERT INTO request_content (request_id, workspace_id, body) VALUES ($1, $2, $3)`
 	selectContent = `SELECT body FROM request_content WHERE request_id = $1`

@@ -29,7 +29,7 @@ func find(tx *store.Tx, who directory.Caller, id string) (Request, error) {
 }
 
 func findIf(tx *store.Tx, id string, visible func(Request) bool) (Request, error) {
-	if ids.Kind(id) != requestKind {
+	if ids.Kind(id) != Kind {
 		return Request{}, errNotFound
 	}
 	r, found, err := store.One(tx, requestColumns, selectRequest, id)
@@ -93,7 +93,7 @@ func OfTask(tx *store.Tx, who directory.Caller, taskID string, limit int) ([]Req
 }
 
 func (p Page) read(tx *store.Tx, query, scope string, filters ...any) ([]Request, string, error) {
-	below, ok := ids.Below(requestKind, p.Cursor)
+	below, ok := ids.Below(Kind, p.Cursor)
 	if !ok {
 		return nil, "", fault.BadCursor()
 	}

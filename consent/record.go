@@ -24,7 +24,7 @@ func requestColumns(r *Request) []any {
 	return []any{&r.ID, &r.Workspace, &r.AgentID, &r.AgentName, &r.Audience, &r.TaskID, store.Text{Of: &r.TaskTitle},
 		&r.Digest, &r.group, (*microseconds)(&r.lifetime),
 		&r.CreatedAt, &r.State, &r.Revision, &r.ExpiresAt, &r.DeferredUntil, &r.ClosedAt, &r.SuccessorID, &r.replacedBy, &r.asker,
-		&r.By.ID, &r.By.Name, &r.By.Via, store.Text{Of: &r.Reason}}
+		&r.By.ID, &r.By.Name, &r.By.Via, store.Text{Of: &r.Reason}, &r.Claim, (*microseconds)(&r.claimWithin)}
 }
 
 // loadContent fills in the request's Content, and returns its size as stored.
@@ -53,12 +53,12 @@ func (r *Request) complete(tx *store.Tx) (size int, err error) {
 func save(tx *store.Tx, r Request, eventType string, by store.Actor) (Request, error) {
 	r.Revision++
 	err := tx.Exec(updateRequest, r.ID, r.State, r.Revision, r.ExpiresAt, r.DeferredUntil, r.wakeAt(),
-		r.ClosedAt, r.SuccessorID, r.replacedBy, r.By.ID, r.By.Name, r.By.Via, []byte(r.Reason))
+		r.ClosedAt, r.SuccessorID, r.replacedBy, r.By.ID, r.By.Name, r.By.Via, []byte(r.Reason), r.Claim)
 	if err != nil {
 		return r, err
 	}
 	tx.Notify(Topic(r.ID))
-	if r.State == Pending {
+	if !r.wakeAt().IsZero() {
 		tx.Notify(wakeTopic)
 	}
 	if err := mediation.Touch(tx, r.ID); err != nil {
@@ -92,6 +92,9 @@ func record(tx *store.Tx, r Request, eventType string, by store.Actor) error {
 func catchUp(tx *store.Tx, r Request) (Request, error) {
 	if next, ok := r.expired(tx.Now()); ok {
 		return save(tx, next, "request.expired", directory.Gateway())
+	}
+	if next, ok := r.lapsed(tx.Now()); ok {
+		return save(tx, next, "request.lapsed", directory.Gateway())
 	}
 	next, ok := r.resumed(tx.Now())
 	if !ok {

@@ -49,12 +49,14 @@ type Request struct {
 	// By is who settled the request or, while it is pending, who deferred it.
 	By     Decider
 	Reason string
+	Claim  Claim
 
 	Content    Content
 	Deliveries []mediation.Delivery
 
-	group    string
-	lifetime time.Duration
+	group       string
+	lifetime    time.Duration
+	claimWithin time.Duration
 	// replacedBy names the newer request of the group that withdrew this one.
 	replacedBy string
 	asker      askerState
@@ -122,6 +124,8 @@ func (r Request) resumed(now time.Time) (Request, bool) {
 // wakeAt returns when time alone will next change the request, or zero if never.
 func (r Request) wakeAt() time.Time {
 	switch {
+	case r.State == Approved && r.Claim == ClaimExpected:
+		return r.ClaimBy()
 	case r.State != Pending:
 		return time.Time{}
 	case !r.DeferredUntil.IsZero():

@@ -20,7 +20,7 @@ var (
 )
 
 // Kind implements mediation.Subject.
-func (*Service) Kind() string { return requestKind }
+func (*Service) Kind() string { return Kind }
 
 // Render implements mediation.Subject.
 func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {
@@ -37,7 +37,7 @@ func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediatio
 	if _, err := r.loadContent(tx); err != nil {
 		return mediation.View{}, err
 	}
-	view := mediation.View{Live: r.open(tx.Now())}
+	view := mediation.View{Live: r.open(tx.Now()) || r.Claim == ClaimTaken}
 	if view.Card, err = s.Card(tx, r, room.Person.Location()); err != nil {
 		return view, err
 	}
@@ -53,12 +53,19 @@ func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediatio
 // Offer implements mediation.Responder.
 func (*Service) Offer(tx *store.Tx, room directory.Room) error { return offer(tx, room) }
 
+// maxOfferedRuns bounds the runs that a newly opened room is shown.
+const maxOfferedRuns = 100
+
 func offer(tx *store.Tx, room directory.Room) error {
 	open, err := store.All(tx, requestColumns, selectOpen, room.Workspace)
 	if err != nil {
 		return err
 	}
-	for _, r := range open {
+	unfinished, err := Unfinished(tx, room.Workspace, nil, maxOfferedRuns)
+	if err != nil {
+		return err
+	}
+	for _, r := range append(open, unfinished...) {
 		if r.Audience.Reaches(room) {
 			if err := mediation.Show(tx, r.ID, r.AgentID, room); err != nil {
 				return err
@@ -214,6 +221,9 @@ func tell(r Request, a mediation.Action, err error) (mediation.Result, error) {
 	standing := r.standing(a.Person.Location())
 	if r.State == Pending && r.DeferredUntil.IsZero() {
 		standing = []card.Span{card.Words("Still waiting for a decision.")}
+	}
+	if fate := r.fate(a.Person.Location()); fate != "" && r.Claim != ClaimExpected {
+		standing = append(standing, card.Words(" "+fate))
 	}
 	refused, ok := errors.AsType[*fault.Error](err)
 	switch {

@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	requestKind = "req"
+	// Kind is the prefix of a request's id.
+	Kind = "req"
 	// sweepBatch keeps a backlog of expiries from holding up other writes.
 	sweepBatch = 100
 )

@@ -4,28 +4,29 @@ import (
 	"slices"
 
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
-// Cancel withdraws an agent's own request. Repeating it changes nothing.
+// Cancel withdraws an agent's own request, or voids its approval of something to
+// run that is not claimed yet. Repeating it changes nothing.
 func Cancel(tx *store.Tx, from directory.Agent, id string) (Request, error) {
 	r, err := Current(tx, directory.Caller{Agent: &from}, id)
 	if err != nil {
 		return r, err
 	}
-	if next, ok := r.cancelled("", tx.Now()); ok {
-		r, err = save(tx, next, "request.cancelled", from.Actor())
-	} else if r.State != Cancelled {
+	switch toRun := r.Claim == ClaimExpected || r.Content.Runnable != (Runnable{}); {
+	case r.State == Pending, toRun && r.MayClaim(tx.Now()) == nil:
+		err = withdraw(tx, []Request{r}, "", from.Actor())
+	case r.State != Cancelled && r.Claim != ClaimVoid:
 		err = alreadyDecided(r)
 	}
-	if err == nil {
-		r.Deliveries, err = mediation.Deliveries(tx, r.ID)
+	if err != nil {
+		return r, err
 	}
-	return r, err
+	return Get(tx, directory.Caller{Agent: &from}, id)
 }
 
-// WithdrawTask withdraws the pending requests of a task that is being stopped.
+// WithdrawTask withdraws the pending requests of a task that is being stopped, and voids its unused approvals.
 func WithdrawTask(tx *store.Tx, taskID string, by store.Actor) error {
 	open, err := store.All(tx, requestColumns, selectOpenOfTask, taskID)
 	if err != nil {
@@ -62,16 +63,20 @@ func withdrawOlder(tx *store.Tx, newer Request, by store.Actor) error {
 	return withdraw(tx, older, newer.ID, by)
 }
 
+// withdraw cancels those of the requests that are pending, and voids those that are approved and unused.
 func withdraw(tx *store.Tx, requests []Request, replacedBy string, by store.Actor) error {
 	for _, r := range requests {
 		next, ok := r.cancelled(replacedBy, tx.Now())
-		if !ok {
+		eventType := "request.cancelled"
+		switch {
+		case r.MayClaim(tx.Now()) == nil:
+			next.Claim, eventType = ClaimVoid, "request.voided"
+		case !ok:
 			continue
-		}
-		if by.Type == "person" && replacedBy == "" {
+		case by.Type == "person" && replacedBy == "":
 			next.By = Decider{ID: by.ID, Name: by.Name, Via: by.Via}
 		}
-		if _, err := save(tx, next, "request.cancelled", by); err != nil {
+		if _, err := save(tx, next, eventType, by); err != nil {
 			return err
 		}
 	}

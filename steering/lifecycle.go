@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/steering/task"
@@ -101,6 +102,9 @@ func stop(tx *store.Tx, t task.Task, by store.Actor) (task.Task, error) {
 		if err := consent.WithdrawTask(tx, t.ID, by); err != nil {
 			return err
 		}
+		if err := runs.StopTask(tx, t.ID, by); err != nil {
+			return err
+		}
 		byPerson := by.Type == "person"
 		if byPerson && t.State == task.Cancelling {
 			return nil
@@ -130,6 +134,9 @@ func eachOf(tx *store.Tx, t task.Task, change func(task.Task) error) (task.Task,
 func end(tx *store.Tx, t task.Task, state task.State, by store.Actor) error {
 	t.State, t.EndedAt, t.HeardAt = state, tx.Now(), time.Time{}
 	if err := abandon(tx, t, by); err != nil {
+		return err
+	}
+	if err := runs.TaskEnded(tx, t.ID); err != nil {
 		return err
 	}
 	return t.Change(tx, "task."+string(state), by)

@@ -19,6 +19,7 @@ type Key struct {
 }
 
 // Recall returns the id of what was made under the key, or "" if nothing was.
+// With a conflict it returns that id too.
 func (k Key) Recall(tx *Tx) (string, error) {
 	if k.Value == "" {
 		return "", nil
@@ -30,13 +31,13 @@ func (k Key) Recall(tx *Tx) (string, error) {
 	columns := func(u *use) []any { return []any{&u.fingerprint, &u.resource} }
 	earlier, found, err := One(tx, columns, selectKey, k.Caller, k.Route, k.hash())
 	if found && earlier.fingerprint != k.Fingerprint {
-		return "", fault.New(fault.IdempotencyConflict,
+		return earlier.resource, fault.New(fault.IdempotencyConflict,
 			"this idempotency key was already used with other content, for %s; new content needs a new key", earlier.resource)
 	}
 	return earlier.resource, err
 }
 
-// Remember ties the key to what this transaction made.
+// Remember ties the key to what this transaction made, and no longer to anything earlier.
 func (k Key) Remember(tx *Tx, resource string) error {
 	if k.Value == "" {
 		return nil

@@ -19,6 +19,7 @@ const (
 	selectEventsOf    = `SELECT ` + eventFields + ` FROM event WHERE subject_id = $1 ORDER BY number`
 
 	selectKey = `SELECT fingerprint, resource_id FROM idempotency WHERE caller_id = $1 AND route = $2 AND key = $3`
-	insertKey = `INSERT INTO idempotency (workspace_id, caller_id, route, key, fingerprint, resource_id) VALUES ($1, $2, $3, $4, $5, $6)`
-	moveKey   = `UPDATE idempotency SET resource_id = $2 WHERE resource_id = $1`
+	insertKey = `INSERT INTO idempotency (workspace_id, caller_id, route, key, fingerprint, resource_id) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (caller_id, route, key) DO UPDATE SET fingerprint = excluded.fingerprint, resource_id = excluded.resource_id`
+	moveKey = `UPDATE idempotency SET resource_id = $2 WHERE resource_id = $1`
 )

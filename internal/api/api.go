@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/steering"
@@ -31,6 +32,7 @@ type Options struct {
 	DB       *store.DB
 	Consent  *consent.Service
 	Steering *steering.Service
+	Runs     *runs.Service
 	Statuses func() []mediation.Status
 	Version  string
 	Logger   *slog.Logger
@@ -59,6 +61,7 @@ func New(opts Options) http.Handler {
 	s := &service{Options: opts, huma: humago.New(mux, config)}
 	s.addRequests()
 	s.addAnswers()
+	s.addRuns()
 	s.addTasks()
 	s.addMessages()
 	s.addNotifications()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/store"
@@ -25,7 +26,7 @@ func (s *service) addRequests() {
 		method: http.MethodGet, path: "/v1/requests/{id}", id: "get-request", summary: "Read a request, or wait for it", token: anyToken,
 	}, s.getRequest)
 	add(s, route{
-		method: http.MethodPost, path: "/v1/requests/{id}/decision", id: "decide-request", summary: "Approve, deny, defer or recheck",
+		method: http.MethodPost, path: "/v1/requests/{id}/decision", id: "decide-request", summary: "Decide a request, or act on its run",
 		token: personToken, body: jsonBody,
 	}, s.decideRequest)
 	add(s, route{
@@ -56,6 +57,9 @@ func (s *service) createRequest(ctx context.Context, in *createInput[client.NewR
 	draft, err := consent.NewDraft(asked, seconds(in.Body.ExpiresIn))
 	if err != nil {
 		return nil, err
+	}
+	if in.Body.Again {
+		draft = draft.Again()
 	}
 	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Request], error) {
 		r, created, err := s.Consent.Create(tx, *who.Agent, draft, in.Key)
@@ -131,6 +135,9 @@ func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[clie
 func (s *service) decideRequest(ctx context.Context, in *bodyInput[client.NewDecision]) (*reply[client.Request], error) {
 	d := consent.Decision{Action: consent.Action(in.Body.Action), Via: "api", Reason: in.Body.Reason, Until: in.Body.Until, Digest: in.Body.Digest}
 	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
+		if runs.Handles(d.Action) {
+			return requestReply(tx)(s.Runs.Decide(tx, *who.Person, in.ID, d))
+		}
 		return requestReply(tx)(s.Consent.Decide(tx, *who.Person, in.ID, d))
 	})
 }

@@ -21,7 +21,7 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 		CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt, DeferredUntil: r.DeferredUntil, SuccessorID: r.SuccessorID,
 		Kind: c.Kind, Title: c.Title, Detail: c.Detail, Tool: (*client.Tool)(c.Tool), Command: (*client.Command)(c.Command),
 		Links: c.Links, Labels: c.Labels, Metadata: c.Metadata, TaskID: r.TaskID, To: c.To, RequestedBy: c.RequestedBy, Group: c.Group,
-		Origin: (*client.Origin)(c.Origin), Deliveries: deliveries(r.Deliveries),
+		Origin: (*client.Origin)(c.Origin), Deliveries: deliveries(r.Deliveries), Voided: r.Claim == consent.ClaimVoid,
 	}
 	if len(c.Attachments) > 0 {
 		out.Attachments = attachments(c.Attachments)
@@ -30,8 +30,13 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 		by := client.Actor{Type: "person", ID: r.By.ID, Name: r.By.Name}
 		out.Decision = &client.Decision{By: by, Via: r.By.Via, At: r.ClosedAt, Reason: r.Reason}
 	}
+	if r.MayClaim(tx.Now()) == nil {
+		out.ClaimBy = r.ClaimBy()
+	}
 	if c.Kind != consent.KindQuestions {
-		return out, nil
+		var err error
+		out.Run, err = wireRun(tx, r)
+		return out, err
 	}
 	answers, err := clarify.Answers(tx, r)
 	err = errors.Join(err, convert(c.Questions, &out.Questions), convert(answers, &out.Answers))
@@ -69,7 +74,7 @@ func attachments(all []files.Attachment) []client.Attachment {
 func content(in client.NewRequest, attached []files.Attachment) (consent.Content, error) {
 	c := consent.Content{
 		Kind: in.Kind, Title: in.Title, Detail: in.Detail, Tool: (*consent.Tool)(in.Tool), Command: (*consent.Command)(in.Command),
-		Links: in.Links, Attachments: attached, TaskID: in.TaskID, Labels: in.Labels, Metadata: absentIfNull(in.Metadata), To: in.To,
+		Links: in.Links, Attachments: attached, TaskID: in.TaskID, ClaimWithin: seconds(in.ClaimWithin), Labels: in.Labels, Metadata: absentIfNull(in.Metadata), To: in.To,
 		RequestedBy: in.RequestedBy, Group: in.Group, Origin: (*consent.Origin)(in.Origin),
 	}
 	if len(in.Questions) == 0 {

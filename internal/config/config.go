@@ -32,7 +32,9 @@ type Config struct {
 	PendingLimit int
 	// TaskSilence is how long without a sign of life closes a task, or zero for the default.
 	TaskSilence time.Duration
-	LogLevel    slog.Level
+	// RunSilence is the same for a run, which then becomes unknown.
+	RunSilence time.Duration
+	LogLevel   slog.Level
 	// URL and Token are for client commands, and empty unless set.
 	URL   string
 	Token string
@@ -108,6 +110,7 @@ func (c *Config) settings(platforms []Platform) []setting {
 		field(key{"delivery", "pace"}, &c.DeliveryPace, parseBool),
 		field(key{"limits", "pending"}, &c.PendingLimit, parseCount),
 		field(key{"tasks", "silence"}, &c.TaskSilence, parseSilence),
+		field(key{"runs", "silence"}, &c.RunSilence, parseSilence),
 		field(key{"log", "level"}, &c.LogLevel, parseLevel),
 	}
 	for _, p := range platforms {

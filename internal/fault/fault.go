@@ -30,6 +30,12 @@ const (
 	TaskStopped         Code = "task_stopped"
 	UnreadMessages      Code = "unread_messages"
 	StaleGeneration     Code = "stale_generation"
+	NotApproved         Code = "not_approved"
+	AlreadyClaimed      Code = "already_claimed"
+	RunClosed           Code = "run_closed"
+	Unfinished          Code = "unfinished"
+	Busy                Code = "busy"
+	StillRunning        Code = "still_running"
 	EventsGone          Code = "events_gone"
 	TooLarge            Code = "too_large"
 	InvalidParams       Code = "invalid_params"
@@ -52,7 +58,8 @@ func (c Code) Status() int {
 		return http.StatusMethodNotAllowed
 	case Timeout:
 		return http.StatusRequestTimeout
-	case AlreadyDecided, ContentChanged, IdempotencyConflict, InvalidState, TaskStopped, UnreadMessages, StaleGeneration:
+	case AlreadyDecided, ContentChanged, IdempotencyConflict, InvalidState, TaskStopped, UnreadMessages, StaleGeneration,
+		NotApproved, AlreadyClaimed, RunClosed, Unfinished, Busy, StillRunning:
 		return http.StatusConflict
 	case EventsGone:
 		return http.StatusGone

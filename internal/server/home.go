@@ -54,13 +54,19 @@ type Bot struct {
 	PairLink string `json:"pair_link,omitempty"`
 }
 
+// DatabasePath returns the file of a home's database.
+func DatabasePath(home string) string { return filepath.Join(home, databaseFile) }
+
 // OpenDatabase opens the home's database, and makes both if they are new.
 func OpenDatabase(ctx context.Context, cfg config.Config, opts store.Options) (*store.DB, error) {
 	if err := cfg.EnsureHome(); err != nil {
 		return nil, err
 	}
-	return store.Open(ctx, filepath.Join(cfg.Home, databaseFile), opts)
+	return store.Open(ctx, DatabasePath(cfg.Home), opts)
 }
+
+// RunLocks returns the folder in which the runners that use a home keep their locks.
+func RunLocks(home string) string { return filepath.Join(home, "runs") }
 
 func lockHome(ctx context.Context, home string) (*flock.Flock, error) {
 	lock := flock.New(filepath.Join(home, lockFile))

@@ -24,6 +24,7 @@ import (
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/consent/clarify"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/api"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
@@ -65,6 +66,7 @@ type Server struct {
 	listener net.Listener
 	consent  *consent.Service
 	steering *steering.Service
+	runs     *runs.Service
 	hub      *mediation.Hub
 
 	url, publicURL, key string
@@ -98,7 +100,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 		return nil, err
 	}
 	s.Owner, err = store.Change(ctx, s.DB, func(tx *store.Tx) (directory.Person, error) {
-		if err := mediation.FreeLeases(tx); err != nil {
+		if err := errors.Join(mediation.FreeLeases(tx), runs.Prepare(tx)); err != nil {
 			return directory.Person{}, err
 		}
 		return directory.Bootstrap(tx)
@@ -110,7 +112,9 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 		return nil, err
 	}
 	s.consent = consent.NewService(s.DB, consent.Options{PendingLimit: cfg.PendingLimit, AskerPatience: opts.AskerPatience, Logger: opts.Logger})
+	s.runs = runs.NewService(s.DB, runs.Options{Silence: cfg.RunSilence, Locks: RunLocks(cfg.Home), Logger: opts.Logger})
 	s.consent.Extend(clarify.Extension{})
+	s.consent.Extend(s.runs)
 	s.steering = steering.NewService(s.DB, steering.Options{
 		Silence: cfg.TaskSilence, Logger: opts.Logger,
 		Fetch: func(ctx context.Context, platform, ref string, limit int64) ([]byte, error) {
@@ -119,7 +123,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	})
 	s.hub = mediation.NewHub(s.DB, mediation.Options{
 		Adapters: opts.Adapters,
-		Subjects: append(s.steering.Subjects(), s.consent, notice.Subject{}),
+		Subjects: append(s.steering.Subjects(), s.consent, notice.Subject{}, runs.Outputs{}),
 		Listener: s.steering,
 		Unpaced:  !cfg.DeliveryPace,
 		OnStatus: s.statusChanged,
@@ -192,7 +196,7 @@ func (s *Server) statuses() []mediation.Status {
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
 	routes := api.New(api.Options{
-		DB: s.DB, Consent: s.consent, Steering: s.steering, Statuses: s.statuses, Version: s.opts.Version, Logger: s.opts.Logger,
+		DB: s.DB, Consent: s.consent, Steering: s.steering, Runs: s.runs, Statuses: s.statuses, Version: s.opts.Version, Logger: s.opts.Logger,
 	})
 	for _, path := range api.Paths() {
 		mux.Handle(path, routes)
@@ -233,6 +237,7 @@ func (s *Server) Run(ctx context.Context) error {
 	running.Go(func() { s.hub.Run(ctx) })
 	running.Go(func() { s.consent.Run(ctx) })
 	running.Go(func() { s.steering.Run(ctx) })
+	running.Go(func() { s.runs.Run(ctx) })
 	running.Go(func() {
 		<-ctx.Done()
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)

@@ -1,0 +1,130 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/runs"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/store"
+)
+
+func (s *service) addRuns() {
+	add(s, route{
+		method: http.MethodPost, path: "/v1/requests/{id}/claim", id: "claim-approval", summary: "Use an approval, once",
+		token: agentToken, body: jsonBody,
+	}, s.claim)
+	add(s, route{
+		method: http.MethodPost, path: "/v1/requests/{id}/outcome", id: "report-outcome", summary: "Report a heartbeat or an outcome",
+		token: agentToken, body: jsonBody,
+	}, s.report)
+	add(s, route{
+		method: http.MethodGet, path: "/v1/requests/{id}/proof", id: "get-proof", summary: "Get a request's signed chain", token: anyToken,
+	}, s.prove)
+	add(s, route{method: http.MethodGet, path: "/v1/keys", id: "list-keys", summary: "Get the keys that sign proofs", token: anyToken}, s.keys)
+}
+
+func wireRun(tx *store.Tx, r consent.Request) (*client.Run, error) {
+	run, found, err := runs.Of(tx, r)
+	if err != nil || !found {
+		return nil, err
+	}
+	out := &client.Run{
+		State: client.RunState(run.State), Heartbeat: run.Watched, ClaimedAt: run.ClaimedAt, StartedAt: run.StartedAt,
+		Stopped: run.StoppedBy != nil, Recovered: run.RecoveredBy != nil,
+	}
+	o := run.Outcome
+	if o == nil {
+		return out, nil
+	}
+	if run.State == runs.Abandoned {
+		out.LateState = client.RunState(o.State)
+	}
+	out.EndedAt, out.ExitCode, out.Signal, out.Reason = o.At, o.ExitCode, o.Signal, o.Cause
+	out.OutputBytes, out.OutputDigest = &o.OutputBytes, o.OutputDigest
+	out.Output, err = runs.Output(tx, r.ID)
+	return out, err
+}
+
+// current reads a request in its wire form.
+func current(tx *store.Tx, who directory.Caller, id string) (client.Request, error) {
+	r, err := consent.Get(tx, who, id)
+	if err != nil {
+		return client.Request{}, err
+	}
+	return Request(tx, r)
+}
+
+func (s *service) claim(ctx context.Context, in *bodyInput[client.Claim]) (*reply[client.Claimed], error) {
+	about, err := consent.NewRunnable((*consent.Tool)(in.Body.Tool), (*consent.Command)(in.Body.Command))
+	if err != nil {
+		return nil, err
+	}
+	claim := runs.Claim{ID: in.Body.ClaimID, About: about, Watched: in.Body.Heartbeat == nil || *in.Body.Heartbeat, Lock: in.Body.Lock}
+	out, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (out client.Claimed, err error) {
+		if out.Replayed, err = runs.Take(tx, *who.Agent, in.ID, claim); err == nil {
+			out.Request, err = current(tx, who, in.ID)
+		}
+		return out, err
+	})
+	out.HeartbeatEvery = s.Runs.Pulse().Seconds()
+	return &reply[client.Claimed]{Body: out}, err
+}
+
+type outcomeInput struct {
+	ID   string  `path:"id"`
+	Wait float64 `query:"wait" minimum:"0" maximum:"3600" doc:"With running: seconds to wait for a Stop. It returns sooner if the next heartbeat is due."`
+	Body client.Outcome
+}
+
+func (s *service) report(ctx context.Context, in *outcomeInput) (*reply[client.Reported], error) {
+	o := in.Body
+	report, err := runs.NewReport(o.ClaimID, runs.Outcome{
+		State: runs.State(o.State), ExitCode: o.ExitCode, Signal: o.Signal, Cause: o.Reason, OutputBytes: o.OutputBytes, OutputDigest: o.OutputDigest,
+	}, o.Output)
+	if err != nil {
+		return nil, err
+	}
+	var out client.Reported
+	// The first pass records the report, and any later one only looks for a Stop.
+	run, recorded := s.DB.Write, false
+	err = s.await(ctx, consent.Topic(in.ID), min(in.Wait, s.Runs.Pulse().Seconds()), func() (done bool, ownTask string, err error) {
+		out.Request, err = as(ctx, run, func(tx *store.Tx, who directory.Caller) (client.Request, error) {
+			if !recorded {
+				if err := runs.Tell(tx, *who.Agent, in.ID, report); err != nil {
+					return client.Request{}, err
+				}
+			}
+			return current(tx, who, in.ID)
+		})
+		if run, recorded = s.DB.Read, true; err != nil {
+			return true, "", err
+		}
+		out.Stop = out.Run.Stopped
+		return out.Stop || out.Run.State != client.RunRunning, out.TaskID, nil
+	})
+	return &reply[client.Reported]{Body: out}, err
+}
+
+func (s *service) prove(ctx context.Context, in *idInput) (*reply[client.Proof], error) {
+	jws, err := as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (string, error) {
+		r, err := consent.Get(tx, who, in.ID)
+		if err != nil {
+			return "", err
+		}
+		return runs.Prove(tx, r)
+	})
+	return &reply[client.Proof]{Body: client.Proof{JWS: jws}}, err
+}
+
+func (s *service) keys(ctx context.Context, _ *struct{}) (*reply[client.KeySet], error) {
+	out := &reply[client.KeySet]{}
+	set, err := store.Fetch(ctx, s.DB, runs.Keys)
+	if err == nil {
+		err = json.Unmarshal(set, &out.Body)
+	}
+	return out, err
+}
