@@ -23,14 +23,15 @@ const meansConsent = "means consent"
 
 const exitStatuses = `Exit status: 0 approved, 1 denied, 2 usage or gateway error, 3 expired or
 withdrawn, 130 interrupted with the request still open. For a question, 0 is
-answered and 1 is skipped or dismissed. A task that was stopped gives 3.`
+answered and 1 is skipped or dismissed. A task that was stopped gives 3, and
+an approval that --once has already used gives 4.`
 
 type askFlags struct {
-	request          client.NewRequest
-	key, expires     string
-	labels, files    []string
-	noWait, noOrigin bool
-	question         questionFlags
+	request                client.NewRequest
+	key, expires           string
+	labels, files          []string
+	noWait, noOrigin, once bool
+	question               questionFlags
 }
 
 func (a *app) askCommand() *cobra.Command {
@@ -63,6 +64,16 @@ A person may always give an answer that is none of the choices.
 	}
 	flags := cmd.Flags()
 	f.question.add(cmd)
+	f.addShared(cmd)
+	flags.BoolVar(&f.noOrigin, "no-origin", false, "leave this host and folder off the card, so that --key also works from another")
+	flags.BoolVar(&f.once, "once", false, "also use the approval up, so that a second call with the same --key exits 4")
+	flags.BoolVar(&f.noWait, "no-wait", false, `print the id for "gateway wait", and exit 0 without a decision`)
+	return cmd
+}
+
+// addShared adds the flags that ask and exec have in common.
+func (f *askFlags) addShared(cmd *cobra.Command) {
+	flags := cmd.Flags()
 	flags.StringVar(&f.request.TaskID, "task", "", "the `id` of the task that asks; a reply to the card then steers it")
 	flags.StringVar(&f.request.Detail, "detail", "", "`text` to show under the title; - reads it from stdin")
 	flags.StringVar(&f.expires, "expires", "", "how long it stays open, as a `duration` such as 90s, 1h30m or 2d (default 1d)")
@@ -73,9 +84,6 @@ A person may always give an answer that is none of the choices.
 	flags.StringVar(&f.request.RequestedBy, "requested-by", "", "the `name` of the person on whose behalf you ask")
 	flags.StringArrayVar(&f.request.Links, "link", nil, "a `URL` to offer as a button; may be repeated")
 	flags.StringArrayVar(&f.files, "attach", nil, "a `file` to send with the card; may be repeated")
-	flags.BoolVar(&f.noOrigin, "no-origin", false, "leave this host and folder off the card, so that --key also works from another")
-	flags.BoolVar(&f.noWait, "no-wait", false, `print the id for "gateway wait", and exit 0 without a decision`)
-	return cmd
 }
 
 // complete fills in the parts of the request that the flags do not set directly.
@@ -85,6 +93,11 @@ func (f *askFlags) complete(cmd *cobra.Command, a *app) (err error) {
 	}
 	if f.request.Questions, err = f.question.batch(cmd, f.request.Title); err != nil {
 		return err
+	}
+	if f.once && (f.noWait || len(f.request.Questions) > 0) {
+		return usage(cmd, "--once goes with neither --no-wait nor a question")
+	} else if f.once {
+		f.request.ClaimWithin = time.Hour.Seconds()
 	}
 	if err := checkKey(cmd, f.key); err != nil {
 		return err
@@ -147,6 +160,8 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 	switch {
 	case ctx.Err() == nil && err != nil:
 		return err
+	case ctx.Err() == nil && f.once && r.State == client.Approved:
+		return a.useOnce(ctx, c, r)
 	case ctx.Err() == nil:
 		return a.report(r)
 	case f.key != "":
@@ -155,6 +170,22 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 	default:
 		return a.withdraw(ctx, c, r)
 	}
+}
+
+// useOnce claims an approval, so that no other call can act on it.
+func (a *app) useOnce(ctx context.Context, c *client.Client, r client.Request) error {
+	claim := client.Claim{ClaimID: rand.Text(), Heartbeat: new(false)}
+	claimed, err := persist(ctx, func(ctx context.Context) (client.Claimed, error) { return c.Claim(ctx, r.ID, claim) })
+	refusal, _ := errors.AsType[*client.Error](err)
+	switch {
+	case err == nil:
+		return a.report(claimed.Request)
+	case refusal != nil && refusal.Code == "already_claimed":
+		return cmp.Or(result(a, r, "Approved earlier, and already used."), error(exitUsed))
+	case refusal != nil && refusal.Code == "not_approved":
+		return cmp.Or(result(a, r, "Not approved: %s.", refusal.Detail), error(exitUndecided))
+	}
+	return err
 }
 
 func (a *app) withdraw(ctx context.Context, c *client.Client, r client.Request) error {

@@ -32,6 +32,8 @@ const (
 	exitDenied      exitStatus = 1
 	exitError       exitStatus = 2
 	exitUndecided   exitStatus = 3
+	exitUsed        exitStatus = 4
+	exitNotStarted  exitStatus = 125
 	exitInterrupted exitStatus = 130
 )
 
@@ -62,7 +64,7 @@ func Main(platforms []Platform) int {
 	if err == nil {
 		// Help for `ask "$title" -h && ./deploy` must not pass for consent.
 		if help, _ := cmd.Flags().GetBool("help"); help && cmd.Annotations[meansConsent] != "" && cmd.Flags().NArg() > 0 {
-			return int(exitError)
+			return int(failureOf(cmd, nil))
 		}
 		return 0
 	}
@@ -70,13 +72,20 @@ func Main(platforms []Platform) int {
 		return int(status)
 	}
 	fmt.Fprintln(a.stderr, "gateway:", strings.TrimSpace(card.Reveal(card.Mask(err.Error()))))
+	return int(failureOf(cmd, err))
+}
+
+// failureOf returns the status with which a command fails for an error.
+func failureOf(cmd *cobra.Command, err error) exitStatus {
 	switch refusal, _ := errors.AsType[*client.Error](err); {
+	case cmd.Annotations[passesStatusOn] != "":
+		return exitNotStarted
 	case refusal != nil && refusal.Code == "task_stopped":
-		return int(exitUndecided)
+		return exitUndecided
 	case refusal != nil && refusal.Code == "unread_messages":
-		return int(exitDenied)
+		return exitDenied
 	}
-	return int(exitError)
+	return exitError
 }
 
 func (a *app) root() *cobra.Command {
@@ -96,7 +105,7 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Ask:", []*cobra.Command{a.askCommand(), a.waitCommand(), a.notifyCommand(), a.pendingCommand(), a.taskCommand()}},
+		{"Ask:", []*cobra.Command{a.askCommand(), a.execCommand(), a.waitCommand(), a.notifyCommand(), a.pendingCommand(), a.proofCommand(), a.verifyCommand(), a.taskCommand()}},
 		{"Run and administer, on the gateway's machine:", []*cobra.Command{
 			a.serveCommand(), a.loginCommand(), a.platformCommand(), a.pairCommand(), a.unpairCommand(), a.personCommand(), a.tokenCommand(),
 		}},

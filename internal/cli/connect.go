@@ -94,16 +94,16 @@ func (t homeTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 // is unknown. An attempt that has begun is seen through even if ctx ends, so that
 // the caller learns what there is to undo.
 func persist[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
-	return persistFrom(ctx, 1, call)
+	return persistFrom(ctx, 1, retryFor, call)
 }
 
 // followUp is persist for a gateway that has answered before, and so is restarting if it is away.
 func followUp[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
-	return persistFrom(ctx, 2, call)
+	return persistFrom(ctx, 2, retryFor, call)
 }
 
-func persistFrom[T any](ctx context.Context, attempt int, call func(context.Context) (T, error)) (T, error) {
-	giveUp := time.Now().Add(retryFor)
+func persistFrom[T any](ctx context.Context, attempt int, patience time.Duration, call func(context.Context) (T, error)) (T, error) {
+	giveUp := time.Now().Add(patience)
 	for ; ; attempt++ {
 		callCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 		value, err := call(callCtx)

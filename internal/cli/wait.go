@@ -119,6 +119,8 @@ func (a *app) report(r client.Request) error {
 	}
 	text, status := fmt.Sprintf("Not approved: the request is %s.", r.State), error(exitUndecided)
 	switch {
+	case r.Voided:
+		text = "Approved, but the approval was withdrawn before it was used."
 	case r.State == client.Approved && r.Decision != nil:
 		text, status = verdict("Approved", *r.Decision), nil
 	case r.State == client.Denied && r.Decision != nil:

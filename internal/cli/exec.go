@@ -1,0 +1,254 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+// passesStatusOn marks the command whose every failure of its own is exitNotStarted.
+const passesStatusOn = "passes status on"
+
+type execFlags struct {
+	askFlags
+	timeout, killAfter durationFlag
+	claimWithin        durationFlag
+}
+
+// durationFlag takes durations as people write them.
+type durationFlag time.Duration
+
+func (d *durationFlag) String() string {
+	if *d == 0 {
+		return ""
+	}
+	return time.Duration(*d).String()
+}
+
+func (*durationFlag) Type() string { return "duration" }
+
+func (d *durationFlag) Set(text string) error {
+	value, err := config.ParseDuration(text)
+	*d = durationFlag(value)
+	return err
+}
+
+func (a *app) execCommand() *cobra.Command {
+	f := execFlags{killAfter: durationFlag(10 * time.Second)}
+	cmd := &cobra.Command{
+		Use:   "exec [flags] -- CMD ARG...",
+		Short: "Ask for approval, and then run a command here, once",
+		Long: `Show a command on a card and, once it is approved, run it here, exactly as shown and
+at most once. Stdin, stdout, stderr and signals pass through, and the card becomes
+its result. No shell is involved.
+
+With --key, a later call continues the same request. If its command has run, that
+call gives the recorded status and runs nothing; --again asks afresh.
+
+Exit status: the command's, or 125 if this call did not start it and has no
+recorded status to give. With --json the request is printed last, on stderr.`,
+		Example: `  gateway exec --attach plan -- terraform apply plan
+  gateway exec --key "backup-$(date +%F)" --timeout 2h -- ./backup.sh
+  gateway exec --title "Clear the cache?" -- sh -c 'rm -rf cache/*'`,
+		Annotations: map[string]string{meansConsent: "yes", passesStatusOn: "yes"},
+		RunE: func(cmd *cobra.Command, argv []string) error {
+			if err := f.describe(cmd, a, argv); err != nil {
+				return err
+			}
+			return a.exec(cmd.Context(), f)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false) // what follows the command is its own
+	f.addShared(cmd)
+	flags.StringVar(&f.request.Title, "title", "", "the `question` on the card (default: from the command)")
+	flags.Var(&f.timeout, "timeout", "interrupt the command after this long (default: no limit)")
+	flags.Var(&f.killAfter, "kill-after", "kill it this long after an interruption by Stop or --timeout")
+	flags.Var(&f.claimWithin, "claim-within", "how long the approval holds if nobody is waiting to run it (default 1h)")
+	flags.BoolVar(&f.request.Again, "again", false, "with --key: ask afresh if the key's request is done with")
+	return cmd
+}
+
+// describe fills in the request with the command exactly as it would run.
+func (f *execFlags) describe(cmd *cobra.Command, a *app, argv []string) (err error) {
+	switch {
+	case len(argv) == 0 || argv[0] == "":
+		return usage(cmd, "CMD is missing")
+	case f.request.Again && f.key == "":
+		return usage(cmd, "--again goes with --key")
+	case f.request.Detail == "-":
+		return usage(cmd, `stdin is the command's; use --detail "$(...)" or --attach`)
+	}
+	f.noOrigin = true // the command has its own host and folder
+	if err := f.complete(cmd, a); err != nil {
+		return err
+	}
+	for _, path := range f.files {
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			return fmt.Errorf("--attach: %s is not a regular file, so it could not be checked again before the start", path)
+		}
+	}
+	command := &client.Command{Argv: argv, StdinPiped: isPiped(a.stdin)}
+	if command.Path, err = findProgram(argv[0]); err != nil {
+		return err
+	}
+	// With its links resolved, the folder cannot come to mean another while the card waits.
+	if command.Dir, err = os.Getwd(); err == nil {
+		command.Dir, err = filepath.EvalSymlinks(command.Dir)
+	}
+	if err != nil {
+		return fmt.Errorf("find the working folder: %w", err)
+	}
+	if command.Host, err = os.Hostname(); err != nil {
+		return fmt.Errorf("find this host's name: %w", err)
+	}
+	if !filepath.IsAbs(command.Path) {
+		command.Path = absolute(command.Dir, command.Path)
+	}
+	f.request.Kind, f.request.Command, f.request.ClaimWithin = "command", command, time.Duration(f.claimWithin).Seconds()
+	f.request.Title = cmp.Or(f.request.Title, titleFor(argv))
+	return nil
+}
+
+func findProgram(name string) (string, error) {
+	path, err := exec.LookPath(name)
+	if failed, ok := errors.AsType[*exec.Error](err); ok {
+		return "", fmt.Errorf("cannot run %s: %w", name, failed.Err)
+	}
+	return path, err
+}
+
+// absolute leaves any ".." in place, since after a link it does not undo the name before it.
+func absolute(dir, path string) string {
+	if slices.Contains(strings.Split(filepath.ToSlash(path), "/"), "..") {
+		return dir + string(filepath.Separator) + path
+	}
+	return filepath.Join(dir, path)
+}
+
+func isPiped(stdin *os.File) bool {
+	info, err := stdin.Stat()
+	return err == nil && info.Mode()&fs.ModeCharDevice == 0
+}
+
+// titleFor names the program and its subcommand. Any other argument might be a secret.
+func titleFor(argv []string) string {
+	name := card.Brief(filepath.Base(argv[0]), 100)
+	if len(argv) > 1 && regexp.MustCompile(`^[a-z][a-z-]{0,19}$`).MatchString(argv[1]) {
+		name += " " + argv[1]
+	}
+	return "Run " + name + "?"
+}
+
+func (a *app) exec(ctx context.Context, f execFlags) error {
+	cfg, err := a.config()
+	if err != nil {
+		return err
+	}
+	c, err := clientFor(cfg)
+	if err != nil {
+		return err
+	}
+	if f.request.Attachments, err = upload(ctx, c, f.files); err != nil {
+		return err
+	}
+	key := cmp.Or(f.key, rand.Text())
+	r, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, f.request, key) })
+	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code == "idempotency_conflict" {
+		return fmt.Errorf("%w, or --again. The host, the folder, the program's path and whether stdin is piped count as content", err)
+	} else if err != nil {
+		return err
+	}
+	r, err = a.await(ctx, c, r)
+	switch {
+	case ctx.Err() != nil && f.key != "":
+		return fmt.Errorf("interrupted; %s stays open for the next call with this --key", r.ID)
+	case ctx.Err() != nil:
+		if _, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Cancel(ctx, r.ID) }); err != nil {
+			return fmt.Errorf("interrupted, and %s was not withdrawn: %w", r.ID, err)
+		}
+		return errors.New("interrupted; the request is withdrawn")
+	case err != nil:
+		return err
+	case r.Run != nil:
+		return a.recorded(r)
+	case r.State != client.Approved || r.Decision == nil || r.ClaimBy.IsZero():
+		a.showRequest(r)
+		return notApproved(r, f.key != "")
+	}
+	a.progress("%s", card.Reveal(verdict("Approved", *r.Decision)))
+	return a.run(ctx, cfg, &journal{app: a, client: c, request: r, command: f.request.Command, key: key}, f)
+}
+
+func notApproved(r client.Request, keyed bool) error {
+	why := "the request is " + string(r.State)
+	switch {
+	case r.State == client.Denied && r.Decision != nil:
+		why = verdict("denied", *r.Decision)
+	case r.Voided:
+		why = "its approval was withdrawn"
+	case r.State == client.Approved:
+		why = "its approval was not used in time"
+	}
+	if keyed {
+		return fmt.Errorf("not started: %s\nThis key stays with that request; --again asks afresh", why)
+	}
+	return fmt.Errorf("not started: %s", why)
+}
+
+// recorded answers for a request whose approval an earlier call has used.
+func (a *app) recorded(r client.Request) error {
+	a.showRequest(r)
+	switch run := r.Run; run.State {
+	case client.RunPassed, client.RunFailed:
+		status := 0
+		if run.ExitCode != nil {
+			status = *run.ExitCode
+		}
+		if run.State == client.RunFailed && status%256 == 0 {
+			status = 1
+		}
+		a.progress("Not run again: %s %s on %s, with exit status %d. --again asks afresh.", r.ID, run.State, clock(run.EndedAt), status)
+		return statusOf(status)
+	case client.RunBlocked:
+		return fmt.Errorf("not started: %s was blocked (%s), and is not retried; --again asks afresh", r.ID, run.Reason)
+	case client.RunAbandoned:
+		return fmt.Errorf("not started: %s was cleared with its outcome unknown; tap Recheck on its card, or use --again", r.ID)
+	case client.RunUnknown:
+		return fmt.Errorf("not started: unfinished: the outcome of %s is unknown; a person must tap Recover and Clear on its card", r.ID)
+	default:
+		return fmt.Errorf("not started: unfinished: %s is still %s in an earlier call", r.ID, run.State)
+	}
+}
+
+func statusOf(code int) error {
+	if code == 0 {
+		return nil
+	}
+	return exitStatus(code)
+}
+
+// showRequest answers --json on stderr, since stdout is the command's.
+func (a *app) showRequest(r client.Request) {
+	if a.json {
+		onStderr := *a
+		onStderr.stdout = a.stderr
+		_ = result(&onStderr, r, "") // there is nowhere else to say so
+	}
+}

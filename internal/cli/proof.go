@@ -1,0 +1,190 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/proof"
+	"github.com/gateway/gateway/consent/runs"
+	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+func (a *app) proofCommand() *cobra.Command {
+	var keys bool
+	cmd := &cobra.Command{
+		Use:   "proof (ID | --keys)",
+		Short: "Print a request's signed proof, or the keys that check it",
+		Example: `  gateway proof "$id" > approval.jws
+  gateway proof --keys > gateway-keys.json`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if keys == (len(args) > 0) || len(args) > 1 {
+				return usage(cmd, "give one ID, or --keys")
+			}
+			c, err := a.connect()
+			if err != nil {
+				return err
+			}
+			if keys {
+				set, err := persist(cmd.Context(), c.Keys)
+				if err != nil {
+					return err
+				}
+				return json.NewEncoder(a.stdout).Encode(set)
+			}
+			p, err := persist(cmd.Context(), func(ctx context.Context) (client.Proof, error) { return c.Proof(ctx, strings.TrimSpace(args[0])) })
+			if err != nil {
+				return err
+			}
+			return result(a, p, "%s", p.JWS)
+		},
+	}
+	cmd.Flags().BoolVar(&keys, "keys", false, "print the gateway's public keys, as a JWK set")
+	return cmd
+}
+
+func (a *app) verifyCommand() *cobra.Command {
+	var (
+		want    proof.Demands
+		keyFile string
+	)
+	cmd := &cobra.Command{
+		Use:   "verify FILE",
+		Short: "Check a proof, offline",
+		Long: `Check a proof from "gateway proof", with no network. It must show, in order, the
+request, a person's approval, the one claim and the outcome. A FILE of - is stdin.
+
+Exit status: 0 valid, 1 invalid, 2 usage error, 3 incomplete. A run that failed
+has a valid proof: look at the outcome that is printed.`,
+		Example: `  gateway verify approval.jws
+  gateway verify approval.jws --keys gateway-keys.json --digest "$digest" --by lead --through decision`,
+		Args:        one("FILE"),
+		Annotations: map[string]string{meansConsent: "yes"},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := refuseEmpty(cmd, "digest", "by", "keys", "through"); err != nil {
+				return err
+			}
+			if want.MinApprovers < 1 {
+				return usage(cmd, "--min-approvers must be at least 1")
+			}
+			if want.Digest = strings.ToLower(strings.TrimSpace(want.Digest)); want.Digest != "" && !strings.Contains(want.Digest, ":") {
+				want.Digest = "sha256:" + want.Digest
+			}
+			jws, err := a.readProof(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			keys, err := a.trustedKeys(cmd.Context(), keyFile)
+			if err != nil {
+				return err
+			}
+			return a.reportProof(proof.Verify(jws, keys, want))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&keyFile, "keys", "", "the `file` with the gateway's public keys (default: those in the home)")
+	flags.StringVar(&want.Digest, "digest", "", "the `digest` that the request, or its command or tool, must have")
+	flags.StringSliceVar(&want.Approvers, "by", nil, "the `names` of people who must have approved")
+	flags.IntVar(&want.MinApprovers, "min-approvers", 1, "the `number` of people who must have approved")
+	flags.StringVar((*string)(&want.Through), "through", string(proof.Outcome), "the last `step` that must be there: decision, claim or outcome")
+	return cmd
+}
+
+// readText reads a file, or stdin for "-", as editors and shells save text.
+func (a *app) readText(ctx context.Context, path string) ([]byte, error) {
+	data, err := interruptibly(ctx, func() ([]byte, error) {
+		if path == "-" {
+			return readAtMost(a.stdin, "stdin", maxStdin)
+		}
+		return readFile(path, maxStdin)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(decoded(bytes.NewReader(data)))
+}
+
+// readProof takes the bare JWS, or the API's reply that holds it.
+func (a *app) readProof(ctx context.Context, path string) (string, error) {
+	data, err := a.readText(ctx, path)
+	var reply client.Proof
+	if json.Unmarshal(data, &reply) == nil || json.Unmarshal(data, &reply.JWS) == nil {
+		return reply.JWS, err
+	}
+	return strings.Join(strings.Fields(string(data)), ""), err // mail and editors wrap long lines
+}
+
+func (a *app) trustedKeys(ctx context.Context, path string) ([]byte, error) {
+	if path != "" {
+		return a.readText(ctx, path)
+	}
+	cfg, err := a.config()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(server.DatabasePath(cfg.Home)); err != nil {
+		return nil, errors.New("there is no gateway here to take the keys from; save `gateway proof --keys` once, and name that file with --keys")
+	}
+	db, err := server.OpenDatabase(ctx, cfg, store.Options{})
+	if err != nil {
+		return nil, err
+	}
+	keys, err := store.Fetch(ctx, db, runs.Keys)
+	return keys, errors.Join(err, db.Close())
+}
+
+func (a *app) reportProof(chain proof.Chain, err error) error {
+	verdict := struct {
+		Status string       `json:"status"`
+		Cause  string       `json:"cause,omitempty"`
+		Chain  []proof.Link `json:"chain,omitempty"`
+	}{Status: "valid", Chain: chain.Links}
+	var status error
+	switch {
+	case errors.Is(err, proof.ErrInvalid):
+		verdict.Status, verdict.Chain, status = "invalid", nil, exitDenied
+	case errors.Is(err, proof.ErrIncomplete):
+		verdict.Status, status = "incomplete", exitUndecided
+	case err != nil:
+		return err
+	}
+	lines := []string{verdict.Status}
+	if err != nil {
+		lines[0], verdict.Cause = card.RevealLine(err.Error()), strings.TrimPrefix(err.Error(), verdict.Status+": ")
+	}
+	for _, link := range verdict.Chain {
+		lines = append(lines, card.RevealLine(fmt.Sprintf("  %-8s  %s  %s", link.Type, link.At.UTC().Format("2006-01-02 15:04:05Z"), describeLink(link))))
+	}
+	return errors.Join(result(a, verdict, "%s", strings.Join(lines, "\n")), status)
+}
+
+func describeLink(link proof.Link) string {
+	text := link.State
+	switch link.Type {
+	case proof.Request:
+		text = fmt.Sprintf("%s by %s, %q, %s", link.Request, link.AgentName, link.Title, link.Digest)
+	case proof.Claim:
+		text = "used once"
+	}
+	for _, by := range link.By {
+		text += " by " + by.Name + " " + consent.Where(by.Via)
+	}
+	if link.ExitCode != nil {
+		text += fmt.Sprintf(", exit status %d", *link.ExitCode)
+	}
+	if link.Late {
+		text += ", after the run was cleared"
+	}
+	return text
+}

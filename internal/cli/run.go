@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent/runs"
+	"github.com/gateway/gateway/executor"
+	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/files"
+	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/store"
+)
+
+// journalPatience is how long a run waits for a gateway that is away, to start or to report its end.
+const journalPatience = 2 * time.Minute
+
+// run runs an approved command, and returns its status.
+func (a *app) run(ctx context.Context, cfg config.Config, j *journal, f execFlags) error {
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, executor.Relayed()...)
+	defer signal.Stop(signals)
+	command := j.command
+	outcome, err := executor.Run(ctx, executor.Job{
+		ID: j.request.ID, Lock: runs.LockPath(server.RunLocks(cfg.Home), j.lockName()),
+		Path: command.Path, Argv: command.Argv, Dir: command.Dir, Env: a.withoutTokens(os.Environ(), j.client.Token),
+		Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr, Signals: signals,
+		Check:   func() error { return unchanged(f.files, j.request.Attachments) },
+		Timeout: time.Duration(f.timeout), KillAfter: max(time.Duration(f.killAfter), time.Nanosecond),
+	}, j)
+	switch {
+	case errors.Is(err, executor.ErrUnrecorded):
+		a.progress("gateway: %v. Its card will say that the outcome is unknown.", err)
+	case err != nil:
+		return fmt.Errorf("not started: %w", err)
+	}
+	a.showRequest(j.request)
+	if outcome.State == executor.Blocked {
+		return errors.New("not started: " + outcome.Cause)
+	}
+	if outcome.Cause != "" {
+		a.progress("gateway: the command was interrupted: %s.", outcome.Cause)
+	}
+	return statusOf(outcome.ExitCode)
+}
+
+// unchanged hashes the attached files again.
+func unchanged(paths []string, shown []client.Attachment) error {
+	if len(paths) != len(shown) {
+		return errors.New("the attached files are not the ones that were shown")
+	}
+	for i, path := range paths {
+		data, err := readFile(path, files.MaxSize)
+		if err != nil {
+			return fmt.Errorf("an attached file cannot be read again: %w", err)
+		}
+		if sum := sha256.Sum256(data); "sha256:"+hex.EncodeToString(sum[:]) != shown[i].Digest {
+			return fmt.Errorf("%s has changed since it was shown", shown[i].Name)
+		}
+	}
+	return nil
+}
+
+// withoutTokens drops the gateway's credentials, and any variable that holds the token in use.
+func (a *app) withoutTokens(environ []string, token string) []string {
+	secret := []string{"GATEWAY_TOKEN", "GATEWAY_DATABASE_URL", "GATEWAY_MODEL_KEY"}
+	for _, p := range a.platforms {
+		for _, t := range p.Tokens {
+			secret = append(secret, p.variable(t.Key), "GATEWAY_"+p.variable(t.Key))
+		}
+	}
+	return slices.DeleteFunc(environ, func(entry string) bool {
+		name, value, _ := strings.Cut(entry, "=")
+		return slices.Contains(secret, strings.ToUpper(name)) || strings.Contains(value, token)
+	})
+}
+
+// journal records a run through the API.
+type journal struct {
+	app     *app
+	client  *client.Client
+	request client.Request
+	// command is as it will run. The request's copy is masked.
+	command *client.Command
+	key     string
+}
+
+// lockName is the same for every request under one key, so that a successor cannot run beside its predecessor.
+func (j *journal) lockName() string { return store.Fingerprint(j.request.Agent, j.key)[:32] }
+
+func (j *journal) Claim(ctx context.Context, id string) error {
+	claim := client.Claim{ClaimID: id, Command: j.command, Lock: j.lockName()}
+	_, err := persistFrom(ctx, 2, journalPatience, func(ctx context.Context) (client.Claimed, error) {
+		return j.client.Claim(ctx, j.request.ID, claim)
+	})
+	return err
+}
+
+func (j *journal) report(ctx context.Context, o client.Outcome) (client.Reported, error) {
+	return persistFrom(ctx, 2, journalPatience, func(ctx context.Context) (client.Reported, error) {
+		return j.client.Report(ctx, j.request.ID, o)
+	})
+}
+
+func (j *journal) Running(ctx context.Context, id string) (bool, error) {
+	reported, err := j.report(ctx, client.Outcome{ClaimID: id, State: client.RunRunning})
+	if err == nil && (reported.ID != j.request.ID || reported.Run == nil || reported.Run.State != client.RunRunning) {
+		err = errors.New("the gateway did not confirm the start")
+	}
+	return reported.Stop, err
+}
+
+func (j *journal) Beat(ctx context.Context, id string) (bool, error) {
+	reported, err := j.client.Beat(ctx, j.request.ID, id)
+	return reported.Stop, err
+}
+
+func (j *journal) Finish(ctx context.Context, id string, o executor.Outcome) error {
+	outcome := client.Outcome{
+		ClaimID: id, State: client.RunState(o.State), Signal: o.Signal, Reason: strings.ToValidUTF8(o.Cause, "?"),
+		Output: strings.ToValidUTF8(string(o.Output.Tail), "?"), OutputBytes: o.Output.Bytes, OutputDigest: o.Output.Digest,
+	}
+	if o.State != executor.Blocked {
+		outcome.ExitCode = &o.ExitCode
+	}
+	// The command has ended, so from here an interruption is meant for us.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	warn := time.AfterFunc(2*time.Second, func() { j.app.progress("gateway: the command has ended; waiting for the gateway, to record that.") })
+	defer warn.Stop()
+	reported, err := j.report(ctx, outcome)
+	if err == nil {
+		j.request = reported.Request
+	}
+	return err
+}
