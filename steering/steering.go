@@ -93,14 +93,5 @@ func goSilent(tx *store.Tx, t task.Task) error {
 	if err := t.Change(tx, "task.silent", directory.Gateway()); err != nil {
 		return err
 	}
-	waiting, err := store.All(tx, mailColumns, selectMailbox, t.ID, maxUnread)
-	if err != nil {
-		return err
-	}
-	for _, m := range waiting {
-		if err := mediation.Touch(tx, m.id); err != nil {
-			return err
-		}
-	}
-	return nil
+	return t.RedrawReceipts(tx)
 }

@@ -18,6 +18,8 @@ const (
 	liveOfPerson = live + ` AND state <> 'cancelling' AND (audience LIKE $3 OR audience LIKE $4) ORDER BY id DESC LIMIT $2`
 	liveInRoom   = live + ` AND state <> 'cancelling' AND room = $3 ORDER BY id DESC LIMIT $2`
 
+	selectWaiting = `SELECT message_id FROM mailbox WHERE task_id = $1`
+
 	selectQuietest = `SELECT MIN(heard_at) FROM task WHERE heard_at IS NOT NULL`
 	selectQuiet    = fromTasks + ` WHERE heard_at <= $1 ORDER BY heard_at LIMIT $2`
 

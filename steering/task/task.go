@@ -221,7 +221,19 @@ func Heard(tx *store.Tx, agent directory.Agent, id string) (Task, error) {
 		return t, t.Save(tx)
 	}
 	tx.Notify(SilenceTopic())
+	if err := t.RedrawReceipts(tx); err != nil {
+		return t, err
+	}
 	return t, t.Change(tx, "task.returned", agent.Actor())
+}
+
+// RedrawReceipts is for when the task goes silent or returns, which the receipts of its waiting messages say.
+func (t Task) RedrawReceipts(tx *store.Tx) error {
+	waiting, err := store.All(tx, store.Value[string], selectWaiting, t.ID)
+	for i := 0; err == nil && i < len(waiting); i++ {
+		err = mediation.Touch(tx, waiting[i])
+	}
+	return err
 }
 
 // Save stores a change that no card shows.
