@@ -126,6 +126,9 @@ func (taskCards) Press(tx *store.Tx, a mediation.Action) (mediation.Result, erro
 
 // stopFor stops a task for a person who is entitled to, and tells them how it stands.
 func stopFor(tx *store.Tx, a mediation.Action, t task.Task) (result mediation.Result, err error) {
+	if a.Room.Project != "" && a.Room.Project != t.Room {
+		return mediation.Refuse("Nothing was stopped: " + roomMismatch.Explain() + "."), nil
+	}
 	if result.Refused = t.Ended(); !result.Refused {
 		t, err = stop(tx, t, a.Person.Actor(a.Via))
 	}
