@@ -157,8 +157,8 @@ func Answers(tx *store.Tx, r consent.Request) (map[string]Answer, error) {
 var ErrExpired = errors.New("the batch takes no answers")
 
 // Lock sets checked answers, by their questions' ids, and returns the ids that
-// remain. field names the input that a refusal should blame.
-func Lock(tx *store.Tx, who directory.Person, via, id string, answers map[string]Answer, field func(question string) string) ([]string, error) {
+// remain. The two functions name the input that a refusal should blame.
+func Lock(tx *store.Tx, who directory.Person, via, id string, answers map[string]Answer, answerField, questionField func(question string) string) ([]string, error) {
 	r, err := consent.Current(tx, directory.Caller{Person: &who}, id)
 	if fault.Is(err, fault.NotFound) || err == nil && (r.State != consent.Pending || r.Content.Kind != consent.KindQuestions) {
 		err = ErrExpired
@@ -175,9 +175,9 @@ func Lock(tx *store.Tx, who directory.Person, via, id string, answers map[string
 	for _, question := range slices.Sorted(maps.Keys(answers)) {
 		switch i := b.indexOf(question); {
 		case i < 0:
-			problems.Add(field(question), "the batch has no question with the id %.64q", question)
+			problems.Add(questionField(question), "the batch has no question with the id %.64q", question)
 		case len(answers[question].Texts) > 1 && !b.questions()[i].Multi:
-			problems.Add(field(question), "the question %q takes one answer", question)
+			problems.Add(answerField(question), "the question %q takes one answer", question)
 		default:
 			changed = b.lock(i, answers[question]) || changed
 		}

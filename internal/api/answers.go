@@ -68,7 +68,7 @@ func (s *service) lock(ctx context.Context, id string, raw map[string]json.RawMe
 		return nil, err
 	}
 	remaining, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) ([]string, error) {
-		return clarify.Lock(tx, *who.Person, "api", id, answers, questionField)
+		return clarify.Lock(tx, *who.Person, "api", id, answers, answerField, questionField)
 	})
 	if errors.Is(err, clarify.ErrExpired) {
 		return &reply[client.AnswerResult]{Body: client.AnswerResult{Status: "expired"}}, nil

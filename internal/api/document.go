@@ -40,8 +40,9 @@ func (choiceSchema) Schema(huma.Registry) *huma.Schema {
 type answerSchema struct{}
 
 func (answerSchema) Schema(huma.Registry) *huma.Schema {
-	// With no type it takes null too, and what else it takes is checked with a better message.
-	return &huma.Schema{Description: "A text, a list of texts, or null to skip the question."}
+	return &huma.Schema{Description: "A text, a list of texts, or null if the question was skipped.", OneOf: []*huma.Schema{
+		{Type: huma.TypeString, Nullable: true}, {Type: huma.TypeArray, Items: &huma.Schema{Type: huma.TypeString}},
+	}}
 }
 
 // allowNewFields lets replies grow. A schema that input is checked against stays closed.
