@@ -74,7 +74,7 @@ func Inert(spans []card.Span) (out []card.Span) {
 func liveBytes(text string) []bool {
 	live := make([]bool, len(text))
 	inWord := func(i int) bool { return i >= 0 && i < len(text) && text[i] > ' ' && text[i] <= '~' && !live[i] }
-	for at := 0; strings.ContainsAny(text[at:], "@/.#$0123456789"); {
+	for at := 0; mayBeLively(text[at:]); {
 		found := lively().FindStringIndex(text[at:])
 		if found == nil {
 			break
@@ -94,4 +94,21 @@ func liveBytes(text string) []bool {
 		}
 	}
 	return live
+}
+
+// mayBeLively spares most text the pattern, which is slow: a card is measured many times.
+func mayBeLively(text string) bool {
+	const shortestNumber = 8
+	number := 0
+	for _, c := range []byte(text) {
+		if c >= '0' && c <= '9' || number > 0 && (c == ' ' || c == '-') {
+			number++
+		} else {
+			number = 0
+		}
+		if number == shortestNumber {
+			return true
+		}
+	}
+	return strings.ContainsAny(text, "@/.#$")
 }

@@ -115,3 +115,40 @@ func TestEveryCardFitsAndIsCutAlikeInEveryRevision(t *testing.T) {
 		}
 	})
 }
+
+func TestStyledTextIsCutAsOneTextAndCounted(t *testing.T) {
+	long := Styled(slices.Repeat([]Span{{Text: "é"}, {Text: "é", Style: Style{Bold: true}}}, 2000)...)
+	got, _ := Fit(Card{Status: []Block{long}}, budget(1000))
+	status := PlainText(got.Status)
+	shown := strings.Count(status, "é")
+	if shown < 900 || !strings.HasSuffix(status, "é…\n\n"+strconv.Itoa(4000-shown)+" characters not shown.") {
+		t.Errorf("got %q", status)
+	}
+}
+
+func TestBodyIsCutAlikeOnEveryPageAndTheFileHasWhatAnyPageLacks(t *testing.T) {
+	for name, c := range map[string]struct {
+		body, page           int
+		bodyFiled, pageFiled bool
+	}{
+		"all fits":               {body: 300, page: 300},
+		"the body yields":        {body: 900, page: 900, bodyFiled: true},
+		"a page can never fit":   {body: 10, page: 3000, bodyFiled: true, pageFiled: true},
+		"neither of the two fit": {body: 3000, page: 3000, bodyFiled: true, pageFiled: true},
+	} {
+		body, long := strings.Repeat("ß", c.body), strings.Repeat("é", c.page)
+		pages := [][]Block{{Prose("", "short")}, {Prose("", long)}}
+		first, file := Fit(Card{Body: []Block{Prose("", body)}, Pages: pages, Status: pages[0]}, budget(2000))
+		second, sameFile := Fit(Card{Body: []Block{Prose("", body)}, Pages: pages, Status: pages[1]}, budget(2000))
+		if !budget(2000)(first) || !budget(2000)(second) || !reflect.DeepEqual(first.Body, second.Body) || !slices.Equal(file, sameFile) {
+			t.Errorf("%s: the cards do not fit, or are cut differently", name)
+		}
+		if strings.Contains(string(file), body) != c.bodyFiled || strings.Contains(string(file), long) != c.pageFiled ||
+			strings.Contains(PlainText(first.Body), "in the file") != c.bodyFiled {
+			t.Errorf("%s: the file has %d bytes, and the card says %q", name, len(file), PlainText(first.Body))
+		}
+		if strings.Contains(PlainText(second.Status), long) == c.pageFiled {
+			t.Errorf("%s: the long page shows as %q", name, PlainText(second.Status))
+		}
+	}
+}

@@ -57,16 +57,16 @@ func (fits splitter) take(blocks []Block) (body, rest []Block) {
 	switch {
 	case alone == len(text):
 	case strings.Contains(strings.TrimLeft(text[:alone], "\n"), "\n"):
-		end = fits.cut(body, next, afterLine)
+		end = fits.cut(body, next, alone, afterLine)
 	case strings.Contains(strings.TrimSpace(text[:alone]), " "):
-		end = fits.cut(body, next, afterWord)
+		end = fits.cut(body, next, alone, afterWord)
 	}
 	if end == 0 && n > 0 {
 		return body, blocks[n:]
 	}
 	if end == 0 {
 		_, least := utf8.DecodeRuneInString(text)
-		end = max(least, fits.cut(nil, next, afterCharacter))
+		end = max(least, fits.cut(nil, next, alone, afterCharacter))
 	}
 	return append(body, next.slice(0, end)), slices.Concat([]Block{next.slice(end, len(text))}, blocks[n+1:])
 }
@@ -80,9 +80,13 @@ func (fits splitter) reach(body []Block, b Block) int {
 }
 
 // cut returns the last boundary in b up to which it fits after body, or 0.
-func (fits splitter) cut(body []Block, b Block, boundary func(text string, limit int) int) int {
-	text := b.content()
-	end := boundary(text, fits.reach(body, b))
+// alone is b's reach in a part of its own.
+func (fits splitter) cut(body []Block, b Block, alone int, boundary func(text string, limit int) int) int {
+	text, limit := b.content(), alone
+	if len(body) > 0 {
+		limit = fits.reach(body, b)
+	}
+	end := boundary(text, limit)
 	// Less text can take more room, when it needs other markup.
 	for end > 0 && !fits(append(body, b.slice(0, end))) {
 		end = boundary(text, runeStart(text, end-1))
