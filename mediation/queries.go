@@ -46,8 +46,8 @@ const (
 		WHERE c.room_id = $1 AND c.message_id = $2`
 	selectDeliveryOfCopy = fromDeliveries + ` WHERE id = (SELECT delivery_id FROM card_copy WHERE room_id = $1 AND message_id = $2)`
 	selectCopies         = `SELECT message_id FROM card_copy WHERE delivery_id = $1`
-	// An edit that is under way may already show.
-	selectCopyIsBehind = `SELECT c.shown < d.wanted AND d.lease_token = '' FROM card_copy c JOIN delivery d ON d.id = c.delivery_id
+	// An edit that is under way may not show yet, so it does not count.
+	selectCopyIsBehind = `SELECT c.shown < d.wanted FROM card_copy c JOIN delivery d ON d.id = c.delivery_id
 		WHERE c.room_id = $1 AND c.message_id = $2`
 	countCopies = `SELECT COUNT(*) FROM card_copy WHERE delivery_id = $1`
 	upsertCopy  = `INSERT INTO card_copy (room_id, message_id, workspace_id, delivery_id, shown, created_at)
