@@ -33,7 +33,7 @@ func (b batch) target(arg string) (question, choice int, err error) {
 
 // Press implements consent.Extension.
 func (Extension) Press(tx *store.Tx, r consent.Request, a mediation.Action) (mediation.Result, bool, error) {
-	ours := []string{verbPick, verbTick, verbClear, verbDone, verbOther, verbSkip, verbBack}
+	ours := []string{VerbPick, VerbTick, VerbClear, verbDone, verbOther, verbSkip, verbBack}
 	if r.Content.Kind != consent.KindQuestions || !slices.Contains(ours, a.Verb) {
 		return mediation.Result{}, false, nil
 	}
@@ -55,9 +55,9 @@ func (b *batch) press(tx *store.Tx, a mediation.Action) (mediation.Result, error
 	}
 	q := b.questions()[index]
 	switch {
-	case a.Verb == verbPick && choice >= 0 && !q.Multi:
+	case a.Verb == VerbPick && choice >= 0 && !q.Multi:
 		return b.answer(tx, a, index, values(q, []int{choice}))
-	case (a.Verb == verbTick || a.Verb == verbClear) && choice >= 0 && q.Multi:
+	case (a.Verb == VerbTick || a.Verb == VerbClear) && choice >= 0 && q.Multi:
 		return b.tick(tx, a, index, choice)
 	case a.Verb == verbDone && len(b.Picks[index]) == 0:
 		return mediation.Refuse("Pick at least one first, or tap Skip."), nil
@@ -67,7 +67,7 @@ func (b *batch) press(tx *store.Tx, a mediation.Action) (mediation.Result, error
 		return b.answer(tx, a, index, nil)
 	case a.Verb == verbOther:
 		return mediation.Result{Prompt: &mediation.Prompt{
-			Verb: verbOther, Arg: a.Arg, Heading: "✏️ Your answer", About: q.Text, Placeholder: "Your answer",
+			Verb: verbOther, Arg: a.Arg, Heading: "✏️ Your answer", About: card.Brief(q.Text, maxAbout), Placeholder: "Your answer",
 			Label: "Your answer", Instruction: "Reply to this message with your answer.",
 		}}, nil
 	case a.Verb == verbBack:
@@ -95,7 +95,7 @@ func (b *batch) tick(tx *store.Tx, a mediation.Action, index, choice int) (media
 		return mediation.Refuse(fmt.Sprintf("Question %d is answered. Tap Back to change that.", index+1)), nil
 	}
 	picks := slices.DeleteFunc(slices.Clone(b.Picks[index]), func(i int) bool { return i == choice })
-	if a.Verb == verbTick {
+	if a.Verb == VerbTick {
 		picks = append(picks, choice)
 		slices.Sort(picks)
 	}
@@ -110,8 +110,8 @@ func (b *batch) tick(tx *store.Tx, a mediation.Action, index, choice int) (media
 	return result, b.save(tx, a.Person, a.Via, "request.choice_picked")
 }
 
-// maxEcho fits an answer into a pop-up.
-const maxEcho = 100
+// maxEcho fits an answer into a pop-up, and maxAbout a question into a prompt.
+const maxEcho, maxAbout = 100, 200
 
 func (b *batch) answer(tx *store.Tx, a mediation.Action, index int, texts []string) (mediation.Result, error) {
 	var problems fault.Fields
