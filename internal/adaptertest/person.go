@@ -188,16 +188,21 @@ func (p person) openNote(m emulator.Message) (write func(text string)) {
 	}
 }
 
-// startNote and fillIn are the only places that know how a platform asks for text.
-func (p person) startNote(m emulator.Message) (n note) {
+func (p person) startNote(m emulator.Message) note {
+	p.r.t.Helper()
+	return p.startText(m, "Add a note")
+}
+
+// startText and fillIn are the only places that know how a platform asks for text.
+func (p person) startText(m emulator.Message, button string) (n note) {
 	p.r.t.Helper()
 	before := len(p.chat.Messages(m.Chat))
-	press := p.chat.Press(p.user, m, "Add a note")
+	press := p.chat.Press(p.user, m, button)
 	if !p.r.platform.Forms {
 		emulator.Wait(p.r.t, p.chat, "the prompt", func() bool { return len(p.chat.Messages(m.Chat)) > before })
 		// In a room, a field that opened by itself would open for everyone.
 		if n.prompt = p.chat.Messages(m.Chat)[before]; n.prompt.AsksForText != (p.room == "") || !n.prompt.Live.None() {
-			p.r.t.Fatalf("Add a note brought %+v", n.prompt)
+			p.r.t.Fatalf("%s brought %+v", button, n.prompt)
 		}
 		return n
 	}
@@ -206,16 +211,15 @@ func (p person) startNote(m emulator.Message) (n note) {
 		return open
 	})
 	if !n.form.Live.None() {
-		p.r.t.Fatalf("Add a note brought %+v", n.form)
+		p.r.t.Fatalf("%s brought %+v", button, n.form)
 	}
 	return n
 }
 
-func (p person) fillIn(n note, text string) {
+func (p person) fillIn(n note, text string) (answer string) {
 	p.r.t.Helper()
 	if !p.r.platform.Forms {
-		p.reply(n.prompt, text)
-		return
+		return p.reply(n.prompt, text).Text
 	}
-	emulator.WaitToast(p.r.t, p.chat, p.chat.(emulator.FormPlatform).Submit(p.user, n.form, text))
+	return emulator.WaitToast(p.r.t, p.chat, p.chat.(emulator.FormPlatform).Submit(p.user, n.form, text)).Text
 }
