@@ -70,6 +70,9 @@ func Finish(tx *store.Tx, agent directory.Agent, id string, summary Report, forc
 		}
 	}
 	return eachOf(tx, t, func(t task.Task) error {
+		if t.Ended() {
+			return nil
+		}
 		if t.State == task.Cancelling {
 			return end(tx, t, task.Cancelled, agent.Actor())
 		}
@@ -98,7 +101,8 @@ func stop(tx *store.Tx, t task.Task, by store.Actor) (task.Task, error) {
 		return t, nil
 	}
 	return eachOf(tx, t, func(t task.Task) error {
-		if err := consent.WithdrawTask(tx, t.ID, by); err != nil {
+		// A child that has finished may have left a request pending.
+		if err := consent.WithdrawTask(tx, t.ID, by); err != nil || t.Ended() {
 			return err
 		}
 		byPerson := by.Type == "person"
@@ -115,7 +119,7 @@ func stop(tx *store.Tx, t task.Task, by store.Actor) (task.Task, error) {
 	})
 }
 
-// eachOf changes a task and all that still run below it, and returns the task as it is then.
+// eachOf changes a task and all below it, and returns the task as it is then.
 func eachOf(tx *store.Tx, t task.Task, change func(task.Task) error) (task.Task, error) {
 	tree, err := t.WithDescendants(tx)
 	for i := 0; err == nil && i < len(tree); i++ {

@@ -68,10 +68,10 @@ func Acknowledge(tx *store.Tx, agent directory.Agent, id string, messageIDs []st
 			return t, err
 		case err != nil || m.TaskID != id || !m.accepted() || len(m.Incoming) > 0:
 			return t, fault.Invalid(fmt.Sprintf("ids[%d]", i), "is not a message from this task's mailbox")
-		case m.Status == Read:
-			continue
+		case m.Status != Queued:
+			continue // once the task has ended, it is too late to act on the message
 		}
-		m.Status, m.Reason, m.ReadAt = Read, "", tx.Now()
+		m.Status, m.ReadAt = Read, tx.Now()
 		if err := takeOut(tx, t, m, agent.Actor()); err != nil {
 			return t, err
 		}

@@ -7,7 +7,7 @@ const (
 
 	selectTask     = fromTasks + ` WHERE id = $1`
 	selectChildren = fromTasks + ` WHERE parent_id = $1 AND parent_id <> '' ORDER BY ended_at IS NOT NULL, id DESC LIMIT $2`
-	selectRunning  = fromTasks + ` WHERE parent_id = $1 AND parent_id <> '' AND ended_at IS NULL`
+	selectBelow    = fromTasks + ` WHERE parent_id = $1 AND parent_id <> ''`
 
 	// A page is the $3 newest tasks whose id is below $2, in state $4 if that is set.
 	page     = ` AND id < $2 AND ($4 = '' OR state = $4) ORDER BY id DESC LIMIT $3`
@@ -16,7 +16,7 @@ const (
 
 	live         = fromTasks + ` WHERE workspace_id = $1 AND heard_at IS NOT NULL AND parent_id = ''`
 	liveOfPerson = live + ` AND state <> 'cancelling' AND (audience LIKE $3 OR audience LIKE $4) ORDER BY id DESC LIMIT $2`
-	liveInRoom   = live + ` AND state <> 'cancelling' AND room = $3 ORDER BY id DESC LIMIT $2`
+	liveInRoom   = live + ` AND state <> 'cancelling' AND room = $3 AND room <> '' ORDER BY id DESC LIMIT $2`
 
 	selectWaiting = `SELECT message_id FROM mailbox WHERE task_id = $1`
 

@@ -69,11 +69,11 @@ func Children(tx *store.Tx, id string, limit int) ([]Task, error) {
 	return store.All(tx, columns, selectChildren, id, limit)
 }
 
-// WithDescendants returns the task, followed by all below it that have not ended.
+// WithDescendants returns the task, followed by all below it.
 func (t Task) WithDescendants(tx *store.Tx) ([]Task, error) {
 	tree := []Task{t}
 	for i := 0; i < len(tree); i++ {
-		children, err := store.All(tx, columns, selectRunning, tree[i].ID)
+		children, err := store.All(tx, columns, selectBelow, tree[i].ID)
 		if err != nil {
 			return nil, err
 		}
