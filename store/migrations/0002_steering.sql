@@ -37,6 +37,7 @@ CREATE INDEX task_by_workspace ON task (workspace_id, id);
 CREATE INDEX task_by_agent ON task (agent_id, id);
 CREATE INDEX task_by_parent ON task (parent_id, id) WHERE parent_id <> '';
 CREATE INDEX task_live ON task (workspace_id, id) WHERE heard_at IS NOT NULL AND parent_id = '';
+CREATE INDEX task_live_in_room ON task (workspace_id, room, id) WHERE heard_at IS NOT NULL AND parent_id = '' AND room <> '';
 CREATE INDEX task_by_silence ON task (heard_at) WHERE heard_at IS NOT NULL;
 
 -- steering
