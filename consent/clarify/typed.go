@@ -30,18 +30,26 @@ func parse(q consent.Question, reply string) typed {
 	if len(q.Choices) == 0 {
 		return typed{isAnswer: true, texts: []string{reply}}
 	}
-	var picks []int
+	var (
+		picks   []int
+		mistake string
+	)
 	for _, item := range items(q, reply) {
 		i := byText(q, item)
-		if n, err := strconv.Atoi(bare(item)); i < 0 && err == nil {
-			if i = n - 1; !numbered(q) || n < 1 || n > len(q.Choices) {
-				return typed{mistake: fmt.Sprintf("There is no choice %d. Pick one from the card, or tap Other.", n)}
-			}
-		}
-		if i < 0 {
+		// Unsigned, because "+1" is applause and not the first choice.
+		switch n, err := strconv.ParseUint(bare(item), 10, 16); {
+		case i >= 0:
+			picks = append(picks, i)
+		case err != nil:
 			return typed{}
+		case numbered(q) && n >= 1 && int(n) <= len(q.Choices):
+			picks = append(picks, int(n)-1)
+		default:
+			mistake = fmt.Sprintf("There is no choice %d. Pick one from the card, or tap Other.", n)
 		}
-		picks = append(picks, i)
+	}
+	if mistake != "" {
+		return typed{mistake: mistake}
 	}
 	slices.Sort(picks)
 	if picks = slices.Compact(picks); len(picks) > 1 && !q.Multi {
