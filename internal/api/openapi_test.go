@@ -70,6 +70,8 @@ func TestRepliesMatchTheOpenAPIDocument(t *testing.T) {
 	must(agent.Cancel(ctx, g.Ask(titled("x")).ID))(t)
 	refused(agent.Cancel(ctx, r.ID))(t, 409, "already_decided")
 	refused(agent.Create(ctx, titled(" "), ""))(t, 422, "invalid_params")
+	exerciseQuestions(t, &agent, &person)
+	exerciseTasks(t, &agent, &person)
 	for _, path := range []string{"/healthz", "/readyz"} {
 		resp, err := agent.HTTP.Get(g.URL + path)
 		if err != nil || resp.StatusCode != http.StatusOK {
@@ -89,4 +91,37 @@ func TestRepliesMatchTheOpenAPIDocument(t *testing.T) {
 	if closed := doc.Components.Schemas["Request"].Value.AdditionalProperties.Has; closed != nil && !*closed {
 		t.Error("the document forbids new fields in a request that is read")
 	}
+}
+
+func exerciseQuestions(t *testing.T, agent, person *client.Client) {
+	ctx := t.Context()
+	r := must(agent.Create(ctx, threeQuestions(), ""))(t)
+	must(person.Answer(ctx, r.ID, "env", says("staging")))(t)
+	must(person.AnswerAll(ctx, r.ID, map[string]client.Answer{"checks": {Texts: []string{"lint"}, Many: true}, "note": {}}))(t)
+	must(person.Answer(ctx, r.ID, "env", says("late")))(t)
+	must(agent.Get(ctx, r.ID))(t)
+}
+
+func exerciseTasks(t *testing.T, agent, person *client.Client) {
+	ctx := t.Context()
+	task := must(agent.StartTask(ctx, client.NewTask{Title: "x", Mode: "planning"}, "k"))(t)
+	must(agent.StartTask(ctx, client.NewTask{Title: "x", Mode: "planning"}, "k"))(t)
+	child := must(agent.StartTask(ctx, client.NewTask{Title: "y", ParentID: task.ID}, ""))(t)
+	must(agent.Mailbox(ctx, task.ID, 0))(t)
+	must(agent.UpdateTask(ctx, task.ID, client.NewUpdate{Text: "z", Post: true}, ""))(t)
+	file := must(person.Upload(ctx, "b.txt", []byte("b")))(t)
+	sent := must(person.Send(ctx, task.ID, client.NewMessage{Text: "a", Attachments: []string{file.ID}}, ""))(t)
+	must(person.Send(ctx, child.ID, client.NewMessage{Text: "refused"}, ""))(t)
+	must(agent.Send(ctx, child.ID, client.NewMessage{Text: "a", FromTask: task.ID, SourceID: sent.ID}, ""))(t)
+	must(person.GetReceipt(ctx, task.ID, sent.ID))(t)
+	must(agent.Mailbox(ctx, task.ID, 0))(t)
+	must(agent.Mailbox(ctx, child.ID, 0))(t)
+	refused(agent.FinishTask(ctx, task.ID, client.Finish{}))(t, 409, "unread_messages")
+	must(agent.Acknowledge(ctx, task.ID, sent.ID))(t)
+	must(agent.SealTask(ctx, task.ID, 1))(t)
+	must(agent.ReopenTask(ctx, task.ID))(t)
+	must(person.CancelTask(ctx, child.ID))(t)
+	must(agent.FinishTask(ctx, task.ID, client.Finish{Summary: "done"}))(t)
+	must(person.GetTask(ctx, task.ID))(t)
+	must(person.ListTasks(ctx, "", ""))(t)
 }

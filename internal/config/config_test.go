@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 	"unicode/utf16"
 )
 
@@ -233,4 +234,18 @@ func FuzzSettingsFile(f *testing.F) {
 			_ = e.apply(c.settings(platforms))
 		}
 	})
+}
+
+func TestTaskSilenceIsADurationOfAtLeastATenthOfASecond(t *testing.T) {
+	const file = "[tasks]\nsilence = '2h'"
+	for variable, want := range map[string]time.Duration{"": 2 * time.Hour, "90s": 90 * time.Second, "100ms": 100 * time.Millisecond} {
+		if got, err := load(t, file, env{"GATEWAY_TASKS_SILENCE": variable}); err != nil || got.TaskSilence != want {
+			t.Errorf("%q: got %s, %v", variable, got.TaskSilence, err)
+		}
+	}
+	for _, variable := range []string{"0", "99ms", "-1h", "soon"} {
+		if _, err := load(t, file, env{"GATEWAY_TASKS_SILENCE": variable}); err == nil || !strings.Contains(err.Error(), "GATEWAY_TASKS_SILENCE") {
+			t.Errorf("%q: got %v", variable, err)
+		}
+	}
 }
