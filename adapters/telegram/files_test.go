@@ -77,20 +77,20 @@ func TestFailedFetchSaysWhyWithoutTheToken(t *testing.T) {
 	stop := r.run()
 	small, huge := r.upload(photo), r.upload(emulator.File{Name: "huge.bin", Data: make([]byte, 20<<20+1)})
 	stop()
-	fails := func(ref string, limit int64, class mediation.Class, want string) *mediation.SendError {
+	fails := func(ref string, limit int64, class mediation.Class, want string) (after time.Duration) {
 		t.Helper()
 		_, err := r.bot.Fetch(t.Context(), ref, limit)
 		failure := wantClass(t, err, class)
 		if _, _, logs := r.in.snapshot(); !strings.Contains(err.Error(), want) || strings.Contains(err.Error()+logs, r.tg.Token()) {
 			t.Errorf("got %q, want %q; the log has %s", err, want, logs)
 		}
-		return failure
+		return failure.After
 	}
 	fails(small.Ref, 5, mediation.Rejected, "the limit of 5 bytes")
 	fails(huge.Ref, 30<<20, mediation.Rejected, "Telegram's limit of 20 MiB")
 	fails("unknown", 100, mediation.Rejected, "no longer on Telegram")
 	r.tg.Inject(emulator.Fault{Op: emulator.OpDownload, Kind: emulator.RateLimit, After: 3 * time.Second, Times: 1})
-	if after := fails(small.Ref, 100, mediation.Retry, "busy").After; after != 3*time.Second {
+	if after := fails(small.Ref, 100, mediation.Retry, "busy"); after != 3*time.Second {
 		t.Errorf("it asks for a pause of %v", after)
 	}
 	r.tg.Inject(emulator.Fault{Op: emulator.OpDownload, Kind: emulator.LoseReply})
