@@ -53,6 +53,11 @@ func newMachine(t testing.TB) *machine {
 	return m
 }
 
+// with returns another shell on the machine, with more variables.
+func (m *machine) with(variables ...string) *machine {
+	return &machine{t: m.t, home: m.home, env: slices.Concat(m.env, variables)}
+}
+
 func (m *machine) withTelegram() *telegram.Server {
 	tg := telegram.New(m.t)
 	m.env = append(m.env, "TELEGRAM_BOT_TOKEN="+tg.Token(), "TELEGRAM_API_URL="+tg.URL())

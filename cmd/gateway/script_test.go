@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,7 +23,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GATEWAY_LISTEN", "0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "serving": serving},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "serving": serving, "capture": capture},
 	})
 }
 
@@ -39,6 +40,12 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(got) != args[0] {
 		ts.Fatalf("exit status %d, want %s", got, args[0])
 	}
+}
+
+// capture sets a variable to what a command prints: "capture ID gateway task start Title".
+func capture(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec(args[1], args[2:]...))
+	ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
 }
 
 // serving waits for a server to take the home, and sets $URL.

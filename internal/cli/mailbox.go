@@ -116,7 +116,11 @@ func (a *app) awaitMail(ctx context.Context, c *client.Client, id string, wait t
 	if err != nil {
 		return box, err
 	}
-	for failures := 0; err != nil || len(box.Items) == 0 && goesOn(box.State) && time.Now().Before(until); {
+	waiting := func() bool { return len(box.Items) == 0 && goesOn(box.State) && time.Now().Before(until) }
+	if waiting() {
+		a.progress("Waiting for a message, until %s.", clock(until))
+	}
+	for failures := 0; err != nil || waiting(); {
 		patience := min(max(time.Until(until), 0), longestPoll)
 		if failures > 0 {
 			patience = 0 // so as to say at once that the gateway is back

@@ -16,7 +16,7 @@ func (a *app) notifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "notify TEXT",
 		Short: "Send a message that needs no answer",
-		Long:  "Send a message that needs no answer. With - as TEXT, it is read from stdin.\nThe command ends once the gateway has stored the message.",
+		Long:  "Send a message that needs no answer. With - as TEXT, it is read from stdin.\nThe command ends once the gateway has stored the message. For a task that was\nstopped the message is sent too, and the exit status is 3.",
 		Example: `  gateway notify "Backup finished"
   tail -n 20 build.log | gateway notify - --to owner`,
 		Args: one("TEXT"),
@@ -40,10 +40,23 @@ func (a *app) notifyCommand() *cobra.Command {
 			for _, d := range n.Deliveries {
 				lines = append(lines, card.RevealLine(describe(d)))
 			}
-			return result(a, n, "%s", strings.Join(lines, " "))
+			if err := result(a, n, "%s", strings.Join(lines, " ")); err != nil || n.TaskID == "" {
+				return err
+			}
+			return a.heedStop(cmd.Context(), c, n.TaskID)
 		},
 	}
 	cmd.Flags().StringSliceVar(&message.To, "to", nil, "the `names` of those who get it (default: the agent's owner, or the owners)")
 	cmd.Flags().StringVar(&message.TaskID, "task", "", "the `id` of the task that speaks; a reply to the message then steers it")
 	return cmd
+}
+
+// heedStop tells a script that its task was stopped. The gateway still takes such a task's last words.
+func (a *app) heedStop(ctx context.Context, c *client.Client, id string) error {
+	t, err := followUp(ctx, func(ctx context.Context) (client.Task, error) { return c.GetTask(ctx, id) })
+	if err != nil || t.State != client.TaskCancelling && t.State != client.TaskCancelled {
+		return err
+	}
+	a.progress("%s", taskStanding(t))
+	return exitUndecided
 }

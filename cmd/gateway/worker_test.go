@@ -1,0 +1,87 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gateway/gateway/internal/emulator/slack"
+	"github.com/gateway/gateway/internal/server"
+)
+
+// startWorker builds and runs the example. Each of its deployments lasts until endStep.
+func (m *machine) startWorker() (p *process, endStep func()) {
+	m.t.Helper()
+	dir := m.t.TempDir()
+	if out, err := exec.Command("go", "build", "-o", dir, "../../examples/worker").CombinedOutput(); err != nil {
+		m.t.Fatalf("build: %v\n%s", err, out)
+	}
+	info, err := server.Running(m.home)
+	if err != nil {
+		m.t.Fatal(err)
+	}
+	cmd := exec.Command(filepath.Join(dir, "worker"), "-step", "0")
+	var enter io.Writer
+	if enter, err = cmd.StdinPipe(); err != nil {
+		m.t.Fatal(err)
+	}
+	agent := m.with("GATEWAY_URL="+info.URL, "GATEWAY_TOKEN="+m.run("token", "create", "--agent", "worker"))
+	return agent.spawn(cmd), func() { fmt.Fprintln(enter) }
+}
+
+func TestWorkerIsAnsweredFromTwoChatsAndCannotFinishPastAReply(t *testing.T) {
+	t.Parallel()
+	m, sl := newMachine(t), slack.New(t)
+	tg := m.withTelegram()
+	m = m.with("GATEWAY_DELIVERY_PACE=false", "SLACK_BOT_TOKEN="+sl.Token(), "SLACK_APP_TOKEN="+sl.AppToken(), "SLACK_API_URL="+sl.URL())
+	inTelegram, inSlack := pairOwner(t, m.serve(), tg), sl.NewUser("Owner")
+	sl.Say(inSlack, inSlack.DM, "pair "+runJSON[struct{ Code string }](m, "pair").Code)
+	showing(t, sl, inSlack, "Paired as")
+
+	worker, endStep := m.startWorker()
+	tg.Press(inTelegram, showing(t, tg, inTelegram, "Question 1 of 2", "Where to?"), "production")
+	sl.Press(inSlack, showing(t, sl, inSlack, "Question 2 of 2", "Which release?"), "nightly")
+	showing(t, tg, inTelegram, "Answered by owner in Slack")
+
+	status := showing(t, tg, inTelegram, "Working", "Deploying nightly to production")
+	tg.Reply(inTelegram, status, "use staging instead")
+	queued := showing(t, tg, inTelegram, "Queued for")
+	endStep()
+	if read := showing(t, tg, inTelegram, "Read by worker"); read.ID != queued.ID {
+		t.Errorf("the receipt is message %s, and was %s", read.ID, queued.ID)
+	}
+	endStep()
+
+	want := `Deploying nightly to production.
+Cannot finish: a message is unread.
+owner says: "use staging instead"
+Deploying nightly to staging.
+Deployed nightly to staging.
+`
+	if out := worker.wantExit(0).stdout.String(); out != want {
+		t.Errorf("the worker printed:\n%s", out)
+	}
+	if done := showing(t, tg, inTelegram, "Finished", "Deployed nightly to staging"); done.ID != status.ID || len(done.Buttons) > 0 {
+		t.Errorf("the status card is now %+v, want message %s without buttons", done, status.ID)
+	}
+	showing(t, sl, inSlack, "Finished", "Deployed nightly to staging")
+}
+
+func TestWorkerHonoursStop(t *testing.T) {
+	m, _, tg, user := paired(t)
+	worker, endStep := m.startWorker()
+	tg.Press(user, showing(t, tg, user, "Where to?"), "staging")
+	tg.Press(user, showing(t, tg, user, "Which release?"), "Skip")
+	tg.Press(user, showing(t, tg, user, "Deploying stable to staging"), "Stop")
+	showing(t, tg, user, "Stopping")
+	endStep()
+	if out := worker.wantExit(0).stdout.String(); !strings.HasSuffix(out, "Stopped.\n") {
+		t.Errorf("the worker printed:\n%s", out)
+	}
+	if card := showing(t, tg, user, "Stopped by owner. It ended"); strings.Contains(card.Text, "Deployed") {
+		t.Errorf("the card says %q", card.Text)
+	}
+}
