@@ -15,9 +15,9 @@ import (
 
 // The verbs of a batch's buttons. Each takes the question's index, and the first three a choice's too.
 const (
-	verbPick  = "pick"
-	verbTick  = "tick"
-	verbClear = "untick"
+	VerbPick  = "pick"
+	VerbTick  = "tick"
+	VerbClear = "untick"
 	verbDone  = "done"
 	verbOther = "other"
 	verbSkip  = "skip"
@@ -141,15 +141,15 @@ func (b batch) buttons(index int) [][]card.Button {
 	}
 	var choices []card.Button
 	for i, c := range q.Choices {
-		label, verb := strings.TrimSpace(card.RevealLine(c.Text())), verbPick
+		label, verb := strings.TrimSpace(card.RevealLine(c.Text())), VerbPick
 		if short := card.Brief(label, maxLabel); short != label && numbered(q) {
 			label = card.Brief(fmt.Sprintf("%d. %s", i+1, label), maxLabel)
 		} else {
 			label = short
 		}
 		if q.Multi {
-			if verb = verbTick; slices.Contains(b.Picks[index], i) {
-				label, verb = "✅ "+label, verbClear
+			if verb = VerbTick; slices.Contains(b.Picks[index], i) {
+				label, verb = "✅ "+label, VerbClear
 			}
 		}
 		choices = append(choices, button(label, verb, at+"."+strconv.Itoa(i)))

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"encoding/base64"
 	"encoding/json"
@@ -12,7 +13,10 @@ import (
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/steering/task"
 	"github.com/gateway/gateway/store"
 )
 
@@ -27,8 +31,10 @@ type answer struct {
 // promptView asks for text, which comes back with Button as its verb and subject.
 type promptView struct {
 	Instruction, Placeholder, Submit string
-	Button, Draft                    string
-	Form                             form
+	// About is the question, which the card may move on from while its answer is typed.
+	About         string
+	Button, Draft string
+	Form          form
 }
 
 func fromScript(r *http.Request) bool { return r.Header.Get("Accept") == "application/json" }
@@ -74,6 +80,10 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply 
 		}
 		if result.Refused && text != "" && !fromScript(r) {
 			// The page that holds the text is about to be replaced.
+			if ids.Kind(action.Subject) == task.Kind {
+				asking, err = v.draftPage(action)
+				return err
+			}
 			result.Prompt = &mediation.Prompt{Verb: action.Verb, Arg: action.Arg}
 		}
 		if result.Prompt != nil {
@@ -93,7 +103,7 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply 
 			said.Prompt = html.String()
 		}
 		said.send(w, http.StatusOK)
-	case asking.Request != nil:
+	case asking.Request != nil || asking.Task != nil:
 		if said.Text != "" {
 			asking.Said = &said
 		}
@@ -111,12 +121,13 @@ func (v visit) promptPage(a mediation.Action, prompt mediation.Prompt) (page, er
 	if err != nil {
 		return p, err
 	}
+	// A prompt's own instruction speaks of replying to a message.
 	view := &promptView{
-		Instruction: prompt.Instruction, Placeholder: prompt.Placeholder, Submit: "Send", Draft: a.Text,
+		Instruction: cmp.Or(prompt.Label, "Your answer"), About: card.Reveal(prompt.About), Placeholder: prompt.Placeholder, Submit: "Send", Draft: a.Text,
 		Button: mediation.ButtonData(prompt.Verb, a.Subject, prompt.Arg), Form: form{v.formToken(), back(v.http)},
 	}
-	// The note's own instruction speaks of replying to a message.
 	if prompt.Verb == consent.NoteVerb {
+		view.About = ""
 		view.Instruction, view.Submit = "Your reason. The asker gets it with the denial.", "Deny with this note"
 		if p.Request.Card.State == string(consent.Denied) {
 			view.Instruction, view.Submit = "Your reason for the denial.", "Save the reason"
@@ -132,8 +143,10 @@ func back(r *http.Request) string {
 	if err != nil {
 		return "/"
 	}
-	if id, ok := strings.CutPrefix(from.Path, requestPath("")); ok {
-		return requestPath(url.PathEscape(id))
+	for _, prefix := range []string{requestPath(""), taskPath("")} {
+		if id, ok := strings.CutPrefix(from.Path, prefix); ok {
+			return prefix + url.PathEscape(id)
+		}
 	}
 	return pageAt("/", from.Query().Get("before"))
 }

@@ -20,6 +20,8 @@ func TestInChromium(t *testing.T) {
 		"a resting mouse keeps its button":                           restingMouse,
 		"a tap on a button that has just moved is ignored":           tapOnMovedButton,
 		"a half-typed note outlives updates":                         halfTypedNote,
+		"a task is steered live, and keeps a draft":                  steeredLive,
+		"questions advance in place":                                 answeredInPlace,
 		"a hidden tab lets its stream go":                            hiddenTab,
 		"awkward content fits a phone, light and dark":               fitsAPhone,
 	} {
@@ -173,9 +175,14 @@ func fitsAPhone(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	g.Ask(awkward)
 	must(g.As(g.Owner).Decide(t.Context(), denied, client.NewDecision{Action: client.Deny, Reason: wide}))
 	must(g.Agent.Notify(t.Context(), client.NewNotification{Text: wide}, ""))
+	task, taskPage := startTask(t, g, wide, "")
+	startTask(t, g, wide, task)
+	update(t, g, task, wide+"\n\n```\n"+wide+"\n```")
+	must(g.As(g.Owner).Send(t.Context(), task, client.NewMessage{Text: wide}, ""))
+	g.Ask(client.NewRequest{Title: wide, TaskID: task, Questions: []client.Question{{ID: "q", Text: wide + "?", Choices: client.Choices(wide), Multi: true}}})
 
 	b.do(chromedp.EmulateViewport(360, 740, chromedp.EmulateMobile))
-	for _, path := range []string{"/", "/history", "/notifications", "/connect", "/requests/" + denied} {
+	for _, path := range []string{"/", "/history", "/notifications", "/connect", "/requests/" + denied, "/tasks", taskPage} {
 		b.do(chromedp.Navigate(g.URL + path))
 		const outside = `[...document.querySelectorAll("body *")].filter(e => e.getBoundingClientRect().right > 360.5 ||
 			e.matches(".body *") && e.scrollWidth > e.clientWidth + 1 && e.clientWidth > 0).map(e => e.outerHTML.slice(0, 60))`

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/clarify"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
@@ -23,6 +24,7 @@ type cardView struct {
 	Body, Status []blockView
 	Links        []card.Link
 	Files        []files.Attachment
+	Choices      []choiceView
 	Buttons      []buttonView
 	Troubles     []mediation.Delivery
 	SuccessorID  string
@@ -31,6 +33,9 @@ type cardView struct {
 	Leaving bool
 	// Page is the address of the request's own page, unless that is where the card is.
 	Page string
+	// Task leads to the task that it belongs to, and Asks marks a batch of questions.
+	Task *taskLink
+	Asks bool
 	Form form
 }
 
@@ -48,6 +53,12 @@ type blockView struct {
 type diffLine struct{ Change, Text string }
 
 type buttonView struct{ Label, Data, Tone string }
+
+// choiceView is a button for one of an agent's choices. Key stays the same when it is ticked.
+type choiceView struct {
+	Label, Data, Key string
+	Ticks, Ticked    bool
+}
 
 type moment struct{ Machine, Text string }
 
@@ -79,6 +90,10 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 	if isDeferred(r) {
 		view.State = "deferred"
 	}
+	view.Asks = r.Content.Kind == consent.KindQuestions
+	if err == nil && back != taskPath(r.TaskID) {
+		view.Task, err = v.linkTo(r.TaskID, "Go to its task")
+	}
 	for _, d := range r.Deliveries {
 		if d.State == mediation.Failed || d.State == mediation.Retrying {
 			view.Troubles = append(view.Troubles, readable(d))
@@ -96,11 +111,11 @@ func readable(d mediation.Delivery) mediation.Delivery {
 func arrange(c card.Card) cardView {
 	view := cardView{Heading: withoutIcon(c.Heading), Body: arrangeBlocks(c.Body), Status: arrangeBlocks(c.Status), Links: c.Links}
 	for _, b := range slices.Concat(c.Buttons...) {
-		button := buttonView{Label: b.Label, Data: b.Data}
-		// A button with an argument may be one of an agent's choices, whose text is shown whole.
-		if action, _ := mediation.ParseButton(b.Data); action.Arg == "" {
-			button.Label = withoutIcon(b.Label)
+		if choice, ok := asChoice(b); ok {
+			view.Choices = append(view.Choices, choice)
+			continue
 		}
+		button := buttonView{Label: withoutIcon(b.Label), Data: b.Data}
 		switch b.Tone {
 		case card.Positive:
 			button.Tone = "positive"
@@ -110,6 +125,16 @@ func arrange(c card.Card) cardView {
 		view.Buttons = append(view.Buttons, button)
 	}
 	return view
+}
+
+// asChoice keeps any emoji that the agent wrote, and drops only the one that stands for a tick.
+func asChoice(b card.Button) (choiceView, bool) {
+	action, _ := mediation.ParseButton(b.Data)
+	choice := choiceView{Label: b.Label, Data: b.Data, Key: action.Arg, Ticked: action.Verb == clarify.VerbClear}
+	if choice.Ticks = choice.Ticked || action.Verb == clarify.VerbTick; choice.Ticked {
+		choice.Label = withoutIcon(b.Label)
+	}
+	return choice, choice.Ticks || action.Verb == clarify.VerbPick
 }
 
 // withoutIcon drops the emoji that stands in for colour in a chat.

@@ -174,6 +174,9 @@ func notificationsPage(v visit) (page, error) {
 	for _, n := range notices {
 		c := arrange(n.Card())
 		c.ID, c.At = n.ID, v.moment(n.CreatedAt)
+		if c.Task, err = v.linkTo(n.TaskID, "Go to its task"); err != nil {
+			return page{}, err
+		}
 		view.Cards = append(view.Cards, c)
 	}
 	return page{Title: "Notifications", Tab: "notifications", Self: pageAt("/notifications", v.cursor()), Notifications: view}, err

@@ -40,6 +40,8 @@ type page struct {
 	History       *historyView
 	Notifications *notificationsView
 	Request       *requestView
+	Tasks         *tasksView
+	Task          *taskView
 	Connect       *connectView
 	Login         string
 	Problem       *problemView

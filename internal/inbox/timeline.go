@@ -20,14 +20,17 @@ type step struct {
 }
 
 var stepNames = map[string]string{
-	"request.created":        "Asked",
-	"request.cancelled":      "Withdrawn",
-	"request.resumed":        "Came back after the delay",
-	"request.rechecked":      "Asked again",
-	"request.asker_left":     "The asker stopped waiting",
-	"request.asker_returned": "The asker is waiting again",
-	"delivery.sent":          "Sent",
-	"delivery.failed":        "Could not be delivered",
+	"request.created":            "Asked",
+	"request.cancelled":          "Withdrawn",
+	"request.resumed":            "Came back after the delay",
+	"request.rechecked":          "Asked again",
+	"request.asker_left":         "The asker stopped waiting",
+	"request.asker_returned":     "The asker is waiting again",
+	"request.answer_locked":      "An answer was given",
+	"request.choice_picked":      "The ticks were changed",
+	"request.question_revisited": "A question was reopened",
+	"delivery.sent":              "Sent",
+	"delivery.failed":            "Could not be delivered",
 }
 
 func (v visit) timeline(events []store.Event) []step {

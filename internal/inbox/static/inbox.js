@@ -11,6 +11,7 @@ const BREATHER = 150; // ms between reads during a flood of changes
 
 const byId = (id) => document.getElementById(id);
 const items = byId("items");
+const reply = byId("reply"); // outside the items, so that no update touches a draft
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 
 // What the server last sent for an element, without what belongs to this page alone.
@@ -32,7 +33,7 @@ const arming = new WeakMap();
 
 function steadily(change) {
   const buttons = () => [...items.querySelectorAll("button")];
-  const name = (button) => button.closest("#items > *").id + " " + button.value;
+  const name = (button) => button.closest("#items > *").id + " " + (button.id || button.value);
   const place = (button) => {
     const box = button.getBoundingClientRect();
     return Math.round(box.x) + " " + Math.round(box.y);
@@ -114,13 +115,19 @@ function show(page) {
   const wanted = [...page.getElementById("items").children];
   document.title = page.title;
   byId("count").textContent = page.getElementById("count").textContent;
+  if (reply) reply.hidden = page.getElementById("reply").hidden && !reply.elements.text.value;
+  // Whoever has scrolled to the end of a conversation stays there.
+  const following = reply && !resting && scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 8;
   steadily(() => {
     for (const fresh of wanted) if (byId(fresh.id)) update(byId(fresh.id), fresh);
     if (!resting) arrange(wanted);
+    if (following) scrollToNewest();
   });
   held = resting ? page : null;
-  byId("held").hidden = !wanted.some((fresh) => fresh.matches(".card") && !byId(fresh.id));
+  byId("held").hidden = !wanted.some((fresh) => fresh.matches(".card, .entry") && !byId(fresh.id));
 }
+
+const scrollToNewest = () => scrollTo(0, reply ? document.documentElement.scrollHeight : 0);
 
 function rest(on) {
   const left = resting && !on;
@@ -204,6 +211,31 @@ function closePrompt(form) {
   steadily(() => form.remove());
 }
 
+async function post(form, body) {
+  const response = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { Accept: "application/json" } });
+  const answer = await response.json();
+  say(answer.text, answer.refused);
+  return answer;
+}
+
+async function steer(event) {
+  event.preventDefault();
+  if (reply.hasAttribute("aria-busy")) return;
+  const box = reply.elements.text;
+  const sent = box.value;
+  reply.setAttribute("aria-busy", "true");
+  try {
+    const answer = await post(reply, new URLSearchParams(new FormData(reply)));
+    // More may have been typed meanwhile.
+    if (!answer.refused && box.value.startsWith(sent)) box.value = box.value.slice(sent.length);
+    steadily(scrollToNewest);
+  } catch {
+    say("The gateway did not answer. If your message arrived, the conversation will show it once the gateway is back.", true);
+  }
+  reply.removeAttribute("aria-busy");
+  refresh();
+}
+
 async function submit(event) {
   const form = event.target;
   if (!form.matches("[data-acts]")) return;
@@ -214,9 +246,7 @@ async function submit(event) {
   if (event.submitter?.name) body.set(event.submitter.name, event.submitter.value);
   card.setAttribute("aria-busy", "true");
   try {
-    const response = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { Accept: "application/json" } });
-    const answer = await response.json();
-    say(answer.text, answer.refused);
+    const answer = await post(form, body);
     const prompt = card.querySelector(".prompt");
     if (answer.prompt) {
       const asking = parse(answer.prompt).querySelector("form");
@@ -236,6 +266,10 @@ async function submit(event) {
 function start() {
   [...items.children].forEach(remember);
   items.addEventListener("submit", submit);
+  reply?.addEventListener("submit", steer);
+  reply?.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) reply.requestSubmit();
+  });
   // A key press has no detail, and goes to the focused button wherever that is.
   let pressedUnarmed = false;
   items.addEventListener("click", (event) => {
@@ -275,7 +309,7 @@ function start() {
   document.documentElement.addEventListener("pointerleave", (event) => event.pointerType === "touch" || rest(false));
   byId("held").addEventListener("click", () => {
     rest(false);
-    steadily(() => scrollTo(0, 0));
+    steadily(scrollToNewest);
   });
   byId("toast").addEventListener("click", () => say(""));
   document.addEventListener("visibilitychange", () => {

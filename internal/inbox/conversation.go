@@ -1,0 +1,75 @@
+package inbox
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/files"
+	"github.com/gateway/gateway/internal/markdown"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/steering"
+	"github.com/gateway/gateway/steering/task"
+)
+
+const conversationSize = 100
+
+// entry is an update, a message or a request in a task's conversation.
+type entry struct {
+	ID            string
+	At            moment
+	From, Where   string
+	Mine          bool
+	Body, Receipt []blockView
+	Files         []files.Attachment
+	Request       *cardView
+}
+
+// conversation returns a task's latest entries, oldest first, and whether there are older ones.
+func (v visit) conversation(t task.Task) (entries []entry, longer bool, err error) {
+	updates, err := steering.Updates(v.tx, t, conversationSize+1)
+	if err != nil {
+		return nil, false, err
+	}
+	for _, u := range updates {
+		entries = append(entries, entry{ID: u.ID, At: v.moment(u.CreatedAt), From: t.AgentName, Body: arrangeBlocks(markdown.Blocks(u.Text))})
+	}
+	said, err := steering.Said(v.tx, t, v.person, conversationSize+1)
+	if err != nil {
+		return nil, false, err
+	}
+	for _, r := range said {
+		if !r.Stop { // that is a chat's picker for the task to stop
+			entries = append(entries, v.message(r))
+		}
+	}
+	requests, err := consent.OfTask(v.tx, v.caller(), t.ID, conversationSize+1)
+	if err != nil {
+		return nil, false, err
+	}
+	for _, r := range requests {
+		c, err := v.requestCard(r, taskPath(t.ID))
+		if err != nil {
+			return nil, false, err
+		}
+		entries = append(entries, entry{ID: r.ID, Request: &c})
+	}
+	// After its kind, an id starts with the time at which it was made.
+	made := func(e entry) string { return e.ID[strings.IndexByte(e.ID, '_'):] }
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(made(a), made(b)) })
+	return entries[max(len(entries)-conversationSize, 0):], len(entries) > conversationSize, nil
+}
+
+func (v visit) message(r steering.Receipt) entry {
+	e := entry{
+		ID: r.ID, At: v.moment(r.CreatedAt), From: r.SenderName, Where: consent.Where(r.Via), Mine: r.SenderID == v.person.ID,
+		Files: r.Attachments, Receipt: arrangeBlocks(r.Words(v.zone)),
+	}
+	if r.FromTask != "" {
+		e.Where = "(an agent, from another task)"
+	}
+	if r.Text != "" {
+		e.Body = arrangeBlocks([]card.Block{card.Prose("", card.Mask(r.Text))})
+	}
+	return e
+}
