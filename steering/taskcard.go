@@ -132,8 +132,8 @@ func stopFor(tx *store.Tx, a mediation.Action, t task.Task) (result mediation.Re
 	if result.Refused = t.Ended(); !result.Refused {
 		t, err = stop(tx, t, a.Person.Actor(a.Via))
 	}
-	title := []card.Span{card.Literal(card.Brief(t.Title, maxTitleEcho)), card.Words(": ")}
-	result.Say = append(title, standing(t, a.Person.Location())...)
+	result.Say = []card.Span{card.Literal(card.Brief(t.Title, maxTitleEcho)), card.Words(": ")}
+	result.Say = append(result.Say, standing(t, a.Person.Location())...)
 	return result, err
 }
 

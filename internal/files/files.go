@@ -23,8 +23,9 @@ const (
 	unusedLifetime = 24 * time.Hour
 	maxUnused      = 100
 
-	// MaxSize is the largest file, and MaxCount the most that one request or message may have.
-	MaxSize  = 20 << 20
+	// MaxSize is the largest file.
+	MaxSize = 20 << 20
+	// MaxCount is the most files that one request or message may have.
 	MaxCount = 10
 )
 
