@@ -44,7 +44,8 @@ func Fit(c Card, fits func(Card) bool) (fitted Card, whole []byte) {
 	default:
 		// Some page will be cut whatever is done, so the file has them all.
 		whole = []byte(PlainText(slices.Concat(c.Body, slices.Concat(c.Pages...))) + "\n")
-		c.Body = append(least.Body[:len(least.Body)-1], Line(Words("This is too long for a card. The whole is in the file sent before it.")))
+		c.Body = least.Body
+		c.Body[len(c.Body)-1] = Line(Words("This is too long for a card. The whole is in the file sent before it."))
 		c.Links = nil
 	}
 	if !fits(c) {
