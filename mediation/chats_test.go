@@ -183,3 +183,14 @@ func TestReportedDeletionBringsBackOnlyAnOpenCard(t *testing.T) {
 		r.wantChat("team", "a1")
 	})
 }
+
+func TestThreadThatTakesNoAnswerDoesNotStopItsRoom(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r *rig) {
+		room := r.project("team")
+		r.chat.expect("team", failure(Unreachable, "the thread is locked"))
+		r.say(Message{Origin: Origin{User: "ada", Chat: "team", Thread: "locked"}, ID: "7", Text: "/help"})
+		r.askIn("a", room)
+		r.wantChat("team", "a1")
+		r.wantIdle()
+	})
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/store"
 )
 
@@ -172,7 +173,10 @@ func (d *delivery) afterFailure(tx *store.Tx, l lease, r receipt) (time.Time, er
 		return l.place, d.dropCopy(tx, l.edit, r.live || d.wanted != l.wanted)
 	case class == Unreachable:
 		room, err := directory.RoomByID(tx, d.room)
-		if err == nil {
+		if ids.Kind(d.subject) == remarkKind && d.thread != "" && d.thread != room.Thread {
+			// Perhaps only that thread is locked or gone, and the remark would stop the room at every retry.
+			d.rejected = true
+		} else if err == nil {
 			err = suspend(tx, room, d.lastError)
 		}
 		return l.place, errors.Join(err, d.record(tx, "delivery.failed", d.lastError))
