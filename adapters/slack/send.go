@@ -68,11 +68,7 @@ func (b *Bot) SendFile(ctx context.Context, to mediation.Destination, f mediatio
 		err = b.deliver(ctx, slot.UploadURL, "application/octet-stream", f.Data)
 	}
 	if err != nil {
-		failed := b.failure(err)
-		if failed.Class == mediation.Unknown {
-			failed.Class = mediation.Retry // nothing shows in the chat before the last step
-		}
-		return failed
+		return b.failure(err)
 	}
 	share := slack.CompleteUploadExternalParameters{
 		Files: []slack.FileSummary{{ID: slot.FileID, Title: f.Name}}, Channel: to.Chat, ThreadTimestamp: to.Thread,

@@ -135,3 +135,42 @@ func TestBadAPIURLIsRefusedWithoutBeingQuoted(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherAppsNewKindOfBlockHidesNoHistory(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"ok":true,"messages":[
+			{"ts":"3.0","bot_id":"B2","blocks":[{"type":"actions","elements":[{"type":"not_invented_yet"}]}]},
+			{"ts":"2.0","user":"U1","text":"look","attachments":[{"blocks":[{"type":"context","elements":[{"type":"nor_this"}]}]}]},
+			{"ts":"1.0","bot_id":"B1","metadata":{"event_type":"gateway_card","event_payload":{"key":"wanted"}}}]}`)
+	}))
+	defer server.Close()
+	b := newBot(t, madeUpConfig(server.URL))
+	for _, thread := range []string{"", "0.5"} {
+		if id, err := b.Find(t.Context(), mediation.Destination{Chat: "C1", Thread: thread, Key: "wanted"}, "req_1", nil); id != "1.0" {
+			t.Errorf("found %q, %v", id, err)
+		}
+		if page, _, err := b.page(t.Context(), place{"C1", thread}, "", ""); len(page) != 3 || page[1].Text != "look" {
+			t.Errorf("read %+v, %v", page, err)
+		}
+	}
+}
+
+// Retry would make every other card in the chat wait behind this one.
+func TestUploadThatKeepsFailingHoldsUpOnlyItsOwnCard(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/upload" {
+			http.Error(w, "this proxy allows no uploads", http.StatusForbidden)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"ok":true,"file_id":"F1","upload_url":"http://%s/upload"}`, r.Host)
+	}))
+	defer server.Close()
+	err := newBot(t, madeUpConfig(server.URL)).SendFile(t.Context(), mediation.Destination{Chat: "D1"}, mediation.File{Name: "a", Data: []byte("a")})
+	if failed, ok := errors.AsType[*mediation.SendError](err); !ok || failed.Class != mediation.Unknown {
+		t.Errorf("a refused upload gave %#v", err)
+	}
+}
