@@ -150,12 +150,4 @@ func burst(tb testing.TB, n int) time.Duration {
 	return time.Since(began)
 }
 
-func BenchmarkTwoHundredPressesAtOnce(b *testing.B) {
-	var slowest time.Duration
-	for b.Loop() {
-		slowest = max(slowest, burst(b, 200))
-	}
-	b.ReportMetric(float64(slowest.Milliseconds()), "ms/last-answer")
-}
-
 func TestTwoHundredPressesAtOnceAreAllAnswered(t *testing.T) { t.Log(burst(t, 200)) }

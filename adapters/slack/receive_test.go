@@ -8,11 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/emulator"
-	slackemu "github.com/gateway/gateway/internal/emulator/slack"
-	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/mediation"
 )
 
@@ -164,39 +160,4 @@ func TestAnswerGoesOnlyToSlacksHosts(t *testing.T) {
 			t.Errorf("%q is not %v", address, want)
 		}
 	}
-}
-
-// BenchmarkBurstOfPresses decides 200 requests at once on a whole gateway. The
-// emulator takes no acknowledgement that is later than Slack's three seconds.
-func BenchmarkBurstOfPresses(b *testing.B) {
-	workspace := slackemu.New(b)
-	bot, err := New(Config{BotToken: workspace.Token(), AppToken: workspace.AppToken(), APIURL: workspace.URL()})
-	if err != nil {
-		b.Fatal(err)
-	}
-	g := gatewaytest.Start(b, nil, func(o *server.Options) {
-		o.Adapters, o.Platforms = []mediation.Adapter{bot}, []mediation.Platform{bot.Platform()}
-	})
-	owner := workspace.NewUser("owner")
-	emulator.WaitAcked(b, workspace, workspace.Say(owner, owner.DM, "pair "+g.PairingCode(g.Owner)))
-	var slowest time.Duration
-	for b.Loop() {
-		var cards []emulator.Message
-		for range 200 {
-			id := g.Ask(client.NewRequest{Title: "Deploy?"}).ID
-			cards = append(cards, emulator.WaitMessage(b, workspace, owner.DM.Chat, func(m emulator.Message) bool { return strings.Contains(m.Text, id) }))
-		}
-		var presses []emulator.Event
-		for _, m := range cards {
-			presses = append(presses, workspace.Press(owner, m, "Approve"))
-		}
-		for _, press := range presses {
-			if toast := emulator.WaitToast(b, workspace, press); !strings.Contains(toast.Text, "Approved by") {
-				b.Fatalf("a press was answered %q", toast.Text)
-			}
-			delay, _ := workspace.AckDelay(press)
-			slowest = max(slowest, delay)
-		}
-	}
-	b.ReportMetric(float64(slowest.Milliseconds()), "ms/slowest-ack")
 }

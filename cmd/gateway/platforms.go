@@ -8,7 +8,9 @@ import (
 )
 
 // platforms is the one place outside the adapters that names a platform.
-func platforms() []cli.Platform { return []cli.Platform{telegramPlatform(), slackPlatform(), discordPlatform()} }
+func platforms() []cli.Platform {
+	return []cli.Platform{telegramPlatform(), slackPlatform(), discordPlatform()}
+}
 
 func telegramPlatform() cli.Platform {
 	return cli.Platform{
