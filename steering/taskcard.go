@@ -31,7 +31,8 @@ func Card(tx *store.Tx, t task.Task, zone *time.Location) (card.Card, error) {
 		c.Body = append(c.Body, card.Fact("Mode", t.Mode))
 	}
 	if t.Latest != "" {
-		c.Status = markdown.Blocks(t.Latest)
+		// The label keeps an agent's line from passing for the gateway's.
+		c.Status = append([]card.Block{card.Line(card.Words("Its agent says:"))}, markdown.Blocks(t.Latest)...)
 	}
 	children, err := task.Children(tx, t.ID, shownChildren+1)
 	for i, child := range children {
