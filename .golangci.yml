@@ -91,6 +91,18 @@ linters:
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
           deny: *upward
+        policy:
+          list-mode: lax
+          files: ["**/consent/policy/*.go", "!$test"]
+          allow:
+            - github.com/gateway/gateway/mediation
+            - github.com/gateway/gateway/internal/directory
+            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/consent/proof$
+            - github.com/gateway/gateway/internal/fault
+            - github.com/gateway/gateway/internal/ids
+            - github.com/gateway/gateway/steering/task
+          deny: *upward
         consent:
           list-mode: lax
           files: ["**/consent/*.go", "**/internal/notice/*.go", "!$test"]
@@ -104,6 +116,7 @@ linters:
             - github.com/gateway/gateway/internal/ids
             - github.com/gateway/gateway/steering/task
             - github.com/gateway/gateway/internal/files
+            - github.com/gateway/gateway/consent/policy
           deny: *upward
         extensions:
           list-mode: lax
@@ -137,6 +150,7 @@ linters:
             - github.com/gateway/gateway/internal/files
             - github.com/gateway/gateway/internal/markdown
             - github.com/gateway/gateway/consent/runs
+            - github.com/gateway/gateway/consent/policy
           deny: *upward
         adapters:
           list-mode: lax
@@ -145,6 +159,16 @@ linters:
             - github.com/gateway/gateway/mediation
             - github.com/gateway/gateway/internal/adapterkit
             - github.com/gateway/gateway/internal/backoff
+          deny: *upward
+        bridges:
+          list-mode: lax
+          files: ["**/internal/agents/**", "!$test"]
+          allow:
+            - github.com/gateway/gateway/client
+            - github.com/gateway/gateway/internal/agents
+            - github.com/gateway/gateway/internal/backoff
+            - github.com/gateway/gateway/internal/config
+            - github.com/gateway/gateway/mediation/card
           deny: *upward
         surfaces:
           list-mode: lax

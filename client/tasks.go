@@ -24,10 +24,13 @@ const (
 
 // NewTask describes a piece of an agent's work. Only Title is required.
 type NewTask struct {
-	Title    string `json:"title" doc:"Up to 200 characters."`
-	ParentID string `json:"parent_id,omitempty" doc:"One of the agent's own tasks, on whose card this one shows."`
-	Room     string `json:"room,omitempty" doc:"A project room. The default is the private chats of the agent's owner."`
-	Mode     string `json:"mode,omitempty" enum:"work,planning"`
+	Title     string `json:"title" doc:"Up to 200 characters."`
+	ParentID  string `json:"parent_id,omitempty" doc:"One of the agent's own tasks, on whose card this one shows."`
+	Room      string `json:"room,omitempty" doc:"A project room. The default is the private chats of the agent's owner."`
+	Mode      string `json:"mode,omitempty" enum:"work,planning"`
+	Quiet     bool   `json:"quiet,omitempty" doc:"Its card notifies nobody until its person is away, or another of its cards goes to chat."`
+	Thread    bool   `json:"thread,omitempty" doc:"Its cards go in a thread or topic of their own, where the chat has those."`
+	Renewable bool   `json:"renewable,omitempty" doc:"The chat command /new reaches it, as a message that starts with /new."`
 }
 
 // Task is a task as it is now.
@@ -36,6 +39,7 @@ type Task struct {
 	State      TaskState `json:"state" doc:"active, sealed, cancelling, finished or cancelled."`
 	Generation int64     `json:"generation" doc:"Counts the messages from people that it has accepted."`
 	Silent     bool      `json:"silent,omitempty" doc:"It counts as closed until its agent is heard from again."`
+	Away       bool      `json:"away,omitempty" doc:"Someone in its audience has left their desk."`
 	Agent      string    `json:"agent"`
 	Title      string    `json:"title"`
 	ParentID   string    `json:"parent_id,omitempty"`
@@ -48,8 +52,9 @@ type Task struct {
 
 // NewUpdate is what an agent has to say about its task.
 type NewUpdate struct {
-	Text string `json:"text" doc:"Markdown, up to 32,000 characters. One short line goes on the task's card; anything longer is also posted."`
-	Post bool   `json:"post,omitempty" doc:"Post even a short line, so that the person is notified."`
+	Text  string `json:"text" doc:"Markdown, up to 32,000 characters. One short line goes on the task's card; anything longer is also posted."`
+	Post  bool   `json:"post,omitempty" doc:"Post even a short line, so that the person is notified."`
+	Quiet bool   `json:"quiet,omitempty" doc:"Post nothing: the card shows the first line, and the inbox all of it."`
 }
 
 // Finish says how a task ends.
@@ -96,6 +101,7 @@ type Relay struct {
 type Mailbox struct {
 	State      TaskState `json:"state"`
 	Generation int64     `json:"generation"`
+	Away       bool      `json:"away,omitempty" doc:"Someone in the task's audience has left their desk."`
 	Items      []Message `json:"items"`
 }
 
@@ -147,9 +153,18 @@ func (c *Client) UpdateTask(ctx context.Context, id string, u NewUpdate, idempot
 // Mailbox returns a task's unacknowledged messages. If there are none, it waits
 // up to the given time for one, or for the task to be stopped.
 func (c *Client) Mailbox(ctx context.Context, id string, wait time.Duration) (Mailbox, error) {
+	return c.mailbox(ctx, id, wait, "")
+}
+
+// MailboxWhileAway is Mailbox, but waits only while someone in the task's audience is away.
+func (c *Client) MailboxWhileAway(ctx context.Context, id string, wait time.Duration) (Mailbox, error) {
+	return c.mailbox(ctx, id, wait, "&while_away=true")
+}
+
+func (c *Client) mailbox(ctx context.Context, id string, wait time.Duration, condition string) (Mailbox, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait+pollSlack)
 	defer cancel()
-	return decode[Mailbox](c.do(ctx, http.MethodGet, fmt.Sprintf("%s/mailbox?wait=%.3f", taskPath(id), wait.Seconds()), nil, nil))
+	return decode[Mailbox](c.do(ctx, http.MethodGet, fmt.Sprintf("%s/mailbox?wait=%.3f%s", taskPath(id), wait.Seconds(), condition), nil, nil))
 }
 
 // Acknowledge takes messages out of the mailbox, and tells their senders that they were read.

@@ -38,6 +38,9 @@ type NewRequest struct {
 	Origin      *Origin           `json:"origin,omitempty"`
 	ExpiresIn   float64           `json:"expires_in,omitempty" minimum:"1" maximum:"31622400" doc:"Seconds until it expires. The default is a day."`
 	ClaimWithin float64           `json:"claim_within,omitempty" exclusiveMinimum:"0" maximum:"31622400" doc:"Seconds after the approval within which it must be claimed. The default is an hour."`
+	NotifyAfter float64           `json:"notify_after,omitempty" minimum:"0" maximum:"31622400" doc:"Seconds for which only the inbox shows it, unless someone in its audience is away."`
+	Attended    bool              `json:"attended,omitempty" doc:"It is of use only while its asker waits: it is withdrawn if that wait breaks off, Defer cannot move its expiry, and there is no Recheck."`
+	AlwaysAsk   bool              `json:"always_ask,omitempty" doc:"No grant answers it, and its card offers none."`
 	Again       bool              `json:"again,omitempty" doc:"Ask afresh if the idempotency key's request is done with, or has other content."`
 }
 
@@ -109,7 +112,7 @@ type Decision struct {
 
 // Actor is who did something.
 type Actor struct {
-	Type string `json:"type" doc:"person, agent, admin or gateway. Only a person decides."`
+	Type string `json:"type" doc:"person, agent, admin, gateway or grant. Only a person decides, or a grant, whose name is its maker's."`
 	ID   string `json:"id,omitempty"`
 	Name string `json:"name,omitempty"`
 }
@@ -143,6 +146,7 @@ type NewDecision struct {
 	Reason string    `json:"reason,omitempty" doc:"With approve or deny."`
 	Until  time.Time `json:"until,omitzero" doc:"With defer. The default is an hour from now."`
 	Digest string    `json:"digest,omitempty" doc:"If given, it must be the request's."`
+	Grant  string    `json:"grant,omitempty" enum:"task,hour" doc:"With approve: also allow the like of this tool call, for its task or for an hour."`
 }
 
 // Attachment describes an uploaded file.

@@ -126,6 +126,9 @@ func (a *askers) store(ctx context.Context, id string) {
 		if err != nil || stopped || r.State != Pending || r.asker == state {
 			return err
 		}
+		if state == askerGone && r.Attended {
+			return withdraw(tx, []Request{r}, "", directory.Gateway())
+		}
 		return setAsker(tx, r, state)
 	})
 	if err != nil && ctx.Err() == nil {

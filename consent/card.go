@@ -1,6 +1,7 @@
 package consent
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -67,6 +68,9 @@ func (r Request) status(zone *time.Location) []card.Block {
 	if r.State == Pending && r.asker == askerGone {
 		blocks = append(blocks, card.Line(card.Words("⚠️ The asker has stopped waiting, and may never see your decision.")))
 	}
+	if r.State == Pending && len(r.Content.Needs) > 0 {
+		blocks = append(blocks, r.grantOffer())
+	}
 	if fate := r.fate(zone); fate != "" {
 		blocks = append(blocks, card.Line(card.Words(fate)))
 	}
@@ -101,6 +105,8 @@ func (r Request) standing(zone *time.Location) []card.Span {
 	say := func(text string) []card.Span { return []card.Span{card.Words(text)} }
 	closed := card.When(r.ClosedAt, zone)
 	switch {
+	case r.By.Type != "":
+		return []card.Span{card.Words("Approved by "), card.Literal(r.By.title()), card.Words(", " + closed + ".")}
 	case r.State == Approved:
 		return by("Approved", ", "+closed+".")
 	case r.State == Answered:
@@ -145,7 +151,7 @@ func (r Request) buttons(now time.Time) [][]card.Button {
 		return card.Button{Label: label, Data: mediation.ButtonData(string(verb), r.ID, arg), Tone: tone}
 	}
 	// An approval that nobody meant to claim can be rechecked too, but its card has no reason to say so.
-	if r.SuccessorID == "" && (r.State == Expired || r.Claim == ClaimLapsed || r.Claim == ClaimCleared) {
+	if r.SuccessorID == "" && r.recheckable(now) && (r.State == Expired || r.Claim != ClaimOptional) {
 		return [][]card.Button{{button("🔄 Recheck", Recheck, "", card.Neutral)}}
 	}
 	if r.State != Pending {
@@ -153,17 +159,26 @@ func (r Request) buttons(now time.Time) [][]card.Button {
 	}
 	verdicts := []card.Button{button("✅ Approve", Approve, "", card.Positive), button("❌ Deny", Deny, "", card.Negative)}
 	note := []card.Button{button("📝 Add a note", NoteVerb, "", card.Neutral)}
+	var grants, today, later []card.Button
+	if len(r.Content.Needs) > 0 {
+		grants = r.grantButtons()
+	}
+	offer := func(row *[]card.Button, label, arg string, until time.Time) {
+		if r.fits(until) {
+			*row = append(*row, button(label, Defer, arg, card.Neutral))
+		}
+	}
 	if r.DeferredUntil.IsZero() {
-		return [][]card.Button{append(verdicts, button("⏰ Defer", Defer, "", card.Neutral)), note}
+		offer(&verdicts, "⏰ Defer", "", now.Add(defaultDelay))
+	} else {
+		offer(&today, "In an hour", anHour, now.Add(defaultDelay))
+		if evening := atHour(now, 0, 18); evening.Sub(now) > 30*time.Minute {
+			offer(&today, "This evening", strconv.FormatInt(evening.Unix(), 10), evening)
+		}
+		offer(&later, "Tomorrow morning", strconv.FormatInt(nextMorning(now).Unix(), 10), nextMorning(now))
 	}
-	until := func(label string, t time.Time) card.Button {
-		return button(label, Defer, strconv.FormatInt(t.Unix(), 10), card.Neutral)
-	}
-	today := []card.Button{button("In an hour", Defer, anHour, card.Neutral)}
-	if evening := atHour(now, 0, 18); evening.Sub(now) > 30*time.Minute {
-		today = append(today, until("This evening", evening))
-	}
-	return [][]card.Button{verdicts, today, append([]card.Button{until("Tomorrow morning", nextMorning(now))}, note...)}
+	rows := [][]card.Button{verdicts, today, append(later, note...), grants}
+	return slices.DeleteFunc(rows, func(row []card.Button) bool { return len(row) == 0 })
 }
 
 // nextMorning counts the small hours as the night before, as people do.

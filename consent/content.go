@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/consent/proof"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/mediation/card"
@@ -35,8 +36,15 @@ type Content struct {
 	Origin      *Origin           `json:"origin,omitempty"`
 	// ClaimWithin, if set, says that the approval will be claimed, and how soon.
 	ClaimWithin time.Duration `json:"-"`
-	// Runnable is worked out by NewDraft.
-	Runnable Runnable `json:"runnable,omitzero"`
+	// NotifyAfter keeps the card out of chats for a while, unless someone is away.
+	NotifyAfter time.Duration `json:"-"`
+	Attended    bool          `json:"-"`
+	// AlwaysAsk says that no grant may answer it.
+	AlwaysAsk bool `json:"always_ask,omitempty"`
+
+	// Runnable and Needs are worked out by NewDraft.
+	Runnable Runnable      `json:"runnable,omitzero"`
+	Needs    []policy.Need `json:"needs,omitempty"`
 }
 
 // Tool is a call that an agent wants to make.

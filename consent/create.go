@@ -26,7 +26,7 @@ func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, idempotenc
 	}
 	r = Request{
 		Workspace: from.Workspace, AgentID: from.ID, AgentName: from.Name, Digest: d.digest, Content: d.content,
-		group: d.group, lifetime: d.lifetime, claimWithin: cmp.Or(d.content.ClaimWithin, defaultClaimWithin),
+		Attended: d.content.Attended, group: d.group, lifetime: d.lifetime, claimWithin: cmp.Or(d.content.ClaimWithin, defaultClaimWithin),
 	}
 	if d.content.Kind == KindCommand || d.content.ClaimWithin != 0 {
 		r.Claim = ClaimExpected
@@ -106,9 +106,12 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 	if err := s.checkPendingLimit(tx, r); err != nil {
 		return r, err
 	}
+	if err := r.hold(tx); err != nil {
+		return r, err
+	}
 	err := tx.Exec(insertRequest, r.ID, r.Workspace, r.AgentID, r.AgentName, r.Audience, r.Digest, r.group,
-		r.lifetime.Microseconds(), r.CreatedAt, r.State, r.Revision, r.ExpiresAt, r.asker, r.TaskID, store.Text{Of: &r.TaskTitle},
-		r.Claim, r.claimWithin.Microseconds())
+		r.lifetime.Microseconds(), r.CreatedAt, r.State, r.Revision, r.ExpiresAt, r.wakeAt(), r.asker, r.TaskID, store.Text{Of: &r.TaskTitle},
+		r.Claim, r.claimWithin.Microseconds(), r.Attended, r.HeldUntil)
 	if err != nil {
 		return r, err
 	}
@@ -122,11 +125,10 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 	if err := record(tx, r, "request.created", by); err != nil {
 		return r, err
 	}
-	rooms, err := r.Audience.Rooms(tx, r.Workspace)
-	if err != nil {
+	if r, err = approveByGrant(tx, r); err != nil || r.State != Pending || !r.HeldUntil.IsZero() {
 		return r, err
 	}
-	return r, mediation.Show(tx, r.ID, r.AgentID, rooms...)
+	return r, r.show(tx)
 }
 
 func (s *Service) checkPendingLimit(tx *store.Tx, r Request) error {
@@ -145,6 +147,8 @@ func (s *Service) recheck(tx *store.Tx, r Request, by store.Actor) (Request, err
 		return r, nil
 	case r.Claim == ClaimTaken:
 		return r, r.mayAskAgain()
+	case r.Attended && r.Claim != ClaimCleared:
+		return r, refusal(fault.InvalidState, r, "its asker could wait only so long, and must ask again itself")
 	case !r.recheckable(tx.Now()):
 		return r, refusal(fault.InvalidState, r, "Recheck is for a request that expired, an approval that was not used in time, or a run that was cleared")
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/mediation"
@@ -34,6 +35,8 @@ type Decision struct {
 	Until time.Time
 	// Digest, if set, must be the request's.
 	Digest string
+	// Grant may go with Approve, to allow the like of the request for a while.
+	Grant policy.Term
 }
 
 // Decide applies a person's decision. A refusal is a *fault.Error.
@@ -62,6 +65,9 @@ func (d Decision) check(now time.Time) error {
 		}
 	default:
 		problems.Add("action", "must be approve, deny, defer or recheck")
+	}
+	if d.Grant != "" && (d.Action != Approve || d.Grant != policy.ForTask && d.Grant != policy.ForHour) {
+		problems.Add("grant", "must be task or hour, and goes only with approve")
 	}
 	switch {
 	case d.Until.IsZero():
@@ -101,7 +107,14 @@ func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decisio
 		if r.Content.Kind == KindQuestions && r.State == Pending {
 			return r, refusal(fault.InvalidState, r, "questions are answered or dismissed, not approved")
 		}
-		next, ok = r.decided(Approved, by, d.Reason, now)
+		if err := r.mayGrant(who, d.Grant); err != nil {
+			return r, err
+		}
+		if next, ok = r.decided(Approved, by, d.Reason, now); ok && d.Grant != "" {
+			if err := policy.Give(tx, who, d.Via, r.asking(), d.Grant); err != nil {
+				return r, err
+			}
+		}
 		eventType = "request.approved"
 	case Deny:
 		next, ok = r.decided(Denied, by, d.Reason, now)
@@ -115,6 +128,9 @@ func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decisio
 		}
 		if d.Until.Equal(r.DeferredUntil) {
 			return r, nil
+		}
+		if r.open(now) && !r.fits(d.Until) {
+			return r, refusal(fault.InvalidState, r, "its asker cannot wait that long")
 		}
 		next, ok = r.deferred(by, d.Until.UTC().Truncate(time.Microsecond), now)
 		eventType = "request.deferred"
@@ -145,7 +161,7 @@ func (r Request) TakesReasonFrom(p directory.Person) bool {
 func alreadyDecided(r Request) error {
 	switch r.State {
 	case Approved, Denied, Answered:
-		return refusal(fault.AlreadyDecided, r, "this request was already %s by %s", r.State, r.By.Name)
+		return refusal(fault.AlreadyDecided, r, "this request was already %s by %s", r.State, r.By.title())
 	case Expired:
 		return refusal(fault.AlreadyDecided, r, "this request has expired")
 	default:

@@ -75,6 +75,9 @@ func NewDraft(c Content, lifetime time.Duration) (Draft, error) {
 	if c.Runnable, err = NewRunnable(c.Tool, c.Command); err != nil {
 		return d, err
 	}
+	if c.Needs, err = c.needs(); err != nil {
+		return d, err
+	}
 	// Metadata goes in as text, since it may hold numbers that have no canonical form.
 	// Origin counts because the card shows it: consent for one folder is none for another.
 	d.fingerprint, err = digestOf(struct {
@@ -82,9 +85,10 @@ func NewDraft(c Content, lifetime time.Duration) (Draft, error) {
 		Labels                                                            map[string]string `json:",omitempty"`
 		To                                                                []string          `json:",omitempty"`
 		Origin                                                            *Origin           `json:",omitempty"`
+		Attended, AlwaysAsk                                               bool              `json:",omitempty"`
 	}{
 		d.digest, normalised(c.Metadata), c.RequestedBy, c.Group, d.lifetime.String(), c.TaskID, c.ClaimWithin.String(),
-		c.Labels, slices.Sorted(slices.Values(c.To)), c.Origin,
+		c.Labels, slices.Sorted(slices.Values(c.To)), c.Origin, c.Attended, c.AlwaysAsk,
 	})
 	if err != nil {
 		return d, err

@@ -3,7 +3,7 @@ package consent
 const (
 	requestFields = `id, workspace_id, agent_id, agent_name, audience, task_id, task_title, digest, group_name, lifetime, created_at,
 		state, revision, expires_at, deferred_until, closed_at, successor_id, replaced_by, asker,
-		decider_id, decider_name, via, reason, claim, claim_within`
+		decider_id, decider_name, via, reason, claim, claim_within, attended, held_until, decider_type`
 	fromRequests = `SELECT ` + requestFields + ` FROM request`
 
 	selectRequest  = fromRequests + ` WHERE id = $1`
@@ -16,6 +16,7 @@ const (
 	selectOpenOfTask    = fromRequests + ` WHERE task_id = $1 AND task_id <> ''
 		AND (state = 'pending' OR state = 'approved' AND claim IN ('', 'expected'))`
 	selectOfTask = fromRequests + ` WHERE task_id = $1 AND task_id <> '' AND id < $2 ORDER BY id DESC LIMIT $3`
+	selectHeld   = fromRequests + ` WHERE workspace_id = $1 AND held_until IS NOT NULL ORDER BY id`
 	selectOpen   = fromRequests + ` WHERE workspace_id = $1 AND state = 'pending' ORDER BY id`
 
 	// A page is the $3 newest requests whose id is below $2.
@@ -30,11 +31,11 @@ const (
 	personClosed     = ofPerson + ` AND state <> 'pending'` + page
 
 	insertRequest = `INSERT INTO request (id, workspace_id, agent_id, agent_name, audience, digest, group_name, lifetime,
-		created_at, state, revision, expires_at, wake_at, asker, task_id, task_title, claim, claim_within)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12, $13, $14, $15, $16, $17)`
+		created_at, state, revision, expires_at, wake_at, asker, task_id, task_title, claim, claim_within, attended, held_until)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)`
 	updateRequest = `UPDATE request SET state = $2, revision = $3, expires_at = $4, deferred_until = $5, wake_at = $6,
-		closed_at = $7, successor_id = $8, replaced_by = $9, decider_id = $10, decider_name = $11, via = $12, reason = $13, claim = $14
-		WHERE id = $1`
+		closed_at = $7, successor_id = $8, replaced_by = $9, decider_id = $10, decider_name = $11, via = $12, reason = $13, claim = $14,
+		held_until = $15, decider_type = $16 WHERE id = $1`
 
 	updateAsker   = `UPDATE request SET asker = $2 WHERE id = $1`
 	selectAwaited = `SELECT id FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting'`

@@ -24,7 +24,8 @@ func requestColumns(r *Request) []any {
 	return []any{&r.ID, &r.Workspace, &r.AgentID, &r.AgentName, &r.Audience, &r.TaskID, store.Text{Of: &r.TaskTitle},
 		&r.Digest, &r.group, (*microseconds)(&r.lifetime),
 		&r.CreatedAt, &r.State, &r.Revision, &r.ExpiresAt, &r.DeferredUntil, &r.ClosedAt, &r.SuccessorID, &r.replacedBy, &r.asker,
-		&r.By.ID, &r.By.Name, &r.By.Via, store.Text{Of: &r.Reason}, &r.Claim, (*microseconds)(&r.claimWithin)}
+		&r.By.ID, &r.By.Name, &r.By.Via, store.Text{Of: &r.Reason}, &r.Claim, (*microseconds)(&r.claimWithin),
+		&r.Attended, &r.HeldUntil, &r.By.Type}
 }
 
 // loadContent fills in the request's Content, and returns its size as stored.
@@ -53,7 +54,7 @@ func (r *Request) complete(tx *store.Tx) (size int, err error) {
 func save(tx *store.Tx, r Request, eventType string, by store.Actor) (Request, error) {
 	r.Revision++
 	err := tx.Exec(updateRequest, r.ID, r.State, r.Revision, r.ExpiresAt, r.DeferredUntil, r.wakeAt(),
-		r.ClosedAt, r.SuccessorID, r.replacedBy, r.By.ID, r.By.Name, r.By.Via, []byte(r.Reason), r.Claim)
+		r.ClosedAt, r.SuccessorID, r.replacedBy, r.By.ID, r.By.Name, r.By.Via, []byte(r.Reason), r.Claim, r.HeldUntil, r.By.Type)
 	if err != nil {
 		return r, err
 	}
@@ -95,6 +96,9 @@ func catchUp(tx *store.Tx, r Request) (Request, error) {
 	}
 	if next, ok := r.lapsed(tx.Now()); ok {
 		return save(tx, next, "request.lapsed", directory.Gateway())
+	}
+	if !r.HeldUntil.IsZero() && !r.HeldUntil.After(tx.Now()) {
+		return release(tx, r)
 	}
 	next, ok := r.resumed(tx.Now())
 	if !ok {

@@ -24,6 +24,8 @@ const (
 	defaultDelay = time.Hour
 	// timeAfterDelay is the least that a person has to decide once a deferred card is back.
 	timeAfterDelay = time.Hour
+	// timeToAttend is the same for a request whose expiry cannot move.
+	timeToAttend = 5 * time.Minute
 )
 
 // Request is something for a person to decide.
@@ -37,6 +39,8 @@ type Request struct {
 	TaskID, TaskTitle string
 	Digest            string
 	CreatedAt         time.Time
+	// Attended says that it is of use only while its asker waits, which is until it expires.
+	Attended bool
 
 	State State
 	// Revision rises with every change that the asker may want to hear of.
@@ -44,6 +48,8 @@ type Request struct {
 	ExpiresAt     time.Time
 	DeferredUntil time.Time
 	ClosedAt      time.Time
+	// HeldUntil is when a card that only the inbox shows so far goes to chats.
+	HeldUntil time.Time
 	// SuccessorID names the request that a recheck made of this one.
 	SuccessorID string
 	// By is who settled the request or, while it is pending, who deferred it.
@@ -62,8 +68,10 @@ type Request struct {
 	asker      askerState
 }
 
-// Decider is a person, and where they acted.
+// Decider is a person, and where they acted, or else what decided in their stead.
 type Decider struct {
+	// Type is empty for a person, or "grant", whose maker Name then is.
+	Type string
 	ID   string
 	Name string
 	Via  string
@@ -74,7 +82,7 @@ type Decider struct {
 func (r Request) open(now time.Time) bool { return r.State == Pending && now.Before(r.ExpiresAt) }
 
 func (r Request) closed(state State, by Decider, at time.Time) Request {
-	r.State, r.By, r.ClosedAt, r.DeferredUntil = state, by, at, time.Time{}
+	r.State, r.By, r.ClosedAt, r.DeferredUntil, r.HeldUntil = state, by, at, time.Time{}, time.Time{}
 	return r
 }
 
@@ -100,10 +108,15 @@ func (r Request) deferred(by Decider, until, now time.Time) (Request, bool) {
 	}
 	// Starting from the asker's own expiry lets an earlier time undo a later one.
 	r.By, r.DeferredUntil, r.ExpiresAt = by, until, r.CreatedAt.Add(r.lifetime)
-	if least := until.Add(timeAfterDelay); r.ExpiresAt.Before(least) {
+	if least := until.Add(timeAfterDelay); r.ExpiresAt.Before(least) && !r.Attended {
 		r.ExpiresAt = least
 	}
 	return r, true
+}
+
+// fits reports whether the request can be deferred until the time.
+func (r Request) fits(until time.Time) bool {
+	return !r.Attended || !until.Add(timeToAttend).After(r.ExpiresAt)
 }
 
 func (r Request) expired(now time.Time) (Request, bool) {
@@ -128,9 +141,18 @@ func (r Request) wakeAt() time.Time {
 		return r.ClaimBy()
 	case r.State != Pending:
 		return time.Time{}
+	case !r.HeldUntil.IsZero() && r.HeldUntil.Before(r.ExpiresAt):
+		return r.HeldUntil
 	case !r.DeferredUntil.IsZero():
 		return r.DeferredUntil
 	default:
 		return r.ExpiresAt
 	}
+}
+
+func (d Decider) title() string {
+	if d.Type == "" {
+		return d.Name
+	}
+	return "a grant from " + d.Name
 }

@@ -7,10 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/steering/task"
 	"github.com/gateway/gateway/store"
 )
 
@@ -41,6 +43,9 @@ func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediatio
 	if view.Card, err = s.Card(tx, r, room.Person.Location()); err != nil {
 		return view, err
 	}
+	if view.Under, err = task.Under(tx, r.TaskID); err != nil {
+		return view, err
+	}
 	for _, file := range r.Content.Attachments {
 		// Platforms refuse an empty file, and the card gives its size.
 		if file.Size > 0 {
@@ -66,7 +71,7 @@ func offer(tx *store.Tx, room directory.Room) error {
 		return err
 	}
 	for _, r := range append(open, unfinished...) {
-		if r.Audience.Reaches(room) {
+		if r.Audience.Reaches(room) && r.HeldUntil.IsZero() {
 			if err := mediation.Show(tx, r.ID, r.AgentID, room); err != nil {
 				return err
 			}
@@ -135,13 +140,21 @@ func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 		// The card is drawn again, without the time that has gone by.
 		return mediation.Refuse("That time has passed. Pick another."), mediation.Touch(tx, r.ID)
 	}
+	wasPending := r.State == Pending
 	r, err = s.apply(tx, a.Person, r, d)
-	return tell(r, a, err)
+	result, err := tell(r, a, err)
+	if d.Grant != "" && wasPending && !result.Refused {
+		result.Say = append(result.Say, card.Words(" The grant is in force; the command grants lists and revokes it."))
+	}
+	return result, err
 }
 
 func pressed(a mediation.Action, r Request, now time.Time) (d Decision, known bool) {
 	d = Decision{Action: Action(a.Verb), Via: a.Via}
 	switch {
+	case a.Verb == allowVerb:
+		d.Action, d.Grant = Approve, policy.Term(a.Arg)
+		return d, a.Arg != "" && d.check(now) == nil
 	case a.Arg == "":
 		return d, d.check(now) == nil
 	case d.Action != Defer:

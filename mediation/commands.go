@@ -22,9 +22,9 @@ type command struct {
 func (r *router) commands() []command {
 	help := func(*store.Tx, sender, Message, string) (Result, error) { return r.help(), nil }
 	all := []command{{Command: Command{Name: "help", Help: "Say what this bot does"}, anywhere: true, run: help}}
-	if listener := r.hub.opts.Listener; listener != nil {
-		for _, c := range listener.Commands() {
-			all = append(all, command{Command: c, run: r.forListener(c.Name)})
+	for _, commander := range r.hub.commanders() {
+		for _, c := range commander.Commands() {
+			all = append(all, command{Command: c, run: r.delegate(commander, c)})
 		}
 	}
 	return append(all, []command{
@@ -35,11 +35,26 @@ func (r *router) commands() []command {
 	}...)
 }
 
-func (r *router) forListener(name string) func(*store.Tx, sender, Message, string) (Result, error) {
+func (h *Hub) commanders() (all []Commander) {
+	if h.opts.Listener != nil {
+		all = append(all, h.opts.Listener)
+	}
+	for _, subject := range h.opts.Subjects {
+		if commander, ok := subject.(Commander); ok {
+			all = append(all, commander)
+		}
+	}
+	return all
+}
+
+func (r *router) delegate(to Commander, c Command) func(*store.Tx, sender, Message, string) (Result, error) {
 	return func(tx *store.Tx, from sender, m Message, argument string) (Result, error) {
 		a, err := r.addressed(tx, from, m)
 		if err != nil {
 			return Result{}, err
+		}
+		if a.Text = argument; !c.AboutTask {
+			return to.Command(tx, c.Name, a, "")
 		}
 		task, err := r.hub.taskOf(tx, a.Subject)
 		if err != nil {
@@ -48,8 +63,7 @@ func (r *router) forListener(name string) func(*store.Tx, sender, Message, strin
 		if task == "" && a.Subject != "" && ids.Kind(a.Subject) != remarkKind {
 			return Refuse("That message belongs to no task. Give the command by itself, or as a reply to a task's card."), nil
 		}
-		a.Text = argument
-		return r.hub.opts.Listener.Command(tx, name, a, task)
+		return to.Command(tx, c.Name, a, task)
 	}
 }
 

@@ -32,6 +32,7 @@ const (
 		due_at = CASE WHEN lease_token <> '' OR due_at < $2 THEN due_at ELSE $2 END`
 	touchSubject  = touch + ` WHERE subject_id = $1 RETURNING room_id`
 	resendSubject = touch + `, fresh = TRUE WHERE subject_id = $1 RETURNING room_id`
+	resendIn      = touch + `, fresh = TRUE WHERE subject_id = $1 AND room_id = $3`
 	touchRoom     = touch + ` WHERE room_id = $1 AND (pressable OR (lease_token <> '' AND agent_id <> '')) RETURNING room_id`
 	touchAgain    = touch + `, fresh = fresh OR NOT EXISTS (SELECT 1 FROM card_copy c WHERE c.delivery_id = delivery.id)
 		WHERE subject_id = $1 AND room_id = $3`

@@ -48,6 +48,8 @@ type Command struct {
 	// Argument names what must follow the command, if anything, in lower-case letters.
 	Argument string
 	Help     string
+	// AboutTask says that, given as a reply, it concerns the task of that card.
+	AboutTask bool
 }
 
 // Account describes the bot to people who want to pair with it.

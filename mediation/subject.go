@@ -40,9 +40,14 @@ type OfTask interface {
 type Listener interface {
 	// Hear takes a message for a task or, if task is empty, one that answers no card.
 	Hear(tx *store.Tx, a Action, task string) (Result, error)
+	Commander
+}
+
+// Commander is a Listener, or a Subject, that has chat commands.
+type Commander interface {
 	Commands() []Command
-	// Command runs one of Commands, with its argument as a.Text. task is that of
-	// the card to which the command is a reply, if any.
+	// Command runs one of Commands, with its argument as a.Text. For one that is
+	// AboutTask, task is that of the card to which the command is a reply, if any.
 	Command(tx *store.Tx, name string, a Action, task string) (Result, error)
 }
 
@@ -54,6 +59,13 @@ type View struct {
 	// Flows says that a long Body goes on in further messages, instead of being
 	// cut. It is for a card that never changes.
 	Flows bool
+	// Silent says that a new message should notify nobody. A platform that cannot
+	// do that is sent none, until the subject is shown again.
+	Silent bool
+	// Under names another subject, in whose thread a new message belongs.
+	Under string
+	// Thread, if set, is the title of the thread that the cards Under this one get.
+	Thread string
 	// Attachments go ahead of the card. They are the same in every revision.
 	Attachments []Attachment
 }
@@ -99,6 +111,14 @@ func (a Action) Answer(tx *store.Tx, subject string) error {
 		return nil
 	}
 	return show(tx, subject, "", a.Room, a.answerAt)
+}
+
+// Bring is Answer for a card that the room may have had before, which then gets a new copy.
+func (a Action) Bring(tx *store.Tx, subject string) error {
+	if err := a.Answer(tx, subject); err != nil {
+		return err
+	}
+	return tx.Exec(resendIn, subject, tx.Now(), a.Room.ID)
 }
 
 // Result is what to tell the person who acted.

@@ -2,6 +2,8 @@ package steering
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/mediation"
@@ -56,12 +58,21 @@ func tell(tx *store.Tx, m Message, a mediation.Action) (mediation.Result, error)
 func (*Service) Commands() []mediation.Command {
 	return []mediation.Command{
 		{Name: "tasks", Help: "List the running tasks"},
-		{Name: "stop", Help: "Stop the task that you reply to, or pick one"},
+		{Name: "stop", Help: "Stop the task that you reply to, or pick one", AboutTask: true},
+		{Name: "new", Help: "Start a fresh conversation with an agent that is run from chat", AboutTask: true},
+		{Name: "away", Help: "Say that you have left your desk"},
+		{Name: "back", Help: "Say that you are back at your desk"},
 	}
 }
 
 // Command implements mediation.Listener.
-func (*Service) Command(tx *store.Tx, name string, a mediation.Action, taskID string) (mediation.Result, error) {
+func (s *Service) Command(tx *store.Tx, name string, a mediation.Action, taskID string) (mediation.Result, error) {
+	switch name {
+	case "away", "back":
+		return presenceCommand(tx, a, name == "away")
+	case "new":
+		return s.renew(tx, a, taskID)
+	}
 	if name == "stop" && ids.Kind(a.Text) == task.Kind {
 		taskID, a.Text = a.Text, ""
 	}
@@ -87,6 +98,22 @@ func (*Service) Command(tx *store.Tx, name string, a mediation.Action, taskID st
 	m := senderOf(a).newMessage(tx, "")
 	m.Stop = true
 	return mediation.Result{}, offer(tx, a, m, live[:min(len(live), maxListed)])
+}
+
+// renew passes "/new" on as a message, to a task whose agent knows what that means.
+func (s *Service) renew(tx *store.Tx, a mediation.Action, taskID string) (mediation.Result, error) {
+	live, err := task.Live(tx, a.Person, a.Room, maxWoken)
+	live = slices.DeleteFunc(live, func(t task.Task) bool { return !t.Renewable || taskID != "" && t.ID != taskID })
+	a.Text, a.Files = strings.TrimSpace("/new "+a.Text), nil
+	switch {
+	case err != nil:
+		return mediation.Result{}, err
+	case len(live) == 0:
+		return mediation.Refuse("Nothing was started. That command is for an agent that is running under \"gateway run\"."), nil
+	case len(live) > 1:
+		return mediation.Result{}, offer(tx, a, senderOf(a).newMessage(tx, a.Text), live[:min(len(live), maxListed)])
+	}
+	return s.Hear(tx, a, live[0].ID)
 }
 
 func list(live []task.Task) (result mediation.Result) {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
@@ -141,6 +142,9 @@ func end(tx *store.Tx, t task.Task, state task.State, by store.Actor) error {
 		return err
 	}
 	if err := runs.TaskEnded(tx, t.ID); err != nil {
+		return err
+	}
+	if err := policy.EndTask(tx, t.ID, by); err != nil {
 		return err
 	}
 	return t.Change(tx, "task."+string(state), by)

@@ -110,6 +110,9 @@ func (taskCards) Render(tx *store.Tx, id string, room directory.Room) (view medi
 	}
 	// A task that ends before its card goes out still has its result to show.
 	view.Live = !t.Ended() || tx.Now().Sub(t.EndedAt) < relevance
+	if view.Silent = t.Quiet; t.Thread {
+		view.Thread = t.Title
+	}
 	view.Card, err = Card(tx, t, room.Person.Location())
 	return view, err
 }

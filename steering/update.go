@@ -28,7 +28,7 @@ const (
 // Report is what an agent says about its task, checked and masked.
 type Report struct {
 	text, fingerprint string
-	post              bool
+	post, quiet       bool
 }
 
 // NewReport checks the Markdown of the named field. With post, it gets a message
@@ -39,6 +39,12 @@ func NewReport(field, text string, post bool) (Report, error) {
 		return Report{}, problems.Err()
 	}
 	return Report{text: card.Mask(text), fingerprint: store.Fingerprint(text), post: post}, nil
+}
+
+// Quietly returns a report that never gets a message of its own. The inbox has all of it.
+func (r Report) Quietly() Report {
+	r.quiet = true
+	return r
 }
 
 // Update is a stored Report.
@@ -86,7 +92,7 @@ func (r Report) add(tx *store.Tx, t *task.Task) (string, error) {
 	if err := tx.Exec(insertUpdate, id, t.Workspace, t.ID, store.Text{Of: &r.text}, tx.Now()); err != nil {
 		return "", err
 	}
-	if t.Latest = gist(r.text); t.Latest == strings.TrimSpace(r.text) && !r.post {
+	if t.Latest = gist(r.text); r.quiet || t.Latest == strings.TrimSpace(r.text) && !r.post {
 		return id, nil
 	}
 	switch unsent, err := mediation.Unsent(tx, t.AgentID, updateKind); {
@@ -96,6 +102,9 @@ func (r Report) add(tx *store.Tx, t *task.Task) (string, error) {
 		return "", fault.New(fault.LimitExceeded, "this agent has %d updates that are not sent yet, which is the limit", unsent)
 	}
 	rooms, err := t.Audience.Rooms(tx, t.Workspace)
+	if err == nil {
+		err = task.Surface(tx, t.ID)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -134,6 +143,10 @@ func (posts) Render(tx *store.Tx, id string, room directory.Room) (mediation.Vie
 		return mediation.View{}, err
 	}
 	t, err := task.Load(tx, u.TaskID)
+	if err != nil {
+		return mediation.View{}, err
+	}
+	under, err := task.Under(tx, t.ID)
 	body := append([]card.Block{card.Line(card.Words("💬 "), card.Literal(t.Title))}, markdown.Blocks(u.Text)...)
-	return mediation.View{Card: card.Card{Body: body}, Flows: true, Live: t.Audience.Reaches(room) && tx.Now().Sub(u.CreatedAt) < relevance}, err
+	return mediation.View{Card: card.Card{Body: body}, Flows: true, Under: under, Live: t.Audience.Reaches(room) && tx.Now().Sub(u.CreatedAt) < relevance}, err
 }

@@ -100,7 +100,7 @@ func links(r consent.Request, run Run, claimed bool) []proof.Link {
 		decision.State = "voided"
 	}
 	if r.State == consent.Approved || r.State == consent.Denied {
-		decision.By = []proof.Decider{{Type: "person", ID: r.By.ID, Name: r.By.Name, Via: r.By.Via}}
+		decision.By = []proof.Decider{{Type: cmp.Or(r.By.Type, "person"), ID: r.By.ID, Name: r.By.Name, Via: r.By.Via}}
 	}
 	if chain = append(chain, decision); !claimed {
 		return chain

@@ -64,6 +64,8 @@ func New(opts Options) http.Handler {
 	s.addRuns()
 	s.addTasks()
 	s.addMessages()
+	s.addPresence()
+	s.addGrants()
 	s.addNotifications()
 	s.addAttachments()
 	s.addEvents()
@@ -126,7 +128,7 @@ func (s *service) admit(r route) func(huma.Context, func(huma.Context)) {
 
 func refuseRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut} {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
 		other := r.Clone(r.Context())
 		other.Method = method
 		if _, pattern := mux.Handler(other); pattern != "/" {

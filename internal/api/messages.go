@@ -64,8 +64,9 @@ func (s *service) getReceipt(ctx context.Context, in *receiptInput) (*reply[clie
 }
 
 type mailboxInput struct {
-	ID   string  `path:"id"`
-	Wait float64 `query:"wait" minimum:"0" maximum:"3600" doc:"Seconds to wait for a message, or for the task to be stopped."`
+	ID        string  `path:"id"`
+	Wait      float64 `query:"wait" minimum:"0" maximum:"3600" doc:"Seconds to wait for a message, or for the task to be stopped."`
+	WhileAway bool    `query:"while_away" doc:"Wait only while someone in the task's audience is away."`
 }
 
 func (s *service) readMailbox(ctx context.Context, in *mailboxInput) (*reply[client.Mailbox], error) {
@@ -73,8 +74,12 @@ func (s *service) readMailbox(ctx context.Context, in *mailboxInput) (*reply[cli
 	err := s.await(ctx, task.Topic(in.ID), in.Wait, func() (done bool, ownTask string, err error) {
 		box, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Mailbox, error) {
 			t, messages, err := steering.Mailbox(tx, *who.Agent, in.ID)
-			done = len(messages) > 0 || t.MayGoOn() != nil
-			return client.Mailbox{State: client.TaskState(t.State), Generation: t.Generation, Items: page(messages, "", wireMessage).Body.Items}, err
+			if err != nil {
+				return client.Mailbox{}, err
+			}
+			away, err := t.Away(tx)
+			done = len(messages) > 0 || t.MayGoOn() != nil || in.WhileAway && !away
+			return client.Mailbox{State: client.TaskState(t.State), Generation: t.Generation, Away: away, Items: page(messages, "", wireMessage).Body.Items}, err
 		})
 		return done, in.ID, err
 	})

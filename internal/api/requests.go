@@ -8,6 +8,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/files"
@@ -133,7 +134,10 @@ func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[clie
 }
 
 func (s *service) decideRequest(ctx context.Context, in *bodyInput[client.NewDecision]) (*reply[client.Request], error) {
-	d := consent.Decision{Action: consent.Action(in.Body.Action), Via: "api", Reason: in.Body.Reason, Until: in.Body.Until, Digest: in.Body.Digest}
+	d := consent.Decision{
+		Action: consent.Action(in.Body.Action), Via: "api", Reason: in.Body.Reason, Until: in.Body.Until, Digest: in.Body.Digest,
+		Grant: policy.Term(in.Body.Grant),
+	}
 	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
 		if runs.Handles(d.Action) {
 			return requestReply(tx)(s.Runs.Decide(tx, *who.Person, in.ID, d))

@@ -1,11 +1,13 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/steering"
 	"github.com/gateway/gateway/steering/task"
 	"github.com/gateway/gateway/store"
@@ -30,23 +32,42 @@ func (s *service) addTasks() {
 	add(s, cancel, s.cancelTask)
 }
 
-func wireTask(t task.Task) client.Task {
+func wireTask(tx *store.Tx, t task.Task) (client.Task, error) {
+	away, err := t.Away(tx)
 	return client.Task{
-		ID: t.ID, State: client.TaskState(t.State), Generation: t.Generation, Silent: t.Silent(), Agent: t.AgentName, Title: t.Title,
+		ID: t.ID, State: client.TaskState(t.State), Generation: t.Generation, Silent: t.Silent(), Away: away, Agent: t.AgentName, Title: t.Title,
 		ParentID: t.ParentID, Room: t.Room, Mode: t.Mode, Latest: t.Latest, CreatedAt: t.CreatedAt, EndedAt: t.EndedAt,
-	}
+	}, err
 }
 
-// changeTask runs a change for the caller, and replies with the task as it is then.
-func (s *service) changeTask(ctx context.Context, change func(*store.Tx, directory.Caller) (task.Task, error)) (*reply[client.Task], error) {
-	t, err := as(ctx, s.DB.Write, change)
-	return &reply[client.Task]{Body: wireTask(t)}, err
+type taskCall func(*store.Tx, directory.Caller) (task.Task, error)
+
+// reply makes the call, and replies with the task as it is then.
+func (call taskCall) reply(tx *store.Tx, who directory.Caller) (*reply[client.Task], error) {
+	t, err := call(tx, who)
+	if err != nil {
+		return nil, err
+	}
+	out, err := wireTask(tx, t)
+	return &reply[client.Task]{Body: out}, err
+}
+
+func (s *service) changeTask(ctx context.Context, change taskCall) (*reply[client.Task], error) {
+	return as(ctx, s.DB.Write, change.reply)
 }
 
 func (s *service) startTask(ctx context.Context, in *createInput[client.NewTask]) (*creation[client.Task], error) {
+	b := in.Body
+	spec := task.Spec{
+		Title: b.Title, ParentID: b.ParentID, Room: b.Room, Mode: b.Mode, Manner: task.Manner{Quiet: b.Quiet, Thread: b.Thread, Renewable: b.Renewable},
+	}
 	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Task], error) {
-		t, created, err := task.Start(tx, *who.Agent, task.Spec(in.Body), in.Key)
-		return createdIf(created, wireTask(t)), err
+		t, created, err := task.Start(tx, *who.Agent, spec, in.Key)
+		if err != nil {
+			return nil, err
+		}
+		out, err := wireTask(tx, t)
+		return createdIf(created, out), err
 	})
 }
 
@@ -59,13 +80,18 @@ type listTasksInput struct {
 func (s *service) listTasks(ctx context.Context, in *listTasksInput) (*reply[client.Page[client.Task]], error) {
 	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Page[client.Task]], error) {
 		tasks, next, err := task.List(tx, who, task.State(in.State), in.Cursor, in.Limit)
-		return page(tasks, next, wireTask), err
+		list := page(tasks, next, func(t task.Task) client.Task {
+			out, wireErr := wireTask(tx, t)
+			err = cmp.Or(err, wireErr)
+			return out
+		})
+		return list, err
 	})
 }
 
 func (s *service) getTask(ctx context.Context, in *idInput) (*reply[client.Task], error) {
-	t, err := as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (task.Task, error) { return task.Get(tx, who, in.ID) })
-	return &reply[client.Task]{Body: wireTask(t)}, err
+	get := taskCall(func(tx *store.Tx, who directory.Caller) (task.Task, error) { return task.Get(tx, who, in.ID) })
+	return as(ctx, s.DB.Read, get.reply)
 }
 
 // bodyInput is a body for the thing that the path names.
@@ -83,8 +109,13 @@ type keyedInput[T any] struct {
 
 func (s *service) updateTask(ctx context.Context, in *keyedInput[client.NewUpdate]) (*reply[client.Task], error) {
 	report, err := steering.NewReport("text", in.Body.Text, in.Body.Post)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case in.Body.Quiet && in.Body.Post:
+		return nil, fault.Invalid("quiet", "does not go with post")
+	case in.Body.Quiet:
+		report = report.Quietly()
 	}
 	return s.changeTask(ctx, func(tx *store.Tx, who directory.Caller) (task.Task, error) {
 		return steering.Tell(tx, *who.Agent, in.ID, report, in.Key)

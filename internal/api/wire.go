@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 
@@ -27,7 +28,7 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 		out.Attachments = attachments(c.Attachments)
 	}
 	if r.State == consent.Approved || r.State == consent.Denied || r.State == consent.Answered {
-		by := client.Actor{Type: "person", ID: r.By.ID, Name: r.By.Name}
+		by := client.Actor{Type: cmp.Or(r.By.Type, "person"), ID: r.By.ID, Name: r.By.Name}
 		out.Decision = &client.Decision{By: by, Via: r.By.Via, At: r.ClosedAt, Reason: r.Reason}
 	}
 	if r.MayClaim(tx.Now()) == nil {
@@ -76,6 +77,7 @@ func content(in client.NewRequest, attached []files.Attachment) (consent.Content
 		Kind: in.Kind, Title: in.Title, Detail: in.Detail, Tool: (*consent.Tool)(in.Tool), Command: (*consent.Command)(in.Command),
 		Links: in.Links, Attachments: attached, TaskID: in.TaskID, ClaimWithin: seconds(in.ClaimWithin), Labels: in.Labels, Metadata: absentIfNull(in.Metadata), To: in.To,
 		RequestedBy: in.RequestedBy, Group: in.Group, Origin: (*consent.Origin)(in.Origin),
+		NotifyAfter: seconds(in.NotifyAfter), Attended: in.Attended, AlwaysAsk: in.AlwaysAsk,
 	}
 	if len(in.Questions) == 0 {
 		return c, nil

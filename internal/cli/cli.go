@@ -106,6 +106,10 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Ask:", []*cobra.Command{a.askCommand(), a.execCommand(), a.waitCommand(), a.notifyCommand(), a.pendingCommand(), a.proofCommand(), a.verifyCommand(), a.taskCommand()}},
+		{"Coding agents:", []*cobra.Command{
+			a.awayCommand(),
+			a.backCommand(),
+		}},
 		{"Run and administer, on the gateway's machine:", []*cobra.Command{
 			a.serveCommand(), a.loginCommand(), a.platformCommand(), a.pairCommand(), a.unpairCommand(), a.personCommand(), a.tokenCommand(),
 		}},

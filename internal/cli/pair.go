@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/store"
@@ -142,7 +143,7 @@ func (a *app) unpairCommand() *cobra.Command {
 				}
 				name = p.Name
 				identities, err := directory.Unpair(tx, p, platform)
-				return accounts(identities), errors.Join(err, consent.Reconcile(tx, p.ID))
+				return accounts(identities), errors.Join(err, consent.Reconcile(tx, p.ID), policy.EndFrom(tx, p, platform))
 			})
 			switch {
 			case err != nil:

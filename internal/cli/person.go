@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/store"
 )
@@ -194,7 +195,7 @@ func (a *app) removePersonCommand() *cobra.Command {
 				if err := directory.RemovePerson(tx, p); err != nil {
 					return p, err
 				}
-				return p, consent.WithdrawStranded(tx, p)
+				return p, errors.Join(consent.WithdrawStranded(tx, p), policy.EndFrom(tx, p, ""))
 			})
 			if err != nil {
 				return err

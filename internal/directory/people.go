@@ -28,6 +28,8 @@ type Person struct {
 	Role      Role
 	// TimeZone is an IANA name, or empty for the server's zone.
 	TimeZone string
+	// Away says that they have left their desk.
+	Away bool
 }
 
 // Location returns the zone in which the person reads times.
@@ -46,7 +48,7 @@ func (p Person) Actor(via string) store.Actor {
 }
 
 func personColumns(p *Person) []any {
-	return []any{&p.ID, &p.Workspace, &p.Name, &p.Role, &p.TimeZone}
+	return []any{&p.ID, &p.Workspace, &p.Name, &p.Role, &p.TimeZone, &p.Away}
 }
 
 // People lists a workspace's people, oldest first.

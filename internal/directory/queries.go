@@ -4,7 +4,7 @@ const (
 	selectWorkspace = `SELECT id FROM workspace WHERE name_key = $1`
 	insertWorkspace = `INSERT INTO workspace (id, name, name_key, created_at) VALUES ($1, $2, $3, $4)`
 
-	personFields = `p.id, p.workspace_id, p.name, p.role, p.time_zone`
+	personFields = `p.id, p.workspace_id, p.name, p.role, p.time_zone, p.away`
 	fromPeople   = `SELECT ` + personFields + ` FROM person p WHERE p.removed_at IS NULL`
 
 	selectPeople       = fromPeople + ` AND p.workspace_id = $1 ORDER BY p.id`
@@ -13,6 +13,7 @@ const (
 	selectFirstInRole  = fromPeople + ` AND p.workspace_id = $1 AND p.role = $2 ORDER BY p.id LIMIT 1`
 	insertPerson       = `INSERT INTO person (id, workspace_id, name, name_key, role, created_at) VALUES ($1, $2, $3, $4, $5, $6)`
 	updatePerson       = `UPDATE person SET name = $2, name_key = $3, role = $4, time_zone = $5 WHERE id = $1`
+	updateAway         = `UPDATE person SET away = $2 WHERE id = $1 AND away <> $2`
 	removePerson       = `UPDATE person SET removed_at = $2 WHERE id = $1`
 
 	fromAgents = `SELECT id, workspace_id, name, COALESCE(owner_id, '') FROM agent`

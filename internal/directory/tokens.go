@@ -56,6 +56,14 @@ func (c Caller) ID() string {
 	return c.Person.ID
 }
 
+// Actor returns the caller as the cause of an event.
+func (c Caller) Actor() store.Actor {
+	if c.Agent != nil {
+		return c.Agent.Actor()
+	}
+	return c.Person.Actor("api")
+}
+
 // Workspace returns the id of the caller's workspace.
 func (c Caller) Workspace() string {
 	if c.Agent != nil {

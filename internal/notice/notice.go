@@ -110,6 +110,9 @@ func insert(tx *store.Tx, from directory.Agent, d Draft) (string, error) {
 		return "", err
 	}
 	rooms, err := audience.Rooms(tx, from.Workspace)
+	if err == nil {
+		err = task.Surface(tx, of.ID)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -158,5 +161,9 @@ func (Subject) Render(tx *store.Tx, id string, room directory.Room) (mediation.V
 	if err == nil && !found {
 		err = fmt.Errorf("notice %s is missing", id)
 	}
-	return mediation.View{Card: n.Card(), Live: n.Audience.Reaches(room) && tx.Now().Sub(n.CreatedAt) < relevance}, err
+	if err != nil {
+		return mediation.View{}, err
+	}
+	under, err := task.Under(tx, n.TaskID)
+	return mediation.View{Card: n.Card(), Under: under, Live: n.Audience.Reaches(room) && tx.Now().Sub(n.CreatedAt) < relevance}, err
 }

@@ -24,6 +24,7 @@ import (
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/consent/clarify"
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/api"
 	"github.com/gateway/gateway/internal/config"
@@ -123,7 +124,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	})
 	s.hub = mediation.NewHub(s.DB, mediation.Options{
 		Adapters: opts.Adapters,
-		Subjects: append(s.steering.Subjects(), s.consent, notice.Subject{}, runs.Outputs{}),
+		Subjects: append(s.steering.Subjects(), s.consent, notice.Subject{}, runs.Outputs{}, policy.Cards{}),
 		Listener: s.steering,
 		Unpaced:  !cfg.DeliveryPace,
 		OnStatus: s.statusChanged,

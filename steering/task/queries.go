@@ -2,7 +2,7 @@ package task
 
 const (
 	taskFields = `id, workspace_id, agent_id, agent_name, audience, parent_id, root_id, depth, room, mode, title, created_at,
-		state, generation, latest, stopped_by, heard_at, silent_since, ended_at`
+		state, generation, latest, stopped_by, heard_at, silent_since, ended_at, quiet, threaded, renewable`
 	fromTasks = `SELECT ` + taskFields + ` FROM task`
 
 	selectTask     = fromTasks + ` WHERE id = $1`
@@ -18,13 +18,14 @@ const (
 	liveOfPerson = live + ` AND state <> 'cancelling' AND (audience LIKE $3 OR audience LIKE $4) ORDER BY id DESC LIMIT $2`
 	liveInRoom   = live + ` AND state <> 'cancelling' AND room = $3 AND room <> '' ORDER BY id DESC LIMIT $2`
 
+	surfaceTask   = `UPDATE task SET quiet = FALSE WHERE id = $1`
 	selectWaiting = `SELECT message_id FROM mailbox WHERE task_id = $1`
 
 	selectQuietest = `SELECT MIN(heard_at) FROM task WHERE heard_at IS NOT NULL`
 	selectQuiet    = fromTasks + ` WHERE heard_at <= $1 ORDER BY heard_at LIMIT $2`
 
 	insertTask = `INSERT INTO task (` + taskFields + `)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)`
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`
 	updateTask = `UPDATE task SET state = $2, generation = $3, latest = $4, stopped_by = $5, heard_at = $6, silent_since = $7, ended_at = $8
 		WHERE id = $1`
 )

@@ -59,6 +59,7 @@ type Task struct {
 	Mode      string
 	Title     string
 	CreatedAt time.Time
+	Manner
 
 	State State
 	// Generation counts the messages from people that it has accepted.
@@ -73,6 +74,16 @@ type Task struct {
 	EndedAt     time.Time
 }
 
+// Manner says how a task behaves in chats.
+type Manner struct {
+	// Quiet says that its card notifies nobody, since its person is at the desk and has not been asked anything.
+	Quiet bool
+	// Thread says that its cards go in a thread of their own.
+	Thread bool
+	// Renewable says that its agent takes the message "/new" to start afresh.
+	Renewable bool
+}
+
 // Ended reports whether the task is finished or cancelled.
 func (t Task) Ended() bool { return !t.EndedAt.IsZero() }
 
@@ -82,7 +93,7 @@ func (t Task) Silent() bool { return !t.SilentSince.IsZero() && !t.Ended() }
 func columns(t *Task) []any {
 	return []any{&t.ID, &t.Workspace, &t.AgentID, &t.AgentName, &t.Audience, &t.ParentID, &t.RootID, &t.depth, &t.Room, &t.Mode,
 		store.Text{Of: &t.Title}, &t.CreatedAt, &t.State, &t.Generation, store.Text{Of: &t.Latest}, &t.StoppedBy,
-		&t.HeardAt, &t.SilentSince, &t.EndedAt}
+		&t.HeardAt, &t.SilentSince, &t.EndedAt, &t.Quiet, &t.Thread, &t.Renewable}
 }
 
 // Topic changes with a task and with its mailbox.
@@ -94,6 +105,7 @@ func SilenceTopic() store.Topic { return store.Topic{Kind: "task silence"} }
 // Spec describes a task to start. Only Title is required.
 type Spec struct {
 	Title, ParentID, Room, Mode string
+	Manner
 }
 
 // Start makes a task and shows its card. Under an idempotency key that was used
@@ -120,13 +132,20 @@ func Start(tx *store.Tx, agent directory.Agent, spec Spec, idempotencyKey string
 	}
 	t = Task{
 		ID: ids.New(Kind), Workspace: agent.Workspace, AgentID: agent.ID, AgentName: agent.Name, Mode: cmp.Or(spec.Mode, "work"),
-		Title: card.Mask(spec.Title), CreatedAt: tx.Now(), State: Active, HeardAt: tx.Now(),
+		Title: card.Mask(spec.Title), CreatedAt: tx.Now(), Manner: spec.Manner, State: Active, HeardAt: tx.Now(),
 	}
 	if err := t.place(tx, agent, spec); err != nil {
 		return t, false, err
 	}
+	if t.Quiet {
+		away, err := t.Away(tx)
+		if t.Quiet = !away; err != nil {
+			return t, false, err
+		}
+	}
 	err = tx.Exec(insertTask, t.ID, t.Workspace, t.AgentID, t.AgentName, t.Audience, t.ParentID, t.RootID, t.depth, t.Room, t.Mode,
-		store.Text{Of: &t.Title}, t.CreatedAt, t.State, t.Generation, store.Text{Of: &t.Latest}, "", t.HeardAt, t.SilentSince, t.EndedAt)
+		store.Text{Of: &t.Title}, t.CreatedAt, t.State, t.Generation, store.Text{Of: &t.Latest}, "", t.HeardAt, t.SilentSince, t.EndedAt,
+		t.Quiet, t.Thread, t.Renewable)
 	if err != nil {
 		return t, false, err
 	}
@@ -174,6 +193,10 @@ func (t Task) announce(tx *store.Tx, agent directory.Agent) error {
 	if t.ParentID != "" {
 		return mediation.Touch(tx, t.RootID)
 	}
+	return t.show(tx)
+}
+
+func (t Task) show(tx *store.Tx) error {
 	rooms, err := t.Audience.Rooms(tx, t.Workspace)
 	if err != nil {
 		return err

@@ -1,0 +1,39 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// Grant lets some of an agent's tool calls pass unasked.
+type Grant struct {
+	ID        string    `json:"id"`
+	Agent     string    `json:"agent"`
+	Covers    string    `json:"covers" doc:"What it allows, in plain words."`
+	TaskID    string    `json:"task_id,omitempty" doc:"The only task that it covers."`
+	By        Actor     `json:"by"`
+	RequestID string    `json:"request_id" doc:"The request on which it was given."`
+	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at,omitzero" doc:"Absent once an owner has kept it."`
+	EndedAt   time.Time `json:"ended_at,omitzero" doc:"When it was revoked, or its task ended."`
+}
+
+func grantPath(id string) string { return "/v1/grants/" + url.PathEscape(cmp.Or(id, "-")) }
+
+// Grants lists the grants in force: a person's own or, for an owner, all.
+func (c *Client) Grants(ctx context.Context) (Page[Grant], error) {
+	return decode[Page[Grant]](c.do(ctx, http.MethodGet, "/v1/grants", nil, nil))
+}
+
+// RevokeGrant ends a grant. It needs a person's token.
+func (c *Client) RevokeGrant(ctx context.Context, id string) (Grant, error) {
+	return decode[Grant](c.do(ctx, http.MethodDelete, grantPath(id), nil, nil))
+}
+
+// KeepGrant makes a grant last until it is revoked. It needs an owner's token.
+func (c *Client) KeepGrant(ctx context.Context, id string) (Grant, error) {
+	return decode[Grant](c.do(ctx, http.MethodPost, grantPath(id)+"/keep", nil, nil))
+}

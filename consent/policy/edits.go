@@ -1,0 +1,78 @@
+package policy
+
+import (
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// editTools lists, by full name, the tools that change one file, and the members that they may have.
+var editTools = map[string][]string{
+	"Edit":         {"file_path", "old_string", "new_string", "replace_all"},
+	"MultiEdit":    {"file_path", "edits"},
+	"Write":        {"file_path", "content"},
+	"NotebookEdit": {"notebook_path", "cell_id", "new_source", "cell_type", "edit_mode"},
+	"write_file":   {"file_path", "content"},
+	"replace":      {"file_path", "old_string", "new_string", "instruction", "expected_replacements", "allow_multiple"},
+}
+
+// agentFiles tell an agent what to do. Their other settings are in hidden files, as is .git.
+var agentFiles = []string{"agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md", "gateway.toml"}
+
+// editsInside reports whether the call does nothing but change ordinary files under its folder.
+// Only the asker's host can see links, so an asker must mark an edit through one as always to be asked.
+func (c Call) editsInside(input map[string]json.RawMessage) bool {
+	files := c.editedFiles(input)
+	return len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool { return !ordinaryUnder(c.Dir, file) })
+}
+
+func (c Call) editedFiles(input map[string]json.RawMessage) []string {
+	if members, known := editTools[c.Tool]; known && onlyHas(input, members...) {
+		if file, ok := text(input, members[0]); ok {
+			return []string{file}
+		}
+	}
+	if patch, ok := text(input, "command"); ok && c.Tool == "apply_patch" && onlyHas(input, "command", "description") {
+		return patchedFiles(patch)
+	}
+	return nil
+}
+
+// patchedFiles reads the headers of a patch in Codex's format, and returns nil if it meets one that it does not know.
+func patchedFiles(patch string) (files []string) {
+	for line := range strings.Lines(patch) {
+		header, isHeader := strings.CutPrefix(strings.TrimSpace(line), "***")
+		verb, file, _ := strings.Cut(strings.TrimSpace(header), ": ")
+		switch {
+		case !isHeader, verb == "Begin Patch", verb == "End Patch", verb == "End of File":
+		case verb == "Add File", verb == "Update File", verb == "Delete File", verb == "Move to":
+			files = append(files, file)
+		default:
+			return nil
+		}
+	}
+	return files
+}
+
+func ordinaryUnder(dir, file string) bool {
+	isWindows := len(dir) > 2 && dir[1] == ':' && (dir[2] == '\\' || dir[2] == '/')
+	if isWindows {
+		dir, file = strings.ReplaceAll(dir, `\`, "/"), strings.ReplaceAll(file, `\`, "/")
+	}
+	dir = path.Clean(dir)
+	// The top of a disk is nobody's project.
+	if !isWindows && !path.IsAbs(dir) || len(dir) <= len("C:") {
+		return false
+	}
+	below := strings.TrimPrefix(strings.TrimPrefix(file, dir+"/"), "./")
+	return !slices.ContainsFunc(strings.Split(below, "/"), func(name string) bool { return !ordinaryName(name) })
+}
+
+// ordinaryName also refuses what some file system reads as another name: GIT~1, "AGENTS.md.", a stream, an ignorable character.
+func ordinaryName(name string) bool {
+	odd := func(r rune) bool { return strings.ContainsRune(`~:\$`, r) || !unicode.IsGraphic(r) }
+	sameAs := func(known string) bool { return strings.EqualFold(name, known) }
+	return name != "" && name == strings.Trim(name, ". ") && !strings.ContainsFunc(name, odd) && !slices.ContainsFunc(agentFiles, sameAs)
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/steering"
+	"github.com/gateway/gateway/store"
+)
+
+func (a *app) awayCommand() *cobra.Command {
+	return a.presenceCommand(true, &cobra.Command{
+		Use: "away", Short: "Say that you are leaving your desk", Example: "  gateway away",
+		Long: "Say that you are leaving your desk. Agents' cards then go to your chats at once,\nand an agent that finishes its turn waits for your reply.",
+	})
+}
+
+func (a *app) backCommand() *cobra.Command {
+	return a.presenceCommand(false, &cobra.Command{
+		Use: "back", Short: "Say that you are back at your desk", Example: "  gateway back",
+		Long: "Say that you are back at your desk. Agents then ask there first, and stop waiting for replies.",
+	})
+}
+
+func (a *app) presenceCommand(away bool, cmd *cobra.Command) *cobra.Command {
+	var name string
+	cmd.Args = none
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		p, err := a.setAway(cmd, name, away)
+		if err != nil {
+			return err
+		}
+		return result(a, p, "%s is %s.", p.Name, cmd.Name())
+	}
+	cmd.Flags().StringVar(&name, "person", "", "on the gateway's machine: the person's `name` (default: whom your agents ask)")
+	addWorkspaceFlag(cmd)
+	return cmd
+}
+
+func (a *app) setAway(cmd *cobra.Command, name string, away bool) (client.Presence, error) {
+	if cmd.Flags().Changed("person") || cmd.Flags().Changed("workspace") {
+		return administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (client.Presence, error) {
+			p, err := directory.FindPerson(tx, workspace, name)
+			if err == nil {
+				err = steering.SetAway(tx, p, away, directory.Admin())
+			}
+			return client.Presence{ID: p.ID, Name: p.Name, Away: away}, err
+		})
+	}
+	c, err := a.connect()
+	if err != nil {
+		return client.Presence{}, err
+	}
+	return persist(cmd.Context(), func(ctx context.Context) (client.Presence, error) { return c.SetAway(ctx, away) })
+}
