@@ -1,0 +1,56 @@
+package agents
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+// Origin says where an agent that works in the folder is.
+func Origin(dir string) *client.Origin {
+	host, _ := os.Hostname() // a card can do without it
+	return &client.Origin{Host: host, Dir: dir}
+}
+
+// Title names a conversation by its repository, branch, host and first prompt, which may be empty.
+func Title(dir, prompt string) string {
+	repository, branch := checkout(dir)
+	host, _, _ := strings.Cut(Origin(dir).Host, ".")
+	title := card.Brief(repository, 30)
+	if branch != "" {
+		title += " (" + card.Brief(branch, 30) + ")"
+	}
+	if host != "" {
+		title += " on " + card.Brief(host, 20)
+	}
+	// Masking comes first, since a secret that is cut in two may no longer look like one.
+	if prompt = strings.Join(strings.Fields(card.Mask(prompt)), " "); prompt != "" {
+		title += ": " + card.Brief(prompt, 80)
+	}
+	return strings.ToValidUTF8(title, "?")
+}
+
+// checkout reads git's own files, since starting git would take longer than the rest of a hook.
+func checkout(dir string) (repository, branch string) {
+	for top := dir; ; top = filepath.Dir(top) {
+		git := filepath.Join(top, ".git")
+		if link, err := os.ReadFile(git); err == nil { //nolint:gosec // a worktree's or submodule's pointer, in the agent's own folder
+			if git = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")); !filepath.IsAbs(git) {
+				git = filepath.Join(top, git)
+			}
+		}
+		if head, err := os.ReadFile(filepath.Join(git, "HEAD")); err == nil { //nolint:gosec // as above
+			line := strings.TrimSpace(string(head))
+			if branch, named := strings.CutPrefix(line, "ref: refs/heads/"); named {
+				return filepath.Base(top), branch
+			}
+			return filepath.Base(top), line[:min(len(line), 7)]
+		}
+		if top == filepath.Dir(top) {
+			return filepath.Base(dir), ""
+		}
+	}
+}
