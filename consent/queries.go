@@ -24,6 +24,7 @@ const (
 	ofPerson         = fromRequests + ` WHERE workspace_id = $1 AND (audience LIKE $4 OR audience LIKE $5)`
 	agentAll         = ofAgent + page
 	agentInState     = ofAgent + ` AND state = $4` + page
+	agentUnfinished  = ofAgent + ` AND claim = 'taken'` + page
 	personAll        = ofPerson + page
 	personState      = ofPerson + ` AND state = $6` + page
 	selectUnfinished = ofPerson + ` AND claim = 'taken'` + page

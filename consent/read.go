@@ -65,17 +65,25 @@ type Page struct {
 	Limit  int
 }
 
+// unfinishedRuns is no request's state. As a Page's, it selects those whose runs are going on or unknown.
+const unfinishedRuns State = "unfinished"
+
 // List returns requests that the caller may see, and the cursor of the next page if there is one.
 func List(tx *store.Tx, who directory.Caller, p Page) (requests []Request, next string, err error) {
 	switch {
 	case who.Agent != nil && p.State == "":
 		return p.read(tx, agentAll, who.Agent.ID)
+	case who.Agent != nil && p.State == unfinishedRuns:
+		return p.read(tx, agentUnfinished, who.Agent.ID)
 	case who.Agent != nil:
 		return p.read(tx, agentInState, who.Agent.ID, p.State)
 	}
 	byID, byRole := who.Person.Patterns()
 	if p.State == "" {
 		return p.read(tx, personAll, who.Person.Workspace, byID, byRole)
+	}
+	if p.State == unfinishedRuns {
+		return p.read(tx, selectUnfinished, who.Person.Workspace, byID, byRole)
 	}
 	return p.read(tx, personState, who.Person.Workspace, byID, byRole, p.State)
 }

@@ -74,7 +74,7 @@ func (s *service) createRequest(ctx context.Context, in *createInput[client.NewR
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
 
 type listInput struct {
-	State  string `query:"state" enum:"pending,approved,denied,answered,expired,cancelled"`
+	State  string `query:"state" enum:"pending,approved,denied,answered,expired,cancelled,unfinished" doc:"With unfinished: approved requests whose runs are going on or unknown."`
 	Cursor string `query:"cursor" doc:"The value of next from the page before."`
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
