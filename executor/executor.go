@@ -24,6 +24,8 @@ const (
 	defaultKillAfter = 10 * time.Second
 	// freshness is how old the journal's word may be when the process is spawned.
 	freshness = 5 * time.Second
+	// stoppingPulse paces the heartbeats after a Stop, which the journal answers at once.
+	stoppingPulse = 250 * time.Millisecond
 )
 
 var beatRetry = backoff.Curve{First: 100 * time.Millisecond, Max: 2 * time.Second}
@@ -81,7 +83,7 @@ type Outcome struct {
 	// ExitCode is the status as a shell gives it: 128 and the number, for a Signal.
 	ExitCode int
 	Signal   string
-	// Cause says why the run was blocked or interrupted.
+	// Cause says why the run was blocked or interrupted, or failed with an ExitCode of 0.
 	Cause  string
 	Output Output
 }
@@ -160,10 +162,13 @@ func (r run) supervise(p *process) Outcome {
 	beats.Go(func() { r.beat(beating, sync.OnceFunc(func() { close(stopped) })) })
 
 	outcome := p.await(r.Job, stopped, cmp.Or(r.KillAfter, defaultKillAfter))
-	if outcome.State = Failed; outcome.ExitCode == 0 {
+	var lost error
+	if outcome.Output, lost = p.drain(r.Job, stopped); lost != nil {
+		outcome.Cause = cmp.Or(outcome.Cause, "some of its output was lost: "+lost.Error())
+	}
+	if outcome.State = Failed; outcome.ExitCode == 0 && lost == nil {
 		outcome.State = Passed
 	}
-	outcome.Output = p.output.drain()
 	return outcome
 }
 
@@ -171,13 +176,15 @@ func (r run) supervise(p *process) Outcome {
 func (r run) beat(ctx context.Context, stop func()) {
 	for failures := 0; ctx.Err() == nil; {
 		told, err := r.journal.Beat(ctx, r.claim)
-		if told {
+		switch {
+		case err != nil:
+			failures++
+			backoff.Sleep(ctx, beatRetry.Delay(failures))
+		case told:
 			stop()
-		}
-		if failures++; err == nil && !told {
+			backoff.Sleep(ctx, stoppingPulse)
+		default:
 			failures = 0
-			continue
 		}
-		backoff.Sleep(ctx, beatRetry.Delay(failures))
 	}
 }

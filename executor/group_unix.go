@@ -20,6 +20,8 @@ func Relayed() []os.Signal {
 	return relayed
 }
 
+func readerLeft(err error) bool { return errors.Is(err, unix.EPIPE) }
+
 // group is a process and all that it starts, unless they leave on purpose.
 type group struct {
 	leader *os.Process
@@ -86,7 +88,9 @@ func (g *group) stopped(by syscall.Signal) {
 		}
 		signal.Ignore(unix.SIGTTOU) // which taking the terminal back would raise
 	}
-	if by == unix.SIGTSTP || !g.passTerminal(unix.Getpgrp(), g.id) {
+	// A session's own group, as under `ssh -t`, has no shell above it to continue it.
+	session, _ := unix.Getsid(0)
+	if by == unix.SIGTSTP && session != unix.Getpgrp() || by != unix.SIGTSTP && !g.passTerminal(unix.Getpgrp(), g.id) {
 		// Ctrl-Z, or we are in the background ourselves: stop too, until the shell continues us.
 		continued := make(chan os.Signal, 1)
 		signal.Notify(continued, unix.SIGCONT)

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"errors"
 	"os"
 	"syscall"
 
@@ -9,6 +10,10 @@ import (
 
 // Relayed lists the signals that a caller should catch and give to Job.Signals.
 func Relayed() []os.Signal { return []os.Signal{os.Interrupt, syscall.SIGTERM} }
+
+func readerLeft(err error) bool {
+	return errors.Is(err, windows.ERROR_BROKEN_PIPE) || errors.Is(err, windows.ERROR_NO_DATA)
+}
 
 // group is a process and its job object. What it starts before it has joined the job escapes a kill.
 type group struct {

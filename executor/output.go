@@ -3,9 +3,11 @@ package executor
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"hash"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,7 +19,7 @@ const (
 	readSize = 64 << 10
 
 	// After the process has ended, a descendant may hold its pipes open for ever.
-	// They are read until one is quiet this long, or has given more than a pipe holds.
+	// Each is waited for this long in all, or until it has given more than a pipe holds.
 	lingerTime = time.Second
 	lingerSize = 2 << 20
 )
@@ -39,17 +41,33 @@ type recorder struct {
 	hash  hash.Hash
 	ring  []byte
 	total int64
+	// lost is why some output could not be passed on.
+	lost error
+
+	// hurried stops the wait for a reader that takes nothing.
+	hurried atomic.Bool
 }
 
 func newRecorder() *recorder { return &recorder{hash: sha256.New(), ring: make([]byte, tailSize)} }
 
-func (r *recorder) keep(data []byte) {
+func (r *recorder) Write(data []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.hash.Write(data)
-	for len(data) > 0 {
-		n := copy(r.ring[r.total%tailSize:], data)
-		data, r.total = data[n:], r.total+int64(n)
+	for rest := data; len(rest) > 0; {
+		n := copy(r.ring[r.total%tailSize:], rest)
+		rest, r.total = rest[n:], r.total+int64(n)
+	}
+	return len(data), nil
+}
+
+// lose notes a failure such as a full disk, which the process may never learn of.
+// A reader that has had enough and left is none.
+func (r *recorder) lose(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !readerLeft(err) {
+		r.lost = err
 	}
 }
 
@@ -83,8 +101,9 @@ func (r *recorder) pipe(to io.Writer) (*os.File, error) {
 				return
 			}
 			p.writing.Store(true)
-			r.keep(buf[:n])
+			_, _ = r.Write(buf[:n])
 			if _, err := to.Write(buf[:n]); err != nil {
+				r.lose(err)
 				return
 			}
 			p.passed.Add(int64(n))
@@ -94,22 +113,25 @@ func (r *recorder) pipe(to io.Writer) (*os.File, error) {
 	return into, nil
 }
 
-// drain waits for the rest of the output of a process that has ended.
-func (r *recorder) drain() Output {
+// drain waits for the rest of the output of a process that has ended. Its error
+// says that some was not passed on.
+func (r *recorder) drain() (Output, error) {
 	var draining sync.WaitGroup
 	for _, p := range r.pumps {
-		draining.Go(p.drain)
+		draining.Go(func() { r.finish(p) })
 	}
 	draining.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	at := r.total % tailSize
-	tail := r.ring[:at]
+	tail := slices.Clone(r.ring[:at])
 	if r.total >= tailSize {
-		tail = append(append([]byte{}, r.ring[at:]...), tail...)
+		tail = slices.Concat(r.ring[at:], tail)
 	}
-	return Output{Tail: tail, Bytes: r.total, Digest: "sha256:" + hex.EncodeToString(r.hash.Sum(nil))}
+	return Output{Tail: tail, Bytes: r.total, Digest: "sha256:" + hex.EncodeToString(r.hash.Sum(nil))}, r.lost
 }
 
-func (p *pump) drain() {
+func (r *recorder) finish(p *pump) {
 	const looks = 20
 	tick := time.NewTicker(lingerTime / looks)
 	defer tick.Stop()
@@ -122,9 +144,39 @@ func (p *pump) drain() {
 		case <-tick.C:
 			if !p.writing.Load() {
 				idle++
+			} else if r.hurried.Load() && r.giveUp(p) {
+				return
 			}
 		}
 	}
 	_ = p.from.Close()
-	<-p.done
+	for {
+		select {
+		case <-p.done:
+			return
+		case <-tick.C:
+			if r.hurried.Load() && r.giveUp(p) {
+				return
+			}
+		}
+	}
+}
+
+// giveUp leaves a pump behind if its reader takes nothing for a while. What is
+// still in the pipe is then only recorded.
+func (r *recorder) giveUp(p *pump) bool {
+	passed := p.passed.Load()
+	select {
+	case <-p.done:
+		return true
+	case <-time.After(lingerTime):
+	}
+	if p.passed.Load() != passed {
+		return false
+	}
+	defer time.AfterFunc(lingerTime, func() { _ = p.from.Close() }).Stop()
+	_, _ = io.CopyN(r, p.from, lingerSize)
+	_ = p.from.Close()
+	r.lose(errors.New("its reader took no more"))
+	return true
 }

@@ -2,7 +2,9 @@ package executor
 
 import (
 	"fmt"
+	"io"
 	"os"
+	"syscall"
 	"time"
 )
 
@@ -30,15 +32,56 @@ func spawn(job Job) (*process, error) {
 		return nil, err
 	}
 	defer stdout.Close()
-	stderr, err := p.output.pipe(job.Stderr)
-	if err != nil {
-		return nil, err
+	// Only one pipe can keep the two in the order in which they were written.
+	stderr := stdout
+	if !samePlace(job.Stdout, job.Stderr) {
+		if stderr, err = p.output.pipe(job.Stderr); err != nil {
+			return nil, err
+		}
+		defer stderr.Close()
 	}
-	defer stderr.Close()
 	// A nil Env would mean all of ours.
 	attr := &os.ProcAttr{Dir: job.Dir, Env: append([]string{}, job.Env...), Files: []*os.File{stdin, stdout, stderr}}
 	p.group, err = startGroup(job.Path, job.Argv, attr)
 	return p, err
+}
+
+func samePlace(a, b io.Writer) bool {
+	stat := func(w io.Writer) os.FileInfo {
+		if file, ok := w.(*os.File); ok {
+			info, _ := file.Stat()
+			return info
+		}
+		return nil
+	}
+	return a == nil && b == nil || os.SameFile(stat(a), stat(b))
+}
+
+// heard notes a signal that asks for the end, which a stuck reader must not put off.
+func (p *process) heard(s os.Signal) {
+	if s == os.Interrupt || s == syscall.SIGTERM || s == syscall.SIGHUP || s == syscall.SIGQUIT {
+		p.output.hurried.Store(true)
+	}
+}
+
+// drain returns the output of a process that has ended.
+func (p *process) drain(job Job, stopped <-chan struct{}) (output Output, lost error) {
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		output, lost = p.output.drain()
+	}()
+	for {
+		select {
+		case <-stopped:
+			stopped = nil
+			p.output.hurried.Store(true)
+		case s := <-job.Signals:
+			p.heard(s)
+		case <-drained:
+			return output, lost
+		}
+	}
 }
 
 // await returns the process's exit. After an interruption it also sees the rest of the group out.
@@ -53,6 +96,7 @@ func (p *process) await(job Job, stopped <-chan struct{}, grace time.Duration) (
 	var cause string
 	interrupt := func(why string) {
 		cause, stopped, overdue, graceOver = why, nil, nil, time.After(grace)
+		p.output.hurried.Store(true)
 		p.group.interrupt()
 	}
 	for {
@@ -65,6 +109,7 @@ func (p *process) await(job Job, stopped <-chan struct{}, grace time.Duration) (
 			p.group.kill()
 			graceOver = nil
 		case s := <-job.Signals:
+			p.heard(s)
 			p.group.signal(s)
 		case outcome = <-exited:
 			for graceOver != nil && p.group.alive() {

@@ -175,7 +175,7 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 // useOnce claims an approval, so that no other call can act on it.
 func (a *app) useOnce(ctx context.Context, c *client.Client, r client.Request) error {
 	claim := client.Claim{ClaimID: rand.Text(), Heartbeat: new(false)}
-	claimed, err := persist(ctx, func(ctx context.Context) (client.Claimed, error) { return c.Claim(ctx, r.ID, claim) })
+	claimed, err := followUp(ctx, func(ctx context.Context) (client.Claimed, error) { return c.Claim(ctx, r.ID, claim) })
 	refusal, _ := errors.AsType[*client.Error](err)
 	switch {
 	case err == nil:

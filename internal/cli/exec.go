@@ -14,11 +14,13 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -121,6 +123,11 @@ func (f *execFlags) describe(cmd *cobra.Command, a *app, argv []string) (err err
 	if !filepath.IsAbs(command.Path) {
 		command.Path = absolute(command.Dir, command.Path)
 	}
+	for _, text := range append([]string{command.Path, command.Dir}, argv...) {
+		if !utf8.ValidString(text) {
+			return fmt.Errorf("%q is not UTF-8, so a card could not show it exactly", text)
+		}
+	}
 	f.request.Kind, f.request.Command, f.request.ClaimWithin = "command", command, time.Duration(f.claimWithin).Seconds()
 	f.request.Title = cmp.Or(f.request.Title, titleFor(argv))
 	return nil
@@ -165,6 +172,10 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 	if err != nil {
 		return err
 	}
+	// Nobody should be asked for a command that could not then take its lock.
+	if err := os.MkdirAll(server.RunLocks(cfg.Home), 0o700); err != nil {
+		return fmt.Errorf("make the folder for the run's lock: %w; --home names another", err)
+	}
 	if f.request.Attachments, err = upload(ctx, c, f.files); err != nil {
 		return err
 	}
@@ -177,13 +188,8 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 	}
 	r, err = a.await(ctx, c, r)
 	switch {
-	case ctx.Err() != nil && f.key != "":
-		return fmt.Errorf("interrupted; %s stays open for the next call with this --key", r.ID)
 	case ctx.Err() != nil:
-		if _, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Cancel(ctx, r.ID) }); err != nil {
-			return fmt.Errorf("interrupted, and %s was not withdrawn: %w", r.ID, err)
-		}
-		return errors.New("interrupted; the request is withdrawn")
+		return leave(ctx, c, r, f.key != "")
 	case err != nil:
 		return err
 	case r.Run != nil:
@@ -194,6 +200,17 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 	}
 	a.progress("%s", card.Reveal(verdict("Approved", *r.Decision)))
 	return a.run(ctx, cfg, &journal{app: a, client: c, request: r, command: f.request.Command, key: key}, f)
+}
+
+// leave ends a call that was interrupted before its command started.
+func leave(ctx context.Context, c *client.Client, r client.Request, keyed bool) error {
+	if keyed {
+		return fmt.Errorf("interrupted; %s stays open for the next call with this --key", r.ID)
+	}
+	if _, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Cancel(ctx, r.ID) }); err != nil {
+		return fmt.Errorf("interrupted, and %s was not withdrawn: %w", r.ID, err)
+	}
+	return errors.New("interrupted; the request is withdrawn")
 }
 
 func notApproved(r client.Request, keyed bool) error {
@@ -221,11 +238,8 @@ func (a *app) recorded(r client.Request) error {
 		if run.ExitCode != nil {
 			status = *run.ExitCode
 		}
-		if run.State == client.RunFailed && status%256 == 0 {
-			status = 1
-		}
 		a.progress("Not run again: %s %s on %s, with exit status %d. --again asks afresh.", r.ID, run.State, clock(run.EndedAt), status)
-		return statusOf(status)
+		return statusOf(status, run.State == client.RunFailed)
 	case client.RunBlocked:
 		return fmt.Errorf("not started: %s was blocked (%s), and is not retried; --again asks afresh", r.ID, run.Reason)
 	case client.RunAbandoned:
@@ -237,9 +251,13 @@ func (a *app) recorded(r client.Request) error {
 	}
 }
 
-func statusOf(code int) error {
-	if code == 0 {
+// statusOf never lets a failure read as 0, which a shell would make of 256 too.
+func statusOf(code int, failed bool) error {
+	switch {
+	case !failed:
 		return nil
+	case code%256 == 0:
+		return exitStatus(1)
 	}
 	return exitStatus(code)
 }

@@ -19,11 +19,15 @@ import (
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
 
 // journalPatience is how long a run waits for a gateway that is away, to start or to report its end.
 const journalPatience = 2 * time.Minute
+
+// maxReason keeps a long path from getting an outcome refused.
+const maxReason = 500
 
 // run runs an approved command, and returns its status.
 func (a *app) run(ctx context.Context, cfg config.Config, j *journal, f execFlags) error {
@@ -38,9 +42,17 @@ func (a *app) run(ctx context.Context, cfg config.Config, j *journal, f execFlag
 		Check:   func() error { return unchanged(f.files, j.request.Attachments) },
 		Timeout: time.Duration(f.timeout), KillAfter: max(time.Duration(f.killAfter), time.Nanosecond),
 	}, j)
-	switch {
+	switch refusal, _ := errors.AsType[*client.Error](err); {
 	case errors.Is(err, executor.ErrUnrecorded):
 		a.progress("gateway: %v. Its card will say that the outcome is unknown.", err)
+	case err != nil && ctx.Err() != nil:
+		return leave(ctx, j.client, j.request, f.key != "")
+	case refusal != nil && refusal.Code == "already_claimed":
+		// Another call with this key was waiting too.
+		if r, err := followUp(ctx, func(ctx context.Context) (client.Request, error) { return j.client.Get(ctx, j.request.ID) }); err == nil && r.Run != nil {
+			return a.recorded(r)
+		}
+		fallthrough
 	case err != nil:
 		return fmt.Errorf("not started: %w", err)
 	}
@@ -49,9 +61,9 @@ func (a *app) run(ctx context.Context, cfg config.Config, j *journal, f execFlag
 		return errors.New("not started: " + outcome.Cause)
 	}
 	if outcome.Cause != "" {
-		a.progress("gateway: the command was interrupted: %s.", outcome.Cause)
+		a.progress("gateway: the command did not end as usual: %s.", outcome.Cause)
 	}
-	return statusOf(outcome.ExitCode)
+	return statusOf(outcome.ExitCode, outcome.State == executor.Failed)
 }
 
 // unchanged hashes the attached files again.
@@ -127,7 +139,7 @@ func (j *journal) Beat(ctx context.Context, id string) (bool, error) {
 
 func (j *journal) Finish(ctx context.Context, id string, o executor.Outcome) error {
 	outcome := client.Outcome{
-		ClaimID: id, State: client.RunState(o.State), Signal: o.Signal, Reason: strings.ToValidUTF8(o.Cause, "?"),
+		ClaimID: id, State: client.RunState(o.State), Signal: o.Signal, Reason: card.Brief(strings.ToValidUTF8(o.Cause, "?"), maxReason),
 		Output: strings.ToValidUTF8(string(o.Output.Tail), "?"), OutputBytes: o.Output.Bytes, OutputDigest: o.Output.Digest,
 	}
 	if o.State != executor.Blocked {
