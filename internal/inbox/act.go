@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/mediation"
@@ -63,6 +64,7 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply 
 	var (
 		said   answer
 		asking page
+		next   = back(r)
 	)
 	err := in.write(r, func(v visit) error {
 		action, ok := mediation.ParseButton(r.PostForm.Get("button"))
@@ -75,6 +77,9 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply 
 			return err
 		}
 		said.Refused = result.Refused
+		if action.Verb == string(runs.Clear) && !result.Refused {
+			next = requestPath(url.PathEscape(action.Subject)) // the card leaves the list, and Recheck with it
+		}
 		for _, span := range result.Say {
 			said.Text += span.Text
 		}
@@ -110,7 +115,7 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply 
 		return render(w, http.StatusOK, asking)
 	default:
 		in.keepAnswer(w, r, said)
-		http.Redirect(w, r, back(r), http.StatusSeeOther) //nolint:gosec // back gives only the inbox's own pages
+		http.Redirect(w, r, next, http.StatusSeeOther) //nolint:gosec // it is one of the inbox's own pages
 	}
 	return nil
 }

@@ -22,6 +22,7 @@ func TestInChromium(t *testing.T) {
 		"a half-typed note outlives updates":                         halfTypedNote,
 		"a task is steered live, and keeps a draft":                  steeredLive,
 		"questions advance in place":                                 answeredInPlace,
+		"a run is followed, stopped, recovered and asked for again":  runFollowedLive,
 		"a hidden tab lets its stream go":                            hiddenTab,
 		"awkward content fits a phone, light and dark":               fitsAPhone,
 	} {

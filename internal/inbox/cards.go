@@ -29,6 +29,8 @@ type cardView struct {
 	Troubles     []mediation.Delivery
 	SuccessorID  string
 	Prompt       *promptView
+	// Output and Proof are the addresses of those files, where they are offered.
+	Output, Proof string
 	// Leaving says that the card is in this place only because the browser asked to keep it.
 	Leaving bool
 	// Page is the address of the request's own page, unless that is where the card is.
@@ -81,6 +83,7 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 	if r.TakesReasonFrom(v.person) {
 		c.Buttons = append(c.Buttons, []card.Button{{Label: "Add a reason", Data: mediation.ButtonData(consent.NoteVerb, r.ID, "")}})
 	}
+	c.Buttons = slices.DeleteFunc(c.Buttons, asksForOutput)
 	view := arrange(c)
 	view.ID, view.State, view.At = r.ID, string(r.State), v.moment(r.CreatedAt)
 	view.Files, view.SuccessorID, view.Form = r.Content.Attachments, r.SuccessorID, form{v.formToken(), back}
@@ -89,6 +92,9 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 	}
 	if isDeferred(r) {
 		view.State = "deferred"
+	}
+	if err == nil && r.State == consent.Approved {
+		err = v.addRun(&view, r)
 	}
 	view.Asks = r.Content.Kind == consent.KindQuestions
 	if err == nil && back != taskPath(r.TaskID) {

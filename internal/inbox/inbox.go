@@ -50,6 +50,8 @@ func New(opts Options) http.Handler {
 	route("GET /history", in.show(historyPage))
 	route("GET /notifications", in.show(notificationsPage))
 	route("GET /requests/{id}", in.show(requestPage))
+	route("GET /requests/{id}/output", in.requestFile(outputFile))
+	route("GET /requests/{id}/proof", in.requestFile(proofFile))
 	route("GET /tasks", in.show(tasksPage))
 	route("GET /tasks/{id}", in.show(taskPage))
 	route("GET /connect", in.show(in.connectPage))

@@ -46,7 +46,11 @@ func (in *inbox) show(fill func(visit) (page, error)) func(http.ResponseWriter, 
 func (v visit) frame(p *page) error {
 	p.Person, p.Token = v.person.Name, v.formToken()
 	open, next, err := v.pending("")
-	if waiting := len(slices.DeleteFunc(open, isDeferred)); waiting > 0 {
+	if err != nil {
+		return err
+	}
+	_, unknown, err := v.unfinished()
+	if waiting := unknown + len(slices.DeleteFunc(open, isDeferred)); waiting > 0 {
 		p.Waiting = strconv.Itoa(waiting)
 		if next != "" {
 			p.Waiting += "+"
@@ -88,18 +92,25 @@ type openView struct {
 	Welcome *connectView
 }
 
-// openPage lists pending requests. The script names the cards that it shows in
-// each section, so that one which was just settled stays in place and says so.
+// openPage lists pending requests and unfinished runs. The script names the cards that
+// it shows in each section, so that one which was just settled stays in place and says so.
 func (in *inbox) openPage(v visit) (page, error) {
 	requests, next, err := v.pending(v.cursor())
 	if err != nil {
 		return page{}, err
 	}
+	unfinished, unknown, err := v.unfinished()
+	if err != nil {
+		return page{}, err
+	}
 	view, self := &openView{Paging: v.paging("/", next)}, pageAt("/", v.cursor())
-	if view.Paging == (paging{}) && !slices.ContainsFunc(requests, func(r consent.Request) bool { return !isDeferred(r) }) {
+	if view.Paging == (paging{}) && unknown == 0 && !slices.ContainsFunc(requests, func(r consent.Request) bool { return !isDeferred(r) }) {
 		if view.Welcome, err = in.connections(v); err != nil {
 			return page{}, err
 		}
+	}
+	if v.cursor() == "" {
+		requests = append(requests, unfinished...)
 	}
 	shown := func(section string) []string {
 		ids := v.http.URL.Query()[section]
@@ -122,7 +133,7 @@ func (in *inbox) openPage(v visit) (page, error) {
 		if err != nil {
 			return page{}, err
 		}
-		c.Leaving = r.State != consent.Pending
+		c.Leaving = r.State != consent.Pending && r.Claim != consent.ClaimTaken
 		if (isDeferred(r) || c.Leaving) && !slices.Contains(above, r.ID) {
 			view.Deferred = append(view.Deferred, c)
 			continue
@@ -208,7 +219,6 @@ func (v visit) requestPage(id string) (page, error) {
 	return page{Title: "Request", Self: requestPath(r.ID), Request: view}, err
 }
 
-// download never lets a browser show a file: an agent's HTML would run as the inbox.
 func (in *inbox) download(w http.ResponseWriter, r *http.Request) error {
 	var (
 		file files.Attachment
@@ -221,11 +231,16 @@ func (in *inbox) download(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	sendFile(w, file.Name, "application/octet-stream", data)
+	return nil
+}
+
+// sendFile never lets a browser show a file: an agent's HTML would run as the inbox.
+func sendFile(w http.ResponseWriter, name, mediaType string, data []byte) {
 	h := w.Header()
-	h.Set("Content-Type", "application/octet-stream")
-	h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
+	h.Set("Content-Type", mediaType)
+	h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	h.Set("Content-Length", strconv.Itoa(len(data)))
 	h.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; sandbox")
 	_, _ = w.Write(data) // the browser has gone
-	return nil
 }

@@ -29,18 +29,38 @@ var stepNames = map[string]string{
 	"request.answer_locked":      "An answer was given",
 	"request.choice_picked":      "The ticks were changed",
 	"request.question_revisited": "A question was reopened",
+	"request.voided":             "Approval withdrawn",
+	"request.lapsed":             "The approval was not used in time",
+	"run.claimed":                "Approval used",
+	"run.running":                "Reported as running",
+	"run.stopping":               "Told to stop",
+	"run.passed":                 "Reported as passed",
+	"run.failed":                 "Reported as failed",
+	"run.blocked":                "Reported as never started",
+	"run.unknown":                "The runner fell silent, so the outcome is unknown",
+	"run.unreported":             "Its task ended with no result reported",
+	"run.recovering":             "Recovery begun",
+	"run.abandoned":              "Cleared",
+	"run.late_outcome":           "Late outcome reported",
 	"delivery.sent":              "Sent",
 	"delivery.failed":            "Could not be delivered",
 }
 
 func (v visit) timeline(events []store.Event) []step {
 	steps := make([]step, len(events))
+	var reason string
 	for i, e := range events {
 		var data struct {
 			Platform, Room, Error, Reason string
 			Until                         time.Time `json:"deferred_until"`
 		}
 		_ = json.Unmarshal(e.Data, &data) // data of another shape only costs the step its detail
+		// Every event after a decision repeats its reason.
+		if data.Reason == reason {
+			data.Reason = ""
+		} else if data.Reason != "" {
+			reason = data.Reason
+		}
 		_, kind, _ := strings.Cut(e.Type, ".")
 		what, named := stepNames[e.Type]
 		if !named && kind != "" {
