@@ -15,14 +15,18 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
+const maxUnfinished = 10_000
+
 func (a *app) pendingCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pending",
-		Short: "List the requests that wait for a decision",
+		Short: "List the requests that wait for a decision, and unfinished runs",
 		Long: `List the requests that wait for a decision, oldest first, and where their cards went.
+Then list the runs that are going on, or whose outcome is unknown; with --json they have "run".
 On the gateway's machine that is all of them. With GATEWAY_TOKEN, it is those that the token may see.`,
 		Example: `  gateway pending
-  gateway pending --json | jq -r '.items[].id'`,
+  gateway pending --json | jq -r '.items[].id'
+  gateway pending --json | jq -r '.items[] | select(.run.state == "unknown") | .id'`,
 		Args: none,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg, err := a.config()
@@ -41,7 +45,7 @@ On the gateway's machine that is all of them. With GATEWAY_TOKEN, it is those th
 			if err != nil {
 				return err
 			}
-			return result(a, list(open), "%s", pendingTable(open))
+			return result(a, list(open), "%s", pendingText(open))
 		},
 	}
 	addWorkspaceFlag(cmd)
@@ -52,6 +56,12 @@ func list[T any](items []T) client.Page[T] { return client.Page[T]{Items: append
 
 func pendingInHome(tx *store.Tx, workspace string) (open []client.Request, err error) {
 	requests, err := consent.AllPending(tx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	unfinished, err := consent.Unfinished(tx, workspace, nil, maxUnfinished)
+	slices.Reverse(unfinished)
+	requests = append(requests, unfinished...)
 	open = make([]client.Request, len(requests))
 	for i := 0; err == nil && i < len(requests); i++ {
 		open[i], err = api.Request(tx, requests[i])
@@ -64,9 +74,21 @@ func pendingByAPI(ctx context.Context, cfg config.Config) (open []client.Request
 	if err != nil {
 		return nil, err
 	}
+	if open, err = oldestFirst(ctx, c, client.Pending); err != nil {
+		return nil, err
+	}
+	unfinished, err := oldestFirst(ctx, c, "unfinished")
+	// A request may have been approved and started between the two lists.
+	open = slices.DeleteFunc(open, func(r client.Request) bool {
+		return slices.ContainsFunc(unfinished, func(started client.Request) bool { return started.ID == r.ID })
+	})
+	return append(open, unfinished...), err
+}
+
+func oldestFirst(ctx context.Context, c *client.Client, state client.State) (open []client.Request, err error) {
 	for cursor := new(""); cursor != nil; {
 		page, err := persist(ctx, func(ctx context.Context) (client.Page[client.Request], error) {
-			return c.List(ctx, client.Pending, *cursor)
+			return c.List(ctx, state, *cursor)
 		})
 		if err != nil {
 			return nil, err
@@ -75,6 +97,32 @@ func pendingByAPI(ctx context.Context, cfg config.Config) (open []client.Request
 	}
 	slices.Reverse(open)
 	return open, nil
+}
+
+// pendingText takes the pending requests, followed by those that have runs.
+func pendingText(open []client.Request) string {
+	first := slices.IndexFunc(open, func(r client.Request) bool { return r.Run != nil })
+	switch {
+	case first < 0:
+		return pendingTable(open)
+	case first == 0:
+		return runTable(open)
+	}
+	return pendingTable(open[:first]) + "\n\n" + runTable(open[first:])
+}
+
+func runTable(unfinished []client.Request) string {
+	rows, advice := [][]string{{"ID", "AGENT", "STARTED", "RUN", "TITLE"}}, ""
+	for _, r := range unfinished {
+		state := string(r.Run.State)
+		if r.Run.State == client.RunUnknown {
+			advice = "An unknown run is not run again until a person taps Recover and Clear on its card."
+		} else if r.Run.Stopped {
+			state = "stopping"
+		}
+		rows = append(rows, []string{r.ID, r.Agent, clock(r.Run.ClaimedAt), state, r.Title})
+	}
+	return strings.TrimSpace(table(rows) + "\n\n" + advice)
 }
 
 func pendingTable(open []client.Request) string {
