@@ -155,11 +155,11 @@ func TestCommandIsApprovedInTheInboxAndItsCardBecomesTheResult(t *testing.T) {
 	run.wantExit(0)
 	page := "/requests/" + id
 	u.await(page, `card passed.*Exit status 0 after.*working\ndone`)
-	if got := u.send(http.MethodGet, u.await(page, `href="([^"]+)" download>Download the output`), nil); got != "working\ndone\n" {
+	if got := u.send(http.MethodGet, u.await(page, `href="([^"]+)" download>Download output`), nil); got != "working\ndone\n" {
 		t.Errorf("the output is %q", got)
 	}
 	saved := filepath.Join(t.TempDir(), "proof.jws")
-	if err := os.WriteFile(saved, []byte(u.send(http.MethodGet, u.await(page, `href="([^"]+)" download>Download the proof`), nil)), 0o600); err != nil {
+	if err := os.WriteFile(saved, []byte(u.send(http.MethodGet, u.await(page, `href="([^"]+)" download>Download proof`), nil)), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if verdict := m.run("verify", saved, "--by", "owner"); !strings.Contains(verdict, "approved by owner in the inbox") {

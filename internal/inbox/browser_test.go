@@ -176,6 +176,7 @@ func fitsAPhone(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	g.Ask(awkward)
 	must(g.As(g.Owner).Decide(t.Context(), denied, client.NewDecision{Action: client.Deny, Reason: wide}))
 	must(g.Agent.Notify(t.Context(), client.NewNotification{Text: wide}, ""))
+	failed := askToRun(t, g, wide).approved().start().report(client.Outcome{State: client.RunFailed, Reason: wide, Output: wide})
 	task, taskPage := startTask(t, g, wide, "")
 	startTask(t, g, wide, task)
 	update(t, g, task, wide+"\n\n```\n"+wide+"\n```")
@@ -183,7 +184,7 @@ func fitsAPhone(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	g.Ask(client.NewRequest{Title: wide, TaskID: task, Questions: []client.Question{{ID: "q", Text: wide + "?", Choices: client.Choices(wide), Multi: true}}})
 
 	b.do(chromedp.EmulateViewport(360, 740, chromedp.EmulateMobile))
-	for _, path := range []string{"/", "/history", "/notifications", "/connect", "/requests/" + denied, "/tasks", taskPage} {
+	for _, path := range []string{"/", "/history", "/notifications", "/connect", "/requests/" + denied, failed.page(), "/tasks", taskPage} {
 		b.do(chromedp.Navigate(g.URL + path))
 		const outside = `[...document.querySelectorAll("body *")].filter(e => e.getBoundingClientRect().right > 360.5 ||
 			e.matches(".body *") && e.scrollWidth > e.clientWidth + 1 && e.clientWidth > 0).map(e => e.outerHTML.slice(0, 60))`

@@ -88,7 +88,7 @@ func TestUnknownRunIsRecoveredClearedAndRechecked(t *testing.T) {
 	v.press("approve", r.id)
 	v.press("clear", r.id).shows(t, http.StatusOK, "Nothing changed", "Nothing needs your decision")
 	r.report(client.Outcome{State: client.RunPassed, Output: "done\n"})
-	v.tap(r.page(), "Recheck").shows(t, http.StatusOK, "Abandoned", "Late outcome: passed", "Download the output", "Go to the new request",
+	v.tap(r.page(), "Recheck").shows(t, http.StatusOK, "Abandoned", "Late outcome: passed", "Download output", "Go to the new request",
 		"Timeline", "Approved by owner", "Approval used by", "Reported as running", "fell silent", "Recovery begun by owner in the inbox",
 		"Cleared by owner in the inbox", "Late outcome reported", "Asked again by owner")
 	v.get("/").shows(t, http.StatusOK, "Approval needed", "Migrate?").lacks(t, r.id)
@@ -118,7 +118,7 @@ func TestCardAndTimelineTellHowARunEnded(t *testing.T) {
 		r := askToRun(t, g, "Migrate?").approved()
 		c.then(r)
 		page := v.get(r.page()).shows(t, http.StatusOK, c.heading, "Timeline", c.step)
-		page.lacks(t, "Download the output")
+		page.lacks(t, "Download output")
 		if got := v.find(page, `class="card (\w+)`); got != c.colour {
 			t.Errorf("%q has the colour of %s, want %s", c.heading, got, c.colour)
 		}
@@ -136,7 +136,7 @@ func TestOutputAndProofAreDownloadsForTheAudience(t *testing.T) {
 	page.lacks(t, "<button name=")
 
 	download := func(what, name string) string {
-		path := v.find(page, `href="([^"]+)" download>Download the `+what)
+		path := v.find(page, `href="([^"]+)" download>Download `+what)
 		other.get(path).shows(t, http.StatusNotFound)
 		stranger(t, g).get(path).shows(t, http.StatusUnauthorized)
 		file := v.get(path).shows(t, http.StatusOK)
@@ -195,5 +195,5 @@ func runFollowedLive(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	g.Settled(r.id)
 	r.start().report(client.Outcome{State: client.RunPassed, Output: "done\n"})
 	shows(r, "Passed")
-	b.untilText("#"+r.id, "Download the output")
+	b.untilText("#"+r.id, "Download output")
 }
