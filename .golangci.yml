@@ -152,6 +152,22 @@ linters:
             - github.com/gateway/gateway/consent/runs
             - github.com/gateway/gateway/consent/policy
           deny: *upward
+        skills:
+          list-mode: lax
+          files: ["**/skills/*.go", "**/internal/skillfile/*.go", "!$test"]
+          deny:
+            - pkg: github.com/gateway/gateway/setup
+              desc: imports point down the list in docs/architecture.md
+        below-surfaces:
+          list-mode: lax
+          files: ["**/skills/*.go", "**/setup/*.go", "**/internal/skillfile/*.go", "**/internal/model/*.go", "!$test"]
+          deny:
+            - pkg: github.com/gateway/gateway/internal/api
+              desc: imports point down the list in docs/architecture.md
+            - pkg: github.com/gateway/gateway/internal/inbox
+              desc: imports point down the list in docs/architecture.md
+            - pkg: github.com/gateway/gateway/internal/agents
+              desc: imports point down the list in docs/architecture.md
         adapters:
           list-mode: lax
           files: ["**/adapters/**", "**/internal/adapterkit/*.go", "!$test"]

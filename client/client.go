@@ -15,6 +15,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -128,6 +129,9 @@ func (c *Client) do(ctx context.Context, method, path string, header http.Header
 	return nil, refusal
 }
 
+// marks are members of which every answer has one.
+var marks = []string{"id", "items", "status", "jws", "keys", "digest", "rules", "steps"}
+
 func decode[T any](body io.ReadCloser, err error) (out T, _ error) {
 	if err != nil {
 		return out, err
@@ -138,8 +142,9 @@ func decode[T any](body io.ReadCloser, err error) (out T, _ error) {
 		return out, fmt.Errorf("read the gateway's answer: %w", err)
 	}
 	// Another server's 200, such as a sign-in page, must not pass for success.
-	var marks struct{ ID, Items, Status, JWS, Keys json.RawMessage }
-	if json.Unmarshal(data, &marks) != nil || len(marks.ID)+len(marks.Items)+len(marks.Status)+len(marks.JWS)+len(marks.Keys) == 0 || json.Unmarshal(data, &out) != nil {
+	var members map[string]json.RawMessage
+	marked := func(name string) bool { return members[name] != nil }
+	if json.Unmarshal(data, &members) != nil || !slices.ContainsFunc(marks, marked) || json.Unmarshal(data, &out) != nil {
 		var zero T
 		return zero, &Error{Status: http.StatusOK, Detail: "the server did not answer as a gateway does; check its address"}
 	}

@@ -17,6 +17,8 @@ const (
 	Answered  State = "answered"
 	Expired   State = "expired"
 	Cancelled State = "cancelled"
+	// Stale means that things changed before the tap, so that the card no longer said what approving would do.
+	Stale State = "stale"
 )
 
 // NewRequest is what an agent asks. Only Title is required.
@@ -69,7 +71,7 @@ type Origin struct {
 // Request is a request as it is now. Credentials in its content are masked.
 type Request struct {
 	ID            string    `json:"id"`
-	State         State     `json:"state" doc:"pending, approved, denied, answered, expired or cancelled. More may be added."`
+	State         State     `json:"state" doc:"pending, approved, denied, answered, expired, cancelled or stale. More may be added."`
 	Revision      int64     `json:"revision" doc:"Rises with every change but those of deliveries."`
 	Agent         string    `json:"agent" doc:"The name of the agent that asked."`
 	Digest        string    `json:"digest" doc:"SHA-256 of the content as it was sent."`

@@ -59,7 +59,7 @@ func (r Request) body() (blocks []card.Block, links []card.Link) {
 		}
 	}
 	for _, file := range c.Attachments {
-		fact("File", fmt.Sprintf("%s (%s)", file.Name, byteCount(file.Size)))
+		fact("File", fmt.Sprintf("%s (%s)", file.Name, card.Bytes(file.Size)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Labels)) {
 		fact("Label", name+"="+c.Labels[name])
@@ -78,19 +78,6 @@ func shellWords(argv []string) string {
 		}
 	}
 	return strings.Join(words, " ")
-}
-
-func byteCount(n int64) string {
-	switch {
-	case n == 1:
-		return "1 byte"
-	case n < 1<<10:
-		return fmt.Sprintf("%d bytes", n)
-	case n < 1<<20:
-		return fmt.Sprintf("%.1f KiB", float64(n)/(1<<10))
-	default:
-		return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20))
-	}
 }
 
 // members is a JSON object, from which what has been shown is taken out.

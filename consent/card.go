@@ -53,6 +53,8 @@ func (r Request) heading() string {
 		return "❌ Denied"
 	case Answered:
 		return "✅ Answered"
+	case Stale:
+		return "⚠️ Stale"
 	case Expired:
 		return "⌛ Expired"
 	default:
@@ -117,6 +119,10 @@ func (r Request) standing(zone *time.Location) []card.Span {
 		return by("Withdrawn: its task was stopped", ", "+closed+".")
 	case r.State == Denied:
 		return by("Denied", ", "+closed+".")
+	case r.State == Stale && r.SuccessorID != "":
+		return say("Stale since " + closed + ", and asked again on a new card.")
+	case r.State == Stale:
+		return say("Stale since " + closed + ": things have changed, so nothing was done.")
 	case r.State == Expired && r.SuccessorID != "":
 		return say("Expired " + closed + ", and asked again on a new card.")
 	case r.State == Expired:
@@ -151,7 +157,7 @@ func (r Request) buttons(now time.Time) [][]card.Button {
 		return card.Button{Label: label, Data: mediation.ButtonData(string(verb), r.ID, arg), Tone: tone}
 	}
 	// An approval that nobody meant to claim can be rechecked too, but its card has no reason to say so.
-	if r.SuccessorID == "" && r.recheckable(now) && (r.State == Expired || r.Claim != ClaimOptional) {
+	if r.SuccessorID == "" && r.recheckable(now) && (r.State != Approved || r.Claim != ClaimOptional) {
 		return [][]card.Button{{button("🔄 Recheck", Recheck, "", card.Neutral)}}
 	}
 	if r.State != Pending {

@@ -56,7 +56,7 @@ func (r Request) lapsed(now time.Time) (Request, bool) {
 
 // recheckable reports whether nothing came of the request, and nothing still can.
 func (r Request) recheckable(now time.Time) bool {
-	return !r.Attended && (r.State == Expired || r.tooLateToClaim(now)) || r.Claim == ClaimCleared
+	return !r.Attended && (r.State == Expired || r.State == Stale || r.tooLateToClaim(now)) || r.Claim == ClaimCleared
 }
 
 // MayClaim refuses a claim on anything but a fresh, unused approval.

@@ -1,8 +1,6 @@
 package consent
 
 import (
-	"cmp"
-
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/files"
@@ -24,13 +22,7 @@ func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, idempotenc
 		r, err = Get(tx, directory.Caller{Agent: &from}, earlier.ID)
 		return r, false, err
 	}
-	r = Request{
-		Workspace: from.Workspace, AgentID: from.ID, AgentName: from.Name, Digest: d.digest, Content: d.content,
-		Attended: d.content.Attended, group: d.group, lifetime: d.lifetime, claimWithin: cmp.Or(d.content.ClaimWithin, defaultClaimWithin),
-	}
-	if d.content.Kind == KindCommand || d.content.ClaimWithin != 0 {
-		r.Claim = ClaimExpected
-	}
+	r = d.request(from)
 	if r.TaskID = d.content.TaskID; r.TaskID != "" {
 		t, err := task.Heard(tx, from, r.TaskID)
 		if err != nil {
@@ -141,7 +133,7 @@ func (s *Service) checkPendingLimit(tx *store.Tx, r Request) error {
 }
 
 // recheck asks a request of which nothing came again, as a new one. It does so at most once.
-func (s *Service) recheck(tx *store.Tx, r Request, by store.Actor) (Request, error) {
+func (s *Service) recheck(tx *store.Tx, r Request, who directory.Person, by store.Actor) (Request, error) {
 	switch {
 	case r.SuccessorID != "":
 		return r, nil
@@ -150,7 +142,13 @@ func (s *Service) recheck(tx *store.Tx, r Request, by store.Actor) (Request, err
 	case r.Attended && r.Claim != ClaimCleared:
 		return r, refusal(fault.InvalidState, r, "its asker could wait only so long, and must ask again itself")
 	case !r.recheckable(tx.Now()):
-		return r, refusal(fault.InvalidState, r, "Recheck is for a request that expired, an approval that was not used in time, or a run that was cleared")
+		return r, refusal(fault.InvalidState, r, "Recheck is for a request that expired or is stale, an approval that was not used in time, or a run that was cleared")
+	}
+	switch why, err := s.outdated(tx, who, r); {
+	case err != nil:
+		return r, err
+	case why != "":
+		return r, refusal(fault.InvalidState, r, "%s", why)
 	}
 	// Bringing an outdated request back would withdraw the one that replaced it.
 	switch newest, found, err := store.One(tx, requestColumns, selectNewestInGroup, r.AgentID, r.group); {

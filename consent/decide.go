@@ -39,7 +39,8 @@ type Decision struct {
 	Grant policy.Term
 }
 
-// Decide applies a person's decision. A refusal is a *fault.Error.
+// Decide applies a person's decision. A refusal is a *fault.Error, except that
+// approving what is outdated makes it Stale, which must be committed.
 func (s *Service) Decide(tx *store.Tx, who directory.Person, id string, d Decision) (Request, error) {
 	if err := d.check(tx.Now()); err != nil {
 		return Request{}, err
@@ -102,13 +103,20 @@ func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decisio
 	)
 	switch d.Action {
 	case Recheck:
-		return s.recheck(tx, r, actor)
+		return s.recheck(tx, r, who, actor)
 	case Approve:
 		if r.Content.Kind == KindQuestions && r.State == Pending {
 			return r, refusal(fault.InvalidState, r, "questions are answered or dismissed, not approved")
 		}
 		if err := r.mayGrant(who, d.Grant); err != nil {
 			return r, err
+		}
+		if r.open(now) {
+			if why, err := s.outdated(tx, who, r); err != nil {
+				return r, err
+			} else if why != "" {
+				return goStale(tx, r, why)
+			}
 		}
 		if next, ok = r.decided(Approved, by, d.Reason, now); ok && d.Grant != "" {
 			if err := policy.Give(tx, who, d.Via, r.asking(), d.Grant); err != nil {
@@ -164,6 +172,8 @@ func alreadyDecided(r Request) error {
 		return refusal(fault.AlreadyDecided, r, "this request was already %s by %s", r.State, r.By.title())
 	case Expired:
 		return refusal(fault.AlreadyDecided, r, "this request has expired")
+	case Stale:
+		return refusal(fault.AlreadyDecided, r, "this request is stale: %s", r.Reason)
 	default:
 		return refusal(fault.AlreadyDecided, r, "this request was withdrawn")
 	}

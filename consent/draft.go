@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gateway/gateway/consent/proof"
+	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -56,6 +57,25 @@ func (d Draft) Again() Draft {
 
 // NewDraft checks what an agent asks. A zero lifetime means a day.
 func NewDraft(c Content, lifetime time.Duration) (Draft, error) {
+	if c.Own() {
+		return Draft{}, fault.Invalid("kind", "a request of the kind %s is made through /v1/skills", c.Kind)
+	}
+	return newDraft(c, lifetime)
+}
+
+// request returns what the draft says of a new request.
+func (d Draft) request(from directory.Agent) Request {
+	r := Request{
+		Workspace: from.Workspace, AgentID: from.ID, AgentName: from.Name, Digest: d.digest, Content: d.content,
+		Attended: d.content.Attended, group: d.group, lifetime: d.lifetime, claimWithin: cmp.Or(d.content.ClaimWithin, defaultClaimWithin),
+	}
+	if d.content.Kind == KindCommand || d.content.ClaimWithin != 0 {
+		r.Claim = ClaimExpected
+	}
+	return r
+}
+
+func newDraft(c Content, lifetime time.Duration) (Draft, error) {
 	if c.Kind == "" && len(c.Questions) > 0 {
 		c.Kind = KindQuestions
 	}
@@ -119,7 +139,7 @@ func (c Content) check() (problems fault.Fields) {
 	switch c.Kind {
 	case KindQuestions:
 		checkQuestions(&problems, c.Questions)
-	case KindApproval, KindCommand:
+	case KindApproval, KindCommand, KindInstall, KindSetup:
 		if len(c.Questions) > 0 {
 			problems.Add("questions", "go only with the kind %s", KindQuestions)
 		}

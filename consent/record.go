@@ -59,6 +59,9 @@ func save(tx *store.Tx, r Request, eventType string, by store.Actor) (Request, e
 		return r, err
 	}
 	tx.Notify(Topic(r.ID))
+	if r.Content.Own() {
+		tx.Notify(OwnTopic())
+	}
 	if !r.wakeAt().IsZero() {
 		tx.Notify(wakeTopic)
 	}

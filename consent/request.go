@@ -18,6 +18,8 @@ const (
 	Answered  State = "answered"
 	Expired   State = "expired"
 	Cancelled State = "cancelled"
+	// Stale is for a request whose card no longer says what approving it would do.
+	Stale State = "stale"
 )
 
 const (
@@ -70,7 +72,7 @@ type Request struct {
 
 // Decider is a person, and where they acted, or else what decided in their stead.
 type Decider struct {
-	// Type is empty for a person, or "grant", whose maker Name then is.
+	// Type is empty for a person, or "rule", or "grant", whose maker Name then is.
 	Type string
 	ID   string
 	Name string
@@ -151,8 +153,11 @@ func (r Request) wakeAt() time.Time {
 }
 
 func (d Decider) title() string {
-	if d.Type == "" {
-		return d.Name
+	switch d.Type {
+	case "grant":
+		return "a grant from " + d.Name
+	case "rule":
+		return "the rule “" + d.Name + "”"
 	}
-	return "a grant from " + d.Name
+	return d.Name
 }

@@ -39,7 +39,8 @@ func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediatio
 	if _, err := r.loadContent(tx); err != nil {
 		return mediation.View{}, err
 	}
-	view := mediation.View{Live: r.open(tx.Now()) || r.Claim == ClaimTaken}
+	isNotice := r.Content.Own() && r.By.Type != ""
+	view := mediation.View{Live: r.open(tx.Now()) || r.Claim == ClaimTaken || isNotice}
 	if view.Card, err = s.Card(tx, r, room.Person.Location()); err != nil {
 		return view, err
 	}
@@ -241,7 +242,7 @@ func tell(r Request, a mediation.Action, err error) (mediation.Result, error) {
 	refused, ok := errors.AsType[*fault.Error](err)
 	switch {
 	case !ok:
-		return mediation.Result{Say: standing}, err
+		return mediation.Result{Say: standing, Refused: r.State == Stale}, err
 	case refused.Code == fault.AlreadyDecided:
 		return TooLate(r, a), nil
 	default:

@@ -57,6 +57,15 @@ func acquire(ctx context.Context, path, id string) (*lock, error) {
 	return l, nil
 }
 
+// Hold takes a Job's lock for work that is no process, and fails with ErrBusy as Run does.
+func Hold(ctx context.Context, path, id string) (release func(), err error) {
+	l, err := acquire(ctx, path, id)
+	if err != nil {
+		return nil, err
+	}
+	return l.release, nil
+}
+
 func (l *lock) isCurrent() bool {
 	held, err := l.file.Stat()
 	if err != nil {

@@ -39,12 +39,7 @@ func (h *Hub) commanders() (all []Commander) {
 	if h.opts.Listener != nil {
 		all = append(all, h.opts.Listener)
 	}
-	for _, subject := range h.opts.Subjects {
-		if commander, ok := subject.(Commander); ok {
-			all = append(all, commander)
-		}
-	}
-	return all
+	return append(all, h.opts.Commanders...)
 }
 
 func (r *router) delegate(to Commander, c Command) func(*store.Tx, sender, Message, string) (Result, error) {

@@ -32,6 +32,8 @@ type Options struct {
 	Subjects []Subject
 	// Listener may be nil.
 	Listener Listener
+	// Commanders have chat commands, beside the Listener's.
+	Commanders []Commander
 	// Unpaced turns off the gateway's own pacing. A platform's 429 still holds.
 	Unpaced bool
 	// OnStatus, if set, is told when a platform's status changes.

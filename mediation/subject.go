@@ -43,7 +43,7 @@ type Listener interface {
 	Commander
 }
 
-// Commander is a Listener, or a Subject, that has chat commands.
+// Commander has chat commands.
 type Commander interface {
 	Commands() []Command
 	// Command runs one of Commands, with its argument as a.Text. For one that is

@@ -34,25 +34,27 @@ func (db *DB) NotifyAll() {
 // so start watching first and read second. Notices that pile up become one.
 type Watch struct {
 	db      *DB
-	topic   Topic
+	topics  []Topic
 	signal  chan struct{}
 	keys    map[string]struct{}
 	unknown bool
 }
 
-// Watch starts watching a topic. The caller must call Stop.
-func (db *DB) Watch(t Topic) *Watch {
-	w := &Watch{db: db, topic: t, signal: make(chan struct{}, 1)}
+// Watch starts watching topics. The caller must call Stop.
+func (db *DB) Watch(topics ...Topic) *Watch {
+	w := &Watch{db: db, topics: topics, signal: make(chan struct{}, 1)}
 	all := &db.watches
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.byTopic == nil {
 		all.byTopic = map[Topic]map[*Watch]struct{}{}
 	}
-	if all.byTopic[t] == nil {
-		all.byTopic[t] = map[*Watch]struct{}{}
+	for _, t := range topics {
+		if all.byTopic[t] == nil {
+			all.byTopic[t] = map[*Watch]struct{}{}
+		}
+		all.byTopic[t][w] = struct{}{}
 	}
-	all.byTopic[t][w] = struct{}{}
 	return w
 }
 
@@ -61,9 +63,10 @@ func (w *Watch) Stop() {
 	all := &w.db.watches
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	delete(all.byTopic[w.topic], w)
-	if len(all.byTopic[w.topic]) == 0 {
-		delete(all.byTopic, w.topic)
+	for _, t := range w.topics {
+		if delete(all.byTopic[t], w); len(all.byTopic[t]) == 0 {
+			delete(all.byTopic, t)
+		}
 	}
 }
 

@@ -36,6 +36,8 @@ type Claim struct {
 	About   consent.Runnable
 	Watched bool
 	Lock    string
+	// Own says that the gateway itself is the runner.
+	Own bool
 }
 
 // Take gives an approval to the first claim that repeats what was approved. It
@@ -51,6 +53,9 @@ func Take(tx *store.Tx, agent directory.Agent, id string, c Claim) (replayed boo
 	r, err := consent.Current(tx, directory.Caller{Agent: &agent}, id)
 	if err != nil {
 		return false, err
+	}
+	if r.Content.Own() != c.Own {
+		return false, fault.New(fault.Forbidden, "the gateway carries out a request of the kind %s itself", r.Content.Kind)
 	}
 	switch run, found, err := Of(tx, r); {
 	case err != nil:

@@ -17,6 +17,8 @@ import (
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/setup"
+	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/steering"
 	"github.com/gateway/gateway/store"
 )
@@ -33,6 +35,8 @@ type Options struct {
 	Consent  *consent.Service
 	Steering *steering.Service
 	Runs     *runs.Service
+	Skills   *skills.Service
+	Setup    *setup.Service
 	Statuses func() []mediation.Status
 	Version  string
 	Logger   *slog.Logger
@@ -66,6 +70,8 @@ func New(opts Options) http.Handler {
 	s.addMessages()
 	s.addPresence()
 	s.addGrants()
+	s.addSkills()
+	s.addInstalls()
 	s.addNotifications()
 	s.addAttachments()
 	s.addEvents()

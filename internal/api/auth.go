@@ -20,6 +20,7 @@ const (
 	anyToken
 	agentToken
 	personToken
+	ownerToken
 )
 
 func (rule tokenRule) describe() string {
@@ -28,6 +29,8 @@ func (rule tokenRule) describe() string {
 		return "Takes an agent's token."
 	case personToken:
 		return "Takes a person's token."
+	case ownerToken:
+		return "Takes an owner's token."
 	default:
 		return "Takes an agent's or a person's token."
 	}
@@ -49,6 +52,8 @@ func (s *service) authenticate(r *http.Request, rule tokenRule) (context.Context
 			return fault.New(fault.Forbidden, "this route takes an agent's token, and this is a person's")
 		case rule == personToken && who.Person == nil:
 			return fault.New(fault.Forbidden, "this route takes a person's token: an agent never decides, and reads only its own events")
+		case rule == ownerToken && (who.Person == nil || who.Person.Role != directory.Owner):
+			return fault.New(fault.Forbidden, "this route takes the token of a person who is an owner")
 		}
 		return nil
 	})

@@ -19,6 +19,7 @@ import (
 
 const (
 	maxJSON  = 1 << 20
+	maxSkill = 16 << 20
 	maxFile  = 20 << 20
 	maxDepth = 64
 
@@ -34,6 +35,8 @@ const (
 	jsonBody
 	// optionalBody is JSON, or nothing for an empty object.
 	optionalBody
+	// skillBody is JSON with room for a skill.
+	skillBody
 	fileBody
 )
 
@@ -57,8 +60,12 @@ func (rule bodyRule) read(ctx context.Context, w http.ResponseWriter, r *http.Re
 	case fileBody:
 		data, err := readAll(w, r, maxFile, fileTimeout)
 		return context.WithValue(ctx, fileKey{}, data), err
-	case jsonBody, optionalBody:
-		data, err := readAll(w, r, maxJSON, jsonTimeout)
+	case jsonBody, optionalBody, skillBody:
+		limit, timeout := int64(maxJSON), jsonTimeout
+		if rule == skillBody {
+			limit, timeout = maxSkill, fileTimeout
+		}
+		data, err := readAll(w, r, limit, timeout)
 		if err != nil {
 			return ctx, err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/store"
 )
@@ -75,7 +76,7 @@ func (s *service) createRequest(ctx context.Context, in *createInput[client.NewR
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
 
 type listInput struct {
-	State  string `query:"state" enum:"pending,approved,denied,answered,expired,cancelled,unfinished" doc:"With unfinished: approved requests whose runs are going on or unknown."`
+	State  string `query:"state" enum:"pending,approved,denied,answered,expired,cancelled,stale,unfinished" doc:"With unfinished: approved requests whose runs are going on or unknown."`
 	Cursor string `query:"cursor" doc:"The value of next from the page before."`
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
@@ -138,12 +139,18 @@ func (s *service) decideRequest(ctx context.Context, in *bodyInput[client.NewDec
 		Action: consent.Action(in.Body.Action), Via: "api", Reason: in.Body.Reason, Until: in.Body.Until, Digest: in.Body.Digest,
 		Grant: policy.Term(in.Body.Grant),
 	}
-	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
+	var r consent.Request
+	out, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (_ *reply[client.Request], err error) {
 		if runs.Handles(d.Action) {
 			return requestReply(tx)(s.Runs.Decide(tx, *who.Person, in.ID, d))
 		}
-		return requestReply(tx)(s.Consent.Decide(tx, *who.Person, in.ID, d))
+		r, err = s.Consent.Decide(tx, *who.Person, in.ID, d)
+		return requestReply(tx)(r, err)
 	})
+	if err == nil && d.Action == consent.Approve && r.State == consent.Stale {
+		return nil, fault.WithState(r.State, fault.New(fault.ContentChanged, "the request is stale, and was not approved: %s", r.Reason))
+	}
+	return out, err
 }
 
 type idInput struct {

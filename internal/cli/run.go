@@ -93,7 +93,7 @@ func (a *app) withoutTokens(environ []string, token string) []string {
 	}
 	return slices.DeleteFunc(environ, func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
-		return slices.Contains(secret, strings.ToUpper(name)) || strings.Contains(value, token)
+		return slices.Contains(secret, strings.ToUpper(name)) || token != "" && strings.Contains(value, token)
 	})
 }
 

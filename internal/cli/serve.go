@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"log/slog"
+	"os"
 	"slices"
 	"sync"
 
@@ -52,7 +53,7 @@ func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
 	log := slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: cfg.LogLevel, ReplaceAttr: maskAttr}))
 	g := &greeter{app: a, log: log, greeted: map[string]bool{}}
 	opts := server.Options{
-		Config: cfg, Version: version().Version, Logger: log,
+		Config: cfg, Version: version().Version, Logger: log, StepEnviron: a.withoutTokens(os.Environ(), cfg.Token),
 		OnStatus: func(status mediation.Status) { g.platform(ctx, status) },
 	}
 	for _, p := range a.platforms {

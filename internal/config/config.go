@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -34,7 +35,11 @@ type Config struct {
 	TaskSilence time.Duration
 	// RunSilence is the same for a run, which then becomes unknown.
 	RunSilence time.Duration
-	LogLevel   slog.Level
+	// SkillsDir is an absolute path, or empty for the default.
+	SkillsDir string
+	// ModelURL, if set, is an OpenAI-compatible endpoint that proposes setup commands.
+	ModelURL, ModelName, ModelKey string
+	LogLevel                      slog.Level
 	// URL and Token are for client commands, and empty unless set.
 	URL   string
 	Token string
@@ -88,6 +93,9 @@ func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Co
 	for _, s := range settings {
 		problems = append(problems, s.applyVariable(getenv))
 	}
+	if c.ModelURL != "" && c.ModelName == "" {
+		problems = append(problems, errors.New("GATEWAY_MODEL_URL ([model] url) is set, so GATEWAY_MODEL_NAME ([model] name) is needed too"))
+	}
 	if err := errors.Join(problems...); err != nil {
 		return Config{}, err
 	}
@@ -106,11 +114,15 @@ func (c *Config) settings(platforms []Platform) []setting {
 		field(key{"", "listen"}, &c.Listen, ParseListen),
 		field(key{"", "public_url"}, &c.PublicURL, ParsePublicURL),
 		field(key{"", "url"}, &c.URL, parseServerURL),
-		field(key{"", "token"}, &c.Token, func(text string) (string, error) { return text, nil }),
+		field(key{"", "token"}, &c.Token, asTyped),
 		field(key{"delivery", "pace"}, &c.DeliveryPace, parseBool),
 		field(key{"limits", "pending"}, &c.PendingLimit, parseCount),
 		field(key{"tasks", "silence"}, &c.TaskSilence, parseSilence),
 		field(key{"runs", "silence"}, &c.RunSilence, parseSilence),
+		field(key{"skills", "dir"}, &c.SkillsDir, c.parseFolder),
+		field(key{"model", "url"}, &c.ModelURL, parseServerURL),
+		field(key{"model", "name"}, &c.ModelName, asTyped),
+		field(key{"model", "key"}, &c.ModelKey, asTyped),
 		field(key{"log", "level"}, &c.LogLevel, parseLevel),
 	}
 	for _, p := range platforms {
@@ -123,6 +135,20 @@ func (c *Config) settings(platforms []Platform) []setting {
 		}
 	}
 	return settings
+}
+
+func asTyped(text string) (string, error) { return text, nil }
+
+// parseFolder takes a relative path to be under the home, so that it means the same wherever a command is run.
+func (c *Config) parseFolder(text string) (string, error) {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(text), "~/"); ok {
+		user, err := os.UserHomeDir()
+		return filepath.Join(user, rest), err
+	}
+	if filepath.IsAbs(text) {
+		return filepath.Clean(text), nil
+	}
+	return filepath.Join(c.Home, text), nil
 }
 
 func field[T any](k key, to *T, parse func(string) (T, error)) setting {

@@ -24,11 +24,21 @@ func agentColumns(a *Agent) []any { return []any{&a.ID, &a.Workspace, &a.Name, &
 
 // EnsureAgent returns the named agent, which it creates if it is new.
 func EnsureAgent(tx *store.Tx, workspace, name string) (Agent, error) {
+	if err := checkName("agent", name); err != nil {
+		return Agent{}, err
+	}
+	return ensureAgent(tx, workspace, name)
+}
+
+// BuiltinAgent returns the agent as which a part of the gateway asks. Its name is
+// one that EnsureAgent refuses, so nobody can get a token for it.
+func BuiltinAgent(tx *store.Tx, workspace, part string) (Agent, error) {
+	return ensureAgent(tx, workspace, "gateway ("+part+")")
+}
+
+func ensureAgent(tx *store.Tx, workspace, name string) (Agent, error) {
 	a, found, err := store.One(tx, agentColumns, selectAgentByName, workspace, nameKey(name))
 	if err != nil || found {
-		return a, err
-	}
-	if err := checkName("agent", name); err != nil {
 		return a, err
 	}
 	a = Agent{ID: ids.New("agt"), Workspace: workspace, Name: name}

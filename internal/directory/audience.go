@@ -26,6 +26,9 @@ type Audience string
 // Only returns the audience of one person.
 func Only(p Person) Audience { return audienceOf(p.ID) }
 
+// Owners returns the audience of whoever is an owner.
+func Owners() Audience { return audienceOf(Owner.member()) }
+
 func audienceOf(members ...string) Audience {
 	slices.Sort(members)
 	return Audience(" " + strings.Join(slices.Compact(members), " ") + " ")

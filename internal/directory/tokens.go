@@ -90,6 +90,16 @@ func NewPersonToken(tx *store.Tx, p Person) (Token, error) {
 	return issueLogged(tx, personToken, p.Workspace, p.ID, p.Name)
 }
 
+// NewBriefToken is NewPersonToken for a command that is run on the home, and keeps it only in memory.
+func NewBriefToken(tx *store.Tx, p Person) (Token, error) {
+	kind := personToken
+	kind.lifetime = 5 * time.Minute
+	if err := tx.Exec(deleteExpiredTokens, tx.Now()); err != nil {
+		return Token{}, err
+	}
+	return issue(tx, kind, p.Workspace, p.ID)
+}
+
 // Authenticate returns the holder of an API token.
 func Authenticate(tx *store.Tx, secret string) (Caller, error) {
 	switch a, found, err := store.One(tx, agentColumns, selectAgentByToken, hash(secret)); {

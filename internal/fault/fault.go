@@ -36,6 +36,10 @@ const (
 	Unfinished          Code = "unfinished"
 	Busy                Code = "busy"
 	StillRunning        Code = "still_running"
+	VersionConflict     Code = "version_conflict"
+	LocalEdits          Code = "local_edits"
+	PolicyDenied        Code = "policy_denied"
+	PlanningMode        Code = "planning_mode"
 	EventsGone          Code = "events_gone"
 	TooLarge            Code = "too_large"
 	InvalidParams       Code = "invalid_params"
@@ -50,7 +54,7 @@ func (c Code) Status() int {
 		return http.StatusBadRequest
 	case Unauthorized:
 		return http.StatusUnauthorized
-	case Forbidden:
+	case Forbidden, PolicyDenied, PlanningMode:
 		return http.StatusForbidden
 	case NotFound:
 		return http.StatusNotFound
@@ -59,7 +63,7 @@ func (c Code) Status() int {
 	case Timeout:
 		return http.StatusRequestTimeout
 	case AlreadyDecided, ContentChanged, IdempotencyConflict, InvalidState, TaskStopped, UnreadMessages, StaleGeneration,
-		NotApproved, AlreadyClaimed, RunClosed, Unfinished, Busy, StillRunning:
+		NotApproved, AlreadyClaimed, RunClosed, Unfinished, Busy, StillRunning, VersionConflict, LocalEdits:
 		return http.StatusConflict
 	case EventsGone:
 		return http.StatusGone

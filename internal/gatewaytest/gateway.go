@@ -55,6 +55,8 @@ func Start(t testing.TB, adapters []mediation.Adapter, adjust ...func(*server.Op
 		Adapters: adapters,
 		Logger:   slog.New(slog.NewTextHandler(&g.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		Now:      g.Now,
+
+		StepEnviron: os.Environ(),
 	}
 	for _, a := range adapters {
 		g.opts.Platforms = append(g.opts.Platforms, a.Platform())

@@ -32,6 +32,8 @@ import (
 	"github.com/gateway/gateway/internal/inbox"
 	"github.com/gateway/gateway/internal/notice"
 	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/setup"
+	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/steering"
 	"github.com/gateway/gateway/store"
 )
@@ -51,6 +53,11 @@ type Options struct {
 	// OnStatus, if set, is told when a platform's status changes.
 	OnStatus func(mediation.Status)
 
+	// StepEnviron is the environment of setup steps.
+	StepEnviron []string
+	// OnSkillsChange, if set, is told when a skill has been installed or removed.
+	OnSkillsChange func()
+
 	// Now and AskerPatience are for tests.
 	Now           func() time.Time
 	AskerPatience time.Duration
@@ -68,6 +75,8 @@ type Server struct {
 	consent  *consent.Service
 	steering *steering.Service
 	runs     *runs.Service
+	skills   *skills.Service
+	setup    *setup.Service
 	hub      *mediation.Hub
 
 	url, publicURL, key string
@@ -116,6 +125,12 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	s.runs = runs.NewService(s.DB, runs.Options{Silence: cfg.RunSilence, Locks: RunLocks(cfg.Home), Logger: opts.Logger})
 	s.consent.Extend(clarify.Extension{})
 	s.consent.Extend(s.runs)
+	if err := s.addSkills(); err != nil {
+		return nil, err
+	}
+	if err := s.DB.Write(ctx, s.setup.FreeLeases); err != nil {
+		return nil, err
+	}
 	s.steering = steering.NewService(s.DB, steering.Options{
 		Silence: cfg.TaskSilence, Logger: opts.Logger,
 		Fetch: func(ctx context.Context, platform, ref string, limit int64) ([]byte, error) {
@@ -123,12 +138,13 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 		},
 	})
 	s.hub = mediation.NewHub(s.DB, mediation.Options{
-		Adapters: opts.Adapters,
-		Subjects: append(s.steering.Subjects(), s.consent, notice.Subject{}, runs.Outputs{}, policy.Cards{}),
-		Listener: s.steering,
-		Unpaced:  !cfg.DeliveryPace,
-		OnStatus: s.statusChanged,
-		Logger:   opts.Logger,
+		Adapters:   opts.Adapters,
+		Subjects:   append(s.steering.Subjects(), s.consent, notice.Subject{}, runs.Outputs{}, policy.Cards{}, setup.Cards{Service: s.setup}),
+		Commanders: []mediation.Commander{policy.Cards{}, skills.Muting{}},
+		Listener:   s.steering,
+		Unpaced:    !cfg.DeliveryPace,
+		OnStatus:   s.statusChanged,
+		Logger:     opts.Logger,
 	})
 	return s, s.publish()
 }
@@ -197,7 +213,8 @@ func (s *Server) statuses() []mediation.Status {
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
 	routes := api.New(api.Options{
-		DB: s.DB, Consent: s.consent, Steering: s.steering, Runs: s.runs, Statuses: s.statuses, Version: s.opts.Version, Logger: s.opts.Logger,
+		DB: s.DB, Consent: s.consent, Steering: s.steering, Runs: s.runs, Skills: s.skills, Setup: s.setup,
+		Statuses: s.statuses, Version: s.opts.Version, Logger: s.opts.Logger,
 	})
 	for _, path := range api.Paths() {
 		mux.Handle(path, routes)
@@ -239,6 +256,8 @@ func (s *Server) Run(ctx context.Context) error {
 	running.Go(func() { s.consent.Run(ctx) })
 	running.Go(func() { s.steering.Run(ctx) })
 	running.Go(func() { s.runs.Run(ctx) })
+	running.Go(func() { s.skills.Run(ctx) })
+	running.Go(func() { s.setup.Run(ctx) })
 	running.Go(func() {
 		<-ctx.Done()
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)

@@ -32,6 +32,22 @@ func Diff(label, before, after string) Block {
 	return Block{Kind: KindDiff, Label: label, Text: strings.TrimSuffix(out.String(), "\n")}
 }
 
+// Unified returns the hunks of a unified diff as a block. A CR is marked unless every line ends in one.
+func Unified(label, hunks string) Block {
+	crlf := true
+	for line := range strings.Lines(hunks) {
+		crlf = crlf && (strings.HasSuffix(line, "\r\n") || !strings.ContainsRune("+- ", rune(line[0])))
+	}
+	var out strings.Builder
+	for line := range strings.Lines(hunks) {
+		if !strings.ContainsRune("+- ", rune(line[0])) {
+			line = " " + line
+		}
+		writeDiff(&out, line[0], diffLines(line[1:], crlf, false))
+	}
+	return Block{Kind: KindDiff, Label: label, Text: strings.TrimSuffix(out.String(), "\n")}
+}
+
 func allCRLF(text string) bool { return strings.Count(text, "\n") == strings.Count(text, "\r\n") }
 
 func diffLines(text string, crlf, markEnd bool) []diffLine {
