@@ -1,0 +1,55 @@
+package hook
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const patchTool = "apply_patch"
+
+// files lists the files that an editing tool would change.
+func (in input) files() (files []string) {
+	switch in.Tool {
+	case "Edit", "MultiEdit", "Write":
+		return []string{member(in.ToolInput, "file_path")}
+	case "NotebookEdit":
+		return []string{member(in.ToolInput, "notebook_path")}
+	case patchTool:
+		for line := range strings.Lines(member(in.ToolInput, "command")) {
+			header, isHeader := strings.CutPrefix(strings.TrimSpace(line), "***")
+			if _, file, named := strings.Cut(header, ": "); isHeader && named {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}
+
+// followsLink reports whether an edit might land elsewhere than its path says, which the gateway cannot see.
+// Links on the way to the agent's own folder do not count.
+func (in input) followsLink() bool {
+	top := filepath.Clean(in.Dir) + string(filepath.Separator)
+	for _, file := range in.files() {
+		// The path is not cleaned, as that would drop a link that ".." follows.
+		if file = filepath.FromSlash(file); !filepath.IsAbs(file) {
+			file = top + file
+		}
+		for end := 1; end <= len(file); end++ {
+			if end < len(file) && !os.IsPathSeparator(file[end]) || end < len(top) && strings.HasPrefix(file, top) {
+				continue
+			}
+			info, err := os.Lstat(file[:end])
+			if errors.Is(err, fs.ErrNotExist) {
+				break
+			}
+			// A junction on Windows is irregular.
+			if err != nil || info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,87 @@
+package hook
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const maxInput = 16 << 20
+
+// input is what the hosts send. They agree on a name wherever they share a field.
+type input struct {
+	Event   string `json:"hook_event_name"`
+	Session string `json:"session_id"`
+	Dir     string `json:"cwd"`
+	// Subagent is set when the event is not the main agent's.
+	Subagent string `json:"agent_id"`
+
+	Prompt string `json:"prompt"`
+
+	Tool         string          `json:"tool_name"`
+	ToolInput    json.RawMessage `json:"tool_input"`
+	ToolResponse json.RawMessage `json:"tool_response"`
+	ToolError    string          `json:"error"`
+
+	LastMessage    string `json:"last_assistant_message"`
+	PromptResponse string `json:"prompt_response"`
+	// Continued says that a hook has already kept this turn going.
+	Continued bool `json:"stop_hook_active"`
+}
+
+func read(ctx context.Context, stdin io.Reader, patience time.Duration) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		if data, err = io.ReadAll(io.LimitReader(stdin, maxInput+1)); len(data) > maxInput {
+			_, _ = io.Copy(io.Discard, stdin) // so that the host's write ends well
+			err = fmt.Errorf("the event is larger than the limit of %d MiB", maxInput>>20)
+		}
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(patience):
+		return nil, errors.New("no whole event came on stdin; an agent runs this command, after `gateway connect`")
+	}
+}
+
+// decode refuses a repeated name and matches case exactly, so that it reads what the host does.
+// Broken text passes, as a tool's output may hold some; the client refuses it in what is to be approved.
+func decode[T any](data []byte) (value T, err error) {
+	err = jsonv2.Unmarshal(data, &value, jsontext.AllowInvalidUTF8(true))
+	return value, err
+}
+
+func parse(data []byte) (input, error) {
+	// Windows PowerShell starts what it pipes with a byte order mark.
+	in, err := decode[input](bytes.TrimPrefix(data, []byte("\ufeff")))
+	switch {
+	case err != nil:
+		return in, fmt.Errorf("cannot read the event: %w", err)
+	case in.Event == "" || in.Session == "":
+		return in, errors.New("the event lacks hook_event_name or session_id")
+	case !filepath.IsAbs(in.Dir):
+		return in, errors.New("the event's cwd is not an absolute path")
+	}
+	return in, nil
+}
+
+// member returns a text member of a JSON object, or "" if there is none.
+func member(object json.RawMessage, name string) string {
+	members, _ := decode[map[string]json.RawMessage](object)
+	text, _ := decode[string](members[name])
+	return text
+}

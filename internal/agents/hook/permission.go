@@ -1,0 +1,189 @@
+package hook
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/backoff"
+)
+
+var errAtDesk = errors.New("the person is at the desk")
+
+func (c *call) askPermission(ctx context.Context) error {
+	switch {
+	case c.Tool == "" || !bytes.HasPrefix(c.ToolInput, []byte("{")):
+		return errors.New("the event lacks tool_name, or an object as tool_input")
+	case c.Tool == questionTool:
+		return nil // it needs answers, not consent
+	}
+	tool := &client.Tool{Name: c.Tool, Input: c.ToolInput}
+	ask := client.NewRequest{Title: c.title(), Tool: tool, NotifyAfter: c.Grace.Seconds(), AlwaysAsk: c.Tool == planTool || c.followsLink()}
+	if c.hidesPrompt {
+		// At the desk only a grant may answer, so the card must not reach chat.
+		ask.NotifyAfter = c.Deadline.Seconds()
+	}
+	r, err := c.create(ctx, ask)
+	if err != nil {
+		return c.refused(ctx, err)
+	}
+	note, err := c.noteAsked(r.ID, rand.Text())
+	if err == nil {
+		r, err = c.await(ctx, r, c.hidesPrompt)
+	}
+	if err == nil && r.State == client.Approved && !r.Voided {
+		if err = c.claim(ctx, note, tool); err == nil {
+			return c.allow(ctx, note)
+		}
+	}
+	_ = os.Remove(note.path) // another hook may have taken it
+	return c.conclude(ctx, r, err)
+}
+
+func (in input) title() string {
+	switch files := in.files(); {
+	case in.Tool == planTool:
+		return "Go ahead with this plan?"
+	case in.Tool == "Bash":
+		return "Run " + gist(member(in.ToolInput, "command")) + "?"
+	case len(files) > 0:
+		for i := range files {
+			files[i] = filepath.Base(files[i])
+		}
+		return "Change " + gist(strings.Join(files, ", ")) + "?"
+	default:
+		return "Use " + gist(in.Tool) + "?"
+	}
+}
+
+// create makes a request that lasts as long as the hook waits. It does not read the
+// task first, since a grant's answer should take as few calls as it can.
+func (c *call) create(ctx context.Context, ask client.NewRequest) (client.Request, error) {
+	ctx, cancel := c.brief(ctx)
+	defer cancel()
+	ask.Attended, ask.Origin, ask.ExpiresIn = true, agents.Origin(c.Dir), max(1, time.Until(c.until).Seconds())
+	if ask.TaskID = c.task; c.task != "" {
+		if r, err := c.link.Create(ctx, ask, ""); agents.Refusal(err) == "" {
+			return r, err
+		}
+	}
+	if _, err := c.mailbox(ctx); err != nil {
+		return client.Request{}, err
+	}
+	ask.TaskID = c.task
+	return c.link.Create(ctx, ask, "")
+}
+
+// await waits for a request to be settled and, with whileAway, only as long as the person is away.
+func (c *call) await(ctx context.Context, r client.Request, whileAway bool) (client.Request, error) {
+	if r.State != client.Pending {
+		return r, nil
+	}
+	ctx, cancel := context.WithDeadline(ctx, c.until)
+	defer cancel()
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	if whileAway {
+		briefly, cancel := c.brief(ctx)
+		defer cancel()
+		if box, err := c.link.Mailbox(briefly, c.task, 0); err != nil {
+			return r, err
+		} else if !box.Away {
+			return r, errAtDesk
+		}
+		go func() { giveUp(c.awaitReturn(ctx)) }()
+	}
+	lost := outage{limit: c.Outage}
+	r, err := c.link.Wait(ctx, r, func(_ client.Request, err error) {
+		if lost.over(err) {
+			giveUp(err)
+		}
+	})
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return r, err
+}
+
+func (c *call) awaitReturn(ctx context.Context) error {
+	for {
+		if box, err := c.link.MailboxWhileAway(ctx, c.task, longPoll); err == nil && !box.Away {
+			return errAtDesk
+		}
+		// An unread message ends each wait at once.
+		if !backoff.Sleep(ctx, pause) {
+			return ctx.Err()
+		}
+	}
+}
+
+func (c *call) claim(ctx context.Context, note asked, tool *client.Tool) error {
+	ctx, cancel := c.brief(ctx)
+	defer cancel()
+	_, err := agents.Retry(ctx, func(ctx context.Context) (client.Claimed, error) {
+		return c.link.Claim(ctx, note.Request, client.Claim{ClaimID: note.Claim, Tool: tool, Heartbeat: new(false)})
+	})
+	return err
+}
+
+func (c *call) allow(ctx context.Context, note asked) error {
+	a := answer{verdict: allow}
+	if c.Tool == planTool {
+		a.input = c.ToolInput
+	}
+	err := c.say(a)
+	if err == nil {
+		return nil
+	}
+	ctx, cancel := c.brief(ctx)
+	defer cancel()
+	_, reportErr := c.link.Report(ctx, note.Request, client.Outcome{ClaimID: note.Claim, State: client.RunBlocked, Reason: "the agent no longer waited"})
+	return errors.Join(err, reportErr)
+}
+
+// conclude deals with a request that has not led to allow, and the error that ended the wait, if one did.
+func (c *call) conclude(ctx context.Context, r client.Request, cause error) error {
+	ctx, cancel := c.brief(context.WithoutCancel(ctx))
+	defer cancel()
+	if cause != nil {
+		if err := c.cancel(ctx, r.ID); err != nil {
+			return errors.Join(cause, err)
+		}
+		// A denial that came just as the wait ended still counts.
+		r, _ = c.link.Get(ctx, r.ID)
+	}
+	if r.State == client.Denied {
+		return c.say(answer{verdict: deny, text: c.fit(denial(r.Decision), r.ID)})
+	}
+	if box, _ := c.link.Mailbox(ctx, c.task, 0); stopped(box) {
+		return c.halt(ctx)
+	}
+	if errors.Is(cause, errAtDesk) {
+		return nil
+	}
+	return cause
+}
+
+func denial(d *client.Decision) string {
+	if d == nil || d.Reason == "" {
+		return "Your user denied this. Do not try it in another way."
+	}
+	return "Your user denied this, saying: " + d.Reason
+}
+
+// refused deals with a request that could not be made.
+func (c *call) refused(ctx context.Context, err error) error {
+	if agents.Refusal(err) != "task_stopped" {
+		return err
+	}
+	ctx, cancel := c.brief(ctx)
+	defer cancel()
+	return c.halt(ctx)
+}

@@ -1,0 +1,64 @@
+package hook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/gateway/gateway/client"
+)
+
+type ownQuestions struct {
+	Questions []struct {
+		Text    string `json:"question"`
+		Multi   bool   `json:"multiSelect"`
+		Options []struct {
+			Label       string `json:"label"`
+			Description string `json:"description"`
+		} `json:"options"`
+	} `json:"questions"`
+}
+
+// askQuestions puts Claude Code's own questions on a card. Its dialog waits for the hook, so this ends when the person is back.
+func (c *call) askQuestions(ctx context.Context) error {
+	own, err := decode[ownQuestions](c.ToolInput)
+	if err != nil || len(own.Questions) == 0 {
+		return errors.Join(errors.New("the tool's input holds no questions"), err)
+	}
+	ask := client.NewRequest{Title: "Claude Code asks"}
+	for i, q := range own.Questions {
+		question := client.Question{ID: strconv.Itoa(i + 1), Text: q.Text, Multi: q.Multi && len(q.Options) > 0}
+		for _, option := range q.Options {
+			question.Choices = append(question.Choices, client.Choice{Value: option.Label, Description: option.Description})
+		}
+		ask.Questions = append(ask.Questions, question)
+	}
+	r, err := c.create(ctx, ask)
+	if err != nil {
+		return c.refused(ctx, err)
+	}
+	if r, err = c.await(ctx, r, true); err != nil || r.State != client.Answered {
+		return c.conclude(ctx, r, err)
+	}
+	answers := map[string]string{}
+	for _, q := range ask.Questions {
+		if texts := r.Answers[q.ID].Texts; len(texts) > 0 {
+			answers[q.Text] = strings.Join(texts, ", ")
+		}
+	}
+	// What is given here replaces the whole input.
+	whole, err := decode[map[string]json.RawMessage](c.ToolInput)
+	if err != nil {
+		return err
+	}
+	if whole["answers"], err = json.Marshal(answers); err != nil {
+		return err
+	}
+	answered, err := json.Marshal(whole)
+	if err != nil {
+		return err
+	}
+	return c.say(answer{verdict: allow, input: answered})
+}

@@ -1,0 +1,96 @@
+package hook
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+const (
+	// maxText is in bytes, and leaves room for a note. Claude Code cuts a hook's
+	// text at 10,000 characters, and Codex at about as many bytes.
+	maxText = 9000
+
+	filesFolder = "files"
+)
+
+// deliver gives the agent the messages that wait, if any do, and then acknowledges them.
+func (c *call) deliver(ctx context.Context, box client.Mailbox, how verdict) error {
+	// A subagent would keep the message from the agent that it was meant for.
+	if len(box.Items) == 0 || c.Subagent != "" {
+		return nil
+	}
+	return c.locked(ctx, func() error {
+		// Another hook may have delivered them meanwhile.
+		box, err := c.link.Mailbox(ctx, c.task, 0)
+		if err != nil || len(box.Items) == 0 {
+			return err
+		}
+		a := answer{verdict: how}
+		var ids []string
+		var fromPerson bool
+		for i, m := range box.Items {
+			text, err := c.word(ctx, m)
+			if err != nil {
+				return err
+			}
+			if i > 0 && len(a.text)+len(text) > maxText {
+				a.text += "More messages are waiting, and will follow."
+				break
+			}
+			a.text, ids, fromPerson = a.text+text+"\n\n", append(ids, m.ID), fromPerson || m.Issuer == "owner"
+		}
+		// Whoever types a prompt is at the desk, and reads the answer there.
+		if fromPerson && c.moments[c.Event] != prompted {
+			if err := save(filepath.Join(c.folder, steeredFile), ""); err != nil {
+				return err
+			}
+		}
+		a.text = strings.TrimSuffix(a.text, "\n\n")
+		if err := c.say(a); err != nil {
+			return err
+		}
+		// Downloads may have used up the time, and the message must not be given again for that.
+		ctx, cancel := c.brief(context.WithoutCancel(ctx))
+		defer cancel()
+		_, err = c.link.Acknowledge(ctx, c.task, ids...)
+		return err
+	})
+}
+
+func (c *call) word(ctx context.Context, m client.Message) (string, error) {
+	folder := filepath.Join(c.folder, filesFolder)
+	// Files may take longer than the gateway's answers.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.Outage)
+	defer cancel()
+	text, err := c.link.Word(ctx, m, folder)
+	if err != nil {
+		// Or this message would hold up all that follow it, for good.
+		for _, file := range m.Attachments {
+			m.FailedFiles = append(m.FailedFiles, client.FailedFile{Name: file.Name, Cause: "it could not be saved on this machine"})
+		}
+		m.Attachments = nil
+		text, err = c.link.Word(ctx, m, folder)
+	}
+	if err != nil {
+		return "", err
+	}
+	return c.fit(text, m.ID), nil
+}
+
+// fit cuts a text that the host would, and says where all of it is.
+func (c *call) fit(text, id string) string {
+	if len(text) <= maxText {
+		return text
+	}
+	path := filepath.Join(c.folder, filesFolder, card.SafeName(id+".txt"))
+	rest := "Read all of it in " + path + " before you act."
+	if save(path, text) != nil {
+		rest = "The rest could not be saved, so ask for it again."
+	}
+	return fmt.Sprintf("%s\n[The message goes on. %s]", strings.ToValidUTF8(text[:maxText], ""), rest)
+}

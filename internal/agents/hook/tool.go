@@ -1,0 +1,84 @@
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+// maxOutput is more than the gateway keeps, so that it masks a secret that lies across its own cut.
+const maxOutput = 128 << 10
+
+func (c *call) beforeTool(ctx context.Context) error {
+	briefly, cancel := c.brief(ctx)
+	defer cancel()
+	switch box, err := c.mailbox(briefly); {
+	case err != nil:
+		return err
+	case stopped(box):
+		return c.halt(briefly)
+	case c.Host == ClaudeCode && c.Tool == questionTool && box.Away:
+		return c.askQuestions(ctx)
+	case c.informsBeforeTool:
+		return c.deliver(briefly, box, inform)
+	default:
+		return nil
+	}
+}
+
+func (c *call) afterTool(ctx context.Context) error {
+	ctx, cancel := c.brief(ctx)
+	defer cancel()
+	reportErr := c.report(ctx)
+	box, err := c.mailbox(ctx)
+	switch {
+	case err != nil:
+	case stopped(box):
+		err = c.halt(ctx)
+	case c.Host == Gemini && c.Tool == geminiShell:
+		err = errors.Join(c.deliver(ctx, box, inform), c.showCommand(ctx))
+	default:
+		err = c.deliver(ctx, box, inform)
+	}
+	return errors.Join(reportErr, err)
+}
+
+// report puts the outcome on the call's card or, if it was answered at the desk, withdraws that.
+func (c *call) report(ctx context.Context) error {
+	a, found := c.takeAsked()
+	if !found {
+		return nil
+	}
+	outcome := c.outcome(c.input)
+	outcome.ClaimID = a.Claim
+	if len(outcome.Output) > maxOutput {
+		outcome.OutputBytes, outcome.OutputDigest = int64(len(outcome.Output)), "sha256:"+digest(outcome.Output)
+		outcome.Output = strings.ToValidUTF8(outcome.Output[len(outcome.Output)-maxOutput:], "")
+	}
+	if _, err := c.link.Report(ctx, a.Request, outcome); err != nil {
+		return c.cancel(ctx, a.Request)
+	}
+	return nil
+}
+
+// showCommand puts an outcome on the task's card, for a host whose calls have no cards of their own.
+func (c *call) showCommand(ctx context.Context) error {
+	text := "Ran"
+	switch outcome := c.outcome(c.input); {
+	case outcome.ExitCode != nil:
+		text = fmt.Sprintf("Exit status %d from", *outcome.ExitCode)
+	case outcome.State == client.RunFailed:
+		text = "Could not run"
+	}
+	_, err := c.link.UpdateTask(ctx, c.task, client.NewUpdate{Text: text + ": " + gist(member(c.ToolInput, "command")), Quiet: true}, "")
+	return err
+}
+
+// gist masks first, since a secret that is cut in two may no longer look like one.
+func gist(text string) string {
+	return card.Brief(strings.Join(strings.Fields(card.Mask(text)), " "), 80)
+}

@@ -1,0 +1,161 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+const (
+	// steeredFile exists while a message from chat is owed the agent's answer.
+	steeredFile = "steered"
+	// carryOnsFile counts how often the turn has been prolonged.
+	carryOnsFile = "carry-ons"
+
+	// maxUpdate leaves room under the gateway's limit for a closing note.
+	maxUpdate = 30_000
+	longPoll  = 30 * time.Second
+	pause     = 500 * time.Millisecond
+)
+
+func (c *call) beginTurn(ctx context.Context) error {
+	ctx, cancel := c.brief(ctx)
+	defer cancel()
+	box, err := c.mailbox(ctx)
+	if err != nil {
+		return err
+	}
+	if stopped(box) {
+		if err := c.finish(ctx); err != nil {
+			return err
+		}
+		return c.renewTask(ctx)
+	}
+	return errors.Join(c.withdraw(ctx, func(asked) bool { return true }), c.deliver(ctx, box, inform))
+}
+
+// endTurn passes the agent's last message on, and keeps it going if there is or comes a reply.
+func (c *call) endTurn(ctx context.Context) error {
+	if c.Subagent != "" {
+		return nil
+	}
+	carryOns := c.carryOns()
+	mayGoOn := c.maxCarryOns == nil || carryOns < c.maxCarryOns(c.Getenv)
+	box, err := c.closeTurn(ctx, mayGoOn)
+	if err == nil && mayGoOn && !stopped(box) {
+		box, err = c.awaitReply(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	ctx, cancel := c.brief(ctx)
+	defer cancel()
+	switch {
+	case stopped(box):
+		return c.finish(ctx)
+	case !mayGoOn || len(box.Items) == 0:
+		return nil
+	}
+	if err := save(filepath.Join(c.folder, carryOnsFile), strconv.Itoa(carryOns+1)); err != nil {
+		return err
+	}
+	return c.deliver(ctx, box, carryOn)
+}
+
+func (c *call) carryOns() int {
+	if !c.Continued {
+		return 0
+	}
+	digits, _ := os.ReadFile(filepath.Join(c.folder, carryOnsFile))
+	n, _ := strconv.Atoi(string(digits))
+	return n
+}
+
+// closeTurn clears up after a turn and puts its last message on the task's card.
+func (c *call) closeTurn(ctx context.Context, mayGoOn bool) (client.Mailbox, error) {
+	ctx, cancel := c.brief(ctx)
+	defer cancel()
+	box, err := c.mailbox(ctx)
+	if err != nil || box.State == client.TaskCancelled {
+		return box, err
+	}
+	// A subagent may work on in the background, and still need its answer.
+	if err := c.withdraw(ctx, func(a asked) bool { return !a.BySubagent }); err != nil {
+		return box, err
+	}
+	text := card.Mask(strings.TrimSpace(cmp.Or(c.LastMessage, c.PromptResponse)))
+	if short := card.Brief(text, maxUpdate); short != text {
+		text = closeFence(short) + "\n\nThe rest is too long for chat, and is in the terminal."
+	}
+	text = cmp.Or(text, "The turn has ended.")
+	steered := os.Remove(filepath.Join(c.folder, steeredFile)) == nil
+	post := box.Away || steered
+	switch waiting := len(box.Items) > 0; {
+	case stopped(box):
+	case !mayGoOn && (post || waiting):
+		text, post = closeFence(text)+"\n\nThe agent takes no more replies in a row. Yours is kept for its next prompt at the desk.", true
+	case box.Away && !waiting:
+		text = fmt.Sprintf("%s\n\nWaiting for your reply until %s. A later one is kept for the next prompt.", closeFence(text), card.When(c.until, time.Local))
+	}
+	_, err = c.link.UpdateTask(ctx, c.task, client.NewUpdate{Text: text, Post: post, Quiet: !post}, "")
+	if agents.Refusal(err) != "" {
+		return box, nil // that is no reason to leave a message unread
+	}
+	return box, err
+}
+
+// closeFence keeps what follows the text out of a block of code that was left open.
+func closeFence(text string) string {
+	if strings.Count("\n"+text, "\n```")%2 == 1 {
+		return text + "\n```"
+	}
+	return text
+}
+
+// awaitReply returns the mailbox once it has a message, the task is over, the person is at the desk or the time is up.
+func (c *call) awaitReply(ctx context.Context) (client.Mailbox, error) {
+	lost := outage{limit: c.Outage}
+	for wait := time.Duration(0); ; {
+		// The first read does not wait, so a hung gateway holds up nobody at the desk.
+		pollCtx, cancel := context.WithTimeout(ctx, wait+c.Patience)
+		box, err := c.link.MailboxWhileAway(pollCtx, c.task, wait)
+		cancel()
+		left := time.Until(c.until)
+		switch over := lost.over(err); {
+		case err == nil && (len(box.Items) > 0 || !box.Away || stopped(box) || box.State == client.TaskFinished || left <= 0):
+			return box, nil
+		case err != nil && (wait == 0 || over || left <= 0 || agents.Refusal(err) != "" || !backoff.Sleep(ctx, pause)):
+			return box, err
+		}
+		wait = min(left, longPoll)
+	}
+}
+
+// outage times how long the gateway has been out of reach.
+type outage struct {
+	limit time.Duration
+	since time.Time
+}
+
+// over takes the result of a call, and reports whether calls have now been failing for too long.
+func (o *outage) over(err error) bool {
+	if err == nil {
+		o.since = time.Time{}
+		return false
+	}
+	if o.since.IsZero() {
+		o.since = time.Now()
+	}
+	return time.Since(o.since) >= o.limit
+}

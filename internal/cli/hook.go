@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/agents/hook"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+// hookCommand always exits 0, since an agent reads any other status as a verdict of its own.
+func (a *app) hookCommand() *cobra.Command {
+	o := hook.Options{Getenv: os.Getenv}
+	complain := func(err error) { a.progress("gateway hook: %s", card.Reveal(card.Mask(err.Error()))) }
+	standAside := func(_ *cobra.Command, err error) error {
+		complain(err)
+		_, _ = io.WriteString(a.stdout, hook.Neutral) // there is nobody else to tell
+		return nil
+	}
+	cmd := &cobra.Command{
+		Use:   "hook claude-code|codex|gemini",
+		Short: "Answer one of a coding agent's hooks",
+		Long: `Answer one of a coding agent's hooks. The agent runs this, once "gateway connect" has set it up.
+
+It reads an event on stdin, prints the answer, and always exits 0. If anything fails it says why
+on stderr and decides nothing, so the agent's own prompt does.`,
+		Example: "  gateway hook claude-code --grace 1m < event.json",
+		Args:    cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := one("agent's name")(cmd, args); err != nil {
+				return standAside(cmd, err)
+			}
+			if o.Grace < 0 || o.Deadline < time.Second || o.Patience <= 0 {
+				return standAside(cmd, usage(cmd, "--grace cannot be negative, --deadline must be at least 1s, and --patience must be over 0s"))
+			}
+			o.Host, o.Link = hook.Host(args[0]), func() (agents.Link, error) { return a.link(args[0]) }
+			if err := hook.Run(cmd.Context(), o, a.stdin, a.stdout); err != nil {
+				complain(err)
+			}
+			return nil
+		},
+	}
+	cmd.SetFlagErrorFunc(standAside)
+	cmd.Flags().DurationVar(&o.Grace, "grace", hook.DefaultGrace, "how long a card stays out of chat while you can answer Claude Code at the desk")
+	cmd.Flags().DurationVar(&o.Deadline, "deadline", hook.DefaultDeadline, "how long to wait for you; keep it under the hook's timeout in the agent's settings")
+	cmd.Flags().DurationVar(&o.Patience, "patience", hook.DefaultPatience, "how long to wait for a gateway that does not answer")
+	return cmd
+}
