@@ -12,7 +12,7 @@ import (
 // documentProblems says that any status may be a refusal, and that a create may also be a 200.
 func documentProblems(doc *huma.OpenAPI, r route) {
 	path := doc.Paths[r.path]
-	op := map[string]*huma.Operation{http.MethodGet: path.Get, http.MethodPost: path.Post, http.MethodPut: path.Put}[r.method]
+	op := map[string]*huma.Operation{http.MethodGet: path.Get, http.MethodPost: path.Post, http.MethodPut: path.Put, http.MethodDelete: path.Delete}[r.method]
 	schema := doc.Components.Schemas.Schema(reflect.TypeFor[problem](), true, "")
 	op.Responses["default"] = &huma.Response{Description: "A refusal.", Content: map[string]*huma.MediaType{problemType: {Schema: schema}}}
 	if created := op.Responses["201"]; created != nil && r.body == jsonBody {
