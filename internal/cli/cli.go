@@ -107,6 +107,9 @@ func (a *app) root() *cobra.Command {
 	}{
 		{"Ask:", []*cobra.Command{a.askCommand(), a.execCommand(), a.waitCommand(), a.notifyCommand(), a.pendingCommand(), a.proofCommand(), a.verifyCommand(), a.taskCommand()}},
 		{"Coding agents:", []*cobra.Command{
+			a.hookCommand(),
+			a.connectCommand(),
+			a.mcpCommand(),
 			a.awayCommand(),
 			a.backCommand(),
 		}},

@@ -7,8 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -16,12 +19,44 @@ import (
 type connection struct {
 	URL   string `json:"url,omitempty"`
 	Token string `json:"token"`
+	// TokenID and Workspace are known only for a token that `connect` made.
+	TokenID   string `json:"token_id,omitempty"`
+	Workspace string `json:"workspace,omitempty"`
+	// Program and Grace are what the agent's settings were given.
+	Program string `json:"program,omitempty"`
+	Grace   string `json:"grace,omitempty"`
 }
+
+var errDamaged = errors.New("is damaged")
 
 func agentFolder(home, name string) string { return filepath.Join(home, "agents", card.SafeName(name)) }
 
 func connectionFile(home, name string) string {
 	return filepath.Join(agentFolder(home, name), "connection.json")
+}
+
+// loadConnection returns one with no token if none was saved.
+func loadConnection(home, name string) (saved connection, err error) {
+	file := connectionFile(home, name)
+	switch data, err := os.ReadFile(file); { //nolint:gosec // in the user's own home
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return saved, err
+	case json.Unmarshal(data, &saved) != nil || saved.Token == "":
+		return connection{}, fmt.Errorf("%s %w; run `gateway connect %s` again", file, errDamaged, name)
+	}
+	return saved, nil
+}
+
+func (c connection) save(home, name string) error {
+	data, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(agentFolder(home, name), 0o700); err != nil {
+		return err
+	}
+	return config.WriteFile(connectionFile(home, name), append(data, '\n'))
 }
 
 // link reaches the gateway as the named agent, if `connect` has saved a token for it,
@@ -32,18 +67,24 @@ func (a *app) link(name string) (agents.Link, error) {
 	if err != nil {
 		return agents.Link{}, err
 	}
-	file := connectionFile(cfg.Home, name)
-	switch data, err := os.ReadFile(file); { //nolint:gosec // in the user's own home
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
+	saved, err := loadConnection(cfg.Home, name)
+	if err != nil {
 		return agents.Link{}, err
-	default:
-		var saved connection
-		if json.Unmarshal(data, &saved) != nil || saved.Token == "" {
-			return agents.Link{}, fmt.Errorf("%s is damaged; run `gateway connect %s` again", file, name)
-		}
+	}
+	if saved.Token != "" {
 		cfg.URL, cfg.Token = saved.URL, saved.Token
 	}
 	c, err := clientFor(cfg)
 	return agents.Link{Client: c, Folder: agentFolder(cfg.Home, name)}, err
+}
+
+// remoteClients returns a client for each gateway elsewhere that `connect` has saved.
+func remoteClients(home string) (all []*client.Client) {
+	for _, name := range connectable {
+		saved, _ := loadConnection(home, name) // its own bridges report a damaged one
+		if saved.URL != "" && !slices.ContainsFunc(all, func(c *client.Client) bool { return c.URL == saved.URL }) {
+			all = append(all, &client.Client{URL: saved.URL, Token: saved.Token})
+		}
+	}
+	return all
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -50,9 +51,28 @@ func (a *app) setAway(cmd *cobra.Command, name string, away bool) (client.Presen
 			return client.Presence{ID: p.ID, Name: p.Name, Away: away}, err
 		})
 	}
-	c, err := a.connect()
-	if err != nil {
-		return client.Presence{}, err
+	clients, err := a.presenceClients()
+	var p client.Presence
+	for _, c := range clients {
+		var failed error
+		p, failed = persist(cmd.Context(), func(ctx context.Context) (client.Presence, error) { return c.SetAway(ctx, away) })
+		err = errors.Join(err, failed)
 	}
-	return persist(cmd.Context(), func(ctx context.Context) (client.Presence, error) { return c.SetAway(ctx, away) })
+	return p, err
+}
+
+// presenceClients falls back on the gateways of this machine's agents, where it has none of its own.
+func (a *app) presenceClients() ([]*client.Client, error) {
+	cfg, err := a.config()
+	if err != nil {
+		return nil, err
+	}
+	c, err := clientFor(cfg)
+	if err == nil {
+		return []*client.Client{c}, nil
+	}
+	if remote := remoteClients(cfg.Home); cfg.URL == "" && len(remote) > 0 {
+		return remote, nil
+	}
+	return nil, err
 }

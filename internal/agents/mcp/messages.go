@@ -1,0 +1,160 @@
+package mcp
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gateway/gateway/client"
+)
+
+func (s *server) addMessageTools(ctx context.Context) {
+	addTool(ctx, s, &sdk.Tool{
+		Name: "notify", Title: "Notify", Annotations: harmless(),
+		Description: "Tell your user something that needs no answer, such as that long work has ended or is stuck. " +
+			"Their phone buzzes, so keep it for what matters. A reply arrives through read_messages.",
+	}, notify)
+	addTool(ctx, s, &sdk.Tool{
+		Name: "read_messages", Title: "Read messages", Annotations: harmless(),
+		Description: "Take the new messages that your user, or another task, has sent you through chat. Each is given once. " +
+			"Call it between the steps of long work, and before you finish.",
+	}, readMessages)
+	addTool(ctx, s, &sdk.Tool{
+		Name: "list_tasks", Title: "List tasks", Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
+		Description: "List this agent's running tasks, such as its other conversations, with the ids that message_task takes.",
+	}, listTasks)
+	addTool(ctx, s, &sdk.Tool{
+		Name: "message_task", Title: "Message another task", Annotations: harmless(),
+		Description: "Send information to another task. It arrives as coming from you, with none of your user's authority.",
+	}, messageTask)
+}
+
+type notifyInput struct {
+	Text string `json:"text" jsonschema:"Plain text, up to 32,000 characters."`
+}
+
+type sent struct {
+	Status string `json:"status"`
+	ID     string `json:"id"`
+}
+
+func notify(ctx context.Context, c call, in notifyInput) (sent, error) {
+	task, err := c.task(ctx)
+	if err != nil {
+		return sent{}, err
+	}
+	key := rand.Text()
+	n, err := try(ctx, func(ctx context.Context) (client.Notification, error) {
+		return c.Notify(ctx, client.NewNotification{Text: in.Text, TaskID: task}, key)
+	})
+	return sent{Status: "queued", ID: n.ID}, err
+}
+
+type readInput struct {
+	Wait bool `json:"wait,omitempty" jsonschema:"If there is no message, wait a while for one."`
+}
+
+type messages struct {
+	Messages []string `json:"messages"`
+	Next     string   `json:"next,omitempty" jsonschema:"What to do now."`
+}
+
+func readMessages(ctx context.Context, c call, in readInput) (messages, error) {
+	out := messages{Messages: []string{}}
+	task, err := c.task(ctx)
+	if err != nil {
+		return out, err
+	}
+	box, err := c.mailbox(ctx, task, in.Wait)
+	if err != nil {
+		return out, err
+	}
+	if stopped(box.State) {
+		return out, errors.Join(errStopped, c.own.confirmStop(ctx, task))
+	}
+	if len(box.Items) == 0 {
+		out.Next = "There is no new message."
+		return out, nil
+	}
+	var ids []string
+	for _, m := range box.Items {
+		text, err := c.Word(ctx, m, filepath.Join(c.Folder, "files"))
+		if err != nil {
+			return out, err
+		}
+		out.Messages, ids = append(out.Messages, text), append(ids, m.ID)
+	}
+	// This may have worked even if it failed, and a message is better read twice than never.
+	if _, err := try(ctx, func(ctx context.Context) (client.Task, error) { return c.Acknowledge(ctx, task, ids...) }); err != nil {
+		out.Next = "These could not be marked as read, and may come again."
+	}
+	return out, nil
+}
+
+func (c call) mailbox(ctx context.Context, task string, wait bool) (client.Mailbox, error) {
+	if left := time.Until(c.deadline); wait && left > 0 {
+		if box, err := c.Mailbox(ctx, task, left); err == nil {
+			return box, nil
+		}
+	}
+	return try(ctx, func(ctx context.Context) (client.Mailbox, error) { return c.Mailbox(ctx, task, 0) })
+}
+
+type tasks struct {
+	Tasks []taskLine `json:"tasks"`
+}
+
+type taskLine struct {
+	ID     string `json:"id"`
+	Title  string `json:"title"`
+	Latest string `json:"latest,omitempty" jsonschema:"What it last reported."`
+	Yours  bool   `json:"yours,omitempty" jsonschema:"It is the task that you work in."`
+}
+
+func listTasks(ctx context.Context, c call, _ struct{}) (tasks, error) {
+	out := tasks{Tasks: []taskLine{}}
+	own, err := c.task(ctx)
+	if err != nil {
+		return out, err
+	}
+	for cursor := new(""); cursor != nil; {
+		page, err := try(ctx, func(ctx context.Context) (client.Page[client.Task], error) {
+			return c.ListTasks(ctx, client.TaskActive, *cursor)
+		})
+		if err != nil {
+			return out, err
+		}
+		for _, t := range page.Items {
+			if !t.Silent || t.ID == own {
+				out.Tasks = append(out.Tasks, taskLine{ID: t.ID, Title: t.Title, Latest: t.Latest, Yours: t.ID == own})
+			}
+		}
+		cursor = page.Next
+	}
+	return out, nil
+}
+
+type messageInput struct {
+	TaskID string `json:"task_id" jsonschema:"An id from list_tasks, from a task's message, or from your user."`
+	Text   string `json:"text" jsonschema:"Up to 32,000 characters."`
+}
+
+func messageTask(ctx context.Context, c call, in messageInput) (sent, error) {
+	from, err := c.task(ctx)
+	if err != nil {
+		return sent{}, err
+	}
+	key := rand.Text()
+	receipt, err := try(ctx, func(ctx context.Context) (client.Receipt, error) {
+		return c.Send(ctx, in.TaskID, client.NewMessage{Text: in.Text, FromTask: from}, key)
+	})
+	if err == nil && !receipt.Accepted() {
+		err = fmt.Errorf("not delivered (%s): %s", receipt.Reason, receipt.Detail)
+	}
+	return sent{Status: receipt.Status, ID: receipt.ID}, err
+}

@@ -1,0 +1,190 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
+)
+
+func (s *server) addRequestTools(ctx context.Context) {
+	addTool(ctx, s, &sdk.Tool{
+		Name: "request_approval", Title: "Request approval", Annotations: harmless(),
+		Description: "Ask your user to approve one action before you take it, such as a deploy, a deletion or a payment. " +
+			`They get a card with Approve and Deny. Go ahead only if the status is "approved", and then only once. ` +
+			`If it is "pending", call wait with the id.`,
+	}, requestApproval)
+	addTool(ctx, s, &sdk.Tool{
+		Name: "ask_questions", Title: "Ask questions", Annotations: harmless(),
+		Description: "Ask your user up to 10 questions at once, when you cannot go on without their choice or knowledge. " +
+			`Offer choices where you can: they answer with one tap, and may still write their own. If the status is "pending", call wait with the id. ` +
+			"For consent to an action, use request_approval.",
+	}, askQuestions)
+	addTool(ctx, s, &sdk.Tool{
+		Name: "wait", Title: "Wait for an answer", Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
+		Description: `Go on waiting for an approval or for answers that came back as "pending". It does not disturb your user again. ` +
+			"People may take hours, so call it as often as it takes.",
+	}, wait)
+}
+
+func harmless() *sdk.ToolAnnotations { return &sdk.ToolAnnotations{DestructiveHint: new(false)} }
+
+type approvalInput struct {
+	Title   string `json:"title" jsonschema:"What you want to do, as a question of up to 200 characters."`
+	Detail  string `json:"detail,omitempty" jsonschema:"Why, and what is at stake, in plain text. Your user may see nothing but this card."`
+	Command string `json:"command,omitempty" jsonschema:"The exact shell command, if the action is one. It is shown and not run."`
+}
+
+type questionsInput struct {
+	Title     string          `json:"title" jsonschema:"What the questions are about, in up to 200 characters."`
+	Questions []questionInput `json:"questions" jsonschema:"From 1 to 10 questions."`
+}
+
+type questionInput struct {
+	Text    string   `json:"text" jsonschema:"The question."`
+	Choices []string `json:"choices,omitempty" jsonschema:"Up to 10 answers to offer. Leave it out to ask for free text."`
+	Multi   bool     `json:"multi,omitempty" jsonschema:"Several choices may be picked."`
+}
+
+type waitInput struct {
+	ID string `json:"id" jsonschema:"The id from request_approval or ask_questions."`
+}
+
+// outcome carries its advice as a field, since some hosts show a model the structured result alone.
+type outcome struct {
+	Status  string   `json:"status" jsonschema:"pending, approved, denied, answered, expired, cancelled or used. Only approved is consent."`
+	ID      string   `json:"id"`
+	Title   string   `json:"title"`
+	Next    string   `json:"next" jsonschema:"What to do now."`
+	By      string   `json:"by,omitempty" jsonschema:"Who decided."`
+	Reason  string   `json:"reason,omitempty" jsonschema:"What they wrote with their decision."`
+	Answers []answer `json:"answers,omitempty"`
+}
+
+type answer struct {
+	Question string   `json:"question"`
+	Answer   []string `json:"answer,omitempty"`
+	Skipped  bool     `json:"skipped,omitempty"`
+}
+
+func requestApproval(ctx context.Context, c call, in approvalInput) (outcome, error) {
+	r := client.NewRequest{Title: in.Title, Detail: in.Detail}
+	if in.Command != "" {
+		input, err := json.Marshal(struct {
+			Command string `json:"command"`
+		}{in.Command})
+		if err != nil {
+			return outcome{}, err
+		}
+		// The command is only the model's word, so no grant may answer it or come of it.
+		r.Tool, r.AlwaysAsk = &client.Tool{Name: "shell", Input: input}, true
+	}
+	return c.ask(ctx, r)
+}
+
+func askQuestions(ctx context.Context, c call, in questionsInput) (outcome, error) {
+	if len(in.Questions) == 0 {
+		return outcome{}, errors.New("questions: give at least one")
+	}
+	r := client.NewRequest{Title: in.Title}
+	for i, q := range in.Questions {
+		r.Questions = append(r.Questions, client.Question{ID: strconv.Itoa(i + 1), Text: q.Text, Choices: client.Choices(q.Choices...), Multi: q.Multi})
+	}
+	return c.ask(ctx, r)
+}
+
+func (c call) ask(ctx context.Context, draft client.NewRequest) (_ outcome, err error) {
+	if draft.TaskID, err = c.task(ctx); err != nil {
+		return outcome{}, err
+	}
+	draft.Origin = agents.Origin(c.Dir)
+	sum, key, err := c.asked.keyFor(draft)
+	if err != nil {
+		return outcome{}, err
+	}
+	r, err := try(ctx, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, draft, key) })
+	if err != nil {
+		return outcome{}, err
+	}
+	c.asked.made(sum, r.ID)
+	return c.await(ctx, r)
+}
+
+func wait(ctx context.Context, c call, in waitInput) (outcome, error) {
+	r, err := try(ctx, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, in.ID) })
+	if err != nil {
+		return outcome{}, err
+	}
+	if r.SuccessorID != "" {
+		c.asked.rechecked(r.ID, r.SuccessorID)
+		return wait(ctx, c, waitInput{ID: r.SuccessorID})
+	}
+	return c.await(ctx, r)
+}
+
+func (c call) await(ctx context.Context, r client.Request) (outcome, error) {
+	waiting, cancel := context.WithDeadline(ctx, c.deadline)
+	defer cancel()
+	r, err := c.Client.Wait(waiting, r, nil)
+	// A client that has given up will not hear the outcome, which is kept for its next call.
+	if err != nil && waiting.Err() == nil || ctx.Err() != nil {
+		return outcome{}, cmp.Or(ctx.Err(), err)
+	}
+	if r.State == client.Pending {
+		return describe(r, true), nil
+	}
+	out := describe(r, c.asked.handOver(r.ID))
+	if r.TaskID != "" && (r.State == client.Cancelled || r.Voided) {
+		if t, err := c.GetTask(ctx, r.TaskID); err == nil && stopped(t.State) {
+			out.Next = "Not approved. " + stopAdvice
+			_ = c.own.confirmStop(ctx, t.ID) // the next call tries again
+		}
+	}
+	return out, nil
+}
+
+const stopAdvice = "Your user has stopped this task. Stop working and end your turn."
+
+// describe words a request's state. first is false if the model has heard its outcome before.
+func describe(r client.Request, first bool) outcome {
+	out := outcome{Status: string(r.State), ID: r.ID, Title: r.Title}
+	if r.Decision != nil {
+		out.By, out.Reason = r.Decision.By.Name, r.Decision.Reason
+	}
+	switch approved := r.State == client.Approved; {
+	case r.State == client.Pending:
+		out.Next = "Still pending: not approved and not answered. Do not go ahead. Call wait with this id."
+		if !r.DeferredUntil.IsZero() {
+			out.Next += fmt.Sprintf(" Your user has put it off until %s.", r.DeferredUntil.Format(time.RFC3339))
+		}
+	case approved && r.Voided:
+		out.Status, out.Next = string(client.Cancelled), "The approval was withdrawn. Do not go ahead."
+	case approved && (!first || r.Run != nil):
+		out.Status, out.Next = "used", "This approval was handed over before, and covers one action. To act again, request a new one."
+	case approved && !time.Now().Before(r.ClaimBy):
+		out.Status, out.Next = string(client.Expired), "The approval is too old to use. Do not go ahead. Ask again if it still matters."
+	case approved:
+		out.Next = "Go ahead, once, with exactly what you asked."
+	case r.State == client.Answered:
+		out.Next = "Carry on with these answers."
+		for _, q := range r.Questions {
+			texts := r.Answers[q.ID].Texts
+			out.Answers = append(out.Answers, answer{Question: q.Text, Answer: texts, Skipped: len(texts) == 0})
+		}
+	case r.State == client.Denied:
+		out.Next = "Your user declined. Do not go ahead, by this way or another."
+	case r.State == client.Expired:
+		out.Next = "Nobody answered in time. Do not go ahead. Ask again if it still matters."
+	default:
+		out.Next = "The request was withdrawn. Do not go ahead."
+	}
+	return out
+}

@@ -1,0 +1,124 @@
+// Package mcp offers a gateway to a model as tools of the Model Context Protocol.
+//
+// A call that waits for a person returns within Options.Wait, and a later call
+// continues it. An approval is handed over once. The tools only advise a model:
+// hooks and ACP enforce.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"sync"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gateway/gateway/internal/agents"
+)
+
+const (
+	// DefaultWait is under a minute, the shortest timeout among the clients.
+	DefaultWait = 50 * time.Second
+	// patience is how long a call that needs no person may take, repeats included.
+	patience = 20 * time.Second
+)
+
+const instructions = `These tools reach your user in their chat app, wherever they are. ` +
+	`Use them when you need consent or an answer and the user may not be watching this session. ` +
+	`Only the status "approved" is consent. The status "pending" means that nobody has answered yet: call wait.`
+
+// Options say whom a server speaks for.
+type Options struct {
+	// Open is called for each tool call, so the server needs no gateway to start.
+	Open func() (agents.Link, error)
+	// Task, if not empty, is the task that every call belongs to.
+	Task string
+	// Conversation is the host's id for its conversation, if the environment gave one.
+	Conversation string
+	// Dir is where the agent works.
+	Dir     string
+	Wait    time.Duration
+	Version string
+}
+
+type server struct {
+	Options
+	tools *sdk.Server
+	asked ledger
+	own   ownTask
+
+	mu   sync.Mutex
+	link agents.Link
+}
+
+// Serve answers one client until it hangs up or ctx ends.
+func Serve(ctx context.Context, transport sdk.Transport, opts Options) error {
+	s := &server{Options: opts, asked: newLedger()}
+	s.tools = sdk.NewServer(&sdk.Implementation{Name: "gateway", Version: opts.Version}, &sdk.ServerOptions{Instructions: instructions})
+	s.addRequestTools(ctx)
+	s.addMessageTools(ctx)
+
+	err := s.tools.Run(ctx, transport)
+	if ctx.Err() != nil {
+		err = nil
+	}
+	return errors.Join(err, s.own.finish(ctx))
+}
+
+// call is one use of a tool.
+type call struct {
+	agents.Link
+	*server
+	conversation string
+	// deadline is when the call stops waiting for a person.
+	deadline time.Time
+}
+
+// addTool offers a tool. Its calls end with serving, which would otherwise wait for them.
+func addTool[In, Out any](serving context.Context, s *server, tool *sdk.Tool, handle func(context.Context, call, In) (Out, error)) {
+	sdk.AddTool(s.tools, tool, func(ctx context.Context, req *sdk.CallToolRequest, in In) (_ *sdk.CallToolResult, out Out, err error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(serving, cancel)()
+
+		c := call{server: s, conversation: s.Conversation, deadline: time.Now().Add(s.Wait)}
+		if id, ok := req.Params.Meta["sessionId"].(string); ok { // as Codex sends it
+			c.conversation = id
+		}
+		if c.Link, err = s.open(); err == nil {
+			out, err = handle(ctx, c, in)
+		}
+		if failed, ok := errors.AsType[*url.Error](err); ok {
+			err = fmt.Errorf("cannot reach the gateway at %s: %w", c.URL, failed.Err)
+		}
+		return nil, out, err
+	})
+}
+
+// open keeps the link that it has, with its connections, until the address or token changes.
+func (s *server) open() (agents.Link, error) {
+	link, err := s.Open()
+	if err != nil {
+		return link, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.link.Client == nil || s.link.URL != link.URL || s.link.Token != link.Token {
+		s.link = link
+	}
+	return s.link, nil
+}
+
+// try makes a call that is safe to repeat, and gives up at once where nothing listens.
+func try[T any](ctx context.Context, attempt func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	value, err := attempt(ctx)
+	if op, ok := errors.AsType[*net.OpError](err); err == nil || agents.Refusal(err) != "" || ok && op.Op == "dial" {
+		return value, err
+	}
+	return agents.Retry(ctx, attempt)
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/store"
+)
+
+// credentials returns the agent's way to its gateway: the one given, the one that it has, or a new one.
+func (c *connecting) credentials() (connection, error) {
+	local := c.cmd.Flags().Changed("owner") || c.cmd.Flags().Changed("workspace")
+	switch {
+	case c.url == "" && c.saved.URL == "" && c.token != "":
+		return connection{}, usage(c.cmd, "--token goes with --url; for the gateway on this machine, give neither")
+	case c.url == "" && c.saved.URL == "":
+		return c.localToken()
+	case local:
+		return connection{}, usage(c.cmd, "--owner and --workspace are for the gateway on this machine; elsewhere, give them to `gateway token create`")
+	case c.url == "" && c.token == "":
+		c.say("%s keeps its token for the gateway at %s.", c.name, c.saved.URL)
+		return c.saved, nil
+	case c.url == "":
+		c.url = c.saved.URL
+	}
+	return c.remoteToken()
+}
+
+func (c *connecting) remoteToken() (connection, error) {
+	given := connection{URL: strings.TrimRight(config.CleanSecret(c.url), "/"), Token: config.CleanSecret(c.token)}
+	advice := fmt.Sprintf("`gateway token create --agent %s` on the gateway's machine makes one", c.name)
+	switch u, err := url.Parse(given.URL); {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "":
+		return given, usage(c.cmd, "--url must be an address such as https://gateway.example.com")
+	case given.Token == "":
+		return given, fmt.Errorf("a gateway at an address needs --token too; %s", advice)
+	case strings.HasPrefix(given.Token, "gwp_"):
+		return given, fmt.Errorf("that is a person's token, with which the agent could approve its own requests. It needs an agent's; %s", advice)
+	case !strings.HasPrefix(given.Token, "gwa_"):
+		return given, fmt.Errorf("that is not an agent's token; %s", advice)
+	}
+	if err := accepts(c.cmd.Context(), &client.Client{URL: given.URL, Token: given.Token}); err != nil {
+		return given, err
+	}
+	if given.Token == c.saved.Token {
+		given.TokenID, given.Workspace = c.saved.TokenID, c.saved.Workspace
+	}
+	c.say("Saved the token for the gateway at %s in %s", given.URL, connectionFile(c.setup.Home, c.name))
+	return given, nil
+}
+
+// accepts checks that a gateway answers, and knows the client's token.
+func accepts(ctx context.Context, c *client.Client) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err := c.ListTasks(ctx, client.TaskSealed, "")
+	return explain(err)
+}
+
+func (c *connecting) localToken() (connection, error) {
+	return administer(c.app, c.cmd, anyWorkspace, func(tx *store.Tx, workspace string) (connection, error) {
+		holder, err := directory.Authenticate(tx, c.saved.Token)
+		if err != nil && !fault.Is(err, fault.Unauthorized) {
+			return connection{}, err
+		}
+		if holder.Agent != nil && (holder.Workspace() == workspace || !c.cmd.Flags().Changed("workspace")) {
+			c.say("%s keeps its token.", c.name)
+			return c.saved, c.setOwner(tx, *holder.Agent)
+		}
+		made, err := c.createToken(tx, workspace, tokenFlags{agent: c.name, owner: c.owner})
+		c.say("Made a token for %s, and saved it in %s", c.name, connectionFile(c.setup.Home, c.name))
+		return connection{Token: made.Secret, TokenID: made.ID, Workspace: workspace}, err
+	})
+}
+
+func (c *connecting) setOwner(tx *store.Tx, agent directory.Agent) error {
+	if c.owner == "" {
+		return nil
+	}
+	p, err := c.ensurePerson(tx, agent.Workspace, c.owner, "")
+	if err != nil {
+		return err
+	}
+	return directory.SetOwner(tx, agent, p)
+}
+
+// revoke ends the token that was saved before this run, if that can be done from here.
+func (c *connecting) revoke() error {
+	if c.saved.TokenID == "" {
+		if c.saved.URL != "" {
+			c.say("Forgot the old token for %s. It works until you run `gateway token revoke` on that machine.", c.saved.URL)
+		}
+		return nil
+	}
+	_, err := administer(c.app, c.cmd, anyWorkspace, func(tx *store.Tx, _ string) (struct{}, error) {
+		return struct{}{}, directory.RevokeToken(tx, c.saved.Workspace, c.saved.TokenID)
+	})
+	switch {
+	case err == nil:
+		c.say("Revoked the token %s.", c.saved.TokenID)
+	case fault.Is(err, fault.NotFound):
+		c.say("The token %s was already revoked.", c.saved.TokenID)
+	default:
+		return errors.Join(fmt.Errorf("cannot revoke the token %s", c.saved.TokenID), err)
+	}
+	return nil
+}
