@@ -110,6 +110,7 @@ func (a *app) root() *cobra.Command {
 			a.hookCommand(),
 			a.connectCommand(),
 			a.mcpCommand(),
+			a.runCommand(),
 			a.awayCommand(),
 			a.backCommand(),
 		}},

@@ -1,0 +1,16 @@
+package acp
+
+import (
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// ownGroup keeps Ctrl-C from reaching the agent before its turn is cancelled.
+func ownGroup(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+}
+
+// These end only the agent itself, which may have gone.
+func terminateGroup(leader *os.Process) { _ = leader.Kill() }
+func killGroup(leader *os.Process)      { _ = leader.Kill() }

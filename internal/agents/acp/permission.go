@@ -1,0 +1,186 @@
+package acp
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
+)
+
+const (
+	// maxAsks bounds the cards for one call, when a broken connection keeps withdrawing them.
+	maxAsks = 3
+	// attemptPatience is how long a call that makes something may go on after the agent has stopped asking.
+	attemptPatience = 10 * time.Second
+)
+
+// asker is one permission request.
+type asker struct {
+	*session
+	taskID string
+	// live goes on changing, under the session's lock. shown is what the card was made from.
+	live  *call
+	shown call
+}
+
+// RequestPermission implements sdk.Client.
+func (s *session) RequestPermission(ctx context.Context, p sdk.RequestPermissionRequest) (sdk.RequestPermissionResponse, error) {
+	answer := sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	a, ok := s.admit(p, cancel)
+	if !ok {
+		return answer, nil
+	}
+	defer s.askers.Done()
+
+	// The lasting kinds are never chosen: the agent would stop asking, and no log would show its calls.
+	allow, offered := option(p.Options, sdk.PermissionOptionKindAllowOnce)
+	allowed, err := false, errors.New("the agent offers no way to allow it just once")
+	if offered {
+		allowed, err = a.ask(ctx)
+	}
+	switch reject, offered := option(p.Options, sdk.PermissionOptionKindRejectOnce); {
+	case allowed:
+		answer.Outcome = sdk.NewRequestPermissionOutcomeSelected(allow)
+	case ctx.Err() != nil:
+		return answer, nil
+	case offered:
+		answer.Outcome = sdk.NewRequestPermissionOutcomeSelected(reject)
+	}
+	if err != nil {
+		s.outbox.post(a.taskID, fmt.Sprintf("⚠️ “%s” was refused: %v.", oneLine(a.shown.title), err))
+	}
+	return answer, nil
+}
+
+// option finds the first option of a kind, unless its id could be taken for one of another kind.
+func option(options []sdk.PermissionOption, kind sdk.PermissionOptionKind) (sdk.PermissionOptionId, bool) {
+	i := slices.IndexFunc(options, func(o sdk.PermissionOption) bool { return o.Kind == kind })
+	if i < 0 {
+		return "", false
+	}
+	id := options[i].OptionId
+	return id, !slices.ContainsFunc(options, func(o sdk.PermissionOption) bool { return o.OptionId == id && o.Kind != kind })
+}
+
+func (s *session) admit(p sdk.RequestPermissionRequest, cancel context.CancelFunc) (*asker, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p.SessionId != s.id || s.closed || s.taskID == "" {
+		return nil, false
+	}
+	// What the agent has said so far explains the card.
+	s.postReply()
+	s.spoke = false
+	c := s.current(p.ToolCall.ToolCallId)
+	c.merge(p.ToolCall)
+	c.asking = append(c.asking, cancel)
+	s.askers.Add(1)
+	return &asker{session: s, taskID: s.taskID, live: c, shown: *c}, true
+}
+
+// ask reports whether the call may go ahead. An error is a refusal that the person did not make.
+func (a *asker) ask(ctx context.Context) (bool, error) {
+	spec, err := a.shown.request(a.Name, a.Dir)
+	if err != nil {
+		return false, err
+	}
+	spec.TaskID = a.taskID
+	a.outbox.drain(ctx)
+	for range maxAsks {
+		r, err := a.decision(ctx, spec)
+		switch {
+		case err != nil:
+		case r.State == client.Approved:
+			var allowed bool
+			if allowed, err = a.claim(ctx, r.ID, spec.Tool); allowed {
+				return true, nil
+			}
+		case r.State == client.Denied:
+			a.keepReason(r)
+			return false, nil
+		case r.State == client.Expired:
+			return false, errors.New("nobody answered in time")
+		}
+		if a.stopped(ctx) {
+			// An answer now would let the turn go on until the bridge has cancelled it.
+			<-ctx.Done()
+		}
+		if err != nil || ctx.Err() != nil {
+			return false, err
+		}
+	}
+	return false, errors.New("its card was withdrawn again and again")
+}
+
+func (a *asker) stopped(ctx context.Context) bool {
+	task, err := agents.Retry(ctx, func(ctx context.Context) (client.Task, error) { return a.Link.GetTask(ctx, a.taskID) })
+	return err == nil && over(task.State)
+}
+
+// seeThrough is Retry, but an attempt that has begun is finished, so that the caller learns what there is to undo.
+func seeThrough[T any](ctx context.Context, call func(context.Context) (T, error)) (value T, err error) {
+	if ctx.Err() != nil {
+		return value, ctx.Err()
+	}
+	return agents.Retry(ctx, func(attempt context.Context) (T, error) {
+		attempt, cancel := context.WithCancel(context.WithoutCancel(attempt))
+		defer cancel()
+		defer time.AfterFunc(gatewayPatience, cancel).Stop()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(attemptPatience, cancel) })()
+		return call(attempt)
+	})
+}
+
+func (a *asker) decision(ctx context.Context, spec client.NewRequest) (client.Request, error) {
+	key := rand.Text()
+	made, err := seeThrough(ctx, func(ctx context.Context) (client.Request, error) { return a.Link.Create(ctx, spec, key) })
+	if err != nil {
+		return made, err
+	}
+	r, err := a.Link.Wait(ctx, made, nil)
+	if err != nil {
+		a.outbox.withdraw(made.ID)
+	}
+	return r, err
+}
+
+func (a *asker) claim(ctx context.Context, requestID string, tool *client.Tool) (bool, error) {
+	claim := client.Claim{ClaimID: rand.Text(), Tool: tool, Heartbeat: new(bool)}
+	if _, err := seeThrough(ctx, func(ctx context.Context) (client.Claimed, error) { return a.Link.Claim(ctx, requestID, claim) }); err != nil {
+		a.outbox.withdraw(requestID)
+		return false, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var err error
+	switch {
+	case ctx.Err() != nil:
+		err = errors.New("the agent was no longer asking")
+	case a.live.departsFrom(&a.shown):
+		err = errors.New("the agent changed the call after it had asked")
+	default:
+		a.live.runs = append(a.live.runs, run{requestID, claim.ClaimID})
+		return true, nil
+	}
+	a.outbox.report(requestID, client.Outcome{ClaimID: claim.ClaimID, State: client.RunBlocked, Reason: err.Error()})
+	return false, err
+}
+
+// keepReason saves a denial's reason for the next prompt, since the protocol's rejection has no room for it.
+func (a *asker) keepReason(r client.Request) {
+	if r.Decision == nil || r.Decision.Reason == "" {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.denials = paragraphs(a.denials, fmt.Sprintf("I denied your request %q. My reason: %s", r.Title, r.Decision.Reason))
+}
