@@ -14,14 +14,20 @@ import (
 type ledger struct {
 	mu    *sync.Mutex
 	keys  map[content]string
-	open  map[string]content
+	open  map[string]unheard
 	heard map[string]bool
 }
 
 type content [sha256.Size]byte
 
+// unheard is a request whose outcome the model has yet to hear.
+type unheard struct {
+	sum  content
+	task string
+}
+
 func newLedger() ledger {
-	return ledger{mu: &sync.Mutex{}, keys: map[content]string{}, open: map[string]content{}, heard: map[string]bool{}}
+	return ledger{mu: &sync.Mutex{}, keys: map[content]string{}, open: map[string]unheard{}, heard: map[string]bool{}}
 }
 
 func (l ledger) keyFor(r client.NewRequest) (content, string, error) {
@@ -35,20 +41,31 @@ func (l ledger) keyFor(r client.NewRequest) (content, string, error) {
 	return sum, l.keys[sum], err
 }
 
-func (l ledger) made(sum content, id string) {
+func (l ledger) made(sum content, r client.Request) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.heard[id] {
-		l.open[id] = sum
+	if !l.heard[r.ID] {
+		l.open[r.ID] = unheard{sum: sum, task: r.TaskID}
 	}
+}
+
+func (l ledger) openIn(task string) (ids []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for id, request := range l.open {
+		if request.task == task {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // rechecked notes that a person has put a new request in the place of one.
 func (l ledger) rechecked(id, successor string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if sum, ok := l.open[id]; ok {
-		l.open[successor] = sum
+	if request, ok := l.open[id]; ok {
+		l.open[successor] = request
 		delete(l.open, id)
 	}
 }
@@ -57,8 +74,8 @@ func (l ledger) rechecked(id, successor string) {
 func (l ledger) handOver(id string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if sum, ok := l.open[id]; ok {
-		delete(l.keys, sum)
+	if request, ok := l.open[id]; ok {
+		delete(l.keys, request.sum)
 		delete(l.open, id)
 	}
 	first := !l.heard[id]

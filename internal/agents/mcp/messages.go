@@ -13,22 +13,22 @@ import (
 	"github.com/gateway/gateway/client"
 )
 
-func (s *server) addMessageTools(ctx context.Context) {
-	addTool(ctx, s, &sdk.Tool{
+func (s *server) addMessageTools() {
+	addTool(s, &sdk.Tool{
 		Name: "notify", Title: "Notify", Annotations: harmless(),
 		Description: "Tell your user something that needs no answer, such as that long work has ended or is stuck. " +
 			"Their phone buzzes, so keep it for what matters. A reply arrives through read_messages.",
 	}, notify)
-	addTool(ctx, s, &sdk.Tool{
+	addTool(s, &sdk.Tool{
 		Name: "read_messages", Title: "Read messages", Annotations: harmless(),
 		Description: "Take the new messages that your user, or another task, has sent you through chat. Each is given once. " +
 			"Call it between the steps of long work, and before you finish.",
 	}, readMessages)
-	addTool(ctx, s, &sdk.Tool{
+	addTool(s, &sdk.Tool{
 		Name: "list_tasks", Title: "List tasks", Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
 		Description: "List this agent's running tasks, such as its other conversations, with the ids that message_task takes.",
 	}, listTasks)
-	addTool(ctx, s, &sdk.Tool{
+	addTool(s, &sdk.Tool{
 		Name: "message_task", Title: "Message another task", Annotations: harmless(),
 		Description: "Send information to another task. It arrives as coming from you, with none of your user's authority.",
 	}, messageTask)

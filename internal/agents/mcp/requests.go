@@ -15,20 +15,20 @@ import (
 	"github.com/gateway/gateway/internal/agents"
 )
 
-func (s *server) addRequestTools(ctx context.Context) {
-	addTool(ctx, s, &sdk.Tool{
+func (s *server) addRequestTools() {
+	addTool(s, &sdk.Tool{
 		Name: "request_approval", Title: "Request approval", Annotations: harmless(),
 		Description: "Ask your user to approve one action before you take it, such as a deploy, a deletion or a payment. " +
 			`They get a card with Approve and Deny. Go ahead only if the status is "approved", and then only once. ` +
 			`If it is "pending", call wait with the id.`,
 	}, requestApproval)
-	addTool(ctx, s, &sdk.Tool{
+	addTool(s, &sdk.Tool{
 		Name: "ask_questions", Title: "Ask questions", Annotations: harmless(),
 		Description: "Ask your user up to 10 questions at once, when you cannot go on without their choice or knowledge. " +
 			`Offer choices where you can: they answer with one tap, and may still write their own. If the status is "pending", call wait with the id. ` +
 			"For consent to an action, use request_approval.",
 	}, askQuestions)
-	addTool(ctx, s, &sdk.Tool{
+	addTool(s, &sdk.Tool{
 		Name: "wait", Title: "Wait for an answer", Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
 		Description: `Go on waiting for an approval or for answers that came back as "pending". It does not disturb your user again. ` +
 			"People may take hours, so call it as often as it takes.",
@@ -110,11 +110,12 @@ func (c call) ask(ctx context.Context, draft client.NewRequest) (_ outcome, err 
 	if err != nil {
 		return outcome{}, err
 	}
-	r, err := try(ctx, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, draft, key) })
+	// Seen through even if the call is cancelled, so that the ledger knows of every card.
+	r, err := try(context.WithoutCancel(ctx), func(ctx context.Context) (client.Request, error) { return c.Create(ctx, draft, key) })
 	if err != nil {
 		return outcome{}, err
 	}
-	c.asked.made(sum, r.ID)
+	c.asked.made(sum, r)
 	return c.await(ctx, r)
 }
 
@@ -130,13 +131,36 @@ func wait(ctx context.Context, c call, in waitInput) (outcome, error) {
 	return c.await(ctx, r)
 }
 
+// settle returns the request once it is no longer pending, or as it was when the call's time is up.
+func (c call) settle(ctx context.Context, r client.Request) (client.Request, error) {
+	if r.State != client.Pending {
+		return r, nil
+	}
+	var settled client.Request
+	done := make(chan error, 1)
+	go func() {
+		waiting, cancel := c.bound(context.WithoutCancel(ctx))
+		defer cancel()
+		defer time.AfterFunc(time.Until(c.deadline)+linger, cancel).Stop()
+		var err error
+		settled, err = c.Client.Wait(waiting, r, nil)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return settled, err
+	case <-time.After(time.Until(c.deadline)):
+		return r, nil
+	case <-ctx.Done():
+		return r, ctx.Err()
+	}
+}
+
 func (c call) await(ctx context.Context, r client.Request) (outcome, error) {
-	waiting, cancel := context.WithDeadline(ctx, c.deadline)
-	defer cancel()
-	r, err := c.Client.Wait(waiting, r, nil)
+	r, err := c.settle(ctx, r)
 	// A client that has given up will not hear the outcome, which is kept for its next call.
-	if err != nil && waiting.Err() == nil || ctx.Err() != nil {
-		return outcome{}, cmp.Or(ctx.Err(), err)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return outcome{}, err
 	}
 	if r.State == client.Pending {
 		return describe(r, true), nil

@@ -24,6 +24,8 @@ const (
 	DefaultWait = 50 * time.Second
 	// patience is how long a call that needs no person may take, repeats included.
 	patience = 20 * time.Second
+	// linger keeps a wait open while the model thinks, or the card would say after each call that the asker has left.
+	linger = time.Minute
 )
 
 const instructions = `These tools reach your user in their chat app, wherever they are. ` +
@@ -47,6 +49,7 @@ type Options struct {
 type server struct {
 	Options
 	tools *sdk.Server
+	ended <-chan struct{}
 	asked ledger
 	own   ownTask
 
@@ -56,16 +59,18 @@ type server struct {
 
 // Serve answers one client until it hangs up or ctx ends.
 func Serve(ctx context.Context, transport sdk.Transport, opts Options) error {
-	s := &server{Options: opts, asked: newLedger()}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s := &server{Options: opts, ended: ctx.Done(), asked: newLedger()}
 	s.tools = sdk.NewServer(&sdk.Implementation{Name: "gateway", Version: opts.Version}, &sdk.ServerOptions{Instructions: instructions})
-	s.addRequestTools(ctx)
-	s.addMessageTools(ctx)
+	s.addRequestTools()
+	s.addMessageTools()
 
 	err := s.tools.Run(ctx, transport)
 	if ctx.Err() != nil {
 		err = nil
 	}
-	return errors.Join(err, s.own.finish(ctx))
+	return errors.Join(err, s.own.finish(context.WithoutCancel(ctx), s.asked))
 }
 
 // call is one use of a tool.
@@ -77,12 +82,24 @@ type call struct {
 	deadline time.Time
 }
 
-// addTool offers a tool. Its calls end with serving, which would otherwise wait for them.
-func addTool[In, Out any](serving context.Context, s *server, tool *sdk.Tool, handle func(context.Context, call, In) (Out, error)) {
+// bound returns a context that also ends with the server, which would otherwise wait for it.
+func (s *server) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		select {
+		case <-s.ended:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
+}
+
+// addTool offers a tool that needs the gateway.
+func addTool[In, Out any](s *server, tool *sdk.Tool, handle func(context.Context, call, In) (Out, error)) {
 	sdk.AddTool(s.tools, tool, func(ctx context.Context, req *sdk.CallToolRequest, in In) (_ *sdk.CallToolResult, out Out, err error) {
-		ctx, cancel := context.WithCancel(ctx)
+		ctx, cancel := s.bound(ctx)
 		defer cancel()
-		defer context.AfterFunc(serving, cancel)()
 
 		c := call{server: s, conversation: s.Conversation, deadline: time.Now().Add(s.Wait)}
 		if id, ok := req.Params.Meta["sessionId"].(string); ok { // as Codex sends it

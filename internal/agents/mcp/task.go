@@ -91,10 +91,16 @@ func (o *ownTask) confirmStop(ctx context.Context, id string) error {
 	return o.end(ctx)
 }
 
-func (o *ownTask) finish(ctx context.Context) error {
+// finish also withdraws the task's requests, whose answers nobody would hear.
+func (o *ownTask) finish(ctx context.Context, asked ledger) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.end(context.WithoutCancel(ctx))
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for _, id := range asked.openIn(o.id) {
+		_, _ = o.link.Cancel(ctx, id) // it may be settled, and otherwise expires
+	}
+	return o.end(ctx)
 }
 
 // end needs mu to be held.
