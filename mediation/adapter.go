@@ -45,6 +45,14 @@ type Fetcher interface {
 	Fetch(ctx context.Context, ref string, limit int64) ([]byte, error)
 }
 
+// Threader is an Adapter that can give a card a thread of its own.
+type Threader interface {
+	// StartThread starts a thread from a message or, with EmptyThreads, from none.
+	// It returns "" if the chat has no threads or the bot may not start one. The
+	// title is text from outside, to be cut to fit. It fails with a *SendError.
+	StartThread(ctx context.Context, chat, messageID, title string) (thread string, err error)
+}
+
 // Platform names a chat platform, and says what it can do.
 type Platform struct {
 	// Name is stored with identities and rooms, so it never changes.
@@ -62,6 +70,11 @@ type Platform struct {
 	Forms bool
 	// Topics says that a thread is a place of its own, which can be a room.
 	Topics bool
+	// EmptyThreads says that a Threader's thread hangs from no message, so the
+	// card that it belongs to goes inside it.
+	EmptyThreads bool
+	// Silences says that Destination.Silent is honoured.
+	Silences bool
 }
 
 // Pace allows one call each Every, after a first Burst. The zero Pace allows all.
@@ -79,6 +92,11 @@ type Destination struct {
 	// Key is the same for every attempt to post one message, and for no other
 	// message. It is at most 25 letters and digits.
 	Key string
+	// Silent asks that nobody be notified. A platform that cannot do that sends as usual.
+	Silent bool
+	// Prominent says that the message waits for an answer, so it should be noticed
+	// even by people who do not follow its thread.
+	Prominent bool
 }
 
 // File is a document that goes ahead of its card.

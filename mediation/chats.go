@@ -36,14 +36,29 @@ func (r *router) Access(ctx context.Context, chat, cause string) error {
 // Deleted implements Receiver.
 func (r *router) Deleted(ctx context.Context, chat, messageID string) error {
 	return r.inRooms(ctx, chat, func(tx *store.Tx, room directory.Room) error {
-		d, found, err := store.One(tx, deliveryColumns, selectDeliveryOfCopy, room.ID, messageID)
-		if err != nil || !found {
-			return err
+		return deleted(tx, room, messageID)
+	})
+}
+
+func deleted(tx *store.Tx, room directory.Room, messageID string) error {
+	d, found, err := store.One(tx, deliveryColumns, selectDeliveryOfCopy, room.ID, messageID)
+	if err != nil || !found {
+		return err
+	}
+	if err := d.dropCopy(tx, messageID, d.pressable); err != nil {
+		return err
+	}
+	return d.reschedule(tx, tx.Now())
+}
+
+// ThreadDeleted implements Receiver.
+func (r *router) ThreadDeleted(ctx context.Context, chat, thread string) error {
+	return r.inRooms(ctx, chat, func(tx *store.Tx, room directory.Room) error {
+		copies, err := store.All(tx, store.Value[string], selectThreadCopies, room.ID, thread)
+		for _, messageID := range copies {
+			err = errors.Join(err, deleted(tx, room, messageID))
 		}
-		if err := d.dropCopy(tx, messageID, d.pressable); err != nil {
-			return err
-		}
-		return d.reschedule(tx, tx.Now())
+		return errors.Join(err, tx.Exec(endThread, room.ID, thread), tx.Exec(deleteCursor, room.ID, thread))
 	})
 }
 
@@ -57,6 +72,7 @@ func (r *router) Moved(ctx context.Context, from, to string) error {
 			directory.Move(tx, room, to),
 			tx.Exec(deleteCopiesIn, room.ID),
 			tx.Exec(deleteCursorsIn, room.ID),
+			tx.Exec(deleteThreadsIn, room.ID),
 			tx.Exec(restartSendsIn, room.ID),
 			wakeRooms(tx, resendRoom, room.ID),
 			resume(tx, room),

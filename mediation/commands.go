@@ -2,6 +2,7 @@ package mediation
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -24,7 +25,10 @@ func (r *router) commands() []command {
 	all := []command{{Command: Command{Name: "help", Help: "Say what this bot does"}, anywhere: true, run: help}}
 	for _, commander := range r.hub.commanders() {
 		for _, c := range commander.Commands() {
-			all = append(all, command{Command: c, run: r.delegate(commander, c)})
+			// A subject may embed the Listener, and a platform may refuse a menu that repeats a name.
+			if !slices.ContainsFunc(all, func(other command) bool { return other.Name == c.Name }) {
+				all = append(all, command{Command: c, run: r.delegate(commander, c)})
+			}
 		}
 	}
 	return append(all, []command{
@@ -56,11 +60,16 @@ func (r *router) delegate(to Commander, c Command) func(*store.Tx, sender, Messa
 		if a.Text = argument; !c.AboutTask {
 			return to.Command(tx, c.Name, a, "")
 		}
+		if a.Subject == "" || ids.Kind(a.Subject) == remarkKind {
+			if a.Subject, err = threadOwner(tx, from.room.ID, m.Thread); err != nil {
+				return Result{}, err
+			}
+		}
 		task, err := r.hub.taskOf(tx, a.Subject)
 		if err != nil {
 			return Result{}, err
 		}
-		if task == "" && a.Subject != "" && ids.Kind(a.Subject) != remarkKind {
+		if task == "" && a.Subject != "" {
 			return Refuse("That message belongs to no task. Give the command by itself, or as a reply to a task's card."), nil
 		}
 		return to.Command(tx, c.Name, a, task)

@@ -26,10 +26,12 @@ type delivery struct {
 	// pressable says that the card had buttons when it was last rendered.
 	pressable bool
 	// rejected says that the platform will never take this revision.
-	rejected  bool
-	filesSent int
-	failures  int
-	lastError string
+	rejected bool
+	// unthreaded says that the next message goes to the room itself, since its thread has failed.
+	unthreaded bool
+	filesSent  int
+	failures   int
+	lastError  string
 
 	// dueAt is when a worker should next look, or zero if nothing is owed. Under
 	// a lease it is the lease's end, so a lapsed lease comes due by itself.
@@ -43,12 +45,12 @@ type delivery struct {
 func deliveryColumns(d *delivery) []any {
 	return []any{&d.id, &d.workspace, &d.subject, &d.room, &d.agent, &d.thread, &d.replyTo,
 		&d.wanted, &d.fresh, &d.tried, &d.sends, &d.doubted, &d.pressable, &d.rejected, &d.filesSent, &d.failures, &d.lastError,
-		&d.dueAt, &d.repairAt, &d.leaseToken}
+		&d.dueAt, &d.repairAt, &d.leaseToken, &d.unthreaded}
 }
 
 func (d *delivery) save(tx *store.Tx) error {
 	return tx.Exec(updateDelivery, d.id, d.wanted, d.fresh, d.tried, d.pressable, d.rejected,
-		d.filesSent, d.failures, d.lastError, d.dueAt, d.repairAt, d.leaseToken, d.sends, d.doubted)
+		d.filesSent, d.failures, d.lastError, d.dueAt, d.repairAt, d.leaseToken, d.sends, d.doubted, d.unthreaded)
 }
 
 // staleCopy returns the newest message that is behind, or "" if none is.
@@ -74,7 +76,7 @@ func (d *delivery) adopt(tx *store.Tx, messageID string, shown int64) error {
 }
 
 // sent notes that the new message which was owed is there.
-func (d *delivery) sent() { d.fresh, d.doubted, d.sends = false, 0, d.sends+1 }
+func (d *delivery) sent() { d.fresh, d.unthreaded, d.doubted, d.sends = false, false, 0, d.sends+1 }
 
 // key names the next new message, or one of the files ahead of it, to a platform.
 func (d *delivery) key(part string) string {

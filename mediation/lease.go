@@ -79,6 +79,9 @@ const (
 	findCall
 	sendCall
 	editCall
+	threadCall
+	// yieldCall is no call: the card that this one is under goes first.
+	yieldCall
 )
 
 // receipt is a worker's report on its lease.
@@ -91,6 +94,13 @@ type receipt struct {
 	more      bool
 	pressable bool
 	failure   *SendError
+	// thread is where a new message went, or the one that a threadCall started.
+	thread string
+	// aside says that this thread is not the room itself.
+	aside bool
+	// flows says that the files ahead of the card are the parts of its text.
+	flows bool
+	step  threadStep
 }
 
 // settle ends a lease. It reports false if the lease had changed hands.
@@ -121,9 +131,12 @@ func (l lease) settle(tx *store.Tx, r receipt) (held bool, err error) {
 		d.doubted = l.earlierDoubt
 	}
 	next := l.place
-	if r.failure == nil {
+	switch {
+	case r.call == threadCall:
+		err = d.afterThreadCall(tx, r)
+	case r.failure == nil:
 		err = d.afterSuccess(tx, l, r)
-	} else {
+	default:
 		next, err = d.afterFailure(tx, l, r)
 	}
 	if err != nil {
@@ -140,6 +153,8 @@ func (d *delivery) afterSuccess(tx *store.Tx, l lease, r receipt) error {
 		if l.fresh && d.wanted == l.wanted {
 			d.fresh, d.doubted = false, 0
 		}
+	case yieldCall:
+		return tx.Exec(bringForward, r.step.owner, d.room, l.place.Add(-time.Millisecond))
 	case fileCall:
 		d.filesSent++
 	case sendCall, findCall:
@@ -147,13 +162,13 @@ func (d *delivery) afterSuccess(tx *store.Tx, l lease, r receipt) error {
 			d.sent()
 			d.fresh, d.filesSent = true, l.filesSent+1
 			// It is recorded so that a reply to it finds its subject, and is never edited.
-			return d.addCopy(tx, r.messageID, math.MaxInt64)
+			return d.addSent(tx, r, math.MaxInt64)
 		}
 		if d.pressable = r.pressable; d.sends == l.sends {
 			d.sent()
 		}
 		// A platform that found or deduplicated the message kept it as it was first sent.
-		if err := d.addCopy(tx, r.messageID, l.doubted); err != nil {
+		if err := d.addSent(tx, r, l.doubted); err != nil {
 			return err
 		}
 		return d.record(tx, "delivery.sent", "")
@@ -164,18 +179,32 @@ func (d *delivery) afterSuccess(tx *store.Tx, l lease, r receipt) error {
 	return nil
 }
 
+// addSent is addCopy for the new message in a receipt.
+func (d *delivery) addSent(tx *store.Tx, r receipt, shown int64) error {
+	if err := d.addCopy(tx, r.messageID, shown); err != nil || r.thread == "" {
+		return err
+	}
+	return tx.Exec(setCopyThread, d.room, r.messageID, r.thread)
+}
+
 // afterFailure returns when to try again. Where the whole room has to wait, the
 // delivery keeps its place and the worker does the waiting.
 func (d *delivery) afterFailure(tx *store.Tx, l lease, r receipt) (time.Time, error) {
 	d.failures++
 	d.lastError = r.failure.Error()
-	switch class := r.failure.Class; {
+	class := r.failure.Class
+	if d.doubted == 0 && (class == Retry || class == Unreachable) {
+		d.unthreaded = false // if the room fails too, the thread was not to blame
+	}
+	switch {
 	case class == Retry:
 		return l.place, nil
 	case class == Rejected && r.call == findCall:
 		// The search will never work, and a twin is better than no card.
 		d.doubted = 0
 		return l.place, nil
+	case d.blamesThread(r):
+		return l.place, d.leaveThread(tx, r)
 	case class == Gone && r.call == editCall:
 		// A change since the render may have made the subject live again.
 		return l.place, d.dropCopy(tx, l.edit, r.live || d.wanted != l.wanted)
@@ -200,7 +229,8 @@ func (d *delivery) afterFailure(tx *store.Tx, l lease, r receipt) (time.Time, er
 // dropCopy forgets a deleted message, and replaces the last one of a live card.
 func (d *delivery) dropCopy(tx *store.Tx, messageID string, live bool) error {
 	d.failures, d.lastError = 0, ""
-	if err := tx.Exec(deleteCopy, d.room, messageID); err != nil {
+	// A thread that hung from the message starts afresh from the next copy.
+	if err := errors.Join(tx.Exec(deleteCopy, d.room, messageID), tx.Exec(forgetThread, d.room, messageID)); err != nil {
 		return err
 	}
 	copies, _, err := store.One(tx, store.Value[int], countCopies, d.id)
@@ -217,7 +247,7 @@ func (d *delivery) afterStrayCall(tx *store.Tx, l lease, r receipt) error {
 	switch {
 	case r.call == sendCall && r.failure == nil && !r.more:
 		d.pressable = d.pressable || r.pressable
-		if err := d.addCopy(tx, r.messageID, l.doubted); err != nil {
+		if err := d.addSent(tx, r, l.doubted); err != nil {
 			return err
 		}
 	case r.call == editCall:

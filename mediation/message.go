@@ -12,14 +12,17 @@ const (
 		"To deny with a reason, tap Add a note, or reply to a card that you have denied."
 	strangerText = "This bot is private. To use it, ask its operator to run \"gateway pair\", and send me the code that it prints " +
 		"in a private chat: pair CODE"
-	noRoomText = "This chat is not a room of yours. An owner can make it one with the command bind, followed by a name."
+	withheldText = "The bot is not allowed to read that message, so it was not passed on. Mention the bot, or reply to one of its cards."
+	noRoomText   = "This chat is not a room of yours. An owner can make it one with the command bind, followed by a name."
 )
 
 // Message implements Receiver.
 func (r *router) Message(ctx context.Context, m Message) (Answer, error) {
 	command, argument := r.parseCommand(m)
 	if _, pairing := pairingCode(m, false); !m.Direct && !m.Mention && m.ReplyTo == "" && command == nil && !pairing {
-		return Answer{}, nil // people are talking to each other
+		if own, err := r.inOwnThread(ctx, m.Origin); err != nil || !own {
+			return Answer{}, err // people are talking to each other
+		}
 	}
 	key := "message " + m.Chat + " " + m.ID
 	return r.handle(ctx, key, !m.Unposted, func(tx *store.Tx) (Answer, error) {
@@ -68,9 +71,12 @@ func (r *router) answer(tx *store.Tx, from sender, m Message, c *command, argume
 		}
 	}
 	var result Result
-	if c != nil {
+	switch {
+	case m.Withheld:
+		result = Refuse(withheldText)
+	case c != nil:
 		result, err = c.run(tx, from, m, argument)
-	} else {
+	default:
 		result, err = r.applyText(tx, from, m)
 	}
 	if err != nil {
@@ -82,7 +88,8 @@ func (r *router) answer(tx *store.Tx, from sender, m Message, c *command, argume
 	return Answer{}, say(tx, from.room, m, result.Say...)
 }
 
-// applyText gives a reply to the subject that it answers, and any other text to the Listener.
+// applyText gives a reply to the subject that it answers, other text to the subject
+// whose thread it is in, and the rest to the Listener.
 func (r *router) applyText(tx *store.Tx, from sender, m Message) (Result, error) {
 	a, err := r.addressed(tx, from, m)
 	if err != nil {
@@ -101,7 +108,12 @@ func (r *router) applyText(tx *store.Tx, from sender, m Message) (Result, error)
 			a.Subject, a.Verb, a.Arg = p.Subject, p.Verb, p.Arg
 		}
 	}
+	if a.Subject == "" {
+		a.Subject, err = threadOwner(tx, from.room.ID, m.Thread)
+	}
 	switch {
+	case err != nil:
+		return Result{}, err
 	case a.Subject != "":
 		return r.hub.Reply(tx, a)
 	case r.hub.opts.Listener == nil:

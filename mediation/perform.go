@@ -1,7 +1,6 @@
 package mediation
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +39,6 @@ func (p *platform) internal(l lease, cause error) error {
 
 // outgoing is a card that fits its platform, and what goes with it.
 type outgoing struct {
-	to    Destination
 	card  card.Card
 	files []Attachment
 	live  bool
@@ -48,6 +46,8 @@ type outgoing struct {
 	more bool
 	// copies are the messages known to show the card.
 	copies []string
+	placement
+	flows bool
 }
 
 func (p *platform) prepare(ctx context.Context, l lease) (out outgoing, err error) {
@@ -57,8 +57,10 @@ func (p *platform) prepare(ctx context.Context, l lease) (out outgoing, err erro
 		if err != nil {
 			return err
 		}
-		out.to = Destination{Chat: room.Chat, Thread: cmp.Or(l.thread, room.Thread), ReplyTo: l.replyTo, Key: l.key("card")}
-		if view, err = p.hub.render(tx, l.subject, room); err == nil && l.earlierDoubt != 0 {
+		if view, err = p.hub.render(tx, l.subject, room); err != nil {
+			return err
+		}
+		if out.placement, err = p.place(tx, l, room, view); err == nil && l.earlierDoubt != 0 {
 			out.copies, err = store.All(tx, store.Value[string], selectCopies, l.id)
 		}
 		return err
@@ -74,7 +76,7 @@ func (p *platform) prepare(ctx context.Context, l lease) (out outgoing, err erro
 		view.Card.Status = append(view.Card.Status, card.Line(
 			card.Words("⚠️ "), card.Literal(file.Name), card.Words(" is too large for this chat. It is in the web inbox.")))
 	}
-	out.live = view.Live
+	out.live, out.flows = view.Live && (!view.Silent || p.info.Silences), view.Flows
 	if view.Flows {
 		// Each part is sent as the card was, and counts as one of the files ahead of it.
 		parts := card.Split(view.Card, p.adapter.Fits)
@@ -98,6 +100,7 @@ func (p *platform) call(ctx context.Context, l lease, r *receipt) error {
 		return err
 	}
 	r.chat, r.live, r.more, r.pressable = out.to.Chat, out.live, out.more, len(out.card.Buttons) > 0
+	r.thread, r.aside, r.flows, r.step = out.to.Thread, out.aside, out.flows, out.step
 	callCtx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if !l.fresh {
@@ -115,6 +118,13 @@ func (p *platform) call(ctx context.Context, l lease, r *receipt) error {
 	switch {
 	case !out.live:
 		return nil
+	case out.step.yield:
+		r.call = yieldCall
+		return nil
+	case out.step.title != "":
+		r.call = threadCall
+		r.thread, err = p.threader.StartThread(callCtx, out.to.Chat, out.step.from, out.step.title)
+		return err
 	case l.filesSent < len(out.files):
 		r.call = fileCall
 		return p.sendFile(ctx, l, out)

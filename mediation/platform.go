@@ -33,7 +33,9 @@ func (h *Hub) Statuses() []Status {
 type platform struct {
 	*router
 	adapter Adapter
-	overall *rate.Limiter
+	// threader is nil if the adapter is none.
+	threader Threader
+	overall  *rate.Limiter
 	// recoveries counts the times that the platform has come back.
 	recoveries atomic.Int64
 
@@ -45,13 +47,15 @@ type platform struct {
 
 func newPlatform(h *Hub, a Adapter) *platform {
 	info := a.Platform()
+	threader, _ := a.(Threader)
 	return &platform{
-		router:  newRouter(h, info),
-		adapter: a,
-		overall: h.limiter(info.Overall),
-		status:  Status{Platform: info, Problem: "still connecting"},
-		changed: make(chan struct{}, 1),
-		paces:   map[string]*rate.Limiter{},
+		router:   newRouter(h, info),
+		adapter:  a,
+		threader: threader,
+		overall:  h.limiter(info.Overall),
+		status:   Status{Platform: info, Problem: "still connecting"},
+		changed:  make(chan struct{}, 1),
+		paces:    map[string]*rate.Limiter{},
 	}
 }
 

@@ -2,7 +2,7 @@ package mediation
 
 const (
 	deliveryFields = `id, workspace_id, subject_id, room_id, agent_id, thread, reply_to,
-		wanted, fresh, tried, sends, doubted, pressable, rejected, files_sent, failures, last_error, due_at, repair_at, lease_token`
+		wanted, fresh, tried, sends, doubted, pressable, rejected, files_sent, failures, last_error, due_at, repair_at, lease_token, unthreaded`
 	fromDeliveries = `SELECT ` + deliveryFields + ` FROM delivery`
 
 	selectDelivery     = fromDeliveries + ` WHERE id = $1`
@@ -25,7 +25,7 @@ const (
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (subject_id, room_id) DO NOTHING`
 	updateDelivery = `UPDATE delivery SET wanted = $2, fresh = $3, tried = $4, pressable = $5, rejected = $6,
 		files_sent = $7, failures = $8, last_error = $9, due_at = $10, repair_at = $11, lease_token = $12,
-		sends = $13, doubted = $14 WHERE id = $1`
+		sends = $13, doubted = $14, unthreaded = $15 WHERE id = $1`
 
 	// A delivery that is leased or already waiting keeps its time; any other is due at $2.
 	touch = `UPDATE delivery SET wanted = wanted + 1, rejected = FALSE,
@@ -56,9 +56,25 @@ const (
 		ON CONFLICT (room_id, message_id) DO UPDATE SET delivery_id = excluded.delivery_id, shown = excluded.shown`
 	deleteCopy = `DELETE FROM card_copy WHERE room_id = $1 AND message_id = $2`
 
+	selectThreadOf    = `SELECT thread FROM card_thread WHERE room_id = $1 AND subject_id = $2`
+	selectThreadOwner = `SELECT subject_id FROM card_thread WHERE room_id = $1 AND thread = $2`
+	insertThread      = `INSERT INTO card_thread (room_id, subject_id, workspace_id, thread) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (room_id, subject_id) DO NOTHING`
+	endThread     = `UPDATE card_thread SET thread = '' WHERE room_id = $1 AND thread = $2`
+	forgetThread  = `DELETE FROM card_thread WHERE room_id = $1 AND thread = $2`
+	setCopyThread = `UPDATE card_copy SET thread = $3 WHERE room_id = $1 AND message_id = $2`
+	// Repeating the index's condition lets SQLite use it.
+	copiesInThread     = ` FROM card_copy WHERE room_id = $1 AND thread = $3 AND thread <> ''`
+	selectThreadCopies = `SELECT message_id FROM card_copy WHERE room_id = $1 AND thread = $2 AND thread <> ''`
+	touchThread        = touch + ` WHERE pressable AND id IN (SELECT delivery_id` + copiesInThread + `)`
+	selectNewestCopy   = `SELECT message_id, created_at FROM card_copy WHERE delivery_id = $1 AND thread = $2
+		ORDER BY created_at DESC LIMIT 1`
+	bringForward = `UPDATE delivery SET due_at = $3 WHERE subject_id = $1 AND room_id = $2 AND due_at > $3 AND lease_token = ''`
+
 	// A chat that has moved has left its messages behind.
 	deleteCopiesIn  = `DELETE FROM card_copy WHERE room_id = $1`
 	deleteCursorsIn = `DELETE FROM read_cursor WHERE room_id = $1`
+	deleteThreadsIn = `DELETE FROM card_thread WHERE room_id = $1`
 	restartSendsIn  = `UPDATE delivery SET files_sent = 0, reply_to = '' WHERE room_id = $1`
 	resendRoom      = touch + `, fresh = TRUE WHERE room_id = $1 AND pressable RETURNING room_id`
 
@@ -66,6 +82,10 @@ const (
 		ORDER BY thread <> $3, at DESC LIMIT $4`
 	upsertCursor = `INSERT INTO read_cursor (room_id, thread, workspace_id, message_id, at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (room_id, thread) DO UPDATE SET message_id = excluded.message_id, at = excluded.at`
+
+	insertCursor = `INSERT INTO read_cursor (room_id, thread, workspace_id, message_id, at) VALUES ($1, $2, $3, '', $4)
+		ON CONFLICT (room_id, thread) DO NOTHING`
+	deleteCursor = `DELETE FROM read_cursor WHERE room_id = $1 AND thread = $2`
 
 	selectUnreachable = `SELECT cause FROM unreachable_room WHERE room_id = $1`
 	insertUnreachable = `INSERT INTO unreachable_room (room_id, workspace_id, cause) VALUES ($1, $2, $3) ON CONFLICT (room_id) DO NOTHING`

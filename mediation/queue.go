@@ -62,7 +62,7 @@ const (
 	Sent     DeliveryState = "sent"
 	Retrying DeliveryState = "retrying"
 	Failed   DeliveryState = "failed"
-	Skipped  DeliveryState = "skipped" // the subject stopped mattering before it was sent
+	Skipped  DeliveryState = "skipped" // the subject stopped mattering before it was sent, or could not be sent silently
 )
 
 // Delivery reports on one room's copy of a card.

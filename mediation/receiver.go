@@ -17,6 +17,8 @@ type Receiver interface {
 	Access(ctx context.Context, chat, cause string) error
 	// Deleted reports that a message, perhaps not the bot's, is gone.
 	Deleted(ctx context.Context, chat, messageID string) error
+	// ThreadDeleted reports that a thread is gone, with its messages.
+	ThreadDeleted(ctx context.Context, chat, thread string) error
 	// Moved reports that a chat has a new id, under which its messages have none.
 	Moved(ctx context.Context, from, to string) error
 	// Cursors says where to read from, on a platform that does not keep messages
@@ -32,7 +34,7 @@ type Receiver interface {
 }
 
 // Cursor is a place that the gateway listens to, and how far it has read there.
-// Each room has one, and so has each recent thread in which it took a message.
+// Each room has one, and so has each recent thread that it started or took a message in.
 type Cursor struct {
 	Chat   string
 	Thread string
@@ -96,8 +98,10 @@ type Message struct {
 	// command. "/gateway pair X" arrives as "/pair X", and is answered by its Answer.
 	Unposted bool
 	// Mention says that the message mentions the bot. In a shared chat, only
-	// mentions, replies to the bot and commands are meant for it.
+	// mentions, replies to the bot, commands and what is said in its own threads are meant for it.
 	Mention bool
+	// Withheld says that the platform does not let the bot read the message.
+	Withheld bool
 	// Text has any mention of the bot taken out: "/help@bot" arrives as "/help".
 	Text string
 	// ReplyTo is the bot's message that this one answers, if any, and ReplyRef

@@ -31,11 +31,11 @@ func (t *turns) next(tx *store.Tx, roomID string) (delivery, bool, error) {
 	return delivery{}, false, nil
 }
 
-// took notes a call. A file or a first part does not end a turn, so that the rest follows it.
+// took notes a call. A thread, a file or a first part does not end a turn, so that the rest follows it.
 func (t *turns) took(d delivery, r receipt) {
 	after := d.agent + "0"
 	switch {
-	case r.call == fileCall || r.more:
+	case r.call == fileCall || r.call == threadCall || r.call == yieldCall || r.more:
 		t.nextNew = d.agent
 	case d.fresh:
 		t.nextNew = after

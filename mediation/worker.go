@@ -113,9 +113,11 @@ func (w *worker) deliverOne(ctx context.Context) error {
 
 	recoveries := w.platform.recoveries.Load()
 	r := w.underLease(ctx, l)
-	w.paid = r.call == noCall
+	w.paid = r.call == noCall || r.call == yieldCall
 	w.turns.took(l.delivery, r)
-	w.pauseAfter(r.failure, recoveries)
+	if r.call != threadCall { // a limit on new threads must not hold up the cards
+		w.pauseAfter(r.failure, recoveries)
+	}
 	if r.failure != nil {
 		w.log.Warn("delivery failed", "subject", l.subject, "error", r.failure)
 	}

@@ -31,7 +31,7 @@ const (
 	maxFile       = 10 << 20
 
 	permissions = discordgo.PermissionViewChannel | discordgo.PermissionSendMessages | discordgo.PermissionAttachFiles |
-		discordgo.PermissionReadMessageHistory | discordgo.PermissionSendMessagesInThreads
+		discordgo.PermissionReadMessageHistory | discordgo.PermissionSendMessagesInThreads | discordgo.PermissionCreatePublicThreads
 )
 
 // Config holds a bot's settings.
@@ -120,7 +120,7 @@ func isToken(s string) bool {
 // Platform implements mediation.Adapter.
 func (*Bot) Platform() mediation.Platform {
 	return mediation.Platform{
-		Name: "discord", Title: title, CommandPrefix: "/" + commandName + " ", MaxFile: maxFile, Forms: true, Topics: true,
+		Name: "discord", Title: title, CommandPrefix: "/" + commandName + " ", MaxFile: maxFile, Forms: true, Topics: true, Silences: true,
 		// With its burst, this leaves 5 of the 50 calls in any second for reading.
 		Overall: mediation.Pace{Every: time.Second / 40, Burst: 5},
 	}

@@ -21,6 +21,13 @@ func TestConformance(t *testing.T) {
 		DropsPresses:       true,
 		KeepsAnswers:       true,
 		LacksDirectThreads: true,
+		Threads: adaptertest.Threads{
+			Allow:  func(p emulator.Platform, chat string) { p.(*dcemu.Server).AllowThreads(chat) },
+			Reveal: func(p emulator.Platform) { p.(*dcemu.Server).EnableMessageContent() },
+			Title:  func(p emulator.Platform, at emulator.Place) string { return p.(*dcemu.Server).ThreadName(at) },
+			Lock:   func(p emulator.Platform, at emulator.Place) { p.(*dcemu.Server).Archive(at, true) },
+			Delete: func(p emulator.Platform, at emulator.Place) { p.(*dcemu.Server).DeleteChannel(at) },
+		},
 		Outages: []adaptertest.Outage{{
 			Name: "an endpoint left set", Cause: "an Interactions Endpoint URL sends this bot's taps to hooks.example.com",
 			Prepare: func(a mediation.Adapter) { a.(*Bot).timing.recheck = 50 * time.Millisecond },

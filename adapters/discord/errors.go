@@ -55,6 +55,7 @@ const (
 	invalidBody        = 50035
 	threadArchived     = 50083
 	noSharedServer     = 50278
+	threadExists       = 160004
 	threadLocked       = 160005
 	moderated          = 200000
 )
@@ -88,6 +89,14 @@ func withoutAddress(err error) error {
 		return wrapped.Err
 	}
 	return err
+}
+
+// codeOf returns Discord's code for a refusal, or 0.
+func codeOf(err error) int {
+	if refusal, ok := errors.AsType[*apiError](err); ok {
+		return refusal.Code
+	}
+	return 0
 }
 
 func classOf(err error) mediation.Class {

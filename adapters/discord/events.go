@@ -34,7 +34,8 @@ func (l *listener) take(ctx context.Context, s *session, f frame) error {
 		return decoded(f, func(i interaction) error { return l.interact(ctx, i) })
 	case "MESSAGE_CREATE":
 		return decoded(f, func(m message) error {
-			if !m.isFor(s.self, m.GuildID == "") {
+			at, _ := l.places.recall(m.ChannelID)
+			if at.guild = m.GuildID; !m.isFor(s.self, at) {
 				return nil
 			}
 			return queue(m.ChannelID, func(attempt context.Context) error { return l.hear(ctx, attempt, s.self, m) })
@@ -43,7 +44,11 @@ func (l *listener) take(ctx context.Context, s *session, f frame) error {
 		return decoded(f, func(d deletion) error {
 			return queue(d.ChannelID, func(ctx context.Context) error { return l.deleted(ctx, d) })
 		})
-	case "CHANNEL_CREATE", "THREAD_CREATE":
+	case "THREAD_DELETE":
+		return decoded(f, func(c channel) error {
+			return queue(c.ID, func(ctx context.Context) error { return l.in.ThreadDeleted(ctx, c.ParentID, c.ID) })
+		})
+	case "CHANNEL_CREATE", "THREAD_CREATE", "THREAD_UPDATE":
 		return decoded(f, func(c channel) error {
 			l.places.learn(c.place(c.GuildID))
 			return nil

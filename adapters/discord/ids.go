@@ -34,6 +34,8 @@ type place struct {
 	chat, thread string
 	// guild is empty for a DM.
 	guild string
+	// starter is who started the thread, if that is known.
+	starter string
 }
 
 // channel is the id by which Discord knows the place.

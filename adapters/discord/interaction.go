@@ -59,7 +59,8 @@ func (l *listener) interact(ctx context.Context, i interaction) error {
 	if !i.isUsable() {
 		return errors.New("not a press, a form or a command of this bot's")
 	}
-	if i.Channel.ID == i.ChannelID {
+	// An interaction may carry only part of its channel.
+	if _, known := l.places.recall(i.ChannelID); !known && i.Channel.ID == i.ChannelID {
 		l.places.learn(i.Channel.place(i.GuildID))
 	}
 	inTime, cancel := context.WithTimeout(ctx, l.timing.commit)

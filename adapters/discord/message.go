@@ -40,13 +40,15 @@ func (m message) repliesTo(self string) bool {
 	return m.Type == discordgo.MessageTypeReply && m.Referenced != nil && m.Referenced.Author.ID == self
 }
 
-// isFor reports whether a person wrote this to the bot, and the bot can read it.
+func (m message) isEmpty() bool { return m.Content == "" && len(m.Attachments) == 0 }
+
+// isFor reports whether a person wrote this in one of the bot's threads, or else to the bot, and the bot can read it.
 // In a server, a reply with its mention switched off arrives with no text.
-func (m message) isFor(self string, direct bool) bool {
+func (m message) isFor(self string, at place) bool {
 	written := m.Type == discordgo.MessageTypeDefault || m.Type == discordgo.MessageTypeReply
 	byPerson := isSnowflake(m.Author.ID) && !m.Author.Bot && !m.Author.System && m.WebhookID == ""
-	return written && byPerson && isSnowflake(m.ID) && isSnowflake(m.ChannelID) && (m.Content != "" || len(m.Attachments) > 0) &&
-		(direct || m.mentions(self) || m.repliesTo(self))
+	return written && byPerson && isSnowflake(m.ID) && isSnowflake(m.ChannelID) &&
+		(at.startedBy(self) || !m.isEmpty() && (at.guild == "" || m.mentions(self) || m.repliesTo(self)))
 }
 
 func origin(u discordgo.User, at place) mediation.Origin {
@@ -56,7 +58,7 @@ func origin(u discordgo.User, at place) mediation.Origin {
 func (m message) translate(self string, at place) mediation.Message {
 	text := strings.NewReplacer("<@"+self+">", "", "<@!"+self+">", "").Replace(m.Content)
 	out := mediation.Message{Origin: origin(m.Author, at), ID: at.messageID(m.ID), Mention: m.mentions(self), Text: strings.TrimSpace(text), Files: m.files()}
-	if m.repliesTo(self) {
+	if out.Withheld = m.isEmpty(); m.repliesTo(self) && !out.Withheld {
 		out.ReplyTo, out.ReplyRef = at.messageID(m.Referenced.ID), readRef(m.Referenced.Content)
 	}
 	return out
@@ -68,6 +70,12 @@ func (l *listener) hear(ctx, attempt context.Context, self string, m message) er
 	at, err := l.placeOf(attempt, m.ChannelID, m.GuildID)
 	if err != nil {
 		return err
+	}
+	if m.isEmpty() {
+		// The socket has no text, but the API has if the operator allows the bot message content.
+		if err := l.get(attempt, "/channels/"+m.ChannelID+"/messages/"+m.ID, &m); err != nil {
+			return err
+		}
 	}
 	heard := m.translate(self, at)
 	answer, err := l.in.Message(attempt, heard)
@@ -113,7 +121,7 @@ func (l *listener) readOn(ctx context.Context, self, channelID string, after *ui
 			return err
 		}
 		for _, m := range page {
-			if m.isFor(self, at.guild == "") {
+			if m.isFor(self, at) {
 				if _, err := l.in.Message(ctx, m.translate(self, at)); err != nil {
 					return err
 				}

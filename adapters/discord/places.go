@@ -16,12 +16,13 @@ type channel struct {
 	Type     discordgo.ChannelType `json:"type"`
 	GuildID  string                `json:"guild_id"`
 	ParentID string                `json:"parent_id"`
+	OwnerID  string                `json:"owner_id"`
 }
 
 func (c channel) place(guild string) place {
 	// Any other channel's parent is only its category.
 	if (&discordgo.Channel{Type: c.Type}).IsThread() && c.ParentID != "" {
-		return place{chat: c.ParentID, thread: c.ID, guild: guild}
+		return place{chat: c.ParentID, thread: c.ID, guild: guild, starter: c.OwnerID}
 	}
 	return place{chat: c.ID, guild: guild}
 }

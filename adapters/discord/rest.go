@@ -23,7 +23,7 @@ func (t plainAnswers) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if resp.StatusCode == http.StatusOK || resp.StatusCode == http.StatusNoContent {
+	if resp.StatusCode == http.StatusOK || resp.StatusCode == http.StatusCreated || resp.StatusCode == http.StatusNoContent {
 		for name := range resp.Header {
 			if strings.HasPrefix(name, "X-Ratelimit-") {
 				delete(resp.Header, name)

@@ -76,6 +76,8 @@ func (r *recorder) Deleted(_ context.Context, chat, id string) error {
 	return r.other("deleted %s %s", chat, id)
 }
 
+func (*recorder) ThreadDeleted(context.Context, string, string) error { return nil }
+
 func (r *recorder) Moved(_ context.Context, from, to string) error {
 	return r.other("moved %s %s", from, to)
 }

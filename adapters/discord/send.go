@@ -71,6 +71,9 @@ func (d *draft) addressed(to mediation.Destination) (path string, err error) {
 	if at, id := locate(to.Chat, to.ReplyTo); isSnowflake(id) && at == destination(to) {
 		d.Reference = &discordgo.MessageReference{MessageID: id, FailIfNotExists: new(false)}
 	}
+	if to.Silent {
+		d.Flags |= discordgo.MessageFlagsSuppressNotifications
+	}
 	d.Nonce, d.EnforceNonce = to.Key, to.Key != ""
 	return destination(to).path()
 }
@@ -111,6 +114,10 @@ func (b *Bot) Edit(ctx context.Context, chat, messageID string, c card.Card) err
 	d, err := cardDraft(c)
 	if err == nil {
 		err = b.edit(ctx, chat, messageID, d)
+	}
+	// The end of a thread is the end of its messages, and says nothing about its channel.
+	if at, _ := locate(chat, messageID); at.thread != "" && (codeOf(err) == unknownChannel || codeOf(err) == threadLocked) {
+		return &mediation.SendError{Class: mediation.Gone, Err: b.scrubber.Scrub(err)}
 	}
 	return b.sendError(err)
 }

@@ -146,7 +146,7 @@ func TestFindTakesOnlyTheBotsNewCardWithThatRef(t *testing.T) {
 func TestCheckNamesTheBotOrWhatIsWrong(t *testing.T) {
 	r := newRig(t)
 	got, err := r.bot.Check(t.Context())
-	invite := "https://discord.com/oauth2/authorize?client_id=" + r.dc.ApplicationID() + "&scope=bot+applications.commands&permissions=274878008320"
+	invite := "https://discord.com/oauth2/authorize?client_id=" + r.dc.ApplicationID() + "&scope=bot+applications.commands&permissions=309237746688"
 	if err != nil || got != (mediation.Account{Name: r.dc.BotName(), Invite: invite}) || r.dc.Stats().Identifies != 0 {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -113,7 +113,7 @@ func TestEveryKindOfCallAndReplyFollowsDiscordsSpec(t *testing.T) {
 	for _, at := range []emulator.Place{group, r.dc.NewThread(group.Chat), r.ann.DM} {
 		var id string
 		id, m = r.send(at, sample("req_1"))
-		dest := mediation.Destination{Chat: at.Chat, Thread: at.Thread, ReplyTo: id, Key: "key" + m.ID}
+		dest := mediation.Destination{Chat: at.Chat, Thread: at.Thread, ReplyTo: id, Key: "key" + m.ID, Silent: true}
 		r.dc.Reply(r.ann, m, "why")
 		r.check(r.bot.SendFile(ctx, dest, mediation.File{Name: "a.txt", Ref: "req_1", Data: []byte("a")}))
 		closed := sample("req_1")
@@ -123,6 +123,14 @@ func TestEveryKindOfCallAndReplyFollowsDiscordsSpec(t *testing.T) {
 		r.check(err)
 		_, err = r.bot.newListener(r.in).lookUp(ctx, destination(dest).channel())
 		r.check(err)
+	}
+	r.dc.AllowThreads(group.Chat)
+	root, _ := r.send(group, sample("task_1"))
+	// The second try is as after a crash, and finds the first one's thread.
+	for range 2 {
+		if thread, err := r.bot.StartThread(ctx, group.Chat, root, strings.Repeat("𝕏", 200)); thread != root {
+			t.Errorf("started the thread %q from %s: %v", thread, root, err)
+		}
 	}
 	r.in.cursors = []mediation.Cursor{{Chat: r.ann.DM.Chat}}
 	for _, r.in.answer = range []mediation.Answer{{}, {Toast: "Done"}, {Form: &mediation.Form{Title: "Note", Label: "Why", About: "Deploy?", Placeholder: "Say", Data: "d"}}} {
@@ -153,7 +161,7 @@ func TestEveryKindOfCallAndReplyFollowsDiscordsSpec(t *testing.T) {
 			s.check(c)
 		}
 	}
-	if len(methods) != 10 {
-		t.Errorf("of the emulator's 10 routes, only these were checked: %q", slices.Sorted(maps.Keys(methods)))
+	if len(methods) != 11 {
+		t.Errorf("of the emulator's 11 routes, only these were checked: %q", slices.Sorted(maps.Keys(methods)))
 	}
 }

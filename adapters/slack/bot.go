@@ -58,8 +58,9 @@ type Bot struct {
 }
 
 var (
-	_ mediation.Adapter = (*Bot)(nil)
-	_ mediation.Finder  = (*Bot)(nil)
+	_ mediation.Adapter  = (*Bot)(nil)
+	_ mediation.Finder   = (*Bot)(nil)
+	_ mediation.Threader = (*Bot)(nil)
 )
 
 type timing struct {

@@ -26,6 +26,9 @@ func TestConformance(t *testing.T) {
 		},
 		DropsPresses: true,
 		KeepsAnswers: true,
+		Threads: adaptertest.Threads{
+			Lock: func(p emulator.Platform, at emulator.Place) { p.(*slackemu.Server).LockThread(at) },
+		},
 		Outages: []adaptertest.Outage{{
 			Name: "a silent socket", Cause: "gone silent",
 			Prepare: func(a mediation.Adapter) {

@@ -76,6 +76,7 @@ func (r *recorder) Deleted(_ context.Context, _, id string) error {
 	return nil
 }
 
+func (*recorder) ThreadDeleted(context.Context, string, string) error   { return nil }
 func (*recorder) Moved(context.Context, string, string) error           { return nil }
 func (*recorder) Commands() []mediation.Command                         { return nil }
 func (r *recorder) Cursors(context.Context) ([]mediation.Cursor, error) { return r.cursors, nil }

@@ -45,11 +45,21 @@ func inThread(thread string, options []slack.MsgOption) []slack.MsgOption {
 // one in a thread, which would hide the answer to a message outside one.
 func (b *Bot) Send(ctx context.Context, to mediation.Destination, c card.Card) (string, error) {
 	metadata := slack.SlackMetadata{EventType: metadataType, EventPayload: map[string]any{metadataKey: to.Key}}
-	ts, err := b.post(ctx, to.Chat, to.Thread, content(preview(c), render(c)...), slack.MsgOptionMetadata(metadata))
+	options := []slack.MsgOption{content(preview(c), render(c)...), slack.MsgOptionMetadata(metadata)}
+	if to.Prominent && to.Thread != "" {
+		// Slack tells only a thread's followers of a reply that is not also sent to the channel.
+		options = append(options, slack.MsgOptionBroadcast())
+	}
+	ts, err := b.post(ctx, to.Chat, to.Thread, options...)
 	if err != nil {
 		return "", b.failure(err)
 	}
 	return ts, nil
+}
+
+// StartThread implements mediation.Threader. Every message is a thread already, with no title.
+func (*Bot) StartThread(_ context.Context, _, messageID, _ string) (string, error) {
+	return messageID, nil
 }
 
 // Edit implements mediation.Adapter.

@@ -23,6 +23,12 @@ func TestConformance(t *testing.T) {
 			tg.Kick(by, chat)
 			return func() { tg.Invite(by, chat) }
 		},
+		Threads: adaptertest.Threads{
+			Allow:  func(p emulator.Platform, chat string) { p.(*tgemu.Server).AllowTopics(chat) },
+			Title:  func(p emulator.Platform, at emulator.Place) string { return p.(*tgemu.Server).TopicName(at) },
+			Lock:   func(p emulator.Platform, at emulator.Place) { p.(*tgemu.Server).CloseTopic(at) },
+			Delete: func(p emulator.Platform, at emulator.Place) { p.(*tgemu.Server).DeleteTopic(at) },
+		},
 		Outages: []adaptertest.Outage{{
 			Name: "a second poller", Cause: "another program is polling",
 			Prepare: func(a mediation.Adapter) { a.(*Bot).timing.calm = 200 * time.Millisecond },

@@ -68,6 +68,8 @@ func (r *receiver) Access(ctx context.Context, chat, cause string) error {
 	return err
 }
 
+func (*receiver) ThreadDeleted(context.Context, string, string) error { return nil }
+
 func (r *receiver) Moved(ctx context.Context, from, to string) error {
 	_, err := r.take(ctx, heard{chat: from, movedTo: to})
 	return err

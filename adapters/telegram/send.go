@@ -40,13 +40,14 @@ func (b *Bot) Send(ctx context.Context, to mediation.Destination, c card.Card) (
 
 func (b *Bot) sendText(ctx context.Context, to mediation.Destination, t *text, markup models.ReplyMarkup) (string, error) {
 	sent, err := b.api.SendMessage(ctx, &bot.SendMessageParams{
-		ChatID:             to.Chat,
-		MessageThreadID:    parseID(to.Thread),
-		ReplyParameters:    replyTo(to),
-		Text:               t.String(),
-		Entities:           t.entities,
-		LinkPreviewOptions: noPreview,
-		ReplyMarkup:        markup,
+		ChatID:              to.Chat,
+		MessageThreadID:     parseID(to.Thread),
+		ReplyParameters:     replyTo(to),
+		Text:                t.String(),
+		Entities:            t.entities,
+		LinkPreviewOptions:  noPreview,
+		ReplyMarkup:         markup,
+		DisableNotification: to.Silent,
 	})
 	if err != nil {
 		return "", b.sendError(err)
@@ -94,12 +95,13 @@ func (b *Bot) SendFile(ctx context.Context, to mediation.Destination, f mediatio
 		caption.ref(f.Ref)
 	}
 	_, err := b.api.SendDocument(ctx, &bot.SendDocumentParams{
-		ChatID:          to.Chat,
-		MessageThreadID: parseID(to.Thread),
-		ReplyParameters: replyTo(to),
-		Document:        &models.InputFileUpload{Filename: cmp.Or(f.Name, "file"), Data: bytes.NewReader(f.Data)},
-		Caption:         caption.String(),
-		CaptionEntities: caption.entities,
+		ChatID:              to.Chat,
+		MessageThreadID:     parseID(to.Thread),
+		ReplyParameters:     replyTo(to),
+		Document:            &models.InputFileUpload{Filename: cmp.Or(f.Name, "file"), Data: bytes.NewReader(f.Data)},
+		Caption:             caption.String(),
+		CaptionEntities:     caption.entities,
+		DisableNotification: to.Silent,
 		// Or Telegram might show the file as media, and convert it.
 		DisableContentTypeDetection: true,
 	})

@@ -147,7 +147,11 @@ func TestCallsAndRepliesMatchTheAPIDescription(t *testing.T) {
 	}
 	r.run()
 	topic := r.tg.NewThread(r.tg.NewGroup("Team"))
-	to := mediation.Destination{Chat: topic.Chat, Thread: topic.Thread}
+	to := mediation.Destination{Chat: topic.Chat, Thread: topic.Thread, Silent: true}
+	r.tg.AllowTopics(topic.Chat)
+	if thread, err := r.bot.StartThread(t.Context(), topic.Chat, "", strings.Repeat("𝕏", 200)); thread == "" {
+		t.Errorf("no topic was made: %v", err)
+	}
 	c := approval()
 	c.Body = append(c.Body, card.Block{Kind: card.KindDiff, Text: "+a"})
 	c.Links = []card.Link{{Label: "example.com", URL: "https://example.com"}}
@@ -194,7 +198,7 @@ func TestCallsAndRepliesMatchTheAPIDescription(t *testing.T) {
 			t.Errorf("%s %v: %v", call.Method, call.Params, err)
 		}
 	}
-	want := []string{"answerCallbackQuery", "editMessageText", "getFile", "getMe", "getUpdates", "getWebhookInfo", "sendDocument", "sendMessage", "setMyCommands"}
+	want := []string{"answerCallbackQuery", "createForumTopic", "editMessageText", "getFile", "getMe", "getUpdates", "getWebhookInfo", "sendDocument", "sendMessage", "setMyCommands"}
 	if got := slices.Sorted(maps.Keys(called)); !slices.Equal(got, want) {
 		t.Errorf("checked %v, want %v", got, want)
 	}

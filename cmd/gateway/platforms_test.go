@@ -255,7 +255,7 @@ func TestPlatformAddDiscordPrintsTheInviteLink(t *testing.T) {
 
 	added := e.add("discord", dc.Token()).wantExit(0)
 	// View Channel, Send Messages, Attach Files, Read Message History, Send Messages in Threads.
-	want := "https://discord.com/oauth2/authorize?client_id=" + dc.ApplicationID() + "&scope=bot+applications.commands&permissions=274878008320"
+	want := "https://discord.com/oauth2/authorize?client_id=" + dc.ApplicationID() + "&scope=bot+applications.commands&permissions=309237746688"
 	if link := added.stdout.await(t, `(?m)^https://\S+$`); link != want {
 		t.Errorf("the invite link is %s, want %s", link, want)
 	}

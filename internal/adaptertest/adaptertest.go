@@ -26,6 +26,7 @@ type Setup struct {
 	Remove func(p emulator.Platform, by emulator.User, chat string) (addBack func())
 	// Outages are the ways to go deaf that only this platform has.
 	Outages []Outage
+	Threads Threads
 
 	// LeavesTwins says that a send whose reply was lost can be neither found nor
 	// deduplicated, so the card may show twice.
@@ -39,6 +40,20 @@ type Setup struct {
 	KeepsAnswers bool
 	// LacksDirectThreads says that a private chat can have no threads.
 	LacksDirectThreads bool
+}
+
+// Threads are what people can do about the threads that the bot starts.
+type Threads struct {
+	// Allow lets the bot start threads in a chat. It is nil if the bot needs no leave.
+	Allow func(p emulator.Platform, chat string)
+	// Reveal lets the bot read what does not mention it. It is nil if it can anyway.
+	Reveal func(emulator.Platform)
+	// Title is nil if threads have none.
+	Title func(emulator.Platform, emulator.Place) string
+	// Lock makes a thread take no more from the bot.
+	Lock func(emulator.Platform, emulator.Place)
+	// Delete removes a thread and its messages. It is nil if nobody can.
+	Delete func(emulator.Platform, emulator.Place)
 }
 
 // Outage is a way for the bot to stop receiving, which passes when it is ended.
@@ -156,6 +171,19 @@ var cases = []func(*testing.T, Setup){
 	relayShowsOnTheReceiptAndPostsNothing,
 	messageRacingACancelIsKeptOrRefused,
 
+	fourConversationsHaveAThreadEach,
+	privateChatHasThreadsWhereItCan,
+	threadIsReadAfterAnOutage,
+	taskCardGoesFirstEvenAfterAFailure,
+	withoutThreadsCardsAnswerTheirTasksCard,
+	lockedThreadLosesNoCard,
+	threadStartsAfreshWithADeletedCard,
+	quietTaskNotifiesNobodyUntilItsPersonIsAway,
+	quietTaskSurfacesAheadOfItsRequest,
+	awayReleasesAHeldCardAndBackHoldsAgain,
+	allowButtonsMakeGrantsThatCanBeKeptAndRevoked,
+	newReachesOnlyARenewableTask,
+
 	photosAndFilesReachTheAgentUnderSafeNames,
 	fileWaitsWithItsPicker,
 	fileThatFailsIsNamedInTheReceipt,
@@ -175,6 +203,15 @@ func Run(t *testing.T, s Setup) {
 	}
 	if !s.HidesDeletions {
 		all = append(all, deletedCardReturnsToItsRoom)
+	}
+	if s.Threads.Delete != nil {
+		all = append(all, deletedThreadGivesUpItsOpenCards)
+	}
+	if s.Threads.Reveal != nil {
+		all = append(all, unreadableMessageInAThreadIsNotLostInSilence)
+	}
+	if s.Threads.Allow != nil {
+		all = append(all, threadThatCannotBeStartedHoldsUpNoCard)
 	}
 	for _, test := range all {
 		name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()

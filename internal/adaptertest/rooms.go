@@ -2,6 +2,7 @@ package adaptertest
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gateway/gateway/client"
@@ -271,7 +272,10 @@ func commandsWorkInEveryForm(t *testing.T, s Setup) {
 	room := owner.bind(r.newGroup(), "ops")
 	for _, p := range []person{owner, room} {
 		for _, answer := range []emulator.Message{p.command("help"), p.say("!help"), p.say("!HELP me")} {
-			r.wantText(answer.Text, "buttons", "bind NAME", "unbind")
+			r.wantText(answer.Text, "buttons", "bind NAME", "unbind", "new: ", "away: ", "back: ", "grants: ")
+			if strings.Count(answer.Text, "stop: ") != 1 {
+				t.Errorf("each command should be listed once:\n%s", answer.Text)
+			}
 		}
 	}
 	// Only this form works in every thread of every platform.

@@ -145,6 +145,10 @@ type Message struct {
 	AsksForText bool
 	Placeholder string
 	File        *File
+	// Silent is true if the message notified nobody.
+	Silent bool
+	// Broadcast is true if the message is in a thread and shows in its chat as well.
+	Broadcast bool
 	// Edits counts the edits that changed something.
 	Edits int
 	Live  Live

@@ -42,3 +42,21 @@ CREATE TABLE permit (
 CREATE INDEX permit_by_need ON permit (agent_id, need_key) WHERE ended_at IS NULL;
 CREATE INDEX permit_by_workspace ON permit (workspace_id, id) WHERE ended_at IS NULL;
 CREATE INDEX permit_by_task ON permit (task_id) WHERE task_id <> '' AND ended_at IS NULL;
+
+-- mediation
+
+-- The thread that a subject has in a room, for the cards under it.
+CREATE TABLE card_thread (
+    room_id      TEXT NOT NULL REFERENCES room (id),
+    subject_id   TEXT NOT NULL,
+    workspace_id TEXT NOT NULL REFERENCES workspace (id),
+    -- Empty if it can have none.
+    thread       TEXT NOT NULL,
+    PRIMARY KEY (room_id, subject_id)
+);
+CREATE INDEX card_thread_by_thread ON card_thread (room_id, thread);
+
+-- The next message goes to the room itself, since its thread has failed.
+ALTER TABLE delivery ADD COLUMN unthreaded BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE card_copy ADD COLUMN thread TEXT NOT NULL DEFAULT '';
+CREATE INDEX card_copy_by_thread ON card_copy (room_id, thread) WHERE thread <> '';

@@ -12,8 +12,10 @@ import (
 // channel is a DM, a server's text channel or a thread.
 type channel struct {
 	wireChannel
-	blocked  bool
-	messages []*message
+	blocked bool
+	// makesThreads says that the bot has the permission Create Public Threads.
+	makesThreads bool
+	messages     []*message
 }
 
 func (c *channel) place() emulator.Place {
@@ -97,7 +99,7 @@ func (s *Server) NewThread(chat string) emulator.Place {
 		return parent.place()
 	}
 	c := s.channels[s.addChannel(wireChannel{
-		Type: threadChannel, GuildID: guildID, Name: "thread", ParentID: chat, OwnerID: botID, Thread: &threadMetadata{AutoArchive: 1440},
+		Type: threadChannel, GuildID: guildID, Name: "thread", ParentID: chat, OwnerID: s.newID(), Thread: &threadMetadata{AutoArchive: 1440},
 	})]
 	s.announce("THREAD_CREATE", intentGuilds, c, encode(c.wireChannel))
 	return c.place()

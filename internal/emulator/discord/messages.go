@@ -17,6 +17,8 @@ import (
 // nonceLife stands for Discord's "a few minutes".
 const nonceLife = 3 * time.Minute
 
+const suppressNotifications = 1 << 12
+
 type message struct {
 	wireMessage
 	nonce string
@@ -149,7 +151,7 @@ func (s *Server) createMessage(r request, c *channel) reply {
 	if refusal != nil {
 		return *refusal
 	}
-	m.nonce = d.Nonce
+	m.nonce, m.shown.Silent = d.Nonce, m.Flags&suppressNotifications != 0
 	s.post(c, &m)
 	return ok(s.view(&m, false))
 }

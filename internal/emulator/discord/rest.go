@@ -83,6 +83,7 @@ func (s *Server) newRoutes() *http.ServeMux {
 	add("GET /channels/{channel_id}/messages", emulator.OpOther, s.inChannel(s.history))
 	add("GET /channels/{channel_id}/messages/{message_id}", emulator.OpOther, s.inChannel(s.getMessage))
 	add("POST /channels/{channel_id}/messages", emulator.OpSend, s.inChannel(s.createMessage))
+	add("POST /channels/{channel_id}/messages/{message_id}/threads", emulator.OpOther, s.inChannel(s.startThread))
 	add("PATCH /channels/{channel_id}/messages/{message_id}", emulator.OpEdit, s.inChannel(s.editMessage))
 	add("POST /interactions/{interaction_id}/{interaction_token}/callback", emulator.OpToast, s.callback)
 	mux.HandleFunc(attachmentRoute, s.serveAttachment)

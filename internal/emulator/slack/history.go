@@ -25,13 +25,13 @@ func (s *Server) readable(p params) (*chat, object) {
 	return c, s.need(c.historyScope())
 }
 
-// history lists a chat without its replies, newest first.
+// history lists a chat without the replies that were not broadcast, newest first.
 func (s *Server) history(p params) object {
 	c, refusal := s.readable(p)
 	if refusal != nil {
 		return refusal
 	}
-	top := c.repliesTo("")
+	top := slices.DeleteFunc(slices.Clone(c.messages), func(m *message) bool { return m.thread != "" && !m.broadcast })
 	slices.Reverse(top)
 	return c.page(p, nil, top)
 }

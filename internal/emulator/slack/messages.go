@@ -38,6 +38,8 @@ type message struct {
 	// shared are a person's files.
 	shared []object
 	edits  int
+	// broadcast is set on a reply that was also sent to the channel, and locked on a thread's parent.
+	broadcast, locked bool
 }
 
 func (c *chat) find(ts string) *message {
@@ -74,6 +76,9 @@ func (c *chat) wire(m *message, withMetadata bool) object {
 	}
 	if m.subtype != "" {
 		o["subtype"] = m.subtype
+	}
+	if m.broadcast {
+		o["subtype"] = "thread_broadcast"
 	}
 	if len(m.blocks) > 0 {
 		o["blocks"] = m.blocks
@@ -121,6 +126,13 @@ func (s *Server) writable(id string) (*chat, object) {
 	return c, nil
 }
 
+// LockThread makes a thread take no more replies.
+func (s *Server) LockThread(at emulator.Place) {
+	s.t.Helper()
+	defer s.change()()
+	s.mustChat(at.Chat).find(at.Thread).locked = true
+}
+
 func checkMetadata(raw string) object {
 	var m struct {
 		Type    string                     `json:"event_type"`
@@ -153,7 +165,12 @@ func (s *Server) postMessage(p params) object {
 	if refusal != nil {
 		return refusal
 	}
+	parent := c.find(c.root(p["thread_ts"]))
+	if parent != nil && parent.locked {
+		return refuse("restricted_action_thread_locked")
+	}
 	m := &message{thread: p["thread_ts"], user: botUserID, text: p["text"], blocks: []byte(p["blocks"]), metadata: []byte(p["metadata"]), shown: shown}
+	m.broadcast = parent != nil && p.is("reply_broadcast")
 	s.add(c, m)
 	return object{"ok": true, "channel": c.id, "ts": m.ts, "message": c.wire(m, true)}
 }
@@ -212,7 +229,7 @@ func (s *Server) openConversation(p params) object {
 func (c *chat) snapshot(m *message) emulator.Message {
 	shown := emulator.Message{
 		Place: emulator.Place{Chat: c.id, Thread: m.thread}, ID: m.ts, ReplyTo: m.thread,
-		Text: m.shown.text(), Buttons: m.shown.buttons, Edits: m.edits, Live: m.shown.live,
+		Text: m.shown.text(), Buttons: m.shown.buttons, Edits: m.edits, Live: m.shown.live, Broadcast: m.broadcast,
 	}
 	if m.file != nil {
 		shown.File = &emulator.File{Name: m.file.name, Data: m.file.data}

@@ -64,6 +64,7 @@ var methods = map[string]method{
 	"getupdates":          {emulator.OpReceive, (*Server).getUpdates},
 	"sendmessage":         {emulator.OpSend, (*Server).sendMessage},
 	"senddocument":        {emulator.OpFile, (*Server).sendDocument},
+	"createforumtopic":    {emulator.OpOther, (*Server).createForumTopic},
 	"editmessagetext":     {emulator.OpEdit, (*Server).editMessageText},
 	"answercallbackquery": {emulator.OpToast, (*Server).answerCallbackQuery},
 }

@@ -11,6 +11,8 @@ type chat struct {
 	info    chatInfo
 	started bool // a bot cannot write first
 	blocked bool
+	// makesTopics says that the bot may make topics.
+	makesTopics bool
 	// movedTo is the supergroup that a basic group has become.
 	movedTo int64
 	// posts is indexed by message id, from 1, and so ids repeat across chats.
@@ -22,7 +24,9 @@ type chat struct {
 type post struct {
 	wire    message // without the message that it replies to
 	replyTo int
-	view    emulator.Message
+	// closed is set on the message that opens a closed topic.
+	closed bool
+	view   emulator.Message
 }
 
 // byBot reports whether the bot wrote the message, which it did not if it opens a topic.

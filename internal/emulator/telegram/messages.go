@@ -88,11 +88,15 @@ func (s *Server) send(r *request) (*chat, *post, *refusal) {
 	case topic == 0 && parent.wire.IsTopicMessage:
 		topic = parent.wire.ThreadID
 	}
+	if c.hasTopic(topic) && c.post(topic).closed {
+		return nil, nil, badRequest("TOPIC_CLOSED")
+	}
 	if refused := s.limits.take(c, s.now()); refused != nil {
 		return nil, nil, refused
 	}
 	p := c.add(botUser, topic, reply.ID, s.now())
 	p.setMarkup(markup)
+	p.view.Silent = r.flag("disable_notification")
 	return c, p, nil
 }
 

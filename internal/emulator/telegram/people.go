@@ -78,10 +78,7 @@ func (s *Server) NewThread(chat string) emulator.Place {
 	defer s.change()()
 	c := s.chat(chat)
 	c.info.IsForum = c.info.Type == "supergroup"
-	p := c.add(botUser, 0, 0, s.now())
-	p.wire.ThreadID, p.wire.IsTopicMessage = p.wire.ID, true
-	p.wire.TopicCreated = &topicCreated{Name: "Topic " + p.view.ID, IconColor: 0x6FB9F0}
-	return emulator.Place{Chat: chat, Thread: p.view.ID}
+	return emulator.Place{Chat: chat, Thread: c.addTopic("Topic "+formatID(len(c.posts)+1), s.now()).view.ID}
 }
 
 // Say implements emulator.Platform.
@@ -136,7 +133,7 @@ func (s *Server) write(u emulator.User, at emulator.Place, replyTo string, fill 
 	p := c.add(s.user(u), parseID(at.Thread), parseID(replyTo), s.now())
 	fill(&p.wire)
 	parent := c.post(parseID(replyTo))
-	heard := !s.privacy || c.info.Type == "private" || strings.HasPrefix(p.wire.Text, "/") || parent != nil && parent.byBot()
+	heard := !s.privacy || c.makesTopics || c.info.Type == "private" || strings.HasPrefix(p.wire.Text, "/") || parent != nil && parent.byBot()
 	return s.push(p.view.ID, "message", encode(c.show(p)), heard)
 }
 
