@@ -46,7 +46,7 @@ func (r Request) body() (blocks []card.Block, links []card.Link) {
 	}
 	if c.Tool != nil {
 		fact("Tool", c.Tool.Name)
-		blocks = append(blocks, toolInput(c.Tool.Input)...)
+		blocks = append(blocks, toolInput(c.Tool.Name, c.Tool.Input)...)
 	}
 	if c.Detail != "" {
 		blocks = append(blocks, card.Prose("", c.Detail))
@@ -104,7 +104,7 @@ func (m members) text(name string) (text string, ok bool) {
 
 // toolInput shows the members that coding agents' tools have in common as a
 // person would want to read them, and every other member as JSON.
-func toolInput(input json.RawMessage) (blocks []card.Block) {
+func toolInput(tool string, input json.RawMessage) (blocks []card.Block) {
 	if input == nil {
 		return nil
 	}
@@ -119,10 +119,15 @@ func toolInput(input json.RawMessage) (blocks []card.Block) {
 		}
 	}
 	show("file_path", "File", card.Fact)
+	if tool == "apply_patch" {
+		show("command", "Change", patch)
+	}
 	show("command", "Command", card.Code)
+	show("plan", "Plan", card.Prose)
 	show("content", "Content", card.Code)
 	blocks = append(blocks, rest.takeChange()...)
 	blocks = append(blocks, rest.takeEdits()...)
+	show("description", "The agent says", card.Prose)
 	if len(rest) == 0 {
 		return blocks
 	}
@@ -132,6 +137,11 @@ func toolInput(input json.RawMessage) (blocks []card.Block) {
 		input, _ = json.Marshal(rest) // it was read from JSON
 	}
 	return append(blocks, card.Code(label, indented(input)))
+}
+
+// patch shows text whose lines already start with + and -.
+func patch(label, text string) card.Block {
+	return card.Block{Kind: card.KindDiff, Label: label, Text: card.Reveal(text)}
 }
 
 func (m members) takeChange() []card.Block {

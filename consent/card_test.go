@@ -51,13 +51,15 @@ func TestToolInputIsShownWhole(t *testing.T) {
 		`{"edits":[{"old_string":"x","new_string":"y"}]}`:        "Change:\n-x\n+y",
 		`{"edits":[{"old_string":"x","new_string":"y","all":true}]}`: "Input:\n{\n  \"edits\": [\n    {\n      \"old_string\": \"x\",\n" +
 			"      \"new_string\": \"y\",\n      \"all\": true\n    }\n  ]\n}",
-		`{"command":"ls","Command":"a && b"}`: "Command:\nls\n\nOther input:\n{\n  \"Command\": \"a && b\"\n}",
-		`{"command":["rm","x"]}`:              "Input:\n{\n  \"command\": [\n    \"rm\",\n    \"x\"\n  ]\n}",
-		`{"command":null}`:                    "Input:\n{\n  \"command\": null\n}",
-		`{"old_string":"x"}`:                  "Input:\n{\n  \"old_string\": \"x\"\n}",
-		`"a \u003c b\u202e"`:                  "Input:\n\"a < b⟦U+202E⟧\"",
+		`{"plan":"1. Test\n2. Ship"}`:           "Plan:\n1. Test\n2. Ship",
+		`{"description":"List","command":"ls"}`: "Command:\nls\n\nThe agent says:\nList",
+		`{"command":"ls","Command":"a && b"}`:   "Command:\nls\n\nOther input:\n{\n  \"Command\": \"a && b\"\n}",
+		`{"command":["rm","x"]}`:                "Input:\n{\n  \"command\": [\n    \"rm\",\n    \"x\"\n  ]\n}",
+		`{"command":null}`:                      "Input:\n{\n  \"command\": null\n}",
+		`{"old_string":"x"}`:                    "Input:\n{\n  \"old_string\": \"x\"\n}",
+		`"a \u003c b\u202e"`:                    "Input:\n\"a < b⟦U+202E⟧\"",
 	} {
-		if got := card.PlainText(toolInput(json.RawMessage(input))); got != want {
+		if got := card.PlainText(toolInput("tool", json.RawMessage(input))); got != want {
 			t.Errorf("%s is shown as\n%s\nwant\n%s", input, got, want)
 		}
 	}
@@ -69,5 +71,12 @@ func TestShownCommandMeansTheSameToAShell(t *testing.T) {
 	out, err := exec.Command(sh, "-c", shellWords(append([]string{"printf", `%s\0`}, args...))).Output()
 	if got := strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"); err != nil || !slices.Equal(got, args) {
 		t.Errorf("the shell read %q (%v)", got, err)
+	}
+}
+
+func TestPatchIsShownAsADiff(t *testing.T) {
+	blocks := toolInput("apply_patch", json.RawMessage(`{"command":"*** Update File: a\n-old\n+ne\u200bw"}`))
+	if len(blocks) != 1 || blocks[0].Kind != card.KindDiff || blocks[0].Text != "*** Update File: a\n-old\n+ne⟦U+200B⟧w" {
+		t.Errorf("the patch is shown as %+v", blocks)
 	}
 }
