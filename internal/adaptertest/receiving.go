@@ -41,8 +41,13 @@ func pressThatCannotBeStoredIsNoSuccess(t *testing.T, s Setup) {
 	}
 	r.wantState(request.ID, client.Pending)
 
-	r.restart() // so that only the platform still has the press
+	// Only the platform still has the press, and keeps it until the disk is mended.
+	r.Stop()
+	r.chat.Down()
+	r.Restart()
 	mend()
+	r.chat.Up()
+	r.waitReady()
 	if s.DropsPresses {
 		press = r.chat.Press(owner.user, m, "Approve")
 	}
