@@ -11,6 +11,9 @@ func ownGroup(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 
+// guard does nothing here: the agent of a bridge that is killed sees only its stdin close.
+func guard(*os.Process) (release func()) { return func() {} }
+
 // These end only the agent itself, which may have gone.
 func terminateGroup(leader *os.Process) { _ = leader.Kill() }
 func killGroup(leader *os.Process)      { _ = leader.Kill() }

@@ -110,12 +110,14 @@ func start(o Options, handler sdk.Client) (*process, error) {
 	if err != nil {
 		return nil, errors.Join(err, stdout.Close())
 	}
+	release := guard(cmd.Process)
 	p := &process{cmd: cmd, stdin: &promptWatcher{stdin, make(chan struct{}, 1)}, exited: make(chan struct{})}
 	p.conn = sdk.NewClientSideConnection(handler, p.stdin, stdout)
 	p.conn.SetLogger(slog.New(slog.NewTextHandler(o.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))
 	go func() {
 		_ = cmd.Wait() // ProcessState tells
 		killGroup(cmd.Process)
+		release()
 		close(p.exited)
 		within(exitPatience, p.gone()) // something that it started may hold the pipe open
 		_ = stdout.Close()

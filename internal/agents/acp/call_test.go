@@ -1,0 +1,83 @@
+package acp
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/gateway/gateway/client"
+)
+
+func callOf(t *testing.T, said string) *call {
+	t.Helper()
+	var u sdk.ToolCallUpdate
+	if err := json.Unmarshal([]byte(`{"toolCallId":"a",`+said+`}`), &u); err != nil {
+		t.Fatal(err)
+	}
+	c := &call{}
+	c.merge(u)
+	return c
+}
+
+func TestOnlyACallThatIsPinnedDownCanBeGranted(t *testing.T) {
+	for _, tc := range []struct {
+		said, name, input string
+		alwaysAsk         bool
+	}{
+		{`"kind":"execute","title":"ls","rawInput":{"command":"ls","cwd":"/p"}`, "run_shell_command", `{"command":"ls"}`, false},
+		{`"kind":"execute","title":"ls"`, "bot:execute", `{"command":"ls"}`, true},
+		{`"kind":"execute","title":"List","name":"Bash","rawInput":{"command":"ls"}`, "bot:execute:Bash", `{"command":"ls"}`, true},
+		{
+			`"kind":"execute","title":"ls","rawInput":{"command":"ls","cwd":"/p","env":"X=1"}`,
+			"bot:execute", `{"command":"ls","input":{"command":"ls","cwd":"/p","env":"X=1"}}`, true,
+		},
+		{
+			`"kind":"edit","title":"Edit","locations":[{"path":"/p/a"}],"content":[{"type":"diff","path":"/p/a","oldText":"x","newText":"y"}]`,
+			"bot:edit", `{"file_path":"/p/a","old_string":"x","new_string":"y"}`, true,
+		},
+		{`"title":"query","rawInput":{"q":1},"_meta":{"server":"db"}`, "bot:other", `{"input":{"q":1},"meta":{"server":"db"}}`, true},
+		{`"title":"query","name":"mcp__db__query","rawInput":{"q":1}`, "bot:other:mcp__db__query", `{"title":"query","input":{"q":1}}`, false},
+		{`"title":"two\nlines"`, "bot:other", `{"title":"two\nlines"}`, true},
+	} {
+		r, err := callOf(t, tc.said).request("bot", "/p")
+		if err != nil || r.Tool.Name != tc.name || string(r.Tool.Input) != tc.input || r.AlwaysAsk != tc.alwaysAsk {
+			t.Errorf("%s\ngave %s %s, always ask %v, %v", tc.said, r.Tool.Name, r.Tool.Input, r.AlwaysAsk, err)
+		}
+	}
+}
+
+func TestCompletedCommandWithAnExitStatusHasFailed(t *testing.T) {
+	c := callOf(t, `"status":"completed","rawOutput":{"exit_code":2,"formatted_output":"`+strings.Repeat("é ", maxOutput)+`end"}`)
+	o := c.outcome("claim")
+	if o.State != client.RunFailed || *o.ExitCode != 2 || len(o.Output) > maxOutput || !strings.HasSuffix(o.Output, "end") || o.OutputBytes != 3*maxOutput+3 {
+		t.Errorf("it is %s, with %d of %d bytes", o.State, len(o.Output), o.OutputBytes)
+	}
+}
+
+func TestSplitKeepsCharactersAndCodeWhole(t *testing.T) {
+	if got := split("```go\none\ntwo\n```\nend", 11); !slices.Equal(got, []string{"```go\none\n", "```\ntwo\n```\nend"}) {
+		t.Errorf("got %q", got)
+	}
+	text := strings.Repeat("é", 20)
+	if got := split(text, 7); strings.Join(got, "") != text || slices.ContainsFunc(got, func(p string) bool { return !utf8.ValidString(p) }) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestCodexIsMadeToAskUnlessTheUserChoseAMode(t *testing.T) {
+	const bridged, asking, chosen = "GATEWAY_BRIDGED=1", "INITIAL_AGENT_MODE=read-only", "INITIAL_AGENT_MODE=agent"
+	codex := []string{"npx", "@agentclientprotocol/codex-acp"}
+	for _, tc := range []struct{ argv, env, want []string }{
+		{codex, nil, []string{bridged, asking}},
+		{codex, []string{chosen}, []string{chosen, bridged}},
+		{[]string{"gemini", "--acp"}, nil, []string{bridged}},
+	} {
+		if got := environment(Options{Argv: tc.argv, Env: tc.env}); !slices.Equal(got, tc.want) {
+			t.Errorf("%q with %q gets %q", tc.argv, tc.env, got)
+		}
+	}
+}

@@ -1,0 +1,142 @@
+package acp_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/gateway/gateway/client"
+)
+
+var approve = client.NewDecision{Action: client.Approve}
+
+func TestEachAnswerGoesToItsOwnCall(t *testing.T) {
+	r, turn := working(t)
+	a, b := turn.shell("a", "make"), turn.shell("b", "make")
+	cardA, cardB := r.card("a"), r.card("b")
+	if got := string(cardB.Tool.Input); cardB.Title != "Run make" || got != `{"command":"make"}` || cardB.Origin.Dir != r.options.Dir {
+		t.Errorf("the card is %q, with %s", cardB.Title, got)
+	}
+	r.decide(cardB, approve)
+	wantAnswer(t, b, "allow_once")
+	if r.Get(cardB.ID).Run == nil {
+		t.Error("the call was allowed with no claim")
+	}
+	r.decide(cardA, client.NewDecision{Action: client.Deny, Reason: "once is enough"})
+	wantAnswer(t, a, "reject_once")
+
+	turn.update(sdk.UpdateToolCall("b", sdk.WithUpdateStatus(sdk.ToolCallStatusFailed),
+		sdk.WithUpdateContent([]sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock("no rule"))})))
+	if run := r.wantRun(cardB, client.RunFailed); run.Output != "no rule" {
+		t.Errorf("the output is %q", run.Output)
+	}
+	turn.end()
+	r.wantTurn(`I denied your request "Run make". My reason: once is enough`)
+}
+
+func TestCallIDFromAnEarlierTurnIsAskedAboutAgain(t *testing.T) {
+	r, turn := working(t)
+	answer := turn.shell("a", "make")
+	first := r.card("a")
+	r.decide(first, approve)
+	wantAnswer(t, answer, "allow_once")
+	turn.end()
+	r.send(first.TaskID, "again")
+	turn = r.wantTurn("again")
+	answer = turn.shell("a", "make")
+	second := r.card("a")
+	r.decide(second, approve)
+	wantAnswer(t, answer, "allow_once")
+	turn.update(sdk.UpdateToolCall("a", sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))
+	r.wantRun(second, client.RunPassed)
+	if got := r.Get(first.ID).Run.State; got == client.RunPassed {
+		t.Error("the first call was given the second's outcome")
+	}
+}
+
+func TestMissingOptionsNeverAllow(t *testing.T) {
+	r, turn := working(t)
+	wantAnswer(t, turn.shell("a", "make", offer("allow_always", "reject_once")...), "reject_once")
+	r.said(r.task(1).ID, "no way to allow it just once")
+	twins := offer("allow_always", "allow_once")
+	twins[1].OptionId = twins[0].OptionId
+	wantAnswer(t, turn.shell("b", "make", twins...), "cancelled")
+
+	answer := turn.shell("c", "make", offer("allow_once", "reject_always")...)
+	r.decide(r.card("c"), client.NewDecision{Action: client.Deny})
+	wantAnswer(t, answer, "cancelled")
+}
+
+// heldClaims lets claims through once it is closed.
+type heldClaims chan struct{}
+
+func (h heldClaims) RoundTrip(req *http.Request) (*http.Response, error) {
+	if strings.HasSuffix(req.URL.Path, "/claim") {
+		<-h
+	}
+	return http.DefaultTransport.RoundTrip(req)
+}
+
+func TestApprovalThatAnotherHasClaimedAllowsNothing(t *testing.T) {
+	r, hold := newRig(t), make(heldClaims)
+	r.options.Link.Client = &client.Client{URL: r.URL, Token: r.Agent.Token, HTTP: &http.Client{Transport: hold}}
+	r.run("begin")
+	turn := r.wantTurn("begin")
+	answer := turn.shell("a", "make")
+	card := r.card("a")
+	r.decide(card, approve)
+	must(r.Agent.Claim(t.Context(), card.ID, client.Claim{ClaimID: "rival", Tool: card.Tool}))(t)
+	close(hold)
+	wantAnswer(t, answer, "reject_once")
+}
+
+func TestCallThatChangesAfterAskingIsRefused(t *testing.T) {
+	r, turn := working(t)
+	answer := turn.shell("a", "make")
+	card := r.card("a")
+	turn.update(sdk.UpdateToolCall("a", sdk.WithUpdateRawInput(map[string]string{"command": "make deploy"})))
+	turn.ask("b")
+	r.card("b") // so the update has been taken in
+	r.decide(card, approve)
+	wantAnswer(t, answer, "reject_once")
+	r.wantRun(card, client.RunBlocked)
+}
+
+func TestCallThatCannotBeShownOrIsNeverAnsweredIsRefused(t *testing.T) {
+	r, turn := working(t)
+	task := r.task(1)
+	wantAnswer(t, turn.shell("a", strings.Repeat("long ", 300_000)), "reject_once")
+	r.said(task.ID, "was refused")
+	answer := turn.shell("b", "make")
+	r.card("b")
+	r.Advance(25 * time.Hour)
+	wantAnswer(t, answer, "reject_once")
+}
+
+func TestGrantAnswersTheSameCommandAndNoOtherTool(t *testing.T) {
+	r, turn := working(t)
+	answer := turn.shell("a", "go test ./a")
+	r.decide(r.card("a"), client.NewDecision{Action: client.Approve, Grant: "task"})
+	wantAnswer(t, answer, "allow_once")
+	wantAnswer(t, turn.shell("b", "go test ./b"), "allow_once")
+
+	turn.update(sdk.StartToolCall("c", "go test ./a", sdk.WithStartKind(sdk.ToolKindExecute), sdk.WithStartName("mcp__ci__run_shell_command"),
+		sdk.WithStartRawInput(map[string]string{"command": "go test ./a", "cwd": r.options.Dir})))
+	turn.ask("c")
+	r.card("c")
+}
+
+func TestOpenCardOutlastsARestartOfTheGateway(t *testing.T) {
+	r, turn := working(t)
+	answer := turn.shell("a", "make")
+	card := r.card("a")
+	r.Restart()
+	r.decide(card, approve)
+	wantAnswer(t, answer, "allow_once")
+	if n := len(r.requests()); n != 1 {
+		t.Errorf("there are %d cards", n)
+	}
+}
