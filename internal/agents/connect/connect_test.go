@@ -104,6 +104,7 @@ func TestConnectRepeatsAndUndoesToTheByte(t *testing.T) {
 		"comments":         {hook.Gemini, tree{geminiFile: commented}},
 		"windows":          {hook.Gemini, tree{geminiFile: crlf(commented)}},
 		"one line":         {hook.Gemini, tree{geminiFile: `{"b":1,"a":{},"hooks":{}}`}},
+		"minified":         {hook.Gemini, tree{geminiFile: `{"hooks":{"BeforeTool":[{"hooks":[]}]},"mcpServers":{"a":{}}}`}},
 		"only a comment":   {hook.Gemini, tree{geminiFile: "{\n  // later\n}\n"}},
 		"repeated key":     {hook.Gemini, tree{geminiFile: "{\n\t\"hooks\": 1,\n\t\"hooks\": {}\n}"}},
 		"own rule":         {hook.ClaudeCode, tree{claudeFile: `{"permissions": {"allow": ["mcp__gateway"]}}`, ".claude.json": "{\n  \"big\": 9007199254740993\n}"}},

@@ -178,7 +178,7 @@ func (d *document) add(container *hujson.Value, name, compact string) {
 	}
 	last := all[len(all)-1]
 	after := last.value.EndOffset
-	if !strings.Contains(d.text[container.StartOffset:last.start], "\n") {
+	if !strings.Contains(d.text[container.StartOffset:all[0].start], "\n") {
 		d.load(d.text[:after] + ", " + label + compact + d.text[after:])
 		return
 	}
