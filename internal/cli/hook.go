@@ -16,7 +16,7 @@ import (
 func (a *app) hookCommand() *cobra.Command {
 	o := hook.Options{Getenv: os.Getenv}
 	complain := func(err error) { a.progress("gateway hook: %s", card.Reveal(card.Mask(err.Error()))) }
-	standAside := func(_ *cobra.Command, err error) error {
+	standAside := func(_ *cobra.Command, err error) error { //nolint:unparam // as cobra calls it
 		complain(err)
 		_, _ = io.WriteString(a.stdout, hook.Neutral) // there is nobody else to tell
 		return nil

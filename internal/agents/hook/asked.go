@@ -64,7 +64,7 @@ func (c *call) allAsked() (notes []asked) {
 			continue
 		}
 		path := filepath.Join(c.folder, entry.Name())
-		data, _ := os.ReadFile(path) //nolint:gosec // in the hook's own folder
+		data, _ := os.ReadFile(path)
 		if a, err := decode[asked](data); err == nil {
 			a.path = path
 			notes = append(notes, a)

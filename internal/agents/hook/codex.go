@@ -1,6 +1,17 @@
 package hook
 
-import "github.com/gateway/gateway/client"
+import (
+	"bytes"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/gateway/gateway/client"
+)
+
+// transcriptTail is how far back a command's record is looked for, beside its output.
+const transcriptTail = 256 << 10
 
 func codexDialect() dialect {
 	return dialect{
@@ -34,5 +45,59 @@ func encodeCodex(event string, a answer) output {
 
 func codexOutcome(in input) client.Outcome {
 	printed, _ := decode[string](in.ToolResponse)
-	return client.Outcome{State: client.RunPassed, Output: printed}
+	o := client.Outcome{State: client.RunPassed, Output: printed}
+	switch in.Tool {
+	case "Bash":
+		if o.ExitCode = in.recordedExit(); o.ExitCode == nil {
+			o.Reason = "Codex gave no exit status, so it may have failed"
+		}
+	case patchTool:
+		first, _, _ := strings.Cut(printed, "\n")
+		if code, err := strconv.Atoi(strings.TrimPrefix(first, "Exit code: ")); err == nil {
+			o.ExitCode = &code
+		}
+	}
+	if o.ExitCode != nil && *o.ExitCode != 0 {
+		o.State = client.RunFailed
+	}
+	return o
+}
+
+// recordedExit finds a command's exit status in Codex's transcript, since the event leaves it out.
+func (in input) recordedExit() *int {
+	if info, err := os.Stat(in.Transcript); err == nil && info.Mode().IsRegular() && in.CallID != "" {
+		size := min(info.Size(), transcriptTail+2*int64(len(in.ToolResponse)))
+		return exitOf(in.CallID, readAt(in.Transcript, info.Size()-size, size))
+	}
+	return nil
+}
+
+func readAt(path string, offset, size int64) []byte {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.NewSectionReader(file, offset, size)) // a part may do
+	return data
+}
+
+func exitOf(callID string, transcript []byte) (code *int) {
+	type record struct {
+		Payload struct {
+			Item struct {
+				ID       string `json:"id"`
+				ExitCode *int   `json:"exit_code"`
+			} `json:"item"`
+		} `json:"payload"`
+	}
+	for line := range bytes.Lines(transcript) {
+		if !bytes.Contains(line, []byte(callID)) {
+			continue
+		}
+		if r, err := decode[record](line); err == nil && r.Payload.Item.ID == callID {
+			code = r.Payload.Item.ExitCode
+		}
+	}
+	return code
 }

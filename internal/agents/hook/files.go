@@ -5,10 +5,38 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-const patchTool = "apply_patch"
+const (
+	patchTool = "apply_patch"
+	// patchesFolder holds, for each of the turn's patches, the folders in which it was to be applied.
+	patchesFolder = "patches"
+)
+
+func (c *call) patchNote() string { return filepath.Join(c.folder, patchesFolder, c.callPrefix()) }
+
+// notePatch keeps the folder that a patch's paths start from. Codex names it before
+// the tool, but names the conversation's own folder when it asks permission.
+func (c *call) notePatch() error {
+	if err := os.MkdirAll(filepath.Dir(c.patchNote()), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(c.patchNote(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(c.Dir + "\x00")
+	return errors.Join(err, file.Close())
+}
+
+// patchDir returns what notePatch kept, unless it kept nothing or several folders.
+func (c *call) patchDir() (dir string, known bool) {
+	noted, _ := os.ReadFile(c.patchNote())
+	dirs := slices.Compact(strings.Split(string(noted), "\x00"))
+	return dirs[0], len(dirs) == 2 && dirs[1] == ""
+}
 
 // files lists the files that an editing tool would change.
 func (in input) files() (files []string) {

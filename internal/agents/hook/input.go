@@ -18,15 +18,17 @@ const maxInput = 16 << 20
 
 // input is what the hosts send. They agree on a name wherever they share a field.
 type input struct {
-	Event   string `json:"hook_event_name"`
-	Session string `json:"session_id"`
-	Dir     string `json:"cwd"`
+	Event      string `json:"hook_event_name"`
+	Session    string `json:"session_id"`
+	Dir        string `json:"cwd"`
+	Transcript string `json:"transcript_path"`
 	// Subagent is set when the event is not the main agent's.
 	Subagent string `json:"agent_id"`
 
 	Prompt string `json:"prompt"`
 
 	Tool         string          `json:"tool_name"`
+	CallID       string          `json:"tool_use_id"`
 	ToolInput    json.RawMessage `json:"tool_input"`
 	ToolResponse json.RawMessage `json:"tool_response"`
 	ToolError    string          `json:"error"`

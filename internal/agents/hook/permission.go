@@ -25,7 +25,15 @@ func (c *call) askPermission(ctx context.Context) error {
 		return nil // it needs answers, not consent
 	}
 	tool := &client.Tool{Name: c.Tool, Input: c.ToolInput}
-	ask := client.NewRequest{Title: c.title(), Tool: tool, NotifyAfter: c.Grace.Seconds(), AlwaysAsk: c.Tool == planTool || c.followsLink()}
+	ask := client.NewRequest{Title: c.title(), Tool: tool, NotifyAfter: c.Grace.Seconds()}
+	if c.Tool == patchTool {
+		if dir, known := c.patchDir(); known {
+			c.Dir = dir
+		} else {
+			ask.AlwaysAsk, ask.Detail = true, "Its paths may start from another folder than the one shown."
+		}
+	}
+	ask.AlwaysAsk = ask.AlwaysAsk || c.Tool == planTool || c.followsLink()
 	if c.hidesPrompt {
 		// At the desk only a grant may answer, so the card must not reach chat.
 		ask.NotifyAfter = c.Deadline.Seconds()

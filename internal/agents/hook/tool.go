@@ -14,6 +14,9 @@ import (
 const maxOutput = 128 << 10
 
 func (c *call) beforeTool(ctx context.Context) error {
+	if c.Tool == patchTool {
+		_ = c.notePatch() // without the note, the patch is always asked about
+	}
 	briefly, cancel := c.brief(ctx)
 	defer cancel()
 	switch box, err := c.mailbox(briefly); {

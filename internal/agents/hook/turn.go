@@ -22,6 +22,8 @@ const (
 	steeredFile = "steered"
 	// carryOnsFile counts how often the turn has been prolonged.
 	carryOnsFile = "carry-ons"
+	// respondedFile marks what had been said when it last was.
+	respondedFile = "responded"
 
 	// maxUpdate leaves room under the gateway's limit for a closing note.
 	maxUpdate = 30_000
@@ -30,6 +32,7 @@ const (
 )
 
 func (c *call) beginTurn(ctx context.Context) error {
+	_ = os.RemoveAll(filepath.Join(c.folder, patchesFolder)) // a note that stays only makes for more asking
 	ctx, cancel := c.brief(ctx)
 	defer cancel()
 	box, err := c.mailbox(ctx)
@@ -70,6 +73,9 @@ func (c *call) endTurn(ctx context.Context) error {
 	if err := save(filepath.Join(c.folder, carryOnsFile), strconv.Itoa(carryOns+1)); err != nil {
 		return err
 	}
+	if c.PromptResponse != "" {
+		_ = save(filepath.Join(c.folder, respondedFile), mark(c.PromptResponse)) // without it, the person only reads something twice
+	}
 	return c.deliver(ctx, box, carryOn)
 }
 
@@ -94,7 +100,7 @@ func (c *call) closeTurn(ctx context.Context, mayGoOn bool) (client.Mailbox, err
 	if err := c.withdraw(ctx, func(a asked) bool { return !a.BySubagent }); err != nil {
 		return box, err
 	}
-	text := card.Mask(strings.TrimSpace(cmp.Or(c.LastMessage, c.PromptResponse)))
+	text := card.Mask(strings.TrimSpace(cmp.Or(c.LastMessage, c.newResponse())))
 	if short := card.Brief(text, maxUpdate); short != text {
 		text = closeFence(short) + "\n\nThe rest is too long for chat, and is in the terminal."
 	}
@@ -114,6 +120,24 @@ func (c *call) closeTurn(ctx context.Context, mayGoOn bool) (client.Mailbox, err
 	}
 	return box, err
 }
+
+// newResponse returns what Gemini has said since a hook kept it going. It repeats all that came before.
+func (c *call) newResponse() string {
+	path := filepath.Join(c.folder, respondedFile)
+	before, err := os.ReadFile(path)
+	if err != nil {
+		return c.PromptResponse
+	}
+	_ = os.Remove(path) // if it stays, it matches nothing
+	digits, _, _ := strings.Cut(string(before), " ")
+	if n, _ := strconv.Atoi(digits); n > 0 && n <= len(c.PromptResponse) && mark(c.PromptResponse[:n]) == string(before) {
+		return c.PromptResponse[n:]
+	}
+	return c.PromptResponse
+}
+
+// mark stands for a text, which may hold secrets, by its length and digest.
+func mark(text string) string { return fmt.Sprint(len(text), " ", digest(text)) }
 
 // closeFence keeps what follows the text out of a block of code that was left open.
 func closeFence(text string) string {
