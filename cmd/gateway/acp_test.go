@@ -1,0 +1,131 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agenttest"
+	"github.com/gateway/gateway/internal/emulator"
+)
+
+// beside returns a shell that has the agent's environment, and this machine's gateway.
+func (m *machine) beside(a *agenttest.Agent) *machine {
+	return &machine{t: m.t, home: m.home, env: append(slices.Clone(a.Env), "GATEWAY_HOME="+m.home)}
+}
+
+func (m *machine) bridge(a *agenttest.Agent, flags ...string) *process {
+	cmd := exec.Command(binary, slices.Concat([]string{"run"}, flags, []string{"--"}, a.Argv)...)
+	cmd.Dir = a.Dir
+	p := m.beside(a).spawn(cmd)
+	m.t.Cleanup(func() { // so that it ends its agent
+		_ = cmd.Process.Signal(os.Interrupt)
+		<-p.exited
+	})
+	return p
+}
+
+func cardToDecide(t *testing.T, p emulator.Platform, u emulator.User, text string) emulator.Message {
+	t.Helper()
+	return emulator.WaitMessage(t, p, u.DM.Chat, func(m emulator.Message) bool {
+		_, open := m.Button("Approve")
+		return open && strings.Contains(m.Text, text)
+	})
+}
+
+func TestRealGeminiIsDrivenFromTelegram(t *testing.T) {
+	m, server, tg, user := paired(t)
+	gemini := agenttest.Gemini(t)
+	gemini.Argv = append(gemini.Argv, "--acp")
+	m.beside(gemini).run("connect", "gemini")
+	exists := func(name string) bool {
+		_, err := os.Stat(filepath.Join(gemini.Dir, name))
+		return err == nil
+	}
+	gemini.Model.On("tidy the repo", agenttest.Shell("touch denied"), agenttest.Say("I left it alone."))
+	gemini.Model.On("make the other file", agenttest.Shell("touch approved"), agenttest.Say("It is made."))
+	gemini.Model.On("are you back", agenttest.Say("I am back."))
+	flags := []string{"--agent", "gemini", "--prompt", "tidy the repo"}
+	bridge := m.bridge(gemini, flags...)
+
+	gemini.Model.Await("tidy the repo")
+	tg.Press(user, cardToDecide(t, tg, user, "touch denied"), "Deny")
+	tg.Reply(user, showing(t, tg, user, "I left it alone."), "make the other file")
+	if !gemini.Model.Await("make the other file").Contains("I left it alone.") {
+		t.Error("the reply did not continue the conversation")
+	}
+	card := cardToDecide(t, tg, user, "touch approved")
+	server.kill()
+	if exists("denied") || exists("approved") {
+		t.Fatal("a command ran with no approval")
+	}
+	m.serve()
+	tg.Press(user, card, "Approve")
+	showing(t, tg, user, "It is made.")
+	showing(t, tg, user, "touch approved", "Passed")
+	if exists("denied") || !exists("approved") {
+		t.Errorf("the denied command ran: %t; the approved one: %t", exists("denied"), exists("approved"))
+	}
+
+	bridge.signal(os.Kill)
+	bridge.wantExit(-1) // which waits for Gemini too, since that shares its stderr
+	bridge = m.bridge(gemini, flags...)
+	tg.Say(user, user.DM, "are you back")
+	if resumed := gemini.Model.Await("are you back"); !resumed.Contains("It is made.") || strings.Contains(resumed.Latest, "tidy the repo") {
+		t.Errorf("after a restart of the bridge, the model was sent %s", resumed.Latest)
+	}
+	if reply := showing(t, tg, user, "I am back."); strings.Contains(reply.Text, "It is made.") {
+		t.Errorf("the history was replayed: %s", reply.Text)
+	}
+
+	// The hooks that connect installed have raised no cards and started no tasks of their own.
+	// They are counted by their ids, since a server that is killed may post a card again.
+	refs := map[string]bool{}
+	for _, message := range tg.Messages(user.DM.Chat) {
+		if _, ref, ok := strings.Cut(message.Text, "\nRef "); ok {
+			refs[ref] = true
+		}
+	}
+	if len(refs) != 3 {
+		t.Errorf("want two requests and a task, got %v", refs)
+	}
+	bridge.signal(os.Interrupt)
+	bridge.wantExit(130)
+	showing(t, tg, user, "Ended from its terminal")
+}
+
+func TestOfficialExampleAgentIsApprovedStoppedAndRenewed(t *testing.T) {
+	m, _, tg, user := paired(t)
+	m.bridge(agenttest.ExampleACP(t), "--agent", "example")
+	showing(t, tg, user, "Reply to give it work")
+	tg.Say(user, user.DM, "improve the project")
+	card := cardToDecide(t, tg, user, "Modifying critical configuration file")
+	showing(t, tg, user, "Let me start by reading", "Now I understand")
+	tg.Press(user, card, "Approve")
+	showing(t, tg, user, "successfully updated the configuration")
+	showing(t, tg, user, "Modifying critical configuration file", "Passed")
+
+	tg.Command(user, user.DM, "new once more")
+	cardToDecide(t, tg, user, "once more")
+	tg.Command(user, user.DM, "stop")
+	showing(t, tg, user, "once more", "Stopped by owner. It ended")
+	showing(t, tg, user, "Reply to go on with the conversation")
+	if live := runJSON[client.Page[client.Task]](m, "task", "list").Items; len(live) != 1 {
+		t.Errorf("the live tasks are %+v", live)
+	}
+}
+
+func TestRunSaysWhyAnAgentDidNotStartAndKeepsTokensFromIt(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.start("run").wantExit(125).stderr.await(t, "the agent's command is missing")
+	m.serve()
+	m.start("run", "--", "no-such-agent").wantExit(125).stderr.await(t, `"no-such-agent": executable file not found`)
+	script := `echo "token=$TELEGRAM_BOT_TOKEN bridged=$GATEWAY_BRIDGED" >&2; exit 9`
+	p := m.with("TELEGRAM_BOT_TOKEN=123456:not-a-real-token").start("run", "sh", "-c", script).wantExit(9)
+	p.stderr.await(t, `(?s)token= bridged=1\n.*did not answer in the Agent Client Protocol`)
+}
