@@ -163,6 +163,10 @@ func TestRestartedBridgeResumesWithoutReplayingToTheChat(t *testing.T) {
 
 	r.run("")
 	task := r.task(2)
+	r.said(task.ID, "Reply to go on")
+	loaded := receive(t, r.loads)
+	loaded.say("replayed after the load has returned")
+	wantAnswer(t, loaded.ask("replayed"), "cancelled")
 	r.send(task.ID, "go on")
 	resumed := r.wantTurn("go on")
 	resumed.say("going on")

@@ -55,6 +55,7 @@ type rig struct {
 	options acp.Options
 	turns   chan *turn
 	cancels chan sdk.SessionId
+	loads   chan *turn
 	// exit has the result of the bridge that was started last, and interrupt ends that.
 	exit      chan error
 	interrupt func()
@@ -71,6 +72,7 @@ func newRig(t *testing.T) *rig {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	t.Cleanup(func() { _ = listener.Close() })
 	r := &rig{Gateway: g, t: t, owner: g.As(g.Owner), turns: make(chan *turn, 10), cancels: make(chan sdk.SessionId, 10), canLoad: true}
+	r.loads = make(chan *turn, 10)
 	r.options = acp.Options{
 		Link: agents.Link{Client: g.Agent, Folder: t.TempDir()}, Name: "bot", Dir: t.TempDir(), Stderr: t.Output(),
 		Argv: []string{must(os.Executable())(t)}, Env: []string{relayTo + "=" + listener.Addr().String(), "GORACE=atexit_sleep_ms=0"},
@@ -247,6 +249,7 @@ func (a *agent) NewSession(context.Context, sdk.NewSessionRequest) (sdk.NewSessi
 }
 
 func (a *agent) LoadSession(ctx context.Context, p sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
+	a.rig.loads <- &turn{agent: a, session: p.SessionId}
 	return sdk.LoadSessionResponse{}, a.conn.SessionUpdate(ctx, sdk.SessionNotification{SessionId: p.SessionId, Update: sdk.UpdateAgentMessageText("replayed")})
 }
 
