@@ -29,9 +29,7 @@ func (m *machine) wantSaid(status int, pattern string, args ...string) {
 	}
 }
 
-func (m *machine) tokensOf(agent string) int {
-	return strings.Count(m.run("token", "list"), " "+agent+" ")
-}
+func (m *machine) codexTokens() int { return strings.Count(m.run("token", "list"), " codex ") }
 
 func TestConnectIsSafeToRepeatAndToUndo(t *testing.T) {
 	t.Parallel()
@@ -44,8 +42,8 @@ func TestConnectIsSafeToRepeatAndToUndo(t *testing.T) {
 		t.Fatalf("the token's file is %v: %v", saved, err)
 	}
 	m.wantSaid(0, "keeps its token.*up to date", "connect", "codex")
-	if hooks, _ := os.ReadFile(filepath.Join(folder, ".codex", "hooks.json")); !strings.Contains(string(hooks), "--grace 2m") || m.tokensOf("codex") != 1 {
-		t.Errorf("there are %d tokens, and the hooks are %s", m.tokensOf("codex"), hooks)
+	if hooks, _ := os.ReadFile(filepath.Join(folder, ".codex", "hooks.json")); !strings.Contains(string(hooks), "--grace 2m") || m.codexTokens() != 1 {
+		t.Errorf("there are %d tokens, and the hooks are %s", m.codexTokens(), hooks)
 	}
 	m.wantSaid(1, "in place.*no gateway is running.*none has fired", "connect", "codex", "--check")
 
@@ -58,8 +56,8 @@ func TestConnectIsSafeToRepeatAndToUndo(t *testing.T) {
 	m.wantSaid(1, "accepts the token", "connect", "codex", "--check")
 
 	m.wantSaid(0, "Removed hooks.*Revoked", "connect", "codex", "--undo")
-	if left, _ := os.ReadDir(filepath.Join(folder, ".codex")); len(left) > 0 || m.tokensOf("codex") != 0 {
-		t.Errorf("undo left %v and %d tokens", left, m.tokensOf("codex"))
+	if left, _ := os.ReadDir(filepath.Join(folder, ".codex")); len(left) > 0 || m.codexTokens() != 0 {
+		t.Errorf("undo left %v and %d tokens", left, m.codexTokens())
 	}
 	m.wantSaid(0, "not connected", "connect", "codex", "--undo")
 }

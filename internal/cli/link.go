@@ -38,7 +38,7 @@ func connectionFile(home, name string) string {
 // loadConnection returns one with no token if none was saved.
 func loadConnection(home, name string) (saved connection, err error) {
 	file := connectionFile(home, name)
-	switch data, err := os.ReadFile(file); { //nolint:gosec // in the user's own home
+	switch data, err := os.ReadFile(file); {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return saved, err

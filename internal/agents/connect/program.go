@@ -30,8 +30,8 @@ func Program(home string) (name string, keep func() error, err error) {
 	}
 	// A package manager's link outlives the version that it leads to.
 	if called, err := exec.LookPath(os.Args[0]); err == nil {
-		a, errA := os.Stat(called)
-		b, errB := os.Stat(running)
+		a, errA := os.Stat(called)  //nolint:gosec // this program
+		b, errB := os.Stat(running) //nolint:gosec // this program
 		if errA == nil && errB == nil && os.SameFile(a, b) {
 			running = called
 		}

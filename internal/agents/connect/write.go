@@ -35,7 +35,7 @@ type snapshot struct {
 
 func take(name string) (snapshot, error) {
 	s := snapshot{target: name, mode: 0o600}
-	info, err := os.Stat(name)
+	info, err := os.Stat(name) //nolint:gosec // the user's own settings
 	if s.exists = err == nil; s.exists {
 		var data []byte
 		data, err = os.ReadFile(name) //nolint:gosec // the user's own settings
