@@ -9,8 +9,8 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// allowVerb is on the buttons that approve and grant. Its argument is the term.
-const allowVerb = "allow"
+// AllowVerb is on the buttons that approve and grant. Its argument is the term.
+const AllowVerb = "allow"
 
 // needs lists what must be granted for the content to pass unasked. Only a bare
 // tool call can: a grant would say nothing of whatever came with it.
@@ -63,13 +63,13 @@ func (r Request) mayGrant(who directory.Person, term policy.Term) error {
 
 // grantOffer says what the grant buttons would allow.
 func (r Request) grantOffer() card.Block {
-	spans := append([]card.Span{card.Words("Allow approves this, and then, unasked: ")}, policy.Describe(r.Content.Needs)...)
+	spans := append([]card.Span{card.Words("Allow approves this and, from now on, ")}, policy.Describe(r.Content.Needs)...)
 	return card.Line(append(spans, card.Words("."))...)
 }
 
 func (r Request) grantButtons() (row []card.Button) {
 	add := func(label string, term policy.Term) {
-		row = append(row, card.Button{Label: label, Data: mediation.ButtonData(allowVerb, r.ID, string(term))})
+		row = append(row, card.Button{Label: label, Data: mediation.ButtonData(AllowVerb, r.ID, string(term))})
 	}
 	if r.TaskID != "" {
 		add("Allow for this task", policy.ForTask)

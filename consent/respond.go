@@ -144,7 +144,7 @@ func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	r, err = s.apply(tx, a.Person, r, d)
 	result, err := tell(r, a, err)
 	if d.Grant != "" && wasPending && !result.Refused {
-		result.Say = append(result.Say, card.Words(" The grant is in force; the command grants lists and revokes it."))
+		result.Say = append(result.Say, card.Words(" The grant is in force, and your list of grants can revoke it."))
 	}
 	return result, err
 }
@@ -152,7 +152,7 @@ func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 func pressed(a mediation.Action, r Request, now time.Time) (d Decision, known bool) {
 	d = Decision{Action: Action(a.Verb), Via: a.Via}
 	switch {
-	case a.Verb == allowVerb:
+	case a.Verb == AllowVerb:
 		d.Action, d.Grant = Approve, policy.Term(a.Arg)
 		return d, a.Arg != "" && d.check(now) == nil
 	case a.Arg == "":

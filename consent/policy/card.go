@@ -41,11 +41,12 @@ func (g Grant) Card(tx *store.Tx, viewer directory.Person) (card.Card, error) {
 		return c, nil
 	}
 	buttons := []card.Button{{Label: "🗑 Revoke", Data: mediation.ButtonData(verbRevoke, g.ID, ""), Tone: card.Negative}}
-	if viewer.Role == directory.Owner && !g.ExpiresAt.IsZero() {
+	keepable, err := g.keepableBy(tx, viewer)
+	if keepable {
 		buttons = append(buttons, card.Button{Label: "📌 Keep", Data: mediation.ButtonData(verbKeep, g.ID, "")})
 	}
 	c.Buttons = [][]card.Button{buttons}
-	return c, nil
+	return c, err
 }
 
 func (g Grant) standing(tx *store.Tx, viewer directory.Person) []card.Span {

@@ -21,6 +21,9 @@ var editTools = map[string][]string{
 // agentFiles tell an agent what to do. Their other settings are in hidden files, as is .git.
 var agentFiles = []string{"agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md", "gateway.toml"}
 
+// hiddenSettings are the hidden files and folders that decide what git, an agent or the gateway does.
+var hiddenSettings = []string{".git", ".agents", ".claude", ".claude.json", ".codex", ".config", ".gateway", ".gemini", ".mcp.json", ".ssh"}
+
 // editsInside reports whether the call does nothing but change ordinary files under its folder.
 // Only the asker's host can see links, so an asker must mark an edit through one as always to be asked.
 func (c Call) editsInside(input map[string]json.RawMessage) bool {
@@ -42,6 +45,9 @@ func (c Call) editedFiles(input map[string]json.RawMessage) []string {
 
 // patchedFiles reads the headers of a patch in Codex's format, and returns nil if it meets one that it does not know.
 func patchedFiles(patch string) (files []string) {
+	if !strings.HasPrefix(patch, "*** Begin Patch\n") {
+		return nil // it may be a script that changes folder first
+	}
 	for line := range strings.Lines(patch) {
 		header, isHeader := strings.CutPrefix(strings.TrimSpace(line), "***")
 		verb, file, _ := strings.Cut(strings.TrimSpace(header), ": ")
@@ -63,16 +69,30 @@ func ordinaryUnder(dir, file string) bool {
 	}
 	dir = path.Clean(dir)
 	// The top of a disk is nobody's project.
-	if !isWindows && !path.IsAbs(dir) || len(dir) <= len("C:") {
+	if !isWindows && !path.IsAbs(dir) || dir == "/" || isWindows && len(dir) == len("C:") || holdsSettings(dir) {
 		return false
 	}
 	below := strings.TrimPrefix(strings.TrimPrefix(file, dir+"/"), "./")
 	return !slices.ContainsFunc(strings.Split(below, "/"), func(name string) bool { return !ordinaryName(name) })
 }
 
+// holdsSettings reports whether the path is in .git or among an agent's settings. The
+// checkouts that agents keep beside their settings are projects like any other.
+func holdsSettings(file string) bool {
+	names := strings.Split(strings.ToLower(file), "/")
+	for i, name := range names {
+		isCheckout := name != ".git" && i+2 < len(names) && names[i+1] == "worktrees"
+		if slices.Contains(agentFiles, name) || slices.Contains(hiddenSettings, name) && !isCheckout {
+			return true
+		}
+	}
+	return false
+}
+
 // ordinaryName also refuses what some file system reads as another name: GIT~1, "AGENTS.md.", a stream, an ignorable character.
 func ordinaryName(name string) bool {
 	odd := func(r rune) bool { return strings.ContainsRune(`~:\$`, r) || !unicode.IsGraphic(r) }
 	sameAs := func(known string) bool { return strings.EqualFold(name, known) }
-	return name != "" && name == strings.Trim(name, ". ") && !strings.ContainsFunc(name, odd) && !slices.ContainsFunc(agentFiles, sameAs)
+	return name != "" && name == strings.TrimSpace(strings.Trim(name, ".")) &&
+		!strings.ContainsFunc(name, odd) && !slices.ContainsFunc(agentFiles, sameAs)
 }

@@ -165,8 +165,22 @@ func Keep(tx *store.Tx, who directory.Person, via, id string) (Grant, error) {
 	case g.ExpiresAt.IsZero():
 		return g, nil
 	}
+	if may, err := g.keepableBy(tx, who); err != nil {
+		return g, err
+	} else if !may {
+		return g, fault.New(fault.Forbidden, "This grant answers requests that are not addressed to you, so you cannot keep it.")
+	}
 	g.TaskID, g.ExpiresAt, g.PersonID, g.PersonName, g.Via = "", time.Time{}, who.ID, who.Name, via
 	return g, g.save(tx, "grant.kept", who.Actor(via))
+}
+
+// keepableBy reports whether the person is an owner who could have made the grant. Anyone else's would answer nothing.
+func (g Grant) keepableBy(tx *store.Tx, who directory.Person) (bool, error) {
+	if who.Role != directory.Owner || g.ExpiresAt.IsZero() {
+		return false, nil
+	}
+	events, err := store.EventsOf(tx, g.RequestID)
+	return len(events) > 0 && directory.Audience(events[0].Audience).Includes(who), err
 }
 
 // EndTask ends the grants that were given for a task.

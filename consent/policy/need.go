@@ -49,9 +49,10 @@ type Need struct {
 }
 
 // Needs lists what a call needs. Anything that is not understood needs itself, exactly.
+// A call with no needs cannot be granted.
 func Needs(c Call) ([]Need, error) {
-	if c.Input == nil {
-		c.Input = json.RawMessage("null")
+	if len(c.Input) == 0 || string(c.Input) == "null" {
+		return nil, nil // all that tells it from the next call is its title
 	}
 	digest, err := proof.Digest(c.Input)
 	if err != nil {
@@ -84,7 +85,7 @@ func (n Need) Words() []card.Span {
 	case SameCommand:
 		return []card.Span{card.Words("exactly "), card.Literal(n.What)}
 	case Edits:
-		return []card.Span{card.Words("edits to any file but hidden ones and agents' settings")}
+		return []card.Span{card.Words("adding, changing and deleting any file but hidden ones and agents' settings")}
 	default:
 		return []card.Span{card.Literal(n.What), card.Words(" with the very same input")}
 	}

@@ -2,9 +2,9 @@ package policy
 
 import (
 	"encoding/json"
-	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -23,14 +23,14 @@ func (c Call) script(input map[string]json.RawMessage) (string, bool) {
 
 func (c Call) commandNeeds(script string) (needs []Need) {
 	whole := []Need{c.need(SameCommand, script, c.Tool, script)}
-	parts, ok := Chain(script)
+	parts, ok := chain(script)
 	if !ok || c.Dir == "" {
 		return whole
 	}
-	for _, part := range parts {
-		need := c.need(SameCommand, part.Source, c.Tool, part.Source)
-		if head := part.head(); head != nil {
-			need = c.need(Subcommand, strings.Join(head, " "), append([]string{c.Tool}, head...)...)
+	for _, p := range parts {
+		need := c.need(SameCommand, p.source, c.Tool, p.source)
+		if name := head(p.words); name != nil {
+			need = c.need(Subcommand, strings.Join(name, " "), append([]string{c.Tool}, name...)...)
 		}
 		if !slices.Contains(needs, need) {
 			needs = append(needs, need)
@@ -42,16 +42,18 @@ func (c Call) commandNeeds(script string) (needs []Need) {
 	return needs
 }
 
-// Part is a command that starts one program, with words that the shell takes as they are written.
-type Part struct {
-	Source string
-	Words  []string
+// part is a command that starts one program, with words that the shell takes as they are written.
+type part struct {
+	source string
+	words  []string
 }
 
-// Chain splits a script at each &&. It reports false unless every piece is a Part
+// chain splits a script at each &&. It reports false unless every piece is a part
 // that leaves the shell as it was, so that none can change what a later one means.
-func Chain(script string) (parts []Part, ok bool) {
-	if len(script) > maxScript || strings.ContainsAny(script, "\r\x00") {
+func chain(script string) (parts []part, ok bool) {
+	// The parser and the shell disagree about some control characters, and about a line that goes on after a comment.
+	isControl := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+	if len(script) > maxScript || strings.ContainsFunc(script, isControl) || strings.Contains(script, "\\\n") {
 		return nil, false
 	}
 	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(script), "")
@@ -68,7 +70,7 @@ func Chain(script string) (parts []Part, ok bool) {
 			return cmd.Op == syntax.AndStmt && add(cmd.X) && add(cmd.Y)
 		case *syntax.CallExpr:
 			words, plain := literals(cmd.Args)
-			parts = append(parts, Part{Source: script[cmd.Pos().Offset():cmd.End().Offset()], Words: words})
+			parts = append(parts, part{source: script[cmd.Pos().Offset():cmd.End().Offset()], words: words})
 			return plain && len(cmd.Assigns) == 0 && len(words) > 0 && !listed(shellBuiltins, words[0])
 		}
 		return false
@@ -82,88 +84,52 @@ func Chain(script string) (parts []Part, ok bool) {
 // literals returns the words if no expansion of any kind applies to them.
 func literals(args []*syntax.Word) (words []string, ok bool) {
 	for _, arg := range args {
-		var word strings.Builder
-		if !unquote(&word, arg.Parts, "\\*?[]{}~^#!") {
+		word, ok := literal(arg)
+		if !ok {
 			return nil, false
 		}
-		words = append(words, word.String())
+		words = append(words, word)
 	}
 	return words, true
 }
 
-func unquote(to *strings.Builder, parts []syntax.WordPart, special string) bool {
-	for _, part := range parts {
-		switch p := part.(type) {
+// inQuotes undoes the only escapes that double quotes have.
+var inQuotes = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`", "`")
+
+func literal(arg *syntax.Word) (word string, ok bool) {
+	hasBrace := false
+	for _, piece := range arg.Parts {
+		switch p := piece.(type) {
 		case *syntax.Lit:
-			if to.WriteString(p.Value); strings.ContainsAny(p.Value, special) {
-				return false
+			if expands(p.Value) {
+				return "", false
 			}
+			word, hasBrace = word+p.Value, hasBrace || strings.Contains(p.Value, "{")
 		case *syntax.SglQuoted:
-			if to.WriteString(p.Value); p.Dollar {
-				return false
+			if p.Dollar {
+				return "", false
 			}
+			word += p.Value
 		case *syntax.DblQuoted:
-			if p.Dollar || !unquote(to, p.Parts, `\`) {
-				return false
+			for _, inner := range p.Parts {
+				text, isText := inner.(*syntax.Lit)
+				if !isText || text.Value == "$" && len(p.Parts) > 1 {
+					return "", false
+				}
+				word += inQuotes.Replace(text.Value)
+			}
+			if p.Dollar {
+				return "", false
 			}
 		default:
-			return false
+			return "", false
 		}
 	}
-	return true
+	// Braces without a list or a range, as in stash@{0}, are text.
+	return word, !hasBrace || !strings.Contains(word, ",") && !strings.Contains(word, "..")
 }
 
-// head returns the program and subcommand that may stand for the part, or nil if only the whole of it may.
-func (p Part) head() []string {
-	n := 2
-	if len(p.Words) > 2 && p.Words[1] == "run" && listed(scriptRunners, p.Words[0]) {
-		n = 3 // the script's name is the real subcommand
-	}
-	if len(p.Words) < n || !isName(p.Words[n-1]) || listed(launchingVerbs, p.Words[n-1]) || !p.Widens(n) {
-		return nil
-	}
-	if program := programName(p.Words[0]); listed(wrappers, program) || listed(interpreters, program) || listed(fileTools, program) {
-		return nil
-	}
-	return p.Words[:n]
+// expands reports whether bash or zsh may read unquoted text as more than text. HEAD~1 and HEAD^ are text.
+func expands(text string) bool {
+	return strings.ContainsAny(text, `\*?[]#!$`) || strings.IndexAny(text, "~^=") == 0 || strings.Contains(text, "=~") || strings.Contains(text, ":~")
 }
-
-// Widens reports whether the words after the first n are of the kind that stays
-// in the folder and starts no other program.
-func (p Part) Widens(n int) bool { return !slices.ContainsFunc(p.Words[n:], reachesOut) }
-
-func reachesOut(arg string) bool {
-	option, value, assigns := strings.Cut(arg, "=")
-	isOption := strings.HasPrefix(arg, "-")
-	switch {
-	case strings.Contains(arg, "::"), leavesFolder(arg), assigns && leavesFolder(value):
-		return true
-	case !isOption:
-		return assigns && !strings.ContainsAny(option, " \t\n") || listed(launchingVerbs, arg)
-	}
-	name := strings.ToLower(strings.TrimLeft(option, "-"))
-	isShort := !strings.HasPrefix(arg, "--")
-	// A short option may have its value attached, and a long one may be cut short.
-	return isShort && (strings.ContainsAny(option, "/.") || strings.ContainsAny(option[1:min(2, len(option))], "CcxXe") && !listed(harmlessOptions, name)) ||
-		slices.ContainsFunc(strings.Fields(launchingOptions), func(word string) bool {
-			return strings.Contains(name, word) || !isShort && name != "" && strings.HasPrefix(word, name)
-		})
-}
-
-func leavesFolder(arg string) bool {
-	arg = strings.ReplaceAll(arg, `\`, "/")
-	return path.IsAbs(arg) || strings.HasPrefix(arg, "~") || strings.Contains(arg, ":/") || slices.Contains(strings.Split(arg, "/"), "..")
-}
-
-func isName(word string) bool {
-	const letters = "abcdefghijklmnopqrstuvwxyz"
-	return word != "" && strings.ContainsRune(letters, rune(word[0])) && strings.Trim(word, letters+"0123456789:_-") == ""
-}
-
-// programName reads "/usr/bin/Python3.12" and "python.exe" as "python".
-func programName(word string) string {
-	name := strings.TrimSuffix(strings.ToLower(path.Base(word)), ".exe")
-	return strings.TrimRight(name, "0123456789.-")
-}
-
-func listed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
