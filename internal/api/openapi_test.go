@@ -72,6 +72,7 @@ func TestRepliesMatchTheOpenAPIDocument(t *testing.T) {
 	refused(agent.Create(ctx, titled(" "), ""))(t, 422, "invalid_params")
 	exerciseQuestions(t, &agent, &person)
 	exerciseTasks(t, &agent, &person)
+	exerciseGrants(t, &agent, &person)
 	for _, path := range []string{"/healthz", "/readyz"} {
 		resp, err := agent.HTTP.Get(g.URL + path)
 		if err != nil || resp.StatusCode != http.StatusOK {
@@ -124,4 +125,19 @@ func exerciseTasks(t *testing.T, agent, person *client.Client) {
 	must(agent.FinishTask(ctx, task.ID, client.Finish{Summary: "done"}))(t)
 	must(person.GetTask(ctx, task.ID))(t)
 	must(person.ListTasks(ctx, "", ""))(t)
+}
+
+func exerciseGrants(t *testing.T, agent, person *client.Client) {
+	ctx, call := t.Context(), bash("git status")
+	must(person.Decide(ctx, must(agent.Create(ctx, call, ""))(t).ID, allow("hour")))(t)
+	granted := must(agent.Create(ctx, call, ""))(t)
+	must(agent.Claim(ctx, granted.ID, client.Claim{ClaimID: claimID, Tool: call.Tool}))(t)
+	must(agent.Report(ctx, granted.ID, client.Outcome{ClaimID: claimID, State: client.RunPassed}))(t)
+	must(agent.Proof(ctx, granted.ID))(t)
+	must(agent.Keys(ctx))(t)
+	id := must(person.Grants(ctx))(t).Items[0].ID
+	must(person.KeepGrant(ctx, id))(t)
+	must(person.RevokeGrant(ctx, id))(t)
+	must(agent.SetAway(ctx, true))(t)
+	must(person.Presence(ctx))(t)
 }
