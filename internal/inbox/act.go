@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -152,6 +153,9 @@ func back(r *http.Request) string {
 		if id, ok := strings.CutPrefix(from.Path, prefix); ok {
 			return prefix + url.PathEscape(id)
 		}
+	}
+	if slices.Contains([]string{"/tasks", "/grants", "/history", "/notifications", "/connect"}, from.Path) {
+		return pageAt(from.Path, from.Query().Get("before"))
 	}
 	return pageAt("/", from.Query().Get("before"))
 }

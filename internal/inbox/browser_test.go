@@ -23,6 +23,7 @@ func TestInChromium(t *testing.T) {
 		"a task is steered live, and keeps a draft":                  steeredLive,
 		"questions advance in place":                                 answeredInPlace,
 		"a run is followed, stopped, recovered and asked for again":  runFollowedLive,
+		"a grant is made and revoked, and the away switch follows":   grantedLive,
 		"a hidden tab lets its stream go":                            hiddenTab,
 		"awkward content fits a phone, light and dark":               fitsAPhone,
 	} {
@@ -183,8 +184,11 @@ func fitsAPhone(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	must(g.As(g.Owner).Send(t.Context(), task, client.NewMessage{Text: wide}, ""))
 	g.Ask(client.NewRequest{Title: wide, TaskID: task, Questions: []client.Question{{ID: "q", Text: wide + "?", Choices: client.Choices(wide), Multi: true}}})
 
+	allowed := toolCall("", "python "+strings.Repeat("a", 300))
+	must(g.As(g.Owner).Decide(t.Context(), g.Ask(allowed).ID, client.NewDecision{Action: client.Approve, Grant: "hour"}))
+	g.Ask(toolCall("", "git status"))
 	b.do(chromedp.EmulateViewport(360, 740, chromedp.EmulateMobile))
-	for _, path := range []string{"/", "/history", "/notifications", "/connect", "/requests/" + denied, failed.page(), "/tasks", taskPage} {
+	for _, path := range []string{"/", "/grants", "/history", "/notifications", "/connect", "/requests/" + denied, failed.page(), "/tasks", taskPage} {
 		b.do(chromedp.Navigate(g.URL + path))
 		const outside = `[...document.querySelectorAll("body *")].filter(e => e.getBoundingClientRect().right > 360.5 ||
 			e.matches(".body *") && e.scrollWidth > e.clientWidth + 1 && e.clientWidth > 0).map(e => e.outerHTML.slice(0, 60))`

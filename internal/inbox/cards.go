@@ -26,6 +26,7 @@ type cardView struct {
 	Files        []files.Attachment
 	Choices      []choiceView
 	Buttons      []buttonView
+	Allows       []buttonView
 	Troubles     []mediation.Delivery
 	SuccessorID  string
 	Prompt       *promptView
@@ -128,7 +129,12 @@ func arrange(c card.Card) cardView {
 		case card.Negative:
 			button.Tone = "negative"
 		}
-		view.Buttons = append(view.Buttons, button)
+		// Buttons that make a grant have a row of their own, away from Approve.
+		if action, _ := mediation.ParseButton(b.Data); action.Verb == consent.AllowVerb {
+			view.Allows = append(view.Allows, button)
+		} else {
+			view.Buttons = append(view.Buttons, button)
+		}
 	}
 	return view
 }

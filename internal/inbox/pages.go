@@ -44,7 +44,7 @@ func (in *inbox) show(fill func(visit) (page, error)) func(http.ResponseWriter, 
 
 // frame fills in what surrounds every page of a person who is signed in.
 func (v visit) frame(p *page) error {
-	p.Person, p.Token = v.person.Name, v.formToken()
+	p.Person, p.Away, p.Token = v.person.Name, v.person.Away, v.formToken()
 	open, next, err := v.pending("")
 	if err != nil {
 		return err
@@ -198,6 +198,8 @@ type requestView struct {
 	Digest     string
 	Timeline   []step
 	Deliveries []mediation.Delivery
+	// HeldUntil is set while the card is kept out of chats.
+	HeldUntil *moment
 }
 
 func requestPage(v visit) (page, error) { return v.requestPage(v.http.PathValue("id")) }
@@ -213,6 +215,9 @@ func (v visit) requestPage(id string) (page, error) {
 	}
 	events, err := store.EventsOf(v.tx, r.ID)
 	view := &requestView{Card: c, Digest: r.Digest, Timeline: v.timeline(events)}
+	if !r.HeldUntil.IsZero() {
+		view.HeldUntil = new(v.moment(r.HeldUntil))
+	}
 	for _, d := range r.Deliveries {
 		view.Deliveries = append(view.Deliveries, readable(d))
 	}

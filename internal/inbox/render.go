@@ -34,6 +34,7 @@ type page struct {
 	Person  string
 	Token   string
 	Waiting string
+	Away    bool
 	Said    *answer
 
 	Open          *openView
@@ -42,6 +43,7 @@ type page struct {
 	Request       *requestView
 	Tasks         *tasksView
 	Task          *taskView
+	Grants        *grantsView
 	Connect       *connectView
 	Login         string
 	Problem       *problemView

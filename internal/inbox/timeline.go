@@ -22,6 +22,7 @@ type step struct {
 var stepNames = map[string]string{
 	"request.created":            "Asked",
 	"request.cancelled":          "Withdrawn",
+	"request.released":           "No longer held back from chat apps",
 	"request.resumed":            "Came back after the delay",
 	"request.rechecked":          "Asked again",
 	"request.asker_left":         "The asker stopped waiting",
@@ -71,6 +72,8 @@ func (v visit) timeline(events []store.Event) []step {
 			what += " to " + data.Room + " " + consent.Where(data.Platform)
 		case e.Actor.Type == "person":
 			what += " by " + e.Actor.Name + " " + consent.Where(e.Actor.Via)
+		case e.Actor.Type == "grant":
+			what += " by a grant from " + e.Actor.Name
 		case e.Actor.Name != "":
 			what += " by " + e.Actor.Name
 		}

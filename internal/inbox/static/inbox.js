@@ -115,6 +115,7 @@ function show(page) {
   const wanted = [...page.getElementById("items").children];
   document.title = page.title;
   byId("count").textContent = page.getElementById("count").textContent;
+  for (const name of ["aria-checked", "value"]) byId("away").setAttribute(name, page.getElementById("away").getAttribute(name));
   if (reply) reply.hidden = page.getElementById("reply").hidden && !reply.elements.text.value;
   // Whoever has scrolled to the end of a conversation stays there.
   const following = reply && !resting && scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 8;
