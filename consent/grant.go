@@ -63,7 +63,7 @@ func (r Request) mayGrant(who directory.Person, term policy.Term) error {
 
 // grantOffer says what the grant buttons would allow.
 func (r Request) grantOffer() card.Block {
-	spans := append([]card.Span{card.Words("Allow approves this and, from now on, ")}, policy.Describe(r.Content.Needs)...)
+	spans := append([]card.Span{card.Words("Allow approves this and, for a while, ")}, policy.Describe(r.Content.Needs)...)
 	return card.Line(append(spans, card.Words("."))...)
 }
 

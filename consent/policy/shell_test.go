@@ -30,10 +30,11 @@ func TestChainsAreReadAsBashReadsThem(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var scripts, wants []string
 	for len(scripts) < 3000 {
-		script := "show "
-		for range 1 + random.IntN(7) {
-			script += pieces[random.IntN(len(pieces))]
+		picked := make([]string, 1+random.IntN(7))
+		for i := range picked {
+			picked[i] = pieces[random.IntN(len(pieces))]
 		}
+		script := "show " + strings.Join(picked, "")
 		parts, ok := chain(script)
 		if !ok || slices.ContainsFunc(parts, func(p part) bool { return p.words[0] != "show" }) {
 			continue

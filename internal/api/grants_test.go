@@ -150,9 +150,17 @@ func TestAGrantEndsWithItsMakersAuthority(t *testing.T) {
 	g.Write(func(tx *store.Tx) error { return policy.EndFrom(tx, member, "pager") })
 	wantAsked(t, g, call, client.Approved)
 	g.Write(func(tx *store.Tx) error { return policy.EndFrom(tx, member, "api") })
-	grant(t, g, g.As(member), call, "hour")
-	g.Write(func(tx *store.Tx) error { return directory.RemovePerson(tx, member) })
-	wantAsked(t, g, bash("git status"), client.Pending)
+	wantAsked(t, g, call, client.Pending)
+
+	setRole := func(role directory.Role) {
+		member.Role = role
+		g.Write(func(tx *store.Tx) error { return directory.UpdatePerson(tx, member, directory.Admin()) })
+	}
+	setRole(directory.Owner)
+	must(g.As(member).KeepGrant(t.Context(), grant(t, g, g.As(member), call, "hour").ID))(t)
+	wantAsked(t, g, call, client.Approved)
+	setRole(directory.Member)
+	wantAsked(t, g, call, client.Pending)
 }
 
 func TestEachUseIsAuditedAndIsNoPersonsApproval(t *testing.T) {
