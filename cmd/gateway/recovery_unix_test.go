@@ -1,0 +1,139 @@
+//go:build unix
+
+package main
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+)
+
+const shortSilence = "GATEWAY_RUNS_SILENCE=1s"
+
+// waiting starts a keyed command that lasts until it is released.
+func (s *site) waiting(shell *machine, flags ...string) (p *process, release func()) {
+	cmd := s.command(marking("echo ready; cat", append(flags, "--key", "migrate")...)...)
+	release = gated(s.t, cmd)
+	return shell.spawn(cmd), release
+}
+
+// elsewhere returns a shell whose locks the server cannot see.
+func (s *site) elsewhere(url string) *machine {
+	return newMachine(s.t).with("GATEWAY_URL="+url, "GATEWAY_TOKEN="+s.api().Token)
+}
+
+func (s *site) wantAnswer(got, want string) {
+	s.t.Helper()
+	if !strings.Contains(got, want) {
+		s.t.Fatalf("the tap was answered %q, want %q", got, want)
+	}
+}
+
+func TestKilledRunGoesThroughRecoverClearAndRecheck(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shortSilence)
+	refused := func(why string, flags ...string) {
+		t.Helper()
+		p, _ := s.waiting(s.machine, flags...)
+		p.wantExit(125).stderr.await(t, why)
+	}
+	first, release := s.waiting(s.machine)
+	asked := s.card(first.request())
+	s.tap(asked, "Approve")
+	first.stdout.await(t, "ready")
+	refused("unfinished", "--again")
+	first.kill()
+	release()
+
+	unknown := s.card("Outcome unknown")
+	wantButtons(t, unknown, "Recover")
+	refused("unfinished")
+	refused("unfinished", "--again")
+	s.tap(unknown, "Recover")
+	explained := s.card("may have run in full, in part or not at all", "runner is dead", "child processes may live on")
+	wantButtons(t, explained, "Clear")
+	s.tap(explained, "Clear")
+	cleared := s.card("Abandoned", "Cleared by owner")
+	wantButtons(t, cleared, "Recheck")
+	s.tap(asked, "Approve")
+	s.wantAnswer(s.tap(explained, "Clear"), "Nothing changed")
+	refused("Recheck")
+
+	s.tap(cleared, "Recheck")
+	second, release := s.waiting(s.machine)
+	if second.request() == first.request() {
+		t.Fatal("Recheck made no new request")
+	}
+	s.wantRuns(1)
+	release()
+	s.approve(second).wantExit(0)
+	s.card(second.request(), "Passed")
+	s.card(first.request(), "Abandoned")
+	s.wantRuns(2)
+}
+
+func TestClearCannotEndASilentRunThatIsAlive(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shortSilence)
+	tripwire := s.intercept(step{call: "running"})
+	p, release := s.waiting(s.with("GATEWAY_URL="+tripwire.url, "GATEWAY_TOKEN="+s.api().Token))
+	s.approve(p)
+	tripwire.await(t)
+	s.tap(s.card("Outcome unknown"), "Recover")
+	s.wantAnswer(s.tap(s.card("most likely not run"), "Clear"), "busy")
+	s.wantRuns(0)
+
+	tripwire.drop()
+	p.stdout.await(t, "ready")
+	s.card("Running")
+	p.signal(syscall.SIGSTOP)
+	s.tap(s.card("Outcome unknown"), "Recover")
+	s.wantAnswer(s.tap(s.card("may have run"), "Clear"), "still running")
+	release()
+	p.signal(syscall.SIGCONT)
+	p.wantExit(0)
+	wantButtons(t, s.card("Passed"))
+	s.wantRuns(1)
+}
+
+func TestRunClearedBeforeItsSpawnNeverStarts(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shortSilence)
+	tripwire := s.intercept(step{call: "running", after: true})
+	p, _ := s.waiting(s.elsewhere(tripwire.url))
+	s.approve(p)
+	tripwire.await(t)
+	s.tap(s.card("Outcome unknown"), "Recover")
+	s.tap(s.card("may still be alive"), "Clear")
+	tripwire.drop()
+	p.wantExit(125)
+	s.card("Abandoned", "never started")
+	s.wantRuns(0)
+}
+
+func TestAnotherHostsLockKeepsASuccessorWaiting(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shortSilence)
+	remote := s.elsewhere(s.api().URL)
+	first, release := s.waiting(remote)
+	s.approve(first).stdout.await(t, "ready")
+	first.signal(syscall.SIGSTOP)
+	s.tap(s.card("Outcome unknown"), "Recover")
+	s.tap(s.card("may still be alive"), "Clear")
+	s.tap(s.card("Abandoned"), "Recheck")
+
+	second, _ := s.waiting(remote)
+	s.approve(second).wantExit(125).stderr.await(t, "busy")
+	s.wantRuns(1)
+	release()
+	first.signal(syscall.SIGCONT)
+	first.wantExit(0)
+	s.card(first.request(), "Abandoned", "Late outcome: passed")
+
+	// The busy call has not used the approval up.
+	third, release := s.waiting(remote)
+	release()
+	third.wantExit(0)
+	s.card(second.request(), "Passed")
+	s.wantRuns(2)
+}
