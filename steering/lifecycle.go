@@ -102,11 +102,11 @@ func stop(tx *store.Tx, t task.Task, by store.Actor) (task.Task, error) {
 		return t, nil
 	}
 	return eachOf(tx, t, func(t task.Task) error {
-		// A child that has finished may have left a request pending.
-		if err := consent.WithdrawTask(tx, t.ID, by); err != nil || t.Ended() {
+		// A child that has finished may have left a request pending, or a command running.
+		if err := consent.WithdrawTask(tx, t.ID, by); err != nil {
 			return err
 		}
-		if err := runs.StopTask(tx, t.ID, by); err != nil {
+		if err := runs.StopTask(tx, t.ID, by); err != nil || t.Ended() {
 			return err
 		}
 		byPerson := by.Type == "person"
