@@ -46,6 +46,9 @@ func (r Request) tooLateToClaim(now time.Time) bool {
 	return r.Claim == ClaimLapsed || r.unclaimed() && !now.Before(r.ClaimBy())
 }
 
+// Lapsed reports whether a claim was expected, and can no longer come.
+func (r Request) Lapsed(now time.Time) bool { return r.Claim != ClaimOptional && r.tooLateToClaim(now) }
+
 func (r Request) lapsed(now time.Time) (Request, bool) {
 	if r.Claim != ClaimExpected || !r.tooLateToClaim(now) {
 		return r, false

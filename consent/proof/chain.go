@@ -49,6 +49,7 @@ type Link struct {
 	AgentName string `json:"agent_name,omitempty"`
 
 	// State is the decision's, such as "approved", or the outcome's, such as "passed".
+	// An approval that can no longer be used is "voided" or "lapsed".
 	State string    `json:"state,omitempty"`
 	By    []Decider `json:"by,omitempty"`
 

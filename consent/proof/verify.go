@@ -117,7 +117,7 @@ func (c Chain) check(want Demands) error {
 
 func checkDecision(decision Link, want Demands) error {
 	if decision.State != "approved" {
-		return fmt.Errorf("the request was %.20s", decision.State)
+		return fmt.Errorf("its decision is %.20q, not an approval that holds", decision.State)
 	}
 	var people []Decider
 	for _, by := range decision.By {

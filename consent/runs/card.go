@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/mediation"
@@ -14,7 +15,7 @@ import (
 // A card shows this much of the end of the output, which fits beside the longest Body.
 const (
 	shownLines = 10
-	shownBytes = 300
+	shownChars = 300
 )
 
 // Draw implements consent.Extension.
@@ -29,7 +30,11 @@ func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *ca
 		d.abandoned(run)
 	case run.Outcome != nil:
 		c.Heading = map[State]string{Passed: "✅ Passed", Failed: "❌ Failed", Blocked: "⛔ Not started"}[run.State]
-		d.stoppedBy(run, "Stopped")
+		if run.State == Passed {
+			d.stoppedBy(run, "Told to stop") // it may have ended before it heard
+		} else {
+			d.stoppedBy(run, "Stopped")
+		}
 		d.outcome(run, "")
 	case !run.Watched && run.State == Unknown:
 		d.say("Started %s. No result reported before its task ended.", card.When(run.StartedAt, zone))
@@ -44,7 +49,7 @@ func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *ca
 		return nil
 	}
 	output, err := Output(tx, r.ID)
-	d.output(run, strings.TrimRight(output, "\r\n"))
+	d.output(run, output)
 	return err
 }
 
@@ -85,6 +90,7 @@ func (d drawing) live(run Run) {
 
 func (d drawing) unknown(run Run) {
 	d.Heading = "❓ Outcome unknown"
+	d.stoppedBy(run, "Told to stop")
 	d.say("Its runner has been silent since %s. It will not be run again by itself.", card.When(run.SilentSince, d.zone))
 	if run.RecoveredBy == nil {
 		d.button("🩹 Recover", Recover, card.Neutral)
@@ -125,7 +131,12 @@ func (d drawing) outcome(run Run, prefix string) {
 	default:
 		line = append(line, card.Words("It "+string(o.State)))
 	}
-	if o.State != Blocked && !run.StartedAt.IsZero() {
+	switch {
+	case o.State == Blocked || run.StartedAt.IsZero():
+	case !run.SilentSince.IsZero():
+		// It may have ended at any time in the silence.
+		line = append(line, card.Words(", reported after "+duration(o.At.Sub(run.StartedAt))))
+	default:
 		line = append(line, card.Words(" after "+duration(o.At.Sub(run.StartedAt))))
 	}
 	if o.Cause != "" {
@@ -142,15 +153,15 @@ func duration(d time.Duration) string {
 }
 
 func (d drawing) output(run Run, output string) {
-	if output == "" {
+	if output = strings.TrimRight(strings.ReplaceAll(output, "\r\n", "\n"), "\r\n"); output == "" {
 		return
 	}
-	end := lastBytes(output, shownBytes)
-	lines := strings.Split(end, "\n")
-	if len(end) < len(output) && len(lines) > 1 {
-		lines = lines[1:] // the first is only part of a line
+	room := shownChars
+	if run.Outcome.Cause != "" {
+		room /= 2
 	}
-	if end = strings.Join(lines[max(0, len(lines)-shownLines):], "\n"); end == output {
+	end := ending(output, room)
+	if end == output {
 		d.Status = append(d.Status, card.Code("Output", end))
 		return
 	}
@@ -158,4 +169,25 @@ func (d drawing) output(run Run, output string) {
 	if run.State != Abandoned {
 		d.button("📄 Output", OutputVerb, card.Neutral)
 	}
+}
+
+// ending returns the last lines of output that take no more than room once hidden
+// characters are shown. A card with too much would be cut, and lose the very end.
+func ending(output string, room int) string {
+	lines := strings.Split(output, "\n")
+	lines = lines[max(0, len(lines)-shownLines):]
+	for i, line := range lines {
+		// A progress bar is drawn over and over, and only its last state is of interest.
+		line = strings.TrimRight(line, "\r")
+		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
+	}
+	all := strings.Join(lines, "\n")
+	end := lastBytes(all, room*utf8.UTFMax)
+	for utf8.RuneCountInString(card.Reveal(end)) > room {
+		end = lastBytes(end, len(end)-len(end)/16-1)
+	}
+	if _, rest, several := strings.Cut(end, "\n"); several && !strings.HasSuffix("\n"+all, "\n"+end) {
+		return rest // the first is only part of a line
+	}
+	return end
 }

@@ -23,10 +23,10 @@ const outputKind = "out"
 func OutputName(requestID string) string { return requestID + "-output.txt" }
 
 func offerOutput(tx *store.Tx, r consent.Request, a mediation.Action) (mediation.Result, error) {
-	switch run, found, err := Of(tx, r); {
+	switch output, err := Output(tx, r.ID); {
 	case err != nil:
 		return mediation.Result{}, err
-	case !found || run.Outcome == nil || run.Outcome.OutputBytes == 0:
+	case output == "":
 		return mediation.Result{}, fault.New(fault.NotFound, "there is no output")
 	}
 	return mediation.Say("The output is in a file below the card."), a.Answer(tx, outputKind+strings.TrimPrefix(r.ID, ids.Kind(r.ID)))

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/go-jose/go-jose/v4"
 
@@ -63,7 +64,7 @@ func Prove(tx *store.Tx, r consent.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	payload, err := json.Marshal(proof.Chain{V: proof.Version, SignedAt: tx.Now(), Links: links(r, run, claimed)})
+	payload, err := json.Marshal(proof.Chain{V: proof.Version, SignedAt: tx.Now(), Links: links(r, run, claimed, tx.Now())})
 	if err != nil {
 		return "", err
 	}
@@ -83,7 +84,7 @@ func Prove(tx *store.Tx, r consent.Request) (string, error) {
 	return signed.CompactSerialize()
 }
 
-func links(r consent.Request, run Run, claimed bool) []proof.Link {
+func links(r consent.Request, run Run, claimed bool, now time.Time) []proof.Link {
 	about := proof.Subject{
 		Workspace: r.Workspace, Request: r.ID, Agent: r.AgentID, Task: r.TaskID, Digest: r.Digest,
 		InputDigest: cmp.Or(r.Content.Runnable.Command, r.Content.Runnable.Tool),
@@ -96,8 +97,12 @@ func links(r consent.Request, run Run, claimed bool) []proof.Link {
 		return chain
 	}
 	decision := proof.Link{Type: proof.Decision, Subject: about, At: r.ClosedAt, State: string(r.State)}
-	if r.Claim == consent.ClaimVoid {
+	// An approval that no longer holds must not pass for one that is waiting to be used.
+	switch {
+	case r.Claim == consent.ClaimVoid:
 		decision.State = "voided"
+	case r.Lapsed(now):
+		decision.State = "lapsed"
 	}
 	if r.State == consent.Approved || r.State == consent.Denied {
 		decision.By = []proof.Decider{{Type: "person", ID: r.By.ID, Name: r.By.Name, Via: r.By.Via}}

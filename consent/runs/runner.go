@@ -90,6 +90,11 @@ type Outcome struct {
 	At           time.Time `json:"at"`
 }
 
+func (o Outcome) same(other Outcome) bool {
+	sameExit := o.ExitCode == other.ExitCode || o.ExitCode != nil && other.ExitCode != nil && *o.ExitCode == *other.ExitCode
+	return sameExit && o.State == other.State && o.Signal == other.Signal && o.OutputDigest == other.OutputDigest
+}
+
 // Report is a heartbeat or an outcome that has been checked and masked.
 type Report struct {
 	claimID string
@@ -164,7 +169,7 @@ func Tell(tx *store.Tx, agent directory.Agent, id string, report Report) error {
 		return fault.WithState(r.State, fault.New(fault.NotApproved, "the request has no run; claim its approval first"))
 	case run.ClaimHash != store.Fingerprint(report.claimID):
 		return fault.WithState(r.State, fault.New(fault.AlreadyClaimed, "the run belongs to another claim"))
-	case run.Outcome != nil && run.Outcome.State == report.outcome.State && run.Outcome.OutputDigest == report.outcome.OutputDigest:
+	case run.Outcome != nil && run.Outcome.same(report.outcome):
 		return nil
 	case run.Outcome != nil || run.State == Abandoned && report.outcome.State == Running:
 		return closed(r, run)
