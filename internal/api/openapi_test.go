@@ -72,6 +72,7 @@ func TestRepliesMatchTheOpenAPIDocument(t *testing.T) {
 	refused(agent.Create(ctx, titled(" "), ""))(t, 422, "invalid_params")
 	exerciseQuestions(t, &agent, &person)
 	exerciseTasks(t, &agent, &person)
+	exerciseRuns(t, &agent, &person)
 	for _, path := range []string{"/healthz", "/readyz"} {
 		resp, err := agent.HTTP.Get(g.URL + path)
 		if err != nil || resp.StatusCode != http.StatusOK {
@@ -100,6 +101,19 @@ func exerciseQuestions(t *testing.T, agent, person *client.Client) {
 	must(person.AnswerAll(ctx, r.ID, map[string]client.Answer{"checks": {Texts: []string{"lint"}, Many: true}, "note": {}}))(t)
 	must(person.Answer(ctx, r.ID, "env", says("late")))(t)
 	must(agent.Get(ctx, r.ID))(t)
+}
+
+func exerciseRuns(t *testing.T, agent, person *client.Client) {
+	ctx := t.Context()
+	r := must(agent.Create(ctx, deploy(), ""))(t)
+	refused(agent.Claim(ctx, r.ID, claimAs("a")))(t, 409, "not_approved")
+	must(person.Decide(ctx, r.ID, approve))(t)
+	must(agent.Claim(ctx, r.ID, claimAs("a")))(t)
+	must(person.Decide(ctx, r.ID, stop))(t)
+	must(agent.Beat(ctx, r.ID, "a"))(t)
+	must(agent.Report(ctx, r.ID, client.Outcome{ClaimID: "a", State: client.RunFailed, ExitCode: new(130), Signal: "SIGINT", Reason: "r", Output: "o"}))(t)
+	must(person.Proof(ctx, r.ID))(t)
+	must(person.Keys(ctx))(t)
 }
 
 func exerciseTasks(t *testing.T, agent, person *client.Client) {

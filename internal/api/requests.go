@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
@@ -73,6 +72,9 @@ func (s *service) createRequest(ctx context.Context, in *createInput[client.NewR
 
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
 
+// maxPageOutput ends a page early, so that a list of runs takes little memory.
+const maxPageOutput = 1 << 20
+
 type listInput struct {
 	State  string `query:"state" enum:"pending,approved,denied,answered,expired,cancelled,unfinished" doc:"With unfinished: approved requests whose runs are going on or unknown."`
 	Cursor string `query:"cursor" doc:"The value of next from the page before."`
@@ -82,12 +84,24 @@ type listInput struct {
 func (s *service) listRequests(ctx context.Context, in *listInput) (*reply[client.Page[client.Request]], error) {
 	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Page[client.Request]], error) {
 		requests, next, err := consent.List(tx, who, consent.Page{State: consent.State(in.State), Cursor: in.Cursor, Limit: in.Limit})
-		list := page(requests, next, func(r consent.Request) client.Request {
-			out, wireErr := Request(tx, r)
-			err = errors.Join(err, wireErr)
-			return out
-		})
-		return list, err
+		if err != nil {
+			return nil, err
+		}
+		var items []client.Request
+		for output := 0; len(items) < len(requests); {
+			if output > maxPageOutput {
+				next = items[len(items)-1].ID
+				break
+			}
+			item, err := Request(tx, requests[len(items)])
+			if err != nil {
+				return nil, err
+			}
+			if items = append(items, item); item.Run != nil {
+				output += len(item.Run.Output)
+			}
+		}
+		return page(items, next, func(r client.Request) client.Request { return r }), nil
 	})
 }
 
