@@ -134,6 +134,12 @@ var cases = []func(*testing.T, Setup){
 	proseAndPlainMessagesSteerInsteadOfAnswering,
 	questionsAndTasksStayText,
 
+	cardGoesFromRunningToTheResult,
+	stopReachesTheRunnerAndEveryCard,
+	unknownRunIsRecoveredClearedAndRechecked,
+	keptOutputComesAsAFile,
+	longestResultFitsItsCard,
+
 	statusCardUpdatesInPlace,
 	stopWithdrawsRequestsAndRefusesMore,
 	stopCommandFindsItsTaskOrAsks,
