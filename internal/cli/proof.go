@@ -3,6 +3,8 @@ package cli
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -78,8 +80,12 @@ has a valid proof: look at the outcome that is printed.`,
 			if want.MinApprovers < 1 {
 				return usage(cmd, "--min-approvers must be at least 1")
 			}
-			if want.Digest = strings.ToLower(strings.TrimSpace(want.Digest)); want.Digest != "" && !strings.Contains(want.Digest, ":") {
-				want.Digest = "sha256:" + want.Digest
+			if want.Digest != "" {
+				digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(want.Digest)), "sha256:")
+				if sum, err := hex.DecodeString(digits); err != nil || len(sum) != sha256.Size {
+					return usage(cmd, "--digest must be sha256: and 64 hex digits")
+				}
+				want.Digest = "sha256:" + digits
 			}
 			jws, err := a.readProof(cmd.Context(), args[0])
 			if err != nil {
@@ -182,6 +188,9 @@ func describeLink(link proof.Link) string {
 	}
 	if link.ExitCode != nil {
 		text += fmt.Sprintf(", exit status %d", *link.ExitCode)
+	}
+	if link.Signal != "" {
+		text += ", ended by " + link.Signal
 	}
 	if link.Late {
 		text += ", after the run was cleared"
