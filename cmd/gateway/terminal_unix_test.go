@@ -14,7 +14,7 @@ import (
 
 // onTerminal starts a session on a terminal. The process's stderr holds all that the screen shows.
 func (s *site) onTerminal(cmd *exec.Cmd) (p *process, press func(keys string)) {
-	cmd.Env, cmd.Dir = append(s.env, "PS1=prompt>", "TERM=dumb", "HISTFILE=/dev/null"), s.dir
+	cmd.Env, cmd.Dir = s.with("PS1=prompt>", "TERM=dumb", "HISTFILE=/dev/null").env, s.dir
 	terminal, err := pty.Start(cmd)
 	if err != nil {
 		s.t.Fatal(err)
