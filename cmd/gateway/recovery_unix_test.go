@@ -3,9 +3,12 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/gateway/gateway/internal/emulator"
 )
 
 const shortSilence = "GATEWAY_RUNS_SILENCE=1s"
@@ -20,6 +23,15 @@ func (s *site) waiting(shell *machine, flags ...string) (p *process, release fun
 // elsewhere returns a shell whose locks the server cannot see.
 func (s *site) elsewhere(url string) *machine {
 	return newMachine(s.t).with("GATEWAY_URL="+url, "GATEWAY_TOKEN="+s.api().Token)
+}
+
+// offering waits for the copy of a card that has the button, since an unknown run is sent anew.
+func (s *site) offering(label string, texts ...string) emulator.Message {
+	s.t.Helper()
+	return emulator.WaitMessage(s.t, s.tg, s.owner.DM.Chat, func(m emulator.Message) bool {
+		_, ok := m.Button(label)
+		return ok && !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(m.Text, text) })
+	})
 }
 
 func (s *site) wantAnswer(got, want string) {
@@ -45,15 +57,15 @@ func TestKilledRunGoesThroughRecoverClearAndRecheck(t *testing.T) {
 	first.kill()
 	release()
 
-	unknown := s.card("Outcome unknown")
+	unknown := s.offering("Recover", "Outcome unknown")
 	wantButtons(t, unknown, "Recover")
 	refused("unfinished")
 	refused("unfinished", "--again")
 	s.tap(unknown, "Recover")
-	explained := s.card("may have run in full, in part or not at all", "runner is dead", "child processes may live on")
+	explained := s.offering("Clear", "may have run in full, in part or not at all", "runner is dead", "child processes may live on")
 	wantButtons(t, explained, "Clear")
 	s.tap(explained, "Clear")
-	cleared := s.card("Abandoned", "Cleared by owner")
+	cleared := s.offering("Recheck", "Abandoned", "Cleared by owner")
 	wantButtons(t, cleared, "Recheck")
 	s.tap(asked, "Approve")
 	s.wantAnswer(s.tap(explained, "Clear"), "Nothing changed")
@@ -79,16 +91,21 @@ func TestClearCannotEndASilentRunThatIsAlive(t *testing.T) {
 	p, release := s.waiting(s.with("GATEWAY_URL="+tripwire.url, "GATEWAY_TOKEN="+s.api().Token))
 	s.approve(p)
 	tripwire.await(t)
-	s.tap(s.card("Outcome unknown"), "Recover")
-	s.wantAnswer(s.tap(s.card("most likely not run"), "Clear"), "busy")
+	s.tap(s.offering("Recover", "Outcome unknown"), "Recover")
+	s.wantAnswer(s.tap(s.offering("Clear", "most likely not run"), "Clear"), "busy")
 	s.wantRuns(0)
 
 	tripwire.drop()
 	p.stdout.await(t, "ready")
-	s.card("Running")
+	// A lagging copy of the card must not pass for the next silence.
+	emulator.Wait(t, s.tg, "every copy to move on", func() bool {
+		return !slices.ContainsFunc(s.tg.Messages(s.owner.DM.Chat), func(m emulator.Message) bool {
+			return len(m.Buttons) > 0 && strings.Contains(m.Text, "Outcome unknown")
+		})
+	})
 	p.signal(syscall.SIGSTOP)
-	s.tap(s.card("Outcome unknown"), "Recover")
-	s.wantAnswer(s.tap(s.card("may have run"), "Clear"), "still running")
+	s.tap(s.offering("Recover", "Outcome unknown"), "Recover")
+	s.wantAnswer(s.tap(s.offering("Clear", "may have run"), "Clear"), "still running")
 	release()
 	p.signal(syscall.SIGCONT)
 	p.wantExit(0)
@@ -103,8 +120,8 @@ func TestRunClearedBeforeItsSpawnNeverStarts(t *testing.T) {
 	p, _ := s.waiting(s.elsewhere(tripwire.url))
 	s.approve(p)
 	tripwire.await(t)
-	s.tap(s.card("Outcome unknown"), "Recover")
-	s.tap(s.card("may still be alive"), "Clear")
+	s.tap(s.offering("Recover", "Outcome unknown"), "Recover")
+	s.tap(s.offering("Clear", "may still be alive"), "Clear")
 	tripwire.drop()
 	p.wantExit(125)
 	s.card("Abandoned", "never started")
@@ -118,9 +135,9 @@ func TestAnotherHostsLockKeepsASuccessorWaiting(t *testing.T) {
 	first, release := s.waiting(remote)
 	s.approve(first).stdout.await(t, "ready")
 	first.signal(syscall.SIGSTOP)
-	s.tap(s.card("Outcome unknown"), "Recover")
-	s.tap(s.card("may still be alive"), "Clear")
-	s.tap(s.card("Abandoned"), "Recheck")
+	s.tap(s.offering("Recover", "Outcome unknown"), "Recover")
+	s.tap(s.offering("Clear", "may still be alive"), "Clear")
+	s.tap(s.offering("Recheck", "Abandoned"), "Recheck")
 
 	second, _ := s.waiting(remote)
 	s.approve(second).wantExit(125).stderr.await(t, "busy")
