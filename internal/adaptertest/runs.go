@@ -65,6 +65,7 @@ func stopReachesTheRunnerAndEveryCard(t *testing.T, s Setup) {
 	if r.report(id, client.Outcome{State: client.RunRunning}).Stop {
 		t.Fatal("the runner was told to stop before anybody tapped")
 	}
+	r.wantEvents(id, "run.stopping", 0)
 	r.wantText(ann.tap(anns, "Stop").Text, "told to stop")
 	if !r.report(id, client.Outcome{State: client.RunRunning}).Stop {
 		t.Fatal("the runner was not told to stop")

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -374,7 +375,7 @@ func TestListOfRunsWithMuchOutputComesInShortPages(t *testing.T) {
 	if first.Next == nil {
 		t.Fatal("one page holds them all")
 	}
-	all := append(first.Items, must(g.Agent.List(t.Context(), "", *first.Next))(t).Items...)
+	all := slices.Concat(first.Items, must(g.Agent.List(t.Context(), "", *first.Next))(t).Items)
 	for _, r := range all {
 		delete(left, r.ID)
 	}
