@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -50,7 +51,7 @@ func (r *rig) wantParts(want string) {
 	r.t.Helper()
 	var got strings.Builder
 	for _, m := range r.chat.shown("ada") {
-		got.WriteString(card.PlainText(m.card.Body)[:1])
+		got.WriteRune([]rune(card.PlainText(m.card.Body))[0])
 	}
 	if got.String() != want {
 		r.t.Fatalf("ada sees the parts %q, want %q", got.String(), want)
@@ -110,9 +111,46 @@ func TestAReplyToAnyPartReachesItsSubject(t *testing.T) {
 	})
 }
 
-func TestARejectedPartFailsTheDeliveryAndHoldsBackTheRest(t *testing.T) {
-	inBubble(t, func(_ *testing.T, r *rig) {
+func TestARejectedPartIsNamedAndTheRestFollows(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
 		id := r.flow(r.chat, mishap{}, failure(Rejected, "refused"))
+		r.pass(time.Hour)
+		r.wantParts("a⚠c")
+		if got := card.PlainText(r.chat.shown("ada")[1].card.Body); !strings.Contains(got, "refused part 2 of 3") {
+			t.Errorf("the gap reads %q", got)
+		}
+		r.wantEvents(id, "delivery.failed", "delivery.sent")
+		r.wantIdle()
+	})
+}
+
+// measuringChat counts the cards that it is asked to measure once a part has gone out.
+type measuringChat struct {
+	*fakeChat
+	late *atomic.Int64
+}
+
+func (m measuringChat) Fits(c card.Card) bool {
+	if len(m.shown("ada")) > 0 {
+		m.late.Add(1)
+	}
+	return m.fakeChat.Fits(c)
+}
+
+func TestALongTextIsSplitOnce(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		var late atomic.Int64
+		r.flow(measuringChat{r.chat, &late})
+		r.wantParts("abc")
+		if n := late.Load(); n > 0 {
+			t.Errorf("%d cards were measured after the first part", n)
+		}
+	})
+}
+
+func TestAChatThatRejectsTheStandInTooFailsTheDelivery(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r *rig) {
+		id := r.flow(r.chat, mishap{}, failure(Rejected, "refused"), failure(Rejected, "refused"))
 		r.pass(time.Hour)
 		r.wantParts("a")
 		r.wantState(id, Failed, "refused")

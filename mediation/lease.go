@@ -91,6 +91,8 @@ type receipt struct {
 	more      bool
 	pressable bool
 	failure   *SendError
+	// leftOut is why the message is only a stand-in for a part of a long text.
+	leftOut string
 }
 
 // settle ends a lease. It reports false if the lease had changed hands.
@@ -143,6 +145,11 @@ func (d *delivery) afterSuccess(tx *store.Tx, l lease, r receipt) error {
 	case fileCall:
 		d.filesSent++
 	case sendCall, findCall:
+		if r.leftOut != "" {
+			if err := d.record(tx, "delivery.failed", r.leftOut); err != nil {
+				return err
+			}
+		}
 		if r.more {
 			d.sent()
 			d.fresh, d.filesSent = true, l.filesSent+1

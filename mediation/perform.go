@@ -19,7 +19,7 @@ const uploadTimeout = 5 * time.Minute
 var errInternal = errors.New("the gateway could not prepare this card; its log gives the cause")
 
 // perform renders a leased delivery as it is now, and posts or edits at most one message.
-func (p *platform) perform(ctx context.Context, l lease) (r receipt) {
+func (p *platform) perform(ctx context.Context, l lease, f *flow) (r receipt) {
 	r.room = l.room
 	defer func() {
 		// One card that cannot be rendered must not stop the server at every start.
@@ -27,7 +27,7 @@ func (p *platform) perform(ctx context.Context, l lease) (r receipt) {
 			r.failure = &SendError{Err: p.internal(l, fmt.Errorf("panic: %v", cause))}
 		}
 	}()
-	if err := p.call(ctx, l, &r); err != nil {
+	if err := p.call(ctx, l, f, &r); err != nil {
 		r.failure = classify(err)
 	}
 	return r
@@ -46,11 +46,13 @@ type outgoing struct {
 	live  bool
 	// more says that the card is one part of a long text, and not the last.
 	more bool
+	// standIn, if there is one, goes in place of a part that the platform rejects.
+	standIn *card.Card
 	// copies are the messages known to show the card.
 	copies []string
 }
 
-func (p *platform) prepare(ctx context.Context, l lease) (out outgoing, err error) {
+func (p *platform) prepare(ctx context.Context, l lease, f *flow) (out outgoing, err error) {
 	var view View
 	err = p.hub.db.Read(ctx, func(tx *store.Tx) error {
 		room, err := directory.RoomByID(tx, l.room)
@@ -77,9 +79,9 @@ func (p *platform) prepare(ctx context.Context, l lease) (out outgoing, err erro
 	out.live = view.Live
 	if view.Flows {
 		// Each part is sent as the card was, and counts as one of the files ahead of it.
-		parts := card.Split(view.Card, p.adapter.Fits)
+		parts := f.split(l, view.Card, p.adapter.Fits)
 		next := min(l.filesSent, len(parts)-1)
-		out.card, out.more = parts[next], next < len(parts)-1
+		out.card, out.more, out.standIn = parts[next], next < len(parts)-1, standIn(next, len(parts))
 		return out, nil
 	}
 	var whole []byte
@@ -89,11 +91,11 @@ func (p *platform) prepare(ctx context.Context, l lease) (out outgoing, err erro
 	return out, nil
 }
 
-func (p *platform) call(ctx context.Context, l lease, r *receipt) error {
+func (p *platform) call(ctx context.Context, l lease, f *flow, r *receipt) error {
 	if !l.fresh && l.edit == "" {
 		return nil
 	}
-	out, err := p.prepare(ctx, l)
+	out, err := p.prepare(ctx, l, f)
 	if err != nil {
 		return err
 	}
@@ -120,7 +122,12 @@ func (p *platform) call(ctx context.Context, l lease, r *receipt) error {
 		return p.sendFile(ctx, l, out)
 	}
 	r.call = sendCall
-	if r.messageID, err = p.adapter.Send(callCtx, out.to, out.card); err == nil && r.messageID == "" {
+	r.messageID, err = p.adapter.Send(callCtx, out.to, out.card)
+	if err != nil && out.standIn != nil && classify(err).Class == Rejected {
+		r.leftOut = err.Error()
+		r.messageID, err = p.adapter.Send(callCtx, out.to, *out.standIn)
+	}
+	if err == nil && r.messageID == "" {
 		err = errors.New("the platform's reply has no message id")
 	}
 	return err

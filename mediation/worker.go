@@ -25,6 +25,7 @@ type worker struct {
 	room     directory.Room
 	pace     *rate.Limiter
 	turns    turns
+	flow     flow
 	// paid says that the last turn waited for the pace and then had no call to make.
 	paid bool
 
@@ -146,7 +147,7 @@ func (w *worker) underLease(ctx context.Context, l lease) receipt {
 			}
 		}
 	}()
-	r := w.platform.perform(callCtx, l)
+	r := w.platform.perform(callCtx, l, &w.flow)
 	cancel()
 	<-kept
 	return r
