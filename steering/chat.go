@@ -2,6 +2,7 @@ package steering
 
 import (
 	"fmt"
+	"unicode/utf16"
 
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/mediation"
@@ -10,8 +11,12 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// maxListed is as many tasks as a picker's buttons can hold on every platform.
-const maxListed = 8
+const (
+	// maxListed is as many tasks as a picker's buttons can hold on every platform.
+	maxListed = 8
+	// maxListWidth is as many UTF-16 units as a command's answer can hold on every platform.
+	maxListWidth = 1000
+)
 
 var _ mediation.Listener = (*Service)(nil)
 
@@ -25,7 +30,7 @@ func (s *Service) Hear(tx *store.Tx, a mediation.Action, taskID string) (mediati
 	m := from.newMessage(tx, a.Text)
 	m.Incoming = a.Files
 	if taskID == "" {
-		switch live, err := task.Live(tx, a.Person, a.Room, maxListed); {
+		switch live, err := task.Live(tx, a.Person, a.Room, maxListed+1); {
 		case err != nil:
 			return mediation.Result{}, err
 		case len(live) == 0:
@@ -86,16 +91,29 @@ func (*Service) Command(tx *store.Tx, name string, a mediation.Action, taskID st
 	// Words after the command may mean another task than the only one, so those are asked about too.
 	m := senderOf(a).newMessage(tx, "")
 	m.Stop = true
-	return mediation.Result{}, offer(tx, a, m, live[:min(len(live), maxListed)])
+	return mediation.Result{}, offer(tx, a, m, live)
 }
 
-func list(live []task.Task) (result mediation.Result) {
+// list shortens every title and update alike, rather than let a platform cut off the last tasks.
+func list(live []task.Task) mediation.Result {
+	for limit := maxTitleEcho; ; limit = limit * 3 / 4 {
+		result, width := listBriefly(live, limit), 0
+		for _, span := range result.Say {
+			width += len(utf16.Encode([]rune(span.Text)))
+		}
+		if width <= maxListWidth || limit <= 2 {
+			return result
+		}
+	}
+}
+
+func listBriefly(live []task.Task, limit int) (result mediation.Result) {
 	for i, t := range live[:min(len(live), maxListed)] {
 		result.Say = append(result.Say,
-			card.Words(fmt.Sprintf("%d. %s: ", i+1, heading(t))), card.Literal(card.Brief(t.Title, maxTitleEcho)),
-			card.Words(" by "), card.Literal(card.Brief(t.AgentName, 24)))
+			card.Words(fmt.Sprintf("%d. %s: ", i+1, heading(t))), card.Literal(card.Brief(t.Title, limit)),
+			card.Words(" by "), card.Literal(card.Brief(t.AgentName, min(limit, 24))))
 		if t.Latest != "" {
-			result.Say = append(result.Say, card.Words(" — "), card.Literal(card.Brief(t.Latest, maxTitleEcho)))
+			result.Say = append(result.Say, card.Words(" — "), card.Literal(card.Brief(t.Latest, limit)))
 		}
 		result.Say = append(result.Say, card.Words("\n"))
 	}

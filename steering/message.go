@@ -98,6 +98,8 @@ type Extras struct {
 	// Offered are the tasks between which the sender must choose: for the text or, with Stop, to stop.
 	Offered []string `json:"offered,omitempty"`
 	Stop    bool     `json:"stop,omitempty"`
+	// More says that there were too many to offer them all.
+	More bool `json:"more,omitempty"`
 }
 
 // FailedFile is a file that did not reach the agent.

@@ -135,9 +135,9 @@ func (b *batch) answer(tx *store.Tx, a mediation.Action, index int, texts []stri
 
 // Reply implements consent.Extension. Under a question with choices it leaves other prose alone.
 func (Extension) Reply(tx *store.Tx, r consent.Request, a mediation.Action) (result mediation.Result, taken bool, err error) {
-	prompted := a.Verb == verbOther
+	prompted, steersWithFiles := a.Verb == verbOther, len(a.Files) > 0 && r.TaskID != ""
 	switch {
-	case r.Content.Kind != consent.KindQuestions || !prompted && (a.Verb != "" || r.State != consent.Pending || len(a.Files) > 0):
+	case r.Content.Kind != consent.KindQuestions || !prompted && (a.Verb != "" || r.State != consent.Pending || steersWithFiles):
 		return result, false, nil
 	case r.State != consent.Pending:
 		return consent.TooLate(r, a), true, nil
@@ -156,7 +156,9 @@ func (Extension) Reply(tx *store.Tx, r consent.Request, a mediation.Action) (res
 		return result, true, err
 	}
 	// Typed text does not name its question, so the card must be showing the one that is open.
-	if a.Behind && len(b.Answers) > 0 {
+	// Prose that answers none of them steers, whichever the card shows.
+	couldAnswer := func(q consent.Question) bool { t := parse(q, a.Text); return t.isAnswer || t.mistake != "" }
+	if a.Behind && len(b.Answers) > 0 && slices.ContainsFunc(b.questions(), couldAnswer) {
 		return mediation.Refuse("The card was about to change, so your reply was not taken. Read it and reply again."), true, nil
 	}
 	index := b.current()

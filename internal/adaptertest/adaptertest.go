@@ -125,6 +125,7 @@ var cases = []func(*testing.T, Setup){
 	lockedAnswersOutliveEveryEnding,
 	doubleOrLaggingTapNeverAnswersTheNextQuestion,
 	replyToALaggingCardIsNotTaken,
+	fileIsNoAnswer,
 	oneViewerStartsAndAnotherFinishes,
 	answerElsewhereAdvancesTheCard,
 	tenChoicesFitBesideEveryControl,

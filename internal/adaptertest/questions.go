@@ -172,19 +172,37 @@ func doubleOrLaggingTapNeverAnswersTheNextQuestion(t *testing.T, s Setup) {
 
 func replyToALaggingCardIsNotTaken(t *testing.T, s Setup) {
 	r, owner := startPaired(t, s)
-	task, request := owner.startTask("Release"), r.Ask(batch(whereTo, whichOf))
+	task, content := owner.startTask("Release"), batch(whereTo, whichOf)
+	content.TaskID = task.ID
+	request := r.Ask(content)
 	m := owner.question(request.ID)
 	release := r.chat.Inject(emulator.Fault{Op: emulator.OpEdit, Kind: emulator.Hang})
 	owner.tap(m, "Staging")
 	r.chat.Reply(owner.user, m, "2")
-	// A chat's messages are handled in order, so this one shows that the reply was.
-	r.chat.Say(owner.user, owner.at, "Done")
-	r.wantMail(task, "Done")
+	// Prose still steers. A chat's messages are handled in order, so it shows that the first reply was.
+	r.chat.Reply(owner.user, m, "Wait, ask Ann first")
+	r.wantMail(task, "Wait, ask Ann first")
 	release()
 	owner.sees("your reply was not taken")
 	r.wantAnswers(request.ID, client.Pending, `{"where":"Staging"}`)
 	owner.reply(owner.question(request.ID, "2 of 2"), "2")
 	r.wantAnswers(request.ID, client.Answered, `{"parts":["Web"],"where":"Staging"}`)
+}
+
+func fileIsNoAnswer(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s)
+	task, content := owner.startTask("Release"), batch(whatName)
+	alone := r.Ask(content)
+	content.TaskID = task.ID
+	ofTask := r.Ask(content)
+	for _, request := range []client.Request{alone, ofTask} {
+		m := owner.card(request.ID)
+		r.chat.Upload(owner.user, owner.at, &m, "Heron", document)
+	}
+	owner.sees("An answer is text only")
+	r.wantFile(r.wantMail(task, "Heron")[0], document)
+	r.wantAnswers(alone.ID, client.Pending, `{}`)
+	r.wantAnswers(ofTask.ID, client.Pending, `{}`)
 }
 
 func oneViewerStartsAndAnotherFinishes(t *testing.T, s Setup) {

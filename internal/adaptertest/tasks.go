@@ -199,11 +199,11 @@ func manyLongTasksFitTheListAndThePicker(t *testing.T, s Setup) {
 	var task client.Task
 	for range 10 {
 		task = owner.startTask(strings.Repeat("𝕏<", 100))
-		r.update(task, client.NewUpdate{Text: strings.Repeat("y", 200)})
+		r.update(task, client.NewUpdate{Text: strings.Repeat("𝕏", 200)})
 	}
 	r.wantText(owner.command("tasks").Text, "8. ", "These are the newest")
 	picker := owner.say("Hurry")
-	r.wantText(picker.Text, "8. ")
+	r.wantText(picker.Text, "8. ", "These are the newest")
 	owner.tap(picker, picker.Buttons[0][0].Label)
 	r.wantMail(task, "Hurry")
 }
