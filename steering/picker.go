@@ -14,7 +14,8 @@ import (
 // offer keeps a message while its sender picks its task.
 func offer(tx *store.Tx, a mediation.Action, m Message, live []task.Task) error {
 	m.Status, m.Reason = NeedsTarget, severalTasks
-	for _, t := range live {
+	m.More = len(live) > maxListed
+	for _, t := range live[:min(len(live), maxListed)] {
 		m.Offered = append(m.Offered, t.ID)
 	}
 	if err := m.save(tx); err != nil {
@@ -63,7 +64,7 @@ func (receipts) Render(tx *store.Tx, id string, room directory.Room) (view media
 	if err != nil {
 		return view, err
 	}
-	relayed, err := r.relayed(tx)
+	relayed, err := r.Relayed(tx, room.Person, room)
 	// Only the first line is the Body: what is cut from a Body comes as a file.
 	words := r.Words(room.Person.Location())
 	view.Card = card.Card{Body: words[:1], Status: append(words[1:], relayed...)}
@@ -74,6 +75,9 @@ func picker(tx *store.Tx, m Message) (card.Card, error) {
 	c := card.Card{Heading: "Which task is this for?", Ref: m.ID, Status: []card.Block{card.Line(card.Words("Your message is kept until you pick."))}}
 	if m.Stop {
 		c.Heading, c.Status = "Which task should stop?", nil
+	}
+	if m.More {
+		c.Status = append(c.Status, card.Line(card.Words("These are the newest. For another, use its own card or the web inbox.")))
 	}
 	var buttons []card.Button
 	for i, id := range m.Offered {

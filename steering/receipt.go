@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/steering/task"
 	"github.com/gateway/gateway/store"
@@ -74,8 +75,9 @@ func (r Receipt) Words(zone *time.Location) []card.Block {
 	return blocks
 }
 
-// relayed says where the task has passed the message on to.
-func (r Receipt) relayed(tx *store.Tx) (blocks []card.Block, err error) {
+// Relayed says where the task has passed the message on to. It names only a task
+// that the viewer may see from the room, which is zero for the inbox.
+func (r Receipt) Relayed(tx *store.Tx, viewer directory.Person, room directory.Room) (blocks []card.Block, err error) {
 	for _, relay := range r.Relays {
 		if !relay.accepted() {
 			blocks = append(blocks, card.Line(card.Words("↪️ Its task could not pass it on: "+relay.Reason.Explain()+".")))
@@ -85,8 +87,11 @@ func (r Receipt) relayed(tx *store.Tx) (blocks []card.Block, err error) {
 		if err != nil {
 			return nil, err
 		}
-		blocks = append(blocks, card.Line(
-			card.Words("↪️ Passed on to "), card.Literal(card.Brief(to.Title, maxTitleEcho)), card.Words(" ("+string(relay.Status)+").")))
+		title := card.Words("another task")
+		if to.Audience.Admits(viewer, room) {
+			title = card.Literal(card.Brief(to.Title, maxTitleEcho))
+		}
+		blocks = append(blocks, card.Line(card.Words("↪️ Passed on to "), title, card.Words(" ("+string(relay.Status)+").")))
 	}
 	return blocks, nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/markdown"
 	"github.com/gateway/gateway/mediation/card"
@@ -39,9 +40,14 @@ func (v visit) conversation(t task.Task) (entries []entry, longer bool, err erro
 		return nil, false, err
 	}
 	for _, r := range said {
-		if !r.Stop { // that is a chat's picker for the task to stop
-			entries = append(entries, v.message(r))
+		if r.Stop { // that is a chat's picker for the task to stop
+			continue
 		}
+		relayed, err := r.Relayed(v.tx, v.person, directory.Room{})
+		if err != nil {
+			return nil, false, err
+		}
+		entries = append(entries, v.message(r, relayed))
 	}
 	requests, err := consent.OfTask(v.tx, v.caller(), t.ID, conversationSize+1)
 	if err != nil {
@@ -60,10 +66,10 @@ func (v visit) conversation(t task.Task) (entries []entry, longer bool, err erro
 	return entries[max(len(entries)-conversationSize, 0):], len(entries) > conversationSize, nil
 }
 
-func (v visit) message(r steering.Receipt) entry {
+func (v visit) message(r steering.Receipt, relayed []card.Block) entry {
 	e := entry{
 		ID: r.ID, At: v.moment(r.CreatedAt), From: r.SenderName, Where: consent.Where(r.Via), Mine: r.SenderID == v.person.ID,
-		Files: r.Attachments, Receipt: arrangeBlocks(r.Words(v.zone)),
+		Files: r.Attachments, Receipt: arrangeBlocks(append(r.Words(v.zone), relayed...)),
 	}
 	if r.FromTask != "" {
 		e.Where = "(an agent, from another task)"

@@ -11,6 +11,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/store"
 )
 
 func startTask(t *testing.T, g *gatewaytest.Gateway, title, parent string) (id, path string) {
@@ -140,4 +141,21 @@ func wantAnswers(t *testing.T, r client.Request, want ...string) {
 	if r.State != client.Answered || !slices.Equal(got, want) {
 		t.Fatalf("the request is %s with %q, want %q", r.State, got, want)
 	}
+}
+
+func TestReceiptShowsRelaysAndNamesOnlyTasksThatItsViewerSees(t *testing.T) {
+	g := gatewaytest.Start(t, nil)
+	v, ctx := signIn(t, g, g.Owner), t.Context()
+	id, path := startTask(t, g, "Migrate", "")
+	mine, _ := startTask(t, g, "Watch", "")
+	bob := g.Person("default", "bob")
+	g.Write(func(tx *store.Tx) error {
+		return directory.SetOwner(tx, must(directory.EnsureAgent(tx, bob.Workspace, "cli")), bob)
+	})
+	bobs, _ := startTask(t, g, "Payroll", "")
+	source := must(g.As(g.Owner).Send(ctx, id, client.NewMessage{Text: "tell the others"}, ""))
+	for _, to := range []string{mine, bobs} {
+		must(g.Agent.Send(ctx, to, client.NewMessage{Text: "x", FromTask: id, SourceID: source.ID}, ""))
+	}
+	v.get(path).shows(t, http.StatusOK, "Passed on to Watch", "Passed on to another task").lacks(t, "Payroll")
 }
