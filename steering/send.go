@@ -81,6 +81,20 @@ func (s *Service) Send(tx *store.Tx, who directory.Caller, taskID string, d Draf
 	return receipt, !found, err
 }
 
+// LogRefusal leaves the audit row of a task's message that Send refused with an
+// error. It needs a transaction of its own, since that error undoes Send's.
+func LogRefusal(tx *store.Tx, agent directory.Agent, fromTask, taskID string, why fault.Code) error {
+	from, found, err := task.Find(tx, fromTask)
+	if err != nil || !found || from.AgentID != agent.ID {
+		return err // it was no task's message
+	}
+	m := Message{ID: ids.New(messageKind), FromTask: from.ID, Status: Rejected, Reason: Reason(why)}
+	if ids.Kind(taskID) == task.Kind {
+		m.TaskID = taskID
+	}
+	return m.record(tx, from.Event("", "", agent.Actor()))
+}
+
 func admit(tx *store.Tx, who directory.Caller, d Draft) (from sender, attachments []files.Attachment, err error) {
 	var problems fault.Fields
 	problems.Length("text", d.Text, maxText)

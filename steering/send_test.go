@@ -154,6 +154,31 @@ func TestATasksMessageHasNoAuthorityAndOneAuditRow(t *testing.T) {
 	}
 }
 
+func TestATasksMessageThatEndsInAnErrorHasOneAuditRowToo(t *testing.T) {
+	g, ctx := start(t), t.Context()
+	from, stopped, to := g.root(), g.root(), g.root()
+	must(g.owner.CancelTask(ctx, stopped))(t)
+	must(g.Agent.Send(ctx, to, client.NewMessage{Text: "x", FromTask: from}, "used"))(t)
+	before := len(g.audit(""))
+	refused(g.NewAgent(g.Owner, "other").Send(ctx, to, client.NewMessage{Text: "x", FromTask: from}, ""))(t, "invalid_params")
+	if got := g.audit("")[before:]; slices.Contains(got, "message.refused") {
+		t.Errorf("another agent's call was logged as the task's: %q", got)
+	}
+	for code, m := range map[string]client.NewMessage{
+		"task_stopped":         {Text: "x", FromTask: stopped},
+		"invalid_params":       {Text: "x", FromTask: from, Attachments: []string{"att_x"}},
+		"idempotency_conflict": {Text: "y", FromTask: from},
+	} {
+		before := len(g.audit(""))
+		refused(g.Agent.Send(ctx, to, m, "used"))(t, code)
+		added := must(g.owner.Audit(ctx, ""))(t).Items[before:]
+		if len(added) != 1 || added[0].Type != "message.refused" || !strings.Contains(string(added[0].Data), code) {
+			t.Errorf("%s logged %+v", code, added)
+		}
+	}
+	g.wantMailbox(to, 0, "x")
+}
+
 func TestTasksOfTwoAgentsNeedAPersonInCommon(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	bob, colleague, bobs := g.Person("default", "bob"), g.NewAgent(g.Owner, "colleague"), g.NewAgent(g.Owner, "bobs")

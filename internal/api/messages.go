@@ -1,11 +1,14 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/steering"
 	"github.com/gateway/gateway/steering/task"
 	"github.com/gateway/gateway/store"
@@ -45,10 +48,19 @@ func wireReceipt(r steering.Receipt) client.Receipt {
 }
 
 func (s *service) sendMessage(ctx context.Context, in *keyedInput[client.NewMessage]) (*creation[client.Receipt], error) {
-	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Receipt], error) {
+	var agent *directory.Agent
+	out, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Receipt], error) {
+		agent = who.Agent
 		r, created, err := s.Steering.Send(tx, who, in.ID, steering.Draft(in.Body), in.Key)
 		return createdIf(created, wireReceipt(r)), err
 	})
+	if refusal, refused := errors.AsType[*fault.Error](err); refused && agent != nil {
+		logErr := s.DB.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+			return steering.LogRefusal(tx, *agent, in.Body.FromTask, in.ID, refusal.Code)
+		})
+		err = cmp.Or(logErr, err)
+	}
+	return out, err
 }
 
 type receiptInput struct {
