@@ -64,6 +64,14 @@ func TestWhatATaskLeavesBehindIsNeverRead(t *testing.T) {
 	}
 }
 
+func TestFinishingLeavesAPendingRequestToItsPerson(t *testing.T) {
+	g, ctx := start(t), t.Context()
+	id := g.root()
+	r := g.Ask(client.NewRequest{Title: "x", TaskID: id})
+	must(g.Agent.FinishTask(ctx, id, client.Finish{}))(t)
+	must(g.owner.Decide(ctx, r.ID, client.NewDecision{Action: client.Approve}))(t)
+}
+
 func TestStopHoldsForTheWholeTree(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	id, bystander := g.root(), g.root()

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"os"
 	"os/exec"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/gateway/gateway/client"
@@ -33,6 +36,22 @@ gateway task finish "$id"`)
 	tg.Press(user, card, "Stop")
 	script.wantOutput(0, "heard: use staging instead\nheard: skip orders\nask: 3\nThe task was stopped.\n")
 	showing(t, tg, user, "Stopped by owner. It ended")
+}
+
+func TestScriptInTheGuideFinishesAfterALateMessage(t *testing.T) {
+	guide, err := os.ReadFile("../../docs/tasks.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, _, tg, user := paired(t)
+	// The last copy lasts until a message is there, which it leaves unread.
+	const copying = `[ "$table" != invoices ] || gateway task inbox "$id" --peek --wait 1h >/dev/null #`
+	source := regexp.MustCompile("(?s)```sh\n(.*?)```").FindStringSubmatch(string(guide))[1]
+	script := m.shell(strings.Replace(source, "./copy", copying, 1))
+	tg.Reply(user, showing(t, tg, user, "Copying invoices"), "one more thing")
+	if out := script.wantExit(0).stdout.String(); !strings.HasSuffix(out, "one more thing\nThe task has finished.\n") {
+		t.Errorf("the script printed:\n%s", out)
+	}
 }
 
 func TestWaitForAMessageOutlastsARestart(t *testing.T) {

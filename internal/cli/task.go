@@ -23,6 +23,13 @@ func (a *app) taskCommand() *cobra.Command {
 		Args: none,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.listTasks(cmd.Context(), false) },
 	}
+	// A Markdown list starts with a dash.
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if strings.HasPrefix(err.Error(), "unknown shorthand flag") {
+			return usage(cmd, "%v; put -- before a text that starts with a dash", err)
+		}
+		return usage(cmd, "%v", err)
+	})
 	cmd.AddCommand(a.startTaskCommand(), a.inboxCommand(), a.updateTaskCommand(), a.finishTaskCommand(),
 		a.sendCommand(), a.listTasksCommand(), a.stopTaskCommand())
 	return cmd
@@ -138,7 +145,7 @@ func (a *app) finishTaskCommand() *cobra.Command {
 
 Exit status: 0 ended, 1 a person's message is unread, 2 usage or gateway error.`,
 		Example: `  gateway task finish "$id" --summary "All 7 tables are copied"
-  gateway task finish "$id" || gateway task inbox "$id"`,
+  until gateway task finish "$id"; do gateway task inbox "$id" --wait 1m || break; done`,
 		Args: taskAnd(),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if finish.Summary, err = a.textOrStdin(cmd.Context(), finish.Summary); err != nil {
