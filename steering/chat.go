@@ -2,7 +2,6 @@ package steering
 
 import (
 	"fmt"
-	"unicode/utf16"
 
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/mediation"
@@ -11,12 +10,8 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-const (
-	// maxListed is as many tasks as a picker's buttons can hold on every platform.
-	maxListed = 8
-	// maxListWidth is as many UTF-16 units as a command's answer can hold on every platform.
-	maxListWidth = 1000
-)
+// maxListed is as many tasks as a picker's buttons can hold on every platform.
+const maxListed = 8
 
 var _ mediation.Listener = (*Service)(nil)
 
@@ -84,7 +79,7 @@ func (*Service) Command(tx *store.Tx, name string, a mediation.Action, taskID st
 	case len(live) == 0:
 		return mediation.Say("No task is running here."), nil
 	case name == "tasks":
-		return list(live), nil
+		return fittedList(live), nil
 	case len(live) == 1 && a.Text == "":
 		return stopFor(tx, a, live[0])
 	}
@@ -94,26 +89,13 @@ func (*Service) Command(tx *store.Tx, name string, a mediation.Action, taskID st
 	return mediation.Result{}, offer(tx, a, m, live)
 }
 
-// list shortens every title and update alike, rather than let a platform cut off the last tasks.
-func list(live []task.Task) mediation.Result {
-	for limit := maxTitleEcho; ; limit = limit * 3 / 4 {
-		result, width := listBriefly(live, limit), 0
-		for _, span := range result.Say {
-			width += len(utf16.Encode([]rune(span.Text)))
-		}
-		if width <= maxListWidth || limit <= 2 {
-			return result
-		}
-	}
-}
-
-func listBriefly(live []task.Task, limit int) (result mediation.Result) {
+func list(live []task.Task) (result mediation.Result) {
 	for i, t := range live[:min(len(live), maxListed)] {
 		result.Say = append(result.Say,
-			card.Words(fmt.Sprintf("%d. %s: ", i+1, heading(t))), card.Literal(card.Brief(t.Title, limit)),
-			card.Words(" by "), card.Literal(card.Brief(t.AgentName, min(limit, 24))))
+			card.Words(fmt.Sprintf("%d. %s: ", i+1, heading(t))), card.Literal(card.Brief(t.Title, maxTitleEcho)),
+			card.Words(" by "), card.Literal(card.Brief(t.AgentName, 24)))
 		if t.Latest != "" {
-			result.Say = append(result.Say, card.Words(" — "), card.Literal(card.Brief(t.Latest, limit)))
+			result.Say = append(result.Say, card.Words(" — "), card.Literal(card.Brief(t.Latest, maxTitleEcho)))
 		}
 		result.Say = append(result.Say, card.Words("\n"))
 	}
