@@ -42,9 +42,10 @@ func (r Request) heading() string {
 		}
 		return "🔔 Approval needed"
 	case Approved:
-		if r.Claim == ClaimLapsed {
+		switch r.Claim {
+		case ClaimLapsed:
 			return "⌛ Not used in time"
-		} else if r.Claim == ClaimVoid {
+		case ClaimVoid:
 			return "🚫 Approval withdrawn"
 		}
 		return "✅ Approved"

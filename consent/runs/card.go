@@ -21,23 +21,24 @@ const (
 // Draw implements consent.Extension.
 func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *card.Card) error {
 	run, found, err := Of(tx, r)
+	d := drawing{Card: c, request: r, zone: zone}
 	if err != nil || !found {
+		d.explainRecheck()
 		return err
 	}
-	d := drawing{Card: c, request: r, zone: zone}
 	switch {
 	case run.State == Abandoned:
 		d.abandoned(run)
 	case run.Outcome != nil:
 		c.Heading = map[State]string{Passed: "✅ Passed", Failed: "❌ Failed", Blocked: "⛔ Not started"}[run.State]
-		if run.State == Passed {
+		if run.State == Passed || run.Outcome.Signal == "" && run.Outcome.Cause == "" {
 			d.stoppedBy(run, "Told to stop") // it may have ended before it heard
 		} else {
 			d.stoppedBy(run, "Stopped")
 		}
 		d.outcome(run, "")
 	case !run.Watched && run.State == Unknown:
-		d.say("Started %s. No result reported before its task ended.", card.When(run.StartedAt, zone))
+		d.say("Started %s. No result reported, and its task has ended.", card.When(run.StartedAt, zone))
 	case !run.Watched:
 		d.say("Started %s.", card.When(run.StartedAt, zone))
 	case run.State == Unknown:
@@ -106,7 +107,7 @@ func (d drawing) unknown(run Run) {
 	} else {
 		d.say("⚠️ The runner may still be alive on its host, and child processes may live on.")
 	}
-	d.say("Clear stops and undoes nothing. It only lets this be asked for again.")
+	d.say("Clear does not stop it and does not undo it. It only lets this be asked for again.")
 	d.button("🧹 Clear", Clear, card.Negative)
 }
 
@@ -115,6 +116,16 @@ func (d drawing) abandoned(run Run) {
 	d.act("Its outcome was unknown. Cleared", run.ClearedBy)
 	if run.Outcome != nil {
 		d.outcome(run, "Late outcome: "+string(run.Outcome.State)+". ")
+	}
+	d.explainRecheck()
+}
+
+// explainRecheck keeps a person from approving a new card that nothing will pick up.
+func (d drawing) explainRecheck() {
+	r := d.request
+	offered := r.SuccessorID == "" && (r.State == consent.Expired || r.Claim == consent.ClaimLapsed || r.Claim == consent.ClaimCleared)
+	if offered && r.Content.Kind == consent.KindCommand {
+		d.say("After Recheck, repeat the call with its key to run it. If it had no key, skip Recheck and just repeat it.")
 	}
 }
 
@@ -157,7 +168,7 @@ func (d drawing) output(run Run, output string) {
 		return
 	}
 	room := shownChars
-	if run.Outcome.Cause != "" {
+	if run.Outcome.Cause != "" || run.State == Abandoned {
 		room /= 2
 	}
 	end := ending(output, room)

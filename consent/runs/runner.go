@@ -14,6 +14,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/steering/task"
 	"github.com/gateway/gateway/store"
 )
 
@@ -69,6 +70,15 @@ func Take(tx *store.Tx, agent directory.Agent, id string, c Claim) (replayed boo
 		run.State, run.heardAt = Starting, tx.Now()
 	} else {
 		run.StartedAt = tx.Now()
+	}
+	if !c.Watched && r.TaskID != "" {
+		t, err := task.Load(tx, r.TaskID)
+		if err != nil {
+			return false, err
+		}
+		if t.Ended() {
+			run.State = Unknown // TaskEnded has come and gone
+		}
 	}
 	return false, run.change(tx, r, "claimed", agent.Actor())
 }
