@@ -6,7 +6,7 @@ import (
 )
 
 // State is where a request stands. Later gateways may add states, so treat only
-// Approved as consent, and that not if the request is Voided.
+// Approved as consent, and that not if the request is Voided or Lapsed.
 type State string
 
 // The states of a request.
@@ -95,6 +95,7 @@ type Request struct {
 	Decision   *Decision         `json:"decision,omitempty"`
 	ClaimBy    time.Time         `json:"claim_by,omitzero" doc:"Until when an unused approval can be claimed."`
 	Voided     bool              `json:"voided,omitempty" doc:"The approval was withdrawn, or its task stopped, before it was claimed. It is no consent."`
+	Lapsed     bool              `json:"lapsed,omitempty" doc:"The approval was meant to be claimed, and was not in time. It is no consent."`
 	Run        *Run              `json:"run,omitempty"`
 	Answers    map[string]Answer `json:"answers,omitzero" doc:"For questions: those locked so far, by id."`
 }
@@ -195,6 +196,8 @@ type Error struct {
 	Detail string       `json:"detail"`
 	Fields []FieldError `json:"fields,omitempty" doc:"With invalid_params: what is wrong with each field."`
 	State  State        `json:"state,omitempty" doc:"The request's real state, where that is the cause."`
+
+	ExistingID string `json:"existing_id,omitempty" doc:"With idempotency_conflict: the id of what the key already made."`
 }
 
 func (e *Error) Error() string { return e.Detail }

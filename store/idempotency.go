@@ -31,8 +31,10 @@ func (k Key) Recall(tx *Tx) (string, error) {
 	columns := func(u *use) []any { return []any{&u.fingerprint, &u.resource} }
 	earlier, found, err := One(tx, columns, selectKey, k.Caller, k.Route, k.hash())
 	if found && earlier.fingerprint != k.Fingerprint {
-		return earlier.resource, fault.New(fault.IdempotencyConflict,
+		conflict := fault.New(fault.IdempotencyConflict,
 			"this idempotency key was already used with other content, for %s; new content needs a new key", earlier.resource)
+		conflict.Existing = earlier.resource
+		return earlier.resource, conflict
 	}
 	return earlier.resource, err
 }

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/emulator"
 )
 
@@ -128,15 +129,22 @@ func TestRunClearedBeforeItsSpawnNeverStarts(t *testing.T) {
 	s.wantRuns(0)
 }
 
+// clearedWhileAlive returns a suspended call from another host, whose run a person has cleared.
+func (s *site) clearedWhileAlive() (remote *machine, p *process, release func()) {
+	s.t.Helper()
+	remote = s.elsewhere(s.api().URL)
+	p, release = s.waiting(remote)
+	s.approve(p).stdout.await(s.t, "ready")
+	p.signal(syscall.SIGSTOP)
+	s.tap(s.offering("Recover", "Outcome unknown"), "Recover")
+	s.tap(s.offering("Clear", "may still be alive"), "Clear")
+	return remote, p, release
+}
+
 func TestAnotherHostsLockKeepsASuccessorWaiting(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, shortSilence)
-	remote := s.elsewhere(s.api().URL)
-	first, release := s.waiting(remote)
-	s.approve(first).stdout.await(t, "ready")
-	first.signal(syscall.SIGSTOP)
-	s.tap(s.offering("Recover", "Outcome unknown"), "Recover")
-	s.tap(s.offering("Clear", "may still be alive"), "Clear")
+	remote, first, release := s.clearedWhileAlive()
 	s.tap(s.offering("Recheck", "Abandoned"), "Recheck")
 
 	second, _ := s.waiting(remote)
@@ -153,4 +161,67 @@ func TestAnotherHostsLockKeepsASuccessorWaiting(t *testing.T) {
 	third.wantExit(0)
 	s.card(second.request(), "Passed")
 	s.wantRuns(2)
+}
+
+func TestKeyFromAnotherHostGivesItsResultAndNeverRunsHere(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	check := func(_ any, err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	theirs := &client.Command{Argv: marking("exit 7")[1:], Dir: s.dir, Host: "runner-1", Path: "/opt/tools/sh"}
+	ask := func(key string) string {
+		r, err := s.api().Create(t.Context(), client.NewRequest{Kind: "command", Title: "Run sh?", Command: theirs}, key)
+		check(r, err)
+		return r.ID
+	}
+	job := func(flags ...string) *process { return s.exec(marking("exit 7", flags...)...) }
+
+	id := ask("build")
+	job("--key", "build").wantExit(125).stderr.await(t, "(?s)made on runner-1.*pending for that host only")
+	s.tap(s.card(id), "Approve")
+	job("--key", "build").wantExit(125).stderr.await(t, "approved for that host only")
+	check(s.api().Claim(t.Context(), id, client.Claim{ClaimID: "a", Command: theirs}))
+	job("--key", "build").wantExit(125).stderr.await(t, "unfinished")
+	check(s.api().Report(t.Context(), id, client.Outcome{ClaimID: "a", State: client.RunFailed, ExitCode: new(7), Reason: "it was stopped"}))
+	job("--key", "build").wantExit(7).stderr.await(t, "(?s)made on runner-1.*Not run again: "+id+".*it was stopped")
+
+	s.exec(marking("exit 8", "--key", "build")...).wantExit(125).stderr.await(t, "other content")
+	inOtherFolder := s.command(marking("exit 7", "--key", "build")...)
+	inOtherFolder.Dir = t.TempDir()
+	s.spawn(inOtherFolder).wantExit(125).stderr.await(t, "other content")
+	s.wantRuns(0)
+
+	id = ask("retry")
+	again := job("--key", "retry", "--again")
+	s.card(id, "Withdrawn")
+	s.approve(again).wantExit(7)
+	s.wantRuns(1)
+}
+
+func TestKeyOfAClearedRunTellsOfItsLateOutcome(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, shortSilence)
+	remote, first, release := s.clearedWhileAlive()
+	first.signal(syscall.SIGCONT)
+	release()
+	first.wantExit(0)
+	second, _ := s.waiting(remote)
+	second.wantExit(125).stderr.await(t, "later reported as passed")
+	s.wantRuns(1)
+}
+
+func TestWaitDoesNotPassALapsedApprovalForConsent(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	r, err := s.api().Create(t.Context(), client.NewRequest{Title: "Send the invoices?", ClaimWithin: 1}, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.tap(s.card(r.ID), "Approve")
+	s.card(r.ID, "Not used in time")
+	s.start("wait", r.ID).wantExit(3).stdout.await(t, "not used in time")
 }

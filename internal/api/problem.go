@@ -47,6 +47,7 @@ func (p *problem) write(w http.ResponseWriter) {
 func problemOf(refusal *fault.Error) *problem {
 	status := refusal.Code.Status()
 	p := &problem{Status: status, Title: http.StatusText(status), Code: string(refusal.Code), State: client.State(refusal.State)}
+	p.ExistingID = refusal.Existing
 	if len(refusal.Fields) == 0 {
 		p.Detail = card.Mask(refusal.Message)
 		return p

@@ -219,6 +219,15 @@ func TestCancelledOrLateApprovalCannotBeClaimed(t *testing.T) {
 	refused(g.claim(must(g.decide(late, recheck))(t).SuccessorID, claimAs("a")))(t, 409, "not_approved")
 }
 
+func TestOnlyAnApprovalThatWasMeantToBeClaimedLapses(t *testing.T) {
+	g := startRuns(t)
+	plain, command := g.approved(titled("Merge?"), ""), g.approved(deploy(), "")
+	g.Advance(2 * time.Hour)
+	if plain, command := g.Get(plain).Lapsed, g.Get(command).Lapsed; plain || !command {
+		t.Errorf("lapsed is %t for a plain approval, and %t for a command", plain, command)
+	}
+}
+
 func TestRunWithoutHeartbeatsNeedsNoClearing(t *testing.T) {
 	g := startRuns(t)
 	task := must(g.Agent.StartTask(t.Context(), client.NewTask{Title: "x"}, ""))(t)
@@ -237,6 +246,41 @@ func TestRunWithoutHeartbeatsNeedsNoClearing(t *testing.T) {
 	}
 	must(g.report(id, client.RunPassed))(t)
 	g.wantCard(id, "", "Passed")
+}
+
+func TestRunWithoutHeartbeatsThatStartsAfterItsTaskEndedAwaitsNoResult(t *testing.T) {
+	g := startRuns(t)
+	task := must(g.Agent.StartTask(t.Context(), client.NewTask{Title: "x"}, ""))(t)
+	id := g.approved(inTask(task.ID), "")
+	must(g.Agent.FinishTask(t.Context(), task.ID, client.Finish{}))(t)
+	must(g.claim(id, client.Claim{ClaimID: "a", Command: deploy().Command, Heartbeat: new(false)}))(t)
+	g.wantCard(id, "", "No result reported")
+	must(g.report(id, client.RunPassed))(t)
+	g.wantCard(id, "", "Passed")
+}
+
+func TestRunThatFailedByItselfIsNotSaidToHaveBeenStopped(t *testing.T) {
+	g := startRuns(t)
+	id := g.running(deploy(), "")
+	must(g.decide(id, stop))(t)
+	must(g.Agent.Report(t.Context(), id, client.Outcome{ClaimID: "a", State: client.RunFailed, ExitCode: new(2)}))(t)
+	g.wantCard(id, "", "Failed", "Told to stop by owner")
+}
+
+func TestCommandThatOffersRecheckSaysHowItGetsRun(t *testing.T) {
+	g := startRuns(t)
+	cleared := g.running(deploy(), "")
+	g.silent(cleared)
+	must(g.decide(cleared, recoverRun))(t)
+	g.wantCard(cleared, "Clear", "does not stop it and does not undo it")
+	must(g.decide(cleared, clearRun))(t)
+	lapsed, expired := g.approved(deploy(), ""), must(g.Agent.Create(t.Context(), deploy(), ""))(t).ID
+	g.Advance(25 * time.Hour)
+	g.Until(lapsed, func(r client.Request) bool { return r.ClaimBy.IsZero() })
+	g.Until(expired, func(r client.Request) bool { return r.State == client.Expired })
+	for _, id := range []string{cleared, lapsed, expired} {
+		g.wantCard(id, "Recheck", "repeat the call with its key", "If it had no key")
+	}
 }
 
 func TestFailedOrBlockedRunIsFinal(t *testing.T) {

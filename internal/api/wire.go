@@ -30,7 +30,7 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 		by := client.Actor{Type: "person", ID: r.By.ID, Name: r.By.Name}
 		out.Decision = &client.Decision{By: by, Via: r.By.Via, At: r.ClosedAt, Reason: r.Reason}
 	}
-	if r.MayClaim(tx.Now()) == nil {
+	if out.Lapsed = r.Lapsed(tx.Now()); r.MayClaim(tx.Now()) == nil {
 		out.ClaimBy = r.ClaimBy()
 	}
 	if c.Kind != consent.KindQuestions {

@@ -61,7 +61,8 @@ at most once. Stdin, stdout, stderr and signals pass through, and the card becom
 its result. No shell is involved.
 
 With --key, a later call continues the same request. If its command has run, that
-call gives the recorded status and runs nothing; --again asks afresh.
+call gives the recorded status and runs nothing, even on another host; --again asks
+afresh.
 
 Exit status: the command's, or 125 if this call did not start it and has no
 recorded status to give. With --json the request is printed last, on stderr.`,
@@ -182,7 +183,10 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 	key := cmp.Or(f.key, rand.Text())
 	r, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, f.request, key) })
 	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code == "idempotency_conflict" {
-		return fmt.Errorf("%w, or --again. The host, the folder, the program's path and whether stdin is piped count as content", err)
+		if r, same := askedElsewhere(ctx, c, f.request, key, refusal.ExistingID); same {
+			return a.elsewhere(r)
+		}
+		return fmt.Errorf("%w, or --again. The folder, the program's path, attached files and whether stdin is piped count as content", err)
 	} else if err != nil {
 		return err
 	}
@@ -200,6 +204,34 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 	}
 	a.progress("%s", card.Reveal(verdict("Approved", *r.Decision)))
 	return a.run(ctx, cfg, &journal{app: a, client: c, request: r, command: f.request.Command, key: key}, f)
+}
+
+// askedElsewhere returns the key's request if another host asked for the same thing. The
+// gateway judges that, since only it knows the request as it was before masking.
+func askedElsewhere(ctx context.Context, c *client.Client, ours client.NewRequest, key, id string) (r client.Request, same bool) {
+	r, err := followUp(ctx, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, id) })
+	if err != nil || r.Command == nil || r.Command.Host == ours.Command.Host {
+		return r, false
+	}
+	theirs := *ours.Command
+	theirs.Host, theirs.Path = r.Command.Host, r.Command.Path // each host installs a program where it likes
+	ours.Command = &theirs
+	r, err = followUp(ctx, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, ours, key) })
+	return r, err == nil && r.Command != nil
+}
+
+// elsewhere answers for a request whose card shows another host. It never runs anything.
+func (a *app) elsewhere(r client.Request) error {
+	a.progress("This key's request was made on %s.", card.RevealLine(r.Command.Host))
+	switch {
+	case r.Run != nil:
+		return a.recorded(r)
+	case r.State == client.Pending || !r.ClaimBy.IsZero():
+		a.showRequest(r)
+		return fmt.Errorf("not started: %s is %s for that host only; --again withdraws it and asks for this one", r.ID, r.State)
+	}
+	a.showRequest(r)
+	return notApproved(r, true)
 }
 
 // leave ends a call that was interrupted before its command started.
@@ -238,11 +270,18 @@ func (a *app) recorded(r client.Request) error {
 		if run.ExitCode != nil {
 			status = *run.ExitCode
 		}
-		a.progress("Not run again: %s %s on %s, with exit status %d. --again asks afresh.", r.ID, run.State, clock(run.EndedAt), status)
+		how := fmt.Sprintf("exit status %d", status)
+		if run.Reason != "" {
+			how += " (" + card.RevealLine(run.Reason) + ")"
+		}
+		a.progress("Not run again: %s %s on %s, with %s. --again asks afresh.", r.ID, run.State, clock(run.EndedAt), how)
 		return statusOf(status, run.State == client.RunFailed)
 	case client.RunBlocked:
 		return fmt.Errorf("not started: %s was blocked (%s), and is not retried; --again asks afresh", r.ID, run.Reason)
 	case client.RunAbandoned:
+		if run.LateState != "" {
+			return fmt.Errorf("not started: %s was cleared, and later reported as %s; --again asks afresh", r.ID, run.LateState)
+		}
 		return fmt.Errorf("not started: %s was cleared with its outcome unknown; tap Recheck on its card, or use --again", r.ID)
 	case client.RunUnknown:
 		return fmt.Errorf("not started: unfinished: the outcome of %s is unknown; a person must tap Recover and Clear on its card", r.ID)

@@ -121,6 +121,8 @@ func (a *app) report(r client.Request) error {
 	switch {
 	case r.Voided:
 		text = "Approved, but the approval was withdrawn before it was used."
+	case r.Lapsed:
+		text = "Approved, but the approval was not used in time."
 	case r.State == client.Approved && r.Decision != nil:
 		text, status = verdict("Approved", *r.Decision), nil
 	case r.State == client.Denied && r.Decision != nil:

@@ -82,6 +82,8 @@ type Error struct {
 	Fields []Field
 	// State is the subject's real state, when that is the cause.
 	State string
+	// Existing is the id of what the key already made, for IdempotencyConflict.
+	Existing string
 }
 
 func (e *Error) Error() string { return e.Message }
