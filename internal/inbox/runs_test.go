@@ -44,10 +44,9 @@ func (r runner) report(o client.Outcome) runner {
 	return r
 }
 
-func (r runner) fallSilent() runner {
+func (r runner) fallSilent() {
 	r.g.Advance(2 * time.Minute)
 	r.g.Until(r.id, func(now client.Request) bool { return now.Run.State == client.RunUnknown })
-	return r
 }
 
 func (r runner) page() string { return "/requests/" + r.id }
