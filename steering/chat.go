@@ -27,7 +27,7 @@ func (s *Service) Hear(tx *store.Tx, a mediation.Action, taskID string) (mediati
 	m := from.newMessage(tx, a.Text)
 	m.Incoming = a.Files
 	if taskID == "" {
-		switch live, err := task.Live(tx, a.Person, a.Room, maxListed); {
+		switch live, err := task.Live(tx, a.Person, a.Room, maxListed+1); {
 		case err != nil:
 			return mediation.Result{}, err
 		case len(live) == 0:
@@ -90,14 +90,14 @@ func (s *Service) Command(tx *store.Tx, name string, a mediation.Action, taskID 
 	case len(live) == 0:
 		return mediation.Say("No task is running here."), nil
 	case name == "tasks":
-		return list(live), nil
+		return fittedList(live), nil
 	case len(live) == 1 && a.Text == "":
 		return stopFor(tx, a, live[0])
 	}
 	// Words after the command may mean another task than the only one, so those are asked about too.
 	m := senderOf(a).newMessage(tx, "")
 	m.Stop = true
-	return mediation.Result{}, offer(tx, a, m, live[:min(len(live), maxListed)])
+	return mediation.Result{}, offer(tx, a, m, live)
 }
 
 // renew passes "/new" on as a message, to a task whose agent knows what that means.

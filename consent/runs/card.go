@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/mediation"
@@ -14,25 +15,30 @@ import (
 // A card shows this much of the end of the output, which fits beside the longest Body.
 const (
 	shownLines = 10
-	shownBytes = 300
+	shownChars = 300
 )
 
 // Draw implements consent.Extension.
 func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *card.Card) error {
 	run, found, err := Of(tx, r)
+	d := drawing{Card: c, request: r, zone: zone}
 	if err != nil || !found {
+		d.explainRecheck()
 		return err
 	}
-	d := drawing{Card: c, request: r, zone: zone}
 	switch {
 	case run.State == Abandoned:
 		d.abandoned(run)
 	case run.Outcome != nil:
 		c.Heading = map[State]string{Passed: "✅ Passed", Failed: "❌ Failed", Blocked: "⛔ Not started"}[run.State]
-		d.stoppedBy(run, "Stopped")
+		if run.State == Passed || run.Outcome.Signal == "" && run.Outcome.Cause == "" {
+			d.stoppedBy(run, "Told to stop") // it may have ended before it heard
+		} else {
+			d.stoppedBy(run, "Stopped")
+		}
 		d.outcome(run, "")
 	case !run.Watched && run.State == Unknown:
-		d.say("Started %s. No result reported before its task ended.", card.When(run.StartedAt, zone))
+		d.say("Started %s. No result reported, and its task has ended.", card.When(run.StartedAt, zone))
 	case !run.Watched:
 		d.say("Started %s.", card.When(run.StartedAt, zone))
 	case run.State == Unknown:
@@ -44,7 +50,7 @@ func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *ca
 		return nil
 	}
 	output, err := Output(tx, r.ID)
-	d.output(run, strings.TrimRight(output, "\r\n"))
+	d.output(run, output)
 	return err
 }
 
@@ -85,6 +91,7 @@ func (d drawing) live(run Run) {
 
 func (d drawing) unknown(run Run) {
 	d.Heading = "❓ Outcome unknown"
+	d.stoppedBy(run, "Told to stop")
 	d.say("Its runner has been silent since %s. It will not be run again by itself.", card.When(run.SilentSince, d.zone))
 	if run.RecoveredBy == nil {
 		d.button("🩹 Recover", Recover, card.Neutral)
@@ -100,7 +107,7 @@ func (d drawing) unknown(run Run) {
 	} else {
 		d.say("⚠️ The runner may still be alive on its host, and child processes may live on.")
 	}
-	d.say("Clear stops and undoes nothing. It only lets this be asked for again.")
+	d.say("Clear does not stop it and does not undo it. It only lets this be asked for again.")
 	d.button("🧹 Clear", Clear, card.Negative)
 }
 
@@ -109,6 +116,16 @@ func (d drawing) abandoned(run Run) {
 	d.act("Its outcome was unknown. Cleared", run.ClearedBy)
 	if run.Outcome != nil {
 		d.outcome(run, "Late outcome: "+string(run.Outcome.State)+". ")
+	}
+	d.explainRecheck()
+}
+
+// explainRecheck keeps a person from approving a new card that nothing will pick up.
+func (d drawing) explainRecheck() {
+	r := d.request
+	offered := r.SuccessorID == "" && (r.State == consent.Expired || r.Claim == consent.ClaimLapsed || r.Claim == consent.ClaimCleared)
+	if offered && r.Content.Kind == consent.KindCommand {
+		d.say("After Recheck, repeat the call with its key to run it. If it had no key, skip Recheck and just repeat it.")
 	}
 }
 
@@ -125,7 +142,12 @@ func (d drawing) outcome(run Run, prefix string) {
 	default:
 		line = append(line, card.Words("It "+string(o.State)))
 	}
-	if o.State != Blocked && !run.StartedAt.IsZero() {
+	switch {
+	case o.State == Blocked || run.StartedAt.IsZero():
+	case !run.SilentSince.IsZero():
+		// It may have ended at any time in the silence.
+		line = append(line, card.Words(", reported after "+duration(o.At.Sub(run.StartedAt))))
+	default:
 		line = append(line, card.Words(" after "+duration(o.At.Sub(run.StartedAt))))
 	}
 	if o.Cause != "" {
@@ -142,15 +164,15 @@ func duration(d time.Duration) string {
 }
 
 func (d drawing) output(run Run, output string) {
-	if output == "" {
+	if output = strings.TrimRight(strings.ReplaceAll(output, "\r\n", "\n"), "\r\n"); output == "" {
 		return
 	}
-	end := lastBytes(output, shownBytes)
-	lines := strings.Split(end, "\n")
-	if len(end) < len(output) && len(lines) > 1 {
-		lines = lines[1:] // the first is only part of a line
+	room := shownChars
+	if run.Outcome.Cause != "" || run.State == Abandoned {
+		room /= 2
 	}
-	if end = strings.Join(lines[max(0, len(lines)-shownLines):], "\n"); end == output {
+	end := ending(output, room)
+	if end == output {
 		d.Status = append(d.Status, card.Code("Output", end))
 		return
 	}
@@ -158,4 +180,25 @@ func (d drawing) output(run Run, output string) {
 	if run.State != Abandoned {
 		d.button("📄 Output", OutputVerb, card.Neutral)
 	}
+}
+
+// ending returns the last lines of output that take no more than room once hidden
+// characters are shown. A card with too much would be cut, and lose the very end.
+func ending(output string, room int) string {
+	lines := strings.Split(output, "\n")
+	lines = lines[max(0, len(lines)-shownLines):]
+	for i, line := range lines {
+		// A progress bar is drawn over and over, and only its last state is of interest.
+		line = strings.TrimRight(line, "\r")
+		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
+	}
+	all := strings.Join(lines, "\n")
+	end := lastBytes(all, room*utf8.UTFMax)
+	for utf8.RuneCountInString(card.Reveal(end)) > room {
+		end = lastBytes(end, len(end)-len(end)/16-1)
+	}
+	if _, rest, several := strings.Cut(end, "\n"); several && !strings.HasSuffix("\n"+all, "\n"+end) {
+		return rest // the first is only part of a line
+	}
+	return end
 }

@@ -140,6 +140,7 @@ var cases = []func(*testing.T, Setup){
 	lockedAnswersOutliveEveryEnding,
 	doubleOrLaggingTapNeverAnswersTheNextQuestion,
 	replyToALaggingCardIsNotTaken,
+	fileIsNoAnswer,
 	oneViewerStartsAndAnotherFinishes,
 	answerElsewhereAdvancesTheCard,
 	tenChoicesFitBesideEveryControl,
@@ -148,6 +149,12 @@ var cases = []func(*testing.T, Setup){
 	typedReplyAnswersTheOpenQuestion,
 	proseAndPlainMessagesSteerInsteadOfAnswering,
 	questionsAndTasksStayText,
+
+	cardGoesFromRunningToTheResult,
+	stopReachesTheRunnerAndEveryCard,
+	unknownRunIsRecoveredClearedAndRechecked,
+	keptOutputComesAsAFile,
+	longestResultFitsItsCard,
 
 	statusCardUpdatesInPlace,
 	stopWithdrawsRequestsAndRefusesMore,
