@@ -101,6 +101,8 @@ type receipt struct {
 	// flows says that the files ahead of the card are the parts of its text.
 	flows bool
 	step  threadStep
+	// leftOut is why the message is only a stand-in for a part of a long text.
+	leftOut string
 }
 
 // settle ends a lease. It reports false if the lease had changed hands.
@@ -158,6 +160,11 @@ func (d *delivery) afterSuccess(tx *store.Tx, l lease, r receipt) error {
 	case fileCall:
 		d.filesSent++
 	case sendCall, findCall:
+		if r.leftOut != "" {
+			if err := d.record(tx, "delivery.failed", r.leftOut); err != nil {
+				return err
+			}
+		}
 		if r.more {
 			d.sent()
 			d.fresh, d.filesSent = true, l.filesSent+1

@@ -14,6 +14,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/steering/task"
 	"github.com/gateway/gateway/store"
 )
 
@@ -75,6 +76,15 @@ func Take(tx *store.Tx, agent directory.Agent, id string, c Claim) (replayed boo
 	} else {
 		run.StartedAt = tx.Now()
 	}
+	if !c.Watched && r.TaskID != "" {
+		t, err := task.Load(tx, r.TaskID)
+		if err != nil {
+			return false, err
+		}
+		if t.Ended() {
+			run.State = Unknown // TaskEnded has come and gone
+		}
+	}
 	return false, run.change(tx, r, "claimed", agent.Actor())
 }
 
@@ -93,6 +103,11 @@ type Outcome struct {
 	OutputBytes  int64     `json:"output_bytes"`
 	OutputDigest string    `json:"output_digest"`
 	At           time.Time `json:"at"`
+}
+
+func (o Outcome) same(other Outcome) bool {
+	sameExit := o.ExitCode == other.ExitCode || o.ExitCode != nil && other.ExitCode != nil && *o.ExitCode == *other.ExitCode
+	return sameExit && o.State == other.State && o.Signal == other.Signal && o.OutputDigest == other.OutputDigest
 }
 
 // Report is a heartbeat or an outcome that has been checked and masked.
@@ -169,7 +184,7 @@ func Tell(tx *store.Tx, agent directory.Agent, id string, report Report) error {
 		return fault.WithState(r.State, fault.New(fault.NotApproved, "the request has no run; claim its approval first"))
 	case run.ClaimHash != store.Fingerprint(report.claimID):
 		return fault.WithState(r.State, fault.New(fault.AlreadyClaimed, "the run belongs to another claim"))
-	case run.Outcome != nil && run.Outcome.State == report.outcome.State && run.Outcome.OutputDigest == report.outcome.OutputDigest:
+	case run.Outcome != nil && run.Outcome.same(report.outcome):
 		return nil
 	case run.Outcome != nil || run.State == Abandoned && report.outcome.State == Running:
 		return closed(r, run)
