@@ -26,7 +26,7 @@ func bash(script string, change ...func(*client.NewRequest)) client.NewRequest {
 	return r
 }
 
-func inTask(id string) func(*client.NewRequest) { return func(r *client.NewRequest) { r.TaskID = id } }
+func inItsTask(id string) func(*client.NewRequest) { return func(r *client.NewRequest) { r.TaskID = id } }
 
 func to(names ...string) func(*client.NewRequest) { return func(r *client.NewRequest) { r.To = names } }
 
@@ -56,7 +56,7 @@ func newTask(t *testing.T, g *gatewaytest.Gateway) string {
 func TestAGrantCoversOnlyItsAgentPlaceTaskAndAudience(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	g.Person("default", "member")
-	task := inTask(newTask(t, g))
+	task := inItsTask(newTask(t, g))
 	made := grant(t, g, g.As(g.Owner), bash("git status", task), "task")
 	if want := "git status with any plain arguments, in /srv/app on laptop"; made.Covers != want {
 		t.Errorf("it covers %q", made.Covers)
@@ -66,8 +66,8 @@ func TestAGrantCoversOnlyItsAgentPlaceTaskAndAudience(t *testing.T) {
 	for name, change := range map[string]func(*client.NewRequest){
 		"another host":     func(r *client.NewRequest) { r.Origin.Host = "server" },
 		"another folder":   func(r *client.NewRequest) { r.Origin.Dir = "/srv/other" },
-		"another task":     inTask(newTask(t, g)),
-		"no task":          inTask(""),
+		"another task":     inItsTask(newTask(t, g)),
+		"no task":          inItsTask(""),
 		"another audience": to("member"),
 		"always to ask":    func(r *client.NewRequest) { r.AlwaysAsk = true },
 		"with a command":   func(r *client.NewRequest) { r.Command = &client.Command{Argv: []string{"ls"}} },
@@ -102,18 +102,18 @@ func TestGrantsOutliveARestartAndEndWithTheirTerm(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	owner, task := g.As(g.Owner), newTask(t, g)
 	grant(t, g, owner, bash("git status"), "hour")
-	grant(t, g, owner, bash("git log", inTask(task)), "task")
+	grant(t, g, owner, bash("git log", inItsTask(task)), "task")
 	g.Restart()
 	g.Advance(50 * time.Minute)
-	wantAsked(t, g, bash("git status && git log", inTask(task)), client.Approved)
+	wantAsked(t, g, bash("git status && git log", inItsTask(task)), client.Approved)
 	g.Advance(11 * time.Minute)
-	wantAsked(t, g, bash("git status && git log", inTask(task)), client.Pending)
-	wantAsked(t, g, bash("git log", inTask(task)), client.Approved)
+	wantAsked(t, g, bash("git status && git log", inItsTask(task)), client.Pending)
+	wantAsked(t, g, bash("git log", inItsTask(task)), client.Approved)
 	must(g.Agent.FinishTask(ctx, task, client.Finish{}))(t)
 	if grants := must(owner.Grants(ctx))(t).Items; len(grants) > 0 {
 		t.Errorf("these outlast their term: %+v", grants)
 	}
-	endless := inTask(newTask(t, g))
+	endless := inItsTask(newTask(t, g))
 	grant(t, g, owner, bash("git log", endless), "task")
 	g.Advance(25 * time.Hour)
 	wantAsked(t, g, bash("git log", endless), client.Pending)
@@ -122,7 +122,7 @@ func TestGrantsOutliveARestartAndEndWithTheirTerm(t *testing.T) {
 func TestOnlyAnOwnerWhoIsAskedKeepsAGrant(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	owner, member, both := g.As(g.Owner), g.As(g.Person("default", "member")), to("owner", "member")
-	shared := grant(t, g, member, bash("git status", both, inTask(newTask(t, g))), "task")
+	shared := grant(t, g, member, bash("git status", both, inItsTask(newTask(t, g))), "task")
 	private := grant(t, g, member, bash("git log", to("member")), "hour")
 	refused(member.KeepGrant(ctx, shared.ID))(t, 403, "forbidden")
 	refused(g.Agent.KeepGrant(ctx, shared.ID))(t, 403, "forbidden")
