@@ -77,6 +77,7 @@ func New(opts Options) http.Handler {
 	s.addEvents()
 	s.addHealth()
 	allowNewFields(s.huma.OpenAPI())
+	tidyPaths(s.huma.OpenAPI())
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuseRoute(mux, w, r) })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")

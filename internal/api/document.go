@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"reflect"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -15,8 +16,18 @@ func documentProblems(doc *huma.OpenAPI, r route) {
 	op := map[string]*huma.Operation{http.MethodGet: path.Get, http.MethodPost: path.Post, http.MethodPut: path.Put, http.MethodDelete: path.Delete}[r.method]
 	schema := doc.Components.Schemas.Schema(reflect.TypeFor[problem](), true, "")
 	op.Responses["default"] = &huma.Response{Description: "A refusal.", Content: map[string]*huma.MediaType{problemType: {Schema: schema}}}
-	if created := op.Responses["201"]; created != nil && r.body == jsonBody {
+	if created := op.Responses["201"]; created != nil && r.body != fileBody {
 		op.Responses["200"] = &huma.Response{Description: "The idempotency key was known; this is what it made.", Content: created.Content}
+	}
+}
+
+// tidyPaths takes Go's mark for a parameter with slashes in it out of the document.
+func tidyPaths(doc *huma.OpenAPI) {
+	for pattern, item := range doc.Paths {
+		if path, marked := strings.CutSuffix(pattern, "...}"); marked {
+			delete(doc.Paths, pattern)
+			doc.Paths[path+"}"] = item
+		}
 	}
 }
 
