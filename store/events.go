@@ -19,6 +19,8 @@ type Event struct {
 	At       time.Time
 	// Data is a JSON object whose fields depend on Type.
 	Data json.RawMessage
+	// Hash covers all of the above, and the hash of the event before.
+	Hash string
 }
 
 // Actor is who caused an event, and through what.
@@ -33,30 +35,58 @@ type Actor struct {
 // EventsTopic changes whenever the workspace's log grows.
 func EventsTopic(workspace string) Topic { return Topic{Kind: "events", Key: workspace} }
 
-// Record appends to the log. It sets Number and At, and encodes data as Data.
+// Record appends to the log. It sets Number, At and Hash, and encodes data as Data.
 func Record[D any](tx *Tx, e Event, data D) error {
 	encoded, err := json.Marshal(data)
 	if err != nil {
 		return err
 	}
-	last, err := LastEvent(tx, e.Workspace)
+	// Taking the number locks the chain's head, so writers on any database take turns.
+	next, _, err := One(tx, func(l *Link) []any { return []any{&l.Number, &l.Hash} }, takeEventNumber, e.Workspace)
 	if err != nil {
 		return err
 	}
+	e.Number, e.At, e.Data = next.Number, tx.now, encoded
+	e.Hash = e.Sum(next.Hash)
+	if err := tx.Exec(setHeadHash, e.Workspace, e.Hash); err != nil {
+		return err
+	}
 	tx.Notify(EventsTopic(e.Workspace))
-	return tx.Exec(insertEvent, e.Workspace, last+1, e.Type, e.Subject, e.Agent, e.Audience,
-		e.Actor.Type, e.Actor.ID, e.Actor.Name, e.Actor.Via, tx.now, string(encoded))
+	return tx.Exec(insertEvent, e.Workspace, e.Number, e.Type, e.Subject, e.Agent, e.Audience,
+		e.Actor.Type, e.Actor.ID, e.Actor.Name, e.Actor.Via, e.At, string(e.Data), e.Hash)
 }
 
-// LastEvent returns the number of the workspace's newest event, or 0.
+// LastEvent returns the number of the workspace's newest event, even if that was pruned, or 0.
 func LastEvent(tx *Tx, workspace string) (int64, error) {
-	last, _, err := One(tx, Value[int64], selectLastEvent, workspace)
-	return last, err
+	chain, err := ChainOf(tx, workspace)
+	return chain.Head.Number, err
 }
 
 // EventsAfter returns up to limit events that follow the given number, oldest first.
 func EventsAfter(tx *Tx, workspace string, number int64, limit int) ([]Event, error) {
 	return All(tx, eventColumns, selectEventsAfter, workspace, number, limit)
+}
+
+// EventsBefore returns up to limit events that precede the given number, newest first.
+func EventsBefore(tx *Tx, workspace string, number int64, limit int) ([]Event, error) {
+	return All(tx, eventColumns, selectEventsBefore, workspace, number, limit)
+}
+
+// FirstEventSince returns the number of the first event at or after a time, and reports whether there is one.
+func FirstEventSince(tx *Tx, workspace string, since time.Time) (int64, bool, error) {
+	return One(tx, Value[int64], selectFirstSince, workspace, since)
+}
+
+// NextEnding returns the first event after the given number in which one of
+// the agent's requests or runs reached a final state.
+func NextEnding(tx *Tx, agent string, number int64) (Event, bool, error) {
+	return One(tx, eventColumns, selectNextEnding, agent, number)
+}
+
+// CountEndings returns how many events NextEnding has yet to give.
+func CountEndings(tx *Tx, agent string, number int64) (int64, error) {
+	count, _, err := One(tx, Value[int64], countEndings, agent, number)
+	return count, err
 }
 
 // EventsOf returns the history of one subject, oldest first.
@@ -66,5 +96,5 @@ func EventsOf(tx *Tx, subject string) ([]Event, error) {
 
 func eventColumns(e *Event) []any {
 	return []any{&e.Workspace, &e.Number, &e.Type, &e.Subject, &e.Agent, &e.Audience,
-		&e.Actor.Type, &e.Actor.ID, &e.Actor.Name, &e.Actor.Via, &e.At, (*[]byte)(&e.Data)}
+		&e.Actor.Type, &e.Actor.ID, &e.Actor.Name, &e.Actor.Via, &e.At, (*[]byte)(&e.Data), &e.Hash}
 }

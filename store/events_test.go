@@ -64,6 +64,7 @@ func TestAnEventReadsBackByNumberAndBySubjectAndWakesItsWorkspace(t *testing.T) 
 			return errors.Join(recordIn("w", "other")(tx), Record(tx, want, map[string]string{"reason": "no\x00"}), recordIn("w", "other")(tx))
 		}))
 		want.Number, want.At, want.Data = 2, db.Now(), []byte(`{"reason":"no\u0000"}`)
+		want.Hash = want.Sum(Event{Workspace: "w", Number: 1, Type: "test", Subject: "other", At: want.At, Data: []byte("{}")}.Sum(""))
 		for _, read := range []func(*Tx) ([]Event, error){
 			func(tx *Tx) ([]Event, error) { return EventsAfter(tx, "w", 1, 1) },
 			func(tx *Tx) ([]Event, error) { return EventsOf(tx, "req") },

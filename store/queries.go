@@ -11,12 +11,31 @@ const (
 	undoAttempt    = "ROLLBACK TO SAVEPOINT attempt"
 	releaseAttempt = "RELEASE SAVEPOINT attempt"
 
-	eventFields = `workspace_id, number, type, subject_id, agent_id, audience, actor_type, actor_id, actor_name, via, at, data`
+	eventFields = `workspace_id, number, type, subject_id, agent_id, audience, actor_type, actor_id, actor_name, via, at, data, hash`
 
-	insertEvent       = `INSERT INTO event (` + eventFields + `) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`
-	selectLastEvent   = `SELECT COALESCE(MAX(number), 0) FROM event WHERE workspace_id = $1`
-	selectEventsAfter = `SELECT ` + eventFields + ` FROM event WHERE workspace_id = $1 AND number > $2 ORDER BY number LIMIT $3`
-	selectEventsOf    = `SELECT ` + eventFields + ` FROM event WHERE subject_id = $1 ORDER BY number`
+	insertEvent        = `INSERT INTO event (` + eventFields + `) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`
+	selectEventsAfter  = `SELECT ` + eventFields + ` FROM event WHERE workspace_id = $1 AND number > $2 ORDER BY number LIMIT $3`
+	selectEventsOf     = `SELECT ` + eventFields + ` FROM event WHERE subject_id = $1 ORDER BY number`
+	selectEventsBefore = `SELECT ` + eventFields + ` FROM event WHERE workspace_id = $1 AND number < $2 ORDER BY number DESC LIMIT $3`
+	selectFirstSince   = `SELECT number FROM event WHERE workspace_id = $1 AND at >= $2 ORDER BY number LIMIT 1`
+
+	// The list is that of the index event_endings, which SQLite uses only if the two are the same.
+	endingsAfter = ` FROM event WHERE agent_id = $1 AND number > $2 AND type IN (
+		'request.approved', 'request.denied', 'request.answered', 'request.expired', 'request.cancelled', 'request.stale',
+		'request.voided', 'request.lapsed',
+		'run.passed', 'run.failed', 'run.blocked', 'run.unknown', 'run.unreported', 'run.abandoned', 'run.late_outcome')`
+	selectNextEnding = `SELECT ` + eventFields + endingsAfter + ` ORDER BY number LIMIT 1`
+	countEndings     = `SELECT COUNT(*)` + endingsAfter
+
+	selectChain     = `SELECT anchor_number, anchor_hash, head_number, head_hash FROM event_chain WHERE workspace_id = $1`
+	takeEventNumber = `INSERT INTO event_chain (workspace_id, anchor_number, anchor_hash, head_number, head_hash) VALUES ($1, 0, '', 1, '')
+		ON CONFLICT (workspace_id) DO UPDATE SET head_number = event_chain.head_number + 1 RETURNING head_number, head_hash`
+	setHeadHash        = `UPDATE event_chain SET head_hash = $2 WHERE workspace_id = $1`
+	selectUnchained    = `SELECT workspace_id FROM event_chain WHERE head_hash = ''`
+	setEventHash       = `UPDATE event SET hash = $3 WHERE workspace_id = $1 AND number = $2`
+	selectOldestEvents = `SELECT number, hash, at FROM event WHERE workspace_id = $1 ORDER BY number LIMIT $2`
+	deleteEvents       = `DELETE FROM event WHERE workspace_id = $1 AND number <= $2`
+	moveAnchor         = `UPDATE event_chain SET anchor_number = $2, anchor_hash = $3 WHERE workspace_id = $1`
 
 	selectKey = `SELECT fingerprint, resource_id FROM idempotency WHERE caller_id = $1 AND route = $2 AND key = $3`
 	insertKey = `INSERT INTO idempotency (workspace_id, caller_id, route, key, fingerprint, resource_id) VALUES ($1, $2, $3, $4, $5, $6)

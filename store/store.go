@@ -75,6 +75,9 @@ func Open(ctx context.Context, path string, opts Options) (*DB, error) {
 		return pool.Close()
 	})
 	go db.runWriter(writer)
+	if err := db.chainOldEvents(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
+	}
 	return db, nil
 }
 

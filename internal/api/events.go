@@ -50,11 +50,23 @@ type position struct {
 // advance returns the next events that pass the test, and whether more may follow at once.
 func (p *position) advance(tx *store.Tx, limit int, visible func(store.Event) bool) ([]store.Event, bool, error) {
 	events, err := store.EventsAfter(tx, p.workspace, p.number, limit+1)
+	if err == nil && (len(events) == 0 || events[0].Number != p.number+1) {
+		err = p.kept(tx) // pruning may have overtaken a slow reader
+	}
 	more := len(events) > limit
 	if events = events[:min(len(events), limit)]; len(events) > 0 {
 		p.number = events[len(events)-1].Number
 	}
 	return slices.DeleteFunc(events, func(e store.Event) bool { return !visible(e) }), more, err
+}
+
+// kept refuses a position if what follows it was pruned.
+func (p *position) kept(tx *store.Tx) error {
+	chain, err := store.ChainOf(tx, p.workspace)
+	if err == nil && p.number < chain.Anchor.Number {
+		err = fault.New(fault.EventsGone, "the events up to %d were pruned; read the requests again, and follow from now on", chain.Anchor.Number)
+	}
+	return err
 }
 
 func concerns(who directory.Caller, e store.Event) bool {
@@ -75,13 +87,19 @@ type streamInput struct {
 
 func (s *service) streamEvents(ctx context.Context, in *streamInput) (*huma.StreamResponse, error) {
 	from, err := as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (position, error) {
-		last, err := store.LastEvent(tx, who.Workspace())
-		from := position{workspace: who.Workspace(), number: last}
+		chain, err := store.ChainOf(tx, who.Workspace())
+		from := position{workspace: who.Workspace(), number: chain.Head.Number}
 		if err != nil || in.LastEventID == "" {
 			return from, err
 		}
-		if from.number, err = parseEventID("Last-Event-ID", in.LastEventID); err == nil && from.number > last {
+		switch from.number, err = parseEventID("Last-Event-ID", in.LastEventID); {
+		case err != nil:
+		case from.number == 0:
+			from.number = chain.Anchor.Number
+		case from.number > chain.Head.Number:
 			err = fault.New(fault.EventsGone, "the log has no event %d; read the requests again, and follow from now on", from.number)
+		default:
+			err = from.kept(tx)
 		}
 		return from, err
 	})
