@@ -35,6 +35,7 @@ type NewRequest struct {
 	Metadata    json.RawMessage   `json:"metadata,omitempty" doc:"Any JSON, up to 16 KiB. It is echoed and never shown."`
 	TaskID      string            `json:"task_id,omitempty" doc:"The agent's task that asks. Its audience is then the default for to."`
 	To          []string          `json:"to,omitempty" doc:"Who may decide: people's names, or room:NAME. The default is the agent's owner, or else the workspace's owners."`
+	Quorum      int               `json:"quorum,omitempty" minimum:"1" maximum:"50" doc:"How many people must approve. It can raise a rule's number, and never lower it."`
 	RequestedBy string            `json:"requested_by,omitempty" doc:"On whose behalf the agent asks."`
 	Group       string            `json:"group,omitempty" doc:"The request withdraws this agent's older pending ones in the same group."`
 	Origin      *Origin           `json:"origin,omitempty"`
@@ -97,6 +98,9 @@ type Request struct {
 	Origin      *Origin           `json:"origin,omitempty"`
 
 	Deliveries []Delivery        `json:"deliveries" doc:"One for each chat room. The inbox needs none."`
+	Rule       string            `json:"rule,omitempty" doc:"The rule that routed it."`
+	Quorum     int               `json:"quorum" doc:"How many people must approve."`
+	Approvals  []Approval        `json:"approvals" doc:"Those given so far. Only the state says whether it is approved."`
 	Decision   *Decision         `json:"decision,omitempty"`
 	ClaimBy    time.Time         `json:"claim_by,omitzero" doc:"Until when an unused approval can be claimed."`
 	Voided     bool              `json:"voided,omitempty" doc:"The approval was withdrawn, or its task stopped, before it was claimed. It is no consent."`
@@ -113,9 +117,16 @@ type Decision struct {
 	Reason string    `json:"reason,omitempty"`
 }
 
+// Approval is one person's.
+type Approval struct {
+	By  Actor     `json:"by"`
+	Via string    `json:"via"`
+	At  time.Time `json:"at"`
+}
+
 // Actor is who did something.
 type Actor struct {
-	Type string `json:"type" doc:"person, agent, admin, gateway or grant. Only a person decides, or a grant, whose name is its maker's."`
+	Type string `json:"type" doc:"person, agent, admin, gateway, rule or grant. Only a person decides, or a rule, or a grant, whose name is its maker's."`
 	ID   string `json:"id,omitempty"`
 	Name string `json:"name,omitempty"`
 }

@@ -21,6 +21,10 @@ const anHour = "hour"
 // Card returns a request, as from Get, as a person in the given zone sees it now.
 func (s *Service) Card(tx *store.Tx, r Request, zone *time.Location) (card.Card, error) {
 	c := r.plainCard(zone, tx.Now())
+	terms, err := r.termLines(tx)
+	if c.Status = append(c.Status, terms...); err != nil {
+		return c, err
+	}
 	for _, e := range s.extensions {
 		if err := e.Draw(tx, r, zone, &c); err != nil {
 			return c, err
@@ -71,7 +75,7 @@ func (r Request) status(zone *time.Location) []card.Block {
 	if r.State == Pending && r.asker == askerGone {
 		blocks = append(blocks, card.Line(card.Words("⚠️ The asker has stopped waiting, and may never see your decision.")))
 	}
-	if r.State == Pending && len(r.Content.Needs) > 0 {
+	if r.State == Pending && r.grantable() {
 		blocks = append(blocks, r.grantOffer())
 	}
 	if fate := r.fate(zone); fate != "" {
@@ -108,8 +112,12 @@ func (r Request) standing(zone *time.Location) []card.Span {
 	say := func(text string) []card.Span { return []card.Span{card.Words(text)} }
 	closed := card.When(r.ClosedAt, zone)
 	switch {
+	case r.By.Type != "" && r.State == Denied:
+		return []card.Span{card.Words("Denied by "), card.Literal(r.By.title()), card.Words(", " + closed + ".")}
 	case r.By.Type != "":
 		return []card.Span{card.Words("Approved by "), card.Literal(r.By.title()), card.Words(", " + closed + ".")}
+	case r.State == Approved && r.Terms.Quorum > 0:
+		return []card.Span{card.Words("Approved by "), r.Terms.approvers(), card.Words("; the last " + Where(r.By.Via) + ", " + closed + ".")}
 	case r.State == Approved:
 		return by("Approved", ", "+closed+".")
 	case r.State == Answered:
@@ -167,7 +175,7 @@ func (r Request) buttons(now time.Time) [][]card.Button {
 	verdicts := []card.Button{button("✅ Approve", Approve, "", card.Positive), button("❌ Deny", Deny, "", card.Negative)}
 	note := []card.Button{button("📝 Add a note", NoteVerb, "", card.Neutral)}
 	var grants, today, later []card.Button
-	if len(r.Content.Needs) > 0 {
+	if r.grantable() {
 		grants = r.grantButtons()
 	}
 	offer := func(row *[]card.Button, label, arg string, until time.Time) {

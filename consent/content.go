@@ -30,6 +30,7 @@ type Content struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	Metadata    json.RawMessage   `json:"metadata,omitempty"`
 	To          []string          `json:"to,omitempty"`
+	Quorum      int               `json:"quorum,omitempty"`
 	RequestedBy string            `json:"requested_by,omitempty"`
 	Group       string            `json:"group,omitempty"`
 	TaskID      string            `json:"-"`

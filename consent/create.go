@@ -1,6 +1,8 @@
 package consent
 
 import (
+	"cmp"
+
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/files"
@@ -98,12 +100,16 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 	if err := s.checkPendingLimit(tx, r); err != nil {
 		return r, err
 	}
-	if err := r.hold(tx); err != nil {
+	rule, err := s.ruleFor(tx, r)
+	if err == nil {
+		err = r.Route(tx, rule)
+	}
+	if err := cmp.Or(err, r.hold(tx)); err != nil {
 		return r, err
 	}
-	err := tx.Exec(insertRequest, r.ID, r.Workspace, r.AgentID, r.AgentName, r.Audience, r.Digest, r.group,
+	err = tx.Exec(insertRequest, r.ID, r.Workspace, r.AgentID, r.AgentName, r.Audience, r.Digest, r.group,
 		r.lifetime.Microseconds(), r.CreatedAt, r.State, r.Revision, r.ExpiresAt, r.wakeAt(), r.asker, r.TaskID, store.Text{Of: &r.TaskTitle},
-		r.Claim, r.claimWithin.Microseconds(), r.Attended, r.HeldUntil)
+		r.Claim, r.claimWithin.Microseconds(), r.Attended, r.HeldUntil, store.JSON[Terms]{Of: &r.Terms})
 	if err != nil {
 		return r, err
 	}
@@ -115,6 +121,9 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 	}
 	tx.Notify(wakeTopic)
 	if err := record(tx, r, "request.created", by); err != nil {
+		return r, err
+	}
+	if r, err = decideByRule(tx, r, rule); err != nil || r.State != Pending {
 		return r, err
 	}
 	if r, err = approveByGrant(tx, r); err != nil || r.State != Pending || !r.HeldUntil.IsZero() {

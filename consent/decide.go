@@ -117,6 +117,14 @@ func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decisio
 			} else if why != "" {
 				return goStale(tx, r, why)
 			}
+			if r.Terms.approvedBy(who.ID) {
+				return r, nil // one person counts once, wherever they tap
+			}
+			if enough, err := r.count(tx, by); err != nil {
+				return r, err
+			} else if !enough {
+				return save(tx, r, "request.endorsed", actor)
+			}
 		}
 		if next, ok = r.decided(Approved, by, d.Reason, now); ok && d.Grant != "" {
 			if err := policy.Give(tx, who, d.Via, r.asking(), d.Grant); err != nil {

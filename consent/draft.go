@@ -105,10 +105,11 @@ func newDraft(c Content, lifetime time.Duration) (Draft, error) {
 		Labels                                                            map[string]string `json:",omitempty"`
 		To                                                                []string          `json:",omitempty"`
 		Origin                                                            *Origin           `json:",omitempty"`
+		Quorum                                                            int               `json:",omitempty"`
 		Attended, AlwaysAsk                                               bool              `json:",omitempty"`
 	}{
 		d.digest, normalised(c.Metadata), c.RequestedBy, c.Group, d.lifetime.String(), c.TaskID, c.ClaimWithin.String(),
-		c.Labels, slices.Sorted(slices.Values(c.To)), c.Origin, c.Attended, c.AlwaysAsk,
+		c.Labels, slices.Sorted(slices.Values(c.To)), c.Origin, c.Quorum, c.Attended, c.AlwaysAsk,
 	})
 	if err != nil {
 		return d, err
@@ -151,6 +152,9 @@ func (c Content) check() (problems fault.Fields) {
 	}
 	if c.ClaimWithin < 0 || c.ClaimWithin > maxLifetime || c.ClaimWithin != 0 && c.Kind == KindQuestions {
 		problems.Add("claim_within", "must be up to 366 days, and does not go with questions")
+	}
+	if c.Quorum < 0 || c.Quorum > maxQuorum || c.Quorum > 1 && c.Kind == KindQuestions {
+		problems.Add("quorum", "must be from 1 to %d, and does not go with questions", maxQuorum)
 	}
 	problems.Required("title", c.Title, maxTitle)
 	problems.Length("requested_by", c.RequestedBy, maxName)

@@ -25,6 +25,8 @@ func (c Content) needs() ([]policy.Need, error) {
 	return policy.Needs(call)
 }
 
+func (r Request) grantable() bool { return len(r.Content.Needs) > 0 && !r.Terms.strict() }
+
 func (r Request) asking() policy.Asking {
 	return policy.Asking{
 		ID: r.ID, Workspace: r.Workspace, AgentID: r.AgentID, AgentName: r.AgentName, TaskID: r.TaskID, Audience: r.Audience, Needs: r.Content.Needs,
@@ -33,6 +35,9 @@ func (r Request) asking() policy.Asking {
 
 // approveByGrant settles a new request that grants cover, and leaves any other as it is.
 func approveByGrant(tx *store.Tx, r Request) (Request, error) {
+	if !r.grantable() {
+		return r, nil
+	}
 	grants, err := policy.Covering(tx, r.asking())
 	if err != nil || len(grants) == 0 {
 		return r, err
@@ -51,7 +56,7 @@ func (r Request) mayGrant(who directory.Person, term policy.Term) error {
 	switch {
 	case term == "" || r.State != Pending:
 		return nil
-	case len(r.Content.Needs) == 0:
+	case !r.grantable():
 		return refusal(fault.InvalidState, r, "this request is asked every time, and no grant can be made on it")
 	case term == policy.ForTask && r.TaskID == "":
 		return refusal(fault.InvalidState, r, "this request belongs to no task")

@@ -51,7 +51,7 @@ func (s *Service) CreateOwn(tx *store.Tx, o Own) (Request, error) {
 		return r, err
 	}
 	by := *o.ApprovedBy
-	return save(tx, r.closed(Approved, by, tx.Now()), "request.approved", store.Actor{Type: by.Type, ID: by.ID, Name: by.Name})
+	return save(tx, r.closed(Approved, by, tx.Now()), "request.approved", by.actor())
 }
 
 // Latest returns a request or, if it was rechecked, its newest successor.

@@ -3,7 +3,7 @@ package consent
 const (
 	requestFields = `id, workspace_id, agent_id, agent_name, audience, task_id, task_title, digest, group_name, lifetime, created_at,
 		state, revision, expires_at, deferred_until, closed_at, successor_id, replaced_by, asker,
-		decider_id, decider_name, via, reason, claim, claim_within, attended, held_until, decider_type`
+		decider_id, decider_name, via, reason, claim, claim_within, attended, held_until, decider_type, terms`
 	fromRequests = `SELECT ` + requestFields + ` FROM request`
 
 	selectRequest  = fromRequests + ` WHERE id = $1`
@@ -32,15 +32,31 @@ const (
 	personClosed     = ofPerson + ` AND state <> 'pending'` + page
 
 	insertRequest = `INSERT INTO request (id, workspace_id, agent_id, agent_name, audience, digest, group_name, lifetime,
-		created_at, state, revision, expires_at, wake_at, asker, task_id, task_title, claim, claim_within, attended, held_until)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)`
+		created_at, state, revision, expires_at, wake_at, asker, task_id, task_title, claim, claim_within, attended, held_until, terms)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)`
 	updateRequest = `UPDATE request SET state = $2, revision = $3, expires_at = $4, deferred_until = $5, wake_at = $6,
 		closed_at = $7, successor_id = $8, replaced_by = $9, decider_id = $10, decider_name = $11, via = $12, reason = $13, claim = $14,
-		held_until = $15, decider_type = $16 WHERE id = $1`
+		held_until = $15, decider_type = $16, terms = $17 WHERE id = $1`
 
-	updateAsker   = `UPDATE request SET asker = $2 WHERE id = $1`
-	selectAwaited = `SELECT id FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting'`
+	updateAudience = `UPDATE request SET audience = $2 WHERE id = $1`
+	updateAsker    = `UPDATE request SET asker = $2 WHERE id = $1`
+	selectAwaited  = `SELECT id FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting'`
 
 	insertContent = `INSERT INTO request_content (request_id, workspace_id, body) VALUES ($1, $2, $3)`
 	selectContent = `SELECT body FROM request_content WHERE request_id = $1`
+
+	selectOld = `SELECT id FROM request WHERE id < $1 AND closed_at < $2
+		AND NOT EXISTS (SELECT 1 FROM request p WHERE p.successor_id = request.id AND p.successor_id <> '') ORDER BY id DESC LIMIT $3`
+	selectAnyOfTask = `SELECT id FROM request WHERE task_id = $1 AND task_id <> '' LIMIT 1`
+	selectAskedAt   = `SELECT created_at FROM request WHERE id = $1`
+	countAllPending = `SELECT COUNT(*) FROM request WHERE wake_at IS NOT NULL AND state = 'pending'`
+	deleteContent   = `DELETE FROM request_content WHERE request_id = $1`
+	deleteRequest   = `DELETE FROM request WHERE id = $1`
+
+	selectOpenAt = `SELECT id FROM request WHERE state = 'pending'
+		OR state = 'approved' AND (claim = 'expected' OR claim = '' AND closed_at + claim_within > $1) ORDER BY id`
+	insertRestored = `INSERT INTO restored_request (request_id, workspace_id, backup_at) VALUES ($1, $2, $3)
+		ON CONFLICT (request_id) DO UPDATE SET backup_at = excluded.backup_at`
+	selectRestored = `SELECT backup_at FROM restored_request WHERE request_id = $1`
+	deleteRestored = `DELETE FROM restored_request WHERE request_id = $1`
 )

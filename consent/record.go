@@ -25,7 +25,7 @@ func requestColumns(r *Request) []any {
 		&r.Digest, &r.group, (*microseconds)(&r.lifetime),
 		&r.CreatedAt, &r.State, &r.Revision, &r.ExpiresAt, &r.DeferredUntil, &r.ClosedAt, &r.SuccessorID, &r.replacedBy, &r.asker,
 		&r.By.ID, &r.By.Name, &r.By.Via, store.Text{Of: &r.Reason}, &r.Claim, (*microseconds)(&r.claimWithin),
-		&r.Attended, &r.HeldUntil, &r.By.Type}
+		&r.Attended, &r.HeldUntil, &r.By.Type, store.JSON[Terms]{Of: &r.Terms}}
 }
 
 // loadContent fills in the request's Content, and returns its size as stored.
@@ -53,17 +53,12 @@ func (r *Request) complete(tx *store.Tx) (size int, err error) {
 // audit row, the edit of every card, and the waking of whoever waits.
 func save(tx *store.Tx, r Request, eventType string, by store.Actor) (Request, error) {
 	r.Revision++
-	err := tx.Exec(updateRequest, r.ID, r.State, r.Revision, r.ExpiresAt, r.DeferredUntil, r.wakeAt(),
-		r.ClosedAt, r.SuccessorID, r.replacedBy, r.By.ID, r.By.Name, r.By.Via, []byte(r.Reason), r.Claim, r.HeldUntil, r.By.Type)
-	if err != nil {
+	if err := keep(tx, r); err != nil {
 		return r, err
 	}
 	tx.Notify(Topic(r.ID))
 	if r.Content.Own() {
 		tx.Notify(OwnTopic())
-	}
-	if !r.wakeAt().IsZero() {
-		tx.Notify(wakeTopic)
 	}
 	if err := mediation.Touch(tx, r.ID); err != nil {
 		return r, err
@@ -71,11 +66,21 @@ func save(tx *store.Tx, r Request, eventType string, by store.Actor) (Request, e
 	return r, record(tx, r, eventType, by)
 }
 
+// keep stores a change that nobody sees.
+func keep(tx *store.Tx, r Request) error {
+	if !r.wakeAt().IsZero() {
+		tx.Notify(wakeTopic)
+	}
+	return tx.Exec(updateRequest, r.ID, r.State, r.Revision, r.ExpiresAt, r.DeferredUntil, r.wakeAt(),
+		r.ClosedAt, r.SuccessorID, r.replacedBy, r.By.ID, r.By.Name, r.By.Via, []byte(r.Reason), r.Claim, r.HeldUntil, r.By.Type, store.JSON[Terms]{Of: &r.Terms})
+}
+
 // eventData is the data of every event about a request.
 type eventData struct {
 	State         State     `json:"state"`
 	Revision      int64     `json:"revision"`
 	Digest        string    `json:"digest"`
+	Rule          string    `json:"rule,omitempty"`
 	TaskID        string    `json:"task_id,omitempty"`
 	Reason        string    `json:"reason,omitempty"`
 	DeferredUntil time.Time `json:"deferred_until,omitzero"`
@@ -86,7 +91,7 @@ type eventData struct {
 func record(tx *store.Tx, r Request, eventType string, by store.Actor) error {
 	event := store.Event{Workspace: r.Workspace, Type: eventType, Subject: r.ID, Agent: r.AgentID, Audience: string(r.Audience), Actor: by}
 	return store.Record(tx, event, eventData{
-		State: r.State, Revision: r.Revision, Digest: r.Digest, TaskID: r.TaskID, Reason: card.Mask(r.Reason),
+		State: r.State, Revision: r.Revision, Digest: r.Digest, Rule: r.Terms.Rule, TaskID: r.TaskID, Reason: card.Mask(r.Reason),
 		DeferredUntil: r.DeferredUntil, SuccessorID: r.SuccessorID, ReplacedBy: r.replacedBy,
 	})
 }
@@ -100,12 +105,12 @@ func catchUp(tx *store.Tx, r Request) (Request, error) {
 	if next, ok := r.lapsed(tx.Now()); ok {
 		return save(tx, next, "request.lapsed", directory.Gateway())
 	}
-	if !r.HeldUntil.IsZero() && !r.HeldUntil.After(tx.Now()) {
+	if due(r.HeldUntil, tx.Now()) {
 		return release(tx, r)
 	}
 	next, ok := r.resumed(tx.Now())
 	if !ok {
-		return r, nil
+		return chase(tx, r)
 	}
 	if err := mediation.Resend(tx, r.ID); err != nil {
 		return r, err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
 )
 
 // State is where a request stands. Only a pending request can change state.
@@ -58,6 +59,7 @@ type Request struct {
 	By     Decider
 	Reason string
 	Claim  Claim
+	Terms  Terms
 
 	Content    Content
 	Deliveries []mediation.Delivery
@@ -143,14 +145,17 @@ func (r Request) wakeAt() time.Time {
 		return r.ClaimBy()
 	case r.State != Pending:
 		return time.Time{}
-	case !r.HeldUntil.IsZero() && r.HeldUntil.Before(r.ExpiresAt):
-		return r.HeldUntil
-	case !r.DeferredUntil.IsZero():
-		return r.DeferredUntil
-	default:
-		return r.ExpiresAt
 	}
+	next := r.ExpiresAt
+	for _, at := range []time.Time{r.HeldUntil, r.DeferredUntil, r.Terms.RemindAt, r.Terms.EscalateAt} {
+		if !at.IsZero() && at.Before(next) {
+			next = at
+		}
+	}
+	return next
 }
+
+func (d Decider) actor() store.Actor { return store.Actor{Type: d.Type, ID: d.ID, Name: d.Name} }
 
 func (d Decider) title() string {
 	switch d.Type {

@@ -62,16 +62,22 @@ func (*Service) Offer(tx *store.Tx, room directory.Room) error { return offer(tx
 // maxOfferedRuns bounds the runs that a newly opened room is shown.
 const maxOfferedRuns = 100
 
+// openIn lists a workspace's pending requests, oldest first, and then its unfinished runs.
+func openIn(tx *store.Tx, workspace string) ([]Request, error) {
+	open, err := store.All(tx, requestColumns, selectOpen, workspace)
+	if err != nil {
+		return nil, err
+	}
+	unfinished, err := Unfinished(tx, workspace, nil, maxOfferedRuns)
+	return append(open, unfinished...), err
+}
+
 func offer(tx *store.Tx, room directory.Room) error {
-	open, err := store.All(tx, requestColumns, selectOpen, room.Workspace)
+	open, err := openIn(tx, room.Workspace)
 	if err != nil {
 		return err
 	}
-	unfinished, err := Unfinished(tx, room.Workspace, nil, maxOfferedRuns)
-	if err != nil {
-		return err
-	}
-	for _, r := range append(open, unfinished...) {
+	for _, r := range open {
 		if r.Audience.Reaches(room) && r.HeldUntil.IsZero() {
 			if err := mediation.Show(tx, r.ID, r.AgentID, room); err != nil {
 				return err
@@ -235,6 +241,9 @@ func tell(r Request, a mediation.Action, err error) (mediation.Result, error) {
 	standing := r.standing(a.Person.Location())
 	if r.State == Pending && r.DeferredUntil.IsZero() {
 		standing = []card.Span{card.Words("Still waiting for a decision.")}
+	}
+	if r.State == Pending && r.Terms.Quorum > 0 {
+		standing = append(append(r.Terms.tally(), card.Words(" ")), standing...)
 	}
 	if fate := r.fate(a.Person.Location()); fate != "" && r.Claim != ClaimExpected {
 		standing = append(standing, card.Words(" "+fate))

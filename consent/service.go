@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/store"
 )
 
@@ -29,7 +30,9 @@ type Options struct {
 	// AskerPatience is how long an asker may take between two waits before its
 	// card says that it has stopped waiting.
 	AskerPatience time.Duration
-	Logger        *slog.Logger
+	// Rules are tried on every request that an agent makes.
+	Rules  []policy.Rule
+	Logger *slog.Logger
 }
 
 // Service makes requests and takes decisions. Its methods work in their caller's transaction.
@@ -39,12 +42,19 @@ type Service struct {
 	pendingLimit int
 	askers       *askers
 	extensions   []Extension
+	// rules are by the name of their workspace.
+	rules map[string]policy.Rules
 }
 
 // NewService returns a service. Nothing expires until it is run.
 func NewService(db *store.DB, opts Options) *Service {
 	log := cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	rules := map[string]policy.Rules{}
+	for _, rule := range opts.Rules {
+		rules[rule.Workspace] = append(rules[rule.Workspace], rule)
+	}
 	return &Service{
+		rules:        rules,
 		db:           db,
 		log:          log,
 		pendingLimit: cmp.Or(opts.PendingLimit, 1000),

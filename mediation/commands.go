@@ -34,6 +34,7 @@ func (r *router) commands() []command {
 	return append(all, []command{
 		// With its code, this one is taken before it gets here.
 		{Command: Command{Name: "pair", Argument: "code", Help: "Link this account, in a private chat"}, anywhere: true, run: help},
+		{Command: Command{Name: "invite", Argument: "name", Help: "Add a colleague, and get their pairing code (owners)"}, run: r.invite},
 		{Command: Command{Name: "bind", Argument: "name", Help: "Make this shared chat a project room (owners)"}, anywhere: true, run: r.bind},
 		{Command: Command{Name: "unbind", Help: "Stop sending cards to this project room (owners)"}, run: unbind},
 	}...)

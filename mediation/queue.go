@@ -35,6 +35,17 @@ func Touch(tx *store.Tx, subject string) error { return wakeRooms(tx, touchSubje
 // Resend is Touch, and also brings a new copy to the end of each chat.
 func Resend(tx *store.Tx, subject string) error { return wakeRooms(tx, resendSubject, subject) }
 
+// ResendTo is Resend for some of the rooms that have the card.
+func ResendTo(tx *store.Tx, subject string, rooms ...directory.Room) error {
+	for _, room := range rooms {
+		tx.Notify(roomTopic(room.ID))
+		if err := tx.Exec(resendIn, subject, tx.Now(), room.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Refresh renders again the cards in a room that have buttons, for when what
 // the room may see has changed.
 func Refresh(tx *store.Tx, roomID string) error { return wakeRooms(tx, touchRoom, roomID) }

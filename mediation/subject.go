@@ -118,7 +118,7 @@ func (a Action) Bring(tx *store.Tx, subject string) error {
 	if err := a.Answer(tx, subject); err != nil {
 		return err
 	}
-	return tx.Exec(resendIn, subject, tx.Now(), a.Room.ID)
+	return ResendTo(tx, subject, a.Room)
 }
 
 // Result is what to tell the person who acted.

@@ -51,6 +51,7 @@ func (p *platform) place(tx *store.Tx, l lease, room directory.Room, view View) 
 		err = placeInside(tx, l, view, &at)
 	}
 	at.aside = at.to.Thread != room.Thread
+	at.to.Silent = at.to.Silent || room.Project == "" && room.Person.QuietAt(tx.Now())
 	return at, err
 }
 

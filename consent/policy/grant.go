@@ -1,4 +1,4 @@
-// Package policy holds what people have allowed in advance.
+// Package policy holds what is decided in advance: an administrator's rules, and people's grants.
 //
 // A grant covers one Need of one agent, on one host and in one folder, and only
 // for requests that its maker could decide. It expires unless an owner keeps it.

@@ -39,6 +39,8 @@ type Claim struct {
 	Lock    string
 	// Own says that the gateway itself is the runner.
 	Own bool
+	// Forbids, if set, says why a request may no longer run. The claim then only records that it is Blocked.
+	Forbids func(*store.Tx, consent.Request) (string, error)
 }
 
 // Take gives an approval to the first claim that repeats what was approved. It
@@ -71,6 +73,11 @@ func Take(tx *store.Tx, agent directory.Agent, id string, c Claim) (replayed boo
 		return false, err
 	}
 	run := Run{State: Running, Record: Record{ClaimHash: store.Fingerprint(c.ID), ClaimedAt: tx.Now(), Watched: c.Watched, Lock: c.Lock}}
+	if c.Forbids != nil {
+		if why, err := c.Forbids(tx, r); err != nil || why != "" {
+			return false, cmp.Or(err, run.block(tx, r, why))
+		}
+	}
 	if c.Watched {
 		run.State, run.heardAt = Starting, tx.Now()
 	} else {
@@ -86,6 +93,12 @@ func Take(tx *store.Tx, agent directory.Agent, id string, c Claim) (replayed boo
 		}
 	}
 	return false, run.change(tx, r, "claimed", agent.Actor())
+}
+
+func (r Run) block(tx *store.Tx, request consent.Request, why string) error {
+	nothing := sha256.Sum256(nil)
+	r.State, r.Outcome = Blocked, &Outcome{State: Blocked, Cause: why, OutputDigest: "sha256:" + hex.EncodeToString(nothing[:]), At: tx.Now()}
+	return r.change(tx, request, string(Blocked), directory.Gateway())
 }
 
 func closed(r consent.Request, run Run) error {

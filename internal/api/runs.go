@@ -9,6 +9,7 @@ import (
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/store"
 )
 
@@ -64,12 +65,16 @@ func (s *service) claim(ctx context.Context, in *bodyInput[client.Claim]) (*repl
 		return nil, err
 	}
 	claim := runs.Claim{ID: in.Body.ClaimID, About: about, Watched: in.Body.Heartbeat == nil || *in.Body.Heartbeat, Lock: in.Body.Lock}
+	claim.Forbids = s.Consent.Forbids
 	out, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (out client.Claimed, err error) {
 		if out.Replayed, err = runs.Take(tx, *who.Agent, in.ID, claim); err == nil {
 			out.Request, err = current(tx, who, in.ID)
 		}
 		return out, err
 	})
+	if err == nil && out.Run.State == client.RunBlocked {
+		return nil, fault.WithState(out.State, fault.New(fault.RunClosed, "the run is blocked: %s", out.Run.Reason))
+	}
 	out.HeartbeatEvery = s.Runs.Pulse().Seconds()
 	return &reply[client.Claimed]{Body: out}, err
 }

@@ -31,6 +31,10 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 		by := client.Actor{Type: cmp.Or(r.By.Type, "person"), ID: r.By.ID, Name: r.By.Name}
 		out.Decision = &client.Decision{By: by, Via: r.By.Via, At: r.ClosedAt, Reason: r.Reason}
 	}
+	out.Rule, out.Quorum, out.Approvals = r.Terms.Rule, max(r.Terms.Quorum, 1), []client.Approval{}
+	for _, a := range r.Approvals() {
+		out.Approvals = append(out.Approvals, client.Approval{By: client.Actor{Type: "person", ID: a.ID, Name: a.Name}, Via: a.Via, At: a.At})
+	}
 	if out.Lapsed = r.Lapsed(tx.Now()); r.MayClaim(tx.Now()) == nil {
 		out.ClaimBy = r.ClaimBy()
 	}
@@ -77,7 +81,7 @@ func content(in client.NewRequest, attached []files.Attachment) (consent.Content
 		Kind: in.Kind, Title: in.Title, Detail: in.Detail, Tool: (*consent.Tool)(in.Tool), Command: (*consent.Command)(in.Command),
 		Links: in.Links, Attachments: attached, TaskID: in.TaskID, ClaimWithin: seconds(in.ClaimWithin), Labels: in.Labels, Metadata: absentIfNull(in.Metadata), To: in.To,
 		RequestedBy: in.RequestedBy, Group: in.Group, Origin: (*consent.Origin)(in.Origin),
-		NotifyAfter: seconds(in.NotifyAfter), Attended: in.Attended, AlwaysAsk: in.AlwaysAsk,
+		Quorum: in.Quorum, NotifyAfter: seconds(in.NotifyAfter), Attended: in.Attended, AlwaysAsk: in.AlwaysAsk,
 	}
 	if len(in.Questions) == 0 {
 		return c, nil

@@ -79,6 +79,7 @@ func (f *askFlags) addShared(cmd *cobra.Command) {
 	flags.StringVar(&f.expires, "expires", "", "how long it stays open, as a `duration` such as 90s, 1h30m or 2d (default 1d)")
 	flags.StringVar(&f.key, "key", "", "asking again with this `key` continues the same request")
 	flags.StringSliceVar(&f.request.To, "to", nil, "the `names` of those who may decide, or room:NAME (default: the agent's owner, or the owners)")
+	flags.IntVar(&f.request.Quorum, "quorum", 0, "the `number` of people who must approve (default 1)")
 	flags.StringArrayVar(&f.labels, "label", nil, "a `NAME=VALUE` to show; may be repeated")
 	flags.StringVar(&f.request.Group, "group", "", "withdraw this agent's older pending requests in the group with this `name`")
 	flags.StringVar(&f.request.RequestedBy, "requested-by", "", "the `name` of the person on whose behalf you ask")
@@ -98,6 +99,9 @@ func (f *askFlags) complete(cmd *cobra.Command, a *app) (err error) {
 		return usage(cmd, "--once goes with neither --no-wait nor a question")
 	} else if f.once {
 		f.request.ClaimWithin = time.Hour.Seconds()
+	}
+	if cmd.Flags().Changed("quorum") && f.request.Quorum < 1 {
+		return usage(cmd, "--quorum must be at least 1")
 	}
 	if err := checkKey(cmd, f.key); err != nil {
 		return err

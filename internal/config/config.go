@@ -40,6 +40,8 @@ type Config struct {
 	// ModelURL, if set, is an OpenAI-compatible endpoint that proposes setup commands.
 	ModelURL, ModelName, ModelKey string
 	LogLevel                      slog.Level
+	// Rules are in the order of the file.
+	Rules []Rule
 	// URL and Token are for client commands, and empty unless set.
 	URL   string
 	Token string
@@ -89,7 +91,7 @@ func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Co
 
 	// Later sources overwrite earlier ones. A mistake in a file is reported even
 	// where a variable beats it, or it would surface only when the variable goes.
-	problems := []error{c.applyCredentials(), applyFile(filepath.Join(home, settingsFile), settings)}
+	problems := []error{c.applyCredentials(), c.applyFile(filepath.Join(home, settingsFile), settings)}
 	for _, s := range settings {
 		problems = append(problems, s.applyVariable(getenv))
 	}

@@ -21,14 +21,25 @@ type entry struct {
 	key
 	line int
 	text string
-	// compound marks a list, which no setting takes.
+	// compound marks a list, which only rules and groups take.
 	compound bool
+	list     []string
+	// opens marks the [[header]] of one of a list of tables, which is its section.
+	opens bool
 }
 
-func applyFile(path string, settings []setting) error {
+func (c *Config) applyFile(path string, settings []setting) error {
 	entries, err := readEntries(path)
 	problems := []error{err}
+	var ruleProblems []error
+	c.Rules, ruleProblems = readRules(entries)
+	for _, err := range ruleProblems {
+		problems = append(problems, fmt.Errorf("%s:%w", path, err))
+	}
 	for _, e := range entries {
+		if e.aboutRules() {
+			continue
+		}
 		if err := e.apply(settings); err != nil {
 			problems = append(problems, fmt.Errorf("%s:%d: %w", path, e.line, err))
 		}
@@ -39,6 +50,8 @@ func applyFile(path string, settings []setting) error {
 func (e entry) apply(settings []setting) error {
 	for _, s := range settings {
 		switch {
+		case e.opens:
+			return errors.New("only [[rules]] is written in double brackets")
 		case s.key != e.key:
 			continue
 		case e.compound:
@@ -102,6 +115,11 @@ func parseEntries(data []byte) ([]entry, error) {
 		entries []entry
 		collect func(path []string, pair *unstable.Node)
 	)
+	line, counted := 1, 0
+	lineOf := func(key *unstable.Node) int {
+		line, counted = line+bytes.Count(data[counted:key.Raw.Offset], []byte("\n")), int(key.Raw.Offset)
+		return line
+	}
 	collect = func(path []string, pair *unstable.Node) {
 		path, value := keyPath(path, pair), pair.Value()
 		if value.Kind == unstable.InlineTable {
@@ -111,18 +129,24 @@ func parseEntries(data []byte) ([]entry, error) {
 			return
 		}
 		last := len(path) - 1
-		entries = append(entries, entry{
+		e := entry{
 			key:      key{strings.Join(path[:last], "."), path[last]},
-			line:     1 + bytes.Count(data[:value.Next().Raw.Offset], []byte("\n")),
+			line:     lineOf(value.Next()),
 			text:     CleanSecret(string(value.Data)),
 			compound: value.Kind == unstable.Array,
-		})
+		}
+		for items := value.Children(); e.compound && items.Next(); {
+			e.list = append(e.list, CleanSecret(string(items.Node().Data)))
+		}
+		entries = append(entries, e)
 	}
 	for p.Reset(data); p.NextExpression(); {
 		if node := p.Expression(); node.Kind == unstable.KeyValue {
 			collect(table, node)
 		} else {
-			table = keyPath(nil, node)
+			if table = keyPath(nil, node); node.Kind == unstable.ArrayTable {
+				entries = append(entries, entry{key: key{section: strings.Join(table, ".")}, line: lineOf(node.Child()), opens: true})
+			}
 		}
 	}
 	return entries, nil

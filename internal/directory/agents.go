@@ -22,6 +22,12 @@ func (a Agent) Actor() store.Actor {
 
 func agentColumns(a *Agent) []any { return []any{&a.ID, &a.Workspace, &a.Name, &a.Owner} }
 
+// AgentByID returns an agent, or the zero Agent if there is none.
+func AgentByID(tx *store.Tx, id string) (Agent, error) {
+	a, _, err := store.One(tx, agentColumns, selectAgent, id)
+	return a, err
+}
+
 // EnsureAgent returns the named agent, which it creates if it is new.
 func EnsureAgent(tx *store.Tx, workspace, name string) (Agent, error) {
 	if err := checkName("agent", name); err != nil {

@@ -15,6 +15,8 @@ const (
 	// whoeverIsThere opens an audience to the people in its rooms. Its other people
 	// can still use the inbox, but are sent no card of their own.
 	whoeverIsThere = "rooms:anyone"
+	// ownCard marks a person or role that is sent a card of their own all the same.
+	ownCard = "direct:"
 )
 
 // Audience is who may see and decide something, within its workspace. It lists
@@ -89,6 +91,50 @@ func Address(tx *store.Tx, from Agent, to []string) (Audience, error) {
 	return audienceOf(append(people, rooms...)...), nil
 }
 
+// OpenToRoom reports whether anyone of the workspace who is in one of its rooms may act there.
+func (a Audience) OpenToRoom() bool { return a.has(whoeverIsThere) }
+
+// Widen returns everyone in either audience, each reached as they were.
+func (a Audience) Widen(other Audience) Audience {
+	var members []string
+	for _, side := range []Audience{a, other} {
+		for member := range strings.FieldsSeq(string(side)) {
+			if members = append(members, member); !side.OpenToRoom() && !strings.HasPrefix(member, roomPrefix) && (a.OpenToRoom() || other.OpenToRoom()) {
+				members = append(members, ownCard+member)
+			}
+		}
+	}
+	return audienceOf(members...)
+}
+
+// Narrow returns the part of the audience that an agent names, and refuses any name outside it.
+func (a Audience) Narrow(tx *store.Tx, from Agent, to []string) (Audience, error) {
+	outside := func(name string) error {
+		return fault.Invalid("to", "a rule routes this request, and not to %q; to can only narrow that", name)
+	}
+	var people []string
+	for _, name := range to {
+		if strings.HasPrefix(nameKey(name), roomPrefix) {
+			if !a.has(roomPrefix + projectKey(name)) {
+				return "", outside(name)
+			}
+			continue
+		}
+		p, err := FindPerson(tx, from.Workspace, name)
+		if err != nil {
+			return "", fault.Blame("to", err)
+		}
+		if people = append(people, p.ID); !a.Includes(p) {
+			return "", outside(name)
+		}
+	}
+	if len(people) == 0 {
+		return a, nil
+	}
+	rooms := slices.DeleteFunc(strings.Fields(string(a)), func(member string) bool { return !strings.HasPrefix(member, roomPrefix) })
+	return audienceOf(append(people, rooms...)...), nil
+}
+
 // People lists who is in the audience now.
 func (a Audience) People(tx *store.Tx, workspace string) ([]Person, error) {
 	people, err := People(tx, workspace)
@@ -112,7 +158,8 @@ func (a Audience) Reaches(r Room) bool {
 	if r.Project != "" {
 		return !r.Closed && a.has(roomPrefix+r.Project)
 	}
-	return !r.Closed && !a.has(whoeverIsThere) && a.Includes(r.Person)
+	direct := !a.OpenToRoom() || a.has(ownCard+r.Person.ID) || a.has(ownCard+r.Person.Role.member())
+	return !r.Closed && direct && a.Includes(r.Person)
 }
 
 // Admits reports whether a person of the same workspace may act from a room. The

@@ -47,6 +47,12 @@ func FindWorkspace(tx *store.Tx, name string) (string, error) {
 	return id, err
 }
 
+// WorkspaceKey returns a workspace's name, in lower case.
+func WorkspaceKey(tx *store.Tx, id string) (string, error) {
+	key, _, err := store.One(tx, store.Value[string], selectWorkspaceKey, id)
+	return key, err
+}
+
 // EnsureWorkspace returns the id of the named workspace, which it creates if it is new.
 func EnsureWorkspace(tx *store.Tx, name string) (string, error) {
 	id, err := FindWorkspace(tx, name)
@@ -65,15 +71,16 @@ func EnsureWorkspace(tx *store.Tx, name string) (string, error) {
 
 // change is the data of this package's events.
 type change struct {
-	Name     string `json:"name,omitempty"`
-	Role     Role   `json:"role,omitempty"`
-	TimeZone string `json:"time_zone,omitempty"`
-	Owner    string `json:"owner,omitempty"`
-	Token    string `json:"token_id,omitempty"`
-	Kind     string `json:"kind,omitempty"`
-	Platform string `json:"platform,omitempty"`
-	User     string `json:"user,omitempty"`
-	Room     string `json:"room,omitempty"`
+	Name     string   `json:"name,omitempty"`
+	Role     Role     `json:"role,omitempty"`
+	TimeZone string   `json:"time_zone,omitempty"`
+	Aliases  []string `json:"aliases,omitempty"`
+	Owner    string   `json:"owner,omitempty"`
+	Token    string   `json:"token_id,omitempty"`
+	Kind     string   `json:"kind,omitempty"`
+	Platform string   `json:"platform,omitempty"`
+	User     string   `json:"user,omitempty"`
+	Room     string   `json:"room,omitempty"`
 }
 
 // record logs what an administrator did.

@@ -30,6 +30,8 @@ type Person struct {
 	TimeZone string
 	// Away says that they have left their desk.
 	Away bool
+
+	aliases, quietHours string
 }
 
 // Location returns the zone in which the person reads times.
@@ -48,7 +50,7 @@ func (p Person) Actor(via string) store.Actor {
 }
 
 func personColumns(p *Person) []any {
-	return []any{&p.ID, &p.Workspace, &p.Name, &p.Role, &p.TimeZone, &p.Away}
+	return []any{&p.ID, &p.Workspace, &p.Name, &p.Role, &p.TimeZone, &p.Away, &p.aliases, &p.quietHours}
 }
 
 // People lists a workspace's people, oldest first.
@@ -78,6 +80,10 @@ func FindPerson(tx *store.Tx, workspace, name string) (Person, error) {
 // workspace's first person is its owner and later ones are members. It never
 // changes the role of a person who exists.
 func EnsurePerson(tx *store.Tx, workspace, name string, role Role) (Person, error) {
+	return ensurePerson(tx, workspace, name, role, Admin())
+}
+
+func ensurePerson(tx *store.Tx, workspace, name string, role Role, by store.Actor) (Person, error) {
 	if err := checkRole(role); err != nil {
 		return Person{}, err
 	}
@@ -89,7 +95,7 @@ func EnsurePerson(tx *store.Tx, workspace, name string, role Role) (Person, erro
 		return p, err
 	}
 	p = Person{ID: ids.New("per"), Workspace: workspace, Name: cmp.Or(name, defaultOwner), Role: role}
-	if err := checkName("person", p.Name); err != nil {
+	if err := cmp.Or(checkName("person", p.Name), p.checkUnique(tx)); err != nil {
 		return p, err
 	}
 	if p.Role == "" {
@@ -105,10 +111,11 @@ func EnsurePerson(tx *store.Tx, workspace, name string, role Role) (Person, erro
 	if err := tx.Exec(insertPerson, p.ID, workspace, p.Name, nameKey(p.Name), p.Role, tx.Now()); err != nil {
 		return p, err
 	}
-	return p, record(tx, workspace, "person.created", p.ID, change{Name: p.Name, Role: p.Role})
+	event := store.Event{Workspace: workspace, Type: "person.created", Subject: p.ID, Actor: by}
+	return p, store.Record(tx, event, change{Name: p.Name, Role: p.Role})
 }
 
-// UpdatePerson saves a person's name, role and time zone.
+// UpdatePerson saves a person's name, role, time zone, aliases and quiet hours.
 func UpdatePerson(tx *store.Tx, p Person, by store.Actor) error {
 	if err := cmp.Or(checkName("name", p.Name), checkRole(p.Role)); err != nil {
 		return err
@@ -119,10 +126,7 @@ func UpdatePerson(tx *store.Tx, p Person, by store.Actor) error {
 	if _, err := time.LoadLocation(p.TimeZone); err != nil || p.TimeZone == "Local" {
 		return fault.Invalid("time zone", "%q is not a known zone; use a name such as Europe/Berlin", p.TimeZone)
 	}
-	switch namesake, err := FindPerson(tx, p.Workspace, p.Name); {
-	case err == nil && namesake.ID != p.ID:
-		return fault.Invalid("name", "there is already a person named %q", namesake.Name)
-	case err != nil && !fault.Is(err, fault.NotFound):
+	if err := p.checkUnique(tx); err != nil {
 		return err
 	}
 	if p.Role != Owner {
@@ -130,10 +134,10 @@ func UpdatePerson(tx *store.Tx, p Person, by store.Actor) error {
 			return err
 		}
 	}
-	if err := tx.Exec(updatePerson, p.ID, p.Name, nameKey(p.Name), p.Role, p.TimeZone); err != nil {
+	if err := tx.Exec(updatePerson, p.ID, p.Name, nameKey(p.Name), p.Role, p.TimeZone, p.aliases, p.quietHours); err != nil {
 		return err
 	}
-	return p.record(tx, "person.updated", by, change{Name: p.Name, Role: p.Role, TimeZone: p.TimeZone})
+	return p.record(tx, "person.updated", by, change{Name: p.Name, Role: p.Role, TimeZone: p.TimeZone, Aliases: p.Aliases()})
 }
 
 // RemovePerson ends all of a person's authority: identities, tokens, sessions

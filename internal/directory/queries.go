@@ -1,10 +1,11 @@
 package directory
 
 const (
-	selectWorkspace = `SELECT id FROM workspace WHERE name_key = $1`
-	insertWorkspace = `INSERT INTO workspace (id, name, name_key, created_at) VALUES ($1, $2, $3, $4)`
+	selectWorkspace    = `SELECT id FROM workspace WHERE name_key = $1`
+	selectWorkspaceKey = `SELECT name_key FROM workspace WHERE id = $1`
+	insertWorkspace    = `INSERT INTO workspace (id, name, name_key, created_at) VALUES ($1, $2, $3, $4)`
 
-	personFields = `p.id, p.workspace_id, p.name, p.role, p.time_zone, p.away`
+	personFields = `p.id, p.workspace_id, p.name, p.role, p.time_zone, p.away, p.aliases, p.quiet_hours`
 	fromPeople   = `SELECT ` + personFields + ` FROM person p WHERE p.removed_at IS NULL`
 
 	selectPeople       = fromPeople + ` AND p.workspace_id = $1 ORDER BY p.id`
@@ -12,12 +13,13 @@ const (
 	selectPersonByName = fromPeople + ` AND p.workspace_id = $1 AND p.name_key = $2`
 	selectFirstInRole  = fromPeople + ` AND p.workspace_id = $1 AND p.role = $2 ORDER BY p.id LIMIT 1`
 	insertPerson       = `INSERT INTO person (id, workspace_id, name, name_key, role, created_at) VALUES ($1, $2, $3, $4, $5, $6)`
-	updatePerson       = `UPDATE person SET name = $2, name_key = $3, role = $4, time_zone = $5 WHERE id = $1`
+	updatePerson       = `UPDATE person SET name = $2, name_key = $3, role = $4, time_zone = $5, aliases = $6, quiet_hours = $7 WHERE id = $1`
 	updateAway         = `UPDATE person SET away = $2 WHERE id = $1 AND away <> $2`
 	removePerson       = `UPDATE person SET removed_at = $2 WHERE id = $1`
 
 	fromAgents = `SELECT id, workspace_id, name, COALESCE(owner_id, '') FROM agent`
 
+	selectAgent       = fromAgents + ` WHERE id = $1`
 	selectAgentByName = fromAgents + ` WHERE workspace_id = $1 AND name_key = $2`
 	insertAgent       = `INSERT INTO agent (id, workspace_id, name, name_key, created_at) VALUES ($1, $2, $3, $4, $5)`
 	updateAgentOwner  = `UPDATE agent SET owner_id = $2 WHERE id = $1`
@@ -40,6 +42,7 @@ const (
 	selectIdentities = `SELECT platform, user_id, user_name FROM identity WHERE person_id = $1 ORDER BY created_at`
 	upsertIdentity   = `INSERT INTO identity (platform, user_id, workspace_id, person_id, user_name, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (platform, user_id) DO UPDATE SET user_name = excluded.user_name`
+	countWaysIn    = `SELECT (SELECT COUNT(*) FROM identity WHERE person_id = $1) + (SELECT COUNT(*) FROM token WHERE holder_id = $1)`
 	deleteIdentity = `DELETE FROM identity WHERE platform = $1 AND user_id = $2`
 
 	fromRooms = `SELECT r.id, r.workspace_id, r.platform, r.chat, r.thread, r.name, r.opened_at, r.closed_at IS NOT NULL, ` + personFields + `

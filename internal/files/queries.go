@@ -16,5 +16,9 @@ const (
 	deleteIfUnused       = `DELETE FROM attachment WHERE id = $1 AND unused_since IS NOT NULL`
 	markUsed             = `UPDATE attachment SET unused_since = NULL WHERE id = $1`
 	insertUse            = `INSERT INTO attachment_use (attachment_id, subject_id, workspace_id, agent_id, audience) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (attachment_id, subject_id) DO NOTHING`
+		ON CONFLICT (attachment_id, subject_id) DO UPDATE SET audience = excluded.audience`
+
+	selectOld    = `SELECT id FROM attachment WHERE id < $1 AND unused_since < $2 ORDER BY id DESC LIMIT $3`
+	deleteUses   = `DELETE FROM attachment_use WHERE subject_id = $1 RETURNING attachment_id`
+	deleteOrphan = `DELETE FROM attachment WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM attachment_use WHERE attachment_id = $1)`
 )

@@ -121,7 +121,9 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	if err := ensureLocalToken(ctx, s.DB, cfg.Home, s.Owner.Workspace); err != nil {
 		return nil, err
 	}
-	s.consent = consent.NewService(s.DB, consent.Options{PendingLimit: cfg.PendingLimit, AskerPatience: opts.AskerPatience, Logger: opts.Logger})
+	s.consent = consent.NewService(s.DB, consent.Options{
+		PendingLimit: cfg.PendingLimit, AskerPatience: opts.AskerPatience, Rules: Rules(cfg), Logger: opts.Logger,
+	})
 	s.runs = runs.NewService(s.DB, runs.Options{Silence: cfg.RunSilence, Locks: RunLocks(cfg.Home), Logger: opts.Logger})
 	s.consent.Extend(clarify.Extension{})
 	s.consent.Extend(s.runs)
@@ -140,7 +142,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	s.hub = mediation.NewHub(s.DB, mediation.Options{
 		Adapters:   opts.Adapters,
 		Subjects:   append(s.steering.Subjects(), s.consent, notice.Subject{}, runs.Outputs{}, policy.Cards{}, setup.Cards{Service: s.setup}),
-		Commanders: []mediation.Commander{policy.Cards{}, skills.Muting{}},
+		Commanders: []mediation.Commander{s.consent, policy.Cards{}, skills.Muting{}},
 		Listener:   s.steering,
 		Unpaced:    !cfg.DeliveryPace,
 		OnStatus:   s.statusChanged,

@@ -1,0 +1,133 @@
+package policy
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+)
+
+// What a rule does with a request.
+const (
+	Allow = "allow"
+	Deny  = "deny"
+	Route = "route"
+)
+
+// Rule says what becomes of the requests that match all of its conditions. In a
+// pattern, * stands for any text; of several patterns, one must match.
+type Rule struct {
+	Name string
+	// Line is where it starts in the settings file.
+	Line int
+	// Workspace is the name of the one workspace that it is for.
+	Workspace string
+
+	Agents, Tools, Commands []string
+	Labels                  map[string]string
+
+	Action, Reason string
+	// To and EscalateTo name people, and rooms as "room:NAME".
+	To     []string
+	Quorum int
+	// NoSelfApproval bars the agent's owner, and the person on whose behalf it asks.
+	NoSelfApproval             bool
+	RemindAfter, EscalateAfter time.Duration
+	EscalateTo                 []string
+}
+
+// Binds reports whether the rule limits who may approve, and does more than remind.
+func (r Rule) Binds() bool { return len(r.To) > 0 || r.Quorum > 1 || r.NoSelfApproval }
+
+// Sample is a request, as far as rules are concerned.
+type Sample struct {
+	Agent string
+	// Tool is empty, and Argv nil, for a request that has none.
+	Tool   string
+	Input  json.RawMessage
+	Argv   []string
+	Labels map[string]string
+	// Questions can be routed, and neither allowed nor denied.
+	Questions bool
+}
+
+// Rules are tried in order.
+type Rules []Rule
+
+// Match returns the first rule that the sample meets, or nil.
+func (rules Rules) Match(s Sample) *Rule {
+	t := trial{Sample: s, agent: strings.ToLower(s.Agent)}
+	for i := range rules {
+		if t.miss(&rules[i]) == "" {
+			return &rules[i]
+		}
+	}
+	return nil
+}
+
+// Misses says, for each rule ahead of the one that matches, which of its conditions the sample fails.
+func (rules Rules) Misses(s Sample) (conditions []string) {
+	t := trial{Sample: s, agent: strings.ToLower(s.Agent)}
+	for i := range rules {
+		condition := t.miss(&rules[i])
+		if condition == "" {
+			break
+		}
+		conditions = append(conditions, condition)
+	}
+	return conditions
+}
+
+// trial reads a sample's command at most once, however many rules ask about it.
+type trial struct {
+	Sample
+	agent   string
+	command *reading
+}
+
+func (t *trial) miss(r *Rule) string {
+	switch {
+	case t.Questions && r.Action != Route:
+		return "kind"
+	case !anyGlob(r.Agents, t.agent):
+		return "agent"
+	case len(r.Tools) > 0 && (t.Tool == "" || !anyGlob(r.Tools, t.Tool)):
+		return "tool"
+	}
+	for name, pattern := range r.Labels {
+		if value, has := t.Labels[name]; !has || !glob(pattern, value) {
+			return "labels"
+		}
+	}
+	if len(r.Commands) == 0 {
+		return ""
+	}
+	if t.command == nil {
+		t.command = read(t.Sample)
+	}
+	if r.Action == Allow && !t.command.onlyRuns(r.Commands) || r.Action != Allow && !t.command.mayRun(r.Commands) {
+		return "command"
+	}
+	return ""
+}
+
+func anyGlob(patterns []string, text string) bool {
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool { return glob(pattern, text) })
+}
+
+// glob knows only *, which also matches slashes.
+func glob(pattern, text string) bool {
+	piece, pattern, wild := strings.Cut(pattern, "*")
+	text, ok := strings.CutPrefix(text, piece)
+	if !ok || !wild {
+		return ok && text == ""
+	}
+	for {
+		if piece, pattern, wild = strings.Cut(pattern, "*"); !wild {
+			return strings.HasSuffix(text, piece)
+		}
+		if _, text, ok = strings.Cut(text, piece); !ok {
+			return false
+		}
+	}
+}

@@ -1,0 +1,213 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	rulesTable  = "rules"
+	groupsTable = "groups"
+	groupPrefix = "group:"
+	maxRuleText = 200
+)
+
+// Rule is one [[rules]] table, with its groups spelt out. consent/policy says what it means.
+type Rule struct {
+	Name      string
+	Line      int
+	Workspace string
+
+	Agents, Tools, Commands []string
+	Labels                  map[string]string
+
+	Action, Reason             string
+	To                         []string
+	Quorum                     int
+	NoSelfApproval             bool
+	RemindAfter, EscalateAfter time.Duration
+	EscalateTo                 []string
+}
+
+func (e entry) table() string {
+	table, _, _ := strings.Cut(e.section, ".")
+	return table
+}
+
+func (e entry) aboutRules() bool { return e.table() == rulesTable || e.section == groupsTable }
+
+// readRules reads the rules and groups among a file's entries. An error starts with a line number.
+func readRules(entries []entry) (rules []Rule, problems []error) {
+	groups := map[string][]string{}
+	for _, e := range entries {
+		var err error
+		switch {
+		case e.section == groupsTable:
+			groups[strings.ToLower(e.name)], err = e.names()
+		case e.table() != rulesTable:
+		case e.opens && e.section == rulesTable:
+			rules = append(rules, Rule{Name: fmt.Sprintf("rule %d", len(rules)+1), Line: e.line, Workspace: "default"})
+		case len(rules) == 0:
+			return nil, []error{fmt.Errorf("%d: start each rule with [[rules]], in double brackets", e.line)}
+		default:
+			err = rules[len(rules)-1].set(e)
+		}
+		if err != nil {
+			problems = append(problems, fmt.Errorf("%d: %w", e.line, err))
+		}
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	named := map[string]bool{}
+	for i := range rules {
+		r := &rules[i]
+		err := r.complete(groups)
+		if named[r.Name] {
+			err = errors.New("another rule has this name")
+		}
+		if named[r.Name] = true; err != nil {
+			problems = append(problems, fmt.Errorf("%d: rule %q: %w", r.Line, r.Name, err))
+		}
+	}
+	return rules, problems
+}
+
+// values takes one text for a list of one. An empty one is refused, as it would match everything.
+func (e entry) values() ([]string, error) {
+	values := e.list
+	if !e.compound {
+		values = []string{e.text}
+	}
+	if len(values) == 0 || slices.Contains(values, "") || strings.ContainsRune(strings.Join(values, ""), '\uFFFD') {
+		return nil, fmt.Errorf("%s: want a text, or a list of texts, none of them empty, in UTF-8", e.key)
+	}
+	return values, nil
+}
+
+// names also takes one text with commas in it.
+func (e entry) names() (names []string, err error) {
+	values, err := e.values()
+	for name := range strings.SplitSeq(strings.Join(values, ","), ",") {
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	if err == nil && len(names) == 0 {
+		err = fmt.Errorf("%s: want at least one name", e.key)
+	}
+	return names, err
+}
+
+func (r *Rule) set(e entry) (err error) {
+	values, err := e.values()
+	label, isLabel := strings.CutPrefix(e.section+"."+e.name, rulesTable+".labels.")
+	switch {
+	case err != nil:
+		return err
+	case isLabel && !e.compound:
+		if r.Labels == nil {
+			r.Labels = map[string]string{}
+		}
+		r.Labels[label] = e.text
+		return nil
+	case isLabel || e.name == "labels":
+		return errors.New(`write labels as labels = { name = "value" }`)
+	}
+	switch e.section + "." + e.name {
+	case "rules.agent":
+		r.Agents, err = e.names()
+	case "rules.tool":
+		r.Tools, err = e.names()
+	case "rules.command":
+		for _, pattern := range values {
+			r.Commands = append(r.Commands, strings.Join(strings.Fields(pattern), " "))
+		}
+	case "rules.to":
+		r.To, err = e.names()
+	case "rules.escalate_to":
+		r.EscalateTo, err = e.names()
+	default:
+		return e.apply(r.settings())
+	}
+	return err
+}
+
+// settings lists a rule's keys. Those that take lists are here only to be suggested.
+func (r *Rule) settings() []setting {
+	of := func(name string) key { return key{rulesTable, name} }
+	settings := []setting{
+		field(of("name"), &r.Name, shortText),
+		field(of("workspace"), &r.Workspace, shortText),
+		field(of("action"), &r.Action, shortText),
+		field(of("reason"), &r.Reason, shortText),
+		field(of("quorum"), &r.Quorum, parseCount),
+		field(of("self_approval"), &r.NoSelfApproval, func(text string) (bool, error) {
+			allowed, err := parseBool(text)
+			return !allowed, err
+		}),
+		field(of("remind_after"), &r.RemindAfter, parseSilence),
+		field(of("escalate_after"), &r.EscalateAfter, parseSilence),
+	}
+	for _, name := range []string{"agent", "tool", "command", "labels", "to", "escalate_to"} {
+		settings = append(settings, setting{key: of(name)})
+	}
+	return settings
+}
+
+func shortText(text string) (string, error) {
+	if len(text) > maxRuleText {
+		return "", fmt.Errorf("is longer than the limit of %d bytes", maxRuleText)
+	}
+	return text, nil
+}
+
+func (r *Rule) complete(groups map[string][]string) (err error) {
+	routes := len(r.To)+len(r.EscalateTo)+r.Quorum > 0 || r.NoSelfApproval || r.RemindAfter+r.EscalateAfter > 0
+	if r.Action = strings.ToLower(r.Action); r.Action == "ask" || r.Action == "" && routes {
+		r.Action = "route"
+	}
+	r.Workspace = strings.ToLower(r.Workspace)
+	for i := range r.Agents {
+		r.Agents[i] = strings.ToLower(r.Agents[i])
+	}
+	switch {
+	case r.Action != "allow" && r.Action != "deny" && r.Action != "route":
+		return errors.New(`it needs action = "allow", "deny" or "route"`)
+	case r.Action != "route" && routes:
+		return errors.New(`to, quorum, self_approval, reminders and escalation go only with action = "route"`)
+	case r.Action == "allow" && len(r.Agents)+len(r.Tools)+len(r.Commands)+len(r.Labels) == 0:
+		return errors.New(`it would allow everything; if that is meant, write agent = "*"`)
+	case (r.EscalateAfter > 0) != (len(r.EscalateTo) > 0):
+		return errors.New("escalate_after and escalate_to go together")
+	case r.EscalateAfter > 0 && r.RemindAfter >= r.EscalateAfter:
+		return errors.New("remind_after must be shorter than escalate_after")
+	case slices.ContainsFunc(r.Commands, func(pattern string) bool { return strings.ContainsAny(pattern, ";&|<>`\"'") }):
+		return errors.New("a command is one program and its words, with no quotes or shell operators; list several commands if need be")
+	}
+	var toErr error
+	r.To, toErr = spellOut(r.To, groups)
+	r.EscalateTo, err = spellOut(r.EscalateTo, groups)
+	return cmp.Or(toErr, err)
+}
+
+func spellOut(names []string, groups map[string][]string) (all []string, err error) {
+	for _, name := range names {
+		group, isGroup := strings.CutPrefix(strings.ToLower(name), groupPrefix)
+		switch members, known := groups[strings.TrimSpace(group)]; {
+		case !isGroup && known:
+			return nil, fmt.Errorf("%q is a group; write it as %q", name, groupPrefix+name)
+		case !isGroup:
+			all = append(all, name)
+		case !known:
+			return nil, fmt.Errorf("there is no group named %q under [groups]", group)
+		default:
+			all = append(all, members...)
+		}
+	}
+	return all, nil
+}
