@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/store"
+)
+
+// takesPath matches the usage line of a command whose arguments name files.
+var takesPath = regexp.MustCompile(`\b(FILE|FOLDER|DIR|PATH|ARG)\b`)
+
+// addCompletion adds `completion`, and tells it what the commands' arguments and flags take.
+func (a *app) addCompletion(root *cobra.Command) {
+	people, agents := a.fromHome(personNames), a.fromHome(agentNames)
+	// A key is a flag of any command, a flag of one, or a command for its argument.
+	known := map[string]cobra.CompletionFunc{
+		"--person": people, "--owner": people, "--requested-by": people, "--to": inList(people), "--by": inList(people),
+		"person set": people, "person remove": people,
+		"token revoke": a.fromHome(tokenIDs),
+		"--agent":      agents, "run --agent": oneOf(connectable...), "mcp --agent": oneOf(connectable...), "hook": oneOf(connectable...),
+		"--platform":        oneOf(a.platformNames()...),
+		"--role":            oneOf("owner", "member"),
+		"task start --mode": oneOf("work", "planning"),
+		"verify --through":  oneOf("decision", "claim", "outcome"),
+	}
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		path := strings.TrimPrefix(cmd.CommandPath(), root.Name()+" ")
+		if cmd.ValidArgs == nil && cmd.ValidArgsFunction == nil {
+			if cmd.ValidArgsFunction = known[path]; takesPath.MatchString(cmd.Use) {
+				cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+			}
+		}
+		flag := func(f *pflag.Flag) {
+			complete := known[path+" --"+f.Name]
+			switch {
+			case complete != nil:
+			case strings.Contains(f.Usage, "`file`"):
+				complete = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+			case strings.Contains(f.Usage, "`folder`"):
+				complete = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+			default:
+				complete = known["--"+f.Name]
+			}
+			if complete != nil {
+				_ = cmd.RegisterFlagCompletionFunc(f.Name, complete) // a command's own choice stands
+			}
+		}
+		cmd.Flags().VisitAll(flag)
+		cmd.PersistentFlags().VisitAll(flag)
+		for _, sub := range cmd.Commands() {
+			visit(sub)
+		}
+	}
+	visit(root)
+
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	root.InitDefaultCompletionCmd()
+	if cmd, _, err := root.Find([]string{"completion"}); err == nil {
+		cmd.Short, cmd.Example, cmd.Args = "Print a completion script for your shell", "  source <(gateway completion bash)", nil
+		// Left alone, it would answer an unknown shell with help, which the shell would run.
+		cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+			return usage(cmd, "use `gateway completion SHELL`, where SHELL is one of: bash, zsh, fish, powershell")
+		}
+	}
+}
+
+func oneOf(values ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
+}
+
+// inList completes the last of several values with commas between them.
+func inList(complete cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		values, directive := complete(cmd, args, typed)
+		for i := range values {
+			values[i] = typed[:strings.LastIndex(typed, ",")+1] + values[i]
+		}
+		return values, directive
+	}
+}
+
+// fromHome completes from the home's database. It makes none, and offers nothing after any failure.
+func (a *app) fromHome(find func(*store.Tx, string) ([]string, error)) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		const directive = cobra.ShellCompDirectiveNoFileComp
+		cfg, err := a.config()
+		if err != nil {
+			return nil, directive
+		}
+		if _, err := os.Stat(server.DatabasePath(cfg.Home)); err != nil {
+			return nil, directive
+		}
+		db, err := server.OpenDatabase(cmd.Context(), cfg, store.Options{})
+		if err != nil {
+			return nil, directive
+		}
+		defer db.Close()
+		name := directory.DefaultWorkspace
+		if flag := cmd.Flag("workspace"); flag != nil {
+			name = flag.Value.String()
+		}
+		values, _ := store.Fetch(cmd.Context(), db, func(tx *store.Tx) ([]string, error) {
+			workspace, err := directory.FindWorkspace(tx, name)
+			if err != nil {
+				return nil, err
+			}
+			return find(tx, workspace)
+		})
+		return values, directive
+	}
+}
+
+func personNames(tx *store.Tx, workspace string) (names []string, err error) {
+	people, err := directory.People(tx, workspace)
+	for _, p := range people {
+		names = append(names, p.Name)
+	}
+	return names, err
+}
+
+// agentNames returns the agents that hold a token.
+func agentNames(tx *store.Tx, workspace string) (names []string, err error) {
+	tokens, err := directory.Tokens(tx, workspace)
+	for _, t := range tokens {
+		if t.Kind == "agent" && !slices.Contains(names, t.Holder) {
+			names = append(names, t.Holder)
+		}
+	}
+	return names, err
+}
+
+func tokenIDs(tx *store.Tx, workspace string) (ids []string, err error) {
+	tokens, err := directory.Tokens(tx, workspace)
+	for _, t := range tokens {
+		ids = append(ids, cobra.CompletionWithDesc(t.ID, t.Kind+" "+t.Holder))
+	}
+	return ids, err
+}
