@@ -7,6 +7,9 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// release is stamped in by packaging/build.
+var release string
+
 type build struct {
 	Version string `json:"version"`
 	Go      string `json:"go"`
@@ -15,7 +18,9 @@ type build struct {
 
 func version() build {
 	b := build{Version: "devel", Go: runtime.Version(), System: runtime.GOOS + "/" + runtime.GOARCH}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+	if release != "" {
+		b.Version = release
+	} else if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		b.Version = info.Main.Version
 	}
 	return b
