@@ -29,7 +29,8 @@ func (k signingKey) public() jose.JSONWebKey {
 	return jose.JSONWebKey{Key: ed25519.NewKeyFromSeed(k.seed).Public(), KeyID: k.id, Algorithm: string(jose.EdDSA), Use: "sig"}
 }
 
-func ensureKey(tx *store.Tx) error {
+// EnsureKey makes the signing key if there is none.
+func EnsureKey(tx *store.Tx) error {
 	if keys, err := signingKeys(tx); err != nil || len(keys) > 0 {
 		return err
 	}
@@ -68,12 +69,17 @@ func Prove(tx *store.Tx, r consent.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return Sign(tx, proof.MediaType, payload)
+}
+
+// Sign returns a compact JWS made with the gateway's key. Each kind of payload has its own media type.
+func Sign(tx *store.Tx, mediaType jose.ContentType, payload []byte) (string, error) {
 	keys, err := signingKeys(tx)
 	if err != nil || len(keys) == 0 {
 		return "", cmp.Or(err, errors.New("there is no signing key"))
 	}
 	key := jose.SigningKey{Algorithm: jose.EdDSA, Key: jose.JSONWebKey{Key: ed25519.NewKeyFromSeed(keys[0].seed), KeyID: keys[0].id}}
-	signer, err := jose.NewSigner(key, new(jose.SignerOptions).WithType(proof.MediaType).WithHeader("v", proof.Version))
+	signer, err := jose.NewSigner(key, new(jose.SignerOptions).WithType(mediaType).WithHeader("v", proof.Version))
 	if err != nil {
 		return "", err
 	}

@@ -151,7 +151,7 @@ func (s *Service) Pulse() time.Duration { return min(s.opts.Silence/4, 15*time.S
 // Prepare is for a server that is starting: it makes sure of a signing key, and
 // forgives every runner the silence of the time when there was nobody to hear it.
 func Prepare(tx *store.Tx) error {
-	if err := ensureKey(tx); err != nil {
+	if err := EnsureKey(tx); err != nil {
 		return err
 	}
 	return tx.Exec(hearAll, tx.Now())

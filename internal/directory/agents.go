@@ -36,6 +36,15 @@ func EnsureAgent(tx *store.Tx, workspace, name string) (Agent, error) {
 	return ensureAgent(tx, workspace, name)
 }
 
+// FindAgent returns the named agent, which must exist.
+func FindAgent(tx *store.Tx, workspace, name string) (Agent, error) {
+	a, found, err := store.One(tx, agentColumns, selectAgentByName, workspace, nameKey(name))
+	if err == nil && !found {
+		err = fault.New(fault.NotFound, "there is no agent named %q in this workspace", name)
+	}
+	return a, err
+}
+
 // BuiltinAgent returns the agent as which a part of the gateway asks. Its name is
 // one that EnsureAgent refuses, so nobody can get a token for it.
 func BuiltinAgent(tx *store.Tx, workspace, part string) (Agent, error) {
