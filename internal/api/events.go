@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/audit"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/store"
@@ -37,7 +38,7 @@ func (s *service) addEvents() {
 		token: anyToken, responses: map[string]*huma.Response{"200": stream},
 	}, s.streamEvents)
 	add(s, route{
-		method: http.MethodGet, path: "/v1/audit", id: "list-audit", summary: "Read the audit log, oldest first", token: personToken,
+		method: http.MethodGet, path: "/v1/audit", id: "list-audit", summary: "Read or search the audit log", token: personToken,
 	}, s.listAudit)
 }
 
@@ -151,22 +152,30 @@ func frames(events []store.Event) []byte {
 }
 
 type auditInput struct {
-	Cursor string `query:"cursor" default:"0" doc:"The value of next from the page before, which is the id of an event."`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100" doc:"A member sees only their own events, so a page may hold fewer."`
+	Cursor  string `query:"cursor" default:"0" doc:"The value of next from the page before, which is the id of an event."`
+	Limit   int    `query:"limit" minimum:"1" maximum:"1000" default:"100" doc:"A page looks at up to 10,000 events, so it may hold fewer though more follow."`
+	Order   string `query:"order" enum:"oldest,newest" default:"oldest" doc:"Which events come first."`
+	Text    string `query:"text" maxLength:"200" doc:"Words that must all occur in the type, the subject, the actor or the data."`
+	Type    string `query:"type" maxLength:"200" doc:"A type such as request.denied, or the part before its dot."`
+	Actor   string `query:"actor" maxLength:"200" doc:"The name, id or type of who acted."`
+	Subject string `query:"subject" maxLength:"200" doc:"The id of what the event is about."`
 }
 
 func (s *service) listAudit(ctx context.Context, in *auditInput) (*reply[client.Page[client.Event]], error) {
-	after, err := parseEventID("cursor", in.Cursor)
+	cursor, err := parseEventID("cursor", in.Cursor)
 	if err != nil {
 		return nil, err
 	}
+	query := audit.Query{
+		Text: in.Text, Type: in.Type, Actor: in.Actor, Subject: in.Subject,
+		OldestFirst: in.Order != "newest", Cursor: cursor, Limit: in.Limit,
+	}
 	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Page[client.Event]], error) {
-		at := position{workspace: who.Workspace(), number: after}
-		events, more, err := at.advance(tx, in.Limit, func(e store.Event) bool { return who.Person.Role == directory.Owner || concerns(who, e) })
+		found, err := audit.Search(tx, *who.Person, query)
 		var next string
-		if more {
-			next = strconv.FormatInt(at.number, 10)
+		if found.Next != 0 {
+			next = strconv.FormatInt(found.Next, 10)
 		}
-		return page(events, next, event), err
+		return page(found.Events, next, event), err
 	})
 }
