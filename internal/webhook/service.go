@@ -1,0 +1,165 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/store"
+)
+
+const (
+	timeout = 15 * time.Second
+	// lease outlasts an attempt, so it needs no renewing.
+	lease = 2 * timeout
+	// storePause follows a failure of the database.
+	storePause = time.Second
+)
+
+var retry = backoff.Curve{First: time.Second, Max: 5 * time.Minute}
+
+// Options configure a Service.
+type Options struct {
+	// Wire returns a request as the API shows it.
+	Wire   func(*store.Tx, consent.Request) (client.Request, error)
+	Logger *slog.Logger
+}
+
+// Service delivers webhooks. Several may share a database.
+type Service struct {
+	db   *store.DB
+	opts Options
+	http *http.Client
+}
+
+// NewService returns a service. Nothing is posted until it is run.
+func NewService(db *store.DB, opts Options) *Service {
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	return &Service{db: db, opts: opts, http: &http.Client{
+		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 30 * time.Second, MaxResponseHeaderBytes: 64 << 10},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+// Run keeps one worker for each webhook, until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	defer s.http.CloseIdleConnections()
+	var running sync.WaitGroup
+	defer running.Wait()
+	watch := s.db.Watch(hooksTopic)
+	defer watch.Stop()
+	workers := map[string]context.CancelFunc{}
+	for {
+		hooks, err := store.Fetch(ctx, s.db, func(tx *store.Tx) ([]hook, error) { return store.All(tx, hookColumns, selectAllHooks) })
+		if err != nil {
+			if !s.pause(ctx, err) {
+				return
+			}
+			continue
+		}
+		wanted := map[string]context.CancelFunc{}
+		for _, h := range hooks {
+			stop, known := workers[h.agentID]
+			if delete(workers, h.agentID); !known {
+				stop = s.start(ctx, &running, h)
+			}
+			wanted[h.agentID] = stop
+		}
+		for _, stop := range workers {
+			stop()
+		}
+		if workers = wanted; !watch.Wait(ctx, time.Time{}) {
+			return
+		}
+	}
+}
+
+func (s *Service) start(ctx context.Context, running *sync.WaitGroup, h hook) context.CancelFunc {
+	ctx, stop := context.WithCancel(ctx)
+	running.Go(func() {
+		watch := s.db.Watch(hooksTopic, store.EventsTopic(h.workspace))
+		defer watch.Stop()
+		for ctx.Err() == nil {
+			switch d, err := store.Fetch(ctx, s.db, func(tx *store.Tx) (delivery, error) { return s.next(tx, h.agentID) }); {
+			case err != nil:
+				s.pause(ctx, err)
+			case d.body == nil:
+				watch.Wait(ctx, d.notBefore)
+			default:
+				if err := s.attempt(ctx, d); err != nil {
+					s.pause(ctx, err)
+				}
+			}
+		}
+	})
+	return stop
+}
+
+func (s *Service) pause(ctx context.Context, err error) bool {
+	if ctx.Err() == nil {
+		s.opts.Logger.Error("cannot work on webhooks", "error", err)
+	}
+	return backoff.Sleep(ctx, storePause)
+}
+
+// delivery is a webhook's next message. Without a body, nothing is due.
+type delivery struct {
+	hook      hook
+	event     store.Event
+	body      []byte
+	notBefore time.Time
+}
+
+func (s *Service) next(tx *store.Tx, agentID string) (d delivery, err error) {
+	var found bool
+	if d.hook, found, err = store.One(tx, hookColumns, selectHook, agentID); !found {
+		return d, err
+	}
+	if d.hook.idleUntil.After(tx.Now()) {
+		d.notBefore = d.hook.idleUntil
+		return d, nil
+	}
+	if d.event, found, err = store.NextEnding(tx, agentID, d.hook.delivered); !found {
+		return d, err
+	}
+	d.body, err = s.body(tx, d.event)
+	return d, err
+}
+
+// attempt leases, posts and settles. Its error is the database's, never the endpoint's.
+func (s *Service) attempt(ctx context.Context, d delivery) error {
+	token := rand.Text()
+	leased, err := store.Change(ctx, s.db, func(tx *store.Tx) (leased bool, err error) {
+		if leased, err = tx.Changed(takeLease, d.hook.agentID, token, tx.Now().Add(lease), d.hook.delivered, tx.Now()); leased {
+			d.hook, _, err = store.One(tx, hookColumns, selectHook, d.hook.agentID) // it may have been set anew
+		}
+		return leased, err
+	})
+	if !leased {
+		return err
+	}
+	h := d.hook
+	h.idleUntil = time.Time{}
+	switch err := s.post(ctx, d); {
+	case err == nil:
+		h.delivered, h.failures, h.lastError = d.event.Number, 0, ""
+	case ctx.Err() == nil: // stopping is not the endpoint's failure
+		h.failures++
+		h.lastError = fmt.Sprintf("%.300s", strings.ToValidUTF8(err.Error(), "?"))
+		h.idleUntil = s.db.Now().Add(retry.Delay(h.failures))
+		s.opts.Logger.Warn("a webhook failed", "agent", h.agentName, "event", d.event.Number, "failures", h.failures, "error", h.lastError)
+	}
+	return s.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+		tx.Notify(hooksTopic)
+		return tx.Exec(settleLease, h.agentID, token, h.delivered, h.idleUntil, h.failures, h.lastError)
+	})
+}

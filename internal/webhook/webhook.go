@@ -1,0 +1,127 @@
+// Package webhook posts the final states of an agent's requests and runs to an
+// address that an administrator has set.
+//
+// A webhook is a cursor into the event log, so what is committed is queued. The
+// cursor passes an event only after the endpoint has accepted it, and only under
+// a lease: each is delivered once or more, in order. Webhooks never wait for
+// each other.
+package webhook
+
+import (
+	"crypto/rand"
+	"encoding/base64"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/store"
+)
+
+const maxURL = 2048
+
+// hooksTopic changes when a webhook is set or removed, or a lease on one ends.
+var hooksTopic = store.Topic{Kind: "webhooks"}
+
+type hook struct {
+	agentID, workspace, agentName string
+	url                           string
+	secret                        []byte
+	delivered                     int64
+	idleUntil                     time.Time
+	failures                      int
+	lastError                     string
+}
+
+func hookColumns(h *hook) []any {
+	return []any{&h.agentID, &h.workspace, &h.agentName, &h.url, &h.secret, &h.delivered, &h.idleUntil, &h.failures, &h.lastError}
+}
+
+// Set gives the agent a webhook, and returns its new secret. It reports what
+// happens from now on, after the backlog of any webhook that it replaces.
+func Set(tx *store.Tx, agent directory.Agent, address string) (secret string, err error) {
+	target, err := url.Parse(strings.Trim(address, " \t\r\n\"'"))
+	if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" || len(address) > maxURL {
+		return "", fault.Invalid("url", "must start with https:// or http://, name a host, and have at most %d characters", maxURL)
+	}
+	// The rest of an address is often a credential.
+	if err := record(tx, agent, "webhook.set", target.Host); err != nil {
+		return "", err
+	}
+	last, err := store.LastEvent(tx, agent.Workspace)
+	if err != nil {
+		return "", err
+	}
+	key := make([]byte, 32)
+	rand.Read(key)
+	err = tx.Exec(upsertHook, agent.ID, agent.Workspace, agent.Name, target.String(), key, last)
+	return "whsec_" + base64.StdEncoding.EncodeToString(key), err
+}
+
+// Remove ends the agent's webhook, and drops its backlog.
+func Remove(tx *store.Tx, agent directory.Agent) error {
+	removed, err := tx.Changed(deleteHook, agent.ID)
+	if err != nil {
+		return err
+	}
+	if !removed {
+		return fault.New(fault.NotFound, "the agent %q has no webhook", agent.Name)
+	}
+	return record(tx, agent, "webhook.removed", "")
+}
+
+func record(tx *store.Tx, agent directory.Agent, eventType, host string) error {
+	tx.Notify(hooksTopic)
+	return store.Record(tx, store.Event{Workspace: agent.Workspace, Type: eventType, Subject: agent.ID, Actor: directory.Admin()}, struct {
+		Name string `json:"name"`
+		Host string `json:"host,omitempty"`
+	}{agent.Name, host})
+}
+
+// Status is how a webhook is doing.
+type Status struct {
+	Agent string `json:"agent"`
+	URL   string `json:"url"`
+	// Backlog is how many final states the endpoint has yet to accept.
+	Backlog int64 `json:"backlog"`
+	// Failures and LastError are about the attempts since the last that succeeded.
+	Failures  int    `json:"failures"`
+	LastError string `json:"last_error,omitempty"`
+}
+
+// List returns the workspace's webhooks.
+func List(tx *store.Tx, workspace string) ([]Status, error) {
+	hooks, err := store.All(tx, hookColumns, selectHooksOf, workspace)
+	all := make([]Status, len(hooks))
+	for i, h := range hooks {
+		all[i] = Status{Agent: h.agentName, Failures: h.failures, LastError: h.lastError}
+		if target, err := url.Parse(h.url); err == nil {
+			all[i].URL = target.Redacted()
+		}
+		if all[i].Backlog, err = store.CountEndings(tx, h.agentID, h.delivered); err != nil {
+			return nil, err
+		}
+	}
+	return all, err
+}
+
+// OldestNeeded returns the oldest event that any of the workspace's webhooks has
+// yet to deliver, and reports whether there is one. Retention must keep the log
+// from there on, and the requests that ended at its time or later.
+func OldestNeeded(tx *store.Tx, workspace string) (oldest store.Event, needed bool, err error) {
+	hooks, err := store.All(tx, hookColumns, selectHooksOf, workspace)
+	for _, h := range hooks {
+		e, found, err := store.NextEnding(tx, h.agentID, h.delivered)
+		if err != nil {
+			return oldest, false, err
+		}
+		if found && (!needed || e.Number < oldest.Number) {
+			oldest, needed = e, true
+		}
+	}
+	return oldest, needed, err
+}
+
+// FreeLeases ends every lease and pause, for a server that knows it is the only one.
+func FreeLeases(tx *store.Tx) error { return tx.Exec(freeLeases) }
