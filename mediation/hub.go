@@ -38,7 +38,9 @@ type Options struct {
 	Unpaced bool
 	// OnStatus, if set, is told when a platform's status changes.
 	OnStatus func(Status)
-	Logger   *slog.Logger
+	// Meter may be nil.
+	Meter  Meter
+	Logger *slog.Logger
 }
 
 // Hub runs the adapters and the workers that deliver through them.

@@ -95,4 +95,17 @@ const (
 	selectRemark = `SELECT body FROM remark WHERE id = $1`
 
 	insertInbound = `INSERT INTO inbound (platform, key, parked, at) VALUES ($1, $2, $3, $4) ON CONFLICT (platform, key) DO NOTHING`
+
+	countOwed              = `SELECT COUNT(*) FROM delivery WHERE room_id = $1 AND due_at IS NOT NULL`
+	selectRoomsWithButtons = `SELECT DISTINCT room_id FROM delivery WHERE pressable`
+
+	selectOwed         = `SELECT id FROM delivery WHERE subject_id = $1 AND due_at IS NOT NULL LIMIT 1`
+	selectOldRemarks   = `SELECT id FROM remark WHERE id < $1 AND created_at < $2 ORDER BY id DESC LIMIT $3`
+	deleteCopiesOf     = `DELETE FROM card_copy WHERE delivery_id IN (SELECT id FROM delivery WHERE subject_id = $1)`
+	deleteDeliveriesOf = `DELETE FROM delivery WHERE subject_id = $1`
+	deleteThreadsOf    = `DELETE FROM card_thread WHERE subject_id = $1`
+	deleteRemark       = `DELETE FROM remark WHERE id = $1`
+	deleteOldInbound   = `DELETE FROM inbound WHERE (platform, key) IN (SELECT platform, key FROM inbound WHERE at < $1 AND NOT parked LIMIT $2)`
+	deleteCursorsOf    = `DELETE FROM read_cursor WHERE (room_id, thread) IN (
+		SELECT room_id, thread FROM card_thread WHERE subject_id = $1 AND thread <> '')`
 )

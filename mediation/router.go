@@ -48,13 +48,13 @@ func (r *router) handle(ctx context.Context, key string, remember bool, apply fu
 		if refusal.Code == fault.NotFound {
 			refusal = errNotFound
 		}
-		// Its changes are undone, but a message must not be read from history when it might pass.
+		// Its changes are undone, but a message must not be read from history when it might pass: park it.
 		answer, err = Answer{Toast: refusal.Message, Refused: true}, nil
 		if remember {
-			err = r.hub.db.Write(ctx, func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, false, tx.Now()) })
+			err = r.hub.db.Write(ctx, func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, true, tx.Now()) })
 		}
 	}
-	if failures := r.countFailures(key, err); failures < attemptsBeforeParking {
+	if failures := r.countFailures(key, err); failures < attemptsBeforeParking || store.Full(err) {
 		return answer, err
 	}
 	park := func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, true, tx.Now()) }

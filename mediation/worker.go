@@ -116,6 +116,7 @@ func (w *worker) deliverOne(ctx context.Context) error {
 	r := w.underLease(ctx, l)
 	w.paid = r.call == noCall || r.call == yieldCall
 	w.turns.took(l.delivery, r)
+	w.measure(l, r)
 	if r.call != threadCall { // a limit on new threads must not hold up the cards
 		w.pauseAfter(r.failure, recoveries)
 	}

@@ -39,4 +39,9 @@ const (
 	selectMuted = `SELECT person_id FROM skill_mute WHERE person_id = $1`
 	insertMute  = `INSERT INTO skill_mute (person_id, workspace_id) VALUES ($1, $2) ON CONFLICT (person_id) DO NOTHING`
 	deleteMute  = `DELETE FROM skill_mute WHERE person_id = $1 AND workspace_id = $2`
+
+	selectOnHost  = fromInstallations + ` WHERE host = $1 AND NOT removing`
+	selectNeeding = `SELECT name FROM installation WHERE request_id = $1
+		UNION ALL SELECT name FROM placement WHERE request_id = $1 AND state = 'open' LIMIT 1`
+	deletePlacement = `DELETE FROM placement WHERE request_id = $1`
 )

@@ -26,4 +26,13 @@ const (
 	selectUpdate  = fromUpdates + ` WHERE id = $1`
 	selectUpdates = fromUpdates + ` WHERE task_id = $1 ORDER BY id DESC LIMIT $2`
 	insertUpdate  = `INSERT INTO task_update (id, workspace_id, task_id, text, created_at) VALUES ($1, $2, $3, $4, $5)`
+
+	selectOldMessages = `SELECT id FROM message WHERE id < $1 AND created_at < $2
+		AND NOT EXISTS (SELECT 1 FROM mailbox WHERE message_id = message.id)
+		AND NOT EXISTS (SELECT 1 FROM message relay WHERE relay.source_id = message.id AND relay.source_id <> '') ORDER BY id DESC LIMIT $3`
+	selectOldUpdates = `SELECT id FROM task_update WHERE id < $1 AND created_at < $2 ORDER BY id DESC LIMIT $3`
+	selectTaskOf     = `SELECT task_id FROM message WHERE id = $1 UNION ALL SELECT task_id FROM task_update WHERE id = $1`
+	selectAnyOfTask  = `SELECT id FROM message WHERE task_id = $1 UNION ALL SELECT id FROM task_update WHERE task_id = $1 LIMIT 1`
+	deleteMessage    = `DELETE FROM message WHERE id = $1`
+	deleteUpdate     = `DELETE FROM task_update WHERE id = $1`
 )

@@ -41,4 +41,7 @@ const (
 	insertKey = `INSERT INTO idempotency (workspace_id, caller_id, route, key, fingerprint, resource_id) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (caller_id, route, key) DO UPDATE SET fingerprint = excluded.fingerprint, resource_id = excluded.resource_id`
 	moveKey = `UPDATE idempotency SET resource_id = $2 WHERE resource_id = $1`
+
+	deleteKeys   = `DELETE FROM idempotency WHERE resource_id = $1`
+	selectLogged = `SELECT workspace_id FROM event_chain ORDER BY workspace_id`
 )

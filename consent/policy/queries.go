@@ -12,4 +12,8 @@ const (
 
 	insertGrant = `INSERT INTO permit (` + grantFields + `, need_key) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`
 	updateGrant = `UPDATE permit SET task_id = $2, person_id = $3, person_name = $4, via = $5, expires_at = $6, ended_at = $7 WHERE id = $1`
+
+	selectOld       = `SELECT id FROM permit WHERE id < $1 AND (ended_at < $2 OR expires_at < $2) ORDER BY id DESC LIMIT $3`
+	deleteGrant     = `DELETE FROM permit WHERE id = $1`
+	selectAnyOfTask = `SELECT id FROM permit WHERE task_id = $1 AND task_id <> '' LIMIT 1`
 )

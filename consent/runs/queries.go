@@ -17,4 +17,8 @@ const (
 
 	selectKeys = `SELECT id, seed FROM signing_key ORDER BY created_at DESC, id`
 	insertKey  = `INSERT INTO signing_key (id, seed, created_at) VALUES ($1, $2, $3)`
+
+	selectWatched = fromRuns + ` WHERE heard_at IS NOT NULL`
+	deleteOutput  = `DELETE FROM run_output WHERE request_id = $1`
+	deleteRun     = `DELETE FROM run WHERE request_id = $1`
 )

@@ -14,6 +14,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
 )
 
 const (
@@ -71,6 +72,9 @@ func (s *service) problem(ctx context.Context, err error) *problem {
 		return problemOf(fault.New(fault.Unavailable, "the gateway is stopping; try again"))
 	}
 	s.Logger.Error("cannot answer an API call", "error", err)
+	if store.Full(err) {
+		return problemOf(fault.New(fault.Unavailable, "the gateway's disk is full or takes no writes, so nothing was changed; try again once it has room"))
+	}
 	return problemOf(fault.New(fault.Unavailable, "the gateway could not do this, and changed nothing; its log gives the cause"))
 }
 

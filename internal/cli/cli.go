@@ -115,7 +115,9 @@ func (a *app) root() *cobra.Command {
 			a.backCommand(),
 		}},
 		{"Run and administer, on the gateway's machine:", []*cobra.Command{
-			a.serveCommand(), a.loginCommand(), a.platformCommand(), a.pairCommand(), a.unpairCommand(), a.personCommand(), a.tokenCommand(),
+			a.serveCommand(), a.serviceCommand(), a.loginCommand(), a.platformCommand(), a.pairCommand(), a.unpairCommand(), a.personCommand(), a.tokenCommand(),
+			a.doctorCommand(), a.backupCommand(), a.restoreCommand(),
+			a.auditCommand(), a.webhookCommand(),
 		}},
 	}
 	for _, group := range groups {
@@ -126,6 +128,7 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	root.AddCommand(a.versionCommand())
+	a.addCompletion(root)
 	return root
 }
 

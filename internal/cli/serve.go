@@ -41,7 +41,11 @@ func (a *app) serveCommand() *cobra.Command {
 					return usage(cmd, "--public-url: %v", err)
 				}
 			}
-			return a.serve(cmd.Context(), cfg)
+			if err = a.serve(cmd.Context(), cfg); err != nil && cfg.LogJSON {
+				a.logger(cfg).Error("cannot serve", "error", err)
+				return exitError
+			}
+			return err
 		},
 	}
 	cmd.Flags().StringVar(&listen, "listen", "", "the `host:port` to listen on (default 127.0.0.1:8787)")
@@ -50,8 +54,8 @@ func (a *app) serveCommand() *cobra.Command {
 }
 
 func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
-	log := slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: cfg.LogLevel, ReplaceAttr: maskAttr}))
-	g := &greeter{app: a, log: log, greeted: map[string]bool{}}
+	log := a.logger(cfg)
+	g := &greeter{app: a, log: log, logOnly: cfg.LogJSON, greeted: map[string]bool{}}
 	opts := server.Options{
 		Config: cfg, Version: version().Version, Logger: log, StepEnviron: a.withoutTokens(os.Environ(), cfg.Token),
 		OnStatus: func(status mediation.Status) { g.platform(ctx, status) },
@@ -81,6 +85,14 @@ func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
 	return g.server.Run(ctx)
 }
 
+func (a *app) logger(cfg config.Config) *slog.Logger {
+	opts := &slog.HandlerOptions{Level: cfg.LogLevel, ReplaceAttr: maskAttr}
+	if cfg.LogJSON {
+		return slog.New(slog.NewJSONHandler(a.stderr, opts))
+	}
+	return slog.New(slog.NewTextHandler(a.stderr, opts))
+}
+
 // maskAttr is the last guard against a credential in the log.
 func maskAttr(_ []string, attr slog.Attr) slog.Attr {
 	if kind := attr.Value.Kind(); attr.Key != slog.LevelKey && (kind == slog.KindString || kind == slog.KindAny) {
@@ -94,6 +106,8 @@ type greeter struct {
 	app    *app
 	log    *slog.Logger
 	server *server.Server
+	// logOnly keeps everything but the log out of stderr, which a program parses.
+	logOnly bool
 
 	mu      sync.Mutex
 	greeted map[string]bool
@@ -147,7 +161,7 @@ func (g *greeter) platform(ctx context.Context, status mediation.Status) {
 	case err != nil:
 	case offer.Code != "":
 		err = result(g.app, offer, "%s\n", offer)
-	default:
+	case !g.logOnly:
 		g.app.progress("%s is paired with %s in %s. `gateway pair` adds another account.", g.server.Owner.Name, status.Account.Name, p.Title)
 	}
 	if err != nil && ctx.Err() == nil {

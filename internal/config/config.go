@@ -40,6 +40,10 @@ type Config struct {
 	// ModelURL, if set, is an OpenAI-compatible endpoint that proposes setup commands.
 	ModelURL, ModelName, ModelKey string
 	LogLevel                      slog.Level
+	// LogJSON says that the log has one JSON object to a line.
+	LogJSON bool
+	// Keep is how long settled work is kept, and KeepAudit the audit log. Each is zero for its default.
+	Keep, KeepAudit time.Duration
 	// Rules are in the order of the file.
 	Rules []Rule
 	// URL and Token are for client commands, and empty unless set.
@@ -82,7 +86,7 @@ func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Co
 	if CleanSecret(getenv("GATEWAY_DATABASE_URL")) != "" {
 		return Config{}, fmt.Errorf("GATEWAY_DATABASE_URL is set, but %w; unset it", errSQLiteOnly)
 	}
-	home, err := findHome(homeFlag, getenv)
+	home, err := FindHome(homeFlag, getenv)
 	if err != nil {
 		return Config{}, err
 	}
@@ -97,6 +101,9 @@ func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Co
 	}
 	if c.ModelURL != "" && c.ModelName == "" {
 		problems = append(problems, errors.New("GATEWAY_MODEL_URL ([model] url) is set, so GATEWAY_MODEL_NAME ([model] name) is needed too"))
+	}
+	if keep, audit := c.Retention(); audit < keep {
+		problems = append(problems, errors.New("[retention] audit is shorter than [retention] keep; requests need their history, so make it at least as long"))
 	}
 	if err := errors.Join(problems...); err != nil {
 		return Config{}, err
@@ -126,6 +133,9 @@ func (c *Config) settings(platforms []Platform) []setting {
 		field(key{"model", "name"}, &c.ModelName, asTyped),
 		field(key{"model", "key"}, &c.ModelKey, asTyped),
 		field(key{"log", "level"}, &c.LogLevel, parseLevel),
+		field(key{"log", "format"}, &c.LogJSON, parseLogFormat),
+		field(key{"retention", "keep"}, &c.Keep, parseKeep),
+		field(key{"retention", "audit"}, &c.KeepAudit, parseKeep),
 	}
 	for _, p := range platforms {
 		for _, name := range p.Keys {

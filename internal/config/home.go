@@ -12,7 +12,8 @@ import (
 
 var errNoUserHome = errors.New("cannot find your user folder; give the full path of a data folder in --home or GATEWAY_HOME")
 
-func findHome(flag string, getenv func(string) string) (string, error) {
+// FindHome returns the absolute path of the home, without reading it. The flag may be empty.
+func FindHome(flag string, getenv func(string) string) (string, error) {
 	home := flag
 	if home == "" {
 		home = CleanSecret(getenv("GATEWAY_HOME"))
@@ -76,10 +77,11 @@ func WriteFile(path string, data []byte) error {
 		_ = os.Remove(f.Name())
 		return fmt.Errorf("write %s: %w", path, err)
 	}
-	return syncFolder(dir)
+	return SyncFolder(dir)
 }
 
-func syncFolder(dir string) error {
+// SyncFolder makes the names in a folder survive a power cut.
+func SyncFolder(dir string) error {
 	if runtime.GOOS == "windows" {
 		return nil // Windows cannot flush a folder.
 	}
@@ -94,3 +96,9 @@ func syncFolder(dir string) error {
 	}
 	return nil
 }
+
+// SettingsPath returns the file of a home's settings.
+func SettingsPath(home string) string { return filepath.Join(home, settingsFile) }
+
+// CredentialsPath returns the file of a home's saved tokens.
+func CredentialsPath(home string) string { return filepath.Join(home, credentialsFile) }

@@ -65,6 +65,11 @@ func OpenDatabase(ctx context.Context, cfg config.Config, opts store.Options) (*
 	return store.Open(ctx, DatabasePath(cfg.Home), opts)
 }
 
+// SecretFiles returns the files of a home that no other user may open.
+func SecretFiles(home string) []string {
+	return []string{DatabasePath(home), config.CredentialsPath(home), filepath.Join(home, tokenFile), filepath.Join(home, infoFile)}
+}
+
 // RunLocks returns the folder in which the runners that use a home keep their locks.
 func RunLocks(home string) string { return filepath.Join(home, "runs") }
 

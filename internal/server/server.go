@@ -31,6 +31,9 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/inbox"
 	"github.com/gateway/gateway/internal/notice"
+	"github.com/gateway/gateway/internal/ops/metrics"
+	"github.com/gateway/gateway/internal/ops/retention"
+	"github.com/gateway/gateway/internal/webhook"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/setup"
 	"github.com/gateway/gateway/skills"
@@ -78,6 +81,7 @@ type Server struct {
 	skills   *skills.Service
 	setup    *setup.Service
 	hub      *mediation.Hub
+	metrics  *metrics.Metrics
 
 	url, publicURL, key string
 	publishing          sync.Mutex
@@ -110,7 +114,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 		return nil, err
 	}
 	s.Owner, err = store.Change(ctx, s.DB, func(tx *store.Tx) (directory.Person, error) {
-		if err := errors.Join(mediation.FreeLeases(tx), runs.Prepare(tx)); err != nil {
+		if err := errors.Join(mediation.FreeLeases(tx), webhook.FreeLeases(tx), runs.Prepare(tx)); err != nil {
 			return directory.Person{}, err
 		}
 		return directory.Bootstrap(tx)
@@ -139,6 +143,10 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 			return s.hub.Fetch(ctx, platform, ref, limit)
 		},
 	})
+	s.consent.Extend(consent.Restored{})
+	if s.metrics, err = metrics.New(ctx, s.DB, metrics.Options{Version: opts.Version, Statuses: s.statuses, Logger: opts.Logger}); err != nil {
+		return nil, err
+	}
 	s.hub = mediation.NewHub(s.DB, mediation.Options{
 		Adapters:   opts.Adapters,
 		Subjects:   append(s.steering.Subjects(), s.consent, notice.Subject{}, runs.Outputs{}, policy.Cards{}, setup.Cards{Service: s.setup}),
@@ -146,6 +154,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 		Listener:   s.steering,
 		Unpaced:    !cfg.DeliveryPace,
 		OnStatus:   s.statusChanged,
+		Meter:      s.metrics,
 		Logger:     opts.Logger,
 	})
 	return s, s.publish()
@@ -225,6 +234,7 @@ func (s *Server) handler() http.Handler {
 		DB: s.DB, Consent: s.consent, Hub: s.hub, Platforms: s.opts.Platforms, Statuses: s.statuses,
 		Listen: s.listener.Addr().String(), PublicURL: s.opts.Config.PublicURL, Logger: s.opts.Logger,
 	}))
+	mux.Handle("GET /metrics", s.metrics)
 	mux.HandleFunc("POST "+wakePath, func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.key)) != 1 {
 			http.NotFound(w, r)
@@ -260,8 +270,12 @@ func (s *Server) Run(ctx context.Context) error {
 	running.Go(func() { s.runs.Run(ctx) })
 	running.Go(func() { s.skills.Run(ctx) })
 	running.Go(func() { s.setup.Run(ctx) })
+	running.Go(func() { webhook.NewService(s.DB, webhook.Options{Wire: api.Request, Logger: s.opts.Logger}).Run(ctx) })
+	keep, keepAudit := s.opts.Config.Retention()
+	running.Go(func() { retention.Policy{Keep: keep, KeepAudit: keepAudit}.Run(ctx, s.DB, s.opts.Logger) })
 	running.Go(func() {
 		<-ctx.Done()
+		s.opts.Logger.Info("stopping")
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 		defer cancel()
 		if web.Shutdown(grace) != nil {

@@ -28,4 +28,9 @@ const (
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`
 	updateTask = `UPDATE task SET state = $2, generation = $3, latest = $4, stopped_by = $5, heard_at = $6, silent_since = $7, ended_at = $8
 		WHERE id = $1`
+
+	selectOld       = `SELECT id FROM task WHERE id < $1 AND ended_at < $2 ORDER BY id DESC LIMIT $3`
+	selectOpenSince = `SELECT id FROM task WHERE id IN ($1, (SELECT root_id FROM task WHERE id = $1)) AND (ended_at IS NULL OR ended_at >= $2) LIMIT 1`
+	selectAnyChild  = `SELECT id FROM task WHERE parent_id = $1 AND parent_id <> '' LIMIT 1`
+	deleteTask      = `DELETE FROM task WHERE id = $1`
 )

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/ops/doctor"
+	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var (
+		noCard  bool
+		timeout string
+		to      []string
+	)
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check everything, from the home to a tap on a real card",
+		Long: `Check the settings, the home, the database, each platform, the rooms and the running
+gateway. Then send a card, and wait for a tap on it. Each failure says what to do.
+With GATEWAY_URL set to a gateway elsewhere, check that one from here.
+
+Exits 0 if nothing failed, and 1 if something did.`,
+		Example: `  gateway doctor
+  gateway doctor --no-card --json`,
+		Args: none,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			patience, err := config.ParseDuration(timeout)
+			if err == nil && patience == 0 {
+				err = errors.New("must be more than zero")
+			}
+			if err != nil {
+				return usage(cmd, "--timeout: %v", err)
+			}
+			if err := refuseEmpty(cmd, "to"); err != nil {
+				return err
+			}
+			if noCard {
+				patience = 0
+			}
+			report := doctor.NewReport(a.tellCheck)
+			a.examine(cmd.Context(), report, to, patience)
+			if cmd.Context().Err() != nil {
+				return exitInterrupted
+			}
+			if report.OK {
+				return result(a, report, "\nNothing failed.")
+			}
+			if err := result(a, report, "\nSomething failed. The line under it says what to do."); err != nil {
+				return err
+			}
+			return exitDenied
+		},
+	}
+	cmd.Flags().BoolVar(&noCard, "no-card", false, "send no card")
+	cmd.Flags().StringVar(&timeout, "timeout", "2m", "how `long` to wait for the tap")
+	cmd.Flags().StringArrayVar(&to, "to", nil, "who gets the card: a `name`, or room:NAME (default: the agent's owner, or else the owners)")
+	return cmd
+}
+
+func (a *app) tellCheck(c doctor.Check) {
+	if a.json {
+		return
+	}
+	const indent = "\n                   "
+	text := c.Detail
+	if c.Fix != "" {
+		text += "\n" + c.Fix
+	}
+	fmt.Fprintf(a.stdout, "%-8s %-9s %s\n", c.Status, c.Name, strings.ReplaceAll(card.Reveal(text), "\n", indent))
+}
+
+// examine sends no card if there is no patience.
+func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, patience time.Duration) {
+	cfg, err := a.config()
+	if err != nil {
+		fix := "Correct that line or variable, and run this again."
+		if errors.Is(err, os.ErrPermission) {
+			fix = "Run this as the user who owns the home."
+		}
+		report.Add("settings", doctor.Failed, err.Error(), fix)
+		return
+	}
+	report.Pass("settings", "understood")
+	info, notRunning := server.Running(cfg.Home)
+	if cfg.URL == "" || notRunning == nil && sameServer(cfg.URL, info) {
+		readable := report.Home(ctx, cfg.Home)
+		on := a.examinePlatforms(ctx, report, cfg, info.Bots)
+		if readable {
+			report.Rooms(ctx, cfg.Home, on)
+		}
+	} else {
+		report.Add("home", doctor.Skipped, "GATEWAY_URL names the gateway, whose home and bot tokens can be checked only on its machine", "")
+	}
+	c, err := clientFor(cfg)
+	switch {
+	case err != nil && cfg.URL != "":
+		report.Add("token", doctor.Failed, "GATEWAY_URL is set, and GATEWAY_TOKEN is not", "Run `gateway token create --agent NAME` on the gateway's machine, and put the result in GATEWAY_TOKEN.")
+	case errors.Is(notRunning, server.ErrNotRunning) && err != nil:
+		report.Add("server", doctor.Failed, "no gateway is running on "+cfg.Home, "Start one with `gateway serve`, or set GATEWAY_URL and GATEWAY_TOKEN for one elsewhere.")
+	case err != nil:
+		report.Add("server", doctor.Failed, err.Error(), "Run this as the user who owns the home, or restart the gateway, which writes that file.")
+	case report.Server(ctx, c) && patience > 0:
+		report.Card(ctx, c, to, patience, func() { a.progress("Tap the test card, in your chat or the inbox. Waiting up to %s.", patience) })
+	}
+}
+
+// examinePlatforms returns the names of those that are on, here or in the running gateway.
+func (a *app) examinePlatforms(ctx context.Context, report *doctor.Report, cfg config.Config, running []server.Bot) (on []string) {
+	for _, p := range a.platforms {
+		at := slices.IndexFunc(running, func(bot server.Bot) bool { return bot.Platform == p.Name })
+		if !p.isOn(cfg) {
+			if at >= 0 {
+				on = append(on, p.Name)
+				report.Add(p.Name, doctor.Skipped, "the running gateway has "+running[at].Name+", whose token is not set in this shell", "")
+			}
+			continue
+		}
+		on = append(on, p.Name)
+		adapter, err := p.Open(func(key string) string { return cfg.PlatformSetting(p.Name, key) }, nil)
+		var bot mediation.Account
+		if err == nil {
+			bot, err = adapter.Check(ctx)
+		}
+		if err != nil {
+			report.Add(p.Name, doctor.Failed, err.Error(), "Mend that, or save another token with `gateway platform add "+p.Name+"`. Then restart the gateway.")
+			continue
+		}
+		report.Pass(p.Name, "%s accepts the settings of %s", p.Title, bot.Name)
+	}
+	if len(on) == 0 {
+		report.Add("platforms", doctor.Warning, "none is on, so cards are only in the inbox", "Run: gateway platform add "+a.platforms[0].Name)
+	}
+	return on
+}

@@ -1,0 +1,174 @@
+package backup
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/store"
+)
+
+// scratchName is fixed, so that a restore clears away one that was killed.
+const scratchName = ".restore"
+
+// Restored says what a restore has brought back.
+type Restored struct {
+	Manifest
+	server.Revived
+}
+
+// Restore fills a new or empty home from a backup. load reads the home's settings.
+// The database comes last, so a restore that has failed or was killed can be repeated.
+func Restore(ctx context.Context, file, home string, load func() (config.Config, error)) (r Restored, err error) {
+	archive, manifest, err := open(file)
+	if err != nil {
+		return r, err
+	}
+	defer archive.Close()
+	if r.Manifest = manifest; manifest.Layout > layout {
+		return r, tooNew(manifest)
+	}
+	files := map[string][]byte{}
+	for _, name := range server.HomeFiles() {
+		if data, err := readSmall(archive, name); err == nil {
+			files[name] = data
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return r, damaged(file, err)
+		}
+	}
+	if err := checkEmpty(home, files); err != nil {
+		return r, err
+	}
+	if err := (config.Config{Home: home}).EnsureHome(); err != nil {
+		return r, err
+	}
+	lock, err := server.Hold(ctx, home)
+	if err != nil {
+		return r, err
+	}
+	defer lock.Close()
+	scratch := filepath.Join(home, scratchName)
+	if err := errors.Join(checkEmpty(home, files), os.RemoveAll(scratch), os.Mkdir(scratch, 0o700)); err != nil {
+		return r, err
+	}
+	defer os.RemoveAll(scratch)
+
+	staged := filepath.Join(scratch, databaseName)
+	if err := unpack(archive, file, staged); err != nil {
+		return r, err
+	}
+	switch format, err := store.Inspect(ctx, staged); {
+	case ctx.Err() != nil:
+		return r, ctx.Err()
+	case err != nil:
+		return r, damaged(file, err)
+	case format.Found > format.Known:
+		return r, tooNew(manifest)
+	}
+	for name, data := range files {
+		if err := config.WriteFile(filepath.Join(home, name), data); err != nil {
+			return r, err
+		}
+	}
+	if r.Revived, err = revive(ctx, staged, manifest, load); err != nil {
+		return r, err
+	}
+	if err := errors.Join(checkNoDatabase(home), ctx.Err()); err != nil {
+		return r, err
+	}
+	if err := os.Rename(staged, server.DatabasePath(home)); err != nil {
+		return r, err
+	}
+	return r, config.SyncFolder(home)
+}
+
+func revive(ctx context.Context, path string, m Manifest, load func() (config.Config, error)) (r server.Revived, err error) {
+	cfg, err := load()
+	if err != nil {
+		return r, err
+	}
+	db, err := store.Open(ctx, path, store.Options{})
+	if err != nil {
+		return r, err
+	}
+	r, err = server.Revive(ctx, cfg, db, m.At)
+	if err := errors.Join(err, db.Close()); err != nil {
+		return r, err
+	}
+	// Closing moves the journal into the database, and does not say if it could not.
+	if _, err := os.Stat(path + "-wal"); err == nil {
+		return r, errors.New("the database could not be written in full; is the disk full?")
+	}
+	return r, nil
+}
+
+func tooNew(m Manifest) error {
+	return fmt.Errorf("a newer gateway wrote this database (the backup was made by %s): upgrade the gateway; nothing was restored", m.Version)
+}
+
+func damaged(file string, cause error) error {
+	return fmt.Errorf("%s is damaged, so nothing was restored: %w", file, cause)
+}
+
+func unpack(archive fs.FS, file, to string) error {
+	source, err := archive.Open(databaseName)
+	if err != nil {
+		return damaged(file, err)
+	}
+	defer source.Close()
+	target, err := createPrivate(to)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	_, err = io.Copy(target, source)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure
+	} else if err != nil {
+		return damaged(file, err)
+	}
+	return target.Sync()
+}
+
+func checkNoDatabase(home string) error {
+	if _, err := os.Lstat(server.DatabasePath(home)); err == nil {
+		return fmt.Errorf("%s already has a database, which a restore never replaces; move that home aside, or name a new one with --home", home)
+	}
+	return nil
+}
+
+// checkEmpty lets pass what a volume, an account or an earlier attempt leaves in a folder.
+func checkEmpty(home string, files map[string][]byte) error {
+	if _, err := server.Running(home); err == nil {
+		return fmt.Errorf("a gateway is running on %s; restore into a new home, with --home", home)
+	}
+	entries, err := os.ReadDir(home)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := errors.Join(err, checkNoDatabase(home)); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".lock") || name == "lost+found" || name == "skills" {
+			continue
+		}
+		if wanted, carried := files[name]; carried {
+			//nolint:gosec // in the home
+			if there, err := os.ReadFile(filepath.Join(home, name)); err == nil && bytes.Equal(there, wanted) {
+				continue
+			}
+		}
+		return fmt.Errorf("%s is not empty: it has %s; move that aside, or name a new home with --home", home, name)
+	}
+	return nil
+}

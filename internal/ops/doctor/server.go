@@ -1,0 +1,129 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/backoff"
+)
+
+const (
+	callTimeout = 15 * time.Second
+	// connecting is how long a gateway that has just started may take to reach its platforms.
+	connecting = 10 * time.Second
+)
+
+// Server checks that a gateway answers, can receive, and takes the token. It reports whether a card can be sent.
+func (r *Report) Server(ctx context.Context, c *client.Client) bool {
+	ctx, cancel := context.WithTimeout(ctx, connecting+callTimeout)
+	defer cancel()
+	problem, err := readiness(ctx, c)
+	for giveUp := time.Now().Add(connecting); strings.Contains(problem, "still connecting") && time.Now().Before(giveUp) && backoff.Sleep(ctx, 100*time.Millisecond); {
+		problem, err = readiness(ctx, c)
+	}
+	switch {
+	case err != nil:
+		r.Add("server", Failed, err.Error(), "Check that `gateway serve` is running, that GATEWAY_URL is its address, and any proxy and certificate in between.")
+		return false
+	case problem != "":
+		r.Add("server", Failed, problem, "Mend that on the gateway's machine, where `gateway doctor` says more. After a change of token or settings, restart the gateway.")
+	default:
+		r.Pass("server", "%s answers, and every platform that it has is connected", c.URL)
+	}
+	if _, err := c.List(ctx, client.Pending, ""); err != nil {
+		r.Add("token", Failed, err.Error(), "Run `gateway token create --agent NAME` on the gateway's machine, and put the result in GATEWAY_TOKEN.")
+		return false
+	}
+	r.Pass("token", "accepted")
+	return true
+}
+
+// readiness returns what the gateway says is wrong with it, if anything.
+func readiness(ctx context.Context, c *client.Client) (problem string, err error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(c.URL, "/")+"/readyz", nil)
+	if err != nil {
+		return "", err
+	}
+	resp, err := cmp.Or(c.HTTP, http.DefaultClient).Do(req)
+	if err != nil {
+		return "", err
+	}
+	defer resp.Body.Close()
+	var refusal client.Error
+	var health struct{ Status string }
+	switch body, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<16)); {
+	case resp.StatusCode == http.StatusOK && json.Unmarshal(body, &health) == nil && health.Status == "ready":
+		return "", nil
+	case json.Unmarshal(body, &refusal) == nil && refusal.Code == "unavailable":
+		return refusal.Detail, nil
+	}
+	return "", fmt.Errorf("%s answers %s, and not as a gateway does", req.URL.Redacted(), resp.Status)
+}
+
+// Card sends a card, waits for a tap on it, and withdraws it if none comes. It
+// asks a question, which no rule or grant can answer and which allows nothing.
+func (r *Report) Card(ctx context.Context, c *client.Client, to []string, patience time.Duration, sent func()) {
+	const title = "A test from gateway doctor. Did this card arrive?"
+	callCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+	defer cancel()
+	request, err := c.Create(callCtx, client.NewRequest{
+		Title: title, To: to, ExpiresIn: (patience + time.Minute).Seconds(),
+		Questions: []client.Question{{ID: "arrived", Text: title, Choices: client.Choices("It arrived")}},
+	}, rand.Text())
+	if err != nil {
+		r.Add("card", Failed, err.Error(), "Use an agent's token, and a person or room:NAME that exists in --to. If the cause is not named, read the gateway's log.")
+		return
+	}
+	sent()
+	waitCtx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	settled, err := c.Wait(waitCtx, request, func(client.Request, error) {})
+	if err != nil {
+		callCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+		defer cancel()
+		// Withdrawing would hide why a room never got the card, so read that first.
+		if settled, err = c.Get(callCtx, request.ID); err == nil && settled.State == client.Pending {
+			_, _ = c.Cancel(callCtx, request.ID) // it expires in any case
+		}
+	}
+	if err = errors.Join(ctx.Err(), err); err != nil {
+		r.Add("card", Failed, err.Error(), "Check that the gateway is still running, and try again.")
+		return
+	}
+	r.judge(settled, patience)
+}
+
+func (r *Report) judge(request client.Request, patience time.Duration) {
+	for _, d := range request.Deliveries {
+		switch place := d.Room + " " + consent.Where(d.Platform); {
+		case d.State == "sent":
+			r.Pass("card", "sent to %s", place)
+		case d.Error != "":
+			r.Add("card", Failed, "not sent to "+place+": "+d.Error, "See that the bot is not blocked and may post there, and send it any message in that chat.")
+		case request.Decision == nil:
+			r.Add("card", Failed, "still queued for "+place, "See that the platform is on. If it is, other cards are ahead: try a longer --timeout.")
+		}
+	}
+	switch d := request.Decision; {
+	case d != nil && d.By.Type != "person":
+		r.Add("tap", Warning, "a rule settled the card, so nobody was asked", "Find the rule with `gateway rules check`, or use another agent's token.")
+	case d != nil && len(request.Deliveries) > 0 && (d.Via == "inbox" || d.Via == "api"):
+		r.Add("tap", Warning, d.By.Name+" answered "+consent.Where(d.Via)+", so no chat's buttons were tested", "Run this again, and tap the card in a chat.")
+	case d != nil:
+		r.Pass("tap", "%s answered %s", d.By.Name, consent.Where(d.Via))
+	case len(request.Deliveries) == 0:
+		r.Add("tap", Failed, fmt.Sprintf("none within %s, and the card was only in the inbox", patience), "`gateway login` opens the inbox, and `gateway pair` adds a chat.")
+	default:
+		r.Add("tap", Failed, fmt.Sprintf("none within %s", patience), "If you did tap, see that no other program uses this bot's token. If not, try a longer --timeout.")
+	}
+}
