@@ -1,0 +1,247 @@
+package webhook_test
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	reference "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/api"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/store"
+)
+
+const patience = 45 * time.Second
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+type message struct {
+	Type string `json:"type"`
+	Data struct {
+		RequestID string          `json:"request_id"`
+		Metadata  json.RawMessage `json:"metadata"`
+		Request   client.Request  `json:"request"`
+	} `json:"data"`
+	id string
+}
+
+// endpoint checks every message with the reference library, and answers with its status. With 0 it stalls.
+type endpoint struct {
+	t        *testing.T
+	url      string
+	status   atomic.Int64
+	verifier atomic.Pointer[reference.Webhook]
+	got      chan message
+}
+
+func listen(t *testing.T, g *gatewaytest.Gateway, agent string, status int64) *endpoint {
+	e := &endpoint{t: t, got: make(chan message, 1000)}
+	e.status.Store(status)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return // the gateway is stopping
+		}
+		m := message{id: r.Header.Get("Webhook-Id")}
+		if err := e.verifier.Load().Verify(body, r.Header); err != nil || json.Unmarshal(body, &m) != nil || r.URL.Path != "/hook" {
+			t.Errorf("%s got %s: %v", r.URL, body, err)
+		}
+		status := int(e.status.Load())
+		if e.got <- m; status == 0 {
+			<-r.Context().Done()
+			return
+		}
+		w.Header().Set("Location", "/elsewhere")
+		w.WriteHeader(status)
+	}))
+	t.Cleanup(func() {
+		g.Stop()
+		server.Close()
+	})
+	e.url = server.URL + "/hook"
+	g.Write(func(tx *store.Tx) error {
+		secret, err := webhook.Set(tx, must(directory.FindAgent(tx, g.Owner.Workspace, agent)), e.url)
+		e.verifier.Store(must(reference.NewWebhook(secret)))
+		return err
+	})
+	return e
+}
+
+// expect takes the next message, past any repeats of those given.
+func (e *endpoint) expect(eventType, request string, repeats ...string) message {
+	e.t.Helper()
+	for {
+		select {
+		case m := <-e.got:
+			if slices.Contains(repeats, m.id) {
+				continue
+			}
+			if m.Type != eventType || m.Data.RequestID != request {
+				e.t.Fatalf("got %s of %s, want %s of %s", m.Type, m.Data.RequestID, eventType, request)
+			}
+			return m
+		case <-time.After(patience):
+			e.t.Fatalf("no %s of %s came", eventType, request)
+		}
+	}
+}
+
+func start(t *testing.T) *gatewaytest.Gateway {
+	t.Parallel()
+	return gatewaytest.Start(t, nil)
+}
+
+func cancelled(t *testing.T, agent *client.Client) string {
+	r := must(agent.Create(t.Context(), client.NewRequest{Title: "x"}, ""))
+	return must(agent.Cancel(t.Context(), r.ID)).ID
+}
+
+func awaitStatus(t *testing.T, g *gatewaytest.Gateway, match func(webhook.Status) bool) {
+	t.Helper()
+	watch := g.DB().Watch(store.Topic{Kind: "webhooks"})
+	defer watch.Stop()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	for {
+		all := must(store.Fetch(t.Context(), g.DB(), func(tx *store.Tx) ([]webhook.Status, error) { return webhook.List(tx, g.Owner.Workspace) }))
+		if match(all[0]) {
+			return
+		}
+		if !watch.Wait(ctx, time.Time{}) {
+			t.Fatalf("the webhook stays at %+v", all[0])
+		}
+	}
+}
+
+func oldestNeeded(g *gatewaytest.Gateway) (e store.Event) {
+	g.Write(func(tx *store.Tx) (err error) {
+		e, _, err = webhook.OldestNeeded(tx, g.Owner.Workspace)
+		return err
+	})
+	return e
+}
+
+func TestEveryFinalStateOfTheAgentArrivesSignedInOrderWithItsMetadata(t *testing.T) {
+	g, ctx := start(t), t.Context()
+	cancelled(t, g.Agent) // before the webhook
+	e, owner := listen(t, g, "cli", http.StatusNoContent), g.As(g.Owner)
+	cancelled(t, g.NewAgent(g.Owner, "other"))
+	const metadata = `{"build":12345678901234567890,"note":"é"}`
+	tool := &client.Tool{Name: "deploy"}
+	ask := func(actions ...client.Action) string {
+		id := g.Ask(client.NewRequest{Title: "x", Tool: tool, Metadata: json.RawMessage(metadata), ExpiresIn: 100}).ID
+		for _, action := range actions {
+			must(owner.Decide(ctx, id, client.NewDecision{Action: action}))
+		}
+		return id
+	}
+	expect := func(id string, types ...string) {
+		t.Helper()
+		for _, eventType := range types {
+			if m := e.expect(eventType, id); string(m.Data.Metadata) != metadata || m.Data.Request.Title != "x" {
+				t.Errorf("%s carries %+v", eventType, m.Data)
+			}
+		}
+	}
+	expect(ask(client.Defer, client.Deny), "request.denied")
+	expect(must(g.Agent.Cancel(ctx, ask(client.Approve))).ID, "request.approved", "request.voided")
+	for _, state := range []client.RunState{client.RunPassed, client.RunFailed, client.RunBlocked} {
+		id := must(g.Agent.Claim(ctx, ask(client.Approve), client.Claim{ClaimID: "c", Tool: tool})).ID
+		must(g.Agent.Report(ctx, id, client.Outcome{ClaimID: "c", State: state}))
+		expect(id, "request.approved", "run."+string(state))
+	}
+	idle := func() { awaitStatus(t, g, func(s webhook.Status) bool { return s.Backlog == 0 }) } // or moving the clock ends a lease
+
+	id := ask()
+	idle()
+	g.Advance(101 * time.Second)
+	expect(id, "request.expired")
+
+	id = must(g.Agent.Claim(ctx, ask(client.Approve), client.Claim{ClaimID: "c", Tool: tool})).ID
+	idle()
+	g.Advance(61 * time.Second)
+	expect(id, "request.approved", "run.unknown")
+	for _, action := range []client.Action{client.Recover, client.Clear} {
+		must(owner.Decide(ctx, id, client.NewDecision{Action: action}))
+	}
+	must(g.Agent.Report(ctx, id, client.Outcome{ClaimID: "c", State: client.RunPassed}))
+	expect(id, "run.abandoned", "run.late_outcome")
+}
+
+func TestABacklogOutlivesFailuresAndRestartsUnderTheSameIDs(t *testing.T) {
+	g := start(t)
+	e := listen(t, g, "cli", http.StatusTemporaryRedirect)
+	first, second := cancelled(t, g.Agent), cancelled(t, g.Agent)
+	id := e.expect("request.cancelled", first).id
+	if again := e.expect("request.cancelled", first).id; again != id {
+		t.Errorf("%s was retried as %s", id, again)
+	}
+	awaitStatus(t, g, func(s webhook.Status) bool {
+		return s.Backlog == 2 && s.Failures >= 2 && strings.Contains(s.LastError, "307")
+	})
+	if needed := oldestNeeded(g); needed.Subject != first {
+		t.Errorf("retention would keep the log from %+v", needed)
+	}
+	g.Stop()
+	for len(e.got) > 0 {
+		<-e.got
+	}
+	e.status.Store(http.StatusOK)
+	g.Restart()
+	if again := e.expect("request.cancelled", first).id; again != id {
+		t.Errorf("after a restart, %s came as %s", id, again)
+	}
+	e.expect("request.cancelled", second, id)
+	awaitStatus(t, g, func(s webhook.Status) bool { return s == webhook.Status{Agent: "cli", URL: e.url} })
+	if needed := oldestNeeded(g); needed.Number != 0 {
+		t.Errorf("with no backlog, it needs %+v", needed)
+	}
+}
+
+func TestAStalledEndpointDelaysNobodyElseAndANewAddressTakesItsBacklog(t *testing.T) {
+	g := start(t)
+	other := g.NewAgent(g.Owner, "other")
+	stalled, healthy := listen(t, g, "cli", 0), listen(t, g, "other", http.StatusOK)
+	stuck := cancelled(t, g.Agent)
+	stalled.expect("request.cancelled", stuck)
+	healthy.expect("request.cancelled", cancelled(t, other))
+	awaitStatus(t, g, func(s webhook.Status) bool { return s.Failures == 0 }) // its first attempt is still open
+	awaitStatus(t, g, func(s webhook.Status) bool { return strings.Contains(s.LastError, "no answer") })
+	listen(t, g, "cli", http.StatusOK).expect("request.cancelled", stuck)
+}
+
+func TestServicesThatShareADatabaseSendEachMessageOnce(t *testing.T) {
+	g := start(t)
+	e := listen(t, g, "cli", http.StatusOK)
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	for range 2 {
+		running.Go(func() { webhook.NewService(g.DB(), webhook.Options{Wire: api.Request}).Run(ctx) })
+	}
+	var ids []string
+	for range 20 {
+		ids = append(ids, cancelled(t, g.Agent))
+	}
+	for _, id := range ids {
+		e.expect("request.cancelled", id)
+	}
+}
