@@ -26,7 +26,9 @@ func bash(script string, change ...func(*client.NewRequest)) client.NewRequest {
 	return r
 }
 
-func inItsTask(id string) func(*client.NewRequest) { return func(r *client.NewRequest) { r.TaskID = id } }
+func inItsTask(id string) func(*client.NewRequest) {
+	return func(r *client.NewRequest) { r.TaskID = id }
+}
 
 func to(names ...string) func(*client.NewRequest) { return func(r *client.NewRequest) { r.To = names } }
 
