@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/setup"
 	"github.com/gateway/gateway/steering/task"
 	"github.com/gateway/gateway/store"
 )
@@ -65,6 +67,7 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply 
 	var (
 		said   answer
 		asking page
+		prompt *promptView
 		next   = back(r)
 	)
 	err := in.write(r, func(v visit) error {
@@ -93,7 +96,8 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply 
 			result.Prompt = &mediation.Prompt{Verb: action.Verb, Arg: action.Arg}
 		}
 		if result.Prompt != nil {
-			asking, err = v.promptPage(action, *result.Prompt)
+			prompt = v.prompt(action, *result.Prompt)
+			asking, err = in.promptPage(v, action, prompt)
 		}
 		return err
 	})
@@ -101,15 +105,15 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply 
 	case err != nil:
 		return err
 	case fromScript(r):
-		if asking.Request != nil {
+		if prompt != nil {
 			var html strings.Builder
-			if err := templates().ExecuteTemplate(&html, "prompt", asking.Request.Card.Prompt); err != nil {
+			if err := templates().ExecuteTemplate(&html, "prompt", prompt); err != nil {
 				return err
 			}
 			said.Prompt = html.String()
 		}
 		said.send(w, http.StatusOK)
-	case asking.Request != nil || asking.Task != nil:
+	case prompt != nil || asking.Task != nil:
 		if said.Text != "" {
 			asking.Said = &said
 		}
@@ -121,18 +125,29 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply 
 	return nil
 }
 
-// promptPage is the request's page, with a form for the text that a press asked for.
-func (v visit) promptPage(a mediation.Action, prompt mediation.Prompt) (page, error) {
+func (v visit) prompt(a mediation.Action, prompt mediation.Prompt) *promptView {
+	// A prompt's own instruction speaks of replying to a message.
+	return &promptView{
+		Instruction: cmp.Or(prompt.Label, "Your answer"), About: card.Reveal(prompt.About), Placeholder: prompt.Placeholder, Submit: "Send", Draft: a.Text,
+		Button: mediation.ButtonData(prompt.Verb, a.Subject, prompt.Arg), Form: form{v.formToken(), back(v.http)},
+	}
+}
+
+// promptPage is the page of the action's subject, with a form for the text that a press asked for.
+func (in *inbox) promptPage(v visit, a mediation.Action, view *promptView) (page, error) {
+	if ids.Kind(a.Subject) == setup.Kind {
+		view.Draft = card.Mask(view.Draft) // it may have been refused for holding a credential
+		p, err := in.commandPage(v, a.Subject, view)
+		if err != nil {
+			return p, err
+		}
+		return p, v.frame(&p)
+	}
 	p, err := v.requestPage(a.Subject)
 	if err != nil {
 		return p, err
 	}
-	// A prompt's own instruction speaks of replying to a message.
-	view := &promptView{
-		Instruction: cmp.Or(prompt.Label, "Your answer"), About: card.Reveal(prompt.About), Placeholder: prompt.Placeholder, Submit: "Send", Draft: a.Text,
-		Button: mediation.ButtonData(prompt.Verb, a.Subject, prompt.Arg), Form: form{v.formToken(), back(v.http)},
-	}
-	if prompt.Verb == consent.NoteVerb {
+	if sends, _ := mediation.ParseButton(view.Button); sends.Verb == consent.NoteVerb {
 		view.About = ""
 		view.Instruction, view.Submit = "Your reason. The asker gets it with the denial.", "Deny with this note"
 		if p.Request.Card.State == string(consent.Denied) {
@@ -154,7 +169,10 @@ func back(r *http.Request) string {
 			return prefix + url.PathEscape(id)
 		}
 	}
-	if slices.Contains([]string{"/tasks", "/grants", "/history", "/notifications", "/connect"}, from.Path) {
+	if within := path.Clean(from.Path); strings.HasPrefix(within, skillPath("")) {
+		return (&url.URL{Path: within, RawQuery: from.Query().Encode()}).String()
+	}
+	if slices.Contains([]string{"/tasks", "/skills", "/grants", "/history", "/notifications", "/connect"}, from.Path) {
 		return pageAt(from.Path, from.Query().Get("before"))
 	}
 	return pageAt("/", from.Query().Get("before"))

@@ -24,6 +24,7 @@ func TestInChromium(t *testing.T) {
 		"questions advance in place":                                 answeredInPlace,
 		"a run is followed, stopped, recovered and asked for again":  runFollowedLive,
 		"a grant is made and revoked, and the away switch follows":   grantedLive,
+		"a skill goes from Install to Ready, and fits a phone":       setUpLive,
 		"a hidden tab lets its stream go":                            hiddenTab,
 		"awkward content fits a phone, light and dark":               fitsAPhone,
 	} {
@@ -189,12 +190,7 @@ func fitsAPhone(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	g.Ask(toolCall("", "git status"))
 	b.do(chromedp.EmulateViewport(360, 740, chromedp.EmulateMobile))
 	for _, path := range []string{"/", "/grants", "/history", "/notifications", "/connect", "/requests/" + denied, failed.page(), "/tasks", taskPage} {
-		b.do(chromedp.Navigate(g.URL + path))
-		const outside = `[...document.querySelectorAll("body *")].filter(e => e.getBoundingClientRect().right > 360.5 ||
-			e.matches(".body *") && e.scrollWidth > e.clientWidth + 1 && e.clientWidth > 0).map(e => e.outerHTML.slice(0, 60))`
-		if over := eval[[]string](b, outside); len(over) > 0 || eval[int](b, "document.documentElement.scrollWidth") > 360 {
-			t.Errorf("%s overflows: %q", path, over)
-		}
+		b.fits(g, path)
 	}
 	for scheme, wantDark := range map[string]bool{"dark": true, "light": false} {
 		b.scheme(scheme)
@@ -204,5 +200,16 @@ func fitsAPhone(t *testing.T, g *gatewaytest.Gateway, b tab) {
 		if paper, ink := red("backgroundColor"), red("color"); (paper < 60) != wantDark || (ink > 200) != wantDark {
 			t.Errorf("the %s scheme has paper %d and ink %d", scheme, paper, ink)
 		}
+	}
+}
+
+// fits checks that nothing on a page is wider than a phone.
+func (b tab) fits(g *gatewaytest.Gateway, path string) {
+	b.t.Helper()
+	b.do(chromedp.Navigate(g.URL + path))
+	const outside = `[...document.querySelectorAll("body *")].filter(e => e.getBoundingClientRect().right > 360.5 ||
+			e.matches(".body *") && e.scrollWidth > e.clientWidth + 1 && e.clientWidth > 0).map(e => e.outerHTML.slice(0, 60))`
+	if over := eval[[]string](b, outside); len(over) > 0 || eval[int](b, "document.documentElement.scrollWidth") > 360 {
+		b.t.Errorf("%s overflows: %q", path, over)
 	}
 }

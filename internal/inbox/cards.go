@@ -39,7 +39,9 @@ type cardView struct {
 	// Task leads to the task that it belongs to, and Asks marks a batch of questions.
 	Task *taskLink
 	Asks bool
-	Form form
+	// Skill and Progress lead to the page of the skill that it is about, before and after that is installed.
+	Skill, Progress string
+	Form            form
 }
 
 // form holds what every form sends: the proof that it is ours, and where to return.
@@ -84,7 +86,7 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 	if r.TakesReasonFrom(v.person) {
 		c.Buttons = append(c.Buttons, []card.Button{{Label: "Add a reason", Data: mediation.ButtonData(consent.NoteVerb, r.ID, "")}})
 	}
-	c.Buttons = slices.DeleteFunc(c.Buttons, asksForOutput)
+	c.Buttons = slices.DeleteFunc(slices.DeleteFunc(c.Buttons, asksForOutput), asksForStatus)
 	view := arrange(c)
 	view.ID, view.State, view.At = r.ID, string(r.State), v.moment(r.CreatedAt)
 	view.Files, view.SuccessorID, view.Form = r.Content.Attachments, r.SuccessorID, form{v.formToken(), back}
@@ -96,6 +98,9 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 	}
 	if err == nil && r.State == consent.Approved {
 		err = v.addRun(&view, r)
+	}
+	if err == nil && r.Content.Own() {
+		err = v.addSkill(&view, r)
 	}
 	view.Asks = r.Content.Kind == consent.KindQuestions
 	if err == nil && back != taskPath(r.TaskID) {

@@ -56,7 +56,7 @@ func TestRefusedCallsAndEveryGetChangeNothing(t *testing.T) {
 	form := url.Values{"button": {"1:approve:" + r.ID + ":"}, "text": {"no"}}
 	before := lastEvent(t, g)
 
-	for _, path := range []string{"/press", "/reply", "/test-card", "/connect", "/logout"} {
+	for _, path := range []string{"/press", "/reply", "/test-card", "/connect", "/logout", "/skills/notes/install", "/skills/notes/mode", "/skills/notes/remove"} {
 		v.get(path + "?" + form.Encode() + "&token=" + v.token)
 		out.post(path, form).shows(t, 401, "gateway login")
 		wrongToken.post(path, form).shows(t, 403, "out of date")
@@ -142,7 +142,7 @@ func TestHostsCookiesAndRedirectsBehindAProxy(t *testing.T) {
 	v.token = v.find(v.post(loginPath(g, g.Owner), nil, "Origin", g.URL), `name="token" value="(\w+)"`)
 	v.http.CheckRedirect = stay
 	id := g.Ask(client.NewRequest{Title: "Deploy?"}).ID
-	for _, back := range []string{"//other.example", "https://other.example/", `/\other.example`, "%"} {
+	for _, back := range []string{"//other.example", "https://other.example/", `/\other.example`, "/skills/..//other.example", "%"} {
 		if to := v.post("/press", url.Values{"button": {"1:defer:" + id + ":"}, "back": {back}}).header.Get("Location"); to != "/" {
 			t.Errorf("back=%s leads to %q", back, to)
 		}

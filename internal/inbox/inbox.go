@@ -12,6 +12,8 @@ import (
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/setup"
+	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/store"
 )
 
@@ -22,6 +24,8 @@ const via = "inbox"
 type Options struct {
 	DB      *store.DB
 	Consent *consent.Service
+	Skills  *skills.Service
+	Setup   *setup.Service
 	// Hub takes presses and replies to the same code as a chat's.
 	Hub *mediation.Hub
 	// Platforms lists every platform that this build can connect, and Statuses those that are on.
@@ -54,6 +58,11 @@ func New(opts Options) http.Handler {
 	route("GET /requests/{id}/proof", in.requestFile(proofFile))
 	route("GET /tasks", in.show(tasksPage))
 	route("GET /tasks/{id}", in.show(taskPage))
+	route("GET /skills", in.show(in.libraryPage))
+	route("GET /skills/{name}", in.show(in.skillPage))
+	route("GET /skills/{name}/versions/{number}", in.show(versionPage))
+	route("GET /skills/{name}/versions/{number}/files/{path...}", in.show(filePage))
+	route("GET /skills/{name}/versions/{number}/download/{path...}", in.downloadSkillFile)
 	route("GET /grants", in.show(grantsPage))
 	route("GET /connect", in.show(in.connectPage))
 	route("GET /files/{id}", in.download)
@@ -64,6 +73,9 @@ func New(opts Options) http.Handler {
 	route("POST /logout", in.logout)
 	route("POST /press", in.press)
 	route("POST /reply", in.reply)
+	route("POST /skills/{name}/install", in.changeSkill(in.askToInstall))
+	route("POST /skills/{name}/mode", in.changeSkill(in.setMode))
+	route("POST /skills/{name}/remove", in.changeSkill(in.removeSkill))
 	route("POST /presence", in.setPresence)
 	route("POST /test-card", in.sendTestCard)
 	route("POST /connect", in.offerPairing)

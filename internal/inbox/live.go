@@ -3,6 +3,7 @@ package inbox
 import (
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
@@ -66,7 +67,9 @@ func (v visit) newsAfter(seen int64) (news bool, last int64, err error) {
 	}
 	news = len(events) == eventBatch
 	for _, e := range events {
-		news = news || directory.Audience(e.Audience).Includes(v.person)
+		// Everyone in a workspace sees its library, and how each skill stands.
+		kind, _, _ := strings.Cut(e.Type, ".")
+		news = news || kind == "skill" || kind == "setup" || directory.Audience(e.Audience).Includes(v.person)
 	}
 	last, err = store.LastEvent(v.tx, v.person.Workspace)
 	return news, last, err

@@ -13,6 +13,7 @@ import (
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/notice"
 	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/setup"
 	"github.com/gateway/gateway/store"
 )
 
@@ -50,7 +51,11 @@ func (v visit) frame(p *page) error {
 		return err
 	}
 	_, unknown, err := v.unfinished()
-	if waiting := unknown + len(slices.DeleteFunc(open, isDeferred)); waiting > 0 {
+	if err != nil {
+		return err
+	}
+	stuck, err := setup.StuckOf(v.tx, v.person)
+	if waiting := unknown + len(stuck) + len(slices.DeleteFunc(open, isDeferred)); waiting > 0 {
 		p.Waiting = strconv.Itoa(waiting)
 		if next != "" {
 			p.Waiting += "+"
@@ -64,6 +69,12 @@ func (v visit) pending(cursor string) ([]consent.Request, string, error) {
 }
 
 func (v visit) cursor() string { return v.http.URL.Query().Get("before") }
+
+// shown returns the ids of the cards that the script has in a section.
+func (v visit) shown(section string) []string {
+	ids := v.http.URL.Query()[section]
+	return ids[:min(len(ids), openPageSize)]
+}
 
 func pageAt(path, cursor string) string {
 	if cursor == "" {
@@ -92,8 +103,8 @@ type openView struct {
 	Welcome *connectView
 }
 
-// openPage lists pending requests and unfinished runs. The script names the cards that
-// it shows in each section, so that one which was just settled stays in place and says so.
+// openPage lists stuck setups, pending requests and unfinished runs. The script names the
+// cards that it shows in each section, so that one which was just settled stays in place and says so.
 func (in *inbox) openPage(v visit) (page, error) {
 	requests, next, err := v.pending(v.cursor())
 	if err != nil {
@@ -103,20 +114,22 @@ func (in *inbox) openPage(v visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
+	stuck, err := setup.StuckOf(v.tx, v.person)
+	if err != nil {
+		return page{}, err
+	}
 	view, self := &openView{Paging: v.paging("/", next)}, pageAt("/", v.cursor())
-	if view.Paging == (paging{}) && unknown == 0 && !slices.ContainsFunc(requests, func(r consent.Request) bool { return !isDeferred(r) }) {
+	if view.Paging == (paging{}) && unknown+len(stuck) == 0 && !slices.ContainsFunc(requests, func(r consent.Request) bool { return !isDeferred(r) }) {
 		if view.Welcome, err = in.connections(v); err != nil {
 			return page{}, err
 		}
 	}
 	if v.cursor() == "" {
 		requests = append(requests, unfinished...)
+	} else {
+		stuck = nil
 	}
-	shown := func(section string) []string {
-		ids := v.http.URL.Query()[section]
-		return ids[:min(len(ids), openPageSize)]
-	}
-	above, below := shown("waiting"), shown("deferred")
+	above, below := v.shown("waiting"), v.shown("deferred")
 	for _, id := range slices.Concat(above, below) {
 		if slices.ContainsFunc(requests, func(r consent.Request) bool { return r.ID == id }) {
 			continue
@@ -128,6 +141,9 @@ func (in *inbox) openPage(v visit) (page, error) {
 		}
 	}
 	slices.SortFunc(requests, func(a, b consent.Request) int { return strings.Compare(b.ID, a.ID) })
+	if view.Waiting, err = v.setupCards(stuck, above, requests, self); err != nil {
+		return page{}, err
+	}
 	for _, r := range requests {
 		c, err := v.requestCard(r, self)
 		if err != nil {
@@ -141,7 +157,7 @@ func (in *inbox) openPage(v visit) (page, error) {
 		c.Leaving = c.Leaving || isDeferred(r)
 		view.Waiting = append(view.Waiting, c)
 	}
-	return page{Title: "Inbox", Tab: "open", Self: self, Open: view}, nil
+	return page{Title: "Inbox", Tab: "open", Self: self, Keeps: true, Open: view}, nil
 }
 
 type historyView struct {

@@ -30,7 +30,9 @@ type page struct {
 	// Tab is the current entry of the navigation.
 	Tab string
 	// Self is the address at which the script reads the page again.
-	Self    string
+	Self string
+	// Keeps says that the page takes the ids of the cards that the script shows.
+	Keeps   bool
 	Person  string
 	Token   string
 	Waiting string
@@ -43,6 +45,10 @@ type page struct {
 	Request       *requestView
 	Tasks         *tasksView
 	Task          *taskView
+	Library       *libraryView
+	Skill         *skillView
+	Version       *versionView
+	File          *fileView
 	Grants        *grantsView
 	Connect       *connectView
 	Login         string

@@ -32,6 +32,11 @@ var stepNames = map[string]string{
 	"request.question_revisited": "A question was reopened",
 	"request.voided":             "Approval withdrawn",
 	"request.lapsed":             "The approval was not used in time",
+	"request.stale":              "Went stale",
+	"request.used":               "Approval used",
+	"install.files_installed":    "The files were put in place",
+	"install.completed":          "The installation was completed",
+	"install.failed":             "The installation ran into trouble",
 	"run.claimed":                "Approval used",
 	"run.running":                "Reported as running",
 	"run.stopping":               "Told to stop",
@@ -52,8 +57,8 @@ func (v visit) timeline(events []store.Event) []step {
 	var reason string
 	for i, e := range events {
 		var data struct {
-			Platform, Room, Error, Reason string
-			Until                         time.Time `json:"deferred_until"`
+			Platform, Room, Error, Reason, Cause string
+			Until                                time.Time `json:"deferred_until"`
 		}
 		_ = json.Unmarshal(e.Data, &data) // data of another shape only costs the step its detail
 		// Every event after a decision repeats its reason.
@@ -62,7 +67,10 @@ func (v visit) timeline(events []store.Event) []step {
 		} else if data.Reason != "" {
 			reason = data.Reason
 		}
-		_, kind, _ := strings.Cut(e.Type, ".")
+		family, kind, _ := strings.Cut(e.Type, ".")
+		if family == "install" {
+			data.Reason = data.Cause
+		}
 		what, named := stepNames[e.Type]
 		if !named && kind != "" {
 			what = strings.ToUpper(kind[:1]) + strings.ReplaceAll(kind[1:], "_", " ")

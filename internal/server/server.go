@@ -220,7 +220,7 @@ func (s *Server) handler() http.Handler {
 		mux.Handle(path, routes)
 	}
 	mux.Handle("/", inbox.New(inbox.Options{
-		DB: s.DB, Consent: s.consent, Hub: s.hub, Platforms: s.opts.Platforms, Statuses: s.statuses,
+		DB: s.DB, Consent: s.consent, Skills: s.skills, Setup: s.setup, Hub: s.hub, Platforms: s.opts.Platforms, Statuses: s.statuses,
 		Listen: s.listener.Addr().String(), PublicURL: s.opts.Config.PublicURL, Logger: s.opts.Logger,
 	}))
 	mux.HandleFunc("POST "+wakePath, func(w http.ResponseWriter, r *http.Request) {

@@ -140,7 +140,7 @@ function rest(on) {
 function address() {
   const url = new URL(items.dataset.self, location.href);
   let section = "waiting";
-  for (const item of url.pathname === "/" ? items.children : []) {
+  for (const item of "keeps" in items.dataset ? items.children : []) {
     if (item.id === "deferred") section = "deferred";
     const done = Number(item.dataset.leaving) < Date.now() && !inUse(item) && !resting;
     if (item.matches(".card") && !done) url.searchParams.append(section, item.id);
