@@ -111,6 +111,7 @@ func (a *app) root() *cobra.Command {
 			a.connectCommand(),
 			a.mcpCommand(),
 			a.runCommand(),
+			a.skillsCommand(),
 			a.awayCommand(),
 			a.backCommand(),
 		}},

@@ -33,6 +33,8 @@ type connecting struct {
 	name  string
 	setup connect.Setup
 	saved connection
+	// skills is set once they are linked.
+	skills *connect.Linked
 	// lines are what it has to say.
 	lines []string
 }
@@ -42,6 +44,7 @@ type connected struct {
 	URL     string           `json:"url,omitempty"`
 	TokenID string           `json:"token_id,omitempty"`
 	Changes []connect.Change `json:"changes"`
+	Skills  *connect.Linked  `json:"skills,omitempty"`
 }
 
 func (a *app) connectCommand() *cobra.Command {
@@ -50,7 +53,8 @@ func (a *app) connectCommand() *cobra.Command {
 		Use:   "connect claude-code|codex|gemini",
 		Short: "Set up a coding agent to ask you through the gateway",
 		Long: `Set up a coding agent to ask you through the gateway. It gets a token of its own, and its user
-settings get the gateway's hooks and MCP server. All else in them stays, and a backup is kept. It is safe to repeat.`,
+settings get the gateway's hooks and MCP server. All else in them stays, and a backup is kept. It is safe to repeat.
+Skills that the gateway installs on this machine are linked in the agent's skills folder.`,
 		Example: `  gateway connect claude-code
   gateway connect codex --url https://gateway.example.com --token "$token"
   gateway connect codex --check
@@ -171,6 +175,9 @@ func (c *connecting) install() error {
 		return err
 	}
 	c.sayChanges("Wrote %s to %s", plan)
+	if err := c.linkSkills(now); err != nil {
+		return err
+	}
 	c.sayNext()
 	return c.report(now, plan)
 }
@@ -204,7 +211,7 @@ func hostAdvice(host hook.Host) string {
 }
 
 func (c *connecting) report(saved connection, plan connect.Plan) error {
-	done := connected{Agent: c.name, URL: saved.URL, TokenID: saved.TokenID, Changes: append([]connect.Change{}, plan.Changes...)}
+	done := connected{Agent: c.name, URL: saved.URL, TokenID: saved.TokenID, Changes: append([]connect.Change{}, plan.Changes...), Skills: c.skills}
 	return result(c.app, done, "%s", strings.Join(c.lines, "\n"))
 }
 
@@ -217,7 +224,7 @@ func (c *connecting) disconnect() error {
 		return err
 	}
 	c.sayChanges("Removed %s from %s", plan)
-	if err := c.revoke(); err != nil {
+	if err := errors.Join(c.revoke(), c.unlinkSkills()); err != nil {
 		return err
 	}
 	if err := errors.Join(os.RemoveAll(connectionFile(c.setup.Home, c.name)), os.RemoveAll(c.firedFile())); err != nil {

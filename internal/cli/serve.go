@@ -54,7 +54,8 @@ func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
 	g := &greeter{app: a, log: log, greeted: map[string]bool{}}
 	opts := server.Options{
 		Config: cfg, Version: version().Version, Logger: log, StepEnviron: a.withoutTokens(os.Environ(), cfg.Token),
-		OnStatus: func(status mediation.Status) { g.platform(ctx, status) },
+		OnStatus:       func(status mediation.Status) { g.platform(ctx, status) },
+		OnSkillsChange: func() { relinkSkills(cfg.Home, log) },
 	}
 	for _, p := range a.platforms {
 		known := mediation.Platform{Name: p.Name, Title: p.Title}
@@ -74,6 +75,11 @@ func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
 	if g.server, err = server.Open(ctx, opts); err != nil {
 		return err
 	}
+	if err := noteSkillsDir(cfg); err != nil {
+		g.server.Close()
+		return err
+	}
+	relinkSkills(cfg.Home, log)
 	if err := g.inbox(ctx, cfg.Home, len(opts.Adapters)+len(opts.Misconfigured) > 0); err != nil {
 		g.server.Close()
 		return err

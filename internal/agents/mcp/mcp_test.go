@@ -289,7 +289,7 @@ func TestToolsAreListedWhileTheGatewayIsDown(t *testing.T) {
 	r := newRig(t)
 	r.Stop()
 	r = r.serve(brief)
-	if listed := must(r.session.ListTools(t.Context(), nil))(t).Tools; len(listed) != 7 {
+	if listed := must(r.session.ListTools(t.Context(), nil))(t).Tools; len(listed) != 11 {
 		t.Errorf("listed %d tools", len(listed))
 	}
 	r.wantError("cannot reach the gateway at "+r.URL, "request_approval", deploy)

@@ -65,6 +65,7 @@ func Serve(ctx context.Context, transport sdk.Transport, opts Options) error {
 	s.tools = sdk.NewServer(&sdk.Implementation{Name: "gateway", Version: opts.Version}, &sdk.ServerOptions{Instructions: instructions})
 	s.addRequestTools()
 	s.addMessageTools()
+	s.addSkillTools()
 
 	err := s.tools.Run(ctx, transport)
 	if ctx.Err() != nil {

@@ -1,0 +1,191 @@
+package connect
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gateway/gateway/internal/agents/hook"
+	"github.com/gateway/gateway/internal/skillfile"
+)
+
+// linksFile tells the server, which has another environment, where an agent looks for skills.
+const linksFile = "skill-links.json"
+
+// links are an agent's links to installed skills. One is ours if it leads to the skill of its name in source.
+type links struct {
+	// Folder is the agent's own for skills, and Made says that it was not there before the first link.
+	Folder string `json:"folder"`
+	Made   bool   `json:"made,omitempty"`
+	// Root is where the gateway installs, and Within the part of it for the agent's workspace.
+	Root   string `json:"root"`
+	Within string `json:"within,omitempty"`
+}
+
+// Linked says which skills an agent sees.
+type Linked struct {
+	Folder string   `json:"folder"`
+	Skills []string `json:"skills"`
+	// Problems says why each of the others has no link.
+	Problems []string `json:"problems,omitempty"`
+}
+
+// skillsFolder is never the one that several agents share, so that undoing one leaves the others their links.
+func (s Setup) skillsFolder() (string, error) {
+	var folder string
+	switch s.Host {
+	case hook.ClaudeCode:
+		folder = cmp.Or(s.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(s.UserHome, ".claude"))
+	case hook.Codex:
+		folder = cmp.Or(s.Getenv("CODEX_HOME"), filepath.Join(s.UserHome, ".codex"))
+	case hook.Gemini:
+		folder = filepath.Join(cmp.Or(s.Getenv("GEMINI_CLI_HOME"), s.UserHome), ".gemini")
+	default:
+		return "", fmt.Errorf("%q is not an agent that can be connected", s.Host)
+	}
+	return filepath.Abs(filepath.Join(folder, "skills"))
+}
+
+// LinkSkills shows the agent the skills that are installed within root, and lets RelinkSkills keep that up.
+func (s Setup) LinkSkills(root, within string) (Linked, error) {
+	folder, err := s.skillsFolder()
+	if err != nil {
+		return Linked{}, err
+	}
+	old, _ := loadLinks(s.Folder) // a damaged record is replaced
+	return links{Folder: folder, Root: root, Within: within}.replace(old, s.Folder)
+}
+
+// RelinkSkills brings the links of the agent with this folder in the home up to date, if it has been connected.
+func RelinkSkills(agentFolder, root string) (Linked, error) {
+	old, err := loadLinks(agentFolder)
+	if err != nil || old.Folder == "" {
+		return Linked{}, err
+	}
+	return links{Folder: old.Folder, Root: root, Within: old.Within}.replace(old, agentFolder)
+}
+
+// UnlinkSkills removes the agent's links, and says which they were.
+func (s Setup) UnlinkSkills() (Linked, error) {
+	l, err := loadLinks(s.Folder)
+	if err != nil || l.Folder == "" {
+		return Linked{}, err
+	}
+	removed, err := l.removeAll()
+	if err == nil {
+		err = os.Remove(filepath.Join(s.Folder, linksFile))
+	}
+	return Linked{Folder: l.Folder, Skills: removed}, err
+}
+
+func loadLinks(agentFolder string) (l links, err error) {
+	file := filepath.Join(agentFolder, linksFile)
+	switch data, err := os.ReadFile(file); { //nolint:gosec // in the home
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return l, err
+	case json.Unmarshal(data, &l) != nil || !filepath.IsAbs(l.Folder):
+		return links{}, fmt.Errorf("%s is damaged; run `gateway connect` again", file)
+	}
+	return l, nil
+}
+
+func (l links) source(name string) string { return filepath.Join(l.Root, l.Within, name) }
+
+func (l links) installed(name string) bool {
+	_, err := os.Stat(filepath.Join(l.source(name), skillfile.Guide))
+	return err == nil && skillfile.IsName(name)
+}
+
+func (l links) ours(name string) bool {
+	target, err := os.Readlink(filepath.Join(l.Folder, name))
+	return err == nil && target == l.source(name)
+}
+
+// replace takes over from the old links, which may be zero.
+func (l links) replace(old links, agentFolder string) (Linked, error) {
+	done := Linked{Folder: l.Folder, Skills: []string{}}
+	if l.Made = old.Made; l != old && old.Folder != "" {
+		if _, err := old.removeAll(); err != nil {
+			return done, err
+		}
+		l.Made = false
+	}
+	if _, err := os.Lstat(l.Folder); errors.Is(err, fs.ErrNotExist) {
+		l.Made = true
+	}
+	if l != old {
+		// The record comes first, so that a crash leaves no link that it does not account for.
+		data, _ := json.Marshal(l) // strings and a bool
+		if err := (snapshot{target: filepath.Join(agentFolder, linksFile), exists: true, mode: 0o600, text: string(data)}).write(); err != nil {
+			return done, err
+		}
+	}
+	if _, err := l.remove(func(name string) bool { return !l.installed(name) }); err != nil {
+		return done, err
+	}
+	names, err := namesIn(l.source(""))
+	for _, name := range names {
+		if !l.installed(name) {
+			continue
+		}
+		if err := l.add(name); err != nil {
+			done.Problems = append(done.Problems, fmt.Sprintf("%s is not linked: %v", name, err))
+		} else {
+			done.Skills = append(done.Skills, name)
+		}
+	}
+	return done, err
+}
+
+func (l links) add(name string) error {
+	if err := os.MkdirAll(l.Folder, 0o700); err != nil {
+		return err
+	}
+	link := filepath.Join(l.Folder, name)
+	err := os.Symlink(l.source(name), link)
+	if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	// The gateway may install straight into the agent's folder.
+	have, haveErr := os.Stat(link)
+	want, wantErr := os.Stat(l.source(name))
+	if haveErr == nil && wantErr == nil && os.SameFile(have, want) {
+		return nil
+	}
+	return fmt.Errorf("%s is there already, and is left as it is", link)
+}
+
+func (l links) remove(unwanted func(name string) bool) (removed []string, err error) {
+	names, err := namesIn(l.Folder)
+	for _, name := range names {
+		if l.ours(name) && unwanted(name) {
+			removed, err = append(removed, name), errors.Join(err, os.Remove(filepath.Join(l.Folder, name)))
+		}
+	}
+	return removed, err
+}
+
+func (l links) removeAll() ([]string, error) {
+	removed, err := l.remove(func(string) bool { return true })
+	if info, statErr := os.Lstat(l.Folder); l.Made && statErr == nil && info.IsDir() {
+		_ = os.Remove(l.Folder) // it stays if it holds anything else
+	}
+	return removed, err
+}
+
+// namesIn lists a folder, which need not exist.
+func namesIn(folder string) (names []string, err error) {
+	if info, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return nil, nil
+	}
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names, err
+}

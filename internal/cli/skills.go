@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/store"
+)
+
+func (a *app) skillsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "skills",
+		Short: "Keep a library of skills, and install them with a tap",
+		Long: `Keep a library of skills, and install them with a tap.
+
+With GATEWAY_TOKEN these commands act as that token. Without one, on the
+gateway's machine, they act as the first owner. They approve nothing.`,
+		Example: `  gateway skills publish ./release-notes
+  gateway skills install release-notes
+  gateway skills status release-notes --wait`,
+		Args: none,
+		RunE: a.withSkills(a.listSkills),
+	}
+	cmd.PersistentFlags().String("person", "", "act as the person with this `name` (default: the first owner)")
+	addWorkspaceFlag(cmd)
+	cmd.AddCommand(a.publishCommand(), a.listSkillsCommand(), a.showSkillCommand(), a.diffSkillCommand(),
+		a.installSkillCommand(), a.skillStatusCommand(), a.updatesCommand(), a.removeSkillCommand(), a.policyCommand())
+	return cmd
+}
+
+// withSkills gives a command the client of whoever it acts as.
+func (a *app) withSkills(run func(context.Context, *client.Client, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 && strings.TrimSpace(args[0]) == "" {
+			return usage(cmd, "%s is empty", strings.Trim(strings.Fields(cmd.Use)[1], "[]"))
+		}
+		c, err := a.skillsClient(cmd)
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), c, args)
+	}
+}
+
+func (a *app) skillsClient(cmd *cobra.Command) (*client.Client, error) {
+	cfg, err := a.config()
+	if err != nil {
+		return nil, err
+	}
+	if cfg.Token != "" {
+		if cmd.Flag("person").Changed || cmd.Flag("workspace").Changed {
+			return nil, usage(cmd, "GATEWAY_TOKEN says who acts, so --person and --workspace do not go with it")
+		}
+		return clientFor(cfg)
+	}
+	// With no token this succeeds only for the home's own server.
+	c, err := clientFor(cfg)
+	if err != nil {
+		return nil, err
+	}
+	brief := &briefTransport{next: homeTransport{home: cfg.Home, direct: &http.Transport{}}, renew: func() (directory.Token, error) {
+		return administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (directory.Token, error) {
+			p, err := directory.FindPerson(tx, workspace, cmd.Flag("person").Value.String())
+			if err != nil {
+				return directory.Token{}, err
+			}
+			return directory.NewBriefToken(tx, p)
+		})
+	}}
+	if brief.token, err = brief.renew(); err != nil {
+		return nil, err
+	}
+	if info, err := server.Running(cfg.Home); err == nil {
+		c.URL = info.URL
+	}
+	c.Token, c.HTTP = brief.token.Secret, &http.Client{Transport: brief}
+	return c, nil
+}
+
+// briefTransport renews a token that lasts minutes, since a wait may last days. It takes one call at a time.
+type briefTransport struct {
+	next  http.RoundTripper
+	renew func() (directory.Token, error)
+	token directory.Token
+}
+
+func (t *briefTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := t.send(req, req.Body)
+	if err != nil || resp.StatusCode != http.StatusUnauthorized {
+		return resp, err
+	}
+	token, err := t.renew()
+	if err != nil {
+		return resp, nil //nolint:nilerr // the refusal stands, as when the person was removed
+	}
+	_ = resp.Body.Close()
+	t.token = token
+	body := req.Body
+	if req.GetBody != nil {
+		if body, err = req.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return t.send(req, body)
+}
+
+func (t *briefTransport) send(req *http.Request, body io.ReadCloser) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Body = body
+	req.Header.Set("Authorization", "Bearer "+t.token.Secret)
+	return t.next.RoundTrip(req)
+}
+
+func isAgent(c *client.Client) bool { return strings.HasPrefix(c.Token, "gwa_") }
+
+// allPages follows a list to its end.
+func allPages[T any](ctx context.Context, list func(context.Context, string) (client.Page[T], error)) (client.Page[T], error) {
+	all := client.Page[T]{Items: []T{}}
+	for cursor := ""; ; {
+		page, err := persist(ctx, func(ctx context.Context) (client.Page[T], error) { return list(ctx, cursor) })
+		if all.Items = append(all.Items, page.Items...); err != nil || page.Next == nil {
+			return all, err
+		}
+		cursor = *page.Next
+	}
+}

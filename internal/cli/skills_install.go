@@ -1,0 +1,292 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+var glance = backoff.Curve{First: 20 * time.Millisecond, Max: time.Second}
+
+// pollUntil reads something again and again, through restarts of the gateway, until it is done or ctx ends.
+func pollUntil[T any](ctx context.Context, read func(context.Context) (T, error), done func(T) bool) (T, error) {
+	for attempt := 1; ; attempt++ {
+		value, err := followUp(ctx, read)
+		if err == nil && done(value) || refused(err) {
+			return value, err
+		}
+		if !backoff.Sleep(ctx, glance.Delay(attempt)) {
+			return value, exitInterrupted
+		}
+	}
+}
+
+func (a *app) installSkillCommand() *cobra.Command {
+	var noWait bool
+	cmd := &cobra.Command{
+		Use:   "install NAME",
+		Short: "Ask to install or update a skill, and wait for its files",
+		Long: `Ask an owner to install a skill's newest version on the gateway's machine, and
+wait for the tap and the files. Its setup then goes on in cards of its own.
+Ctrl-C leaves the card open, and a repeat waits for the same one.
+
+Exit status: 0 installed, 1 denied, 2 usage, gateway or file error, 3 expired,
+stale or withdrawn, 130 interrupted with the request still open.`,
+		Example: `  gateway skills install release-notes
+  id=$(gateway skills install release-notes --no-wait)`,
+		Args:        one("NAME"),
+		Annotations: map[string]string{meansConsent: "yes"},
+		RunE: a.withSkills(func(ctx context.Context, c *client.Client, args []string) error {
+			return a.installSkill(ctx, c, args[0], noWait)
+		}),
+	}
+	cmd.Flags().BoolVar(&noWait, "no-wait", false, "print the request's id, and exit 0 without a decision")
+	return cmd
+}
+
+func (a *app) installSkill(ctx context.Context, c *client.Client, name string, noWait bool) error {
+	key := rand.Text()
+	r, err := persist(ctx, func(ctx context.Context) (client.Request, error) {
+		return c.InstallSkill(ctx, name, client.Install{}, key)
+	})
+	if err != nil {
+		return err
+	}
+	if noWait {
+		return result(a, r, "%s", r.ID)
+	}
+	switch r, err = a.await(ctx, c, r); {
+	case ctx.Err() != nil:
+		a.progress("Stopped waiting. The card stays open, and the same command goes on waiting for it.")
+		return exitInterrupted
+	case agents.Refusal(err) == "not_found":
+		return cmp.Or(result(a, r, "The owners were asked, and only they can follow %s.", r.ID), error(exitUndecided))
+	case err != nil:
+		return err
+	case r.State != client.Approved || r.Voided || r.Lapsed:
+		return a.report(r)
+	}
+	if r.Decision != nil {
+		a.progress("%s", card.RevealLine(verdict("Approved", *r.Decision)))
+	}
+	s, err := awaitFiles(ctx, c, name, r)
+	if err != nil {
+		return err
+	}
+	if len(s.Steps) > 0 || s.Cause != "" {
+		a.progress("Its setup goes on in cards. `gateway skills status %s --wait` follows it.", name)
+	}
+	return result(a, installed{Request: r, Setup: s}, "Installed version %d of %s in %s on %s.", s.Version, name, card.RevealLine(s.Folder), card.RevealLine(s.Host))
+}
+
+// installed is the request, as every other outcome prints it, with what has come of it.
+type installed struct {
+	client.Request
+	Setup client.Setup `json:"setup"`
+}
+
+// awaitFiles returns once an approved request has put its files in place, or with why it has not.
+func awaitFiles(ctx context.Context, c *client.Client, name string, r client.Request) (client.Setup, error) {
+	used := func(r client.Request) bool { return r.ClaimBy.IsZero() }
+	if _, err := pollUntil(ctx, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, r.ID) }, used); err != nil {
+		return client.Setup{}, err
+	}
+	read := func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, name) }
+	s, err := followUp(ctx, read)
+	var asked struct{ Version, Replaces int64 }
+	if err != nil || r.Tool != nil && json.Unmarshal(r.Tool.Input, &asked) == nil && s.Version == asked.Version && s.Version != asked.Replaces {
+		return s, err
+	}
+	if err := installOutcome(ctx, c, r.ID); err != nil {
+		return s, err
+	}
+	return followUp(ctx, read)
+}
+
+// installOutcome reads the log from its start, so it is for when the installed version does not tell.
+func installOutcome(ctx context.Context, c *client.Client, id string) error {
+	for event, err := range c.Events(ctx, 0) {
+		switch {
+		case err != nil:
+			return explain(err)
+		case event.Subject != id:
+		case event.Type == "install.files_installed":
+			return nil
+		case event.Type == "install.failed":
+			var data struct{ Cause string }
+			_ = json.Unmarshal(event.Data, &data) // it has failed with or without a cause
+			return fmt.Errorf("approved, but not installed. %s", data.Cause)
+		case event.Type == "request.voided", event.Type == "request.lapsed":
+			return errors.New("the approval was withdrawn, or lapsed, before the files were installed")
+		}
+	}
+	return exitInterrupted
+}
+
+func (a *app) skillStatusCommand() *cobra.Command {
+	var retry, wait bool
+	cmd := &cobra.Command{
+		Use:   "status NAME",
+		Short: "Show how far a skill's setup is",
+		Long: `Show how far a skill's setup is, step by step.
+
+With --wait it exits 0 once the skill is ready, or is installed with nothing to
+verify, and 1 once it needs attention or is not installed.`,
+		Example: `  gateway skills status release-notes
+  gateway skills status release-notes --retry --wait`,
+		Args: one("NAME"),
+		RunE: a.withSkills(func(ctx context.Context, c *client.Client, args []string) error {
+			return a.skillStatus(ctx, c, args[0], retry, wait)
+		}),
+	}
+	cmd.Flags().BoolVar(&retry, "retry", false, "try again where the setup needs attention; a command still waits for a tap")
+	cmd.Flags().BoolVar(&wait, "wait", false, "wait until the setup has ended, or needs attention")
+	return cmd
+}
+
+func (a *app) skillStatus(ctx context.Context, c *client.Client, name string, retry, wait bool) error {
+	read := func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, name) }
+	s, err := persist(ctx, read)
+	if err == nil && retry {
+		s, err = c.RetrySetup(ctx, name)
+	}
+	if err == nil && wait {
+		told := ""
+		s, err = pollUntil(ctx, read, func(s client.Setup) bool {
+			going := s.State == "pending" || s.State == "waiting_for_model"
+			i := slices.IndexFunc(s.Steps, func(step client.SetupStep) bool { return step.State == "current" })
+			if going && i >= 0 {
+				if now := fmt.Sprintf("%s. %s: %s", setupStanding(s), stepLabel(s.Steps[i]), s.Steps[i].Text); now != told {
+					told = now
+					a.progress("%s", card.RevealLine(now))
+				}
+			}
+			return !going
+		})
+	}
+	if err != nil {
+		return explain(err)
+	}
+	if err := result(a, s, "%s", describeSetup(name, s)); err != nil || !wait || s.State == "ready" || s.State == "installed" {
+		return err
+	}
+	return exitDenied
+}
+
+func setupStanding(s client.Setup) string {
+	return cmp.Or(map[string]string{
+		"installed": "Installed; nothing was verified", "pending": "Setup in progress",
+		"waiting_for_model": "Setup waiting for model", "needs_attention": "Setup needs attention", "ready": "Ready",
+	}[s.State], s.State)
+}
+
+func stepLabel(step client.SetupStep) string {
+	switch step.Phase {
+	case "prerequisite":
+		return fmt.Sprint("Prerequisite ", step.Index+1)
+	case "verify":
+		return "Verification"
+	}
+	return fmt.Sprint("Step ", step.Index+1)
+}
+
+func describeSetup(name string, s client.Setup) string {
+	if s.State == "not_installed" {
+		return card.RevealLine(fmt.Sprintf("%s is not installed on %s.", name, s.Host))
+	}
+	lines := []string{fmt.Sprintf("%s, version %d, on %s: %s", name, s.Version, s.Host, setupStanding(s)), "Folder: " + s.Folder}
+	if s.Cause != "" {
+		lines = append(lines, "Cause: "+s.Cause)
+	}
+	if s.RequestID != "" {
+		lines = append(lines, "Request: "+s.RequestID)
+	}
+	for i := range lines {
+		lines[i] = card.RevealLine(lines[i])
+	}
+	if len(s.Steps) > 0 {
+		rows := [][]string{{"STEP", "STATE", "TEXT", "COMMAND"}}
+		for _, step := range s.Steps {
+			rows = append(rows, []string{stepLabel(step), step.State, step.Text, cmp.Or(step.Command, "-")})
+		}
+		lines = append(lines, "", table(rows))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (a *app) updatesCommand() *cobra.Command {
+	effects := map[string]string{
+		"ask":    "A new version of %s now sends an Update card.",
+		"auto":   "A new version of %s is now installed at once, unless an agent had a hand in it.",
+		"manual": "A new version of %s now waits for `gateway skills install`.",
+	}
+	return &cobra.Command{
+		Use:   "updates NAME ask|auto|manual",
+		Short: "Say what a new version of an installed skill does",
+		Long: `Say what a new version of an installed skill does: ask sends an Update card, auto
+installs it with a notice, and manual does nothing. An agent's version never installs without a tap.`,
+		Example: "  gateway skills updates release-notes auto",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 2 || effects[args[1]] == "" {
+				return usage(cmd, "give the skill's NAME, and then ask, auto or manual")
+			}
+			return nil
+		},
+		RunE: a.withSkills(func(ctx context.Context, c *client.Client, args []string) error {
+			s, err := persist(ctx, func(ctx context.Context) (client.Skill, error) {
+				return c.SetUpdateMode(ctx, args[0], client.UpdateMode{Mode: args[1]})
+			})
+			if err != nil {
+				return err
+			}
+			return result(a, s, effects[args[1]], s.Name)
+		}),
+	}
+}
+
+func (a *app) removeSkillCommand() *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "remove NAME",
+		Short: "Take an installed skill off the gateway's machine",
+		Long: `Take an installed skill off the gateway's machine, and wait until it is gone.
+The library keeps its versions, and what its setup did is not undone.`,
+		Example: `  gateway skills remove release-notes
+  gateway skills remove release-notes --force`,
+		Args: one("NAME"),
+		RunE: a.withSkills(func(ctx context.Context, c *client.Client, args []string) error {
+			setup, err := persist(ctx, func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, args[0]) })
+			if err != nil {
+				return err
+			}
+			_, err = c.RemoveSkill(ctx, args[0], force)
+			if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code == "local_edits" {
+				return fmt.Errorf("%w with --force", err)
+			} else if err != nil {
+				return explain(err)
+			}
+			s, err := pollUntil(ctx, func(ctx context.Context) (client.Skill, error) { return c.GetSkill(ctx, args[0], 0) }, func(s client.Skill) bool {
+				return !slices.ContainsFunc(s.Installations, func(i client.Installation) bool { return i.Host == setup.Host })
+			})
+			if err != nil {
+				return err
+			}
+			return result(a, s, "Removed %s from %s. It is still in the library.", s.Name, card.RevealLine(setup.Host))
+		}),
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "remove local edits too")
+	return cmd
+}
