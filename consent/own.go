@@ -19,6 +19,13 @@ const (
 // Own reports whether the gateway itself acts on the request's approval.
 func (c Content) Own() bool { return c.Kind == KindInstall || c.Kind == KindSetup }
 
+// stillNews reports whether a settled request of the gateway's own is worth a new card: it is a
+// notice of what a standing choice approved, or a step that waits to be rechecked.
+func (r Request) stillNews() bool {
+	ranOut := (r.State == Expired || r.Claim == ClaimLapsed) && r.SuccessorID == ""
+	return r.Content.Own() && r.By.Type != "" || r.Content.Kind == KindSetup && ranOut
+}
+
 // OwnTopic changes with every request that is the gateway's own.
 func OwnTopic() store.Topic { return store.Topic{Kind: "own request"} }
 

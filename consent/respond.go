@@ -39,8 +39,7 @@ func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediatio
 	if _, err := r.loadContent(tx); err != nil {
 		return mediation.View{}, err
 	}
-	isNotice := r.Content.Own() && r.By.Type != ""
-	view := mediation.View{Live: r.open(tx.Now()) || r.Claim == ClaimTaken || isNotice}
+	view := mediation.View{Live: r.open(tx.Now()) || r.Claim == ClaimTaken || r.stillNews()}
 	if view.Card, err = s.Card(tx, r, room.Person.Location()); err != nil {
 		return view, err
 	}
