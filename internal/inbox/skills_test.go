@@ -183,6 +183,32 @@ func TestOnlyOwnersInstallChooseTheModeAndRemove(t *testing.T) {
 	v.post(notesPage+"/remove", url.Values{"force": {"true"}}).shows(t, 200, "Removed", "Not installed")
 }
 
+func TestStatusLeadsToADeferredOrExpiredStep(t *testing.T) {
+	g := gatewaytest.Start(t, nil)
+	v := signIn(t, g, g.Owner)
+	publish(g, "", notesGuide, skillfile.Setup, notesPlan)
+	status := v.find(v.get(v.install("Install")), `href="([^"]+)">Status<`)
+	v.await(status, "Confirm prerequisite")
+	v.tap(notesPage, "Defer")
+	v.get(status).shows(t, 200, "Deferred", "A login at the issue tracker", "Confirm prerequisite")
+	g.Advance(10 * 24 * time.Hour)
+	v.await(status, "Recheck").shows(t, 200, "Expired")
+	v.tap(notesPage, "Recheck").shows(t, 200, "Confirm prerequisite")
+}
+
+func TestAnInstallationThatFailsIsNotGreen(t *testing.T) {
+	g := gatewaytest.Start(t, nil)
+	v := signIn(t, g, g.Owner)
+	publish(g, "", notesGuide)
+	request := v.find(v.post(notesPage+"/install", nil), `href="(/requests/\w+)"`)
+	// A link to nowhere looks empty, and cannot hold a folder.
+	if err := os.Symlink(filepath.Join(g.Home, "gone", "away"), filepath.Join(g.Home, "skills")); err != nil {
+		t.Fatal(err)
+	}
+	v.tap(notesPage, "Install")
+	v.find(v.await(request, "Not installed").shows(t, 200, "Timeline", "ran into trouble"), `class="card (failed)"`)
+}
+
 func setUpLive(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	wide := strings.Repeat("W", 90)
 	b.do(chromedp.Navigate(g.URL + "/skills"))
