@@ -38,10 +38,18 @@ type masker struct {
 	used  map[string]bool
 }
 
-func (m *masker) text(text string) string { return m.maskNamed(maskShaped(text)) }
+func (m *masker) text(text string) string { return apply(m.maskNamed, maskShaped(text)) }
 
 // maskShaped masks what is a credential by its form, whatever it is called.
-func maskShaped(text string) string { return maskUserinfo(maskTokens(maskPrivateKeys(text))) }
+func maskShaped(text string) string {
+	return apply(maskUserinfo, apply(maskTokens, apply(maskPrivateKeys, text)))
+}
+
+func apply(pass func(*edit), text string) string {
+	e := edit{text: text}
+	pass(&e)
+	return e.result()
+}
 
 // argList is what the earlier arguments say about the next one.
 type argList struct {
@@ -67,10 +75,16 @@ type edit struct {
 	text string
 	done int
 	out  strings.Builder
+	// found, if set, is told of each secret, and nothing is masked.
+	found func(start, end int)
 }
 
 func (e *edit) mask(start, end int) {
 	if start == end {
+		return
+	}
+	if e.found != nil {
+		e.found(start, end)
 		return
 	}
 	e.out.WriteString(e.text[e.done:start])
@@ -80,7 +94,7 @@ func (e *edit) mask(start, end int) {
 
 // maskValue masks a value but for its symbols, which a shell may act on.
 func (e *edit) maskValue(start, end int) {
-	for i := start; i < end; i++ {
+	for i := start; i < end && e.found == nil; i++ {
 		if isSymbol(e.text[i]) {
 			e.mask(start, i)
 			start = i + 1

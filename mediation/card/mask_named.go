@@ -18,9 +18,8 @@ const (
 )
 
 // maskNamed masks the values of keys, flags and variables that have a secret's name.
-func (m *masker) maskNamed(text string) string {
-	e := edit{text: text}
-	operands := false
+func (m *masker) maskNamed(e *edit) {
+	text, operands := e.text, false
 	for i := 0; i < len(text); i++ {
 		if !isWord(text[i]) {
 			continue
@@ -35,12 +34,11 @@ func (m *masker) maskNamed(text string) string {
 		}
 		if at(text, i-1) != '$' && !touchesMark(text, i, end) {
 			if start, need, ok := valueStart(text, name, end, operands); ok {
-				end = max(end, m.maskValueAt(&e, name, start, need))
+				end = max(end, m.maskValueAt(e, name, start, need))
 			}
 		}
 		i = end
 	}
-	return e.result()
 }
 
 // valueStart finds the value that the word ending at end gives a secret's name to.

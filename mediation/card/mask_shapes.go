@@ -26,8 +26,8 @@ var shapes = [...]shape{
 // shortestToken is the length of an AWS key id. Shorter words are passed over.
 const shortestToken = 20
 
-func maskTokens(text string) string {
-	e := edit{text: text}
+func maskTokens(e *edit) {
+	text := e.text
 	for i := 0; i < len(text); i++ {
 		if !isWord(text[i]) {
 			continue
@@ -44,11 +44,10 @@ func maskTokens(text string) string {
 			e.mask(from, to)
 			end = to
 		} else if end-i >= shortestToken && !isHostLabel(text, i, end) {
-			maskWord(&e, i, end)
+			maskWord(e, i, end)
 		}
 		i = end
 	}
-	return e.result()
 }
 
 // isHostLabel reports whether a word could be the name in a domain that someone registered.
@@ -139,12 +138,12 @@ func webhookSecret(text string, i, ids int) (from, to int) {
 }
 
 // maskUserinfo masks the password in scheme://user:password@host.
-func maskUserinfo(text string) string {
-	e := edit{text: text}
+func maskUserinfo(e *edit) {
+	text := e.text
 	for i := 0; ; {
 		n := strings.Index(text[i:], "://")
 		if n < 0 {
-			return e.result()
+			return
 		}
 		i += n + len("://")
 		// A slash or '#' ends the authority, so what comes before one is a host.
@@ -168,17 +167,17 @@ func maskUserinfo(text string) string {
 
 // maskPrivateKeys masks the lines of a PEM private key one by one, up to the
 // first thing that is not base64, so a header cannot cover for a script.
-func maskPrivateKeys(text string) string {
-	e := edit{text: text}
+func maskPrivateKeys(e *edit) {
+	text := e.text
 	for i := 0; ; {
 		n := strings.Index(text[i:], "-----BEGIN ")
 		if n < 0 {
-			return e.result()
+			return
 		}
 		i += n + len("-----BEGIN ")
 		end := skip(text, i, func(c byte) bool { return isUpper(c) || isDigit(c) || c == ' ' })
 		if strings.Contains(text[i:end], "PRIVATE KEY") && strings.HasPrefix(text[end:], "-----") {
-			i = maskKeyLines(&e, end+len("-----"))
+			i = maskKeyLines(e, end+len("-----"))
 		}
 	}
 }
