@@ -33,13 +33,16 @@ func parseFront(data []byte) (*Front, error) {
 	if n := utf8.RuneCount(data); n > maxGuide {
 		return nil, refuse(Guide, "has %d characters; the limit is %d", n, maxGuide)
 	}
-	matter, found := frontMatter(strings.TrimPrefix(string(data), "\uFEFF"))
+	text := strings.TrimPrefix(string(data), "\uFEFF")
+	matter, found := frontMatter(text)
 	if !found {
-		return nil, refuse(Guide, "has no front matter; start it with a name and a description, between two lines of ---")
+		return nil, refuse(Guide, "has no front matter; %s", frontMatterAdvice(text))
 	}
 	var front Front
 	if err := yaml.Unmarshal([]byte(matter), &front); err != nil {
-		return nil, refuse(Guide, "its front matter is not valid: %s", yamlProblem(err))
+		if front, found = readLoosely(matter); !found {
+			return nil, refuse(Guide, "its front matter is not valid: %s", yamlProblem(err, matter))
+		}
 	}
 	front.Description = strings.TrimSpace(front.Description)
 	switch n := utf8.RuneCountInString(front.Description); {
@@ -65,9 +68,46 @@ func frontMatter(text string) (string, bool) {
 	return "", false
 }
 
-func yamlProblem(err error) string {
-	text := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:")
-	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	first, _, _ = strings.Cut(first, " in type ")
-	return first
+// frontMatterAdvice covers near misses. They are refused since the file is installed as it is, for agents to read.
+func frontMatterAdvice(text string) string {
+	switch trimmed := strings.TrimSpace(text); {
+	case !strings.HasPrefix(trimmed, "---"):
+		return "start it with a name and a description, between two lines of ---"
+	case !strings.HasPrefix(text, "---"):
+		return "remove the blank lines or spaces before the first ---, since agents look for it at the very start"
+	case !strings.Contains(text, "\n") && strings.Contains(text, "\r"):
+		return "save it with LF or CRLF line endings"
+	}
+	return "it needs a line of only --- before the name and description, and another after them"
+}
+
+// readLoosely reads front matter that is not quite YAML, such as a description
+// with a colon in it, or another key's value in brackets. People write those by hand.
+func readLoosely(matter string) (front Front, ok bool) {
+	var entries []string
+	start, end := 0, 0
+	for line := range strings.Lines(matter) {
+		if !strings.ContainsAny(line[:1], " \t\r\n") {
+			entries, start = append(entries, matter[start:end]), end
+		}
+		end += len(line)
+	}
+	for _, entry := range append(entries, matter[start:]) {
+		key, value, _ := strings.Cut(entry, ":")
+		field := &front.Name
+		if key == "description" {
+			field = &front.Description
+		} else if key != "name" {
+			continue
+		}
+		if *field != "" {
+			return front, false
+		}
+		if yaml.Unmarshal([]byte(entry), &front) != nil {
+			if *field = strings.Join(strings.Fields(value), " "); strings.IndexAny(*field, `"'|>[{`) == 0 {
+				return front, false
+			}
+		}
+	}
+	return front, front.Name != "" && front.Description != ""
 }

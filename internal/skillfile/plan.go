@@ -2,6 +2,7 @@ package skillfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -51,16 +54,26 @@ func ParsePlan(data []byte) (p Plan, err error) {
 	if len(data) > maxPlanBytes {
 		return p, refuse(Setup, "has %d bytes; the limit is 256 KiB", len(data))
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	// This reads UTF-16 that has a byte-order mark, as Windows writes it.
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || !IsText(text) {
+		return p, refuse(Setup, "is not UTF-8 text; save it as UTF-8")
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&p); err != nil && !errors.Is(err, io.EOF) {
-		return p, refuse(Setup, "is not valid: %s", card.Mask(yamlProblem(err)))
+		return p, refuse(Setup, "is not valid: %s", yamlProblem(err, string(text)))
 	}
 	var more *Plan
 	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {
 		return p, refuse(Setup, "goes on after a line of ---; write it as one document")
 	}
 	if err := p.check(); err != nil {
+		return p, refuse(Setup, "%s", err)
+	}
+	// The limits have passed, so there are few nodes to look at.
+	var root yaml.Node
+	if err := cmp.Or(yaml.Unmarshal(text, &root), checkWhole(&root, strings.Split(string(text), "\n"))); err != nil {
 		return p, refuse(Setup, "%s", err)
 	}
 	return p, nil

@@ -7,6 +7,8 @@
 package skillfile
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -66,7 +68,7 @@ func refuse(path, format string, args ...any) error {
 }
 
 // IsText reports whether a file can travel, and be shown, as text.
-func IsText(data []byte) bool { return utf8.Valid(data) && !slices.Contains(data, 0) }
+func IsText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
 
 func describe(f File) Entry {
 	sum := sha256.Sum256(f.Data)
@@ -78,8 +80,8 @@ func Check(f File) (c Checked, err error) {
 	if err := checkPath(f.Path); err != nil {
 		return c, err
 	}
-	if line := credentialLine(f.Data); line > 0 {
-		return c, refuse(f.Path, "line %d looks like a credential; a skill is shared, so name an environment variable instead", line)
+	if where := findCredential(f.Data); where != "" {
+		return c, refuse(f.Path, "%s looks like a credential; a skill is shared, so name an environment variable instead", where)
 	}
 	c = Checked{Entry: describe(f), Data: f.Data}
 	switch f.Path {
@@ -91,21 +93,18 @@ func Check(f File) (c Checked, err error) {
 	return c, err
 }
 
-// credentialLine returns the number of the first line that has a credential, or 0.
-func credentialLine(data []byte) int {
-	if !IsText(data) {
-		return 0
-	}
+// findCredential says where a file has a credential, or "" if it has none.
+func findCredential(data []byte) (where string) {
 	text := string(data)
-	masked := card.Mask(text)
-	if masked == text {
-		return 0
+	at := card.IndexCredential(text)
+	switch {
+	case at >= 0 && IsText(data):
+		return fmt.Sprintf("line %d", 1+strings.Count(text[:at], "\n"))
+	// Without its zero bytes, the ASCII in UTF-16 or UTF-32 reads as itself.
+	case at >= 0, strings.Contains(text, "\x00") && card.IndexCredential(strings.ReplaceAll(text, "\x00", "")) >= 0:
+		return "some text in it"
 	}
-	same := 0
-	for same < min(len(text), len(masked)) && text[same] == masked[same] {
-		same++
-	}
-	return 1 + strings.Count(text[:same], "\n")
+	return ""
 }
 
 var windowsDevices = []string{"con", "prn", "aux", "nul", "com1", "com2", "com3", "com4", "com5", "com6", "com7", "com8", "com9",
@@ -119,7 +118,7 @@ func checkPath(path string) error {
 		return refuse(path, "the path is absolute; give it from the skill's folder")
 	case len(path) > maxPath:
 		return refuse(path, "the path has %d bytes; the limit is %d", len(path), maxPath)
-	case card.Mask(path) != path:
+	case card.IndexCredential(path) >= 0:
 		return refuse(path, "the name looks like a credential")
 	}
 	for name := range strings.SplitSeq(path, "/") {
@@ -129,7 +128,7 @@ func checkPath(path string) error {
 			return refuse(path, "the path has .. in it, and may leave the skill's folder")
 		case name == "" || name != strings.TrimRight(name, ". "):
 			return refuse(path, "a name in the path is empty, or ends in a dot or a space")
-		case !utf8.ValidString(name) || strings.ContainsAny(name, `\:*?"<>|`) || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }):
+		case !utf8.ValidString(name) || strings.ContainsAny(name, `\:*?"<>|`) || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) }):
 			return refuse(path, `a name cannot hold \ : * ? " < > | or an invisible character; separate folders with /`)
 		case slices.Contains(windowsDevices, stem):
 			return refuse(path, "Windows keeps that name for a device")
@@ -157,7 +156,20 @@ func NewManifest(entries []Entry) (Manifest, error) {
 	if _, found := m.Find(Guide); !found {
 		return nil, refuse(Guide, "is missing; a skill is a folder with this file, named in exactly these letters")
 	}
-	return m, m.checkNames()
+	return m, cmp.Or(m.checkNames(), m.checkSetupName())
+}
+
+// checkSetupName refuses a plan that would be passed over, leaving the skill without its setup.
+func (m Manifest) checkSetupName() error {
+	if _, found := m.Find(Setup); found {
+		return nil
+	}
+	for _, e := range m {
+		if name := strings.TrimSuffix(strings.ToLower(e.Path), ".txt"); name == Setup || name == "setup.yml" {
+			return refuse(e.Path, "would not be read; rename it to %s or, if it is not the skill's setup, move it into a folder", Setup)
+		}
+	}
+	return nil
 }
 
 // checkNames refuses names that some file system takes for one.
