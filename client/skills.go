@@ -3,6 +3,8 @@ package client
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -32,6 +34,17 @@ func (c SkillContent) Bytes() []byte {
 		return []byte(*c.Text)
 	}
 	return c.Base64
+}
+
+// compact returns text as Base64 if that is shorter than JSON's escapes, so that any skill fits the limit on a body.
+func (c SkillContent) compact() SkillContent {
+	if c.Text == nil || c.Base64 != nil {
+		return c
+	}
+	if escaped, _ := json.Marshal(*c.Text); len(escaped)-len(`""`) <= base64.StdEncoding.EncodedLen(len(*c.Text)) {
+		return c
+	}
+	return SkillContent{Base64: c.Bytes()}
 }
 
 // NewSkillFile is one file of a skill to publish.
@@ -174,6 +187,10 @@ func get[T any](ctx context.Context, c *Client, path string) (T, error) {
 
 // PublishSkill makes a version of all of a skill's files. Unchanged bytes make none.
 func (c *Client) PublishSkill(ctx context.Context, s NewSkill, idempotencyKey string) (Skill, error) {
+	s.Files = slices.Clone(s.Files)
+	for i, f := range s.Files {
+		s.Files[i].SkillContent = f.compact()
+	}
 	return post[Skill](ctx, c, "/v1/skills", s, idempotencyKey)
 }
 
@@ -204,6 +221,7 @@ func (c *Client) ReadSkillFile(ctx context.Context, name, path string, version i
 
 // EditSkill makes a version that differs in one file. With a key, a repeat returns the same version.
 func (c *Client) EditSkill(ctx context.Context, name, path string, e SkillEdit, idempotencyKey string) (Skill, error) {
+	e.SkillContent = e.compact()
 	return send[Skill](ctx, c, http.MethodPut, filePath(name, path), e, idempotencyKey)
 }
 

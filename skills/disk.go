@@ -47,6 +47,10 @@ func (s *Service) localEdits(tx *store.Tx, i Installation, wanted Version) (stri
 		return "", nil
 	}
 	how := have.Files.Differs(folder)
+	// Differs passes over .git, but the history in one would go with the folder.
+	if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+		how = cmp.Or(how, ".git was added")
+	}
 	if how != "" && wanted.Number != 0 && wanted.Files.Differs(folder) == "" {
 		return "", nil
 	}

@@ -177,7 +177,7 @@ func (s *Service) offer(tx *store.Tx, i Installation) error {
 		// A request that is being carried out changes what the offer would replace.
 		if t, _ := targetOf(r); r.Unspent() {
 			return nil
-		} else if t.Version == v.Number {
+		} else if t.Version == v.Number && t.Replaces == i.Version {
 			return i.save(tx)
 		}
 	}
