@@ -12,6 +12,7 @@ import (
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/skillfile"
+	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/store"
 )
@@ -163,7 +164,8 @@ func (sv *Service) changedFiles(tx *store.Tx, s Setup) (string, error) {
 		return "", err
 	}
 	if how := v.Files.Differs(sv.opts.Skills.Folder(s.Workspace, s.Name)); how != "" {
-		return "The skill's files are not as they were installed: " + how + ".", nil
+		// A cause must come back from storage as it went in, or it would be news for ever.
+		return "The skill's files are not as they were installed: " + card.Mask(strings.ToValidUTF8(how, "?")) + ".", nil
 	}
 	return "", nil
 }
@@ -178,7 +180,7 @@ func (sv *Service) check(item Item) (checked bool, missing string) {
 	case skillfile.NeedsVariable:
 		isSet := func(entry string) bool { return strings.HasPrefix(entry, item.Text+"=") && entry != item.Text+"=" }
 		if !slices.ContainsFunc(sv.opts.Environ, isSet) {
-			missing = fmt.Sprintf("The variable %q is not set for the gateway. Set it, and start the gateway again.", item.Text)
+			missing = fmt.Sprintf("The variable %q is not set for the gateway. Set it, restart the gateway, and try again.", item.Text)
 		}
 	default:
 		return false, ""

@@ -17,6 +17,8 @@ const (
 	verbCommand = "command"
 )
 
+const superseded = "This version is superseded: the skill has since been updated, installed again or removed."
+
 func button(label, verb, subject string) card.Button {
 	return card.Button{Label: label, Data: mediation.ButtonData(verb, subject, "")}
 }
@@ -42,8 +44,11 @@ func (*Service) Draw(tx *store.Tx, r consent.Request, _ *time.Location, c *card.
 	if err != nil || !found {
 		return err
 	}
-	c.Buttons = append(c.Buttons, statusButton(r.ID))
 	b, isStep := bindingOf(r)
+	if isStep && s.State == Superseded && (r.State == consent.Stale || r.State == consent.Expired) {
+		c.Buttons = nil // Recheck could only be refused
+	}
+	c.Buttons = append(c.Buttons, statusButton(r.ID))
 	if !isStep {
 		if len(s.Items) == 0 && !s.Unreadable {
 			c.Status = append(c.Status, card.Line(card.Words("It has no setup, so nothing was verified.")))
@@ -130,7 +135,7 @@ func (s Setup) standing() string {
 	case NeedsAttention:
 		return "Its setup needs attention."
 	case Superseded:
-		return "This version is superseded: the skill has since been updated, installed again or removed."
+		return superseded
 	}
 	return "Its setup is under way."
 }

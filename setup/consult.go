@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gateway/gateway/internal/backoff"
@@ -86,8 +87,14 @@ func (s Setup) rooms(tx *store.Tx) (string, error) {
 // consult asks the model, and makes a card of its answer if that still fits.
 func (sv *Service) consult(ctx context.Context, w work) error {
 	asking, cancel := context.WithTimeout(ctx, modelTimeout)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		defer cancel()
+		sv.whileLeased(asking, w.setup)
+	})
 	answer, failure := sv.opts.Model.Propose(asking, *w.question)
-	if cancel(); ctx.Err() != nil {
+	cancel()
+	if watching.Wait(); ctx.Err() != nil {
 		return nil // the next process asks again
 	}
 	return sv.db.Write(ctx, func(tx *store.Tx) error {
@@ -107,6 +114,18 @@ func (sv *Service) consult(ctx context.Context, w work) error {
 	})
 }
 
+// whileLeased returns once the answer is no longer wanted, so that a slow model holds up no newer card's step.
+func (sv *Service) whileLeased(ctx context.Context, s Setup) {
+	watch := sv.db.Watch(topic(s.ID))
+	defer watch.Stop()
+	for {
+		now, err := store.Fetch(ctx, sv.db, func(tx *store.Tx) (Setup, error) { return load(tx, s.ID) })
+		if err == nil && now.Lease != s.Lease || !watch.Wait(ctx, time.Time{}) {
+			return
+		}
+	}
+}
+
 func (sv *Service) take(tx *store.Tx, s *Setup, answer Answer, failure error) error {
 	at := s.next()
 	p := proposal{command: strings.TrimSpace(answer.Command), explanation: answer.Explanation, proposer: "the model"}
@@ -120,7 +139,8 @@ func (sv *Service) take(tx *store.Tx, s *Setup, answer Answer, failure error) er
 			s.LeaseUntil = tx.Now().Add(modelRetry.Delay(s.Attempts))
 			return s.save(tx)
 		}
-		return s.become(tx, NeedsAttention, fmt.Sprintf("The model was asked %d times for %s, and failed: %s.", s.Attempts, label, card.Mask(failure.Error())))
+		why := card.Mask(strings.TrimPrefix(failure.Error(), "command: "))
+		return s.become(tx, NeedsAttention, fmt.Sprintf("The model was asked %d times for %s, and failed: %s.", s.Attempts, label, why))
 	case p.command == "":
 		return s.become(tx, NeedsAttention, fmt.Sprintf("The model has no command for %s. It says: %s", label, card.Brief(card.Mask(p.explanation), maxExplanation)))
 	}

@@ -46,16 +46,18 @@ func (sv *Service) lead(tx *store.Tx, s Setup, a mediation.Action) (mediation.Re
 	if s.State == Superseded {
 		return mediation.Say(s.standing()), nil
 	}
-	if s.Current != "" {
+	switch unfinished, err := s.unfinished(tx); {
+	case err != nil:
+		return mediation.Result{}, err
+	case unfinished != "" && s.Current == "":
+		return mediation.Say("A step of the installation before is unfinished."), a.Bring(tx, unfinished)
+	case s.Current != "" && (s.State == Pending || unfinished != ""):
 		r, err := consent.Latest(tx, s.Current)
 		if err != nil {
 			return mediation.Result{}, err
 		}
-		if s.State == Pending || r.Claim == consent.ClaimTaken {
-			b, _ := bindingOf(r)
-			said := "Setup is at: " + s.Label(s.Items[s.position(b.Phase, b.Index)]) + "."
-			return mediation.Say(said), a.Bring(tx, r.ID)
-		}
+		b, _ := bindingOf(r)
+		return mediation.Say("Setup is at: " + s.Label(s.Items[s.position(b.Phase, b.Index)]) + "."), a.Bring(tx, r.ID)
 	}
 	why, err := sv.changedFiles(tx, s)
 	switch {
@@ -106,7 +108,7 @@ func (c Cards) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, error)
 	if err != nil {
 		return mediation.Result{}, err
 	}
-	if !s.takesCommand() || a.Verb == verbCommand && a.Arg != s.ref() || a.Behind && a.Verb == "" {
+	if !s.takesCommand() || a.Verb == verbCommand && a.Arg != s.ref() {
 		return mediation.Refuse("This setup is not waiting for that command, so your reply was not used. " + s.standing()), nil
 	}
 	p := proposal{command: strings.TrimSpace(a.Text), proposer: a.Person.Name + " (person)", caller: directory.Caller{Person: &a.Person}}

@@ -176,7 +176,8 @@ func (s *Setup) become(tx *store.Tx, state State, cause string) error {
 	if err != nil {
 		return err
 	}
-	status := map[State]string{Installed: "completed", Ready: "completed", NeedsAttention: "failed"}[state]
+	// The asker hears of an end even if the setup is overtaken by another.
+	status := map[State]string{Installed: "completed", Ready: "completed", NeedsAttention: "failed", Superseded: "failed"}[state]
 	if status != "" && !slices.Contains(s.Reported, status) && !slices.Contains(s.Reported, "completed") {
 		s.Reported = append(s.Reported, status)
 		err = skills.Report(tx, install, status, cause)
@@ -192,7 +193,8 @@ func (s *Setup) become(tx *store.Tx, state State, cause string) error {
 	if err := cmp.Or(err, s.save(tx), store.Record(tx, event, data)); err != nil {
 		return err
 	}
-	if state == Pending || state == Superseded {
+	// A run that becomes unknown sends its own card again.
+	if state == Pending || state == Superseded || cause == unknownOutcome && s.Current != "" {
 		return mediation.Touch(tx, s.ID)
 	}
 	rooms, err := s.audience().Rooms(tx, s.Workspace)
@@ -227,6 +229,9 @@ func (Follower) Installed(tx *store.Tx, i skills.Installation) error {
 		}
 		s.Items = itemsOf(plan)
 	}
+	if len(s.Items) == 0 && s.Before == "" {
+		return s.become(tx, Installed, "")
+	}
 	return s.become(tx, Pending, "")
 }
 
@@ -258,7 +263,7 @@ func supersede(tx *store.Tx, i skills.Installation) (unfinishedID string, err er
 			return "", err
 		}
 	}
-	return unfinishedID, old.become(tx, Superseded, "")
+	return unfinishedID, old.settle(tx, Superseded, superseded)
 }
 
 // unfinished returns the request whose run is going on, or has an outcome that is unknown, if there is one.
