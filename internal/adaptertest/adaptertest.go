@@ -156,6 +156,8 @@ var cases = []func(*testing.T, Setup){
 	keptOutputComesAsAFile,
 	longestResultFitsItsCard,
 
+	skillIsInstalledSetUpAndUpdated,
+
 	statusCardUpdatesInPlace,
 	stopWithdrawsRequestsAndRefusesMore,
 	stopCommandFindsItsTaskOrAsks,
