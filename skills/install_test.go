@@ -161,7 +161,7 @@ func TestLocalEditsAreNeverOverwritten(t *testing.T) {
 			g.publish(saying("two"))
 			offer := g.offered("to 2")
 			g.write(g.folder(), tree{path: "mine"})
-			refused(g.owner.Decide(g.ctx, offer.ID, client.NewDecision{Action: client.Approve}))(t, 409, "already_decided", "stale", cause)
+			refused(g.owner.Decide(g.ctx, offer.ID, client.NewDecision{Action: client.Approve}))(t, 409, "content_changed", "stale", cause)
 			g.showing("from version 1 to 2", cause)
 			refused(g.Agent.InstallSkill(g.ctx, name, client.Install{}, ""))(t, 409, "local_edits", cause)
 			refused(g.owner.RemoveSkill(g.ctx, name, false))(t, 409, "local_edits", cause)

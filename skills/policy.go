@@ -101,12 +101,9 @@ func (p Policy) admit(who directory.Caller, skill string) error {
 	return fault.New(fault.PolicyDenied, "%s of the workspace's skill policy does not let %s write %s", source, who.Actor().Name, skill)
 }
 
-// flatten makes letter case count for nothing, and lets * match a slash.
-func flatten(text string) string { return strings.ReplaceAll(strings.ToLower(text), "/", "\x00") }
-
 func (r Rule) matches(who directory.Caller, skill string) bool {
 	fits := func(pattern, name string) bool {
-		matched, _ := path.Match(flatten(pattern), flatten(name))
+		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name))
 		return pattern == "" || matched
 	}
 	if who.Agent != nil {
