@@ -74,6 +74,7 @@ func TestRepliesMatchTheOpenAPIDocument(t *testing.T) {
 	exerciseTasks(t, &agent, &person)
 	exerciseGrants(t, &agent, &person)
 	exerciseRuns(t, &agent, &person)
+	exerciseSkills(t, &agent, &person)
 	for _, path := range []string{"/healthz", "/readyz"} {
 		resp, err := agent.HTTP.Get(g.URL + path)
 		if err != nil || resp.StatusCode != http.StatusOK {
@@ -154,4 +155,33 @@ func exerciseGrants(t *testing.T, agent, person *client.Client) {
 	must(person.RevokeGrant(ctx, id))(t)
 	must(agent.SetAway(ctx, true))(t)
 	must(person.Presence(ctx))(t)
+}
+
+func exerciseSkills(t *testing.T, agent, person *client.Client) {
+	const name = "notes"
+	ctx := t.Context()
+	skill := client.NewSkill{Files: []client.NewSkillFile{
+		{Path: "SKILL.md", SkillContent: client.ContentOf([]byte("---\nname: notes\ndescription: x\n---\n"))},
+		{Path: "setup.yaml", SkillContent: client.ContentOf([]byte("requires: [{kind: command, name: no-such-program}]\nsteps: [{text: x}]"))},
+	}}
+	must(person.PublishSkill(ctx, skill, "k"))(t)
+	must(person.PublishSkill(ctx, skill, "k"))(t)
+	must(person.EditSkill(ctx, name, "a.bin", client.SkillEdit{SkillContent: client.ContentOf([]byte{0}), ExpectedVersion: 1}, ""))(t)
+	must(agent.ReadSkillFile(ctx, name, "a.bin", 0))(t)
+	must(agent.SkillVersions(ctx, name, ""))(t)
+	must(agent.SkillDiff(ctx, name, 0, 0))(t)
+	must(person.SkillPolicy(ctx))(t)
+	must(person.SetSkillPolicy(ctx, client.NewSkillPolicy{Default: "deny", Rules: []client.SkillRule{{Effect: "allow", Agent: "*"}}}))(t)
+	must(person.Decide(ctx, must(agent.InstallSkill(ctx, name, client.Install{}, ""))(t).ID, approve))(t)
+	for deadline := time.Now().Add(time.Minute); must(agent.SkillSetup(ctx, name))(t).State != "needs_attention"; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the missing program was not noticed")
+		}
+	}
+	must(person.RetrySetup(ctx, name))(t)
+	must(agent.ProposeSetup(ctx, name, client.SetupProposal{Phase: "step", Command: "true"}))(t)
+	must(person.SetUpdateMode(ctx, name, client.UpdateMode{Mode: "manual"}))(t)
+	must(agent.ListSkills(ctx, ""))(t)
+	must(agent.GetSkill(ctx, name, 1))(t)
+	must(person.RemoveSkill(ctx, name, false))(t)
 }
