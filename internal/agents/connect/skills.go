@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gateway/gateway/internal/agents/hook"
-	"github.com/gateway/gateway/internal/skillfile"
 )
 
 // linksFile tells the server, which has another environment, where an agent looks for skills.
@@ -84,7 +84,7 @@ func (s Setup) UnlinkSkills() (Linked, error) {
 
 func loadLinks(agentFolder string) (l links, err error) {
 	file := filepath.Join(agentFolder, linksFile)
-	switch data, err := os.ReadFile(file); { //nolint:gosec // in the home
+	switch data, err := os.ReadFile(file); {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return l, err
@@ -97,8 +97,8 @@ func loadLinks(agentFolder string) (l links, err error) {
 func (l links) source(name string) string { return filepath.Join(l.Root, l.Within, name) }
 
 func (l links) installed(name string) bool {
-	_, err := os.Stat(filepath.Join(l.source(name), skillfile.Guide))
-	return err == nil && skillfile.IsName(name)
+	_, err := os.Stat(filepath.Join(l.source(name), "SKILL.md"))
+	return err == nil && !strings.HasPrefix(name, ".")
 }
 
 func (l links) ours(name string) bool {
