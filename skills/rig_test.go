@@ -175,9 +175,9 @@ func (g *rig) askInstall() client.Request {
 	return must(g.Agent.InstallSkill(g.ctx, name, client.Install{}, ""))(g.t)
 }
 
-func (g *rig) approve(id string) client.Request {
+func (g *rig) approve(id string) {
 	g.t.Helper()
-	return must(g.owner.Decide(g.ctx, id, client.NewDecision{Action: client.Approve}))(g.t)
+	must(g.owner.Decide(g.ctx, id, client.NewDecision{Action: client.Approve}))(g.t)
 }
 
 func (g *rig) installations() []client.Installation {
