@@ -230,11 +230,29 @@ func (h *heapWatcher) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// repeatLast chains copies of the newest row, in one statement.
+func (l *log) repeatLast(rows int) {
+	l.write(func(tx *store.Tx) error {
+		last := must(store.LastEvent(tx, "w"))
+		e, hashes := must(store.EventsAfter(tx, "w", last-1, 1))[0], make([]string, rows)
+		for i := range hashes {
+			e.Number++
+			e.Hash = e.Sum(e.Hash)
+			hashes[i] = e.Hash
+		}
+		return errors.Join(
+			tx.Exec(`INSERT INTO event SELECT workspace_id, number + 1 + h.key, e.type, subject_id, agent_id, audience, actor_type, actor_id,
+				actor_name, via, at, data, h.value FROM event e, json_each($2) h WHERE workspace_id = 'w' AND number = $1`, last, store.JSON[[]string]{Of: &hashes}),
+			tx.Exec(`UPDATE event_chain SET head_number = $1, head_hash = $2`, e.Number, e.Hash))
+	})
+}
+
 func BenchmarkExport(b *testing.B) {
 	const few, many = 10_000, 1_000_000
 	l := newLog(b, 0)
-	for range many / few {
-		l.add(few)
+	l.add(few)
+	for range many/few - 1 {
+		l.repeatLast(few)
 	}
 	var small, large heapWatcher
 	for b.Loop() {
