@@ -25,7 +25,7 @@ func SkillsDir(cfg config.Config) string {
 // change theirs, and would then disown their installations.
 func hostName(home string) (string, error) {
 	path := filepath.Join(home, hostFile)
-	saved, err := os.ReadFile(path) //nolint:gosec // in the home
+	saved, err := os.ReadFile(path)
 	if name := strings.TrimSpace(string(saved)); name != "" || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return name, err
 	}

@@ -116,7 +116,7 @@ func pack(path string, m Manifest, snapshot, home string) error {
 		return archive.CreateHeader(header)
 	}
 	add := func(name, from string) error {
-		source, err := os.Open(from) //nolint:gosec // in the home, or our own copy
+		source, err := os.Open(from)
 		if err != nil {
 			return err
 		}
@@ -143,7 +143,7 @@ func pack(path string, m Manifest, snapshot, home string) error {
 }
 
 func createPrivate(path string) (*os.File, error) {
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // in our scratch folder
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
 func open(path string) (*zip.ReadCloser, Manifest, error) {

@@ -163,7 +163,6 @@ func checkEmpty(home string, files map[string][]byte) error {
 			continue
 		}
 		if wanted, carried := files[name]; carried {
-			//nolint:gosec // in the home
 			if there, err := os.ReadFile(filepath.Join(home, name)); err == nil && bytes.Equal(there, wanted) {
 				continue
 			}
