@@ -141,7 +141,7 @@ func (s Service) State(ctx context.Context) (string, error) {
 
 // callManager returns what a manager's command prints. Its error holds the command's complaint.
 func callManager(ctx context.Context, program string, args ...string) (string, error) {
-	out, err := exec.CommandContext(ctx, program, args...).Output() //nolint:gosec // systemctl or launchctl
+	out, err := exec.CommandContext(ctx, program, args...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		err = errors.New(string(bytes.TrimSpace(exit.Stderr)))
 	}
