@@ -138,6 +138,8 @@ func (r Request) standing(zone *time.Location) []card.Span {
 		return say("Expired " + closed + " with no decision.")
 	case r.State == Cancelled && r.replacedBy != "":
 		return say("Withdrawn " + closed + ": a newer request replaces it.")
+	case r.State == Cancelled && r.Reason != "":
+		return say("Withdrawn by an administrator, " + closed + ".")
 	case r.State == Cancelled:
 		return say("Withdrawn by the asker, " + closed + ".")
 	case !r.DeferredUntil.IsZero():

@@ -15,9 +15,10 @@ const (
 	selectOpenInGroup   = fromRequests + ` WHERE agent_id = $1 AND state = 'pending' AND group_name = $2`
 	selectOpenOfTask    = fromRequests + ` WHERE task_id = $1 AND task_id <> ''
 		AND (state = 'pending' OR state = 'approved' AND claim IN ('', 'expected'))`
-	selectOfTask = fromRequests + ` WHERE task_id = $1 AND task_id <> '' AND id < $2 ORDER BY id DESC LIMIT $3`
-	selectHeld   = fromRequests + ` WHERE workspace_id = $1 AND held_until IS NOT NULL ORDER BY id`
-	selectOpen   = fromRequests + ` WHERE workspace_id = $1 AND state = 'pending' ORDER BY id`
+	selectOpenOfAgent = fromRequests + ` WHERE agent_id = $1 AND (state = 'pending' OR state = 'approved' AND claim IN ('', 'expected'))`
+	selectOfTask      = fromRequests + ` WHERE task_id = $1 AND task_id <> '' AND id < $2 ORDER BY id DESC LIMIT $3`
+	selectHeld        = fromRequests + ` WHERE workspace_id = $1 AND held_until IS NOT NULL ORDER BY id`
+	selectOpen        = fromRequests + ` WHERE workspace_id = $1 AND state = 'pending' ORDER BY id`
 
 	// A page is the $3 newest requests whose id is below $2.
 	page             = ` AND id < $2 ORDER BY id DESC LIMIT $3`

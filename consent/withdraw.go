@@ -73,6 +73,8 @@ func withdraw(tx *store.Tx, requests []Request, replacedBy string, by store.Acto
 			next.Claim, eventType = ClaimVoid, "request.voided"
 		case !ok:
 			continue
+		case by.Type == "admin":
+			next.Reason = "Its agent, or everyone who could decide it, was removed."
 		case by.Type == "person" && replacedBy == "":
 			next.By = Decider{ID: by.ID, Name: by.Name, Via: by.Via}
 		}
@@ -81,4 +83,13 @@ func withdraw(tx *store.Tx, requests []Request, replacedBy string, by store.Acto
 		}
 	}
 	return nil
+}
+
+// WithdrawAgent withdraws the pending requests of an agent that is being removed, and voids its unused approvals.
+func WithdrawAgent(tx *store.Tx, agentID string) error {
+	open, err := store.All(tx, requestColumns, selectOpenOfAgent, agentID)
+	if err != nil {
+		return err
+	}
+	return withdraw(tx, open, "", directory.Admin())
 }

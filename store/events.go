@@ -41,6 +41,9 @@ func Record[D any](tx *Tx, e Event, data D) error {
 	if err != nil {
 		return err
 	}
+	if e.Actor.Type == "admin" && tx.admin.Type != "" {
+		e.Actor = tx.admin
+	}
 	// Taking the number locks the chain's head, so writers on any database take turns.
 	next, _, err := One(tx, func(l *Link) []any { return []any{&l.Number, &l.Hash} }, takeEventNumber, e.Workspace)
 	if err != nil {
@@ -54,6 +57,14 @@ func Record[D any](tx *Tx, e Event, data D) error {
 	tx.Notify(EventsTopic(e.Workspace))
 	return tx.Exec(insertEvent, e.Workspace, e.Number, e.Type, e.Subject, e.Agent, e.Audience,
 		e.Actor.Type, e.Actor.ID, e.Actor.Name, e.Actor.Via, e.At, string(e.Data), e.Hash)
+}
+
+// AdministerAs runs fn, and logs all that it does as an administrator in by's name,
+// down to what a change sets off in other packages.
+func (tx *Tx) AdministerAs(by Actor, fn func() error) error {
+	defer func(before Actor) { tx.admin = before }(tx.admin)
+	tx.admin = by
+	return fn()
 }
 
 // LastEvent returns the number of the workspace's newest event, even if that was pruned, or 0.

@@ -21,6 +21,8 @@ type Tx struct {
 	now     time.Time
 	notices []Topic
 	failure error
+	// admin is who stands in for the administrator; see AdministerAs.
+	admin Actor
 }
 
 // Now returns the time of the transaction. It does not advance.

@@ -196,6 +196,13 @@ func EndFrom(tx *store.Tx, who directory.Person, platform string) error {
 	return cmp.Or(err, endAll(tx, grants, directory.Admin()))
 }
 
+// EndAgent ends the grants that an agent holds.
+func EndAgent(tx *store.Tx, agent directory.Agent) error {
+	grants, err := store.All(tx, columns, selectInForce, agent.Workspace, tx.Now())
+	grants = slices.DeleteFunc(grants, func(g Grant) bool { return g.AgentID != agent.ID })
+	return cmp.Or(err, endAll(tx, grants, directory.Admin()))
+}
+
 func endAll(tx *store.Tx, grants []Grant, by store.Actor) error {
 	for _, g := range grants {
 		g.EndedAt = tx.Now()

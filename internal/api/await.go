@@ -13,12 +13,12 @@ import (
 
 // await calls read now and after each change to the topic, until it is done or
 // the seconds are up. If read names a task of the calling agent's, the wait counts
-// as a sign of life for that.
+// as a sign of life for that. read must find the caller again, so that a revocation ends the wait.
 func (s *service) await(ctx context.Context, topic store.Topic, wait float64, read func() (done bool, ownTask string, err error)) error {
 	if math.IsNaN(wait) {
 		return fault.Invalid("wait", "must be a number of seconds")
 	}
-	watch := s.DB.Watch(topic)
+	watch := s.DB.Watch(topic, directory.AccessTopic())
 	defer watch.Stop()
 	waiting, stop := context.WithTimeout(ctx, seconds(wait))
 	defer stop()

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -12,10 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/store"
 )
 
@@ -142,8 +140,8 @@ func (a *app) unpairCommand() *cobra.Command {
 					return nil, err
 				}
 				name = p.Name
-				identities, err := directory.Unpair(tx, p, platform)
-				return accounts(identities), errors.Join(err, consent.Reconcile(tx, p.ID), policy.EndFrom(tx, p, platform))
+				identities, err := team.Unpair(tx, p, platform)
+				return accounts(identities), err
 			})
 			switch {
 			case err != nil:

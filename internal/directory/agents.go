@@ -1,10 +1,15 @@
 package directory
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/store"
 )
+
+const builtinPrefix = "gateway ("
 
 // Agent is a program that asks. It never decides.
 type Agent struct {
@@ -48,7 +53,7 @@ func FindAgent(tx *store.Tx, workspace, name string) (Agent, error) {
 // BuiltinAgent returns the agent as which a part of the gateway asks. Its name is
 // one that EnsureAgent refuses, so nobody can get a token for it.
 func BuiltinAgent(tx *store.Tx, workspace, part string) (Agent, error) {
-	return ensureAgent(tx, workspace, "gateway ("+part+")")
+	return ensureAgent(tx, workspace, builtinPrefix+part+")")
 }
 
 func ensureAgent(tx *store.Tx, workspace, name string) (Agent, error) {
@@ -63,9 +68,9 @@ func ensureAgent(tx *store.Tx, workspace, name string) (Agent, error) {
 	return a, record(tx, workspace, "agent.created", a.ID, change{Name: name})
 }
 
-// SetOwner makes the agent ask this person by default from now on.
+// SetOwner makes the agent ask this person by default from now on, or the owners if it is the zero Person.
 func SetOwner(tx *store.Tx, a Agent, owner Person) error {
-	if owner.Workspace != a.Workspace {
+	if owner.ID != "" && owner.Workspace != a.Workspace {
 		return fault.New(fault.NotFound, "there is no person named %q in this workspace", owner.Name)
 	}
 	if a.Owner == owner.ID {
@@ -75,4 +80,27 @@ func SetOwner(tx *store.Tx, a Agent, owner Person) error {
 		return err
 	}
 	return record(tx, a.Workspace, "agent.updated", a.ID, change{Name: a.Name, Owner: owner.Name})
+}
+
+func (a Agent) builtin() bool { return strings.HasPrefix(a.Name, builtinPrefix) }
+
+// Agents lists a workspace's agents by name, without the gateway's own.
+func Agents(tx *store.Tx, workspace string) ([]Agent, error) {
+	agents, err := store.All(tx, agentColumns, selectAgents, workspace)
+	return slices.DeleteFunc(agents, Agent.builtin), err
+}
+
+// RemoveAgent revokes an agent's tokens. A later agent of the same name inherits nothing.
+func RemoveAgent(tx *store.Tx, a Agent) error {
+	if a.builtin() {
+		return fault.New(fault.InvalidState, "%q is a part of the gateway, and cannot be removed", a.Name)
+	}
+	if err := tx.Exec(deleteTokensOf, a.ID); err != nil {
+		return err
+	}
+	if err := tx.Exec(removeAgent, a.ID, tx.Now()); err != nil {
+		return err
+	}
+	tx.Notify(AccessTopic())
+	return record(tx, a.Workspace, "agent.removed", a.ID, change{Name: a.Name})
 }

@@ -137,6 +137,7 @@ func UpdatePerson(tx *store.Tx, p Person, by store.Actor) error {
 	if err := tx.Exec(updatePerson, p.ID, p.Name, nameKey(p.Name), p.Role, p.TimeZone, p.aliases, p.quietHours); err != nil {
 		return err
 	}
+	tx.Notify(AccessTopic())
 	return p.record(tx, "person.updated", by, change{Name: p.Name, Role: p.Role, TimeZone: p.TimeZone, Aliases: p.Aliases()})
 }
 
@@ -157,6 +158,7 @@ func RemovePerson(tx *store.Tx, p Person) error {
 	if err := tx.Exec(removePerson, p.ID, tx.Now()); err != nil {
 		return err
 	}
+	tx.Notify(AccessTopic())
 	return p.record(tx, "person.removed", Admin(), change{Name: p.Name})
 }
 

@@ -20,9 +20,9 @@ const (
 	fromAgents = `SELECT id, workspace_id, name, COALESCE(owner_id, '') FROM agent`
 
 	selectAgent       = fromAgents + ` WHERE id = $1`
-	selectAgentByName = fromAgents + ` WHERE workspace_id = $1 AND name_key = $2`
+	selectAgentByName = fromAgents + ` WHERE workspace_id = $1 AND name_key = $2 AND removed_at IS NULL`
 	insertAgent       = `INSERT INTO agent (id, workspace_id, name, name_key, created_at) VALUES ($1, $2, $3, $4, $5)`
-	updateAgentOwner  = `UPDATE agent SET owner_id = $2 WHERE id = $1`
+	updateAgentOwner  = `UPDATE agent SET owner_id = NULLIF($2, '') WHERE id = $1`
 	disownAgents      = `UPDATE agent SET owner_id = NULL WHERE owner_id = $1`
 
 	selectAgentByToken  = fromAgents + ` WHERE id = (SELECT holder_id FROM token WHERE hash = $1 AND kind = 'agent')`
@@ -42,7 +42,9 @@ const (
 	selectIdentities = `SELECT platform, user_id, user_name FROM identity WHERE person_id = $1 ORDER BY created_at`
 	upsertIdentity   = `INSERT INTO identity (platform, user_id, workspace_id, person_id, user_name, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (platform, user_id) DO UPDATE SET user_name = excluded.user_name`
-	countWaysIn    = `SELECT (SELECT COUNT(*) FROM identity WHERE person_id = $1) + (SELECT COUNT(*) FROM token WHERE holder_id = $1)`
+	// Whoever has ever had a way in counts, and so does a removed namesake, since rules name people.
+	countWaysIn = `SELECT COUNT(*) FROM person p JOIN person same ON same.workspace_id = p.workspace_id AND same.name_key = p.name_key
+		WHERE p.id = $1 AND (same.had_token OR EXISTS (SELECT 1 FROM room WHERE person_id = same.id))`
 	deleteIdentity = `DELETE FROM identity WHERE platform = $1 AND user_id = $2`
 
 	fromRooms = `SELECT r.id, r.workspace_id, r.platform, r.chat, r.thread, r.name, r.opened_at, r.closed_at IS NOT NULL, ` + personFields + `
@@ -73,4 +75,12 @@ const (
 	countMisses     = `SELECT COUNT(*) FROM pairing_miss WHERE sender = $1`
 	insertMiss      = `INSERT INTO pairing_miss (sender, at) VALUES ($1, $2)`
 	deleteOldMisses = `DELETE FROM pairing_miss WHERE at <= $1`
+
+	selectAgents = fromAgents + ` WHERE workspace_id = $1 AND removed_at IS NULL ORDER BY name_key`
+	// The row stays for the history's sake, under a key that frees its name.
+	removeAgent = `UPDATE agent SET removed_at = $2, name_key = 'removed:' || id, owner_id = NULL WHERE id = $1`
+	markHolder  = `UPDATE person SET had_token = TRUE WHERE id = $1 AND NOT had_token`
+
+	selectHolderName = `SELECT COALESCE(a.name, p.name, '') FROM token t LEFT JOIN agent a ON a.id = t.holder_id
+		LEFT JOIN person p ON p.id = t.holder_id WHERE t.workspace_id = $1 AND t.id = $2`
 )

@@ -146,10 +146,28 @@ func Unbind(tx *store.Tx, r Room, by Person) error {
 	case by.Role != Owner:
 		return fault.New(fault.Forbidden, "Only an owner of the gateway can unbind a room.")
 	}
+	return CloseProject(tx, r, by.Actor(r.Platform))
+}
+
+// CloseProject is Unbind for a caller that has checked who may.
+func CloseProject(tx *store.Tx, r Room, by store.Actor) error {
 	if err := tx.Exec(closeRoom, r.ID, tx.Now()); err != nil {
 		return err
 	}
-	return r.record(tx, "room.unbound", by.Actor(r.Platform))
+	return r.record(tx, "room.unbound", by)
+}
+
+// ProjectRooms returns the open project room that has an id, or all that have a name.
+func ProjectRooms(tx *store.Tx, workspace, nameOrID string) ([]Room, error) {
+	rooms, err := OpenRooms(tx, workspace)
+	rooms = slices.DeleteFunc(rooms, func(r Room) bool {
+		return r.Project == "" || r.ID != nameOrID && r.Project != projectKey(nameOrID)
+	})
+	if err == nil && len(rooms) == 0 {
+		err = fault.New(fault.NotFound,
+			"there is no project room %.50q; `gateway room list` shows the rooms, and `gateway unpair` closes a private chat", nameOrID)
+	}
+	return rooms, err
 }
 
 // Move follows a chat to its new id. If that is a room already, this one closes.

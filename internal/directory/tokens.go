@@ -42,6 +42,10 @@ type Token struct {
 	Secret string
 }
 
+// AccessTopic is notified when anyone may have lost access, so that whatever waits
+// on a caller's behalf checks again. That is rare enough for one topic to serve all.
+func AccessTopic() store.Topic { return store.Topic{Kind: "access"} }
+
 // Caller is whoever presented an API token: an agent or a person, never both.
 type Caller struct {
 	Agent  *Agent
@@ -125,6 +129,10 @@ func Tokens(tx *store.Tx, workspace string) ([]Token, error) {
 
 // RevokeToken ends an API token or an inbox session.
 func RevokeToken(tx *store.Tx, workspace, id string) error {
+	holder, _, err := store.One(tx, store.Value[string], selectHolderName, workspace, id)
+	if err != nil {
+		return err
+	}
 	found, err := tx.Changed(deleteToken, workspace, id)
 	if err != nil {
 		return err
@@ -132,7 +140,8 @@ func RevokeToken(tx *store.Tx, workspace, id string) error {
 	if !found {
 		return fault.New(fault.NotFound, "there is no token with that id in this workspace; `gateway token list` shows the ids")
 	}
-	return record(tx, workspace, "token.revoked", id, change{Token: id})
+	tx.Notify(AccessTopic())
+	return record(tx, workspace, "token.revoked", id, change{Token: id, Name: holder})
 }
 
 // NewLogin makes the secret of a one-time link to the inbox.
@@ -195,6 +204,9 @@ func issue(tx *store.Tx, kind tokenKind, workspace, holderID string) (Token, err
 	if kind.lifetime > 0 {
 		expires = tx.Now().Add(kind.lifetime)
 	}
+	if err := tx.Exec(markHolder, holderID); err != nil {
+		return Token{}, err
+	}
 	return token, tx.Exec(insertToken, token.ID, workspace, kind.name, hash(token.Secret), holderID, tx.Now(), expires)
 }
 
@@ -211,4 +223,10 @@ func issueLogged(tx *store.Tx, kind tokenKind, workspace, holderID, holderName s
 func hash(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])
+}
+
+// Newcomer reports whether nobody has ever had a way in under the person's name, as Invite demands.
+func Newcomer(tx *store.Tx, p Person) (bool, error) {
+	waysIn, _, err := store.One(tx, store.Value[int], countWaysIn, p.ID)
+	return waysIn == 0 && p.Role != Owner, err
 }

@@ -128,6 +128,10 @@ func Invite(tx *store.Tx, by Person, via, name string) (Person, string, error) {
 	case waysIn > 0 || guest.Role == Owner:
 		return guest, "", fault.New(fault.InvalidState, "That person is here already. They can pair another account from the web inbox.")
 	}
+	// A spare code would still work after the guest has used theirs.
+	if err := tx.Exec(deleteCodesOf, guest.ID); err != nil {
+		return guest, "", err
+	}
 	code, err := NewPairingCode(tx, guest, by.Actor(via))
 	return guest, code, err
 }

@@ -33,4 +33,6 @@ const (
 	selectOpenSince = `SELECT id FROM task WHERE id IN ($1, (SELECT root_id FROM task WHERE id = $1)) AND (ended_at IS NULL OR ended_at >= $2) LIMIT 1`
 	selectAnyChild  = `SELECT id FROM task WHERE parent_id = $1 AND parent_id <> '' LIMIT 1`
 	deleteTask      = `DELETE FROM task WHERE id = $1`
+
+	selectOpenOfAgent = `SELECT id FROM task WHERE agent_id = $1 AND ended_at IS NULL ORDER BY id`
 )

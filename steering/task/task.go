@@ -299,3 +299,8 @@ func Load(tx *store.Tx, id string) (Task, error) {
 	}
 	return t, err
 }
+
+// OpenOf returns the ids of an agent's tasks that have not ended, oldest first.
+func OpenOf(tx *store.Tx, agentID string) ([]string, error) {
+	return store.All(tx, store.Value[string], selectOpenOfAgent, agentID)
+}
