@@ -37,14 +37,14 @@ type Terms struct {
 // strict reports whether one person's standing word is not enough.
 func (t Terms) strict() bool { return t.Quorum > 1 || len(t.Barred) > 0 }
 
-// Sample returns content as rules see it.
-func (c Content) Sample(agent string) policy.Sample {
+// sample returns content as rules see it.
+func (c Content) sample(agent string) policy.Sample {
 	s := policy.Sample{Agent: agent, Labels: c.Labels, Questions: c.Kind == KindQuestions}
 	if c.Tool != nil {
 		s.Tool, s.Input = c.Tool.Name, c.Tool.Input
 	}
 	if c.Command != nil {
-		s.Argv = c.Command.Argv
+		s.Argv, s.Program = c.Command.Argv, c.Command.Path
 	}
 	return s
 }
@@ -55,7 +55,7 @@ func (s *Service) ruleFor(tx *store.Tx, r Request) (*policy.Rule, error) {
 		return nil, nil
 	}
 	name, err := directory.WorkspaceKey(tx, r.Workspace)
-	return s.rules[name].Match(r.Content.Sample(r.AgentName)), err
+	return s.rules[name].Match(r.Content.sample(r.AgentName)), err
 }
 
 // Forbids says which rule now denies a request that was approved earlier, or "" if none does.
@@ -71,17 +71,48 @@ func ruleDecider(rule *policy.Rule) Decider {
 	return Decider{Type: "rule", ID: rule.Name, Name: rule.Name}
 }
 
+// verdict returns the state in which a rule, which may be nil, leaves a new request.
+func (c Content) verdict(rule *policy.Rule) State {
+	switch {
+	case rule == nil || rule.Action == policy.Route:
+		return Pending
+	case rule.Action == policy.Deny:
+		return Denied
+	case len(c.To) > 0 || c.Quorum > 0 || c.AlwaysAsk:
+		return Pending // its asker wants a person's word
+	}
+	return Approved
+}
+
+// Rehearsal is what would become of a request.
+type Rehearsal struct {
+	// Misses has, for each rule ahead of Rule, the condition that is not met.
+	Misses []string
+	// Rule is nil if none is met.
+	Rule     *policy.Rule
+	State    State
+	Audience directory.Audience
+	Terms    Terms
+}
+
+// Rehearse tries a draft against the rules of its agent's workspace, and stores nothing.
+// The agent need not exist. With a refusal, the Misses and the Rule still hold.
+func Rehearse(tx *store.Tx, rules policy.Rules, from directory.Agent, d Draft) (out Rehearsal, err error) {
+	r := d.request(from)
+	sample := r.Content.sample(from.Name)
+	out.Misses, out.Rule = rules.Misses(sample), rules.Match(sample)
+	if r.Audience, err = directory.Address(tx, from, r.Content.To); err == nil {
+		err = r.Route(tx, out.Rule)
+	}
+	out.State, out.Audience, out.Terms = r.Content.verdict(out.Rule), r.Audience, r.Terms
+	return out, err
+}
+
 // decideByRule settles a new request that its rule allows or denies, and leaves any other as it is.
 func decideByRule(tx *store.Tx, r Request, rule *policy.Rule) (Request, error) {
-	verdict := Denied
-	switch c := r.Content; {
-	case rule == nil || rule.Action == policy.Route:
+	verdict := r.Content.verdict(rule)
+	if verdict == Pending {
 		return r, nil
-	case rule.Action == policy.Deny:
-	case len(c.To) > 0 || c.Quorum > 0 || c.AlwaysAsk:
-		return r, nil // its asker wants a person's word
-	default:
-		verdict = Approved
 	}
 	by := ruleDecider(rule)
 	r.Reason = rule.Reason
@@ -97,6 +128,7 @@ func (r *Request) Route(tx *store.Tx, rule *policy.Rule) error {
 	}
 	if rule != nil && rule.Action == policy.Route {
 		agent, err := directory.AgentByID(tx, r.AgentID)
+		agent.Workspace = r.Workspace // a rehearsal's agent may not exist
 		if err := cmp.Or(err, r.follow(tx, agent, rule)); err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"encoding/json"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,24 +14,28 @@ type reading struct {
 	certain [][]string
 	// words are all that the command has, wherever they stand, without quotes.
 	words []string
-	// programs are the same words as names of programs, and joined has those between spaces.
-	programs []string
-	joined   string
+	// programs has the same words as names of programs, each with the index at which it first stands.
+	programs map[string]int
 }
 
 func read(s Sample) *reading {
-	r := &reading{}
+	r := &reading{programs: map[string]int{}}
 	if s.Argv != nil {
 		r.certain = [][]string{s.Argv}
 	}
-	texts := slices.Clone(s.Argv)
+	var texts []string
+	if len(s.Argv) > 0 {
+		texts = append([]string{bareName(s.Program), bareName(s.Argv[0])}, s.Argv...)
+	}
 	var input map[string]json.RawMessage
 	_ = json.Unmarshal(s.Input, &input) // any other input has no command
-	if script, ok := text(input, "command"); ok {
-		texts = append(texts, script)
-	} else {
+	for _, member := range []string{"command", "cmd"} {
 		var argv []string
-		_ = json.Unmarshal(input["command"], &argv)
+		if script, ok := text(input, member); ok {
+			argv = []string{script}
+		} else {
+			_ = json.Unmarshal(input[member], &argv)
+		}
 		texts = append(texts, argv...)
 	}
 	if s.Tool != "" {
@@ -45,13 +48,21 @@ func read(s Sample) *reading {
 			r.certain = nil
 		}
 	}
+	otherProgram := s.Program != "" && len(s.Argv) > 0 && bareName(s.Program) != bareName(s.Argv[0])
+	if otherProgram || slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, maskMark) }) {
+		r.certain = nil
+	}
 	unquoted := strings.NewReplacer("\\\n", "", `\`, "", `"`, "", "'", "").Replace(strings.Join(texts, " "))
 	r.words = strings.FieldsFunc(unquoted, func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(";&|()<>`", c) })
-	for _, word := range r.words {
-		r.programs = append(r.programs, strings.TrimSuffix(path.Base(word), ".exe"))
+	for i, word := range slices.Backward(r.words) {
+		r.programs[bareName(word)] = i
 	}
-	r.joined = strings.Join(r.programs, " ")
 	return r
+}
+
+// bareName leaves out the folder, and what some file systems ignore.
+func bareName(file string) string {
+	return strings.TrimSuffix(strings.ToLower(file[1+strings.LastIndexAny(file, `/\`):]), ".exe")
 }
 
 // onlyRuns reports whether each program that will be started fits one of the patterns, word for word.
@@ -71,6 +82,9 @@ func fitsExactly(pattern string, words []string) bool {
 		if len(words) == 0 || !glob(piece, words[0]) {
 			return false
 		}
+		if strings.Contains(piece, "*") && slices.Contains(strings.Split(words[0], "/"), "..") {
+			return false // it leaves the folder that the pattern names
+		}
 	}
 	return len(words) == 0
 }
@@ -79,12 +93,12 @@ func fitsExactly(pattern string, words []string) bool {
 func (r *reading) mayRun(patterns []string) bool {
 	return len(r.words) > 0 && slices.ContainsFunc(patterns, func(pattern string) bool {
 		program, rest, _ := strings.Cut(pattern, " ")
-		if program = path.Base(program); !strings.Contains(r.joined, program) && !strings.Contains(program, "*") {
+		at := r.find(bareName(program))
+		if at < 0 {
 			return false
 		}
-		at := slices.IndexFunc(r.programs, func(name string) bool { return glob(program, name) })
 		for piece := range strings.FieldsSeq(rest) {
-			if at < 0 || piece == "*" {
+			if piece == "*" {
 				continue
 			}
 			next := slices.IndexFunc(r.words[at+1:], func(word string) bool { return glob(piece, word) })
@@ -92,6 +106,22 @@ func (r *reading) mayRun(patterns []string) bool {
 				return false
 			}
 		}
-		return at >= 0
+		return true
 	})
+}
+
+// find returns the index of the first word that names the program, or -1.
+func (r *reading) find(program string) int {
+	first, found := r.programs[program]
+	if strings.Contains(program, "*") {
+		for name, at := range r.programs {
+			if glob(program, name) && (!found || at < first) {
+				first, found = at, true
+			}
+		}
+	}
+	if !found {
+		return -1
+	}
+	return first
 }

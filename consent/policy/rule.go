@@ -39,14 +39,19 @@ type Rule struct {
 // Binds reports whether the rule limits who may approve, and does more than remind.
 func (r Rule) Binds() bool { return len(r.To) > 0 || r.Quorum > 1 || r.NoSelfApproval }
 
-// Sample is a request, as far as rules are concerned.
+// maskMark starts what stands in for a credential. No rule can know what was there.
+const maskMark = "⟦masked"
+
+// Sample is a request, with its credentials masked, as far as rules are concerned.
 type Sample struct {
 	Agent string
 	// Tool is empty, and Argv nil, for a request that has none.
-	Tool   string
-	Input  json.RawMessage
-	Argv   []string
-	Labels map[string]string
+	Tool  string
+	Input json.RawMessage
+	Argv  []string
+	// Program is the file that Argv[0] stands for, if that is known.
+	Program string
+	Labels  map[string]string
 	// Questions can be routed, and neither allowed nor denied.
 	Questions bool
 }
@@ -93,11 +98,10 @@ func (t *trial) miss(r *Rule) string {
 		return "agent"
 	case len(r.Tools) > 0 && (t.Tool == "" || !anyGlob(r.Tools, t.Tool)):
 		return "tool"
-	}
-	for name, pattern := range r.Labels {
-		if value, has := t.Labels[name]; !has || !glob(pattern, value) {
-			return "labels"
-		}
+	case len(r.Tools) > 0 && len(r.Commands) == 0 && r.Action == Allow && t.Argv != nil:
+		return "command" // which must not ride along with a harmless tool
+	case len(r.Labels) > 0 && !t.hasLabels(r):
+		return "labels"
 	}
 	if len(r.Commands) == 0 {
 		return ""
@@ -109,6 +113,25 @@ func (t *trial) miss(r *Rule) string {
 		return "command"
 	}
 	return ""
+}
+
+// hasLabels counts a masked value as meeting a rule that denies or routes.
+func (t *trial) hasLabels(r *Rule) bool {
+	if len(r.Labels) > len(t.Labels) {
+		return false
+	}
+	for name, pattern := range r.Labels {
+		value, met := t.Labels[name]
+		if met && strings.Contains(value, maskMark) {
+			met = r.Action != Allow || pattern == "*"
+		} else if met {
+			met = glob(pattern, value)
+		}
+		if !met {
+			return false
+		}
+	}
+	return true
 }
 
 func anyGlob(patterns []string, text string) bool {

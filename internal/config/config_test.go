@@ -222,6 +222,7 @@ func TestFailedWriteLeavesNothingBehind(t *testing.T) {
 
 func FuzzSettingsFile(f *testing.F) {
 	f.Add([]byte(sample))
+	f.Add([]byte(ruleSample))
 	f.Add([]byte("a.b = {c = [1], d = {e = 2020-01-01}}\n[[x]]\n'' = 1"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		text := decodeText(data)
@@ -231,7 +232,16 @@ func FuzzSettingsFile(f *testing.F) {
 			if e.line < 1 || e.line > 1+strings.Count(string(text), "\n") {
 				t.Fatalf("%+v is outside %q", e, text)
 			}
-			_ = e.apply(c.settings(platforms))
+			if !e.aboutRules() {
+				_ = e.apply(c.settings(platforms))
+			}
+		}
+		rules, problems := readRules(entries)
+		for _, r := range rules {
+			unconditional := len(r.Agents)+len(r.Tools)+len(r.Commands)+len(r.Labels) == 0
+			if len(problems) == 0 && (r.Action == "" || r.Action == "allow" && unconditional) {
+				t.Fatalf("%q gives %+v", text, r)
+			}
 		}
 	})
 }

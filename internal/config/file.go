@@ -122,7 +122,8 @@ func parseEntries(data []byte) ([]entry, error) {
 	}
 	collect = func(path []string, pair *unstable.Node) {
 		path, value := keyPath(path, pair), pair.Value()
-		if value.Kind == unstable.InlineTable {
+		// An empty table counts as a list, so that its key is not passed over.
+		if value.Kind == unstable.InlineTable && value.Child() != nil {
 			for pairs := value.Children(); pairs.Next(); {
 				collect(path, pairs.Node())
 			}
@@ -133,7 +134,7 @@ func parseEntries(data []byte) ([]entry, error) {
 			key:      key{strings.Join(path[:last], "."), path[last]},
 			line:     lineOf(value.Next()),
 			text:     CleanSecret(string(value.Data)),
-			compound: value.Kind == unstable.Array,
+			compound: value.Kind == unstable.Array || value.Kind == unstable.InlineTable,
 		}
 		for items := value.Children(); e.compound && items.Next(); {
 			e.list = append(e.list, CleanSecret(string(items.Node().Data)))

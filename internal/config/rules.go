@@ -38,7 +38,9 @@ func (e entry) table() string {
 	return table
 }
 
-func (e entry) aboutRules() bool { return e.table() == rulesTable || e.section == groupsTable }
+func (e entry) aboutRules() bool {
+	return e.table() == rulesTable || e.section == groupsTable || e.key == key{name: rulesTable}
+}
 
 // readRules reads the rules and groups among a file's entries. An error starts with a line number.
 func readRules(entries []entry) (rules []Rule, problems []error) {
@@ -47,7 +49,9 @@ func readRules(entries []entry) (rules []Rule, problems []error) {
 		var err error
 		switch {
 		case e.section == groupsTable:
-			groups[strings.ToLower(e.name)], err = e.names()
+			err = e.addGroup(groups)
+		case e.key == key{name: rulesTable}:
+			err = errors.New("start each rule with [[rules]], on a line of its own")
 		case e.table() != rulesTable:
 		case e.opens && e.section == rulesTable:
 			rules = append(rules, Rule{Name: fmt.Sprintf("rule %d", len(rules)+1), Line: e.line, Workspace: "default"})
@@ -75,6 +79,21 @@ func readRules(entries []entry) (rules []Rule, problems []error) {
 		}
 	}
 	return rules, problems
+}
+
+func (e entry) addGroup(groups map[string][]string) (err error) {
+	name := strings.ToLower(e.name)
+	switch _, taken := groups[name]; {
+	case e.opens:
+		return errors.New(`write [groups] in single brackets, and then name = ["person", "person"]`)
+	case taken:
+		return fmt.Errorf("%s: another group has this name", e.key)
+	}
+	groups[name], err = e.names()
+	if slices.ContainsFunc(groups[name], func(member string) bool { return strings.HasPrefix(strings.ToLower(member), groupPrefix) }) {
+		return fmt.Errorf("%s: a group cannot hold another group", e.key)
+	}
+	return err
 }
 
 // values takes one text for a list of one. An empty one is refused, as it would match everything.
@@ -189,6 +208,9 @@ func (r *Rule) complete(groups map[string][]string) (err error) {
 	case slices.ContainsFunc(r.Commands, func(pattern string) bool { return strings.ContainsAny(pattern, ";&|<>`\"'") }):
 		return errors.New("a command is one program and its words, with no quotes or shell operators; list several commands if need be")
 	}
+	if slices.ContainsFunc(r.Tools, func(tool string) bool { return strings.ContainsAny(tool, "(|") }) {
+		return errors.New(`a tool is a full name, such as "Bash"; list several, and put what it runs under command`)
+	}
 	var toErr error
 	r.To, toErr = spellOut(r.To, groups)
 	r.EscalateTo, err = spellOut(r.EscalateTo, groups)
@@ -208,6 +230,9 @@ func spellOut(names []string, groups map[string][]string) (all []string, err err
 		default:
 			all = append(all, members...)
 		}
+	}
+	for i := range all {
+		all[i] = strings.TrimPrefix(all[i], "@")
 	}
 	return all, nil
 }

@@ -17,6 +17,8 @@ const (
 	whoeverIsThere = "rooms:anyone"
 	// ownCard marks a person or role that is sent a card of their own all the same.
 	ownCard = "direct:"
+	// onlyShown marks a room whose people may not decide, although those of another room may.
+	onlyShown = "shown:"
 )
 
 // Audience is who may see and decide something, within its workspace. It lists
@@ -99,8 +101,12 @@ func (a Audience) Widen(other Audience) Audience {
 	var members []string
 	for _, side := range []Audience{a, other} {
 		for member := range strings.FieldsSeq(string(side)) {
-			if members = append(members, member); !side.OpenToRoom() && !strings.HasPrefix(member, roomPrefix) && (a.OpenToRoom() || other.OpenToRoom()) {
+			switch members = append(members, member); {
+			case side.OpenToRoom() || !a.OpenToRoom() && !other.OpenToRoom():
+			case !strings.HasPrefix(member, roomPrefix):
 				members = append(members, ownCard+member)
+			case !a.has(member) || !other.has(member):
+				members = append(members, onlyShown+member)
 			}
 		}
 	}
@@ -165,5 +171,20 @@ func (a Audience) Reaches(r Room) bool {
 // Admits reports whether a person of the same workspace may act from a room. The
 // zero Room stands for the inbox and the API.
 func (a Audience) Admits(p Person, from Room) bool {
-	return a.Includes(p) || a.has(whoeverIsThere) && from.Project != "" && a.Reaches(from)
+	return a.Includes(p) || a.has(whoeverIsThere) && from.Project != "" && a.Reaches(from) && !a.has(onlyShown+roomPrefix+from.Project)
+}
+
+// Names lists those of a workspace's people who are in the audience, and then its rooms.
+func (a Audience) Names(people []Person) (names []string) {
+	for _, p := range people {
+		if a.Includes(p) {
+			names = append(names, p.Name)
+		}
+	}
+	for member := range strings.FieldsSeq(string(a)) {
+		if strings.HasPrefix(member, roomPrefix) {
+			names = append(names, member)
+		}
+	}
+	return names
 }

@@ -180,6 +180,9 @@ func (c *call) conclude(ctx context.Context, r client.Request, cause error) erro
 }
 
 func denial(d *client.Decision) string {
+	if d != nil && d.By.Type == "rule" {
+		return strings.TrimSpace("Your user's rule “" + d.By.Name + "” denies this. Do not try it in another way. " + d.Reason)
+	}
 	if d == nil || d.Reason == "" {
 		return "Your user denied this. Do not try it in another way."
 	}
