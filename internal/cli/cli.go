@@ -117,8 +117,9 @@ func (a *app) root() *cobra.Command {
 		}},
 		{"Run and administer, on the gateway's machine:", []*cobra.Command{
 			a.serveCommand(), a.serviceCommand(), a.loginCommand(), a.platformCommand(), a.pairCommand(), a.unpairCommand(), a.personCommand(), a.tokenCommand(),
+			a.agentCommand(), a.roomCommand(),
 			a.doctorCommand(), a.backupCommand(), a.restoreCommand(),
-			a.auditCommand(), a.webhookCommand(),
+			a.rulesCommand(), a.auditCommand(), a.webhookCommand(),
 		}},
 	}
 	for _, group := range groups {

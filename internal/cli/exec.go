@@ -202,7 +202,7 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 		a.showRequest(r)
 		return notApproved(r, f.key != "")
 	}
-	a.progress("%s", card.Reveal(verdict("Approved", *r.Decision)))
+	a.progress("%s", card.Reveal(approval(r)))
 	return a.run(ctx, cfg, &journal{app: a, client: c, request: r, command: f.request.Command, key: key}, f)
 }
 

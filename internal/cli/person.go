@@ -14,11 +14,13 @@ import (
 )
 
 type person struct {
-	ID       string         `json:"id"`
-	Name     string         `json:"name"`
-	Role     directory.Role `json:"role"`
-	TimeZone string         `json:"time_zone,omitempty"`
-	Accounts []account      `json:"accounts"`
+	ID         string         `json:"id"`
+	Name       string         `json:"name"`
+	Role       directory.Role `json:"role"`
+	TimeZone   string         `json:"time_zone,omitempty"`
+	Aliases    []string       `json:"aliases,omitempty"`
+	QuietHours string         `json:"quiet_hours,omitempty"`
+	Accounts   []account      `json:"accounts"`
 }
 
 type account struct {
@@ -45,7 +47,7 @@ func describeAccounts(all []account) string {
 
 func describePerson(tx *store.Tx, p directory.Person) (person, error) {
 	identities, err := directory.IdentitiesOf(tx, p.ID)
-	return person{ID: p.ID, Name: p.Name, Role: p.Role, TimeZone: p.TimeZone, Accounts: accounts(identities)}, err
+	return person{ID: p.ID, Name: p.Name, Role: p.Role, TimeZone: p.TimeZone, Aliases: p.Aliases(), QuietHours: p.QuietHours(), Accounts: accounts(identities)}, err
 }
 
 // ensurePerson says when a name is new, since that may be a slip.
@@ -59,9 +61,12 @@ func (a *app) ensurePerson(tx *store.Tx, workspace, name, role string) (director
 }
 
 func peopleTable(people ...person) string {
-	rows := [][]string{{"NAME", "ROLE", "TIME ZONE", "PAIRED WITH"}}
+	rows := [][]string{{"NAME", "ROLE", "TIME ZONE", "PAIRED WITH", "QUIET HOURS", "ALIASES"}}
 	for _, p := range people {
-		rows = append(rows, []string{p.Name, string(p.Role), cmp.Or(p.TimeZone, "the server's"), cmp.Or(describeAccounts(p.Accounts), "-")})
+		rows = append(rows, []string{
+			p.Name, string(p.Role), cmp.Or(p.TimeZone, "the server's"), cmp.Or(describeAccounts(p.Accounts), "-"),
+			cmp.Or(p.QuietHours, "-"), cmp.Or(strings.Join(p.Aliases, ", "), "-"),
+		})
 	}
 	return table(rows)
 }
@@ -73,6 +78,7 @@ func (a *app) personCommand() *cobra.Command {
 		Example: `  gateway person list
   gateway person add reviewer --time-zone Europe/Berlin
   gateway person set reviewer --role owner
+  gateway person set reviewer --alias github-login --quiet-hours 22:00-07:00
   gateway person remove reviewer`,
 		Args: none,
 		RunE: a.listPeople,
@@ -117,12 +123,38 @@ func (a *app) changePerson(cmd *cobra.Command, workspace func(*store.Tx, string)
 	})
 }
 
-func addZoneFlag(cmd *cobra.Command, zone *string) {
-	cmd.Flags().StringVar(zone, "time-zone", "", "the `zone` of the times on their cards, such as Europe/Berlin; empty for the server's")
+// traitFlags are what add and set have in common.
+type traitFlags struct {
+	zone, quietHours string
+	aliases          []string
+}
+
+func (f *traitFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.zone, "time-zone", "", "the `zone` of the times on their cards, such as Europe/Berlin; empty for the server's")
+	cmd.Flags().StringSliceVar(&f.aliases, "alias", nil, "all their other `names`, such as a GitHub login, for --requested-by; empty for none")
+	cmd.Flags().StringVar(&f.quietHours, "quiet-hours", "", "the `span` of their day in which cards arrive silently, such as 22:00-07:00, or off")
+}
+
+// save stores the person, with the traits that were given.
+func (f *traitFlags) save(cmd *cobra.Command, tx *store.Tx, p directory.Person) (_ directory.Person, err error) {
+	if cmd.Flags().Changed("time-zone") {
+		p.TimeZone = f.zone
+	}
+	if cmd.Flags().Changed("alias") {
+		err = p.SetAliases(f.aliases)
+	}
+	if err == nil && cmd.Flags().Changed("quiet-hours") {
+		err = p.SetQuietHours(f.quietHours)
+	}
+	if err == nil {
+		err = directory.UpdatePerson(tx, p, directory.Admin())
+	}
+	return p, err
 }
 
 func (a *app) addPersonCommand() *cobra.Command {
-	var role, zone string
+	var role string
+	var traits traitFlags
 	cmd := &cobra.Command{
 		Use:     "add NAME",
 		Short:   "Add a person",
@@ -131,11 +163,10 @@ func (a *app) addPersonCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			added, err := a.changePerson(cmd, anyWorkspace, func(tx *store.Tx, workspace string) (directory.Person, error) {
 				p, err := directory.EnsurePerson(tx, workspace, args[0], directory.Role(role))
-				if err != nil || zone == "" {
+				if err != nil || traits.zone+traits.quietHours == "" && len(traits.aliases) == 0 {
 					return p, err
 				}
-				p.TimeZone = zone
-				return p, directory.UpdatePerson(tx, p, directory.Admin())
+				return traits.save(cmd, tx, p)
 			})
 			if err != nil {
 				return err
@@ -144,15 +175,16 @@ func (a *app) addPersonCommand() *cobra.Command {
 		},
 	}
 	addRoleFlag(cmd, &role)
-	addZoneFlag(cmd, &zone)
+	traits.add(cmd)
 	return cmd
 }
 
 func (a *app) setPersonCommand() *cobra.Command {
-	var name, role, zone string
+	var name, role string
+	var traits traitFlags
 	cmd := &cobra.Command{
 		Use:     "set NAME",
-		Short:   "Change a person's name, role or time zone",
+		Short:   "Change a person's name, role, time zone, aliases or quiet hours",
 		Example: `  gateway person set owner --name "$USER" --time-zone America/New_York`,
 		Args:    one("NAME"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -162,10 +194,7 @@ func (a *app) setPersonCommand() *cobra.Command {
 					return p, err
 				}
 				p.Name, p.Role = cmp.Or(name, p.Name), cmp.Or(directory.Role(role), p.Role)
-				if cmd.Flags().Changed("time-zone") {
-					p.TimeZone = zone
-				}
-				return p, directory.UpdatePerson(tx, p, directory.Admin())
+				return traits.save(cmd, tx, p)
 			})
 			if err != nil {
 				return err
@@ -175,8 +204,8 @@ func (a *app) setPersonCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&name, "name", "", "the new `name`, which cards show when they decide")
 	cmd.Flags().StringVar(&role, "role", "", "the new `role`: owner or member")
-	addZoneFlag(cmd, &zone)
-	cmd.MarkFlagsOneRequired("name", "role", "time-zone")
+	traits.add(cmd)
+	cmd.MarkFlagsOneRequired("name", "role", "time-zone", "alias", "quiet-hours")
 	return cmd
 }
 

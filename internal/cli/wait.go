@@ -59,6 +59,12 @@ func (a *app) await(ctx context.Context, c *client.Client, r client.Request) (cl
 		awaited = "an answer to"
 	}
 	a.progress("Waiting for %s %s, until %s. It is in the web inbox.", awaited, r.ID, clock(r.ExpiresAt))
+	if r.Rule != "" {
+		a.progress("It meets the rule %q.", r.Rule)
+	}
+	if r.Quorum > 1 {
+		a.progress("It needs the approval of %d people.", r.Quorum)
+	}
 	if len(r.Deliveries) == 0 {
 		a.progress("No chat is paired for it. `gateway login` opens the inbox, and `gateway pair` adds a chat.")
 	}
@@ -73,6 +79,7 @@ type watcher struct {
 	app           *app
 	told          map[client.Delivery]bool
 	deferredUntil time.Time
+	approvals     int
 	lost          bool
 }
 
@@ -89,6 +96,10 @@ func (w *watcher) observe(r client.Request, err error) {
 			w.told[d] = true
 			w.app.progress("%s", card.RevealLine(describe(d)))
 		}
+	}
+	if n := len(r.Approvals); r.State == client.Pending && n != w.approvals {
+		w.approvals = n
+		w.app.progress("%d of %d approvals so far: %s. Still waiting.", n, r.Quorum, card.RevealLine(approvers(r)))
 	}
 	if until := r.DeferredUntil; !until.IsZero() && !until.Equal(w.deferredUntil) {
 		w.deferredUntil = until
@@ -124,7 +135,7 @@ func (a *app) report(r client.Request) error {
 	case r.Lapsed:
 		text = "Approved, but the approval was not used in time."
 	case r.State == client.Approved && r.Decision != nil:
-		text, status = verdict("Approved", *r.Decision), nil
+		text, status = approval(r), nil
 	case r.State == client.Denied && r.Decision != nil:
 		text, status = verdict("Denied", *r.Decision), exitDenied
 	case r.State == client.Expired && r.SuccessorID != "":
@@ -140,8 +151,32 @@ func (a *app) report(r client.Request) error {
 	return status
 }
 
+func approvers(r client.Request) string {
+	all := make([]string, len(r.Approvals))
+	for i, a := range r.Approvals {
+		all[i] = a.By.Name + " " + consent.Where(a.Via)
+	}
+	return strings.Join(all, ", ")
+}
+
+// approval says who approved a request that has a decision.
+func approval(r client.Request) string {
+	d := *r.Decision
+	if len(r.Approvals) > 1 {
+		d.By.Name, d.Via = approvers(r), ""
+	}
+	return verdict("Approved", d)
+}
+
 func verdict(verb string, d client.Decision) string {
-	text := verb + " by " + d.By.Name + " " + consent.Where(d.Via)
+	by := strings.TrimSpace(d.By.Name + " " + consent.Where(d.Via))
+	switch d.By.Type {
+	case "rule":
+		by = fmt.Sprintf("the rule %q", d.By.Name)
+	case "grant":
+		by = "a grant from " + d.By.Name
+	}
+	text := verb + " by " + by
 	if d.Reason != "" {
 		return text + ": " + d.Reason
 	}

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/consent/policy"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/store"
+)
+
+type listedRule struct {
+	Name      string `json:"name"`
+	Line      int    `json:"line"`
+	Workspace string `json:"workspace"`
+	When      string `json:"when"`
+	Action    string `json:"action"`
+	Then      string `json:"then"`
+}
+
+func (a *app) rulesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rules",
+		Short: "List the rules in gateway.toml, and try a request against them",
+		Long: `List the rules in gateway.toml, in the order in which they are tried.
+A running gateway follows the rules as they were when it started.`,
+		Example: `  gateway rules
+  gateway rules check --agent ci --label env=production -- ./deploy`,
+		Args: none,
+		RunE: a.listRules,
+	}
+	cmd.AddCommand(
+		&cobra.Command{Use: "list", Short: "List the rules", Example: "  gateway rules list --json", Args: none, RunE: a.listRules},
+		a.checkRulesCommand(),
+	)
+	return cmd
+}
+
+func (a *app) listRules(*cobra.Command, []string) error {
+	cfg, err := a.config()
+	if err != nil {
+		return err
+	}
+	var all []listedRule
+	rows := [][]string{{"LINE", "NAME", "WORKSPACE", "WHEN", "THEN"}}
+	for _, r := range server.Rules(cfg) {
+		var conditions []string
+		for _, name := range []string{"agent", "tool", "command", "labels"} {
+			if text := condition(r, name); text != "" {
+				conditions = append(conditions, name+" "+text)
+			}
+		}
+		l := listedRule{r.Name, r.Line, r.Workspace, cmp.Or(strings.Join(conditions, "; "), "always"), r.Action, effect(r)}
+		all, rows = append(all, l), append(rows, []string{fmt.Sprint(l.Line), l.Name, l.Workspace, l.When, l.Then})
+	}
+	if len(all) == 0 {
+		return result(a, list(all), "There are no rules in gateway.toml, so a person is asked about everything.")
+	}
+	return result(a, list(all), "%s", table(rows))
+}
+
+// condition says what a rule wants under one key.
+func condition(r policy.Rule, key string) string {
+	if key != "labels" {
+		return strings.Join(map[string][]string{"agent": r.Agents, "tool": r.Tools, "command": r.Commands}[key], " or ")
+	}
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(r.Labels)) {
+		pairs = append(pairs, name+"="+r.Labels[name])
+	}
+	return strings.Join(pairs, " and ")
+}
+
+func effect(r policy.Rule) string {
+	if r.Action != policy.Route {
+		return strings.TrimSuffix(r.Action+": "+r.Reason, ": ")
+	}
+	text := "ask " + cmp.Or(strings.Join(r.To, ", "), "as usual")
+	if r.Quorum > 1 {
+		text += fmt.Sprintf("; quorum %d", r.Quorum)
+	}
+	if r.NoSelfApproval {
+		text += "; no self-approval"
+	}
+	if r.RemindAfter > 0 {
+		text += "; remind after " + r.RemindAfter.String()
+	}
+	if r.EscalateAfter > 0 {
+		text += fmt.Sprintf("; escalate to %s after %s", strings.Join(r.EscalateTo, ", "), r.EscalateAfter)
+	}
+	return text
+}
+
+// unknownNames says which workspaces, agents, people and rooms the rules name in vain.
+func unknownNames(tx *store.Tx, rules policy.Rules) (unknown []string, failure error) {
+	for _, r := range rules {
+		note := func(err error) {
+			if refusal, ok := errors.AsType[*fault.Error](err); ok {
+				unknown = append(unknown, fmt.Sprintf("line %d, rule %q: %s", r.Line, r.Name, strings.TrimPrefix(refusal.Message, "to: ")))
+			} else {
+				failure = cmp.Or(failure, err)
+			}
+		}
+		workspace, err := directory.FindWorkspace(tx, r.Workspace)
+		if note(err); err != nil {
+			continue
+		}
+		for _, name := range r.Agents {
+			if !strings.Contains(name, "*") {
+				_, err := directory.FindAgent(tx, workspace, name)
+				note(err)
+			}
+		}
+		for _, name := range slices.Concat(r.To, r.EscalateTo) {
+			_, err := directory.Address(tx, directory.Agent{Workspace: workspace}, []string{name})
+			note(err)
+		}
+	}
+	return unknown, failure
+}
