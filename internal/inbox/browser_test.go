@@ -25,6 +25,7 @@ func TestInChromium(t *testing.T) {
 		"a run is followed, stopped, recovered and asked for again":  runFollowedLive,
 		"a grant is made and revoked, and the away switch follows":   grantedLive,
 		"a skill goes from Install to Ready, and fits a phone":       setUpLive,
+		"a token is made, revoked and found in the audit log":        managedLive,
 		"a hidden tab lets its stream go":                            hiddenTab,
 		"awkward content fits a phone, light and dark":               fitsAPhone,
 	} {
@@ -189,7 +190,7 @@ func fitsAPhone(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	must(g.As(g.Owner).Decide(t.Context(), g.Ask(allowed).ID, client.NewDecision{Action: client.Approve, Grant: "hour"}))
 	g.Ask(toolCall("", "git status"))
 	b.do(chromedp.EmulateViewport(360, 740, chromedp.EmulateMobile))
-	for _, path := range []string{"/", "/grants", "/history", "/notifications", "/connect", "/requests/" + denied, failed.page(), "/tasks", taskPage} {
+	for _, path := range []string{"/", "/grants", "/history", "/notifications", "/connect", "/requests/" + denied, failed.page(), "/tasks", taskPage, "/team", "/audit"} {
 		b.fits(g, path)
 	}
 	for scheme, wantDark := range map[string]bool{"dark": true, "light": false} {

@@ -116,7 +116,7 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 
 // readable prepares a delivery's text, part of which a platform wrote.
 func readable(d mediation.Delivery) mediation.Delivery {
-	d.Platform, d.Error = strings.TrimPrefix(consent.Where(d.Platform), "in "), card.RevealLine(d.Error)
+	d.Platform, d.Error = platformTitle(d.Platform), card.RevealLine(d.Error)
 	return d
 }
 

@@ -65,6 +65,9 @@ func New(opts Options) http.Handler {
 	route("GET /skills/{name}/versions/{number}/download/{path...}", in.downloadSkillFile)
 	route("GET /grants", in.show(grantsPage))
 	route("GET /connect", in.show(in.connectPage))
+	route("GET /team", in.show(in.teamPage))
+	route("GET /team/{what}", in.show(confirmPage))
+	route("GET /audit", in.show(auditPage))
 	route("GET /files/{id}", in.download)
 	route("GET /live", in.live)
 	route("GET /login/{secret}", in.offerLogin)
@@ -79,6 +82,8 @@ func New(opts Options) http.Handler {
 	route("POST /presence", in.setPresence)
 	route("POST /test-card", in.sendTestCard)
 	route("POST /connect", in.offerPairing)
+	route("POST /team", in.editTeam)
+	route("POST /team/{what}", in.end)
 	route("/", func(http.ResponseWriter, *http.Request) error { return errNotFound })
 	return in.guard(mux)
 }

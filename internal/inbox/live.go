@@ -3,6 +3,7 @@ package inbox
 import (
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,8 +41,8 @@ func (in *inbox) live(w http.ResponseWriter, r *http.Request) error {
 	defer watch.Stop()
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
-	for message := changedEvent; push(w, message) && watch.Wait(r.Context(), in.DB.Now().Add(keepAlive)); {
-		message = comment
+	// The first pass reads again, in case the session ended before the watch began.
+	for message := changedEvent; ; message = comment {
 		err := in.read(r, func(v visit) error {
 			news, last, err := v.newsAfter(seen)
 			if seen = last; news {
@@ -52,11 +53,10 @@ func (in *inbox) live(w http.ResponseWriter, r *http.Request) error {
 		if fault.Is(err, fault.Unauthorized) {
 			push(w, endedEvent)
 		}
-		if err != nil {
-			break // the script connects again
+		if err != nil || !push(w, message) || !watch.Wait(r.Context(), in.DB.Now().Add(keepAlive)) {
+			return nil // the script connects again
 		}
 	}
-	return nil
 }
 
 // newsAfter reports whether a later event concerns the person, and the newest event's number.
@@ -69,7 +69,8 @@ func (v visit) newsAfter(seen int64) (news bool, last int64, err error) {
 	for _, e := range events {
 		// Everyone in a workspace sees its library, and how each skill stands.
 		kind, _, _ := strings.Cut(e.Type, ".")
-		news = news || kind == "skill" || kind == "setup" || directory.Audience(e.Audience).Includes(v.person)
+		news = news || kind == "skill" || kind == "setup" || directory.Audience(e.Audience).Includes(v.person) ||
+			v.manages() && slices.Contains([]string{"person", "agent", "token", "room"}, kind)
 	}
 	last, err = store.LastEvent(v.tx, v.person.Workspace)
 	return news, last, err

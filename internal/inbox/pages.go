@@ -45,7 +45,7 @@ func (in *inbox) show(fill func(visit) (page, error)) func(http.ResponseWriter, 
 
 // frame fills in what surrounds every page of a person who is signed in.
 func (v visit) frame(p *page) error {
-	p.Person, p.Away, p.Token = v.person.Name, v.person.Away, v.formToken()
+	p.Person, p.Away, p.Manages, p.Token = v.person.Name, v.person.Away, v.manages(), v.formToken()
 	open, next, err := v.pending("")
 	if err != nil {
 		return err

@@ -37,7 +37,10 @@ type page struct {
 	Token   string
 	Waiting string
 	Away    bool
-	Said    *answer
+	Manages bool
+	// Secret is shown once, outside what the script replaces.
+	Secret *secretView
+	Said   *answer
 
 	Open          *openView
 	History       *historyView
@@ -51,6 +54,9 @@ type page struct {
 	File          *fileView
 	Grants        *grantsView
 	Connect       *connectView
+	Team          *teamView
+	Confirm       *confirmView
+	Audit         *auditView
 	Login         string
 	Problem       *problemView
 }

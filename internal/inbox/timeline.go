@@ -33,6 +33,10 @@ var stepNames = map[string]string{
 	"request.voided":             "Approval withdrawn",
 	"request.lapsed":             "The approval was not used in time",
 	"request.stale":              "Went stale",
+	"request.endorsed":           "Approved, towards the quorum,",
+	"request.reminded":           "A reminder was sent",
+	"request.escalated":          "Escalated after waiting too long",
+	"request.restored":           "Brought back from a backup",
 	"request.used":               "Approval used",
 	"install.files_installed":    "The files were put in place",
 	"install.completed":          "The installation was completed",
@@ -82,6 +86,10 @@ func (v visit) timeline(events []store.Event) []step {
 			what += " by " + e.Actor.Name + " " + consent.Where(e.Actor.Via)
 		case e.Actor.Type == "grant":
 			what += " by a grant from " + e.Actor.Name
+		case e.Actor.Type == "rule":
+			what += " by the rule " + e.Actor.Name
+		case e.Actor.Type == "admin":
+			what += " by an administrator"
 		case e.Actor.Name != "":
 			what += " by " + e.Actor.Name
 		}

@@ -1,0 +1,130 @@
+package inbox
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/team"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+// teamView is the visitor's own settings and, for an owner, the whole workspace.
+type teamView struct {
+	Token, Zone, QuietHours string
+
+	Manages bool
+	People  []personView
+	Agents  []agentView
+	Tokens  []tokenView
+	Rooms   []roomView
+}
+
+type personView struct {
+	ID, Name, Aliases string
+	Role              directory.Role
+	Accounts          []string
+	You, Newcomer     bool
+}
+
+type agentView struct {
+	directory.Agent
+	OwnerName string
+}
+
+type tokenView struct {
+	ID, Kind, Holder string
+	At               moment
+}
+
+type roomView struct {
+	ID, Name, Platform, Problem string
+	Project                     bool
+}
+
+var tokenKinds = map[string]string{"agent": "Agent’s token", "person": "Person’s token", "session": "Inbox session"}
+
+func (v visit) manages() bool { return v.person.Role == directory.Owner }
+
+func platformTitle(name string) string { return strings.TrimPrefix(consent.Where(name), "in ") }
+
+func (in *inbox) teamPage(v visit) (p page, err error) {
+	view := &teamView{Token: v.formToken(), Zone: v.person.TimeZone, QuietHours: v.person.QuietHours(), Manages: v.manages()}
+	p = page{Title: "Settings", Tab: "team", Self: "/team", Team: view}
+	if !view.Manages {
+		return p, nil
+	}
+	p.Title = "Team"
+	if view.People, err = v.people(); err != nil {
+		return p, err
+	}
+	agents, err := directory.Agents(v.tx, v.person.Workspace)
+	if err != nil {
+		return p, err
+	}
+	for _, a := range agents {
+		agent := agentView{Agent: a}
+		if i := slices.IndexFunc(view.People, func(p personView) bool { return p.ID == a.Owner }); i >= 0 {
+			agent.OwnerName = view.People[i].Name
+		}
+		view.Agents = append(view.Agents, agent)
+	}
+	tokens, err := directory.Tokens(v.tx, v.person.Workspace)
+	if err != nil {
+		return p, err
+	}
+	for _, t := range tokens {
+		view.Tokens = append(view.Tokens, tokenView{ID: t.ID, Kind: tokenKinds[t.Kind], Holder: t.Holder, At: v.moment(t.CreatedAt)})
+	}
+	rooms, err := team.Rooms(v.tx, v.person.Workspace, in.platformProblem)
+	for _, r := range rooms {
+		view.Rooms = append(view.Rooms, roomView{
+			ID: r.ID, Name: r.Name(), Platform: platformTitle(r.Platform), Problem: card.RevealLine(r.Problem), Project: r.Project != "",
+		})
+	}
+	return p, err
+}
+
+func (v visit) people() ([]personView, error) {
+	people, err := directory.People(v.tx, v.person.Workspace)
+	views := make([]personView, len(people))
+	for i, p := range people {
+		identities, err := directory.IdentitiesOf(v.tx, p.ID)
+		if err != nil {
+			return nil, err
+		}
+		views[i] = personView{ID: p.ID, Name: p.Name, Role: p.Role, Aliases: strings.Join(p.Aliases(), ", "), You: p.ID == v.person.ID}
+		for _, who := range identities {
+			views[i].Accounts = append(views[i].Accounts, platformTitle(who.Platform)+" ("+card.RevealLine(cmp.Or(who.UserName, who.User))+")")
+		}
+		if views[i].Newcomer, err = directory.Newcomer(v.tx, p); err != nil {
+			return nil, err
+		}
+	}
+	return views, err
+}
+
+func (in *inbox) platformProblem(name string) string {
+	statuses := in.Statuses()
+	if i := slices.IndexFunc(statuses, func(s mediation.Status) bool { return s.Platform.Name == name }); i >= 0 {
+		return statuses[i].Problem
+	}
+	return "Its platform is off."
+}
+
+type confirmView struct {
+	ending
+	Token, Path, ID string
+}
+
+// confirmPage says what an ending would do, and offers the one button that does it.
+func confirmPage(v visit) (page, error) {
+	what, id := v.http.PathValue("what"), v.http.URL.Query().Get("id")
+	e, err := v.ending(what, id)
+	view := &confirmView{ending: e, Token: v.formToken(), Path: "/team/" + what, ID: id}
+	return page{Title: e.Button, Tab: "team", Self: view.Path + "?id=" + url.QueryEscape(id), Confirm: view}, err
+}
