@@ -199,6 +199,13 @@ var cases = []func(*testing.T, Setup){
 	slowDownloadKeepsTheOrderAcrossARestart,
 	fileForATaskThatEndsIsNotKept,
 
+	quorumCardShowsWhoHasApprovedAndWhoStillMay,
+	unansweredCardRemindsOnceAndThenEscalates,
+	escalationToARoomOpensNoOtherRoom,
+	quietHoursDeliverSilently,
+	pendingCommandBringsWorkingCardsOfEveryAgent,
+	onlyAnOwnerInvitesAColleague,
+
 	markdownArrivesWithoutItsMarkup,
 	markdownPingsNobody,
 	longUpdateArrivesWholeAndEachPartSteers,
