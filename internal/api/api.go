@@ -5,10 +5,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -40,11 +42,15 @@ type Options struct {
 	Statuses func() []mediation.Status
 	Version  string
 	Logger   *slog.Logger
+	// ClientPatience is how long a body may stall, and RoomPatience how long a large one waits for memory. Both have defaults.
+	ClientPatience, RoomPatience time.Duration
 }
 
 type service struct {
 	Options
 	huma huma.API
+	// Large transfers have a room of their own, so that they never keep a request out.
+	documents, transfers *room
 }
 
 // Paths lists the patterns that New's handler answers.
@@ -62,7 +68,12 @@ func New(opts Options) http.Handler {
 	describeUnions(config.Components.Schemas)
 
 	mux := http.NewServeMux()
-	s := &service{Options: opts, huma: humago.New(mux, config)}
+	opts.ClientPatience, opts.RoomPatience = cmp.Or(opts.ClientPatience, jsonTimeout), cmp.Or(opts.RoomPatience, roomPatience)
+	s := &service{
+		Options: opts, huma: humago.New(mux, config),
+		documents: newRoom("large JSON bodies", 16*maxJSON, opts.RoomPatience),
+		transfers: newRoom("uploads and downloads", 2*maxFile, opts.RoomPatience),
+	}
 	s.addRequests()
 	s.addAnswers()
 	s.addRuns()
@@ -93,6 +104,8 @@ type route struct {
 	body                      bodyRule
 	status                    int
 	responses                 map[string]*huma.Response
+	// sendsFile says that the reply holds a whole file in memory.
+	sendsFile bool
 }
 
 func add[I, O any](s *service, r route, handle func(context.Context, *I) (*O, error)) {
@@ -117,20 +130,52 @@ func add[I, O any](s *service, r route, handle func(context.Context, *I) (*O, er
 	documentProblems(s.huma.OpenAPI(), r)
 }
 
-// admit checks the token and then reads the body.
+// admit checks the token, finds room for the call, and then reads the body.
 func (s *service) admit(r route) func(huma.Context, func(huma.Context)) {
 	return func(hc huma.Context, next func(huma.Context)) {
 		req, w := humago.Unwrap(hc)
+		refuse := func(err error) { s.problem(req.Context(), err).write(w) }
 		ctx, err := s.authenticate(req, r.token)
-		if err == nil {
-			ctx, err = r.body.read(ctx, w, req)
-		}
 		if err != nil {
-			s.problem(req.Context(), err).write(w)
+			refuse(err)
 			return
+		}
+		free, err := s.reserve(ctx, r, req)
+		if err != nil {
+			refuse(err)
+			return
+		}
+		defer free()
+		if ctx, err = r.body.read(ctx, w, req, s.ClientPatience); err != nil {
+			refuse(err)
+			return
+		}
+		if !r.sendsFile && req.ContentLength <= smallBody {
+			free() // its length was unknown, and a wait may follow
 		}
 		next(huma.WithContext(hc, ctx))
 	}
+}
+
+// reserve takes room for all that the call may come to hold.
+func (s *service) reserve(ctx context.Context, r route, req *http.Request) (free func(), err error) {
+	if r.sendsFile {
+		return s.transfers.take(ctx, maxFile)
+	}
+	limit, _ := r.body.limits()
+	size := req.ContentLength
+	switch {
+	case r.body == noBody:
+		size = 0
+	case size > limit:
+		return nil, tooLarge(limit)
+	case size < 0:
+		size = limit
+	}
+	if limit > maxJSON {
+		return s.transfers.take(ctx, size)
+	}
+	return s.documents.take(ctx, size)
 }
 
 func refuseRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {

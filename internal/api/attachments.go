@@ -19,7 +19,7 @@ func (s *service) addAttachments() {
 		token: anyToken, body: fileBody, status: http.StatusCreated,
 	}, s.upload)
 	add(s, route{
-		method: http.MethodGet, path: "/v1/attachments/{id}", id: "download-attachment", summary: "Download a file", token: anyToken,
+		method: http.MethodGet, path: "/v1/attachments/{id}", id: "download-attachment", summary: "Download a file", token: anyToken, sendsFile: true,
 		responses: map[string]*huma.Response{"200": {Description: "The file's bytes.", Content: binaryContent()}},
 	}, s.download)
 }

@@ -23,8 +23,9 @@ const (
 	maxFile  = 20 << 20
 	maxDepth = 64
 
-	jsonTimeout = 30 * time.Second
-	fileTimeout = 10 * time.Minute
+	jsonTimeout  = 30 * time.Second
+	fileTimeout  = 10 * time.Minute
+	roomPatience = 10 * time.Second
 )
 
 // bodyRule says what a route takes as its body.
@@ -54,54 +55,75 @@ func binaryContent() map[string]*huma.MediaType {
 	return map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}
 }
 
-// read takes in the whole body. It leaves JSON in the request, and a file in the context.
-func (rule bodyRule) read(ctx context.Context, w http.ResponseWriter, r *http.Request) (context.Context, error) {
+// limits returns how large a body may be, and how long all of it may take.
+func (rule bodyRule) limits() (size int64, timeout time.Duration) {
 	switch rule {
 	case fileBody:
-		data, err := readAll(w, r, maxFile, fileTimeout)
-		return context.WithValue(ctx, fileKey{}, data), err
-	case jsonBody, optionalBody, skillBody:
-		limit, timeout := int64(maxJSON), jsonTimeout
-		if rule == skillBody {
-			limit, timeout = maxSkill, fileTimeout
-		}
-		data, err := readAll(w, r, limit, timeout)
-		if err != nil {
-			return ctx, err
-		}
-		data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
-		if rule == optionalBody && len(bytes.TrimSpace(data)) == 0 {
-			data = []byte("{}")
-		}
-		// `curl -d` calls JSON a form, and with bearer tokens no browser can be tricked by that.
-		r.Header.Set("Content-Type", "application/json")
-		r.Body = io.NopCloser(bytes.NewReader(data))
-		return ctx, checkJSON(data)
+		return maxFile, fileTimeout
+	case skillBody:
+		return maxSkill, fileTimeout
+	default:
+		return maxJSON, jsonTimeout
 	}
-	return ctx, nil
 }
 
-func readAll(w http.ResponseWriter, r *http.Request, limit int64, timeout time.Duration) ([]byte, error) {
-	tooLarge := fault.New(fault.TooLarge, "the body is larger than the limit of %d MiB", limit>>20)
-	if r.ContentLength > limit {
-		return nil, tooLarge
+func tooLarge(limit int64) error {
+	return fault.New(fault.TooLarge, "the body is larger than the limit of %d MiB", limit>>20)
+}
+
+// read takes in the whole body. It leaves JSON in the request, a file in the context, and the length in ContentLength.
+func (rule bodyRule) read(ctx context.Context, w http.ResponseWriter, r *http.Request, patience time.Duration) (context.Context, error) {
+	if rule == noBody {
+		return ctx, nil
 	}
+	data, err := rule.readAll(w, r, patience)
+	if err != nil {
+		return ctx, err
+	}
+	r.ContentLength = int64(len(data))
+	if rule == fileBody {
+		return context.WithValue(ctx, fileKey{}, data), nil
+	}
+	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
+	if rule == optionalBody && len(bytes.TrimSpace(data)) == 0 {
+		data = []byte("{}")
+	}
+	// `curl -d` calls JSON a form, and with bearer tokens no browser can be tricked by that.
+	r.Header.Set("Content-Type", "application/json")
+	r.Body = io.NopCloser(bytes.NewReader(data))
+	return ctx, checkJSON(data)
+}
+
+func (rule bodyRule) readAll(w http.ResponseWriter, r *http.Request, patience time.Duration) ([]byte, error) {
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return nil, fault.New(fault.MalformedBody, "send the body uncompressed, with no Content-Encoding")
 	}
+	limit, timeout := rule.limits()
 	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(timeout))
-	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	data, err := io.ReadAll(steadyBody{http.MaxBytesReader(w, r.Body, limit), control, patience, time.Now().Add(timeout)})
 	switch _, over := errors.AsType[*http.MaxBytesError](err); {
 	case over:
-		return nil, tooLarge
+		return nil, tooLarge(limit)
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, fault.New(fault.Timeout, "the body did not arrive within %s", timeout)
+		return nil, fault.New(fault.Timeout, "the body did not arrive within %s, or stalled for %s", timeout, patience)
 	case err != nil:
 		return nil, fault.New(fault.MalformedBody, "the body was cut short")
 	}
 	_ = control.SetReadDeadline(time.Time{})
 	return data, nil
+}
+
+// steadyBody fails once it stalls, or at its end time.
+type steadyBody struct {
+	body     io.Reader
+	control  *http.ResponseController
+	patience time.Duration
+	end      time.Time
+}
+
+func (b steadyBody) Read(p []byte) (int, error) {
+	_ = b.control.SetReadDeadline(time.Now().Add(min(b.patience, time.Until(b.end)))) // the read reports a closed connection
+	return b.body.Read(p)
 }
 
 // checkJSON refuses what encoding/json would quietly repair or choose between.

@@ -24,8 +24,6 @@ const (
 	eventBatch = 200
 	// keepAlive is shorter than the silence that proxies allow.
 	keepAlive = 25 * time.Second
-	// A reader that takes nothing for this long is dropped. It can resume.
-	streamStall = time.Minute
 )
 
 func (s *service) addEvents() {
@@ -119,7 +117,6 @@ func (s *service) follow(ctx context.Context, w http.ResponseWriter, at position
 	var nextKeepAlive time.Time
 	send := func(text []byte) bool {
 		nextKeepAlive = s.DB.Now().Add(keepAlive)
-		_ = control.SetWriteDeadline(time.Now().Add(streamStall))
 		_, err := w.Write(text)
 		return err == nil && control.Flush() == nil
 	}

@@ -61,9 +61,11 @@ type Options struct {
 	// OnSkillsChange, if set, is told when a skill has been installed or removed.
 	OnSkillsChange func()
 
-	// Now and AskerPatience are for tests.
-	Now           func() time.Time
-	AskerPatience time.Duration
+	// The rest are for tests.
+	Now            func() time.Time
+	AskerPatience  time.Duration
+	ClientPatience time.Duration
+	RoomPatience   time.Duration
 }
 
 // Server is a gateway that holds its home and its port.
@@ -90,6 +92,7 @@ type Server struct {
 // Open takes the home and the port. The caller must then call Run or Close.
 func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	opts.ClientPatience = cmp.Or(opts.ClientPatience, clientPatience)
 	s, cfg := &Server{opts: opts, key: rand.Text()}, opts.Config
 	defer func() {
 		if err != nil {
@@ -226,6 +229,7 @@ func (s *Server) handler() http.Handler {
 	routes := api.New(api.Options{
 		DB: s.DB, Consent: s.consent, Steering: s.steering, Runs: s.runs, Skills: s.skills, Setup: s.setup,
 		Statuses: s.statuses, Version: s.opts.Version, Logger: s.opts.Logger,
+		ClientPatience: s.opts.ClientPatience, RoomPatience: s.opts.RoomPatience,
 	})
 	for _, path := range api.Paths() {
 		mux.Handle(path, routes)
@@ -255,11 +259,11 @@ func (s *Server) Run(ctx context.Context) error {
 	defer stop()
 
 	web := &http.Server{
-		Handler: s.handler(),
+		Handler: limitUnreadBodies(s.handler(), s.opts.ClientPatience),
 		// Waits and streams end with the server, so that stopping is quick.
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ConnState:         closeUnused(ctx),
-		ReadHeaderTimeout: 10 * time.Second,
+		ReadHeaderTimeout: min(headerPatience, s.opts.ClientPatience),
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(s.opts.Logger.Handler(), slog.LevelWarn),
@@ -282,7 +286,7 @@ func (s *Server) Run(ctx context.Context) error {
 			_ = web.Close()
 		}
 	})
-	if err := web.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+	if err := web.Serve(impatientListener{s.listener, s.opts.ClientPatience}); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	return nil
