@@ -167,7 +167,7 @@ func TestPairingFromThePageAndAFailedDelivery(t *testing.T) {
 
 func TestTheStreamReportsChangesUntilTheSessionEnds(t *testing.T) {
 	g := gatewaytest.Start(t, nil)
-	v := signIn(t, g, g.Owner)
+	v, member := signIn(t, g, g.Owner), g.Person("default", "member")
 	v.http.Timeout = 30 * time.Second
 	response, err := v.http.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, g.URL+"/live", nil)))
 	if err != nil {
@@ -188,7 +188,7 @@ func TestTheStreamReportsChangesUntilTheSessionEnds(t *testing.T) {
 	expect("changed")
 	g.Ask(client.NewRequest{Title: "Mine?"})
 	expect("changed")
-	g.Ask(client.NewRequest{Title: "Not mine?", To: []string{g.Person("default", "member").Name}})
+	g.Ask(client.NewRequest{Title: "Not mine?", To: []string{member.Name}})
 	v.post("/logout", nil)
 	expect("ended")
 	expect("")
