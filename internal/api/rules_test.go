@@ -271,4 +271,7 @@ func BenchmarkThousandRules(b *testing.B) {
 	b.ReportMetric(median(0)/1e3, "µs-without")
 	b.ReportMetric(median(1)/1e3, "µs-with")
 	b.ReportMetric(median(1)/median(0), "ratio")
+	// On a busy machine the medians are mostly waiting for a core, and the fastest are not.
+	b.ReportMetric(float64(slices.Min(times[0]))/1e3, "µs-fastest-without")
+	b.ReportMetric(float64(slices.Min(times[1]))/1e3, "µs-fastest-with")
 }
