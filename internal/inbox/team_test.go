@@ -82,7 +82,7 @@ func TestAnOwnerManagesPeopleAgentsAndRoomsInTheirOwnName(t *testing.T) {
 	})) {
 		byOwner[e.Type] = e.Actor == g.Owner.Actor("inbox")
 	}
-	for _, kind := range strings.FieldsSeq(`person.created pairing.offered person.updated room.unbound agent.created token.created
+	for kind := range strings.FieldsSeq(`person.created pairing.offered person.updated room.unbound agent.created token.created
 		agent.updated person.unpaired person.removed request.cancelled`) {
 		if !byOwner[kind] {
 			t.Errorf("%s is not logged in the owner's name", kind)
