@@ -91,7 +91,31 @@ func (rule bodyRule) read(ctx context.Context, w http.ResponseWriter, r *http.Re
 	// `curl -d` calls JSON a form, and with bearer tokens no browser can be tricked by that.
 	r.Header.Set("Content-Type", "application/json")
 	r.Body = io.NopCloser(bytes.NewReader(data))
-	return ctx, checkJSON(data)
+	if err = checkJSON(data); err == nil {
+		trimWholeNumbers(data)
+	}
+	return ctx, err
+}
+
+// trimWholeNumbers rewrites a field's 2.0 as 2, in place. JSON Schema calls both an
+// integer, and encoding/json does not. Metadata must come back as it was sent.
+func trimWholeNumbers(data []byte) {
+	decoder := jsontext.NewDecoder(bytes.NewReader(data))
+	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
+		return
+	}
+	for decoder.PeekKind() == '"' {
+		name, _ := decoder.ReadToken()
+		echoed := name.String() == "metadata"
+		value, err := decoder.ReadValue()
+		if err != nil || echoed || value.Kind() != '0' {
+			continue
+		}
+		if point := bytes.IndexByte(value, '.'); point > 0 && len(bytes.Trim(value[point+1:], "0")) == 0 {
+			end, fraction := int(decoder.InputOffset()), len(value)-point
+			copy(data[end-fraction:end], bytes.Repeat([]byte(" "), fraction))
+		}
+	}
 }
 
 func (rule bodyRule) readAll(w http.ResponseWriter, r *http.Request, patience time.Duration) ([]byte, error) {

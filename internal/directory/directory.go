@@ -10,6 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/store"
@@ -88,8 +90,8 @@ func record(tx *store.Tx, workspace, eventType, subject string, data change) err
 	return store.Record(tx, store.Event{Workspace: workspace, Type: eventType, Subject: subject, Actor: Admin()}, data)
 }
 
-// Names that differ only in letter case are one name, so nobody can pass for another.
-func nameKey(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+// Names that differ only in letter case, or in how an accent is encoded, are one name, so nobody can pass for another.
+func nameKey(name string) string { return norm.NFC.String(strings.ToLower(strings.TrimSpace(name))) }
 
 func checkName(field, name string) error {
 	if name == "" || name != strings.TrimSpace(name) {
