@@ -36,7 +36,7 @@ type Run struct {
 
 	ExitCode     *int   `json:"exit_code,omitempty"`
 	Signal       string `json:"signal,omitempty"`
-	Reason       string `json:"reason,omitempty" doc:"Why it was blocked or interrupted."`
+	Reason       string `json:"reason,omitempty" doc:"Why it was blocked or interrupted. With passed and no exit_code, why that is in doubt: the card then says Ended."`
 	Output       string `json:"output,omitempty" doc:"The last 64 KiB, with credentials masked."`
 	OutputBytes  *int64 `json:"output_bytes,omitempty" doc:"The size of all of the output."`
 	OutputDigest string `json:"output_digest,omitempty" doc:"SHA-256 of all of it, before masking."`
@@ -64,7 +64,7 @@ type Outcome struct {
 	State        RunState `json:"state" enum:"running,passed,failed,blocked"`
 	ExitCode     *int     `json:"exit_code,omitempty"`
 	Signal       string   `json:"signal,omitempty"`
-	Reason       string   `json:"reason,omitempty" doc:"Why it was blocked or interrupted."`
+	Reason       string   `json:"reason,omitempty" doc:"Why it was blocked or interrupted. With passed and no exit_code, why that is in doubt: the card then says Ended."`
 	Output       string   `json:"output,omitempty" doc:"The output, or its end. The last 64 KiB are kept."`
 	OutputBytes  int64    `json:"output_bytes,omitempty" doc:"With output_digest, if output is only the end."`
 	OutputDigest string   `json:"output_digest,omitempty"`

@@ -66,7 +66,7 @@ func TestRealGeminiIsDrivenFromTelegram(t *testing.T) {
 	m.serve()
 	tg.Press(user, card, "Approve")
 	showing(t, tg, user, "It is made.")
-	showing(t, tg, user, "touch approved", "Passed")
+	showing(t, tg, user, "touch approved", "Ended", "may have failed")
 	if exists("denied") || !exists("approved") {
 		t.Errorf("the denied command ran: %t; the approved one: %t", exists("denied"), exists("approved"))
 	}

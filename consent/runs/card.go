@@ -31,6 +31,9 @@ func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *ca
 		d.abandoned(run)
 	case run.Outcome != nil:
 		c.Heading = map[State]string{Passed: "✅ Passed", Failed: "❌ Failed", Blocked: "⛔ Not started"}[run.State]
+		if run.Outcome.InDoubt() {
+			c.Heading = "☑️ Ended"
+		}
 		if run.State == Passed || run.Outcome.Signal == "" && run.Outcome.Cause == "" {
 			d.stoppedBy(run, "Told to stop") // it may have ended before it heard
 		} else {
@@ -139,6 +142,8 @@ func (d drawing) outcome(run Run, prefix string) {
 		line = append(line, card.Words("Ended by "), card.Literal(o.Signal))
 	case o.ExitCode != nil:
 		line = append(line, card.Words(fmt.Sprintf("Exit status %d", *o.ExitCode)))
+	case o.InDoubt():
+		line = append(line, card.Words("It ended"))
 	default:
 		line = append(line, card.Words("It "+string(o.State)))
 	}

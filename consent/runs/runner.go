@@ -92,13 +92,16 @@ type Outcome struct {
 	State    State  `json:"state"`
 	ExitCode *int   `json:"exit_code,omitempty"`
 	Signal   string `json:"signal,omitempty"`
-	// Cause says why it was blocked or interrupted.
+	// Cause says why it was blocked or interrupted, or is in doubt.
 	Cause string `json:"cause,omitempty"`
 	// OutputBytes and OutputDigest describe all of the output, before masking.
 	OutputBytes  int64     `json:"output_bytes"`
 	OutputDigest string    `json:"output_digest"`
 	At           time.Time `json:"at"`
 }
+
+// InDoubt reports whether the runner saw it end with no sign of failure, but could not tell that it worked.
+func (o Outcome) InDoubt() bool { return o.State == Passed && o.ExitCode == nil && o.Cause != "" }
 
 func (o Outcome) same(other Outcome) bool {
 	sameExit := o.ExitCode == other.ExitCode || o.ExitCode != nil && other.ExitCode != nil && *o.ExitCode == *other.ExitCode

@@ -26,11 +26,15 @@ func Title(dir, prompt string) string {
 	if host != "" {
 		title += " on " + card.Brief(host, 20)
 	}
-	// Masking comes first, since a secret that is cut in two may no longer look like one.
-	if prompt = strings.Join(strings.Fields(card.Mask(prompt)), " "); prompt != "" {
-		title += ": " + card.Brief(prompt, 80)
+	if prompt = Gist(prompt, 80); prompt != "" {
+		title += ": " + prompt
 	}
 	return strings.ToValidUTF8(title, "?")
+}
+
+// Gist puts a text on one short line. It masks first, since a secret that is cut in two may no longer look like one.
+func Gist(text string, limit int) string {
+	return card.Brief(strings.Join(strings.Fields(card.Mask(text)), " "), limit)
 }
 
 // checkout reads git's own files, since starting git would take longer than the rest of a hook.

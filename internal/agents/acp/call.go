@@ -3,9 +3,7 @@ package acp
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -17,9 +15,6 @@ import (
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/mediation/card"
 )
-
-// maxOutput is how much of the end of a call's output the gateway keeps.
-const maxOutput = 64 << 10
 
 // shellNames are the names under which agents have their own shell tools. Most give no name.
 var shellNames = []string{"", "Bash", "exec_command", "run_shell_command", "shell"}
@@ -210,14 +205,13 @@ func (c *call) outcome(claimID string) client.Outcome {
 		Output   string `json:"formatted_output"`
 	}
 	_ = json.Unmarshal(c.output, &raw) // its shape is the agent's own, and these are Codex's
-	o := client.Outcome{ClaimID: claimID, State: client.RunPassed, ExitCode: raw.ExitCode, Output: cmp.Or(c.text(), raw.Output)}
-	if c.status == sdk.ToolCallStatusFailed || raw.ExitCode != nil && *raw.ExitCode != 0 {
-		o.State = client.RunFailed
+	o := agents.Exited(raw.ExitCode, cmp.Or(c.text(), raw.Output))
+	switch {
+	case c.status == sdk.ToolCallStatusFailed:
+		o.State, o.Reason = client.RunFailed, ""
+	case c.kind != sdk.ToolKindExecute: // only a command can complete and yet have failed
+		o.Reason = ""
 	}
-	if whole := o.Output; len(whole) > maxOutput {
-		o.OutputBytes, o.OutputDigest = int64(len(whole)), fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(whole)))
-		masked := card.Mask(whole)
-		o.Output = strings.ToValidUTF8(masked[max(0, len(masked)-maxOutput):], "")
-	}
-	return o
+	o.ClaimID = claimID
+	return agents.Shorten(o)
 }

@@ -10,6 +10,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
 )
 
 func callOf(t *testing.T, said string) *call {
@@ -51,10 +52,23 @@ func TestOnlyACallThatIsPinnedDownCanBeGranted(t *testing.T) {
 }
 
 func TestCompletedCommandWithAnExitStatusHasFailed(t *testing.T) {
-	c := callOf(t, `"status":"completed","rawOutput":{"exit_code":2,"formatted_output":"`+strings.Repeat("é ", maxOutput)+`end"}`)
+	c := callOf(t, `"status":"completed","rawOutput":{"exit_code":2,"formatted_output":"`+strings.Repeat("é ", agents.MaxOutput)+`end"}`)
 	o := c.outcome("claim")
-	if o.State != client.RunFailed || *o.ExitCode != 2 || len(o.Output) > maxOutput || !strings.HasSuffix(o.Output, "end") || o.OutputBytes != 3*maxOutput+3 {
+	if o.State != client.RunFailed || *o.ExitCode != 2 || len(o.Output) > agents.MaxOutput || !strings.HasSuffix(o.Output, "end") || o.OutputBytes != 3*agents.MaxOutput+3 {
 		t.Errorf("it is %s, with %d of %d bytes", o.State, len(o.Output), o.OutputBytes)
+	}
+}
+
+func TestOnlyACommandWithNoExitStatusIsInDoubt(t *testing.T) {
+	for said, want := range map[string]bool{
+		`"kind":"execute","status":"completed"`:                             true,
+		`"kind":"execute","status":"completed","rawOutput":{"exit_code":0}`: false,
+		`"kind":"execute","status":"failed"`:                                false,
+		`"kind":"edit","status":"completed"`:                                false,
+	} {
+		if o := callOf(t, said).outcome("claim"); strings.Contains(o.Reason, "may have failed") != want {
+			t.Errorf("%s gave %+v", said, o)
+		}
 	}
 }
 

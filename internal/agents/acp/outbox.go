@@ -150,6 +150,4 @@ func split(text string, limit int) (parts []string) {
 	return parts
 }
 
-func oneLine(text string) string {
-	return card.Brief(strings.Join(strings.Fields(card.Mask(text)), " "), 150)
-}
+func oneLine(text string) string { return agents.Gist(text, 150) }

@@ -44,7 +44,7 @@ type dialect struct {
 	moments map[string]moment
 	// encode returns the zero output for what the host cannot be told at that event.
 	encode func(event string, a answer) output
-	// outcome reads how a tool call ended.
+	// outcome reads how a tool call ended, or that it runs on in the background.
 	outcome func(input) client.Outcome
 	// hidesPrompt says that the host shows its own prompt only after the hook has returned.
 	hidesPrompt bool

@@ -57,7 +57,14 @@ func claudeOutcome(in input) client.Outcome {
 		Stdout      string `json:"stdout"`
 		Stderr      string `json:"stderr"`
 		Interrupted bool   `json:"interrupted"`
+		Background  string `json:"backgroundTaskId"`
 	}](in.ToolResponse)
+	asked, _ := decode[struct {
+		Background bool `json:"run_in_background"`
+	}](in.ToolInput)
+	if asked.Background || shell.Background != "" {
+		return client.Outcome{State: client.RunRunning}
+	}
 	printed := strings.Trim(shell.Stdout+"\n"+shell.Stderr, "\n")
 	if shell.Interrupted {
 		return client.Outcome{State: client.RunFailed, Reason: "it was interrupted", Output: printed}

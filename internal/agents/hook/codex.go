@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
 )
 
 // transcriptTail is how far back a command's record is looked for, beside its output.
@@ -45,22 +46,23 @@ func encodeCodex(event string, a answer) output {
 
 func codexOutcome(in input) client.Outcome {
 	printed, _ := decode[string](in.ToolResponse)
-	o := client.Outcome{State: client.RunPassed, Output: printed}
 	switch in.Tool {
 	case "Bash":
-		if o.ExitCode = in.recordedExit(); o.ExitCode == nil {
-			o.Reason = "Codex gave no exit status, so it may have failed"
-		}
+		return agents.Exited(in.recordedExit(), printed)
 	case patchTool:
 		first, _, _ := strings.Cut(printed, "\n")
 		if code, err := strconv.Atoi(strings.TrimPrefix(first, "Exit code: ")); err == nil {
-			o.ExitCode = &code
+			return agents.Exited(&code, printed)
 		}
+		return agents.Exited(nil, printed)
 	}
-	if o.ExitCode != nil && *o.ExitCode != 0 {
-		o.State = client.RunFailed
+	result, _ := decode[struct {
+		Failed bool `json:"isError"`
+	}](in.ToolResponse)
+	if result.Failed { // as an MCP tool says it
+		return client.Outcome{State: client.RunFailed}
 	}
-	return o
+	return client.Outcome{State: client.RunPassed, Output: printed}
 }
 
 // recordedExit finds a command's exit status in Codex's transcript, since the event leaves it out.

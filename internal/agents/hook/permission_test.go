@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
 )
 
 const (
@@ -59,7 +60,7 @@ func TestApprovalIsClaimedAndItsOutcomeShown(t *testing.T) {
 
 func TestOutcomeIsNoBetterThanTheHostSays(t *testing.T) {
 	t.Parallel()
-	long := strings.Repeat("é", maxOutput) + "the end"
+	long := strings.Repeat("é", agents.MaxOutput) + "the end"
 	for name, c := range map[string]struct {
 		host          Host
 		event, fields string
@@ -69,7 +70,7 @@ func TestOutcomeIsNoBetterThanTheHostSays(t *testing.T) {
 		"interrupted": {ClaudeCode, "PostToolUse", `"tool_response":{"interrupted":true}`, []string{"Failed", "interrupted"}},
 		"broken text": {ClaudeCode, "PostToolUse", `"tool_response":{"stdout":"half \ud83d pair"}`, []string{"Passed", "half � pair"}},
 		"long":        {ClaudeCode, "PostToolUse", `"tool_response":{"stdout":"` + long + `"}`, []string{"Passed", "éthe end"}},
-		"no status":   {Codex, "PostToolUse", `"tool_response":"boo"`, []string{"may have failed", "boo"}},
+		"no status":   {Codex, "PostToolUse", `"tool_response":"boo"`, []string{"☑️ Ended", "It ended after", "may have failed", "boo"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := begin(t, c.host)
@@ -78,6 +79,29 @@ func TestOutcomeIsNoBetterThanTheHostSays(t *testing.T) {
 			g.fire(c.event, shell+","+c.fields)
 			g.showing(c.want...)
 		})
+	}
+}
+
+func TestMCPToolThatSaysItFailedHasFailed(t *testing.T) {
+	g := begin(t, Codex)
+	g.setAway(true)
+	const call = `"tool_name":"mcp__db__drop","tool_input":{"table":"a"}`
+	r := g.approved(call, "")
+	g.fire(g.after, call+`,"tool_response":{"content":[],"isError":true}`)
+	g.want(string(g.Get(r.ID).Run.State), "failed")
+}
+
+func TestCommandInTheBackgroundGetsNoOutcome(t *testing.T) {
+	g := begin(t, ClaudeCode)
+	for call, response := range map[string]string{
+		`"tool_name":"Bash","tool_input":{"command":"make serve","run_in_background":true}`: `{"stdout":""}`,
+		shell: `{"stdout":"","backgroundTaskId":"b1"}`,
+	} {
+		r := g.approved(call, "")
+		g.fire(g.after, call+`,"tool_response":`+response)
+		if after := g.Get(r.ID); after.State != client.Approved || after.Run.State != r.Run.State {
+			t.Errorf("%s is %s, and its run %s", call, after.State, after.Run.State)
+		}
 	}
 }
 

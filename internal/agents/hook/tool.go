@@ -4,14 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/internal/agents"
 )
-
-// maxOutput is more than the gateway keeps, so that it masks a secret that lies across its own cut.
-const maxOutput = 128 << 10
 
 func (c *call) beforeTool(ctx context.Context) error {
 	if c.Tool == patchTool {
@@ -56,16 +52,13 @@ func (c *call) report(ctx context.Context) error {
 	if !found {
 		return nil
 	}
-	outcome := c.outcome(c.input)
-	outcome.ClaimID = a.Claim
-	if len(outcome.Output) > maxOutput {
-		outcome.OutputBytes, outcome.OutputDigest = int64(len(outcome.Output)), "sha256:"+digest(outcome.Output)
-		outcome.Output = strings.ToValidUTF8(outcome.Output[len(outcome.Output)-maxOutput:], "")
+	if outcome := agents.Shorten(c.outcome(c.input)); outcome.State != client.RunRunning {
+		outcome.ClaimID = a.Claim
+		if _, err := c.link.Report(ctx, a.Request, outcome); err == nil {
+			return nil
+		}
 	}
-	if _, err := c.link.Report(ctx, a.Request, outcome); err != nil {
-		return c.cancel(ctx, a.Request)
-	}
-	return nil
+	return c.cancel(ctx, a.Request) // a card whose approval was claimed stays as it is
 }
 
 // showCommand puts an outcome on the task's card, for a host whose calls have no cards of their own.
@@ -81,7 +74,4 @@ func (c *call) showCommand(ctx context.Context) error {
 	return err
 }
 
-// gist masks first, since a secret that is cut in two may no longer look like one.
-func gist(text string) string {
-	return card.Brief(strings.Join(strings.Fields(card.Mask(text)), " "), 80)
-}
+func gist(text string) string { return agents.Gist(text, 80) }

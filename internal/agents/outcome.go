@@ -1,0 +1,32 @@
+package agents
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/gateway/gateway/client"
+)
+
+// MaxOutput is more than the gateway keeps, so that it masks a secret that lies across its own cut.
+const MaxOutput = 128 << 10
+
+// Exited is the outcome of a command that has ended, with its exit status if the agent gave one.
+func Exited(code *int, output string) client.Outcome {
+	o := client.Outcome{State: client.RunPassed, ExitCode: code, Output: output}
+	if code == nil {
+		o.Reason = "the agent gave no exit status, so it may have failed"
+	} else if *code != 0 {
+		o.State = client.RunFailed
+	}
+	return o
+}
+
+// Shorten keeps the end of a long output, and the size and digest of all of it.
+func Shorten(o client.Outcome) client.Outcome {
+	if whole := o.Output; len(whole) > MaxOutput {
+		o.OutputBytes, o.OutputDigest = int64(len(whole)), fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(whole)))
+		o.Output = strings.ToValidUTF8(whole[len(whole)-MaxOutput:], "")
+	}
+	return o
+}
