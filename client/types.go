@@ -40,6 +40,7 @@ type NewRequest struct {
 	ClaimWithin float64           `json:"claim_within,omitempty" exclusiveMinimum:"0" maximum:"31622400" doc:"Seconds after the approval within which it must be claimed. The default is an hour."`
 	NotifyAfter float64           `json:"notify_after,omitempty" minimum:"0" maximum:"31622400" doc:"Seconds for which only the inbox shows it, unless someone in its audience is away."`
 	Attended    bool              `json:"attended,omitempty" doc:"It is of use only while its asker waits: it is withdrawn if that wait breaks off, Defer cannot move its expiry, and there is no Recheck."`
+	AwayOnly    bool              `json:"away_only,omitempty" doc:"Unless a grant answers it or someone in its audience is away, nothing is made: 409 at_desk."`
 	AlwaysAsk   bool              `json:"always_ask,omitempty" doc:"No grant answers it, and its card offers none."`
 	Again       bool              `json:"again,omitempty" doc:"Ask afresh if the idempotency key's request is done with, or has other content."`
 }

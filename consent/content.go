@@ -39,6 +39,8 @@ type Content struct {
 	// NotifyAfter keeps the card out of chats for a while, unless someone is away.
 	NotifyAfter time.Duration `json:"-"`
 	Attended    bool          `json:"-"`
+	// AwayOnly says that it is not to be made if it would have to ask someone who is at their desk.
+	AwayOnly bool `json:"-"`
 	// AlwaysAsk says that no grant may answer it.
 	AlwaysAsk bool `json:"always_ask,omitempty"`
 

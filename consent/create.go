@@ -100,6 +100,9 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 	if err := task.MayAsk(tx, r.TaskID); err != nil {
 		return r, err
 	}
+	if err := r.spareTheDesk(tx); err != nil {
+		return r, err
+	}
 	if err := withdrawOlder(tx, r, by); err != nil {
 		return r, err
 	}

@@ -3,11 +3,27 @@ package consent
 import (
 	"time"
 
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/steering/task"
 	"github.com/gateway/gateway/store"
 )
+
+// spareTheDesk refuses a new request that its asker wants only from a grant, or from someone who is away.
+func (r Request) spareTheDesk(tx *store.Tx) error {
+	if !r.Content.AwayOnly {
+		return nil
+	}
+	if away, err := r.Audience.Away(tx, r.Workspace); err != nil || away {
+		return err
+	}
+	if grants, err := policy.Covering(tx, r.asking()); err != nil || len(grants) > 0 {
+		return err
+	}
+	return fault.New(fault.AtDesk, "nobody who would be asked is away, and no grant covers this")
+}
 
 // hold keeps a new request out of chats for as long as its asker wishes, unless someone is away.
 func (r *Request) hold(tx *store.Tx) error {

@@ -77,7 +77,7 @@ func content(in client.NewRequest, attached []files.Attachment) (consent.Content
 		Kind: in.Kind, Title: in.Title, Detail: in.Detail, Tool: (*consent.Tool)(in.Tool), Command: (*consent.Command)(in.Command),
 		Links: in.Links, Attachments: attached, TaskID: in.TaskID, ClaimWithin: seconds(in.ClaimWithin), Labels: in.Labels, Metadata: absentIfNull(in.Metadata), To: in.To,
 		RequestedBy: in.RequestedBy, Group: in.Group, Origin: (*consent.Origin)(in.Origin),
-		NotifyAfter: seconds(in.NotifyAfter), Attended: in.Attended, AlwaysAsk: in.AlwaysAsk,
+		NotifyAfter: seconds(in.NotifyAfter), Attended: in.Attended, AlwaysAsk: in.AlwaysAsk, AwayOnly: in.AwayOnly,
 	}
 	if len(in.Questions) == 0 {
 		return c, nil

@@ -28,6 +28,7 @@ const (
 	IdempotencyConflict Code = "idempotency_conflict"
 	InvalidState        Code = "invalid_state"
 	TaskStopped         Code = "task_stopped"
+	AtDesk              Code = "at_desk"
 	UnreadMessages      Code = "unread_messages"
 	StaleGeneration     Code = "stale_generation"
 	NotApproved         Code = "not_approved"
@@ -59,7 +60,7 @@ func (c Code) Status() int {
 	case Timeout:
 		return http.StatusRequestTimeout
 	case AlreadyDecided, ContentChanged, IdempotencyConflict, InvalidState, TaskStopped, UnreadMessages, StaleGeneration,
-		NotApproved, AlreadyClaimed, RunClosed, Unfinished, Busy, StillRunning:
+		NotApproved, AlreadyClaimed, RunClosed, Unfinished, Busy, StillRunning, AtDesk:
 		return http.StatusConflict
 	case EventsGone:
 		return http.StatusGone

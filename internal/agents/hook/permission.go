@@ -15,6 +15,9 @@ import (
 	"github.com/gateway/gateway/internal/backoff"
 )
 
+// atDesk is how the gateway refuses a request that is wanted only while the person is away.
+const atDesk = "at_desk"
+
 var errAtDesk = errors.New("the person is at the desk")
 
 func (c *call) askPermission(ctx context.Context) error {
@@ -25,7 +28,7 @@ func (c *call) askPermission(ctx context.Context) error {
 		return nil // it needs answers, not consent
 	}
 	tool := &client.Tool{Name: c.Tool, Input: c.ToolInput}
-	ask := client.NewRequest{Title: c.title(), Tool: tool, NotifyAfter: c.Grace.Seconds()}
+	ask := client.NewRequest{Title: c.title(), Tool: tool, NotifyAfter: c.Grace.Seconds(), AwayOnly: c.hidesPrompt}
 	if c.Tool == patchTool {
 		if dir, known := c.patchDir(); known {
 			c.Dir = dir
@@ -34,10 +37,6 @@ func (c *call) askPermission(ctx context.Context) error {
 		}
 	}
 	ask.AlwaysAsk = ask.AlwaysAsk || c.Tool == planTool || c.followsLink()
-	if c.hidesPrompt {
-		// At the desk only a grant may answer, so the card must not reach chat.
-		ask.NotifyAfter = c.Deadline.Seconds()
-	}
 	r, err := c.create(ctx, ask)
 	if err != nil {
 		return c.refused(ctx, err)
@@ -78,7 +77,7 @@ func (c *call) create(ctx context.Context, ask client.NewRequest) (client.Reques
 	defer cancel()
 	ask.Attended, ask.Origin, ask.ExpiresIn = true, agents.Origin(c.Dir), max(1, time.Until(c.until).Seconds())
 	if ask.TaskID = c.task; c.task != "" {
-		if r, err := c.link.Create(ctx, ask, ""); agents.Refusal(err) == "" {
+		if r, err := c.link.Create(ctx, ask, ""); agents.Refusal(err) == "" || agents.Refusal(err) == atDesk {
 			return r, err
 		}
 	}
@@ -188,10 +187,14 @@ func denial(d *client.Decision) string {
 
 // refused deals with a request that could not be made.
 func (c *call) refused(ctx context.Context, err error) error {
-	if agents.Refusal(err) != "task_stopped" {
+	switch agents.Refusal(err) {
+	case atDesk:
+		return nil
+	case "task_stopped":
+		ctx, cancel := c.brief(ctx)
+		defer cancel()
+		return c.halt(ctx)
+	default:
 		return err
 	}
-	ctx, cancel := c.brief(ctx)
-	defer cancel()
-	return c.halt(ctx)
 }

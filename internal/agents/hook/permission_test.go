@@ -172,8 +172,11 @@ func TestSubagentsCardOutlastsTheMainAgentsTurn(t *testing.T) {
 func TestCodexAsksOnlyWhileThePersonIsAway(t *testing.T) {
 	g := begin(t, Codex)
 	g.options.Grace = 0
-	g.want(g.fire(asks, shell), "{}")
+	g.want(must(g.run(t.Context(), strings.NewReader(g.event(asks, shell))))(t), "{}")
 	g.wantNoBuzz()
+	if made := g.requests(""); len(made) > 0 {
+		t.Errorf("a prompt at the desk left %+v", made)
+	}
 
 	g.setAway(true)
 	g.send("An unread message must not hide the return")
