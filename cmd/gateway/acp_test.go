@@ -48,7 +48,7 @@ func TestRealGeminiIsDrivenFromTelegram(t *testing.T) {
 	}
 	gemini.Model.On("tidy the repo", agenttest.Shell("touch denied"), agenttest.Say("I left it alone."))
 	gemini.Model.On("make the other file", agenttest.Shell("touch approved"), agenttest.Say("It is made."))
-	gemini.Model.On("are you back", agenttest.Say("I am back."))
+	gemini.Model.On("are you back", agenttest.MCP("gateway", "notify", `{"text": "Still here"}`), agenttest.Say("I am back."))
 	flags := []string{"--agent", "gemini", "--prompt", "tidy the repo"}
 	bridge := m.bridge(gemini, flags...)
 
@@ -80,6 +80,11 @@ func TestRealGeminiIsDrivenFromTelegram(t *testing.T) {
 	}
 	if reply := showing(t, tg, user, "I am back."); strings.Contains(reply.Text, "It is made.") {
 		t.Errorf("the history was replayed: %s", reply.Text)
+	}
+
+	showing(t, tg, user, "Still here")
+	if live := runJSON[client.Page[client.Task]](m, "task", "list").Items; len(live) != 1 {
+		t.Errorf("after a call to the MCP server that connect installed, the live tasks are %+v", live)
 	}
 
 	// The hooks that connect installed have raised no cards and started no tasks of their own.
@@ -127,5 +132,5 @@ func TestRunSaysWhyAnAgentDidNotStartAndKeepsTokensFromIt(t *testing.T) {
 	m.start("run", "--", "no-such-agent").wantExit(125).stderr.await(t, `"no-such-agent": executable file not found`)
 	script := `echo "token=$TELEGRAM_BOT_TOKEN bridged=$GATEWAY_BRIDGED" >&2; exit 9`
 	p := m.with("TELEGRAM_BOT_TOKEN=123456:not-a-real-token").start("run", "sh", "-c", script).wantExit(9)
-	p.stderr.await(t, `(?s)token= bridged=1\n.*did not answer in the Agent Client Protocol`)
+	p.stderr.await(t, `(?s)token= bridged=run-\w+\n.*did not answer in the Agent Client Protocol`)
 }

@@ -4,22 +4,17 @@ package agents
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"net/http"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/internal/config"
 )
 
 // BridgedVariable is set for an agent that `gateway run` drives. Its hooks then
-// stand aside, so that one call raises one card.
+// stand aside, so that one call raises one card, and its MCP server takes the value
+// for the name of its conversation.
 const BridgedVariable = "GATEWAY_BRIDGED"
 
 const callTimeout = 30 * time.Second
@@ -52,25 +47,4 @@ func Refusal(err error) string {
 		return ""
 	}
 	return refusal.Code
-}
-
-// Conversation returns the folder for the state of one of the agent's conversations.
-func (l Link) Conversation(id string) string {
-	sum := sha256.Sum256([]byte(id))
-	return filepath.Join(l.Folder, "conversations", hex.EncodeToString(sum[:12]))
-}
-
-// TaskOf returns the task that stands for a conversation, or "" if none is known.
-func (l Link) TaskOf(conversation string) string {
-	id, _ := os.ReadFile(filepath.Join(l.Conversation(conversation), "task"))
-	return strings.TrimSpace(string(id))
-}
-
-// SetTask makes a task stand for a conversation, for every bridge of this agent.
-func (l Link) SetTask(conversation, taskID string) error {
-	folder := l.Conversation(conversation)
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return err
-	}
-	return config.WriteFile(filepath.Join(folder, "task"), []byte(taskID+"\n"))
 }

@@ -35,6 +35,20 @@ func (l Link) Word(ctx context.Context, m client.Message, folder string) (string
 	return out.String(), nil
 }
 
+// WithoutFiles is for a message whose files cannot be saved, which would otherwise hold up all that follow it.
+func WithoutFiles(m client.Message) client.Message {
+	for _, file := range m.Attachments {
+		m.FailedFiles = append(m.FailedFiles, client.FailedFile{Name: file.Name, Cause: "it could not be saved on this machine"})
+	}
+	m.Attachments = nil
+	return m
+}
+
+// Renews reports whether the message is a person's /new.
+func Renews(m client.Message) bool {
+	return m.Issuer == "owner" && (m.Text == "/new" || strings.HasPrefix(m.Text, "/new "))
+}
+
 func endsLine(r rune) bool { return strings.ContainsRune("\n\r\v\f\u0085\u2028\u2029", r) }
 
 func (l Link) save(ctx context.Context, file client.Attachment, folder string) (string, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"time"
 
@@ -32,9 +33,11 @@ An MCP client starts this command. ` + "`gateway connect`" + ` sets that up for 
 			if err != nil {
 				return err
 			}
+			bridge := os.Getenv(agents.BridgedVariable)
 			return mcp.Serve(cmd.Context(), &sdk.StdioTransport{}, mcp.Options{
 				Open: func() (agents.Link, error) { return a.link(agent) },
-				Task: task, Conversation: os.Getenv("CLAUDE_CODE_SESSION_ID"), Dir: dir, Wait: time.Duration(wait), Version: version().Version,
+				Task: task, Conversation: cmp.Or(bridge, os.Getenv("CLAUDE_CODE_SESSION_ID")), Bridged: bridge != "",
+				Dir: dir, Wait: time.Duration(wait), Version: version().Version,
 			})
 		},
 	}

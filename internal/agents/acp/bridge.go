@@ -38,6 +38,9 @@ type Options struct {
 	CancelPatience time.Duration
 	// Stderr gets the agent's own, and the bridge's notes. It must be safe for concurrent use.
 	Stderr io.Writer
+
+	// slot names the conversation to the agent, which is started before it has a session or a task.
+	slot string
 }
 
 // bridge belongs to the goroutine that called Run.
@@ -58,6 +61,7 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer state.unlock()
+	o.slot = "run-" + fingerprint(state.file)[:16]
 	b := &bridge{Options: o, state: state, outbox: newOutbox(ctx, o)}
 	defer b.outbox.close()
 	b.session = newSession(o, b.outbox)
@@ -159,7 +163,7 @@ func (b *bridge) startTask(ctx context.Context, greeting string) error {
 func (b *bridge) adopt(taskID string, greeting client.NewUpdate) error {
 	b.state.Task = taskID
 	b.session.attach(taskID)
-	if err := errors.Join(b.state.save(), b.Link.SetTask(string(b.state.Session), taskID)); err != nil {
+	if err := errors.Join(b.state.save(), b.Link.SetTask(string(b.state.Session), taskID), b.Link.SetTask(b.slot, taskID)); err != nil {
 		return err
 	}
 	if b.state.Next == "" {
@@ -174,7 +178,7 @@ func (b *bridge) finishTask(ctx context.Context, summary string) error {
 	b.session.flush()
 	b.outbox.drain(ctx)
 	_, err := agents.Retry(ctx, func(ctx context.Context) (client.Task, error) {
-		return b.Link.FinishTask(ctx, b.state.Task, client.Finish{Summary: summary, Force: true})
+		return b.Link.EndTask(ctx, b.state.Task, summary)
 	})
 	if err != nil {
 		return fmt.Errorf("finish the task: %w", err)

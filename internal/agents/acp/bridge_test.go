@@ -83,6 +83,7 @@ func TestNewStartsAFreshSessionAndTask(t *testing.T) {
 	old := r.task(1)
 	answer := first.shell("a", "make")
 	card := r.card("a")
+	throughMCP := must(r.Agent.Create(t.Context(), client.NewRequest{Title: "Deploy?", TaskID: old.ID}, ""))(t)
 	stale := r.send(old.ID, "for the old conversation")
 	r.send(old.ID, "/new write docs")
 	receive(t, r.cancels)
@@ -98,6 +99,9 @@ func TestNewStartsAFreshSessionAndTask(t *testing.T) {
 	r.wantReceipt(old.ID, stale, "unread")
 	if got := r.Settled(card.ID).State; got != client.Cancelled {
 		t.Errorf("the old card is %s", got)
+	}
+	if got := r.Get(throughMCP.ID).State; got != client.Cancelled {
+		t.Errorf("what the old conversation asked by another way is %s", got)
 	}
 	first.say("from the old session")
 	wantAnswer(t, first.shell("b", "make"), "cancelled")

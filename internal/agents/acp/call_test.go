@@ -90,7 +90,7 @@ func TestCodexIsMadeToAskUnlessTheUserChoseAMode(t *testing.T) {
 		{codex, []string{chosen}, []string{chosen, bridged}},
 		{[]string{"gemini", "--acp"}, nil, []string{bridged}},
 	} {
-		if got := environment(Options{Argv: tc.argv, Env: tc.env}); !slices.Equal(got, tc.want) {
+		if got := environment(Options{Argv: tc.argv, Env: tc.env, slot: "1"}); !slices.Equal(got, tc.want) {
 			t.Errorf("%q with %q gets %q", tc.argv, tc.env, got)
 		}
 	}

@@ -76,7 +76,7 @@ func (b *bridge) handle(ctx context.Context, box mail) (queued bool, err error) 
 		return false, b.acknowledge(ctx, b.state.Given)
 	case over(box.State):
 		return false, b.stop(ctx)
-	case slices.ContainsFunc(box.Items, renews):
+	case slices.ContainsFunc(box.Items, agents.Renews):
 		return false, b.renew(ctx, box.Items)
 	case b.turn != nil:
 		return len(box.Items) > 0, nil
@@ -90,15 +90,13 @@ func over(state client.TaskState) bool {
 	return state != client.TaskActive && state != client.TaskSealed
 }
 
-func renews(m client.Message) bool {
-	return m.Issuer == "owner" && (m.Text == "/new" || strings.HasPrefix(m.Text, "/new "))
-}
-
 func (b *bridge) startTurn(ctx context.Context, messages []client.Message) error {
 	text, ids, err := b.words(ctx, messages)
 	if err != nil {
 		return err
 	}
+	b.Link.Prompted(string(b.state.Session))
+	b.Link.Prompted(b.slot)
 	// Saving first means that a crash here loses a prompt rather than repeats it.
 	before := b.state.saved
 	b.state.Next, b.state.Given = "", ids
@@ -137,11 +135,7 @@ func (b *bridge) wordWithFiles(ctx context.Context, m client.Message, folder str
 		return words, err
 	}
 	b.outbox.post(b.state.Task, fmt.Sprintf("⚠️ The agent gets your message without its files: %v.", err))
-	for _, file := range m.Attachments {
-		m.FailedFiles = append(m.FailedFiles, client.FailedFile{Name: file.Name, Cause: "it could not be saved"})
-	}
-	m.Attachments = nil
-	return b.Link.Word(ctx, m, folder)
+	return b.Link.Word(ctx, agents.WithoutFiles(m), folder)
 }
 
 func paragraphs(parts ...string) string {
@@ -245,12 +239,12 @@ func (b *bridge) renew(ctx context.Context, messages []client.Message) error {
 	if box.err != nil {
 		return box.err
 	}
-	if slices.ContainsFunc(box.Items, renews) {
+	if slices.ContainsFunc(box.Items, agents.Renews) {
 		messages = box.Items
 	}
 	var opening []client.Message
 	for _, m := range messages {
-		if renews(m) {
+		if agents.Renews(m) {
 			m.Text, opening = strings.TrimSpace(strings.TrimPrefix(m.Text, "/new")), nil
 		}
 		opening = append(opening, m)

@@ -60,7 +60,7 @@ func (w *promptWatcher) Write(line []byte) (int, error) {
 }
 
 func environment(o Options) []string {
-	env := append(slices.Clone(o.Env), agents.BridgedVariable+"=1")
+	env := append(slices.Clone(o.Env), agents.BridgedVariable+"="+o.slot)
 	// In its default mode codex-acp lets a model review its calls, and asks nobody.
 	isCodex := slices.ContainsFunc(o.Argv, func(arg string) bool { return strings.Contains(arg, "codex-acp") })
 	if isCodex && !slices.ContainsFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "INITIAL_AGENT_MODE=") }) {

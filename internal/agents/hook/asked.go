@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/gateway/gateway/internal/agents"
 )
 
 const askedPrefix = "asked-"
@@ -93,18 +91,10 @@ func (c *call) withdraw(ctx context.Context, which func(asked) bool) error {
 		if !which(a) {
 			continue
 		}
-		if err := c.cancel(ctx, a.Request); err != nil {
+		if err := c.link.Withdraw(ctx, a.Request); err != nil {
 			return err
 		}
 		_ = os.Remove(a.path) // its own hook may have been quicker
-	}
-	return nil
-}
-
-// cancel withdraws a request or voids its approval, unless it is past both.
-func (c *call) cancel(ctx context.Context, request string) error {
-	if _, err := c.link.Cancel(ctx, request); agents.Refusal(err) == "" {
-		return err
 	}
 	return nil
 }

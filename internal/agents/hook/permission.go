@@ -160,7 +160,7 @@ func (c *call) conclude(ctx context.Context, r client.Request, cause error) erro
 	ctx, cancel := c.brief(context.WithoutCancel(ctx))
 	defer cancel()
 	if cause != nil {
-		if err := c.cancel(ctx, r.ID); err != nil {
+		if err := c.link.Withdraw(ctx, r.ID); err != nil {
 			return errors.Join(cause, err)
 		}
 		// A denial that came just as the wait ended still counts.
@@ -169,7 +169,7 @@ func (c *call) conclude(ctx context.Context, r client.Request, cause error) erro
 	if r.State == client.Denied {
 		return c.say(answer{verdict: deny, text: c.fit(denial(r.Decision), r.ID)})
 	}
-	if box, _ := c.link.Mailbox(ctx, c.task, 0); stopped(box) {
+	if box, _ := c.link.Mailbox(ctx, c.task, 0); agents.Stopped(box.State) {
 		return c.halt(ctx)
 	}
 	if errors.Is(cause, errAtDesk) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -69,12 +70,7 @@ func (c *call) word(ctx context.Context, m client.Message) (string, error) {
 	defer cancel()
 	text, err := c.link.Word(ctx, m, folder)
 	if err != nil {
-		// Or this message would hold up all that follow it, for good.
-		for _, file := range m.Attachments {
-			m.FailedFiles = append(m.FailedFiles, client.FailedFile{Name: file.Name, Cause: "it could not be saved on this machine"})
-		}
-		m.Attachments = nil
-		text, err = c.link.Word(ctx, m, folder)
+		text, err = c.link.Word(ctx, agents.WithoutFiles(m), folder)
 	}
 	if err != nil {
 		return "", err

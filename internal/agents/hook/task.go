@@ -64,10 +64,6 @@ func (c *call) mailbox(ctx context.Context) (client.Mailbox, error) {
 	return c.link.Mailbox(ctx, c.task, 0)
 }
 
-func stopped(box client.Mailbox) bool {
-	return box.State == client.TaskCancelling || box.State == client.TaskCancelled
-}
-
 // halt stops the agent. The conversation keeps its cancelled task, so that every hook halts until the next prompt.
 func (c *call) halt(ctx context.Context) error {
 	if err := c.say(answer{verdict: halt, text: haltText}); err != nil {
@@ -77,7 +73,7 @@ func (c *call) halt(ctx context.Context) error {
 }
 
 func (c *call) finish(ctx context.Context) error {
-	_, err := c.link.FinishTask(ctx, c.task, client.Finish{Force: true})
+	_, err := c.link.EndTask(ctx, c.task, "")
 	return err
 }
 

@@ -18,7 +18,7 @@ func (c *call) beforeTool(ctx context.Context) error {
 	switch box, err := c.mailbox(briefly); {
 	case err != nil:
 		return err
-	case stopped(box):
+	case agents.Stopped(box.State):
 		return c.halt(briefly)
 	case c.Host == ClaudeCode && c.Tool == questionTool && box.Away:
 		return c.askQuestions(ctx)
@@ -36,7 +36,7 @@ func (c *call) afterTool(ctx context.Context) error {
 	box, err := c.mailbox(ctx)
 	switch {
 	case err != nil:
-	case stopped(box):
+	case agents.Stopped(box.State):
 		err = c.halt(ctx)
 	case c.Host == Gemini && c.Tool == geminiShell:
 		err = errors.Join(c.deliver(ctx, box, inform), c.showCommand(ctx))
@@ -58,7 +58,7 @@ func (c *call) report(ctx context.Context) error {
 			return nil
 		}
 	}
-	return c.cancel(ctx, a.Request) // a card whose approval was claimed stays as it is
+	return c.link.Withdraw(ctx, a.Request) // a card whose approval was claimed stays as it is
 }
 
 // showCommand puts an outcome on the task's card, for a host whose calls have no cards of their own.

@@ -32,6 +32,7 @@ const (
 )
 
 func (c *call) beginTurn(ctx context.Context) error {
+	c.link.Prompted(c.Session)
 	_ = os.RemoveAll(filepath.Join(c.folder, patchesFolder)) // a note that stays only makes for more asking
 	ctx, cancel := c.brief(ctx)
 	defer cancel()
@@ -39,7 +40,7 @@ func (c *call) beginTurn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if stopped(box) {
+	if agents.Stopped(box.State) {
 		if err := c.finish(ctx); err != nil {
 			return err
 		}
@@ -56,7 +57,7 @@ func (c *call) endTurn(ctx context.Context) error {
 	carryOns := c.carryOns()
 	mayGoOn := c.maxCarryOns == nil || carryOns < c.maxCarryOns(c.Getenv)
 	box, err := c.closeTurn(ctx, mayGoOn)
-	if err == nil && mayGoOn && !stopped(box) {
+	if err == nil && mayGoOn && !agents.Stopped(box.State) {
 		box, err = c.awaitReply(ctx)
 	}
 	if err != nil {
@@ -65,7 +66,7 @@ func (c *call) endTurn(ctx context.Context) error {
 	ctx, cancel := c.brief(ctx)
 	defer cancel()
 	switch {
-	case stopped(box):
+	case agents.Stopped(box.State):
 		return c.finish(ctx)
 	case !mayGoOn || len(box.Items) == 0:
 		return nil
@@ -108,7 +109,7 @@ func (c *call) closeTurn(ctx context.Context, mayGoOn bool) (client.Mailbox, err
 	steered := os.Remove(filepath.Join(c.folder, steeredFile)) == nil
 	post := box.Away || steered
 	switch waiting := len(box.Items) > 0; {
-	case stopped(box):
+	case agents.Stopped(box.State):
 	case !mayGoOn && (post || waiting):
 		text, post = closeFence(text)+"\n\nThe agent takes no more replies in a row. Yours is kept for its next prompt at the desk.", true
 	case box.Away && !waiting:
@@ -157,7 +158,7 @@ func (c *call) awaitReply(ctx context.Context) (client.Mailbox, error) {
 		cancel()
 		left := time.Until(c.until)
 		switch over := lost.over(err); {
-		case err == nil && (len(box.Items) > 0 || !box.Away || stopped(box) || box.State == client.TaskFinished || left <= 0):
+		case err == nil && (len(box.Items) > 0 || !box.Away || agents.Stopped(box.State) || box.State == client.TaskFinished || left <= 0):
 			return box, nil
 		case err != nil && (wait == 0 || over || left <= 0 || agents.Refusal(err) != "" || !backoff.Sleep(ctx, pause)):
 			return box, err

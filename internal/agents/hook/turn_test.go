@@ -208,3 +208,12 @@ func TestStopHaltsTheAgentUntilTheNextPrompt(t *testing.T) {
 		}
 	}, all...)
 }
+
+func TestEndOfAConversationWithdrawsWhatItsMCPServerAsked(t *testing.T) {
+	g := begin(t, ClaudeCode)
+	own := must(g.Agent.Create(t.Context(), client.NewRequest{Title: "Deploy?", TaskID: g.task().ID}, ""))(t)
+	other := must(g.Agent.Create(t.Context(), client.NewRequest{Title: "Of no task"}, ""))(t)
+	g.fire("SessionEnd", `"reason":"clear"`)
+	g.want(string(g.Get(own.ID).State), "cancelled")
+	g.want(string(g.Get(other.ID).State), "pending")
+}

@@ -285,6 +285,30 @@ func TestMessagesAreReadOnceAndSayWhoSpeaks(t *testing.T) {
 	worker.wantError("stopped this task", "read_messages", `{"wait": true}`)
 }
 
+func TestFileThatCannotBeSavedHoldsUpNoMessage(t *testing.T) {
+	r := newRig(t)
+	task := must(r.Agent.StartTask(t.Context(), client.NewTask{Title: "Work"}, ""))(t)
+	r = r.serve(Options{Task: task.ID})
+	if err := os.WriteFile(r.link.Folder+"/files", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	file := must(r.person.Upload(t.Context(), "notes.txt", []byte("notes")))(t)
+	must(r.person.Send(t.Context(), task.ID, client.NewMessage{Text: "read this", Attachments: []string{file.ID}}, ""))(t)
+	if got := use[messages](r, "read_messages", `{}`).Messages; len(got) != 1 || !strings.Contains(got[0], "read this\nA file that did not arrive: notes.txt") {
+		t.Errorf("it read %q", got)
+	}
+}
+
+func TestNewIsLeftForTheBridge(t *testing.T) {
+	r := newRig(t)
+	task := must(r.Agent.StartTask(t.Context(), client.NewTask{Title: "Work", Renewable: true}, ""))(t)
+	r = r.serve(Options{Task: task.ID, Bridged: true})
+	must(r.person.Send(t.Context(), task.ID, client.NewMessage{Text: "/new write docs"}, ""))(t)
+	if got := use[messages](r, "read_messages", `{}`); len(got.Messages) > 0 || len(must(r.Agent.Mailbox(t.Context(), task.ID, 0))(t).Items) != 1 {
+		t.Errorf("it read %+v", got)
+	}
+}
+
 func TestToolsAreListedWhileTheGatewayIsDown(t *testing.T) {
 	r := newRig(t)
 	r.Stop()

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
 )
 
 func (s *server) addMessageTools() {
@@ -74,16 +76,23 @@ func readMessages(ctx context.Context, c call, in readInput) (messages, error) {
 	if err != nil {
 		return out, err
 	}
-	if stopped(box.State) {
+	if agents.Stopped(box.State) {
 		return out, errors.Join(errStopped, c.own.confirmStop(ctx, task))
 	}
 	if len(box.Items) == 0 {
 		out.Next = "There is no new message."
 		return out, nil
 	}
+	if c.Bridged && slices.ContainsFunc(box.Items, agents.Renews) {
+		out.Next = "Your user is starting a new conversation. End your turn."
+		return out, nil
+	}
 	var ids []string
 	for _, m := range box.Items {
 		text, err := c.Word(ctx, m, filepath.Join(c.Folder, "files"))
+		if err != nil && ctx.Err() == nil {
+			text, err = c.Word(ctx, agents.WithoutFiles(m), "")
+		}
 		if err != nil {
 			return out, err
 		}

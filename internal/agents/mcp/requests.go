@@ -167,7 +167,7 @@ func (c call) await(ctx context.Context, r client.Request) (outcome, error) {
 	}
 	out := describe(r, c.asked.handOver(r.ID))
 	if r.TaskID != "" && (r.State == client.Cancelled || r.Voided) {
-		if t, err := c.GetTask(ctx, r.TaskID); err == nil && stopped(t.State) {
+		if t, err := c.GetTask(ctx, r.TaskID); err == nil && agents.Stopped(t.State) {
 			out.Next = "Not approved. " + stopAdvice
 			_ = c.own.confirmStop(ctx, t.ID) // the next call tries again
 		}

@@ -40,6 +40,8 @@ type Options struct {
 	Task string
 	// Conversation is the host's id for its conversation, if the environment gave one.
 	Conversation string
+	// Bridged says that `gateway run` drives the host, and must find /new in the mailbox.
+	Bridged bool
 	// Dir is where the agent works.
 	Dir     string
 	Wait    time.Duration

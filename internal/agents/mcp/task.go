@@ -17,7 +17,7 @@ var errStopped = errors.New("your user has stopped this task; nothing is approve
 func (c call) task(ctx context.Context) (string, error) {
 	if c.Task != "" {
 		t, err := readTask(ctx, c.Link, c.Task)
-		if err == nil && stopped(t.State) {
+		if err == nil && agents.Stopped(t.State) {
 			err = errStopped
 		}
 		return c.Task, err
@@ -35,10 +35,6 @@ func (c call) task(ctx context.Context) (string, error) {
 		}
 	}
 	return c.own.ensure(ctx, c.Link, c.Dir)
-}
-
-func stopped(state client.TaskState) bool {
-	return state == client.TaskCancelling || state == client.TaskCancelled
 }
 
 func readTask(ctx context.Context, link agents.Link, id string) (client.Task, error) {
@@ -62,7 +58,7 @@ func (o *ownTask) ensure(ctx context.Context, link agents.Link, dir string) (str
 		switch t, err := readTask(ctx, link, o.id); {
 		case err != nil && agents.Refusal(err) != "not_found":
 			return "", err
-		case stopped(t.State):
+		case agents.Stopped(t.State):
 			// The client outlives the work that was stopped, so its next call starts afresh.
 			return "", errors.Join(errStopped, o.end(ctx))
 		case err == nil && t.EndedAt.IsZero():

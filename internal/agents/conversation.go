@@ -1,0 +1,89 @@
+package agents
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/config"
+)
+
+const (
+	taskFile = "task"
+	// keepFor is how long the state and files of a conversation outlast its last prompt.
+	keepFor = 30 * 24 * time.Hour
+)
+
+// Conversation returns the folder for the state of one of the agent's conversations.
+func (l Link) Conversation(id string) string {
+	sum := sha256.Sum256([]byte(id))
+	return filepath.Join(l.Folder, "conversations", hex.EncodeToString(sum[:12]))
+}
+
+// TaskOf returns the task that stands for a conversation, or "" if none is known.
+func (l Link) TaskOf(conversation string) string {
+	id, _ := os.ReadFile(filepath.Join(l.Conversation(conversation), taskFile))
+	return strings.TrimSpace(string(id))
+}
+
+// SetTask makes a task stand for a conversation, for every bridge of this agent.
+func (l Link) SetTask(conversation, taskID string) error {
+	folder := l.Conversation(conversation)
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	defer l.prune()
+	return config.WriteFile(filepath.Join(folder, taskFile), []byte(taskID+"\n"))
+}
+
+// Prompted notes that a conversation is still in use.
+func (l Link) Prompted(conversation string) {
+	_ = os.Chtimes(filepath.Join(l.Conversation(conversation), taskFile), time.Time{}, time.Now()) // it may have no task yet
+}
+
+// prune removes the folders of conversations that were left long ago. What it cannot remove, the next one tries.
+func (l Link) prune() {
+	all := filepath.Dir(l.Conversation(""))
+	entries, _ := os.ReadDir(all)
+	for _, entry := range entries {
+		folder := filepath.Join(all, entry.Name())
+		if info, err := os.Stat(filepath.Join(folder, taskFile)); err == nil && time.Since(info.ModTime()) > keepFor {
+			_ = os.RemoveAll(folder)
+		}
+	}
+}
+
+// Stopped reports whether a task in this state was told to stop.
+func Stopped(state client.TaskState) bool {
+	return state == client.TaskCancelling || state == client.TaskCancelled
+}
+
+// EndTask finishes a conversation's task, and withdraws what any bridge still asks
+// under it, since nobody would hear the answers. It is safe to repeat.
+func (l Link) EndTask(ctx context.Context, id, summary string) (client.Task, error) {
+	t, err := l.FinishTask(ctx, id, client.Finish{Summary: summary, Force: true})
+	for cursor := new(""); err == nil && cursor != nil; {
+		var open client.Page[client.Request]
+		open, err = l.List(ctx, client.Pending, *cursor)
+		for i := 0; err == nil && i < len(open.Items); i++ {
+			if open.Items[i].TaskID == id {
+				err = l.Withdraw(ctx, open.Items[i].ID)
+			}
+		}
+		cursor = open.Next
+	}
+	return t, err
+}
+
+// Withdraw cancels a request or voids its approval, unless it is past both.
+func (l Link) Withdraw(ctx context.Context, request string) error {
+	if _, err := l.Cancel(ctx, request); Refusal(err) == "" {
+		return err
+	}
+	return nil
+}
