@@ -55,6 +55,7 @@ type NewUpdate struct {
 	Text  string `json:"text" doc:"Markdown, up to 32,000 characters. One short line goes on the task's card; anything longer is also posted."`
 	Post  bool   `json:"post,omitempty" doc:"Post even a short line, so that the person is notified."`
 	Quiet bool   `json:"quiet,omitempty" doc:"Post nothing: the card shows the first line, and the inbox all of it."`
+	Title string `json:"title,omitempty" doc:"A new title for the task. A thread that it already has keeps its name."`
 }
 
 // Finish says how a task ends.

@@ -27,8 +27,8 @@ const (
 
 // Report is what an agent says about its task, checked and masked.
 type Report struct {
-	text, fingerprint string
-	post, quiet       bool
+	text, title, fingerprint string
+	post, quiet              bool
 }
 
 // NewReport checks the Markdown of the named field. With post, it gets a message
@@ -44,6 +44,14 @@ func NewReport(field, text string, post bool) (Report, error) {
 // Quietly returns a report that never gets a message of its own. The inbox has all of it.
 func (r Report) Quietly() Report {
 	r.quiet = true
+	return r
+}
+
+// Titled returns a report that also gives its task this title, unless that is empty.
+func (r Report) Titled(title string) Report {
+	if r.title = title; title != "" {
+		r.fingerprint = store.Fingerprint(r.fingerprint, title)
+	}
 	return r
 }
 
@@ -75,6 +83,11 @@ func Tell(tx *store.Tx, agent directory.Agent, id string, r Report, idempotencyK
 	}
 	if t.Ended() {
 		return t, t.MayGoOn()
+	}
+	if r.title != "" {
+		if err := t.Retitle(tx, r.title); err != nil {
+			return t, err
+		}
 	}
 	updateID, err := r.add(tx, &t)
 	if err == nil {

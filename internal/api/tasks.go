@@ -118,7 +118,7 @@ func (s *service) updateTask(ctx context.Context, in *keyedInput[client.NewUpdat
 		report = report.Quietly()
 	}
 	return s.changeTask(ctx, func(tx *store.Tx, who directory.Caller) (task.Task, error) {
-		return steering.Tell(tx, *who.Agent, in.ID, report, in.Key)
+		return steering.Tell(tx, *who.Agent, in.ID, report.Titled(in.Body.Title), in.Key)
 	})
 }
 

@@ -18,6 +18,7 @@ const (
 	liveOfPerson = live + ` AND state <> 'cancelling' AND (audience LIKE $3 OR audience LIKE $4) ORDER BY id DESC LIMIT $2`
 	liveInRoom   = live + ` AND state <> 'cancelling' AND room = $3 AND room <> '' ORDER BY id DESC LIMIT $2`
 
+	retitleTask   = `UPDATE task SET title = $2 WHERE id = $1`
 	surfaceTask   = `UPDATE task SET quiet = FALSE WHERE id = $1`
 	selectWaiting = `SELECT message_id FROM mailbox WHERE task_id = $1`
 

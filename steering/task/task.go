@@ -259,6 +259,16 @@ func (t Task) RedrawReceipts(tx *store.Tx) error {
 	return err
 }
 
+// Retitle stores a new title. Requests that were made under the old one keep that.
+func (t *Task) Retitle(tx *store.Tx, title string) error {
+	var problems fault.Fields
+	if problems.Required("title", title, maxTitle); len(problems) > 0 {
+		return problems.Err()
+	}
+	t.Title = card.Mask(title)
+	return tx.Exec(retitleTask, t.ID, store.Text{Of: &t.Title})
+}
+
 // Save stores a change that no card shows.
 func (t Task) Save(tx *store.Tx) error {
 	return tx.Exec(updateTask, t.ID, t.State, t.Generation, store.Text{Of: &t.Latest}, t.StoppedBy, t.HeardAt, t.SilentSince, t.EndedAt)

@@ -91,9 +91,11 @@ func (b *bridge) open(ctx context.Context) error {
 	// The same prompt for a conversation that was cut off is a supervisor's restart, not new work.
 	fresh := b.Fresh || b.Prompt != "" && (!cutOff || b.state.Prompt != fingerprint(b.Prompt))
 	if fresh || b.state.Title == "" {
-		b.state.saved = saved{Task: b.state.Task, Prompt: fingerprint(b.Prompt), Next: b.Prompt, Title: agents.Title(b.Dir, b.Prompt)}
+		b.state.saved = saved{Task: b.state.Task, Prompt: fingerprint(b.Prompt), Next: b.Prompt}
+		b.entitle(b.Prompt)
+	} else if b.Title != "" {
+		b.entitle("")
 	}
-	b.state.Title = cmp.Or(b.Title, b.state.Title)
 	greeting, err := b.openSession(ctx)
 	if err != nil {
 		return err
@@ -110,6 +112,10 @@ func (b *bridge) open(ctx context.Context) error {
 		}
 	}
 	return b.startTask(ctx, greeting)
+}
+
+func (b *bridge) entitle(prompt string) {
+	b.state.Title, b.state.Untitled = cmp.Or(b.Title, agents.Title(b.Dir, prompt)), b.Title == "" && prompt == ""
 }
 
 func (b *bridge) lastTask(ctx context.Context) (client.Task, error) {

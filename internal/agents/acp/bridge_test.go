@@ -256,3 +256,27 @@ func TestAgentsDeathIsReportedAndWithdrawsItsCard(t *testing.T) {
 		t.Errorf("the card is %s", got)
 	}
 }
+
+func TestFirstPromptFromChatTitlesTheTask(t *testing.T) {
+	for given, want := range map[string]string{"": ": Port the parser", "Mine": "Mine"} {
+		t.Run(want, func(t *testing.T) {
+			r := newRig(t)
+			r.options.Title = given
+			r.run("")
+			id := r.task(1).ID
+			for _, prompt := range []string{"Port the parser", "And the lexer"} {
+				r.send(id, prompt)
+				turn := r.wantTurn(prompt)
+				turn.say("Did this: " + prompt)
+				turn.end()
+				r.said(id, "Did this: "+prompt)
+			}
+			if got := r.task(1).Title; !strings.HasSuffix(got, want) {
+				t.Errorf("the task is titled %q", got)
+			}
+			if _, err := r.Agent.UpdateTask(t.Context(), id, client.NewUpdate{Text: "a", Title: strings.Repeat("a", 201)}, ""); err == nil {
+				t.Error("a title over the limit was taken")
+			}
+		})
+	}
+}

@@ -97,6 +97,10 @@ func (b *bridge) startTurn(ctx context.Context, messages []client.Message) error
 	}
 	b.Link.Prompted(string(b.state.Session))
 	b.Link.Prompted(b.slot)
+	if prompt := firstWords(messages); b.state.Untitled && prompt != "" {
+		b.entitle(prompt)
+		b.outbox.update(b.state.Task, client.NewUpdate{Title: b.state.Title, Text: thinking, Quiet: true})
+	}
 	// Saving first means that a crash here loses a prompt rather than repeats it.
 	before := b.state.saved
 	b.state.Next, b.state.Given = "", ids
@@ -109,6 +113,16 @@ func (b *bridge) startTurn(ctx context.Context, messages []client.Message) error
 		return errors.Join(err, b.state.save())
 	}
 	return b.acknowledge(ctx, ids)
+}
+
+// firstWords returns the first thing that a person wrote among the messages.
+func firstWords(messages []client.Message) string {
+	for _, m := range messages {
+		if m.Issuer == "owner" && m.Text != "" {
+			return m.Text
+		}
+	}
+	return ""
 }
 
 func (b *bridge) words(ctx context.Context, messages []client.Message) (text string, ids []string, err error) {
@@ -255,7 +269,7 @@ func (b *bridge) renew(ctx context.Context, messages []client.Message) error {
 	if b.state.Next, b.state.Given, err = b.words(ctx, opening); err != nil {
 		return err
 	}
-	b.state.Title = cmp.Or(b.Title, agents.Title(b.Dir, b.state.Next))
+	b.entitle(firstWords(opening))
 	if err := b.state.save(); err != nil {
 		return err
 	}

@@ -12,6 +12,8 @@ import (
 // afterthought is how long words that come between turns are gathered, since nothing marks their end.
 const afterthought = 2 * time.Second
 
+const thinking = "Thinking…"
+
 // session takes what the agent sends. The library drops the connection if
 // updates pile up, so nothing that holds mu waits for the gateway.
 type session struct {
@@ -59,7 +61,7 @@ func (s *session) beginTurn() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.muted, s.closed, s.inTurn, s.spoke = false, false, true, false
-	s.outbox.status(s.taskID, "Thinking…")
+	s.outbox.status(s.taskID, thinking)
 }
 
 // endTurn posts the reply, withdraws what the turn still asks, and returns the reasons for its denials.

@@ -17,9 +17,11 @@ import (
 
 // saved is what a bridge leaves for the next one that runs the same command in the same folder.
 type saved struct {
-	Task    string        `json:"task"`
-	Title   string        `json:"title"`
-	Session sdk.SessionId `json:"session"`
+	Task  string `json:"task"`
+	Title string `json:"title"`
+	// Untitled says that Title still lacks a first prompt.
+	Untitled bool          `json:"untitled,omitempty"`
+	Session  sdk.SessionId `json:"session"`
 	// Prompt is the fingerprint of the prompt with which the bridge was started.
 	Prompt string `json:"prompt"`
 	// Next starts the next turn, and is in no mailbox.
