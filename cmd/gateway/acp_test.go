@@ -83,11 +83,8 @@ func TestRealGeminiIsDrivenFromTelegram(t *testing.T) {
 	}
 
 	showing(t, tg, user, "Still here")
-	if live := runJSON[client.Page[client.Task]](m, "task", "list").Items; len(live) != 1 {
-		t.Errorf("after a call to the MCP server that connect installed, the live tasks are %+v", live)
-	}
 
-	// The hooks that connect installed have raised no cards and started no tasks of their own.
+	// The hooks and the MCP server that connect installed have started no tasks of their own, and no card came twice.
 	// They are counted by their ids, since a server that is killed may post a card again.
 	refs := map[string]bool{}
 	for _, message := range tg.Messages(user.DM.Chat) {

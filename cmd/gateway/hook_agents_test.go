@@ -180,6 +180,28 @@ func TestRealCodexPatchesUnderAGrantOnlyInItsFolder(t *testing.T) {
 	wait()
 }
 
+func TestRealCodexRunsUnderAGrantOnlyInItsFolder(t *testing.T) {
+	h := newHooked(t, hook.Codex)
+	elsewhere := t.TempDir()
+	touch := func(workdir string) agenttest.Reply {
+		return agenttest.Tool("exec_command", fmt.Sprintf(`{"workdir":%q,"cmd":"touch made","justification":"Needed.","sandbox_permissions":"require_escalated"}`, workdir))
+	}
+	relative, err := filepath.Rel(h.Dir, elsewhere)
+	if err != nil {
+		t.Fatal(err)
+	}
+	h.Model.On("Make the file", touch(h.Dir), touch("."), touch(relative), agenttest.Say("Made."))
+	h.say("/away", "You are away")
+	wait := h.prompt("Make the file")
+	h.tg.Press(h.user, h.showing("Run touch made?"), "Allow for this task")
+	h.tg.Press(h.user, h.showing("Run touch made?", filepath.Base(elsewhere)+" on"), "Deny")
+	h.showing("Made.", "Waiting for your reply")
+	h.wantFile("made", true)
+	h.wantFile(filepath.Join(relative, "made"), false)
+	h.say("/back", "You are back")
+	wait()
+}
+
 func TestRealCodexAtTheDeskIsLeftToItsOwnPrompt(t *testing.T) {
 	h := newHooked(t, hook.Codex)
 	h.Model.On("Work at the desk", agenttest.Shell("touch unasked"))
