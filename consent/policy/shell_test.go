@@ -39,11 +39,11 @@ func TestChainsAreReadAsBashReadsThem(t *testing.T) {
 		if !ok || slices.ContainsFunc(parts, func(p part) bool { return p.words[0] != "show" }) {
 			continue
 		}
-		want := ""
+		var want strings.Builder
 		for _, p := range parts {
-			want += fmt.Sprintf("%s\x01\x02", strings.Join(p.words, "\x01"))
+			fmt.Fprintf(&want, "%s\x01\x02", strings.Join(p.words, "\x01"))
 		}
-		scripts, wants = append(scripts, script), append(wants, want)
+		scripts, wants = append(scripts, script), append(wants, want.String())
 	}
 	cmd := exec.CommandContext(t.Context(), bash, "--norc", "-c",
 		`PATH=/nowhere; show() { printf '%s\1' show "$@"; printf '\2'; }; while IFS= read -rd '' s; do eval "$s"; printf '\0'; done`)

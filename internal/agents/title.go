@@ -41,12 +41,12 @@ func Gist(text string, limit int) string {
 func checkout(dir string) (repository, branch string) {
 	for top := dir; ; top = filepath.Dir(top) {
 		git := filepath.Join(top, ".git")
-		if link, err := os.ReadFile(git); err == nil { //nolint:gosec // a worktree's or submodule's pointer, in the agent's own folder
+		if link, err := os.ReadFile(git); err == nil { // a worktree's or submodule's pointer
 			if git = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")); !filepath.IsAbs(git) {
 				git = filepath.Join(top, git)
 			}
 		}
-		if head, err := os.ReadFile(filepath.Join(git, "HEAD")); err == nil { //nolint:gosec // as above
+		if head, err := os.ReadFile(filepath.Join(git, "HEAD")); err == nil { //nolint:gosec // in the agent's own folder
 			line := strings.TrimSpace(string(head))
 			if branch, named := strings.CutPrefix(line, "ref: refs/heads/"); named {
 				return filepath.Base(top), branch
