@@ -18,6 +18,9 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
+// StepVariable is set, to the skill's name, for a step.
+const StepVariable = "GATEWAY_SETUP_STEP"
+
 const (
 	stepTimeout = 30 * time.Minute
 	killAfter   = 5 * time.Second
@@ -35,7 +38,7 @@ func (sv *Service) run(ctx context.Context, s Setup, r consent.Request) error {
 	path, lookErr := exec.LookPath(argv[0])
 	job := executor.Job{
 		ID: r.ID, Lock: lock, Path: path, Argv: argv, Dir: sv.workFolder(s), Timeout: stepTimeout, KillAfter: killAfter,
-		Env: append(slices.Clone(sv.opts.Environ), "SKILL_DIR="+sv.opts.Skills.Folder(s.Workspace, s.Name)),
+		Env: append(slices.Clone(sv.opts.Environ), "SKILL_DIR="+sv.opts.Skills.Folder(s.Workspace, s.Name), StepVariable+"="+s.Name),
 	}
 	job.Check = func() error {
 		why, err := store.Fetch(ctx, sv.db, func(tx *store.Tx) (string, error) { return sv.Outdated(tx, r) })

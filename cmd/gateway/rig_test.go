@@ -48,7 +48,7 @@ type machine struct {
 
 func newMachine(t testing.TB) *machine {
 	m := &machine{t: t, home: filepath.Join(t.TempDir(), "home")}
-	setting := regexp.MustCompile(`^(GATEWAY|TELEGRAM|SLACK|DISCORD)_`)
+	setting := regexp.MustCompile(`^((GATEWAY|TELEGRAM|SLACK|DISCORD)_|(CLAUDECODE|CODEX_THREAD_ID|GEMINI_CLI)=)`)
 	m.env = append(slices.DeleteFunc(os.Environ(), setting.MatchString), "GATEWAY_HOME="+m.home, "GATEWAY_LISTEN=0")
 	return m
 }

@@ -323,3 +323,33 @@ func TestAgentProposesASetupCommandAndAFailedOneIsRetried(t *testing.T) {
 	l.tap("Run this step", "It is there")
 	retry.wantExit(0).stdout.await(t, ": Ready")
 }
+
+func TestPublishFromAnAgentsShellOrAStepAlwaysAsks(t *testing.T) {
+	t.Parallel()
+	l := newLibrary(t, t.TempDir())
+	l.run("connect", "codex")
+	dir := t.TempDir()
+	write := func(body string) { writeSkillFile(t, filepath.Join(dir, "SKILL.md"), skillGuide("notes", body)) }
+	wantAsked := func(version int, author string) {
+		t.Helper()
+		emulator.WaitMessage(t, l.tg, l.owner.DM.Chat, func(m emulator.Message) bool {
+			_, asks := m.Button("Update")
+			return asks && strings.Contains(m.Text, fmt.Sprint("from version 1 to ", version)) && strings.Contains(m.Text, author+" (agent)")
+		})
+	}
+	l.publish("notes", "One.", fmt.Sprintf("steps: [{text: Improve it, command: %q}]", fmt.Sprintf("'%s' skills publish '%s'", binary, dir)))
+	l.install("notes")
+	l.run("skills", "updates", "notes", "auto")
+	write("By a step.")
+	l.tap("Run this step", "Improve it")
+	wantAsked(2, "cli")
+	for i, shell := range []struct{ variable, author string }{{"CODEX_THREAD_ID", "codex"}, {"CLAUDECODE", "cli"}, {"GEMINI_CLI", "cli"}} {
+		write(shell.variable)
+		l.with(shell.variable+"=1").wantSaid(0, "an agent's version", "skills", "publish", dir)
+		wantAsked(3+i, shell.author)
+	}
+	agent := l.with("CLAUDECODE=1")
+	agent.wantSaid(2, "CLAUDECODE is set", "skills", "publish", dir, "--person", "owner")
+	l.run("skills", "policy", "--default", "deny")
+	agent.wantSaid(2, "policy does not let", "skills", "publish", dir)
+}

@@ -21,7 +21,8 @@ func (a *app) skillsCommand() *cobra.Command {
 		Long: `Keep a library of skills, and install them with a tap.
 
 With GATEWAY_TOKEN these commands act as that token. Without one, on the
-gateway's machine, they act as the first owner. They approve nothing.`,
+gateway's machine, they act as the first owner, except that a publish from
+a coding agent's shell is that agent's. They approve nothing.`,
 		Example: `  gateway skills publish ./release-notes
   gateway skills install release-notes
   gateway skills status release-notes --wait`,
@@ -59,6 +60,9 @@ func (a *app) skillsClient(cmd *cobra.Command) (*client.Client, error) {
 			return nil, usage(cmd, "GATEWAY_TOKEN says who acts, so --person and --workspace do not go with it")
 		}
 		return clientFor(cfg)
+	}
+	if sign, inside := insideAgent(); inside && cmd.Name() == "publish" {
+		return a.publishingAgent(cmd, cfg, sign)
 	}
 	// With no token this succeeds only for the home's own server.
 	c, err := clientFor(cfg)

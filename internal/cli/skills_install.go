@@ -44,7 +44,8 @@ wait for the tap and the files. Its setup then goes on in cards of its own.
 Ctrl-C leaves the card open, and a repeat waits for the same one.
 
 Exit status: 0 installed, 1 denied, 2 usage, gateway or file error, 3 expired,
-stale or withdrawn, 130 interrupted with the request still open.`,
+stale or withdrawn, 130 interrupted with the request still open. A member
+cannot follow the owners' decision, and gets 3 once they have been asked.`,
 		Example: `  gateway skills install release-notes
   id=$(gateway skills install release-notes --no-wait)`,
 		Args:        one("NAME"),

@@ -5,12 +5,17 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/agents/hook"
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/skillfile"
+	"github.com/gateway/gateway/setup"
 )
 
 func (a *app) publishCommand() *cobra.Command {
@@ -84,4 +89,41 @@ func (a *app) finishOwnTask(ctx context.Context, c *client.Client, id string) {
 	if err != nil {
 		a.progress("The task %s was not finished: %v.", id, err)
 	}
+}
+
+// agentSign is a variable that something other than a person sets for its shell.
+type agentSign struct {
+	variable string
+	// agent is the name under which `connect` saves its token, if it has one.
+	agent hook.Host
+}
+
+func insideAgent() (agentSign, bool) {
+	for _, sign := range []agentSign{
+		{setup.StepVariable, ""}, {"CLAUDECODE", hook.ClaudeCode}, {"CODEX_THREAD_ID", hook.Codex}, {"GEMINI_CLI", hook.Gemini}, {agents.BridgedVariable, ""},
+	} {
+		if os.Getenv(sign.variable) != "" {
+			return sign, true
+		}
+	}
+	return agentSign{}, false
+}
+
+// publishingAgent returns an agent's client for the home's server. A version in the
+// owner's name would pass the policy, and be installed unasked by automatic updates.
+func (a *app) publishingAgent(cmd *cobra.Command, cfg config.Config, sign agentSign) (*client.Client, error) {
+	if cmd.Flag("person").Changed || cmd.Flag("workspace").Changed {
+		return nil, usage(cmd, "%s is set, so an agent publishes, and --person and --workspace do not apply; GATEWAY_TOKEN can name another", sign.variable)
+	}
+	if sign.agent != "" {
+		saved, err := loadConnection(cfg.Home, string(sign.agent))
+		if err != nil {
+			return nil, err
+		}
+		if saved.URL == "" {
+			cfg.Token = saved.Token
+		}
+	}
+	a.progress("%s is set, so this counts as an agent's version.", sign.variable)
+	return clientFor(cfg)
 }
