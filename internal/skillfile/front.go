@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	maxGuide       = 200_000
-	maxName        = 64
-	maxDescription = 1024
+	maxGuide = 200_000
+	maxName  = 64
+	// maxDescription is above the format's 1,024, which published skills exceed.
+	maxDescription = 4096
 )
 
 // Front is what the gateway reads of SKILL.md's front matter. Other keys are the agents' business.

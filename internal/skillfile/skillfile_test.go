@@ -53,7 +53,7 @@ func TestFrontMatterIsReadAsPeopleWriteIt(t *testing.T) {
 		described("description: Keeps\n\tnotes"):                                  "Keeps notes",
 		crlf(described("description: Use when: asked.\n  Or: not\nlicense: MIT")): "Use when: asked. Or: not",
 		described("description: |\n  a\n  ---\n  b"):                              "a\n---\nb",
-		described("description: " + strings.Repeat("é", 1024)):                    strings.Repeat("é", 1024),
+		described("description: " + strings.Repeat("é", 4096)):                    strings.Repeat("é", 4096),
 		guide + strings.Repeat("é", 200_000-len(guide)):                           "Keeps notes",
 	} {
 		if c, err := check("SKILL.md", text); err != nil || *c.Front != (skillfile.Front{Name: "notes", Description: want}) {
@@ -74,7 +74,7 @@ func TestABadGuideIsRefusedWithWhatToDo(t *testing.T) {
 		"---\nname: notes\n---":                      "needs a description",
 		"---\nname: a\ndescription: \"x\n---":        "single quotes",
 		"---\nname: a\nname: b\ndescription: x\n---": "already defined",
-		"---\nname: a\ndescription: " + strings.Repeat("x", 1025) + "\n---": "1024",
+		"---\nname: a\ndescription: " + strings.Repeat("x", 4097) + "\n---": "4096",
 		guide + strings.Repeat("x", 200_001-len(guide)):                     "limit is 200000",
 	} {
 		_, err := check("SKILL.md", text)
