@@ -48,13 +48,25 @@ func (s *Service) localEdits(tx *store.Tx, i Installation, wanted Version) (stri
 	}
 	how := have.Files.Differs(folder)
 	// Differs passes over .git, but the history in one would go with the folder.
-	if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
-		how = cmp.Or(how, ".git was added")
+	if how == "" {
+		how = addedRepository(folder)
 	}
 	if how != "" && wanted.Number != 0 && wanted.Files.Differs(folder) == "" {
 		return "", nil
 	}
 	return how, nil
+}
+
+func addedRepository(folder string) (how string) {
+	// Differs has just read the folder, and reports what cannot be read.
+	_ = fs.WalkDir(os.DirFS(folder), ".", func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.Name() == ".git" {
+			how = path + " was added"
+			return fs.SkipAll
+		}
+		return err
+	})
+	return how
 }
 
 // place makes the skill's folder hold the target's files, or says why it did not. It is safe to repeat after a crash.

@@ -154,7 +154,9 @@ func TestFilesThatCannotBeWrittenAreReportedAndCanBeAskedForAgain(t *testing.T) 
 
 func TestLocalEditsAreNeverOverwritten(t *testing.T) {
 	t.Parallel()
-	for cause, path := range map[string]string{"a.txt was changed": "a.txt", "b.txt was added": "b.txt", ".git was added": ".git/HEAD"} {
+	for cause, path := range map[string]string{
+		"a.txt was changed": "a.txt", "b.txt was added": "b.txt", ".git was added": ".git/HEAD", "lib/.git was added": "lib/.git/HEAD",
+	} {
 		t.Run(cause, func(t *testing.T) {
 			g := startPaired(t)
 			g.install(saying("one"))
