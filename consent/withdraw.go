@@ -49,7 +49,10 @@ func WithdrawStranded(tx *store.Tx, removed directory.Person) error {
 	stranded := slices.DeleteFunc(open, func(r Request) bool {
 		return !r.Audience.Includes(removed) || slices.ContainsFunc(people, r.Audience.Includes)
 	})
-	return withdraw(tx, stranded, "", directory.Admin())
+	if err := withdraw(tx, stranded, "", directory.Admin()); err != nil {
+		return err
+	}
+	return handOverSteps(tx, removed)
 }
 
 func withdrawOlder(tx *store.Tx, newer Request, by store.Actor) error {

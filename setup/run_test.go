@@ -174,6 +174,31 @@ func TestUpdateWaitsForAnUnknownStepToBeCleared(t *testing.T) {
 	r.wantMarks("one")
 }
 
+func TestOwnersClearTheUnknownStepOfAPersonWhoWasRemoved(t *testing.T) {
+	t.Parallel()
+	r := start(t, nil)
+	ann := r.Person("default", "ann")
+	ann.Role = directory.Owner
+	r.Write(func(tx *store.Tx) error { return directory.UpdatePerson(tx, ann, directory.Admin()) })
+	anns := r.pair(ann)
+	r.install(notes, declared)
+	r.offered(run)
+	id := r.status().RequestID
+	r.Write(func(tx *store.Tx) error { return r.claim(tx, id) })
+	r.Advance(2 * time.Minute)
+	r.offered("Recover", "Outcome unknown")
+	r.Write(func(tx *store.Tx) error {
+		return cmp.Or(directory.RemovePerson(tx, r.Owner), consent.WithdrawStranded(tx, r.Owner))
+	})
+
+	r.user = anns
+	r.tap("Recover", "Outcome unknown")
+	r.press(r.offered("Clear"), "Clear", "Cleared")
+	r.accept(notes)
+	r.offered(run, "step 1")
+	r.wantMarks("")
+}
+
 // claim approves a step and takes it in one transaction, so that the gateway's own runner never sees it.
 func (r *rig) claim(tx *store.Tx, id string) error {
 	err := tx.Exec(`UPDATE request SET state = 'approved', closed_at = $2 WHERE id = $1`, id, tx.Now())
