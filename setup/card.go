@@ -15,6 +15,7 @@ const (
 	verbStatus  = "status"
 	verbRetry   = "retry"
 	verbCommand = "command"
+	verbDismiss = "dismiss"
 )
 
 const superseded = "This version is superseded: the skill has since been updated, installed again or removed."
@@ -92,7 +93,7 @@ func (s Setup) Card() card.Card {
 	}
 	if s.takesCommand() {
 		item := s.Items[s.next()]
-		c.Status = append(c.Status, card.Prose(s.Label(item), item.Text), card.Line(card.Words("You can reply with a command for this. You will be asked before it runs.")))
+		c.Status = append(c.Status, card.Prose(s.Label(item), item.Text))
 		row = append(row, button("⌨️ Give a command", verbCommand, s.ID))
 	}
 	if len(row) > 0 {
@@ -151,5 +152,9 @@ func (Cards) Render(tx *store.Tx, id string, room directory.Room) (mediation.Vie
 	}
 	// With no setup.yaml, the card that installed it has said all that there is.
 	hasNews := s.State != Pending && s.State != Superseded && (len(s.Items) > 0 || s.State != Installed)
-	return mediation.View{Card: s.Card(), Live: hasNews}, nil
+	c := s.Card()
+	if s.takesCommand() { // only a chat has replies
+		c.Status = append(c.Status, card.Line(card.Words("You can reply with a command for this. You will be asked before it runs.")))
+	}
+	return mediation.View{Card: c, Live: hasNews}, nil
 }

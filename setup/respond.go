@@ -93,7 +93,10 @@ func (c Cards) Press(tx *store.Tx, a mediation.Action) (mediation.Result, error)
 			Verb: verbCommand, Arg: s.ref(), Heading: "⌨️ Give a command", About: s.Items[s.next()].Text, Placeholder: "One line",
 			Label: "The command; you are asked before it runs", Instruction: "Reply to this message with the command. You will be asked before it runs.",
 		}}, nil
-	case a.Verb == verbRetry, a.Verb == verbCommand, a.Verb == "":
+	case a.Verb == verbDismiss && s.Stuck():
+		s.Dismissed = true
+		return mediation.Say("Dismissed. The setup waits on the skill's page."), cmp.Or(s.save(tx), mediation.Touch(tx, s.ID))
+	case a.Verb == verbRetry, a.Verb == verbCommand, a.Verb == verbDismiss, a.Verb == "":
 		return mediation.Say(s.standing()), nil
 	}
 	return mediation.Result{}, errNotFound
@@ -128,7 +131,7 @@ func (c Cards) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, error)
 
 // Offer implements mediation.Responder.
 func (Cards) Offer(tx *store.Tx, room directory.Room) error {
-	stuck, err := store.All(tx, columns, selectOpenOf, room.Person.ID)
+	stuck, err := StuckOf(tx, room.Person)
 	for i := 0; err == nil && i < len(stuck); i++ {
 		if stuck[i].audience().Reaches(room) {
 			err = mediation.Show(tx, stuck[i].ID, "", room)

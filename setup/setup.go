@@ -92,6 +92,8 @@ type Progress struct {
 	Cause string `json:"cause,omitempty"`
 	// Unreadable says that setup.yaml gave no plan, which no retry mends.
 	Unreadable bool `json:"unreadable,omitempty"`
+	// Dismissed keeps a stuck setup off its person's lists, until its state or cause changes.
+	Dismissed bool `json:"dismissed,omitempty"`
 	// Reported lists what the asker has been told.
 	Reported []string `json:"reported,omitempty"`
 
@@ -171,7 +173,7 @@ func (s *Setup) become(tx *store.Tx, state State, cause string) error {
 	if s.State == state && s.Cause == cause {
 		return s.save(tx)
 	}
-	s.State, s.Cause, s.Lease, s.LeaseUntil = state, cause, "", time.Time{}
+	s.State, s.Cause, s.Lease, s.LeaseUntil, s.Dismissed = state, cause, "", time.Time{}, false
 	install, err := consent.Load(tx, s.InstallID)
 	if err != nil {
 		return err

@@ -1,8 +1,11 @@
 package setup
 
 import (
+	"slices"
+
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
 
@@ -24,7 +27,11 @@ func Behind(tx *store.Tx, r consent.Request) (s Setup, found bool, err error) { 
 // Stuck reports whether the setup waits for a model or needs attention.
 func (s Setup) Stuck() bool { return s.State == WaitingForModel || s.State == NeedsAttention }
 
-// StuckOf lists a person's setups that are stuck, oldest first.
+// DismissButton takes a stuck setup out of StuckOf.
+func (s Setup) DismissButton() card.Button { return button("🔕 Dismiss", verbDismiss, s.ID) }
+
+// StuckOf lists a person's setups that are stuck and not dismissed, oldest first.
 func StuckOf(tx *store.Tx, who directory.Person) ([]Setup, error) {
-	return store.All(tx, columns, selectOpenOf, who.ID)
+	stuck, err := store.All(tx, columns, selectOpenOf, who.ID)
+	return slices.DeleteFunc(stuck, func(s Setup) bool { return s.Dismissed }), err
 }

@@ -71,8 +71,12 @@ func (v visit) addSkill(view *cardView, r consent.Request) error {
 func (v visit) setupCard(s setup.Setup, back string) cardView {
 	c := s.Card()
 	c.Buttons = slices.DeleteFunc(c.Buttons, asksForStatus)
+	stays := s.Stuck() && (!s.Dismissed || back == skillPath(s.Name))
+	if stays && back != skillPath(s.Name) {
+		c.Buttons = append(c.Buttons, []card.Button{s.DismissButton()})
+	}
 	view := arrange(c)
-	view.ID, view.State, view.Leaving, view.Form = s.ID, string(s.State), !s.Stuck(), form{v.formToken(), back}
+	view.ID, view.State, view.Leaving, view.Form = s.ID, string(s.State), !stays, form{v.formToken(), back}
 	view.leadTo(s.Name, s.ID)
 	return view
 }

@@ -156,6 +156,23 @@ func TestASetupReachesReadyWithNoChatAppAndNoScript(t *testing.T) {
 	v.await(status, "0 of 3 passed").shows(t, 200, "version 1, and is superseded", "Setting up")
 }
 
+func TestADismissedSetupWaitsOnItsSkillsPageUntilThereIsNews(t *testing.T) {
+	g := gatewaytest.Start(t, nil)
+	v := signIn(t, g, g.Owner)
+	publish(g, "", notesGuide, skillfile.Setup, "steps: [{text: Make the index, command: exit 3}]")
+	v.install("Install")
+	fail := func() {
+		v.await(notesPage, "Run this step")
+		v.tap(notesPage, "Run this step")
+		v.await("/", "Setup needs attention").shows(t, 200, "(1) Inbox", "Give a command").lacks(t, "reply with a command")
+	}
+	fail()
+	v.tap("/", "Dismiss").shows(t, 200, "Dismissed", "Nothing needs your decision").lacks(t, "(1) Inbox")
+	v.get(notesPage).shows(t, 200, "Setup needs attention").lacks(t, ":dismiss:")
+	v.tap(notesPage, "Try again")
+	fail()
+}
+
 func TestOnlyOwnersInstallChooseTheModeAndRemove(t *testing.T) {
 	g := gatewaytest.Start(t, nil)
 	v, member := signIn(t, g, g.Owner), signIn(t, g, g.Person("default", "member"))
