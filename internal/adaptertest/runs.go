@@ -20,11 +20,18 @@ const claimID = "the runner"
 func patientWithRuns(o *server.Options) { o.Config.RunSilence = runSilence }
 
 // startRun has the person approve a command, and plays its runner up to the start.
-func (p person) startRun(detail string, others ...string) (id string) {
+func (p person) startRun(detail string, others ...person) (id string) {
 	p.r.t.Helper()
+	to := []string{p.address()}
+	for _, other := range others {
+		to = append(to, other.Name)
+	}
 	command := &client.Command{Argv: []string{"make", "deploy"}, Dir: "/srv/shop", Host: "build-1"}
-	id = p.r.Ask(client.NewRequest{Kind: "command", Title: "Deploy?", Detail: detail, Command: command, To: append(others, p.address())}).ID
-	p.card(id, "Deploy?")
+	id = p.r.Ask(client.NewRequest{Kind: "command", Title: "Deploy?", Detail: detail, Command: command, To: to}).ID
+	// A card that is still queued at the approval is never sent.
+	for _, reader := range append(others, p) {
+		reader.card(id, "Deploy?")
+	}
 	p.approve(id)
 	_, err := p.r.Agent.Claim(p.r.t.Context(), id, client.Claim{ClaimID: claimID, Command: command})
 	p.r.check(err)
@@ -59,7 +66,7 @@ func cardGoesFromRunningToTheResult(t *testing.T, s Setup) {
 func stopReachesTheRunnerAndEveryCard(t *testing.T, s Setup) {
 	r, owner := startPaired(t, s, patientWithRuns)
 	ann := r.member("ann")
-	id := owner.startRun("", ann.Name)
+	id := owner.startRun("", ann)
 	anns := ann.card(id, "Running since")
 	owner.card(id, "Running since")
 	if r.report(id, client.Outcome{State: client.RunRunning}).Stop {
