@@ -48,7 +48,7 @@ func TestRealGeminiIsDrivenFromTelegram(t *testing.T) {
 	}
 	gemini.Model.On("tidy the repo", agenttest.Shell("touch denied"), agenttest.Say("I left it alone."))
 	gemini.Model.On("make the other file", agenttest.Shell("touch approved"), agenttest.Say("It is made."))
-	gemini.Model.On("are you back", agenttest.Say("I am back."))
+	gemini.Model.On("are you back", agenttest.MCP("gateway", "notify", `{"text": "Still here"}`), agenttest.Say("I am back."))
 	flags := []string{"--agent", "gemini", "--prompt", "tidy the repo"}
 	bridge := m.bridge(gemini, flags...)
 
@@ -66,7 +66,7 @@ func TestRealGeminiIsDrivenFromTelegram(t *testing.T) {
 	m.serve()
 	tg.Press(user, card, "Approve")
 	showing(t, tg, user, "It is made.")
-	showing(t, tg, user, "touch approved", "Passed")
+	showing(t, tg, user, "touch approved", "Ended", "may have failed")
 	if exists("denied") || !exists("approved") {
 		t.Errorf("the denied command ran: %t; the approved one: %t", exists("denied"), exists("approved"))
 	}
@@ -82,7 +82,9 @@ func TestRealGeminiIsDrivenFromTelegram(t *testing.T) {
 		t.Errorf("the history was replayed: %s", reply.Text)
 	}
 
-	// The hooks that connect installed have raised no cards and started no tasks of their own.
+	showing(t, tg, user, "Still here")
+
+	// The hooks and the MCP server that connect installed have started no tasks of their own, and no card came twice.
 	// They are counted by their ids, since a server that is killed may post a card again.
 	refs := map[string]bool{}
 	for _, message := range tg.Messages(user.DM.Chat) {
@@ -127,5 +129,5 @@ func TestRunSaysWhyAnAgentDidNotStartAndKeepsTokensFromIt(t *testing.T) {
 	m.start("run", "--", "no-such-agent").wantExit(125).stderr.await(t, `"no-such-agent": executable file not found`)
 	script := `echo "token=$TELEGRAM_BOT_TOKEN bridged=$GATEWAY_BRIDGED" >&2; exit 9`
 	p := m.with("TELEGRAM_BOT_TOKEN=123456:not-a-real-token").start("run", "sh", "-c", script).wantExit(9)
-	p.stderr.await(t, `(?s)token= bridged=1\n.*did not answer in the Agent Client Protocol`)
+	p.stderr.await(t, `(?s)token= bridged=run-\w+\n.*did not answer in the Agent Client Protocol`)
 }

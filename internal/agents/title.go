@@ -26,23 +26,27 @@ func Title(dir, prompt string) string {
 	if host != "" {
 		title += " on " + card.Brief(host, 20)
 	}
-	// Masking comes first, since a secret that is cut in two may no longer look like one.
-	if prompt = strings.Join(strings.Fields(card.Mask(prompt)), " "); prompt != "" {
-		title += ": " + card.Brief(prompt, 80)
+	if prompt = Gist(prompt, 80); prompt != "" {
+		title += ": " + prompt
 	}
 	return strings.ToValidUTF8(title, "?")
+}
+
+// Gist puts a text on one short line. It masks first, since a secret that is cut in two may no longer look like one.
+func Gist(text string, limit int) string {
+	return card.Brief(strings.Join(strings.Fields(card.Mask(text)), " "), limit)
 }
 
 // checkout reads git's own files, since starting git would take longer than the rest of a hook.
 func checkout(dir string) (repository, branch string) {
 	for top := dir; ; top = filepath.Dir(top) {
 		git := filepath.Join(top, ".git")
-		if link, err := os.ReadFile(git); err == nil { //nolint:gosec // a worktree's or submodule's pointer, in the agent's own folder
+		if link, err := os.ReadFile(git); err == nil { // a worktree's or submodule's pointer
 			if git = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")); !filepath.IsAbs(git) {
 				git = filepath.Join(top, git)
 			}
 		}
-		if head, err := os.ReadFile(filepath.Join(git, "HEAD")); err == nil { //nolint:gosec // as above
+		if head, err := os.ReadFile(filepath.Join(git, "HEAD")); err == nil { //nolint:gosec // in the agent's own folder
 			line := strings.TrimSpace(string(head))
 			if branch, named := strings.CutPrefix(line, "ref: refs/heads/"); named {
 				return filepath.Base(top), branch

@@ -38,6 +38,9 @@ type Options struct {
 	CancelPatience time.Duration
 	// Stderr gets the agent's own, and the bridge's notes. It must be safe for concurrent use.
 	Stderr io.Writer
+
+	// slot names the conversation to the agent, which is started before it has a session or a task.
+	slot string
 }
 
 // bridge belongs to the goroutine that called Run.
@@ -58,6 +61,7 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer state.unlock()
+	o.slot = "run-" + fingerprint(state.file)[:16]
 	b := &bridge{Options: o, state: state, outbox: newOutbox(ctx, o)}
 	defer b.outbox.close()
 	b.session = newSession(o, b.outbox)
@@ -87,9 +91,11 @@ func (b *bridge) open(ctx context.Context) error {
 	// The same prompt for a conversation that was cut off is a supervisor's restart, not new work.
 	fresh := b.Fresh || b.Prompt != "" && (!cutOff || b.state.Prompt != fingerprint(b.Prompt))
 	if fresh || b.state.Title == "" {
-		b.state.saved = saved{Task: b.state.Task, Prompt: fingerprint(b.Prompt), Next: b.Prompt, Title: agents.Title(b.Dir, b.Prompt)}
+		b.state.saved = saved{Task: b.state.Task, Prompt: fingerprint(b.Prompt), Next: b.Prompt}
+		b.entitle(b.Prompt)
+	} else if b.Title != "" {
+		b.entitle("")
 	}
-	b.state.Title = cmp.Or(b.Title, b.state.Title)
 	greeting, err := b.openSession(ctx)
 	if err != nil {
 		return err
@@ -106,6 +112,10 @@ func (b *bridge) open(ctx context.Context) error {
 		}
 	}
 	return b.startTask(ctx, greeting)
+}
+
+func (b *bridge) entitle(prompt string) {
+	b.state.Title, b.state.Untitled = cmp.Or(b.Title, agents.Title(b.Dir, prompt)), b.Title == "" && prompt == ""
 }
 
 func (b *bridge) lastTask(ctx context.Context) (client.Task, error) {
@@ -159,7 +169,7 @@ func (b *bridge) startTask(ctx context.Context, greeting string) error {
 func (b *bridge) adopt(taskID string, greeting client.NewUpdate) error {
 	b.state.Task = taskID
 	b.session.attach(taskID)
-	if err := errors.Join(b.state.save(), b.Link.SetTask(string(b.state.Session), taskID)); err != nil {
+	if err := errors.Join(b.state.save(), b.Link.SetTask(string(b.state.Session), taskID), b.Link.SetTask(b.slot, taskID)); err != nil {
 		return err
 	}
 	if b.state.Next == "" {
@@ -174,7 +184,7 @@ func (b *bridge) finishTask(ctx context.Context, summary string) error {
 	b.session.flush()
 	b.outbox.drain(ctx)
 	_, err := agents.Retry(ctx, func(ctx context.Context) (client.Task, error) {
-		return b.Link.FinishTask(ctx, b.state.Task, client.Finish{Summary: summary, Force: true})
+		return b.Link.EndTask(ctx, b.state.Task, summary)
 	})
 	if err != nil {
 		return fmt.Errorf("finish the task: %w", err)

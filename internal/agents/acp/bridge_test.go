@@ -83,6 +83,7 @@ func TestNewStartsAFreshSessionAndTask(t *testing.T) {
 	old := r.task(1)
 	answer := first.shell("a", "make")
 	card := r.card("a")
+	throughMCP := must(r.Agent.Create(t.Context(), client.NewRequest{Title: "Deploy?", TaskID: old.ID}, ""))(t)
 	stale := r.send(old.ID, "for the old conversation")
 	r.send(old.ID, "/new write docs")
 	receive(t, r.cancels)
@@ -98,6 +99,9 @@ func TestNewStartsAFreshSessionAndTask(t *testing.T) {
 	r.wantReceipt(old.ID, stale, "unread")
 	if got := r.Settled(card.ID).State; got != client.Cancelled {
 		t.Errorf("the old card is %s", got)
+	}
+	if got := r.Get(throughMCP.ID).State; got != client.Cancelled {
+		t.Errorf("what the old conversation asked by another way is %s", got)
 	}
 	first.say("from the old session")
 	wantAnswer(t, first.shell("b", "make"), "cancelled")
@@ -250,5 +254,29 @@ func TestAgentsDeathIsReportedAndWithdrawsItsCard(t *testing.T) {
 	r.wantState(task.ID, client.TaskFinished)
 	if got := r.Get(card.ID).State; got != client.Cancelled {
 		t.Errorf("the card is %s", got)
+	}
+}
+
+func TestFirstPromptFromChatTitlesTheTask(t *testing.T) {
+	for given, want := range map[string]string{"": ": Port the parser", "Mine": "Mine"} {
+		t.Run(want, func(t *testing.T) {
+			r := newRig(t)
+			r.options.Title = given
+			r.run("")
+			id := r.task(1).ID
+			for _, prompt := range []string{"Port the parser", "And the lexer"} {
+				r.send(id, prompt)
+				turn := r.wantTurn(prompt)
+				turn.say("Did this: " + prompt)
+				turn.end()
+				r.said(id, "Did this: "+prompt)
+			}
+			if got := r.task(1).Title; !strings.HasSuffix(got, want) {
+				t.Errorf("the task is titled %q", got)
+			}
+			if _, err := r.Agent.UpdateTask(t.Context(), id, client.NewUpdate{Text: "a", Title: strings.Repeat("a", 201)}, ""); err == nil {
+				t.Error("a title over the limit was taken")
+			}
+		})
 	}
 }
