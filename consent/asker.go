@@ -50,7 +50,7 @@ func (s *Service) Attend(ctx context.Context, r Request) (leave func(settled, hu
 		delete(a.absent, r.ID)
 	}
 	a.mu.Unlock()
-	if !expected || r.asker != askerWaiting {
+	if !expected || r.asker != askerWaiting || r.askerAt != a.db.Replica() {
 		a.store(ctx, r.ID)
 	}
 	return func(settled, hungUp bool) {
@@ -123,9 +123,13 @@ func (a *askers) store(ctx context.Context, id string) {
 		}
 		a.mu.Unlock()
 		r, _, err := store.One(tx, requestColumns, selectRequest, id)
-		if err != nil || stopped || r.State != Pending || r.asker == state {
+		if err != nil || stopped || r.State != Pending {
 			return err
 		}
+		if here := r.askerAt == a.db.Replica(); here && r.asker == state || !here && state == askerGone {
+			return nil
+		}
+		r.askerAt = a.db.Replica()
 		if state == askerGone && r.Attended {
 			return withdraw(tx, []Request{r}, "", directory.Gateway())
 		}
@@ -138,7 +142,7 @@ func (a *askers) store(ctx context.Context, id string) {
 
 // setAsker leaves the revision alone, or a wait for any change would end itself.
 func setAsker(tx *store.Tx, r Request, state askerState) error {
-	if err := tx.Exec(updateAsker, r.ID, state); err != nil {
+	if err := tx.Exec(updateAsker, r.ID, state, r.askerAt); err != nil {
 		return err
 	}
 	eventType := "request.asker_left"

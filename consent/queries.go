@@ -2,7 +2,7 @@ package consent
 
 const (
 	requestFields = `id, workspace_id, agent_id, agent_name, audience, task_id, task_title, digest, group_name, lifetime, created_at,
-		state, revision, expires_at, deferred_until, closed_at, successor_id, replaced_by, asker,
+		state, revision, expires_at, deferred_until, closed_at, successor_id, replaced_by, asker, asker_at,
 		decider_id, decider_name, via, reason, claim, claim_within, attended, held_until, decider_type, terms`
 	fromRequests = `SELECT ` + requestFields + ` FROM request`
 
@@ -39,7 +39,7 @@ const (
 		held_until = $15, decider_type = $16, terms = $17 WHERE id = $1`
 
 	updateAudience = `UPDATE request SET audience = $2 WHERE id = $1`
-	updateAsker    = `UPDATE request SET asker = $2 WHERE id = $1`
+	updateAsker    = `UPDATE request SET asker = $2, asker_at = $3 WHERE id = $1`
 	selectAwaited  = `SELECT id FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting'`
 
 	insertContent = `INSERT INTO request_content (request_id, workspace_id, body) VALUES ($1, $2, $3)`

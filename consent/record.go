@@ -23,7 +23,7 @@ func (m *microseconds) Scan(value any) error {
 func requestColumns(r *Request) []any {
 	return []any{&r.ID, &r.Workspace, &r.AgentID, &r.AgentName, &r.Audience, &r.TaskID, store.Text{Of: &r.TaskTitle},
 		&r.Digest, &r.group, (*microseconds)(&r.lifetime),
-		&r.CreatedAt, &r.State, &r.Revision, &r.ExpiresAt, &r.DeferredUntil, &r.ClosedAt, &r.SuccessorID, &r.replacedBy, &r.asker,
+		&r.CreatedAt, &r.State, &r.Revision, &r.ExpiresAt, &r.DeferredUntil, &r.ClosedAt, &r.SuccessorID, &r.replacedBy, &r.asker, &r.askerAt,
 		&r.By.ID, &r.By.Name, &r.By.Via, store.Text{Of: &r.Reason}, &r.Claim, (*microseconds)(&r.claimWithin),
 		&r.Attended, &r.HeldUntil, &r.By.Type, store.JSON[Terms]{Of: &r.Terms}}
 }

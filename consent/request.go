@@ -70,6 +70,8 @@ type Request struct {
 	// replacedBy names the newer request of the group that withdrew this one.
 	replacedBy string
 	asker      askerState
+	// askerAt is the replica on which the asker last waited, which alone can tell that it has left.
+	askerAt string
 }
 
 // Decider is a person, and where they acted, or else what decided in their stead.

@@ -73,36 +73,15 @@ func FreeLeases(tx *store.Tx) error { return tx.Exec(freeLeases, tx.Now()) }
 func (h *Hub) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
+	// A room on a platform that is off keeps its deliveries for a later start.
 	for _, p := range h.platforms {
-		running.Go(func() { p.adapter.Run(ctx, p) })
+		running.Go(func() { h.db.Lead(ctx, "platform "+p.name, p.hold) })
 		running.Go(func() { p.followStatus(ctx) })
-	}
-
-	watch := h.db.Watch(roomTopic(""))
-	defer watch.Stop()
-	started := map[string]bool{}
-	for failures, scan := 0, true; ; {
-		keys, complete := watch.Keys()
-		rooms, err := h.roomsToStart(ctx, keys, scan || !complete, started)
-		for _, room := range rooms {
-			started[room.ID] = true
-			// A room on a platform that is off keeps its deliveries for a later start.
-			if p := h.platform(room.Platform); p != nil {
-				running.Go(func() { newWorker(p, room).run(ctx) })
-			}
-		}
-		var retryAt time.Time
-		if scan = err != nil; scan && ctx.Err() == nil {
-			failures++
-			retryAt = h.db.Now().Add(storeRetry.Delay(failures))
-			h.log.Error("cannot list the rooms that have work", "error", err)
-		} else {
-			failures = 0
-		}
-		if !watch.Wait(ctx, retryAt) {
-			return
+		if h.db.Shared() {
+			running.Go(func() { p.shareStatus(ctx) })
 		}
 	}
+	<-ctx.Done()
 }
 
 func (h *Hub) roomsToStart(ctx context.Context, changed []string, scan bool, started map[string]bool) ([]directory.Room, error) {

@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/store"
 )
 
@@ -38,6 +37,8 @@ type platform struct {
 	overall  *rate.Limiter
 	// recoveries counts the times that the platform has come back.
 	recoveries atomic.Int64
+	// held says that this process, and no other replica, has the platform's connection.
+	held atomic.Bool
 
 	mu      sync.Mutex
 	status  Status
@@ -53,7 +54,7 @@ func newPlatform(h *Hub, a Adapter) *platform {
 		adapter:  a,
 		threader: threader,
 		overall:  h.limiter(info.Overall),
-		status:   Status{Platform: info, Problem: "still connecting"},
+		status:   Status{Platform: info, Problem: connecting},
 		changed:  make(chan struct{}, 1),
 		paces:    map[string]*rate.Limiter{},
 	}
@@ -113,6 +114,7 @@ func (p *platform) followStatus(ctx context.Context) {
 		case <-p.changed:
 		}
 		status := p.currentStatus()
+		p.hub.db.Notify(p.statusTopic())
 		if status.Problem != "" {
 			p.hub.log.Warn("platform cannot receive", "platform", p.name, "cause", status.Problem)
 		} else {
@@ -129,23 +131,4 @@ func (p *platform) followStatus(ctx context.Context) {
 }
 
 // endBackoffs retries at once what failed while the platform was away.
-func (p *platform) endBackoffs(tx *store.Tx) error {
-	rooms, err := roomsWithWork(tx)
-	if err != nil {
-		return err
-	}
-	for _, id := range rooms {
-		room, err := directory.RoomByID(tx, id)
-		if err != nil {
-			return err
-		}
-		if room.Platform != p.name {
-			continue
-		}
-		if err := tx.Exec(endBackoffs, id, tx.Now()); err != nil {
-			return err
-		}
-		tx.Notify(roomTopic(id))
-	}
-	return nil
-}
+func (p *platform) endBackoffs(tx *store.Tx) error { return p.inRoomsWithWork(tx, endBackoffs) }

@@ -38,9 +38,10 @@ const (
 		WHERE subject_id = $1 AND room_id = $3`
 
 	// No row updated means that the lease has changed hands.
-	renewLease  = `UPDATE delivery SET due_at = $3 WHERE id = $1 AND lease_token = $2`
-	freeLeases  = `UPDATE delivery SET lease_token = '', due_at = $1 WHERE due_at IS NOT NULL AND lease_token <> ''`
-	endBackoffs = `UPDATE delivery SET due_at = $2 WHERE room_id = $1 AND due_at > $2 AND failures > 0 AND lease_token = ''`
+	renewLease   = `UPDATE delivery SET due_at = $3 WHERE id = $1 AND lease_token = $2`
+	freeLeases   = `UPDATE delivery SET lease_token = '', due_at = $1 WHERE due_at IS NOT NULL AND lease_token <> ''`
+	freeLeasesIn = `UPDATE delivery SET lease_token = '', due_at = $2 WHERE room_id = $1 AND due_at IS NOT NULL AND lease_token <> ''`
+	endBackoffs  = `UPDATE delivery SET due_at = $2 WHERE room_id = $1 AND due_at > $2 AND failures > 0 AND lease_token = ''`
 
 	selectStaleCopy     = `SELECT message_id FROM card_copy WHERE delivery_id = $1 AND shown < $2 ORDER BY created_at DESC LIMIT 1`
 	selectSubjectOfCopy = `SELECT d.subject_id FROM card_copy c JOIN delivery d ON d.id = c.delivery_id
@@ -90,6 +91,9 @@ const (
 	selectUnreachable = `SELECT cause FROM unreachable_room WHERE room_id = $1`
 	insertUnreachable = `INSERT INTO unreachable_room (room_id, workspace_id, cause) VALUES ($1, $2, $3) ON CONFLICT (room_id) DO NOTHING`
 	deleteUnreachable = `DELETE FROM unreachable_room WHERE room_id = $1`
+
+	selectStatus = `SELECT status FROM platform_status WHERE platform = $1`
+	saveStatus   = `INSERT INTO platform_status (platform, status) VALUES ($1, $2) ON CONFLICT (platform) DO UPDATE SET status = excluded.status`
 
 	insertRemark = `INSERT INTO remark (id, workspace_id, body, created_at) VALUES ($1, $2, $3, $4)`
 	selectRemark = `SELECT body FROM remark WHERE id = $1`

@@ -54,6 +54,9 @@ func (r *router) handle(ctx context.Context, key string, remember bool, apply fu
 			err = r.hub.db.Write(ctx, func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, false, tx.Now()) })
 		}
 	}
+	if errors.Is(err, store.ErrUnreachable) {
+		return answer, err // no fault of the event's, and it may have been committed
+	}
 	if failures := r.countFailures(key, err); failures < attemptsBeforeParking {
 		return answer, err
 	}

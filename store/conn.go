@@ -3,23 +3,26 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"fmt"
 )
 
 // conn is one connection and its prepared statements. One goroutine uses it at a time.
 //
-// Statements run without a deadline: they are short, and interrupting one would
-// roll back every write that shares its transaction.
+// Statements do not end with their caller's context: they are short, and
+// interrupting one would roll back every write that shares its transaction.
 type conn struct {
 	raw      *sql.Conn
 	prepared map[string]*sql.Stmt
+	postgres bool
 }
 
-func newConn(ctx context.Context, pool *sql.DB, setup ...string) (*conn, error) {
-	raw, err := pool.Conn(ctx)
-	if err != nil {
-		return nil, err
+func (e *engine) connect(ctx context.Context, setup []string) (*conn, error) {
+	c := &conn{prepared: map[string]*sql.Stmt{}, postgres: e.postgres != nil}
+	var err error
+	if c.raw, err = e.pool.Conn(ctx); err != nil {
+		return nil, c.classed(err)
 	}
-	c := &conn{raw: raw, prepared: map[string]*sql.Stmt{}}
 	for _, statement := range setup {
 		if err := c.run(statement); err != nil {
 			c.close()
@@ -29,25 +32,62 @@ func newConn(ctx context.Context, pool *sql.DB, setup ...string) (*conn, error) 
 	return c, nil
 }
 
-func (c *conn) prepare(query string) (*sql.Stmt, error) {
-	if stmt, ok := c.prepared[query]; ok {
-		return stmt, nil
+// begin starts a transaction on c or, if that is nil or has been lost, on a new connection. With an error it returns nil.
+func (e *engine) begin(ctx context.Context, c *conn, statement string, setup []string) (_ *conn, err error) {
+	if c != nil {
+		if err = c.run(statement); err == nil {
+			return c, nil
+		}
+		if c.close(); !errors.Is(err, ErrUnreachable) {
+			return nil, err
+		}
 	}
-	stmt, err := c.raw.PrepareContext(context.Background(), query)
-	if err == nil {
-		c.prepared[query] = stmt
+	if c, err = e.connect(ctx, setup); err != nil {
+		return nil, err
 	}
-	return stmt, err
+	if err := c.run(statement); err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// classed marks an error that means that the connection is gone.
+func (c *conn) classed(err error) error {
+	if c.postgres && lostPostgres(err) {
+		return fmt.Errorf("%w: %w", ErrUnreachable, err)
+	}
+	return err
+}
+
+// statement prepares a query, and returns the context in which to run it.
+func (c *conn) statement(query string, args []any) (stmt *sql.Stmt, ctx context.Context, done func(), err error) {
+	ctx, done = context.Background(), func() {}
+	if c.postgres {
+		ctx, done = context.WithTimeout(ctx, statementLimit)
+		for i, arg := range args {
+			if text, ok := arg.(string); ok {
+				args[i] = storable(text)
+			}
+		}
+	}
+	if stmt = c.prepared[query]; stmt == nil {
+		if stmt, err = c.raw.PrepareContext(ctx, query); err == nil {
+			c.prepared[query] = stmt
+		}
+	}
+	return stmt, ctx, done, c.classed(err)
 }
 
 func (c *conn) exec(query string, args ...any) (int64, error) {
-	stmt, err := c.prepare(query)
+	stmt, ctx, done, err := c.statement(query, args)
+	defer done()
 	if err != nil {
 		return 0, err
 	}
-	result, err := stmt.Exec(args...)
+	result, err := stmt.ExecContext(ctx, args...)
 	if err != nil {
-		return 0, err
+		return 0, c.classed(err)
 	}
 	return result.RowsAffected()
 }
@@ -58,13 +98,14 @@ func (c *conn) run(statement string) error {
 }
 
 func (c *conn) query(query string, args []any, each func(*sql.Rows) error) error {
-	stmt, err := c.prepare(query)
+	stmt, ctx, done, err := c.statement(query, args)
+	defer done()
 	if err != nil {
 		return err
 	}
-	rows, err := stmt.Query(args...)
+	rows, err := stmt.QueryContext(ctx, args...)
 	if err != nil {
-		return err
+		return c.classed(err)
 	}
 	defer rows.Close()
 	for rows.Next() {
@@ -72,7 +113,7 @@ func (c *conn) query(query string, args []any, each func(*sql.Rows) error) error
 			return err
 		}
 	}
-	return rows.Err()
+	return c.classed(rows.Err())
 }
 
 func (c *conn) close() {

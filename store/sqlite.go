@@ -17,17 +17,10 @@ import (
 	_ "modernc.org/sqlite" // registers the driver
 )
 
-const (
-	beginRead = "BEGIN"
-	// A deferred write could find its snapshot outdated by another process and fail.
-	beginWrite = "BEGIN IMMEDIATE"
-	readOnly   = "PRAGMA query_only = ON"
-)
-
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-func openSQLite(ctx context.Context, path string) (*sql.DB, error) {
+func openSQLite(ctx context.Context, path string) (*engine, error) {
 	// Two processes that meet a fresh home must not both migrate it.
 	lock := flock.New(path + ".lock")
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
@@ -61,18 +54,19 @@ func openSQLite(ctx context.Context, path string) (*sql.DB, error) {
 	}
 	// A connection that we let go is broken or read-only, so the pool keeps none.
 	pool.SetMaxIdleConns(0)
-	if err := migrate(ctx, pool); err != nil {
+	files, err := fs.Sub(migrations, "migrations")
+	if err == nil {
+		err = migrate(ctx, pool, goose.DialectSQLite3, files)
+	}
+	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	return pool, nil
+	// A deferred write could find its snapshot outdated by another process and fail.
+	return &engine{pool: pool, readers: 4, beginRead: "BEGIN", beginWrite: "BEGIN IMMEDIATE", readerSetup: []string{"PRAGMA query_only = ON"}}, nil
 }
 
-func migrate(ctx context.Context, pool *sql.DB) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, pool, files, goose.WithDisableGlobalRegistry(true))
+func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect, files fs.FS) error {
+	provider, err := goose.NewProvider(dialect, pool, files, goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}

@@ -4,20 +4,21 @@
 // When Write returns nil its changes are on disk, and when it returns an error
 // from its function they are undone. Notices go out only after the commit.
 // Every query is written so that SQLite and PostgreSQL both run it; what only
-// SQLite understands is in sqlite.go.
+// one of them understands is in sqlite.go, and in postgres.go and replica.go.
 package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
-)
 
-// maxReaders bounds memory: each connection has its own page cache.
-const maxReaders = 4
+	"github.com/jackc/pgx/v5"
+)
 
 var errClosed = errors.New("the database is closed")
 
@@ -27,57 +28,71 @@ type Options struct {
 	Now func() time.Time
 }
 
+// engine is what differs between SQLite and PostgreSQL.
+type engine struct {
+	pool *sql.DB
+	// postgres is nil for SQLite.
+	postgres *pgx.ConnConfig
+	// readers bounds memory: each connection has its own cache.
+	readers                  int
+	beginRead, beginWrite    string
+	readerSetup, writerSetup []string
+}
+
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
-	now     func() time.Time
-	pool    *sql.DB
+	engine  *engine
+	clock   func() time.Time
 	writes  chan *write
 	readers chan *conn // a nil entry is a connection not yet opened
 	watches watches
 
-	closing    chan struct{}
-	writerDone chan struct{}
-	close      func() error
+	replica string
+	// skew is how far a PostgreSQL server's clock is ahead of ours.
+	skew           atomic.Int64
+	reachableSince atomic.Pointer[time.Time]
+
+	closing chan struct{}
+	close   func() error
 }
 
-// Open opens the SQLite database at path, creating and migrating it as needed.
-// Several processes may have it open at once.
-func Open(ctx context.Context, path string, opts Options) (*DB, error) {
-	pool, err := openSQLite(ctx, path)
+// Open opens the SQLite database at a path, or the PostgreSQL one at a postgres://
+// address, creating its tables and migrating them as needed. Several processes may have it open at once.
+func Open(ctx context.Context, location string, opts Options) (*DB, error) {
+	open, name := openSQLite, location
+	if IsPostgres(location) {
+		open, name = openPostgres, "the PostgreSQL database"
+	}
+	e, err := open(ctx, location)
 	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
+		return nil, fmt.Errorf("open %s: %w", name, err)
 	}
-	writer, err := newConn(ctx, pool)
+	writer, err := e.connect(ctx, e.writerSetup)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), pool.Close())
+		return nil, errors.Join(fmt.Errorf("open %s: %w", name, err), e.pool.Close())
 	}
-	db := &DB{
-		now:        opts.Now,
-		pool:       pool,
-		writes:     make(chan *write),
-		readers:    make(chan *conn, maxReaders),
-		closing:    make(chan struct{}),
-		writerDone: make(chan struct{}),
-	}
-	if db.now == nil {
-		db.now = time.Now
-	}
-	for range maxReaders {
+	db := &DB{engine: e, clock: opts.Now, writes: make(chan *write), readers: make(chan *conn, e.readers), closing: make(chan struct{})}
+	for range e.readers {
 		db.readers <- nil
 	}
+	var running sync.WaitGroup
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	db.close = sync.OnceValue(func() error {
 		close(db.closing)
-		<-db.writerDone
-		for range maxReaders {
+		stop()
+		running.Wait()
+		for range e.readers {
 			(<-db.readers).close()
 		}
-		writer.close()
-		return pool.Close()
+		return e.pool.Close()
 	})
-	go db.runWriter(writer)
-	if err := db.chainOldEvents(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
+	if db.Shared() {
+		db.replica = rand.Text()
+		listening := make(chan struct{})
+		running.Go(func() { db.listen(background, sync.OnceFunc(func() { close(listening) })) })
+		<-listening
 	}
+	running.Go(func() { db.runWriter(writer) })
 	return db, nil
 }
 
@@ -85,7 +100,13 @@ func Open(ctx context.Context, path string, opts Options) (*DB, error) {
 func (db *DB) Close() error { return db.close() }
 
 // Now returns the time in the precision in which it is stored.
-func (db *DB) Now() time.Time { return db.now().UTC().Truncate(time.Microsecond) }
+func (db *DB) Now() time.Time {
+	now := time.Now().Add(time.Duration(db.skew.Load()))
+	if db.clock != nil {
+		now = db.clock()
+	}
+	return now.UTC().Truncate(time.Microsecond)
+}
 
 // Read runs fn on a snapshot that holds every commit made before the call.
 // Calls do not nest: inside a transaction, use that transaction.
@@ -99,12 +120,7 @@ func (db *DB) Read(ctx context.Context, fn func(*Tx) error) (err error) {
 		return errClosed
 	}
 	defer func() { db.readers <- c }()
-	if c == nil {
-		if c, err = newConn(ctx, db.pool, readOnly); err != nil {
-			return err
-		}
-	}
-	if err := c.run(beginRead); err != nil {
+	if c, err = db.engine.begin(ctx, c, db.engine.beginRead, db.engine.readerSetup); err != nil {
 		return err
 	}
 	defer func() {

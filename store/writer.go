@@ -3,9 +3,11 @@ package store
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"time"
 )
 
 // maxGroup bounds how long the first of a group waits for the last.
@@ -24,7 +26,7 @@ type write struct {
 // other transaction. Those that are waiting share one commit, and so one sync.
 //
 // Once fn has started, Write waits for the outcome even if ctx ends, so that
-// its caller never has to guess whether the change was made.
+// its caller need not guess whether the change was made. Only ErrUnreachable leaves that open.
 func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 	w := &write{ctx: ctx, fn: fn, done: make(chan struct{})}
 	select {
@@ -39,13 +41,19 @@ func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 }
 
 func (db *DB) runWriter(c *conn) {
-	defer close(db.writerDone)
+	defer func() { c.close() }()
 	for {
 		select {
 		case first := <-db.writes:
-			group, err := db.commitGroup(c, first)
-			if err != nil {
-				_ = c.run(rollback) // fails if SQLite has already rolled back
+			group := []*write{first}
+			next, err := db.engine.begin(context.Background(), c, db.engine.beginWrite, db.engine.writerSetup)
+			if next != nil && next != c && db.Shared() {
+				db.reachableSince.Store(new(db.Now()))
+			}
+			if c = next; err == nil {
+				if group, err = db.commitGroup(c, group); err != nil {
+					_ = c.run(rollback) // fails if SQLite has already rolled back
+				}
 			}
 			for _, w := range group {
 				if err != nil {
@@ -62,10 +70,24 @@ func (db *DB) runWriter(c *conn) {
 	}
 }
 
-func (db *DB) commitGroup(c *conn, first *write) ([]*write, error) {
-	group := []*write{first}
-	if err := c.run(beginWrite); err != nil {
-		return group, err
+// takeTurn waits for the other replicas' writes.
+func (db *DB) takeTurn(c *conn) error {
+	return c.query(lockWrites, nil, func(rows *sql.Rows) error {
+		var theirs int64
+		err := rows.Scan(&theirs)
+		// A slow answer makes the server's clock look behind, so small differences are left alone.
+		if skew := time.Until(time.UnixMicro(theirs)); err == nil && (skew-time.Duration(db.skew.Load())).Abs() > time.Second {
+			db.skew.Store(int64(skew))
+		}
+		return err
+	})
+}
+
+func (db *DB) commitGroup(c *conn, group []*write) ([]*write, error) {
+	if db.Shared() {
+		if err := db.takeTurn(c); err != nil {
+			return group, err
+		}
 	}
 	for i := 0; i < len(group); i++ {
 		if err := db.apply(c, group[i]); err != nil {
@@ -79,7 +101,16 @@ func (db *DB) commitGroup(c *conn, first *write) ([]*write, error) {
 			}
 		}
 	}
-	return group, c.run(commit)
+	if db.Shared() {
+		if err := db.announce(c, group); err != nil {
+			return group, err
+		}
+	}
+	err := c.run(commit)
+	if errors.Is(err, ErrUnreachable) {
+		db.NotifyAll() // it may have gone through
+	}
+	return group, err
 }
 
 // apply runs one write inside a savepoint. Its own error goes in w.err; the

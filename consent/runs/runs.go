@@ -172,10 +172,17 @@ func (s *Service) nextSilence(tx *store.Tx) (time.Time, error) {
 	if heard.IsZero() {
 		return heard, err
 	}
+	// While the database was away, no heartbeat could be heard.
+	if back := s.db.ReachableSince(); back.After(heard) {
+		heard = back
+	}
 	return heard.Add(s.opts.Silence), err
 }
 
 func (s *Service) markSilent(tx *store.Tx) error {
+	if tx.Now().Sub(s.db.ReachableSince()) < s.opts.Silence {
+		return nil
+	}
 	silent, err := store.All(tx, runColumns, selectSilent, tx.Now().Add(-s.opts.Silence), sweepBatch)
 	if err != nil {
 		return err

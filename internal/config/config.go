@@ -27,6 +27,8 @@ type Config struct {
 	// Listen is host:port. PublicURL is the outside origin, or empty.
 	Listen    string
 	PublicURL string
+	// DatabaseURL is a PostgreSQL address, or empty for SQLite.
+	DatabaseURL string
 	// DeliveryPace is false if the gateway should not pace its own sends.
 	DeliveryPace bool
 	// PendingLimit is the most pending requests that one agent may have.
@@ -79,9 +81,6 @@ type setting struct {
 
 // Load reads the settings. homeFlag may be empty. It creates nothing.
 func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Config, error) {
-	if CleanSecret(getenv("GATEWAY_DATABASE_URL")) != "" {
-		return Config{}, fmt.Errorf("GATEWAY_DATABASE_URL is set, but %w; unset it", errSQLiteOnly)
-	}
 	home, err := findHome(homeFlag, getenv)
 	if err != nil {
 		return Config{}, err
@@ -104,7 +103,12 @@ func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Co
 	return c, nil
 }
 
-var errSQLiteOnly = errors.New("this version stores its data in SQLite only (gateway.db in the home)")
+func parseDatabaseURL(text string) (string, error) {
+	if !strings.HasPrefix(text, "postgres://") && !strings.HasPrefix(text, "postgresql://") {
+		return "", errors.New("want an address such as postgres://USER:PASSWORD@HOST/DATABASE; without one, the data is in the home")
+	}
+	return text, nil
+}
 
 // PlatformSetting returns the value of one of a platform's keys, or "".
 func (c Config) PlatformSetting(platform, name string) string {
@@ -117,6 +121,7 @@ func (c *Config) settings(platforms []Platform) []setting {
 		field(key{"", "public_url"}, &c.PublicURL, ParsePublicURL),
 		field(key{"", "url"}, &c.URL, parseServerURL),
 		field(key{"", "token"}, &c.Token, asTyped),
+		field(key{"database", "url"}, &c.DatabaseURL, parseDatabaseURL),
 		field(key{"delivery", "pace"}, &c.DeliveryPace, parseBool),
 		field(key{"limits", "pending"}, &c.PendingLimit, parseCount),
 		field(key{"tasks", "silence"}, &c.TaskSilence, parseSilence),

@@ -13,10 +13,7 @@ func unknownKey(k key, settings []setting) error {
 		return errors.New("unknown key (not shown, as it may be a value)")
 	}
 	typed := strings.TrimPrefix(strings.NewReplacer("-", "_", ".", "_").Replace(k.bare()), "GATEWAY_")
-	switch typed {
-	case "DATABASE_URL":
-		return fmt.Errorf("%s is set, but %w; remove it", k, errSQLiteOnly)
-	case "HOME":
+	if typed == "HOME" {
 		return fmt.Errorf("unknown key %s; set the home with --home or GATEWAY_HOME", k)
 	}
 	var (

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -62,7 +63,7 @@ func OpenDatabase(ctx context.Context, cfg config.Config, opts store.Options) (*
 	if err := cfg.EnsureHome(); err != nil {
 		return nil, err
 	}
-	return store.Open(ctx, DatabasePath(cfg.Home), opts)
+	return store.Open(ctx, cmp.Or(cfg.DatabaseURL, DatabasePath(cfg.Home)), opts)
 }
 
 // RunLocks returns the folder in which the runners that use a home keep their locks.

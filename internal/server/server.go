@@ -110,7 +110,11 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 		return nil, err
 	}
 	s.Owner, err = store.Change(ctx, s.DB, func(tx *store.Tx) (directory.Person, error) {
-		if err := errors.Join(mediation.FreeLeases(tx), runs.Prepare(tx)); err != nil {
+		err := runs.Prepare(tx)
+		if err == nil && !s.DB.Shared() {
+			err = mediation.FreeLeases(tx)
+		}
+		if err != nil {
 			return directory.Person{}, err
 		}
 		return directory.Bootstrap(tx)

@@ -12,6 +12,7 @@ import (
 	"github.com/gateway/gateway/internal/model"
 	"github.com/gateway/gateway/setup"
 	"github.com/gateway/gateway/skills"
+	"github.com/gateway/gateway/store"
 )
 
 const hostFile = "host"
@@ -23,20 +24,23 @@ func SkillsDir(cfg config.Config) string {
 
 // hostName is the machine's name when its home was first served. Laptops and containers
 // change theirs, and would then disown their installations.
-func hostName(home string) (string, error) {
+// Replicas on one machine each have their own skills, and so their own name.
+func hostName(home string, replica bool) (string, error) {
 	path := filepath.Join(home, hostFile)
 	saved, err := os.ReadFile(path) //nolint:gosec // in the home
 	if name := strings.TrimSpace(string(saved)); name != "" || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return name, err
 	}
 	name, _ := os.Hostname()
-	name = cmp.Or(name, "localhost")
+	if name = cmp.Or(name, "localhost"); replica {
+		name += "-" + store.Fingerprint(home)[:4]
+	}
 	return name, config.WriteFile(path, []byte(name+"\n"))
 }
 
 func (s *Server) addSkills() error {
 	cfg := s.opts.Config
-	host, err := hostName(cfg.Home)
+	host, err := hostName(cfg.Home, s.DB.Shared())
 	if err != nil {
 		return err
 	}

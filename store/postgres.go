@@ -1,0 +1,110 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"regexp"
+	"strings"
+	"testing/fstest"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+)
+
+const (
+	// Every replica's writes take one lock, and so run one after another as they do in SQLite.
+	// The time is read under it, so that no replica's clock matters.
+	lockWrites = `SELECT (EXTRACT(EPOCH FROM clock_timestamp()) * 1000000)::BIGINT FROM pg_advisory_xact_lock(hashtextextended('gateway writes', 0))`
+	lockNamed  = `SELECT pg_advisory_lock(hashtextextended($1, 0))`
+
+	// statementLimit ends a wait for a server that has vanished.
+	statementLimit = 30 * time.Second
+	connectLimit   = 5 * time.Second
+)
+
+// IsPostgres reports whether a database's location is a PostgreSQL address.
+func IsPostgres(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+}
+
+// postgresConfig fails without repeating the address, which may hold a password.
+func postgresConfig(address string) (*pgx.ConnConfig, error) {
+	config, err := pgx.ParseConfig(address)
+	if err != nil {
+		return nil, errors.New("its address is not valid; write it as postgres://USER:PASSWORD@HOST/DATABASE")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = connectLimit
+	}
+	config.RuntimeParams["application_name"] = "gateway"
+	config.RuntimeParams["default_transaction_isolation"] = "read committed"
+	// A replica that freezes in a transaction must not hold up the others.
+	config.RuntimeParams["idle_in_transaction_session_timeout"] = "8s"
+	return config, nil
+}
+
+func openPostgres(ctx context.Context, address string) (*engine, error) {
+	config, err := postgresConfig(address)
+	if err != nil {
+		return nil, err
+	}
+	pool := stdlib.OpenDB(*config)
+	pool.SetMaxIdleConns(0)
+	if err := migratePostgres(ctx, pool); err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return &engine{
+		pool: pool, postgres: config, readers: 8, beginRead: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", beginWrite: "BEGIN",
+		// Nothing is acknowledged before it is on disk, but a stricter setting stays.
+		writerSetup: []string{`SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') = 'off'`},
+	}, nil
+}
+
+func migratePostgres(ctx context.Context, pool *sql.DB) error {
+	// Replicas that start together must not both migrate. Closing the connection frees the lock.
+	lock, err := pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if _, err := lock.ExecContext(ctx, lockNamed, "gateway migrations"); err != nil {
+		return err
+	}
+	files, err := bytewiseMigrations()
+	if err != nil {
+		return err
+	}
+	return migrate(ctx, pool, goose.DialectPostgres, files)
+}
+
+// bytewiseMigrations has text sort by its bytes, as in SQLite, whatever the database's language. Ids rely on that.
+func bytewiseMigrations() (fs.FS, error) {
+	entries, err := migrations.ReadDir("migrations")
+	files, text := fstest.MapFS{}, regexp.MustCompile(`\bTEXT\b`)
+	for _, entry := range entries {
+		data, readErr := migrations.ReadFile("migrations/" + entry.Name())
+		files[entry.Name()], err = &fstest.MapFile{Data: text.ReplaceAll(data, []byte(`TEXT COLLATE "C"`))}, errors.Join(err, readErr)
+	}
+	return files, err
+}
+
+// storable replaces what PostgreSQL's TEXT cannot hold. What people type goes in
+// BYTEA or JSON, so this only keeps a strange name from being an error instead of a miss.
+func storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+}
+
+// ErrUnreachable is in the error of a transaction that lost its connection to the
+// database. If it was a write, it may have been committed.
+var ErrUnreachable = errors.New("the database cannot be reached")
+
+// lostPostgres reports whether an error is the connection's, and not one statement's.
+func lostPostgres(err error) bool {
+	refusal, fromServer := errors.AsType[*pgconn.PgError](err)
+	return err != nil && (!fromServer || refusal.Severity == "FATAL" || refusal.Severity == "PANIC")
+}

@@ -1,0 +1,173 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/gateway/gateway/internal/backoff"
+)
+
+const (
+	channel    = "gateway"
+	sendNotice = `SELECT pg_notify('` + channel + `', $1)`
+	// maxNotice is under PostgreSQL's limit of 8,000 bytes.
+	maxNotice = 7000
+	// listenCheck is how long a silent connection is trusted to be alive.
+	listenCheck = 20 * time.Second
+
+	// A leader confirms its lock at each leadBeat, and gives up if that takes as long again.
+	// The server drops a leader that is silent for leadTimeout, which is after it has given up.
+	leadBeat    = 2 * time.Second
+	leadTimeout = "6s"
+)
+
+var reconnect = backoff.Curve{First: 100 * time.Millisecond, Max: time.Second}
+
+// Shared reports whether other gateways may be serving from the same database.
+func (db *DB) Shared() bool { return db.engine.postgres != nil }
+
+// Replica is empty, or tells this process from the others that share the database.
+func (db *DB) Replica() string { return db.replica }
+
+// ReachableSince returns when the database came back after it was last lost, or zero if it never was.
+func (db *DB) ReachableSince() time.Time {
+	if since := db.reachableSince.Load(); since != nil {
+		return *since
+	}
+	return time.Time{}
+}
+
+// broadcast is the notices of one commit, on their way to the other replicas.
+type broadcast struct {
+	From   string      `json:"from"`
+	Topics [][2]string `json:"topics"`
+}
+
+// announce sends a group's notices with its commit.
+func (db *DB) announce(c *conn, group []*write) error {
+	b, size, seen := broadcast{From: db.replica}, 0, map[Topic]bool{}
+	flush := func() error {
+		if len(b.Topics) == 0 {
+			return nil
+		}
+		payload, _ := json.Marshal(b) // only strings
+		b.Topics, size = nil, 0
+		_, err := c.exec(sendNotice, string(payload))
+		return err
+	}
+	for _, w := range group {
+		for _, t := range w.notices {
+			if w.err != nil || seen[t] {
+				continue
+			}
+			seen[t], b.Topics = true, append(b.Topics, [2]string{t.Kind, t.Key})
+			if size += len(t.Kind) + len(t.Key) + len(`["",""],`); size > maxNotice {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return flush()
+}
+
+// listen passes the other replicas' notices on to this one's watchers, until ctx ends.
+func (db *DB) listen(ctx context.Context, listening func()) {
+	for failures, first := 0, true; backoff.Sleep(ctx, reconnect.Delay(failures)*time.Duration(min(failures, 1))); failures++ {
+		_ = db.inSession(ctx, func(c *pgx.Conn) error {
+			if _, err := c.Exec(ctx, "LISTEN "+channel); err != nil {
+				return err
+			}
+			if !first {
+				db.reachableSince.Store(new(db.Now()))
+			}
+			// Whatever was said while nobody listened, everyone now reads again.
+			db.NotifyAll()
+			listening()
+			for failures, first = 0, false; ; {
+				if err := db.hear(ctx, c); err != nil {
+					return err
+				}
+			}
+		})
+		listening()
+	}
+}
+
+func (db *DB) hear(ctx context.Context, c *pgx.Conn) error {
+	waiting, cancel := context.WithTimeout(ctx, listenCheck)
+	defer cancel()
+	heard, err := c.WaitForNotification(waiting)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return ping(ctx, c, connectLimit)
+	}
+	var b broadcast
+	if err != nil || json.Unmarshal([]byte(heard.Payload), &b) != nil || b.From == db.replica {
+		return err
+	}
+	topics := make([]Topic, len(b.Topics))
+	for i, t := range b.Topics {
+		topics[i] = Topic{Kind: t[0], Key: t[1]}
+	}
+	db.watches.notify(topics)
+	return nil
+}
+
+func ping(ctx context.Context, c *pgx.Conn, limit time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return c.Ping(ctx)
+}
+
+// inSession gives fn a connection of its own.
+func (db *DB) inSession(ctx context.Context, fn func(*pgx.Conn) error) error {
+	c, err := pgx.ConnectConfig(ctx, db.engine.postgres)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_ = c.Close(closing)
+	}()
+	return fn(c)
+}
+
+// Lead runs a job that one replica at a time should do, until ctx ends. The job's
+// context ends when the turn does, and the job may be run again later. A replica
+// that is frozen or cut off may overlap its successor briefly, so no promise may rest on this.
+func (db *DB) Lead(ctx context.Context, name string, job func(context.Context)) {
+	if !db.Shared() {
+		job(ctx)
+		return
+	}
+	for failures := 1; ctx.Err() == nil; failures++ {
+		_ = db.inSession(ctx, func(c *pgx.Conn) error {
+			if _, err := c.Exec(ctx, "SET idle_session_timeout = '"+leadTimeout+"'; SET statement_timeout = 0; SET lock_timeout = 0"); err != nil {
+				return err
+			}
+			if _, err := c.Exec(ctx, lockNamed, "gateway lead "+name); err != nil {
+				return err
+			}
+			failures = 1
+			turn, end := context.WithCancel(ctx)
+			done := make(chan struct{})
+			go func() {
+				defer close(done)
+				defer end()
+				job(turn)
+			}()
+			for backoff.Sleep(turn, leadBeat) && ping(context.WithoutCancel(turn), c, leadBeat) == nil {
+				continue
+			}
+			end()
+			<-done
+			return nil
+		})
+		backoff.Sleep(ctx, reconnect.Delay(failures))
+	}
+}
