@@ -48,14 +48,14 @@ func (r *router) handle(ctx context.Context, key string, remember bool, apply fu
 		if refusal.Code == fault.NotFound {
 			refusal = errNotFound
 		}
-		// Its changes are undone, but a message must not be read from history when it might pass.
+		// Its changes are undone, but a message must not be read from history when it might pass: park it.
 		answer, err = Answer{Toast: refusal.Message, Refused: true}, nil
 		if remember {
-			err = r.hub.db.Write(ctx, func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, false, tx.Now()) })
+			err = r.hub.db.Write(ctx, func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, true, tx.Now()) })
 		}
 	}
-	if errors.Is(err, store.ErrUnreachable) {
-		return answer, err // no fault of the event's, and it may have been committed
+	if errors.Is(err, store.ErrUnreachable) || store.Full(err) {
+		return answer, err // no fault of the event's
 	}
 	if failures := r.countFailures(key, err); failures < attemptsBeforeParking {
 		return answer, err

@@ -111,11 +111,14 @@ func (a *app) root() *cobra.Command {
 			a.connectCommand(),
 			a.mcpCommand(),
 			a.runCommand(),
+			a.skillsCommand(),
 			a.awayCommand(),
 			a.backCommand(),
 		}},
 		{"Run and administer, on the gateway's machine:", []*cobra.Command{
-			a.serveCommand(), a.loginCommand(), a.platformCommand(), a.pairCommand(), a.unpairCommand(), a.personCommand(), a.tokenCommand(),
+			a.serveCommand(), a.serviceCommand(), a.loginCommand(), a.platformCommand(), a.pairCommand(), a.unpairCommand(), a.personCommand(), a.tokenCommand(),
+			a.doctorCommand(), a.backupCommand(), a.restoreCommand(),
+			a.auditCommand(), a.webhookCommand(),
 		}},
 	}
 	for _, group := range groups {
@@ -126,6 +129,7 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	root.AddCommand(a.versionCommand())
+	a.addCompletion(root)
 	return root
 }
 

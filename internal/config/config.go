@@ -42,6 +42,10 @@ type Config struct {
 	// ModelURL, if set, is an OpenAI-compatible endpoint that proposes setup commands.
 	ModelURL, ModelName, ModelKey string
 	LogLevel                      slog.Level
+	// LogJSON says that the log has one JSON object to a line.
+	LogJSON bool
+	// Keep is how long settled work is kept, and KeepAudit the audit log. Each is zero for its default.
+	Keep, KeepAudit time.Duration
 	// Rules are in the order of the file.
 	Rules []Rule
 	// URL and Token are for client commands, and empty unless set.
@@ -81,7 +85,7 @@ type setting struct {
 
 // Load reads the settings. homeFlag may be empty. It creates nothing.
 func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Config, error) {
-	home, err := findHome(homeFlag, getenv)
+	home, err := FindHome(homeFlag, getenv)
 	if err != nil {
 		return Config{}, err
 	}
@@ -96,6 +100,9 @@ func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Co
 	}
 	if c.ModelURL != "" && c.ModelName == "" {
 		problems = append(problems, errors.New("GATEWAY_MODEL_URL ([model] url) is set, so GATEWAY_MODEL_NAME ([model] name) is needed too"))
+	}
+	if keep, audit := c.Retention(); audit < keep {
+		problems = append(problems, errors.New("[retention] audit is shorter than [retention] keep; requests need their history, so make it at least as long"))
 	}
 	if err := errors.Join(problems...); err != nil {
 		return Config{}, err
@@ -131,6 +138,9 @@ func (c *Config) settings(platforms []Platform) []setting {
 		field(key{"model", "name"}, &c.ModelName, asTyped),
 		field(key{"model", "key"}, &c.ModelKey, asTyped),
 		field(key{"log", "level"}, &c.LogLevel, parseLevel),
+		field(key{"log", "format"}, &c.LogJSON, parseLogFormat),
+		field(key{"retention", "keep"}, &c.Keep, parseKeep),
+		field(key{"retention", "audit"}, &c.KeepAudit, parseKeep),
 	}
 	for _, p := range platforms {
 		for _, name := range p.Keys {
