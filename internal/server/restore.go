@@ -50,7 +50,7 @@ func Revive(ctx context.Context, cfg config.Config, db *store.DB, backupAt time.
 	if err != nil {
 		return r, err
 	}
-	host, err := hostName(cfg.Home)
+	host, err := hostName(cfg.Home, db.Shared())
 	if err != nil {
 		return r, err
 	}
