@@ -6,29 +6,31 @@ import (
 )
 
 func TestAFailedAttemptIsUndoneAndTheTransactionGoesOn(t *testing.T) {
-	db := open(t, newPath(t))
-	check(t, db.Write(t.Context(), func(tx *Tx) error {
-		if err := addNote("before")(tx); err != nil {
-			return err
-		}
-		if err := tx.Attempt(func() error { return errors.Join(addNote("refused")(tx), errRefused) }); !errors.Is(err, errRefused) {
-			t.Errorf("got %v", err)
-		}
-		wantError(t, tx.Attempt(func() error {
-			_ = errors.Join(addNote("ignored")(tx), addNote("before")(tx))
-			return nil
-		}), "UNIQUE")
-		check(t, tx.Attempt(func() error {
-			wantError(t, tx.Attempt(func() error { return errors.Join(addNote("inner")(tx), errRefused) }), "refused")
-			return addNote("outer")(tx)
+	onBoth(t, func(t *testing.T, path string) {
+		db := open(t, path)
+		check(t, db.Write(t.Context(), func(tx *Tx) error {
+			if err := addNote("before")(tx); err != nil {
+				return err
+			}
+			if err := tx.Attempt(func() error { return errors.Join(addNote("refused")(tx), errRefused) }); !errors.Is(err, errRefused) {
+				t.Errorf("got %v", err)
+			}
+			wantError(t, tx.Attempt(func() error {
+				_ = errors.Join(addNote("ignored")(tx), addNote("before")(tx))
+				return nil
+			}), "UNIQUE")
+			check(t, tx.Attempt(func() error {
+				wantError(t, tx.Attempt(func() error { return errors.Join(addNote("inner")(tx), errRefused) }), "refused")
+				return addNote("outer")(tx)
+			}))
+			wantError(t, tx.Attempt(func() error {
+				check(t, tx.Attempt(func() error { return addNote("inside a failure")(tx) }))
+				return errRefused
+			}), "refused")
+			return addNote("after")(tx)
 		}))
-		wantError(t, tx.Attempt(func() error {
-			check(t, tx.Attempt(func() error { return addNote("inside a failure")(tx) }))
-			return errRefused
-		}), "refused")
-		return addNote("after")(tx)
-	}))
-	wantNotes(t, db, "after", "before", "outer")
+		wantNotes(t, db, "after", "before", "outer")
+	})
 }
 
 func TestAnAttemptDoesNotRescueALostTransaction(t *testing.T) {

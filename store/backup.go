@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -17,6 +18,13 @@ import (
 
 // openAsIs opens a database that exists, and neither migrates it nor changes its journal's mode.
 func openAsIs(path string) (*sql.DB, error) {
+	if IsPostgres(path) {
+		config, err := postgresConfig(path)
+		if err != nil {
+			return nil, err
+		}
+		return stdlib.OpenDB(*config), nil
+	}
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
@@ -37,15 +45,20 @@ func Snapshot(ctx context.Context, path, to string) error {
 // Format is the version of a database's tables, and the one that this release writes.
 type Format struct{ Found, Known int64 }
 
-// Inspect checks the database at path for damage, and changes nothing in it.
+// Inspect checks a SQLite database for damage, or that a PostgreSQL one answers. It changes nothing.
 func Inspect(ctx context.Context, path string) (f Format, err error) {
 	pool, err := openAsIs(path)
 	if err != nil {
 		return f, err
 	}
 	defer pool.Close()
-	var verdict string
-	if err := pool.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&verdict); err != nil {
+	verdict := "ok"
+	if IsPostgres(path) {
+		err = pool.PingContext(ctx)
+	} else {
+		err = pool.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&verdict)
+	}
+	if err != nil {
 		return f, err
 	}
 	if verdict != "ok" {

@@ -21,27 +21,29 @@ func TestAnEventsHashKeepsItsDocumentedForm(t *testing.T) {
 }
 
 func TestPruningTakesOnlyAPrefixAndNumbersNeverRepeat(t *testing.T) {
-	var now time.Time
-	db, err := Open(t.Context(), newPath(t), Options{Now: func() time.Time { return now }})
-	check(t, err)
-	defer db.Close()
-	for _, second := range []int64{1, 2, 3, 9, 4} { // the clock is set back before the last
-		now = time.Unix(second, 0)
-		check(t, errors.Join(db.Write(t.Context(), recordIn("w", "s")), db.Write(t.Context(), recordIn("other", "s"))))
-	}
-	for _, step := range []struct{ before, limit, want int }{{5, 2, 2}, {5, 10, 1}, {5, 10, 0}, {10, 10, 2}} {
-		got, err := Change(t.Context(), db, func(tx *Tx) (int, error) { return PruneEvents(tx, "w", time.Unix(int64(step.before), 0), step.limit) })
-		if err != nil || got != step.want {
-			t.Fatalf("%+v removed %d: %v", step, got, err)
+	onBoth(t, func(t *testing.T, path string) {
+		var now time.Time
+		db, err := Open(t.Context(), path, Options{Now: func() time.Time { return now }})
+		check(t, err)
+		defer db.Close()
+		for _, second := range []int64{1, 2, 3, 9, 4} { // the clock is set back before the last
+			now = time.Unix(second, 0)
+			check(t, errors.Join(db.Write(t.Context(), recordIn("w", "s")), db.Write(t.Context(), recordIn("other", "s"))))
 		}
-	}
-	check(t, db.Write(t.Context(), recordIn("w", "s")))
-	chain, err := Fetch(t.Context(), db, func(tx *Tx) (Chain, error) { return ChainOf(tx, "w") })
-	check(t, err)
-	if rest := wholeLog(t, db); len(rest) != 1 || rest[0].Number != 6 || rest[0].Link() != chain.Head || rest[0].Sum(chain.Anchor.Hash) != rest[0].Hash {
-		t.Errorf("%+v is left of %+v", rest, chain)
-	}
-	wantGapless(t, db, "other", 5)
+		for _, step := range []struct{ before, limit, want int }{{5, 2, 2}, {5, 10, 1}, {5, 10, 0}, {10, 10, 2}} {
+			got, err := Change(t.Context(), db, func(tx *Tx) (int, error) { return PruneEvents(tx, "w", time.Unix(int64(step.before), 0), step.limit) })
+			if err != nil || got != step.want {
+				t.Fatalf("%+v removed %d: %v", step, got, err)
+			}
+		}
+		check(t, db.Write(t.Context(), recordIn("w", "s")))
+		chain, err := Fetch(t.Context(), db, func(tx *Tx) (Chain, error) { return ChainOf(tx, "w") })
+		check(t, err)
+		if rest := wholeLog(t, db); len(rest) != 1 || rest[0].Number != 6 || rest[0].Link() != chain.Head || rest[0].Sum(chain.Anchor.Hash) != rest[0].Hash {
+			t.Errorf("%+v is left of %+v", rest, chain)
+		}
+		wantGapless(t, db, "other", 5)
+	})
 }
 
 func wholeLog(t *testing.T, db *DB) []Event {

@@ -54,7 +54,7 @@ func (e *engine) begin(ctx context.Context, c *conn, statement string, setup []s
 
 // classed marks an error that means that the connection is gone.
 func (c *conn) classed(err error) error {
-	if c.postgres && lostPostgres(err) {
+	if err != nil && c.postgres && lostPostgres(c.raw, err) {
 		return fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	return err

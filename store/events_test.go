@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"sync"
 	"testing"
-	"testing/synctest"
 )
 
 func recordIn(workspace, subject string) func(*Tx) error {
@@ -29,33 +28,33 @@ func wantGapless(t *testing.T, db *DB, workspace string, count int) {
 }
 
 func TestEventNumbersHaveNoGapsUnderConcurrencyRollbacksAndTwoHandles(t *testing.T) {
-	path := newPath(t)
-	handles := []*DB{open(t, path), open(t, path)}
-	var running sync.WaitGroup
-	for i := range 20 {
-		running.Go(func() {
-			for n := range 10 {
-				var outcome error
-				if n%5 == 0 {
-					outcome = errRefused
+	onBoth(t, func(t *testing.T, path string) {
+		handles := []*DB{open(t, path), open(t, path)}
+		var running sync.WaitGroup
+		for i := range 20 {
+			running.Go(func() {
+				for n := range 10 {
+					var outcome error
+					if n%5 == 0 {
+						outcome = errRefused
+					}
+					err := handles[i%2].Write(t.Context(), func(tx *Tx) error {
+						return errors.Join(recordIn([]string{"a", "b"}[n%2], "s")(tx), outcome)
+					})
+					if !errors.Is(err, outcome) {
+						t.Error(err)
+					}
 				}
-				err := handles[i%2].Write(t.Context(), func(tx *Tx) error {
-					return errors.Join(recordIn([]string{"a", "b"}[n%2], "s")(tx), outcome)
-				})
-				if !errors.Is(err, outcome) {
-					t.Error(err)
-				}
-			}
-		})
-	}
-	running.Wait()
-	wantGapless(t, handles[0], "a", 80)
-	wantGapless(t, handles[1], "b", 80)
+			})
+		}
+		running.Wait()
+		wantGapless(t, handles[0], "a", 80)
+		wantGapless(t, handles[1], "b", 80)
+	})
 }
 
 func TestAnEventReadsBackByNumberAndBySubjectAndWakesItsWorkspace(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		db := open(t, newPath(t))
+	inBubbles(t, func(t *testing.T, db *DB) {
 		watch := db.Watch(EventsTopic("w"))
 		defer watch.Stop()
 		want := Event{Workspace: "w", Type: "request.denied", Subject: "req", Agent: "agt", Audience: " per ",

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"io/fs"
 	"regexp"
@@ -11,7 +12,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
@@ -21,6 +21,8 @@ const (
 	// The time is read under it, so that no replica's clock matters.
 	lockWrites = `SELECT (EXTRACT(EPOCH FROM clock_timestamp()) * 1000000)::BIGINT FROM pg_advisory_xact_lock(hashtextextended('gateway writes', 0))`
 	lockNamed  = `SELECT pg_advisory_lock(hashtextextended($1, 0))`
+	lockShared = `SELECT pg_advisory_lock_shared(hashtextextended($1, 0))`
+	lockIsHeld = `SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND (classid::BIGINT << 32 | objid::BIGINT) = hashtextextended($1, 0))`
 
 	// statementLimit ends a wait for a server that has vanished.
 	statementLimit = 30 * time.Second
@@ -32,11 +34,14 @@ func IsPostgres(location string) bool {
 	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
 }
 
+// splitPassword finds an address whose password would be read in part as a host or a database, which errors name.
+var splitPassword = regexp.MustCompile(`://.*[/?#].*@`)
+
 // postgresConfig fails without repeating the address, which may hold a password.
 func postgresConfig(address string) (*pgx.ConnConfig, error) {
 	config, err := pgx.ParseConfig(address)
-	if err != nil {
-		return nil, errors.New("its address is not valid; write it as postgres://USER:PASSWORD@HOST/DATABASE")
+	if err != nil || splitPassword.MatchString(address) {
+		return nil, errors.New("its address is not valid; give a user, password, host and database as a URL, with any / ? # @ or % in them percent-encoded")
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectLimit
@@ -103,8 +108,15 @@ func storable(text string) string {
 // database. If it was a write, it may have been committed.
 var ErrUnreachable = errors.New("the database cannot be reached")
 
-// lostPostgres reports whether an error is the connection's, and not one statement's.
-func lostPostgres(err error) bool {
-	refusal, fromServer := errors.AsType[*pgconn.PgError](err)
-	return err != nil && (!fromServer || refusal.Severity == "FATAL" || refusal.Severity == "PANIC")
+// lostPostgres reports whether an error came with the loss of the connection, and is not one statement's.
+func lostPostgres(c *sql.Conn, err error) bool {
+	if c == nil || errors.Is(err, driver.ErrBadConn) {
+		return true
+	}
+	return c.Raw(func(inner any) error {
+		if pg, ok := inner.(*stdlib.Conn); ok && pg.Conn().IsClosed() {
+			return ErrUnreachable
+		}
+		return nil
+	}) != nil
 }

@@ -3,48 +3,33 @@
 package store
 
 import (
-	"bufio"
-	"fmt"
 	"go/ast"
 	"go/constant"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
-	"os/exec"
-	"os/user"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
-	"github.com/gateway/gateway/internal/need"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/gateway/gateway/internal/pgtest"
 )
 
-func TestPostgreSQLAcceptsTheSchemaAndEveryQuery(t *testing.T) {
-	psql := startPostgres(t)
-	files, err := fs.Glob(migrations, "migrations/*.sql")
-	check(t, err)
-	for _, name := range files {
-		text, err := migrations.ReadFile(name)
-		check(t, err)
-		if problems := psql(string(text)); problems != "" {
-			t.Fatalf("%s: %s", name, problems)
+func TestPostgreSQLAcceptsEveryQuery(t *testing.T) {
+	check(t, open(t, pgtest.Fresh(t, Open)).inSession(t.Context(), func(c *pgx.Conn) error {
+		for _, q := range moduleQueries(t) {
+			if _, err := c.Prepare(t.Context(), "", q.text); err != nil {
+				t.Errorf("%s: %v", q.name, err)
+			}
 		}
-	}
-	var script strings.Builder
-	for i, q := range moduleQueries(t) {
-		fmt.Fprintf(&script, "PREPARE q%d AS %s;\n\\if :ERROR\n\\warn in %s\n\\endif\n", i, q.text, q.name)
-	}
-	if problems := psql(script.String()); problems != "" {
-		t.Error(problems)
-	}
+		return nil
+	}))
 }
 
 func TestSQLiteAcceptsEveryQuery(t *testing.T) {
@@ -102,70 +87,4 @@ func queriesIn(t *testing.T, path string) []query {
 		}
 	}
 	return queries
-}
-
-// startPostgres starts a private cluster on a Unix socket. It returns a function
-// that runs a script there and returns what went wrong.
-func startPostgres(t *testing.T) func(script string) string {
-	debian, err := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
-	check(t, err)
-	initdb, err := filepath.EvalSymlinks(need.Program(t, append([]string{"initdb"}, debian...)...))
-	check(t, err)
-	dir, err := os.MkdirTemp("", "pg") //nolint:usetesting // a socket's path must be short, and another user must reach it
-	check(t, err)
-	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
-	as := unprivileged(t, dir)
-	command := func(program string, args ...string) *exec.Cmd {
-		cmd := exec.Command(need.Program(t, filepath.Join(filepath.Dir(initdb), program), program), args...)
-		cmd.Dir, cmd.Env = dir, []string{"LC_ALL=C", "HOME=" + dir}
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: as}
-		return cmd
-	}
-	if out, err := command("initdb", "-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync").CombinedOutput(); err != nil {
-		t.Fatalf("initdb: %v\n%s", err, out)
-	}
-
-	server := command("postgres", "-D", "data", "-k", dir, "-c", "listen_addresses=", "-F")
-	log, err := server.StderrPipe()
-	check(t, err)
-	check(t, server.Start())
-	t.Cleanup(func() {
-		_ = server.Process.Signal(syscall.SIGINT)
-		_ = server.Wait()
-	})
-	var said strings.Builder
-	for lines := bufio.NewScanner(log); !strings.Contains(said.String(), "ready to accept connections"); {
-		if !lines.Scan() {
-			t.Fatalf("postgres did not start:\n%s", &said)
-		}
-		fmt.Fprintln(&said, lines.Text())
-	}
-	go func() { _, _ = io.Copy(io.Discard, log) }()
-
-	return func(script string) string {
-		psql := command("psql", "-X", "-q", "-h", dir, "-U", "test", "-d", "postgres")
-		psql.Stdin = strings.NewReader(script)
-		out, err := psql.CombinedOutput()
-		if err != nil {
-			t.Fatalf("psql: %v\n%s", err, out)
-		}
-		return string(out)
-	}
-}
-
-// unprivileged gives dir to a user whom PostgreSQL will run as, if this one is root.
-func unprivileged(t *testing.T, dir string) *syscall.Credential {
-	if os.Geteuid() != 0 {
-		return nil
-	}
-	nobody, err := user.Lookup("nobody")
-	if err != nil {
-		need.Missing(t, "PostgreSQL does not run as root, and "+err.Error())
-	}
-	uid, err := strconv.Atoi(nobody.Uid)
-	check(t, err)
-	gid, err := strconv.Atoi(nobody.Gid)
-	check(t, err)
-	check(t, os.Chown(dir, uid, gid))
-	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 }

@@ -14,6 +14,8 @@ import (
 const (
 	channel    = "gateway"
 	sendNotice = `SELECT pg_notify('` + channel + `', $1)`
+	// presenceLock starts the name of the lock that a replica holds while it listens.
+	presenceLock = "gateway replica "
 	// maxNotice is under PostgreSQL's limit of 8,000 bytes.
 	maxNotice = 7000
 	// listenCheck is how long a silent connection is trusted to be alive.
@@ -28,10 +30,19 @@ const (
 var reconnect = backoff.Curve{First: 100 * time.Millisecond, Max: time.Second}
 
 // Shared reports whether other gateways may be serving from the same database.
-func (db *DB) Shared() bool { return db.engine.postgres != nil }
+func (db *DB) Shared() bool { return db.replica != "" }
 
 // Replica is empty, or tells this process from the others that share the database.
 func (db *DB) Replica() string { return db.replica }
+
+// Present reports whether the process that Replica named is connected to the database.
+func (db *DB) Present(tx *Tx, replica string) (bool, error) {
+	if !db.Shared() || replica == db.replica {
+		return replica == db.replica, nil
+	}
+	held, _, err := One(tx, Value[bool], lockIsHeld, presenceLock+replica)
+	return held, err
+}
 
 // ReachableSince returns when the database came back after it was last lost, or zero if it never was.
 func (db *DB) ReachableSince() time.Time {
@@ -80,6 +91,9 @@ func (db *DB) listen(ctx context.Context, listening func()) {
 	for failures, first := 0, true; backoff.Sleep(ctx, reconnect.Delay(failures)*time.Duration(min(failures, 1))); failures++ {
 		_ = db.inSession(ctx, func(c *pgx.Conn) error {
 			if _, err := c.Exec(ctx, "LISTEN "+channel); err != nil {
+				return err
+			}
+			if _, err := c.Exec(ctx, lockShared, presenceLock+db.replica); err != nil {
 				return err
 			}
 			if !first {

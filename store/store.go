@@ -26,6 +26,9 @@ var errClosed = errors.New("the database is closed")
 type Options struct {
 	// Now replaces the clock. Whoever moves it must call NotifyAll.
 	Now func() time.Time
+	// Alone uses PostgreSQL as if no other replica could. It is for tests on
+	// synctest's clock, which stands still while a connection listens.
+	Alone bool
 }
 
 // engine is what differs between SQLite and PostgreSQL.
@@ -86,13 +89,16 @@ func Open(ctx context.Context, location string, opts Options) (*DB, error) {
 		}
 		return e.pool.Close()
 	})
-	if db.Shared() {
+	if e.postgres != nil && !opts.Alone {
 		db.replica = rand.Text()
 		listening := make(chan struct{})
 		running.Go(func() { db.listen(background, sync.OnceFunc(func() { close(listening) })) })
 		<-listening
 	}
 	running.Go(func() { db.runWriter(writer) })
+	if err := db.chainOldEvents(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", name, err), db.Close())
+	}
 	return db, nil
 }
 

@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/gateway/gateway/internal/pgtest"
 )
 
 var errRefused = errors.New("refused")
@@ -24,10 +26,10 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func wantError(t *testing.T, err error, text string) {
+func wantError(t *testing.T, err error, pattern string) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		t.Errorf("got error %v, want one that says %q", err, text)
+	if err == nil || !regexp.MustCompile("(?i)"+pattern).MatchString(err.Error()) {
+		t.Errorf("got error %v, want one that says %q", err, pattern)
 	}
 }
 
@@ -36,7 +38,12 @@ func newPath(t *testing.T) string { return filepath.Join(t.TempDir(), "gateway.d
 // open returns a database with one more table, "note", for tests to write to.
 func open(t *testing.T, path string) *DB {
 	t.Helper()
-	db, err := Open(t.Context(), path, Options{})
+	return openWith(t, path, Options{})
+}
+
+func openWith(t *testing.T, path string, opts Options) *DB {
+	t.Helper()
+	db, err := Open(t.Context(), path, opts)
 	check(t, err)
 	t.Cleanup(func() { check(t, db.Close()) })
 	check(t, db.Write(t.Context(), statement(`CREATE TABLE IF NOT EXISTS note (name TEXT PRIMARY KEY, body BYTEA, at BIGINT)`)))
@@ -92,76 +99,88 @@ func TestAnAcknowledgedWriteIsInTheFilesThatACrashLeaves(t *testing.T) {
 }
 
 func TestAWriteThatReturnsAnErrorIsUndone(t *testing.T) {
-	db := open(t, newPath(t))
-	result, err := Change(t.Context(), db, func(tx *Tx) (string, error) {
-		return "half", errors.Join(addNote("undone")(tx), errRefused)
+	onBoth(t, func(t *testing.T, path string) {
+		db := open(t, path)
+		result, err := Change(t.Context(), db, func(tx *Tx) (string, error) {
+			return "half", errors.Join(addNote("undone")(tx), errRefused)
+		})
+		if result != "" || !errors.Is(err, errRefused) {
+			t.Errorf("got %q, %v", result, err)
+		}
+		wantNotes(t, db)
 	})
-	if result != "" || !errors.Is(err, errRefused) {
-		t.Errorf("got %q, %v", result, err)
-	}
-	wantNotes(t, db)
 }
 
 func TestAReadKeepsItsSnapshotAndCannotWrite(t *testing.T) {
-	db := open(t, newPath(t))
-	check(t, db.Write(t.Context(), addNote("before")))
-	check(t, db.Read(t.Context(), func(tx *Tx) error {
-		first, err := notes(tx)
-		check(t, err)
-		check(t, db.Write(t.Context(), addNote("during")))
-		second, err := notes(tx)
-		if !slices.Equal(first, second) {
-			t.Errorf("one read saw %q and then %q", first, second)
-		}
-		return err
-	}))
-	wantError(t, db.Read(t.Context(), addNote("from a read")), "readonly")
-	wantNotes(t, db, "before", "during")
+	onBoth(t, func(t *testing.T, path string) {
+		db := open(t, path)
+		check(t, db.Write(t.Context(), addNote("before")))
+		check(t, db.Read(t.Context(), func(tx *Tx) error {
+			first, err := notes(tx)
+			check(t, err)
+			check(t, db.Write(t.Context(), addNote("during")))
+			second, err := notes(tx)
+			if !slices.Equal(first, second) {
+				t.Errorf("one read saw %q and then %q", first, second)
+			}
+			return err
+		}))
+		wantError(t, db.Read(t.Context(), addNote("from a read")), "read.?only")
+		wantNotes(t, db, "before", "during")
+	})
 }
 
 func TestAPanicInAReadGivesItsConnectionBack(t *testing.T) {
-	db := open(t, newPath(t))
-	for range maxReaders + 1 {
-		func() {
-			defer func() { _ = recover() }()
-			_ = db.Read(t.Context(), func(*Tx) error { panic("bug") })
-		}()
-	}
-	wantNotes(t, db)
+	onBoth(t, func(t *testing.T, path string) {
+		db := open(t, path)
+		for range db.engine.readers + 1 {
+			func() {
+				defer func() { _ = recover() }()
+				_ = db.Read(t.Context(), func(*Tx) error { panic("bug") })
+			}()
+		}
+		wantNotes(t, db)
+	})
 }
 
 func TestTimesAreStoredAsMicrosecondsAndZeroAsNull(t *testing.T) {
-	db := open(t, newPath(t))
-	at := time.Date(2031, 5, 6, 7, 8, 9, 123456789, time.FixedZone("east", 3600))
-	check(t, db.Write(t.Context(), statement(`INSERT INTO note (at, name) VALUES ($2, 'set'), ($1, 'unset')`, time.Time{}, at)))
-	got, err := Fetch(t.Context(), db, func(tx *Tx) ([]time.Time, error) {
-		return All(tx, Value[time.Time], `SELECT at FROM note WHERE at IS NULL OR at = $1 ORDER BY name`, at.UnixMicro())
+	onBoth(t, func(t *testing.T, path string) {
+		db := open(t, path)
+		at := time.Date(2031, 5, 6, 7, 8, 9, 123456789, time.FixedZone("east", 3600))
+		check(t, db.Write(t.Context(), statement(`INSERT INTO note (at, name) VALUES ($2, 'set'), ($1, 'unset')`, time.Time{}, at)))
+		got, err := Fetch(t.Context(), db, func(tx *Tx) ([]time.Time, error) {
+			return All(tx, Value[time.Time], `SELECT at FROM note WHERE at IS NULL OR at = $1 ORDER BY name`, at.UnixMicro())
+		})
+		if want := []time.Time{at.UTC().Truncate(time.Microsecond), {}}; err != nil || !slices.Equal(got, want) {
+			t.Errorf("got %v, %v; want %v", got, err, want)
+		}
 	})
-	if want := []time.Time{at.UTC().Truncate(time.Microsecond), {}}; err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %v, %v; want %v", got, err, want)
-	}
 }
 
 func TestAClosedDatabaseRefusesWork(t *testing.T) {
-	db := open(t, newPath(t))
-	check(t, db.Close())
-	wantError(t, db.Write(t.Context(), addNote("late")), "closed")
-	wantError(t, db.Read(t.Context(), func(*Tx) error { return nil }), "closed")
+	onBoth(t, func(t *testing.T, path string) {
+		db := open(t, path)
+		check(t, db.Close())
+		wantError(t, db.Write(t.Context(), addNote("late")), "closed")
+		wantError(t, db.Read(t.Context(), func(*Tx) error { return nil }), "closed")
+	})
 }
 
 func TestAWriteWhoseCallerLeftEarlierDoesNotRunButOneThatStartedCommits(t *testing.T) {
-	db := open(t, newPath(t))
-	ctx, cancel := context.WithCancel(t.Context())
-	check(t, db.Write(ctx, func(tx *Tx) error {
-		cancel()
-		return addNote("started")(tx)
-	}))
-	for range 20 {
-		if err := db.Write(ctx, addNote("late")); !errors.Is(err, context.Canceled) {
-			t.Fatalf("got %v", err)
+	onBoth(t, func(t *testing.T, path string) {
+		db := open(t, path)
+		ctx, cancel := context.WithCancel(t.Context())
+		check(t, db.Write(ctx, func(tx *Tx) error {
+			cancel()
+			return addNote("started")(tx)
+		}))
+		for range 20 {
+			if err := db.Write(ctx, addNote("late")); !errors.Is(err, context.Canceled) {
+				t.Fatalf("got %v", err)
+			}
 		}
-	}
-	wantNotes(t, db, "started")
+		wantNotes(t, db, "started")
+	})
 }
 
 func TestOnlyTheOwnerCanReadTheFiles(t *testing.T) {
@@ -199,15 +218,19 @@ func TestAFileThatThisReleaseCannotReadIsRefusedUntouched(t *testing.T) {
 		check(t, err)
 		_, err = Open(t.Context(), path, Options{})
 		wantError(t, err, cause)
-		wantError(t, err, path)
+		wantError(t, err, regexp.QuoteMeta(path))
 		if after, err := os.ReadFile(path); err != nil || !bytes.Equal(before, after) {
 			t.Errorf("%s: the file changed (%v)", cause, err)
 		}
 	}
 }
 
-func TestHandlesThatMeetAFreshFileTogetherAllWork(t *testing.T) {
-	path := newPath(t)
+func TestHandlesThatMeetAFreshDatabaseTogetherAllWork(t *testing.T) {
+	t.Run("SQLite", func(t *testing.T) { meet(t, newPath(t)) })
+	t.Run("PostgreSQL", func(t *testing.T) { meet(t, pgtest.Empty(t, "")) })
+}
+
+func meet(t *testing.T, path string) {
 	var running sync.WaitGroup
 	for i := range 4 {
 		running.Go(func() {

@@ -31,8 +31,7 @@ func notify(key string, result error) func(*Tx) error {
 }
 
 func TestNoticesGoOutOnlyAfterTheCommitAndOnlyForWhatWasKept(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		db := open(t, newPath(t))
+	inBubbles(t, func(t *testing.T, db *DB) {
 		all := db.Watch(Topic{Kind: "note"})
 		defer all.Stop()
 		together(t, db, notify("kept", nil), notify("undone", errRefused), func(*Tx) error {
@@ -45,8 +44,7 @@ func TestNoticesGoOutOnlyAfterTheCommitAndOnlyForWhatWasKept(t *testing.T) {
 }
 
 func TestAWatchHearsItsOwnTopicOnceUntilItStops(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		db := open(t, newPath(t))
+	inBubbles(t, func(t *testing.T, db *DB) {
 		mine, other := db.Watch(Topic{Kind: "note", Key: "a"}), db.Watch(Topic{Kind: "note", Key: "b"})
 		defer other.Stop()
 		together(t, db, notify("a", nil), notify("a", nil))
@@ -62,8 +60,7 @@ func TestAWatchHearsItsOwnTopicOnceUntilItStops(t *testing.T) {
 }
 
 func TestNotifyAllSaysThatAnyKeyMayHaveChanged(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		db := open(t, newPath(t))
+	inBubbles(t, func(t *testing.T, db *DB) {
 		all := db.Watch(Topic{Kind: "note"})
 		defer all.Stop()
 		db.NotifyAll()

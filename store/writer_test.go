@@ -29,8 +29,7 @@ func together(t *testing.T, db *DB, writes ...func(*Tx) error) []error {
 }
 
 func TestWaitingWritesShareOneCommitUpToALimit(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		db := open(t, newPath(t))
+	inBubbles(t, func(t *testing.T, db *DB) {
 		writes := make([]func(*Tx) error, maxGroup+1)
 		committed := make([]int, len(writes))
 		for i := range writes {
@@ -52,14 +51,13 @@ func TestAFailingWriteSparesItsNeighbours(t *testing.T) {
 		"refused":                     func(*Tx) error { return errRefused },
 		"panic in a transaction: bug": func(*Tx) error { panic("bug") },
 		"UNIQUE":                      addNote("a"),
-		"no such table": func(tx *Tx) error { //nolint:unparam // it swallows the error on purpose
+		"no such table|does not exist": func(tx *Tx) error { //nolint:unparam // it swallows the error on purpose
 			_ = tx.Exec(`DELETE FROM missing`)
 			return nil
 		},
 	} {
 		t.Run(cause, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				db := open(t, newPath(t))
+			inBubbles(t, func(t *testing.T, db *DB) {
 				errs := together(t, db, addNote("a"), func(tx *Tx) error { return errors.Join(addNote("b")(tx), fail(tx)) }, addNote("c"))
 				check(t, errors.Join(errs[0], errs[2]))
 				wantError(t, errs[1], cause)
@@ -101,8 +99,7 @@ func TestAFullDiskRefusesNewWorkAndLosesNothing(t *testing.T) {
 }
 
 func TestACommitThatFailsIsReportedToItsWholeGroup(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		db := open(t, newPath(t))
+	inBubbles(t, func(t *testing.T, db *DB) {
 		check(t, db.Write(t.Context(), statement(`CREATE TABLE child (name TEXT REFERENCES note DEFERRABLE INITIALLY DEFERRED)`)))
 		for _, err := range together(t, db, addNote("lost"), statement(`INSERT INTO child VALUES ('orphan')`)) {
 			wantError(t, err, "FOREIGN KEY")
