@@ -32,6 +32,8 @@ type askers struct {
 	stopped bool
 	waits   map[string]int
 	absent  map[string]*time.Timer
+	// departed holds the replicas that had askers and were gone when this one started.
+	departed map[string]bool
 }
 
 func newAskers(db *store.DB, log *slog.Logger, patience time.Duration) *askers {
@@ -92,12 +94,27 @@ func (a *askers) expect(id string, within time.Duration) {
 
 // expectBack gives those who were waiting before a restart time to reconnect.
 func (a *askers) expectBack(ctx context.Context) {
-	awaited, err := store.Fetch(ctx, a.db, func(tx *store.Tx) ([]string, error) { return store.All(tx, store.Value[string], selectAwaited) })
+	departed := map[string]bool{}
+	awaited, err := store.Fetch(ctx, a.db, func(tx *store.Tx) ([]string, error) {
+		replicas, err := store.All(tx, store.Value[string], selectAwaitedAt)
+		if err != nil {
+			return nil, err
+		}
+		for _, replica := range replicas {
+			present, err := a.db.Present(tx, replica)
+			if err != nil {
+				return nil, err
+			}
+			departed[replica] = !present
+		}
+		return store.All(tx, store.Value[string], selectAwaited)
+	})
 	if err != nil && ctx.Err() == nil {
 		a.log.Warn("cannot list the requests that were being waited for", "error", err)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.departed = departed
 	for _, id := range awaited {
 		a.expect(id, a.patience)
 	}
@@ -117,7 +134,7 @@ func (a *askers) stop() {
 func (a *askers) store(ctx context.Context, id string) {
 	err := a.db.Write(ctx, func(tx *store.Tx) error {
 		a.mu.Lock()
-		state, stopped := askerGone, a.stopped
+		state, stopped, departed := askerGone, a.stopped, a.departed
 		if a.waits[id] > 0 || a.absent[id] != nil {
 			state = askerWaiting
 		}
@@ -126,7 +143,14 @@ func (a *askers) store(ctx context.Context, id string) {
 		if err != nil || stopped || r.State != Pending {
 			return err
 		}
-		if here := r.askerAt == a.db.Replica(); here && r.asker == state || !here && state == askerGone {
+		here := r.askerAt == a.db.Replica()
+		if !here && state == askerGone {
+			// The wait has moved, and that replica speaks for it, unless it never came back.
+			if present, err := a.db.Present(tx, r.askerAt); err != nil || present || !departed[r.askerAt] {
+				return err
+			}
+		}
+		if r.asker == state && (here || state == askerGone) {
 			return nil
 		}
 		r.askerAt = a.db.Replica()

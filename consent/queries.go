@@ -38,9 +38,10 @@ const (
 		closed_at = $7, successor_id = $8, replaced_by = $9, decider_id = $10, decider_name = $11, via = $12, reason = $13, claim = $14,
 		held_until = $15, decider_type = $16, terms = $17 WHERE id = $1`
 
-	updateAudience = `UPDATE request SET audience = $2 WHERE id = $1`
-	updateAsker    = `UPDATE request SET asker = $2, asker_at = $3 WHERE id = $1`
-	selectAwaited  = `SELECT id FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting'`
+	updateAudience  = `UPDATE request SET audience = $2 WHERE id = $1`
+	updateAsker     = `UPDATE request SET asker = $2, asker_at = $3 WHERE id = $1`
+	selectAwaited   = `SELECT id FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting'`
+	selectAwaitedAt = `SELECT DISTINCT asker_at FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting'`
 
 	insertContent = `INSERT INTO request_content (request_id, workspace_id, body) VALUES ($1, $2, $3)`
 	selectContent = `SELECT body FROM request_content WHERE request_id = $1`
