@@ -72,6 +72,9 @@ func (s *service) problem(ctx context.Context, err error) *problem {
 		return problemOf(fault.New(fault.Unavailable, "the gateway is stopping; try again"))
 	}
 	s.Logger.Error("cannot answer an API call", "error", err)
+	if errors.Is(err, store.ErrUnreachable) {
+		return problemOf(fault.New(fault.Unavailable, "the gateway cannot reach its database, so a change may or may not have been made; try again, with the same idempotency key"))
+	}
 	if store.Full(err) {
 		return problemOf(fault.New(fault.Unavailable, "the gateway's disk is full or takes no writes, so nothing was changed; try again once it has room"))
 	}

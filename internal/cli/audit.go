@@ -74,7 +74,7 @@ func (a *app) withLog(cmd *cobra.Command, fn func(db *store.DB, workspace string
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(server.DatabasePath(cfg.Home)); err != nil {
+	if !server.HasDatabase(cfg) {
 		return fmt.Errorf("there is no gateway in %s; run this on its machine, or name its folder with --home", cfg.Home)
 	}
 	db, err := server.OpenDatabase(cmd.Context(), cfg, store.Options{})

@@ -24,6 +24,9 @@ may be running. The file holds secrets, and only you can read it.`,
 			if args[0] == "" || args[0] == "-" {
 				return usage(cmd, "FILE must name a file")
 			}
+			if err := a.needsSQLite(); err != nil {
+				return err
+			}
 			// A mistake in the settings must not stand in the way of a backup.
 			home, err := config.FindHome(a.home, os.Getenv)
 			if err != nil {
@@ -61,6 +64,9 @@ Stop the old gateway before you serve the new home: they have the same bots.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			home, err := config.FindHome(a.home, os.Getenv)
 			if err != nil {
+				return err
+			}
+			if err := a.needsSQLite(); err != nil {
 				return err
 			}
 			r, err := backup.Restore(cmd.Context(), args[0], home, a.config)

@@ -117,7 +117,7 @@ func (a *app) root() *cobra.Command {
 		}},
 		{"Run and administer, on the gateway's machine:", []*cobra.Command{
 			a.serveCommand(), a.serviceCommand(), a.loginCommand(), a.platformCommand(), a.pairCommand(), a.unpairCommand(), a.personCommand(), a.tokenCommand(),
-			a.doctorCommand(), a.backupCommand(), a.restoreCommand(),
+			a.doctorCommand(), a.backupCommand(), a.restoreCommand(), a.migrateCommand(),
 			a.auditCommand(), a.webhookCommand(),
 		}},
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -96,7 +95,7 @@ func (a *app) fromHome(find func(*store.Tx, string) ([]string, error)) cobra.Com
 		if err != nil {
 			return nil, directive
 		}
-		if _, err := os.Stat(server.DatabasePath(cfg.Home)); err != nil {
+		if !server.HasDatabase(cfg) {
 			return nil, directive
 		}
 		db, err := server.OpenDatabase(cmd.Context(), cfg, store.Options{})

@@ -95,10 +95,10 @@ func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, p
 	report.Pass("settings", "understood")
 	info, notRunning := server.Running(cfg.Home)
 	if cfg.URL == "" || notRunning == nil && sameServer(cfg.URL, info) {
-		readable := report.Home(ctx, cfg.Home)
+		readable := report.Home(ctx, cfg)
 		on := a.examinePlatforms(ctx, report, cfg, info.Bots)
 		if readable {
-			report.Rooms(ctx, cfg.Home, on)
+			report.Rooms(ctx, cfg, on)
 		}
 	} else {
 		report.Add("home", doctor.Skipped, "GATEWAY_URL names the gateway, whose home and bot tokens can be checked only on its machine", "")

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -139,7 +138,7 @@ func (a *app) trustedKeys(ctx context.Context, path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(server.DatabasePath(cfg.Home)); err != nil {
+	if !server.HasDatabase(cfg) {
 		return nil, errors.New("there is no gateway here to take the keys from; save `gateway proof --keys` once, and name that file with --keys")
 	}
 	db, err := server.OpenDatabase(ctx, cfg, store.Options{})

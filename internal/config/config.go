@@ -112,7 +112,7 @@ func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Co
 
 func parseDatabaseURL(text string) (string, error) {
 	if !strings.HasPrefix(text, "postgres://") && !strings.HasPrefix(text, "postgresql://") {
-		return "", errors.New("want an address such as postgres://USER:PASSWORD@HOST/DATABASE; without one, the data is in the home")
+		return "", errors.New("want an address that starts with postgres://; without one, the data is in the home")
 	}
 	return text, nil
 }
@@ -128,7 +128,7 @@ func (c *Config) settings(platforms []Platform) []setting {
 		field(key{"", "public_url"}, &c.PublicURL, ParsePublicURL),
 		field(key{"", "url"}, &c.URL, parseServerURL),
 		field(key{"", "token"}, &c.Token, asTyped),
-		field(key{"database", "url"}, &c.DatabaseURL, parseDatabaseURL),
+		field(databaseURL, &c.DatabaseURL, parseDatabaseURL),
 		field(key{"delivery", "pace"}, &c.DeliveryPace, parseBool),
 		field(key{"limits", "pending"}, &c.PendingLimit, parseCount),
 		field(key{"tasks", "silence"}, &c.TaskSilence, parseSilence),

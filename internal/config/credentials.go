@@ -17,7 +17,19 @@ func (c *Config) applyCredentials() error {
 	for _, e := range entries {
 		c.platform[e.key] = e.text
 	}
+	if saved := c.platform[databaseURL]; saved != "" && err == nil {
+		if c.DatabaseURL, err = parseDatabaseURL(saved); err != nil {
+			return fmt.Errorf("%s: %s: %w", CredentialsPath(c.Home), databaseURL, err)
+		}
+	}
 	return err
+}
+
+var databaseURL = key{"database", "url"}
+
+// SaveDatabaseURL makes the home use a PostgreSQL database, from the next Load.
+func (c Config) SaveDatabaseURL(address string) error {
+	return c.SaveCredential(databaseURL.section, databaseURL.name, address)
 }
 
 // SaveCredential stores one platform key in credentials.toml and keeps the

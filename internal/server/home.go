@@ -58,6 +58,12 @@ type Bot struct {
 // DatabasePath returns the file of a home's database.
 func DatabasePath(home string) string { return filepath.Join(home, databaseFile) }
 
+// HasDatabase reports whether there is a database to open, so that OpenDatabase would not make a file.
+func HasDatabase(cfg config.Config) bool {
+	_, err := os.Stat(DatabasePath(cfg.Home))
+	return err == nil || cfg.DatabaseURL != ""
+}
+
 // OpenDatabase opens the home's database, and makes both if they are new.
 func OpenDatabase(ctx context.Context, cfg config.Config, opts store.Options) (*store.DB, error) {
 	if err := cfg.EnsureHome(); err != nil {

@@ -24,7 +24,8 @@ const (
 )
 
 // Home checks a home's files, disk and database. It reports whether the database can be opened as it is.
-func (r *Report) Home(ctx context.Context, home string) bool {
+func (r *Report) Home(ctx context.Context, cfg config.Config) bool {
+	home := cfg.Home
 	probe, err := os.CreateTemp(home, ".doctor-")
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -37,6 +38,9 @@ func (r *Report) Home(ctx context.Context, home string) bool {
 	_ = errors.Join(probe.Close(), os.Remove(probe.Name()))
 	r.modes(home)
 	r.disk(home)
+	if cfg.DatabaseURL != "" {
+		return r.postgres(ctx, cfg.DatabaseURL)
+	}
 	return r.database(ctx, server.DatabasePath(home))
 }
 
@@ -95,9 +99,25 @@ func (r *Report) database(ctx context.Context, path string) bool {
 	return false
 }
 
+// postgres never shows the address, which may hold a password.
+func (r *Report) postgres(ctx context.Context, address string) bool {
+	switch format, err := store.Inspect(ctx, address); {
+	case err != nil:
+		r.Add("database", Failed, "PostgreSQL: "+err.Error(), "Check that it is running, and GATEWAY_DATABASE_URL ([database] url). `gateway serve` fills an empty database.")
+	case format.Found > format.Known:
+		r.Add("database", Failed, "a newer gateway wrote it", "Upgrade this replica.")
+	case format.Found < format.Known:
+		r.Add("database", Warning, "an older gateway wrote it", "Back it up with pg_dump, stop every replica, and start them again, which upgrades it.")
+	default:
+		r.Pass("database", "PostgreSQL answers")
+		return true
+	}
+	return false
+}
+
 // Rooms checks who is paired, and whether their chats take cards. on names the platforms that are set up.
-func (r *Report) Rooms(ctx context.Context, home string, on []string) {
-	db, err := store.Open(ctx, server.DatabasePath(home), store.Options{})
+func (r *Report) Rooms(ctx context.Context, cfg config.Config, on []string) {
+	db, err := server.OpenDatabase(ctx, cfg, store.Options{})
 	if err == nil {
 		err = errors.Join(db.Read(ctx, func(tx *store.Tx) error { return r.rooms(tx, on) }), db.Close())
 	}
