@@ -16,10 +16,11 @@ func TestEveryCopyEndsAtTheLatestRevision(t *testing.T) {
 	})
 	pauses := rapid.SampledFrom([]time.Duration{time.Millisecond, time.Second, callTimeout, leaseLength, 2 * time.Minute})
 	chats := []string{"ada", "bo"}
-	newDir := t.TempDir
+	fresh := func() string { return newDatabase(t) }
 	rapid.Check(t, func(t *rapid.T) {
+		database := fresh()
 		rapid.SyncTest(t, func(t *rapid.T) {
-			r := newRig(t, newDir())
+			r := newRig(t, database)
 			var subjects []string
 			open := func(t *rapid.T) {
 				k := ticket{name: "t", agent: rapid.SampledFrom([]string{"x", "y"}).Draw(t, "agent"), files: rapid.IntRange(0, 1).Draw(t, "files")}

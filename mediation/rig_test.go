@@ -16,6 +16,7 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/store"
 )
 
@@ -36,7 +37,7 @@ type tester interface {
 	Cleanup(func())
 }
 
-// rig is a hub on real SQLite and a fakeChat, in a synctest bubble: time passes
+// rig is a hub on a real database and a fakeChat, in a synctest bubble: time passes
 // only in pass and jump, and each step returns once the hub is at rest.
 // It starts with two owners, paired in the chats "ada" and "bo".
 type rig struct {
@@ -52,15 +53,22 @@ type rig struct {
 }
 
 func inBubble(t *testing.T, test func(*testing.T, *rig)) {
-	synctest.Test(t, func(t *testing.T) { test(t, newRig(t, t.TempDir())) })
+	database := newDatabase(t)
+	synctest.Test(t, func(t *testing.T) { test(t, newRig(t, database)) })
 }
 
-func newRig(t tester, dir string) *rig {
+// newDatabase is called outside the bubble, which a server would outlive.
+func newDatabase(t *testing.T) string {
+	return pgtest.Or(t, filepath.Join(t.TempDir(), "gateway.db"), store.Open)
+}
+
+func newRig(t tester, database string) *rig {
 	r := &rig{t: t, chat: &fakeChat{mishaps: map[string][]mishap{}}}
 	r.opts = Options{Adapters: []Adapter{r.chat}, Subjects: []Subject{ticket{}}}
 	var err error
-	r.db, err = store.Open(context.Background(), filepath.Join(dir, "gateway.db"), store.Options{
-		Now: func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
+	r.db, err = store.Open(context.Background(), database, store.Options{
+		Alone: true,
+		Now:   func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
 	})
 	r.check(err)
 	r.exec(createTickets)
@@ -288,6 +296,6 @@ func (r *rig) wantEvents(subject string, want ...string) {
 
 // failWrites makes a kind of write fail, such as "INSERT ON inbound", until mend is called.
 func (r *rig) failWrites(kind string) (mend func()) {
-	r.exec(`CREATE TRIGGER failing BEFORE ` + kind + ` BEGIN SELECT RAISE(FAIL, 'disk trouble'); END`)
-	return func() { r.exec(`DROP TRIGGER failing`) }
+	r.exec(pgtest.Break(kind, "TRUE", "disk trouble"))
+	return func() { r.exec(pgtest.Mend()) }
 }

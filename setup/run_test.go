@@ -14,6 +14,7 @@ import (
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/executor"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/store"
@@ -69,7 +70,7 @@ func TestNothingStartsUntilItsStartIsStored(t *testing.T) {
 	t.Parallel()
 	r := start(t, nil)
 	r.install(notes, declared)
-	r.sql(`CREATE TRIGGER full_disk BEFORE UPDATE ON run WHEN NEW.state = 'running' BEGIN SELECT RAISE(ABORT, 'disk full'); END`)
+	r.sql(pgtest.Break("UPDATE ON run", "NEW.state = 'running'", "disk full"))
 	r.tap(run)
 	r.sees("Not started")
 	r.wantMarks("")
@@ -103,7 +104,7 @@ func TestClearCannotEndAStepThatIsSilentButAlive(t *testing.T) {
 	r.tap(run)
 	r.waitMarks("one")
 	r.offered("Stop")
-	r.sql(`CREATE TRIGGER deaf BEFORE UPDATE ON run WHEN NEW.state = 'running' BEGIN SELECT RAISE(ABORT, 'deaf'); END`)
+	r.sql(pgtest.Break("UPDATE ON run", "NEW.state = 'running'", "deaf"))
 	r.Advance(2 * time.Minute)
 	r.tap("Recover", "Outcome unknown")
 	r.press(r.offered("Clear"), "Clear", "still running")

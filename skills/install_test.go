@@ -12,6 +12,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/emulator"
+	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/server"
 )
 
@@ -115,7 +116,7 @@ func TestAnInstallIsFinishedAfterACrashAtAnyPoint(t *testing.T) {
 			}
 			v := g.publish(wanted)
 			// This keeps the database as a crash leaves it: approved, and nothing recorded.
-			g.exec(`CREATE TRIGGER broken BEFORE INSERT ON installation BEGIN SELECT RAISE(FAIL, 'power cut'); END`)
+			g.exec(pgtest.Break("INSERT ON installation", "TRUE", "power cut"))
 			g.approve(g.askInstall().ID)
 			g.until("the failure", func() bool { return strings.Contains(g.Log(), "power cut") })
 			g.Stop()
@@ -124,7 +125,7 @@ func TestAnInstallIsFinishedAfterACrashAtAnyPoint(t *testing.T) {
 			g.write(g.folder(), disk.folder)
 			g.write(filepath.Join(scratch, "1", "skill"), disk.aside)
 			g.Restart()
-			g.exec(`DROP TRIGGER broken`)
+			g.exec(pgtest.Mend())
 			g.DB().NotifyAll()
 			g.untilInstalled(v.Version)
 			g.wantOnDisk(wanted)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/pgtest"
 )
 
 func TestRetriesOfAnEditMakeOneVersionAndOneAuditRow(t *testing.T) {
@@ -150,10 +151,10 @@ func TestAWriteThatFailsMidwayChangesNothing(t *testing.T) {
 	g.publish(saying("one"))
 	task, stored := g.task(), g.count(storedBytes)
 	for _, table := range []string{"skill_version", "event"} {
-		g.exec(`CREATE TRIGGER broken BEFORE INSERT ON ` + table + ` BEGIN SELECT RAISE(FAIL, 'bad sector'); END`)
+		g.exec(pgtest.Break("INSERT ON "+table, "TRUE", "bad sector"))
 		refused(g.edit(g.Agent, task, "two", 1, "k"))(t, 503, "unavailable")
 		refused(g.owner.PublishSkill(g.ctx, saying("two").skill(), ""))(t, 503, "unavailable")
-		g.exec(`DROP TRIGGER broken`)
+		g.exec(pgtest.Mend())
 		g.Restart()
 		if g.wantNewest(1, "one"); g.count(storedBytes) != stored {
 			t.Errorf("a failure at %s left a file behind", table)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/steering"
 	"github.com/gateway/gateway/steering/task"
@@ -18,8 +19,7 @@ import (
 )
 
 const (
-	misdirected  = "needs_manual_target"
-	breakMailbox = `CREATE TRIGGER broken BEFORE INSERT ON mailbox BEGIN SELECT RAISE(ABORT, 'broken'); END`
+	misdirected = "needs_manual_target"
 )
 
 func TestAMessageStaysUnalteredUntilItIsAcknowledged(t *testing.T) {
@@ -78,7 +78,7 @@ func TestOfSeveralCausesTheFirstIsGiven(t *testing.T) {
 	must(g.owner.CancelTask(ctx, stopping))(t)
 	must(g.Agent.FinishTask(ctx, finished, client.Finish{}))(t)
 	inRoom := g.task(client.NewTask{Room: "web"})
-	g.exec(breakMailbox)
+	g.exec(pgtest.Break("INSERT ON mailbox", "TRUE", "broken"))
 
 	g.wantReceipt(g.pass(inRoom, stoppingChild, "x"), "rejected", "cancel_pending")
 	g.wantReceipt(g.pass(inRoom, "tsk_unknown", ""), misdirected, "target_unknown")
@@ -100,7 +100,7 @@ func TestAFailedWriteOrCheckRefusesAndLeavesNothing(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	id, damaged := g.root(), g.root()
 	file := must(g.owner.Upload(ctx, "a.txt", []byte("a")))(t)
-	g.exec(breakMailbox)
+	g.exec(pgtest.Break("INSERT ON mailbox", "TRUE", "broken"))
 	r := must(g.owner.Send(ctx, id, client.NewMessage{Text: "x", Attachments: []string{file.ID}}, "k"))(t)
 	g.wantReceipt(g.receipt(id, r.ID), misdirected, "mailbox_write_failed")
 	refused(g.owner.Download(ctx, file.ID))(t, "not_found")
@@ -108,9 +108,14 @@ func TestAFailedWriteOrCheckRefusesAndLeavesNothing(t *testing.T) {
 	if got := g.audit(r.ID); !slices.Equal(got, []string{"message.refused"}) {
 		t.Errorf("the log has %q", got)
 	}
-	g.exec(`DROP TRIGGER broken`)
+	g.exec(pgtest.Mend())
 	g.wantReceipt(must(g.owner.Send(ctx, id, client.NewMessage{Text: "again"}, "k"))(t), "queued", "")
-	g.exec(`UPDATE task SET depth = 'unreadable' WHERE id = $1`, damaged)
+	unreadable := `'unreadable'`
+	if pgtest.Chosen() {
+		g.exec(`ALTER TABLE task ALTER depth DROP NOT NULL`)
+		unreadable = `NULL`
+	}
+	g.exec(`UPDATE task SET depth = `+unreadable+` WHERE id = $1`, damaged)
 	g.wantReceipt(g.say(damaged, "x"), misdirected, "mailbox_write_failed")
 }
 

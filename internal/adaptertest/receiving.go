@@ -8,6 +8,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/emulator"
+	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/mediation"
 )
@@ -17,8 +18,8 @@ const diskTrouble = "the disk is failing"
 // breakTable makes the database refuse one kind of write, such as "UPDATE ON request".
 func (r *rig) breakTable(write string) (mend func()) {
 	r.t.Helper()
-	r.sql(fmt.Sprintf("CREATE TRIGGER broken BEFORE %s BEGIN SELECT RAISE(ABORT, '%s'); END", write, diskTrouble))
-	return func() { r.sql("DROP TRIGGER broken") }
+	r.sql(pgtest.Break(write, "TRUE", diskTrouble))
+	return func() { r.sql(pgtest.Mend()) }
 }
 
 func pressThatCannotBeStoredIsNoSuccess(t *testing.T, s Setup) {

@@ -2,7 +2,6 @@ package api_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/store"
 )
 
@@ -80,9 +80,13 @@ func TestTheStreamRefusesToResumeAcrossPrunedEvents(t *testing.T) {
 // everyRow returns the whole database as text.
 func everyRow(g *gatewaytest.Gateway) (rows []string) {
 	g.Write(func(tx *store.Tx) error {
-		queries, err := store.All(tx, store.Value[string], `SELECT 'SELECT ''' || t.name || ' '' || ' ||
+		listing := `SELECT 'SELECT ''' || t.name || ' '' || ' ||
 			(SELECT group_concat('quote("' || name || '")', ' || ') FROM pragma_table_info(t.name)) || ' FROM "' || t.name || '"'
-			FROM sqlite_schema t WHERE type = 'table'`)
+			FROM sqlite_schema t WHERE type = 'table'`
+		if pgtest.Chosen() {
+			listing = `SELECT format('SELECT %L || t::TEXT FROM %I t ORDER BY 1', tablename, tablename) FROM pg_tables WHERE schemaname = 'public' ORDER BY 1`
+		}
+		queries, err := store.All(tx, store.Value[string], listing)
 		for _, query := range queries {
 			more, err := store.All(tx, store.Value[string], query)
 			if err != nil {
@@ -104,7 +108,7 @@ func TestNoTransitionHappensWithoutItsAuditRow(t *testing.T) {
 	step := func(types string, do func() error) {
 		t.Helper()
 		for eventType := range strings.FieldsSeq(types) {
-			exec(fmt.Sprintf(`CREATE TRIGGER broken BEFORE INSERT ON event WHEN new.type = '%s' BEGIN SELECT RAISE(ABORT, 'bad sector'); END`, eventType))
+			exec(pgtest.Break("INSERT ON event", "new.type = '"+eventType+"'", "bad sector"))
 			before := everyRow(g)
 			if do() == nil {
 				t.Fatalf("%s: it succeeded with no such audit row", eventType)
@@ -112,7 +116,7 @@ func TestNoTransitionHappensWithoutItsAuditRow(t *testing.T) {
 			if after := everyRow(g); !slices.Equal(before, after) {
 				t.Fatalf("%s: with no audit row, it wrote %q", eventType, slices.DeleteFunc(after, func(row string) bool { return slices.Contains(before, row) }))
 			}
-			exec(`DROP TRIGGER broken`)
+			exec(pgtest.Mend())
 		}
 		if err := do(); err != nil {
 			t.Fatalf("%s: %v", types, err)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/store"
 )
@@ -233,7 +234,7 @@ func TestFailingStoreRefusesAndKeepsItsCauseInTheLog(t *testing.T) {
 	g := start(t)
 	r, person := g.Ask(titled("Deploy?")), g.As(g.Owner)
 	g.Write(func(tx *store.Tx) error {
-		return tx.Exec(`CREATE TRIGGER broken BEFORE INSERT ON event BEGIN SELECT RAISE(ABORT, 'bad sector'); END`)
+		return tx.Exec(pgtest.Break("INSERT ON event", "TRUE", "bad sector"))
 	})
 	refusal := refused(person.Decide(t.Context(), r.ID, approve))(t, 503, "unavailable")
 	if strings.Contains(refusal.Detail, "bad sector") || !strings.Contains(g.Log(), "bad sector") {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/store"
 )
 
@@ -34,7 +35,7 @@ func must[T any](value T, err error) T {
 
 func newLog(t testing.TB, rows int) *log {
 	l := &log{t: t, now: time.Unix(0, 0)}
-	l.db = must(store.Open(t.Context(), filepath.Join(t.TempDir(), "db"), store.Options{Now: func() time.Time { return l.now }}))
+	l.db = must(store.Open(t.Context(), pgtest.Or(t, filepath.Join(t.TempDir(), "db"), store.Open), store.Options{Now: func() time.Time { return l.now }}))
 	t.Cleanup(func() { _ = l.db.Close() })
 	l.write(runs.EnsureKey)
 	l.keys = must(store.Fetch(t.Context(), l.db, runs.Keys))

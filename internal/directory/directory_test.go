@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/store"
 )
 
@@ -23,7 +24,7 @@ type home struct {
 }
 
 func newHome(t *testing.T) *home {
-	h := &home{t: t, path: filepath.Join(t.TempDir(), "gateway.db"), now: time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)}
+	h := &home{t: t, path: pgtest.Or(t, filepath.Join(t.TempDir(), "gateway.db"), store.Open), now: time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)}
 	var err error
 	if h.db, err = store.Open(t.Context(), h.path, store.Options{Now: func() time.Time { return h.now }}); err != nil {
 		t.Fatal(err)
@@ -114,7 +115,11 @@ func (h *home) wantEvents(subject string, want ...string) {
 func (h *home) wantNotOnDisk(secrets ...string) {
 	h.t.Helper()
 	var files []byte
-	for _, suffix := range []string{"", "-wal"} {
+	suffixes := []string{"", "-wal"}
+	if pgtest.Chosen() {
+		files, suffixes = pgtest.Dump(h.t, h.path, store.Tables()), nil
+	}
+	for _, suffix := range suffixes {
 		data, err := os.ReadFile(h.path + suffix)
 		if err != nil {
 			h.t.Fatal(err)

@@ -1,5 +1,5 @@
-// Package gatewaytest runs a whole gateway inside a test, on real SQLite and a
-// loopback port, with a clock that the test can move.
+// Package gatewaytest runs a whole gateway inside a test, on a loopback port, with a clock
+// that the test can move. Its database is SQLite, or PostgreSQL if GATEWAY_TEST_DATABASE=postgres.
 package gatewaytest
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
@@ -50,7 +51,7 @@ func Start(t testing.TB, adapters []mediation.Adapter, adjust ...func(*server.Op
 	t.Helper()
 	g := &Gateway{t: t, Home: t.TempDir(), http: &http.Client{Transport: &http.Transport{}}}
 	g.opts = server.Options{
-		Config:   config.Config{Home: g.Home, Listen: "127.0.0.1:0"},
+		Config:   config.Config{Home: g.Home, Listen: "127.0.0.1:0", DatabaseURL: pgtest.Or(t, "", store.Open)},
 		Version:  "test",
 		Adapters: adapters,
 		Logger:   slog.New(slog.NewTextHandler(&g.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
@@ -140,6 +141,9 @@ func (g *Gateway) Log() string { return g.log.String() }
 // Stored returns the bytes of the database and its journal.
 func (g *Gateway) Stored() []byte {
 	g.t.Helper()
+	if address := g.opts.Config.DatabaseURL; address != "" {
+		return pgtest.Dump(g.t, address, store.Tables())
+	}
 	var all []byte
 	// Closing a file drops the locks that this process's SQLite holds on it.
 	running := g.stop != nil
