@@ -11,29 +11,38 @@ import (
 	"time"
 )
 
-// BenchmarkIdle watches the built server with a paired chat, a pending card and a waiting agent.
-func BenchmarkIdle(b *testing.B) {
+// BenchmarkTargetIdle watches the built server with a paired chat, a pending card and a waiting agent.
+func BenchmarkTargetIdle(b *testing.B) {
 	m := newMachine(b)
 	tg := m.withTelegram()
 	server := m.serve()
 	pairOwner(b, server, tg)
 	m.start("ask", "Deploy api to production?").stderr.await(b, "Sent to")
 	time.Sleep(time.Second)
+	watchProcess(b, server, 30*time.Second)
+	b.ReportMetric(statusMiB(b, server, "RssAnon"), "private-MiB")
+}
 
-	proc := fmt.Sprintf("/proc/%d/", server.cmd.Process.Pid)
+// watchProcess reports the share of a core that a process uses, and then its resident size.
+func watchProcess(b *testing.B, p *process, length time.Duration) {
+	proc := fmt.Sprintf("/proc/%d/", p.cmd.Process.Pid)
 	before, start := cpuTime(b, proc), time.Now()
 	for b.Loop() {
-		time.Sleep(time.Minute)
+		time.Sleep(length)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(100*float64(cpuTime(b, proc)-before)/float64(time.Since(start)), "cpu-%")
-	status, _ := os.ReadFile(proc + "status")
-	resident := regexp.MustCompile(`VmRSS:\s+(\d+) kB`).FindSubmatch(status)
-	if resident == nil {
-		b.Fatal("the server has gone")
+	b.ReportMetric(statusMiB(b, p, "VmRSS"), "resident-MiB")
+}
+
+func statusMiB(b *testing.B, p *process, field string) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	size := regexp.MustCompile(field + `:\s+(\d+) kB`).FindSubmatch(status)
+	if size == nil {
+		b.Fatal("the process has gone")
 	}
-	kib, _ := strconv.Atoi(string(resident[1]))
-	b.ReportMetric(float64(kib)/1024, "resident-MiB")
+	kib, _ := strconv.Atoi(string(size[1]))
+	return float64(kib) / 1024
 }
 
 func cpuTime(b *testing.B, proc string) (total time.Duration) {

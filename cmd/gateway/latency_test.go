@@ -22,10 +22,10 @@ import (
 // settle lets what follows one measurement end before the next begins, as it would between two taps.
 func settle() { time.Sleep(5 * time.Millisecond) }
 
-// BenchmarkLatency times both halves of an approval, each beside its floor: its
+// BenchmarkTargetLatency times both halves of an approval, each beside its floor: its
 // commits on bare SQLite and its round trips on loopback. The four alternate, so
 // that they meet the same disk and the same load.
-func BenchmarkLatency(b *testing.B) {
+func BenchmarkTargetLatency(b *testing.B) {
 	tg := telegram.New(b)
 	bot, err := adapter.New(adapter.Config{Token: tg.Token(), APIURL: tg.URL()})
 	if err != nil {
@@ -38,11 +38,11 @@ func BenchmarkLatency(b *testing.B) {
 	bare := newFloor(b)
 
 	var toCard, toCardFloor, toAgent, toAgentFloor samples
-	for b.Loop() {
+	for range 300 * b.N {
 		var r client.Request
 		var card emulator.Message
 		toCard.time(func() {
-			r = g.Ask(client.NewRequest{Title: "Deploy api to production?", Origin: &client.Origin{Host: "build-1", Dir: "/srv/api"}})
+			r = g.Ask(deployRequest())
 			card = showing(b, tg, user, r.ID)
 		})
 		// In: the request, its commit. Out: the lease's commit, the send.

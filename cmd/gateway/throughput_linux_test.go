@@ -2,11 +2,8 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -26,10 +23,10 @@ func BenchmarkExecOutput(b *testing.B) {
 		stdin, _ := cmd.StdinPipe()
 		p := s.approve(s.spawn(cmd))
 		p.stderr.await(b, "ready\n")
-		before, start := peakMiB(b, p), time.Now()
+		before, start := statusMiB(b, p, "VmHWM"), time.Now()
 		_, _ = fmt.Fprintln(stdin)
 		p.stderr.await(b, "done\n")
-		through, added = append(through, time.Since(start)), max(added, peakMiB(b, p)-before)
+		through, added = append(through, time.Since(start)), max(added, statusMiB(b, p, "VmHWM")-before)
 		_, _ = fmt.Fprintln(stdin)
 		if r, err := s.api().Get(b.Context(), p.wantExit(0).request()); err != nil || *r.Run.OutputBytes < 1<<30 {
 			b.Fatalf("the run is %+v: %v", r.Run, err)
@@ -49,14 +46,4 @@ func BenchmarkExecOutput(b *testing.B) {
 	b.ReportMetric(median(piped), "sha256sum-s")
 	b.ReportMetric(median(through)/median(piped), "ratio")
 	b.ReportMetric(added, "added-MiB")
-}
-
-func peakMiB(b *testing.B, p *process) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	peak := regexp.MustCompile(`VmHWM:\s+(\d+) kB`).FindSubmatch(status)
-	if peak == nil {
-		b.Fatal("the runner has gone")
-	}
-	kib, _ := strconv.Atoi(string(peak[1]))
-	return float64(kib) / 1024
 }
