@@ -14,8 +14,8 @@ import (
 
 const (
 	// Password is in every address, so that a test can look for it where it must not be.
-	Password = "pg-test-s3cret" //nolint:gosec // the server asks for none
-	port     = "5432"           // only the socket's name
+	Password = "pg-test-s3cret"
+	port     = "5432" // only the socket's name
 
 	// English makes a database sort text as a dictionary does, as most servers are set up to.
 	English = "TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'"

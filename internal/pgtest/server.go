@@ -88,7 +88,7 @@ func create(bin string) (_ *Server, err error) {
 }
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(program, args...) //nolint:gosec // the installed programs
+	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = s.dir, []string{"LC_ALL=C", "HOME=" + s.dir, "PATH=/usr/bin:/bin"}, s.as
 	return cmd
 }
