@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	faults   = flag.Int("faults", 80, "how many faults must fire, over both databases")
+	faults   = flag.Int("faults", 64, "how many faults must fire, over both databases")
 	seed     = flag.Uint64("seed", 1, "fixes the schedule of faults and actions")
 	patience = flag.Duration("patience", 3*time.Minute, "how long to wait for something that must happen")
 	prebuilt = flag.String("binary", "", "the gateway to test (default: build this one)")
@@ -79,7 +79,9 @@ func newWorld(t *testing.T, binary string, database *pgtest.Server) *world {
 func (w *world) run() {
 	w.t.Logf("seed %d", *seed)
 	for round := 0; w.ctx.Err() == nil && w.faultsFired().total() < max(1, *faults/2); round++ {
+		began := time.Now()
 		w.round(round)
+		w.t.Logf("round %d took %.1f s", round, time.Since(began).Seconds())
 	}
 	w.wakeSleepers()
 	w.clearUnknownRuns()

@@ -170,7 +170,9 @@ func describe(history []operation) string {
 func TestModelTellsSoundHistoriesFromBrokenOnes(t *testing.T) {
 	yes, no := verdictBy(true, "owner", "slack"), verdictBy(false, "owner", "api")
 	approved, unanswered := operation{call: call{tap, yes}}, operation{call: call{tap, yes}, answer: answer{unknown: true}}
-	reads := func(verdict string) operation { return operation{call: call{verb: read}, answer: answer{verdict: verdict}} }
+	reads := func(verdict string) operation {
+		return operation{call: call{verb: read}, answer: answer{verdict: verdict}}
+	}
 	wins := func(id string) operation { return operation{call: call{claim, id}} }
 	for name, c := range map[string]struct {
 		sound   bool

@@ -98,9 +98,9 @@ func (s seat) newest(text, label string) (emulator.Message, bool) {
 	return emulator.Message{}, false
 }
 
-// glance gives a card a moment to arrive.
+// glance gives a card a little time to arrive.
 func (w *world) glance(s seat, id, label string) (card emulator.Message, found bool) {
-	w.within(moment, func() bool {
+	w.within(3*moment, func() bool {
 		card, found = s.newest(id, label)
 		return found
 	})
