@@ -20,7 +20,7 @@ func (a *app) migrateCommand() *cobra.Command {
 audit log there, and have the home use it. Tokens, pairings and sent buttons keep working.
 
 Stop the gateway first. The address is saved in credentials.toml.`,
-		Example: `  gateway migrate --to postgres://gateway:PASSWORD@db.example.com/gateway`,
+		Example: `  gateway migrate --to postgres://gateway@db.example.com/gateway`,
 		// No error repeats an argument, which may hold a password.
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
