@@ -47,7 +47,7 @@ type DB struct {
 	engine  *engine
 	clock   func() time.Time
 	writes  chan *write
-	readers chan *conn // a nil entry is a connection not yet opened
+	reads   chan *read
 	watches watches
 
 	replica string
@@ -74,19 +74,16 @@ func Open(ctx context.Context, location string, opts Options) (*DB, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", name, err), e.pool.Close())
 	}
-	db := &DB{engine: e, clock: opts.Now, writes: make(chan *write), readers: make(chan *conn, e.readers), closing: make(chan struct{})}
-	for range e.readers {
-		db.readers <- nil
-	}
+	db := &DB{engine: e, clock: opts.Now, writes: make(chan *write), reads: make(chan *read), closing: make(chan struct{})}
 	var running sync.WaitGroup
+	for range e.readers {
+		running.Go(db.runReader)
+	}
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	db.close = sync.OnceValue(func() error {
 		close(db.closing)
 		stop()
 		running.Wait()
-		for range e.readers {
-			(<-db.readers).close()
-		}
 		return e.pool.Close()
 	})
 	if e.postgres != nil && !opts.Alone {
@@ -112,30 +109,6 @@ func (db *DB) Now() time.Time {
 		now = db.clock()
 	}
 	return now.UTC().Truncate(time.Microsecond)
-}
-
-// Read runs fn on a snapshot that holds every commit made before the call.
-// Calls do not nest: inside a transaction, use that transaction.
-func (db *DB) Read(ctx context.Context, fn func(*Tx) error) (err error) {
-	var c *conn
-	select {
-	case c = <-db.readers:
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-db.closing:
-		return errClosed
-	}
-	defer func() { db.readers <- c }()
-	if c, err = db.engine.begin(ctx, c, db.engine.beginRead, db.engine.readerSetup); err != nil {
-		return err
-	}
-	defer func() {
-		if c.run(rollback) != nil {
-			c.close()
-			c = nil
-		}
-	}()
-	return fn(&Tx{conn: c, now: db.Now()})
 }
 
 // Fetch is Read for a function with a result.

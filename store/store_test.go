@@ -134,10 +134,9 @@ func TestAPanicInAReadGivesItsConnectionBack(t *testing.T) {
 	onBoth(t, func(t *testing.T, path string) {
 		db := open(t, path)
 		for range db.engine.readers + 1 {
-			func() {
-				defer func() { _ = recover() }()
-				_ = db.Read(t.Context(), func(*Tx) error { panic("bug") })
-			}()
+			if err := db.Read(t.Context(), func(*Tx) error { panic("bug") }); err == nil {
+				t.Error("a read that panicked gave no error")
+			}
 		}
 		wantNotes(t, db)
 	})

@@ -123,7 +123,7 @@ func (db *DB) apply(c *conn, w *write) error {
 		return err
 	}
 	tx := &Tx{conn: c, now: db.Now()}
-	w.err = contain(w.fn, tx)
+	w.err = cmp.Or(contain(w.fn, tx), tx.failure) // fn may have carried on past a failed statement
 	w.notices = tx.notices
 	if w.err != nil {
 		if err := c.run(undoSavepoint); err != nil {
@@ -134,16 +134,12 @@ func (db *DB) apply(c *conn, w *write) error {
 	return c.run(releaseSavepoint)
 }
 
-// contain keeps one write's panic from taking the writer down with it, and
-// refuses to commit a write that carried on past a failed statement.
+// contain keeps one transaction's panic from taking its reader or the writer down with it.
 func contain(fn func(*Tx) error, tx *Tx) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic in a transaction: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	if err := fn(tx); err != nil {
-		return err
-	}
-	return tx.failure
+	return fn(tx)
 }
