@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/store"
 )
 
@@ -149,8 +150,13 @@ func (a Audience) Overlaps(tx *store.Tx, workspace string, other Audience) (bool
 
 // Rooms lists the open rooms that the audience reads.
 func (a Audience) Rooms(tx *store.Tx, workspace string) ([]Room, error) {
-	rooms, err := store.All(tx, roomColumns, selectOpenRooms, workspace)
-	return slices.DeleteFunc(rooms, func(r Room) bool { return !a.Reaches(r) }), err
+	query, key := selectOpenRooms, workspace
+	// Most are one person, whose request should not cost more as the team grows.
+	if only := strings.TrimSpace(string(a)); ids.Kind(only) != "" {
+		query, key = selectRoomsOf, only
+	}
+	rooms, err := store.All(tx, roomColumns, query, key)
+	return slices.DeleteFunc(rooms, func(r Room) bool { return r.Workspace != workspace || !a.Reaches(r) }), err
 }
 
 // Reaches reports whether a room of the same workspace shows what is meant for the audience.
