@@ -43,31 +43,31 @@ func newAskers(db *store.DB, log *slog.Logger, patience time.Duration) *askers {
 // Attend notes that a pending request's own agent is waiting for it. The caller
 // must call leave, saying whether the request is settled and whether the agent hung up.
 func (s *Service) Attend(ctx context.Context, r Request) (leave func(settled, hungUp bool)) {
-	a := s.askers
+	a, id := s.askers, r.ID // leave must not keep the whole request
 	a.mu.Lock()
-	a.waits[r.ID]++
-	timer, expected := a.absent[r.ID]
+	a.waits[id]++
+	timer, expected := a.absent[id]
 	if expected {
 		timer.Stop()
-		delete(a.absent, r.ID)
+		delete(a.absent, id)
 	}
 	a.mu.Unlock()
 	if !expected || r.asker != askerWaiting || r.askerAt != a.db.Replica() {
-		a.store(ctx, r.ID)
+		a.store(ctx, id)
 	}
 	return func(settled, hungUp bool) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if a.waits[r.ID]--; a.waits[r.ID] > 0 {
+		if a.waits[id]--; a.waits[id] > 0 {
 			return
 		}
-		delete(a.waits, r.ID)
+		delete(a.waits, id)
 		switch {
 		case settled:
 		case hungUp:
-			a.expect(r.ID, a.patience/10)
+			a.expect(id, a.patience/10)
 		default:
-			a.expect(r.ID, a.patience)
+			a.expect(id, a.patience)
 		}
 	}
 }

@@ -122,21 +122,23 @@ func (in *getInput) satisfiedBy(r consent.Request) bool {
 
 func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[client.Request], err error) {
 	var (
-		r     consent.Request
-		leave func(settled, hungUp bool)
+		settled bool
+		leave   func(settled, hungUp bool)
 	)
 	defer func() {
 		if leave != nil {
-			leave(r.ID != "" && r.State != consent.Pending, ctx.Err() != nil)
+			leave(settled, ctx.Err() != nil)
 		}
 	}()
 	err = s.await(ctx, consent.Topic(in.ID), in.Wait, func() (done bool, ownTask string, err error) {
+		var r consent.Request
 		var byItsAgent bool
 		out, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
 			byItsAgent = who.Agent != nil
 			r, err = consent.Get(tx, who, in.ID)
 			return requestReply(tx)(r, err)
 		})
+		settled = r.ID != "" && r.State != consent.Pending
 		if err != nil || !byItsAgent {
 			return in.satisfiedBy(r), "", err
 		}
