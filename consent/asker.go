@@ -32,6 +32,8 @@ type askers struct {
 	stopped bool
 	waits   map[string]int
 	absent  map[string]*time.Timer
+	// departed holds the replicas that had askers and were gone when this one started.
+	departed map[string]bool
 }
 
 func newAskers(db *store.DB, log *slog.Logger, patience time.Duration) *askers {
@@ -41,31 +43,31 @@ func newAskers(db *store.DB, log *slog.Logger, patience time.Duration) *askers {
 // Attend notes that a pending request's own agent is waiting for it. The caller
 // must call leave, saying whether the request is settled and whether the agent hung up.
 func (s *Service) Attend(ctx context.Context, r Request) (leave func(settled, hungUp bool)) {
-	a := s.askers
+	a, id := s.askers, r.ID // leave must not keep the whole request
 	a.mu.Lock()
-	a.waits[r.ID]++
-	timer, expected := a.absent[r.ID]
+	a.waits[id]++
+	timer, expected := a.absent[id]
 	if expected {
 		timer.Stop()
-		delete(a.absent, r.ID)
+		delete(a.absent, id)
 	}
 	a.mu.Unlock()
-	if !expected || r.asker != askerWaiting {
-		a.store(ctx, r.ID)
+	if !expected || r.asker != askerWaiting || r.askerAt != a.db.Replica() {
+		a.store(ctx, id)
 	}
 	return func(settled, hungUp bool) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if a.waits[r.ID]--; a.waits[r.ID] > 0 {
+		if a.waits[id]--; a.waits[id] > 0 {
 			return
 		}
-		delete(a.waits, r.ID)
+		delete(a.waits, id)
 		switch {
 		case settled:
 		case hungUp:
-			a.expect(r.ID, a.patience/10)
+			a.expect(id, a.patience/10)
 		default:
-			a.expect(r.ID, a.patience)
+			a.expect(id, a.patience)
 		}
 	}
 }
@@ -92,12 +94,27 @@ func (a *askers) expect(id string, within time.Duration) {
 
 // expectBack gives those who were waiting before a restart time to reconnect.
 func (a *askers) expectBack(ctx context.Context) {
-	awaited, err := store.Fetch(ctx, a.db, func(tx *store.Tx) ([]string, error) { return store.All(tx, store.Value[string], selectAwaited) })
+	departed := map[string]bool{}
+	awaited, err := store.Fetch(ctx, a.db, func(tx *store.Tx) ([]string, error) {
+		replicas, err := store.All(tx, store.Value[string], selectAwaitedAt)
+		if err != nil {
+			return nil, err
+		}
+		for _, replica := range replicas {
+			present, err := a.db.Present(tx, replica)
+			if err != nil {
+				return nil, err
+			}
+			departed[replica] = !present
+		}
+		return store.All(tx, store.Value[string], selectAwaited)
+	})
 	if err != nil && ctx.Err() == nil {
 		a.log.Warn("cannot list the requests that were being waited for", "error", err)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.departed = departed
 	for _, id := range awaited {
 		a.expect(id, a.patience)
 	}
@@ -117,15 +134,26 @@ func (a *askers) stop() {
 func (a *askers) store(ctx context.Context, id string) {
 	err := a.db.Write(ctx, func(tx *store.Tx) error {
 		a.mu.Lock()
-		state, stopped := askerGone, a.stopped
+		state, stopped, departed := askerGone, a.stopped, a.departed
 		if a.waits[id] > 0 || a.absent[id] != nil {
 			state = askerWaiting
 		}
 		a.mu.Unlock()
 		r, _, err := store.One(tx, requestColumns, selectRequest, id)
-		if err != nil || stopped || r.State != Pending || r.asker == state {
+		if err != nil || stopped || r.State != Pending {
 			return err
 		}
+		here := r.askerAt == a.db.Replica()
+		if !here && state == askerGone {
+			// The wait has moved, and that replica speaks for it, unless it never came back.
+			if present, err := a.db.Present(tx, r.askerAt); err != nil || present || !departed[r.askerAt] {
+				return err
+			}
+		}
+		if r.asker == state && (here || state == askerGone) {
+			return nil
+		}
+		r.askerAt = a.db.Replica()
 		if state == askerGone && r.Attended {
 			return withdraw(tx, []Request{r}, "", directory.Gateway())
 		}
@@ -138,7 +166,7 @@ func (a *askers) store(ctx context.Context, id string) {
 
 // setAsker leaves the revision alone, or a wait for any change would end itself.
 func setAsker(tx *store.Tx, r Request, state askerState) error {
-	if err := tx.Exec(updateAsker, r.ID, state); err != nil {
+	if err := tx.Exec(updateAsker, r.ID, state, r.askerAt); err != nil {
 		return err
 	}
 	eventType := "request.asker_left"

@@ -54,7 +54,10 @@ func (r *router) handle(ctx context.Context, key string, remember bool, apply fu
 			err = r.hub.db.Write(ctx, func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, true, tx.Now()) })
 		}
 	}
-	if failures := r.countFailures(key, err); failures < attemptsBeforeParking || store.Full(err) {
+	if errors.Is(err, store.ErrUnreachable) || store.Full(err) {
+		return answer, err // no fault of the event's
+	}
+	if failures := r.countFailures(key, err); failures < attemptsBeforeParking {
 		return answer, err
 	}
 	park := func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, true, tx.Now()) }

@@ -4,20 +4,21 @@
 // When Write returns nil its changes are on disk, and when it returns an error
 // from its function they are undone. Notices go out only after the commit.
 // Every query is written so that SQLite and PostgreSQL both run it; what only
-// SQLite understands is in sqlite.go.
+// one of them understands is in sqlite.go, and in postgres.go and replica.go.
 package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
-)
 
-// maxReaders bounds memory: each connection has its own page cache.
-const maxReaders = 4
+	"github.com/jackc/pgx/v5"
+)
 
 var errClosed = errors.New("the database is closed")
 
@@ -25,58 +26,75 @@ var errClosed = errors.New("the database is closed")
 type Options struct {
 	// Now replaces the clock. Whoever moves it must call NotifyAll.
 	Now func() time.Time
+	// Alone uses PostgreSQL as if no other replica could. It is for tests on
+	// synctest's clock, which stands still while a connection listens.
+	Alone bool
+}
+
+// engine is what differs between SQLite and PostgreSQL.
+type engine struct {
+	pool *sql.DB
+	// postgres is nil for SQLite.
+	postgres *pgx.ConnConfig
+	// readers bounds memory: each connection has its own cache.
+	readers                  int
+	beginRead, beginWrite    string
+	readerSetup, writerSetup []string
 }
 
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
-	now     func() time.Time
-	pool    *sql.DB
+	engine  *engine
+	clock   func() time.Time
 	writes  chan *write
-	readers chan *conn // a nil entry is a connection not yet opened
+	reads   chan *read
 	watches watches
 
-	closing    chan struct{}
-	writerDone chan struct{}
-	close      func() error
+	replica string
+	// skew is how far a PostgreSQL server's clock is ahead of ours.
+	skew           atomic.Int64
+	reachableSince atomic.Pointer[time.Time]
+
+	closing chan struct{}
+	close   func() error
 }
 
-// Open opens the SQLite database at path, creating and migrating it as needed.
-// Several processes may have it open at once.
-func Open(ctx context.Context, path string, opts Options) (*DB, error) {
-	pool, err := openSQLite(ctx, path)
+// Open opens the SQLite database at a path, or the PostgreSQL one at a postgres://
+// address, creating its tables and migrating them as needed. Several processes may have it open at once.
+func Open(ctx context.Context, location string, opts Options) (*DB, error) {
+	open, name := openSQLite, location
+	if IsPostgres(location) {
+		open, name = openPostgres, "the PostgreSQL database"
+	}
+	e, err := open(ctx, location)
 	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
+		return nil, fmt.Errorf("open %s: %w", name, err)
 	}
-	writer, err := newConn(ctx, pool)
+	writer, err := e.connect(ctx, e.writerSetup)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), pool.Close())
+		return nil, errors.Join(fmt.Errorf("open %s: %w", name, err), e.pool.Close())
 	}
-	db := &DB{
-		now:        opts.Now,
-		pool:       pool,
-		writes:     make(chan *write),
-		readers:    make(chan *conn, maxReaders),
-		closing:    make(chan struct{}),
-		writerDone: make(chan struct{}),
+	db := &DB{engine: e, clock: opts.Now, writes: make(chan *write), reads: make(chan *read), closing: make(chan struct{})}
+	var running sync.WaitGroup
+	for range e.readers {
+		running.Go(db.runReader)
 	}
-	if db.now == nil {
-		db.now = time.Now
-	}
-	for range maxReaders {
-		db.readers <- nil
-	}
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	db.close = sync.OnceValue(func() error {
 		close(db.closing)
-		<-db.writerDone
-		for range maxReaders {
-			(<-db.readers).close()
-		}
-		writer.close()
-		return pool.Close()
+		stop()
+		running.Wait()
+		return e.pool.Close()
 	})
-	go db.runWriter(writer)
+	if e.postgres != nil && !opts.Alone {
+		db.replica = rand.Text()
+		listening := make(chan struct{})
+		running.Go(func() { db.listen(background, sync.OnceFunc(func() { close(listening) })) })
+		<-listening
+	}
+	running.Go(func() { db.runWriter(writer) })
 	if err := db.chainOldEvents(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("open %s: %w", name, err), db.Close())
 	}
 	return db, nil
 }
@@ -85,35 +103,12 @@ func Open(ctx context.Context, path string, opts Options) (*DB, error) {
 func (db *DB) Close() error { return db.close() }
 
 // Now returns the time in the precision in which it is stored.
-func (db *DB) Now() time.Time { return db.now().UTC().Truncate(time.Microsecond) }
-
-// Read runs fn on a snapshot that holds every commit made before the call.
-// Calls do not nest: inside a transaction, use that transaction.
-func (db *DB) Read(ctx context.Context, fn func(*Tx) error) (err error) {
-	var c *conn
-	select {
-	case c = <-db.readers:
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-db.closing:
-		return errClosed
+func (db *DB) Now() time.Time {
+	now := time.Now().Add(time.Duration(db.skew.Load()))
+	if db.clock != nil {
+		now = db.clock()
 	}
-	defer func() { db.readers <- c }()
-	if c == nil {
-		if c, err = newConn(ctx, db.pool, readOnly); err != nil {
-			return err
-		}
-	}
-	if err := c.run(beginRead); err != nil {
-		return err
-	}
-	defer func() {
-		if c.run(rollback) != nil {
-			c.close()
-			c = nil
-		}
-	}()
-	return fn(&Tx{conn: c, now: db.Now()})
+	return now.UTC().Truncate(time.Microsecond)
 }
 
 // Fetch is Read for a function with a result.

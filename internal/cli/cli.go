@@ -117,9 +117,8 @@ func (a *app) root() *cobra.Command {
 		}},
 		{"Run and administer, on the gateway's machine:", []*cobra.Command{
 			a.serveCommand(), a.serviceCommand(), a.loginCommand(), a.platformCommand(), a.pairCommand(), a.unpairCommand(), a.personCommand(), a.tokenCommand(),
-			a.agentCommand(), a.roomCommand(),
-			a.doctorCommand(), a.backupCommand(), a.restoreCommand(),
-			a.rulesCommand(), a.auditCommand(), a.webhookCommand(),
+			a.agentCommand(), a.roomCommand(), a.rulesCommand(), a.auditCommand(), a.webhookCommand(),
+			a.doctorCommand(), a.backupCommand(), a.restoreCommand(), a.migrateCommand(),
 		}},
 	}
 	for _, group := range groups {
