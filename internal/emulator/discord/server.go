@@ -10,7 +10,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
-	"net"
 	"net/http"
 	"strconv"
 	"sync"
@@ -33,7 +32,6 @@ var botUser = user{ID: botID, Username: "gateway_test_bot", Discriminator: "4821
 // Server is the emulator.
 type Server struct {
 	t       emulator.T
-	addr    string
 	token   string
 	closed  context.Context
 	routes  *http.ServeMux
@@ -41,8 +39,7 @@ type Server struct {
 	changes emulator.Signal
 
 	mu           sync.Mutex
-	http         *http.Server // nil while down
-	listener     net.Listener
+	port         emulator.Port
 	skew         time.Duration
 	lastID       uint64
 	revoked      bool
@@ -74,24 +71,13 @@ func New(t emulator.T) *Server {
 		gateway:      newGateway(),
 	}
 	s.routes = s.newRoutes()
-	s.addr = s.listen("127.0.0.1:0")
+	s.port.Handler = s.routes
+	s.port.Open(t)
 	t.Cleanup(func() {
 		cancel()
 		s.Down()
 	})
 	return s
-}
-
-func (s *Server) listen(addr string) string {
-	s.t.Helper()
-	l, err := net.Listen("tcp", addr)
-	if err != nil {
-		s.t.Fatalf("start the Discord emulator: %v", err)
-	}
-	srv := &http.Server{Handler: s.routes}
-	s.http, s.listener = srv, l
-	go func() { _ = srv.Serve(l) }()
-	return l.Addr().String()
 }
 
 // change locks the server, and returns the function that unlocks it and wakes waiters.
@@ -112,7 +98,7 @@ func (s *Server) newID() string {
 }
 
 // URL implements emulator.Platform.
-func (s *Server) URL() string { return "http://" + s.addr }
+func (s *Server) URL() string { return "http://" + s.port.Addr() }
 
 // Token implements emulator.Platform.
 func (s *Server) Token() string { return s.token }
@@ -131,11 +117,7 @@ func (s *Server) Changed() <-chan struct{} { return s.changes.Changed() }
 func (s *Server) Calls() []emulator.Call {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	calls := make([]emulator.Call, len(s.calls))
-	for i, c := range s.calls {
-		calls[i] = *c
-	}
-	return calls
+	return emulator.Copies(s.calls)
 }
 
 // Inject implements emulator.Platform. A fault in receiving drops the open
@@ -165,22 +147,15 @@ func (s *Server) RestoreToken() {
 // Down implements emulator.Platform. Sessions can be resumed after Up.
 func (s *Server) Down() {
 	defer s.change()()
-	if s.http != nil {
-		_ = s.http.Close()
-		// Close misses a listener that Serve has not yet taken.
-		_ = s.listener.Close()
-		s.http = nil
-		s.dropSockets()
-	}
+	s.port.Close()
+	s.dropSockets()
 }
 
 // Up implements emulator.Platform.
 func (s *Server) Up() {
 	s.t.Helper()
 	defer s.change()()
-	if s.http == nil {
-		s.listen(s.addr)
-	}
+	s.port.Open(s.t)
 }
 
 // Age moves the server's clock on. An interaction is too old to answer after

@@ -78,7 +78,7 @@ func (s *Server) getGateway(request) reply {
 	b := s.budget()
 	return reply{
 		status: http.StatusOK,
-		body:   fmt.Appendf(nil, form, s.addr, identifiesPerDay, max(0, identifiesPerDay-b.used), b.ends.Sub(s.now()).Milliseconds()),
+		body:   fmt.Appendf(nil, form, s.port.Addr(), identifiesPerDay, max(0, identifiesPerDay-b.used), b.ends.Sub(s.now()).Milliseconds()),
 	}
 }
 
@@ -115,7 +115,7 @@ func (s *Server) identify(c *socket, data json.RawMessage) (code int) {
 		guilds = append(guilds, guild{ID: guildID, Unavailable: true})
 	}
 	const form = `{"v":10,"user":%s,"guilds":%s,"session_id":%q,"resume_gateway_url":"ws://%s/socket/resume","application":{"id":%q,"flags":0}}`
-	ses.dispatch("READY", fmt.Appendf(nil, form, encode(botUser), encode(guilds), ses.id, s.addr, appID))
+	ses.dispatch("READY", fmt.Appendf(nil, form, encode(botUser), encode(guilds), ses.id, s.port.Addr(), appID))
 	if !s.kicked && ses.intents&intentGuilds != 0 {
 		ses.dispatch("GUILD_CREATE", encode(s.guild()))
 	}

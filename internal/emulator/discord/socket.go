@@ -116,7 +116,7 @@ func (s *Server) greet(c *socket, call *emulator.Call) {
 		}
 	})
 	switch v := call.Params["v"]; {
-	case s.http == nil:
+	case s.port.Closed():
 		c.drop()
 	case v != "9" && v != "10":
 		s.closeSocket(c, closeVersion)

@@ -204,7 +204,7 @@ func (s *Server) botScopes() string {
 
 func (s *Server) authTest(params) object {
 	return object{
-		"ok": true, "url": "http://" + s.addr + "/", "team": "Example", "team_id": teamID,
+		"ok": true, "url": "http://" + s.port.Addr() + "/", "team": "Example", "team_id": teamID,
 		"user": botName, "user_id": botUserID, "bot_id": botID, "is_enterprise_install": false,
 	}
 }

@@ -26,7 +26,7 @@ func (s *Server) Upload(u emulator.User, at emulator.Place, replyTo *emulator.Me
 	for _, f := range files {
 		id := s.nextID("F")
 		s.shared[teamID+"-"+id] = &sharedFile{f, at.Chat}
-		folder, name := "http://"+s.addr+"/files-pri/"+teamID+"-"+id, url.PathEscape(slug(f.Name))
+		folder, name := "http://"+s.port.Addr()+"/files-pri/"+teamID+"-"+id, url.PathEscape(slug(f.Name))
 		m.shared = append(m.shared, object{
 			"id": id, "name": f.Name, "title": f.Name, "mimetype": mediaType(f), "size": len(f.Data), "user": u.ID,
 			"mode": "hosted", "is_external": false, "file_access": "visible",

@@ -27,7 +27,7 @@ func (s *Server) startUpload(p params) object {
 	}
 	u := &upload{id: s.nextID("F"), name: p["filename"], length: length}
 	s.uploads[u.id] = u
-	return object{"ok": true, "file_id": u.id, "upload_url": "http://" + s.addr + "/upload/" + u.id}
+	return object{"ok": true, "file_id": u.id, "upload_url": "http://" + s.port.Addr() + "/upload/" + u.id}
 }
 
 // serveUpload takes a file's bytes, raw or as a form, and answers in plain text.

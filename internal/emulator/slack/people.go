@@ -109,7 +109,7 @@ func (s *Server) Command(u emulator.User, at emulator.Place, line string) emulat
 }
 
 func (s *Server) responseURL(h happening) string {
-	return "http://" + s.addr + "/actions/" + h.response
+	return "http://" + s.port.Addr() + "/actions/" + h.response
 }
 
 func (s *Server) interaction(u emulator.User, chat, kind string, payload object) happening {

@@ -12,7 +12,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
 	"sync"
@@ -33,29 +32,27 @@ const (
 // Server is the emulator.
 type Server struct {
 	t                  emulator.T
-	addr               string
 	botToken, appToken string
 	closed             context.Context
 	faults             emulator.Faults
 	changes            emulator.Signal
 
-	mu       sync.Mutex
-	http     *http.Server // nil while down
-	listener net.Listener
-	skew     time.Duration
-	lastTS   int64
-	serial   int
-	revoked  bool
-	silent   bool
-	scopes   []string
-	recent   map[string][]time.Time // nil unless rates are enforced
-	chats    map[string]*chat
-	uploads  map[string]*upload
-	shared   map[string]*sharedFile // by team and file id
-	tickets  map[string]bool
-	sockets  []*socket
-	events   []*event
-	calls    []*emulator.Call
+	mu      sync.Mutex
+	port    emulator.Port
+	skew    time.Duration
+	lastTS  int64
+	serial  int
+	revoked bool
+	silent  bool
+	scopes  []string
+	recent  map[string][]time.Time // nil unless rates are enforced
+	chats   map[string]*chat
+	uploads map[string]*upload
+	shared  map[string]*sharedFile // by team and file id
+	tickets map[string]bool
+	sockets []*socket
+	events  []*event
+	calls   []*emulator.Call
 }
 
 var _ emulator.FormPlatform = (*Server)(nil)
@@ -75,7 +72,8 @@ func New(t emulator.T) *Server {
 		shared:   map[string]*sharedFile{},
 		tickets:  map[string]bool{},
 	}
-	s.addr = s.listen("127.0.0.1:0")
+	s.port.Handler = s.routes()
+	s.port.Open(t)
 	t.Cleanup(func() {
 		cancel()
 		s.Down()
@@ -83,12 +81,7 @@ func New(t emulator.T) *Server {
 	return s
 }
 
-func (s *Server) listen(addr string) string {
-	s.t.Helper()
-	l, err := net.Listen("tcp", addr)
-	if err != nil {
-		s.t.Fatalf("start the Slack emulator: %v", err)
-	}
+func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serveMethod)
 	mux.HandleFunc("GET /link/{ticket}", s.serveSocket)
@@ -96,10 +89,7 @@ func (s *Server) listen(addr string) string {
 	mux.HandleFunc("GET /files-pri/{file}/download/{name}", s.serveDownload)
 	mux.HandleFunc("GET /{$}", serveSignIn)
 	mux.HandleFunc("POST /actions/{secret}", s.serveResponse)
-	srv := &http.Server{Handler: mux}
-	s.http, s.listener = srv, l
-	go func() { _ = srv.Serve(l) }()
-	return l.Addr().String()
+	return mux
 }
 
 // change locks the server, and returns the function that unlocks it and wakes waiters.
@@ -125,7 +115,7 @@ func (s *Server) nextID(prefix string) string {
 }
 
 // URL implements emulator.Platform.
-func (s *Server) URL() string { return "http://" + s.addr + "/api" }
+func (s *Server) URL() string { return "http://" + s.port.Addr() + "/api" }
 
 // Token implements emulator.Platform. It is the bot token.
 func (s *Server) Token() string { return s.botToken }
@@ -143,11 +133,7 @@ func (s *Server) Changed() <-chan struct{} { return s.changes.Changed() }
 func (s *Server) Calls() []emulator.Call {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	calls := make([]emulator.Call, len(s.calls))
-	for i, c := range s.calls {
-		calls[i] = *c
-	}
-	return calls
+	return emulator.Copies(s.calls)
 }
 
 // Inject implements emulator.Platform. A fault in receiving hits
@@ -182,12 +168,7 @@ func (s *Server) Grant(scopes ...string) {
 // Down implements emulator.Platform.
 func (s *Server) Down() {
 	defer s.change()()
-	if s.http != nil {
-		_ = s.http.Close()
-		// Close misses a listener that Serve has not yet taken.
-		_ = s.listener.Close()
-		s.http = nil
-	}
+	s.port.Close()
 	s.dropSockets()
 }
 
@@ -195,9 +176,7 @@ func (s *Server) Down() {
 func (s *Server) Up() {
 	s.t.Helper()
 	defer s.change()()
-	if s.http == nil {
-		s.listen(s.addr)
-	}
+	s.port.Open(s.t)
 }
 
 // Age moves the server's clock on. An acknowledgement or a trigger is late after

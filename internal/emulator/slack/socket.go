@@ -35,7 +35,7 @@ func (k *socket) send(frame object) {
 func (s *Server) openConnection(params) object {
 	ticket := rand.Text()
 	s.tickets[ticket] = true
-	return object{"ok": true, "url": "ws://" + s.addr + "/link/" + ticket}
+	return object{"ok": true, "url": "ws://" + s.port.Addr() + "/link/" + ticket}
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
@@ -82,7 +82,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 // admit spends a ticket, greets the socket, and hands it the events that wait for a retry.
 func (s *Server) admit(k *socket, ticket string) bool {
 	defer s.change()()
-	if !s.tickets[ticket] || len(s.sockets) >= maxSockets || s.http == nil {
+	if !s.tickets[ticket] || len(s.sockets) >= maxSockets || s.port.Closed() {
 		return false
 	}
 	delete(s.tickets, ticket)

@@ -9,7 +9,6 @@ package telegram
 import (
 	"context"
 	"crypto/rand"
-	"net"
 	"net/http"
 	"slices"
 	"strconv"
@@ -33,15 +32,13 @@ var botUser = user{ID: botID, IsBot: true, FirstName: "Gateway", Username: botUs
 // Server is the emulator.
 type Server struct {
 	t       emulator.T
-	addr    string
 	token   string
 	closed  context.Context
 	faults  emulator.Faults
 	changes emulator.Signal
 
 	mu       sync.Mutex
-	http     *http.Server // nil while down
-	listener net.Listener
+	port     emulator.Port
 	skew     time.Duration
 	revoked  bool
 	privacy  bool
@@ -73,24 +70,13 @@ func New(t emulator.T) *Server {
 		links:   map[string]link{},
 		queue:   queue{nextID: firstUpdateID},
 	}
-	s.addr = s.listen("127.0.0.1:0")
+	s.port.Handler = http.HandlerFunc(s.serve)
+	s.port.Open(t)
 	t.Cleanup(func() {
 		cancel()
 		s.Down()
 	})
 	return s
-}
-
-func (s *Server) listen(addr string) string {
-	s.t.Helper()
-	l, err := net.Listen("tcp", addr)
-	if err != nil {
-		s.t.Fatalf("start the Telegram emulator: %v", err)
-	}
-	srv := &http.Server{Handler: http.HandlerFunc(s.serve)}
-	s.http, s.listener = srv, l
-	go func() { _ = srv.Serve(l) }()
-	return l.Addr().String()
 }
 
 // change locks the server, and returns the function that unlocks it and wakes waiters.
@@ -105,7 +91,7 @@ func (s *Server) change() (done func()) {
 func (s *Server) now() time.Time { return time.Now().Add(s.skew) }
 
 // URL implements emulator.Platform.
-func (s *Server) URL() string { return "http://" + s.addr }
+func (s *Server) URL() string { return "http://" + s.port.Addr() }
 
 // Token implements emulator.Platform.
 func (s *Server) Token() string { return s.token }
@@ -120,11 +106,7 @@ func (s *Server) Changed() <-chan struct{} { return s.changes.Changed() }
 func (s *Server) Calls() []emulator.Call {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	calls := make([]emulator.Call, len(s.calls))
-	for i, c := range s.calls {
-		calls[i] = *c
-	}
-	return calls
+	return emulator.Copies(s.calls)
 }
 
 // Inject implements emulator.Platform. A fault in receiving also hits the poll
@@ -154,21 +136,14 @@ func (s *Server) RestoreToken() {
 // Down implements emulator.Platform.
 func (s *Server) Down() {
 	defer s.change()()
-	if s.http != nil {
-		_ = s.http.Close()
-		// Close misses a listener that Serve has not yet taken.
-		_ = s.listener.Close()
-		s.http = nil
-	}
+	s.port.Close()
 }
 
 // Up implements emulator.Platform.
 func (s *Server) Up() {
 	s.t.Helper()
 	defer s.change()()
-	if s.http == nil {
-		s.listen(s.addr)
-	}
+	s.port.Open(s.t)
 }
 
 // Age moves the server's clock on. A press is too old to answer after 15 seconds
