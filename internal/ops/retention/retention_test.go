@@ -35,7 +35,7 @@ var (
 		delivery card_copy card_thread remark inbound idempotency event`)
 	// These are settings, the library of skills, or rows that go when their own time is up.
 	kept = strings.Fields(`goose_db_version sqlite_sequence event_chain signing_key webhook
-		workspace person agent identity room unreachable_room read_cursor token pairing_code pairing_miss mailbox
+		workspace person agent identity room unreachable_room read_cursor token pairing_code pairing_miss mailbox platform_status
 		skill_version skill_blob skill_policy skill_mute installation setup`)
 )
 
