@@ -43,8 +43,7 @@ const (
 	updateAsker    = `UPDATE request SET asker = $2 WHERE id = $1`
 	selectAwaited  = `SELECT id FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting'`
 
-	selectTakenBy  = `SELECT id FROM request WHERE workspace_id = $1 AND audience = $2 AND claim = 'taken'`
-	updateAudience = `UPDATE request SET audience = $2 WHERE id = $1`
+	selectTakenBy = `SELECT id FROM request WHERE workspace_id = $1 AND audience = $2 AND claim = 'taken'`
 
 	insertContent = `INSERT INTO request_content (request_id, workspace_id, body) VALUES ($1, $2, $3)`
 	selectContent = `SELECT body FROM request_content WHERE request_id = $1`
