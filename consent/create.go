@@ -1,8 +1,6 @@
 package consent
 
 import (
-	"cmp"
-
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/files"
@@ -94,7 +92,14 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 	if err := task.MayAsk(tx, r.TaskID); err != nil {
 		return r, err
 	}
-	if err := r.spareTheDesk(tx); err != nil {
+	rule, err := s.ruleFor(tx, r)
+	if err == nil {
+		err = r.Route(tx, rule)
+	}
+	if err != nil {
+		return r, err
+	}
+	if err := r.spareTheDesk(tx, rule); err != nil {
 		return r, err
 	}
 	if err := withdrawOlder(tx, r, by); err != nil {
@@ -103,11 +108,7 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 	if err := s.checkPendingLimit(tx, r); err != nil {
 		return r, err
 	}
-	rule, err := s.ruleFor(tx, r)
-	if err == nil {
-		err = r.Route(tx, rule)
-	}
-	if err := cmp.Or(err, r.hold(tx)); err != nil {
+	if err := r.hold(tx); err != nil {
 		return r, err
 	}
 	err = tx.Exec(insertRequest, r.ID, r.Workspace, r.AgentID, r.AgentName, r.Audience, r.Digest, r.group,

@@ -11,18 +11,20 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// spareTheDesk refuses a new request that its asker wants only from a grant, or from someone who is away.
-func (r Request) spareTheDesk(tx *store.Tx) error {
-	if !r.Content.AwayOnly {
+// spareTheDesk refuses a new request that its asker wants only from a rule, a grant, or someone who is away.
+func (r Request) spareTheDesk(tx *store.Tx, rule *policy.Rule) error {
+	if !r.Content.AwayOnly || r.Content.verdict(rule) != Pending {
 		return nil
 	}
 	if away, err := r.Audience.Away(tx, r.Workspace); err != nil || away {
 		return err
 	}
-	if grants, err := policy.Covering(tx, r.asking()); err != nil || len(grants) > 0 {
-		return err
+	if r.grantable() {
+		if grants, err := policy.Covering(tx, r.asking()); err != nil || len(grants) > 0 {
+			return err
+		}
 	}
-	return fault.New(fault.AtDesk, "nobody who would be asked is away, and no grant covers this")
+	return fault.New(fault.AtDesk, "nobody who would be asked is away, and no rule or grant answers this")
 }
 
 // hold keeps a new request out of chats for as long as its asker wishes, unless someone is away.

@@ -275,3 +275,22 @@ func BenchmarkThousandRules(b *testing.B) {
 	b.ReportMetric(float64(slices.Min(times[0]))/1e3, "µs-fastest-without")
 	b.ReportMetric(float64(slices.Min(times[1]))/1e3, "µs-fastest-with")
 }
+
+func TestRulesHoldAtTheDesk(t *testing.T) {
+	g := startTeam(t,
+		config.Rule{Name: "never", Commands: []string{"git push"}, Action: "deny"},
+		config.Rule{Name: "reading", Commands: []string{"git log"}, Action: "allow"},
+		config.Rule{Name: "two", Labels: map[string]string{"rule": "two"}, Action: "route", To: trio, Quorum: 2})
+	awayOnly := func(r *client.NewRequest) { r.AwayOnly = true }
+	wantAsked(t, g.Gateway, bash("git push", awayOnly), client.Denied)
+	wantAsked(t, g.Gateway, bash("git log", awayOnly), client.Approved)
+	grant(t, g.Gateway, g.ann, bash("git status", to(trio...)), "hour")
+	wantAsked(t, g.Gateway, bash("git status", awayOnly, to(trio...)), client.Approved)
+	for _, r := range []client.NewRequest{
+		bash("make", awayOnly),
+		bash("git log", awayOnly, func(r *client.NewRequest) { r.AlwaysAsk = true }),
+		bash("git status", awayOnly, to(trio...), func(r *client.NewRequest) { r.Labels = map[string]string{"rule": "two"} }),
+	} {
+		refused(g.Agent.Create(t.Context(), r, ""))(t, 409, "at_desk")
+	}
+}
