@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/store"
 )
 
@@ -221,10 +221,7 @@ func (a *app) removePersonCommand() *cobra.Command {
 				if err != nil {
 					return p, err
 				}
-				if err := directory.RemovePerson(tx, p); err != nil {
-					return p, err
-				}
-				return p, errors.Join(consent.WithdrawStranded(tx, p), policy.EndFrom(tx, p, ""))
+				return p, team.RemovePerson(tx, p)
 			})
 			if err != nil {
 				return err

@@ -32,7 +32,8 @@ func RemoveAgent(tx *store.Tx, a directory.Agent) error {
 	return steering.CancelAll(tx, a)
 }
 
-// RemovePerson ends a person's ways in and their grants, and withdraws what only they could decide.
+// RemovePerson ends a person's ways in and their grants, withdraws what only they could decide,
+// and hands their unfinished setup steps to the owners.
 func RemovePerson(tx *store.Tx, p directory.Person) error {
 	if err := directory.RemovePerson(tx, p); err != nil {
 		return err
