@@ -95,3 +95,10 @@ func TestCodexIsMadeToAskUnlessTheUserChoseAMode(t *testing.T) {
 		}
 	}
 }
+
+func TestARulesDenialIsNotPutInAPersonsMouth(t *testing.T) {
+	r := client.Request{Title: "Run make", Decision: &client.Decision{By: client.Actor{Type: "rule", Name: "freeze"}}}
+	if got := denial(r); got != `The rule "freeze" denied your request "Run make". Do not try it in another way.` {
+		t.Errorf("the agent is told %q", got)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -177,10 +178,20 @@ func (a *asker) claim(ctx context.Context, requestID string, tool *client.Tool) 
 
 // keepReason saves a denial's reason for the next prompt, since the protocol's rejection has no room for it.
 func (a *asker) keepReason(r client.Request) {
-	if r.Decision == nil || r.Decision.Reason == "" {
-		return
+	if said := denial(r); said != "" {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.denials = paragraphs(a.denials, said)
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.denials = paragraphs(a.denials, fmt.Sprintf("I denied your request %q. My reason: %s", r.Title, r.Decision.Reason))
+}
+
+// denial is empty if it would add nothing to the rejection.
+func denial(r client.Request) string {
+	switch d := r.Decision; {
+	case d != nil && d.By.Type == "rule":
+		return strings.TrimSpace(fmt.Sprintf("The rule %q denied your request %q. Do not try it in another way. %s", d.By.Name, r.Title, d.Reason))
+	case d != nil && d.Reason != "":
+		return fmt.Sprintf("I denied your request %q. My reason: %s", r.Title, d.Reason)
+	}
+	return ""
 }

@@ -320,3 +320,10 @@ func TestToolsAreListedWhileTheGatewayIsDown(t *testing.T) {
 	r.Restart()
 	r.want("pending", "request_approval", deploy)
 }
+
+func TestARulesDenialIsNotPutInAPersonsMouth(t *testing.T) {
+	r := client.Request{State: client.Denied, Decision: &client.Decision{By: client.Actor{Type: "rule", Name: "freeze"}}}
+	if got := describe(r, true); got.Status != "denied" || !strings.HasPrefix(got.Next, `The rule "freeze" denies this.`) {
+		t.Errorf("the model is told %+v", got)
+	}
+}

@@ -64,7 +64,7 @@ type outcome struct {
 	ID      string   `json:"id"`
 	Title   string   `json:"title"`
 	Next    string   `json:"next" jsonschema:"What to do now."`
-	By      string   `json:"by,omitempty" jsonschema:"Who decided."`
+	By      string   `json:"by,omitempty" jsonschema:"The person or rule that decided."`
 	Reason  string   `json:"reason,omitempty" jsonschema:"What they wrote with their decision."`
 	Answers []answer `json:"answers,omitempty"`
 }
@@ -203,6 +203,8 @@ func describe(r client.Request, first bool) outcome {
 			texts := r.Answers[q.ID].Texts
 			out.Answers = append(out.Answers, answer{Question: q.Text, Answer: texts, Skipped: len(texts) == 0})
 		}
+	case r.State == client.Denied && r.Decision != nil && r.Decision.By.Type == "rule":
+		out.Next = fmt.Sprintf("The rule %q denies this. Do not go ahead, by this way or another.", out.By)
 	case r.State == client.Denied:
 		out.Next = "Your user declined. Do not go ahead, by this way or another."
 	case r.State == client.Expired:
