@@ -84,11 +84,23 @@ func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
 		return err
 	}
 	relinkSkills(cfg.Home, log)
+	warnOfRules(ctx, g.server.DB, cfg, log)
 	if err := g.inbox(ctx, cfg.Home, len(opts.Adapters)+len(opts.Misconfigured) > 0); err != nil {
 		g.server.Close()
 		return err
 	}
 	return g.server.Run(ctx)
+}
+
+// warnOfRules does not stop the start, since the name may be added while the gateway runs.
+func warnOfRules(ctx context.Context, db *store.DB, cfg config.Config, log *slog.Logger) {
+	unknown, err := store.Fetch(ctx, db, func(tx *store.Tx) ([]string, error) { return unknownNames(tx, server.Rules(cfg)) })
+	if err != nil && ctx.Err() == nil {
+		log.Error("cannot check the names in the rules", "error", err)
+	}
+	for _, problem := range unknown {
+		log.Warn("a rule has a name that is not known", "problem", problem)
+	}
 }
 
 func (a *app) logger(cfg config.Config) *slog.Logger {
