@@ -43,7 +43,7 @@ type NewRequest struct {
 	ClaimWithin float64           `json:"claim_within,omitempty" exclusiveMinimum:"0" maximum:"31622400" doc:"Seconds after the approval within which it must be claimed. The default is an hour."`
 	NotifyAfter float64           `json:"notify_after,omitempty" minimum:"0" maximum:"31622400" doc:"Seconds for which only the inbox shows it, unless someone in its audience is away."`
 	Attended    bool              `json:"attended,omitempty" doc:"It is of use only while its asker waits: it is withdrawn if that wait breaks off, Defer cannot move its expiry, and there is no Recheck."`
-	AwayOnly    bool              `json:"away_only,omitempty" doc:"Unless a grant answers it or someone in its audience is away, nothing is made: 409 at_desk."`
+	AwayOnly    bool              `json:"away_only,omitempty" doc:"Unless a rule or a grant answers it or someone in its audience is away, nothing is made: 409 at_desk."`
 	AlwaysAsk   bool              `json:"always_ask,omitempty" doc:"No grant answers it, and its card offers none."`
 	Again       bool              `json:"again,omitempty" doc:"Ask afresh if the idempotency key's request is done with, or has other content."`
 }
@@ -104,7 +104,7 @@ type Request struct {
 	Approvals  []Approval        `json:"approvals" doc:"Those given so far. Only the state says whether it is approved."`
 	Decision   *Decision         `json:"decision,omitempty"`
 	ClaimBy    time.Time         `json:"claim_by,omitzero" doc:"Until when an unused approval can be claimed."`
-	Voided     bool              `json:"voided,omitempty" doc:"The approval was withdrawn, or its task stopped, before it was claimed. It is no consent."`
+	Voided     bool              `json:"voided,omitempty" doc:"The approval was withdrawn, its task stopped, or the gateway restored from a backup, before it was claimed. It is no consent."`
 	Lapsed     bool              `json:"lapsed,omitempty" doc:"The approval was meant to be claimed, and was not in time. It is no consent."`
 	Run        *Run              `json:"run,omitempty"`
 	Answers    map[string]Answer `json:"answers,omitzero" doc:"For questions: those locked so far, by id."`

@@ -68,7 +68,7 @@ func (r Request) MayClaim(now time.Time) error {
 	case r.State != Approved:
 		return refusal(fault.NotApproved, r, "the request is %s, not approved", r.State)
 	case r.Claim == ClaimVoid:
-		return refusal(fault.NotApproved, r, "the approval is void: it was withdrawn, or its task was stopped")
+		return refusal(fault.NotApproved, r, "the approval is void: it was withdrawn, its task was stopped, or the gateway was restored from a backup")
 	case r.tooLateToClaim(now):
 		return refusal(fault.NotApproved, r, "the approval was not claimed within %s; a person can Recheck it", r.claimWithin)
 	case !r.unclaimed():

@@ -142,5 +142,14 @@ func TestTwoOfThreeApproveFromTwoPlatformsAndItSurvivesARestore(t *testing.T) {
 	restored.serve()
 	// The record is whole, but an approval that was never claimed is no consent after a restore.
 	wantRecord(restored, 3)
+	wantParts(t, restored.start("wait", id).wantExit(3).stdout.String(), "it may have been used")
 	verify(restored, "2").wantExit(1).stdout.await(t, "voided")
+}
+
+func TestServeWarnsOfAnUnknownNameInARule(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.run("person", "add", "ann")
+	m.saveInHome("gateway.toml", teamRules)
+	m.serve().stderr.await(t, `WARN.*line 15.*no person named \\"bob`)
 }

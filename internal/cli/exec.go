@@ -251,7 +251,7 @@ func notApproved(r client.Request, keyed bool) error {
 	case r.State == client.Denied && r.Decision != nil:
 		why = verdict("denied", *r.Decision)
 	case r.Voided:
-		why = "its approval was withdrawn"
+		why = "its approval was withdrawn; if that was by a restore from a backup, it may have run since, so check first"
 	case r.State == client.Approved:
 		why = "its approval was not used in time"
 	}

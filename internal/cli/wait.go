@@ -131,7 +131,7 @@ func (a *app) report(r client.Request) error {
 	text, status := fmt.Sprintf("Not approved: the request is %s.", r.State), error(exitUndecided)
 	switch {
 	case r.Voided:
-		text = "Approved, but the approval was withdrawn before it was used."
+		text = "Approved, but the approval was withdrawn. If that was by a restore from a backup, it may have been used: check first."
 	case r.Lapsed:
 		text = "Approved, but the approval was not used in time."
 	case r.State == client.Approved && r.Decision != nil:
