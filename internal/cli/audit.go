@@ -141,7 +141,7 @@ func (a *app) exportAudit(cmd *cobra.Command, args []string) error {
 
 // exportToFile replaces no file, since an earlier export may be the only evidence of a change.
 func exportToFile(path string, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // the user names it
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
@@ -205,7 +205,7 @@ func (a *app) verifyExport(ctx context.Context, path, keyFile string) (audit.Sea
 		if path == "-" {
 			return audit.VerifyFile(decoded(a.stdin), keys)
 		}
-		file, err := os.Open(path) //nolint:gosec // the user names it
+		file, err := os.Open(path)
 		if err != nil {
 			return audit.Seal{}, err
 		}
