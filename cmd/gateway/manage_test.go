@@ -25,7 +25,7 @@ func openStream(t *testing.T, through *http.Client, method, address, token strin
 		t.Fatal(err)
 	}
 	r.Header.Set("Authorization", "Bearer "+token)
-	response, err := through.Do(r)
+	response, err := through.Do(r) //nolint:bodyclose // the goroutine that reads it closes it
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,8 +67,8 @@ func TestCommandsCutOffOpenWaitsAndStreams(t *testing.T) {
 	for _, noun := range []string{"token", "person"} {
 		jar, _ := cookiejar.New(nil) // it has no way to fail
 		browser := &http.Client{Jar: jar}
-		secret := m.run("login", "--person", "reviewer")
-		openStream(t, browser, http.MethodPost, base+secret[strings.Index(secret, "/login/"):], "")
+		_, secret, _ := strings.Cut(m.run("login", "--person", "reviewer"), "/login/")
+		openStream(t, browser, http.MethodPost, base+"/login/"+secret, "")
 		live := openStream(t, browser, http.MethodGet, base+"/live", "")
 		if tokens := listOf(m, "token"); noun == "token" {
 			m.run("token", "revoke", tokens[slices.IndexFunc(tokens, func(l listed) bool { return l.Kind == "session" })].ID)

@@ -122,13 +122,13 @@ func TestTwoOfThreeApproveFromTwoPlatformsAndItSurvivesARestore(t *testing.T) {
 			`"state":"approved"`, `"rule":"production","quorum":2`, `"name":"ann"},"via":"telegram"`, `"name":"cat"},"via":"discord"`)
 		export := m.run("audit", "export")
 		wantParts(t, m.run("audit", "verify", m.saveInHome("audit.jsonl", export), "--keys", keys), "valid: rows 1 to")
-		var rows string
+		var rows strings.Builder
 		for row := range strings.Lines(export) {
 			if strings.Contains(row, id) {
-				rows += row
+				rows.WriteString(row)
 			}
 		}
-		wantParts(t, rows, "request.escalated", "request.endorsed", "request.approved", `"production"`, `"telegram"`, `"discord"`)
+		wantParts(t, rows.String(), "request.escalated", "request.endorsed", "request.approved", `"production"`, `"telegram"`, `"discord"`)
 		wantParts(t, m.run("rules", "check", "--label", "env=production", "--requested-by", "owner"), "Asked: ann, bob.")
 	}
 	wantRecord(e.machine, 0)

@@ -24,5 +24,5 @@ func keepHeapLean() {
 }
 
 func gcPercent(inUse uint64) int {
-	return int(max(20, 100*roomForGarbage/max(inUse, roomForGarbage)))
+	return int(max(20, 100*roomForGarbage/max(inUse, roomForGarbage))) //nolint:gosec // it is at most 100
 }
