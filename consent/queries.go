@@ -25,11 +25,12 @@ const (
 	ofPerson         = fromRequests + ` WHERE workspace_id = $1 AND (audience LIKE $4 OR audience LIKE $5)`
 	agentAll         = ofAgent + page
 	agentInState     = ofAgent + ` AND state = $4` + page
-	agentUnfinished  = ofAgent + ` AND claim = 'taken'` + page
 	personAll        = ofPerson + page
 	personState      = ofPerson + ` AND state = $6` + page
 	selectUnfinished = ofPerson + ` AND claim = 'taken'` + page
 	personClosed     = ofPerson + ` AND state <> 'pending'` + page
+	// Given the bare column, SQLite walks all that the agent ever asked.
+	agentUnfinished = fromRequests + ` WHERE agent_id || '' = $1 AND workspace_id = $4 AND claim = 'taken'` + page
 
 	insertRequest = `INSERT INTO request (id, workspace_id, agent_id, agent_name, audience, digest, group_name, lifetime,
 		created_at, state, revision, expires_at, wake_at, asker, task_id, task_title, claim, claim_within, attended, held_until, terms)

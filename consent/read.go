@@ -74,7 +74,7 @@ func List(tx *store.Tx, who directory.Caller, p Page) (requests []Request, next 
 	case who.Agent != nil && p.State == "":
 		return p.read(tx, agentAll, who.Agent.ID)
 	case who.Agent != nil && p.State == unfinishedRuns:
-		return p.read(tx, agentUnfinished, who.Agent.ID)
+		return p.read(tx, agentUnfinished, who.Agent.ID, who.Agent.Workspace)
 	case who.Agent != nil:
 		return p.read(tx, agentInState, who.Agent.ID, p.State)
 	}

@@ -24,6 +24,10 @@ func TestUnknownRunBlocksItsWorkUntilRecoverAndClear(t *testing.T) {
 	g, ctx := startRuns(t), t.Context()
 	id := g.running(deploy(), "k")
 	refused(g.Agent.Create(ctx, deployAgain(), "k"))(t, 409, "unfinished")
+	own, others := must(g.Agent.List(ctx, "unfinished", ""))(t), must(g.NewAgent(g.Owner, "other").List(ctx, "unfinished", ""))(t)
+	if len(own.Items) != 1 || own.Items[0].ID != id || len(others.Items) != 0 {
+		t.Errorf("its agent lists %+v as unfinished, and another %+v", own.Items, others.Items)
+	}
 	g.silent(id)
 	g.wantCard(id, "Recover", "Outcome unknown")
 	changed := deployAgain()
