@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/gateway/gateway/internal/ids"
@@ -63,20 +64,20 @@ func (o *office) multiply(db *sql.DB, state string, first, count int) {
 		// Taps have no order. These spread over the same range, but come sorted, which fills faster.
 		{"inbound", "t.rowid = caller + 1 AND '" + state + "' <> 'pending'", map[string]string{"key": "rtrim(key, '0123456789') || (1000000000000000000 + n * 8000000000000)"}},
 	} {
-		var values string
+		var values []string
 		rows, err := db.Query(`SELECT name FROM pragma_table_info(?)`, t.name)
 		must(o.b, err)
 		for rows.Next() {
 			var column string
 			must(o.b, rows.Scan(&column))
-			values += "," + cmp.Or(t.differs[column], column)
+			values = append(values, cmp.Or(t.differs[column], column))
 		}
 		must(o.b, cmp.Or(rows.Err(), rows.Close()))
 		run(`CREATE TEMP TABLE original AS SELECT caller, row_number() OVER (PARTITION BY caller ORDER BY t.rowid) AS nth, t.*
 			FROM model CROSS JOIN %s t ON %s`, t.name, t.belongs)
 		run(`CREATE INDEX temp.by_caller ON original (caller, nth)`)
 		run(`WITH RECURSIVE copies (n) AS (SELECT %d UNION ALL SELECT n + 1 FROM copies LIMIT %d)
-			INSERT INTO %s SELECT %s FROM copies CROSS JOIN original ON caller = n %% %d`, first, count, t.name, values[1:], callers)
+			INSERT INTO %s SELECT %s FROM copies CROSS JOIN original ON caller = n %% %d`, first, count, t.name, strings.Join(values, ","), callers)
 		run(`DROP TABLE original`)
 	}
 	run(`UPDATE event_chain SET head_number = %d`, head+count*eventsEach)
