@@ -148,6 +148,11 @@ function address() {
   return url;
 }
 
+// A form that ends what its page shows must be left to go where it leads.
+let posting = false;
+addEventListener("submit", (event) => (posting = !event.defaultPrevented));
+addEventListener("pageshow", () => (posting = false));
+
 // One read at a time, so that an older page never replaces a newer one.
 let reading = false;
 let stale = false;
@@ -159,7 +164,7 @@ async function refresh() {
     while (stale) {
       stale = false;
       const response = await fetch(address());
-      if (response.status === 401 || response.status === 404) return location.assign(items.dataset.self);
+      if (response.status === 401 || response.status === 404) return posting || location.assign(items.dataset.self);
       if (!response.ok) throw new Error(response.statusText);
       show(parse(await response.text()));
       byId("offline").hidden = true;
