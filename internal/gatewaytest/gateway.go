@@ -51,13 +51,16 @@ func Start(t testing.TB, adapters []mediation.Adapter, adjust ...func(*server.Op
 	t.Helper()
 	g := &Gateway{t: t, Home: t.TempDir(), http: &http.Client{Transport: &http.Transport{}}}
 	g.opts = server.Options{
-		Config:   config.Config{Home: g.Home, Listen: "127.0.0.1:0", DatabaseURL: pgtest.Or(t, "", store.Open)},
+		Config:   config.Config{Home: g.Home, Listen: "127.0.0.1:0"},
 		Version:  "test",
 		Adapters: adapters,
 		Logger:   slog.New(slog.NewTextHandler(&g.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		Now:      g.Now,
 
 		StepEnviron: os.Environ(),
+	}
+	if location := pgtest.Or(t, server.DatabasePath(g.Home), store.Open); store.IsPostgres(location) {
+		g.opts.Config.DatabaseURL = location
 	}
 	for _, a := range adapters {
 		g.opts.Platforms = append(g.opts.Platforms, a.Platform())

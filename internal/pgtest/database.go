@@ -114,11 +114,14 @@ func Chosen() bool {
 	}
 }
 
-// Or returns a Fresh database if PostgreSQL is Chosen, and otherwise sqlite.
+// Or returns a Fresh database if PostgreSQL is Chosen, and otherwise an empty one at the path sqlite.
 func Or[DB io.Closer, Options any](t testing.TB, sqlite string, open func(context.Context, string, Options) (DB, error)) string {
 	t.Helper()
-	if !Chosen() {
-		return sqlite
+	if Chosen() {
+		return Fresh(t, open)
 	}
-	return Fresh(t, open)
+	if err := writeBlank(t, sqlite, open); err != nil {
+		t.Fatal(err)
+	}
+	return sqlite
 }
