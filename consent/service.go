@@ -43,7 +43,7 @@ type Service struct {
 	askers       *askers
 	extensions   []Extension
 	// rules are by the name of their workspace.
-	rules map[string]policy.Rules
+	rules map[string]policy.Index
 }
 
 // NewService returns a service. Nothing expires until it is run.
@@ -53,8 +53,12 @@ func NewService(db *store.DB, opts Options) *Service {
 	for _, rule := range opts.Rules {
 		rules[rule.Workspace] = append(rules[rule.Workspace], rule)
 	}
+	indexes := map[string]policy.Index{}
+	for workspace, its := range rules {
+		indexes[workspace] = policy.NewIndex(its)
+	}
 	return &Service{
-		rules:        rules,
+		rules:        indexes,
 		db:           db,
 		log:          log,
 		pendingLimit: cmp.Or(opts.PendingLimit, 1000),
