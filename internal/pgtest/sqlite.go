@@ -28,6 +28,6 @@ func writeBlank[DB io.Closer, Options any](t testing.TB, path string, open func(
 		return err
 	}
 	closeErr := db.Close()
-	blank.data, err = os.ReadFile(path) //nolint:gosec // the test's own
+	blank.data, err = os.ReadFile(path)
 	return errors.Join(closeErr, err)
 }
