@@ -75,9 +75,9 @@ func Open(ctx context.Context, location string, opts Options) (*DB, error) {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", name, err), e.pool.Close())
 	}
 	db := &DB{engine: e, clock: opts.Now, writes: make(chan *write), reads: make(chan *read), closing: make(chan struct{})}
-	var running sync.WaitGroup
+	var running, reading sync.WaitGroup
 	for range e.readers {
-		running.Go(db.runReader)
+		reading.Go(db.runReader)
 	}
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	db.close = sync.OnceValue(func() error {
@@ -92,7 +92,12 @@ func Open(ctx context.Context, location string, opts Options) (*DB, error) {
 		running.Go(func() { db.listen(background, sync.OnceFunc(func() { close(listening) })) })
 		<-listening
 	}
-	running.Go(func() { db.runWriter(writer) })
+	running.Go(func() {
+		last := db.runWriter(writer)
+		// SQLite moves its log into the file only if the last connection closes by itself.
+		reading.Wait()
+		last.close()
+	})
 	if err := db.chainOldEvents(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", name, err), db.Close())
 	}

@@ -245,3 +245,17 @@ func meet(t *testing.T, path string) {
 	running.Wait()
 	wantGapless(t, open(t, path), "w", 4)
 }
+
+func TestClosingLeavesEverythingInOneFile(t *testing.T) {
+	path := newPath(t)
+	for i := range 100 {
+		db, err := Open(t.Context(), path, Options{})
+		check(t, err)
+		check(t, db.Write(t.Context(), recordIn("w", "subject")))
+		check(t, db.Read(t.Context(), statement("SELECT COUNT(*) FROM event")))
+		check(t, db.Close())
+		if _, err := os.Stat(path + "-wal"); err == nil {
+			t.Fatalf("close %d left the log behind", i)
+		}
+	}
+}

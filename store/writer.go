@@ -40,8 +40,8 @@ func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 	}
 }
 
-func (db *DB) runWriter(c *conn) {
-	defer func() { c.close() }()
+// runWriter returns its connection when the database is closing.
+func (db *DB) runWriter(c *conn) *conn {
 	for {
 		select {
 		case first := <-db.writes:
@@ -65,7 +65,7 @@ func (db *DB) runWriter(c *conn) {
 				close(w.done)
 			}
 		case <-db.closing:
-			return
+			return c
 		}
 	}
 }
