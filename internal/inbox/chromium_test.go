@@ -123,10 +123,18 @@ func (b tab) centre(selector string) point {
 func (b tab) aim(selector string) point {
 	b.t.Helper()
 	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 1, 1))
-	b.until(fmt.Sprintf(`document.querySelector(%q) && !document.querySelector(".unarmed, [aria-busy]")`, selector))
-	at := b.centre(selector)
-	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at.X, at.Y))
-	return at
+	b.until(fmt.Sprintf(`document.readyState == "complete" && document.querySelector(%q) && !document.querySelector(".unarmed, [aria-busy]")`, selector))
+	// A page that has just arrived drops input until it has been painted.
+	tick := time.NewTicker(20 * time.Millisecond)
+	defer tick.Stop()
+	for tries := 0; ; tries++ {
+		at := b.centre(selector)
+		b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at.X, at.Y))
+		if tries == 100 || eval[bool](b, fmt.Sprintf(`document.querySelector(%q).matches(":hover")`, selector)) {
+			return at
+		}
+		<-tick.C
+	}
 }
 
 func (b tab) click(selector string) {
