@@ -200,7 +200,12 @@ func TestStatusLeadsToTheCurrentStepForItsPersonOnly(t *testing.T) {
 	ann.Role = directory.Owner
 	r.Write(func(tx *store.Tx) error { return directory.UpdatePerson(tx, ann, directory.Admin()) })
 	anns := r.pair(ann)
-	installed := r.install(notes, declared)
+	r.publish(notes, declared)
+	// A card that is decided before its turn to be sent never is. Accepting then finds this request.
+	asked, err := r.Agent.InstallSkill(t.Context(), notes, client.Install{}, "")
+	r.check(err)
+	emulator.WaitMessage(t, r.tg, anns.DM.Chat, func(m emulator.Message) bool { return shows(m, asked.ID) })
+	installed := r.accept(notes)
 	r.tap(run, "step 1")
 	r.tap("Defer", "verification")
 	deferred, passed := r.offered(run, "Deferred"), r.offered("Status", "Passed")
@@ -212,7 +217,7 @@ func TestStatusLeadsToTheCurrentStepForItsPersonOnly(t *testing.T) {
 	if got := emulator.WaitToast(t, r.tg, r.tg.Press(anns, annsCopy, "Status")).Text; strings.Contains(got, "Verification") {
 		t.Errorf("another owner was told %q", got)
 	}
-	_, err := r.As(ann).Decide(t.Context(), r.status().RequestID, client.NewDecision{Action: "approve"})
+	_, err = r.As(ann).Decide(t.Context(), r.status().RequestID, client.NewDecision{Action: "approve"})
 	r.wantRefusal(err, "not_found")
 
 	r.Advance(72 * time.Hour)
