@@ -102,7 +102,7 @@ func step(command string) string { return "steps:\n  - text: a\n    command: " +
 
 func TestAPlanThatCouldBeMisreadIsRefusedWithWhatToDo(t *testing.T) {
 	for text, want := range map[string]string{
-		step(`echo "issue #12"`):                      "line 3: YAML would drop all that follows the #",
+		step(`echo "build #12"`):                      "line 3: YAML would drop all that follows the #",
 		step(`! grep -q a b`):                         "line 3: YAML would drop the !",
 		step(`[ -f a ] && b`):                         "single quotes",
 		step(`"$HOME/bin/a" -v`):                      "single quotes",
