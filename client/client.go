@@ -41,13 +41,13 @@ func (c *Client) Create(ctx context.Context, r NewRequest, idempotencyKey string
 
 // Get returns a request as it is now.
 func (c *Client) Get(ctx context.Context, id string) (Request, error) {
-	return decode[Request](c.do(ctx, http.MethodGet, requestPath(id), nil, nil))
+	return get[Request](ctx, c, requestPath(id))
 }
 
 // List returns a page of requests, newest first. State and cursor may be empty.
 func (c *Client) List(ctx context.Context, state State, cursor string) (Page[Request], error) {
 	query := url.Values{"state": {string(state)}, "cursor": {cursor}}
-	return decode[Page[Request]](c.do(ctx, http.MethodGet, "/v1/requests?"+query.Encode(), nil, nil))
+	return get[Page[Request]](ctx, c, "/v1/requests?"+query.Encode())
 }
 
 // Decide approves, denies, defers or rechecks a request. It needs a person's token.
@@ -83,10 +83,14 @@ func (c *Client) Download(ctx context.Context, id string) ([]byte, error) {
 
 // Audit returns a page of the audit log, oldest first. It needs a person's token.
 func (c *Client) Audit(ctx context.Context, cursor string) (Page[Event], error) {
-	return decode[Page[Event]](c.do(ctx, http.MethodGet, "/v1/audit?cursor="+url.QueryEscape(cursor), nil, nil))
+	return get[Page[Event]](ctx, c, "/v1/audit?cursor="+url.QueryEscape(cursor))
 }
 
 func requestPath(id string) string { return "/v1/requests/" + url.PathEscape(cmp.Or(id, "-")) }
+
+func get[T any](ctx context.Context, c *Client, path string) (T, error) {
+	return decode[T](c.do(ctx, http.MethodGet, path, nil, nil))
+}
 
 func post[Out, In any](ctx context.Context, c *Client, path string, in In, idempotencyKey string) (Out, error) {
 	return send[Out](ctx, c, http.MethodPost, path, in, idempotencyKey)

@@ -25,7 +25,7 @@ func grantPath(id string) string { return "/v1/grants/" + url.PathEscape(cmp.Or(
 
 // Grants lists the grants in force: a person's own or, for an owner, all.
 func (c *Client) Grants(ctx context.Context) (Page[Grant], error) {
-	return decode[Page[Grant]](c.do(ctx, http.MethodGet, "/v1/grants", nil, nil))
+	return get[Page[Grant]](ctx, c, "/v1/grants")
 }
 
 // RevokeGrant ends a grant. It needs a person's token.

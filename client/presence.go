@@ -19,7 +19,7 @@ type Presence struct {
 
 // Presence returns the whereabouts of the token's person or, for an agent, of the person whom it asks.
 func (c *Client) Presence(ctx context.Context) (Presence, error) {
-	return decode[Presence](c.do(ctx, http.MethodGet, "/v1/presence", nil, nil))
+	return get[Presence](ctx, c, "/v1/presence")
 }
 
 // SetAway changes what Presence returns.

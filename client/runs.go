@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"time"
 )
 
@@ -107,10 +106,10 @@ func (c *Client) Beat(ctx context.Context, id, claimID string) (Reported, error)
 
 // Proof returns a request's signed chain, as far as it has come.
 func (c *Client) Proof(ctx context.Context, id string) (Proof, error) {
-	return decode[Proof](c.do(ctx, http.MethodGet, requestPath(id)+"/proof", nil, nil))
+	return get[Proof](ctx, c, requestPath(id)+"/proof")
 }
 
 // Keys returns the gateway's public keys.
 func (c *Client) Keys(ctx context.Context) (KeySet, error) {
-	return decode[KeySet](c.do(ctx, http.MethodGet, "/v1/keys", nil, nil))
+	return get[KeySet](ctx, c, "/v1/keys")
 }

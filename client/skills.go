@@ -181,10 +181,6 @@ func filePath(name, path string) string {
 	return skillPath(name) + "/files/" + strings.ReplaceAll(url.PathEscape(cmp.Or(path, "-")), "..", "%2E%2E")
 }
 
-func get[T any](ctx context.Context, c *Client, path string) (T, error) {
-	return decode[T](c.do(ctx, http.MethodGet, path, nil, nil))
-}
-
 // PublishSkill makes a version of all of a skill's files. Unchanged bytes make none.
 func (c *Client) PublishSkill(ctx context.Context, s NewSkill, idempotencyKey string) (Skill, error) {
 	s.Files = slices.Clone(s.Files)

@@ -137,13 +137,13 @@ func (c *Client) StartTask(ctx context.Context, t NewTask, idempotencyKey string
 
 // GetTask returns a task as it is now.
 func (c *Client) GetTask(ctx context.Context, id string) (Task, error) {
-	return decode[Task](c.do(ctx, http.MethodGet, taskPath(id), nil, nil))
+	return get[Task](ctx, c, taskPath(id))
 }
 
 // ListTasks returns a page of tasks, newest first. State and cursor may be empty.
 func (c *Client) ListTasks(ctx context.Context, state TaskState, cursor string) (Page[Task], error) {
 	query := url.Values{"state": {string(state)}, "cursor": {cursor}}
-	return decode[Page[Task]](c.do(ctx, http.MethodGet, "/v1/tasks?"+query.Encode(), nil, nil))
+	return get[Page[Task]](ctx, c, "/v1/tasks?"+query.Encode())
 }
 
 // UpdateTask reports progress.
@@ -165,7 +165,7 @@ func (c *Client) MailboxWhileAway(ctx context.Context, id string, wait time.Dura
 func (c *Client) mailbox(ctx context.Context, id string, wait time.Duration, condition string) (Mailbox, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait+pollSlack)
 	defer cancel()
-	return decode[Mailbox](c.do(ctx, http.MethodGet, fmt.Sprintf("%s/mailbox?wait=%.3f%s", taskPath(id), wait.Seconds(), condition), nil, nil))
+	return get[Mailbox](ctx, c, fmt.Sprintf("%s/mailbox?wait=%.3f%s", taskPath(id), wait.Seconds(), condition))
 }
 
 // Acknowledge takes messages out of the mailbox, and tells their senders that they were read.
@@ -200,5 +200,5 @@ func (c *Client) Send(ctx context.Context, id string, m NewMessage, idempotencyK
 
 // GetReceipt returns a message's receipt as it is now.
 func (c *Client) GetReceipt(ctx context.Context, id, messageID string) (Receipt, error) {
-	return decode[Receipt](c.do(ctx, http.MethodGet, taskPath(id)+"/messages/"+url.PathEscape(messageID), nil, nil))
+	return get[Receipt](ctx, c, taskPath(id)+"/messages/"+url.PathEscape(messageID))
 }

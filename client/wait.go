@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"time"
 
@@ -66,7 +65,7 @@ func (c *Client) poll(ctx context.Context, r Request, wait time.Duration) (Reque
 	ctx, cancel := context.WithTimeout(ctx, wait+pollSlack)
 	defer cancel()
 	path := fmt.Sprintf("%s?wait=%g&after=%d", requestPath(r.ID), wait.Seconds(), r.Revision)
-	next, err := decode[Request](c.do(ctx, http.MethodGet, path, nil, nil))
+	next, err := get[Request](ctx, c, path)
 	if err == nil && (next.ID != r.ID || next.Digest != r.Digest) {
 		err = fmt.Errorf("the answer is not about %s", r.ID)
 	}
