@@ -64,7 +64,7 @@ linters:
           list-mode: lax
           files: ["**/internal/directory/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/internal/store
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
           deny: *upward
@@ -73,8 +73,8 @@ linters:
           files: ["**/mediation/*.go", "!$test"]
           allow:
             - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/store
-            - github.com/gateway/gateway/mediation/card
+            - github.com/gateway/gateway/internal/store
+            - github.com/gateway/gateway/internal/mediation/card
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
@@ -83,9 +83,9 @@ linters:
           list-mode: lax
           files: ["**/steering/task/*.go", "**/internal/files/*.go", "**/internal/markdown/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/mediation
+            - github.com/gateway/gateway/internal/mediation
             - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/internal/store
             - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/fault
@@ -95,68 +95,68 @@ linters:
           list-mode: lax
           files: ["**/consent/policy/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/mediation
+            - github.com/gateway/gateway/internal/mediation
             - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/internal/store
             - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
-            - github.com/gateway/gateway/steering/task
+            - github.com/gateway/gateway/internal/steering/task
           deny: *upward
         consent:
           list-mode: lax
           files: ["**/consent/*.go", "**/internal/notice/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/mediation
+            - github.com/gateway/gateway/internal/mediation
             - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/internal/store
             - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
-            - github.com/gateway/gateway/steering/task
+            - github.com/gateway/gateway/internal/steering/task
             - github.com/gateway/gateway/internal/files
-            - github.com/gateway/gateway/consent/policy
+            - github.com/gateway/gateway/internal/consent/policy
           deny: *upward
         extensions:
           list-mode: lax
           files: ["**/consent/clarify/*.go", "**/consent/runs/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/mediation
+            - github.com/gateway/gateway/internal/mediation
             - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/internal/store
             - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
-            - github.com/gateway/gateway/consent$
-            - github.com/gateway/gateway/steering/task
+            - github.com/gateway/gateway/internal/consent$
+            - github.com/gateway/gateway/internal/steering/task
             - github.com/gateway/gateway/internal/files
-            - github.com/gateway/gateway/executor
+            - github.com/gateway/gateway/internal/executor
           deny: *upward
         steering:
           list-mode: lax
           files: ["**/steering/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/mediation
+            - github.com/gateway/gateway/internal/mediation
             - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/internal/store
             - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
-            - github.com/gateway/gateway/consent$
-            - github.com/gateway/gateway/steering/task
+            - github.com/gateway/gateway/internal/consent$
+            - github.com/gateway/gateway/internal/steering/task
             - github.com/gateway/gateway/internal/files
             - github.com/gateway/gateway/internal/markdown
-            - github.com/gateway/gateway/consent/runs
-            - github.com/gateway/gateway/consent/policy
+            - github.com/gateway/gateway/internal/consent/runs
+            - github.com/gateway/gateway/internal/consent/policy
           deny: *upward
         skills:
           list-mode: lax
           files: ["**/skills/*.go", "**/internal/skillfile/*.go", "!$test"]
           deny:
-            - pkg: github.com/gateway/gateway/setup
+            - pkg: github.com/gateway/gateway/internal/setup
               desc: imports point down the list in docs/architecture.md
         below-surfaces:
           list-mode: lax
@@ -172,7 +172,7 @@ linters:
           list-mode: lax
           files: ["**/adapters/**", "**/internal/adapterkit/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/mediation
+            - github.com/gateway/gateway/internal/mediation
             - github.com/gateway/gateway/internal/adapterkit
             - github.com/gateway/gateway/internal/backoff
           deny: *upward
@@ -184,7 +184,7 @@ linters:
             - github.com/gateway/gateway/internal/agents
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/config
-            - github.com/gateway/gateway/mediation/card
+            - github.com/gateway/gateway/internal/mediation/card
           deny: *upward
         surfaces:
           list-mode: lax
@@ -198,7 +198,7 @@ linters:
           list-mode: lax
           files: ["$all", "!**/adapters/**", "!**/cmd/gateway/**", "!**/internal/emulator/**", "!**/internal/adaptertest/**", "!$test"]
           deny:
-            - pkg: github.com/gateway/gateway/adapters
+            - pkg: github.com/gateway/gateway/internal/adapters
               desc: only cmd/gateway names a platform
             - pkg: github.com/gateway/gateway/internal/emulator
               desc: emulators are for tests

@@ -12,14 +12,14 @@ import (
 	"testing"
 	"time"
 
-	adapter "github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
+	adapter "github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 // homeClients returns the agent cli and the owner of a running gateway.

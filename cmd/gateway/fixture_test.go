@@ -17,16 +17,16 @@ import (
 
 	reference "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/audit"
 	"github.com/gateway/gateway/internal/emulator"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/mediation/card"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 const (

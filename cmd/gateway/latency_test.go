@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	adapter "github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
+	adapter "github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/internal/mediation"
 )
 
 // settle lets what follows one measurement end before the next begins, as it would between two taps.

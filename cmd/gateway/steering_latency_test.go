@@ -5,15 +5,15 @@ import (
 	"testing"
 	"time"
 
-	adapter "github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
+	adapter "github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/steering/task"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/steering/task"
+	"github.com/gateway/gateway/internal/store"
 )
 
 // BenchmarkSteering times a reply on its way to a waiting mailbox beside a tap

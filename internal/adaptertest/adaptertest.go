@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/internal/mediation"
 )
 
 // Setup describes an adapter and its platform.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/internal/mediation/card"
 )
 
 // Origin says where an agent that works in the folder is.

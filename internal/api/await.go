@@ -7,8 +7,8 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/steering/task"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/steering/task"
+	"github.com/gateway/gateway/internal/store"
 )
 
 // await calls read now and after each change to the topic, until it is done or

@@ -9,13 +9,13 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/emulator"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/store"
 )
 
 func lastEvent(t *testing.T, g *gatewaytest.Gateway) int64 {

@@ -7,7 +7,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/notice"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 func (s *service) addNotifications() {

@@ -6,14 +6,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/directory"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 // startPaired runs a gateway whose owner has a chat.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/mediation/card"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/store"
 )
 
 const (

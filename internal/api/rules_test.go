@@ -13,7 +13,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 func withRules(rules []config.Rule) func(*server.Options) {

@@ -11,8 +11,8 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/skillfile"
-	"github.com/gateway/gateway/skills"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/skills"
+	"github.com/gateway/gateway/internal/store"
 )
 
 func (s *service) addSkills() {

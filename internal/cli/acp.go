@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/agents/acp"
-	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/internal/mediation/card"
 )
 
 func (a *app) runCommand() *cobra.Command {

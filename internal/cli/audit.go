@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/audit"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 func (a *app) auditCommand() *cobra.Command {

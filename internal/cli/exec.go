@@ -20,8 +20,8 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/mediation/card"
 )
 
 // passesStatusOn marks the command whose every failure of its own is exitNotStarted.

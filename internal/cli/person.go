@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/team"
-	"github.com/gateway/gateway/store"
 )
 
 type person struct {

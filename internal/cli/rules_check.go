@@ -12,13 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/consent/policy"
+	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/internal/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/mediation/card"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 type sampleFlags struct {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/mediation/card"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 func (a *app) serveCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 func (a *app) skillsCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/internal/mediation/card"
 )
 
 func (a *app) listSkillsCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 type token struct {

@@ -13,15 +13,15 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/consent/runs"
+	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/mediation/card"
-	"github.com/gateway/gateway/setup"
-	"github.com/gateway/gateway/steering/task"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/setup"
+	"github.com/gateway/gateway/internal/steering/task"
+	"github.com/gateway/gateway/internal/store"
 )
 
 // answer is what a press or a reply came to.

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/markdown"
-	"github.com/gateway/gateway/mediation/card"
-	"github.com/gateway/gateway/steering"
-	"github.com/gateway/gateway/steering/task"
+	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/steering"
+	"github.com/gateway/gateway/internal/steering/task"
 )
 
 const conversationSize = 100

@@ -4,9 +4,9 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/gateway/gateway/consent/policy"
+	"github.com/gateway/gateway/internal/consent/policy"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/steering"
+	"github.com/gateway/gateway/internal/steering"
 )
 
 type grantsView struct{ Cards []cardView }

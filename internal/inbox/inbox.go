@@ -10,11 +10,11 @@ import (
 	"log/slog"
 	"net/http"
 
-	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/setup"
-	"github.com/gateway/gateway/skills"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/setup"
+	"github.com/gateway/gateway/internal/skills"
+	"github.com/gateway/gateway/internal/store"
 )
 
 // via names the inbox in decisions and in the audit log.

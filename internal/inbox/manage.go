@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/internal/mediation/card"
 )
 
 // outcome is what a change to the team has to say, or to show once.

@@ -8,13 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/files"
+	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/notice"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/setup"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/setup"
+	"github.com/gateway/gateway/internal/store"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/internal/mediation/card"
 )
 
 // parsed returns what a browser makes of a page: its elements with their attributes' names, and its text.

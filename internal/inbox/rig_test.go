@@ -10,12 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gateway/gateway/adapters/telegram"
+	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/directory"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/mediation"
 )
 
 // visitor is a browser with no script.

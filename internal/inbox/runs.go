@@ -4,11 +4,11 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/consent/runs"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/mediation/card"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/internal/consent/runs"
+	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/store"
 )
 
 // unfinished returns the requests whose runs are going on or unknown, and how many are unknown.

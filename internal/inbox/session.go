@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 var (

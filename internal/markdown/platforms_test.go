@@ -5,15 +5,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gateway/gateway/adapters/discord"
-	"github.com/gateway/gateway/adapters/slack"
-	"github.com/gateway/gateway/adapters/telegram"
+	"github.com/gateway/gateway/internal/adapters/discord"
+	"github.com/gateway/gateway/internal/adapters/slack"
+	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/emulator"
 	dcemu "github.com/gateway/gateway/internal/emulator/discord"
 	slackemu "github.com/gateway/gateway/internal/emulator/slack"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/mediation/card"
 )
 
 const reply = "# Report for @everyone\n\nAll **twelve *slow* tests** pass, e.g. ~~two~~ `go test`. Send /stop or ask <@U012AB3CD>, <!channel>, @**some**_user.\n\n" +

@@ -17,7 +17,7 @@ import (
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 
-	"github.com/gateway/gateway/setup"
+	"github.com/gateway/gateway/internal/setup"
 )
 
 const maxReply = 1 << 20

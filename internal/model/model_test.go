@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gateway/gateway/setup"
+	"github.com/gateway/gateway/internal/setup"
 )
 
 var replies = []struct {

@@ -12,10 +12,10 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/mediation/card"
-	"github.com/gateway/gateway/steering/task"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/steering/task"
+	"github.com/gateway/gateway/internal/store"
 )
 
 const (

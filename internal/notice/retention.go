@@ -2,7 +2,7 @@ package notice
 
 import (
 	"github.com/gateway/gateway/internal/ids"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 // Old lists notices by their age.

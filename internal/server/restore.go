@@ -5,13 +5,13 @@ import (
 	"io"
 	"time"
 
-	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/skills"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/skills"
+	"github.com/gateway/gateway/internal/store"
 )
 
 // HomeFiles names the files beside the database that a new home needs. Any of them may be missing.

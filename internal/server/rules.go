@@ -1,8 +1,8 @@
 package server
 
 import (
-	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/consent/policy"
 )
 
 // Rules returns the rules in the settings.

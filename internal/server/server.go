@@ -22,23 +22,23 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/consent/clarify"
-	"github.com/gateway/gateway/consent/policy"
-	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/api"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/internal/consent/clarify"
+	"github.com/gateway/gateway/internal/consent/policy"
+	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/inbox"
+	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/notice"
 	"github.com/gateway/gateway/internal/ops/metrics"
 	"github.com/gateway/gateway/internal/ops/retention"
+	"github.com/gateway/gateway/internal/setup"
+	"github.com/gateway/gateway/internal/skills"
+	"github.com/gateway/gateway/internal/steering"
+	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/webhook"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/setup"
-	"github.com/gateway/gateway/skills"
-	"github.com/gateway/gateway/steering"
-	"github.com/gateway/gateway/store"
 )
 
 const shutdownGrace = 3 * time.Second

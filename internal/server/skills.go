@@ -10,9 +10,9 @@ import (
 
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/model"
-	"github.com/gateway/gateway/setup"
-	"github.com/gateway/gateway/skills"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/setup"
+	"github.com/gateway/gateway/internal/skills"
+	"github.com/gateway/gateway/internal/store"
 )
 
 const hostFile = "host"

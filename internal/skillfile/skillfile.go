@@ -21,7 +21,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/internal/mediation/card"
 )
 
 // The files that have a meaning.

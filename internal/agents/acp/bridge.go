@@ -16,7 +16,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
-	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/internal/mediation/card"
 )
 
 // gatewayPatience is how long a bridge that is starting or ending waits for a gateway that is away.

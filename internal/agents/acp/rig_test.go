@@ -18,9 +18,9 @@ import (
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/acp"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/steering"
-	"github.com/gateway/gateway/steering/task"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/steering"
+	"github.com/gateway/gateway/internal/steering/task"
+	"github.com/gateway/gateway/internal/store"
 )
 
 const (

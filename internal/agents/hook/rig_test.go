@@ -9,13 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/emulator"
 	chat "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/internal/mediation"
 )
 
 // patience only ends a test that would otherwise hang.

@@ -14,7 +14,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/internal/mediation/card"
 )
 
 const (

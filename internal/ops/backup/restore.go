@@ -13,7 +13,7 @@ import (
 
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 // scratchName is fixed, so that a restore clears away one that was killed.

@@ -6,7 +6,7 @@ package doctor
 import (
 	"fmt"
 
-	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/internal/mediation/card"
 )
 
 // Status is how a check went.

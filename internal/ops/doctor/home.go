@@ -9,12 +9,12 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/store"
+	"github.com/gateway/gateway/internal/store"
 )
 
 const (

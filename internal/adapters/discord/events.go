@@ -1,0 +1,139 @@
+package discord
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/internal/mediation"
+)
+
+var errBacklog = errors.New("too many events are waiting")
+
+// take queues an event, and never blocks the socket.
+func (l *listener) take(ctx context.Context, s *session, f frame) error {
+	queue := func(lane string, work func(context.Context) error) error {
+		release := s.hold(f.Seq)
+		if !l.lanes.Add(ctx, lane, func(ctx context.Context) error {
+			err := l.worthRetrying(ctx, work(ctx))
+			if err == nil {
+				release()
+			}
+			return err
+		}) {
+			release()
+			return errBacklog
+		}
+		return nil
+	}
+	switch f.Name {
+	case "INTERACTION_CREATE":
+		return decoded(f, func(i interaction) error { return l.interact(ctx, i) })
+	case "MESSAGE_CREATE":
+		return decoded(f, func(m message) error {
+			at, _ := l.places.recall(m.ChannelID)
+			if at.guild = m.GuildID; !m.isFor(s.self, at) {
+				return nil
+			}
+			return queue(m.ChannelID, func(attempt context.Context) error { return l.hear(ctx, attempt, s.self, m) })
+		})
+	case "MESSAGE_DELETE", "MESSAGE_DELETE_BULK":
+		return decoded(f, func(d deletion) error {
+			return queue(d.ChannelID, func(ctx context.Context) error { return l.deleted(ctx, d) })
+		})
+	case "THREAD_DELETE":
+		return decoded(f, func(c channel) error {
+			return queue(c.ID, func(ctx context.Context) error { return l.in.ThreadDeleted(ctx, c.ParentID, c.ID) })
+		})
+	case "CHANNEL_CREATE", "THREAD_CREATE", "THREAD_UPDATE":
+		return decoded(f, func(c channel) error {
+			l.places.learn(c.place(c.GuildID))
+			return nil
+		})
+	case "CHANNEL_UPDATE", "CHANNEL_DELETE":
+		// An update may be the permission that was missing. If not, the next send finds out.
+		var cause string
+		if f.Name == "CHANNEL_DELETE" {
+			cause = "the channel was deleted"
+		}
+		return decoded(f, func(c channel) error {
+			return queue(c.GuildID, func(ctx context.Context) error { return l.in.Access(ctx, c.ID, cause) })
+		})
+	case "GUILD_CREATE", "GUILD_DELETE":
+		var cause string
+		if f.Name == "GUILD_DELETE" {
+			cause = "the bot was removed from the server"
+		}
+		return decoded(f, func(g guild) error {
+			if g.Unavailable { // an outage, not a removal
+				return nil
+			}
+			for _, c := range slices.Concat(g.Channels, g.Threads) {
+				l.places.learn(c.place(g.ID))
+			}
+			return queue(g.ID, func(ctx context.Context) error { return l.guildAccess(ctx, g.ID, cause) })
+		})
+	}
+	return nil
+}
+
+func decoded[T any](f frame, use func(T) error) error {
+	var event T
+	if err := json.Unmarshal(f.Data, &event); err != nil {
+		return err
+	}
+	return use(event)
+}
+
+// worthRetrying drops an error that says a channel cannot be read, which would
+// block its lane for good, and sits out the pause that a 429 asks for.
+func (l *listener) worthRetrying(ctx context.Context, err error) error {
+	refusal, refused := errors.AsType[*apiError](err)
+	if errors.Is(err, errNotAnID) || refused && refusal.status < http.StatusInternalServerError && refusal.class() != mediation.Retry {
+		l.log.Warn("cannot read a Discord channel", "error", l.scrubber.Scrub(err))
+		return nil
+	}
+	if refused {
+		backoff.Sleep(ctx, refusal.after())
+	}
+	return err
+}
+
+type deletion struct {
+	ID        string   `json:"id"`
+	IDs       []string `json:"ids"`
+	ChannelID string   `json:"channel_id"`
+	GuildID   string   `json:"guild_id"`
+}
+
+func (l *listener) deleted(ctx context.Context, d deletion) error {
+	at, err := l.placeOf(ctx, d.ChannelID, d.GuildID)
+	for _, id := range append(d.IDs, d.ID) {
+		if err == nil && id != "" {
+			err = l.in.Deleted(ctx, at.chat, at.messageID(id))
+		}
+	}
+	return err
+}
+
+type guild struct {
+	ID          string    `json:"id"`
+	Unavailable bool      `json:"unavailable"`
+	Channels    []channel `json:"channels"`
+	Threads     []channel `json:"threads"`
+}
+
+// guildAccess reports on the few of a server's channels that the gateway uses.
+func (l *listener) guildAccess(ctx context.Context, guildID, cause string) error {
+	cursors, err := l.in.Cursors(ctx)
+	told := map[string]bool{}
+	for _, c := range cursors {
+		if p, _ := l.places.recall(c.Chat); err == nil && p.guild == guildID && guildID != "" && !told[c.Chat] {
+			told[c.Chat], err = true, l.in.Access(ctx, c.Chat, cause)
+		}
+	}
+	return err
+}

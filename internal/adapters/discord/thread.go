@@ -1,0 +1,41 @@
+package discord
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/gateway/gateway/internal/adapterkit"
+	"github.com/gateway/gateway/internal/mediation"
+)
+
+const (
+	maxThreadName = 100
+	// archiveAfter is the most minutes that a thread may idle. Cards in an archived one cannot be edited.
+	archiveAfter = 7 * 24 * 60
+)
+
+var _ mediation.Threader = (*Bot)(nil)
+
+// StartThread implements mediation.Threader. A thread has the id of the message that it starts from.
+func (b *Bot) StartThread(ctx context.Context, chat, messageID, title string) (string, error) {
+	if !isSnowflake(chat) || !isSnowflake(messageID) {
+		return "", b.sendError(errNotAnID)
+	}
+	body := struct {
+		Name         string `json:"name"`
+		ArchiveAfter int    `json:"auto_archive_duration"`
+	}{adapterkit.Shorten(title, maxThreadName), archiveAfter}
+	err := b.call(ctx, http.MethodPost, "/channels/"+chat+"/messages/"+messageID+"/threads", body, nil)
+	switch refusal, refused := errors.AsType[*apiError](err); {
+	case err == nil, codeOf(err) == threadExists:
+		return messageID, nil
+	case refused && (refusal.status == http.StatusBadRequest || refusal.Code == missingPermissions):
+		b.log.Debug("no thread for a task in a Discord channel", "channel", chat, "cause", b.scrubber.Scrub(err))
+		return "", nil
+	default:
+		return "", b.sendError(err)
+	}
+}
+
+func (p place) startedBy(user string) bool { return p.starter != "" && p.starter == user }

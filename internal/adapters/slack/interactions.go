@@ -1,0 +1,130 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"github.com/gateway/gateway/internal/mediation"
+)
+
+// promptly runs work for something that Slack does not deliver again. Once it is
+// too late to acknowledge, a failure is final: Slack has told the person to try again.
+func (s *session) promptly(ctx context.Context, lane string, work func(context.Context) error) {
+	deadline := time.Now().Add(s.timing.ack)
+	failed := false
+	s.presses.Add(ctx, lane, func(attempt context.Context) error {
+		if failed && time.Now().After(deadline) {
+			return nil
+		}
+		err := work(attempt)
+		failed = err != nil
+		return err
+	})
+}
+
+// source is the button that was pressed. A dialog carries it, as a submission names no message.
+type source struct {
+	Chat    string `json:"chat"`
+	Thread  string `json:"thread,omitempty"`
+	Message string `json:"message"`
+	Data    string `json:"data"`
+}
+
+// press returns what an interaction means to the Receiver, and false if nothing.
+func (i *interaction) press(me identity) (p mediation.Press, ok bool) {
+	var from source
+	switch {
+	// A link button reports its taps too, with no value.
+	case i.Type == "block_actions" && len(i.Actions) > 0 && i.Actions[0].Value != "" && i.Actions[0].TS != "":
+		c := i.Container
+		from = source{c.Channel, threadOf(c.Message, c.Thread), c.Message, i.Actions[0].Value}
+		p.ID = i.User.ID + " " + i.Actions[0].TS
+	case i.Type == "view_submission" && i.View.ID != "" && json.Unmarshal([]byte(i.View.Metadata), &from) == nil:
+		// A dialog stays open after a refusal, and its next submission has another trigger.
+		p.ID, p.Submitted, p.Text = i.View.ID+" "+i.Trigger, true, i.View.State.Values[textField][textField].Value
+	}
+	p.Origin, p.MessageID, p.Data = me.origin(i.User.ID, i.User.Name, from.Chat, from.Thread), from.Message, from.Data
+	return p, p.ID != "" && i.User.ID != "" && from.Chat != "" && from.Message != ""
+}
+
+func (s *session) onInteraction(ctx context.Context, k *socket, e envelope) {
+	i := e.interaction
+	p, ok := i.press(k.me)
+	if !ok {
+		s.acknowledge(ctx, k, e, nil)
+		return
+	}
+	s.promptly(ctx, p.Chat+" "+p.MessageID, func(attempt context.Context) error {
+		answer, err := s.in.Press(attempt, p)
+		switch {
+		case err != nil:
+			return err
+		case p.Submitted && answer.Refused && answer.Toast != "":
+			// This keeps the dialog open, and what was typed in it.
+			s.acknowledge(ctx, k, e, &response{Action: "errors", Errors: map[string]string{textField: answer.Toast}})
+		case p.Submitted:
+			s.acknowledge(ctx, k, e, nil)
+			s.whisper(ctx, i.User.ID, place{p.Chat, p.Thread}, answer.Toast)
+		case answer.Form != nil:
+			s.acknowledge(ctx, k, e, nil)
+			s.openForm(ctx, i, p, *answer.Form)
+		default:
+			s.acknowledge(ctx, k, e, nil)
+			s.respond(ctx, i, p, answer.Toast)
+		}
+		return nil
+	})
+}
+
+func (s *session) onCommand(ctx context.Context, k *socket, e envelope) {
+	c := e.command
+	if c.User == "" || c.Channel == "" || c.Trigger == "" {
+		s.acknowledge(ctx, k, e, nil)
+		return
+	}
+	text, _ := typedText(c.Text, k.me.user)
+	m := mediation.Message{
+		Origin: k.me.origin(c.User, c.UserName, c.Channel, ""), ID: c.Trigger, Unposted: true,
+		Text: "/" + cmp.Or(strings.TrimSpace(text), "help"),
+	}
+	s.promptly(ctx, c.Channel+" "+c.User, func(attempt context.Context) error {
+		if isDirect(c.Channel) {
+			// A command also works in a private chat with someone else, where the bot cannot write.
+			own, err := s.directChat(attempt, c.User)
+			if err != nil {
+				return err
+			}
+			if own != c.Channel {
+				s.acknowledge(ctx, k, e, private("Give this command in your private chat with the app, or in a channel."))
+				return nil
+			}
+		}
+		answer, err := s.in.Message(attempt, m)
+		if err == nil {
+			s.acknowledge(ctx, k, e, private(answer.Toast))
+		}
+		return err
+	})
+}
+
+func (s *session) directChat(ctx context.Context, user string) (string, error) {
+	if chat, found := s.directChats.Load(user); found {
+		return chat.(string), nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	chat, _, _, err := s.api.OpenConversationContext(ctx, &slack.OpenConversationParameters{Users: []string{user}})
+	if err != nil {
+		return "", s.failure(err)
+	}
+	if chat == nil {
+		return "", nil
+	}
+	s.directChats.Store(user, chat.ID)
+	return chat.ID, nil
+}

@@ -1,0 +1,89 @@
+package slack
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/gateway/gateway/internal/mediation/card"
+)
+
+func TestCardShowsItsPartsInOrder(t *testing.T) {
+	r := newRig(t)
+	c := question()
+	c.Body = append(c.Body, card.Fact("Host", "build-7"), card.Fact("Folder", ""), card.Code("Command", "make\n  all\n"), card.Prose("", "Why not"))
+	c.Status = []card.Block{card.Line(card.Words("Deferred by "), card.Literal("ann"))}
+	const want = "Approval needed\nDeploy?\n\nHost: build-7\nFolder: (empty)\nCommand\nmake\n  all\nWhy not\nDeferred by ann\nRef req_1"
+	if got := r.send(r.ann.DM, c).Text; got != want {
+		t.Errorf("the card reads\n%s", got)
+	}
+	if got := r.Calls()[0].Params["text"]; got != "Approval needed\nDeploy?" {
+		t.Errorf("the notification reads %q", got)
+	}
+}
+
+func TestWhateverFitsIsAcceptedWholeAndInert(t *testing.T) {
+	r := newRig(t)
+	random := rand.New(rand.NewPCG(3, 7))
+	pieces := []string{"<!channel>", "<@U012AB3CD>", "@here", "```", "*b*", "&amp;", "https://example.com", ":smile:", "😀", "漢", `"\`, "\nx", "a b"}
+	text := func(most int) (s string) {
+		for range 1 + random.IntN(most) {
+			s += pieces[random.IntN(len(pieces))]
+		}
+		return s
+	}
+	first, fitted := r.send(r.ann.DM, question()), 0
+	const cards = 150
+	for range cards {
+		c := question()
+		c.Body = []card.Block{card.Title(text(20)), card.Code("Command", text(900))}
+		for range random.IntN(40) {
+			c.Body = append(c.Body, card.Fact("Label", text(4)))
+		}
+		if !r.bot.Fits(c) {
+			continue
+		}
+		fitted++
+		if err := r.bot.Edit(t.Context(), first.Chat, first.ID, c); err != nil {
+			t.Fatal(err)
+		}
+		edited, _ := r.Message(first.Chat, first.ID)
+		sent := r.send(r.ann.DM, c)
+		if !sent.Live.None() || !edited.Live.None() || sent.Text != edited.Text {
+			t.Fatalf("sent %+v, edited %+v", sent, edited)
+		}
+		for _, b := range c.Body {
+			if !strings.Contains(sent.Text, b.Text) {
+				t.Fatalf("%q is missing from %q", b.Text, sent.Text)
+			}
+		}
+	}
+	if fitted < cards/4 || fitted == cards {
+		t.Errorf("%d of %d cards fitted, so the limit went untested", fitted, cards)
+	}
+}
+
+func TestWhatSlackWouldRefuseDoesNotFit(t *testing.T) {
+	r := newRig(t)
+	for name, spoil := range map[string]func(*card.Card){
+		"no text":      func(c *card.Card) { *c = card.Card{Heading: " "} },
+		"a long label": func(c *card.Card) { c.Buttons[0][0].Label = strings.Repeat("😀", 38) },
+		"no data":      func(c *card.Card) { c.Buttons[0][0].Data = "" },
+		"large blocks": func(c *card.Card) { c.Body = []card.Block{card.Code("", strings.Repeat("<", 2500))} },
+	} {
+		c := question()
+		if spoil(&c); r.bot.Fits(c) {
+			t.Errorf("a card with %s fits", name)
+		}
+	}
+}
+
+func TestLinkIsLeftOutRatherThanCut(t *testing.T) {
+	r := newRig(t)
+	c, host := question(), strings.Repeat("a.", 40)+"example.com"
+	c.Links = append(c.Links, card.Link{Label: host, URL: "https://" + host}, card.Link{Label: "example.org", URL: "https://example.org/" + strings.Repeat("a", 3000)})
+	if got := fmt.Sprint(r.send(r.ann.DM, c).Buttons[0]); got != "[{example.com  https://example.com/7}]" {
+		t.Errorf("the links are %s", got)
+	}
+}

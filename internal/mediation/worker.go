@@ -1,0 +1,185 @@
+package mediation
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/store"
+)
+
+// shutdownGrace lets a call that is under way finish, which saves sending its card twice.
+const shutdownGrace = 2 * time.Second
+
+// worker delivers to one room, one call at a time. It sleeps until a commit or
+// a retry time wakes it.
+type worker struct {
+	platform *platform
+	db       *store.DB
+	log      *slog.Logger
+	room     directory.Room
+	pace     *rate.Limiter
+	turns    turns
+	flow     flow
+	// paid says that the last turn waited for the pace and then had no call to make.
+	paid bool
+
+	// limitedUntil is what the platform asked for.
+	limitedUntil time.Time
+	// outage is our own backoff, which ends early when the platform recovers.
+	outage struct {
+		failures   int
+		until      time.Time
+		recoveries int64
+	}
+}
+
+func newWorker(p *platform, room directory.Room) *worker {
+	return &worker{
+		platform: p,
+		db:       p.hub.db,
+		log:      p.hub.log.With("platform", p.name, "room", room.ID),
+		room:     room,
+		pace:     p.paceOf(room.Chat),
+	}
+}
+
+func (w *worker) run(ctx context.Context) {
+	watch := w.db.Watch(roomTopic(w.room.ID))
+	defer watch.Stop()
+	for failures := 0; ctx.Err() == nil; {
+		due, err := w.nextDue(ctx)
+		if err == nil && !due.IsZero() && !due.After(w.db.Now()) {
+			if err = w.deliverOne(ctx); err == nil {
+				failures = 0
+				continue
+			}
+		}
+		w.paid = false
+		if err == nil {
+			watch.Wait(ctx, due)
+		} else if ctx.Err() == nil {
+			failures++
+			w.log.Error("cannot work on the delivery queue", "error", err)
+			backoff.Sleep(ctx, storeRetry.Delay(failures))
+		}
+	}
+}
+
+// nextDue returns when to work next, or zero to wait for a commit.
+func (w *worker) nextDue(ctx context.Context) (time.Time, error) {
+	if w.outage.recoveries != w.platform.recoveries.Load() {
+		w.outage.until = time.Time{}
+	}
+	for _, pause := range []time.Time{w.limitedUntil, w.outage.until} {
+		if pause.After(w.db.Now()) {
+			return pause, nil
+		}
+	}
+	return store.Fetch(ctx, w.db, func(tx *store.Tx) (time.Time, error) {
+		if cause, err := WhyUnreachable(tx, w.room.ID); err != nil || cause != "" {
+			return time.Time{}, err
+		}
+		// Asking for any that is due spares a long backlog a search for its earliest.
+		due, found, err := store.One(tx, store.Value[time.Time], selectAnyDue, w.room.ID, tx.Now())
+		if err == nil && !found {
+			due, _, err = store.One(tx, store.Value[time.Time], selectEarliestDue, w.room.ID)
+		}
+		return due, err
+	})
+}
+
+func (w *worker) deliverOne(ctx context.Context) error {
+	// Pace first and choose second, so that the choice and the card are the latest.
+	if !w.paid {
+		if err := errors.Join(w.pace.Wait(ctx), w.platform.overall.Wait(ctx)); err != nil {
+			return err
+		}
+	}
+	l, err := store.Change(ctx, w.db, func(tx *store.Tx) (lease, error) {
+		d, found, err := w.turns.next(tx, w.room.ID)
+		if err != nil || !found {
+			return lease{}, err
+		}
+		return acquire(tx, d)
+	})
+	if err != nil || l.id == "" {
+		return err
+	}
+
+	recoveries := w.platform.recoveries.Load()
+	r := w.underLease(ctx, l)
+	w.paid = r.call == noCall || r.call == yieldCall
+	w.turns.took(l.delivery, r)
+	w.measure(l, r)
+	if r.call != threadCall { // a limit on new threads must not hold up the cards
+		w.pauseAfter(r.failure, recoveries)
+	}
+	if r.failure != nil {
+		w.log.Warn("delivery failed", "subject", l.subject, "error", r.failure)
+	}
+	if err := w.settle(ctx, l, r); err != nil || r.failure == nil || r.failure.MovedTo == "" {
+		return err
+	}
+	return w.platform.Moved(ctx, r.chat, r.failure.MovedTo)
+}
+
+// underLease makes the lease's call, and renews the lease for as long as that takes.
+func (w *worker) underLease(ctx context.Context, l lease) receipt {
+	callCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	kept := make(chan struct{})
+	go func() {
+		defer close(kept)
+		defer cancel()
+		for {
+			select {
+			case <-callCtx.Done():
+				return
+			case <-ctx.Done():
+				backoff.Sleep(callCtx, shutdownGrace)
+				return
+			case <-time.After(leaseLength / 3):
+				if errors.Is(w.db.Write(callCtx, l.renew), errLeaseLost) {
+					return
+				}
+			}
+		}
+	}()
+	r := w.platform.perform(callCtx, l, &w.flow)
+	cancel()
+	<-kept
+	return r
+}
+
+func (w *worker) pauseAfter(failure *SendError, recoveries int64) {
+	switch {
+	case failure == nil || failure.Class != Retry || failure.MovedTo != "":
+		w.outage.failures = 0
+	case failure.After > 0:
+		w.limitedUntil = w.db.Now().Add(failure.After)
+	default:
+		w.outage.failures++
+		w.outage.until = w.db.Now().Add(sendRetry.Delay(w.outage.failures))
+		w.outage.recoveries = recoveries
+	}
+}
+
+// settle keeps trying while the lease could still be ours: giving up on the
+// receipt of a send would mean a second card.
+func (w *worker) settle(ctx context.Context, l lease, r receipt) error {
+	giveUp := w.db.Now().Add(leaseLength)
+	for failures := 1; ; failures++ {
+		held, err := store.Change(context.WithoutCancel(ctx), w.db, func(tx *store.Tx) (bool, error) { return l.settle(tx, r) })
+		if err == nil && !held {
+			w.log.Warn("a lease lapsed during its call", "subject", l.subject)
+		}
+		if err == nil || w.db.Now().After(giveUp) || !backoff.Sleep(ctx, storeRetry.Delay(failures)) {
+			return err
+		}
+	}
+}

@@ -1,0 +1,50 @@
+package skills
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/gateway/gateway/internal/store"
+)
+
+// PutBack writes the files of this host's installations whose folders are missing, and counts those.
+func (s *Service) PutBack(ctx context.Context) (count int, err error) {
+	err = s.db.Read(ctx, func(tx *store.Tx) error {
+		all, err := store.All(tx, installationColumns, selectOnHost, s.opts.Host)
+		if err != nil {
+			return err
+		}
+		for _, i := range all {
+			folder := s.Folder(i.Workspace, i.Name)
+			if _, err := os.Lstat(folder); !errors.Is(err, fs.ErrNotExist) {
+				continue
+			}
+			if err := s.inScratch(func(fresh string) error { return putBack(tx, i, fresh, folder) }); err != nil {
+				return fmt.Errorf("put the skill %s back in %s: %w", i.Name, folder, err)
+			}
+			count++
+		}
+		return nil
+	})
+	return count, err
+}
+
+func putBack(tx *store.Tx, i Installation, fresh, folder string) error {
+	v, err := Get(tx, i.Workspace, i.Name, i.Version)
+	if err != nil {
+		return err
+	}
+	for _, e := range v.Files {
+		data, err := v.load(tx, &e)
+		if err != nil {
+			return err
+		}
+		if err := writeFile(fresh, e, data); err != nil {
+			return err
+		}
+	}
+	return replace(fresh, folder)
+}
