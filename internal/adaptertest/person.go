@@ -199,9 +199,17 @@ func (p person) startText(m emulator.Message, button string) (n note) {
 	before := len(p.chat.Messages(m.Chat))
 	press := p.chat.Press(p.user, m, button)
 	if !p.r.platform.Forms {
-		emulator.Wait(p.r.t, p.chat, "the prompt", func() bool { return len(p.chat.Messages(m.Chat)) > before })
+		// A card that was already on its way may arrive first.
+		emulator.Wait(p.r.t, p.chat, "the prompt", func() bool {
+			for _, n.prompt = range p.chat.Messages(m.Chat)[before:] {
+				if len(n.prompt.Buttons) == 0 {
+					return true
+				}
+			}
+			return false
+		})
 		// In a room, a field that opened by itself would open for everyone.
-		if n.prompt = p.chat.Messages(m.Chat)[before]; n.prompt.AsksForText != (p.room == "") || !n.prompt.Live.None() {
+		if n.prompt.AsksForText != (p.room == "") || !n.prompt.Live.None() {
 			p.r.t.Fatalf("%s brought %+v", button, n.prompt)
 		}
 		return n
