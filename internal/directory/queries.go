@@ -51,6 +51,7 @@ const (
 		FROM room r JOIN person p ON p.id = r.person_id`
 
 	selectRoom      = fromRooms + ` WHERE r.id = $1`
+	selectRoomName  = `SELECT r.platform, r.name, p.name FROM room r JOIN person p ON p.id = r.person_id WHERE r.id = $1`
 	selectRoomsAt   = fromRooms + ` WHERE r.platform = $1 AND r.chat = $2 AND r.closed_at IS NULL ORDER BY r.thread DESC`
 	selectRoomsOn   = fromRooms + ` WHERE r.platform = $1 AND r.closed_at IS NULL ORDER BY r.id`
 	selectRoomsOf   = fromRooms + ` WHERE r.person_id = $1 AND r.name = '' ORDER BY r.id`

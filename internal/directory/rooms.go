@@ -60,6 +60,12 @@ func RoomByID(tx *store.Tx, id string) (Room, error) {
 	return r, err
 }
 
+// DescribeRoom returns a room's platform and Name, for much less than RoomByID costs.
+func DescribeRoom(tx *store.Tx, id string) (platform, name string, err error) {
+	r, _, err := store.One(tx, func(r *Room) []any { return []any{&r.Platform, &r.Project, &r.Person.Name} }, selectRoomName, id)
+	return r.Platform, r.Name(), err
+}
+
 // RoomsAt lists the open rooms in a chat: its topics first, and then the chat as a whole.
 func RoomsAt(tx *store.Tx, platform, chat string) ([]Room, error) {
 	return store.All(tx, roomColumns, selectRoomsAt, platform, chat)

@@ -137,9 +137,9 @@ func (l lease) settle(tx *store.Tx, r receipt) (held bool, err error) {
 	case r.call == threadCall:
 		err = d.afterThreadCall(tx, r)
 	case r.failure == nil:
-		err = d.afterSuccess(tx, l, r)
+		err = d.afterSuccess(tx, room, l, r)
 	default:
-		next, err = d.afterFailure(tx, l, r)
+		next, err = d.afterFailure(tx, room, l, r)
 	}
 	if err != nil {
 		return false, err
@@ -147,7 +147,7 @@ func (l lease) settle(tx *store.Tx, r receipt) (held bool, err error) {
 	return true, d.reschedule(tx, next)
 }
 
-func (d *delivery) afterSuccess(tx *store.Tx, l lease, r receipt) error {
+func (d *delivery) afterSuccess(tx *store.Tx, room directory.Room, l lease, r receipt) error {
 	d.failures, d.lastError = 0, ""
 	switch r.call {
 	case noCall:
@@ -161,7 +161,7 @@ func (d *delivery) afterSuccess(tx *store.Tx, l lease, r receipt) error {
 		d.filesSent++
 	case sendCall, findCall:
 		if r.leftOut != "" {
-			if err := d.record(tx, "delivery.failed", r.leftOut); err != nil {
+			if err := d.record(tx, room, "delivery.failed", r.leftOut); err != nil {
 				return err
 			}
 		}
@@ -178,7 +178,7 @@ func (d *delivery) afterSuccess(tx *store.Tx, l lease, r receipt) error {
 		if err := d.addSent(tx, r, l.doubted); err != nil {
 			return err
 		}
-		return d.record(tx, "delivery.sent", "")
+		return d.record(tx, room, "delivery.sent", "")
 	case editCall:
 		d.pressable = r.pressable
 		return d.addCopy(tx, l.edit, l.wanted)
@@ -196,7 +196,7 @@ func (d *delivery) addSent(tx *store.Tx, r receipt, shown int64) error {
 
 // afterFailure returns when to try again. Where the whole room has to wait, the
 // delivery keeps its place and the worker does the waiting.
-func (d *delivery) afterFailure(tx *store.Tx, l lease, r receipt) (time.Time, error) {
+func (d *delivery) afterFailure(tx *store.Tx, room directory.Room, l lease, r receipt) (time.Time, error) {
 	d.failures++
 	d.lastError = r.failure.Error()
 	class := r.failure.Class
@@ -216,18 +216,18 @@ func (d *delivery) afterFailure(tx *store.Tx, l lease, r receipt) (time.Time, er
 		// A change since the render may have made the subject live again.
 		return l.place, d.dropCopy(tx, l.edit, r.live || d.wanted != l.wanted)
 	case class == Unreachable:
-		room, err := directory.RoomByID(tx, d.room)
+		var err error
 		if ids.Kind(d.subject) == remarkKind && d.thread != "" && d.thread != room.Thread {
 			// Perhaps only that thread is locked or gone, and the remark would stop the room at every retry.
 			d.rejected = true
-		} else if err == nil {
+		} else {
 			err = suspend(tx, room, d.lastError)
 		}
-		return l.place, errors.Join(err, d.record(tx, "delivery.failed", d.lastError))
+		return l.place, errors.Join(err, d.record(tx, room, "delivery.failed", d.lastError))
 	case class == Rejected:
 		// A newer revision is another message, and gets its own chance.
 		d.rejected = d.wanted == l.wanted
-		return l.place, d.record(tx, "delivery.failed", d.lastError)
+		return l.place, d.record(tx, room, "delivery.failed", d.lastError)
 	default:
 		return tx.Now().Add(sendRetry.Delay(d.failures)), nil
 	}
@@ -266,13 +266,9 @@ func (d *delivery) afterStrayCall(tx *store.Tx, l lease, r receipt) error {
 }
 
 // record logs the progress of an agent's card. The gateway's own remarks are not news.
-func (d *delivery) record(tx *store.Tx, eventType, cause string) error {
+func (d *delivery) record(tx *store.Tx, room directory.Room, eventType, cause string) error {
 	if d.agent == "" {
 		return nil
-	}
-	room, err := directory.RoomByID(tx, d.room)
-	if err != nil {
-		return err
 	}
 	return recordIn(tx, room, eventType, d.subject, d.agent, cause)
 }

@@ -7,14 +7,21 @@ const (
 
 	selectDelivery     = fromDeliveries + ` WHERE id = $1`
 	selectDeliveryTo   = fromDeliveries + ` WHERE subject_id = $1 AND room_id = $2`
-	selectDeliveriesOf = `SELECT ` + deliveryFields + `,
-		(SELECT COUNT(*) FROM card_copy c WHERE c.delivery_id = delivery.id),
+	selectDeliveriesOf = `SELECT room_id, due_at IS NOT NULL, rejected, failures, last_error,
+		EXISTS (SELECT 1 FROM card_copy c WHERE c.delivery_id = delivery.id),
 		COALESCE((SELECT cause FROM unreachable_room u WHERE u.room_id = delivery.room_id), '')
 		FROM delivery WHERE subject_id = $1 ORDER BY room_id`
-	selectNextDue = fromDeliveries + ` WHERE room_id = $1 AND fresh = $2 AND agent_id >= $3 AND due_at <= $4
-		ORDER BY agent_id, due_at, id LIMIT 1`
-	selectAnyDue        = `SELECT due_at FROM delivery WHERE room_id = $1 AND due_at <= $2 LIMIT 1`
-	selectEarliestDue   = `SELECT MIN(due_at) FROM delivery WHERE room_id = $1 AND due_at IS NOT NULL`
+	dueIn  = `(SELECT id FROM delivery WHERE room_id = $1 AND due_at <= $2`
+	inTurn = ` ORDER BY agent_id, due_at, id LIMIT 1)`
+	// Each of two kinds is tried from the agent whose turn it is, and then from the first.
+	selectNextDue = fromDeliveries + ` WHERE id = COALESCE(` +
+		dueIn + ` AND fresh = $3 AND agent_id >= $4` + inTurn + `, ` + dueIn + ` AND fresh = $3` + inTurn + `, ` +
+		dueIn + ` AND fresh = $5 AND agent_id >= $6` + inTurn + `, ` + dueIn + ` AND fresh = $5` + inTurn + `)`
+	// Asking for any that is due spares a long backlog a search for its earliest.
+	selectWhenDue = `SELECT COALESCE(
+		(SELECT due_at FROM delivery WHERE room_id = $1 AND due_at <= $2 LIMIT 1),
+		(SELECT MIN(due_at) FROM delivery WHERE room_id = $1 AND due_at IS NOT NULL))
+		WHERE NOT EXISTS (SELECT 1 FROM unreachable_room WHERE room_id = $1)`
 	selectRoomsWithWork = `SELECT DISTINCT room_id FROM delivery WHERE due_at IS NOT NULL`
 	// Given the bare column, SQLite walks every delivery ever made to get them in order.
 	countUnsent = `SELECT COUNT(DISTINCT subject_id || '') FROM delivery

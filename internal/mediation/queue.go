@@ -88,32 +88,33 @@ type Delivery struct {
 // Deliveries reports on each room that a subject was meant for.
 func Deliveries(tx *store.Tx, subject string) ([]Delivery, error) {
 	type row struct {
-		delivery
-		copies      int
-		unreachable string
+		room, lastError, unreachable string
+		owed, rejected, hasCopy      bool
+		failures                     int
 	}
-	columns := func(r *row) []any { return append(deliveryColumns(&r.delivery), &r.copies, &r.unreachable) }
+	columns := func(r *row) []any {
+		return []any{&r.room, &r.owed, &r.rejected, &r.failures, &r.lastError, &r.hasCopy, &r.unreachable}
+	}
 	rows, err := store.All(tx, columns, selectDeliveriesOf, subject)
 	if err != nil {
 		return nil, err
 	}
 	reports := make([]Delivery, len(rows))
 	for i, r := range rows {
-		room, err := directory.RoomByID(tx, r.room)
-		if err != nil {
+		var report Delivery
+		if report.Platform, report.Room, err = directory.DescribeRoom(tx, r.room); err != nil {
 			return nil, err
 		}
-		report := Delivery{Platform: room.Platform, Room: room.Name()}
-		switch owed := !r.dueAt.IsZero(); {
+		switch {
 		case r.rejected:
 			report.State, report.Error = Failed, r.lastError
-		case owed && r.unreachable != "":
+		case r.owed && r.unreachable != "":
 			report.State, report.Error = Failed, r.unreachable
-		case owed && r.failures > 0:
+		case r.owed && r.failures > 0:
 			report.State, report.Error = Retrying, r.lastError
-		case r.copies > 0:
+		case r.hasCopy:
 			report.State = Sent
-		case owed:
+		case r.owed:
 			report.State = Queued
 		default:
 			report.State = Skipped

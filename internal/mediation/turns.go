@@ -15,20 +15,11 @@ type turns struct {
 }
 
 func (t *turns) next(tx *store.Tx, roomID string) (delivery, bool, error) {
-	newFirst := t.newCardsInARow < newCardsPerEdit
-	for _, fresh := range []bool{newFirst, !newFirst} {
-		from := t.nextEdit
-		if fresh {
-			from = t.nextNew
-		}
-		for _, agent := range []string{from, ""} {
-			d, found, err := store.One(tx, deliveryColumns, selectNextDue, roomID, fresh, agent, tx.Now())
-			if err != nil || found {
-				return d, found, err
-			}
-		}
+	newFirst, first, second := t.newCardsInARow < newCardsPerEdit, t.nextNew, t.nextEdit
+	if !newFirst {
+		first, second = second, first
 	}
-	return delivery{}, false, nil
+	return store.One(tx, deliveryColumns, selectNextDue, roomID, tx.Now(), newFirst, first, !newFirst, second)
 }
 
 // took notes a call. A thread, a file or a first part does not end a turn, so that the rest follows it.

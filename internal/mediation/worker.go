@@ -28,6 +28,8 @@ type worker struct {
 	flow     flow
 	// paid says that the last turn waited for the pace and then had no call to make.
 	paid bool
+	// due is what the last settle saw of the queue, which saves reading it again. It is nil once used.
+	due *time.Time
 
 	// limitedUntil is what the platform asked for.
 	limitedUntil time.Time
@@ -73,6 +75,8 @@ func (w *worker) run(ctx context.Context) {
 
 // nextDue returns when to work next, or zero to wait for a commit.
 func (w *worker) nextDue(ctx context.Context) (time.Time, error) {
+	known := w.due
+	w.due = nil
 	if w.outage.recoveries != w.platform.recoveries.Load() {
 		w.outage.until = time.Time{}
 	}
@@ -81,17 +85,15 @@ func (w *worker) nextDue(ctx context.Context) (time.Time, error) {
 			return pause, nil
 		}
 	}
-	return store.Fetch(ctx, w.db, func(tx *store.Tx) (time.Time, error) {
-		if cause, err := WhyUnreachable(tx, w.room.ID); err != nil || cause != "" {
-			return time.Time{}, err
-		}
-		// Asking for any that is due spares a long backlog a search for its earliest.
-		due, found, err := store.One(tx, store.Value[time.Time], selectAnyDue, w.room.ID, tx.Now())
-		if err == nil && !found {
-			due, _, err = store.One(tx, store.Value[time.Time], selectEarliestDue, w.room.ID)
-		}
-		return due, err
-	})
+	if known != nil {
+		return *known, nil
+	}
+	return store.Fetch(ctx, w.db, w.whenDue)
+}
+
+func (w *worker) whenDue(tx *store.Tx) (time.Time, error) {
+	due, _, err := store.One(tx, store.Value[time.Time], selectWhenDue, w.room.ID, tx.Now())
+	return due, err
 }
 
 func (w *worker) deliverOne(ctx context.Context) error {
@@ -174,7 +176,16 @@ func (w *worker) pauseAfter(failure *SendError, recoveries int64) {
 func (w *worker) settle(ctx context.Context, l lease, r receipt) error {
 	giveUp := w.db.Now().Add(leaseLength)
 	for failures := 1; ; failures++ {
-		held, err := store.Change(context.WithoutCancel(ctx), w.db, func(tx *store.Tx) (bool, error) { return l.settle(tx, r) })
+		var held bool
+		due, err := store.Change(context.WithoutCancel(ctx), w.db, func(tx *store.Tx) (_ time.Time, err error) {
+			if held, err = l.settle(tx, r); err != nil {
+				return time.Time{}, err
+			}
+			return w.whenDue(tx)
+		})
+		if err == nil {
+			w.due = &due
+		}
 		if err == nil && !held {
 			w.log.Warn("a lease lapsed during its call", "subject", l.subject)
 		}

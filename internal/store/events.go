@@ -44,14 +44,17 @@ func Record[D any](tx *Tx, e Event, data D) error {
 	if e.Actor.Type == "admin" && tx.admin.Type != "" {
 		e.Actor = tx.admin
 	}
-	// Taking the number locks the chain's head, so writers on any database take turns.
-	next, _, err := One(tx, func(l *Link) []any { return []any{&l.Number, &l.Hash} }, takeEventNumber, e.Workspace)
+	head, started, err := One(tx, func(l *Link) []any { return []any{&l.Number, &l.Hash} }, selectHead, e.Workspace)
 	if err != nil {
 		return err
 	}
-	e.Number, e.At, e.Data = next.Number, tx.now, encoded
-	e.Hash = e.Sum(next.Hash)
-	if err := tx.Exec(setHeadHash, e.Workspace, e.Hash); err != nil {
+	e.Number, e.At, e.Data = head.Number+1, tx.now, encoded
+	e.Hash = e.Sum(head.Hash)
+	saveHead := moveHead
+	if !started {
+		saveHead = startChain
+	}
+	if err := tx.Exec(saveHead, e.Workspace, e.Number, e.Hash); err != nil {
 		return err
 	}
 	tx.Notify(EventsTopic(e.Workspace))

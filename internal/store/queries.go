@@ -27,9 +27,10 @@ const (
 	selectNextEnding = `SELECT ` + eventFields + endingsAfter + ` ORDER BY number LIMIT 1`
 	countEndings     = `SELECT COUNT(*)` + endingsAfter
 
-	selectChain     = `SELECT anchor_number, anchor_hash, head_number, head_hash FROM event_chain WHERE workspace_id = $1`
-	takeEventNumber = `INSERT INTO event_chain (workspace_id, anchor_number, anchor_hash, head_number, head_hash) VALUES ($1, 0, '', 1, '')
-		ON CONFLICT (workspace_id) DO UPDATE SET head_number = event_chain.head_number + 1 RETURNING head_number, head_hash`
+	selectChain        = `SELECT anchor_number, anchor_hash, head_number, head_hash FROM event_chain WHERE workspace_id = $1`
+	selectHead         = `SELECT head_number, head_hash FROM event_chain WHERE workspace_id = $1`
+	startChain         = `INSERT INTO event_chain (workspace_id, anchor_number, anchor_hash, head_number, head_hash) VALUES ($1, 0, '', $2, $3)`
+	moveHead           = `UPDATE event_chain SET head_number = $2, head_hash = $3 WHERE workspace_id = $1`
 	setHeadHash        = `UPDATE event_chain SET head_hash = $2 WHERE workspace_id = $1`
 	selectUnchained    = `SELECT workspace_id FROM event_chain WHERE head_hash = ''`
 	setEventHash       = `UPDATE event SET hash = $3 WHERE workspace_id = $1 AND number = $2`
