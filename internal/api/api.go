@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -44,6 +45,11 @@ type Options struct {
 	Logger   *slog.Logger
 	// ClientPatience is how long a body may stall, and RoomPatience how long a large one waits for memory. Both have defaults.
 	ClientPatience, RoomPatience time.Duration
+	// Park, if set, takes a call's connection and runs wait on another goroutine, until the caller hangs up or the
+	// server stops. When wait returns, the call is made again with the given URI. Park reports whether it took the call.
+	Park func(w http.ResponseWriter, r *http.Request, uri string, wait func(context.Context)) bool
+	// ParkAll parks even the first wait. It is for tests.
+	ParkAll bool
 }
 
 type service struct {
@@ -51,6 +57,8 @@ type service struct {
 	huma huma.API
 	// Large transfers have a room of their own, so that they never keep a request out.
 	documents, transfers *room
+	// waits counts the calls that wait and are not parked.
+	waits atomic.Int64
 }
 
 // Paths lists the patterns that New's handler answers.
@@ -135,7 +143,7 @@ func (s *service) admit(r route) func(huma.Context, func(huma.Context)) {
 	return func(hc huma.Context, next func(huma.Context)) {
 		req, w := humago.Unwrap(hc)
 		refuse := func(err error) { s.problem(req.Context(), err).write(w) }
-		ctx, err := s.authenticate(req, r.token)
+		ctx, err := s.authenticate(w, req, r.token)
 		if err != nil {
 			refuse(err)
 			return

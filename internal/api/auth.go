@@ -36,14 +36,30 @@ func (rule tokenRule) describe() string {
 	}
 }
 
-type secretKey struct{}
+// call is what a handler's context holds of its HTTP call.
+type call struct {
+	secret  string
+	writer  http.ResponseWriter
+	request *http.Request
+}
 
-func (s *service) authenticate(r *http.Request, rule tokenRule) (context.Context, error) {
+type callKey struct{}
+
+func withCall(ctx context.Context, c call) context.Context {
+	return context.WithValue(ctx, callKey{}, c)
+}
+
+func callOf(ctx context.Context) call {
+	c, _ := ctx.Value(callKey{}).(call)
+	return c
+}
+
+func (s *service) authenticate(w http.ResponseWriter, r *http.Request, rule tokenRule) (context.Context, error) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, bearer) {
 		return nil, fault.New(fault.Unauthorized, "send a token in the header `Authorization: Bearer TOKEN`; `gateway token create` makes one")
 	}
-	ctx := context.WithValue(r.Context(), secretKey{}, strings.TrimSpace(secret))
+	ctx := withCall(r.Context(), call{secret: strings.TrimSpace(secret), writer: w, request: r})
 	return ctx, s.DB.Read(ctx, func(tx *store.Tx) error {
 		switch who, err := caller(ctx, tx); {
 		case err != nil:
@@ -60,8 +76,7 @@ func (s *service) authenticate(r *http.Request, rule tokenRule) (context.Context
 }
 
 func caller(ctx context.Context, tx *store.Tx) (directory.Caller, error) {
-	secret, _ := ctx.Value(secretKey{}).(string)
-	return directory.Authenticate(tx, secret)
+	return directory.Authenticate(tx, callOf(ctx).secret)
 }
 
 // as runs fn for the caller, in a transaction that run opens. A token never

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"math"
+	"net/http"
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
@@ -11,27 +12,83 @@ import (
 	"github.com/gateway/gateway/internal/store"
 )
 
-// await calls read now and after each change to the topic, until it is done or
-// the seconds are up. If read names a task of the calling agent's, the wait counts
-// as a sign of life for that. read must find the caller again, so that a revocation ends the wait.
-func (s *service) await(ctx context.Context, topic store.Topic, wait float64, read func() (done bool, ownTask string, err error)) error {
-	if math.IsNaN(wait) {
+// heldWaits is how many calls may wait inside net/http, where each takes about 35 KiB. Any more are parked.
+const heldWaits = 500
+
+// wait is a call that is answered once something has changed, or its seconds are up.
+type wait struct {
+	topic   store.Topic
+	seconds float64
+	// read is called at once and after each change to the topic. It must find the caller again, so that
+	// a revocation ends the wait. If it names a task of the calling agent's, the wait is a sign of life for that.
+	read func(context.Context) (done bool, ownTask string, err error)
+	// ended, if set, is called after the last read.
+	ended func(hungUp bool)
+
+	watch            *store.Watch
+	until, nextPulse time.Time
+}
+
+// await returns when the wait is over. If it parks the call it does not return, and the call is made again then.
+func (s *service) await(ctx context.Context, w *wait) error {
+	if math.IsNaN(w.seconds) {
 		return fault.Invalid("wait", "must be a number of seconds")
 	}
-	watch := s.DB.Watch(topic, directory.AccessTopic())
-	defer watch.Stop()
-	waiting, stop := context.WithTimeout(ctx, seconds(wait))
+	w.watch, w.until = s.DB.Watch(w.topic, directory.AccessTopic()), time.Now().Add(seconds(w.seconds))
+	if over, err := s.look(ctx, w); over {
+		w.end(ctx)
+		return err
+	}
+	defer s.waits.Add(-1)
+	if crowded := s.waits.Add(1) > heldWaits; (crowded || s.ParkAll) && s.park(ctx, w) {
+		panic(http.ErrAbortHandler) // nothing may be written to a parked call
+	}
+	defer w.end(ctx)
+	if over, err := s.outwait(ctx, w); over {
+		return err
+	}
+	_, err := s.look(ctx, w)
+	return err
+}
+
+// park moves a wait out of net/http. Only a call that changes nothing can be made again.
+func (s *service) park(ctx context.Context, w *wait) bool {
+	c := callOf(ctx)
+	if s.Park == nil || c.request.Method != http.MethodGet || c.request.ContentLength != 0 {
+		return false
+	}
+	again, secret := *c.request.URL, c.secret
+	query := again.Query()
+	query.Del("wait")
+	again.RawQuery = query.Encode()
+	return s.Park(c.writer, c.request, again.RequestURI(), func(ctx context.Context) {
+		defer w.end(ctx)
+		_, _ = s.outwait(withCall(ctx, call{secret: secret}), w) // the new call will meet any error again
+	})
+}
+
+// outwait looks after each change. It reports false if time ran out, or ctx ended, first.
+func (s *service) outwait(ctx context.Context, w *wait) (over bool, err error) {
+	waiting, stop := context.WithDeadline(ctx, w.until)
 	defer stop()
-	var nextPulse time.Time
-	for {
-		done, ownTask, err := read()
-		if err == nil && ownTask != "" && !s.DB.Now().Before(nextPulse) {
-			nextPulse, err = s.pulse(ctx, ownTask)
-		}
-		if err != nil || done || waiting.Err() != nil {
-			return err
-		}
-		watch.Wait(waiting, nextPulse)
+	for !over && w.watch.Wait(waiting, w.nextPulse) {
+		over, err = s.look(ctx, w)
+	}
+	return over, err
+}
+
+func (s *service) look(ctx context.Context, w *wait) (over bool, err error) {
+	done, ownTask, err := w.read(ctx)
+	if err == nil && ownTask != "" && !s.DB.Now().Before(w.nextPulse) {
+		w.nextPulse, err = s.pulse(ctx, ownTask)
+	}
+	return err != nil || done || !time.Now().Before(w.until), err
+}
+
+func (w *wait) end(ctx context.Context) {
+	w.watch.Stop()
+	if w.ended != nil {
+		w.ended(ctx.Err() != nil)
 	}
 }
 

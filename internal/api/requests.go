@@ -121,16 +121,9 @@ func (in *getInput) satisfiedBy(r consent.Request) bool {
 }
 
 func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[client.Request], err error) {
-	var (
-		settled bool
-		leave   func(settled, hungUp bool)
-	)
-	defer func() {
-		if leave != nil {
-			leave(settled, ctx.Err() != nil)
-		}
-	}()
-	err = s.await(ctx, consent.Topic(in.ID), in.Wait, func() (done bool, ownTask string, err error) {
+	var settled bool
+	w := &wait{topic: consent.Topic(in.ID), seconds: in.Wait}
+	w.read = func(ctx context.Context) (done bool, ownTask string, err error) {
 		var r consent.Request
 		var byItsAgent bool
 		out, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
@@ -142,11 +135,13 @@ func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[clie
 		if err != nil || !byItsAgent {
 			return in.satisfiedBy(r), "", err
 		}
-		if leave == nil && in.Wait > 0 && r.State == consent.Pending {
-			leave = s.Consent.Attend(ctx, r)
+		if w.ended == nil && in.Wait > 0 && r.State == consent.Pending {
+			leave := s.Consent.Attend(ctx, r)
+			w.ended = func(hungUp bool) { leave(settled, hungUp) }
 		}
 		return in.satisfiedBy(r), r.TaskID, nil
-	})
+	}
+	err = s.await(ctx, w)
 	return out, err
 }
 

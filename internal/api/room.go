@@ -35,7 +35,7 @@ func (r *room) take(ctx context.Context, size int64) (free func(), err error) {
 	if size <= smallBody {
 		return func() {}, nil
 	}
-	token, _ := ctx.Value(secretKey{}).(string)
+	token := callOf(ctx).secret
 	timeout := time.After(r.patience)
 	for {
 		taken, freed := r.try(token, size)

@@ -66,6 +66,7 @@ type Options struct {
 	AskerPatience  time.Duration
 	ClientPatience time.Duration
 	RoomPatience   time.Duration
+	ParkAllWaits   bool
 }
 
 // Server is a gateway that holds its home and its port.
@@ -228,12 +229,12 @@ func (s *Server) statuses() []mediation.Status {
 	return append(s.hub.Statuses(), s.opts.Misconfigured...)
 }
 
-func (s *Server) handler() http.Handler {
+func (s *Server) handler(parked *parking) http.Handler {
 	mux := http.NewServeMux()
 	routes := api.New(api.Options{
 		DB: s.DB, Consent: s.consent, Steering: s.steering, Runs: s.runs, Skills: s.skills, Setup: s.setup,
 		Statuses: s.statuses, Version: s.opts.Version, Logger: s.opts.Logger,
-		ClientPatience: s.opts.ClientPatience, RoomPatience: s.opts.RoomPatience,
+		ClientPatience: s.opts.ClientPatience, RoomPatience: s.opts.RoomPatience, Park: parked.park, ParkAll: s.opts.ParkAllWaits,
 	})
 	for _, path := range api.Paths() {
 		mux.Handle(path, routes)
@@ -262,8 +263,9 @@ func (s *Server) Run(ctx context.Context) error {
 	defer running.Wait()
 	defer stop()
 
+	parked := newParking(ctx, s.listener.Addr())
 	web := &http.Server{
-		Handler: limitUnreadBodies(s.handler(), s.opts.ClientPatience),
+		Handler: limitUnreadBodies(s.handler(parked), s.opts.ClientPatience),
 		// Waits and streams end with the server, so that stopping is quick.
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ConnState:         closeUnused(ctx),
@@ -272,6 +274,7 @@ func (s *Server) Run(ctx context.Context) error {
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(s.opts.Logger.Handler(), slog.LevelWarn),
 	}
+	running.Go(func() { _ = web.Serve(parked) }) // fails only once it is closed
 	running.Go(func() { s.hub.Run(ctx) })
 	running.Go(func() { s.consent.Run(ctx) })
 	running.Go(func() { s.steering.Run(ctx) })

@@ -26,15 +26,26 @@ func (l impatientListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &impatientConn{Conn: conn, patience: l.patience}, nil
+	return &clientConn{Conn: conn, patience: l.patience}, nil
 }
 
-type impatientConn struct {
+type clientConn struct {
 	net.Conn
 	patience time.Duration
+	// unread goes ahead of what the client sends. It is the call that was parked.
+	unread []byte
 }
 
-func (c *impatientConn) Write(data []byte) (written int, err error) {
+func (c *clientConn) Read(data []byte) (int, error) {
+	if len(c.unread) == 0 {
+		return c.Conn.Read(data)
+	}
+	n := copy(data, c.unread)
+	c.unread = c.unread[n:]
+	return n, nil
+}
+
+func (c *clientConn) Write(data []byte) (written int, err error) {
 	for written < len(data) && err == nil {
 		_ = c.SetWriteDeadline(time.Now().Add(c.patience)) // the write reports a closed connection
 		var n int
@@ -45,7 +56,7 @@ func (c *impatientConn) Write(data []byte) (written int, err error) {
 }
 
 // CloseWrite lets net/http get a refusal through to a client that is still sending.
-func (c *impatientConn) CloseWrite() error {
+func (c *clientConn) CloseWrite() error {
 	if tcp, ok := c.Conn.(*net.TCPConn); ok {
 		return tcp.CloseWrite()
 	}
