@@ -206,6 +206,21 @@ func TestPendingLimitIsPerAgentAndSparesRepeats(t *testing.T) {
 	g.Ask(titled("3"))
 }
 
+func TestPendingLimitIsExactHoweverFarAwayItWas(t *testing.T) {
+	const limit = 20
+	g := start(t, func(o *server.Options) { o.Config.PendingLimit = limit })
+	for range 2 {
+		var made []client.Request
+		for range limit {
+			made = append(made, g.Ask(titled("Deploy?")))
+		}
+		refused(g.Agent.Create(t.Context(), titled("One too many"), ""))(t, 429, "limit_exceeded")
+		for _, r := range made {
+			must(g.Agent.Cancel(t.Context(), r.ID))(t)
+		}
+	}
+}
+
 func TestListPagesThroughEveryRequestOnce(t *testing.T) {
 	g := start(t)
 	var want []string

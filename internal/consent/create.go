@@ -105,7 +105,7 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 	if err := withdrawOlder(tx, r, by); err != nil {
 		return r, err
 	}
-	if err := s.checkPendingLimit(tx, r); err != nil {
+	if err := s.limit.admit(tx, r.AgentID); err != nil {
 		return r, err
 	}
 	if err := r.hold(tx); err != nil {
@@ -134,15 +134,6 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 		return r, err
 	}
 	return r, r.show(tx)
-}
-
-func (s *Service) checkPendingLimit(tx *store.Tx, r Request) error {
-	pending, _, err := store.One(tx, store.Value[int], countPending, r.AgentID)
-	if err == nil && pending >= s.pendingLimit {
-		err = fault.New(fault.LimitExceeded,
-			"this agent has %d pending requests, which is the limit (GATEWAY_LIMITS_PENDING); decide or cancel some first", pending)
-	}
-	return err
 }
 
 // recheck asks a request of which nothing came again, as a new one. It does so at most once.

@@ -61,8 +61,13 @@ func openSQLite(ctx context.Context, path string) (*engine, error) {
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	// A deferred write could find its snapshot outdated by another process and fail.
-	return &engine{pool: pool, readers: 4, beginRead: "BEGIN", beginWrite: "BEGIN IMMEDIATE", readerSetup: []string{"PRAGMA query_only = ON"}}, nil
+	return &engine{
+		pool: pool, readers: 4, beginRead: "BEGIN", readerSetup: []string{"PRAGMA query_only = ON"},
+		// A deferred write could find its snapshot outdated by another process and fail.
+		beginWrite: "BEGIN IMMEDIATE",
+		// Up to 16 MiB. A reader's cache is dropped at every commit, so only the writer's is worth having large.
+		writerSetup: []string{"PRAGMA cache_size = -16384"},
+	}, nil
 }
 
 func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect, files fs.FS) error {
