@@ -114,6 +114,8 @@ type route struct {
 	responses                 map[string]*huma.Response
 	// sendsFile says that the reply holds a whole file in memory.
 	sendsFile bool
+	// checksToken says that there is no body, and that the handler begins by finding its caller.
+	checksToken bool
 }
 
 func add[I, O any](s *service, r route, handle func(context.Context, *I) (*O, error)) {
@@ -143,7 +145,7 @@ func (s *service) admit(r route) func(huma.Context, func(huma.Context)) {
 	return func(hc huma.Context, next func(huma.Context)) {
 		req, w := humago.Unwrap(hc)
 		refuse := func(err error) { s.problem(req.Context(), err).write(w) }
-		ctx, err := s.authenticate(w, req, r.token)
+		ctx, err := s.authenticate(w, req, r)
 		if err != nil {
 			refuse(err)
 			return

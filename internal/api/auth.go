@@ -36,9 +36,15 @@ func (rule tokenRule) describe() string {
 	}
 }
 
+// credential is a caller's token, and whose it has to be.
+type credential struct {
+	secret string
+	rule   tokenRule
+}
+
 // call is what a handler's context holds of its HTTP call.
 type call struct {
-	secret  string
+	credential
 	writer  http.ResponseWriter
 	request *http.Request
 }
@@ -54,33 +60,38 @@ func callOf(ctx context.Context) call {
 	return c
 }
 
-func (s *service) authenticate(w http.ResponseWriter, r *http.Request, rule tokenRule) (context.Context, error) {
+// authenticate checks the token that a call carries, unless the route does that first thing anyway.
+func (s *service) authenticate(w http.ResponseWriter, r *http.Request, to route) (context.Context, error) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, bearer) {
 		return nil, fault.New(fault.Unauthorized, "send a token in the header `Authorization: Bearer TOKEN`; `gateway token create` makes one")
 	}
-	ctx := withCall(r.Context(), call{secret: strings.TrimSpace(secret), writer: w, request: r})
+	ctx := withCall(r.Context(), call{credential{strings.TrimSpace(secret), to.token}, w, r})
+	if to.checksToken {
+		return ctx, nil
+	}
 	return ctx, s.DB.Read(ctx, func(tx *store.Tx) error {
-		switch who, err := caller(ctx, tx); {
-		case err != nil:
-			return err
-		case rule == agentToken && who.Agent == nil:
-			return fault.New(fault.Forbidden, "this route takes an agent's token, and this is a person's")
-		case rule == personToken && who.Person == nil:
-			return fault.New(fault.Forbidden, "this route takes a person's token: an agent never decides, and reads only its own events")
-		case rule == ownerToken && (who.Person == nil || who.Person.Role != directory.Owner):
-			return fault.New(fault.Forbidden, "this route takes the token of a person who is an owner")
-		}
-		return nil
+		_, err := caller(ctx, tx)
+		return err
 	})
 }
 
 func caller(ctx context.Context, tx *store.Tx) (directory.Caller, error) {
-	return directory.Authenticate(tx, callOf(ctx).secret)
+	c := callOf(ctx)
+	who, err := directory.Authenticate(tx, c.secret)
+	switch {
+	case err != nil:
+	case c.rule == agentToken && who.Agent == nil:
+		err = fault.New(fault.Forbidden, "this route takes an agent's token, and this is a person's")
+	case c.rule == personToken && who.Person == nil:
+		err = fault.New(fault.Forbidden, "this route takes a person's token: an agent never decides, and reads only its own events")
+	case c.rule == ownerToken && (who.Person == nil || who.Person.Role != directory.Owner):
+		err = fault.New(fault.Forbidden, "this route takes the token of a person who is an owner")
+	}
+	return who, err
 }
 
-// as runs fn for the caller, in a transaction that run opens. A token never
-// changes hands, so the kind of caller that the route admitted still holds.
+// as runs fn for the caller, in a transaction that run opens. The caller is of the kind that the route takes.
 func as[T any](ctx context.Context, run func(context.Context, func(*store.Tx) error) error, fn func(*store.Tx, directory.Caller) (T, error)) (T, error) {
 	var result T
 	err := run(ctx, func(tx *store.Tx) error {

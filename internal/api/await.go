@@ -57,13 +57,13 @@ func (s *service) park(ctx context.Context, w *wait) bool {
 	if s.Park == nil || c.request.Method != http.MethodGet || c.request.ContentLength != 0 {
 		return false
 	}
-	again, secret := *c.request.URL, c.secret
+	again, token := *c.request.URL, c.credential
 	query := again.Query()
 	query.Del("wait")
 	again.RawQuery = query.Encode()
 	return s.Park(c.writer, c.request, again.RequestURI(), func(ctx context.Context) {
 		defer w.end(ctx)
-		_, _ = s.outwait(withCall(ctx, call{secret: secret}), w) // the new call will meet any error again
+		_, _ = s.outwait(withCall(ctx, call{credential: token}), w) // the new call will meet any error again
 	})
 }
 

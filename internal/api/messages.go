@@ -24,7 +24,7 @@ func (s *service) addMessages() {
 	}, s.getReceipt)
 	add(s, route{
 		method: http.MethodGet, path: "/v1/tasks/{id}/mailbox", id: "read-mailbox", summary: "Read a task's messages, or wait for one",
-		token: agentToken,
+		token: agentToken, checksToken: true,
 	}, s.readMailbox)
 	add(s, route{
 		method: http.MethodPost, path: "/v1/tasks/{id}/mailbox/ack", id: "acknowledge-messages", summary: "Mark messages as read",

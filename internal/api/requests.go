@@ -24,7 +24,8 @@ func (s *service) addRequests() {
 		method: http.MethodGet, path: "/v1/requests", id: "list-requests", summary: "List requests, newest first", token: anyToken,
 	}, s.listRequests)
 	add(s, route{
-		method: http.MethodGet, path: "/v1/requests/{id}", id: "get-request", summary: "Read a request, or wait for it", token: anyToken,
+		method: http.MethodGet, path: "/v1/requests/{id}", id: "get-request", summary: "Read a request, or wait for it",
+		token: anyToken, checksToken: true,
 	}, s.getRequest)
 	add(s, route{
 		method: http.MethodPost, path: "/v1/requests/{id}/decision", id: "decide-request", summary: "Decide a request, or act on its run",
