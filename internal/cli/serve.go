@@ -54,7 +54,6 @@ func (a *app) serveCommand() *cobra.Command {
 }
 
 func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
-	keepHeapLean()
 	log := a.logger(cfg)
 	g := &greeter{app: a, log: log, logOnly: cfg.LogJSON, greeted: map[string]bool{}}
 	opts := server.Options{

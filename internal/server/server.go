@@ -274,6 +274,7 @@ func (s *Server) Run(ctx context.Context) error {
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(s.opts.Logger.Handler(), slog.LevelWarn),
 	}
+	paceCollections()
 	running.Go(func() { _ = web.Serve(parked) }) // fails only once it is closed
 	running.Go(func() { s.hub.Run(ctx) })
 	running.Go(func() { s.consent.Run(ctx) })
