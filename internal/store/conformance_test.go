@@ -9,6 +9,8 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/gateway/gateway/internal/pgtest"
 )
 
@@ -85,7 +87,7 @@ func TestACopyKeepsEveryValueAndNeedsAnEmptyDatabase(t *testing.T) {
 	}
 	check(t, to.Write(t.Context(), recordIn("w", "s")))
 	_, err := from.CopyTo(t.Context(), to)
-	wantError(t, err, "already holds")
+	wantError(t, err, "^the PostgreSQL database already holds")
 	wantGapless(t, to, "w", 4)
 
 	listed, err := Fetch(t.Context(), from, func(tx *Tx) ([]string, error) {
@@ -94,6 +96,30 @@ func TestACopyKeepsEveryValueAndNeedsAnEmptyDatabase(t *testing.T) {
 	if copied := slices.Sorted(slices.Values(Tables())); err != nil || !slices.Equal(copied, listed) {
 		t.Errorf("a copy takes %q of %q (%v)", copied, listed, err)
 	}
+}
+
+func TestADatabaseThatDoesNotSuitIsRefusedUntouched(t *testing.T) {
+	_, err := Open(t.Context(), pgtest.Empty(t, "TEMPLATE template0 ENCODING 'LATIN1'"), Options{})
+	wantError(t, err, "encoding is LATIN1")
+	wantError(t, server{version: oldestServer - 1, encoding: "UTF8"}.check(), "needs 14 or later")
+
+	address := pgtest.Empty(t, "")
+	c, err := pgx.Connect(t.Context(), address)
+	check(t, err)
+	defer c.Close(t.Context())
+	run := func(statement string) {
+		t.Helper()
+		_, err := c.Exec(t.Context(), statement)
+		check(t, err)
+	}
+	run(`CREATE TABLE customer (id INT)`)
+	_, err = Open(t.Context(), address, Options{})
+	wantError(t, err, `another program's tables, such as "customer"`)
+	run(`CREATE TABLE goose_db_version (); DROP TABLE goose_db_version`) // fails if the refusal left one
+
+	// A table that came with an extension is no other program's.
+	run(`ALTER EXTENSION plpgsql ADD TABLE customer`)
+	open(t, address)
 }
 
 func TestNoErrorRepeatsAPassword(t *testing.T) {

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 )
+
+var errInUse = errors.New("the PostgreSQL database already holds a gateway's data; give an empty one")
 
 // Tables lists every table, each after those that it refers to.
 func Tables() (tables []string) {
@@ -44,7 +46,9 @@ func (db *DB) CopyTo(ctx context.Context, to *DB) (rows int64, err error) {
 			}
 			for _, table := range Tables() {
 				n, err := copyTable(ctx, source, target, table)
-				if rows += n; err != nil {
+				if rows += n; errors.Is(err, errInUse) {
+					return err
+				} else if err != nil {
 					return fmt.Errorf("table %s: %w", table, err)
 				}
 			}
@@ -59,9 +63,9 @@ func copyTable(ctx context.Context, source *sql.Tx, target pgx.Tx, table string)
 	if err != nil {
 		return 0, err
 	}
-	inUse, fields := existing.Next(), append([]pgconn.FieldDescription(nil), existing.FieldDescriptions()...)
+	inUse, fields := existing.Next(), slices.Clone(existing.FieldDescriptions())
 	if existing.Close(); inUse {
-		return 0, errors.New("the PostgreSQL database already holds a gateway's data; give an empty one")
+		return 0, errInUse
 	}
 	columns := make([]string, len(fields))
 	for i, field := range fields {

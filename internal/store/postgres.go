@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io/fs"
 	"regexp"
 	"strings"
@@ -24,6 +25,15 @@ const (
 	lockShared = `SELECT pg_advisory_lock_shared(hashtextextended($1, 0))`
 	lockIsHeld = `SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND (classid::BIGINT << 32 | objid::BIGINT) = hashtextextended($1, 0))`
 
+	// describeServer gives the version, the encoding, and a table in a database that no gateway has
+	// set up. A first start that failed leaves goose's table, and extensions may bring their own.
+	describeServer = `SELECT current_setting('server_version_num')::INT / 10000, current_setting('server_encoding'), COALESCE((
+		SELECT MIN(relname) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+		WHERE nspname = current_schema() AND relkind IN ('r', 'p') AND relname <> 'goose_db_version' AND to_regclass('card_copy') IS NULL
+		AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e')), '')`
+	// oldestServer is the first version with idle_session_timeout, without which no replica could lead.
+	oldestServer = 14
+
 	// statementLimit ends a wait for a server that has vanished.
 	statementLimit = 30 * time.Second
 	connectLimit   = 5 * time.Second
@@ -41,7 +51,7 @@ var splitPassword = regexp.MustCompile(`://.*[/?#].*@`)
 func postgresConfig(address string) (*pgx.ConnConfig, error) {
 	config, err := pgx.ParseConfig(address)
 	if err != nil || splitPassword.MatchString(address) {
-		return nil, errors.New("its address is not valid; give a user, password, host and database as a URL, with any / ? # @ or % in them percent-encoded")
+		return nil, errors.New("its address is not valid; give a user, password, host and database as a URL, with any / ? # @ or % in them percent-encoded, and check any options such as sslmode")
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectLimit
@@ -80,11 +90,36 @@ func migratePostgres(ctx context.Context, pool *sql.DB) error {
 	if _, err := lock.ExecContext(ctx, lockNamed, "gateway migrations"); err != nil {
 		return err
 	}
+	var s server
+	if err := lock.QueryRowContext(ctx, describeServer).Scan(&s.version, &s.encoding, &s.foreignTable); err != nil {
+		return err
+	}
+	if err := s.check(); err != nil {
+		return err
+	}
 	files, err := bytewiseMigrations()
 	if err != nil {
 		return err
 	}
 	return migrate(ctx, pool, goose.DialectPostgres, files)
+}
+
+// server is the answer to describeServer.
+type server struct {
+	version                int
+	encoding, foreignTable string
+}
+
+func (s server) check() error {
+	switch {
+	case s.version < oldestServer:
+		return fmt.Errorf("its server is version %d, and the gateway needs %d or later", s.version, oldestServer)
+	case s.encoding != "UTF8" && s.encoding != "SQL_ASCII": // the latter keeps any bytes as they are
+		return fmt.Errorf("its encoding is %s; give one that was created with ENCODING 'UTF8'", s.encoding)
+	case s.foreignTable != "":
+		return fmt.Errorf("it holds another program's tables, such as %q; give an empty one", s.foreignTable)
+	}
+	return nil
 }
 
 // bytewiseMigrations has text sort by its bytes, as in SQLite, whatever the database's language. Ids rely on that.
