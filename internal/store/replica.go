@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,7 +19,7 @@ const (
 	presenceLock = "gateway replica "
 	// maxNotice is under PostgreSQL's limit of 8,000 bytes.
 	maxNotice = 7000
-	// listenCheck is how long a silent connection is trusted to be alive.
+	// listenCheck is how often a listener and the server make sure of each other.
 	listenCheck = 20 * time.Second
 
 	// A leader confirms its lock at each leadBeat, and gives up if that takes as long again.
@@ -87,48 +88,63 @@ func (db *DB) announce(c *conn, group []*write) error {
 }
 
 // listen passes the other replicas' notices on to this one's watchers, until ctx ends.
-func (db *DB) listen(ctx context.Context, listening func()) {
-	for failures, first := 0, true; backoff.Sleep(ctx, reconnect.Delay(failures)*time.Duration(min(failures, 1))); failures++ {
-		_ = db.inSession(ctx, func(c *pgx.Conn) error {
-			if _, err := c.Exec(ctx, "LISTEN "+channel); err != nil {
-				return err
-			}
-			if _, err := c.Exec(ctx, lockShared, presenceLock+db.replica); err != nil {
-				return err
-			}
+// It calls tried each time that it has begun to listen, or has failed to.
+func (db *DB) listen(ctx context.Context, tried func()) {
+	for failures, first := 0, true; ctx.Err() == nil; failures++ {
+		_ = db.attend(ctx, listenCheck, func() {
 			if !first {
 				db.reachableSince.Store(new(db.Now()))
 			}
+			failures, first = 0, false
 			// Whatever was said while nobody listened, everyone now reads again.
 			db.NotifyAll()
-			listening()
-			for failures, first = 0, false; ; {
-				if err := db.hear(ctx, c); err != nil {
-					return err
-				}
-			}
+			tried()
 		})
-		listening()
+		tried()
+		backoff.Sleep(ctx, reconnect.Delay(failures+1))
 	}
 }
 
-func (db *DB) hear(ctx context.Context, c *pgx.Conn) error {
-	waiting, cancel := context.WithTimeout(ctx, listenCheck)
+// attend keeps this replica present and listening, until its connection is lost. The server
+// drops one that misses three checks: it would take hours to notice that a machine has vanished.
+func (db *DB) attend(ctx context.Context, check time.Duration, begun func()) error {
+	return db.inSession(ctx, func(c *pgx.Conn) error {
+		if _, err := c.Exec(ctx, lockShared, presenceLock+db.replica); err != nil {
+			return err
+		}
+		if _, err := c.Exec(ctx, fmt.Sprintf("LISTEN %s; SET idle_session_timeout = %d", channel, 3*check.Milliseconds())); err != nil {
+			return err
+		}
+		begun()
+		for {
+			if err := db.hearFor(ctx, c, check); !errors.Is(err, context.DeadlineExceeded) {
+				return err
+			}
+			if err := ping(ctx, c, connectLimit); err != nil {
+				return err
+			}
+		}
+	})
+}
+
+func (db *DB) hearFor(ctx context.Context, c *pgx.Conn, d time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, d)
 	defer cancel()
-	heard, err := c.WaitForNotification(waiting)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return ping(ctx, c, connectLimit)
+	for {
+		heard, err := c.WaitForNotification(ctx)
+		if err != nil {
+			return err
+		}
+		var b broadcast
+		if json.Unmarshal([]byte(heard.Payload), &b) != nil || b.From == db.replica {
+			continue
+		}
+		topics := make([]Topic, len(b.Topics))
+		for i, t := range b.Topics {
+			topics[i] = Topic{Kind: t[0], Key: t[1]}
+		}
+		db.watches.notify(topics)
 	}
-	var b broadcast
-	if err != nil || json.Unmarshal([]byte(heard.Payload), &b) != nil || b.From == db.replica {
-		return err
-	}
-	topics := make([]Topic, len(b.Topics))
-	for i, t := range b.Topics {
-		topics[i] = Topic{Kind: t[0], Key: t[1]}
-	}
-	db.watches.notify(topics)
-	return nil
 }
 
 func ping(ctx context.Context, c *pgx.Conn, limit time.Duration) error {

@@ -170,6 +170,7 @@ func wantTurns(t *testing.T, turns <-chan string, want ...string) {
 }
 
 func TestOneReplicaLeadsUntilItIsGone(t *testing.T) {
+	t.Parallel()
 	for _, how := range []string{"stopped", "killed", "cut off"} {
 		t.Run(how, func(t *testing.T) {
 			t.Parallel()
@@ -179,8 +180,9 @@ func TestOneReplicaLeadsUntilItIsGone(t *testing.T) {
 			defer way.sever()
 			stop := lead(t, first, "job", "first", turns)
 			wantTurns(t, turns, "first starts")
-			lead(t, second, "another job", "another", turns)
-			wantTurns(t, turns, "another starts")
+			others := make(chan string, 100)
+			lead(t, second, "another job", "another", others)
+			wantTurns(t, others, "another starts")
 			lead(t, second, "job", "second", turns)
 			await(t, second, "the second to wait its turn", func(tx *Tx) (bool, error) {
 				return Exists(tx, `SELECT mode FROM pg_locks JOIN pg_database d ON d.oid = database WHERE NOT granted AND datname = current_database()`)
@@ -194,10 +196,7 @@ func TestOneReplicaLeadsUntilItIsGone(t *testing.T) {
 				if got := []string{receive(t, "a turn", turns), receive(t, "a turn", turns)}; !slices.Contains(got, "second starts") {
 					t.Errorf("got %q", got)
 				}
-				await(t, second, "the first to be absent", func(tx *Tx) (bool, error) {
-					present, err := second.Present(tx, first.Replica())
-					return !present, err
-				})
+				awaitPresence(t, second, first, false)
 			default:
 				way.silent.Store(true)
 				wantTurns(t, turns, "first ends", "second starts")
@@ -215,6 +214,33 @@ func await(t *testing.T, db *DB, what string, holds func(*Tx) (bool, error)) {
 			return
 		}
 	}
+}
+
+func awaitPresence(t *testing.T, db, other *DB, want bool) {
+	t.Helper()
+	await(t, db, fmt.Sprint("the other's presence to be ", want), func(tx *Tx) (bool, error) {
+		present, err := db.Present(tx, other.Replica())
+		return present == want, err
+	})
+}
+
+func TestAReplicaThatIsCutOffBecomesAbsent(t *testing.T) {
+	t.Parallel()
+	address := pgtest.Fresh(t, Open)
+	way := newLink(t, address)
+	config, err := postgresConfig(way.address)
+	check(t, err)
+	silent, cut := &DB{engine: &engine{postgres: config}, replica: "silent"}, make(chan struct{})
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() {
+		_ = silent.attend(t.Context(), 100*time.Millisecond, func() {
+			way.silent.Store(true)
+			close(cut)
+		})
+	})
+	receive(t, "the replica to be present", cut)
+	awaitPresence(t, open(t, address), silent, false)
 }
 
 func TestALeaderGivesUpBeforeItIsReplacedWithinTenSeconds(t *testing.T) {
@@ -274,5 +300,5 @@ func TestReplicasOutlastACrashOfTheDatabase(t *testing.T) {
 	check(t, here.Write(t.Context(), func(tx *Tx) error { return errors.Join(addNote("later")(tx), notify("later", nil)(tx)) }))
 	hearUntil(t, watch, "later")
 	wantNotes(t, there, "before", "later")
-	await(t, here, "the other to be present", func(tx *Tx) (bool, error) { return here.Present(tx, there.Replica()) })
+	awaitPresence(t, here, there, true)
 }
