@@ -3,9 +3,11 @@ package consent
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/store"
@@ -32,8 +34,8 @@ type askers struct {
 	stopped bool
 	waits   map[string]int
 	absent  map[string]*time.Timer
-	// departed holds the replicas that had askers and were gone when this one started.
-	departed map[string]bool
+
+	following sync.WaitGroup
 }
 
 func newAskers(db *store.DB, log *slog.Logger, patience time.Duration) *askers {
@@ -92,35 +94,75 @@ func (a *askers) expect(id string, within time.Duration) {
 	a.absent[id] = timer
 }
 
-// expectBack gives those who were waiting before a restart time to reconnect.
+// expectBack gives those who were waiting on a server that has gone time to reconnect.
 func (a *askers) expectBack(ctx context.Context) {
-	departed := map[string]bool{}
-	awaited, err := store.Fetch(ctx, a.db, func(tx *store.Tx) ([]string, error) {
-		replicas, err := store.All(tx, store.Value[string], selectAwaitedAt)
-		if err != nil {
-			return nil, err
-		}
-		for _, replica := range replicas {
-			present, err := a.db.Present(tx, replica)
-			if err != nil {
-				return nil, err
-			}
-			departed[replica] = !present
-		}
-		return store.All(tx, store.Value[string], selectAwaited)
-	})
-	if err != nil && ctx.Err() == nil {
-		a.log.Warn("cannot list the requests that were being waited for", "error", err)
+	if a.db.Shared() {
+		a.following.Go(func() { a.followReplicas(ctx) })
+		return
 	}
+	awaited := a.awaitedAt(ctx, a.db.Replica())
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.departed = departed
 	for _, id := range awaited {
 		a.expect(id, a.patience)
 	}
 }
 
+// followReplicas gives up on the askers of a replica that is absent at two looks
+// in a row. It has to look, because a replica that dies tells nobody.
+func (a *askers) followReplicas(ctx context.Context) {
+	var before []string
+	for {
+		absent, err := store.Fetch(ctx, a.db, a.absentReplicas)
+		a.warn(ctx, err)
+		// While the database was away, no asker could come back.
+		if a.db.Now().Sub(a.db.ReachableSince()) < a.patience {
+			before = nil
+		}
+		for _, replica := range absent {
+			if !slices.Contains(before, replica) {
+				continue
+			}
+			for _, id := range a.awaitedAt(ctx, replica) {
+				a.store(ctx, id, replica)
+			}
+		}
+		if before = absent; !backoff.Sleep(ctx, a.patience) {
+			return
+		}
+	}
+}
+
+// absentReplicas lists those that had askers waiting, and are not connected.
+func (a *askers) absentReplicas(tx *store.Tx) (absent []string, err error) {
+	replicas, err := store.All(tx, store.Value[string], selectAwaitedAt)
+	for _, replica := range replicas {
+		if present, err := a.db.Present(tx, replica); err != nil {
+			return nil, err
+		} else if !present {
+			absent = append(absent, replica)
+		}
+	}
+	return absent, err
+}
+
+func (a *askers) awaitedAt(ctx context.Context, replica string) []string {
+	ids, err := store.Fetch(ctx, a.db, func(tx *store.Tx) ([]string, error) {
+		return store.All(tx, store.Value[string], selectAwaited, replica)
+	})
+	a.warn(ctx, err)
+	return ids
+}
+
+func (a *askers) warn(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		a.log.Warn("cannot list the requests that were being waited for", "error", err)
+	}
+}
+
+// stop is called once the context of expectBack has ended.
 func (a *askers) stop() {
+	a.following.Wait()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.stopped = true
@@ -131,10 +173,11 @@ func (a *askers) stop() {
 }
 
 // store reads the count inside the write, so that the last write is the right one.
-func (a *askers) store(ctx context.Context, id string) {
+// It also speaks for the departed replicas.
+func (a *askers) store(ctx context.Context, id string, departed ...string) {
 	err := a.db.Write(ctx, func(tx *store.Tx) error {
 		a.mu.Lock()
-		state, stopped, departed := askerGone, a.stopped, a.departed
+		state, stopped := askerGone, a.stopped
 		if a.waits[id] > 0 || a.absent[id] != nil {
 			state = askerWaiting
 		}
@@ -144,11 +187,8 @@ func (a *askers) store(ctx context.Context, id string) {
 			return err
 		}
 		here := r.askerAt == a.db.Replica()
-		if !here && state == askerGone {
-			// The wait has moved, and that replica speaks for it, unless it never came back.
-			if present, err := a.db.Present(tx, r.askerAt); err != nil || present || !departed[r.askerAt] {
-				return err
-			}
+		if !here && state == askerGone && !slices.Contains(departed, r.askerAt) {
+			return nil // the wait has moved, and that replica speaks for it
 		}
 		if r.asker == state && (here || state == askerGone) {
 			return nil

@@ -42,7 +42,7 @@ const (
 
 	updateAudience  = `UPDATE request SET audience = $2 WHERE id = $1`
 	updateAsker     = `UPDATE request SET asker = $2, asker_at = $3 WHERE id = $1`
-	selectAwaited   = `SELECT id FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting'`
+	selectAwaited   = `SELECT id FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting' AND asker_at = $1`
 	selectAwaitedAt = `SELECT DISTINCT asker_at FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting'`
 
 	selectTakenBy = `SELECT id FROM request WHERE workspace_id = $1 AND audience = $2 AND claim = 'taken'`
