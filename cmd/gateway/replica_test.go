@@ -6,7 +6,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/cookiejar"
+	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -20,12 +23,12 @@ import (
 
 const holdsPlatform = "now holds the platform's connection"
 
-// newReplicas starts three gateways with their own homes, on one database and one bot. The first holds the bot.
-func newReplicas(t *testing.T, address string) []*site {
+// newReplicas starts gateways with their own homes, on one database and one bot. The first holds the bot.
+func newReplicas(t *testing.T, address string, count int) []*site {
 	first := newSite(t, "GATEWAY_DATABASE_URL="+address)
 	first.server.stderr.await(t, holdsPlatform)
 	all := []*site{first}
-	for range 2 {
+	for range count - 1 {
 		next, home := *first, filepath.Join(t.TempDir(), "home")
 		next.machine = first.with("GATEWAY_HOME=" + home)
 		next.home = home
@@ -44,7 +47,7 @@ func (s *site) awaitReadiness(status int, text string) {
 func TestReplicasOutlastTheLossOfTheHolderAndOfTheDatabase(t *testing.T) {
 	t.Parallel()
 	database := pgtest.Start(t)
-	all := newReplicas(t, database.Database(t))
+	all := newReplicas(t, database.Database(t), 3)
 	holder, second, third := all[0], all[1], all[2]
 	// Two callers share a key, each through its own replica, so that a second run would show.
 	pair := func(key string) (id string, callers []*process) {
@@ -107,7 +110,7 @@ func TestReplicasOutlastTheLossOfTheHolderAndOfTheDatabase(t *testing.T) {
 
 func TestAFrozenHolderIsReplaced(t *testing.T) {
 	t.Parallel()
-	all := newReplicas(t, pgtest.Empty(t, ""))
+	all := newReplicas(t, pgtest.Empty(t, ""), 2)
 	holder, other := all[0], all[1]
 	holder.server.signal(syscall.SIGSTOP)
 	frozen := time.Now()
@@ -121,11 +124,34 @@ func TestAFrozenHolderIsReplaced(t *testing.T) {
 	other.wantRuns(2)
 }
 
+func TestASignInOnOneReplicaCountsOnAnother(t *testing.T) {
+	t.Parallel()
+	const public = "http://gateway.example.com"
+	settings := []string{"GATEWAY_DATABASE_URL=" + pgtest.Fresh(t, store.Open), "GATEWAY_PUBLIC_URL=" + public}
+	first, second := newMachine(t).with(settings...).serve(), newMachine(t).with(settings...).serve()
+	jar, _ := cookiejar.New(nil)
+	browser := http.Client{Jar: jar}
+	// visit has a replica take the call, as a load balancer would.
+	visit := func(replica *process, method, path string) int {
+		address, _ := url.Parse(replica.stdout.await(t, `listening on (http://[\d.:]+)`))
+		browser.Transport = &http.Transport{Proxy: http.ProxyURL(address), DisableKeepAlives: true}
+		req, _ := http.NewRequestWithContext(t.Context(), method, public+path, nil)
+		response, err := browser.Do(req)
+		status, _ := read(t, response, err)
+		return status
+	}
+	link := first.stdout.await(t, `(/login/\w+)\n`)
+	got := []int{visit(first, "GET", "/"), visit(second, "POST", link), visit(first, "GET", "/"), visit(first, "POST", link)}
+	if want := []int{401, 200, 200, 401}; !slices.Equal(got, want) {
+		t.Errorf("a visit, a sign-in, a visit and the link's second use gave %v, want %v", got, want)
+	}
+}
+
 func TestAWaitThatMovesBetweenReplicasIsNoAskerThatLeft(t *testing.T) {
 	t.Parallel()
 	address := pgtest.Fresh(t, store.Open)
-	all := newReplicas(t, address)
-	from, to := all[1], all[2]
+	all := newReplicas(t, address, 2)
+	from, to := all[0], all[1]
 	db, err := store.Open(t.Context(), address, store.Options{})
 	if err != nil {
 		t.Fatal(err)

@@ -76,7 +76,11 @@ func (in *inbox) signedIn(r *http.Request, fn func(visit) error) func(*store.Tx)
 // Behind a port mapping or a proxy, any one of the three parts may be the same.
 func (in *inbox) cookieName(r *http.Request, purpose string) string {
 	port := func(host string) string { return (&url.URL{Host: host}).Port() }
-	sum := sha256.Sum256([]byte(port(in.Listen) + " " + port(r.Host) + " " + in.PublicURL))
+	own := port(in.Listen)
+	if in.DB.Shared() {
+		own = "" // replicas share their sessions, whatever port each has
+	}
+	sum := sha256.Sum256([]byte(own + " " + port(r.Host) + " " + in.PublicURL))
 	return "gateway_" + purpose + "_" + hex.EncodeToString(sum[:4])
 }
 
