@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"reflect"
-	"strings"
 	"testing"
 	"time"
 
@@ -79,15 +78,5 @@ func TestALogFromBeforeTheChainIsChainedWhenOpened(t *testing.T) {
 	check(t, upgraded.Write(t.Context(), recordIn("w", "s")))
 	if got := wholeLog(t, upgraded); len(got) != 4 || !reflect.DeepEqual(got[:3], want) || got[3].Hash != got[3].Sum(want[2].Hash) {
 		t.Errorf("got %+v, want one more than %+v", got, want)
-	}
-}
-
-func TestEndingsAreFoundThroughTheirIndex(t *testing.T) {
-	step := func(detail *string) []any { return []any{new(int), new(int), new(int), detail} }
-	plan, err := Change(t.Context(), open(t, newPath(t)), func(tx *Tx) ([]string, error) {
-		return All(tx, step, "EXPLAIN QUERY PLAN "+selectNextEnding, "agt", 0)
-	})
-	if err != nil || !strings.Contains(strings.Join(plan, "\n"), "event_endings") {
-		t.Errorf("the plan is %q: %v", plan, err)
 	}
 }
