@@ -1,7 +1,6 @@
 package backup
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,15 +8,21 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/store"
 )
 
-// scratchName is fixed, so that a restore clears away one that was killed.
-const scratchName = ".restore"
+const (
+	// scratchName is fixed, so that a restore clears away one that was killed.
+	scratchName = ".restore"
+	// markName says which backup an unfinished restore took the home's files from.
+	markName = ".restoring"
+)
 
 // Restored says what a restore has brought back.
 type Restored struct {
@@ -26,7 +31,8 @@ type Restored struct {
 }
 
 // Restore fills a new or empty home from a backup. load reads the home's settings.
-// The database comes last, so a restore that has failed or was killed can be repeated.
+// The database comes last, so a restore that has failed or was killed can be repeated,
+// and then keeps any corrections that were made to the settings.
 func Restore(ctx context.Context, file, home string, load func() (config.Config, error)) (r Restored, err error) {
 	archive, manifest, err := open(file)
 	if err != nil {
@@ -44,7 +50,7 @@ func Restore(ctx context.Context, file, home string, load func() (config.Config,
 			return r, damaged(file, err)
 		}
 	}
-	if err := checkEmpty(home, files); err != nil {
+	if err := checkEmpty(home, manifest); err != nil {
 		return r, err
 	}
 	if err := (config.Config{Home: home}).EnsureHome(); err != nil {
@@ -56,7 +62,7 @@ func Restore(ctx context.Context, file, home string, load func() (config.Config,
 	}
 	defer lock.Close()
 	scratch := filepath.Join(home, scratchName)
-	if err := errors.Join(checkEmpty(home, files), os.RemoveAll(scratch), os.Mkdir(scratch, 0o700)); err != nil {
+	if err := errors.Join(checkEmpty(home, manifest), os.RemoveAll(scratch), os.Mkdir(scratch, 0o700)); err != nil {
 		return r, err
 	}
 	defer os.RemoveAll(scratch)
@@ -73,10 +79,8 @@ func Restore(ctx context.Context, file, home string, load func() (config.Config,
 	case format.Found > format.Known:
 		return r, tooNew(manifest)
 	}
-	for name, data := range files {
-		if err := config.WriteFile(filepath.Join(home, name), data); err != nil {
-			return r, err
-		}
+	if err := place(home, manifest, files); err != nil {
+		return r, err
 	}
 	if r.Revived, err = revive(ctx, staged, manifest, load); err != nil {
 		return r, err
@@ -87,13 +91,32 @@ func Restore(ctx context.Context, file, home string, load func() (config.Config,
 	if err := os.Rename(staged, server.DatabasePath(home)); err != nil {
 		return r, err
 	}
-	return r, config.SyncFolder(home)
+	return r, errors.Join(os.Remove(filepath.Join(home, markName)), config.SyncFolder(home))
 }
+
+// place writes the files that go beside the database, except those that an earlier attempt has.
+func place(home string, m Manifest, files map[string][]byte) error {
+	if err := config.WriteFile(filepath.Join(home, markName), []byte(m.mark())); err != nil {
+		return err
+	}
+	for name, data := range files {
+		path := filepath.Join(home, name)
+		if _, err := os.Lstat(path); err == nil {
+			continue
+		}
+		if err := config.WriteFile(path, data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m Manifest) mark() string { return m.At.UTC().Format(time.RFC3339Nano) }
 
 func revive(ctx context.Context, path string, m Manifest, load func() (config.Config, error)) (r server.Revived, err error) {
 	cfg, err := load()
 	if err != nil {
-		return r, err
+		return r, fmt.Errorf("%w\nThe database is not restored yet. Correct that setting, and run this again", err)
 	}
 	db, err := store.Open(ctx, path, store.Options{})
 	if err != nil {
@@ -146,7 +169,7 @@ func checkNoDatabase(home string) error {
 }
 
 // checkEmpty lets pass what a volume, an account or an earlier attempt leaves in a folder.
-func checkEmpty(home string, files map[string][]byte) error {
+func checkEmpty(home string, m Manifest) error {
 	if _, err := server.Running(home); err == nil {
 		return fmt.Errorf("a gateway is running on %s; restore into a new home, with --home", home)
 	}
@@ -157,15 +180,14 @@ func checkEmpty(home string, files map[string][]byte) error {
 	if err := errors.Join(err, checkNoDatabase(home)); err != nil {
 		return err
 	}
+	mark, _ := os.ReadFile(filepath.Join(home, markName))
 	for _, entry := range entries {
 		name := entry.Name()
 		if strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".lock") || name == "lost+found" || name == "skills" {
 			continue
 		}
-		if wanted, carried := files[name]; carried {
-			if there, err := os.ReadFile(filepath.Join(home, name)); err == nil && bytes.Equal(there, wanted) {
-				continue
-			}
+		if string(mark) == m.mark() && slices.Contains(server.HomeFiles(), name) {
+			continue
 		}
 		return fmt.Errorf("%s is not empty: it has %s; move that aside, or name a new home with --home", home, name)
 	}
