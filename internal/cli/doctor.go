@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -27,8 +26,8 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check everything, from the home to a tap on a real card",
-		Long: `Check the settings, the home, the database, each platform, the rooms and the running
-gateway. Then send a card, and wait for a tap on it. Each failure says what to do.
+		Long: `Check the settings, the home, the database, each platform, the rooms, the webhooks and the
+running gateway. Then send a card, and wait for a tap on it. Each failure says what to do.
 With GATEWAY_URL set to a gateway elsewhere, check that one from here.
 
 Exits 0 if nothing failed, and 1 if something did.`,
@@ -64,7 +63,7 @@ Exits 0 if nothing failed, and 1 if something did.`,
 		},
 	}
 	cmd.Flags().BoolVar(&noCard, "no-card", false, "send no card")
-	cmd.Flags().StringVar(&timeout, "timeout", "2m", "how `long` to wait for the tap")
+	cmd.Flags().StringVar(&timeout, "timeout", "2m", "how long to wait for the tap, as a `duration`")
 	cmd.Flags().StringArrayVar(&to, "to", nil, "who gets the card: a `name`, or room:NAME (default: the agent's owner, or else the owners)")
 	return cmd
 }
@@ -96,9 +95,9 @@ func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, p
 	info, notRunning := server.Running(cfg.Home)
 	if cfg.URL == "" || notRunning == nil && sameServer(cfg.URL, info) {
 		readable := report.Home(ctx, cfg)
-		on := a.examinePlatforms(ctx, report, cfg, info.Bots)
+		on := report.Platforms(ctx, cfg.Home, a.platformsToExamine(cfg))
 		if readable {
-			report.Rooms(ctx, cfg, on)
+			report.Workspaces(ctx, cfg, on)
 		}
 	} else {
 		report.Add("home", doctor.Skipped, "GATEWAY_URL names the gateway, whose home and bot tokens can be checked only on its machine", "")
@@ -116,31 +115,19 @@ func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, p
 	}
 }
 
-// examinePlatforms returns the names of those that are on, here or in the running gateway.
-func (a *app) examinePlatforms(ctx context.Context, report *doctor.Report, cfg config.Config, running []server.Bot) (on []string) {
-	for _, p := range a.platforms {
-		at := slices.IndexFunc(running, func(bot server.Bot) bool { return bot.Platform == p.Name })
-		if !p.isOn(cfg) {
-			if at >= 0 {
-				on = append(on, p.Name)
-				report.Add(p.Name, doctor.Skipped, "the running gateway has "+running[at].Name+", whose token is not set in this shell", "")
+func (a *app) platformsToExamine(cfg config.Config) []doctor.Platform {
+	all := make([]doctor.Platform, len(a.platforms))
+	for i, p := range a.platforms {
+		if all[i] = (doctor.Platform{Name: p.Name, Title: p.Title}); !p.isOn(cfg) {
+			continue
+		}
+		all[i].Check = func(ctx context.Context) (mediation.Account, error) {
+			adapter, err := p.Open(func(key string) string { return cfg.PlatformSetting(p.Name, key) }, nil)
+			if err != nil {
+				return mediation.Account{}, err
 			}
-			continue
+			return adapter.Check(ctx)
 		}
-		on = append(on, p.Name)
-		adapter, err := p.Open(func(key string) string { return cfg.PlatformSetting(p.Name, key) }, nil)
-		var bot mediation.Account
-		if err == nil {
-			bot, err = adapter.Check(ctx)
-		}
-		if err != nil {
-			report.Add(p.Name, doctor.Failed, err.Error(), "Mend that, or save another token with `gateway platform add "+p.Name+"`. Then restart the gateway.")
-			continue
-		}
-		report.Pass(p.Name, "%s accepts the settings of %s", p.Title, bot.Name)
 	}
-	if len(on) == 0 {
-		report.Add("platforms", doctor.Warning, "none is on, so cards are only in the inbox", "Run: gateway platform add "+a.platforms[0].Name)
-	}
-	return on
+	return all
 }

@@ -7,12 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
-	"slices"
 
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/store"
 )
@@ -51,14 +47,14 @@ func (r *Report) modes(home string) {
 		return err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows"
 	}
 	if shared(home) {
-		r.Add("home", Warning, "other users can enter "+home, fmt.Sprintf("Run: chmod 700 %q", home))
+		r.Add("home", Warning, "other users can enter "+home, "Run "+shell("chmod", "700", home)+".")
 		for _, path := range server.SecretFiles(home) {
 			if shared(path) {
-				r.Add("home", Failed, "other users can open "+path+", which holds secrets", fmt.Sprintf("Run: chmod 600 %q", path))
+				r.Add("home", Failed, "other users can open "+path+", which holds secrets", "Run "+shell("chmod", "600", path)+".")
 			}
 		}
 		if path := config.SettingsPath(home); shared(path) {
-			r.Add("home", Warning, "other users can open "+path, fmt.Sprintf("If it holds a token, run: chmod 600 %q", path))
+			r.Add("home", Warning, "other users can open "+path, "If it holds a token, run "+shell("chmod", "600", path)+".")
 		}
 	}
 	if len(r.Checks) == before {
@@ -113,51 +109,4 @@ func (r *Report) postgres(ctx context.Context, address string) bool {
 		return true
 	}
 	return false
-}
-
-// Rooms checks who is paired, and whether their chats take cards. on names the platforms that are set up.
-func (r *Report) Rooms(ctx context.Context, cfg config.Config, on []string) {
-	db, err := server.OpenDatabase(ctx, cfg, store.Options{})
-	if err == nil {
-		err = errors.Join(db.Read(ctx, func(tx *store.Tx) error { return r.rooms(tx, on) }), db.Close())
-	}
-	if err != nil {
-		r.Add("people", Failed, err.Error(), "Check that this user can open the database.")
-	}
-}
-
-func (r *Report) rooms(tx *store.Tx, on []string) error {
-	workspaces, err := store.Workspaces(tx)
-	if err != nil {
-		return err
-	}
-	for _, workspace := range workspaces {
-		people, err := directory.People(tx, workspace)
-		if err != nil {
-			return err
-		}
-		rooms, err := directory.OpenRooms(tx, workspace)
-		if err != nil {
-			return err
-		}
-		for _, p := range people {
-			if len(on) > 0 && !slices.ContainsFunc(rooms, func(room directory.Room) bool { return room.Person.ID == p.ID && room.Project == "" }) {
-				r.Add("people", Warning, p.Name+" has no private chat, and so has to look in the inbox", fmt.Sprintf("Run: gateway pair --person %q", p.Name))
-			}
-		}
-		for _, room := range rooms {
-			cause, err := mediation.WhyUnreachable(tx, room.ID)
-			switch place := room.Name() + " " + consent.Where(room.Platform); {
-			case err != nil:
-				return err
-			case cause != "":
-				r.Add("rooms", Failed, place+" cannot be reached: "+cause, "Unblock the bot or let it back into that chat, and send it any message there.")
-			case !slices.Contains(on, room.Platform):
-				r.Add("rooms", Warning, place+" gets no cards, since that platform is off", "Run `gateway platform add "+room.Platform+"`, or `gateway unpair`.")
-			default:
-				r.Pass("rooms", "%s is paired, and has refused no card", place)
-			}
-		}
-	}
-	return nil
 }

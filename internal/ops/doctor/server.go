@@ -40,12 +40,16 @@ func (r *Report) Server(ctx context.Context, c *client.Client) bool {
 	default:
 		r.Pass("server", "%s answers, and every platform that it has is connected", c.URL)
 	}
-	if _, err := c.List(ctx, client.Pending, ""); err != nil {
+	_, err = c.List(ctx, client.Pending, "")
+	switch refusal, refused := errors.AsType[*client.Error](err); {
+	case err == nil:
+		r.Pass("token", "accepted")
+	case refused && refusal.Status == http.StatusUnauthorized:
 		r.Add("token", Failed, err.Error(), "Run `gateway token create --agent NAME` on the gateway's machine, and put the result in GATEWAY_TOKEN.")
-		return false
+	default:
+		r.Add("token", Failed, "it could not be checked: "+err.Error(), "Read the gateway's log, and see that any proxy passes /v1 on.")
 	}
-	r.Pass("token", "accepted")
-	return true
+	return err == nil
 }
 
 // readiness returns what the gateway says is wrong with it, if anything.

@@ -21,7 +21,10 @@ import (
 	"github.com/gateway/gateway/internal/store"
 )
 
-const eventBatch = 500
+const (
+	eventBatch = 500
+	platformUp = "gateway_platform_up"
+)
 
 // Options configure Metrics.
 type Options struct {
@@ -44,6 +47,8 @@ type Metrics struct {
 	mu sync.Mutex
 	// counted is, for each workspace, the last event that has been looked at.
 	counted map[string]int64
+	// listed has each platform that was ever on or had a queue, so that its gauges fall back to zero.
+	listed map[string]bool
 }
 
 // New returns metrics that count from now.
@@ -53,7 +58,7 @@ func New(ctx context.Context, db *store.DB, opts Options) (*Metrics, error) {
 		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, platform)
 	}
 	m := &Metrics{
-		db: db, opts: opts, counted: map[string]int64{},
+		db: db, opts: opts, counted: map[string]int64{}, listed: map[string]bool{},
 		delay: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "gateway_delivery_delay_seconds", Help: "Time from a new card's being due until its platform had it.",
 			Buckets: []float64{.05, .1, .25, .5, 1, 2.5, 5, 15, 60, 300, 3600},
@@ -65,7 +70,7 @@ func New(ctx context.Context, db *store.DB, opts Options) (*Metrics, error) {
 		failures: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "gateway_delivery_failures_total", Help: "Attempts to send or edit a card that failed.",
 		}, platform),
-		up:          gauges("gateway_platform_up", "1 if the platform can receive."),
+		up:          gauges(platformUp, "1 if the platform can receive."),
 		queue:       gauges("gateway_delivery_queue_depth", "Cards and edits that the platform is owed."),
 		unreachable: gauges("gateway_rooms_unreachable", "Rooms that are owed cards and refuse them."),
 		pending:     prometheus.NewGauge(prometheus.GaugeOpts{Name: "gateway_requests_pending", Help: "Requests that wait for a person."}),
@@ -127,16 +132,15 @@ func oneIf(holds bool) float64 {
 func (m *Metrics) refresh(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	var on []string
 	for _, status := range m.opts.Statuses() {
 		name := status.Platform.Name
-		on = append(on, name)
+		m.listed[name] = true
 		m.up.WithLabelValues(name).Set(oneIf(status.Problem == ""))
 		m.delay.WithLabelValues(name)
 		m.failures.WithLabelValues(name)
 	}
 	workspaces, err := store.Fetch(ctx, m.db, func(tx *store.Tx) ([]string, error) {
-		if err := m.readQueues(tx, on); err != nil {
+		if err := m.readQueues(tx); err != nil {
 			return nil, err
 		}
 		return store.Workspaces(tx)
@@ -149,7 +153,7 @@ func (m *Metrics) refresh(ctx context.Context) error {
 	return err
 }
 
-func (m *Metrics) readQueues(tx *store.Tx, on []string) error {
+func (m *Metrics) readQueues(tx *store.Tx) error {
 	pending, err := consent.CountPending(tx)
 	if err != nil {
 		return err
@@ -160,9 +164,9 @@ func (m *Metrics) readQueues(tx *store.Tx, on []string) error {
 		return err
 	}
 	for name := range backlogs {
-		on = append(on, name) // a platform that is off keeps its queue
+		m.listed[name] = true // a platform that is off keeps its queue
 	}
-	for _, name := range on {
+	for name := range m.listed {
 		m.queue.WithLabelValues(name).Set(float64(backlogs[name].Cards))
 		m.unreachable.WithLabelValues(name).Set(float64(backlogs[name].Unreachable))
 	}

@@ -1,0 +1,62 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/ops/metrics"
+	"github.com/gateway/gateway/internal/server"
+)
+
+// Platform is a chat platform that this release knows.
+type Platform struct {
+	Name, Title string
+	// Check tries the platform's settings. It is nil if they have no token.
+	Check func(context.Context) (mediation.Account, error)
+}
+
+// Platforms checks the settings of each platform, and that the home's gateway, if
+// it is running, has the same. It returns the names of those that are on, here or there.
+func (r *Report) Platforms(ctx context.Context, home string, all []Platform) (on []string) {
+	var served []string
+	info, err := server.Running(home)
+	if err == nil {
+		// Info names only the bots that this replica has reached.
+		callCtx, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		served, err = metrics.PlatformsOn(callCtx, info.URL)
+	}
+	for _, p := range all {
+		switch isServed := slices.Contains(served, p.Name); {
+		case p.Check != nil:
+			r.platform(ctx, p, info.Bots, err == nil && !isServed)
+		case isServed:
+			r.Add(p.Name, Skipped, "the running gateway has "+p.Title+" on, but its token is not set in this shell", "")
+		default:
+			continue
+		}
+		on = append(on, p.Name)
+	}
+	if len(on) == 0 {
+		r.Add("platforms", Warning, "none is on, so cards are only in the inbox", "Run `gateway platform add "+all[0].Name+"`.")
+	}
+	return on
+}
+
+func (r *Report) platform(ctx context.Context, p Platform, running []server.Bot, notServed bool) {
+	save := "`gateway platform add " + p.Name + "`"
+	restart := "Restart the gateway. If it does not get this shell's variables, save the token first, with " + save + "."
+	bot, err := p.Check(ctx)
+	other := slices.IndexFunc(running, func(b server.Bot) bool { return b.Platform == p.Name && b.Name != bot.Name })
+	switch {
+	case err != nil:
+		r.Add(p.Name, Failed, err.Error(), "Mend that, or save another token with "+save+". Then restart the gateway.")
+	case notServed:
+		r.Add(p.Name, Failed, "the settings of "+bot.Name+" are good, but the running gateway has "+p.Title+" off", restart)
+	case other >= 0:
+		r.Add(p.Name, Warning, "the settings are for "+bot.Name+", but the running gateway has "+running[other].Name, restart)
+	default:
+		r.Pass(p.Name, "%s accepts the settings of %s", p.Title, bot.Name)
+	}
+}
