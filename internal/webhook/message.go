@@ -61,14 +61,14 @@ func (s *Service) body(tx *store.Tx, e store.Event) ([]byte, error) {
 func messageID(e store.Event) string { return fmt.Sprintf("msg_%.32s", e.Hash) }
 
 // post makes one attempt. Its error leaves out the address's path and the answer's body, which may hold secrets.
-func (s *Service) post(ctx context.Context, d delivery) error {
+func (d delivery) post(ctx context.Context, through *http.Client, at time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, d.hook.url, bytes.NewReader(d.body))
 	if err != nil {
 		return errors.New("the address is not a URL")
 	}
-	id, now := messageID(d.event), strconv.FormatInt(s.db.Now().Unix(), 10)
+	id, now := messageID(d.event), strconv.FormatInt(at.Unix(), 10)
 	mac := hmac.New(sha256.New, d.hook.secret)
 	mac.Write([]byte(id + "." + now + "."))
 	mac.Write(d.body)
@@ -78,7 +78,7 @@ func (s *Service) post(ctx context.Context, d delivery) error {
 	req.Header.Set("Webhook-Timestamp", now)
 	req.Header.Set("Webhook-Signature", "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
 
-	resp, err := s.http.Do(req)
+	resp, err := through.Do(req)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("no answer within %s", timeout)
 	} else if failure, ok := errors.AsType[*url.Error](err); ok {

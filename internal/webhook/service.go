@@ -50,7 +50,8 @@ func NewService(db *store.DB, opts Options) *Service {
 	}}
 }
 
-// Run keeps one worker for each webhook, until ctx ends.
+// Run keeps one worker for each webhook, until ctx ends. One that is set anew has
+// a new secret and gets a new worker, so it does not wait for a call to its old address.
 func (s *Service) Run(ctx context.Context) {
 	defer s.http.CloseIdleConnections()
 	var running sync.WaitGroup
@@ -68,11 +69,11 @@ func (s *Service) Run(ctx context.Context) {
 		}
 		wanted := map[string]context.CancelFunc{}
 		for _, h := range hooks {
-			stop, known := workers[h.agentID]
-			if delete(workers, h.agentID); !known {
+			stop, known := workers[string(h.secret)]
+			if delete(workers, string(h.secret)); !known {
 				stop = s.start(ctx, &running, h)
 			}
-			wanted[h.agentID] = stop
+			wanted[string(h.secret)] = stop
 		}
 		for _, stop := range workers {
 			stop()
@@ -89,7 +90,7 @@ func (s *Service) start(ctx context.Context, running *sync.WaitGroup, h hook) co
 		watch := s.db.Watch(hooksTopic, store.EventsTopic(h.workspace))
 		defer watch.Stop()
 		for ctx.Err() == nil {
-			switch d, err := store.Fetch(ctx, s.db, func(tx *store.Tx) (delivery, error) { return s.next(tx, h.agentID) }); {
+			switch d, err := store.Fetch(ctx, s.db, func(tx *store.Tx) (delivery, error) { return s.next(tx, h) }); {
 			case err != nil:
 				s.pause(ctx, err)
 			case d.body == nil:
@@ -119,16 +120,16 @@ type delivery struct {
 	notBefore time.Time
 }
 
-func (s *Service) next(tx *store.Tx, agentID string) (d delivery, err error) {
+func (s *Service) next(tx *store.Tx, h hook) (d delivery, err error) {
 	var found bool
-	if d.hook, found, err = store.One(tx, hookColumns, selectHook, agentID); !found {
+	if d.hook, found, err = store.One(tx, hookColumns, selectHook, h.agentID, h.secret); !found {
 		return d, err
 	}
 	if d.hook.idleUntil.After(tx.Now()) {
 		d.notBefore = d.hook.idleUntil
 		return d, nil
 	}
-	if d.event, found, err = store.NextEnding(tx, agentID, d.hook.delivered); !found {
+	if d.event, found, err = store.NextEnding(tx, h.agentID, d.hook.delivered); !found {
 		return d, err
 	}
 	d.body, err = s.body(tx, d.event)
@@ -137,19 +138,15 @@ func (s *Service) next(tx *store.Tx, agentID string) (d delivery, err error) {
 
 // attempt leases, posts and settles. Its error is the database's, never the endpoint's.
 func (s *Service) attempt(ctx context.Context, d delivery) error {
-	token := rand.Text()
-	leased, err := store.Change(ctx, s.db, func(tx *store.Tx) (leased bool, err error) {
-		if leased, err = tx.Changed(takeLease, d.hook.agentID, token, tx.Now().Add(lease), d.hook.delivered, tx.Now()); leased {
-			d.hook, _, err = store.One(tx, hookColumns, selectHook, d.hook.agentID) // it may have been set anew
-		}
-		return leased, err
+	h, token := d.hook, rand.Text()
+	leased, err := store.Change(ctx, s.db, func(tx *store.Tx) (bool, error) {
+		return tx.Changed(takeLease, h.agentID, token, tx.Now().Add(lease), h.delivered, tx.Now(), h.secret)
 	})
 	if !leased {
 		return err
 	}
-	h := d.hook
 	h.idleUntil = time.Time{}
-	switch err := s.post(ctx, d); {
+	switch err := d.post(ctx, s.http, s.db.Now()); {
 	case err == nil:
 		h.delivered, h.failures, h.lastError = d.event.Number, 0, ""
 	case ctx.Err() == nil: // stopping is not the endpoint's failure

@@ -222,9 +222,10 @@ func TestAStalledEndpointDelaysNobodyElseAndANewAddressTakesItsBacklog(t *testin
 	stuck := cancelled(t, g.Agent)
 	stalled.expect("request.cancelled", stuck)
 	healthy.expect("request.cancelled", cancelled(t, other))
-	awaitStatus(t, g, func(s webhook.Status) bool { return s.Failures == 0 }) // its first attempt is still open
-	awaitStatus(t, g, func(s webhook.Status) bool { return strings.Contains(s.LastError, "no answer") })
 	listen(t, g, "cli", http.StatusOK).expect("request.cancelled", stuck)
+	if strings.Contains(g.Log(), "a webhook failed") {
+		t.Error("they waited for the stalled call to time out")
+	}
 }
 
 func TestServicesThatShareADatabaseSendEachMessageOnce(t *testing.T) {
