@@ -57,6 +57,7 @@ func must[T any](value T, err error) T {
 
 // start leaves every pass to the test.
 func start(t *testing.T) *rig {
+	t.Parallel()
 	chat := emulated.New(t)
 	bot := must(telegram.New(telegram.Config{Token: chat.Token(), APIURL: chat.URL()}))
 	g := gatewaytest.Start(t, []mediation.Adapter{bot}, func(o *server.Options) {
@@ -90,6 +91,12 @@ func (r *rig) until(what string, holds func() bool) {
 
 func (r *rig) drain() {
 	r.until("the queue to empty", func() bool { return r.count("delivery WHERE due_at IS NOT NULL") == 0 })
+}
+
+// advance first lets the chat catch up, since a call whose lease lapses is repeated, and repaired much later.
+func (r *rig) advance(d time.Duration) {
+	r.drain()
+	r.Advance(d)
 }
 
 func (r *rig) pass() { must(retention.Policy{Keep: 90 * day, KeepAudit: 90 * day}.Pass(r.ctx, r.DB())) }
@@ -152,8 +159,7 @@ func TestEveryTableIsPrunedOrListedAsKept(t *testing.T) {
 		_, _, err := consent.AfterRestore(tx, tx.Now())
 		return err
 	})
-	r.drain()
-	r.Advance(time.Hour)
+	r.advance(time.Hour)
 	r.decide(first.ID, client.Recheck)
 	r.decide(r.Get(first.ID).SuccessorID, client.Deny)
 	must(r.Agent.FinishTask(r.ctx, child.ID, client.Finish{Force: true}))
@@ -204,7 +210,7 @@ func TestWhatIsOpenOwedOrReferredToStays(t *testing.T) {
 		"asked again":     r.Ask(client.NewRequest{Title: "Twice", ExpiresIn: 60}).ID,
 	}
 	r.until("the installation", func() bool { return r.count("installation") == 1 })
-	r.Advance(time.Hour)
+	r.advance(time.Hour)
 	r.until("the runs' silence", func() bool { return r.count("run WHERE state = 'unknown'") == 2 })
 	r.decide(stays["asked again"], client.Recheck)
 	stays["a successor"] = r.Get(stays["asked again"]).SuccessorID
@@ -239,13 +245,13 @@ func TestWebhookBacklogHoldsItsRequestsAndEvents(t *testing.T) {
 	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
 	t.Cleanup(endpoint.Close)
 	earlier := r.denied(client.NewRequest{Title: "Earlier"})
+	r.drain() // or the sending of its card could be logged after the first event of the backlog
 	r.Write(func(tx *store.Tx) error {
 		_, err := webhook.Set(tx, must(directory.EnsureAgent(tx, r.Owner.Workspace, "cli")), endpoint.URL)
 		return err
 	})
 	untold := r.denied(client.NewRequest{Title: "Untold"})
-	r.drain()
-	r.Advance(91 * day)
+	r.advance(91 * day)
 	r.pass()
 	if told, left := r.count("event WHERE subject_id = '"+earlier+"'"), r.count("event WHERE type = 'request.denied'"); r.has(earlier) || !r.has(untold) || told > 0 || left != 1 {
 		t.Errorf("earlier is there: %t, with %d events; untold is there: %t; %d denials are logged", r.has(earlier), told, r.has(untold), left)
