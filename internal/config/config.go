@@ -94,7 +94,7 @@ func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Co
 
 	// Later sources overwrite earlier ones. A mistake in a file is reported even
 	// where a variable beats it, or it would surface only when the variable goes.
-	problems := []error{c.applyCredentials(), c.applyFile(filepath.Join(home, settingsFile), settings)}
+	problems := []error{c.applyCredentials(), c.applyFile(SettingsPath(home), settings)}
 	for _, s := range settings {
 		problems = append(problems, s.applyVariable(getenv))
 	}
@@ -108,13 +108,6 @@ func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Co
 		return Config{}, err
 	}
 	return c, nil
-}
-
-func parseDatabaseURL(text string) (string, error) {
-	if !strings.HasPrefix(text, "postgres://") && !strings.HasPrefix(text, "postgresql://") {
-		return "", errors.New("want an address that starts with postgres://; without one, the data is in the home")
-	}
-	return text, nil
 }
 
 // PlatformSetting returns the value of one of a platform's keys, or "".
@@ -131,8 +124,8 @@ func (c *Config) settings(platforms []Platform) []setting {
 		field(databaseURL, &c.DatabaseURL, parseDatabaseURL),
 		field(key{"delivery", "pace"}, &c.DeliveryPace, parseBool),
 		field(key{"limits", "pending"}, &c.PendingLimit, parseCount),
-		field(key{"tasks", "silence"}, &c.TaskSilence, parseSilence),
-		field(key{"runs", "silence"}, &c.RunSilence, parseSilence),
+		field(key{"tasks", "silence"}, &c.TaskSilence, parseDelay),
+		field(key{"runs", "silence"}, &c.RunSilence, parseDelay),
 		field(key{"skills", "dir"}, &c.SkillsDir, c.parseFolder),
 		field(key{"model", "url"}, &c.ModelURL, parseServerURL),
 		field(key{"model", "name"}, &c.ModelName, asTyped),

@@ -13,7 +13,7 @@ import (
 // applyCredentials takes every saved key, known or not: the file is the
 // gateway's own, and a release with more platforms may have written it.
 func (c *Config) applyCredentials() error {
-	entries, err := readEntries(filepath.Join(c.Home, credentialsFile))
+	entries, err := readEntries(CredentialsPath(c.Home))
 	for _, e := range entries {
 		c.platform[e.key] = e.text
 	}
@@ -38,7 +38,7 @@ func (c Config) SaveCredential(platform, name, value string) error {
 	if err := c.EnsureHome(); err != nil {
 		return err
 	}
-	path := filepath.Join(c.Home, credentialsFile)
+	path := CredentialsPath(c.Home)
 	// Without the lock, two commands saving at once would each drop the other's key.
 	lock := flock.New(filepath.Join(c.Home, "credentials.lock"))
 	if err := lock.Lock(); err != nil {

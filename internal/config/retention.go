@@ -29,10 +29,3 @@ func parseKeep(text string) (time.Duration, error) {
 	}
 	return 0, errors.New(`want a day or more, such as "90d" or "52w", or else "forever"`)
 }
-
-func parseLogFormat(text string) (isJSON bool, err error) {
-	if isJSON = strings.EqualFold(text, "json"); !isJSON && !strings.EqualFold(text, "text") {
-		err = errors.New("want text or json")
-	}
-	return isJSON, err
-}

@@ -169,8 +169,8 @@ func (r *Rule) settings() []setting {
 			allowed, err := parseBool(text)
 			return !allowed, err
 		}),
-		field(of("remind_after"), &r.RemindAfter, parseSilence),
-		field(of("escalate_after"), &r.EscalateAfter, parseSilence),
+		field(of("remind_after"), &r.RemindAfter, parseDelay),
+		field(of("escalate_after"), &r.EscalateAfter, parseDelay),
 	}
 	for _, name := range []string{"agent", "tool", "command", "labels", "to", "escalate_to"} {
 		settings = append(settings, setting{key: of(name)})

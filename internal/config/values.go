@@ -60,7 +60,7 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 }
 
-func parseSilence(text string) (time.Duration, error) {
+func parseDelay(text string) (time.Duration, error) {
 	d, err := ParseDuration(text)
 	if err == nil && d < 100*time.Millisecond {
 		err = errors.New("want at least 100ms")
@@ -138,6 +138,13 @@ func parseServerURL(text string) (string, error) {
 	return origin + path, err
 }
 
+func parseDatabaseURL(text string) (string, error) {
+	if !strings.HasPrefix(text, "postgres://") && !strings.HasPrefix(text, "postgresql://") {
+		return "", errors.New("want an address that starts with postgres://; without one, the data is in the home")
+	}
+	return text, nil
+}
+
 func splitURL(text string) (origin, path string, err error) {
 	u, err := url.Parse(CleanSecret(text))
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
@@ -199,4 +206,11 @@ func parseLevel(text string) (slog.Level, error) {
 		return slog.LevelError, nil
 	}
 	return 0, errors.New("want debug, info, warn or error")
+}
+
+func parseLogFormat(text string) (isJSON bool, err error) {
+	if isJSON = strings.EqualFold(text, "json"); !isJSON && !strings.EqualFold(text, "text") {
+		err = errors.New("want text or json")
+	}
+	return isJSON, err
 }
