@@ -3,6 +3,9 @@
 // Each case runs a whole gateway with the real adapter against its platform's
 // emulator, and plays agents and people. It names no platform: what a platform
 // forces is a field of Setup, whose zero value is the strictest.
+//
+// A case waits on events, never on time. Whatever waits for a message also waits for
+// its chat to come to rest, so that the next step races with no call to the platform.
 package adaptertest
 
 import (

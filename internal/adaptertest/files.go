@@ -67,7 +67,6 @@ func fileWaitsWithItsPicker(t *testing.T, s Setup) {
 	task, other := owner.startTask("Release"), owner.startTask("Backup")
 	r.chat.Upload(owner.user, owner.at, nil, "See the log", document)
 	picker := owner.sees("Which task")
-	owner.catchUp()
 	r.restart()
 	owner.tap(picker, "Release")
 	r.wantFile(r.wantMail(task, "See the log")[0], document)
@@ -106,7 +105,6 @@ func slowDownloadKeepsTheOrderAcrossARestart(t *testing.T, s Setup) {
 	_, err := r.Agent.FinishTask(t.Context(), task.ID, client.Finish{})
 	r.wantRefusal(err, "unread_messages")
 
-	owner.catchUp()
 	r.Stop()
 	release()
 	r.restart()

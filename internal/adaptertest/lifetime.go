@@ -140,7 +140,7 @@ func cardSaysWhenItsAskerHasStoppedWaiting(t *testing.T, s Setup) {
 	owner.card(request.ID, gone)
 
 	answer := r.await(ask())
-	emulator.WaitMessage(t, r.chat, owner.user.DM.Chat, func(m emulator.Message) bool {
+	owner.waitFor(func(m emulator.Message) bool {
 		return isCard(m, request.ID) && !strings.Contains(m.Text, gone)
 	})
 	owner.approve(request.ID)

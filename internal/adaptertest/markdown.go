@@ -13,12 +13,10 @@ import (
 // posted returns the messages that an update brings, of which the last shows the text end.
 func (p person) posted(task client.Task, text, end string) []emulator.Message {
 	p.r.t.Helper()
-	before := len(p.messages())
+	news := p.news(p.at.Chat)
 	p.r.update(task, client.NewUpdate{Text: text + "\n\n" + end})
 	p.sees(end)
-	parts := p.messages()[before:]
-	p.catchUp()
-	return parts
+	return news()
 }
 
 func joined(parts []emulator.Message) string {

@@ -41,7 +41,7 @@ func isCard(m emulator.Message, id string) bool { return m.File == nil && string
 // card waits for a request's card to show all of the texts.
 func (p person) card(id string, texts ...string) emulator.Message {
 	p.r.t.Helper()
-	return emulator.WaitMessage(p.r.t, p.chat, p.at.Chat, func(m emulator.Message) bool { return isCard(m, id) && shows(m, texts) })
+	return p.waitFor(func(m emulator.Message) bool { return isCard(m, id) && shows(m, texts) })
 }
 
 func shows(m emulator.Message, texts []string) bool {
@@ -51,7 +51,7 @@ func shows(m emulator.Message, texts []string) bool {
 // sees waits for any message that shows all of the texts.
 func (p person) sees(texts ...string) emulator.Message {
 	p.r.t.Helper()
-	return emulator.WaitMessage(p.r.t, p.chat, p.at.Chat, func(m emulator.Message) bool { return shows(m, texts) })
+	return p.waitFor(func(m emulator.Message) bool { return shows(m, texts) })
 }
 
 // closedCard is card for one that must have lost its buttons.
@@ -75,8 +75,8 @@ func (r *rig) wantButtons(m emulator.Message, labels ...string) {
 	}
 }
 
-// catchUp returns once every new card that the agent owes the person has been
-// sent. An agent's cards keep their order, so it sends one more and waits for that.
+// catchUp returns once every new card that the agent owes the person has been sent, even
+// after a failure. An agent's cards keep their order, so it sends one more and waits for that.
 func (p person) catchUp() {
 	p.r.t.Helper()
 	text := "marker " + rand.Text()[:8]
@@ -151,21 +151,24 @@ func (p person) reply(to emulator.Message, text string) emulator.Message {
 }
 
 // answerTo returns the private answer to act, as a message with no id, or else the
-// first message that the bot posts in the chat after it. A message that hangs in a
-// thread under what the person wrote counts as being in the same place.
-func (p person) answerTo(at emulator.Place, act func() emulator.Event) (answer emulator.Message) {
+// message that the bot answers with. A message that hangs in a thread under what
+// the person wrote counts as being in the same place.
+func (p person) answerTo(at emulator.Place, act func() emulator.Event) emulator.Message {
 	p.r.t.Helper()
-	before := len(p.chat.Messages(at.Chat))
+	news := p.news(at.Chat)
 	event := act()
+	var toast emulator.Toast
 	emulator.Wait(p.r.t, p.chat, "the bot's answer", func() bool {
-		if posted := p.chat.Messages(at.Chat)[before:]; len(posted) > 0 {
-			answer = posted[0]
-			return true
-		}
-		toast, _ := p.chat.Toast(event)
-		answer = emulator.Message{Place: at, Text: toast.Text}
-		return toast.Text != ""
+		toast, _ = p.chat.Toast(event)
+		return toast.Text != "" || len(news()) > 0
 	})
+	p.r.rest(at.Chat)
+	posted := news()
+	if len(posted) == 0 {
+		return emulator.Message{Place: at, Text: toast.Text}
+	}
+	// A card that act released may have overtaken the answer.
+	answer := posted[max(0, slices.IndexFunc(posted, func(m emulator.Message) bool { return m.ReplyTo == event.ID }))]
 	if at.Thread == "" && answer.Thread == event.ID {
 		answer.Thread = ""
 	}
@@ -196,17 +199,9 @@ func (p person) startNote(m emulator.Message) note {
 // startText and fillIn are the only places that know how a platform asks for text.
 func (p person) startText(m emulator.Message, button string) (n note) {
 	p.r.t.Helper()
-	before := len(p.chat.Messages(m.Chat))
-	press := p.chat.Press(p.user, m, button)
 	if !p.r.platform.Forms {
-		// A card that was already on its way may arrive first.
-		emulator.Wait(p.r.t, p.chat, "the prompt", func() bool {
-			for _, n.prompt = range p.chat.Messages(m.Chat)[before:] {
-				if len(n.prompt.Buttons) == 0 {
-					return true
-				}
-			}
-			return false
+		n.prompt = p.postedAfter(func() { p.chat.Press(p.user, m, button) }, "the prompt", func(posted emulator.Message) bool {
+			return posted.ReplyTo == m.ID && len(posted.Buttons) == 0
 		})
 		// In a room, a field that opened by itself would open for everyone.
 		if n.prompt.AsksForText != (p.room == "") || !n.prompt.Live.None() {
@@ -214,6 +209,7 @@ func (p person) startText(m emulator.Message, button string) (n note) {
 		}
 		return n
 	}
+	press := p.chat.Press(p.user, m, button)
 	emulator.Wait(p.r.t, p.chat, "the dialog", func() (open bool) {
 		n.form, open = p.chat.(emulator.FormPlatform).Form(press)
 		return open

@@ -31,7 +31,7 @@ func quietTaskNotifiesNobodyUntilItsPersonIsAway(t *testing.T, s Setup) {
 			return err
 		})
 	}
-	r.chat.Command(owner.user, owner.at, "away")
+	owner.setPresence("away")
 	if !r.platform.Silences {
 		owner.card(task.ID, "All done")
 	}
@@ -44,7 +44,7 @@ func quietTaskNotifiesNobodyUntilItsPersonIsAway(t *testing.T, s Setup) {
 func quietTaskSurfacesAheadOfItsRequest(t *testing.T, s Setup) {
 	r, room := startWithThreads(t, s)
 	task := r.start(client.NewTask{Title: "Release", Room: room.room, Quiet: true, Thread: true})
-	room.catchUp()
+	r.rest(room.at.Chat)
 	_, m := room.askIn(task)
 	room.wantHeaded(task, m)
 	loud := slices.DeleteFunc(room.cards(task.ID), func(m emulator.Message) bool { return m.Silent })

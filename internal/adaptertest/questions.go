@@ -34,18 +34,10 @@ func (r *rig) wantAnswers(id string, state client.State, want string) {
 	}
 }
 
-// question is card for one that the gateway also knows to be up to date, as a typed answer needs.
-func (p person) question(id string, texts ...string) emulator.Message {
-	p.r.t.Helper()
-	m := p.card(id, texts...)
-	p.catchUp()
-	return m
-}
-
 // ticked waits for the card to show just these choices as picked.
 func (p person) ticked(id string, labels ...string) emulator.Message {
 	p.r.t.Helper()
-	return emulator.WaitMessage(p.r.t, p.chat, p.at.Chat, func(m emulator.Message) bool {
+	return p.waitFor(func(m emulator.Message) bool {
 		var got []string
 		for _, b := range slices.Concat(m.Buttons...) {
 			if label, picked := strings.CutPrefix(b.Label, "✅ "); picked {
@@ -134,7 +126,7 @@ func lockedAnswersOutliveEveryEnding(t *testing.T, s Setup) {
 			m := owner.card(request.ID)
 			if want != `{}` {
 				owner.tap(m, "Staging")
-				owner.question(request.ID, "2 of 2")
+				owner.card(request.ID, "2 of 2")
 				r.restart()
 			}
 			ending.act(request.ID)
@@ -175,7 +167,7 @@ func replyToALaggingCardIsNotTaken(t *testing.T, s Setup) {
 	task, content := owner.startTask("Release"), batch(whereTo, whichOf)
 	content.TaskID = task.ID
 	request := r.Ask(content)
-	m := owner.question(request.ID)
+	m := owner.card(request.ID)
 	release := r.chat.Inject(emulator.Fault{Op: emulator.OpEdit, Kind: emulator.Hang})
 	owner.tap(m, "Staging")
 	r.chat.Reply(owner.user, m, "2")
@@ -185,7 +177,7 @@ func replyToALaggingCardIsNotTaken(t *testing.T, s Setup) {
 	release()
 	owner.sees("your reply was not taken")
 	r.wantAnswers(request.ID, client.Pending, `{"where":"Staging"}`)
-	owner.reply(owner.question(request.ID, "2 of 2"), "2")
+	owner.reply(owner.card(request.ID, "2 of 2"), "2")
 	r.wantAnswers(request.ID, client.Answered, `{"parts":["Web"],"where":"Staging"}`)
 }
 
@@ -225,7 +217,7 @@ func oneViewerStartsAndAnotherFinishes(t *testing.T, s Setup) {
 	r.wantAnswers(request.ID, client.Pending, `{}`)
 
 	ann.tap(ann.card(request.ID), "Staging")
-	bob.reply(bob.question(request.ID, "2 of 2"), "Heron")
+	bob.reply(bob.card(request.ID, "2 of 2"), "Heron")
 	r.wantAnswers(request.ID, client.Answered, `{"name":"Heron","where":"Staging"}`)
 	for _, p := range []person{ann, bob, room} {
 		p.closedCard(request.ID, "Answered by bob")
@@ -296,7 +288,6 @@ func questionsTooLongForACardArriveWhole(t *testing.T, s Setup) {
 	request := r.Ask(batch(whereTo, huge))
 	owner.tap(owner.card(request.ID, "1 of 2", whereTo.Text), "Staging")
 	m := owner.card(request.ID, "2 of 2", "too long for a card")
-	owner.catchUp()
 	r.wantText(owner.everything(), whole...)
 	owner.tap(m, slices.Concat(m.Buttons...)[9].Label)
 	owner.fillIn(owner.startText(m, "Other"), "More")
@@ -346,7 +337,7 @@ func proseAndPlainMessagesSteerInsteadOfAnswering(t *testing.T, s Setup) {
 	r.wantAnswers(request.ID, client.Pending, `{}`)
 
 	owner.tap(m, "Staging")
-	m = owner.question(request.ID, "2 of 2")
+	m = owner.card(request.ID, "2 of 2")
 	owner.startText(m, "Answer")
 	r.wantText(owner.say("Heron").Text, queued)
 	r.wantText(owner.reply(owner.card(task.ID), "Egret").Text, queued)
@@ -366,7 +357,7 @@ func questionsAndTasksStayText(t *testing.T, s Setup) {
 		m := owner.card(request.ID, text+" 1.", text+" 2.", text+" 3.")
 		owner.startText(m, "Other")
 		owner.tap(m, m.Buttons[0][0].Label)
-		m = owner.question(request.ID, "2 of 2")
+		m = owner.card(request.ID, "2 of 2")
 		owner.wantInert()
 		owner.reply(m, text+" 4.")
 		owner.closedCard(request.ID, text+" 2.", text+" 4.")

@@ -125,14 +125,14 @@ func deafReceiverIsReportedAndRecovers(t *testing.T, s Setup) {
 func eventsFromWhileTheGatewayWasDownAreHandled(t *testing.T, s Setup) {
 	r, owner := startPaired(t, s)
 	denied, pending := r.ask("Deploy?"), r.ask("Migrate?")
-	m := owner.card(pending.ID)
-	owner.tap(owner.card(denied.ID), "Deny")
+	m, deniedCard := owner.card(pending.ID), owner.card(denied.ID)
+	owner.tap(deniedCard, "Deny")
 	code, ann := r.PairingCode(r.Person("default", "ann")), r.stranger("ann")
 	ann.say("hello")
 
 	r.Stop()
-	r.chat.Reply(owner.user, owner.card(denied.ID), "First")
-	r.chat.Reply(owner.user, owner.card(denied.ID), "Second")
+	r.chat.Reply(owner.user, deniedCard, "First")
+	r.chat.Reply(owner.user, deniedCard, "Second")
 	r.chat.Say(ann.user, ann.user.DM, "pair "+code)
 	r.chat.Press(owner.user, m, "Approve")
 	r.restart()
@@ -167,12 +167,14 @@ func burstOfPressesIsAllTaken(t *testing.T, s Setup) {
 	for i := range 30 {
 		requests = append(requests, r.ask(fmt.Sprint("Step ", i), people[i%len(people)]))
 	}
-	var presses []emulator.Event
-	for i, request := range slices.Backward(requests) {
-		p := people[i%len(people)]
-		presses = append(presses, r.chat.Press(p.user, p.card(request.ID), "Approve"))
+	var cards []emulator.Message
+	for i, request := range requests {
+		cards = append(cards, people[i%len(people)].card(request.ID))
 	}
-	// An emulator takes no answer that comes after its platform's deadline.
+	var presses []emulator.Event
+	for i, m := range slices.Backward(cards) {
+		presses = append(presses, r.chat.Press(people[i%len(people)].user, m, "Approve"))
+	}
 	for _, press := range presses {
 		r.wantText(emulator.WaitToast(t, r.chat, press).Text, "Approved by")
 		emulator.WaitAcked(t, r.chat, press)

@@ -22,6 +22,8 @@ import (
 // patience only ends a test that would otherwise hang.
 const patience = 45 * time.Second
 
+const longestPause = 8 * time.Millisecond
+
 // rig is a running gateway and the platform that it is connected to.
 type rig struct {
 	*gatewaytest.Gateway
@@ -59,13 +61,13 @@ func (r *rig) check(err error) {
 	}
 }
 
-// poll waits for what announces no change: the log, and readiness.
+// poll waits for what announces no change: the log, readiness and the queue.
 func (r *rig) poll(what string, cond func() bool) {
 	r.t.Helper()
-	tick, timeout := time.Tick(5*time.Millisecond), time.After(patience)
-	for !cond() {
+	timeout := time.After(patience)
+	for pause := time.Millisecond; !cond(); pause = min(2*pause, longestPause) {
 		select {
-		case <-tick:
+		case <-time.After(pause):
 		case <-timeout:
 			r.t.Fatalf("gave up waiting for %s", what)
 		}

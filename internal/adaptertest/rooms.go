@@ -19,12 +19,8 @@ func (r *rig) newGroup() emulator.Place { return emulator.Place{Chat: r.chat.New
 func (p person) bind(at emulator.Place, name string) person {
 	p.r.t.Helper()
 	p.at, p.room = at, name
-	before := len(p.messages())
-	p.chat.Command(p.user, at, "bind "+name)
-	emulator.Wait(p.r.t, p.chat, "the room to be announced", func() bool {
-		return slices.ContainsFunc(p.messages()[before:], func(m emulator.Message) bool {
-			return m.Place == at && shows(m, []string{nowARoom + name})
-		})
+	p.postedAfter(func() { p.chat.Command(p.user, at, "bind "+name) }, "the room to be announced", func(m emulator.Message) bool {
+		return m.Place == at && shows(m, []string{nowARoom + name})
 	})
 	return p
 }
@@ -51,13 +47,13 @@ func (r *rig) wantNoRoom(name string) {
 // wantSilence checks that act posts nothing where the person is looking, and changes nothing there.
 func (p person) wantSilence(act func()) {
 	p.r.t.Helper()
-	p.catchUp()
+	p.r.rest(p.at.Chat)
 	before := p.messages()
 	act()
-	p.catchUp()
+	p.r.rest(p.at.Chat)
 	after := p.messages()
 	unchanged := func(a, b emulator.Message) bool { return a.ID == b.ID && a.Edits == b.Edits }
-	if !slices.EqualFunc(before, after[:len(after)-1], unchanged) {
+	if !slices.EqualFunc(before, after, unchanged) {
 		p.r.t.Errorf("the chat went from %+v to %+v", before, after)
 	}
 }
@@ -197,16 +193,14 @@ func chatterInARoomIsIgnored(t *testing.T, s Setup) {
 	r, _, room := startInRoom(t, s)
 	eve := r.stranger("eve")
 	request := r.ask("Deploy?", room)
-	room.catchUp()
-	before := len(room.messages())
+	news := room.news(room.at.Chat)
 	var chatter []emulator.Event
 	for _, text := range []string{"yes", "approve " + request.ID, "pair programming", "help", "unbind", "!important", "/etc/hosts is wrong"} {
 		chatter = append(chatter, r.chat.Say(room.user, room.at, text), r.chat.Say(eve.user, room.at, text))
 	}
 	// A chat's messages are handled in order, so this answer comes after any other.
 	r.wantText(room.say("what now?").Text, "buttons")
-	room.catchUp()
-	if got := room.messages()[before:]; len(got) != 2 {
+	if got := news(); len(got) != 1 {
 		t.Errorf("the room was sent %+v", got)
 	}
 	for _, e := range chatter {
@@ -227,7 +221,7 @@ func cardStaysInItsTopic(t *testing.T, s Setup) {
 	}
 	ops, web := owner.bind(here, "ops"), owner.bind(there, "web")
 	other := web.card(r.ask("Publish?", web).ID)
-	before := len(ops.messages())
+	news := ops.news(here.Chat)
 
 	request := r.Ask(client.NewRequest{Title: "Apply?", To: []string{ops.address()}, Attachments: []string{r.upload("plan.txt", []byte("plan"))}})
 	m := ops.card(request.ID)
@@ -238,7 +232,7 @@ func cardStaysInItsTopic(t *testing.T, s Setup) {
 	if edited := ops.closedCard(request.ID, "Denied by", "Nor tomorrow"); edited.ID != m.ID {
 		t.Errorf("the card went from %+v to %+v", m, edited)
 	}
-	for _, posted := range ops.messages()[before:] {
+	for _, posted := range news() {
 		if underCard := (emulator.Place{Chat: here.Chat, Thread: m.ID}); posted.Place != here && posted.Place != underCard {
 			t.Errorf("this belongs in %+v: %+v", here, posted)
 		}
@@ -256,6 +250,7 @@ func roomWithoutTheBotWaitsForItsReturn(t *testing.T, s Setup) {
 		t.Errorf("the delivery names no cause: %+v", d)
 	}
 	owner.approve(both.ID)
+	r.rest(room.at.Chat)
 
 	addBack()
 	r.chat.Mention(room.user, room.at, "welcome back")

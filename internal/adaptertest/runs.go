@@ -90,7 +90,7 @@ func unknownRunIsRecoveredClearedAndRechecked(t *testing.T, s Setup) {
 	first := owner.card(id, "Running since")
 	newest := func(text string) emulator.Message {
 		t.Helper()
-		return emulator.WaitMessage(t, r.chat, owner.at.Chat, func(m emulator.Message) bool {
+		return owner.waitFor(func(m emulator.Message) bool {
 			return m.ID != first.ID && isCard(m, id) && strings.Contains(m.Text, text)
 		})
 	}
@@ -125,7 +125,7 @@ func keptOutputComesAsAFile(t *testing.T, s Setup) {
 	result := owner.card(id, "Passed", "line 9999", "⟦masked")
 	r.wantButtons(result, "Output")
 	r.wantText(owner.tap(result, "Output").Text, "file")
-	file := emulator.WaitMessage(t, r.chat, owner.at.Chat, func(m emulator.Message) bool { return m.File != nil }).File
+	file := owner.waitFor(func(m emulator.Message) bool { return m.File != nil }).File
 	if kept := r.Get(id).Run.Output; string(file.Data) != kept || len(kept) != 64<<10 || file.Name != id+"-output.txt" {
 		t.Errorf("%s has %d bytes, and %d were kept", file.Name, len(file.Data), len(kept))
 	}

@@ -239,7 +239,6 @@ func requestMadeDuringAnOutageArrivesAfterIt(t *testing.T, s Setup) {
 
 func lostReplyInARoomLeavesOneCardThatCloses(t *testing.T, s Setup) {
 	r, _, room := startInRoom(t, s)
-	room.catchUp()
 	for _, settleFirst := range []bool{false, true} {
 		r.chat.Inject(emulator.Fault{Op: emulator.OpSend, Kind: emulator.LoseReply, Times: 1})
 		request := r.ask("Deploy?", room)
@@ -260,7 +259,6 @@ func deletedCardReturnsToItsRoom(t *testing.T, s Setup) {
 	r.waitDelivery(request.ID, room, "sent")
 	room.approve(settled.ID)
 	closed := room.closedCard(settled.ID, "Approved by")
-	room.catchUp()
 	r.chat.Delete(closed)
 	r.chat.Delete(room.card(request.ID))
 	r.wantButtons(room.card(request.ID), openButtons...)

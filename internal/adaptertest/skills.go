@@ -30,7 +30,7 @@ func (r *rig) publishNotes(advice string) {
 // offered waits for a message with the button and all of the texts.
 func (p person) offered(label string, texts ...string) emulator.Message {
 	p.r.t.Helper()
-	return emulator.WaitMessage(p.r.t, p.chat, p.at.Chat, func(m emulator.Message) bool {
+	return p.waitFor(func(m emulator.Message) bool {
 		_, has := m.Button(label)
 		return has && shows(m, texts)
 	})
@@ -49,9 +49,8 @@ func skillIsInstalledSetUpAndUpdated(t *testing.T, s Setup) {
 
 	first := owner.offered(run, "step 1 of 3", "echo cache >>marker")
 	r.wantButtons(first, run, "Deny", "Defer", "Add a note", "Status")
-	owner.catchUp() // a card that is still being sent counts as the new copy
 	r.wantText(owner.tap(installed, "Status").Text, "Step 1 of 3")
-	owner.tap(emulator.WaitMessage(t, r.chat, owner.at.Chat, func(m emulator.Message) bool {
+	owner.tap(owner.waitFor(func(m emulator.Message) bool {
 		return m.ID != first.ID && shows(m, []string{"step 1 of 3"})
 	}), run)
 

@@ -52,7 +52,6 @@ func replyToAnyCardOfATaskReachesItsMailbox(t *testing.T, s Setup) {
 	r.update(task, client.NewUpdate{Text: "Built", Post: true})
 	update := owner.sees("💬 Release", "Built")
 	receipt := owner.reply(owner.card(task.ID), "To the task")
-	owner.catchUp() // a message with no Ref is known only once its send is recorded
 
 	r.wantText(receipt.Text, queued+"Release")
 	r.wantText(owner.reply(owner.card(settled.ID), "To an approval").Text, queued+"Release")
@@ -77,7 +76,6 @@ func replyToACardOfNoTaskSteersNone(t *testing.T, s Setup) {
 	task := owner.startTask("Release")
 	_, err := r.Agent.Notify(t.Context(), client.NewNotification{Text: "Disk is full"}, "")
 	r.check(err)
-	owner.catchUp()
 	for _, m := range []emulator.Message{owner.card(r.ask("Deploy?").ID), owner.sees("Disk is full")} {
 		r.wantText(owner.reply(m, "Delete it all").Text, "not passed on")
 	}
@@ -130,7 +128,6 @@ func pickerKeepsItsMessageAcrossARestart(t *testing.T, s Setup) {
 	r.wantText(picker.Text, "Which task", "kept")
 	r.wantButtons(picker, "Release", "Backup", "None")
 	r.wantMail(release)
-	owner.catchUp()
 	r.restart()
 
 	for _, label := range []string{"Release", "Release", "Backup", "None"} {
@@ -203,7 +200,6 @@ func receiptFollowsItsMessageUntilItIsRead(t *testing.T, s Setup) {
 		t.Errorf("the receipt does not answer message %s: %+v", sent.ID, receipt)
 	}
 	r.wantMail(task, "Use staging")
-	owner.catchUp()
 	r.restart() // as good as an agent that dies after reading
 	mail := r.wantMail(task, "Use staging")
 	_, err := r.Agent.SealTask(t.Context(), task.ID, 1)
@@ -225,7 +221,6 @@ func receiptSaysWhenTheAgentHasGoneSilent(t *testing.T, s Setup) {
 	task := owner.startTask("Release")
 	m := owner.card(task.ID)
 	receipt := owner.reply(m, "Use staging")
-	owner.catchUp()
 	r.Advance(2 * time.Hour)
 	owner.follows(receipt, "Not read", "no longer listening")
 	owner.follows(m, "Closed")
@@ -250,7 +245,6 @@ func refusalsNameTheirCause(t *testing.T, s Setup) {
 	notify := func(p person, about client.Task) emulator.Message {
 		_, err := r.Agent.Notify(t.Context(), client.NewNotification{Text: "News of " + about.Title, TaskID: about.ID, To: []string{p.address()}}, "")
 		r.check(err)
-		p.catchUp()
 		return p.sees("News of " + about.Title)
 	}
 	refuses(ann, notify(ann, task), "not yours to steer")
@@ -287,10 +281,8 @@ func redeliveredMessageIsStoredOnce(t *testing.T, s Setup) {
 	sent := r.chat.Reply(owner.user, m, "Again")
 	owner.sees(queued)
 	emulator.WaitAcked(t, r.chat, r.chat.Redeliver(sent))
-	owner.catchUp()
 	r.restart()
 	emulator.WaitAcked(t, r.chat, r.chat.Redeliver(sent))
-	owner.catchUp()
 
 	r.Stop()
 	r.chat.Reply(owner.user, m, "Again")
@@ -327,10 +319,10 @@ func relayShowsOnTheReceiptAndPostsNothing(t *testing.T, s Setup) {
 	r.acknowledge(child, mail[0])
 	room.follows(receipt, "Passed on to Docs (read)")
 	r.wantTask(child, client.TaskActive, 0)
-	room.catchUp()
-	owner.catchUp()
-	if posted := len(room.messages()) + len(owner.messages()) - before; posted != 2 {
-		t.Errorf("%d messages were posted, of which two are markers", posted)
+	r.rest(room.at.Chat)
+	r.rest(owner.at.Chat)
+	if posted := len(room.messages()) + len(owner.messages()) - before; posted != 0 {
+		t.Errorf("%d messages were posted", posted)
 	}
 }
 

@@ -48,16 +48,13 @@ func (r *rig) wantTask(task client.Task, state client.TaskState, generation int6
 // follows waits for a message to be edited to show all of the texts.
 func (p person) follows(m emulator.Message, texts ...string) emulator.Message {
 	p.r.t.Helper()
-	return emulator.WaitMessage(p.r.t, p.chat, m.Chat, func(now emulator.Message) bool { return now.ID == m.ID && shows(now, texts) })
+	return p.waitFor(func(now emulator.Message) bool { return now.ID == m.ID && shows(now, texts) })
 }
 
 // pickerAfter gives a command, and returns the card with buttons that answers it.
 func (p person) pickerAfter(line string) emulator.Message {
 	p.r.t.Helper()
-	before := len(p.messages())
-	p.chat.Command(p.user, p.at, line)
-	emulator.Wait(p.r.t, p.chat, "the picker", func() bool { return len(p.messages()) > before })
-	return p.messages()[before]
+	return p.postedAfter(func() { p.chat.Command(p.user, p.at, line) }, "the picker", func(m emulator.Message) bool { return len(m.Buttons) > 0 })
 }
 
 func statusCardUpdatesInPlace(t *testing.T, s Setup) {
@@ -65,7 +62,7 @@ func statusCardUpdatesInPlace(t *testing.T, s Setup) {
 	task := owner.startTask("Release")
 	m := owner.card(task.ID, "Working", "Release", task.Agent)
 	r.wantButtons(m, "Stop")
-	before := len(owner.messages())
+	news := owner.news(owner.at.Chat)
 	for _, line := range []string{"Building", "Testing"} {
 		r.update(task, client.NewUpdate{Text: line})
 		owner.follows(m, line)
@@ -73,7 +70,6 @@ func statusCardUpdatesInPlace(t *testing.T, s Setup) {
 	child := r.start(client.NewTask{Title: "Docs", ParentID: task.ID})
 	r.update(child, client.NewUpdate{Text: "Spelling"})
 	owner.follows(m, "Working: Docs", "Spelling")
-	owner.catchUp()
 	r.restart()
 	_, err := r.Agent.SealTask(t.Context(), task.ID, 0)
 	r.check(err)
@@ -81,9 +77,8 @@ func statusCardUpdatesInPlace(t *testing.T, s Setup) {
 	r.finish(task, client.Finish{Summary: "Shipped"})
 	last := owner.follows(m, "Finished: Docs", "Shipped")
 	r.wantButtons(last)
-	owner.catchUp()
-	if posted := owner.messages()[before:]; len(posted) != 2 || strings.Contains(last.Text, "Testing") {
-		t.Errorf("the card ended as %q, and beside two markers came %+v", last.Text, posted)
+	if posted := news(); len(posted) > 0 || strings.Contains(last.Text, "Testing") {
+		t.Errorf("the card ended as %q, and beside it came %+v", last.Text, posted)
 	}
 	owner.tapInVain(m, "Stop", "Finished")
 	r.wantTask(task, client.TaskFinished, 0)

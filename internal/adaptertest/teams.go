@@ -98,7 +98,6 @@ func pendingCommandBringsWorkingCardsOfEveryAgent(t *testing.T, s Setup) {
 	owner.approve(settled)
 	owner.card(built.ID)
 	owner.card(open)
-	owner.catchUp() // a card that is still on its way is not sent twice
 	r.chat.Command(owner.user, owner.at, "pending")
 	for _, id := range []string{built.ID, open} {
 		r.poll("a new card", func() bool { return len(owner.cards(id)) == 2 })

@@ -135,7 +135,6 @@ func privateChatHasThreadsWhereItCan(t *testing.T, s Setup) {
 func threadIsReadAfterAnOutage(t *testing.T, s Setup) {
 	r, room := startWithThreads(t, s)
 	c, other := room.converse("Release"), room.converse("Backup")
-	room.catchUp()
 	r.Stop()
 	r.chat.Say(r.stranger("eve").user, c.at, "Mine")
 	r.chat.Say(room.user, c.at, "First")
@@ -159,7 +158,6 @@ func unreadableMessageInAThreadIsNotLostInSilence(t *testing.T, s Setup) {
 
 func taskCardGoesFirstEvenAfterAFailure(t *testing.T, s Setup) {
 	r, room := startWithThreads(t, s)
-	room.catchUp()
 	r.chat.Inject(emulator.Fault{Op: emulator.OpSend, Kind: emulator.ServerError, Times: 1})
 	c := room.converse("Release")
 	room.wantHeaded(c.Task, c.asked)
@@ -229,7 +227,6 @@ func (p person) wantNeverSuspended() {
 func deletedThreadGivesUpItsOpenCards(t *testing.T, s Setup) {
 	r, room := startWithThreads(t, s)
 	c := room.converse("Release")
-	room.catchUp()
 	s.Threads.Delete(r.chat, c.at)
 	if !s.HidesDeletions {
 		room.card(c.request.ID)

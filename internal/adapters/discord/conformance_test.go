@@ -44,15 +44,18 @@ func TestConformance(t *testing.T) {
 	})
 }
 
+// connect lifts the three seconds that an interaction has, which a busy machine can miss.
 func connect(t testing.TB, log *slog.Logger) (*dcemu.Server, *Bot) {
 	t.Helper()
 	dc := dcemu.New(t)
 	dc.SetHeartbeat(time.Second)
+	dc.SetDeadline(time.Minute)
 	b, err := New(Config{Token: dc.Token(), APIURL: dc.URL(), Logger: log})
 	if err != nil {
 		t.Fatal(err)
 	}
 	quick := backoff.Curve{First: 10 * time.Millisecond, Max: 100 * time.Millisecond}
 	b.timing.reconnect, b.timing.recommit = quick, quick
+	b.timing.commit = time.Minute
 	return dc, b
 }

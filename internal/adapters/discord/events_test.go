@@ -3,8 +3,6 @@ package discord
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,12 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/emulator"
-	dcemu "github.com/gateway/gateway/internal/emulator/discord"
-	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/server"
 )
 
 func TestEventsInAThreadNameItsParentAndTheCard(t *testing.T) {
@@ -116,40 +110,3 @@ func TestHungCallbackHoldsUpNoOtherAndItsTokenIsNotLogged(t *testing.T) {
 		t.Errorf("the log has the token: %s", log)
 	}
 }
-
-// burst has a whole gateway take one press on each of n cards at once, and
-// returns how long the last answer took. The emulator takes none that is late.
-func burst(tb testing.TB, n int) time.Duration {
-	tb.Helper()
-	var dc *dcemu.Server
-	g := gatewaytest.Start(tb, nil, func(o *server.Options) {
-		var b *Bot
-		dc, b = connect(tb, slog.New(slog.DiscardHandler))
-		o.Adapters, o.Platforms = []mediation.Adapter{b}, []mediation.Platform{b.Platform()}
-	})
-	emulator.Wait(tb, dc, "the socket", func() bool { return dc.Stats().Identifies > 0 })
-	owner := dc.NewUser("owner")
-	dc.Say(owner, owner.DM, "pair "+g.PairingCode(g.Owner))
-	for i := range n {
-		g.Ask(client.NewRequest{Title: fmt.Sprint("Step ", i)})
-	}
-	var cards []emulator.Message
-	emulator.Wait(tb, dc, "the cards", func() bool {
-		cards = slices.DeleteFunc(dc.Messages(owner.DM.Chat), func(m emulator.Message) bool { return len(m.Buttons) == 0 })
-		return len(cards) == n
-	})
-	began := time.Now()
-	var presses []emulator.Event
-	for _, m := range cards {
-		presses = append(presses, dc.Press(owner, m, "Approve"))
-	}
-	for _, press := range presses {
-		if toast := emulator.WaitToast(tb, dc, press); !strings.Contains(toast.Text, "Approved by") {
-			tb.Fatalf("a press was told %q", toast.Text)
-		}
-	}
-	return time.Since(began)
-}
-
-// The benchmark has a burst large enough to test the deadline.
-func TestPressesAtOnceAreAllAnswered(t *testing.T) { t.Log(burst(t, 12)) }

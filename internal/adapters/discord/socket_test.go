@@ -45,7 +45,9 @@ func TestBrokenSocketResumesWhereDiscordAllowsAndLosesNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			r.bot.timing.reply = time.Second
+			if name == "silence" {
+				r.bot.timing.reply = time.Second
+			}
 			if c.identifies > 1 { // otherwise only a replay can bring what was missed
 				r.in.cursors = []mediation.Cursor{{Chat: r.ann.DM.Chat}}
 			}
@@ -209,7 +211,9 @@ func TestHandshakeThatGoesWrongEndsWithItsCause(t *testing.T) {
 				}
 			}))
 			defer server.Close()
-			r.bot.timing.reply = time.Second
+			if c.cause == "gone silent" {
+				r.bot.timing.reply = time.Second
+			}
 			_, err := r.bot.newListener(r.in).converse(t.Context(), "ws"+strings.TrimPrefix(server.URL, "http"), nil)
 			if !strings.Contains(err.Error(), c.cause) || r.in.heard.listening {
 				t.Errorf("it ended with %v", err)

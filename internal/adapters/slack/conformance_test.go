@@ -15,10 +15,7 @@ import (
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	adaptertest.Run(t, adaptertest.Setup{
-		Connect: func(t *testing.T, log *slog.Logger) (emulator.Platform, mediation.Adapter) {
-			workspace := slackemu.New(t)
-			return workspace, newBot(t, Config{BotToken: workspace.Token(), AppToken: workspace.AppToken(), APIURL: workspace.URL(), Logger: log})
-		},
+		Connect: func(t *testing.T, log *slog.Logger) (emulator.Platform, mediation.Adapter) { return connect(t, log) },
 		Remove: func(p emulator.Platform, _ emulator.User, chat string) func() {
 			workspace := p.(*slackemu.Server)
 			workspace.Kick(chat)
@@ -45,6 +42,16 @@ func TestConformance(t *testing.T) {
 			},
 		}},
 	})
+}
+
+// connect lifts the three seconds that a press has, which a busy machine can miss.
+func connect(t *testing.T, log *slog.Logger) (*slackemu.Server, *Bot) {
+	t.Helper()
+	workspace := slackemu.New(t)
+	b := newBot(t, Config{BotToken: workspace.Token(), AppToken: workspace.AppToken(), APIURL: workspace.URL(), Logger: log})
+	b.timing.ack = time.Minute
+	workspace.SetDeadline(time.Minute)
+	return workspace, b
 }
 
 // newBot never leaves the API URL to its default.

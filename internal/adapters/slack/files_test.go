@@ -33,6 +33,7 @@ func TestFilesLiveAndFromHistoryCanBeFetchedByAnotherProcess(t *testing.T) {
 	r.Age(72 * time.Hour)
 	r.in.cursors = []mediation.Cursor{{Chat: m.Chat, After: m.ID}}
 	r.run()
+	r.in.untilText(t, "") // or the live message could be read from history too
 	r.Upload(r.ann, m.Place, &m, "live", sent...)
 	heard := r.in.untilText(t, "live").messages
 	if len(heard) != 2 {

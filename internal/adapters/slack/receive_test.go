@@ -28,11 +28,18 @@ func TestHistoryIsReadInOrderBeforeAnythingNewer(t *testing.T) {
 	}
 	r.Age(time.Hour) // past Slack's own retries
 	r.in.cursors = []mediation.Cursor{{Chat: dm.Chat, After: last.ID}}
+	arrived := make(chan struct{})
 	r.in.onMessage = func(m mediation.Message) (mediation.Answer, error) {
+		select {
+		case <-arrived:
+		case <-t.Context().Done():
+		}
 		return mediation.Answer{Toast: "Heard " + m.Text}, nil
 	}
 	r.run()
 	r.Say(r.ann, dm, "new")
+	emulator.WaitAcked(t, r, r.Garble()) // the socket is read in order
+	close(arrived)
 	h := r.in.untilText(t, "new")
 	if !slices.Equal(h.texts(), append(want, "new")) {
 		t.Fatalf("heard %q", h.texts())

@@ -117,8 +117,8 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	t.Parallel()
-	s := slackemu.New(t)
-	return &rig{s, t, newBot(t, Config{BotToken: s.Token(), AppToken: s.AppToken(), APIURL: s.URL()}), &recorder{}, s.NewUser("ann")}
+	s, b := connect(t, nil)
+	return &rig{s, t, b, &recorder{}, s.NewUser("ann")}
 }
 
 func (r *rig) run() {

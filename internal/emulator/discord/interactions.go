@@ -56,6 +56,13 @@ type interaction struct {
 	submission func(text string) (interactionData, bool)
 }
 
+// SetDeadline changes how long the bot has to answer an interaction, for a test
+// that must not depend on the speed of its machine.
+func (s *Server) SetDeadline(d time.Duration) {
+	defer s.change()()
+	s.deadline = d
+}
+
 func (s *Server) interact(kind int, u emulator.User, c *channel, on *wireMessage, data interactionData) emulator.Event {
 	i := &interaction{channel: c, at: s.now(), wireInteraction: wireInteraction{
 		ID: s.newID(), AppID: appID, Type: kind, Token: "aW50ZXJhY3Rpb246" + rand.Text() + rand.Text(), Version: 1,
@@ -148,7 +155,7 @@ func (s *Server) callback(r request) reply {
 	case i.answered:
 		s.ack(i.ID)
 		return refuse(http.StatusBadRequest, 40060, "Interaction has already been acknowledged.")
-	case s.now().Sub(i.at) > callbackDeadline:
+	case s.now().Sub(i.at) > s.deadline:
 		return unknown
 	case json.Unmarshal(r.body, &body) != nil:
 		return badJSON

@@ -41,6 +41,7 @@ type Server struct {
 	mu           sync.Mutex
 	port         emulator.Port
 	skew         time.Duration
+	deadline     time.Duration
 	lastID       uint64
 	revoked      bool
 	kicked       bool
@@ -65,6 +66,7 @@ func New(t emulator.T) *Server {
 		t:            t,
 		token:        base64.RawURLEncoding.EncodeToString([]byte(botID)) + ".G" + rand.Text()[:5] + "." + (rand.Text() + rand.Text())[:38],
 		closed:       closed,
+		deadline:     callbackDeadline,
 		users:        map[string]user{},
 		channels:     map[string]*channel{},
 		interactions: map[string]*interaction{},

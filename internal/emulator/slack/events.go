@@ -44,6 +44,13 @@ type event struct {
 	opened    *view
 }
 
+// SetDeadline changes how long the app has to acknowledge an event or to open a
+// dialog, for a test that must not depend on the speed of its machine.
+func (s *Server) SetDeadline(d time.Duration) {
+	defer s.change()()
+	s.deadline = d
+}
+
 // publish delivers an Events API event.
 func (s *Server) publish(id string, inner object) emulator.Event {
 	return s.deliver(happening{id: id, kind: "events_api", payload: object{
@@ -76,7 +83,7 @@ func (s *Server) attempt(e *event) {
 		}
 	}
 	e.socket.send(frame)
-	time.AfterFunc(ackDeadline, func() {
+	time.AfterFunc(s.deadline, func() {
 		defer s.change()()
 		if e.socket != nil && e.envelope == envelope {
 			s.retry(e)
@@ -96,7 +103,7 @@ func (s *Server) retry(e *event) {
 func (s *Server) acknowledge(k *socket, envelope string, payload json.RawMessage) {
 	defer s.change()()
 	for _, e := range s.events {
-		if e.socket != k || e.envelope != envelope || s.silent || s.now().Sub(e.sent) > ackDeadline {
+		if e.socket != k || e.envelope != envelope || s.silent || s.now().Sub(e.sent) > s.deadline {
 			continue
 		}
 		e.socket, e.acked = nil, s.now()

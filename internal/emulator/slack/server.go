@@ -37,22 +37,23 @@ type Server struct {
 	faults             emulator.Faults
 	changes            emulator.Signal
 
-	mu      sync.Mutex
-	port    emulator.Port
-	skew    time.Duration
-	lastTS  int64
-	serial  int
-	revoked bool
-	silent  bool
-	scopes  []string
-	recent  map[string][]time.Time // nil unless rates are enforced
-	chats   map[string]*chat
-	uploads map[string]*upload
-	shared  map[string]*sharedFile // by team and file id
-	tickets map[string]bool
-	sockets []*socket
-	events  []*event
-	calls   []*emulator.Call
+	mu       sync.Mutex
+	port     emulator.Port
+	skew     time.Duration
+	deadline time.Duration
+	lastTS   int64
+	serial   int
+	revoked  bool
+	silent   bool
+	scopes   []string
+	recent   map[string][]time.Time // nil unless rates are enforced
+	chats    map[string]*chat
+	uploads  map[string]*upload
+	shared   map[string]*sharedFile // by team and file id
+	tickets  map[string]bool
+	sockets  []*socket
+	events   []*event
+	calls    []*emulator.Call
 }
 
 var _ emulator.FormPlatform = (*Server)(nil)
@@ -66,6 +67,7 @@ func New(t emulator.T) *Server {
 		botToken: "xoxb-1000000000001-2000000000002-" + rand.Text()[:24],
 		appToken: "xapp-1-" + appID + "-3000000000003-" + rand.Text() + rand.Text(),
 		closed:   closed,
+		deadline: ackDeadline,
 		scopes:   []string{"channels:history", "chat:write", "commands", "files:read", "files:write", "groups:history", "im:history", "im:write", appScope},
 		chats:    map[string]*chat{},
 		uploads:  map[string]*upload{},

@@ -42,7 +42,7 @@ func (s *Server) openView(p params) object {
 		return refuse("invalid_trigger_id")
 	case e.opened != nil:
 		return refuse("exchanged_trigger_id")
-	case s.now().Sub(e.began) > ackDeadline:
+	case s.now().Sub(e.began) > s.deadline:
 		return refuse("expired_trigger_id")
 	}
 	e.opened, v.chat = v, e.chat
