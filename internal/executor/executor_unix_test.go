@@ -247,21 +247,24 @@ func TestStopInterruptsTheWholeGroupAndLetsItCleanUp(t *testing.T) {
 
 func TestGroupIsKilledAfterTheGracePeriod(t *testing.T) {
 	t.Parallel()
-	for script, signal := range map[string]string{
-		`trap '' INT; exec 3<&0; (echo ready; cat <&3) & wait`:      "SIGKILL",
-		`exec 3<&0; (trap '' INT; echo ready; cat <&3) & read line`: "SIGINT", // only the child holds out
+	for signal, script := range map[string]string{
+		"SIGKILL": `trap '' INT; exec 3<&0; (echo ready; exec sleep 600) & wait`,
+		"SIGINT":  `exec 3<&0; (trap '' INT; echo ready; exec sleep 600) & wait`, // only the child holds out
 	} {
-		job := shell(t, script)
-		stdin, feed := pipe(t)
-		job.Stdin, job.KillAfter = stdin, 300*time.Millisecond
-		if o := run(t, job, stopOnOutput(&job)); o.State != executor.Failed || o.Signal != signal {
-			t.Errorf("%s: got %+v", script, o)
-		}
-		// A survivor would still have the pipe open.
-		_ = stdin.Close()
-		if _, err := feed.WriteString("anyone?"); !errors.Is(err, syscall.EPIPE) {
-			t.Errorf("%s: a process lives on (%v)", script, err)
-		}
+		t.Run(signal, func(t *testing.T) {
+			t.Parallel()
+			job := shell(t, script)
+			// Every process of the group holds this pipe open for as long as it lives.
+			ended, held := pipe(t)
+			job.Stdin, job.KillAfter = held, 2*time.Second
+			if o := run(t, job, stopOnOutput(&job)); o.State != executor.Failed || o.Signal != signal {
+				t.Errorf("got %+v", o)
+			}
+			_, _ = held.Close(), ended.SetReadDeadline(time.Now().Add(45*time.Second))
+			if _, err := io.ReadAll(ended); err != nil {
+				t.Errorf("a process lives on: %v", err)
+			}
+		})
 	}
 }
 
