@@ -245,6 +245,9 @@ func TestAgentsDeathIsReportedAndWithdrawsItsCard(t *testing.T) {
 	task := r.task(1)
 	turn.shell("a", "make")
 	card := r.card("a")
+	for range 500 { // so that some are still queued when the pipe ends
+		turn.say("and ")
+	}
 	turn.say("last words")
 	_ = turn.socket.Close()
 	if exit, ok := errors.AsType[*acp.ExitError](receive(t, r.exit)); !ok || exit.Code != relayStatus {

@@ -1,11 +1,9 @@
 package acp
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -41,22 +39,8 @@ type process struct {
 	conn   *sdk.ClientSideConnection
 	can    sdk.AgentCapabilities
 	cmd    *exec.Cmd
-	stdin  *promptWatcher
+	stdin  *inlet
 	exited chan struct{}
-}
-
-// promptWatcher tells when the agent has been given a prompt, which the library's call does only at the end of the turn.
-type promptWatcher struct {
-	io.WriteCloser
-	written chan struct{}
-}
-
-func (w *promptWatcher) Write(line []byte) (int, error) {
-	n, err := w.WriteCloser.Write(line)
-	if err == nil && bytes.Contains(line, []byte(`"method":"session/prompt"`)) {
-		w.written <- struct{}{}
-	}
-	return n, err
 }
 
 func environment(o Options) []string {
@@ -111,8 +95,9 @@ func start(o Options, handler sdk.Client) (*process, error) {
 		return nil, errors.Join(err, stdout.Close())
 	}
 	release := guard(cmd.Process)
-	p := &process{cmd: cmd, stdin: &promptWatcher{stdin, make(chan struct{}, 1)}, exited: make(chan struct{})}
-	p.conn = sdk.NewClientSideConnection(handler, p.stdin, stdout)
+	p := &process{cmd: cmd, stdin: &inlet{WriteCloser: stdin, prompted: make(chan struct{}, 1)}, exited: make(chan struct{})}
+	last := &lastWords{Client: handler, handled: make(chan struct{})}
+	p.conn = sdk.NewClientSideConnection(last, p.stdin, last.after(stdout))
 	p.conn.SetLogger(slog.New(slog.NewTextHandler(o.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))
 	go func() {
 		_ = cmd.Wait() // ProcessState tells
@@ -130,6 +115,15 @@ func within(patience time.Duration, done <-chan struct{}) bool {
 	case <-done:
 		return true
 	case <-time.After(patience):
+		return false
+	}
+}
+
+func closed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
 		return false
 	}
 }
@@ -155,8 +149,8 @@ func (p *process) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	// A write to an agent that has died can fail just before its end is read.
-	if within(100*time.Millisecond, p.gone()) {
+	// A write to an agent that has died can fail before its end is read.
+	if p.stdin.broken.Load() || closed(p.gone()) {
 		return errGone
 	}
 	switch refusal, ok := errors.AsType[*sdk.RequestError](err); {
@@ -219,14 +213,18 @@ func (p *process) prompt(ctx context.Context, id sdk.SessionId, text string) (<-
 		answer, err := p.conn.Prompt(context.WithoutCancel(ctx), sdk.PromptRequest{SessionId: id, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}})
 		ended <- turnEnd{answer.StopReason, p.explain(err)}
 	}()
+	// After an interruption a write that is under way may still end, and the prompt must not then be given again.
+	writing, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(exitPatience, giveUp) })()
 	select {
-	case <-p.stdin.written:
+	case <-p.stdin.prompted:
 		return ended, nil
 	case <-returned:
-	case <-ctx.Done():
+	case <-writing.Done():
 	}
 	select {
-	case <-p.stdin.written:
+	case <-p.stdin.prompted:
 		return ended, nil
 	default:
 		return nil, errGone
