@@ -1,8 +1,10 @@
 // Package client calls a gateway's HTTP API, and holds the API's wire types.
 //
-// An error never means consent. A refusal by the gateway is an *Error; after any
-// other error the call may or may not have taken effect, and a create is safe to
-// repeat under the same idempotency key.
+// An error never means consent. [RefusalCode] tells a refusal by the gateway; after
+// any other error the call may or may not have taken effect, and a create is safe
+// to repeat under the same idempotency key.
+//
+// The wire types explain their fields in doc tags, which also make /openapi.json.
 package client
 
 import (
@@ -10,7 +12,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -50,12 +51,12 @@ func (c *Client) List(ctx context.Context, state State, cursor string) (Page[Req
 	return get[Page[Request]](ctx, c, "/v1/requests?"+query.Encode())
 }
 
-// Decide approves, denies, defers or rechecks a request. It needs a person's token.
+// Decide takes one of a person's actions on a request or its run. It needs a person's token.
 func (c *Client) Decide(ctx context.Context, id string, d NewDecision) (Request, error) {
 	return post[Request](ctx, c, requestPath(id)+"/decision", d, "")
 }
 
-// Cancel withdraws one of the agent's pending requests.
+// Cancel withdraws one of the agent's pending requests, or voids an approval that it has yet to claim.
 func (c *Client) Cancel(ctx context.Context, id string) (Request, error) {
 	return decode[Request](c.do(ctx, http.MethodPost, requestPath(id)+"/cancel", nil, nil))
 }
@@ -73,7 +74,7 @@ func (c *Client) Upload(ctx context.Context, name string, data []byte) (Attachme
 
 // Download returns an attachment's bytes.
 func (c *Client) Download(ctx context.Context, id string) ([]byte, error) {
-	body, err := c.do(ctx, http.MethodGet, "/v1/attachments/"+url.PathEscape(id), nil, nil)
+	body, err := c.do(ctx, http.MethodGet, "/v1/attachments/"+segment(id), nil, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +87,10 @@ func (c *Client) Audit(ctx context.Context, cursor string) (Page[Event], error) 
 	return get[Page[Event]](ctx, c, "/v1/audit?cursor="+url.QueryEscape(cursor))
 }
 
-func requestPath(id string) string { return "/v1/requests/" + url.PathEscape(cmp.Or(id, "-")) }
+// segment keeps an empty id from leading to another route.
+func segment(id string) string { return url.PathEscape(cmp.Or(id, "-")) }
+
+func requestPath(id string) string { return "/v1/requests/" + segment(id) }
 
 func get[T any](ctx context.Context, c *Client, path string) (T, error) {
 	return decode[T](c.do(ctx, http.MethodGet, path, nil, nil))
@@ -153,10 +157,4 @@ func decode[T any](body io.ReadCloser, err error) (out T, _ error) {
 		return zero, &Error{Status: http.StatusOK, Detail: "the server did not answer as a gateway does; check its address"}
 	}
 	return out, nil
-}
-
-// passing reports whether a call that failed this way may work if it is repeated.
-func passing(err error) bool {
-	refusal, ok := errors.AsType[*Error](err)
-	return !ok || refusal.Status == http.StatusOK || refusal.Status >= 500 || refusal.Status == http.StatusRequestTimeout || refusal.Status == http.StatusTooManyRequests
 }

@@ -26,7 +26,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if r.State == client.Approved {
+	if r.HasConsent() {
 		fmt.Println("approved by", r.Decision.By.Name)
 	}
 }
@@ -98,5 +98,29 @@ func TestEmptyToolInputIsSent(t *testing.T) {
 	g := gatewaytest.Start(t, nil)
 	if r := g.Ask(client.NewRequest{Title: "x", Tool: &client.Tool{Name: "t", Input: []byte(`{}`)}}); string(r.Tool.Input) != `{}` {
 		t.Errorf("the input came back as %q", r.Tool.Input)
+	}
+}
+
+func TestOnlyAnApprovalThatHoldsIsConsent(t *testing.T) {
+	for _, r := range []client.Request{
+		{State: client.Answered}, {State: "a later state"}, {State: client.Approved, Voided: true}, {State: client.Approved, Lapsed: true},
+	} {
+		if r.HasConsent() {
+			t.Errorf("%+v has consent", r)
+		}
+	}
+	if !(client.Request{State: client.Approved}).HasConsent() {
+		t.Error("an approval is no consent")
+	}
+}
+
+func TestOnlyARefusalHasACode(t *testing.T) {
+	for err, want := range map[error]string{
+		nil: "", os.ErrClosed: "", &client.Error{Status: http.StatusServiceUnavailable, Code: "unavailable"}: "",
+		fmt.Errorf("claim: %w", &client.Error{Status: http.StatusConflict, Code: "already_claimed"}): "already_claimed",
+	} {
+		if got := client.RefusalCode(err); got != want {
+			t.Errorf("%#v has the code %q, want %q", err, got, want)
+		}
 	}
 }

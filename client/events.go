@@ -33,7 +33,7 @@ func (c *Client) Events(ctx context.Context, after int64) iter.Seq2[Event, error
 				wanted = yield(e, nil)
 				return wanted
 			})
-			if wanted && ctx.Err() == nil && !passing(err) {
+			if wanted && ctx.Err() == nil && !worthRepeating(err) {
 				yield(Event{}, err)
 				return
 			}

@@ -1,10 +1,8 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"net/http"
-	"net/url"
 	"time"
 )
 
@@ -21,7 +19,7 @@ type Grant struct {
 	EndedAt   time.Time `json:"ended_at,omitzero" doc:"When it was revoked, or its task ended."`
 }
 
-func grantPath(id string) string { return "/v1/grants/" + url.PathEscape(cmp.Or(id, "-")) }
+func grantPath(id string) string { return "/v1/grants/" + segment(id) }
 
 // Grants lists the grants in force: a person's own or, for an owner, all.
 func (c *Client) Grants(ctx context.Context) (Page[Grant], error) {

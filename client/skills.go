@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -174,11 +173,11 @@ type SetupProposal struct {
 	Explanation string `json:"explanation,omitempty"`
 }
 
-func skillPath(name string) string { return "/v1/skills/" + url.PathEscape(cmp.Or(name, "-")) }
+func skillPath(name string) string { return "/v1/skills/" + segment(name) }
 
 // filePath escapes dots too, so that a path with .. reaches the gateway to be refused, and not another route.
 func filePath(name, path string) string {
-	return skillPath(name) + "/files/" + strings.ReplaceAll(url.PathEscape(cmp.Or(path, "-")), "..", "%2E%2E")
+	return skillPath(name) + "/files/" + strings.ReplaceAll(segment(path), "..", "%2E%2E")
 }
 
 // PublishSkill makes a version of all of a skill's files. Unchanged bytes make none.

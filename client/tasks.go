@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -118,6 +117,9 @@ type Message struct {
 	CreatedAt   time.Time    `json:"created_at"`
 }
 
+// FromPerson reports whether the message carries a person's authority, which another task's does not.
+func (m Message) FromPerson() bool { return m.Issuer == "owner" }
+
 // Acknowledgement names the messages that an agent has taken in.
 type Acknowledgement struct {
 	IDs []string `json:"ids"`
@@ -128,7 +130,7 @@ type Seal struct {
 	Generation int64 `json:"generation"`
 }
 
-func taskPath(id string) string { return "/v1/tasks/" + url.PathEscape(cmp.Or(id, "-")) }
+func taskPath(id string) string { return "/v1/tasks/" + segment(id) }
 
 // StartTask makes a task, and shows its card.
 func (c *Client) StartTask(ctx context.Context, t NewTask, idempotencyKey string) (Task, error) {
@@ -200,5 +202,5 @@ func (c *Client) Send(ctx context.Context, id string, m NewMessage, idempotencyK
 
 // GetReceipt returns a message's receipt as it is now.
 func (c *Client) GetReceipt(ctx context.Context, id, messageID string) (Receipt, error) {
-	return get[Receipt](ctx, c, taskPath(id)+"/messages/"+url.PathEscape(messageID))
+	return get[Receipt](ctx, c, taskPath(id)+"/messages/"+segment(messageID))
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// State is where a request stands. Later gateways may add states, so treat only
-// Approved as consent, and that not if the request is Voided or Lapsed.
+// State is where a request stands. Later gateways may add states, and an approval
+// can cease to hold, so ask [Request.HasConsent] before acting.
 type State string
 
 // The states of a request.
@@ -110,6 +110,10 @@ type Request struct {
 	Answers    map[string]Answer `json:"answers,omitzero" doc:"For questions: those locked so far, by id."`
 }
 
+// HasConsent reports whether the request is approved, and its approval neither voided nor
+// lapsed. It stays true once the approval is used: [Client.Claim] is what lets only one caller act.
+func (r Request) HasConsent() bool { return r.State == Approved && !r.Voided && !r.Lapsed }
+
 // Decision says who approved, denied or answered a request.
 type Decision struct {
 	By     Actor     `json:"by"`
@@ -204,24 +208,4 @@ type Event struct {
 type Page[T any] struct {
 	Items []T     `json:"items"`
 	Next  *string `json:"next" doc:"The cursor of the next page, or null on the last."`
-}
-
-// Error is a refusal by the gateway, in the form of RFC 9457.
-type Error struct {
-	Status int          `json:"status"`
-	Title  string       `json:"title"`
-	Code   string       `json:"code" doc:"A stable name for the kind of refusal, such as already_decided."`
-	Detail string       `json:"detail"`
-	Fields []FieldError `json:"fields,omitempty" doc:"With invalid_params: what is wrong with each field."`
-	State  State        `json:"state,omitempty" doc:"The request's real state, where that is the cause."`
-
-	ExistingID string `json:"existing_id,omitempty" doc:"With idempotency_conflict: the id of what the key already made."`
-}
-
-func (e *Error) Error() string { return e.Detail }
-
-// FieldError is one unacceptable field.
-type FieldError struct {
-	Name   string `json:"name"`
-	Reason string `json:"reason"`
 }

@@ -44,7 +44,7 @@ func (c *Client) Wait(ctx context.Context, r Request, observe func(Request, erro
 			r, failures, patience = next, 0, min(2*patience, longestPoll)
 		case ctx.Err() != nil:
 			return r, ctx.Err()
-		case !passing(err):
+		case !worthRepeating(err):
 			return r, err
 		case failures > 0 && time.Since(r.ExpiresAt) > overtime:
 			return r, fmt.Errorf("the request's time is up, and the gateway cannot be reached: %w", err)

@@ -1,4 +1,5 @@
-// Package proof computes the digests that bind a decision to what was shown.
+// Package proof checks a gateway's signed proofs offline, with [Verify], and computes
+// the digests that bind a decision to what was shown, with [Digest].
 //
 // Two JSON texts have the same digest only if they hold the same value. A text
 // whose value the canonical form would change is refused, never rounded or

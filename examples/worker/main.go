@@ -63,7 +63,7 @@ func (w *worker) run(ctx context.Context) error {
 	}
 	// This confirms a person's Stop, and after a failure keeps the card from saying "Working".
 	_, cancelErr := w.gateway.CancelTask(ctx, w.task)
-	if errors.Is(err, errStopped) || refusedAs(err, "task_stopped") {
+	if errors.Is(err, errStopped) || client.RefusalCode(err) == "task_stopped" {
 		fmt.Println("Stopped.")
 		return cancelErr
 	}
@@ -101,7 +101,7 @@ func (w *worker) deploy(ctx context.Context) error {
 
 		// The seal is refused after a Stop or a new message, and no message can follow it.
 		_, err = w.gateway.SealTask(ctx, w.task, generation)
-		if refusedAs(err, "unread_messages") || refusedAs(err, "stale_generation") {
+		if code := client.RefusalCode(err); code == "unread_messages" || code == "stale_generation" {
 			fmt.Println("Cannot finish: a message is unread.")
 			continue
 		} else if err != nil {
@@ -126,7 +126,7 @@ func (w *worker) readMailbox(ctx context.Context) (generation int64, err error) 
 		fmt.Printf("%s says: %q\n", m.From, m.Text)
 		for _, target := range []string{"production", "staging"} {
 			// Another task's message has no person's authority.
-			if m.Issuer == "owner" && strings.Contains(strings.ToLower(m.Text), "use "+target) {
+			if m.FromPerson() && strings.Contains(strings.ToLower(m.Text), "use "+target) {
 				w.target = target
 			}
 		}
@@ -135,9 +135,4 @@ func (w *worker) readMailbox(ctx context.Context) (generation int64, err error) 
 		}
 	}
 	return box.Generation, nil
-}
-
-func refusedAs(err error, code string) bool {
-	refusal, ok := errors.AsType[*client.Error](err)
-	return ok && refusal.Code == code
 }

@@ -63,26 +63,30 @@ func Stopped(state client.TaskState) bool {
 	return state == client.TaskCancelling || state == client.TaskCancelled
 }
 
+// Over reports whether a task in this state was told to stop, or has ended.
+func Over(state client.TaskState) bool {
+	return state != client.TaskActive && state != client.TaskSealed
+}
+
 // EndTask finishes a conversation's task, and withdraws what any bridge still asks
 // under it, since nobody would hear the answers. It is safe to repeat.
 func (l Link) EndTask(ctx context.Context, id, summary string) (client.Task, error) {
 	t, err := l.FinishTask(ctx, id, client.Finish{Summary: summary, Force: true})
-	for cursor := new(""); err == nil && cursor != nil; {
-		var open client.Page[client.Request]
-		open, err = l.List(ctx, client.Pending, *cursor)
-		for i := 0; err == nil && i < len(open.Items); i++ {
-			if open.Items[i].TaskID == id {
-				err = l.Withdraw(ctx, open.Items[i].ID)
-			}
+	if err != nil {
+		return t, err
+	}
+	open, err := AllPages(func(cursor string) (client.Page[client.Request], error) { return l.List(ctx, client.Pending, cursor) })
+	for i := 0; err == nil && i < len(open); i++ {
+		if open[i].TaskID == id {
+			err = l.Withdraw(ctx, open[i].ID)
 		}
-		cursor = open.Next
 	}
 	return t, err
 }
 
 // Withdraw cancels a request or voids its approval, unless it is past both.
 func (l Link) Withdraw(ctx context.Context, request string) error {
-	if _, err := l.Cancel(ctx, request); Refusal(err) == "" {
+	if _, err := l.Cancel(ctx, request); client.RefusalCode(err) == "" {
 		return err
 	}
 	return nil

@@ -15,7 +15,7 @@ import (
 // Word puts a message from a mailbox into words for a model, and saves its files under the folder.
 func (l Link) Word(ctx context.Context, m client.Message, folder string) (string, error) {
 	var out strings.Builder
-	if m.Issuer == "owner" {
+	if m.FromPerson() {
 		fmt.Fprintf(&out, "Message from your user %s, sent through chat:\n%s", m.From, m.Text)
 	} else {
 		// Quoting every line keeps it from passing for the user's words.
@@ -46,7 +46,7 @@ func WithoutFiles(m client.Message) client.Message {
 
 // Renews reports whether the message is a person's /new.
 func Renews(m client.Message) bool {
-	return m.Issuer == "owner" && (m.Text == "/new" || strings.HasPrefix(m.Text, "/new "))
+	return m.FromPerson() && (m.Text == "/new" || strings.HasPrefix(m.Text, "/new "))
 }
 
 func endsLine(r rune) bool { return strings.ContainsRune("\n\r\v\f\u0085\u2028\u2029", r) }

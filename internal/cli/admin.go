@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -54,4 +57,22 @@ func administer[T any](a *app, cmd *cobra.Command, workspace func(*store.Tx, str
 		}
 	}
 	return value, nil
+}
+
+var errNoDatabase = errors.New("there is no gateway")
+
+// inspect opens the home's database for a command that must not make one.
+func (a *app) inspect(ctx context.Context, fn func(*store.DB) error) error {
+	cfg, err := a.config()
+	if err != nil {
+		return err
+	}
+	if !server.HasDatabase(cfg) {
+		return fmt.Errorf("%w in %s; run this on its machine, or name its folder with --home", errNoDatabase, cfg.Home)
+	}
+	db, err := server.OpenDatabase(ctx, cfg, store.Options{})
+	if err != nil {
+		return err
+	}
+	return cmp.Or(fn(db), db.Close())
 }

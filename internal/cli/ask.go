@@ -16,6 +16,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/files"
 )
 
 // meansConsent marks the commands whose exit status 0 is an approval.
@@ -152,7 +153,7 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 	// A key of our own makes the create safe to repeat when its answer is lost.
 	key := cmp.Or(f.key, rand.Text())
 	r, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, f.request, key) })
-	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code == "idempotency_conflict" && !f.noOrigin {
+	if client.RefusalCode(err) == "idempotency_conflict" && !f.noOrigin {
 		return fmt.Errorf("%w. This host and folder count as content, unless every call has --no-origin", err)
 	} else if err != nil {
 		return err
@@ -180,14 +181,13 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 func (a *app) useOnce(ctx context.Context, c *client.Client, r client.Request) error {
 	claim := client.Claim{ClaimID: rand.Text(), Heartbeat: new(false)}
 	claimed, err := followUp(ctx, func(ctx context.Context) (client.Claimed, error) { return c.Claim(ctx, r.ID, claim) })
-	refusal, _ := errors.AsType[*client.Error](err)
-	switch {
+	switch code := client.RefusalCode(err); {
 	case err == nil:
 		return a.report(claimed.Request)
-	case refusal != nil && refusal.Code == "already_claimed":
+	case code == "already_claimed":
 		return cmp.Or(result(a, r, "Approved earlier, and already used."), error(exitUsed))
-	case refusal != nil && refusal.Code == "not_approved":
-		return cmp.Or(result(a, r, "Not approved: %s.", refusal.Detail), error(exitUndecided))
+	case code == "not_approved":
+		return cmp.Or(result(a, r, "Not approved: %v.", err), error(exitUndecided))
 	}
 	return err
 }
@@ -203,13 +203,12 @@ func (a *app) withdraw(ctx context.Context, c *client.Client, r client.Request) 
 }
 
 func upload(ctx context.Context, c *client.Client, paths []string) ([]string, error) {
-	const maxFiles, maxFile = 10, 20 << 20
-	if len(paths) > maxFiles {
-		return nil, fmt.Errorf("--attach is given %d times; the limit is %d", len(paths), maxFiles)
+	if len(paths) > files.MaxCount {
+		return nil, fmt.Errorf("--attach is given %d times; the limit is %d", len(paths), files.MaxCount)
 	}
 	var uploaded []string
 	for _, path := range paths {
-		data, err := readFile(path, maxFile)
+		data, err := readFile(path, files.MaxSize)
 		if err != nil {
 			return nil, fmt.Errorf("--attach: %w", err)
 		}

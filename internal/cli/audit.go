@@ -16,7 +16,6 @@ import (
 	"github.com/gateway/gateway/internal/audit"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/consent/runs"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -37,7 +36,7 @@ func (a *app) auditCommand() *cobra.Command {
 A log that does not verify is written without that line, and the exit status is 1.`,
 		Example: `  gateway audit export audit.jsonl
   gateway audit export --since 7d | jq 'select(.type == "request.denied")'`,
-		Args: optionalFile,
+		Args: optional("FILE"),
 		RunE: a.exportAudit,
 	}
 	export.Flags().String("since", "", "the `start`: a date, a time, an age such as 7d, or the id of the last row to leave out")
@@ -50,7 +49,7 @@ the first row that was changed or removed. A FILE of - is stdin.
 Exit status: 0 valid, 1 invalid, 2 usage error.`,
 		Example: `  gateway audit verify
   gateway audit verify audit.jsonl --keys gateway-keys.json`,
-		Args: optionalFile,
+		Args: optional("FILE"),
 		RunE: a.verifyAudit,
 	}
 	verify.Flags().String("keys", "", "the `file` with the gateway's public keys (default: those in the home)")
@@ -58,36 +57,17 @@ Exit status: 0 valid, 1 invalid, 2 usage error.`,
 	return cmd
 }
 
-func optionalFile(cmd *cobra.Command, args []string) error {
-	switch {
-	case len(args) == 0:
-		return nil
-	case args[0] == "":
-		return usage(cmd, "FILE is empty")
-	}
-	return one("FILE")(cmd, args)
-}
-
-// withLog opens the home's database. It makes none: an empty log would pass for a sound one.
+// withLog makes no database: an empty log would pass for a sound one.
 func (a *app) withLog(cmd *cobra.Command, fn func(db *store.DB, workspace string) error) error {
-	cfg, err := a.config()
-	if err != nil {
-		return err
-	}
-	if !server.HasDatabase(cfg) {
-		return fmt.Errorf("there is no gateway in %s; run this on its machine, or name its folder with --home", cfg.Home)
-	}
-	db, err := server.OpenDatabase(cmd.Context(), cfg, store.Options{})
-	if err != nil {
-		return err
-	}
-	workspace, err := store.Fetch(cmd.Context(), db, func(tx *store.Tx) (string, error) {
-		return existingWorkspace(tx, cmd.Flag("workspace").Value.String())
+	return a.inspect(cmd.Context(), func(db *store.DB) error {
+		workspace, err := store.Fetch(cmd.Context(), db, func(tx *store.Tx) (string, error) {
+			return existingWorkspace(tx, cmd.Flag("workspace").Value.String())
+		})
+		if err != nil {
+			return err
+		}
+		return fn(db, workspace)
 	})
-	if err == nil {
-		err = fn(db, workspace)
-	}
-	return cmp.Or(err, db.Close())
 }
 
 func parseSince(text string, now time.Time) (audit.Since, bool) {

@@ -6,7 +6,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,10 +13,8 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
@@ -77,12 +74,12 @@ func Main(platforms []Platform) int {
 
 // failureOf returns the status with which a command fails for an error.
 func failureOf(cmd *cobra.Command, err error) exitStatus {
-	switch refusal, _ := errors.AsType[*client.Error](err); {
+	switch code := client.RefusalCode(err); {
 	case cmd.Annotations[passesStatusOn] != "":
 		return exitNotStarted
-	case refusal != nil && refusal.Code == "task_stopped":
+	case code == "task_stopped":
 		return exitUndecided
-	case refusal != nil && refusal.Code == "unread_messages":
+	case code == "unread_messages":
 		return exitDenied
 	}
 	return exitError
@@ -133,85 +130,10 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
-func usage(cmd *cobra.Command, format string, args ...any) error {
-	return fmt.Errorf("%s\nSee `%s --help`", fmt.Sprintf(format, args...), cmd.CommandPath())
-}
-
-// one accepts exactly one argument, and names it if it is missing.
-func one(name string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch len(args) {
-		case 0:
-			return usage(cmd, "%s is missing", name)
-		case 1:
-			return nil
-		default:
-			return usage(cmd, "got %d arguments, but takes one %s; put quotes around text with spaces", len(args), name)
-		}
-	}
-}
-
-func none(cmd *cobra.Command, args []string) error {
-	switch {
-	case len(args) == 0:
-		return nil
-	case cmd.HasSubCommands():
-		return usage(cmd, "%q is not a command of `%s`", args[0], cmd.CommandPath())
-	default:
-		return usage(cmd, "`%s` takes flags only, not %q", cmd.CommandPath(), args[0])
-	}
-}
-
-// refuseEmpty keeps an unset shell variable from standing for a flag's default,
-// which may be another person or a wider audience.
-func refuseEmpty(cmd *cobra.Command, names ...string) error {
-	for _, name := range names {
-		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && strings.Trim(flag.Value.String(), "[] ") == "" {
-			return usage(cmd, "--%s is empty", name)
-		}
-	}
-	return nil
-}
-
 func (a *app) config() (config.Config, error) {
 	sections := make([]config.Platform, len(a.platforms))
 	for i, p := range a.platforms {
 		sections[i] = p.section()
 	}
 	return config.Load(a.home, os.Getenv, sections)
-}
-
-// result prints a command's result: as JSON if that was asked for, and otherwise as text.
-func result[T any](a *app, value T, format string, args ...any) error {
-	if !a.json {
-		_, err := fmt.Fprintf(a.stdout, format+"\n", args...)
-		return err
-	}
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-func (a *app) progress(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }
-
-// verbatim returns somebody's text as it is, except to a terminal, which it could control.
-func (a *app) verbatim(text string) string {
-	if file, ok := a.stdout.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return card.Reveal(text)
-	}
-	return text
-}
-
-// table lines cells up. They may be anybody's text, so none can move the cursor.
-func table(rows [][]string) string {
-	var out strings.Builder
-	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i := range row {
-			row[i] = card.RevealLine(row[i])
-		}
-		fmt.Fprintln(w, strings.Join(row, "\t"))
-	}
-	_ = w.Flush() // a Builder does not fail
-	return strings.TrimSuffix(out.String(), "\n")
 }

@@ -1,28 +1,16 @@
 package cli
 
 import (
-	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/server"
 )
-
-const (
-	callTimeout = 30 * time.Second
-	// retryFor outlasts a restart of the gateway.
-	retryFor = 30 * time.Second
-)
-
-var retry = backoff.Curve{First: 100 * time.Millisecond, Max: 2 * time.Second}
 
 // connect returns a client for the gateway that the settings name, or else the home's.
 func (a *app) connect() (*client.Client, error) {
@@ -88,52 +76,4 @@ func (t homeTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	req.URL.Host, req.Host = address.Host, address.Host
 	return t.direct.RoundTrip(req)
-}
-
-// persist makes a call that is safe to repeat, and repeats it while its outcome
-// is unknown. An attempt that has begun is seen through even if ctx ends, so that
-// the caller learns what there is to undo.
-func persist[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
-	return persistFrom(ctx, 1, retryFor, call)
-}
-
-// followUp is persist for a gateway that has answered before, and so is restarting if it is away.
-func followUp[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
-	return persistFrom(ctx, 2, retryFor, call)
-}
-
-func persistFrom[T any](ctx context.Context, attempt int, patience time.Duration, call func(context.Context) (T, error)) (T, error) {
-	giveUp := time.Now().Add(patience)
-	for ; ; attempt++ {
-		callCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
-		value, err := call(callCtx)
-		cancel()
-		if err == nil || refused(err) || attempt == 1 && neverSent(err) || time.Now().After(giveUp) || !backoff.Sleep(ctx, retry.Delay(attempt)) {
-			return value, explain(err)
-		}
-	}
-}
-
-// refused leaves out a proxy's 5xx, which says nothing of what the gateway did.
-func refused(err error) bool {
-	refusal, ok := errors.AsType[*client.Error](err)
-	return ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusRequestTimeout
-}
-
-func neverSent(err error) bool {
-	op, ok := errors.AsType[*net.OpError](err)
-	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
-	return ok && op.Op == "dial" || badCertificate || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, server.ErrNotRunning)
-}
-
-// explain words a failure to reach the gateway.
-func explain(err error) error {
-	failed, ok := errors.AsType[*url.Error](err)
-	if !ok {
-		return err
-	}
-	if u, parseErr := url.Parse(failed.URL); parseErr == nil {
-		return fmt.Errorf("cannot reach the gateway at %s://%s: %w", u.Scheme, u.Host, failed.Err)
-	}
-	return err
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -90,31 +89,21 @@ func inList(complete cobra.CompletionFunc) cobra.CompletionFunc {
 // fromHome completes from the home's database. It makes none, and offers nothing after any failure.
 func (a *app) fromHome(find func(*store.Tx, string) ([]string, error)) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		const directive = cobra.ShellCompDirectiveNoFileComp
-		cfg, err := a.config()
-		if err != nil {
-			return nil, directive
-		}
-		if !server.HasDatabase(cfg) {
-			return nil, directive
-		}
-		db, err := server.OpenDatabase(cmd.Context(), cfg, store.Options{})
-		if err != nil {
-			return nil, directive
-		}
-		defer db.Close()
 		name := directory.DefaultWorkspace
 		if flag := cmd.Flag("workspace"); flag != nil {
 			name = flag.Value.String()
 		}
-		values, _ := store.Fetch(cmd.Context(), db, func(tx *store.Tx) ([]string, error) {
-			workspace, err := directory.FindWorkspace(tx, name)
-			if err != nil {
-				return nil, err
-			}
-			return find(tx, workspace)
+		var values []string
+		_ = a.inspect(cmd.Context(), func(db *store.DB) error {
+			return db.Read(cmd.Context(), func(tx *store.Tx) error {
+				workspace, err := directory.FindWorkspace(tx, name)
+				if err == nil {
+					values, err = find(tx, workspace)
+				}
+				return err
+			})
 		})
-		return values, directive
+		return values, cobra.ShellCompDirectiveNoFileComp
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
@@ -58,7 +59,7 @@ func (c *connecting) remoteToken() (connection, error) {
 
 // accepts checks that a gateway answers, and knows the client's token.
 func accepts(ctx context.Context, c *client.Client) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, agents.CallTimeout)
 	defer cancel()
 	_, err := c.ListTasks(ctx, client.TaskSealed, "")
 	return explain(err)

@@ -19,7 +19,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/server"
 )
@@ -31,24 +30,6 @@ type execFlags struct {
 	askFlags
 	timeout, killAfter durationFlag
 	claimWithin        durationFlag
-}
-
-// durationFlag takes durations as people write them.
-type durationFlag time.Duration
-
-func (d *durationFlag) String() string {
-	if *d == 0 {
-		return ""
-	}
-	return time.Duration(*d).String()
-}
-
-func (*durationFlag) Type() string { return "duration" }
-
-func (d *durationFlag) Set(text string) error {
-	value, err := config.ParseDuration(text)
-	*d = durationFlag(value)
-	return err
 }
 
 func (a *app) execCommand() *cobra.Command {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -105,4 +106,18 @@ func (s secrets) nextLine() (string, error) {
 			return "", err
 		}
 	}
+}
+
+// readText reads a file, or stdin for "-", as editors and shells save text.
+func (a *app) readText(ctx context.Context, path string) ([]byte, error) {
+	data, err := interruptibly(ctx, func() ([]byte, error) {
+		if path == "-" {
+			return readAtMost(a.stdin, "stdin", maxStdin)
+		}
+		return readFile(path, maxStdin)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(decoded(bytes.NewReader(data)))
 }

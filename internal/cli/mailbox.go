@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/mediation/card"
@@ -100,14 +101,12 @@ func (a *app) inbox(ctx context.Context, id string, f inboxFlags) error {
 			return fmt.Errorf("the messages may not be marked as read, and may come again: %w", err)
 		}
 	}
-	if !goesOn(m.State) {
+	if agents.Over(m.State) {
 		a.progress("%s", taskStanding(client.Task{State: m.State}))
 		return exitUndecided
 	}
 	return nil
 }
-
-func goesOn(s client.TaskState) bool { return s == client.TaskActive || s == client.TaskSealed }
 
 // awaitMail reads a mailbox until it has a message, the task stops or the time is up.
 func (a *app) awaitMail(ctx context.Context, c *client.Client, id string, wait time.Duration) (client.Mailbox, error) {
@@ -116,7 +115,7 @@ func (a *app) awaitMail(ctx context.Context, c *client.Client, id string, wait t
 	if err != nil {
 		return box, err
 	}
-	waiting := func() bool { return len(box.Items) == 0 && goesOn(box.State) && time.Now().Before(until) }
+	waiting := func() bool { return len(box.Items) == 0 && !agents.Over(box.State) && time.Now().Before(until) }
 	if waiting() {
 		a.progress("Waiting for a message, until %s.", clock(until))
 	}
@@ -136,7 +135,7 @@ func (a *app) awaitMail(ctx context.Context, c *client.Client, id string, wait t
 			if failures++; failures == 1 {
 				a.progress("Lost the gateway; trying again. (%v)", explain(err))
 			}
-			backoff.Sleep(ctx, retry.Delay(failures))
+			backoff.Sleep(ctx, agents.Backoff.Delay(failures))
 		}
 	}
 	return box, nil
@@ -149,7 +148,7 @@ var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\v", "\n", "\f",
 func (m mail) text() string {
 	var lines []string
 	for _, message := range m.Items {
-		if message.Issuer != "owner" {
+		if !message.FromPerson() {
 			// Every line is marked, or a later one could pass for a person's.
 			for line := range strings.SplitSeq(lineBreaks.Replace(message.Text), "\n") {
 				lines = append(lines, "[task "+message.FromTask+"] "+line)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
@@ -54,7 +55,7 @@ func (a *app) notifyCommand() *cobra.Command {
 // heedStop tells a script that its task was stopped. The gateway still takes such a task's last words.
 func (a *app) heedStop(ctx context.Context, c *client.Client, id string) error {
 	t, err := followUp(ctx, func(ctx context.Context) (client.Task, error) { return c.GetTask(ctx, id) })
-	if err != nil || t.State != client.TaskCancelling && t.State != client.TaskCancelled {
+	if err != nil || !agents.Stopped(t.State) {
 		return err
 	}
 	a.progress("%s", taskStanding(t))

@@ -52,8 +52,6 @@ On the gateway's machine that is all of them. With GATEWAY_TOKEN, it is those th
 	return cmd
 }
 
-func list[T any](items []T) client.Page[T] { return client.Page[T]{Items: append([]T{}, items...)} }
-
 func pendingInHome(tx *store.Tx, workspace string) (open []client.Request, err error) {
 	requests, err := consent.AllPending(tx, workspace)
 	if err != nil {
@@ -85,18 +83,12 @@ func pendingByAPI(ctx context.Context, cfg config.Config) (open []client.Request
 	return append(open, unfinished...), err
 }
 
-func oldestFirst(ctx context.Context, c *client.Client, state client.State) (open []client.Request, err error) {
-	for cursor := new(""); cursor != nil; {
-		page, err := persist(ctx, func(ctx context.Context) (client.Page[client.Request], error) {
-			return c.List(ctx, state, *cursor)
-		})
-		if err != nil {
-			return nil, err
-		}
-		open, cursor = append(open, page.Items...), page.Next
-	}
-	slices.Reverse(open)
-	return open, nil
+func oldestFirst(ctx context.Context, c *client.Client, state client.State) ([]client.Request, error) {
+	all, err := allPages(ctx, func(ctx context.Context, cursor string) (client.Page[client.Request], error) {
+		return c.List(ctx, state, cursor)
+	})
+	slices.Reverse(all)
+	return all, err
 }
 
 // pendingText takes the pending requests, followed by those that have runs.

@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,7 +16,6 @@ import (
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -106,20 +103,6 @@ has a valid proof: look at the outcome that is printed.`,
 	return cmd
 }
 
-// readText reads a file, or stdin for "-", as editors and shells save text.
-func (a *app) readText(ctx context.Context, path string) ([]byte, error) {
-	data, err := interruptibly(ctx, func() ([]byte, error) {
-		if path == "-" {
-			return readAtMost(a.stdin, "stdin", maxStdin)
-		}
-		return readFile(path, maxStdin)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(decoded(bytes.NewReader(data)))
-}
-
 // readProof takes the bare JWS, or the API's reply that holds it.
 func (a *app) readProof(ctx context.Context, path string) (string, error) {
 	data, err := a.readText(ctx, path)
@@ -130,23 +113,18 @@ func (a *app) readProof(ctx context.Context, path string) (string, error) {
 	return strings.Join(strings.Fields(string(data)), ""), err // mail and editors wrap long lines
 }
 
-func (a *app) trustedKeys(ctx context.Context, path string) ([]byte, error) {
+func (a *app) trustedKeys(ctx context.Context, path string) (keys []byte, err error) {
 	if path != "" {
 		return a.readText(ctx, path)
 	}
-	cfg, err := a.config()
-	if err != nil {
-		return nil, err
+	err = a.inspect(ctx, func(db *store.DB) error {
+		keys, err = store.Fetch(ctx, db, runs.Keys)
+		return err
+	})
+	if errors.Is(err, errNoDatabase) {
+		err = errors.New("there is no gateway here to take the keys from; save `gateway proof --keys` once, and name that file with --keys")
 	}
-	if !server.HasDatabase(cfg) {
-		return nil, errors.New("there is no gateway here to take the keys from; save `gateway proof --keys` once, and name that file with --keys")
-	}
-	db, err := server.OpenDatabase(ctx, cfg, store.Options{})
-	if err != nil {
-		return nil, err
-	}
-	keys, err := store.Fetch(ctx, db, runs.Keys)
-	return keys, errors.Join(err, db.Close())
+	return keys, err
 }
 
 func (a *app) reportProof(chain proof.Chain, err error) error {

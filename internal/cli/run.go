@@ -42,12 +42,12 @@ func (a *app) run(ctx context.Context, cfg config.Config, j *journal, f execFlag
 		Check:   func() error { return unchanged(f.files, j.request.Attachments) },
 		Timeout: time.Duration(f.timeout), KillAfter: max(time.Duration(f.killAfter), time.Nanosecond),
 	}, j)
-	switch refusal, _ := errors.AsType[*client.Error](err); {
+	switch {
 	case errors.Is(err, executor.ErrUnrecorded):
 		a.progress("gateway: %v. Its card will say that the outcome is unknown.", err)
 	case err != nil && ctx.Err() != nil:
 		return leave(ctx, j.client, j.request, f.key != "")
-	case refusal != nil && refusal.Code == "already_claimed":
+	case client.RefusalCode(err) == "already_claimed":
 		// Another call with this key was waiting too.
 		if r, err := followUp(ctx, func(ctx context.Context) (client.Request, error) { return j.client.Get(ctx, j.request.ID) }); err == nil && r.Run != nil {
 			return a.recorded(r)
@@ -112,14 +112,14 @@ func (j *journal) lockName() string { return store.Fingerprint(j.request.Agent, 
 
 func (j *journal) Claim(ctx context.Context, id string) error {
 	claim := client.Claim{ClaimID: id, Command: j.command, Lock: j.lockName()}
-	_, err := persistFrom(ctx, 2, journalPatience, func(ctx context.Context) (client.Claimed, error) {
+	_, err := followUpFor(ctx, journalPatience, func(ctx context.Context) (client.Claimed, error) {
 		return j.client.Claim(ctx, j.request.ID, claim)
 	})
 	return err
 }
 
 func (j *journal) report(ctx context.Context, o client.Outcome) (client.Reported, error) {
-	return persistFrom(ctx, 2, journalPatience, func(ctx context.Context) (client.Reported, error) {
+	return followUpFor(ctx, journalPatience, func(ctx context.Context) (client.Reported, error) {
 		return j.client.Report(ctx, j.request.ID, o)
 	})
 }
@@ -139,11 +139,8 @@ func (j *journal) Beat(ctx context.Context, id string) (bool, error) {
 
 func (j *journal) Finish(ctx context.Context, id string, o executor.Outcome) error {
 	outcome := client.Outcome{
-		ClaimID: id, State: client.RunState(o.State), Signal: o.Signal, Reason: card.Brief(strings.ToValidUTF8(o.Cause, "?"), maxReason),
-		Output: strings.ToValidUTF8(string(o.Output.Tail), "?"), OutputBytes: o.Output.Bytes, OutputDigest: o.Output.Digest,
-	}
-	if o.State != executor.Blocked {
-		outcome.ExitCode = &o.ExitCode
+		ClaimID: id, State: client.RunState(o.State), ExitCode: o.Exit(), Signal: o.Signal, Reason: card.Brief(strings.ToValidUTF8(o.Cause, "?"), maxReason),
+		Output: o.Output.Text(), OutputBytes: o.Output.Bytes, OutputDigest: o.Output.Digest,
 	}
 	// The command has ended, so from here an interruption is meant for us.
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)

@@ -123,15 +123,3 @@ func (t *briefTransport) send(req *http.Request, body io.ReadCloser) (*http.Resp
 }
 
 func isAgent(c *client.Client) bool { return strings.HasPrefix(c.Token, "gwa_") }
-
-// allPages follows a list to its end.
-func allPages[T any](ctx context.Context, list func(context.Context, string) (client.Page[T], error)) (client.Page[T], error) {
-	all := client.Page[T]{Items: []T{}}
-	for cursor := ""; ; {
-		page, err := persist(ctx, func(ctx context.Context) (client.Page[T], error) { return list(ctx, cursor) })
-		if all.Items = append(all.Items, page.Items...); err != nil || page.Next == nil {
-			return all, err
-		}
-		cursor = *page.Next
-	}
-}

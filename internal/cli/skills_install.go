@@ -9,30 +9,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/agents"
-	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
-
-var glance = backoff.Curve{First: 20 * time.Millisecond, Max: time.Second}
-
-// pollUntil reads something again and again, through restarts of the gateway, until it is done or ctx ends.
-func pollUntil[T any](ctx context.Context, read func(context.Context) (T, error), done func(T) bool) (T, error) {
-	for attempt := 1; ; attempt++ {
-		value, err := followUp(ctx, read)
-		if err == nil && done(value) || refused(err) {
-			return value, err
-		}
-		if !backoff.Sleep(ctx, glance.Delay(attempt)) {
-			return value, exitInterrupted
-		}
-	}
-}
 
 func (a *app) installSkillCommand() *cobra.Command {
 	var noWait bool
@@ -73,11 +55,11 @@ func (a *app) installSkill(ctx context.Context, c *client.Client, name string, n
 	case ctx.Err() != nil:
 		a.progress("Stopped waiting. The card stays open, and the same command goes on waiting for it.")
 		return exitInterrupted
-	case agents.Refusal(err) == "not_found":
+	case client.RefusalCode(err) == "not_found":
 		return cmp.Or(result(a, r, "The owners were asked, and only they can follow %s.", r.ID), error(exitUndecided))
 	case err != nil:
 		return err
-	case r.State != client.Approved || r.Voided || r.Lapsed:
+	case !r.HasConsent():
 		return a.report(r)
 	}
 	if r.Decision != nil {
@@ -274,7 +256,7 @@ The library keeps its versions, and what its setup did is not undone.`,
 				return err
 			}
 			_, err = c.RemoveSkill(ctx, args[0], force)
-			if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code == "local_edits" {
+			if client.RefusalCode(err) == "local_edits" {
 				return fmt.Errorf("%w with --force", err)
 			} else if err != nil {
 				return explain(err)

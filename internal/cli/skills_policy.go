@@ -127,16 +127,11 @@ func parseRule(text string) (rule client.SkillRule, ok bool) {
 }
 
 func (p *policyChange) read(ctx context.Context, a *app, file string) error {
-	data, err := interruptibly(ctx, func() ([]byte, error) {
-		if file == "-" {
-			return readAtMost(a.stdin, "stdin", maxStdin)
-		}
-		return readFile(file, maxStdin)
-	})
+	data, err := a.readText(ctx, file)
 	if err != nil {
 		return err
 	}
-	decoder := json.NewDecoder(decoded(bytes.NewReader(data)))
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields() // a misspelt key would widen its rule
 	if err := decoder.Decode(p); errors.Is(err, io.EOF) {
 		return errors.New("it is empty")

@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/mediation/card"
@@ -21,12 +19,7 @@ func (a *app) listSkillsCommand() *cobra.Command {
 		Short: "List the skills, or the versions of one",
 		Example: `  gateway skills list
   gateway skills list release-notes`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			return one("NAME")(cmd, args)
-		},
+		Args: optional("NAME"),
 		RunE: a.withSkills(a.listSkills),
 	}
 }
@@ -39,11 +32,11 @@ func (a *app) listSkills(ctx context.Context, c *client.Client, args []string) e
 	if err != nil {
 		return err
 	}
-	if len(all.Items) == 0 {
-		return result(a, all, "There are no skills. `gateway skills publish DIR` adds one.")
+	if len(all) == 0 {
+		return result(a, list(all), "There are no skills. `gateway skills publish DIR` adds one.")
 	}
 	rows := [][]string{{"NAME", "VERSION", "INSTALLED", "DESCRIPTION"}}
-	for _, s := range all.Items {
+	for _, s := range all {
 		var versions []string
 		for _, i := range s.Installations {
 			versions = append(versions, fmt.Sprint(i.Version))
@@ -54,7 +47,7 @@ func (a *app) listSkills(ctx context.Context, c *client.Client, args []string) e
 		}
 		rows = append(rows, []string{s.Name, fmt.Sprint(s.Version), cmp.Or(strings.Join(versions, ", "), "-"), string(about)})
 	}
-	return result(a, all, "%s", table(rows))
+	return result(a, list(all), "%s", table(rows))
 }
 
 func (a *app) listVersions(ctx context.Context, c *client.Client, name string) error {
@@ -65,10 +58,10 @@ func (a *app) listVersions(ctx context.Context, c *client.Client, name string) e
 		return err
 	}
 	rows := [][]string{{"VERSION", "PUBLISHED", "BY", "TASK"}}
-	for _, s := range all.Items {
+	for _, s := range all {
 		rows = append(rows, []string{fmt.Sprint(s.Version), clock(s.CreatedAt), authorOf(s), cmp.Or(s.TaskID, "-")})
 	}
-	return result(a, all, "%s", table(rows))
+	return result(a, list(all), "%s", table(rows))
 }
 
 func authorOf(s client.Skill) string { return fmt.Sprintf("%s (%s)", s.Author.Name, s.Author.Type) }
@@ -131,7 +124,7 @@ func (a *app) showSkillFile(ctx context.Context, c *client.Client, name, path st
 	if a.json {
 		return result(a, f, "")
 	}
-	if out, ok := a.stdout.(*os.File); ok && f.Text == nil && term.IsTerminal(int(out.Fd())) {
+	if f.Text == nil && a.toTerminal() {
 		return fmt.Errorf("%s is binary; send the output to a file", f.Path)
 	}
 	_, err = io.WriteString(a.stdout, a.verbatim(string(f.Bytes())))

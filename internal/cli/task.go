@@ -203,13 +203,13 @@ func (a *app) listTasks(ctx context.Context, all bool) error {
 	}
 	var tasks []client.Task
 	for _, state := range states {
-		for cursor := new(""); cursor != nil; {
-			page, err := persist(ctx, func(ctx context.Context) (client.Page[client.Task], error) { return c.ListTasks(ctx, state, *cursor) })
-			if err != nil {
-				return err
-			}
-			tasks, cursor = append(tasks, page.Items...), page.Next
+		found, err := allPages(ctx, func(ctx context.Context, cursor string) (client.Page[client.Task], error) {
+			return c.ListTasks(ctx, state, cursor)
+		})
+		if err != nil {
+			return err
 		}
+		tasks = append(tasks, found...)
 	}
 	slices.SortFunc(tasks, func(a, b client.Task) int { return strings.Compare(a.ID, b.ID) })
 	// One whose state changed between two pages is there twice.

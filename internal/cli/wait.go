@@ -121,8 +121,6 @@ func describe(d client.Delivery) string {
 	}
 }
 
-func clock(t time.Time) string { return t.Local().Format("Mon 2 Jan 15:04") }
-
 // report prints how a request ended, and returns the exit status for that.
 func (a *app) report(r client.Request) error {
 	if len(r.Questions) > 0 {

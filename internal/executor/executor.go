@@ -88,6 +88,14 @@ type Outcome struct {
 	Output Output
 }
 
+// Exit returns the exit code, or nil if the process never started.
+func (o Outcome) Exit() *int {
+	if o.State == Blocked {
+		return nil
+	}
+	return &o.ExitCode
+}
+
 // ErrUnrecorded comes with an outcome that the journal could not be told.
 var ErrUnrecorded = errors.New("the outcome could not be recorded")
 

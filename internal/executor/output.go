@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,6 +33,9 @@ type Output struct {
 	// Digest is "sha256:" and the hex hash of all of it.
 	Digest string
 }
+
+// Text returns Tail as valid UTF-8.
+func (o Output) Text() string { return strings.ToValidUTF8(string(o.Tail), "?") }
 
 // recorder passes output on, and keeps its end and its hash in constant memory.
 type recorder struct {

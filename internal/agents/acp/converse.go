@@ -74,7 +74,7 @@ func (b *bridge) handle(ctx context.Context, box mail) (queued bool, err error) 
 		return false, box.err
 	case len(b.state.Given) > 0: // the last bridge died before it could say so
 		return false, b.acknowledge(ctx, b.state.Given)
-	case over(box.State):
+	case agents.Over(box.State):
 		return false, b.stop(ctx)
 	case slices.ContainsFunc(box.Items, agents.Renews):
 		return false, b.renew(ctx, box.Items)
@@ -84,10 +84,6 @@ func (b *bridge) handle(ctx context.Context, box mail) (queued bool, err error) 
 		return false, b.startTurn(ctx, box.Items)
 	}
 	return false, nil
-}
-
-func over(state client.TaskState) bool {
-	return state != client.TaskActive && state != client.TaskSealed
 }
 
 func (b *bridge) startTurn(ctx context.Context, messages []client.Message) error {
@@ -118,7 +114,7 @@ func (b *bridge) startTurn(ctx context.Context, messages []client.Message) error
 // firstWords returns the first thing that a person wrote among the messages.
 func firstWords(messages []client.Message) string {
 	for _, m := range messages {
-		if m.Issuer == "owner" && m.Text != "" {
+		if m.FromPerson() && m.Text != "" {
 			return m.Text
 		}
 	}
@@ -130,7 +126,7 @@ func (b *bridge) words(ctx context.Context, messages []client.Message) (text str
 	for _, m := range messages {
 		words := m.Text
 		// A person's plain words go as they are, so that the agent's own commands work.
-		if m.Issuer != "owner" || len(m.Attachments)+len(m.FailedFiles) > 0 {
+		if !m.FromPerson() || len(m.Attachments)+len(m.FailedFiles) > 0 {
 			if words, err = b.wordWithFiles(ctx, m, folder); err != nil {
 				return "", nil, err
 			}
@@ -263,7 +259,7 @@ func (b *bridge) renew(ctx context.Context, messages []client.Message) error {
 		}
 		opening = append(opening, m)
 	}
-	if over(box.State) {
+	if agents.Over(box.State) {
 		opening = nil
 	}
 	if b.state.Next, b.state.Given, err = b.words(ctx, opening); err != nil {

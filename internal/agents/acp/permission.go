@@ -124,7 +124,7 @@ func (a *asker) ask(ctx context.Context) (bool, error) {
 
 func (a *asker) stopped(ctx context.Context) bool {
 	task, err := agents.Retry(ctx, func(ctx context.Context) (client.Task, error) { return a.Link.GetTask(ctx, a.taskID) })
-	return err == nil && over(task.State)
+	return err == nil && agents.Over(task.State)
 }
 
 // seeThrough is Retry, but an attempt that has begun is finished, so that the caller learns what there is to undo.
@@ -155,7 +155,7 @@ func (a *asker) decision(ctx context.Context, spec client.NewRequest) (client.Re
 }
 
 func (a *asker) claim(ctx context.Context, requestID string, tool *client.Tool) (bool, error) {
-	claim := client.Claim{ClaimID: rand.Text(), Tool: tool, Heartbeat: new(bool)}
+	claim := client.Claim{ClaimID: rand.Text(), Tool: tool, Heartbeat: new(false)}
 	if _, err := seeThrough(ctx, func(ctx context.Context) (client.Claimed, error) { return a.Link.Claim(ctx, requestID, claim) }); err != nil {
 		a.outbox.withdraw(requestID)
 		return false, err

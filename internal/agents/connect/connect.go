@@ -65,28 +65,32 @@ func (f file) holds() string {
 	return "the MCP server"
 }
 
-func (s Setup) files() (all []file, err error) {
+// hostFolder returns the absolute path of the folder that holds the host's user settings.
+func (s Setup) hostFolder() (string, error) {
 	switch s.Host {
 	case hook.ClaudeCode:
-		moved := s.Getenv("CLAUDE_CONFIG_DIR")
-		all = []file{
-			{Path: filepath.Join(cmp.Or(moved, filepath.Join(s.UserHome, ".claude")), "settings.json"), Hooks: true, Rule: true},
-			{Path: filepath.Join(cmp.Or(moved, s.UserHome), ".claude.json"), Server: true},
-		}
+		return filepath.Abs(cmp.Or(s.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(s.UserHome, ".claude")))
 	case hook.Codex:
-		folder := cmp.Or(s.Getenv("CODEX_HOME"), filepath.Join(s.UserHome, ".codex"))
-		all = []file{{Path: filepath.Join(folder, "hooks.json"), Hooks: true}, {Path: filepath.Join(folder, "config.toml"), Server: true}}
+		return filepath.Abs(cmp.Or(s.Getenv("CODEX_HOME"), filepath.Join(s.UserHome, ".codex")))
 	case hook.Gemini:
-		all = []file{{Path: filepath.Join(cmp.Or(s.Getenv("GEMINI_CLI_HOME"), s.UserHome), ".gemini", "settings.json"), Hooks: true, Server: true}}
-	default:
-		return nil, fmt.Errorf("%q is not an agent that can be connected", s.Host)
+		return filepath.Abs(filepath.Join(cmp.Or(s.Getenv("GEMINI_CLI_HOME"), s.UserHome), ".gemini"))
 	}
-	for i := range all {
-		if all[i].Path, err = filepath.Abs(all[i].Path); err != nil {
-			return nil, err
-		}
+	return "", fmt.Errorf("%q is not an agent that can be connected", s.Host)
+}
+
+func (s Setup) files() ([]file, error) {
+	folder, err := s.hostFolder()
+	switch {
+	case err != nil:
+		return nil, err
+	case s.Host == hook.Codex:
+		return []file{{Path: filepath.Join(folder, "hooks.json"), Hooks: true}, {Path: filepath.Join(folder, "config.toml"), Server: true}}, nil
+	case s.Host == hook.Gemini:
+		return []file{{Path: filepath.Join(folder, "settings.json"), Hooks: true, Server: true}}, nil
 	}
-	return all, nil
+	// Claude Code keeps its servers beside its folder, unless that was moved.
+	servers, err := filepath.Abs(filepath.Join(cmp.Or(s.Getenv("CLAUDE_CONFIG_DIR"), s.UserHome), ".claude.json"))
+	return []file{{Path: filepath.Join(folder, "settings.json"), Hooks: true, Rule: true}, {Path: servers, Server: true}}, err
 }
 
 // Plan is what would change. Making one writes nothing.

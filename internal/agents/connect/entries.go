@@ -32,8 +32,7 @@ type hookEntry struct {
 }
 
 type hookGroup struct {
-	Matcher string      `json:"matcher,omitempty"`
-	Hooks   []hookEntry `json:"hooks"`
+	Hooks []hookEntry `json:"hooks"`
 }
 
 type serverEntry struct {
@@ -103,7 +102,7 @@ func (s Setup) addHooks(d *document) {
 		d.ensure(event, "[]")
 		found := findHooks(d, event, s.replaces)
 		if len(found) == 0 {
-			set(d, event.at(d.count(event)), hookGroup{Matcher: e.Matcher, Hooks: []hookEntry{{Type: "command", Command: command, Timeout: e.Timeout}}})
+			set(d, event.at(d.count(event)), hookGroup{Hooks: []hookEntry{{Type: "command", Command: command, Timeout: e.Timeout}}})
 			continue
 		}
 		for _, extra := range found[:len(found)-1] {

@@ -1,7 +1,6 @@
 package connect
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/gateway/gateway/internal/agents/hook"
 )
 
 // linksFile tells the server, which has another environment, where an agent looks for skills.
@@ -36,18 +33,8 @@ type Linked struct {
 
 // skillsFolder is never the one that several agents share, so that undoing one leaves the others their links.
 func (s Setup) skillsFolder() (string, error) {
-	var folder string
-	switch s.Host {
-	case hook.ClaudeCode:
-		folder = cmp.Or(s.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(s.UserHome, ".claude"))
-	case hook.Codex:
-		folder = cmp.Or(s.Getenv("CODEX_HOME"), filepath.Join(s.UserHome, ".codex"))
-	case hook.Gemini:
-		folder = filepath.Join(cmp.Or(s.Getenv("GEMINI_CLI_HOME"), s.UserHome), ".gemini")
-	default:
-		return "", fmt.Errorf("%q is not an agent that can be connected", s.Host)
-	}
-	return filepath.Abs(filepath.Join(folder, "skills"))
+	folder, err := s.hostFolder()
+	return filepath.Join(folder, "skills"), err
 }
 
 // LinkSkills shows the agent the skills that are installed within root, and lets RelinkSkills keep that up.

@@ -29,8 +29,6 @@ const (
 // Event is an entry that a host's settings need.
 type Event struct {
 	Name string
-	// Matcher is empty for an event that is wanted for every tool, and is then left out.
-	Matcher string
 	// Timeout is in the host's own unit: milliseconds for Gemini, and otherwise seconds.
 	Timeout int64
 }

@@ -45,7 +45,7 @@ func (c *call) askPermission(ctx context.Context) error {
 	if err == nil {
 		r, err = c.await(ctx, r, c.hidesPrompt)
 	}
-	if err == nil && r.State == client.Approved && !r.Voided {
+	if err == nil && r.HasConsent() {
 		if err = c.claim(ctx, note, tool); err == nil {
 			return c.allow(ctx, note)
 		}
@@ -77,7 +77,7 @@ func (c *call) create(ctx context.Context, ask client.NewRequest) (client.Reques
 	defer cancel()
 	ask.Attended, ask.Origin, ask.ExpiresIn = true, agents.Origin(c.Dir), max(1, time.Until(c.until).Seconds())
 	if ask.TaskID = c.task; c.task != "" {
-		if r, err := c.link.Create(ctx, ask, ""); agents.Refusal(err) == "" || agents.Refusal(err) == atDesk {
+		if r, err := c.link.Create(ctx, ask, ""); client.RefusalCode(err) == "" || client.RefusalCode(err) == atDesk {
 			return r, err
 		}
 	}
@@ -190,7 +190,7 @@ func denial(d *client.Decision) string {
 
 // refused deals with a request that could not be made.
 func (c *call) refused(ctx context.Context, err error) error {
-	switch agents.Refusal(err) {
+	switch client.RefusalCode(err) {
 	case atDesk:
 		return nil
 	case "task_stopped":

@@ -43,7 +43,7 @@ func (c *call) deliver(ctx context.Context, box client.Mailbox, how verdict) err
 				a.text += "More messages are waiting, and will follow."
 				break
 			}
-			a.text, ids, fromPerson = a.text+text+"\n\n", append(ids, m.ID), fromPerson || m.Issuer == "owner"
+			a.text, ids, fromPerson = a.text+text+"\n\n", append(ids, m.ID), fromPerson || m.FromPerson()
 		}
 		// Whoever types a prompt is at the desk, and reads the answer there.
 		if fromPerson && c.moments[c.Event] != prompted {

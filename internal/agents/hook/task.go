@@ -54,7 +54,7 @@ func (c *call) renewTask(ctx context.Context) error {
 func (c *call) mailbox(ctx context.Context) (client.Mailbox, error) {
 	if c.task != "" {
 		box, err := c.link.Mailbox(ctx, c.task, 0)
-		if box.State != client.TaskFinished && agents.Refusal(err) != "not_found" {
+		if box.State != client.TaskFinished && client.RefusalCode(err) != "not_found" {
 			return box, err
 		}
 	}

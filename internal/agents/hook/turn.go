@@ -116,7 +116,7 @@ func (c *call) closeTurn(ctx context.Context, mayGoOn bool) (client.Mailbox, err
 		text = fmt.Sprintf("%s\n\nWaiting for your reply until %s. A later one is kept for the next prompt.", closeFence(text), card.When(c.until, time.Local))
 	}
 	_, err = c.link.UpdateTask(ctx, c.task, client.NewUpdate{Text: text, Post: post, Quiet: !post}, "")
-	if agents.Refusal(err) != "" {
+	if client.RefusalCode(err) != "" {
 		return box, nil // that is no reason to leave a message unread
 	}
 	return box, err
@@ -158,9 +158,9 @@ func (c *call) awaitReply(ctx context.Context) (client.Mailbox, error) {
 		cancel()
 		left := time.Until(c.until)
 		switch over := lost.over(err); {
-		case err == nil && (len(box.Items) > 0 || !box.Away || agents.Stopped(box.State) || box.State == client.TaskFinished || left <= 0):
+		case err == nil && (len(box.Items) > 0 || !box.Away || agents.Over(box.State) || left <= 0):
 			return box, nil
-		case err != nil && (wait == 0 || over || left <= 0 || agents.Refusal(err) != "" || !backoff.Sleep(ctx, pause)):
+		case err != nil && (wait == 0 || over || left <= 0 || client.RefusalCode(err) != "" || !backoff.Sleep(ctx, pause)):
 			return box, err
 		}
 		wait = min(left, longPoll)

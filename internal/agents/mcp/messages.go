@@ -9,32 +9,9 @@ import (
 	"slices"
 	"time"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
 )
-
-func (s *server) addMessageTools() {
-	addTool(s, &sdk.Tool{
-		Name: "notify", Title: "Notify", Annotations: harmless(),
-		Description: "Tell your user something that needs no answer, such as that long work has ended or is stuck. " +
-			"Their phone buzzes, so keep it for what matters. A reply arrives through read_messages.",
-	}, notify)
-	addTool(s, &sdk.Tool{
-		Name: "read_messages", Title: "Read messages", Annotations: harmless(),
-		Description: "Take the new messages that your user, or another task, has sent you through chat. Each is given once. " +
-			"Call it between the steps of long work, and before you finish.",
-	}, readMessages)
-	addTool(s, &sdk.Tool{
-		Name: "list_tasks", Title: "List tasks", Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
-		Description: "List this agent's running tasks, such as its other conversations, with the ids that message_task takes.",
-	}, listTasks)
-	addTool(s, &sdk.Tool{
-		Name: "message_task", Title: "Message another task", Annotations: harmless(),
-		Description: "Send information to another task. It arrives as coming from you, with none of your user's authority.",
-	}, messageTask)
-}
 
 type notifyInput struct {
 	Text string `json:"text" jsonschema:"Plain text, up to 32,000 characters."`
@@ -131,21 +108,17 @@ func listTasks(ctx context.Context, c call, _ struct{}) (tasks, error) {
 	if err != nil {
 		return out, err
 	}
-	for cursor := new(""); cursor != nil; {
-		page, err := try(ctx, func(ctx context.Context) (client.Page[client.Task], error) {
-			return c.ListTasks(ctx, client.TaskActive, *cursor)
+	all, err := agents.AllPages(func(cursor string) (client.Page[client.Task], error) {
+		return try(ctx, func(ctx context.Context) (client.Page[client.Task], error) {
+			return c.ListTasks(ctx, client.TaskActive, cursor)
 		})
-		if err != nil {
-			return out, err
+	})
+	for _, t := range all {
+		if !t.Silent || t.ID == own {
+			out.Tasks = append(out.Tasks, taskLine{ID: t.ID, Title: t.Title, Latest: t.Latest, Yours: t.ID == own})
 		}
-		for _, t := range page.Items {
-			if !t.Silent || t.ID == own {
-				out.Tasks = append(out.Tasks, taskLine{ID: t.ID, Title: t.Title, Latest: t.Latest, Yours: t.ID == own})
-			}
-		}
-		cursor = page.Next
 	}
-	return out, nil
+	return out, err
 }
 
 type messageInput struct {

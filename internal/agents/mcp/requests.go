@@ -9,33 +9,9 @@ import (
 	"strconv"
 	"time"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
 )
-
-func (s *server) addRequestTools() {
-	addTool(s, &sdk.Tool{
-		Name: "request_approval", Title: "Request approval", Annotations: harmless(),
-		Description: "Ask your user to approve one action before you take it, such as a deploy, a deletion or a payment. " +
-			`They get a card with Approve and Deny. Go ahead only if the status is "approved", and then only once. ` +
-			`If it is "pending", call wait with the id.`,
-	}, requestApproval)
-	addTool(s, &sdk.Tool{
-		Name: "ask_questions", Title: "Ask questions", Annotations: harmless(),
-		Description: "Ask your user up to 10 questions at once, when you cannot go on without their choice or knowledge. " +
-			`Offer choices where you can: they answer with one tap, and may still write their own. If the status is "pending", call wait with the id. ` +
-			"For consent to an action, use request_approval.",
-	}, askQuestions)
-	addTool(s, &sdk.Tool{
-		Name: "wait", Title: "Wait for an answer", Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
-		Description: `Go on waiting for an approval or for answers that came back as "pending". It does not disturb your user again. ` +
-			"People may take hours, so call it as often as it takes.",
-	}, wait)
-}
-
-func harmless() *sdk.ToolAnnotations { return &sdk.ToolAnnotations{DestructiveHint: new(false)} }
 
 type approvalInput struct {
 	Title   string `json:"title" jsonschema:"What you want to do, as a question of up to 200 characters."`

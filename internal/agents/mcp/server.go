@@ -8,9 +8,7 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
-	"net/url"
 	"sync"
 	"time"
 
@@ -65,9 +63,7 @@ func Serve(ctx context.Context, transport sdk.Transport, opts Options) error {
 	defer cancel()
 	s := &server{Options: opts, ended: ctx.Done(), asked: newLedger()}
 	s.tools = sdk.NewServer(&sdk.Implementation{Name: "gateway", Version: opts.Version}, &sdk.ServerOptions{Instructions: instructions})
-	s.addRequestTools()
-	s.addMessageTools()
-	s.addSkillTools()
+	s.addTools()
 
 	err := s.tools.Run(ctx, transport)
 	if ctx.Err() != nil {
@@ -98,26 +94,6 @@ func (s *server) bound(ctx context.Context) (context.Context, context.CancelFunc
 	return ctx, cancel
 }
 
-// addTool offers a tool that needs the gateway.
-func addTool[In, Out any](s *server, tool *sdk.Tool, handle func(context.Context, call, In) (Out, error)) {
-	sdk.AddTool(s.tools, tool, func(ctx context.Context, req *sdk.CallToolRequest, in In) (_ *sdk.CallToolResult, out Out, err error) {
-		ctx, cancel := s.bound(ctx)
-		defer cancel()
-
-		c := call{server: s, conversation: s.Conversation, deadline: time.Now().Add(s.Wait)}
-		if id, ok := req.Params.Meta["sessionId"].(string); ok { // as Codex sends it
-			c.conversation = id
-		}
-		if c.Link, err = s.open(); err == nil {
-			out, err = handle(ctx, c, in)
-		}
-		if failed, ok := errors.AsType[*url.Error](err); ok {
-			err = fmt.Errorf("cannot reach the gateway at %s: %w", c.URL, failed.Err)
-		}
-		return nil, out, err
-	})
-}
-
 // open keeps the link that it has, with its connections, until the address or token changes.
 func (s *server) open() (agents.Link, error) {
 	link, err := s.Open()
@@ -133,12 +109,11 @@ func (s *server) open() (agents.Link, error) {
 }
 
 // try makes a call that is safe to repeat, and gives up at once where nothing listens.
-func try[T any](ctx context.Context, attempt func(context.Context) (T, error)) (T, error) {
+func try[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	value, err := attempt(ctx)
-	if op, ok := errors.AsType[*net.OpError](err); err == nil || agents.Refusal(err) != "" || ok && op.Op == "dial" {
-		return value, err
-	}
-	return agents.Retry(ctx, attempt)
+	return agents.RetryUnless(ctx, func(attempt int, err error) bool {
+		op, ok := errors.AsType[*net.OpError](err)
+		return attempt == 1 && ok && op.Op == "dial"
+	}, call)
 }

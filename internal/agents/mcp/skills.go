@@ -11,6 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
 )
 
 const (
@@ -20,29 +21,6 @@ const (
 	// listPatience is short, since a client that is starting waits for the list of tools.
 	listPatience = 5 * time.Second
 )
-
-func (s *server) addSkillTools() {
-	addTool(s, &sdk.Tool{
-		Name: "list_skills", Title: "List skills", Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
-		Description: "List the skills in your team's library, with what each is for.",
-	}, listSkills)
-	addTool(s, &sdk.Tool{
-		Name: "read_skill", Title: "Read a skill", Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
-		Description: "Read one file of a skill in the library, by default its SKILL.md. It also gives the version, the other files, and the state of the skill's setup.",
-	}, readSkill)
-	addTool(s, &sdk.Tool{
-		Name: editTool, Title: "Update a skill", Annotations: &sdk.ToolAnnotations{DestructiveHint: new(false), IdempotentHint: true},
-		Description: "Replace or add one file of a skill, which makes a new version in the library. Call read_skill first, and give the version that it returned. " +
-			"If someone else has changed the skill since, read it again and redo your change. Installed copies change only after a person approves. " +
-			"It is safe to repeat.",
-	}, updateSkill)
-	addTool(s, &sdk.Tool{
-		Name: "propose_setup_command", Title: "Propose a setup command", Annotations: harmless(),
-		Description: "Propose a shell command for a step, or for the verification, of an installed skill's setup. read_skill lists the steps. " +
-			"The person who installed the skill gets a card, and the gateway runs the command if they approve. Never run it yourself.",
-	}, proposeSetupCommand)
-	s.tools.AddReceivingMiddleware(s.hideEditWhilePlanning)
-}
 
 // hideEditWhilePlanning asks at each listing, since the server starts without a gateway.
 func (s *server) hideEditWhilePlanning(next sdk.MethodHandler) sdk.MethodHandler {
@@ -81,17 +59,14 @@ type skillList struct {
 }
 
 func listSkills(ctx context.Context, c call, _ struct{}) (skillList, error) {
+	all, err := agents.AllPages(func(cursor string) (client.Page[client.Skill], error) {
+		return try(ctx, func(ctx context.Context) (client.Page[client.Skill], error) { return c.ListSkills(ctx, cursor) })
+	})
 	out := skillList{Skills: []listedSkill{}}
-	for cursor := ""; ; {
-		page, err := try(ctx, func(ctx context.Context) (client.Page[client.Skill], error) { return c.ListSkills(ctx, cursor) })
-		for _, s := range page.Items {
-			out.Skills = append(out.Skills, listedSkill{Name: s.Name, Version: s.Version, Description: s.Description})
-		}
-		if err != nil || page.Next == nil {
-			return out, err
-		}
-		cursor = *page.Next
+	for _, s := range all {
+		out.Skills = append(out.Skills, listedSkill{Name: s.Name, Version: s.Version, Description: s.Description})
 	}
+	return out, err
 }
 
 type readSkillInput struct {

@@ -1,0 +1,47 @@
+package client
+
+import (
+	"errors"
+	"net/http"
+)
+
+// Error is a refusal by the gateway, in the form of RFC 9457.
+type Error struct {
+	Status int          `json:"status"`
+	Title  string       `json:"title"`
+	Code   string       `json:"code" doc:"A stable name for the kind of refusal, such as already_decided."`
+	Detail string       `json:"detail"`
+	Fields []FieldError `json:"fields,omitempty" doc:"With invalid_params: what is wrong with each field."`
+	State  State        `json:"state,omitempty" doc:"The request's real state, where that is the cause."`
+
+	ExistingID string `json:"existing_id,omitempty" doc:"With idempotency_conflict: the id of what the key already made."`
+}
+
+func (e *Error) Error() string { return e.Detail }
+
+// FieldError is one unacceptable field.
+type FieldError struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}
+
+// RefusalCode returns the code with which the gateway refused a call. It is empty for
+// no error, and for any other failure, after which the call may or may not have taken effect.
+func RefusalCode(err error) string {
+	refusal, ok := errors.AsType[*Error](err)
+	if !ok || refusal.inDoubt() {
+		return ""
+	}
+	return refusal.Code
+}
+
+func (e *Error) inDoubt() bool {
+	return e.Status >= http.StatusInternalServerError || e.Status == http.StatusRequestTimeout
+}
+
+// worthRepeating reports whether a read that failed this way may work later. Unlike
+// a write, which has a caller to tell, it also outlasts a limit and a proxy's own page.
+func worthRepeating(err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return !ok || refusal.inDoubt() || refusal.Status == http.StatusOK || refusal.Status == http.StatusTooManyRequests
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/internal/server"
+)
+
+// retryFor outlasts a restart of the gateway.
+const retryFor = 30 * time.Second
+
+// persist makes a call that is safe to repeat, and repeats it while its outcome
+// is unknown. An attempt that has begun is seen through even if ctx ends, so that
+// the caller learns what there is to undo.
+func persist[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
+	return repeat(ctx, retryFor, neverSent, call)
+}
+
+// followUp is persist for a gateway that has answered before, and so is restarting if it is away.
+func followUp[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
+	return followUpFor(ctx, retryFor, call)
+}
+
+func followUpFor[T any](ctx context.Context, patience time.Duration, call func(context.Context) (T, error)) (T, error) {
+	return repeat(ctx, patience, func(error) bool { return false }, call)
+}
+
+// repeat gives up at once if absent says that the first attempt found no gateway.
+func repeat[T any](ctx context.Context, patience time.Duration, absent func(error) bool, call func(context.Context) (T, error)) (T, error) {
+	giveUp := time.Now().Add(patience)
+	hopeless := func(attempt int, err error) bool {
+		return refused(err) || attempt == 1 && absent(err) || time.Now().After(giveUp)
+	}
+	value, err := agents.RetryUnless(ctx, hopeless, func(ctx context.Context) (T, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), agents.CallTimeout)
+		defer cancel()
+		return call(ctx)
+	})
+	return value, explain(err)
+}
+
+func allPages[T any](ctx context.Context, read func(ctx context.Context, cursor string) (client.Page[T], error)) ([]T, error) {
+	return agents.AllPages(func(cursor string) (client.Page[T], error) {
+		return persist(ctx, func(ctx context.Context) (client.Page[T], error) { return read(ctx, cursor) })
+	})
+}
+
+var glance = backoff.Curve{First: 20 * time.Millisecond, Max: time.Second}
+
+// pollUntil reads something again and again, through restarts of the gateway, until it is done or ctx ends.
+func pollUntil[T any](ctx context.Context, read func(context.Context) (T, error), done func(T) bool) (T, error) {
+	for attempt := 1; ; attempt++ {
+		value, err := followUp(ctx, read)
+		if err == nil && done(value) || refused(err) {
+			return value, err
+		}
+		if !backoff.Sleep(ctx, glance.Delay(attempt)) {
+			return value, exitInterrupted
+		}
+	}
+}
+
+// refused also counts an answer that is not a gateway's, since the person who typed the command can
+// mend the address. It leaves out a proxy's 5xx, which says nothing of what the gateway did.
+func refused(err error) bool {
+	refusal, ok := errors.AsType[*client.Error](err)
+	return ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusRequestTimeout
+}
+
+func neverSent(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+	return ok && op.Op == "dial" || badCertificate || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, server.ErrNotRunning)
+}
+
+// explain words a failure to reach the gateway.
+func explain(err error) error {
+	failed, ok := errors.AsType[*url.Error](err)
+	if !ok {
+		return err
+	}
+	if u, parseErr := url.Parse(failed.URL); parseErr == nil {
+		return fmt.Errorf("cannot reach the gateway at %s://%s: %w", u.Scheme, u.Host, failed.Err)
+	}
+	return err
+}
