@@ -21,8 +21,8 @@ type Grant struct {
 
 func grantPath(id string) string { return "/v1/grants/" + segment(id) }
 
-// Grants lists the grants in force: a person's own or, for an owner, all.
-func (c *Client) Grants(ctx context.Context) (Page[Grant], error) {
+// ListGrants returns the grants in force: a person's own or, for an owner, all.
+func (c *Client) ListGrants(ctx context.Context) (Page[Grant], error) {
 	return get[Page[Grant]](ctx, c, "/v1/grants")
 }
 

@@ -20,7 +20,7 @@ func TestUnpairingAndRemovalEndAPersonsGrants(t *testing.T) {
 			t.Fatal(err)
 		}
 		m.run(strings.Fields(command)...)
-		if left, err := owner.Grants(t.Context()); err != nil || len(left.Items) > 0 {
+		if left, err := owner.ListGrants(t.Context()); err != nil || len(left.Items) > 0 {
 			t.Errorf("after %s there are %+v, %v", command, left.Items, err)
 		}
 	}

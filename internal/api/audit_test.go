@@ -149,7 +149,7 @@ func TestNoTransitionHappensWithoutItsAuditRow(t *testing.T) {
 	step("run.stopping", decide(client.NewDecision{Action: client.Stop}))
 	step("run.failed", report(client.RunFailed))
 	step("request.created request.approved grant.used", ask(call))
-	grant := must(owner.Grants(ctx))(t).Items[0]
+	grant := must(owner.ListGrants(ctx))(t).Items[0]
 	step("grant.revoked", func() error { return errorOf(owner.RevokeGrant(ctx, grant.ID)) })
 
 	var task client.Task

@@ -40,7 +40,7 @@ func allow(term string) client.NewDecision {
 func grant(t *testing.T, g *gatewaytest.Gateway, by *client.Client, r client.NewRequest, term string) client.Grant {
 	t.Helper()
 	id := must(by.Decide(t.Context(), g.Ask(r).ID, allow(term)))(t).ID
-	grants := must(by.Grants(t.Context()))(t).Items
+	grants := must(by.ListGrants(t.Context()))(t).Items
 	return grants[slices.IndexFunc(grants, func(made client.Grant) bool { return made.RequestID == id })]
 }
 
@@ -95,7 +95,7 @@ func TestARefusedDecisionMakesNoGrant(t *testing.T) {
 	refused(owner.Decide(ctx, g.Ask(titled("No tool")).ID, allow("hour")))(t, 409, "invalid_state")
 	must(owner.Decide(ctx, id, deny))(t)
 	refused(owner.Decide(ctx, id, allow("hour")))(t, 409, "already_decided")
-	if grants := must(owner.Grants(ctx))(t).Items; len(grants) > 0 {
+	if grants := must(owner.ListGrants(ctx))(t).Items; len(grants) > 0 {
 		t.Errorf("there are grants: %+v", grants)
 	}
 }
@@ -112,7 +112,7 @@ func TestGrantsOutliveARestartAndEndWithTheirTerm(t *testing.T) {
 	wantAsked(t, g, bash("git status && git log", inItsTask(task)), client.Pending)
 	wantAsked(t, g, bash("git log", inItsTask(task)), client.Approved)
 	must(g.Agent.FinishTask(ctx, task, client.Finish{}))(t)
-	if grants := must(owner.Grants(ctx))(t).Items; len(grants) > 0 {
+	if grants := must(owner.ListGrants(ctx))(t).Items; len(grants) > 0 {
 		t.Errorf("these outlast their term: %+v", grants)
 	}
 	endless := inItsTask(newTask(t, g))

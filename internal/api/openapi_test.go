@@ -150,7 +150,7 @@ func exerciseGrants(t *testing.T, agent, person *client.Client) {
 	must(agent.Report(ctx, granted.ID, client.Outcome{ClaimID: claimID, State: client.RunPassed}))(t)
 	must(agent.Proof(ctx, granted.ID))(t)
 	must(agent.Keys(ctx))(t)
-	id := must(person.Grants(ctx))(t).Items[0].ID
+	id := must(person.ListGrants(ctx))(t).Items[0].ID
 	must(person.KeepGrant(ctx, id))(t)
 	must(person.RevokeGrant(ctx, id))(t)
 	must(agent.SetAway(ctx, true))(t)

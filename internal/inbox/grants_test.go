@@ -30,7 +30,7 @@ func TestGrantsAreMadeListedKeptAndRevoked(t *testing.T) {
 	v.get("/requests/"+g.Ask(toolCall(task, "git status -s")).ID).shows(t, http.StatusOK, "Timeline", "Approved by a grant from owner")
 	v.get("/grants").shows(t, http.StatusOK, "Allows git status", "Only for the task", "Release", "Given by owner", "Revoke", "Keep").lacks(t, "<b>app")
 
-	member, id := signIn(t, g, g.Person("default", "member")), must(g.As(g.Owner).Grants(t.Context())).Items[0].ID
+	member, id := signIn(t, g, g.Person("default", "member")), must(g.As(g.Owner).ListGrants(t.Context())).Items[0].ID
 	member.get("/grants").shows(t, http.StatusOK, "No grants")
 	member.press("revoke", id).shows(t, http.StatusNotFound)
 
@@ -74,7 +74,7 @@ func grantedLive(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	b.do(chromedp.Navigate(g.URL + "/grants"))
 	b.click(".negative")
 	b.untilText("#toast", "It ended")
-	if left := must(g.As(g.Owner).Grants(t.Context())).Items; len(left) != 1 {
+	if left := must(g.As(g.Owner).ListGrants(t.Context())).Items; len(left) != 1 {
 		t.Errorf("the grants are %+v", left)
 	}
 	must(g.Agent.SetAway(t.Context(), true))
