@@ -22,6 +22,18 @@ func TestListeningIsReportedWithoutWaitingForALongPoll(t *testing.T) {
 	}
 }
 
+// Giving up on such a poll would repeat its offset again, and so on for good.
+func TestPollThatTelegramHoldsBackIsNoSilence(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.bot.timing.reply = 2 * time.Second
+	for range 2 {
+		if _, err := r.bot.poll(t.Context(), probeOffset, 0); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 var outages = map[string]struct {
 	begin func(*rig) (end func())
 	cause string

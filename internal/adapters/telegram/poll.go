@@ -47,8 +47,11 @@ var defaultTiming = timing{
 
 // probeOffset acknowledges nothing, just as no offset does. It differs from the
 // last poll's, even a previous process's, and Telegram makes a poll that repeats
-// an offset wait for 3 s.
+// an offset wait for repeatWait.
 const probeOffset = 1
+
+// repeatWait is how long Telegram may hold a poll that asked for less.
+const repeatWait = 3 * time.Second
 
 // Run implements mediation.Adapter. It returns once all that it started has ended.
 func (b *Bot) Run(ctx context.Context, in mediation.Receiver) {
@@ -153,7 +156,7 @@ func (l *listener) failed(ctx context.Context, err error) time.Duration {
 // library's own loop would do that before they are committed.
 func (b *Bot) poll(ctx context.Context, offset int64, wait time.Duration) ([]json.RawMessage, error) {
 	wait = (wait + time.Second - 1).Truncate(time.Second)
-	ctx, cancel := context.WithTimeout(ctx, wait+b.timing.reply)
+	ctx, cancel := context.WithTimeout(ctx, max(wait, repeatWait)+b.timing.reply)
 	defer cancel()
 	// Without allowed_updates, the list of the token's last user would still apply.
 	params := fmt.Appendf(nil, `{"offset":%d,"timeout":%d,"allowed_updates":["message","callback_query","my_chat_member"]}`,
