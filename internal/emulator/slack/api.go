@@ -29,24 +29,23 @@ func (p params) not(key string) bool { return p[key] == "false" || p[key] == "0"
 func refuse(code string) object { return object{"ok": false, "error": code} }
 
 type method struct {
-	op        emulator.Op
-	scope     string
-	perMinute int
-	run       func(*Server, params) object
+	op    emulator.Op
+	scope string
+	run   func(*Server, params) object
 }
 
 var methods = map[string]method{
-	"auth.test":                    {emulator.OpOther, "", 600, (*Server).authTest},
-	"apps.connections.open":        {emulator.OpReceive, appScope, 50, (*Server).openConnection},
-	"chat.postMessage":             {emulator.OpSend, "chat:write", 60, (*Server).postMessage},
-	"chat.update":                  {emulator.OpEdit, "chat:write", 50, (*Server).update},
-	"chat.postEphemeral":           {emulator.OpToast, "chat:write", 100, (*Server).postEphemeral},
-	"conversations.open":           {emulator.OpOther, "im:write", 50, (*Server).openConversation},
-	"conversations.history":        {emulator.OpOther, "", 50, (*Server).history},
-	"conversations.replies":        {emulator.OpOther, "", 50, (*Server).replies},
-	"files.getUploadURLExternal":   {emulator.OpOther, "files:write", 100, (*Server).startUpload},
-	"files.completeUploadExternal": {emulator.OpFile, "files:write", 100, (*Server).completeUpload},
-	"views.open":                   {emulator.OpOther, "", 100, (*Server).openView},
+	"auth.test":                    {emulator.OpOther, "", (*Server).authTest},
+	"apps.connections.open":        {emulator.OpReceive, appScope, (*Server).openConnection},
+	"chat.postMessage":             {emulator.OpSend, "chat:write", (*Server).postMessage},
+	"chat.update":                  {emulator.OpEdit, "chat:write", (*Server).update},
+	"chat.postEphemeral":           {emulator.OpToast, "chat:write", (*Server).postEphemeral},
+	"conversations.open":           {emulator.OpOther, "im:write", (*Server).openConversation},
+	"conversations.history":        {emulator.OpOther, "", (*Server).history},
+	"conversations.replies":        {emulator.OpOther, "", (*Server).replies},
+	"files.getUploadURLExternal":   {emulator.OpOther, "files:write", (*Server).startUpload},
+	"files.completeUploadExternal": {emulator.OpFile, "files:write", (*Server).completeUpload},
+	"views.open":                   {emulator.OpOther, "", (*Server).openView},
 }
 
 // readParams accepts a query, a form or JSON.
@@ -100,9 +99,6 @@ func (s *Server) serveMethod(w http.ResponseWriter, r *http.Request) {
 		}
 		if token == s.botToken {
 			w.Header().Set("X-OAuth-Scopes", s.botScopes())
-		}
-		if wait := s.throttle(call, m.perMinute); wait > 0 {
-			return rateLimited(w, wait)
 		}
 		return http.StatusOK, m.run(s, p)
 	})
@@ -158,23 +154,6 @@ func encode(o object) []byte {
 func rateLimited(w http.ResponseWriter, wait time.Duration) (int, object) {
 	w.Header().Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(wait.Seconds())))))
 	return http.StatusTooManyRequests, refuse("ratelimited")
-}
-
-// throttle returns how long a call that is over its limit must wait. Posts count by channel.
-func (s *Server) throttle(call *emulator.Call, perMinute int) time.Duration {
-	if s.recent == nil {
-		return 0
-	}
-	key, now := call.Method, s.now()
-	if call.Op == emulator.OpSend {
-		key += call.Chat
-	}
-	s.recent[key] = slices.DeleteFunc(s.recent[key], func(at time.Time) bool { return now.Sub(at) >= time.Minute })
-	if times := s.recent[key]; len(times) >= perMinute {
-		return time.Minute - now.Sub(times[0])
-	}
-	s.recent[key] = append(s.recent[key], now)
-	return 0
 }
 
 func (s *Server) authorize(method, token, scope string) object {

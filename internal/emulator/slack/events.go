@@ -144,16 +144,6 @@ func (s *Server) Acked(e emulator.Event) bool {
 	return found == nil || !found.acked.IsZero()
 }
 
-// AckDelay returns how long the app took to acknowledge an event, and false if it has not.
-func (s *Server) AckDelay(e emulator.Event) (time.Duration, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if found := s.event(e); found != nil && !found.acked.IsZero() {
-		return found.acked.Sub(found.began), true
-	}
-	return 0, false
-}
-
 // Redeliver implements emulator.Platform. Slack itself repeats only messages.
 func (s *Server) Redeliver(e emulator.Event) emulator.Event {
 	defer s.change()()

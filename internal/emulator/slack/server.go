@@ -2,10 +2,10 @@
 // in one workspace.
 //
 // It refuses what Slack refuses, in Slack's words. Where Slack's rule is not
-// published, a comment says so. It departs from Slack in three ways: an event is
+// published, a comment says so. It departs from Slack in four ways: an event is
 // retried as soon as a socket can take it rather than after one and five minutes,
-// the newest socket gets every envelope, and only the Block Kit that makes text,
-// buttons and a text field is known.
+// the newest socket gets every envelope, only an injected fault limits the rate of
+// calls, and only the Block Kit that makes text, buttons and a text field is known.
 package slack
 
 import (
@@ -46,7 +46,6 @@ type Server struct {
 	revoked  bool
 	silent   bool
 	scopes   []string
-	recent   map[string][]time.Time // nil unless rates are enforced
 	chats    map[string]*chat
 	uploads  map[string]*upload
 	shared   map[string]*sharedFile // by team and file id
@@ -186,10 +185,4 @@ func (s *Server) Up() {
 func (s *Server) Age(d time.Duration) {
 	defer s.change()()
 	s.skew += d
-}
-
-// EnforceRates turns on the per-minute limits of Slack's tiers.
-func (s *Server) EnforceRates() {
-	defer s.change()()
-	s.recent = map[string][]time.Time{}
 }

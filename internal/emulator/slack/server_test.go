@@ -93,12 +93,6 @@ func TestRefusesWhatSlackRefuses(t *testing.T) {
 			t.Errorf("case %d: %s said %q, want %q", i, c[0], got, c[3])
 		}
 	}
-	s.EnforceRates()
-	for i := range 51 {
-		if got := call(t, s, s.Token(), "chat.update", "channel", ann.DM.Chat, "ts", ts, "text", "hi").Error; (got == "ratelimited") != (i == 50) {
-			t.Errorf("update %d said %q", i, got)
-		}
-	}
 	s.Grant("chat:write")
 	if got := call(t, s, s.Token(), "conversations.history", "channel", ann.DM.Chat).Error; got != "missing_scope" {
 		t.Errorf("history without its scope said %q", got)
