@@ -83,15 +83,14 @@ var defaultTiming = timing{
 
 // New checks the form of the settings. It makes no call: see Check.
 func New(cfg Config) (*Bot, error) {
-	// Neither error quotes the value: a token may have been pasted in either place.
+	// The error does not quote the value, which may be most of a token.
 	token := strings.TrimPrefix(cfg.Token, "Bot ")
 	if !isToken(token) {
 		return nil, errors.New("the Discord bot token should be three parts joined by dots: copy it from the application's Bot page, not the client secret or the public key")
 	}
-	address := strings.TrimRight(cmp.Or(cfg.APIURL, defaultAPIURL), "/")
-	base, err := url.Parse(address)
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" || strings.ContainsAny(address, "?#") {
-		return nil, errors.New("the Discord API URL should be an http or https address with no query, such as " + defaultAPIURL)
+	base, err := adapterkit.APIURL(title, cfg.APIURL, defaultAPIURL)
+	if err != nil {
+		return nil, err
 	}
 	b := &Bot{
 		token: token, base: base, timing: defaultTiming,

@@ -44,6 +44,8 @@ func TestConformance(t *testing.T) {
 	})
 }
 
+func FuzzCard(f *testing.F) { adaptertest.FuzzCard(f, connect) }
+
 // connect lifts the three seconds that an interaction has, which a busy machine can miss.
 func connect(t testing.TB, log *slog.Logger) (*dcemu.Server, *Bot) {
 	t.Helper()

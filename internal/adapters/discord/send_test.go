@@ -87,6 +87,26 @@ func TestRateLimitHeadersNeitherStallNorFailASend(t *testing.T) {
 	}
 }
 
+func TestPaceStaysWithinDiscordsLimits(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []string{"channel", "overall"} {
+		t.Run(kind, func(t *testing.T) {
+			r := newRig(t)
+			r.dc.EnforceLimits()
+			at, pace := r.ann.DM, r.bot.Pace(r.ann.DM.Chat)
+			for n := range 70 {
+				if kind == "overall" {
+					at, pace = r.dc.NewUser("Another").DM, r.bot.Platform().Overall
+				}
+				if n >= pace.Burst {
+					r.dc.Age(pace.Every)
+				}
+				r.send(at, sample("req_1"))
+			}
+		})
+	}
+}
+
 func TestFailuresInThreadsAndOnTheWayAreClassed(t *testing.T) {
 	r := newRig(t)
 	ctx, c, thread := t.Context(), sample("req_1"), r.dc.NewThread(r.dc.NewGroup("Team"))

@@ -28,7 +28,10 @@ import (
 	"github.com/gateway/gateway/internal/mediation"
 )
 
-const defaultAPIURL = "https://slack.com/api"
+const (
+	title         = "Slack"
+	defaultAPIURL = "https://slack.com/api"
+)
 
 // Config holds an app's settings.
 type Config struct {
@@ -75,14 +78,12 @@ type timing struct {
 // New checks the API URL. It makes no call, and leaves the tokens to Check and
 // Run, so that a wrong one stops no other platform.
 func New(cfg Config) (*Bot, error) {
-	address := strings.TrimRight(cmp.Or(cfg.APIURL, defaultAPIURL), "/")
-	base, err := url.Parse(address)
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" || strings.ContainsAny(address, "?#") {
-		// The value is not quoted: a token may have been pasted in its place.
-		return nil, errors.New("the Slack API URL should be an http or https address with no query, such as " + defaultAPIURL)
+	base, err := adapterkit.APIURL(title, cfg.APIURL, defaultAPIURL)
+	if err != nil {
+		return nil, err
 	}
 	b := &Bot{
-		transport:     adapterkit.NewTransport("Slack"),
+		transport:     adapterkit.NewTransport(title),
 		base:          base,
 		token:         cfg.BotToken,
 		misconfigured: checkTokens(cfg.BotToken, cfg.AppToken),
@@ -98,7 +99,7 @@ func New(cfg Config) (*Bot, error) {
 	b.http = adapterkit.NewClient(b.transport)
 	b.api = slack.New(cfg.BotToken,
 		slack.OptionAppLevelToken(cfg.AppToken),
-		slack.OptionAPIURL(address+"/"),
+		slack.OptionAPIURL(base.String()+"/"),
 		slack.OptionHTTPClient(strictClient{b.http}),
 	)
 	return b, nil
@@ -122,7 +123,7 @@ func checkTokens(bot, app string) error {
 // Platform implements mediation.Adapter.
 func (*Bot) Platform() mediation.Platform {
 	// Slack allows a workspace "several hundred" posts a minute.
-	return mediation.Platform{Name: "slack", Title: "Slack", Forms: true, Overall: mediation.Pace{Every: time.Second / 5, Burst: 20}}
+	return mediation.Platform{Name: "slack", Title: title, Forms: true, Overall: mediation.Pace{Every: time.Second / 5, Burst: 20}}
 }
 
 // Pace implements mediation.Adapter.

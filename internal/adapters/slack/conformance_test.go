@@ -44,8 +44,10 @@ func TestConformance(t *testing.T) {
 	})
 }
 
+func FuzzCard(f *testing.F) { adaptertest.FuzzCard(f, connect) }
+
 // connect lifts the three seconds that a press has, which a busy machine can miss.
-func connect(t *testing.T, log *slog.Logger) (*slackemu.Server, *Bot) {
+func connect(t testing.TB, log *slog.Logger) (*slackemu.Server, *Bot) {
 	t.Helper()
 	workspace := slackemu.New(t)
 	b := newBot(t, Config{BotToken: workspace.Token(), AppToken: workspace.AppToken(), APIURL: workspace.URL(), Logger: log})
@@ -55,7 +57,7 @@ func connect(t *testing.T, log *slog.Logger) (*slackemu.Server, *Bot) {
 }
 
 // newBot never leaves the API URL to its default.
-func newBot(t *testing.T, cfg Config) *Bot {
+func newBot(t testing.TB, cfg Config) *Bot {
 	t.Helper()
 	b, err := New(cfg)
 	if err != nil || cfg.APIURL == "" {

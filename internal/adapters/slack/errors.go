@@ -33,7 +33,7 @@ func (c strictClient) Do(req *http.Request) (*http.Response, error) {
 	body, err := io.ReadAll(resp.Body)
 	_ = resp.Body.Close()
 	if err != nil {
-		return nil, &adapterkit.LinkError{Platform: "Slack", Err: err, MayHaveLeft: true}
+		return nil, &adapterkit.LinkError{Platform: title, Err: err, MayHaveLeft: true}
 	}
 	var verdict struct {
 		OK    bool

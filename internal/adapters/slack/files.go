@@ -55,13 +55,13 @@ func (b *Bot) Fetch(ctx context.Context, ref string, limit int64) ([]byte, error
 		resp, err := b.download(ctx, address, takesToken)
 		if err != nil {
 			b.log.Warn("cannot download a file from Slack", "error", b.scrubber.Scrub(err))
-			return nil, adapterkit.FileUnanswered("Slack")
+			return nil, adapterkit.FileUnanswered(title)
 		}
 		next, err := resp.Location()
 		redirected := err == nil && resp.StatusCode/100 == 3
 		signIn := redirected && next.Query().Has("redir") || isPage(resp)
 		if !redirected && !signIn {
-			return adapterkit.ReadFile("Slack", resp, limit)
+			return adapterkit.ReadFile(title, resp, limit)
 		}
 		_ = resp.Body.Close()
 		if address = next; signIn {

@@ -167,7 +167,7 @@ func (s *session) dial(ctx context.Context) (conn *websocket.Conn, hello envelop
 }
 
 func (s *session) cut(err error) error {
-	return s.explain(appToken, &adapterkit.LinkError{Platform: "Slack", Err: err, MayHaveLeft: true})
+	return s.explain(appToken, &adapterkit.LinkError{Platform: title, Err: err, MayHaveLeft: true})
 }
 
 // watch returns when the socket ends or goes silent, or the bot token goes bad.

@@ -48,7 +48,7 @@ func TestCallsAndRepliesMatchTheMethodReference(t *testing.T) {
 	m := r.send(thread, question())
 	emulator.WaitToast(t, r, r.Submit(r.ann, r.openForm(m), "No"))
 	emulator.WaitAcked(t, r, r.Command(r.ann, r.ann.DM, "help"))
-	r.Upload(r.ann, thread, nil, "", photo)
+	emulator.WaitAcked(t, r, r.Upload(r.ann, thread, nil, "", photo)[0])
 	// Some of these fail, so that refusals are checked too.
 	for _, to := range []mediation.Destination{{Chat: thread.Chat, Thread: thread.Thread}, {Chat: thread.Chat}, {Chat: "C404"}} {
 		_, _ = r.bot.Send(t.Context(), to, question())

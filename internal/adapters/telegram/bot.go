@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/url"
 	"regexp"
 	"strings"
 	"time"
@@ -53,26 +52,25 @@ var _ mediation.Adapter = (*Bot)(nil)
 
 // New checks the form of the settings. It makes no call: see Check.
 func New(cfg Config) (*Bot, error) {
-	// Neither error quotes the value: a token may have been pasted in either place.
+	// The error does not quote the value, which may be most of a token.
 	if !tokenShape.MatchString(cfg.Token) {
 		return nil, errors.New("the Telegram bot token should be digits, a colon and a long code: copy all of it from @BotFather")
 	}
-	base := strings.TrimRight(cmp.Or(cfg.APIURL, defaultAPIURL), "/")
-	u, err := url.Parse(base)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(base, "?#") {
-		return nil, errors.New("the Telegram API URL should be an http or https address with no query, such as " + defaultAPIURL)
+	base, err := adapterkit.APIURL(title, cfg.APIURL, defaultAPIURL)
+	if err != nil {
+		return nil, err
 	}
 	b := &Bot{
 		client:    newClient(),
-		methodURL: base + "/bot" + cfg.Token + "/",
-		fileURL:   base + "/file/bot" + cfg.Token + "/",
-		host:      u.Host,
+		methodURL: base.String() + "/bot" + cfg.Token + "/",
+		fileURL:   base.String() + "/file/bot" + cfg.Token + "/",
+		host:      base.Host,
 		scrubber:  adapterkit.NewScrubber(cfg.Token),
 		log:       cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
 		timing:    defaultTiming,
 	}
 	b.api, err = bot.New(cfg.Token,
-		bot.WithServerURL(base),
+		bot.WithServerURL(base.String()),
 		bot.WithSkipGetMe(),
 		bot.WithHTTPClient(defaultTiming.longPoll, b.client),
 		bot.WithErrorsHandler(func(err error) { b.log.Debug("Telegram client", "error", b.scrub(err)) }),

@@ -1,15 +1,19 @@
-package discord
+package adaptertest
 
 import (
+	"log/slog"
 	"strings"
 	"testing"
 
+	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/internal/markdown"
+	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
-// The emulator refuses what the platform would, and says what in a message is live.
-func FuzzCard(f *testing.F) {
+// FuzzCard checks that a card with any text is accepted, loses nothing and is inert, when
+// it is sent and when it is edited. It is for a platform whose bot may write first.
+func FuzzCard[P emulator.Platform, A mediation.Adapter](f *testing.F, connect func(testing.TB, *slog.Logger) (P, A)) {
 	for _, s := range []string{
 		"", " ", "<!channel> @everyone <@1>", "```\n*a* \\`", "[a](https://example.com) &amp;", "\u202e\x00\xff😀", "> # a\n\n\n\n- b\t||c||",
 	} {
@@ -17,7 +21,8 @@ func FuzzCard(f *testing.F) {
 		f.Add("Deploy?", s, uint16(900))
 	}
 	f.Fuzz(func(t *testing.T, line, text string, repeats uint16) {
-		r := newRig(t)
+		chat, adapter := connect(t, slog.New(slog.DiscardHandler))
+		to := mediation.Destination{Chat: chat.NewUser("ann").DM.Chat}
 		text = strings.Repeat(text, 1+int(repeats)%(1+20_000/(1+len(text))))
 		shapes := [][]card.Block{
 			{card.Title(line), card.Fact("Host", line), card.Code("Command", text)},
@@ -29,8 +34,12 @@ func FuzzCard(f *testing.F) {
 				Heading: "Approval needed", Body: body, Ref: "req_1",
 				Status:  []card.Block{card.Line(card.Words("Deferred by "), card.Literal(line), card.Words("."))},
 				Buttons: [][]card.Button{{{Label: "Approve", Data: "yes"}}},
-			}, r.bot.Fits)
-			id, sent := r.send(r.ann.DM, c)
+			}, adapter.Fits)
+			id, err := adapter.Send(t.Context(), to, c)
+			sent, found := chat.Message(to.Chat, id)
+			if err != nil || !found {
+				t.Fatalf("the card was not posted: %v", err)
+			}
 			if !sent.Live.None() {
 				t.Fatalf("%q has %+v", sent.Text, sent.Live)
 			}
@@ -39,10 +48,10 @@ func FuzzCard(f *testing.F) {
 					t.Fatalf("%q is missing from %q", b.Text, sent.Text)
 				}
 			}
-			if err := r.bot.Edit(t.Context(), sent.Chat, id, c); err != nil {
+			if err := adapter.Edit(t.Context(), to.Chat, id, c); err != nil {
 				t.Fatal(err)
 			}
-			if edited, _ := r.dc.Message(sent.Chat, sent.ID); edited.Text != sent.Text || !edited.Live.None() {
+			if edited, _ := chat.Message(to.Chat, id); edited.Text != sent.Text || !edited.Live.None() {
 				t.Fatalf("sent %+v, edited %+v", sent, edited)
 			}
 		}

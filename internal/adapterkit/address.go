@@ -1,0 +1,19 @@
+package adapterkit
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// APIURL returns the address that stands in for a platform's API, or else the standard one, with no final slash.
+func APIURL(platform, address, standard string) (*url.URL, error) {
+	address = strings.TrimRight(cmp.Or(address, standard), "/")
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(address, "?#") {
+		// The value is not quoted: a token may have been pasted in its place.
+		return nil, fmt.Errorf("the %s API URL should be an http or https address with no query, such as %s", platform, standard)
+	}
+	return u, nil
+}
