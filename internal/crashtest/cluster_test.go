@@ -85,7 +85,7 @@ func (c *cluster) openDoor(fired *tally) {
 				if n := c.toDrop.Load(); r.Method == http.MethodGet || n == 0 || !c.toDrop.CompareAndSwap(n, n-1) {
 					return nil
 				}
-				fired.add("API reply lost")
+				fired.add(replyLost)
 				return errors.New("dropped")
 			},
 		}
@@ -106,6 +106,15 @@ func (c *cluster) nextAddress() *url.URL {
 		}
 	}
 	return nil
+}
+
+func (c *cluster) ready() bool {
+	response, err := c.door.Client().Get(c.door.URL + "/readyz")
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
 }
 
 var listening = regexp.MustCompile(`listening on (http://[\d.:]+),`)

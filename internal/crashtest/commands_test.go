@@ -87,7 +87,7 @@ func (w *world) command(s script) {
 		w.pause(delay)
 		for _, p := range runners {
 			if p.kill() {
-				w.fired.add("runner killed")
+				w.fired.add(runnerKilled)
 			}
 		}
 	})

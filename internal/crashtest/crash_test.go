@@ -24,6 +24,9 @@ var (
 	prebuilt = flag.String("binary", "", "the gateway to test (default: build this one)")
 )
 
+// roundsToFireAll only ends a run whose faults are broken. One or two rounds usually fire every kind.
+const roundsToFireAll = 20
+
 func TestPromisesHoldThroughCrashes(t *testing.T) {
 	binary := *prebuilt
 	if binary == "" {
@@ -78,7 +81,11 @@ func newWorld(t *testing.T, binary string, database *pgtest.Server) *world {
 
 func (w *world) run() {
 	w.t.Logf("seed %d", *seed)
-	for round := 0; w.ctx.Err() == nil && w.faultsFired().total() < max(1, *faults/2); round++ {
+	for round := 0; w.ctx.Err() == nil && (w.faultsFired().total() < *faults/2 || len(w.unfired()) > 0); round++ {
+		if unfired := w.unfired(); round >= roundsToFireAll && len(unfired) > 0 {
+			w.t.Errorf("after %d rounds, these faults have hit nothing: %q", round, unfired)
+			break
+		}
 		began := time.Now()
 		w.round(round)
 		w.t.Logf("round %d took %.1f s", round, time.Since(began).Seconds())

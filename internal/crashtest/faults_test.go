@@ -3,6 +3,7 @@
 package crashtest
 
 import (
+	"slices"
 	"time"
 
 	"github.com/gateway/gateway/internal/emulator"
@@ -10,8 +11,26 @@ import (
 
 const (
 	gatewayKilled     = "gateway killed"
+	runnerKilled      = "runner killed"
 	databaseRestarted = "database restarted"
+	replyLost         = "API reply lost"
+	redelivered       = "event redelivered"
 )
+
+func platformFault(kind emulator.FaultKind) string { return "platform " + string(kind) }
+
+// unfired lists the kinds of fault that every run must meet, and this one has not.
+func (w *world) unfired() []string {
+	kinds := []string{
+		gatewayKilled, runnerKilled, replyLost, redelivered,
+		platformFault(emulator.LoseReply), platformFault(emulator.RateLimit), platformFault(emulator.ServerError),
+	}
+	if w.database != nil {
+		kinds = append(kinds, databaseRestarted)
+	}
+	fired := w.faultsFired().counts()
+	return slices.DeleteFunc(kinds, func(kind string) bool { return fired[kind] > 0 })
+}
 
 // storm lets one round's faults loose, and returns what disarms those that have hit nothing.
 func (w *world) storm(s script) (heal func()) {
@@ -92,13 +111,13 @@ func (w *world) faultsFired() *tally {
 	for _, a := range w.apps {
 		for _, call := range a.Calls() {
 			if call.Fault != "" {
-				fired.add("platform " + string(call.Fault))
+				fired.add(platformFault(call.Fault))
 			}
 		}
 	}
 	for _, e := range w.redeliveries.all() {
 		if e.acked() {
-			fired.add("event redelivered")
+			fired.add(redelivered)
 		}
 	}
 	return fired

@@ -62,6 +62,9 @@ func newChats(t *testing.T) *chats {
 }
 
 func (w *world) pairEveryone() {
+	if !w.within(*patience, w.ready) {
+		w.t.Fatal("the gateway never reached its platforms")
+	}
 	pair := func(a *app, name, role string) emulator.User {
 		var offer struct{ Code string }
 		if err := json.Unmarshal([]byte(w.admin("pair", "--json", "--person", name, "--role", role)), &offer); err != nil {
@@ -71,7 +74,7 @@ func (w *world) pairEveryone() {
 		greeted := func() bool {
 			return slices.ContainsFunc(a.Messages(u.DM.Chat), func(m emulator.Message) bool { return strings.Contains(m.Text, "Paired as") })
 		}
-		// Discord keeps no code for a bot that has yet to connect, so it is sent until it is answered.
+		// Discord keeps no code for a bot that is reconnecting, so it is sent until it is answered.
 		if !w.within(*patience, func() bool {
 			a.Say(u, u.DM, "pair "+offer.Code)
 			return w.within(5*moment, greeted)
