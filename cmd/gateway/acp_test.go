@@ -10,7 +10,6 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agenttest"
-	"github.com/gateway/gateway/internal/emulator"
 )
 
 // beside returns a shell that has the agent's environment, and this machine's gateway.
@@ -29,14 +28,6 @@ func (m *machine) bridge(a *agenttest.Agent, flags ...string) *process {
 	return p
 }
 
-func cardToDecide(t *testing.T, p emulator.Platform, u emulator.User, text string) emulator.Message {
-	t.Helper()
-	return emulator.WaitMessage(t, p, u.DM.Chat, func(m emulator.Message) bool {
-		_, open := m.Button("Approve")
-		return open && strings.Contains(m.Text, text)
-	})
-}
-
 func TestRealGeminiIsDrivenFromTelegram(t *testing.T) {
 	m, server, tg, user := paired(t)
 	gemini := agenttest.Gemini(t)
@@ -53,12 +44,12 @@ func TestRealGeminiIsDrivenFromTelegram(t *testing.T) {
 	bridge := m.bridge(gemini, flags...)
 
 	gemini.Model.Await("tidy the repo")
-	tg.Press(user, cardToDecide(t, tg, user, "touch denied"), "Deny")
+	pressOn(t, tg, user, "Deny", "touch denied")
 	tg.Reply(user, showing(t, tg, user, "I left it alone."), "make the other file")
 	if !gemini.Model.Await("make the other file").Contains("I left it alone.") {
 		t.Error("the reply did not continue the conversation")
 	}
-	card := cardToDecide(t, tg, user, "touch approved")
+	card := offering(t, tg, user, "Approve", "touch approved")
 	server.kill()
 	if exists("denied") || exists("approved") {
 		t.Fatal("a command ran with no approval")
@@ -105,14 +96,14 @@ func TestOfficialExampleAgentIsApprovedStoppedAndRenewed(t *testing.T) {
 	m.bridge(agenttest.ExampleACP(t), "--agent", "example")
 	showing(t, tg, user, "Reply to give it work")
 	tg.Say(user, user.DM, "improve the project")
-	card := cardToDecide(t, tg, user, "Modifying critical configuration file")
+	card := offering(t, tg, user, "Approve", "Modifying critical configuration file")
 	showing(t, tg, user, "Let me start by reading", "Now I understand")
 	tg.Press(user, card, "Approve")
 	showing(t, tg, user, "successfully updated the configuration")
 	showing(t, tg, user, "Modifying critical configuration file", "Passed")
 
 	tg.Command(user, user.DM, "new once more")
-	cardToDecide(t, tg, user, "once more")
+	offering(t, tg, user, "Approve", "once more")
 	tg.Command(user, user.DM, "stop")
 	showing(t, tg, user, "once more", "Stopped by owner. It ended")
 	showing(t, tg, user, "Reply to go on with the conversation")

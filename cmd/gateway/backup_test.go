@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/store"
@@ -60,9 +61,8 @@ func TestBackupUnderLoadRestoresWholeIntoANewHome(t *testing.T) {
 	_, skillErr := owner.PublishSkill(ctx, client.NewSkill{Files: []client.NewSkillFile{{Path: "SKILL.md", SkillContent: client.ContentOf([]byte(guide))}}}, "")
 	_, installErr := agent.InstallSkill(ctx, "notes", client.Install{}, "")
 	mustDo(t, err, claimErr, skillErr, installErr)
-	offer := showing(t, tg, user, "Takes notes")
-	tg.PressData(user, offer, offer.Buttons[0][0].Data)
-	showing(t, tg, user, "notes", "nstalled")
+	pressOn(t, tg, user, "Install", "Takes notes")
+	showing(t, tg, user, "notes", "Files installed")
 
 	var (
 		load sync.WaitGroup
@@ -98,7 +98,8 @@ func TestBackupUnderLoadRestoresWholeIntoANewHome(t *testing.T) {
 		t.Errorf("backup said %q, and left %v, %v", said, info, err)
 	}
 	wantRefusal(old, "a gateway is running", "restore", file)
-	tg.Press(user, showing(t, tg, user, "Still open"), "Approve")
+	// Or Telegram would hand the tap to the restored gateway as well.
+	emulator.WaitAcked(t, tg, pressOn(t, tg, user, "Approve", "Still open"))
 	showing(t, tg, user, "Still open", "Approved by")
 	running.kill()
 
@@ -118,7 +119,7 @@ func TestBackupUnderLoadRestoresWholeIntoANewHome(t *testing.T) {
 	}
 	showing(t, tg, user, "Never used", "may have been used since")
 	showing(t, tg, user, "Under way", "Outcome unknown")
-	tg.Press(user, showing(t, tg, user, "Still open", "may have been decided"), "Deny")
+	pressOn(t, tg, user, "Deny", "Still open", "may have been decided")
 	fresh.start("wait", pending).wantExit(1)
 	if got, err := os.ReadFile(filepath.Join(fresh.home, "skills", "notes", "SKILL.md")); string(got) != guide {
 		t.Errorf("the skill's file is %q, %v", got, err)

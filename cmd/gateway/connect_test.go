@@ -21,14 +21,6 @@ func (m *machine) asUser(folder string) *machine {
 	return user
 }
 
-func (m *machine) wantSaid(status int, pattern string, args ...string) {
-	m.t.Helper()
-	p := m.start(args...).wantExit(status)
-	if said := p.stdout.String() + p.stderr.String(); !regexp.MustCompile("(?s)" + pattern).MatchString(said) {
-		m.t.Errorf("%s said %q, want %s", args, said, pattern)
-	}
-}
-
 func (m *machine) codexTokens() int { return strings.Count(m.run("token", "list"), " codex ") }
 
 func TestConnectIsSafeToRepeatAndToUndo(t *testing.T) {
@@ -157,7 +149,7 @@ func TestRealAgentsTakeWhatConnectWrote(t *testing.T) {
 				}
 			})
 			agent.Model.Await("ship it")
-			tg.Press(user, showing(t, tg, user, "Ship release 7?"), "Approve")
+			pressOn(t, tg, user, "Approve", "Ship release 7?")
 			agent.Model.Await("Go ahead, once")
 			if err := cmd.Wait(); err != nil {
 				t.Fatal(err)

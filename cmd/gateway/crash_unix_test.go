@@ -70,18 +70,6 @@ func (w *tripwire) await(t testing.TB) {
 	awaitClosed(t, "the call to hold", w.reached)
 }
 
-func awaitClosed(t testing.TB, what string, c <-chan struct{}) {
-	t.Helper()
-	emulator.Wait(t, closing(c), what, func() bool {
-		select {
-		case <-c:
-			return true
-		default:
-			return false
-		}
-	})
-}
-
 func (s *site) intercept(at step) *tripwire {
 	dropped := make(chan struct{})
 	wire := &tripwire{reached: make(chan struct{}), drop: sync.OnceFunc(func() { close(dropped) })}
@@ -168,8 +156,12 @@ func (r *round) get() client.Request {
 // awaitCard returns once the gateway knows that the card was sent, so that no crash makes a second.
 func (r *round) awaitCard() {
 	r.asked = r.card(r.runner.request())
-	for !slices.ContainsFunc(r.get().Deliveries, func(d client.Delivery) bool { return d.State == "sent" }) {
-		time.Sleep(2 * time.Millisecond)
+	sent := func(d client.Delivery) bool { return d.State == "sent" }
+	// Nothing announces that, and the runner's own wait may be held.
+	for end := time.Now().Add(time.Minute); !slices.ContainsFunc(r.get().Deliveries, sent); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(end) {
+			r.t.Fatalf("the card of %s is not on record", r.name)
+		}
 	}
 }
 
@@ -333,7 +325,7 @@ func TestKillAtRandomMomentsRunsACommandAtMostOnce(t *testing.T) {
 			}
 			reruns := map[*round]int{}
 			for batch := range plan.batches {
-				if batch%5 == 0 { // the machine's load changes
+				if batch%10 == 0 { // the machine's load changes
 					_, span = s.race(fmt.Sprint("unharmed", batch), plan.size, func([]*round) {})
 				}
 				rounds, _ := s.race(fmt.Sprint("batch", batch), plan.size, harm)

@@ -41,7 +41,7 @@ func TestDoctorChecksEveryPlatformAndWaitsForTheTap(t *testing.T) {
 	for _, a := range e.apps() {
 		showing(t, a, a.owner, "A test from gateway doctor")
 	}
-	e.discord.Press(e.discord.owner, showing(t, e.discord, e.discord.owner, "A test from gateway doctor"), "It arrived")
+	pressOn(t, e.discord, e.discord.owner, "It arrived", "A test from gateway doctor")
 	out := p.wantExit(0).stdout.String()
 	for _, want := range []string{"intact", "Telegram accepts", "Slack accepts", "Discord accepts", "in Slack is paired", "owner answered in Discord"} {
 		if !strings.Contains(out, want) {
@@ -96,13 +96,4 @@ func TestDoctorChecksAGatewayFromAnotherMachine(t *testing.T) {
 	tg.RevokeToken()
 	e.readiness(http.StatusServiceUnavailable, "telegram")
 	wantFailures(admitted, noCard, "server: telegram cannot receive")
-}
-
-func mustDo(t testing.TB, errs ...error) {
-	t.Helper()
-	for _, err := range errs {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 }

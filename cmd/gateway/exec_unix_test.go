@@ -78,7 +78,7 @@ func (s *site) wantRuns(n int) {
 func (s *site) card(texts ...string) emulator.Message {
 	s.t.Helper()
 	return emulator.WaitMessage(s.t, s.tg, s.owner.DM.Chat, func(m emulator.Message) bool {
-		return m.File == nil && !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(m.Text, text) })
+		return m.File == nil && holdsAll(m, texts)
 	})
 }
 
@@ -186,9 +186,10 @@ func TestCallsThatShareAKeyRunItOnce(t *testing.T) {
 	}
 	s.approve(calls[0])
 	for _, p := range calls {
-		<-p.exited
+		awaitClosed(t, "the end of a call", p.exited)
+		// A loser meets the winner's lock or, if it hears of the approval later, its run.
 		if p.cmd.ProcessState.ExitCode() != 0 {
-			p.wantExit(125).stderr.await(t, "busy")
+			p.wantExit(125).stderr.await(t, "not started: (busy|unfinished)")
 		}
 	}
 	s.wantRuns(1)

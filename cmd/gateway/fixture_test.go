@@ -52,14 +52,6 @@ type fixture struct {
 // fixtureCard is a message in the owner's chat, and the data of one of its buttons.
 type fixtureCard struct{ Message, Data string }
 
-func valueOf[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		mustDo(t, err)
-		return value
-	}
-}
-
 func fixtureBot(t *testing.T, tg *tgemu.Server) mediation.Adapter {
 	return valueOf(telegram.New(telegram.Config{Token: tg.Token(), APIURL: tg.URL()}))(t)
 }

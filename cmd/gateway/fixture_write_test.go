@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/gateway/gateway/client"
@@ -136,10 +135,7 @@ func (s *story) ask(name string, r client.NewRequest, key string) string {
 
 // offer waits for a card with the text and the button, and notes that button for later versions to press.
 func (s *story) offer(name, text, label string) emulator.Message {
-	m := emulator.WaitMessage(s.t, s.tg, s.user.DM.Chat, func(m emulator.Message) bool {
-		_, has := m.Button(label)
-		return has && strings.Contains(m.Text, text)
-	})
+	m := offering(s.t, s.tg, s.user, label, text)
 	button, _ := m.Button(label)
 	s.Cards[name] = fixtureCard{m.ID, button.Data}
 	return m

@@ -96,6 +96,11 @@ func (h *hooked) showing(texts ...string) emulator.Message {
 	return showing(h.t, h.tg, h.user, texts...)
 }
 
+func (h *hooked) press(label string, texts ...string) emulator.Event {
+	h.t.Helper()
+	return pressOn(h.t, h.tg, h.user, label, texts...)
+}
+
 func (h *hooked) wantFile(name string, want bool) {
 	h.t.Helper()
 	if _, err := os.Stat(filepath.Join(h.Dir, name)); (err == nil) != want {
@@ -123,9 +128,9 @@ func TestRealCodexIsApprovedAndSteeredThroughItsHooks(t *testing.T) {
 	h.say("/away", "You are away")
 	wait := h.prompt("Tidy the build")
 
-	h.tg.Press(h.user, h.showing("Run touch refused?"), "Deny")
+	h.press("Deny", "Run touch refused?")
 	h.Model.Await("Your user denied this")
-	h.tg.Press(h.user, h.showing("Run touch allowed", "The task needs it."), "Approve")
+	h.press("Approve", "Run touch allowed", "The task needs it.")
 	h.showing("Run touch allowed", "made-42", "Exit status 3")
 	h.wantFile("refused", false)
 	h.wantFile("allowed", true)
@@ -169,8 +174,8 @@ func TestRealCodexPatchesUnderAGrantOnlyInItsFolder(t *testing.T) {
 	h.Model.On("Add the notes", add(h.Dir, "first.txt"), add(h.Dir, "second.txt"), add(elsewhere, "third.txt"), agenttest.Say("Added."))
 	h.say("/away", "You are away")
 	wait := h.prompt("Add the notes")
-	h.tg.Press(h.user, h.showing("Change first.txt?", "+hello"), "Allow for this task")
-	h.tg.Press(h.user, h.showing("Change third.txt?", elsewhere), "Deny")
+	h.press("Allow for this task", "Change first.txt?", "+hello")
+	h.press("Deny", "Change third.txt?", elsewhere)
 	h.showing("Added.", "Waiting for your reply")
 	h.wantFile("second.txt", true)
 	if files, _ := os.ReadDir(elsewhere); len(files) > 0 {
@@ -193,8 +198,8 @@ func TestRealCodexRunsUnderAGrantOnlyInItsFolder(t *testing.T) {
 	h.Model.On("Make the file", touch(h.Dir), touch("."), touch(relative), agenttest.Say("Made."))
 	h.say("/away", "You are away")
 	wait := h.prompt("Make the file")
-	h.tg.Press(h.user, h.showing("Run touch made?"), "Allow for this task")
-	h.tg.Press(h.user, h.showing("Run touch made?", filepath.Base(elsewhere)+" on"), "Deny")
+	h.press("Allow for this task", "Run touch made?")
+	h.press("Deny", "Run touch made?", filepath.Base(elsewhere)+" on")
 	h.showing("Made.", "Waiting for your reply")
 	h.wantFile("made", true)
 	h.wantFile(filepath.Join(relative, "made"), false)
@@ -249,7 +254,7 @@ func TestRealAgentsRunNothingAfterStop(t *testing.T) {
 			h := newHooked(t, host)
 			resume := h.pauseAt("Clean the disk", agenttest.Shell("touch stopped"))
 			wait := h.prompt("Clean the disk")
-			emulator.WaitAcked(t, h.tg, h.tg.Press(h.user, h.showing("Clean the disk"), "Stop"))
+			emulator.WaitAcked(t, h.tg, h.press("Stop", "Clean the disk"))
 			resume()
 			wait()
 			h.wantFile("stopped", false)

@@ -69,7 +69,7 @@ func BenchmarkHook(b *testing.B) {
 	tg := m.withTelegram()
 	user := pairOwner(b, m.serve(), tg)
 	first := m.hook("PermissionRequest", "claude-code", "--grace", "0s")
-	tg.Press(user, showing(b, tg, user, "Run go test"), "Allow for this task")
+	pressOn(b, tg, user, "Allow for this task", "Run go test")
 	allowed := first.wantExit(0).stdout.String()
 	call := func(event, want string) {
 		if p := m.hook(event, "claude-code").wantExit(0); p.stdout.String() != want || p.stderr.String() != "" {

@@ -13,16 +13,6 @@ import (
 	"github.com/gateway/gateway/internal/emulator/telegram"
 )
 
-func paired(t *testing.T) (*machine, *process, *telegram.Server, emulator.User) {
-	t.Helper()
-	t.Parallel()
-	m := newMachine(t)
-	tg := m.withTelegram()
-	m.env = append(m.env, "GATEWAY_DELIVERY_PACE=false")
-	server := m.serve()
-	return m, server, tg, pairOwner(t, server, tg)
-}
-
 func TestOldCardApprovesAfterTheServerIsKilled(t *testing.T) {
 	m, server, tg, user := paired(t)
 	server.stdout.await(t, `▀|▄`) // the QR code
@@ -68,7 +58,7 @@ func TestTapWhileTheServerIsDeadCountsWhenItIsBack(t *testing.T) {
 func TestDenialBringsItsNote(t *testing.T) {
 	m, _, tg, user := paired(t)
 	ask := m.start("ask", "Restart the database?")
-	tg.Press(user, showing(t, tg, user, "Restart the database?"), "Add a note")
+	pressOn(t, tg, user, "Add a note", "Restart the database?")
 	tg.Reply(user, showing(t, tg, user, "Deny with a note"), "Not during \u200bthe sale")
 	if out := ask.wantExit(1).stdout.String(); out != "Denied by owner in Telegram: Not during ⟦U+200B⟧the sale\n" {
 		t.Errorf("ask printed %q", out)
@@ -148,7 +138,7 @@ func TestUnpairTakesTheButtonsOffOpenCards(t *testing.T) {
 	}
 
 	tg.Say(user, user.DM, "pair "+runJSON[struct{ Code string }](m, "pair").Code)
-	tg.Press(user, showing(t, tg, user, "Open the firewall?"), "Approve")
+	pressOn(t, tg, user, "Approve", "Open the firewall?")
 	showing(t, tg, user, "Approved by owner")
 }
 

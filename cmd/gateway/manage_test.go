@@ -107,7 +107,7 @@ func TestAgentsAreListedGivenAnOwnerAndRemoved(t *testing.T) {
 
 func TestRoomsAreListedWithTheirHealthAndUnbound(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t)
+	m := newMachine(t).with("GATEWAY_DELIVERY_PACE=false")
 	tg := m.withTelegram()
 	owner, group := pairOwner(t, m.serve(), tg), emulator.Place{Chat: tg.NewGroup("Ops")}
 	tg.Say(owner, group, "/bind ops")

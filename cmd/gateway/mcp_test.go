@@ -39,7 +39,7 @@ func TestOfficialMCPClientWaitsAcrossCallsForOneCard(t *testing.T) {
 	script.Args = append(script.Args, binary, "mcp", "--wait", "300ms", "--home", m.home)
 	p := m.spawn(script)
 	p.stdout.await(t, "^request_approval pending\nrequest_approval pending\nwait pending\n")
-	tg.Press(user, showing(t, tg, user, "Deploy api?"), "Approve")
+	pressOn(t, tg, user, "Approve", "Deploy api?")
 	p.wantExit(0).stdout.await(t, "wait approved\nnotify queued\n$")
 	showing(t, tg, user, "Deployed it.")
 

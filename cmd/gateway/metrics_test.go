@@ -43,7 +43,7 @@ func TestMetricsFollowTheQueueDecisionsAndPlatforms(t *testing.T) {
 	ask := m.start("ask", "Launch zeppelin?")
 	scrape(t, url, "gateway_delivery_failures_total"+on+"1", "gateway_delivery_queue_depth"+on+"1", "gateway_requests_pending 1")
 	release()
-	tg.Press(user, showing(t, tg, user, "zeppelin"), "Deny")
+	pressOn(t, tg, user, "Deny", "zeppelin")
 	ask.wantExit(1)
 	tg.RevokeToken()
 	body := scrape(t, url, `gateway_decision_seconds_count{outcome="denied"} 1`, "gateway_requests_pending 0",
@@ -82,7 +82,7 @@ func TestTerminationSettlesCallsUnderWayAndLogsJSON(t *testing.T) {
 	if d := runJSON[client.Page[client.Request]](m, "pending").Items[0].Deliveries; len(d) != 1 || d[0].State != "sent" {
 		t.Errorf("the send under way ended as %+v", d)
 	}
-	tg.Press(user, showing(t, tg, user, "Across a restart?"), "Approve")
+	pressOn(t, tg, user, "Approve", "Across a restart?")
 	ask.wantExit(0)
 	if n := calls() - before; n != 1 {
 		t.Errorf("the card was sent %d times", n)

@@ -61,7 +61,7 @@ func TestDebianPackageRunsTheMainJob(t *testing.T) {
 	tg := m.withTelegram()
 	user := pairOwner(t, installed(command[1:]...), tg)
 	ask := installed("ask", "Deploy from the package?")
-	tg.Press(user, showing(t, tg, user, "Deploy from the package?"), "Approve")
+	pressOn(t, tg, user, "Approve", "Deploy from the package?")
 	ask.wantExit(0).stdout.await(t, "Approved by owner")
 }
 
@@ -69,5 +69,6 @@ func TestReleaseScriptRefusesWhatItCannotBuild(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t).with("DIST=" + t.TempDir())
 	m.spawn(exec.Command("../../packaging/build", "linux/x86")).wantExit(2).stderr.await(t, "not one of the targets: linux/amd64")
+	m.spawn(exec.Command("../../packaging/build", "--deb", "darwin/arm64")).wantExit(2).stderr.await(t, "needs a Linux target")
 	m.with("VERSION=latest").spawn(exec.Command("../../packaging/build")).wantExit(2).stderr.await(t, "Set VERSION")
 }

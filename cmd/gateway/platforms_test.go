@@ -187,7 +187,7 @@ func TestWrongTokenIsNamedAndTheOtherPlatformsWork(t *testing.T) {
 
 			ask := e.start("ask", "Still there?")
 			showing(t, working[1], working[1].owner, "Still there?") // a card that is settled first is never sent
-			working[0].Press(working[0].owner, showing(t, working[0], working[0].owner, "Still there?"), "Approve")
+			pressOn(t, working[0], working[0].owner, "Approve", "Still there?")
 			ask.wantExit(0)
 			showing(t, working[1], working[1].owner, "Approved by owner in "+working[0].title)
 

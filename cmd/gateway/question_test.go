@@ -17,7 +17,7 @@ func (p *process) wantOutput(status int, want string) {
 func TestQuestionPrintsOnlyItsAnswer(t *testing.T) {
 	m, _, tg, user := paired(t)
 	ask := m.start("ask", "Which region?", "--choice", "eu, west", "--choice", "us")
-	tg.Press(user, showing(t, tg, user, "Which region?"), "eu, west")
+	pressOn(t, tg, user, "eu, west", "Which region?")
 	ask.wantOutput(0, "eu, west\n")
 
 	ask = m.start("ask", "Which checks?", "--multi", "--choice", "lint", "--choice", "unit", "--choice", "load")
@@ -30,7 +30,7 @@ func TestQuestionPrintsOnlyItsAnswer(t *testing.T) {
 
 	for _, label := range []string{"Skip", "Dismiss"} {
 		ask = m.start("ask", label+" this?", "--text")
-		tg.Press(user, showing(t, tg, user, label+" this?"), label)
+		pressOn(t, tg, user, label, label+" this?")
 		ask.wantOutput(1, "")
 	}
 	m.start("ask", "Anyone?", "--text", "--expires", "1s").wantOutput(3, "")
@@ -50,7 +50,7 @@ func TestWaitPrintsABatchInOrder(t *testing.T) {
 		t.Fatal(err)
 	}
 	wait := m.with("GATEWAY_TOKEN="+agent.Token).start("wait", r.ID)
-	tg.Press(user, showing(t, tg, user, "First?"), "Skip")
-	tg.Press(user, showing(t, tg, user, "Second?"), "yes")
+	pressOn(t, tg, user, "Skip", "First?")
+	pressOn(t, tg, user, "yes", "Second?")
 	wait.wantOutput(0, "\nyes\n")
 }

@@ -24,6 +24,10 @@ func TestQuickStartInTheReadmeWorks(t *testing.T) {
 		t.Fatal(err)
 	}
 	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(readme), 2)
+	// This fills Go's cache, which takes longer on a busy machine than a process is given.
+	if out, err := exec.Command("go", "run", ".", "version").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
 	m := newMachine(t)
 	terminal := func(script string) *process {
 		cmd := exec.Command("sh", "-c", script)

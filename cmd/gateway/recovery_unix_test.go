@@ -29,10 +29,18 @@ func (s *site) elsewhere(url string) *machine {
 // offering waits for the copy of a card that has the button, since an unknown run is sent anew.
 func (s *site) offering(label string, texts ...string) emulator.Message {
 	s.t.Helper()
-	return emulator.WaitMessage(s.t, s.tg, s.owner.DM.Chat, func(m emulator.Message) bool {
-		_, ok := m.Button(label)
-		return ok && !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(m.Text, text) })
+	return offering(s.t, s.tg, s.owner, label, texts...)
+}
+
+// unknown waits for a runner's silence to be noticed, and returns its card. It asks the gateway
+// first, since a copy may still tell of an earlier moment at which a busy machine was as silent.
+func (s *site) unknown(p *process) emulator.Message {
+	s.t.Helper()
+	emulator.Wait(s.t, s.tg, "an unknown run", func() bool {
+		r := valueOf(s.api().Get(s.t.Context(), p.request()))(s.t)
+		return r.Run != nil && r.Run.State == client.RunUnknown
 	})
+	return s.offering("Recover", "Outcome unknown")
 }
 
 func (s *site) wantAnswer(got, want string) {
@@ -58,7 +66,7 @@ func TestKilledRunGoesThroughRecoverClearAndRecheck(t *testing.T) {
 	first.kill()
 	release()
 
-	unknown := s.offering("Recover", "Outcome unknown")
+	unknown := s.unknown(first)
 	wantButtons(t, unknown, "Recover")
 	refused("unfinished")
 	refused("unfinished", "--again")
@@ -92,7 +100,7 @@ func TestClearCannotEndASilentRunThatIsAlive(t *testing.T) {
 	p, release := s.waiting(s.with("GATEWAY_URL="+tripwire.url, "GATEWAY_TOKEN="+s.api().Token))
 	s.approve(p)
 	tripwire.await(t)
-	s.tap(s.offering("Recover", "Outcome unknown"), "Recover")
+	s.tap(s.unknown(p), "Recover")
 	s.wantAnswer(s.tap(s.offering("Clear", "most likely not run"), "Clear"), "busy")
 	s.wantRuns(0)
 
@@ -105,7 +113,7 @@ func TestClearCannotEndASilentRunThatIsAlive(t *testing.T) {
 		})
 	})
 	p.signal(syscall.SIGSTOP)
-	s.tap(s.offering("Recover", "Outcome unknown"), "Recover")
+	s.tap(s.unknown(p), "Recover")
 	s.wantAnswer(s.tap(s.offering("Clear", "may have run"), "Clear"), "still running")
 	release()
 	p.signal(syscall.SIGCONT)
@@ -121,7 +129,7 @@ func TestRunClearedBeforeItsSpawnNeverStarts(t *testing.T) {
 	p, _ := s.waiting(s.elsewhere(tripwire.url))
 	s.approve(p)
 	tripwire.await(t)
-	s.tap(s.offering("Recover", "Outcome unknown"), "Recover")
+	s.tap(s.unknown(p), "Recover")
 	s.tap(s.offering("Clear", "may still be alive"), "Clear")
 	tripwire.drop()
 	p.wantExit(125)
@@ -136,7 +144,7 @@ func (s *site) clearedWhileAlive() (remote *machine, p *process, release func())
 	p, release = s.waiting(remote)
 	s.approve(p).stdout.await(s.t, "ready")
 	p.signal(syscall.SIGSTOP)
-	s.tap(s.offering("Recover", "Outcome unknown"), "Recover")
+	s.tap(s.unknown(p), "Recover")
 	s.tap(s.offering("Clear", "may still be alive"), "Clear")
 	return remote, p, release
 }
@@ -196,6 +204,7 @@ func TestKeyFromAnotherHostGivesItsResultAndNeverRunsHere(t *testing.T) {
 	s.wantRuns(0)
 
 	id = ask("retry")
+	s.card(id) // a card that is withdrawn first is never sent
 	again := job("--key", "retry", "--again")
 	s.card(id, "Withdrawn")
 	s.approve(again).wantExit(7)

@@ -18,7 +18,7 @@ import (
 	"github.com/gateway/gateway/internal/emulator/telegram"
 )
 
-// binary is the gateway as a user builds it.
+// binary is the gateway, stripped as a release is, which also makes it quicker to link.
 var binary string
 
 func TestMain(m *testing.M) {
@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 	}
 	binary = filepath.Join(dir, "gateway")
 	status := 1
-	if out, err := exec.Command("go", "build", "-o", dir, ".").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir, ".").CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "build: %v\n%s", err, out)
 	} else {
 		status = m.Run()
@@ -141,16 +141,21 @@ type closing <-chan struct{}
 
 func (c closing) Changed() <-chan struct{} { return c }
 
-func (p *process) wantExit(want int) *process {
-	p.t.Helper()
-	emulator.Wait(p.t, closing(p.exited), "the end of "+p.cmd.String(), func() bool {
+func awaitClosed(t testing.TB, what string, c <-chan struct{}) {
+	t.Helper()
+	emulator.Wait(t, closing(c), what, func() bool {
 		select {
-		case <-p.exited:
+		case <-c:
 			return true
 		default:
 			return false
 		}
 	})
+}
+
+func (p *process) wantExit(want int) *process {
+	p.t.Helper()
+	awaitClosed(p.t, "the end of "+p.cmd.String(), p.exited)
 	if got := p.cmd.ProcessState.ExitCode(); got != want {
 		p.t.Fatalf("%s exited %d, want %d", p.cmd, got, want)
 	}
@@ -168,6 +173,14 @@ func (m *machine) serve() *process {
 func (m *machine) run(args ...string) string {
 	m.t.Helper()
 	return strings.TrimSpace(m.start(args...).wantExit(0).stdout.String())
+}
+
+func (m *machine) wantSaid(status int, pattern string, args ...string) {
+	m.t.Helper()
+	p := m.start(args...).wantExit(status)
+	if said := p.stdout.String() + p.stderr.String(); !regexp.MustCompile("(?s)" + pattern).MatchString(said) {
+		m.t.Errorf("%s said %q, want %s", args, said, pattern)
+	}
 }
 
 func runJSON[T any](m *machine, args ...string) (value T) {
@@ -190,7 +203,52 @@ func pairOwner(t testing.TB, server *process, tg emulator.Platform) emulator.Use
 // showing waits for a message in the user's DM that holds all the texts.
 func showing(t testing.TB, p emulator.Platform, u emulator.User, texts ...string) emulator.Message {
 	t.Helper()
+	return emulator.WaitMessage(t, p, u.DM.Chat, func(m emulator.Message) bool { return holdsAll(m, texts) })
+}
+
+func holdsAll(m emulator.Message, texts []string) bool {
+	return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(m.Text, text) })
+}
+
+// offering is showing for a message with the button. Another message, or an older copy, may have the same words.
+func offering(t testing.TB, p emulator.Platform, u emulator.User, label string, texts ...string) emulator.Message {
+	t.Helper()
 	return emulator.WaitMessage(t, p, u.DM.Chat, func(m emulator.Message) bool {
-		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(m.Text, text) })
+		_, has := m.Button(label)
+		return has && holdsAll(m, texts)
 	})
+}
+
+// pressOn presses a button once a message with the texts offers it.
+func pressOn(t testing.TB, p emulator.Platform, u emulator.User, label string, texts ...string) emulator.Event {
+	t.Helper()
+	return p.Press(u, offering(t, p, u, label, texts...), label)
+}
+
+func mustDo(t testing.TB, errs ...error) {
+	t.Helper()
+	for _, err := range errs {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// paired makes the test parallel, and gives it a served machine whose owner is in Telegram.
+func paired(t *testing.T) (*machine, *process, *telegram.Server, emulator.User) {
+	t.Helper()
+	t.Parallel()
+	m := newMachine(t)
+	tg := m.withTelegram()
+	m.env = append(m.env, "GATEWAY_DELIVERY_PACE=false")
+	server := m.serve()
+	return m, server, tg, pairOwner(t, server, tg)
+}
+
+func valueOf[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		mustDo(t, err)
+		return value
+	}
 }

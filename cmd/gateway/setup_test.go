@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/emulator"
 )
 
 const (
@@ -128,7 +129,12 @@ func TestStepOfAKilledServerGoesThroughRecoverClearAndRecheck(t *testing.T) {
 	s.wantSetup("needs_attention")
 
 	s.tap(cleared, "Recheck")
-	again := s.offering(runStep)
+	// An old copy of the first card may not have been edited yet.
+	first, _ := asked.Button(runStep)
+	again := emulator.WaitMessage(t, s.tg, s.owner.DM.Chat, func(m emulator.Message) bool {
+		button, has := m.Button(runStep)
+		return has && button.Data != first.Data
+	})
 	s.wantRuns(1)
 	s.tap(again, runStep)
 	s.card("Ready", "notes, version 1")

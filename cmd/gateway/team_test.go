@@ -97,7 +97,7 @@ func TestTwoOfThreeApproveFromTwoPlatformsAndItSurvivesARestore(t *testing.T) {
 		a.Say(user, user.DM, "pair "+runJSON[struct{ Code string }](e.machine, "pair", "--person", name).Code)
 		showing(t, a, user, "Paired as")
 		return func(texts ...string) string {
-			return emulator.WaitToast(t, a, a.Press(user, showing(t, a, user, append(texts, "Deploy?")...), "Approve")).Text
+			return emulator.WaitToast(t, a, pressOn(t, a, user, "Approve", append(texts, "Deploy?")...)).Text
 		}
 	}
 	annInTelegram, annInSlack, catInDiscord := pair("ann", e.telegram), pair("ann", e.slack), pair("cat", e.discord)

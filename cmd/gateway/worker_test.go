@@ -6,24 +6,28 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/gateway/gateway/internal/emulator/slack"
 	"github.com/gateway/gateway/internal/server"
 )
 
+var buildWorker = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Dir(binary), "../../examples/worker").CombinedOutput()
+})
+
 // startWorker builds and runs the example. Each of its deployments lasts until endStep.
 func (m *machine) startWorker() (p *process, endStep func()) {
 	m.t.Helper()
-	dir := m.t.TempDir()
-	if out, err := exec.Command("go", "build", "-o", dir, "../../examples/worker").CombinedOutput(); err != nil {
+	if out, err := buildWorker(); err != nil {
 		m.t.Fatalf("build: %v\n%s", err, out)
 	}
 	info, err := server.Running(m.home)
 	if err != nil {
 		m.t.Fatal(err)
 	}
-	cmd := exec.Command(filepath.Join(dir, "worker"), "-step", "0")
+	cmd := exec.Command(filepath.Join(filepath.Dir(binary), "worker"), "-step", "0")
 	var enter io.Writer
 	if enter, err = cmd.StdinPipe(); err != nil {
 		m.t.Fatal(err)
@@ -42,8 +46,8 @@ func TestWorkerIsAnsweredFromTwoChatsAndCannotFinishPastAReply(t *testing.T) {
 	showing(t, sl, inSlack, "Paired as")
 
 	worker, endStep := m.startWorker()
-	tg.Press(inTelegram, showing(t, tg, inTelegram, "Question 1 of 2", "Where to?"), "production")
-	sl.Press(inSlack, showing(t, sl, inSlack, "Question 2 of 2", "Which release?"), "nightly")
+	pressOn(t, tg, inTelegram, "production", "Question 1 of 2", "Where to?")
+	pressOn(t, sl, inSlack, "nightly", "Question 2 of 2", "Which release?")
 	showing(t, tg, inTelegram, "Answered by owner in Slack")
 
 	status := showing(t, tg, inTelegram, "Working", "Deploying nightly to production")
@@ -73,9 +77,9 @@ Deployed nightly to staging.
 func TestWorkerHonoursStop(t *testing.T) {
 	m, _, tg, user := paired(t)
 	worker, endStep := m.startWorker()
-	tg.Press(user, showing(t, tg, user, "Where to?"), "staging")
-	tg.Press(user, showing(t, tg, user, "Which release?"), "Skip")
-	tg.Press(user, showing(t, tg, user, "Deploying stable to staging"), "Stop")
+	pressOn(t, tg, user, "staging", "Where to?")
+	pressOn(t, tg, user, "Skip", "Which release?")
+	pressOn(t, tg, user, "Stop", "Deploying stable to staging")
 	showing(t, tg, user, "Stopping")
 	endStep()
 	if out := worker.wantExit(0).stdout.String(); !strings.HasSuffix(out, "Stopped.\n") {
