@@ -61,6 +61,7 @@ recorded status to give. With --json the request is printed last, on stderr.`,
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // what follows the command is its own
 	f.addShared(cmd)
+	flags.Lookup("detail").Usage = "`text` to show under the title" // stdin is the command's
 	flags.StringVar(&f.request.Title, "title", "", "the `question` on the card (default: from the command)")
 	flags.Var(&f.timeout, "timeout", "interrupt the command after this long (default: no limit)")
 	flags.Var(&f.killAfter, "kill-after", "kill it this long after an interruption by Stop or --timeout")
