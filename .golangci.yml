@@ -43,6 +43,7 @@ linters:
             - "**/consent/proof/*.go"
             - "**/internal/backoff/*.go"
             - "**/internal/config/*.go"
+            - "**/internal/digest/*.go"
             - "**/internal/fault/*.go"
             - "**/internal/ids/*.go"
             - "**/internal/emulator/**"
@@ -88,6 +89,7 @@ linters:
             - github.com/gateway/gateway/internal/store
             - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/backoff
+            - github.com/gateway/gateway/internal/digest
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
           deny: *upward
@@ -127,6 +129,7 @@ linters:
             - github.com/gateway/gateway/internal/store
             - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/backoff
+            - github.com/gateway/gateway/internal/digest
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
             - github.com/gateway/gateway/internal/consent$

@@ -4,12 +4,11 @@
 package files
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/gateway/gateway/internal/digest"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
@@ -49,8 +48,7 @@ type Upload struct {
 
 // NewUpload prepares a file for Store, under a name that is safe on any system.
 func NewUpload(name string, data []byte) Upload {
-	sum := sha256.Sum256(data)
-	file := Attachment{Name: card.SafeName(card.Mask(name)), Size: int64(len(data)), Digest: "sha256:" + hex.EncodeToString(sum[:])}
+	file := Attachment{Name: card.SafeName(card.Mask(name)), Size: int64(len(data)), Digest: digest.Of(data)}
 	return Upload{file: file, data: data}
 }
 

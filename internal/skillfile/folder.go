@@ -21,7 +21,7 @@ func walk(dir string, visit func(File)) error {
 		return err
 	}
 	defer root.Close()
-	count, room := 0, int64(MaxBytes)
+	count, room := 0, int64(maxBytes)
 	return fs.WalkDir(root.FS(), ".", func(path string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil:

@@ -116,14 +116,11 @@ func (s *Step) tidy() error {
 	return CheckCommand(s.Command)
 }
 
-// ErrCredential is CheckCommand's refusal of a command that holds one.
-var ErrCredential = errors.New("the command looks as if it holds a credential; name an environment variable instead")
-
 // CheckCommand refuses a setup command that a card could not show exactly.
 func CheckCommand(command string) error {
 	switch {
 	case card.Mask(command) != command:
-		return ErrCredential
+		return errors.New("the command looks as if it holds a credential; name an environment variable instead")
 	case !fits(command, maxCommand):
 		return fmt.Errorf("the command has %d characters, and must have 1 to %d", utf8.RuneCountInString(command), maxCommand)
 	case strings.ContainsAny(command, "\r\n\x00"):

@@ -10,7 +10,6 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/gateway/gateway/internal/digest"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
@@ -33,7 +33,7 @@ const (
 // The limits of a package.
 const (
 	MaxFiles = 200
-	MaxBytes = 10 << 20
+	maxBytes = 10 << 20
 	maxPath  = 240
 )
 
@@ -71,8 +71,7 @@ func refuse(path, format string, args ...any) error {
 func IsText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
 
 func describe(f File) Entry {
-	sum := sha256.Sum256(f.Data)
-	return Entry{Path: f.Path, Size: int64(len(f.Data)), Digest: "sha256:" + hex.EncodeToString(sum[:]), Executable: f.Executable}
+	return Entry{Path: f.Path, Size: int64(len(f.Data)), Digest: digest.Of(f.Data), Executable: f.Executable}
 }
 
 // Check judges one file by itself.
@@ -150,7 +149,7 @@ func NewManifest(entries []Entry) (Manifest, error) {
 		return nil, fault.Invalid("files", "has %d files; the limit is %d", len(entries), MaxFiles)
 	}
 	m := Manifest(slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return strings.Compare(a.Path, b.Path) }))
-	if size := m.Size(); size > MaxBytes {
+	if size := m.Size(); size > maxBytes {
 		return nil, fault.New(fault.TooLarge, "the skill has %d bytes; the limit is 10 MiB", size)
 	}
 	if _, found := m.Find(Guide); !found {
@@ -223,5 +222,5 @@ func (m Manifest) Digest() string {
 		}
 		fmt.Fprintln(hash, e.Digest, mode, e.Path)
 	}
-	return "sha256:" + hex.EncodeToString(hash.Sum(nil))
+	return digest.Sum(hash)
 }
