@@ -72,7 +72,7 @@ var (
 )
 
 // Kind implements mediation.Subject.
-func (Cards) Kind() string { return GrantKind }
+func (Cards) Kind() string { return grantKind }
 
 // Render implements mediation.Subject.
 func (Cards) Render(tx *store.Tx, id string, room directory.Room) (view mediation.View, err error) {
@@ -96,7 +96,7 @@ func (Cards) Press(tx *store.Tx, a mediation.Action) (_ mediation.Result, err er
 	case verbKeep:
 		g, err = Keep(tx, a.Person, a.Via, a.Subject)
 	case "":
-		g, err = Get(tx, a.Person, a.Subject)
+		g, err = get(tx, a.Person, a.Subject)
 	default:
 		err = errNotFound
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/gateway/gateway/internal/store"
 )
 
-// GrantKind is the prefix of a grant's id.
-const GrantKind = "grt"
+// grantKind is the prefix of a grant's id.
+const grantKind = "grt"
 
 // Term says for how long a grant is given.
 type Term string
@@ -82,7 +82,7 @@ func Give(tx *store.Tx, who directory.Person, via string, a Asking, term Term) e
 		g.TaskID, g.ExpiresAt = a.TaskID, tx.Now().Add(24*time.Hour)
 	}
 	for _, g.Need = range a.Needs {
-		g.ID = ids.New(GrantKind)
+		g.ID = ids.New(grantKind)
 		err := tx.Exec(insertGrant, g.ID, g.Workspace, g.AgentID, g.AgentName, g.TaskID, g.PersonID, g.PersonName, g.Via, g.RequestID,
 			store.JSON[Need]{Of: &g.Need}, g.CreatedAt, g.ExpiresAt, g.EndedAt, g.Need.Key)
 		if err := cmp.Or(err, g.record(tx, "grant.created", who.Actor(via), a.ID)); err != nil {
@@ -130,9 +130,9 @@ func (g Grant) seenBy(who directory.Person) bool {
 	return g.Workspace == who.Workspace && (g.PersonID == who.ID || who.Role == directory.Owner)
 }
 
-// Get returns a grant that the person may see.
-func Get(tx *store.Tx, who directory.Person, id string) (Grant, error) {
-	if ids.Kind(id) != GrantKind {
+// get returns a grant that the person may see.
+func get(tx *store.Tx, who directory.Person, id string) (Grant, error) {
+	if ids.Kind(id) != grantKind {
 		return Grant{}, errNotFound
 	}
 	g, found, err := store.One(tx, columns, selectGrant, id)
@@ -144,7 +144,7 @@ func Get(tx *store.Tx, who directory.Person, id string) (Grant, error) {
 
 // Revoke ends a grant. Repeating it changes nothing.
 func Revoke(tx *store.Tx, who directory.Person, via, id string) (Grant, error) {
-	g, err := Get(tx, who, id)
+	g, err := get(tx, who, id)
 	if err != nil || !g.Holds(tx.Now()) {
 		return g, err
 	}
@@ -154,7 +154,7 @@ func Revoke(tx *store.Tx, who directory.Person, via, id string) (Grant, error) {
 
 // Keep makes a grant the owner's own, for any of its agent's tasks, until it is revoked.
 func Keep(tx *store.Tx, who directory.Person, via, id string) (Grant, error) {
-	g, err := Get(tx, who, id)
+	g, err := get(tx, who, id)
 	switch {
 	case err != nil:
 		return g, err

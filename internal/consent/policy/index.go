@@ -8,7 +8,7 @@ import (
 // clue is something that a request must have if it is to meet a rule.
 type clue struct{ condition, name, text string }
 
-// Index finds the same rule as Rules.Match, without trying those that a request has no clue for.
+// Index finds the first rule that a request meets, without trying those that a request has no clue for.
 type Index struct {
 	rules  Rules
 	byClue map[clue][]int
@@ -36,7 +36,7 @@ func (r Rule) clues() (clues []clue) {
 	isWild := func(pattern string) bool { return strings.Contains(pattern, "*") }
 	for name, pattern := range r.Labels {
 		if !isWild(pattern) {
-			return []clue{{"labels", name, pattern}}
+			return []clue{{"labels", name, pattern}, {condition: "labelled", name: name}}
 		}
 	}
 	for _, pattern := range r.Commands {
@@ -62,12 +62,12 @@ func (r Rule) clues() (clues []clue) {
 
 // Match returns the first rule that the sample meets, or nil.
 func (x Index) Match(s Sample) *Rule {
-	t := trial{Sample: s, agent: strings.ToLower(s.Agent), command: read(s)}
+	t := newTrial(s)
 	candidates := slices.Clone(x.always)
 	look := func(c clue) { candidates = append(candidates, x.byClue[c]...) }
 	for name, value := range s.Labels {
-		if strings.Contains(value, maskMark) {
-			return x.rules.Match(s) // it may stand for any value
+		if strings.Contains(value, maskMark) { // it may stand for any value
+			look(clue{condition: "labelled", name: name})
 		}
 		look(clue{"labels", name, value})
 	}

@@ -34,7 +34,10 @@ func TestIndexFindsTheRuleThatTryingEachFinds(t *testing.T) {
 			script, _ := json.Marshal(one("git push", "git status && git 'push' x main", "sudo rm x", "echo 'a$b'", "git pu\"sh\" | cat"))
 			s.Input = json.RawMessage(`{"command":` + string(script) + `}`)
 		}
-		want := rules.Match(s)
+		var want *Rule
+		if first := len(rules.Misses(s)); first < len(rules) {
+			want = &rules[first]
+		}
 		if got := NewIndex(rules).Match(s); got != want {
 			t.Fatalf("got %+v, want %+v, for %+v", got, want, s)
 		}

@@ -7,7 +7,7 @@ import (
 
 // Old lists grants that have ended or expired.
 func Old(tx *store.Tx, s store.Sweep) ([]string, error) {
-	return s.IDs(tx, ids.At(GrantKind, s.Before), selectOld)
+	return s.IDs(tx, ids.At(grantKind, s.Before), selectOld)
 }
 
 // Purge removes a grant.

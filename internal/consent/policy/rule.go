@@ -59,20 +59,12 @@ type Sample struct {
 // Rules are tried in order.
 type Rules []Rule
 
-// Match returns the first rule that the sample meets, or nil.
-func (rules Rules) Match(s Sample) *Rule {
-	t := trial{Sample: s, agent: strings.ToLower(s.Agent)}
-	for i := range rules {
-		if t.miss(&rules[i]) == "" {
-			return &rules[i]
-		}
-	}
-	return nil
-}
+// Match is Index.Match for rules that are used once.
+func (rules Rules) Match(s Sample) *Rule { return NewIndex(rules).Match(s) }
 
 // Misses says, for each rule ahead of the one that matches, which of its conditions the sample fails.
 func (rules Rules) Misses(s Sample) (conditions []string) {
-	t := trial{Sample: s, agent: strings.ToLower(s.Agent)}
+	t := newTrial(s)
 	for i := range rules {
 		condition := t.miss(&rules[i])
 		if condition == "" {
@@ -83,11 +75,15 @@ func (rules Rules) Misses(s Sample) (conditions []string) {
 	return conditions
 }
 
-// trial reads a sample's command at most once, however many rules ask about it.
+// trial reads a sample's command once, however many rules ask about it.
 type trial struct {
 	Sample
 	agent   string
 	command *reading
+}
+
+func newTrial(s Sample) trial {
+	return trial{Sample: s, agent: strings.ToLower(s.Agent), command: read(s)}
 }
 
 func (t *trial) miss(r *Rule) string {
@@ -105,9 +101,6 @@ func (t *trial) miss(r *Rule) string {
 	}
 	if len(r.Commands) == 0 {
 		return ""
-	}
-	if t.command == nil {
-		t.command = read(t.Sample)
 	}
 	if r.Action == Allow && !t.command.onlyRuns(r.Commands) || r.Action != Allow && !t.command.mayRun(r.Commands) {
 		return "command"
