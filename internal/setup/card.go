@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	verbStatus  = "status"
+	// StatusVerb is on the Status button, which a page replaces with a link.
+	StatusVerb  = "status"
 	verbRetry   = "retry"
 	verbCommand = "command"
 	verbDismiss = "dismiss"
@@ -25,23 +26,15 @@ func button(label, verb, subject string) card.Button {
 }
 
 func statusButton(subject string) []card.Button {
-	return []card.Button{button("📋 Status", verbStatus, subject)}
+	return []card.Button{button("📋 Status", StatusVerb, subject)}
 }
 
-// of returns the setup that a request is a step of, or that it installed the files for.
-func of(tx *store.Tx, r consent.Request) (s Setup, found bool, err error) {
-	if b, ok := bindingOf(r); ok {
-		return store.One(tx, columns, selectSetup, b.Setup)
-	}
-	if r.Content.Kind != consent.KindInstall {
-		return s, false, nil
-	}
-	return store.One(tx, columns, selectOfRequest, r.ID)
-}
+// DismissButton takes a stuck setup out of StuckOf.
+func (s Setup) DismissButton() card.Button { return button("🔕 Dismiss", verbDismiss, s.ID) }
 
 // Draw implements consent.Extension.
 func (*Service) Draw(tx *store.Tx, r consent.Request, _ *time.Location, c *card.Card) error {
-	s, found, err := of(tx, r)
+	s, found, err := Behind(tx, r)
 	if err != nil || !found {
 		return err
 	}

@@ -25,10 +25,10 @@ var (
 
 // Press implements consent.Extension.
 func (sv *Service) Press(tx *store.Tx, r consent.Request, a mediation.Action) (mediation.Result, bool, error) {
-	if a.Verb != verbStatus {
+	if a.Verb != StatusVerb {
 		return mediation.Result{}, false, nil
 	}
-	s, _, err := of(tx, r)
+	s, _, err := Behind(tx, r)
 	if err != nil || s.PersonID != a.Person.ID {
 		return mediation.Result{}, true, cmp.Or[error](err, errNotFound)
 	}
@@ -70,21 +70,13 @@ func (sv *Service) lead(tx *store.Tx, s Setup, a mediation.Action) (mediation.Re
 	return mediation.Say(strings.TrimSpace(s.heading() + ". " + s.standing())), err
 }
 
-func actedOn(tx *store.Tx, a mediation.Action) (Setup, error) {
-	s, err := load(tx, a.Subject)
-	if err == nil && s.PersonID != a.Person.ID {
-		err = errNotFound
-	}
-	return s, err
-}
-
 // Press implements mediation.Responder.
 func (c Cards) Press(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
-	s, err := actedOn(tx, a)
+	s, err := Own(tx, a.Person, a.Subject)
 	switch {
 	case err != nil:
 		return mediation.Result{}, err
-	case a.Verb == verbStatus:
+	case a.Verb == StatusVerb:
 		return c.Service.lead(tx, s, a)
 	case a.Verb == verbRetry && s.State == NeedsAttention:
 		return mediation.Say("Trying again. Nothing runs without a new tap."), s.retry(tx)
@@ -107,7 +99,7 @@ func (s Setup) ref() string { return strconv.Itoa(s.next()) }
 
 // Reply implements mediation.Responder.
 func (c Cards) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
-	s, err := actedOn(tx, a)
+	s, err := Own(tx, a.Person, a.Subject)
 	if err != nil {
 		return mediation.Result{}, err
 	}

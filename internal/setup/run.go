@@ -14,7 +14,6 @@ import (
 	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/executor"
-	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -26,7 +25,6 @@ const (
 	killAfter   = 5 * time.Second
 	// finishAttempts outlasts a database that is away for some seconds.
 	finishAttempts = 8
-	maxCause       = 500
 )
 
 var finishRetry = backoff.Curve{First: 100 * time.Millisecond, Max: 2 * time.Second}
@@ -71,11 +69,7 @@ func (j journal) Claim(ctx context.Context, id string) error {
 	})
 }
 
-func (j journal) tell(ctx context.Context, id string, o runs.Outcome, output string) (stop bool, err error) {
-	report, err := runs.NewReport(id, o, output)
-	if err != nil {
-		return false, err
-	}
+func (j journal) tell(ctx context.Context, report runs.Report) (stop bool, err error) {
 	return store.Change(ctx, j.sv.db, func(tx *store.Tx) (bool, error) {
 		if err := runs.Tell(tx, j.agent(), j.request.ID, report); err != nil {
 			return false, err
@@ -90,7 +84,11 @@ func (j journal) tell(ctx context.Context, id string, o runs.Outcome, output str
 }
 
 func (j journal) Running(ctx context.Context, id string) (bool, error) {
-	return j.tell(ctx, id, runs.Outcome{State: runs.Running}, "")
+	report, err := runs.NewReport(id, runs.Outcome{State: runs.Running}, "")
+	if err != nil {
+		return false, err
+	}
+	return j.tell(ctx, report)
 }
 
 func (j journal) Beat(ctx context.Context, id string) (bool, error) {
@@ -110,18 +108,15 @@ func (j journal) Beat(ctx context.Context, id string) (bool, error) {
 }
 
 func (j journal) Finish(ctx context.Context, id string, o executor.Outcome) error {
-	outcome := runs.Outcome{
-		State: runs.State(o.State), Signal: o.Signal, Cause: card.Brief(strings.ToValidUTF8(o.Cause, "?"), maxCause),
-		OutputBytes: o.Output.Bytes, OutputDigest: o.Output.Digest,
-	}
-	if o.State != executor.Blocked {
-		outcome.ExitCode = &o.ExitCode
-	}
 	if o.State != executor.Passed && o.Cause != "" && j.serving.Err() != nil {
-		outcome.Cause = "the gateway was shutting down"
+		o.Cause = "the gateway was shutting down"
+	}
+	report, err := runs.ReportOf(id, o)
+	if err != nil {
+		return err
 	}
 	for attempt := 1; ; attempt++ {
-		_, err := j.tell(ctx, id, outcome, strings.ToValidUTF8(string(o.Output.Tail), "?"))
+		_, err := j.tell(ctx, report)
 		if err == nil || attempt == finishAttempts || !backoff.Sleep(ctx, finishRetry.Delay(attempt)) {
 			return err
 		}

@@ -15,9 +15,7 @@ import (
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/skillfile"
 	"github.com/gateway/gateway/internal/skills"
 	"github.com/gateway/gateway/internal/store"
 )
@@ -103,30 +101,10 @@ type Progress struct {
 	Attempts   int       `json:"attempts,omitempty"`
 }
 
-func columns(s *Setup) []any {
-	return []any{&s.ID, &s.Workspace, &s.InstallID, &s.Name, &s.Host, &s.Version, &s.PersonID, &s.State, store.JSON[Progress]{Of: &s.Progress}}
-}
+// Stuck reports whether the setup waits for a model or needs attention.
+func (s Setup) Stuck() bool { return s.State == WaitingForModel || s.State == NeedsAttention }
 
-func load(tx *store.Tx, id string) (Setup, error) {
-	s, found, err := store.One(tx, columns, selectSetup, id)
-	if err == nil && !found {
-		err = errNotFound
-	}
-	return s, err
-}
-
-// newest returns the setup of a skill's latest installation on a host, or one that is NotInstalled.
-func newest(tx *store.Tx, workspace, name, host string) (Setup, error) {
-	s, found, err := store.One(tx, columns, selectNewest, workspace, name, host)
-	if !found {
-		s = Setup{Workspace: workspace, Name: name, Host: host, State: NotInstalled}
-	}
-	return s, err
-}
-
-func (s Setup) open() bool {
-	return s.State == Pending || s.State == WaitingForModel || s.State == NeedsAttention
-}
+func (s Setup) open() bool { return s.State == Pending || s.Stuck() }
 
 // next returns the position of the first item that has not passed, or -1.
 func (s Setup) next() int { return slices.IndexFunc(s.Items, func(i Item) bool { return !i.Passed }) }
@@ -204,70 +182,6 @@ func (s *Setup) become(tx *store.Tx, state State, cause string) error {
 	return cmp.Or(err, mediation.Resend(tx, s.ID), mediation.Show(tx, s.ID, install.AgentID, rooms...))
 }
 
-// Follower hands installations over to setup.
-type Follower struct{}
-
-var _ skills.Follower = Follower{}
-
-// Installed implements skills.Follower.
-func (Follower) Installed(tx *store.Tx, i skills.Installation) error {
-	s := Setup{ID: ids.New(Kind), Workspace: i.Workspace, InstallID: i.RequestID, Name: i.Name, Host: i.Host, Version: i.Version, PersonID: i.PersonID}
-	v, err := skills.Get(tx, i.Workspace, i.Name, i.Version)
-	if err != nil {
-		return err
-	}
-	if s.Before, err = supersede(tx, i); err != nil {
-		return err
-	}
-	if _, has := v.Files.Find(skillfile.Setup); has {
-		_, data, err := v.File(tx, skillfile.Setup)
-		if err != nil {
-			return err
-		}
-		plan, err := skillfile.ParsePlan(data)
-		if err != nil {
-			s.Unreadable = true
-			return s.become(tx, NeedsAttention, err.Error())
-		}
-		s.Items = itemsOf(plan)
-	}
-	if len(s.Items) == 0 && s.Before == "" {
-		return s.become(tx, Installed, "")
-	}
-	return s.become(tx, Pending, "")
-}
-
-func itemsOf(plan skillfile.Plan) (items []Item) {
-	for i, r := range plan.Requires {
-		items = append(items, Item{Phase: Prerequisite, Index: i, Kind: r.Kind, Text: r.Name})
-	}
-	for i, step := range plan.Steps {
-		items = append(items, Item{Phase: Step, Index: i, Text: step.Text, Command: step.Command})
-	}
-	if v := plan.Verify; v != nil {
-		items = append(items, Item{Phase: Verify, Text: v.Text, Command: v.Command})
-	}
-	return items
-}
-
-// supersede closes the installation's setup so far, and returns its request whose run is unfinished, if any.
-func supersede(tx *store.Tx, i skills.Installation) (unfinishedID string, err error) {
-	old, err := newest(tx, i.Workspace, i.Name, i.Host)
-	if err != nil || old.ID == "" {
-		return "", err
-	}
-	if unfinishedID, err = old.unfinished(tx); err != nil {
-		return "", err
-	}
-	if old.Current != "" {
-		r, err := consent.Latest(tx, old.Current)
-		if err := cmp.Or(err, consent.Withdraw(tx, r, "")); err != nil {
-			return "", err
-		}
-	}
-	return unfinishedID, old.settle(tx, Superseded, superseded)
-}
-
 // unfinished returns the request whose run is going on, or has an outcome that is unknown, if there is one.
 func (s Setup) unfinished(tx *store.Tx) (string, error) {
 	for _, id := range []string{s.Before, s.Current} {
@@ -286,20 +200,5 @@ func (s Setup) idle(tx *store.Tx) error {
 	if err == nil && id != "" {
 		err = fault.New(fault.Unfinished, "unfinished: a setup step of %s is running, or its outcome is unknown and a person must clear it (%s)", s.Name, id)
 	}
-	return err
-}
-
-// Idle implements skills.Follower.
-func (Follower) Idle(tx *store.Tx, i skills.Installation) error {
-	s, err := newest(tx, i.Workspace, i.Name, i.Host)
-	return cmp.Or(err, s.idle(tx))
-}
-
-// Removed implements skills.Follower.
-func (f Follower) Removed(tx *store.Tx, i skills.Installation) error {
-	if err := f.Idle(tx, i); err != nil {
-		return err
-	}
-	_, err := supersede(tx, i)
 	return err
 }

@@ -70,11 +70,10 @@ func body(tx *store.Tx, r consent.Request, t target) ([]card.Block, error) {
 		return append(blocks, card.Prose("", v.Description), card.Code("Files", list.String()[1:])), nil
 	}
 	differences, err := Compare(tx, r.Workspace, t.Skill, t.Replaces, t.Version)
-	return append(blocks, Blocks(differences)...), err
+	return append(blocks, changeBlocks(differences)...), err
 }
 
-// Blocks shows differences on a card.
-func Blocks(differences []Difference) (blocks []card.Block) {
+func changeBlocks(differences []Difference) (blocks []card.Block) {
 	for _, d := range differences {
 		summary := d.Summary()
 		if d.Binary && d.After != nil {

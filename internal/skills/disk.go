@@ -82,27 +82,34 @@ func (s *Service) place(ctx context.Context, workspace string, t target) (why st
 		}
 		return err
 	})
-	folder := s.Folder(workspace, t.Skill)
-	if err != nil || why != "" || v.Files.Differs(folder) == "" {
+	if err != nil || why != "" || v.Files.Differs(s.Folder(workspace, t.Skill)) == "" {
 		return why, err
 	}
 	var loadErr error
-	err = s.inScratch(func(fresh string) error {
-		for _, e := range v.Files {
-			var data []byte
-			if data, loadErr = store.Fetch(ctx, s.db, func(tx *store.Tx) ([]byte, error) { return v.load(tx, &e) }); loadErr != nil {
-				return loadErr
-			}
-			if err := writeFile(fresh, e, data); err != nil {
-				return err
-			}
-		}
-		return replace(fresh, folder)
+	err = s.writeFolder(v, func(e skillfile.Entry) (data []byte, _ error) {
+		data, loadErr = store.Fetch(ctx, s.db, func(tx *store.Tx) ([]byte, error) { return v.load(tx, &e) })
+		return data, loadErr
 	})
 	if err != nil && loadErr == nil {
 		return "The files could not be written: " + err.Error(), nil
 	}
 	return "", err
+}
+
+// writeFolder writes a version aside, and then puts it in the place of the skill's folder.
+func (s *Service) writeFolder(v Version, load func(skillfile.Entry) ([]byte, error)) error {
+	return s.inScratch(func(fresh string) error {
+		for _, e := range v.Files {
+			data, err := load(e)
+			if err != nil {
+				return err
+			}
+			if err := writeFile(fresh, e, data); err != nil {
+				return err
+			}
+		}
+		return replace(fresh, s.Folder(v.Workspace, v.Name))
+	})
 }
 
 // inScratch gives fn a path that does not exist yet, and removes whatever is there afterwards.

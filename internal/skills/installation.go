@@ -96,7 +96,7 @@ func (s *Service) Remove(tx *store.Tx, who directory.Person, via, name string, f
 	if err := s.opts.Follower.Removed(tx, i); err != nil {
 		return err
 	}
-	open, err := s.openRequests(tx, i.Workspace, name)
+	open, err := s.Outstanding(tx, i.Workspace, name)
 	for n := 0; err == nil && n < len(open); n++ {
 		err = consent.Withdraw(tx, open[n], "")
 	}

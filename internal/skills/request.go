@@ -33,6 +33,12 @@ func targetOf(r consent.Request) (t target, ok bool) {
 	return t, ok
 }
 
+// AskedFor returns the skill and the version that a request would install, if it is such a request.
+func AskedFor(r consent.Request) (name string, version int64, ok bool) {
+	t, ok := targetOf(r)
+	return t.Skill, t.Version, ok
+}
+
 // Asker returns the agent as which the gateway asks about skills for the caller, which may be zero.
 func Asker(tx *store.Tx, workspace string, who directory.Caller) (directory.Agent, error) {
 	if who.Agent != nil {
@@ -94,7 +100,7 @@ func (s *Service) ask(tx *store.Tx, who directory.Caller, v Version) (id string,
 	if p, err := who.PersonBehind(tx); err == nil && p.Role == directory.Owner {
 		own.Audience = directory.Only(p)
 	}
-	open, err := s.openRequests(tx, v.Workspace, v.Name)
+	open, err := s.Outstanding(tx, v.Workspace, v.Name)
 	if err != nil {
 		return "", false, err
 	}
@@ -122,8 +128,8 @@ func (s *Service) content(v Version, i Installation) consent.Content {
 	return consent.Content{Kind: consent.KindInstall, Title: title, Tool: &consent.Tool{Name: "install", Input: input}}
 }
 
-// openRequests lists the requests to install a skill here that are pending, or approved and not carried out.
-func (s *Service) openRequests(tx *store.Tx, workspace, name string) (open []consent.Request, err error) {
+// Outstanding lists the requests to install a skill here that are pending, or approved and not carried out.
+func (s *Service) Outstanding(tx *store.Tx, workspace, name string) (open []consent.Request, err error) {
 	requestIDs, err := store.All(tx, store.Value[string], selectOpenFor, s.opts.Host, workspace, name)
 	for _, id := range requestIDs {
 		r, err := consent.Latest(tx, id)
@@ -168,7 +174,7 @@ func (s *Service) offer(tx *store.Tx, i Installation) error {
 		own.ApprovedBy = &consent.Decider{Type: "rule", Name: "automatic updates"}
 	}
 	_, muted, muteErr := store.One(tx, store.Value[string], selectMuted, person.ID)
-	open, openErr := s.openRequests(tx, i.Workspace, i.Name)
+	open, openErr := s.Outstanding(tx, i.Workspace, i.Name)
 	if err := cmp.Or(err, muteErr, openErr); err != nil || muted && own.ApprovedBy == nil {
 		return err
 	}

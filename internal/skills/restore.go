@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/gateway/gateway/internal/skillfile"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -22,7 +23,11 @@ func (s *Service) PutBack(ctx context.Context) (count int, err error) {
 			if _, err := os.Lstat(folder); !errors.Is(err, fs.ErrNotExist) {
 				continue
 			}
-			if err := s.inScratch(func(fresh string) error { return putBack(tx, i, fresh, folder) }); err != nil {
+			v, err := Get(tx, i.Workspace, i.Name, i.Version)
+			if err == nil {
+				err = s.writeFolder(v, func(e skillfile.Entry) ([]byte, error) { return v.load(tx, &e) })
+			}
+			if err != nil {
 				return fmt.Errorf("put the skill %s back in %s: %w", i.Name, folder, err)
 			}
 			count++
@@ -30,21 +35,4 @@ func (s *Service) PutBack(ctx context.Context) (count int, err error) {
 		return nil
 	})
 	return count, err
-}
-
-func putBack(tx *store.Tx, i Installation, fresh, folder string) error {
-	v, err := Get(tx, i.Workspace, i.Name, i.Version)
-	if err != nil {
-		return err
-	}
-	for _, e := range v.Files {
-		data, err := v.load(tx, &e)
-		if err != nil {
-			return err
-		}
-		if err := writeFile(fresh, e, data); err != nil {
-			return err
-		}
-	}
-	return replace(fresh, folder)
 }

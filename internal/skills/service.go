@@ -181,24 +181,3 @@ func Report(tx *store.Tx, r consent.Request, status, cause string) error {
 	}
 	return store.Record(tx, event, eventData{Skill: t.Skill, Version: t.Version, Host: t.Host, Status: status, Cause: cause})
 }
-
-// placement is what has come of a request to install.
-type placement struct{ state, cause string }
-
-const (
-	placementOpen   = "open"
-	placementDone   = "done"
-	placementFailed = "failed"
-	placementClosed = "closed"
-)
-
-func (p placement) save(tx *store.Tx, r consent.Request) error {
-	t, _ := targetOf(r)
-	tx.Notify(workTopic)
-	return tx.Exec(savePlacement, r.ID, r.Workspace, t.Skill, t.Host, p.state, store.Text{Of: &p.cause})
-}
-
-func placementOf(tx *store.Tx, id string) (placement, error) {
-	p, _, err := store.One(tx, func(p *placement) []any { return []any{&p.state, store.Text{Of: &p.cause}} }, selectPlacement, id)
-	return p, err
-}

@@ -1,13 +1,11 @@
 package steering
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
 )
@@ -114,22 +112,4 @@ func (s *Service) renew(tx *store.Tx, a mediation.Action, taskID string) (mediat
 		return mediation.Result{}, offer(tx, a, senderOf(a).newMessage(tx, a.Text), live[:min(len(live), maxListed)])
 	}
 	return s.Hear(tx, a, live[0].ID)
-}
-
-func list(live []task.Task) (result mediation.Result) {
-	for i, t := range live[:min(len(live), maxListed)] {
-		result.Say = append(result.Say,
-			card.Words(fmt.Sprintf("%d. %s: ", i+1, heading(t))), card.Literal(card.Brief(t.Title, maxTitleEcho)),
-			card.Words(" by "), card.Literal(card.Brief(t.AgentName, 24)))
-		if t.Latest != "" {
-			result.Say = append(result.Say, card.Words(" — "), card.Literal(card.Brief(t.Latest, maxTitleEcho)))
-		}
-		result.Say = append(result.Say, card.Words("\n"))
-	}
-	closing := "To steer one, reply to its card, or just write."
-	if len(live) > maxListed {
-		closing = "These are the newest; the web inbox has the rest. " + closing
-	}
-	result.Say = append(result.Say, card.Words(closing))
-	return result
 }

@@ -1,6 +1,7 @@
 package steering
 
 import (
+	"fmt"
 	"unicode/utf16"
 
 	"github.com/gateway/gateway/internal/mediation"
@@ -26,4 +27,22 @@ func fittedList(live []task.Task) mediation.Result {
 			t.Title, t.AgentName, t.Latest = card.Brief(t.Title, limit), card.Brief(t.AgentName, limit), card.Brief(t.Latest, limit)
 		}
 	}
+}
+
+func list(live []task.Task) (result mediation.Result) {
+	for i, t := range live[:min(len(live), maxListed)] {
+		result.Say = append(result.Say,
+			card.Words(fmt.Sprintf("%d. %s: ", i+1, heading(t))), card.Literal(card.Brief(t.Title, maxTitleEcho)),
+			card.Words(" by "), card.Literal(card.Brief(t.AgentName, 24)))
+		if t.Latest != "" {
+			result.Say = append(result.Say, card.Words(" — "), card.Literal(card.Brief(t.Latest, maxTitleEcho)))
+		}
+		result.Say = append(result.Say, card.Words("\n"))
+	}
+	closing := "To steer one, reply to its card, or just write."
+	if len(live) > maxListed {
+		closing = "These are the newest; the web inbox has the rest. " + closing
+	}
+	result.Say = append(result.Say, card.Words(closing))
+	return result
 }

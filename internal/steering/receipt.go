@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
@@ -38,7 +39,7 @@ func (r Reason) Explain() string {
 	case textTooLong:
 		return fmt.Sprintf("it is longer than the limit of %d characters", maxText)
 	case tooManyFiles:
-		return "it has more than the limit of 10 files"
+		return fmt.Sprintf("it has more than the limit of %d files", files.MaxCount)
 	case mailboxFull:
 		return fmt.Sprintf("the task has %d unread messages, which is the limit", maxUnread)
 	case filesFailed:

@@ -7,7 +7,6 @@ import (
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/store"
@@ -19,6 +18,11 @@ const OutputVerb = "output"
 // The message with a run's output has its request's id under this kind.
 const outputKind = "out"
 
+// OutputID returns the subject of the message that brings a run's output.
+func OutputID(requestID string) string {
+	return outputKind + strings.TrimPrefix(requestID, consent.Kind)
+}
+
 // OutputName returns the name of the file that holds a run's kept output.
 func OutputName(requestID string) string { return requestID + "-output.txt" }
 
@@ -29,7 +33,7 @@ func offerOutput(tx *store.Tx, r consent.Request, a mediation.Action) (mediation
 	case output == "":
 		return mediation.Result{}, fault.New(fault.NotFound, "there is no output")
 	}
-	return mediation.Say("The output is in a file below the card."), a.Answer(tx, outputKind+strings.TrimPrefix(r.ID, ids.Kind(r.ID)))
+	return mediation.Say("The output is in a file below the card."), a.Answer(tx, OutputID(r.ID))
 }
 
 // Outputs is the Subject of the messages that bring a run's output as a file.

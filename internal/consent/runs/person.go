@@ -9,7 +9,6 @@ import (
 	"github.com/gateway/gateway/internal/executor"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -109,7 +108,7 @@ func (s *Service) Press(tx *store.Tx, r consent.Request, a mediation.Action) (me
 		Recover: "Read the card and check what happened, before you tap Clear.",
 		Clear:   "Cleared. Nothing runs unless it is asked for and approved again.",
 	}[action]
-	return mediation.Result{Say: []card.Span{card.Words(said)}}, true, err
+	return mediation.Say(said), true, err
 }
 
 // Reply implements consent.Extension.

@@ -1,11 +1,8 @@
 package runs
 
 import (
-	"time"
-
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -16,13 +13,9 @@ func AfterRestore(tx *store.Tx) (int, error) {
 		return 0, err
 	}
 	return len(live), each(tx, live, func(run Run, request consent.Request) error {
-		run.State, run.SilentSince, run.heardAt = Unknown, run.heardAt, time.Time{}
 		if run.StartedAt.IsZero() {
 			run.StartedAt = run.ClaimedAt // or its card would say that it has most likely not run
 		}
-		if err := run.change(tx, request, "unknown", directory.Admin()); err != nil {
-			return err
-		}
-		return mediation.Resend(tx, request.ID)
+		return run.becomeUnknown(tx, request, directory.Admin())
 	})
 }

@@ -7,21 +7,13 @@
 package runs
 
 import (
-	"cmp"
-	"context"
-	"log/slog"
-	"path/filepath"
 	"time"
 
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/executor"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/store"
 )
-
-// sweepBatch keeps a backlog of silent runs from holding up other writes.
-const sweepBatch = 100
 
 // State is where a run stands.
 type State string
@@ -124,77 +116,13 @@ func (r Run) change(tx *store.Tx, request consent.Request, event string, by stor
 	return err
 }
 
-// Options configure a Service.
-type Options struct {
-	// Silence is how long without a heartbeat makes a run unknown. The default is a minute.
-	Silence time.Duration
-	// Locks is the folder in which runners that share the server's home keep their locks.
-	Locks  string
-	Logger *slog.Logger
-}
-
-// Service watches runs, and adds them to consent's cards.
-type Service struct {
-	db   *store.DB
-	opts Options
-}
-
-// NewService returns a service. No run becomes unknown until it is run.
-func NewService(db *store.DB, opts Options) *Service {
-	opts.Silence, opts.Logger = cmp.Or(opts.Silence, time.Minute), cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	return &Service{db: db, opts: opts}
-}
-
-// Pulse is how often a runner should send a heartbeat.
-func (s *Service) Pulse() time.Duration { return min(s.opts.Silence/4, 15*time.Second) }
-
-// Prepare is for a server that is starting: it makes sure of a signing key, and
-// forgives every runner the silence of the time when there was nobody to hear it.
-func Prepare(tx *store.Tx) error {
-	if err := EnsureKey(tx); err != nil {
+func (r Run) becomeUnknown(tx *store.Tx, request consent.Request, by store.Actor) error {
+	r.State, r.SilentSince, r.heardAt = Unknown, r.heardAt, time.Time{}
+	if err := r.change(tx, request, "unknown", by); err != nil {
 		return err
 	}
-	return tx.Exec(hearAll, tx.Now())
-}
-
-var silenceTopic = store.Topic{Kind: "run silence"}
-
-// Run marks silent runs as unknown, until ctx ends.
-func (s *Service) Run(ctx context.Context) {
-	s.db.Run(ctx, store.Schedule{
-		Topic: silenceTopic, Next: s.nextSilence, Work: s.markSilent,
-		Failed: func(err error) { s.opts.Logger.Error("cannot mark silent runs", "error", err) },
-	})
-}
-
-func (s *Service) nextSilence(tx *store.Tx) (time.Time, error) {
-	heard, _, err := store.One(tx, store.Value[time.Time], selectQuietest)
-	if heard.IsZero() {
-		return heard, err
-	}
-	// While the database was away, no heartbeat could be heard.
-	if back := s.db.ReachableSince(); back.After(heard) {
-		heard = back
-	}
-	return heard.Add(s.opts.Silence), err
-}
-
-func (s *Service) markSilent(tx *store.Tx) error {
-	if tx.Now().Sub(s.db.ReachableSince()) < s.opts.Silence {
-		return nil
-	}
-	silent, err := store.All(tx, runColumns, selectSilent, tx.Now().Add(-s.opts.Silence), sweepBatch)
-	if err != nil {
-		return err
-	}
-	return each(tx, silent, func(run Run, request consent.Request) error {
-		run.State, run.SilentSince, run.heardAt = Unknown, run.heardAt, time.Time{}
-		if err := run.change(tx, request, "unknown", directory.Gateway()); err != nil {
-			return err
-		}
-		// An edit notifies nobody, and this needs a person.
-		return mediation.Resend(tx, request.ID)
-	})
+	// An edit notifies nobody, and this needs a person.
+	return mediation.Resend(tx, request.ID)
 }
 
 func each(tx *store.Tx, all []Run, do func(Run, consent.Request) error) error {
@@ -208,16 +136,6 @@ func each(tx *store.Tx, all []Run, do func(Run, consent.Request) error) error {
 		}
 	}
 	return nil
-}
-
-// LockPath returns the file of the lock with the given name.
-func LockPath(folder, name string) string { return filepath.Join(folder, name+".lock") }
-
-func (s *Service) probe(run Run) executor.Holder {
-	if run.Lock == "" || s.opts.Locks == "" {
-		return executor.Elsewhere
-	}
-	return executor.Probe(LockPath(s.opts.Locks, run.Lock), run.requestID)
 }
 
 // StopTask tells the runners of a task's runs to stop.

@@ -1,9 +1,6 @@
 package runs
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"regexp"
 	"strings"
 	"sync"
@@ -11,99 +8,23 @@ import (
 	"unicode/utf8"
 
 	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/internal/digest"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/executor"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
 )
 
 const (
-	maxClaimID = 240
-	maxCause   = 1000
-	maxSignal  = 20
+	maxCause  = 1000
+	ownCause  = 500
+	maxSignal = 20
 	// keptOutput is how much of the end of a run's output is stored.
 	keptOutput = 64 << 10
 )
 
-var (
-	lockName     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{16,64}$`) })
-	outputDigest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^sha256:[0-9a-f]{64}$`) })
-)
-
-// Claim is a runner's bid for an approval.
-type Claim struct {
-	ID      string
-	About   consent.Runnable
-	Watched bool
-	Lock    string
-	// Own says that the gateway itself is the runner.
-	Own bool
-	// Forbids, if set, says why a request may no longer run. The claim then only records that it is Blocked.
-	Forbids func(*store.Tx, consent.Request) (string, error)
-}
-
-// Take gives an approval to the first claim that repeats what was approved. It
-// reports true for a repeat of the claim that won, while its run is open.
-func Take(tx *store.Tx, agent directory.Agent, id string, c Claim) (replayed bool, err error) {
-	var problems fault.Fields
-	if problems.Required("claim_id", c.ID, maxClaimID); c.Lock != "" && !lockName().MatchString(c.Lock) {
-		problems.Add("lock", "must be 16 to 64 hex digits in lower case")
-	}
-	if err := problems.Err(); err != nil {
-		return false, err
-	}
-	r, err := consent.Current(tx, directory.Caller{Agent: &agent}, id)
-	if err != nil {
-		return false, err
-	}
-	if r.Content.Own() != c.Own {
-		return false, fault.New(fault.Forbidden, "the gateway carries out a request of the kind %s itself", r.Content.Kind)
-	}
-	switch run, found, err := Of(tx, r); {
-	case err != nil:
-		return false, err
-	case !found || run.ClaimHash != store.Fingerprint(c.ID):
-	case run.Outcome != nil || run.State == Abandoned:
-		return false, closed(r, run)
-	default:
-		return true, r.Matches(c.About)
-	}
-	if err := cmp.Or(r.MayClaim(tx.Now()), r.Matches(c.About)); err != nil {
-		return false, err
-	}
-	run := Run{State: Running, Record: Record{ClaimHash: store.Fingerprint(c.ID), ClaimedAt: tx.Now(), Watched: c.Watched, Lock: c.Lock}}
-	if c.Forbids != nil {
-		if why, err := c.Forbids(tx, r); err != nil || why != "" {
-			return false, cmp.Or(err, run.block(tx, r, why))
-		}
-	}
-	if c.Watched {
-		run.State, run.heardAt = Starting, tx.Now()
-	} else {
-		run.StartedAt = tx.Now()
-	}
-	if !c.Watched && r.TaskID != "" {
-		t, err := task.Load(tx, r.TaskID)
-		if err != nil {
-			return false, err
-		}
-		if t.Ended() {
-			run.State = Unknown // TaskEnded has come and gone
-		}
-	}
-	return false, run.change(tx, r, "claimed", agent.Actor())
-}
-
-func (r Run) block(tx *store.Tx, request consent.Request, why string) error {
-	nothing := sha256.Sum256(nil)
-	r.State, r.Outcome = Blocked, &Outcome{State: Blocked, Cause: why, OutputDigest: "sha256:" + hex.EncodeToString(nothing[:]), At: tx.Now()}
-	return r.change(tx, request, string(Blocked), directory.Gateway())
-}
-
-func closed(r consent.Request, run Run) error {
-	return fault.WithState(r.State, fault.New(fault.RunClosed, "the run is closed: it is %s", run.State))
-}
+var outputDigest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^sha256:[0-9a-f]{64}$`) })
 
 // Outcome is how a run ended, in its runner's words.
 type Outcome struct {
@@ -153,8 +74,7 @@ func NewReport(claimID string, o Outcome, output string) (Report, error) {
 	case o.OutputDigest == "" && o.OutputBytes != 0 && o.OutputBytes != int64(len(output)):
 		problems.Add("output_digest", "is needed if output is only the end of it")
 	case o.OutputDigest == "":
-		sum := sha256.Sum256([]byte(output))
-		o.OutputBytes, o.OutputDigest = int64(len(output)), "sha256:"+hex.EncodeToString(sum[:])
+		o.OutputBytes, o.OutputDigest = int64(len(output)), digest.Of([]byte(output))
 	case !outputDigest().MatchString(o.OutputDigest):
 		problems.Add("output_digest", "must be sha256: and 64 hex digits in lower case")
 	case o.OutputBytes < 0 || o.OutputBytes == 0 && output != "":
@@ -166,6 +86,18 @@ func NewReport(claimID string, o Outcome, output string) (Report, error) {
 	o.Cause, o.Signal = card.Mask(o.Cause), card.Mask(o.Signal)
 	// Masking comes first, since a secret that is cut in two may no longer look like one.
 	return Report{claimID: claimID, outcome: o, output: lastBytes(card.Mask(withoutColour(output)), keptOutput)}, nil
+}
+
+// ReportOf is NewReport for a process that the gateway ran itself. It repairs and shortens what that would refuse.
+func ReportOf(claimID string, o executor.Outcome) (Report, error) {
+	outcome := Outcome{
+		State: State(o.State), Signal: o.Signal, Cause: card.Brief(strings.ToValidUTF8(o.Cause, "?"), ownCause),
+		OutputBytes: o.Output.Bytes, OutputDigest: o.Output.Digest,
+	}
+	if o.State != executor.Blocked {
+		outcome.ExitCode = &o.ExitCode
+	}
+	return NewReport(claimID, outcome, strings.ToValidUTF8(string(o.Output.Tail), "?"))
 }
 
 var terminalCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[mK]`) })
