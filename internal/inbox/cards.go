@@ -9,9 +9,11 @@ import (
 
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/consent/clarify"
+	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/setup"
 )
 
 // cardView is a card, arranged for the templates.
@@ -86,7 +88,7 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 	if r.TakesReasonFrom(v.person) {
 		c.Buttons = append(c.Buttons, []card.Button{{Label: "Add a reason", Data: mediation.ButtonData(consent.NoteVerb, r.ID, "")}})
 	}
-	c.Buttons = slices.DeleteFunc(slices.DeleteFunc(c.Buttons, asksForOutput), asksForStatus)
+	c.Buttons = slices.DeleteFunc(c.Buttons, isLink)
 	view := arrange(c)
 	view.ID, view.State, view.At = r.ID, string(r.State), v.moment(r.CreatedAt)
 	view.Files, view.SuccessorID, view.Form = r.Content.Attachments, r.SuccessorID, form{v.formToken(), back}
@@ -112,6 +114,14 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 		}
 	}
 	return view, err
+}
+
+// isLink recognises the buttons that are links here: to a run's output, and to a skill's page.
+func isLink(row []card.Button) bool {
+	return slices.ContainsFunc(row, func(b card.Button) bool {
+		action, _ := mediation.ParseButton(b.Data)
+		return action.Verb == runs.OutputVerb || action.Verb == setup.StatusVerb
+	})
 }
 
 // readable prepares a delivery's text, part of which a platform wrote.

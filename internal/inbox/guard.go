@@ -14,8 +14,8 @@ import (
 const (
 	// maxForm holds the longest note, at twelve bytes for each character.
 	maxForm = 512 << 10
-	// ioPatience is how long a browser may take to send a form or to accept an event.
-	ioPatience = 30 * time.Second
+	// formPatience is how long a browser may take to send a form.
+	formPatience = 30 * time.Second
 
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -71,7 +71,7 @@ func readForm(w http.ResponseWriter, r *http.Request) error {
 		return nil
 	}
 	conn := http.NewResponseController(w)
-	_ = conn.SetReadDeadline(time.Now().Add(ioPatience)) // fails only on a closed connection
+	_ = conn.SetReadDeadline(time.Now().Add(formPatience)) // fails only on a closed connection
 	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 	err := r.ParseForm()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {

@@ -77,12 +77,6 @@ func (v visit) newsAfter(seen int64) (news bool, last int64, err error) {
 }
 
 func push(w http.ResponseWriter, message string) bool {
-	conn := http.NewResponseController(w)
-	_ = conn.SetWriteDeadline(time.Now().Add(ioPatience)) // the write reports a closed connection
 	_, err := io.WriteString(w, message)
-	if err == nil {
-		err = conn.Flush()
-	}
-	_ = conn.SetWriteDeadline(time.Time{})
-	return err == nil
+	return err == nil && http.NewResponseController(w).Flush() == nil
 }

@@ -1,7 +1,6 @@
 package inbox
 
 import (
-	"mime"
 	"net/http"
 	"net/url"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/notice"
 	"github.com/gateway/gateway/internal/setup"
@@ -238,30 +236,4 @@ func (v visit) requestPage(id string) (page, error) {
 		view.Deliveries = append(view.Deliveries, readable(d))
 	}
 	return page{Title: "Request", Self: requestPath(r.ID), Request: view}, err
-}
-
-func (in *inbox) download(w http.ResponseWriter, r *http.Request) error {
-	var (
-		file files.Attachment
-		data []byte
-	)
-	err := in.read(r, func(v visit) (err error) {
-		file, data, err = files.Download(v.tx, v.caller(), r.PathValue("id"))
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	sendFile(w, file.Name, "application/octet-stream", data)
-	return nil
-}
-
-// sendFile never lets a browser show a file: an agent's HTML would run as the inbox.
-func sendFile(w http.ResponseWriter, name, mediaType string, data []byte) {
-	h := w.Header()
-	h.Set("Content-Type", mediaType)
-	h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	h.Set("Content-Length", strconv.Itoa(len(data)))
-	h.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'; sandbox")
-	_, _ = w.Write(data) // the browser has gone
 }

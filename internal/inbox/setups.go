@@ -7,7 +7,6 @@ import (
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/setup"
 	"github.com/gateway/gateway/internal/skills"
@@ -31,14 +30,6 @@ func progress(s setup.Setup) (items []itemView, passed int) {
 		items = append(items, view)
 	}
 	return items, passed
-}
-
-// asksForStatus recognises the button that is a link to the skill's page here.
-func asksForStatus(row []card.Button) bool {
-	return slices.ContainsFunc(row, func(b card.Button) bool {
-		action, _ := mediation.ParseButton(b.Data)
-		return action.Verb == setup.StatusVerb
-	})
 }
 
 // leadTo links a card to its skill's page, unless it is on that. The setup, if any, lets the page say that it is superseded.
@@ -70,7 +61,7 @@ func (v visit) addSkill(view *cardView, r consent.Request) error {
 
 func (v visit) setupCard(s setup.Setup, back string) cardView {
 	c := s.Card()
-	c.Buttons = slices.DeleteFunc(c.Buttons, asksForStatus)
+	c.Buttons = slices.DeleteFunc(c.Buttons, isLink)
 	stays := s.Stuck() && (!s.Dismissed || back == skillPath(s.Name))
 	if stays && back != skillPath(s.Name) {
 		c.Buttons = append(c.Buttons, []card.Button{s.DismissButton()})

@@ -1,9 +1,7 @@
 package inbox
 
 import (
-	"net/http"
 	"net/url"
-	"path"
 	"strconv"
 	"strings"
 
@@ -175,19 +173,4 @@ func filePage(v visit) (page, error) {
 		view.Text = card.Reveal(strings.TrimPrefix(string(data), "\ufeff"))
 	}
 	return page{Title: view.Path, Tab: "skills", Self: view.Page, File: view}, nil
-}
-
-func (in *inbox) downloadSkillFile(w http.ResponseWriter, r *http.Request) error {
-	var (
-		e    skillfile.Entry
-		data []byte
-	)
-	err := in.read(r, func(v visit) (err error) {
-		_, e, data, err = v.skillFile()
-		return err
-	})
-	if err == nil {
-		sendFile(w, path.Base(e.Path), "application/octet-stream", data)
-	}
-	return err
 }
