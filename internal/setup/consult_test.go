@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/setup"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -118,17 +119,20 @@ func TestLateProposalIsDropped(t *testing.T) {
 	}
 }
 
-// failThrice answers three calls, and skips the waits between them.
-func (r *rig) failThrice(m *model, replies ...string) {
+// fail answers the model's calls, and skips the wait after each once that is stored.
+func (r *rig) fail(m *model, replies ...string) {
+	r.t.Helper()
 	for i, reply := range replies {
-		r.poll("the next attempt", func() bool {
-			if int(m.count.Load()) > i {
-				return true
-			}
-			r.Advance(100 * time.Millisecond)
-			return false
-		})
 		m.next().reply <- reply
+		r.poll("the failure to count", func() bool {
+			p, err := store.Fetch(r.t.Context(), r.DB(), func(tx *store.Tx) (setup.Progress, error) {
+				p, _, err := store.One(tx, func(p *setup.Progress) []any { return []any{store.JSON[setup.Progress]{Of: p}} }, `SELECT progress FROM setup`)
+				return p, err
+			})
+			r.check(err)
+			return p.Attempts > i
+		})
+		r.Advance(10 * time.Second)
 	}
 }
 
@@ -140,7 +144,7 @@ func TestCredentialInAProposalIsNeitherEchoedNorStored(t *testing.T) {
 	command := "login ghp_" + secret
 	r.install(notes, undeclared)
 	inCommand, inExplanation := `{"command": "`+command+`", "explanation": ""}`, `{"command": "true", "explanation": "`+command+`"}`
-	r.failThrice(m, inCommand, inExplanation, inCommand)
+	r.fail(m, inCommand, inExplanation, inCommand)
 	card := r.sees("Setup needs attention", "credential")
 	r.tg.Reply(r.user, card, command)
 	r.sees("not used", "credential")
@@ -169,7 +173,7 @@ func TestWaitingForAModelCostsNoneOfItsThreeAttempts(t *testing.T) {
 	r.Stop()
 	r.use(m)
 	r.Restart()
-	r.failThrice(m, "Sure!", "{}", "")
+	r.fail(m, "Sure!", "{}", "")
 	card := r.sees("Setup needs attention", "asked 3 times")
 	r.Advance(time.Hour)
 	r.Restart()

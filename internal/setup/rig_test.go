@@ -26,6 +26,7 @@ import (
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/store"
 )
 
 const (
@@ -157,13 +158,21 @@ func (r *rig) press(m emulator.Message, label, wantAnswer string) {
 	}
 }
 
-// catchUp returns once the chat has had a message that was made after all others so far.
+// catchUp returns once the chats have all that is owed to them. Agents take turns in a
+// room, so the marker alone could overtake a card of the setup's.
 func (r *rig) catchUp() {
 	r.t.Helper()
 	text := "marker " + rand.Text()[:8]
 	_, err := r.Agent.Notify(r.t.Context(), client.NewNotification{Text: text}, "")
 	r.check(err)
 	r.sees(text)
+	r.poll("the queue to empty", func() bool {
+		owed, err := store.Fetch(r.t.Context(), r.DB(), func(tx *store.Tx) (bool, error) {
+			return store.Exists(tx, `SELECT id FROM delivery WHERE due_at IS NOT NULL LIMIT 1`)
+		})
+		r.check(err)
+		return !owed
+	})
 }
 
 func (r *rig) wantMessages(want int, texts ...string) {
