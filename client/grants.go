@@ -1,10 +1,8 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"net/http"
-	"net/url"
 	"time"
 )
 
@@ -21,10 +19,10 @@ type Grant struct {
 	EndedAt   time.Time `json:"ended_at,omitzero" doc:"When it was revoked, or its task ended."`
 }
 
-func grantPath(id string) string { return "/v1/grants/" + url.PathEscape(cmp.Or(id, "-")) }
+func grantPath(id string) string { return "/v1/grants/" + segment(id) }
 
-// Grants lists the grants in force: a person's own or, for an owner, all.
-func (c *Client) Grants(ctx context.Context) (Page[Grant], error) {
+// ListGrants returns the grants in force: a person's own or, for an owner, all.
+func (c *Client) ListGrants(ctx context.Context) (Page[Grant], error) {
 	return get[Page[Grant]](ctx, c, "/v1/grants")
 }
 

@@ -19,7 +19,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/server"
 )
@@ -31,24 +30,6 @@ type execFlags struct {
 	askFlags
 	timeout, killAfter durationFlag
 	claimWithin        durationFlag
-}
-
-// durationFlag takes durations as people write them.
-type durationFlag time.Duration
-
-func (d *durationFlag) String() string {
-	if *d == 0 {
-		return ""
-	}
-	return time.Duration(*d).String()
-}
-
-func (*durationFlag) Type() string { return "duration" }
-
-func (d *durationFlag) Set(text string) error {
-	value, err := config.ParseDuration(text)
-	*d = durationFlag(value)
-	return err
 }
 
 func (a *app) execCommand() *cobra.Command {
@@ -80,6 +61,7 @@ recorded status to give. With --json the request is printed last, on stderr.`,
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // what follows the command is its own
 	f.addShared(cmd)
+	flags.Lookup("detail").Usage = "`text` to show under the title" // stdin is the command's
 	flags.StringVar(&f.request.Title, "title", "", "the `question` on the card (default: from the command)")
 	flags.Var(&f.timeout, "timeout", "interrupt the command after this long (default: no limit)")
 	flags.Var(&f.killAfter, "kill-after", "kill it this long after an interruption by Stop or --timeout")

@@ -2,10 +2,10 @@
 // in one workspace.
 //
 // It refuses what Slack refuses, in Slack's words. Where Slack's rule is not
-// published, a comment says so. It departs from Slack in three ways: an event is
+// published, a comment says so. It departs from Slack in four ways: an event is
 // retried as soon as a socket can take it rather than after one and five minutes,
-// the newest socket gets every envelope, and only the Block Kit that makes text,
-// buttons and a text field is known.
+// the newest socket gets every envelope, only an injected fault limits the rate of
+// calls, and only the Block Kit that makes text, buttons and a text field is known.
 package slack
 
 import (
@@ -37,22 +37,22 @@ type Server struct {
 	faults             emulator.Faults
 	changes            emulator.Signal
 
-	mu      sync.Mutex
-	port    emulator.Port
-	skew    time.Duration
-	lastTS  int64
-	serial  int
-	revoked bool
-	silent  bool
-	scopes  []string
-	recent  map[string][]time.Time // nil unless rates are enforced
-	chats   map[string]*chat
-	uploads map[string]*upload
-	shared  map[string]*sharedFile // by team and file id
-	tickets map[string]bool
-	sockets []*socket
-	events  []*event
-	calls   []*emulator.Call
+	mu       sync.Mutex
+	port     emulator.Port
+	skew     time.Duration
+	deadline time.Duration
+	lastTS   int64
+	serial   int
+	revoked  bool
+	silent   bool
+	scopes   []string
+	chats    map[string]*chat
+	uploads  map[string]*upload
+	shared   map[string]*sharedFile // by team and file id
+	tickets  map[string]bool
+	sockets  []*socket
+	events   []*event
+	calls    []*emulator.Call
 }
 
 var _ emulator.FormPlatform = (*Server)(nil)
@@ -66,6 +66,7 @@ func New(t emulator.T) *Server {
 		botToken: "xoxb-1000000000001-2000000000002-" + rand.Text()[:24],
 		appToken: "xapp-1-" + appID + "-3000000000003-" + rand.Text() + rand.Text(),
 		closed:   closed,
+		deadline: ackDeadline,
 		scopes:   []string{"channels:history", "chat:write", "commands", "files:read", "files:write", "groups:history", "im:history", "im:write", appScope},
 		chats:    map[string]*chat{},
 		uploads:  map[string]*upload{},
@@ -184,10 +185,4 @@ func (s *Server) Up() {
 func (s *Server) Age(d time.Duration) {
 	defer s.change()()
 	s.skew += d
-}
-
-// EnforceRates turns on the per-minute limits of Slack's tiers.
-func (s *Server) EnforceRates() {
-	defer s.change()()
-	s.recent = map[string][]time.Time{}
 }
