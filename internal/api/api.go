@@ -152,7 +152,7 @@ func (s *service) admit(r route) func(huma.Context, func(huma.Context)) {
 		}
 		free, err := s.reserve(ctx, r, req)
 		if err != nil {
-			refuse(err)
+			refuseUnread(w, req, s.problem(ctx, err))
 			return
 		}
 		defer free()

@@ -71,6 +71,17 @@ func tooLarge(limit int64) error {
 	return fault.New(fault.TooLarge, "the body is larger than the limit of %d MiB", limit>>20)
 }
 
+// refuseUnread refuses at once, and then lets a body of a sane size arrive. Many clients
+// read nothing until they have sent it all, and would see only a broken connection.
+func refuseUnread(w http.ResponseWriter, r *http.Request, p *problem) {
+	control := http.NewResponseController(w)
+	drains := r.ContentLength > 0 && r.ContentLength <= 2*maxFile && control.EnableFullDuplex() == nil
+	w.Header().Set("Connection", "close")
+	if p.write(w); drains && control.Flush() == nil {
+		_, _ = io.Copy(io.Discard, r.Body) // the server's deadline for unread bodies ends this
+	}
+}
+
 // read takes in the whole body. It leaves JSON in the request, a file in the context, and the length in ContentLength.
 func (rule bodyRule) read(ctx context.Context, w http.ResponseWriter, r *http.Request, patience time.Duration) (context.Context, error) {
 	if rule == noBody {

@@ -124,6 +124,18 @@ func TestAnEndlessBodyIsRefusedAtItsLimit(t *testing.T) {
 	}
 }
 
+func TestABodyPastItsLimitIsRefusedWhetherOrNotItIsSentFirst(t *testing.T) {
+	const size = 30 << 20
+	g := start(t)
+	for _, sent := range []int{0, size} {
+		c := dialRaw(t, g.Agent, "POST /v1/requests", fmt.Sprint("Content-Length: ", size), "")
+		must(c.Write(make([]byte, sent)))(t)
+		if got := c.head(); got.status != http.StatusRequestEntityTooLarge || !strings.Contains(got.body, "1 MiB") {
+			t.Errorf("after %d bytes: got %d %s", sent, got.status, got.body)
+		}
+	}
+}
+
 func TestStalledTransfersHoldBoundedMemoryAndKeepNobodyOut(t *testing.T) {
 	g, ctx := start(t, func(o *server.Options) { o.ClientPatience, o.RoomPatience = time.Hour, time.Millisecond }), t.Context()
 	data := bytes.Repeat([]byte("x"), largestFile)
