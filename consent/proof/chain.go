@@ -10,7 +10,7 @@ const (
 
 // Chain is the payload of a proof: what happened to one request, in order.
 type Chain struct {
-	V        int       `json:"v"`
+	Version  int       `json:"v"`
 	SignedAt time.Time `json:"signed_at"`
 	Links    []Link    `json:"chain"`
 }

@@ -86,8 +86,8 @@ func open(jws string, keys jose.JSONWebKeySet) (chain Chain, err error) {
 }
 
 func (c Chain) check(want Demands) error {
-	if c.V != Version {
-		return fmt.Errorf("it has format %d, and this program reads %d", c.V, Version)
+	if c.Version != Version {
+		return fmt.Errorf("it has format %d, and this program reads %d", c.Version, Version)
 	}
 	if len(c.Links) == 0 || len(c.Links) > len(steps) {
 		return fmt.Errorf("it has %d links", len(c.Links))

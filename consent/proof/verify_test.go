@@ -44,7 +44,7 @@ func sign(k ed25519.PrivateKey, header, payload string) string {
 
 func whole() proof.Chain {
 	at := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
-	return proof.Chain{V: proof.Version, SignedAt: at, Links: []proof.Link{
+	return proof.Chain{Version: proof.Version, SignedAt: at, Links: []proof.Link{
 		{Type: proof.Request, Subject: subject, At: at, Title: "Deploy?"},
 		{Type: proof.Decision, Subject: subject, At: at, State: "approved", By: []proof.Decider{lead}},
 		{Type: proof.Claim, Subject: subject, At: at},
@@ -136,7 +136,7 @@ func TestDemands(t *testing.T) {
 		"through a missing claim":      {cut(2), proof.Demands{Through: proof.Claim}, proof.ErrIncomplete},
 		"a run that failed":            {state(3, "failed"), proof.Demands{}, nil},
 		"an outcome that is not known": {state(3, "unknown"), proof.Demands{}, proof.ErrInvalid},
-		"a later format":               {func(c *proof.Chain) { c.V++ }, proof.Demands{}, proof.ErrInvalid},
+		"a later format":               {func(c *proof.Chain) { c.Version++ }, proof.Demands{}, proof.ErrInvalid},
 	} {
 		c := whole()
 		tt.change(&c)

@@ -65,7 +65,7 @@ func Prove(tx *store.Tx, r consent.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	payload, err := json.Marshal(proof.Chain{V: proof.Version, SignedAt: tx.Now(), Links: links(r, run, claimed, tx.Now())})
+	payload, err := json.Marshal(proof.Chain{Version: proof.Version, SignedAt: tx.Now(), Links: links(r, run, claimed, tx.Now())})
 	if err != nil {
 		return "", err
 	}
