@@ -50,6 +50,7 @@ linters:
             - "!$test"
           allow:
             - github.com/gateway/gateway/internal/backoff
+            - github.com/gateway/gateway/internal/digest
             - github.com/gateway/gateway/internal/emulator
           deny: &upward
             - pkg: github.com/gateway/gateway
@@ -187,6 +188,7 @@ linters:
             - github.com/gateway/gateway/internal/agents
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/config
+            - github.com/gateway/gateway/internal/digest
             - github.com/gateway/gateway/internal/mediation/card
           deny: *upward
         surfaces:

@@ -1,11 +1,10 @@
 package agents
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"strings"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/digest"
 )
 
 // MaxOutput is more than the gateway keeps, so that it masks a secret that lies across its own cut.
@@ -25,7 +24,7 @@ func Exited(code *int, output string) client.Outcome {
 // Shorten keeps the end of a long output, and the size and digest of all of it.
 func Shorten(o client.Outcome) client.Outcome {
 	if whole := o.Output; len(whole) > MaxOutput {
-		o.OutputBytes, o.OutputDigest = int64(len(whole)), fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(whole)))
+		o.OutputBytes, o.OutputDigest = int64(len(whole)), digest.Of([]byte(whole))
 		o.Output = strings.ToValidUTF8(whole[len(whole)-MaxOutput:], "")
 	}
 	return o

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +14,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/consent/runs"
+	"github.com/gateway/gateway/internal/digest"
 	"github.com/gateway/gateway/internal/executor"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/mediation/card"
@@ -76,7 +75,7 @@ func unchanged(paths []string, shown []client.Attachment) error {
 		if err != nil {
 			return fmt.Errorf("an attached file cannot be read again: %w", err)
 		}
-		if sum := sha256.Sum256(data); "sha256:"+hex.EncodeToString(sum[:]) != shown[i].Digest {
+		if digest.Of(data) != shown[i].Digest {
 			return fmt.Errorf("%s has changed since it was shown", shown[i].Name)
 		}
 	}

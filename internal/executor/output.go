@@ -2,7 +2,6 @@ package executor
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"hash"
 	"io"
@@ -12,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/gateway/gateway/internal/digest"
 )
 
 const (
@@ -132,7 +133,7 @@ func (r *recorder) drain() (Output, error) {
 	if r.total >= tailSize {
 		tail = slices.Concat(r.ring[at:], tail)
 	}
-	return Output{Tail: tail, Bytes: r.total, Digest: "sha256:" + hex.EncodeToString(r.hash.Sum(nil))}, r.lost
+	return Output{Tail: tail, Bytes: r.total, Digest: digest.Sum(r.hash)}, r.lost
 }
 
 func (r *recorder) finish(p *pump) {

@@ -91,13 +91,10 @@ func NewReport(claimID string, o Outcome, output string) (Report, error) {
 // ReportOf is NewReport for a process that the gateway ran itself. It repairs and shortens what that would refuse.
 func ReportOf(claimID string, o executor.Outcome) (Report, error) {
 	outcome := Outcome{
-		State: State(o.State), Signal: o.Signal, Cause: card.Brief(strings.ToValidUTF8(o.Cause, "?"), ownCause),
+		State: State(o.State), ExitCode: o.Exit(), Signal: o.Signal, Cause: card.Brief(strings.ToValidUTF8(o.Cause, "?"), ownCause),
 		OutputBytes: o.Output.Bytes, OutputDigest: o.Output.Digest,
 	}
-	if o.State != executor.Blocked {
-		outcome.ExitCode = &o.ExitCode
-	}
-	return NewReport(claimID, outcome, strings.ToValidUTF8(string(o.Output.Tail), "?"))
+	return NewReport(claimID, outcome, o.Output.Text())
 }
 
 var terminalCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[mK]`) })
