@@ -81,3 +81,13 @@ func TestAMigratedHomeKeepsItsButtonsTokensAndHistory(t *testing.T) {
 	other.says(2, "already holds a gateway's data", "migrate", "--to", address)
 	other.says(0, "ci", "token", "list")
 }
+
+func TestACommandBesideAReplicaMakesNoDatabaseOfItsOwn(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.with("GATEWAY_DATABASE_URL=" + pgtest.Empty(t, pgtest.English)).serve()
+	m.says(2, "set GATEWAY_DATABASE_URL", "token", "create", "--agent", "ci")
+	if made, _ := filepath.Glob(filepath.Join(m.home, "gateway.db")); len(made) > 0 {
+		t.Errorf("it made %q", made)
+	}
+}

@@ -69,6 +69,9 @@ func OpenDatabase(ctx context.Context, cfg config.Config, opts store.Options) (*
 	if err := cfg.EnsureHome(); err != nil {
 		return nil, err
 	}
+	if _, err := Running(cfg.Home); err == nil && !HasDatabase(cfg) {
+		return nil, errors.New("the gateway that serves this home uses PostgreSQL; set GATEWAY_DATABASE_URL here too")
+	}
 	return store.Open(ctx, cmp.Or(cfg.DatabaseURL, DatabasePath(cfg.Home)), opts)
 }
 
