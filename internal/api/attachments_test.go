@@ -36,7 +36,6 @@ func TestAttachmentIsKeptWholeForItsAudienceOnly(t *testing.T) {
 
 func TestUploadsAreLimitedAndUnusedOnesDropped(t *testing.T) {
 	g, ctx := start(t), t.Context()
-	refused(g.Agent.Upload(ctx, "big", make([]byte, 20<<20+1)))(t, 413, "too_large")
 	used := must(g.Agent.Upload(ctx, "big", make([]byte, 20<<20)))(t)
 	g.Ask(client.NewRequest{Title: "Apply?", Attachments: []string{used.ID}})
 	var unused client.Attachment

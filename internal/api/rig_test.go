@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/gatewaytest"
@@ -25,6 +26,9 @@ type answer struct {
 	body   string
 }
 
+// curl waits for 100 Continue however long that takes, so that a refusal never meets a body that is on its way.
+var curl = &http.Client{Transport: &http.Transport{ExpectContinueTimeout: time.Hour}}
+
 // call sends what curl would: any bytes, labelled as a form.
 func call(t *testing.T, c *client.Client, method, path, body string, headers ...string) answer {
 	t.Helper()
@@ -39,7 +43,7 @@ func call(t *testing.T, c *client.Client, method, path, body string, headers ...
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := curl.Do(req)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -275,9 +275,12 @@ func TestCommandThatOffersRecheckSaysHowItGetsRun(t *testing.T) {
 	g.wantCard(cleared, "Clear", "does not stop it and does not undo it")
 	must(g.decide(cleared, clearRun))(t)
 	lapsed, expired := g.approved(deploy(), ""), must(g.Agent.Create(t.Context(), deploy(), ""))(t).ID
+	// A request reads as lapsed by the clock, before that is stored and its card says so.
+	before := []client.Request{g.Get(lapsed), g.Get(expired)}
 	g.Advance(25 * time.Hour)
-	g.Until(lapsed, func(r client.Request) bool { return r.ClaimBy.IsZero() })
-	g.Until(expired, func(r client.Request) bool { return r.State == client.Expired })
+	for _, was := range before {
+		g.Until(was.ID, func(r client.Request) bool { return r.Revision > was.Revision })
+	}
 	for _, id := range []string{cleared, lapsed, expired} {
 		g.wantCard(id, "Recheck", "repeat the call with its key", "If it had no key")
 	}

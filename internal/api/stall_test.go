@@ -177,9 +177,13 @@ func TestUploadsPastTheRoomWaitTheirTurn(t *testing.T) {
 }
 
 func TestReadersThatStallAreDroppedAndLoseNothing(t *testing.T) {
-	g, ctx := start(t, impatient), t.Context()
+	// The gateway is impatient only while the readers stall: a busy machine can hold up an honest transfer too.
+	var opts *server.Options
+	g, ctx := start(t, func(o *server.Options) { opts = o }), t.Context()
 	owner, first := g.As(g.Owner), lastEvent(t, g)
 	file := must(g.Agent.Upload(ctx, "large", make([]byte, largestFile)))(t)
+	impatient(opts)
+	g.Restart()
 	download, stream := dialRaw(t, g.Agent, "GET /v1/attachments/"+file.ID, ""), dialRaw(t, owner, "GET /v1/events", "")
 	stream.head()
 	// This is more than the system buffers for a connection.
@@ -193,6 +197,8 @@ func TestReadersThatStallAreDroppedAndLoseNothing(t *testing.T) {
 	last := g.Ask(titled("Meanwhile")).ID
 	download.awaitDrop()
 	stream.awaitDrop()
+	opts.ClientPatience = time.Hour
+	g.Restart()
 
 	if got := must(g.Agent.Download(ctx, file.ID))(t); len(got) != largestFile {
 		t.Errorf("the file has %d bytes", len(got))

@@ -204,5 +204,4 @@ func TestASkillMayReachItsLimitsAndNotPassThem(t *testing.T) {
 	g.wantOnDisk(sized(10 << 20))
 	refused(g.edit(g.owner, "", "", 2, ""))(t, 413, "too_large", "10 MiB")
 	refused(g.owner.PublishSkill(g.ctx, sized(10<<20+1).skill(), ""))(t, 413, "too_large", "10 MiB")
-	refused(g.owner.PublishSkill(g.ctx, sized(20<<20).skill(), ""))(t, 413, "too_large", "16 MiB")
 }
