@@ -24,7 +24,13 @@ func managedLive(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	eval[bool](b, `!document.querySelector("#token-list").scrollIntoView()`)
 	b.click("#token-list li:last-child a")
 	b.untilText("#confirm", "Revoke this token of ci?")
-	must(ci.Get(t.Context(), asked))
+	// A form that was replaced between a press and its release would lose the click.
+	eval[bool](b, `Boolean(window.shown = document.querySelector("#confirm"))`)
+	must(ci.Create(t.Context(), client.NewRequest{Title: "Still valid?"}, ""))
+	b.until(`document.title.startsWith("(2) ")`)
+	if !eval[bool](b, "shown.isConnected") {
+		t.Fatal("an update replaced a form that had not changed")
+	}
 	b.click("#confirm button")
 	b.untilText(".said", "Revoked")
 	if _, err := ci.Get(t.Context(), asked); statusOf(err) != http.StatusUnauthorized {

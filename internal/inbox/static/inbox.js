@@ -10,6 +10,7 @@ const LINGER = 6000; // ms for which a card that is done stays in the list
 const BREATHER = 150; // ms between reads during a flood of changes
 
 const byId = (id) => document.getElementById(id);
+const idOf = (item) => item.getAttribute("id"); // in a form, a field named "id" hides the property
 const items = byId("items");
 const reply = byId("reply"); // outside the items, so that no update touches a draft
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
@@ -33,7 +34,7 @@ const arming = new WeakMap();
 
 function steadily(change) {
   const buttons = () => [...items.querySelectorAll("button")];
-  const name = (button) => button.closest("#items > *").id + " " + (button.id || button.value);
+  const name = (button) => idOf(button.closest("#items > *")) + " " + (button.id || button.value);
   const place = (button) => {
     const box = button.getBoundingClientRect();
     return Math.round(box.x) + " " + Math.round(box.y);
@@ -95,16 +96,16 @@ const inUse = (item) =>
   item.matches(".card") && (item.contains(document.activeElement) || Boolean(item.querySelector("textarea")?.value));
 
 function arrange(wanted) {
-  const ids = new Set(wanted.map((item) => item.id));
+  const ids = new Set(wanted.map(idOf));
   for (const item of [...items.children]) {
     item.style.minHeight = "";
-    if (ids.has(item.id) || inUse(item)) continue;
+    if (ids.has(idOf(item)) || inUse(item)) continue;
     if (item.contains(document.activeElement)) items.focus({ preventScroll: true });
     item.remove();
   }
   let next = items.firstElementChild;
   for (const fresh of wanted) {
-    const item = byId(fresh.id) ?? remember(fresh.cloneNode(true));
+    const item = byId(idOf(fresh)) ?? remember(fresh.cloneNode(true));
     // Moving an element takes its focus, so the others move around it.
     if (item === next || item.contains(document.activeElement)) next = item.nextElementSibling;
     else items.insertBefore(item, next);
@@ -120,12 +121,12 @@ function show(page) {
   // Whoever has scrolled to the end of a conversation stays there.
   const following = reply && !resting && scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 8;
   steadily(() => {
-    for (const fresh of wanted) if (byId(fresh.id)) update(byId(fresh.id), fresh);
+    for (const fresh of wanted) if (byId(idOf(fresh))) update(byId(idOf(fresh)), fresh);
     if (!resting) arrange(wanted);
     if (following) scrollToNewest();
   });
   held = resting ? page : null;
-  byId("held").hidden = !wanted.some((fresh) => fresh.matches(".card, .entry") && !byId(fresh.id));
+  byId("held").hidden = !wanted.some((fresh) => fresh.matches(".card, .entry") && !byId(idOf(fresh)));
 }
 
 const scrollToNewest = () => scrollTo(0, reply ? document.documentElement.scrollHeight : 0);
@@ -141,9 +142,9 @@ function address() {
   const url = new URL(items.dataset.self, location.href);
   let section = "waiting";
   for (const item of "keeps" in items.dataset ? items.children : []) {
-    if (item.id === "deferred") section = "deferred";
+    if (idOf(item) === "deferred") section = "deferred";
     const done = Number(item.dataset.leaving) < Date.now() && !inUse(item) && !resting;
-    if (item.matches(".card") && !done) url.searchParams.append(section, item.id);
+    if (item.matches(".card") && !done) url.searchParams.append(section, idOf(item));
   }
   return url;
 }
