@@ -126,7 +126,7 @@ func tapOnMovedButton(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	if now := b.centre(button("approve", newer)); now != at {
 		t.Fatalf("the new button is at %v, not under the finger at %v", now, at)
 	}
-	b.do(chromedp.TapXY(at.X, at.Y))
+	b.do(chromedp.MouseClickXY(at.X, at.Y)) // a touch would become a long press, and no click, on a machine that stalls
 	b.untilText("#toast", "the tap was ignored")
 	if state := g.Get(newer).State; state != client.Pending {
 		t.Fatalf("the newer request is %s", state)

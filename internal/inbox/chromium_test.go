@@ -11,6 +11,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/gateway/gateway/internal/gatewaytest"
@@ -45,7 +46,7 @@ type tab struct {
 func openTab(browser context.Context, t *testing.T, g *gatewaytest.Gateway) tab {
 	t.Helper()
 	ctx, closeTab := chromedp.NewContext(browser)
-	ctx, cancel := context.WithTimeout(ctx, 90*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 4*patience)
 	b := tab{t, ctx}
 	b.do(chromedp.EmulateViewport(1000, 900))
 	var listening sync.WaitGroup
@@ -64,6 +65,7 @@ func openTab(browser context.Context, t *testing.T, g *gatewaytest.Gateway) tab 
 		listening.Wait()
 	})
 	must(chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Europe/Berlin"}))
+	must(chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: steadyHand}))
 	b.do(chromedp.Navigate(g.LoginURL(g.Owner)))
 	b.until(`document.activeElement.textContent == "Sign in"`)
 	must(chromedp.RunResponse(ctx, chromedp.KeyEvent("\r")))
@@ -87,14 +89,15 @@ func eval[T any](b tab, expression string) T {
 	return value
 }
 
-// until asks from outside, since the page's policy forbids the eval that polling inside it needs.
+// until waits for a page to meet a condition, and to have loaded: before its style sheet has come, its controls
+// are elsewhere. It asks from outside, since the page's policy forbids the eval that polling inside it needs.
 func (b tab) until(condition string) {
 	b.t.Helper()
 	tick := time.NewTicker(20 * time.Millisecond)
 	defer tick.Stop()
-	for giveUp := time.After(30 * time.Second); ; {
+	for giveUp := time.After(patience); ; {
 		// An error here is a page that is being replaced.
-		if met, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")")); met {
+		if met, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`document.readyState == "complete" && Boolean(`+condition+")")); met {
 			return
 		}
 		select {
@@ -119,33 +122,63 @@ func (b tab) centre(selector string) point {
 	return eval[point](b, fmt.Sprintf(`(r => ({X: r.x + r.width/2, Y: r.y + r.height/2}))(document.querySelector(%q).getBoundingClientRect())`, selector))
 }
 
-// aim waits for a control to take taps, and moves the mouse to it.
+// steadyHand runs ahead of each page's own script. The page ignores a tap on a button that has
+// just moved, and its timers can move one at any moment. So hand.hold, once it finds a control
+// ready and uncovered, keeps the page from showing what it reads until the next click or hand.release.
+const steadyHand = `{
+	const arms = [], set = setTimeout, text = Response.prototype.text;
+	let holding;
+	window.setTimeout = (fn, ...rest) => (fn.name == "arm" && arms.push(fn), set(fn, ...rest));
+	Response.prototype.text = async function () {
+		const read = await text.call(this);
+		await holding?.promise;
+		return read;
+	};
+	window.hand = {
+		hold(selector) {
+			arms.splice(0).forEach(arm => arm()); // waiting for each would be most of these tests' time
+			const control = document.querySelector(selector), box = control?.getBoundingClientRect();
+			if (!control || document.querySelector(".unarmed, [aria-busy]")) return false;
+			return control.contains(document.elementFromPoint(box.x + box.width/2, box.y + box.height/2)) && (holding = Promise.withResolvers());
+		},
+		release: () => !holding?.resolve(),
+	};
+	addEventListener("click", () => holding && set(holding.resolve), true); // once the click has had its effect
+}`
+
+func (b tab) moveTo(at point) {
+	b.t.Helper()
+	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at.X, at.Y))
+}
+
+// hold waits for a control to take taps, holds the page still, and moves the mouse to it.
+func (b tab) hold(selector string) point {
+	b.t.Helper()
+	b.moveTo(point{1, 1})
+	b.until(fmt.Sprintf("hand.hold(%q)", selector))
+	at := b.centre(selector)
+	b.moveTo(at)
+	return at
+}
+
+// aim rests the mouse on a control.
 func (b tab) aim(selector string) point {
 	b.t.Helper()
-	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 1, 1))
-	b.until(fmt.Sprintf(`document.readyState == "complete" && document.querySelector(%q) && !document.querySelector(".unarmed, [aria-busy]")`, selector))
-	// A page that has just arrived drops input until it has been painted.
-	tick := time.NewTicker(20 * time.Millisecond)
-	defer tick.Stop()
-	for tries := 0; ; tries++ {
-		at := b.centre(selector)
-		b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at.X, at.Y))
-		if tries == 100 || eval[bool](b, fmt.Sprintf(`document.querySelector(%q).matches(":hover")`, selector)) {
-			return at
-		}
-		<-tick.C
-	}
+	at := b.hold(selector)
+	eval[bool](b, "hand.release()")
+	return at
 }
 
 func (b tab) click(selector string) {
 	b.t.Helper()
-	at := b.aim(selector)
+	at := b.hold(selector)
 	b.do(chromedp.MouseClickXY(at.X, at.Y))
 }
 
 // tabTo presses Tab until a control has the focus.
 func (b tab) tabTo(selector string) {
 	b.t.Helper()
+	b.until(`!document.querySelector("[aria-busy]")`) // a card can change before its press is answered, and takes no other until then
 	for range 30 {
 		b.do(chromedp.KeyEvent("\t"))
 		if eval[bool](b, fmt.Sprintf("document.activeElement.matches(%q)", selector)) {

@@ -168,7 +168,7 @@ func TestPairingFromThePageAndAFailedDelivery(t *testing.T) {
 func TestTheStreamReportsChangesUntilTheSessionEnds(t *testing.T) {
 	g := gatewaytest.Start(t, nil)
 	v, member := signIn(t, g, g.Owner), g.Person("default", "member")
-	v.http.Timeout = 30 * time.Second
+	v.http.Timeout = patience
 	response, err := v.http.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, g.URL+"/live", nil)))
 	if err != nil {
 		t.Fatal(err)

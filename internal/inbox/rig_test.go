@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/directory"
@@ -17,6 +18,9 @@ import (
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/server"
 )
+
+// patience only ends a test that would otherwise hang.
+const patience = 45 * time.Second
 
 // visitor is a browser with no script.
 type visitor struct {

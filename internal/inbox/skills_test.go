@@ -52,7 +52,7 @@ func publish(g *gatewaytest.Gateway, task, guide string, more ...string) {
 // await reads a page until it has the text.
 func (v *visitor) await(path, text string) reply {
 	v.t.Helper()
-	for giveUp := time.After(30 * time.Second); ; {
+	for giveUp := time.After(patience); ; {
 		page := v.get(path)
 		if strings.Contains(page.text(), text) {
 			return page

@@ -40,7 +40,7 @@ func (v *visitor) idOf(kind, name string) string {
 func TestAnOwnerManagesPeopleAgentsAndRoomsInTheirOwnName(t *testing.T) {
 	g, chat := withChat(t)
 	v := signIn(t, g, g.Owner)
-	before := must(store.Fetch(t.Context(), g.DB(), func(tx *store.Tx) (int64, error) { return store.LastEvent(tx, g.Owner.Workspace) }))
+	before := lastEvent(t, g)
 	v.manage("add-person", "name", " reviewer ").shows(t, 200, "Added reviewer", "reviewer", "No way in yet")
 	v.manage("add-person", "name", "Reviewer").shows(t, 200, "reviewer is here already")
 	v.manage("add-person", "name", "<b>").shows(t, 200, "Nothing was changed", "letters, digits")
@@ -205,7 +205,7 @@ func hold(t *testing.T, through *http.Client, address, token string) func() repl
 func untilWaiting(t *testing.T, n int) {
 	t.Helper()
 	stacks, sleeping := make([]byte, 4<<20), regexp.MustCompile(`\(\*Watch\)\.Wait\(.*\n.*\n.*\(\*service\)\.await\(`)
-	for giveUp := time.After(30 * time.Second); len(sleeping.FindAll(stacks[:runtime.Stack(stacks, true)], -1)) < n; {
+	for giveUp := time.After(patience); len(sleeping.FindAll(stacks[:runtime.Stack(stacks, true)], -1)) < n; {
 		select {
 		case <-time.After(10 * time.Millisecond):
 		case <-giveUp:
