@@ -30,20 +30,21 @@ const (
 	ClaimCleared Claim = "cleared"
 )
 
-func (r Request) unclaimed() bool {
+// Unspent reports whether the request is approved, and nothing has been done with that yet.
+func (r Request) Unspent() bool {
 	return r.State == Approved && (r.Claim == ClaimOptional || r.Claim == ClaimExpected)
 }
 
 // ClaimBy returns until when an approval can be claimed, or zero if it cannot be.
 func (r Request) ClaimBy() time.Time {
-	if !r.unclaimed() {
+	if !r.Unspent() {
 		return time.Time{}
 	}
 	return r.ClosedAt.Add(r.claimWithin)
 }
 
 func (r Request) tooLateToClaim(now time.Time) bool {
-	return r.Claim == ClaimLapsed || r.unclaimed() && !now.Before(r.ClaimBy())
+	return r.Claim == ClaimLapsed || r.Unspent() && !now.Before(r.ClaimBy())
 }
 
 // Lapsed reports whether a claim was expected, and can no longer come.
@@ -71,7 +72,7 @@ func (r Request) MayClaim(now time.Time) error {
 		return refusal(fault.NotApproved, r, "the approval is void: it was withdrawn, its task was stopped, or the gateway was restored from a backup")
 	case r.tooLateToClaim(now):
 		return refusal(fault.NotApproved, r, "the approval was not claimed within %s; a person can Recheck it", r.claimWithin)
-	case !r.unclaimed():
+	case !r.Unspent():
 		return refusal(fault.AlreadyClaimed, r, "the approval has already been used")
 	}
 	return nil

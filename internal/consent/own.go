@@ -100,14 +100,11 @@ func Withdraw(tx *store.Tx, r Request, replacedBy string) error {
 }
 
 // Spend records that the gateway has acted on an approval that needs no run.
-func Spend(tx *store.Tx, r Request, eventType string) error {
+func Spend(tx *store.Tx, r Request) error {
 	r.Claim = ClaimSpent
-	_, err := save(tx, r, eventType, directory.Gateway())
+	_, err := save(tx, r, "request.used", directory.Gateway())
 	return err
 }
-
-// Unspent reports whether the request is approved, and nothing has been done with that yet.
-func (r Request) Unspent() bool { return r.unclaimed() }
 
 func goStale(tx *store.Tx, r Request, why string) (Request, error) {
 	r = r.closed(Stale, Decider{}, tx.Now())

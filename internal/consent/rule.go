@@ -100,7 +100,7 @@ type Rehearsal struct {
 func Rehearse(tx *store.Tx, rules policy.Rules, from directory.Agent, d Draft) (out Rehearsal, err error) {
 	r := d.request(from)
 	sample := r.Content.sample(from.Name)
-	out.Misses, out.Rule = rules.Misses(sample), rules.Match(sample)
+	out.Misses, out.Rule = rules.Misses(sample), policy.NewIndex(rules).Match(sample)
 	if r.Audience, err = directory.Address(tx, from, r.Content.To); err == nil {
 		err = r.Route(tx, out.Rule)
 	}

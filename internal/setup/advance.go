@@ -67,7 +67,7 @@ func (s *Setup) follow(tx *store.Tx) (toRun consent.Request, err error) {
 	case r.Unspent() && r.Content.Command != nil:
 		return r, nil
 	case r.Unspent():
-		if err := consent.Spend(tx, r, "request.used"); err != nil {
+		if err := consent.Spend(tx, r); err != nil {
 			return toRun, err
 		}
 		fallthrough

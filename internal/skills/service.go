@@ -154,7 +154,7 @@ func (s *Service) finish(tx *store.Tx, id, cause string) error {
 		return err
 	}
 	if cause != "" {
-		return cmp.Or(placement{placementFailed, cause}.save(tx, r), consent.Spend(tx, r, "request.used"), Report(tx, r, "failed", cause))
+		return cmp.Or(placement{placementFailed, cause}.save(tx, r), consent.Spend(tx, r), Report(tx, r, "failed", cause))
 	}
 	t, _ := targetOf(r)
 	i, err := installed(tx, r.Workspace, t.Skill, t.Host)
@@ -166,7 +166,7 @@ func (s *Service) finish(tx *store.Tx, id, cause string) error {
 	if r.By.Type == "" {
 		i.PersonID = r.By.ID
 	}
-	err = cmp.Or(i.save(tx), placement{state: placementDone}.save(tx, r), consent.Spend(tx, r, "request.used"), Report(tx, r, "files_installed", ""))
+	err = cmp.Or(i.save(tx), placement{state: placementDone}.save(tx, r), consent.Spend(tx, r), Report(tx, r, "files_installed", ""))
 	if err != nil || i.removing {
 		return err
 	}

@@ -59,9 +59,6 @@ type Sample struct {
 // Rules are tried in order.
 type Rules []Rule
 
-// Match is Index.Match for rules that are used once.
-func (rules Rules) Match(s Sample) *Rule { return NewIndex(rules).Match(s) }
-
 // Misses says, for each rule ahead of the one that matches, which of its conditions the sample fails.
 func (rules Rules) Misses(s Sample) (conditions []string) {
 	t := newTrial(s)

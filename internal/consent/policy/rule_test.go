@@ -14,7 +14,7 @@ func shell(script string) Sample {
 func wantMet(t *testing.T, rule Rule, want bool, samples ...Sample) {
 	t.Helper()
 	for _, s := range samples {
-		if got := (Rules{rule}).Match(s) != nil; got != want {
+		if got := NewIndex(Rules{rule}).Match(s) != nil; got != want {
 			t.Errorf("%s %s %q %q %v meets the rule: %v, want %v", s.Tool, s.Input, s.Program, s.Argv, s.Labels, got, want)
 		}
 	}
@@ -69,7 +69,7 @@ func TestTheFirstRuleThatIsMetWins(t *testing.T) {
 	}
 	s := shell("ls")
 	s.Agent = "CI"
-	if got, misses := rules.Match(s), rules.Misses(s); got.Name != "met" || !slices.Equal(misses, []string{"agent", "tool", "labels", "command"}) {
+	if got, misses := NewIndex(rules).Match(s), rules.Misses(s); got.Name != "met" || !slices.Equal(misses, []string{"agent", "tool", "labels", "command"}) {
 		t.Errorf("met %q after %q", got.Name, misses)
 	}
 }
