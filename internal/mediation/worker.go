@@ -26,10 +26,8 @@ type worker struct {
 	pace     *rate.Limiter
 	turns    turns
 	flow     flow
-	// paid says that the last turn waited for the pace and then had no call to make.
+	// paid says that the paces allow one call, which has not been made yet.
 	paid bool
-	// due is what the last settle saw of the queue, which saves reading it again. It is nil once used.
-	due *time.Time
 
 	// limitedUntil is what the platform asked for.
 	limitedUntil time.Time
@@ -55,10 +53,9 @@ func (w *worker) run(ctx context.Context) {
 	watch := w.db.Watch(roomTopic(w.room.ID))
 	defer watch.Stop()
 	for failures := 0; ctx.Err() == nil; {
-		due, err := w.nextDue(ctx)
-		if err == nil && !due.IsZero() && !due.After(w.db.Now()) {
-			if err = w.deliverOne(ctx); err == nil {
-				failures = 0
+		due, err := w.step(ctx)
+		if err == nil {
+			if failures = 0; reached(due, w.db.Now()) {
 				continue
 			}
 		}
@@ -73,10 +70,10 @@ func (w *worker) run(ctx context.Context) {
 	}
 }
 
-// nextDue returns when to work next, or zero to wait for a commit.
-func (w *worker) nextDue(ctx context.Context) (time.Time, error) {
-	known := w.due
-	w.due = nil
+func reached(due, now time.Time) bool { return !due.IsZero() && !due.After(now) }
+
+// step makes at most one call. It returns when to take the next step, or zero to wait for a commit.
+func (w *worker) step(ctx context.Context) (due time.Time, err error) {
 	if w.outage.recoveries != w.platform.recoveries.Load() {
 		w.outage.until = time.Time{}
 	}
@@ -85,10 +82,32 @@ func (w *worker) nextDue(ctx context.Context) (time.Time, error) {
 			return pause, nil
 		}
 	}
-	if known != nil {
-		return *known, nil
+	var tooSoon bool
+	l, err := store.Change(ctx, w.db, func(tx *store.Tx) (lease, error) {
+		var err error
+		if due, err = w.whenDue(tx); err != nil || !reached(due, tx.Now()) {
+			return lease{}, err
+		}
+		if tooSoon = !w.payAtOnce(); tooSoon {
+			return lease{}, nil
+		}
+		d, found, err := w.turns.next(tx, w.room.ID)
+		if err != nil || !found {
+			return lease{}, err
+		}
+		return acquire(tx, d)
+	})
+	switch {
+	case err != nil:
+		return due, err
+	case tooSoon:
+		// Pace first and choose second, so that the choice and the card are the latest.
+		w.paid = true
+		return due, errors.Join(w.pace.Wait(ctx), w.platform.overall.Wait(ctx))
+	case l.id == "":
+		return due, nil
 	}
-	return store.Fetch(ctx, w.db, w.whenDue)
+	return w.deliver(ctx, l)
 }
 
 func (w *worker) whenDue(tx *store.Tx) (time.Time, error) {
@@ -96,24 +115,17 @@ func (w *worker) whenDue(tx *store.Tx) (time.Time, error) {
 	return due, err
 }
 
-func (w *worker) deliverOne(ctx context.Context) error {
-	// Pace first and choose second, so that the choice and the card are the latest.
-	if !w.paid {
-		if err := errors.Join(w.pace.Wait(ctx), w.platform.overall.Wait(ctx)); err != nil {
-			return err
-		}
+// payAtOnce takes a turn of both paces, if that needs no wait.
+func (w *worker) payAtOnce() bool {
+	if !w.paid && (w.pace.Limit() == rate.Inf || w.pace.Tokens() >= 1) && w.platform.overall.Allow() {
+		w.pace.Reserve()
+		w.paid = true
 	}
-	l, err := store.Change(ctx, w.db, func(tx *store.Tx) (lease, error) {
-		d, found, err := w.turns.next(tx, w.room.ID)
-		if err != nil || !found {
-			return lease{}, err
-		}
-		return acquire(tx, d)
-	})
-	if err != nil || l.id == "" {
-		return err
-	}
+	return w.paid
+}
 
+// deliver makes a lease's call and settles it. It returns what step does.
+func (w *worker) deliver(ctx context.Context, l lease) (time.Time, error) {
 	recoveries := w.platform.recoveries.Load()
 	r := w.underLease(ctx, l)
 	w.paid = r.call == noCall || r.call == yieldCall
@@ -125,10 +137,11 @@ func (w *worker) deliverOne(ctx context.Context) error {
 	if r.failure != nil {
 		w.log.Warn("delivery failed", "subject", l.subject, "error", r.failure)
 	}
-	if err := w.settle(ctx, l, r); err != nil || r.failure == nil || r.failure.MovedTo == "" {
-		return err
+	due, err := w.settle(ctx, l, r)
+	if err != nil || r.failure == nil || r.failure.MovedTo == "" {
+		return due, err
 	}
-	return w.platform.Moved(ctx, r.chat, r.failure.MovedTo)
+	return due, w.platform.Moved(ctx, r.chat, r.failure.MovedTo)
 }
 
 // underLease makes the lease's call, and renews the lease for as long as that takes.
@@ -172,8 +185,8 @@ func (w *worker) pauseAfter(failure *SendError, recoveries int64) {
 }
 
 // settle keeps trying while the lease could still be ours: giving up on the
-// receipt of a send would mean a second card.
-func (w *worker) settle(ctx context.Context, l lease, r receipt) error {
+// receipt of a send would mean a second card. It returns when the room is next due.
+func (w *worker) settle(ctx context.Context, l lease, r receipt) (time.Time, error) {
 	giveUp := w.db.Now().Add(leaseLength)
 	for failures := 1; ; failures++ {
 		var held bool
@@ -183,14 +196,11 @@ func (w *worker) settle(ctx context.Context, l lease, r receipt) error {
 			}
 			return w.whenDue(tx)
 		})
-		if err == nil {
-			w.due = &due
-		}
 		if err == nil && !held {
 			w.log.Warn("a lease lapsed during its call", "subject", l.subject)
 		}
 		if err == nil || w.db.Now().After(giveUp) || !backoff.Sleep(ctx, storeRetry.Delay(failures)) {
-			return err
+			return due, err
 		}
 	}
 }
