@@ -27,6 +27,8 @@ type wait struct {
 
 	watch            *store.Watch
 	until, nextPulse time.Time
+	// last tells read that the wait will end whatever it finds.
+	last bool
 }
 
 // await returns when the wait is over. If it parks the call it does not return, and the call is made again then.
@@ -78,11 +80,12 @@ func (s *service) outwait(ctx context.Context, w *wait) (over bool, err error) {
 }
 
 func (s *service) look(ctx context.Context, w *wait) (over bool, err error) {
+	w.last = ctx.Err() != nil || !time.Now().Before(w.until)
 	done, ownTask, err := w.read(ctx)
 	if err == nil && ownTask != "" && !s.DB.Now().Before(w.nextPulse) {
 		w.nextPulse, err = s.pulse(ctx, ownTask)
 	}
-	return err != nil || done || !time.Now().Before(w.until), err
+	return err != nil || done || w.last, err
 }
 
 func (w *wait) end(ctx context.Context) {

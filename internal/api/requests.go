@@ -129,8 +129,10 @@ func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[clie
 		var byItsAgent bool
 		out, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
 			byItsAgent = who.Agent != nil
-			r, err = consent.Get(tx, who, in.ID)
-			return requestReply(tx)(r, err)
+			if r, err = consent.Find(tx, who, in.ID); err != nil || !in.satisfiedBy(r) && !w.last {
+				return nil, err
+			}
+			return requestReply(tx)(consent.Whole(tx, r))
 		})
 		settled = r.ID != "" && r.State != consent.Pending
 		if err != nil || !byItsAgent {

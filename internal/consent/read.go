@@ -16,15 +16,21 @@ var errNotFound = fault.New(fault.NotFound, "request not found")
 
 // Get returns a request that the caller may see.
 func Get(tx *store.Tx, who directory.Caller, id string) (Request, error) {
-	r, err := find(tx, who, id)
-	if err == nil {
-		_, err = r.complete(tx)
+	r, err := Find(tx, who, id)
+	if err != nil {
+		return r, err
 	}
+	return Whole(tx, r)
+}
+
+// Whole adds the content and the deliveries to what Find returned.
+func Whole(tx *store.Tx, r Request) (Request, error) {
+	_, err := r.complete(tx)
 	return r, err
 }
 
-// find returns a request's own row. One that the caller may not see does not exist.
-func find(tx *store.Tx, who directory.Caller, id string) (Request, error) {
+// Find returns a request's own row. One that the caller may not see does not exist.
+func Find(tx *store.Tx, who directory.Caller, id string) (Request, error) {
 	return findIf(tx, id, func(r Request) bool { return r.seenBy(who) })
 }
 
@@ -42,7 +48,7 @@ func findIf(tx *store.Tx, id string, visible func(Request) bool) (Request, error
 // Current is Get for a transaction that will write: it first applies what time
 // has done to the request. It leaves Deliveries empty.
 func Current(tx *store.Tx, who directory.Caller, id string) (Request, error) {
-	r, err := find(tx, who, id)
+	r, err := Find(tx, who, id)
 	if err == nil {
 		_, err = r.loadContent(tx)
 	}
