@@ -105,10 +105,11 @@ type SkillChange struct {
 
 // Installation is a skill on a host.
 type Installation struct {
-	Host    string `json:"host"`
-	Version int64  `json:"version"`
-	Person  string `json:"person" doc:"Who installed it."`
-	Mode    string `json:"mode" doc:"What a new version does: ask, auto or manual."`
+	Host     string `json:"host"`
+	Version  int64  `json:"version"`
+	Person   string `json:"person" doc:"Who installed it."`
+	Mode     string `json:"mode" doc:"What a new version does: ask, auto or manual."`
+	Removing bool   `json:"removing,omitempty" doc:"Its removal was asked for. It is listed until its files are gone."`
 }
 
 // Install says where to install a skill.

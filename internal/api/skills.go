@@ -49,7 +49,9 @@ func wireSkill(tx *store.Tx, v skills.Version) (client.Skill, error) {
 	installations, err := skills.Installations(tx, v.Workspace, v.Name)
 	for _, i := range installations {
 		person, _, personErr := directory.PersonByID(tx, i.PersonID)
-		out.Installations = append(out.Installations, client.Installation{Host: i.Host, Version: i.Version, Person: person.Name, Mode: string(i.Mode)})
+		out.Installations = append(out.Installations, client.Installation{
+			Host: i.Host, Version: i.Version, Person: person.Name, Mode: string(i.Mode), Removing: i.Removing,
+		})
 		err = cmp.Or(err, personErr)
 	}
 	return out, err

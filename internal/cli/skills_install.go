@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -240,6 +241,8 @@ installs it with a notice, and manual does nothing. An agent's version never ins
 	}
 }
 
+const removalPatience = time.Minute
+
 func (a *app) removeSkillCommand() *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
@@ -261,11 +264,17 @@ The library keeps its versions, and what its setup did is not undone.`,
 			} else if err != nil {
 				return explain(err)
 			}
-			s, err := pollUntil(ctx, func(ctx context.Context) (client.Skill, error) { return c.GetSkill(ctx, args[0], 0) }, func(s client.Skill) bool {
-				return !slices.ContainsFunc(s.Installations, func(i client.Installation) bool { return i.Host == setup.Host })
-			})
+			gone := func(s client.Skill) bool {
+				return !slices.ContainsFunc(s.Installations, func(i client.Installation) bool { return i.Host == setup.Host && i.Removing })
+			}
+			giveUp := time.Now().Add(removalPatience)
+			s, err := pollUntil(ctx, func(ctx context.Context) (client.Skill, error) { return c.GetSkill(ctx, args[0], 0) },
+				func(s client.Skill) bool { return gone(s) || time.Now().After(giveUp) })
 			if err != nil {
 				return err
+			}
+			if !gone(s) {
+				return fmt.Errorf("the files of %s are still there; the gateway keeps trying, and its log gives the cause", s.Name)
 			}
 			return result(a, s, "Removed %s from %s. It is still in the library.", s.Name, card.RevealLine(setup.Host))
 		}),

@@ -126,7 +126,7 @@ func (in *inbox) pageOfSkill(v visit, name string, kept []string) (page, error) 
 	view.Items, view.Passed = progress(s)
 	view.offer(v.person, asked)
 	for _, i := range installations {
-		if i.Host == s.Host && v.person.Role == directory.Owner {
+		if i.Host == s.Host && !i.Removing && v.person.Role == directory.Owner {
 			view.Modes = modes(i.Mode)
 		}
 	}

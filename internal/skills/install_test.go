@@ -185,6 +185,20 @@ func TestLocalEditsAreNeverOverwritten(t *testing.T) {
 	}
 }
 
+func TestAnInstallationIsListedUntilItsFilesAreGone(t *testing.T) {
+	g := start(t)
+	g.install(saying("one"))
+	// A file in the scratch folder's place holds the removal up, until a start clears it.
+	g.write(filepath.Dir(g.folder()), tree{".scratch": ""})
+	must(g.owner.RemoveSkill(g.ctx, name, false))(t)
+	if listed := g.installations(); len(listed) != 1 || !listed[0].Removing {
+		t.Errorf("with its files still there, it is listed as %+v", listed)
+	}
+	g.Restart()
+	g.until("the removal", func() bool { return len(g.installations()) == 0 })
+	g.wantNoFolder()
+}
+
 func TestAFolderThatIsAlreadyThereIsKept(t *testing.T) {
 	g := start(t)
 	g.write(g.folder(), saying("mine"))

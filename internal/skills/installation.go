@@ -28,18 +28,19 @@ type Installation struct {
 	// RequestID is the request whose approval put this version there.
 	RequestID string
 	Mode      Mode
+	// Removing says that its removal was asked for, and its files may still be there.
+	Removing bool
 
-	offered  int64
-	removing bool
+	offered int64
 }
 
 func installationColumns(i *Installation) []any {
-	return []any{&i.Workspace, &i.Name, &i.Host, &i.PersonID, &i.Version, &i.RequestID, &i.Mode, &i.offered, &i.removing}
+	return []any{&i.Workspace, &i.Name, &i.Host, &i.PersonID, &i.Version, &i.RequestID, &i.Mode, &i.offered, &i.Removing}
 }
 
 func (i Installation) save(tx *store.Tx) error {
 	tx.Notify(workTopic)
-	return tx.Exec(saveInstallation, i.Workspace, i.Name, i.Host, i.PersonID, i.Version, i.RequestID, i.Mode, i.offered, i.removing)
+	return tx.Exec(saveInstallation, i.Workspace, i.Name, i.Host, i.PersonID, i.Version, i.RequestID, i.Mode, i.offered, i.Removing)
 }
 
 // installed returns the zero Installation if there is none.
@@ -48,7 +49,7 @@ func installed(tx *store.Tx, workspace, name, host string) (Installation, error)
 	return i, err
 }
 
-// Installations lists where a skill is installed.
+// Installations lists the hosts that have a skill's files.
 func Installations(tx *store.Tx, workspace, name string) ([]Installation, error) {
 	return store.All(tx, installationColumns, selectInstallations, workspace, name)
 }
@@ -84,7 +85,7 @@ func (s *Service) SetMode(tx *store.Tx, who directory.Person, via, name string, 
 // Remove has a skill's files taken off this host. The library keeps its versions.
 func (s *Service) Remove(tx *store.Tx, who directory.Person, via, name string, force bool) error {
 	i, err := s.owned(tx, who, name)
-	if err != nil || i.removing {
+	if err != nil || i.Removing {
 		return err
 	}
 	switch how, err := s.localEdits(tx, i, Version{}); {
@@ -100,7 +101,7 @@ func (s *Service) Remove(tx *store.Tx, who directory.Person, via, name string, f
 	for n := 0; err == nil && n < len(open); n++ {
 		err = consent.Withdraw(tx, open[n], "")
 	}
-	i.removing = true
+	i.Removing = true
 	return cmp.Or(err, i.save(tx), i.record(tx, "skill.removed", who.Actor(via)))
 }
 

@@ -21,7 +21,7 @@ const (
 	installationFields  = `workspace_id, name, host, person_id, version, request_id, mode, offered, removing`
 	fromInstallations   = `SELECT ` + installationFields + ` FROM installation`
 	selectInstallation  = fromInstallations + ` WHERE workspace_id = $1 AND name = $2 AND host = $3`
-	selectInstallations = fromInstallations + ` WHERE workspace_id = $1 AND name = $2 AND NOT removing ORDER BY host`
+	selectInstallations = fromInstallations + ` WHERE workspace_id = $1 AND name = $2 ORDER BY host`
 	selectRemoving      = fromInstallations + ` WHERE host = $1 AND removing`
 	selectToOffer       = fromInstallations + ` i WHERE host = $1 AND NOT removing AND mode <> 'manual'
 		AND offered < (SELECT MAX(version) FROM skill_version v WHERE v.workspace_id = i.workspace_id AND v.name = i.name)`

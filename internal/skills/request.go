@@ -81,7 +81,7 @@ func (s *Service) ask(tx *store.Tx, who directory.Caller, v Version) (id string,
 	if err := cmp.Or(err, s.opts.Follower.Idle(tx, i)); err != nil {
 		return "", false, err
 	}
-	if i.removing {
+	if i.Removing {
 		return "", false, fault.New(fault.Busy, "%s is being removed; try again in a moment", v.Name)
 	}
 	switch how, err := s.localEdits(tx, i, v); {
@@ -220,7 +220,7 @@ func (s *Service) prospect(tx *store.Tx, workspace string, t target) (i Installa
 	if i, err = installed(tx, workspace, t.Skill, t.Host); err != nil {
 		return i, v, "", err
 	}
-	if i.Version != t.Replaces || i.removing {
+	if i.Version != t.Replaces || i.Removing {
 		why = "What is installed has changed since this was asked. Ask to install it again."
 	}
 	v, err = Get(tx, workspace, t.Skill, t.Version)

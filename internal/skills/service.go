@@ -167,7 +167,7 @@ func (s *Service) finish(tx *store.Tx, id, cause string) error {
 		i.PersonID = r.By.ID
 	}
 	err = cmp.Or(i.save(tx), placement{state: placementDone}.save(tx, r), consent.Spend(tx, r), Report(tx, r, "files_installed", ""))
-	if err != nil || i.removing {
+	if err != nil || i.Removing {
 		return err
 	}
 	return s.opts.Follower.Installed(tx, i)
