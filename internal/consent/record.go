@@ -105,7 +105,7 @@ func catchUp(tx *store.Tx, r Request) (Request, error) {
 	if next, ok := r.lapsed(tx.Now()); ok {
 		return save(tx, next, "request.lapsed", directory.Gateway())
 	}
-	if due(r.HeldUntil, tx.Now()) {
+	if store.Due(r.HeldUntil, tx.Now()) {
 		return release(tx, r)
 	}
 	next, ok := r.resumed(tx.Now())

@@ -12,15 +12,13 @@ import (
 	"github.com/gateway/gateway/internal/store"
 )
 
-func due(at, now time.Time) bool { return !at.IsZero() && !at.After(now) }
-
 // chase reminds of a pending request, or escalates it, if the time for that has come.
 func chase(tx *store.Tx, r Request) (Request, error) {
 	switch t := &r.Terms; {
 	case r.State != Pending:
-	case due(t.EscalateAt, tx.Now()):
+	case store.Due(t.EscalateAt, tx.Now()):
 		return escalate(tx, r)
-	case due(t.RemindAt, tx.Now()):
+	case store.Due(t.RemindAt, tx.Now()):
 		// One that was deferred comes back by itself, at the time that was asked for.
 		if t.RemindAt, t.Reminded = (time.Time{}), r.DeferredUntil.IsZero(); !t.Reminded {
 			return r, keep(tx, r)

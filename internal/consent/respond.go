@@ -142,7 +142,7 @@ func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	if !known {
 		return mediation.Result{}, errNotFound
 	}
-	if !d.Until.IsZero() && !d.Until.After(tx.Now()) && r.State == Pending {
+	if store.Due(d.Until, tx.Now()) && r.State == Pending {
 		// The card is drawn again, without the time that has gone by.
 		return mediation.Refuse("That time has passed. Pick another."), mediation.Touch(tx, r.ID)
 	}

@@ -43,7 +43,7 @@ type lease struct {
 // so a worker that dies needs to record nothing.
 func acquire(tx *store.Tx, d delivery) (lease, error) {
 	now := tx.Now()
-	if !d.repairAt.IsZero() && !d.repairAt.After(now) {
+	if store.Due(d.repairAt, now) {
 		d.wanted++
 		d.repairAt = time.Time{}
 	}

@@ -56,7 +56,7 @@ func (w *worker) run(ctx context.Context) {
 	for failures := 0; ctx.Err() == nil; {
 		due, err := w.step(ctx)
 		if err == nil {
-			if failures = 0; reached(due, w.db.Now()) {
+			if failures = 0; store.Due(due, w.db.Now()) {
 				continue
 			}
 		}
@@ -72,8 +72,6 @@ func (w *worker) run(ctx context.Context) {
 	}
 }
 
-func reached(due, now time.Time) bool { return !due.IsZero() && !due.After(now) }
-
 // step makes at most one call. It returns when to take the next step, or zero to wait for a commit.
 func (w *worker) step(ctx context.Context) (due time.Time, err error) {
 	if w.outage.recoveries != w.platform.recoveries.Load() {
@@ -87,7 +85,7 @@ func (w *worker) step(ctx context.Context) (due time.Time, err error) {
 	var tooSoon bool
 	l, err := store.Change(ctx, w.db, func(tx *store.Tx) (lease, error) {
 		var err error
-		if due, err = w.whenDue(tx); err != nil || !reached(due, tx.Now()) {
+		if due, err = w.whenDue(tx); err != nil || !store.Due(due, tx.Now()) {
 			return lease{}, err
 		}
 		if tooSoon = !w.payAtOnce(); tooSoon {

@@ -9,6 +9,9 @@ import (
 
 var dueRetry = backoff.Curve{First: 100 * time.Millisecond, Max: 10 * time.Second}
 
+// Due reports whether a time has come. The zero time, as in a NULL column, never does.
+func Due(at, now time.Time) bool { return !at.IsZero() && !at.After(now) }
+
 // Schedule is work that time makes due.
 type Schedule struct {
 	// Topic changes whenever Next may have moved earlier.
@@ -26,7 +29,7 @@ func (db *DB) Run(ctx context.Context, s Schedule) {
 	defer watch.Stop()
 	for failures := 0; ctx.Err() == nil; {
 		next, err := Fetch(ctx, db, s.Next)
-		due := err == nil && !next.IsZero() && !next.After(db.Now())
+		due := err == nil && Due(next, db.Now())
 		if due {
 			err = db.Write(ctx, s.Work)
 		}
