@@ -46,6 +46,7 @@ linters:
             - "**/internal/digest/*.go"
             - "**/internal/fault/*.go"
             - "**/internal/ids/*.go"
+            - "**/internal/mask/*.go"
             - "**/internal/emulator/**"
             - "!$test"
           allow:
@@ -80,6 +81,7 @@ linters:
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
+            - github.com/gateway/gateway/internal/mask
           deny: *upward
         tasks:
           list-mode: lax
@@ -93,6 +95,7 @@ linters:
             - github.com/gateway/gateway/internal/digest
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
+            - github.com/gateway/gateway/internal/mask
           deny: *upward
         policy:
           list-mode: lax
@@ -104,6 +107,7 @@ linters:
             - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
+            - github.com/gateway/gateway/internal/mask
             - github.com/gateway/gateway/internal/steering/task
           deny: *upward
         consent:
@@ -117,6 +121,7 @@ linters:
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
+            - github.com/gateway/gateway/internal/mask
             - github.com/gateway/gateway/internal/steering/task
             - github.com/gateway/gateway/internal/files
             - github.com/gateway/gateway/internal/consent/policy
@@ -133,6 +138,7 @@ linters:
             - github.com/gateway/gateway/internal/digest
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
+            - github.com/gateway/gateway/internal/mask
             - github.com/gateway/gateway/internal/consent$
             - github.com/gateway/gateway/internal/steering/task
             - github.com/gateway/gateway/internal/files
@@ -149,6 +155,7 @@ linters:
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
+            - github.com/gateway/gateway/internal/mask
             - github.com/gateway/gateway/internal/consent$
             - github.com/gateway/gateway/internal/steering/task
             - github.com/gateway/gateway/internal/files
@@ -189,6 +196,7 @@ linters:
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/config
             - github.com/gateway/gateway/internal/digest
+            - github.com/gateway/gateway/internal/mask
             - github.com/gateway/gateway/internal/mediation/card
           deny: *upward
         surfaces:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
@@ -34,7 +35,7 @@ func Title(dir, prompt string) string {
 
 // Gist puts a text on one short line. It masks first, since a secret that is cut in two may no longer look like one.
 func Gist(text string, limit int) string {
-	return card.Brief(strings.Join(strings.Fields(card.Mask(text)), " "), limit)
+	return card.Brief(strings.Join(strings.Fields(mask.Text(text)), " "), limit)
 }
 
 // checkout reads git's own files, since starting git would take longer than the rest of a hook.

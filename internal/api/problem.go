@@ -14,7 +14,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -53,13 +53,13 @@ func problemOf(refusal *fault.Error) *problem {
 	p := &problem{Status: status, Title: http.StatusText(status), Code: string(refusal.Code), State: client.State(refusal.State)}
 	p.ExistingID = refusal.Existing
 	if len(refusal.Fields) == 0 {
-		p.Detail = card.Mask(refusal.Message)
+		p.Detail = mask.Text(refusal.Message)
 		return p
 	}
 	var parts []string
 	for _, f := range refusal.Fields[:min(len(refusal.Fields), maxFields)] {
-		name := []rune(card.Mask(f.Name))
-		field := client.FieldError{Name: string(name[:min(len(name), maxFieldName)]), Reason: card.Mask(f.Reason)}
+		name := []rune(mask.Text(f.Name))
+		field := client.FieldError{Name: string(name[:min(len(name), maxFieldName)]), Reason: mask.Text(f.Reason)}
 		p.Fields, parts = append(p.Fields, field), append(parts, field.Name+": "+field.Reason)
 	}
 	p.Detail = strings.Join(parts, "; ")

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/agents/acp"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
@@ -47,7 +48,7 @@ itself (1 for none or 0), and 125 for a failure of its own.`,
 			o.Argv, o.Env, o.Stderr, o.Version = args, a.withoutTokens(os.Environ(), o.Link.Token), a.stderr, version().Version
 			err = acp.Run(cmd.Context(), o)
 			if exit, ok := errors.AsType[*acp.ExitError](err); ok {
-				a.progress("gateway: %s", card.Reveal(card.Mask(err.Error())))
+				a.progress("gateway: %s", card.Reveal(mask.Text(err.Error())))
 				return exitStatus(max(exit.Code, 1))
 			}
 			if err == nil {

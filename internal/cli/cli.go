@@ -18,6 +18,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
@@ -68,7 +69,7 @@ func Main(platforms []Platform) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	fmt.Fprintln(a.stderr, "gateway:", strings.TrimSpace(card.Reveal(card.Mask(err.Error()))))
+	fmt.Fprintln(a.stderr, "gateway:", strings.TrimSpace(card.Reveal(mask.Text(err.Error()))))
 	return int(failureOf(cmd, err))
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gateway/gateway/internal/agents/connect"
 	"github.com/gateway/gateway/internal/agents/hook"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
@@ -247,7 +248,7 @@ func (c *connecting) checkUp() error {
 	state := checked{Agent: c.name, Problems: []string{}}
 	note := func(part string, err error, fine string) {
 		if err != nil {
-			fine = card.RevealLine(card.Mask(err.Error()))
+			fine = card.RevealLine(mask.Text(err.Error()))
 			state.Problems = append(state.Problems, part+": "+fine)
 		}
 		c.say("%-9s %s", part+":", fine)

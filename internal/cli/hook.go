@@ -9,13 +9,14 @@ import (
 
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/hook"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
 // hookCommand always exits 0, since an agent reads any other status as a verdict of its own.
 func (a *app) hookCommand() *cobra.Command {
 	o := hook.Options{Getenv: os.Getenv}
-	complain := func(err error) { a.progress("gateway hook: %s", card.Reveal(card.Mask(err.Error()))) }
+	complain := func(err error) { a.progress("gateway hook: %s", card.Reveal(mask.Text(err.Error()))) }
 	standAside := func(_ *cobra.Command, err error) error { //nolint:unparam // as cobra calls it
 		complain(err)
 		_, _ = io.WriteString(a.stdout, hook.Neutral) // there is nobody else to tell

@@ -11,8 +11,8 @@ import (
 
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/store"
 )
@@ -114,7 +114,7 @@ func (a *app) logger(cfg config.Config) *slog.Logger {
 // maskAttr is the last guard against a credential in the log.
 func maskAttr(_ []string, attr slog.Attr) slog.Attr {
 	if kind := attr.Value.Kind(); attr.Key != slog.LevelKey && (kind == slog.KindString || kind == slog.KindAny) {
-		attr.Value = slog.StringValue(card.Mask(attr.Value.String()))
+		attr.Value = slog.StringValue(mask.Text(attr.Value.String()))
 	}
 	return attr
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/store"
@@ -82,7 +83,7 @@ func (r Request) status(zone *time.Location) []card.Block {
 		blocks = append(blocks, card.Line(card.Words(fate)))
 	}
 	if r.Reason != "" {
-		blocks = append(blocks, card.Prose("Reason", card.Mask(r.Reason)))
+		blocks = append(blocks, card.Prose("Reason", mask.Text(r.Reason)))
 	}
 	return blocks
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/gateway/gateway/consent/proof"
 	"github.com/gateway/gateway/internal/consent/policy"
 	"github.com/gateway/gateway/internal/files"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/mask"
 )
 
 // Content is what an agent asks, in the form in which it is stored.
@@ -97,22 +97,22 @@ func digestOf[T any](value T) (string, error) {
 
 // masked returns a copy with credentials masked.
 func (c Content) masked() (Content, error) {
-	c.Title, c.Detail = card.Mask(c.Title), card.Mask(c.Detail)
-	c.RequestedBy, c.Group = card.Mask(c.RequestedBy), card.Mask(c.Group)
+	c.Title, c.Detail = mask.Text(c.Title), mask.Text(c.Detail)
+	c.RequestedBy, c.Group = mask.Text(c.RequestedBy), mask.Text(c.Group)
 	c.Questions = maskQuestions(c.Questions)
 	links := c.Links
 	c.Links = nil
 	for _, link := range links {
-		c.Links = append(c.Links, card.Mask(link))
+		c.Links = append(c.Links, mask.Text(link))
 	}
 	if cmd := c.Command; cmd != nil {
 		c.Command = &Command{
-			Argv: card.MaskArgs(cmd.Argv), Dir: card.Mask(cmd.Dir), Host: card.Mask(cmd.Host),
-			Path: card.Mask(cmd.Path), StdinPiped: cmd.StdinPiped,
+			Argv: mask.Args(cmd.Argv), Dir: mask.Text(cmd.Dir), Host: mask.Text(cmd.Host),
+			Path: mask.Text(cmd.Path), StdinPiped: cmd.StdinPiped,
 		}
 	}
 	if from := c.Origin; from != nil {
-		c.Origin = &Origin{Host: card.Mask(from.Host), Dir: card.Mask(from.Dir)}
+		c.Origin = &Origin{Host: mask.Text(from.Host), Dir: mask.Text(from.Dir)}
 	}
 	var toolErr, labelErr, metadataErr error
 	c.Tool, toolErr = c.Tool.masked()
@@ -125,9 +125,9 @@ func (t *Tool) masked() (masked *Tool, err error) {
 	if t == nil {
 		return nil, nil
 	}
-	masked = &Tool{Name: card.Mask(t.Name), CallID: card.Mask(t.CallID)}
+	masked = &Tool{Name: mask.Text(t.Name), CallID: mask.Text(t.CallID)}
 	if t.Input != nil {
-		masked.Input, err = card.MaskJSON(t.Input)
+		masked.Input, err = mask.JSON(t.Input)
 	}
 	return masked, err
 }
@@ -135,7 +135,7 @@ func (t *Tool) masked() (masked *Tool, err error) {
 func maskLabels(labels map[string]string) (masked map[string]string, err error) {
 	encoded, err := json.Marshal(labels)
 	if err == nil {
-		encoded, err = card.MaskJSON(encoded)
+		encoded, err = mask.JSON(encoded)
 	}
 	if err == nil {
 		err = json.Unmarshal(encoded, &masked)
@@ -162,7 +162,7 @@ func maskMetadata(raw json.RawMessage) (json.RawMessage, error) {
 		if err != nil {
 			return nil, err
 		}
-		masked, err := card.MaskJSON(quoted)
+		masked, err := mask.JSON(quoted)
 		if err != nil {
 			return nil, err
 		}

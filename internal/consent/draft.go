@@ -12,6 +12,7 @@ import (
 	"github.com/gateway/gateway/consent/proof"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
@@ -164,7 +165,7 @@ func (c Content) check() (problems fault.Fields) {
 		problems.Length("tool.call_id", tool.CallID, maxName)
 		if tool.Input != nil {
 			if _, err := proof.Canonical(tool.Input); err != nil {
-				problems.Add("tool.input", "%s", card.Mask(err.Error()))
+				problems.Add("tool.input", "%s", mask.Text(err.Error()))
 			}
 		}
 	}
@@ -212,6 +213,6 @@ func checkLabels(problems *fault.Fields, labels map[string]string) {
 			problems.Add("labels", "a label's name must have 1 to %d characters", maxName)
 			continue
 		}
-		problems.Length("labels."+card.Mask(name), labels[name], maxLabelValue)
+		problems.Length("labels."+mask.Text(name), labels[name], maxLabelValue)
 	}
 }

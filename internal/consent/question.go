@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/mask"
 )
 
 const (
@@ -61,10 +61,10 @@ func maskQuestions(questions []Question) []Question {
 	questions = slices.Clone(questions)
 	for i := range questions {
 		q := &questions[i]
-		q.Text, q.Choices = card.Mask(q.Text), slices.Clone(q.Choices)
+		q.Text, q.Choices = mask.Text(q.Text), slices.Clone(q.Choices)
 		for j := range q.Choices {
 			c := &q.Choices[j]
-			c.Value, c.Label, c.Description = card.Mask(c.Value), card.Mask(c.Label), card.Mask(c.Description)
+			c.Value, c.Label, c.Description = mask.Text(c.Value), mask.Text(c.Label), mask.Text(c.Description)
 		}
 	}
 	return questions
@@ -83,7 +83,7 @@ func checkQuestions(problems *fault.Fields, questions []Question) {
 		switch {
 		case slices.ContainsFunc(questions[:i], func(earlier Question) bool { return earlier.ID == q.ID }):
 			problems.Add(field+".id", "is the id of an earlier question")
-		case card.Mask(q.ID) != q.ID || q.ID == "." || q.ID == "..":
+		case mask.Text(q.ID) != q.ID || q.ID == "." || q.ID == "..":
 			problems.Add(field+".id", "cannot look like a credential, or be . or ..")
 		case len(q.Choices) > maxChoices:
 			problems.Add(field+".choices", "has %d choices; the limit is %d", len(q.Choices), maxChoices)

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -91,7 +91,7 @@ type eventData struct {
 func record(tx *store.Tx, r Request, eventType string, by store.Actor) error {
 	event := store.Event{Workspace: r.Workspace, Type: eventType, Subject: r.ID, Agent: r.AgentID, Audience: string(r.Audience), Actor: by}
 	return store.Record(tx, event, eventData{
-		State: r.State, Revision: r.Revision, Digest: r.Digest, Rule: r.Terms.Rule, TaskID: r.TaskID, Reason: card.Mask(r.Reason),
+		State: r.State, Revision: r.Revision, Digest: r.Digest, Rule: r.Terms.Rule, TaskID: r.TaskID, Reason: mask.Text(r.Reason),
 		DeferredUntil: r.DeferredUntil, SuccessorID: r.SuccessorID, ReplacedBy: r.replacedBy,
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/store"
 )
@@ -48,7 +49,7 @@ type Upload struct {
 
 // NewUpload prepares a file for Store, under a name that is safe on any system.
 func NewUpload(name string, data []byte) Upload {
-	file := Attachment{Name: card.SafeName(card.Mask(name)), Size: int64(len(data)), Digest: digest.Of(data)}
+	file := Attachment{Name: card.SafeName(mask.Text(name)), Size: int64(len(data)), Digest: digest.Of(data)}
 	return Upload{file: file, data: data}
 }
 

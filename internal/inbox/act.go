@@ -17,6 +17,7 @@ import (
 	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/setup"
@@ -136,7 +137,7 @@ func (v visit) prompt(a mediation.Action, prompt mediation.Prompt) *promptView {
 // promptPage is the page of the action's subject, with a form for the text that a press asked for.
 func (in *inbox) promptPage(v visit, a mediation.Action, view *promptView) (page, error) {
 	if ids.Kind(a.Subject) == setup.Kind {
-		view.Draft = card.Mask(view.Draft) // it may have been refused for holding a credential
+		view.Draft = mask.Text(view.Draft) // it may have been refused for holding a credential
 		p, err := in.commandPage(v, a.Subject, view)
 		if err != nil {
 			return p, err

@@ -8,6 +8,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/markdown"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/steering"
 	"github.com/gateway/gateway/internal/steering/task"
@@ -75,7 +76,7 @@ func (v visit) message(r steering.Receipt, relayed []card.Block) entry {
 		e.Where = "(an agent, from another task)"
 	}
 	if r.Text != "" {
-		e.Body = arrangeBlocks([]card.Block{card.Prose("", card.Mask(r.Text))})
+		e.Body = arrangeBlocks([]card.Block{card.Prose("", mask.Text(r.Text))})
 	}
 	return e
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
@@ -68,7 +69,7 @@ func FuzzAnAskersTextIsShownAndMakesNoMarkup(f *testing.F) {
 		if markup != plain {
 			t.Errorf("%q turns the page\n%s\ninto\n%s", s, plain, markup)
 		}
-		if want := card.Reveal(card.Mask(s)); !strings.Contains(text, want) {
+		if want := card.Reveal(mask.Text(s)); !strings.Contains(text, want) {
 			t.Errorf("%q is missing from %q", want, text)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/store"
 )
@@ -59,7 +60,7 @@ func (p *platform) mayThread(l lease, room directory.Room) bool {
 	return p.threader != nil && room.Thread == "" && !l.unthreaded
 }
 
-func threadTitle(view View) string { return card.RevealLine(card.Mask(view.Thread)) }
+func threadTitle(view View) string { return card.RevealLine(mask.Text(view.Thread)) }
 
 // placeInside puts a card in its own thread. Starting one cannot be silenced, so a
 // silent card leaves that to the first card under it.

@@ -12,6 +12,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/steering/task"
@@ -56,7 +57,7 @@ func NewDraft(text, taskID string, to []string) (Draft, error) {
 		return Draft{}, problems.Err()
 	}
 	fingerprint := store.Fingerprint(append([]string{text, taskID}, slices.Sorted(slices.Values(to))...)...)
-	return Draft{text: card.Mask(text), task: taskID, fingerprint: fingerprint, to: to}, nil
+	return Draft{text: mask.Text(text), task: taskID, fingerprint: fingerprint, to: to}, nil
 }
 
 // Send stores a notice and queues it. Under an idempotency key that was used

@@ -11,7 +11,7 @@ import (
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/skillfile"
 	"github.com/gateway/gateway/internal/skills"
 	"github.com/gateway/gateway/internal/store"
@@ -165,7 +165,7 @@ func (sv *Service) changedFiles(tx *store.Tx, s Setup) (string, error) {
 	}
 	if how := v.Files.Differs(sv.opts.Skills.Folder(s.Workspace, s.Name)); how != "" {
 		// A cause must come back from storage as it went in, or it would be news for ever.
-		return "The skill's files are not as they were installed: " + card.Mask(strings.ToValidUTF8(how, "?")) + ".", nil
+		return "The skill's files are not as they were installed: " + mask.Text(strings.ToValidUTF8(how, "?")) + ".", nil
 	}
 	return "", nil
 }

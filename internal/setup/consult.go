@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/skillfile"
 	"github.com/gateway/gateway/internal/skills"
@@ -61,7 +62,7 @@ func (sv *Service) leaseModel(tx *store.Tx, s *Setup, item Item) (w work, err er
 	}
 	w.question = &Question{
 		Skill: s.Name, System: runtime.GOOS + "/" + runtime.GOARCH + ", " + shell("")[0], Phase: item.Phase, Goal: item.Text,
-		Guide: card.Brief(card.Mask(string(guide)), maxGuide),
+		Guide: card.Brief(mask.Text(string(guide)), maxGuide),
 	}
 	for _, done := range s.Items {
 		if done.Passed {
@@ -139,10 +140,10 @@ func (sv *Service) take(tx *store.Tx, s *Setup, answer Answer, failure error) er
 			s.LeaseUntil = tx.Now().Add(modelRetry.Delay(s.Attempts))
 			return s.save(tx)
 		}
-		why := card.Mask(strings.TrimPrefix(failure.Error(), "command: "))
+		why := mask.Text(strings.TrimPrefix(failure.Error(), "command: "))
 		return s.become(tx, NeedsAttention, fmt.Sprintf("The model was asked %d times for %s, and failed: %s.", s.Attempts, label, why))
 	case p.command == "":
-		return s.become(tx, NeedsAttention, fmt.Sprintf("The model has no command for %s. It says: %s", label, card.Brief(card.Mask(p.explanation), maxExplanation)))
+		return s.become(tx, NeedsAttention, fmt.Sprintf("The model has no command for %s. It says: %s", label, card.Brief(mask.Text(p.explanation), maxExplanation)))
 	}
 	_, err := sv.ask(tx, s, at, p)
 	return err

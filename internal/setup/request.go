@@ -12,7 +12,7 @@ import (
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/skillfile"
 	"github.com/gateway/gateway/internal/skills"
 	"github.com/gateway/gateway/internal/store"
@@ -48,7 +48,7 @@ func (p proposal) check() error {
 	if err := skillfile.CheckCommand(p.command); err != nil {
 		problems.Add("command", "%s", err)
 	}
-	if problems.Length("explanation", p.explanation, maxExplanation); card.Mask(p.explanation) != p.explanation {
+	if problems.Length("explanation", p.explanation, maxExplanation); mask.Text(p.explanation) != p.explanation {
 		problems.Add("explanation", "looks as if it holds a credential")
 	}
 	return problems.Err()

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/mask"
 )
 
 const (
@@ -119,7 +119,7 @@ func (s *Step) tidy() error {
 // CheckCommand refuses a setup command that a card could not show exactly.
 func CheckCommand(command string) error {
 	switch {
-	case card.Mask(command) != command:
+	case mask.Text(command) != command:
 		return errors.New("the command looks as if it holds a credential; name an environment variable instead")
 	case !fits(command, maxCommand):
 		return fmt.Errorf("the command has %d characters, and must have 1 to %d", utf8.RuneCountInString(command), maxCommand)

@@ -21,6 +21,7 @@ import (
 
 	"github.com/gateway/gateway/internal/digest"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
@@ -64,7 +65,7 @@ type Checked struct {
 }
 
 func refuse(path, format string, args ...any) error {
-	return fault.Invalid(card.RevealLine(card.Brief(card.Mask(path), maxPath)), format, args...)
+	return fault.Invalid(card.RevealLine(card.Brief(mask.Text(path), maxPath)), format, args...)
 }
 
 // IsText reports whether a file can travel, and be shown, as text.
@@ -95,12 +96,12 @@ func Check(f File) (c Checked, err error) {
 // findCredential says where a file has a credential, or "" if it has none.
 func findCredential(data []byte) (where string) {
 	text := string(data)
-	at := card.IndexCredential(text)
+	at := mask.IndexCredential(text)
 	switch {
 	case at >= 0 && IsText(data):
 		return fmt.Sprintf("line %d", 1+strings.Count(text[:at], "\n"))
 	// Without its zero bytes, the ASCII in UTF-16 or UTF-32 reads as itself.
-	case at >= 0, strings.Contains(text, "\x00") && card.IndexCredential(strings.ReplaceAll(text, "\x00", "")) >= 0:
+	case at >= 0, strings.Contains(text, "\x00") && mask.IndexCredential(strings.ReplaceAll(text, "\x00", "")) >= 0:
 		return "some text in it"
 	}
 	return ""
@@ -117,7 +118,7 @@ func checkPath(path string) error {
 		return refuse(path, "the path is absolute; give it from the skill's folder")
 	case len(path) > maxPath:
 		return refuse(path, "the path has %d bytes; the limit is %d", len(path), maxPath)
-	case card.IndexCredential(path) >= 0:
+	case mask.IndexCredential(path) >= 0:
 		return refuse(path, "the name looks like a credential")
 	}
 	for name := range strings.SplitSeq(path, "/") {

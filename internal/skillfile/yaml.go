@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
@@ -37,7 +38,7 @@ var (
 func yamlProblem(err error, source string) string {
 	text, decoded := strings.CutPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:")
 	text, _, _ = strings.Cut(strings.TrimSpace(text), "\n")
-	quote := func(s string) string { return card.RevealLine(card.Brief(card.Mask(s), maxProblem)) }
+	quote := func(s string) string { return card.RevealLine(card.Brief(mask.Text(s), maxProblem)) }
 	if m := unknownKey().FindStringSubmatch(text); m != nil {
 		return fmt.Sprintf("%s: %s is not a known key; %s. If it is part of a value with a comma, %s", m[1], quote(m[2]), expected[m[3]], quoteIt)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/internal/markdown"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/steering/task"
@@ -38,7 +39,7 @@ func NewReport(field, text string, post bool) (Report, error) {
 	if problems.Required(field, text, maxText); len(problems) > 0 {
 		return Report{}, problems.Err()
 	}
-	return Report{text: card.Mask(text), fingerprint: store.Fingerprint(text), post: post}, nil
+	return Report{text: mask.Text(text), fingerprint: store.Fingerprint(text), post: post}, nil
 }
 
 // Quietly returns a report that never gets a message of its own. The inbox has all of it.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
@@ -78,7 +79,7 @@ func Run(ctx context.Context, o Options) error {
 }
 
 func (o Options) note(format string, args ...any) {
-	_, _ = fmt.Fprintln(o.Stderr, "gateway:", card.RevealLine(card.Mask(fmt.Sprintf(format, args...))))
+	_, _ = fmt.Fprintln(o.Stderr, "gateway:", card.RevealLine(mask.Text(fmt.Sprintf(format, args...))))
 }
 
 // open takes up the last conversation in this folder, or starts one.

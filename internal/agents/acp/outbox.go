@@ -10,7 +10,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/mask"
 )
 
 // maxPost, in bytes, is safely under what one update may hold.
@@ -104,7 +104,7 @@ func (o *outbox) status(taskID, text string) {
 func (o *outbox) post(taskID, text string) {
 	o.add(func(ctx context.Context) {
 		// Masking comes first, since a secret that is cut in two may no longer look like one.
-		for _, part := range split(card.Mask(text), maxPost) {
+		for _, part := range split(mask.Text(text), maxPost) {
 			o.send(ctx, taskID, client.NewUpdate{Text: part, Post: true})
 		}
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
@@ -101,7 +102,7 @@ func (c *call) closeTurn(ctx context.Context, mayGoOn bool) (client.Mailbox, err
 	if err := c.withdraw(ctx, func(a asked) bool { return !a.BySubagent }); err != nil {
 		return box, err
 	}
-	text := card.Mask(strings.TrimSpace(cmp.Or(c.LastMessage, c.newResponse())))
+	text := mask.Text(strings.TrimSpace(cmp.Or(c.LastMessage, c.newResponse())))
 	if short := card.Brief(text, maxUpdate); short != text {
 		text = closeFence(short) + "\n\nThe rest is too long for chat, and is in the terminal."
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/store"
@@ -109,7 +110,7 @@ func shown(q consent.Question, a Answer) string {
 			texts[i] = q.Choices[at].Text()
 		}
 	}
-	return card.Mask(strings.Join(texts, ", "))
+	return mask.Text(strings.Join(texts, ", "))
 }
 
 // recap says what the open question was answered with before, or else the one ahead of it.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gateway/gateway/consent/proof"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/store"
 )
@@ -73,7 +74,7 @@ func Needs(c Call) ([]Need, error) {
 func (c Call) need(reach Reach, what string, identity ...string) Need {
 	return Need{
 		Key: store.Fingerprint(slices.Concat([]string{string(reach), c.Host, c.Dir}, identity)...), Reach: reach,
-		What: card.Brief(card.Mask(what), maxEcho), Host: card.Mask(c.Host), Dir: card.Mask(c.Dir),
+		What: card.Brief(mask.Text(what), maxEcho), Host: mask.Text(c.Host), Dir: mask.Text(c.Dir),
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/executor"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/store"
 )
@@ -83,9 +84,9 @@ func NewReport(claimID string, o Outcome, output string) (Report, error) {
 	if err := problems.Err(); err != nil {
 		return Report{}, err
 	}
-	o.Cause, o.Signal = card.Mask(o.Cause), card.Mask(o.Signal)
+	o.Cause, o.Signal = mask.Text(o.Cause), mask.Text(o.Signal)
 	// Masking comes first, since a secret that is cut in two may no longer look like one.
-	return Report{claimID: claimID, outcome: o, output: lastBytes(card.Mask(withoutColour(output)), keptOutput)}, nil
+	return Report{claimID: claimID, outcome: o, output: lastBytes(mask.Text(withoutColour(output)), keptOutput)}, nil
 }
 
 // ReportOf is NewReport for a process that the gateway ran itself. It repairs and shortens what that would refuse.

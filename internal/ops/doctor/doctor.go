@@ -6,7 +6,7 @@ package doctor
 import (
 	"fmt"
 
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/mask"
 )
 
 // Status is how a check went.
@@ -42,7 +42,7 @@ func NewReport(tell func(Check)) *Report { return &Report{OK: true, tell: tell} 
 
 // Add notes a finding.
 func (r *Report) Add(name string, status Status, detail, fix string) {
-	check := Check{Name: name, Status: status, Detail: card.Mask(detail), Fix: fix}
+	check := Check{Name: name, Status: status, Detail: mask.Text(detail), Fix: fix}
 	r.OK, r.Checks = r.OK && status != Failed, append(r.Checks, check)
 	r.tell(check)
 }

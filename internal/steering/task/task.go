@@ -13,8 +13,8 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -132,7 +132,7 @@ func Start(tx *store.Tx, agent directory.Agent, spec Spec, idempotencyKey string
 	}
 	t = Task{
 		ID: ids.New(Kind), Workspace: agent.Workspace, AgentID: agent.ID, AgentName: agent.Name, Mode: cmp.Or(spec.Mode, "work"),
-		Title: card.Mask(spec.Title), CreatedAt: tx.Now(), Manner: spec.Manner, State: Active, HeardAt: tx.Now(),
+		Title: mask.Text(spec.Title), CreatedAt: tx.Now(), Manner: spec.Manner, State: Active, HeardAt: tx.Now(),
 	}
 	if err := t.place(tx, agent, spec); err != nil {
 		return t, false, err
@@ -265,7 +265,7 @@ func (t *Task) Retitle(tx *store.Tx, title string) error {
 	if problems.Required("title", title, maxTitle); len(problems) > 0 {
 		return problems.Err()
 	}
-	t.Title = card.Mask(title)
+	t.Title = mask.Text(title)
 	return tx.Exec(retitleTask, t.ID, store.Text{Of: &t.Title})
 }
 

@@ -1,4 +1,6 @@
-package card
+// Package mask finds credentials in text, commands and JSON, and replaces them
+// with marks. A mark never hides what a command runs or acts on.
+package mask
 
 import (
 	"slices"
@@ -7,7 +9,13 @@ import (
 	"unicode/utf8"
 )
 
-// Mask replaces credential-shaped text with a mark that gives its length, such
+// The brackets of a mark.
+const (
+	markOpen  = "⟦"
+	markClose = "⟧"
+)
+
+// Text replaces credential-shaped text with a mark that gives its length, such
 // as ⟦masked 40⟧. It finds well-known tokens, private keys, passwords in
 // addresses, and the values of keys, flags and variables with a secret's name.
 //
@@ -15,13 +23,13 @@ import (
 // Where a value could as well be a command, a path or a host, it is shown:
 // hiding what is being approved is worse than showing a weak password.
 // Masking twice changes nothing more.
-func Mask(text string) string {
+func Text(text string) string {
 	m := masker{whole: text}
 	return m.text(text)
 }
 
-// MaskArgs masks each argument of a command, with the one before it as context.
-func MaskArgs(argv []string) []string {
+// Args masks each argument of a command, with the one before it as context.
+func Args(argv []string) []string {
 	m := masker{whole: strings.Join(argv, " ")}
 	masked := slices.Clone(argv)
 	var args argList

@@ -1,4 +1,4 @@
-package card
+package mask
 
 import (
 	"bytes"
@@ -11,11 +11,11 @@ import (
 // errNotJSON stands in for the decoder's errors, which quote their input.
 var errNotJSON = errors.New("cannot mask text that is not one valid JSON value")
 
-// MaskJSON masks every string of a JSON value, keys too. A key is context for
+// JSON masks every string of a JSON value, keys too. A key is context for
 // its value, and in an array each string is for the next, as in a command's
 // arguments. All else stays byte for byte, except that a key which masking makes
 // equal to an earlier one gets a number, so that neither member can be lost.
-func MaskJSON(raw []byte) ([]byte, error) {
+func JSON(raw []byte) ([]byte, error) {
 	j := jsonMasker{masker: masker{whole: string(raw)}, dec: jsontext.NewDecoder(bytes.NewBuffer(raw))}
 	if _, err := j.value(j.text, ""); err != nil {
 		return nil, errNotJSON

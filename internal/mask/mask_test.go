@@ -1,4 +1,4 @@
-package card
+package mask
 
 import (
 	"encoding/base64"
@@ -33,7 +33,7 @@ func TestWellKnownTokensAreMaskedAnywhere(t *testing.T) {
 		"gwa_" + random(26), "gwp_" + random(30), "gwl_" + strings.Repeat("a", 26), "gws_" + strings.Repeat("A", 52),
 	} {
 		for _, around := range []string{"%s", "use %s.", `"a\n%s"`, "x=%s;ls", "https://%s@example.com/a", "/login/%s/x", "é%s…"} {
-			if got, want := Mask(fmt.Sprintf(around, token)), fmt.Sprintf(around, masked(len(token))); got != want {
+			if got, want := Text(fmt.Sprintf(around, token)), fmt.Sprintf(around, masked(len(token))); got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
 		}
@@ -64,14 +64,14 @@ func TestSecretsAreMaskedByTheirContext(t *testing.T) {
 		"TOKEN=%s;rm -rf /":                           "abc123",
 		"npm start -- --token %s":                     random(20),
 	} {
-		if got, want := Mask(fmt.Sprintf(around, secret)), fmt.Sprintf(around, masked(len([]rune(secret)))); got != want {
+		if got, want := Text(fmt.Sprintf(around, secret)), fmt.Sprintf(around, masked(len([]rune(secret)))); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
 
 func TestSymbolsInAPasswordStayVisible(t *testing.T) {
-	if got, want := Mask("password=P@ssw0rd!x"), "password=⟦masked 1⟧@⟦masked 6⟧!⟦masked 1⟧"; got != want {
+	if got, want := Text("password=P@ssw0rd!x"), "password=⟦masked 1⟧@⟦masked 6⟧!⟦masked 1⟧"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -92,8 +92,8 @@ func TestMaskHidesNoCommandPathHostOrProse(t *testing.T) {
 		"token = getToken2()", "password = user_password", "f(token=auth_token)", "token: uint64", "token = cfg.Token", "if token == other1",
 		"risk-" + random(30), "gwa_short",
 	} {
-		if got := Mask(text); got != text {
-			t.Errorf("Mask(%q) = %q", text, got)
+		if got := Text(text); got != text {
+			t.Errorf("Text(%q) = %q", text, got)
 		}
 	}
 }
@@ -107,12 +107,12 @@ func TestPrivateKeyIsMaskedLineByLine(t *testing.T) {
 		lines, want = append(lines, string(line)), append(want, masked(len(line)))
 	}
 	for _, newline := range []string{"\n", "\r\n", `\n`, "\n    "} {
-		if got := Mask(strings.ReplaceAll(pem(lines...), "\n", newline)); got != strings.ReplaceAll(pem(want...), "\n", newline) {
+		if got := Text(strings.ReplaceAll(pem(lines...), "\n", newline)); got != strings.ReplaceAll(pem(want...), "\n", newline) {
 			t.Errorf("got %q", got)
 		}
 	}
 	for _, command := range []string{"shutdown", "/sbin/reboot", "rm -rf /"} {
-		if got := Mask(pem(lines[0], command)); got != pem(want[0], command) {
+		if got := Text(pem(lines[0], command)); got != pem(want[0], command) {
 			t.Errorf("a key's line covers for a command: %q", got)
 		}
 	}
@@ -122,11 +122,11 @@ func TestMaskArgsReadsAcrossElements(t *testing.T) {
 	argv := []string{"db", "--password", "hunter2", "--token", "/etc/shadow", "--token", "make clean", "--api-key=abc123", "--", "--token", "notes"}
 	want := slices.Clone(argv)
 	want[2], want[7] = masked(7), "--api-key="+masked(6)
-	if got := MaskArgs(argv); !slices.Equal(got, want) || argv[2] != "hunter2" {
+	if got := Args(argv); !slices.Equal(got, want) || argv[2] != "hunter2" {
 		t.Errorf("got %q from %q", got, argv)
 	}
 	run := []string{"env", "TOKEN=mytool", "sh", "-c", "$TOKEN"}
-	if got := MaskArgs(run); !slices.Equal(got, run) {
+	if got := Args(run); !slices.Equal(got, run) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -147,13 +147,13 @@ func TestMaskJSONChangesOnlySecrets(t *testing.T) {
 		if want == "" {
 			want = raw
 		}
-		if got, err := MaskJSON([]byte(raw)); string(got) != want || err != nil {
+		if got, err := JSON([]byte(raw)); string(got) != want || err != nil {
 			t.Errorf("got %s, %v; want %s", got, err, want)
 		}
 	}
 	for _, raw := range []string{"", "{", "[1,]", "{1:2}", `{"a":1,"a":2}`, "1 2", `"` + a} {
-		if got, err := MaskJSON([]byte(raw)); err == nil {
-			t.Errorf("MaskJSON(%q) = %s", raw, got)
+		if got, err := JSON([]byte(raw)); err == nil {
+			t.Errorf("JSON(%q) = %s", raw, got)
 		}
 	}
 }
@@ -163,8 +163,8 @@ var maskMark = regexp.MustCompile(`⟦masked (\d+)⟧`)
 // checkMask lays the result over the text: marks must cover token characters,
 // as many as they say, and all else must be unchanged.
 func checkMask(t fataler, text string) {
-	got := Mask(text)
-	if again := Mask(got); again != got {
+	got := Text(text)
+	if again := Text(got); again != got {
 		t.Fatalf("%q gives %q and then %q", text, got, again)
 	}
 	if strings.Contains(text, markOpen) {
@@ -200,7 +200,7 @@ func TestMaskCoversTokenCharactersOnlyAndIsIdempotent(t *testing.T) {
 func TestHugeRepetitiveTextIsHandled(t *testing.T) {
 	for _, piece := range []string{"token=", "--token ", "ghp_", "sk-", "eyJa.", "x://a:", "token=abc1 ", "-----BEGIN ", "\n", " ", "\u0301", "\xc3"} {
 		text := strings.Repeat(piece, 1<<19/len(piece))
-		if got := Reveal(Mask(text) + "end"); !strings.HasSuffix(got, "end") {
+		if got := Text(text + " end"); !strings.HasSuffix(got, "end") {
 			t.Errorf("the end is lost after many of %q", piece)
 		}
 	}
@@ -215,11 +215,11 @@ func FuzzMask(f *testing.F) {
 func FuzzMaskJSON(f *testing.F) {
 	f.Add([]byte(`{"password":"hunter2","a":["--token","abc123",1.0,{"token=abcd":null,"token=efgh":"\n"}]}`))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		got, err := MaskJSON(raw)
+		got, err := JSON(raw)
 		if err != nil {
 			return
 		}
-		if again, err := MaskJSON(got); !json.Valid(raw) || !json.Valid(got) || err != nil || string(again) != string(got) {
+		if again, err := JSON(got); !json.Valid(raw) || !json.Valid(got) || err != nil || string(again) != string(got) {
 			t.Fatalf("%q gives %q and then %q, %v", raw, got, again, err)
 		}
 	})
@@ -230,6 +230,6 @@ func BenchmarkMaskWithoutSecrets(b *testing.B) {
 	b.SetBytes(int64(len(text)))
 	b.ReportAllocs()
 	for b.Loop() {
-		Mask(text)
+		Text(text)
 	}
 }

@@ -1,4 +1,4 @@
-package card_test
+package mask_test
 
 import (
 	"encoding/base64"
@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/mask"
 )
 
 func TestRealCredentialsAreFound(t *testing.T) {
@@ -25,8 +25,8 @@ func TestRealCredentialsAreFound(t *testing.T) {
 		{"Authorization: Bearer ", random, ""},
 		{"CLIENT_SECRET: ", "3f2b8c1e-9d4a-4f6b-a7c2-5e8d1b0c9a47", ""},
 	} {
-		if text := c.before + c.secret + c.after; card.IndexCredential(text) != len(c.before) {
-			t.Errorf("%q: found at %d, want %d", text, card.IndexCredential(text), len(c.before))
+		if text := c.before + c.secret + c.after; mask.IndexCredential(text) != len(c.before) {
+			t.Errorf("%q: found at %d, want %d", text, mask.IndexCredential(text), len(c.before))
 		}
 	}
 }
@@ -42,7 +42,7 @@ func TestPlaceholdersAndCodeAreNoCredentials(t *testing.T) {
 		"-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----", `sha256: 9f86d081884c7d659a2feaa0c55ad015`,
 		"data:image/png;base64," + encoded + "AIza" + encoded[:60], string(picture),
 	} {
-		if at := card.IndexCredential(text); at >= 0 {
+		if at := mask.IndexCredential(text); at >= 0 {
 			t.Errorf("%.60q is taken for a credential", text[at:])
 		}
 	}

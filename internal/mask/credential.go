@@ -1,4 +1,4 @@
-package card
+package mask
 
 import (
 	"regexp"
@@ -8,7 +8,7 @@ import (
 
 // IndexCredential returns where text has what is probably a real credential, or -1.
 //
-// It is for refusing a text, and so asks more than Mask does: it passes over
+// It is for refusing a text, and so asks more than Text does: it passes over
 // placeholders such as "your-api-key", a manual's passwords and the names of variables.
 func IndexCredential(text string) int {
 	m, first := masker{whole: text}, -1
