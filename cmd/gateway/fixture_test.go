@@ -18,6 +18,7 @@ import (
 	reference "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent/proof"
 	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/audit"
 	"github.com/gateway/gateway/internal/emulator"
@@ -47,6 +48,8 @@ type fixture struct {
 	Cards map[string]fixtureCard
 	// Reads are the owner's replies, by path.
 	Reads map[string]json.RawMessage
+	// Proof was issued for the request "no status".
+	Proof string
 }
 
 // fixtureCard is a message in the owner's chat, and the data of one of its buttons.
@@ -174,6 +177,9 @@ func TestDatabasesOfEarlierVersionsStillWork(t *testing.T) {
 			valueOf(audit.VerifyStored(t.Context(), g.DB(), g.Owner.Workspace))(t)
 			valueOf(audit.Export(t.Context(), g.DB(), g.Owner.Workspace, audit.Since{}, &exported))(t)
 			valueOf(audit.VerifyFile(&exported, f.Reads["/v1/keys"]))(t)
+			if f.Proof != "" {
+				valueOf(proof.Verify(f.Proof, f.Reads["/v1/keys"], proof.Demands{}))(t)
+			}
 		})
 	}
 }

@@ -40,10 +40,12 @@ func fixturePending(file string) client.NewRequest {
 	}
 }
 
-func fixtureToolCall() client.NewRequest {
+func fixtureToolCall() client.NewRequest { return fixtureCommand("Look at the tree?", "git status") }
+
+func fixtureCommand(title, command string) client.NewRequest {
 	return client.NewRequest{
-		Title: "Look at the tree?", Origin: &client.Origin{Host: "laptop", Dir: "/srv/app"},
-		Tool: &client.Tool{Name: "Bash", Input: json.RawMessage(`{"command":"git status"}`)},
+		Title: title, Origin: &client.Origin{Host: "laptop", Dir: "/srv/app"},
+		Tool: &client.Tool{Name: "Bash", Input: fmt.Appendf(nil, `{"command":%q}`, command)},
 	}
 }
 
@@ -71,6 +73,7 @@ func TestWriteFixture(t *testing.T) {
 	s.meet()
 	s.askAndDecide()
 	s.runAndSteer()
+	s.allowAndProve()
 	s.installSkill()
 	s.readAll()
 	format := valueOf(store.Fetch(t.Context(), s.DB(), func(tx *store.Tx) (int64, error) {
@@ -188,6 +191,20 @@ func (s *story) runAndSteer() {
 	s.IDs["task"] = id
 	valueOf(s.Agent.UpdateTask(ctx, id, client.NewUpdate{Text: "Half way."}, ""))(t)
 	s.IDs["message"] = valueOf(s.owner.Send(ctx, id, client.NewMessage{Text: fixtureMessage}, ""))(t).ID
+}
+
+// allowAndProve leaves a grant, an Allow button, and the proof of a call that gave no exit status.
+func (s *story) allowAndProve() {
+	t, ctx := s.t, s.t.Context()
+	s.offer("allow", s.ask("allow", fixtureCommand("Push?", "git push origin feature"), ""), "Allow for an hour")
+
+	call := fixtureCommand("Tidy up?", "kubectl delete pod web-1")
+	id := s.ask("no status", call, "")
+	s.tap("no status", id, "Allow for an hour")
+	valueOf(s.Agent.Claim(ctx, id, client.Claim{ClaimID: fixtureClaim, Tool: call.Tool, Heartbeat: new(false)}))(t)
+	outcome := client.Outcome{ClaimID: fixtureClaim, State: client.RunPassed, Reason: "the agent gave no exit status, so it may have failed"}
+	valueOf(s.Agent.Report(ctx, id, outcome))(t)
+	s.Proof = valueOf(s.Agent.Proof(ctx, id))(t).JWS
 }
 
 func (s *story) installSkill() {
