@@ -14,8 +14,11 @@ type RunState string
 const (
 	RunStarting RunState = "starting"
 	RunRunning  RunState = "running"
-	RunPassed   RunState = "passed"
-	RunFailed   RunState = "failed"
+	// RunPassed is known to have succeeded.
+	RunPassed RunState = "passed"
+	RunFailed RunState = "failed"
+	// RunEnded has finished, and nothing says whether it succeeded.
+	RunEnded RunState = "ended"
 	// RunBlocked certainly never started.
 	RunBlocked   RunState = "blocked"
 	RunUnknown   RunState = "unknown"
@@ -24,7 +27,7 @@ const (
 
 // Run is what has become of an approval that was claimed.
 type Run struct {
-	State     RunState  `json:"state" doc:"starting, running, passed, failed, blocked, unknown or abandoned."`
+	State     RunState  `json:"state" doc:"starting, running, passed, failed, ended, blocked, unknown or abandoned."`
 	Heartbeat bool      `json:"heartbeat" doc:"Whether silence makes it unknown."`
 	ClaimedAt time.Time `json:"claimed_at"`
 	StartedAt time.Time `json:"started_at,omitzero"`
@@ -35,7 +38,7 @@ type Run struct {
 
 	ExitCode     *int   `json:"exit_code,omitempty"`
 	Signal       string `json:"signal,omitempty"`
-	Reason       string `json:"reason,omitempty" doc:"Why it was blocked or interrupted. With passed and no exit_code, why that is in doubt: the card then says Ended."`
+	Reason       string `json:"reason,omitempty" doc:"Why it was blocked or interrupted, or why its result is not known."`
 	Output       string `json:"output,omitempty" doc:"The last 64 KiB, with credentials masked."`
 	OutputBytes  *int64 `json:"output_bytes,omitempty" doc:"The size of all of the output."`
 	OutputDigest string `json:"output_digest,omitempty" doc:"SHA-256 of all of it, before masking."`
@@ -60,10 +63,10 @@ type Claimed struct {
 // Outcome is a runner's report. With RunRunning it is a heartbeat.
 type Outcome struct {
 	ClaimID      string   `json:"claim_id"`
-	State        RunState `json:"state" enum:"running,passed,failed,blocked"`
+	State        RunState `json:"state" enum:"running,passed,failed,ended,blocked" doc:"Say passed only if it is known to have succeeded, and ended if nothing says so."`
 	ExitCode     *int     `json:"exit_code,omitempty"`
 	Signal       string   `json:"signal,omitempty"`
-	Reason       string   `json:"reason,omitempty" doc:"Why it was blocked or interrupted. With passed and no exit_code, why that is in doubt: the card then says Ended."`
+	Reason       string   `json:"reason,omitempty" doc:"Why it was blocked or interrupted, or why its result is not known. With a reason and no exit_code, passed is recorded as ended."`
 	Output       string   `json:"output,omitempty" doc:"The output, or its end. The last 64 KiB are kept."`
 	OutputBytes  int64    `json:"output_bytes,omitempty" doc:"With output_digest, if output is only the end."`
 	OutputDigest string   `json:"output_digest,omitempty"`

@@ -48,8 +48,9 @@ type Link struct {
 	Title     string `json:"title,omitempty"`
 	AgentName string `json:"agent_name,omitempty"`
 
-	// State is the decision's, such as "approved", or the outcome's, such as "passed".
-	// An approval that can no longer be used is "voided" or "lapsed".
+	// State is the decision's, such as "approved", or the outcome's.
+	// An approval that can no longer be used is "voided" or "lapsed". An outcome is
+	// "passed", "failed", "blocked" (never started) or "ended" (finished, with its result not known).
 	State string    `json:"state,omitempty"`
 	By    []Decider `json:"by,omitempty"`
 

@@ -32,7 +32,10 @@ type Demands struct {
 	Through Step
 }
 
-var steps = []Step{Request, Decision, Claim, Outcome}
+var (
+	steps    = []Step{Request, Decision, Claim, Outcome}
+	outcomes = []string{"passed", "failed", "ended", "blocked"}
+)
 
 // Verify checks a compact JWS against a JWK set that the caller trusts, with no
 // network. It returns the chain only if the signature holds.
@@ -102,7 +105,7 @@ func (c Chain) check(want Demands) error {
 			return fmt.Errorf("it has a %.20s where the %s belongs", link.Type, steps[i])
 		case link.Subject != about:
 			return fmt.Errorf("its %s is about something other than its request", link.Type)
-		case link.Type == Outcome && !slices.Contains([]string{"passed", "failed", "blocked"}, link.State):
+		case link.Type == Outcome && !slices.Contains(outcomes, link.State):
 			return fmt.Errorf("its outcome is %.20q", link.State)
 		}
 	}

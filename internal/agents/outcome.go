@@ -12,13 +12,17 @@ const MaxOutput = 128 << 10
 
 // Exited is the outcome of a command that has ended, with its exit status if the agent gave one.
 func Exited(code *int, output string) client.Outcome {
-	o := client.Outcome{State: client.RunPassed, ExitCode: code, Output: output}
-	if code == nil {
-		o.Reason = "the agent gave no exit status, so it may have failed"
-	} else if *code != 0 {
-		o.State = client.RunFailed
+	switch {
+	case code == nil:
+		return client.Outcome{
+			State:  client.RunEnded,
+			Reason: "the agent gave no exit status, so it may have failed",
+			Output: output,
+		}
+	case *code != 0:
+		return client.Outcome{State: client.RunFailed, ExitCode: code, Output: output}
 	}
-	return o
+	return client.Outcome{State: client.RunPassed, ExitCode: code, Output: output}
 }
 
 // Shorten keeps the end of a long output, and the size and digest of all of it.

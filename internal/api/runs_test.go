@@ -290,6 +290,7 @@ func TestFailedOrBlockedRunIsFinal(t *testing.T) {
 	g := startRuns(t)
 	for shown, o := range map[string]client.Outcome{
 		"Exit status 3 after":            {ClaimID: "a", State: client.RunFailed, ExitCode: new(3)},
+		"It ended after":                 {ClaimID: "a", State: client.RunEnded},
 		"Ended by SIGKILL":               {ClaimID: "a", State: client.RunFailed, Signal: "SIGKILL"},
 		"It never started: no such file": {ClaimID: "a", State: client.RunBlocked, Reason: "no such file"},
 	} {
@@ -321,6 +322,7 @@ func TestOutcomeThatContradictsItselfIsRefused(t *testing.T) {
 		`"state":"passed","exit_code":1`:                 "state",
 		`"state":"unknown"`:                              "state",
 		`"state":"blocked","exit_code":127`:              "exit_code",
+		`"state":"ended","exit_code":0`:                  "exit_code",
 		`"state":"running","output":"x"`:                 "output",
 		`"state":"passed","output":"x","output_bytes":9`: "output_digest",
 		`"state":"passed","output_digest":"md5:00"`:      "output_digest",

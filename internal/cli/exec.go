@@ -248,16 +248,18 @@ func (a *app) recorded(r client.Request) error {
 	a.showRequest(r)
 	switch run := r.Run; run.State {
 	case client.RunPassed, client.RunFailed:
-		status := 0
+		status, how := 0, "no exit status"
 		if run.ExitCode != nil {
 			status = *run.ExitCode
+			how = fmt.Sprintf("exit status %d", status)
 		}
-		how := fmt.Sprintf("exit status %d", status)
 		if run.Reason != "" {
 			how += " (" + card.RevealLine(run.Reason) + ")"
 		}
 		a.progress("Not run again: %s %s on %s, with %s. --again asks afresh.", r.ID, run.State, clock(run.EndedAt), how)
 		return statusOf(status, run.State == client.RunFailed)
+	case client.RunEnded:
+		return fmt.Errorf("not run again: %s has ended, and nothing says whether it succeeded; --again asks afresh", r.ID)
 	case client.RunBlocked:
 		return fmt.Errorf("not started: %s was blocked (%s), and is not retried; --again asks afresh", r.ID, run.Reason)
 	case client.RunAbandoned:

@@ -63,8 +63,8 @@ func (a *app) verifyCommand() *cobra.Command {
 		Long: `Check a proof from "gateway proof", with no network. It must show, in order, the
 request, a person's approval, the one claim and the outcome. A FILE of - is stdin.
 
-Exit status: 0 valid, 1 invalid, 2 usage error, 3 incomplete. A run that failed
-has a valid proof: look at the outcome that is printed.`,
+Exit status: 0 valid, 1 invalid, 2 usage error, 3 incomplete. A run that failed,
+or only ended, has a valid proof: look at the outcome that is printed.`,
 		Example: `  gateway verify approval.jws
   gateway verify approval.jws --keys gateway-keys.json --digest "$digest" --by lead --through decision`,
 		Args:        one("FILE"),
@@ -165,6 +165,9 @@ func describeLink(link proof.Link) string {
 	}
 	if link.ExitCode != nil {
 		text += fmt.Sprintf(", exit status %d", *link.ExitCode)
+	}
+	if link.State == string(client.RunEnded) {
+		text += ", and nothing says that it succeeded"
 	}
 	if link.Signal != "" {
 		text += ", ended by " + link.Signal

@@ -29,8 +29,6 @@ func (v visit) addRun(view *cardView, r consent.Request) error {
 	switch {
 	case r.Claim == consent.ClaimLapsed || r.Claim == consent.ClaimVoid:
 		view.State = string(r.Claim)
-	case ended && run.Outcome.InDoubt():
-		view.State = "ended"
 	case found && (run.Watched || ended): // any other still reads "Approved"
 		view.State = string(run.State)
 	}

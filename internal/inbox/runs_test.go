@@ -106,6 +106,7 @@ func TestCardAndTimelineTellHowARunEnded(t *testing.T) {
 		{"starting", "Starting", "Approval used", func(r runner) { r.claim() }},
 		{"passed", "Passed", "Reported as passed", ending(client.RunPassed)},
 		{"failed", "Failed", "Reported as failed", ending(client.RunFailed)},
+		{"ended", "Ended", "Reported as ended", ending(client.RunEnded)},
 		{"blocked", "Not started", "Reported as never started", ending(client.RunBlocked)},
 		{"void", "Approval withdrawn", "Approval withdrawn by", func(r runner) { must(g.Agent.Cancel(t.Context(), r.id)) }},
 		{"lapsed", "Not used in time", "was not used in time", func(r runner) {

@@ -46,6 +46,7 @@ var stepNames = map[string]string{
 	"run.stopping":               "Told to stop",
 	"run.passed":                 "Reported as passed",
 	"run.failed":                 "Reported as failed",
+	"run.ended":                  "Reported as ended, with its result not known",
 	"run.blocked":                "Reported as never started",
 	"run.unknown":                "The runner fell silent, so the outcome is unknown",
 	"run.unreported":             "Its task ended with no result reported",

@@ -23,7 +23,8 @@ const (
 	endingsAfter = ` FROM event WHERE agent_id = $1 AND number > $2 AND type IN (
 		'request.approved', 'request.denied', 'request.answered', 'request.expired', 'request.cancelled', 'request.stale',
 		'request.voided', 'request.lapsed',
-		'run.passed', 'run.failed', 'run.blocked', 'run.unknown', 'run.unreported', 'run.abandoned', 'run.late_outcome')`
+		'run.passed', 'run.failed', 'run.ended', 'run.blocked',
+		'run.unknown', 'run.unreported', 'run.abandoned', 'run.late_outcome')`
 	selectNextEnding = `SELECT ` + eventFields + endingsAfter + ` ORDER BY number LIMIT 1`
 	countEndings     = `SELECT COUNT(*)` + endingsAfter
 

@@ -162,7 +162,7 @@ func TestEveryFinalStateOfTheAgentArrivesSignedInOrderWithItsMetadata(t *testing
 	}
 	expect(ask(client.Defer, client.Deny), "request.denied")
 	expect(must(g.Agent.Cancel(ctx, ask(client.Approve))).ID, "request.approved", "request.voided")
-	for _, state := range []client.RunState{client.RunPassed, client.RunFailed, client.RunBlocked} {
+	for _, state := range []client.RunState{client.RunPassed, client.RunFailed, client.RunEnded, client.RunBlocked} {
 		id := must(g.Agent.Claim(ctx, ask(client.Approve), client.Claim{ClaimID: "c", Tool: tool})).ID
 		must(g.Agent.Report(ctx, id, client.Outcome{ClaimID: "c", State: state}))
 		expect(id, "request.approved", "run."+string(state))

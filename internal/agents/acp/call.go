@@ -209,8 +209,8 @@ func (c *call) outcome(claimID string) client.Outcome {
 	switch {
 	case c.status == sdk.ToolCallStatusFailed:
 		o.State, o.Reason = client.RunFailed, ""
-	case c.kind != sdk.ToolKindExecute: // only a command can complete and yet have failed
-		o.Reason = ""
+	case o.State == client.RunEnded && c.kind != sdk.ToolKindExecute:
+		o.State, o.Reason = client.RunPassed, "" // only a command can complete and yet have failed
 	}
 	o.ClaimID = claimID
 	return agents.Shorten(o)

@@ -59,14 +59,14 @@ func TestCompletedCommandWithAnExitStatusHasFailed(t *testing.T) {
 	}
 }
 
-func TestOnlyACommandWithNoExitStatusIsInDoubt(t *testing.T) {
-	for said, want := range map[string]bool{
-		`"kind":"execute","status":"completed"`:                             true,
-		`"kind":"execute","status":"completed","rawOutput":{"exit_code":0}`: false,
-		`"kind":"execute","status":"failed"`:                                false,
-		`"kind":"edit","status":"completed"`:                                false,
+func TestOnlyAKnownSuccessHasPassed(t *testing.T) {
+	for said, want := range map[string]client.RunState{
+		`"kind":"execute","status":"completed"`:                             client.RunEnded,
+		`"kind":"execute","status":"completed","rawOutput":{"exit_code":0}`: client.RunPassed,
+		`"kind":"execute","status":"failed"`:                                client.RunFailed,
+		`"kind":"edit","status":"completed"`:                                client.RunPassed,
 	} {
-		if o := callOf(t, said).outcome("claim"); strings.Contains(o.Reason, "may have failed") != want {
+		if o := callOf(t, said).outcome("claim"); o.State != want || (o.Reason != "") != (want == client.RunEnded) {
 			t.Errorf("%s gave %+v", said, o)
 		}
 	}

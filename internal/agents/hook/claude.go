@@ -2,9 +2,6 @@ package hook
 
 import (
 	"strconv"
-	"strings"
-
-	"github.com/gateway/gateway/client"
 )
 
 // Claude Code's tools that only a person can answer. A bare allow does not.
@@ -44,32 +41,6 @@ func encodeClaude(event string, a answer) (out output) {
 		out.Continue, out.StopReason = new(false), a.text
 	}
 	return out
-}
-
-func claudeOutcome(in input) client.Outcome {
-	if in.Event == "PostToolUseFailure" {
-		return client.Outcome{State: client.RunFailed, Output: in.ToolError}
-	}
-	if in.Tool != "Bash" {
-		return client.Outcome{State: client.RunPassed}
-	}
-	shell, _ := decode[struct {
-		Stdout      string `json:"stdout"`
-		Stderr      string `json:"stderr"`
-		Interrupted bool   `json:"interrupted"`
-		Background  string `json:"backgroundTaskId"`
-	}](in.ToolResponse)
-	asked, _ := decode[struct {
-		Background bool `json:"run_in_background"`
-	}](in.ToolInput)
-	if asked.Background || shell.Background != "" {
-		return client.Outcome{State: client.RunRunning}
-	}
-	printed := strings.Trim(shell.Stdout+"\n"+shell.Stderr, "\n")
-	if shell.Interrupted {
-		return client.Outcome{State: client.RunFailed, Reason: "it was interrupted", Output: printed}
-	}
-	return client.Outcome{State: client.RunPassed, Output: printed}
 }
 
 func claudeCarryOns(getenv func(string) string) int {

@@ -4,11 +4,6 @@ import (
 	"bytes"
 	"io"
 	"os"
-	"strconv"
-	"strings"
-
-	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/agents"
 )
 
 // transcriptTail is how far back a command's record is looked for, beside its output.
@@ -42,27 +37,6 @@ func encodeCodex(event string, a answer) output {
 		return output{}
 	}
 	return output{Specific: told}
-}
-
-func codexOutcome(in input) client.Outcome {
-	printed, _ := decode[string](in.ToolResponse)
-	switch in.Tool {
-	case "Bash":
-		return agents.Exited(in.recordedExit(), printed)
-	case patchTool:
-		first, _, _ := strings.Cut(printed, "\n")
-		if code, err := strconv.Atoi(strings.TrimPrefix(first, "Exit code: ")); err == nil {
-			return agents.Exited(&code, printed)
-		}
-		return agents.Exited(nil, printed)
-	}
-	result, _ := decode[struct {
-		Failed bool `json:"isError"`
-	}](in.ToolResponse)
-	if result.Failed { // as an MCP tool says it
-		return client.Outcome{State: client.RunFailed}
-	}
-	return client.Outcome{State: client.RunPassed, Output: printed}
 }
 
 // recordedExit finds a command's exit status in Codex's transcript, since the event leaves it out.

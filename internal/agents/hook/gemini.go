@@ -1,13 +1,5 @@
 package hook
 
-import (
-	"encoding/json"
-	"strconv"
-	"strings"
-
-	"github.com/gateway/gateway/client"
-)
-
 const geminiShell = "run_shell_command"
 
 func geminiDialect() dialect {
@@ -31,23 +23,4 @@ func encodeGemini(event string, a answer) output {
 	default:
 		return output{}
 	}
-}
-
-// geminiOutcome finds a shell's status in the text for the model, which names it only if it is not 0.
-func geminiOutcome(in input) client.Outcome {
-	const label = "\nExit Code: "
-	response, _ := decode[struct {
-		Text  string          `json:"llmContent"`
-		Error json.RawMessage `json:"error"`
-	}](in.ToolResponse)
-	if at := strings.LastIndex(response.Text, label); at >= 0 {
-		digits, _, _ := strings.Cut(response.Text[at+len(label):], "\n")
-		if code, err := strconv.Atoi(digits); err == nil && code != 0 {
-			return client.Outcome{State: client.RunFailed, ExitCode: &code}
-		}
-	}
-	if len(response.Error) > 0 && string(response.Error) != "null" {
-		return client.Outcome{State: client.RunFailed}
-	}
-	return client.Outcome{State: client.RunPassed}
 }

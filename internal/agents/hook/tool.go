@@ -67,6 +67,10 @@ func (c *call) showCommand(ctx context.Context) error {
 	switch outcome := c.outcome(c.input); {
 	case outcome.ExitCode != nil:
 		text = fmt.Sprintf("Exit status %d from", *outcome.ExitCode)
+	case outcome.State == client.RunRunning:
+		text = "Started in the background"
+	case outcome.Reason != "" || outcome.Signal != "":
+		text = "Did not finish"
 	case outcome.State == client.RunFailed:
 		text = "Could not run"
 	}

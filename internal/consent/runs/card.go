@@ -18,6 +18,13 @@ const (
 	shownChars = 300
 )
 
+var outcomeHeadings = map[State]string{
+	Passed:  "✅ Passed",
+	Failed:  "❌ Failed",
+	Ended:   "☑️ Ended",
+	Blocked: "⛔ Not started",
+}
+
 // Draw implements consent.Extension.
 func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *card.Card) error {
 	run, found, err := Of(tx, r)
@@ -30,11 +37,8 @@ func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *ca
 	case run.State == Abandoned:
 		d.abandoned(run)
 	case run.Outcome != nil:
-		c.Heading = map[State]string{Passed: "✅ Passed", Failed: "❌ Failed", Blocked: "⛔ Not started"}[run.State]
-		if run.Outcome.InDoubt() {
-			c.Heading = "☑️ Ended"
-		}
-		if run.State == Passed || run.Outcome.Signal == "" && run.Outcome.Cause == "" {
+		c.Heading = outcomeHeadings[run.State]
+		if run.State == Passed || run.State == Ended || run.Outcome.Signal == "" && run.Outcome.Cause == "" {
 			d.stoppedBy(run, "Told to stop") // it may have ended before it heard
 		} else {
 			d.stoppedBy(run, "Stopped")
@@ -142,8 +146,6 @@ func (d drawing) outcome(run Run, prefix string) {
 		line = append(line, card.Words("Ended by "), card.Literal(o.Signal))
 	case o.ExitCode != nil:
 		line = append(line, card.Words(fmt.Sprintf("Exit status %d", *o.ExitCode)))
-	case o.InDoubt():
-		line = append(line, card.Words("It ended"))
 	default:
 		line = append(line, card.Words("It "+string(o.State)))
 	}

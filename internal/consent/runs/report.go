@@ -2,6 +2,7 @@ package runs
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -32,16 +33,13 @@ type Outcome struct {
 	State    State  `json:"state"`
 	ExitCode *int   `json:"exit_code,omitempty"`
 	Signal   string `json:"signal,omitempty"`
-	// Cause says why it was blocked or interrupted, or is in doubt.
+	// Cause says why it was blocked or interrupted, or why its result is not known.
 	Cause string `json:"cause,omitempty"`
 	// OutputBytes and OutputDigest describe all of the output, before masking.
 	OutputBytes  int64     `json:"output_bytes"`
 	OutputDigest string    `json:"output_digest"`
 	At           time.Time `json:"at"`
 }
-
-// InDoubt reports whether the runner saw it end with no sign of failure, but could not tell that it worked.
-func (o Outcome) InDoubt() bool { return o.State == Passed && o.ExitCode == nil && o.Cause != "" }
 
 func (o Outcome) same(other Outcome) bool {
 	sameExit := o.ExitCode == other.ExitCode || o.ExitCode != nil && other.ExitCode != nil && *o.ExitCode == *other.ExitCode
@@ -61,12 +59,16 @@ func NewReport(claimID string, o Outcome, output string) (Report, error) {
 	problems.Required("claim_id", claimID, maxClaimID)
 	problems.Length("signal", o.Signal, maxSignal)
 	problems.Length("reason", o.Cause, maxCause)
-	switch exited := o.ExitCode != nil || o.Signal != ""; {
-	case o.State != Running && o.State != Passed && o.State != Failed && o.State != Blocked:
-		problems.Add("state", "must be running, passed, failed or blocked")
+	exited := o.ExitCode != nil || o.Signal != ""
+	if o.State == Passed && !exited && o.Cause != "" {
+		o.State = Ended // the documented way to say so before there was such a state
+	}
+	switch {
+	case !slices.Contains([]State{Running, Passed, Failed, Ended, Blocked}, o.State):
+		problems.Add("state", "must be running, passed, failed, ended or blocked")
 	case o.State == Passed && (o.Signal != "" || o.ExitCode != nil && *o.ExitCode != 0):
 		problems.Add("state", "must be failed after a signal, or an exit status other than 0")
-	case exited && (o.State == Running || o.State == Blocked):
+	case exited && o.State != Passed && o.State != Failed:
 		problems.Add("exit_code", "goes only with passed or failed")
 	case o.State == Running && output != "":
 		problems.Add("output", "goes only with the outcome")

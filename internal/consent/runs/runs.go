@@ -22,8 +22,11 @@ type State string
 const (
 	Starting State = "starting"
 	Running  State = "running"
-	Passed   State = "passed"
-	Failed   State = "failed"
+	// Passed is known to have succeeded.
+	Passed State = "passed"
+	Failed State = "failed"
+	// Ended has finished, and nothing says whether it succeeded.
+	Ended State = "ended"
 	// Blocked certainly never started.
 	Blocked   State = "blocked"
 	Unknown   State = "unknown"
