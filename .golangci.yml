@@ -46,6 +46,8 @@ linters:
             - "**/internal/digest/*.go"
             - "**/internal/fault/*.go"
             - "**/internal/ids/*.go"
+            - "**/internal/rule/*.go"
+            - "**/internal/shell/*.go"
             - "**/internal/mask/*.go"
             - "**/internal/emulator/**"
             - "!$test"
@@ -53,6 +55,8 @@ linters:
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/digest
             - github.com/gateway/gateway/internal/emulator
+            - github.com/gateway/gateway/internal/rule
+            - github.com/gateway/gateway/internal/shell
           deny: &upward
             - pkg: github.com/gateway/gateway
               desc: imports point down the list in docs/architecture.md
@@ -125,6 +129,7 @@ linters:
             - github.com/gateway/gateway/internal/steering/task
             - github.com/gateway/gateway/internal/files
             - github.com/gateway/gateway/internal/consent/policy
+            - github.com/gateway/gateway/internal/rule
           deny: *upward
         extensions:
           list-mode: lax
@@ -195,6 +200,7 @@ linters:
             - github.com/gateway/gateway/internal/agents
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/config
+            - github.com/gateway/gateway/internal/rule
             - github.com/gateway/gateway/internal/digest
             - github.com/gateway/gateway/internal/mask
             - github.com/gateway/gateway/internal/mediation/card

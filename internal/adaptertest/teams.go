@@ -7,20 +7,20 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/store"
 )
 
 // routing has one rule route every request.
-func routing(rule config.Rule) func(*server.Options) {
-	rule.Name, rule.Workspace, rule.Action = "production", "default", "route"
-	return func(o *server.Options) { o.Config.Rules = []config.Rule{rule} }
+func routing(r rule.Rule) func(*server.Options) {
+	r.Name, r.Workspace, r.Action = "production", "default", "route"
+	return func(o *server.Options) { o.Config.Rules = []rule.Rule{r} }
 }
 
 func quorumCardShowsWhoHasApprovedAndWhoStillMay(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s, routing(config.Rule{To: []string{"owner", "ann", "bob"}, Quorum: 2, NoSelfApproval: true}))
+	r, owner := startPaired(t, s, routing(rule.Rule{To: []string{"owner", "ann", "bob"}, Quorum: 2, NoSelfApproval: true}))
 	ann, bob := r.member("ann"), r.member("bob")
 	id := r.Ask(client.NewRequest{Title: "Deploy?", RequestedBy: "owner"}).ID
 	owner.tapInVain(owner.card(id, "production", "It needs 2 people", "May still approve: ann, bob."), "Approve", "your own request")
@@ -37,7 +37,7 @@ func quorumCardShowsWhoHasApprovedAndWhoStillMay(t *testing.T, s Setup) {
 }
 
 func unansweredCardRemindsOnceAndThenEscalates(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s, routing(config.Rule{
+	r, owner := startPaired(t, s, routing(rule.Rule{
 		To: []string{"owner", "ann"}, Quorum: 2, RemindAfter: time.Hour, EscalateAfter: 4 * time.Hour, EscalateTo: []string{"bob"},
 	}))
 	ann, bob := r.member("ann"), r.member("bob")
@@ -59,7 +59,7 @@ func unansweredCardRemindsOnceAndThenEscalates(t *testing.T, s Setup) {
 }
 
 func escalationToARoomOpensNoOtherRoom(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s, routing(config.Rule{To: []string{"owner", "room:ops"}, EscalateAfter: time.Hour, EscalateTo: []string{"room:duty"}}))
+	r, owner := startPaired(t, s, routing(rule.Rule{To: []string{"owner", "room:ops"}, EscalateAfter: time.Hour, EscalateTo: []string{"room:duty"}}))
 	ops, duty, ann := owner.bind(r.newGroup(), "ops"), owner.bind(r.newGroup(), "duty"), r.member("ann")
 	id := r.ask("Deploy?").ID
 	ops.card(id)

@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/store"
 )
 
-func withRules(rules []config.Rule) func(*server.Options) {
+func withRules(rules []rule.Rule) func(*server.Options) {
 	for i := range rules {
 		rules[i].Workspace = "default"
 	}
@@ -32,7 +32,7 @@ type team struct {
 
 var trio = []string{"ann", "bob", "cat"}
 
-func startTeam(t *testing.T, rules ...config.Rule) team {
+func startTeam(t *testing.T, rules ...rule.Rule) team {
 	g := start(t, withRules(rules))
 	member := func(name string) *client.Client { return g.As(g.Person("default", name)) }
 	return team{g, t, member("ann"), member("bob"), member("cat")}
@@ -66,8 +66,8 @@ func (g team) events(id, eventType string) []client.Event {
 
 func TestAnAutomaticDecisionNamesItsRuleInTheReplyAndTheAuditLog(t *testing.T) {
 	g := startTeam(t,
-		config.Rule{Name: "never", Commands: []string{"git push"}, Action: "deny", Reason: "Open a pull request."},
-		config.Rule{Name: "git", Agents: []string{"cli"}, Tools: []string{"Bash"}, Commands: []string{"git *"}, Action: "allow"})
+		rule.Rule{Name: "never", Commands: []string{"git push"}, Action: "deny", Reason: "Open a pull request."},
+		rule.Rule{Name: "git", Agents: []string{"cli"}, Tools: []string{"Bash"}, Commands: []string{"git *"}, Action: "allow"})
 	for script, want := range map[string][3]string{"git push": {"denied", "never", "Open a pull request."}, "git log": {"approved", "git"}} {
 		r := g.Ask(bash(script))
 		if d := r.Decision; d == nil || d.By.Type != "rule" || [3]string{string(r.State), d.By.Name, d.Reason} != want || len(r.Approvals) > 0 {
@@ -92,14 +92,14 @@ func TestAnAutomaticDecisionNamesItsRuleInTheReplyAndTheAuditLog(t *testing.T) {
 }
 
 func TestMaskingHidesNoCommandFromARule(t *testing.T) {
-	g := startTeam(t, config.Rule{Name: "never", Commands: []string{"shred"}, Action: "deny"})
+	g := startTeam(t, rule.Rule{Name: "never", Commands: []string{"shred"}, Action: "deny"})
 	for _, script := range []string{`PASSWORD="$(shred x)" ls`, "login --password `shred x`", "TOKEN=aB3dE5fG7hJ9kL1m;shred x", `curl -H "Authorization: Bearer $(shred x)" a`} {
 		wantAsked(t, g.Gateway, bash(script), client.Denied)
 	}
 }
 
 func TestAnAgentTightensARuleAndNeverLoosensIt(t *testing.T) {
-	g := startTeam(t, config.Rule{Name: "two", Labels: map[string]string{"env": "prod*"}, Action: "route", To: trio, Quorum: 2})
+	g := startTeam(t, rule.Rule{Name: "two", Labels: map[string]string{"env": "prod*"}, Action: "route", To: trio, Quorum: 2})
 	asking := func(quorum int, names ...string) client.NewRequest {
 		return client.NewRequest{Title: "Deploy?", Labels: map[string]string{"env": "production"}, Quorum: quorum, To: names}
 	}
@@ -118,14 +118,14 @@ func TestAnAgentTightensARuleAndNeverLoosensIt(t *testing.T) {
 }
 
 func TestARuleWithAnUnknownNameRefusesTheRequest(t *testing.T) {
-	g := startTeam(t, config.Rule{Name: "slip", Action: "route", To: []string{"ann", "bbo"}})
+	g := startTeam(t, rule.Rule{Name: "slip", Action: "route", To: []string{"ann", "bbo"}})
 	if got := refused(g.Agent.Create(t.Context(), titled("Go?"), ""))(t, 409, "invalid_state"); !strings.Contains(got.Detail, `"bbo"`) {
 		t.Errorf("refused with %q", got.Detail)
 	}
 }
 
 func TestAQuorumCountsPeopleWhoAreStillThereAndOneDenialEndsIt(t *testing.T) {
-	g := startTeam(t, config.Rule{Name: "two", Action: "route", To: trio, Quorum: 2})
+	g := startTeam(t, rule.Rule{Name: "two", Action: "route", To: trio, Quorum: 2})
 	id := g.Ask(titled("Deploy?")).ID
 	g.decide(g.ann, id, approve, client.Pending, 1)
 	g.decide(g.As(g.Person("default", "ann")), id, approve, client.Pending, 1)
@@ -149,7 +149,7 @@ func TestAQuorumCountsPeopleWhoAreStillThereAndOneDenialEndsIt(t *testing.T) {
 }
 
 func TestARuleBarsTheAgentsOwnerAndTheRequester(t *testing.T) {
-	g := startTeam(t, config.Rule{Name: "peer", Action: "route", To: trio, NoSelfApproval: true})
+	g := startTeam(t, rule.Rule{Name: "peer", Action: "route", To: trio, NoSelfApproval: true})
 	ann, bob := g.Person("default", "ann"), g.Person("default", "bob")
 	g.Write(func(tx *store.Tx) error {
 		if err := ann.SetAliases([]string{"ann-gh"}); err != nil {
@@ -177,8 +177,8 @@ func TestARuleBarsTheAgentsOwnerAndTheRequester(t *testing.T) {
 
 func TestNoGrantAnswersUnderAQuorumOrABar(t *testing.T) {
 	g := startTeam(t,
-		config.Rule{Name: "two", Labels: map[string]string{"rule": "two"}, Action: "route", To: trio, Quorum: 2},
-		config.Rule{Name: "peer", Labels: map[string]string{"rule": "peer"}, Action: "route", To: trio, NoSelfApproval: true})
+		rule.Rule{Name: "two", Labels: map[string]string{"rule": "two"}, Action: "route", To: trio, Quorum: 2},
+		rule.Rule{Name: "peer", Labels: map[string]string{"rule": "peer"}, Action: "route", To: trio, NoSelfApproval: true})
 	grant(t, g.Gateway, g.ann, bash("git status", to(trio...)), "hour")
 	wantAsked(t, g.Gateway, bash("git status", to(trio...)), client.Approved)
 	for _, rule := range []string{"two", "peer"} {
@@ -189,7 +189,7 @@ func TestNoGrantAnswersUnderAQuorumOrABar(t *testing.T) {
 }
 
 func TestRecheckStartsTheCountAfresh(t *testing.T) {
-	g := startTeam(t, config.Rule{Name: "two", Action: "route", To: trio, Quorum: 2})
+	g := startTeam(t, rule.Rule{Name: "two", Action: "route", To: trio, Quorum: 2})
 	id := g.Ask(titled("Deploy?")).ID
 	g.decide(g.ann, id, approve, client.Pending, 1)
 	g.Advance(25 * time.Hour)
@@ -199,7 +199,7 @@ func TestRecheckStartsTheCountAfresh(t *testing.T) {
 }
 
 func TestEscalationOpensTheRequestAndItsFilesToMorePeople(t *testing.T) {
-	g := startTeam(t, config.Rule{Name: "late", Action: "route", To: trio[:1], EscalateAfter: time.Hour, EscalateTo: trio[1:2]})
+	g := startTeam(t, rule.Rule{Name: "late", Action: "route", To: trio[:1], EscalateAfter: time.Hour, EscalateTo: trio[1:2]})
 	file := must(g.Agent.Upload(t.Context(), "plan.txt", []byte("the plan")))(t)
 	r := g.Ask(client.NewRequest{Title: "Apply?", Attachments: []string{file.ID}})
 	g.wantOutsider(g.bob, r.ID)
@@ -218,7 +218,7 @@ func TestEscalationOpensTheRequestAndItsFilesToMorePeople(t *testing.T) {
 }
 
 func TestADenyRuleAddedAfterTheApprovalBlocksTheClaim(t *testing.T) {
-	rules := []config.Rule{{Name: "freeze", Commands: []string{"other"}, Action: "deny", Reason: "Not this week."}}
+	rules := []rule.Rule{{Name: "freeze", Commands: []string{"other"}, Action: "deny", Reason: "Not this week."}}
 	g, command := startTeam(t, rules...), &client.Command{Argv: []string{"deploy"}}
 	id := g.Ask(client.NewRequest{Kind: "command", Title: "Deploy?", Command: command}).ID
 	g.decide(g.As(g.Owner), id, approve, client.Approved, 1)
@@ -239,10 +239,10 @@ func TestADenyRuleAddedAfterTheApprovalBlocksTheClaim(t *testing.T) {
 
 // BenchmarkThousandRules alternates between a gateway with no rules and one with 1,000 that are not met.
 func BenchmarkThousandRules(b *testing.B) {
-	rules := make([]config.Rule, 1000)
+	rules := make([]rule.Rule, 1000)
 	for i := range rules {
 		name := fmt.Sprint("name", i)
-		rules[i] = []config.Rule{
+		rules[i] = []rule.Rule{
 			{Agents: []string{name}, Action: "deny"},
 			{Tools: []string{"mcp__" + name + "__*"}, Action: "allow"},
 			{Labels: map[string]string{"env": name}, Action: "route"},
@@ -278,9 +278,9 @@ func BenchmarkThousandRules(b *testing.B) {
 
 func TestRulesHoldAtTheDesk(t *testing.T) {
 	g := startTeam(t,
-		config.Rule{Name: "never", Commands: []string{"git push"}, Action: "deny"},
-		config.Rule{Name: "reading", Commands: []string{"git log"}, Action: "allow"},
-		config.Rule{Name: "two", Labels: map[string]string{"rule": "two"}, Action: "route", To: trio, Quorum: 2})
+		rule.Rule{Name: "never", Commands: []string{"git push"}, Action: "deny"},
+		rule.Rule{Name: "reading", Commands: []string{"git log"}, Action: "allow"},
+		rule.Rule{Name: "two", Labels: map[string]string{"rule": "two"}, Action: "route", To: trio, Quorum: 2})
 	awayOnly := func(r *client.NewRequest) { r.AwayOnly = true }
 	wantAsked(t, g.Gateway, bash("git push", awayOnly), client.Denied)
 	wantAsked(t, g.Gateway, bash("git log", awayOnly), client.Approved)

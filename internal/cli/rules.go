@@ -10,10 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gateway/gateway/internal/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -51,7 +50,7 @@ func (a *app) listRules(*cobra.Command, []string) error {
 	}
 	var all []listedRule
 	rows := [][]string{{"LINE", "NAME", "WORKSPACE", "WHEN", "THEN"}}
-	for _, r := range server.Rules(cfg) {
+	for _, r := range cfg.Rules {
 		var conditions []string
 		for _, name := range []string{"agent", "tool", "command", "labels"} {
 			if text := condition(r, name); text != "" {
@@ -68,7 +67,7 @@ func (a *app) listRules(*cobra.Command, []string) error {
 }
 
 // condition says what a rule wants under one key.
-func condition(r policy.Rule, key string) string {
+func condition(r rule.Rule, key string) string {
 	if key != "labels" {
 		return strings.Join(map[string][]string{"agent": r.Agents, "tool": r.Tools, "command": r.Commands}[key], " or ")
 	}
@@ -79,8 +78,8 @@ func condition(r policy.Rule, key string) string {
 	return strings.Join(pairs, " and ")
 }
 
-func effect(r policy.Rule) string {
-	if r.Action != policy.Route {
+func effect(r rule.Rule) string {
+	if r.Action != rule.Route {
 		return strings.TrimSuffix(r.Action+": "+r.Reason, ": ")
 	}
 	text := "ask " + cmp.Or(strings.Join(r.To, ", "), "as usual")
@@ -100,7 +99,7 @@ func effect(r policy.Rule) string {
 }
 
 // unknownNames says which workspaces, agents, people and rooms the rules name in vain.
-func unknownNames(tx *store.Tx, rules policy.Rules) (unknown []string, failure error) {
+func unknownNames(tx *store.Tx, rules rule.List) (unknown []string, failure error) {
 	for _, r := range rules {
 		note := func(err error) {
 			if refusal, ok := errors.AsType[*fault.Error](err); ok {

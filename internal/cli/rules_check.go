@@ -13,11 +13,10 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -40,7 +39,7 @@ type ruleCheck struct {
 	EscalatesTo []string `json:"escalates_to,omitempty"`
 	Unknown     []string `json:"unknown_names,omitempty"`
 
-	met *policy.Rule
+	met *rule.Rule
 }
 
 type missedRule struct {
@@ -96,7 +95,7 @@ func (a *app) checkRules(cmd *cobra.Command, f *sampleFlags, argv []string) erro
 		return err
 	}
 	sampled := len(argv) > 0 || slices.ContainsFunc(append([]string{"agent", "file"}, sampleParts...), cmd.Flags().Changed)
-	rules := server.Rules(cfg)
+	rules := cfg.Rules
 	check, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (c ruleCheck, err error) {
 		if c.Unknown, err = unknownNames(tx, rules); err != nil || !sampled {
 			return c, err
@@ -179,12 +178,12 @@ func (a *app) readSample(cmd *cobra.Command, path string) (r client.NewRequest, 
 	return r, nil
 }
 
-func (c *ruleCheck) rehearse(tx *store.Tx, all policy.Rules, agent directory.Agent, d consent.Draft) error {
+func (c *ruleCheck) rehearse(tx *store.Tx, all rule.List, agent directory.Agent, d consent.Draft) error {
 	key, err := directory.WorkspaceKey(tx, agent.Workspace)
 	if err != nil {
 		return err
 	}
-	rules := slices.DeleteFunc(slices.Clone(all), func(r policy.Rule) bool { return r.Workspace != key })
+	rules := slices.DeleteFunc(slices.Clone(all), func(r rule.Rule) bool { return r.Workspace != key })
 	got, err := consent.Rehearse(tx, rules, agent, d)
 	for i, key := range got.Misses {
 		c.Missed = append(c.Missed, missedRule{rules[i].Name, rules[i].Line, key, whyMissed(rules[i], key)})
@@ -209,13 +208,13 @@ func (c *ruleCheck) rehearse(tx *store.Tx, all policy.Rules, agent directory.Age
 	return err
 }
 
-func whyMissed(r policy.Rule, key string) string {
+func whyMissed(r rule.Rule, key string) string {
 	switch want := condition(r, key); {
 	case key == "kind":
 		return "questions are only routed"
 	case want == "":
 		return "it allows a tool, and the request also has a command"
-	case key == "command" && r.Action == policy.Allow:
+	case key == "command" && r.Action == rule.Allow:
 		return "it wants a plain command that runs nothing but " + want
 	default:
 		return "it wants the " + key + " " + want

@@ -94,7 +94,7 @@ func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
 
 // warnOfRules does not stop the start, since the name may be added while the gateway runs.
 func warnOfRules(ctx context.Context, db *store.DB, cfg config.Config, log *slog.Logger) {
-	unknown, err := store.Fetch(ctx, db, func(tx *store.Tx) ([]string, error) { return unknownNames(tx, server.Rules(cfg)) })
+	unknown, err := store.Fetch(ctx, db, func(tx *store.Tx) ([]string, error) { return unknownNames(tx, cfg.Rules) })
 	if err != nil && ctx.Err() == nil {
 		log.Error("cannot check the names in the rules", "error", err)
 	}

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/gateway/gateway/internal/rule"
 )
 
 const (
@@ -47,7 +49,7 @@ type Config struct {
 	// Keep is how long settled work is kept, and KeepAudit the audit log. Each is zero for its default.
 	Keep, KeepAudit time.Duration
 	// Rules are in the order of the file.
-	Rules []Rule
+	Rules rule.List
 	// URL and Token are for client commands, and empty unless set.
 	URL   string
 	Token string

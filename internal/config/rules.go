@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/gateway/gateway/internal/rule"
 )
 
 const (
@@ -15,23 +16,6 @@ const (
 	groupPrefix = "group:"
 	maxRuleText = 200
 )
-
-// Rule is one [[rules]] table, with its groups spelt out. consent/policy says what it means.
-type Rule struct {
-	Name      string
-	Line      int
-	Workspace string
-
-	Agents, Tools, Commands []string
-	Labels                  map[string]string
-
-	Action, Reason             string
-	To                         []string
-	Quorum                     int
-	NoSelfApproval             bool
-	RemindAfter, EscalateAfter time.Duration
-	EscalateTo                 []string
-}
 
 func (e entry) table() string {
 	table, _, _ := strings.Cut(e.section, ".")
@@ -43,7 +27,7 @@ func (e entry) aboutRules() bool {
 }
 
 // readRules reads the rules and groups among a file's entries. An error starts with a line number.
-func readRules(entries []entry) (rules []Rule, problems []error) {
+func readRules(entries []entry) (rules rule.List, problems []error) {
 	groups := map[string][]string{}
 	for _, e := range entries {
 		var err error
@@ -54,11 +38,11 @@ func readRules(entries []entry) (rules []Rule, problems []error) {
 			err = errors.New("start each rule with [[rules]], on a line of its own")
 		case e.table() != rulesTable:
 		case e.opens && e.section == rulesTable:
-			rules = append(rules, Rule{Name: fmt.Sprintf("rule %d", len(rules)+1), Line: e.line, Workspace: "default"})
+			rules = append(rules, rule.Rule{Name: fmt.Sprintf("rule %d", len(rules)+1), Line: e.line, Workspace: "default"})
 		case len(rules) == 0:
 			return nil, []error{fmt.Errorf("%d: start each rule with [[rules]], in double brackets", e.line)}
 		default:
-			err = rules[len(rules)-1].set(e)
+			err = e.setIn(&rules[len(rules)-1])
 		}
 		if err != nil {
 			problems = append(problems, fmt.Errorf("%d: %w", e.line, err))
@@ -70,7 +54,7 @@ func readRules(entries []entry) (rules []Rule, problems []error) {
 	named := map[string]bool{}
 	for i := range rules {
 		r := &rules[i]
-		err := r.complete(groups)
+		err := completeRule(r, groups)
 		if named[r.Name] {
 			err = errors.New("another rule has this name")
 		}
@@ -122,7 +106,7 @@ func (e entry) names() (names []string, err error) {
 	return names, err
 }
 
-func (r *Rule) set(e entry) (err error) {
+func (e entry) setIn(r *rule.Rule) (err error) {
 	values, err := e.values()
 	label, isLabel := strings.CutPrefix(e.section+"."+e.name, rulesTable+".labels.")
 	switch {
@@ -151,13 +135,13 @@ func (r *Rule) set(e entry) (err error) {
 	case "rules.escalate_to":
 		r.EscalateTo, err = e.names()
 	default:
-		return e.apply(r.settings())
+		return e.apply(ruleSettings(r))
 	}
 	return err
 }
 
-// settings lists a rule's keys. Those that take lists are here only to be suggested.
-func (r *Rule) settings() []setting {
+// ruleSettings lists a rule's keys. Those that take lists are here only to be suggested.
+func ruleSettings(r *rule.Rule) []setting {
 	of := func(name string) key { return key{rulesTable, name} }
 	settings := []setting{
 		field(of("name"), &r.Name, shortText),
@@ -185,21 +169,21 @@ func shortText(text string) (string, error) {
 	return text, nil
 }
 
-func (r *Rule) complete(groups map[string][]string) (err error) {
+func completeRule(r *rule.Rule, groups map[string][]string) (err error) {
 	routes := len(r.To)+len(r.EscalateTo)+r.Quorum > 0 || r.NoSelfApproval || r.RemindAfter+r.EscalateAfter > 0
 	if r.Action = strings.ToLower(r.Action); r.Action == "ask" || r.Action == "" && routes {
-		r.Action = "route"
+		r.Action = rule.Route
 	}
 	r.Workspace = strings.ToLower(r.Workspace)
 	for i := range r.Agents {
 		r.Agents[i] = strings.ToLower(r.Agents[i])
 	}
 	switch {
-	case r.Action != "allow" && r.Action != "deny" && r.Action != "route":
+	case r.Action != rule.Allow && r.Action != rule.Deny && r.Action != rule.Route:
 		return errors.New(`it needs action = "allow", "deny" or "route"`)
-	case r.Action != "route" && routes:
+	case r.Action != rule.Route && routes:
 		return errors.New(`to, quorum, self_approval, reminders and escalation go only with action = "route"`)
-	case r.Action == "allow" && len(r.Agents)+len(r.Tools)+len(r.Commands)+len(r.Labels) == 0:
+	case r.Action == rule.Allow && len(r.Agents)+len(r.Tools)+len(r.Commands)+len(r.Labels) == 0:
 		return errors.New(`it would allow everything; if that is meant, write agent = "*"`)
 	case (r.EscalateAfter > 0) != (len(r.EscalateTo) > 0):
 		return errors.New("escalate_after and escalate_to go together")

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/gateway/gateway/internal/rule"
 )
 
 const ruleSample = `[groups]
@@ -28,7 +30,7 @@ action = "allow"
 `
 
 func TestRulesAreReadAsPeopleWriteThem(t *testing.T) {
-	want := []Rule{{
+	want := rule.List{{
 		Name: "production", Line: 4, Workspace: "default", Agents: []string{"ci"}, Labels: map[string]string{"env": "production"},
 		Action: "route", To: []string{"ann", "bob", "room:ops"}, Quorum: 2, NoSelfApproval: true,
 		RemindAfter: 90 * time.Minute, EscalateAfter: 48 * time.Hour, EscalateTo: []string{"cat"},

@@ -7,13 +7,14 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
 )
 
 // spareTheDesk refuses a new request that its asker wants only from a rule, a grant, or someone who is away.
-func (r Request) spareTheDesk(tx *store.Tx, rule *policy.Rule) error {
-	if !r.Content.AwayOnly || r.Content.verdict(rule) != Pending {
+func (r Request) spareTheDesk(tx *store.Tx, met *rule.Rule) error {
+	if !r.Content.AwayOnly || r.Content.verdict(met) != Pending {
 		return nil
 	}
 	if away, err := r.Audience.Away(tx, r.Workspace); err != nil || away {

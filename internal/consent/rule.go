@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gateway/gateway/internal/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -38,8 +38,8 @@ type Terms struct {
 func (t Terms) strict() bool { return t.Quorum > 1 || len(t.Barred) > 0 }
 
 // sample returns content as rules see it.
-func (c Content) sample(agent string) policy.Sample {
-	s := policy.Sample{Agent: agent, Labels: c.Labels, Questions: c.Kind == KindQuestions}
+func (c Content) sample(agent string) rule.Sample {
+	s := rule.Sample{Agent: agent, Labels: c.Labels, Questions: c.Kind == KindQuestions}
 	if c.Tool != nil {
 		s.Tool, s.Input = c.Tool.Name, c.Tool.Input
 	}
@@ -50,7 +50,7 @@ func (c Content) sample(agent string) policy.Sample {
 }
 
 // ruleFor returns the first rule that the request meets, or nil.
-func (s *Service) ruleFor(tx *store.Tx, r Request) (*policy.Rule, error) {
+func (s *Service) ruleFor(tx *store.Tx, r Request) (*rule.Rule, error) {
 	if len(s.rules) == 0 || r.Content.Own() {
 		return nil, nil
 	}
@@ -60,23 +60,23 @@ func (s *Service) ruleFor(tx *store.Tx, r Request) (*policy.Rule, error) {
 
 // Forbids says which rule now denies a request that was approved earlier, or "" if none does.
 func (s *Service) Forbids(tx *store.Tx, r Request) (string, error) {
-	rule, err := s.ruleFor(tx, r)
-	if rule == nil || rule.Action != policy.Deny {
+	met, err := s.ruleFor(tx, r)
+	if met == nil || met.Action != rule.Deny {
 		return "", err
 	}
-	return strings.TrimSuffix(ruleDecider(rule).title()+" denies it: "+rule.Reason, ": "), err
+	return strings.TrimSuffix(ruleDecider(met).title()+" denies it: "+met.Reason, ": "), err
 }
 
-func ruleDecider(rule *policy.Rule) Decider {
-	return Decider{Type: "rule", ID: rule.Name, Name: rule.Name}
+func ruleDecider(met *rule.Rule) Decider {
+	return Decider{Type: "rule", ID: met.Name, Name: met.Name}
 }
 
 // verdict returns the state in which a rule, which may be nil, leaves a new request.
-func (c Content) verdict(rule *policy.Rule) State {
+func (c Content) verdict(met *rule.Rule) State {
 	switch {
-	case rule == nil || rule.Action == policy.Route:
+	case met == nil || met.Action == rule.Route:
 		return Pending
-	case rule.Action == policy.Deny:
+	case met.Action == rule.Deny:
 		return Denied
 	case len(c.To) > 0 || c.Quorum > 0 || c.AlwaysAsk:
 		return Pending // its asker wants a person's word
@@ -89,7 +89,7 @@ type Rehearsal struct {
 	// Misses has, for each rule ahead of Rule, the condition that is not met.
 	Misses []string
 	// Rule is nil if none is met.
-	Rule     *policy.Rule
+	Rule     *rule.Rule
 	State    State
 	Audience directory.Audience
 	Terms    Terms
@@ -97,10 +97,10 @@ type Rehearsal struct {
 
 // Rehearse tries a draft against the rules of its agent's workspace, and stores nothing.
 // The agent need not exist. With a refusal, the Misses and the Rule still hold.
-func Rehearse(tx *store.Tx, rules policy.Rules, from directory.Agent, d Draft) (out Rehearsal, err error) {
+func Rehearse(tx *store.Tx, rules rule.List, from directory.Agent, d Draft) (out Rehearsal, err error) {
 	r := d.request(from)
 	sample := r.Content.sample(from.Name)
-	out.Misses, out.Rule = rules.Misses(sample), policy.NewIndex(rules).Match(sample)
+	out.Misses, out.Rule = rules.Misses(sample), rules.Match(sample)
 	if r.Audience, err = directory.Address(tx, from, r.Content.To); err == nil {
 		err = r.Route(tx, out.Rule)
 	}
@@ -109,27 +109,27 @@ func Rehearse(tx *store.Tx, rules policy.Rules, from directory.Agent, d Draft) (
 }
 
 // decideByRule settles a new request that its rule allows or denies, and leaves any other as it is.
-func decideByRule(tx *store.Tx, r Request, rule *policy.Rule) (Request, error) {
-	verdict := r.Content.verdict(rule)
+func decideByRule(tx *store.Tx, r Request, met *rule.Rule) (Request, error) {
+	verdict := r.Content.verdict(met)
 	if verdict == Pending {
 		return r, nil
 	}
-	by := ruleDecider(rule)
-	r.Reason = rule.Reason
+	by := ruleDecider(met)
+	r.Reason = met.Reason
 	return save(tx, r.closed(verdict, by, tx.Now()), "request."+string(verdict), by.actor())
 }
 
 // Route gives a request that is not stored yet the audience and terms of its rule, which may be nil.
 // What its asker named can narrow those, and never widen them.
-func (r *Request) Route(tx *store.Tx, rule *policy.Rule) error {
+func (r *Request) Route(tx *store.Tx, met *rule.Rule) error {
 	r.Terms = Terms{Quorum: r.Content.Quorum}
-	if rule != nil && rule.Action == policy.Deny {
+	if met != nil && met.Action == rule.Deny {
 		return nil
 	}
-	if rule != nil && rule.Action == policy.Route {
+	if met != nil && met.Action == rule.Route {
 		agent, err := directory.AgentByID(tx, r.AgentID)
 		agent.Workspace = r.Workspace // a rehearsal's agent may not exist
-		if err := cmp.Or(err, r.follow(tx, agent, rule)); err != nil {
+		if err := cmp.Or(err, r.follow(tx, agent, met)); err != nil {
 			return err
 		}
 	}
@@ -139,33 +139,33 @@ func (r *Request) Route(tx *store.Tx, rule *policy.Rule) error {
 	return r.attainable(tx)
 }
 
-func (r *Request) follow(tx *store.Tx, agent directory.Agent, rule *policy.Rule) (err error) {
-	r.Terms.Rule = rule.Name
-	if rule.Binds() {
-		if r.Audience, err = ruleAudience(tx, agent, rule, rule.To); err != nil {
+func (r *Request) follow(tx *store.Tx, agent directory.Agent, met *rule.Rule) (err error) {
+	r.Terms.Rule = met.Name
+	if met.Binds() {
+		if r.Audience, err = ruleAudience(tx, agent, met, met.To); err != nil {
 			return err
 		}
 		if r.Audience, err = r.Audience.Narrow(tx, agent, r.Content.To); err != nil {
 			return err
 		}
 	}
-	if rule.RemindAfter > 0 {
-		r.Terms.RemindAt = tx.Now().Add(rule.RemindAfter)
+	if met.RemindAfter > 0 {
+		r.Terms.RemindAt = tx.Now().Add(met.RemindAfter)
 	}
-	if rule.EscalateAfter > 0 {
-		r.Terms.EscalateAt = tx.Now().Add(rule.EscalateAfter)
-		if r.Terms.EscalateTo, err = ruleAudience(tx, agent, rule, rule.EscalateTo); err != nil {
+	if met.EscalateAfter > 0 {
+		r.Terms.EscalateAt = tx.Now().Add(met.EscalateAfter)
+		if r.Terms.EscalateTo, err = ruleAudience(tx, agent, met, met.EscalateTo); err != nil {
 			return err
 		}
 	}
 	if r.Content.Kind == KindQuestions {
 		return nil
 	}
-	if r.Terms.Quorum = max(r.Terms.Quorum, rule.Quorum); !rule.NoSelfApproval {
+	if r.Terms.Quorum = max(r.Terms.Quorum, met.Quorum); !met.NoSelfApproval {
 		return nil
 	}
 	if blank(r.Content.RequestedBy) {
-		return fault.Invalid("requested_by", "is required, since the rule %q bars self-approval", rule.Name)
+		return fault.Invalid("requested_by", "is required, since the rule %q bars self-approval", met.Name)
 	}
 	requester, err := directory.FindByAlias(tx, r.Workspace, r.Content.RequestedBy)
 	if r.Terms.Barred = []string{requester.ID}; agent.Owner != "" {
@@ -175,10 +175,10 @@ func (r *Request) follow(tx *store.Tx, agent directory.Agent, rule *policy.Rule)
 }
 
 // ruleAudience refuses a rule with a name that is not known, rather than ask fewer people than it says.
-func ruleAudience(tx *store.Tx, agent directory.Agent, rule *policy.Rule, names []string) (directory.Audience, error) {
+func ruleAudience(tx *store.Tx, agent directory.Agent, met *rule.Rule, names []string) (directory.Audience, error) {
 	audience, err := directory.Address(tx, agent, names)
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
-		err = fault.New(fault.InvalidState, "the rule %q cannot be followed: %s", rule.Name, strings.TrimPrefix(refusal.Message, "to: "))
+		err = fault.New(fault.InvalidState, "the rule %q cannot be followed: %s", met.Name, strings.TrimPrefix(refusal.Message, "to: "))
 	}
 	return audience, err
 }

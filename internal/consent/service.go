@@ -12,7 +12,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/gateway/gateway/internal/consent/policy"
+	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -31,7 +31,7 @@ type Options struct {
 	// card says that it has stopped waiting.
 	AskerPatience time.Duration
 	// Rules are tried on every request that an agent makes.
-	Rules  []policy.Rule
+	Rules  rule.List
 	Logger *slog.Logger
 }
 
@@ -43,22 +43,18 @@ type Service struct {
 	askers     *askers
 	extensions []Extension
 	// rules are by the name of their workspace.
-	rules map[string]policy.Index
+	rules map[string]rule.List
 }
 
 // NewService returns a service. Nothing expires until it is run.
 func NewService(db *store.DB, opts Options) *Service {
 	log := cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	rules := map[string]policy.Rules{}
-	for _, rule := range opts.Rules {
-		rules[rule.Workspace] = append(rules[rule.Workspace], rule)
-	}
-	indexes := map[string]policy.Index{}
-	for workspace, its := range rules {
-		indexes[workspace] = policy.NewIndex(its)
+	rules := map[string]rule.List{}
+	for _, r := range opts.Rules {
+		rules[r.Workspace] = append(rules[r.Workspace], r)
 	}
 	return &Service{
-		rules:  indexes,
+		rules:  rules,
 		db:     db,
 		log:    log,
 		limit:  &pendingLimit{most: cmp.Or(opts.PendingLimit, 1000), shared: db.Shared(), spare: map[string]int{}},

@@ -134,7 +134,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 		return nil, err
 	}
 	s.consent = consent.NewService(s.DB, consent.Options{
-		PendingLimit: cfg.PendingLimit, AskerPatience: opts.AskerPatience, Rules: Rules(cfg), Logger: opts.Logger,
+		PendingLimit: cfg.PendingLimit, AskerPatience: opts.AskerPatience, Rules: cfg.Rules, Logger: opts.Logger,
 	})
 	s.runs = runs.NewService(s.DB, runs.Options{Silence: cfg.RunSilence, Locks: RunLocks(cfg.Home), Logger: opts.Logger})
 	s.consent.Extend(clarify.Extension{})

@@ -1,4 +1,4 @@
-package policy
+package rule
 
 import (
 	"encoding/json"
@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func shell(script string) Sample {
+func bash(script string) Sample {
 	input, _ := json.Marshal(map[string]string{"command": script})
 	return Sample{Tool: "Bash", Input: input}
 }
@@ -14,7 +14,7 @@ func shell(script string) Sample {
 func wantMet(t *testing.T, rule Rule, want bool, samples ...Sample) {
 	t.Helper()
 	for _, s := range samples {
-		if got := NewIndex(Rules{rule}).Match(s) != nil; got != want {
+		if got := (List{rule}).Match(s) != nil; got != want {
 			t.Errorf("%s %s %q %q %v meets the rule: %v, want %v", s.Tool, s.Input, s.Program, s.Argv, s.Labels, got, want)
 		}
 	}
@@ -22,16 +22,16 @@ func wantMet(t *testing.T, rule Rule, want bool, samples ...Sample) {
 
 func TestARuleAllowsOnlyWhatItIsSureOf(t *testing.T) {
 	rule, status := Rule{Action: Allow, Commands: []string{"git status *", "make test", "cat docs/*"}}, []string{"git", "status"}
-	wantMet(t, rule, true, shell("git status"), shell(`git "status" -s && make test`), shell("cat docs/a/b.md"), Sample{Argv: status, Program: "/usr/bin/git"})
+	wantMet(t, rule, true, bash("git status"), bash(`git "status" -s && make test`), bash("cat docs/a/b.md"), Sample{Argv: status, Program: "/usr/bin/git"})
 	for _, script := range []string{
 		"", "git status; rm x", "git status && rm x", "git status | sh", "git status > x", "git status $(rm x)", "git status\nrm x",
 		"A=b git status", "sudo git status", "./git status", "make test deploy", "cat docs/../../key", "git status '⟦masked⟧'",
 	} {
-		wantMet(t, rule, false, shell(script))
+		wantMet(t, rule, false, bash(script))
 	}
-	both := shell("rm x")
+	both := bash("rm x")
 	both.Argv = status
-	wantMet(t, rule, false, both, Sample{}, Sample{Argv: status, Program: "/bin/rm"}, Sample{Tool: "mcp__x__Bash", Input: shell("git status").Input})
+	wantMet(t, rule, false, both, Sample{}, Sample{Argv: status, Program: "/bin/rm"}, Sample{Tool: "mcp__x__Bash", Input: bash("git status").Input})
 }
 
 func TestARuleThatDeniesOrRoutesFindsItsCommandAnywhere(t *testing.T) {
@@ -41,12 +41,12 @@ func TestARuleThatDeniesOrRoutesFindsItsCommandAnywhere(t *testing.T) {
 			"git push --force", "cd x; sudo /usr/bin/git -C y push origin --force-with-lease", `sh -c "g'i't push \--force"`,
 			"echo $(git push --force)", "GIT.exe push --force", "git \\\npush --force", "terraform destroy",
 		} {
-			wantMet(t, rule, true, shell(script))
+			wantMet(t, rule, true, bash(script))
 		}
 		wantMet(t, rule, true,
 			Sample{Argv: []string{`C:\bin\git.exe`, "push", "--force"}}, Sample{Argv: []string{"ls", "push", "--force"}, Program: "/usr/bin/git"},
 			Sample{Tool: "run", Input: []byte(`{"cmd": ["git", "push", "--force"]}`)})
-		wantMet(t, rule, false, shell("git push"), shell("legit push --force"), shell("terraform plan"), Sample{})
+		wantMet(t, rule, false, bash("git push"), bash("legit push --force"), bash("terraform plan"), Sample{})
 	}
 }
 
@@ -63,13 +63,13 @@ func TestAMaskedLabelNeverLoosens(t *testing.T) {
 }
 
 func TestTheFirstRuleThatIsMetWins(t *testing.T) {
-	rules := Rules{
+	rules := List{
 		{Agents: []string{"other"}}, {Tools: []string{"Edit"}}, {Labels: map[string]string{"env": "*"}}, {Commands: []string{"rm"}},
 		{Name: "met", Agents: []string{"c*"}}, {Name: "later"},
 	}
-	s := shell("ls")
+	s := bash("ls")
 	s.Agent = "CI"
-	if got, misses := NewIndex(rules).Match(s), rules.Misses(s); got.Name != "met" || !slices.Equal(misses, []string{"agent", "tool", "labels", "command"}) {
+	if got, misses := rules.Match(s), rules.Misses(s); got.Name != "met" || !slices.Equal(misses, []string{"agent", "tool", "labels", "command"}) {
 		t.Errorf("met %q after %q", got.Name, misses)
 	}
 }

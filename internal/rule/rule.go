@@ -1,4 +1,7 @@
-package policy
+// Package rule holds the rules of the settings file, and finds the one that a request meets.
+//
+// The server and the hooks of coding agents both match with it, so they cannot disagree.
+package rule
 
 import (
 	"encoding/json"
@@ -27,7 +30,7 @@ type Rule struct {
 	Labels                  map[string]string
 
 	Action, Reason string
-	// To and EscalateTo name people, and rooms as "room:NAME".
+	// To and EscalateTo name people, and rooms as "room:NAME". Groups are spelt out.
 	To     []string
 	Quorum int
 	// NoSelfApproval bars the agent's owner, and the person on whose behalf it asks.
@@ -56,11 +59,25 @@ type Sample struct {
 	Questions bool
 }
 
-// Rules are tried in order.
-type Rules []Rule
+// List holds rules in the order in which they are tried.
+type List []Rule
+
+// Match returns the first rule that the sample meets, or nil.
+func (rules List) Match(s Sample) *Rule {
+	if len(rules) == 0 {
+		return nil
+	}
+	t := newTrial(s)
+	for i := range rules {
+		if t.miss(&rules[i]) == "" {
+			return &rules[i]
+		}
+	}
+	return nil
+}
 
 // Misses says, for each rule ahead of the one that matches, which of its conditions the sample fails.
-func (rules Rules) Misses(s Sample) (conditions []string) {
+func (rules List) Misses(s Sample) (conditions []string) {
 	t := newTrial(s)
 	for i := range rules {
 		condition := t.miss(&rules[i])

@@ -1,10 +1,12 @@
-package policy
+package rule
 
 import (
 	"encoding/json"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/gateway/gateway/internal/shell"
 )
 
 // reading is a request's command, read in two ways. A rule that allows must be
@@ -39,12 +41,11 @@ func read(s Sample) *reading {
 		texts = append(texts, argv...)
 	}
 	if s.Tool != "" {
-		script, isShell := Call{Tool: s.Tool}.script(input)
-		parts, plain := chain(script)
+		parts, plain := shell.Chain(script(s.Tool, input))
 		for _, p := range parts {
-			r.certain = append(r.certain, p.words)
+			r.certain = append(r.certain, p.Words)
 		}
-		if !isShell || !plain {
+		if !plain {
 			r.certain = nil
 		}
 	}
@@ -58,6 +59,26 @@ func read(s Sample) *reading {
 		r.programs[bareName(word)] = i
 	}
 	return r
+}
+
+// script returns the shell script that a tool runs, or "" if that is not all that the call does.
+func script(tool string, input map[string]json.RawMessage) string {
+	if tool != "Bash" && tool != "run_shell_command" {
+		return ""
+	}
+	for name := range input {
+		if name != "command" && name != "description" && name != "timeout" {
+			return ""
+		}
+	}
+	command, _ := text(input, "command")
+	return command
+}
+
+func text(input map[string]json.RawMessage, name string) (value string, ok bool) {
+	raw := input[name]
+	ok = len(raw) > 0 && raw[0] == '"' && json.Unmarshal(raw, &value) == nil
+	return value, ok
 }
 
 // bareName leaves out the folder, and what some file systems ignore.
