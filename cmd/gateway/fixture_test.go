@@ -166,11 +166,17 @@ func TestDatabasesOfEarlierVersionsStillWork(t *testing.T) {
 			for path, reply := range f.Reads {
 				var was, now any
 				mustDo(t, json.Unmarshal(reply, &was), json.Unmarshal(getJSON(t, g.URL+path, f.OwnerToken), &now))
+				if path == "/v1/requests" {
+					expectEnded(was, f.IDs["no status"])
+				}
 				for _, difference := range lost(path, was, now) {
 					t.Error(difference)
 				}
 			}
 			hooked.await(t, `<nil> {"type":"request.denied".*`+f.IDs["denied"])
+			if id := f.IDs["no status"]; id != "" {
+				hooked.await(t, `<nil> {"type":"run.ended".*`+id)
+			}
 			carryOn(t, g, f, tg, user)
 
 			var exported bytes.Buffer
@@ -179,8 +185,22 @@ func TestDatabasesOfEarlierVersionsStillWork(t *testing.T) {
 			valueOf(audit.VerifyFile(&exported, f.Reads["/v1/keys"]))(t)
 			if f.Proof != "" {
 				valueOf(proof.Verify(f.Proof, f.Reads["/v1/keys"], proof.Demands{}))(t)
+				anew := valueOf((&client.Client{URL: g.URL, Token: f.OwnerToken}).Proof(t.Context(), f.IDs["no status"]))(t)
+				chain := valueOf(proof.Verify(anew.JWS, f.Reads["/v1/keys"], proof.Demands{}))(t)
+				if outcome := chain.Links[3]; outcome.State != "ended" {
+					t.Errorf("a new proof of the run with no exit status has %+v", outcome)
+				}
 			}
 		})
+	}
+}
+
+// expectEnded changes an old list of requests as the upgrade does: a run with no exit status is no longer "passed".
+func expectEnded(list any, id string) {
+	for _, item := range list.(map[string]any)["items"].([]any) {
+		if request := item.(map[string]any); request["id"] == id {
+			request["run"].(map[string]any)["state"] = "ended"
+		}
 	}
 }
 

@@ -53,6 +53,10 @@ func (s *Service) body(tx *store.Tx, e store.Event) ([]byte, error) {
 			return nil, err
 		}
 		data.Metadata, data.Request = wire.Metadata, &wire
+		// The log keeps "run.passed" for the outcomes that an upgrade has made "ended".
+		if e.Type == "run.passed" && wire.Run != nil && wire.Run.State == client.RunEnded {
+			e.Type = "run.ended"
+		}
 	}
 	return json.Marshal(payload{Type: e.Type, Timestamp: e.At, Data: data})
 }
