@@ -112,6 +112,7 @@ linters:
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
             - github.com/gateway/gateway/internal/mask
+            - github.com/gateway/gateway/internal/shell
             - github.com/gateway/gateway/internal/steering/task
           deny: *upward
         consent:

@@ -45,6 +45,7 @@ type NewRequest struct {
 	Attended    bool              `json:"attended,omitempty" doc:"It is of use only while its asker waits: it is withdrawn if that wait breaks off, Defer cannot move its expiry, and there is no Recheck."`
 	AwayOnly    bool              `json:"away_only,omitempty" doc:"Unless a rule or a grant answers it or someone in its audience is away, nothing is made: 409 at_desk."`
 	AlwaysAsk   bool              `json:"always_ask,omitempty" doc:"No grant answers it, and its card offers none."`
+	Repeatable  bool              `json:"repeatable,omitempty" doc:"Making this tool call again is harmless. Without it, a tool that the gateway does not know gets no grant."`
 	Again       bool              `json:"again,omitempty" doc:"Ask afresh if the idempotency key's request is done with, or has other content."`
 }
 

@@ -164,6 +164,9 @@ func TestDatabasesOfEarlierVersionsStillWork(t *testing.T) {
 			g := openFixture(t, file, f, fixtureBot(t, tg), endpoint.URL)
 
 			for path, reply := range f.Reads {
+				if path == "/v1/grants" {
+					continue // the upgrade narrows grants, which has tests of its own
+				}
 				var was, now any
 				mustDo(t, json.Unmarshal(reply, &was), json.Unmarshal(getJSON(t, g.URL+path, f.OwnerToken), &now))
 				if path == "/v1/requests" {

@@ -15,6 +15,7 @@ func TestUnpairingAndRemovalEndAPersonsGrants(t *testing.T) {
 	m, owner := newMachine(t).with("GATEWAY_HOME="+g.Home), g.As(g.Owner)
 	member := g.As(g.Person("default", "member"))
 	call := client.NewRequest{Title: "Search?", To: []string{"member"}, Tool: &client.Tool{Name: "search", Input: json.RawMessage(`{}`)}}
+	call.Repeatable = true
 	for _, command := range []string{"unpair --person member", "person remove member"} {
 		if _, err := member.Decide(t.Context(), g.Ask(call).ID, client.NewDecision{Action: client.Approve, Grant: "hour"}); err != nil {
 			t.Fatal(err)

@@ -81,7 +81,10 @@ func allowButtonsMakeGrantsThatCanBeKeptAndRevoked(t *testing.T, s Setup) {
 	task, other := owner.startTask("Release"), owner.startTask("Backup")
 	call := func(in client.Task, tool string, want client.State) client.Request {
 		t.Helper()
-		request := r.Ask(client.NewRequest{Title: "Use it?", TaskID: in.ID, Tool: &client.Tool{Name: tool, Input: json.RawMessage(`{"q":"a"}`)}})
+		request := r.Ask(client.NewRequest{
+			Title: "Use it?", TaskID: in.ID, Repeatable: true,
+			Tool: &client.Tool{Name: tool, Input: json.RawMessage(`{"q":"a"}`)},
+		})
 		return r.wantState(request.ID, want)
 	}
 	r.wantText(owner.command("grants").Text, "no grants")

@@ -60,7 +60,7 @@ func TestAGrantCoversOnlyItsAgentPlaceTaskAndAudience(t *testing.T) {
 	g.Person("default", "member")
 	task := inItsTask(newTask(t, g))
 	made := grant(t, g, g.As(g.Owner), bash("git status", task), "task")
-	if want := "git status with any plain arguments, in /srv/app on laptop"; made.Covers != want {
+	if want := "git status with any arguments known to be safe, in /srv/app on laptop"; made.Covers != want {
 		t.Errorf("it covers %q", made.Covers)
 	}
 	wantAsked(t, g, bash("git status -s", task), client.Approved)

@@ -82,6 +82,7 @@ func content(in client.NewRequest, attached []files.Attachment) (consent.Content
 		Links: in.Links, Attachments: attached, TaskID: in.TaskID, ClaimWithin: seconds(in.ClaimWithin), Labels: in.Labels, Metadata: absentIfNull(in.Metadata), To: in.To,
 		RequestedBy: in.RequestedBy, Group: in.Group, Origin: (*consent.Origin)(in.Origin),
 		Quorum: in.Quorum, NotifyAfter: seconds(in.NotifyAfter), Attended: in.Attended, AlwaysAsk: in.AlwaysAsk, AwayOnly: in.AwayOnly,
+		Repeatable: in.Repeatable,
 	}
 	if len(in.Questions) == 0 {
 		return c, nil

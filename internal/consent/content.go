@@ -44,6 +44,8 @@ type Content struct {
 	AwayOnly bool `json:"-"`
 	// AlwaysAsk says that no grant may answer it.
 	AlwaysAsk bool `json:"always_ask,omitempty"`
+	// Repeatable says that making the tool call again is harmless, so that a grant may cover it.
+	Repeatable bool `json:"repeatable,omitempty"`
 
 	// Runnable and Needs are worked out by NewDraft.
 	Runnable Runnable      `json:"runnable,omitzero"`

@@ -107,10 +107,10 @@ func newDraft(c Content, lifetime time.Duration) (Draft, error) {
 		To                                                                []string          `json:",omitempty"`
 		Origin                                                            *Origin           `json:",omitempty"`
 		Quorum                                                            int               `json:",omitempty"`
-		Attended, AlwaysAsk                                               bool              `json:",omitempty"`
+		Attended, AlwaysAsk, Repeatable                                   bool              `json:",omitempty"`
 	}{
 		d.digest, normalised(c.Metadata), c.RequestedBy, c.Group, d.lifetime.String(), c.TaskID, c.ClaimWithin.String(),
-		c.Labels, slices.Sorted(slices.Values(c.To)), c.Origin, c.Quorum, c.Attended, c.AlwaysAsk,
+		c.Labels, slices.Sorted(slices.Values(c.To)), c.Origin, c.Quorum, c.Attended, c.AlwaysAsk, c.Repeatable,
 	})
 	if err != nil {
 		return d, err

@@ -146,11 +146,14 @@ func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 		// The card is drawn again, without the time that has gone by.
 		return mediation.Refuse("That time has passed. Pick another."), mediation.Touch(tx, r.ID)
 	}
-	wasPending := r.State == Pending
+	allows := d.Grant != "" && r.State == Pending
+	if r.lostItsGrant() {
+		d.Grant = "" // the button still approves
+	}
 	r, err = s.apply(tx, a.Person, r, d)
 	result, err := tell(r, a, err)
-	if d.Grant != "" && wasPending && !result.Refused {
-		result.Say = append(result.Say, card.Words(" The grant is in force, and your list of grants can revoke it."))
+	if allows && !result.Refused {
+		result.Say = append(result.Say, r.granted()...)
 	}
 	return result, err
 }

@@ -130,6 +130,9 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.DB.Write(ctx, endWideGrants); err != nil {
+		return nil, err
+	}
 	if err := ensureLocalToken(ctx, s.DB, cfg.Home, s.Owner.Workspace); err != nil {
 		return nil, err
 	}

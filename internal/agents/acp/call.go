@@ -195,6 +195,7 @@ func (c *call) request(agent, dir string) (r client.NewRequest, err error) {
 		return r, err
 	}
 	r.Tool.Name, r.Origin, r.AlwaysAsk = strings.TrimSuffix(agent+":"+kind+":"+c.name, ":"), agents.Origin(dir), !c.pinned()
+	r.Repeatable = c.kind == sdk.ToolKindRead || c.kind == sdk.ToolKindSearch || c.kind == sdk.ToolKindFetch
 	r.Tool.Input, err = json.Marshal(c.other(r.Title))
 	return r, err
 }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"encoding/json"
 	"path"
 	"slices"
 	"strings"
@@ -18,32 +17,44 @@ var editTools = map[string][]string{
 	"replace":      {"file_path", "old_string", "new_string", "instruction", "expected_replacements", "allow_multiple"},
 }
 
+// patchTool is Codex's, and can change several files.
+const patchTool = "apply_patch"
+
+func isEditTool(name string) bool { return name == patchTool || editTools[name] != nil }
+
 // agentFiles tell an agent what to do. Their other settings are in hidden files, as is .git.
-var agentFiles = []string{"agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md", "gateway.toml"}
+var agentFiles = []string{
+	"agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md", "gateway.toml",
+	"opencode.json", "opencode.jsonc",
+}
 
 // hiddenSettings are the hidden files and folders that decide what git, an agent or the gateway does.
-var hiddenSettings = []string{".git", ".agents", ".claude", ".claude.json", ".codex", ".config", ".gateway", ".gemini", ".mcp.json", ".ssh"}
+var hiddenSettings = []string{
+	".git", ".agents", ".claude", ".claude.json", ".codex", ".config", ".gateway", ".gemini", ".mcp.json",
+	".opencode", ".ssh",
+}
 
-// editsInside reports whether the call does nothing but change ordinary files under its folder.
+// editsInside reports whether the call does nothing but add or change ordinary files under its folder.
 // Only the asker's host can see links, so an asker must mark an edit through one as always to be asked.
-func (c Call) editsInside(input map[string]json.RawMessage) bool {
+func (c Call) editsInside(input members) bool {
 	files := c.editedFiles(input)
 	return len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool { return !ordinaryUnder(c.Dir, file) })
 }
 
-func (c Call) editedFiles(input map[string]json.RawMessage) []string {
-	if members, known := editTools[c.Tool]; known && onlyHas(input, members...) {
-		if file, ok := text(input, members[0]); ok {
+func (c Call) editedFiles(input members) []string {
+	if names, known := editTools[c.Tool]; known && input.onlyHas(names...) {
+		if file, ok := input.text(names[0]); ok {
 			return []string{file}
 		}
 	}
-	if patch, ok := text(input, "command"); ok && c.Tool == "apply_patch" && onlyHas(input, "command", "description") {
+	if patch, ok := input.text("command"); ok && c.Tool == patchTool && input.onlyHas("command", "description") {
 		return patchedFiles(patch)
 	}
 	return nil
 }
 
-// patchedFiles reads the headers of a patch in Codex's format, and returns nil if it meets one that it does not know.
+// patchedFiles reads the headers of a patch in Codex's format. It returns nil unless the patch only adds and
+// changes files: a grant for those must not cover deleting or moving one.
 func patchedFiles(patch string) (files []string) {
 	if !strings.HasPrefix(patch, "*** Begin Patch\n") {
 		return nil // it may be a script that changes folder first
@@ -53,7 +64,7 @@ func patchedFiles(patch string) (files []string) {
 		verb, file, _ := strings.Cut(strings.TrimSpace(header), ": ")
 		switch {
 		case !isHeader, verb == "Begin Patch", verb == "End Patch", verb == "End of File":
-		case verb == "Add File", verb == "Update File", verb == "Delete File", verb == "Move to":
+		case verb == "Add File", verb == "Update File":
 			files = append(files, file)
 		default:
 			return nil

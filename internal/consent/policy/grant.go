@@ -2,7 +2,8 @@
 //
 // A grant covers one Need of one agent, on one host and in one folder, and only
 // for requests that its maker could decide. It expires unless an owner keeps it.
-// Each use is in the audit log. What is not understood is never widened.
+// Each use is in the audit log. Only what is known to do no more harm than the call on
+// the card is covered: see safeCommands.
 package policy
 
 import (
@@ -95,7 +96,10 @@ func Give(tx *store.Tx, who directory.Person, via string, a Asking, term Term) e
 // Covering returns a grant for each of a request's needs, or none if any is not covered.
 func Covering(tx *store.Tx, a Asking) (grants []Grant, err error) {
 	for _, need := range a.Needs {
-		g, found, err := covering(tx, a, need)
+		g, found, err := covering(tx, a, need.Key)
+		if err == nil && !found && need.ExactKey != "" {
+			g, found, err = covering(tx, a, need.ExactKey)
+		}
 		if err != nil || !found {
 			return nil, err
 		}
@@ -104,9 +108,12 @@ func Covering(tx *store.Tx, a Asking) (grants []Grant, err error) {
 	return grants, nil
 }
 
-func covering(tx *store.Tx, a Asking, need Need) (Grant, bool, error) {
-	candidates, err := store.All(tx, columns, selectForNeed, a.AgentID, need.Key, a.TaskID, tx.Now())
+func covering(tx *store.Tx, a Asking, key string) (Grant, bool, error) {
+	candidates, err := store.All(tx, columns, selectForNeed, a.AgentID, key, a.TaskID, tx.Now())
 	for _, g := range candidates {
+		if g.Need.outdated() {
+			continue // a replica that is not upgraded yet has made it
+		}
 		maker, found, err := directory.PersonByID(tx, g.PersonID)
 		if err != nil || found && a.Audience.Includes(maker) && (maker.Role == directory.Owner || !g.ExpiresAt.IsZero()) {
 			return g, err == nil, err

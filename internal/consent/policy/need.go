@@ -2,7 +2,9 @@ package policy
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gateway/gateway/consent/proof"
 	"github.com/gateway/gateway/internal/mask"
@@ -16,11 +18,25 @@ const (
 	maxEcho  = 120
 )
 
-// Call is a tool call before masking, and where it would be made.
+// readingTools lists, by full name, the tools of Claude Code and Gemini that change nothing.
+var readingTools = []string{
+	"Read", "Glob", "Grep", "LS", "NotebookRead", "WebFetch", "WebSearch",
+	"read_file", "read_many_files", "list_directory", "glob", "grep_search", "search_file_content",
+	"web_fetch", "google_web_search",
+}
+
+// Call is a tool call before masking, where it would be made, and what else its card shows.
 type Call struct {
 	Tool      string
 	Input     json.RawMessage
 	Host, Dir string
+	// Repeatable is the asker's word that making the call again is harmless.
+	Repeatable bool
+
+	Detail      string
+	RequestedBy string
+	Links       []string
+	Labels      map[string]string
 }
 
 // Reach says how much a Need covers.
@@ -32,96 +48,124 @@ const (
 	SameCall Reach = "call"
 	// SameCommand is one shell command, exactly.
 	SameCommand Reach = "command"
-	// Subcommand is a program and its subcommand, with plain arguments.
+	// Subcommand is a command of safeCommands, with any arguments that its entry accepts.
 	Subcommand Reach = "subcommand"
-	// Edits are changes to ordinary files under a folder.
+	// Edits add and change ordinary files under a folder.
 	Edits Reach = "edits"
 )
 
 // Need is something that must be granted for a call to pass unasked. Two calls
 // have the same Key only if a grant for one is meant to cover the other.
 type Need struct {
-	Key   string `json:"key"`
-	Reach Reach  `json:"reach"`
+	Key string `json:"key"`
+	// ExactKey, if set, is that of one command as it is written and by itself. A grant for that does as well.
+	ExactKey string `json:"exact_key,omitempty"`
+	Reach    Reach  `json:"reach"`
+	// Version is that of the reading which made it. See currentVersion.
+	Version int `json:"version,omitempty"`
+
 	// The rest is masked, and only for showing.
 	What string `json:"what,omitempty"`
+	// After has the commands that must come before it in its chain.
+	After string `json:"after,omitempty"`
+	// With names what else must be as it was on the card.
+	With string `json:"with,omitempty"`
 	Host string `json:"host,omitempty"`
 	Dir  string `json:"dir,omitempty"`
 }
 
-// Needs lists what a call needs. Anything that is not understood needs itself, exactly.
-// A call with no needs cannot be granted.
+// Needs lists what a call needs. A call with no needs cannot be granted.
 func Needs(c Call) ([]Need, error) {
 	if len(c.Input) == 0 || string(c.Input) == "null" {
 		return nil, nil // all that tells it from the next call is its title
+	}
+	var input members
+	_ = json.Unmarshal(c.Input, &input) // an input that is no object has no members
+	s := c.scope(input)
+
+	script, hasScript := input.text("command")
+	if hasScript && slices.Contains(shellTools, c.Tool) {
+		return s.commandNeeds(script, input)
+	}
+	if c.editsInside(input) {
+		return []Need{s.need(Edits, "")}, nil
+	}
+	if !c.Repeatable && !isEditTool(c.Tool) && !slices.Contains(readingTools, c.Tool) {
+		return nil, nil // a second refund is not the same as the first
 	}
 	digest, err := proof.Digest(c.Input)
 	if err != nil {
 		return nil, err
 	}
-	var input map[string]json.RawMessage
-	if json.Unmarshal(c.Input, &input) == nil {
-		if script, ok := c.script(input); ok {
-			return c.commandNeeds(script), nil
-		}
-		if c.editsInside(input) {
-			return []Need{c.need(Edits, "", "")}, nil
-		}
-	}
-	return []Need{c.need(SameCall, c.Tool, c.Tool, digest)}, nil
+	return []Need{s.need(SameCall, c.Tool, c.Tool, digest)}, nil
 }
 
-func (c Call) need(reach Reach, what string, identity ...string) Need {
+// scope is what every need of one call must match, besides what the call does.
+type scope struct {
+	tool, host, dir string
+	// values has each further condition, and labels has the card's word for it.
+	values, labels []string
+}
+
+// scope takes in whatever text comes with the call, since the gateway cannot tell whether it widens its reach.
+func (c Call) scope(input members) scope {
+	s := scope{tool: c.Tool, host: c.Host, dir: c.Dir}
+	// Over ACP, an agent may repeat the call's description as its detail.
+	description, _ := input.text("description")
+	if c.Detail != "" && c.Detail != description {
+		s.require("the same detail", c.Detail)
+	}
+	if c.RequestedBy != "" {
+		s.require("the same requester", c.RequestedBy)
+	}
+	if len(c.Links) > 0 {
+		s.require("the same links", c.Links...)
+	}
+	if len(c.Labels) > 0 {
+		var pairs []string
+		for _, name := range slices.Sorted(maps.Keys(c.Labels)) {
+			pairs = append(pairs, name, c.Labels[name])
+		}
+		s.require("the same labels", pairs...)
+	}
+	return s
+}
+
+func (s *scope) require(label string, values ...string) {
+	s.labels = append(s.labels, label)
+	s.values = append(s.values, store.Fingerprint(append([]string{label}, values...)...))
+}
+
+func (s scope) need(reach Reach, what string, identity ...string) Need {
+	key := store.Fingerprint(slices.Concat([]string{string(reach), s.host, s.dir}, identity)...)
+	if len(s.values) > 0 {
+		key = store.Fingerprint(append([]string{key}, s.values...)...)
+	}
 	return Need{
-		Key: store.Fingerprint(slices.Concat([]string{string(reach), c.Host, c.Dir}, identity)...), Reach: reach,
-		What: card.Brief(mask.Text(what), maxEcho), Host: mask.Text(c.Host), Dir: mask.Text(c.Dir),
+		Key:     key,
+		Reach:   reach,
+		Version: currentVersion,
+		What:    echo(what),
+		With:    echo(strings.Join(s.labels, ", ")),
+		Host:    mask.Text(s.host),
+		Dir:     mask.Text(s.dir),
 	}
 }
 
-// Words says what the need covers, leaving out where.
-func (n Need) Words() []card.Span {
-	switch n.Reach {
-	case Subcommand:
-		return []card.Span{card.Literal(n.What), card.Words(" with any plain arguments")}
-	case SameCommand:
-		return []card.Span{card.Words("exactly "), card.Literal(n.What)}
-	case Edits:
-		return []card.Span{card.Words("adding, changing and deleting any file but hidden ones and agents' settings")}
-	default:
-		return []card.Span{card.Literal(n.What), card.Words(" with the very same input")}
-	}
-}
+func echo(text string) string { return card.Brief(mask.Text(text), maxEcho) }
 
-func (n Need) place() (spans []card.Span) {
-	if n.Dir != "" {
-		spans = append(spans, card.Words(", in "), card.Literal(card.Brief(n.Dir, maxEcho)))
-	}
-	if n.Host != "" {
-		spans = append(spans, card.Words(" on "), card.Literal(card.Brief(n.Host, maxEcho)))
-	}
-	return spans
-}
+// members is a tool's input.
+type members map[string]json.RawMessage
 
-// Describe says what a grant for the needs of one call would cover.
-func Describe(needs []Need) (spans []card.Span) {
-	for i, n := range needs {
-		if i > 0 {
-			spans = append(spans, card.Words("; "))
-		}
-		spans = append(spans, n.Words()...)
-	}
-	return append(spans, needs[0].place()...)
-}
-
-func text(input map[string]json.RawMessage, name string) (value string, ok bool) {
-	raw := input[name]
+func (m members) text(name string) (value string, ok bool) {
+	raw := m[name]
 	ok = len(raw) > 0 && raw[0] == '"' && json.Unmarshal(raw, &value) == nil
 	return value, ok
 }
 
-// onlyHas reports whether the input has no members but the named ones. Any other might change what the call does.
-func onlyHas(input map[string]json.RawMessage, names ...string) bool {
-	for name := range input {
+// onlyHas reports whether there are no members but the named ones. Any other might change what the call does.
+func (m members) onlyHas(names ...string) bool {
+	for name := range m {
 		if !slices.Contains(names, name) {
 			return false
 		}

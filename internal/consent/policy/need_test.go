@@ -26,57 +26,20 @@ func command(t *testing.T, script string) []Need {
 
 func covers(granted, asked []Need) bool {
 	return !slices.ContainsFunc(asked, func(n Need) bool {
-		return !slices.ContainsFunc(granted, func(g Need) bool { return g.Key == n.Key })
+		return !slices.ContainsFunc(granted, func(g Need) bool { return g.Key == n.Key || g.Key == n.ExactKey })
 	})
-}
-
-func TestEverydayCommandsWidenToTheirSubcommand(t *testing.T) {
-	for want, scripts := range map[string][]string{
-		"git commit": {
-			`git commit -m "Fix the parser"`, `git commit -am 'See https://example.com/a, and ../b'`, `git commit -m run --amend --no-edit`,
-			"git commit -m \"Say \\\"a=b\\\"\n\nIt costs \\$5!\"", `git commit -m "/health uses std::vec"`,
-		},
-		"git diff":       {`git diff HEAD~1`, `git diff HEAD^ -- config`, `git diff --cached --stat main..HEAD`, `git diff HEAD@{1}`},
-		"git log":        {`git log --oneline -5`, `git log --format="%h %s" -n 3`},
-		"git add":        {`git add .`, `git add -A .gitignore src/a.go`},
-		"git switch":     {`git switch -c fix/login`},
-		"git push":       {`git push -u origin main:main`},
-		"git stash list": {`git stash list`},
-		"go test":        {`go test ./... -run X`, `go test -race -count=1 -run 'TestA|TestB/x$' ./a`, `go test -coverprofile=c.out -bench .`},
-		"go mod tidy":    {`go mod tidy`},
-		"npm run build":  {`npm run build`, `npm run build -- --mode production`},
-		"npm run debug":  {`npm run debug`},
-		"npm test":       {`npm test`, ` npm test # quick`},
-		"cargo test":     {`cargo test`, `cargo test --package core parser::tests -- --nocapture`},
-		"gh pr view":     {`gh pr view 12 --json title,body`},
-	} {
-		for _, script := range scripts {
-			if got := command(t, script); len(got) != 1 || got[0].Reach != Subcommand || got[0].What != want {
-				t.Errorf("%s needs %+v, want %s", script, got, want)
-			}
-		}
-	}
 }
 
 func TestOtherCommandsAreGrantedOnlyAsWritten(t *testing.T) {
 	for kind, scripts := range map[string][]string{
-		"wrapper":      {`sudo git status`, `env git status`, `/usr/bin/timeout go test`, `xargs rm`, `time git status`, `npx jest`, `uv run pytest`},
-		"interpreter":  {`bash build`, `Python3.12 manage`, `sh -c 'git status'`, `yarn node a`, `go run .`, `docker compose run app`, `eval git status`},
-		"pipeline":     {`git log | head`, `git log |& cat`, `git status || ls`, `git status; ls`, "git status\nls", `git status &`, `! git diff`},
-		"redirection":  {`git log > a`, `go test 2>&1`, `git apply < a`, "git apply <<E\na\nE", `git status && ls > a`},
-		"substitution": {`git add $(ls)`, "git add `ls`", `git add "$A"`, `git add ${A}`, `git diff <(ls)`, `git add $((1))`, `git add $'a'`, `git add $"a"`},
-		"expansion":    {`git add *`, `git add {a,b}`, `git add a{1..3}`, `git add ~`, `git add a\ b`, `git add =ls`, `git add --a=~`},
-		"assignment":   {`A=b git status`, `A=b && git status`, `export A=b && git status`, `npm test A=b`},
-		"shell state":  {`cd sub && git status`, `(git status)`, `{ git status; }`, `test a -a -v b`, "git status # \\\nls", "git status\r"},
-		"another program": {
-			`git -c a=b status`, `git rebase -x make`, `git rebase -ix make`, `git rebase --exe=make`, `git grep -nOless a`, `git fetch --upload-pack=a`,
-			`go test -exec a`, `go vet -vettool=a`, `go build -ldflags=-s`, `git fetch ext::a`, `git config a b`, `git clone -u a b`, `git submodule foreach a`,
-		},
-		"another place": {
-			`git add ../a`, `git add /etc/a`, `git add a/../../b`, `go build -o=/bin/a`, `go test -C a`, `go test --C a`, `git push https://example.com/a`,
-			`git push git@example.com:a`, `npm install -g a`, `npm install file:../a`, `cargo build --features=a,/b`, `git commit -F /etc/a`,
-			`git commit -- -m ../a`, `go build -o .git/hooks/pre-commit`, `git restore .claude/settings.json`, `git rm AGENTS.md`,
-		},
+		"wrapper":           {`sudo git status`, `env git status`, `/usr/bin/timeout go test`, `xargs rm`, `time git status`, `npx jest`, `uv run pytest`},
+		"interpreter":       {`bash build`, `Python3.12 manage`, `sh -c 'git status'`, `yarn node a`, `go run .`, `docker compose run app`, `eval git status`},
+		"pipeline":          {`git log | head`, `git log |& cat`, `git status || ls`, `git status; ls`, "git status\nls", `git status &`, `! git diff`},
+		"redirection":       {`git log > a`, `go test 2>&1`, `git apply < a`, "git apply <<E\na\nE", `git status && ls > a`},
+		"substitution":      {`git add $(ls)`, "git add `ls`", `git add "$A"`, `git add ${A}`, `git diff <(ls)`, `git add $((1))`, `git add $'a'`, `git add $"a"`},
+		"expansion":         {`git add *`, `git add {a,b}`, `git add a{1..3}`, `git add ~`, `git add a\ b`, `git add =ls`, `git add --a=~`},
+		"assignment":        {`A=b git status`, `A=b && git status`, `export A=b && git status`, `npm test A=b`},
+		"shell state":       {`cd sub && git status`, `(git status)`, `{ git status; }`, `test a -a -v b`, "git status # \\\nls", "git status\r"},
 		"no one subcommand": {`ls`, `rm build`, `make test`, `./gradlew test`, `npm run`, `git stash`, `"git status" now`, `git "status`, ``},
 		"long chain":        {`git a && git b && git c && git d && git e`},
 	} {
@@ -101,6 +64,86 @@ func TestAChainPassesWhenEachPartDoes(t *testing.T) {
 	}
 }
 
+func TestAGrantFromAChainKeepsWhatCameFirst(t *testing.T) {
+	granted := command(t, `git add a && git commit -m a && git push`)
+	for script, want := range map[string]bool{
+		`git add -A && git commit -m b && git push`: true,
+		`git commit -m b`:       true,
+		`git push`:              false,
+		`git add b && git push`: false,
+		`git add b && git commit -m b && git push -f`: false,
+	} {
+		if covers(granted, command(t, script)) != want {
+			t.Errorf("%q: want covered %v", script, want)
+		}
+	}
+	exact := []Need{{Key: command(t, `pytest tests/a`)[0].ExactKey}}
+	if !covers(exact, command(t, `pytest tests/a`)) || covers(exact, command(t, `pytest tests/a && pytest tests/b`)) {
+		t.Error("a grant for one command as written must cover just that")
+	}
+}
+
+func TestWhatComesWithACallIsPartOfTheMatch(t *testing.T) {
+	npmTest := func(members string) Call {
+		return Call{Tool: "Bash", Input: json.RawMessage(`{"command":"npm test"` + members + `}`), Dir: project}
+	}
+	with := func(change func(*Call)) Call {
+		c := npmTest("")
+		change(&c)
+		return c
+	}
+	// The calls of one group cover each other, and none of another.
+	groups := [][]Call{
+		{npmTest(""), npmTest(`,"description":"Run the tests","timeout":5`), npmTest(`,"description":"Again"`)},
+		{npmTest(`,"description":"network-access https://a.example:443"`)},
+		{npmTest(`,"description":"network-access https://b.example:443"`)},
+		{npmTest(`,"dangerouslyDisableSandbox":true`), npmTest(`,"dangerouslyDisableSandbox":true,"description":"A"`)},
+		{npmTest(`,"dangerouslyDisableSandbox":false`)},
+		{npmTest(`,"workdir":"a"`), npmTest(`,"workdir":"a","description":"A"`)},
+		{npmTest(`,"workdir":"b"`)},
+		{npmTest(`,"description":{"host":"a"}`)},
+		{with(func(c *Call) { c.Detail = "It may write to /etc." })},
+		{with(func(c *Call) { c.Detail = "It may write to /tmp." })},
+		{with(func(c *Call) { c.RequestedBy = "a" })},
+		{with(func(c *Call) { c.Links = []string{"https://a.example"} })},
+		{with(func(c *Call) { c.Labels = map[string]string{"env": "prod"} })},
+		{with(func(c *Call) { c.Labels = map[string]string{"env": "test"} })},
+	}
+	groupOf := map[string]int{}
+	for i, calls := range groups {
+		for _, c := range calls {
+			needs, err := Needs(c)
+			if err != nil || len(needs) != 1 || (needs[0].With == "") != (i == 0) {
+				t.Fatalf("%+v needs %+v, %v", c, needs, err)
+			}
+			groupOf[needs[0].Key] = i
+		}
+		if len(groupOf) != i+1 {
+			t.Fatalf("the calls of group %d differ from each other, or are like earlier ones", i)
+		}
+	}
+}
+
+func TestOnlyKnownOrRepeatableToolsAreGranted(t *testing.T) {
+	for tool, want := range map[string]Reach{
+		"Read": SameCall, "WebFetch": SameCall, "Write": SameCall, "PowerShell": SameCommand,
+		"refund": "", "mcp__fs__Read": "", "mcp__ci__Bash": "", "Agent": "",
+	} {
+		needs, err := Needs(Call{Tool: tool, Input: json.RawMessage(`{"command":"git status"}`), Dir: project})
+		var got Reach
+		if len(needs) > 0 {
+			got = needs[0].Reach
+		}
+		if err != nil || got != want {
+			t.Errorf("%s needs %+v, %v", tool, needs, err)
+		}
+	}
+	inOtherShell := needsOf(t, "Bash", project, map[string]string{"command": "git status", "shell": "python"})
+	if inOtherShell[0].Reach != SameCommand {
+		t.Errorf("with an unknown member it needs %+v", inOtherShell)
+	}
+}
+
 func TestAGrantNamesTheWholeToolItsInputAndItsPlace(t *testing.T) {
 	needs := func(c Call) []Need {
 		got, err := Needs(c)
@@ -110,7 +153,7 @@ func TestAGrantNamesTheWholeToolItsInputAndItsPlace(t *testing.T) {
 		return got
 	}
 	call := func(tool, input string) Call {
-		return Call{Tool: tool, Input: json.RawMessage(input), Host: "laptop", Dir: project}
+		return Call{Tool: tool, Input: json.RawMessage(input), Host: "laptop", Dir: project, Repeatable: true}
 	}
 	const query, status = `{"q":"a","n":1}`, `{"command":"git status"}`
 	search, shell := call("mcp__docs__search", query), call("Bash", status)
@@ -157,7 +200,7 @@ func TestEditsWidenOnlyToOrdinaryFilesUnderTheFolder(t *testing.T) {
 	for dir, files := range map[string][]string{
 		project: {
 			"", "/etc/a", project, project + "2/a", project + "/../a", "a/../../b", "~/a", "\u00a0/etc/a", `..\a`, ".git/config", "sub/.GIT/config", "GIT~1/config",
-			".claude/settings.json", ".mcp.json", ".env", "CLAUDE.md", "sub/Agents.MD", "AGENTS.md.", "AGENTS.md ", "AGENTS.md::$DATA", "AGENTS\u200c.md",
+			"opencode.json", ".claude/settings.json", ".mcp.json", ".env", "CLAUDE.md", "sub/Agents.MD", "AGENTS.md.", "AGENTS.md ", "AGENTS.md::$DATA", "AGENTS\u200c.md",
 		},
 		`C:\app`: {`D:\app\a`, `C:\app\.git\config`, `\\host\a`},
 		"/":      {"etc/a"}, `C:\`: {"a"}, "": {"a"}, "app": {"a"},
@@ -177,7 +220,9 @@ func TestAPatchWidensOnlyIfAllOfItsFilesDo(t *testing.T) {
 		return "*** Begin Patch\n" + strings.Join(lines, "\n") + "\n*** End Patch"
 	}
 	for text, want := range map[string]bool{
-		patch("*** Add File: a", "+*** Add File: /a", "*** Delete File: b"): true,
+		patch("*** Add File: a", "+*** Add File: /a", "*** Update File: b"): true,
+		patch("*** Add File: a", "*** Delete File: b"):                      false,
+		patch("*** Update File: a", "*** Move to: b"):                       false,
 		patch("*** Update File: a", "*** Move to: .git/config"):             false,
 		patch("*** Add File: a", "  *** Add File: ../b"):                    false,
 		patch("*** Add File: a", "*** Folder: /"):                           false,

@@ -1,135 +1,94 @@
 package policy
 
 import (
-	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
-	"mvdan.cc/sh/v3/syntax"
+	"github.com/gateway/gateway/consent/proof"
+	"github.com/gateway/gateway/internal/shell"
+	"github.com/gateway/gateway/internal/store"
 )
 
-// maxScript bounds the parser's work, and how deep it can recurse.
-const maxScript = 4096
+// networkAccess starts the description with which Codex asks to let a command reach a host.
+const networkAccess = "network-access "
 
 // shellTools lists, by full name, the tools whose "command" is a shell script.
-var shellTools = []string{"Bash", "run_shell_command"}
+var shellTools = []string{"Bash", "run_shell_command", "PowerShell"}
 
-// script returns the shell script that the call runs, if that is all that it does.
-func (c Call) script(input map[string]json.RawMessage) (string, bool) {
-	script, ok := text(input, "command")
-	return script, ok && slices.Contains(shellTools, c.Tool) && onlyHas(input, "command", "description", "timeout")
+// plainMembers are those of a shell tool's input that leave the meaning of its script as it is.
+var plainMembers = []string{
+	"command", "description", "timeout", "run_in_background", "is_background", "dangerouslyDisableSandbox",
 }
 
-func (c Call) commandNeeds(script string) (needs []Need) {
-	whole := []Need{c.need(SameCommand, script, c.Tool, script)}
-	parts, ok := chain(script)
-	if !ok || c.Dir == "" {
-		return whole
+// commandNeeds has a need for each command of an && chain, or else one for the whole script.
+func (s scope) commandNeeds(script string, input members) ([]Need, error) {
+	if err := s.requireMembers(input); err != nil {
+		return nil, err
 	}
-	for _, p := range parts {
-		need := c.need(SameCommand, p.source, c.Tool, p.source)
-		if name := head(p.words); name != nil {
-			need = c.need(Subcommand, strings.Join(name, " "), append([]string{c.Tool}, name...)...)
-		}
-		if !slices.Contains(needs, need) {
+	whole := []Need{s.exactly(script)}
+	commands, isChain := shell.Chain(script)
+	if !isChain || s.tool == "PowerShell" || s.dir == "" || !input.onlyHas(plainMembers...) {
+		return whole, nil
+	}
+	var needs []Need
+	for _, command := range commands {
+		need := s.commandNeed(command, needs)
+		same := slices.IndexFunc(needs, func(earlier Need) bool { return earlier.Key == need.Key })
+		if same < 0 {
 			needs = append(needs, need)
+		} else {
+			needs[same].ExactKey = "" // it now stands for two commands
 		}
 	}
 	if len(needs) > maxNeeds {
-		return whole
+		return whole, nil
 	}
-	return needs
+	return needs, nil
 }
 
-// part is a command that starts one program, with words that the shell takes as they are written.
-type part struct {
-	source string
-	words  []string
-}
-
-// chain splits a script at each &&. It reports false unless every piece is a part
-// that leaves the shell as it was, so that none can change what a later one means.
-func chain(script string) (parts []part, ok bool) {
-	// The parser and the shell disagree about some control characters, and about a line that goes on after a comment.
-	isControl := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
-	if len(script) > maxScript || strings.ContainsFunc(script, isControl) || strings.Contains(script, "\\\n") {
-		return nil, false
-	}
-	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(script), "")
-	if err != nil || len(file.Stmts) != 1 {
-		return nil, false
-	}
-	var add func(*syntax.Stmt) bool
-	add = func(s *syntax.Stmt) bool {
-		if s.Negated || s.Background || s.Coprocess || len(s.Redirs) > 0 {
-			return false
-		}
-		switch cmd := s.Cmd.(type) {
-		case *syntax.BinaryCmd:
-			return cmd.Op == syntax.AndStmt && add(cmd.X) && add(cmd.Y)
-		case *syntax.CallExpr:
-			words, plain := literals(cmd.Args)
-			parts = append(parts, part{source: script[cmd.Pos().Offset():cmd.End().Offset()], words: words})
-			return plain && len(cmd.Assigns) == 0 && len(words) > 0 && !listed(shellBuiltins, words[0])
-		}
-		return false
-	}
-	if !add(file.Stmts[0]) {
-		return nil, false
-	}
-	return parts, true
-}
-
-// literals returns the words if no expansion of any kind applies to them.
-func literals(args []*syntax.Word) (words []string, ok bool) {
-	for _, arg := range args {
-		word, ok := literal(arg)
-		if !ok {
-			return nil, false
-		}
-		words = append(words, word)
-	}
-	return words, true
-}
-
-// inQuotes undoes the only escapes that double quotes have.
-var inQuotes = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`", "`")
-
-func literal(arg *syntax.Word) (word string, ok bool) {
-	hasBrace := false
-	for _, piece := range arg.Parts {
-		switch p := piece.(type) {
-		case *syntax.Lit:
-			if expands(p.Value) {
-				return "", false
-			}
-			word, hasBrace = word+p.Value, hasBrace || strings.Contains(p.Value, "{")
-		case *syntax.SglQuoted:
-			if p.Dollar {
-				return "", false
-			}
-			word += p.Value
-		case *syntax.DblQuoted:
-			for _, inner := range p.Parts {
-				text, isText := inner.(*syntax.Lit)
-				if !isText || text.Value == "$" && len(p.Parts) > 1 {
-					return "", false
-				}
-				word += inQuotes.Replace(text.Value)
-			}
-			if p.Dollar {
-				return "", false
-			}
+// requireMembers adds to the scope all of a shell tool's input but its script, its timeout and prose.
+func (s *scope) requireMembers(input members) error {
+	for _, name := range slices.Sorted(maps.Keys(input)) {
+		value, isText := input.text(name)
+		switch {
+		case name == "command", name == "timeout":
+		case name == "description" && strings.HasPrefix(value, networkAccess):
+			s.require(value)
+		case name == "description" && isText:
 		default:
-			return "", false
+			digest, err := proof.Digest(input[name])
+			if err != nil {
+				return err
+			}
+			s.require("the same "+name, digest)
 		}
 	}
-	// Braces without a list or a range, as in stash@{0}, are text.
-	return word, !hasBrace || !strings.Contains(word, ",") && !strings.Contains(word, "..")
+	return nil
 }
 
-// expands reports whether bash or zsh may read unquoted text as more than text. HEAD~1 and HEAD^ are text.
-func expands(text string) bool {
-	return strings.ContainsAny(text, `\*?[]#!$`) || strings.IndexAny(text, "~^=") == 0 || strings.Contains(text, "=~") || strings.Contains(text, ":~")
+func (s scope) exactly(script string) Need { return s.need(SameCommand, script, s.tool, script) }
+
+// commandNeed returns the need of one command of a chain, given the needs of those before it.
+func (s scope) commandNeed(command shell.Command, before []Need) Need {
+	need := s.exactly(command.Source)
+	if name := safeName(command.Words); name != nil {
+		wide := s.need(Subcommand, strings.Join(name, " "), append([]string{s.tool}, name...)...)
+		wide.ExactKey = need.Key
+		return wide
+	}
+	if len(before) == 0 {
+		return need
+	}
+	// Whoever allows "npm test && npm publish" has not allowed publishing with no tests.
+	keys := []string{need.Key}
+	var names []string
+	for _, earlier := range before {
+		keys = append(keys, earlier.Key)
+		names = append(names, earlier.What)
+	}
+	need.ExactKey = need.Key
+	need.Key = store.Fingerprint(keys...)
+	need.After = echo(strings.Join(names, " && "))
+	return need
 }

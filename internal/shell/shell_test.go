@@ -1,4 +1,4 @@
-package policy
+package shell
 
 import (
 	"fmt"
@@ -35,13 +35,13 @@ func TestChainsAreReadAsBashReadsThem(t *testing.T) {
 			picked[i] = pieces[random.IntN(len(pieces))]
 		}
 		script := "show " + strings.Join(picked, "")
-		parts, ok := chain(script)
-		if !ok || slices.ContainsFunc(parts, func(p part) bool { return p.words[0] != "show" }) {
+		parts, ok := Chain(script)
+		if !ok || slices.ContainsFunc(parts, func(p Command) bool { return p.Words[0] != "show" }) {
 			continue
 		}
 		var want strings.Builder
 		for _, p := range parts {
-			fmt.Fprintf(&want, "%s\x01\x02", strings.Join(p.words, "\x01"))
+			fmt.Fprintf(&want, "%s\x01\x02", strings.Join(p.Words, "\x01"))
 		}
 		scripts, wants = append(scripts, script), append(wants, want.String())
 	}
@@ -65,21 +65,17 @@ func FuzzChain(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, script string) {
-		needs := Call{Tool: "Bash", Dir: project}.commandNeeds(script)
-		parts, ok := chain(script)
-		if len(needs) == 0 || len(needs) > maxNeeds || !ok && needs[0].Reach != SameCommand {
-			t.Fatalf("it needs %+v", needs)
-		}
+		parts, _ := Chain(script)
 		for _, p := range parts {
 			// A grant for a part covers it as a script of its own, so it must mean the same there.
-			alone, ok := chain(p.source)
-			if !ok || len(alone) != 1 || !slices.Equal(alone[0].words, p.words) {
+			alone, ok := Chain(p.Source)
+			if !ok || len(alone) != 1 || !slices.Equal(alone[0].Words, p.Words) {
 				t.Fatalf("%+v is %+v by itself", p, alone)
 			}
-			file, _ := syntax.NewParser().Parse(strings.NewReader(p.source), "")
+			file, _ := syntax.NewParser().Parse(strings.NewReader(p.Source), "")
 			words, err := expand.Fields(&expand.Config{Env: expand.ListEnviron("HOME=/home")}, file.Stmts[0].Cmd.(*syntax.CallExpr).Args...)
-			if err != nil || !slices.Equal(words, p.words) {
-				t.Fatalf("%q expands to %q, %v", p.words, words, err)
+			if err != nil || !slices.Equal(words, p.Words) {
+				t.Fatalf("%q expands to %q, %v", p.Words, words, err)
 			}
 		}
 	})
