@@ -70,7 +70,7 @@ func (u *upgraded) tapOldAllow(wantAnswer string) {
 	}
 }
 
-const safeGitStatus = "git status with any arguments known to be safe"
+const safeGitStatus = "git status with any paths in the project, and options that only change what it prints"
 
 func TestAnUpgradeEndsWideGrantsAndTellsTheirMakerOnce(t *testing.T) {
 	t.Parallel()

@@ -60,7 +60,9 @@ func TestAGrantCoversOnlyItsAgentPlaceTaskAndAudience(t *testing.T) {
 	g.Person("default", "member")
 	task := inItsTask(newTask(t, g))
 	made := grant(t, g, g.As(g.Owner), bash("git status", task), "task")
-	if want := "git status with any arguments known to be safe, in /srv/app on laptop"; made.Covers != want {
+	const want = "git status with any paths in the project, and options that only change what it prints, " +
+		"in /srv/app on laptop"
+	if made.Covers != want {
 		t.Errorf("it covers %q", made.Covers)
 	}
 	wantAsked(t, g, bash("git status -s", task), client.Approved)

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,6 +12,8 @@ import (
 type safeCommand struct {
 	// names has a comma between commands. Each is granted by itself.
 	names string
+	// says tells the person what their grant covers, after the name. It must be true of all that follows.
+	says string
 	// options count only when they are spelt in full. One that ends in "=" takes a value, attached or
 	// as the next word. One that ends in "[=]" may have a value attached. -NUMBER is as in "git log -5".
 	options string
@@ -22,17 +25,18 @@ type safeCommand struct {
 	operands func(word string) bool
 }
 
-// safeName returns the name under which safeCommands has the command, or nil if it does not have all of its words.
-func safeName(words []string) []string {
+// findSafe returns the name under which safeCommands has the command, and what its entry says.
+// The name is nil unless the entry accepts every word.
+func findSafe(words []string) (name []string, says string) {
 	for _, entry := range safeCommands {
 		for command := range strings.SplitSeq(entry.names, ",") {
-			name := strings.Fields(command)
+			name = strings.Fields(command)
 			if len(words) >= len(name) && slices.Equal(words[:len(name)], name) && entry.accepts(words[len(name):]) {
-				return name
+				return name, entry.says
 			}
 		}
 	}
-	return nil
+	return nil, ""
 }
 
 func (c safeCommand) accepts(args []string) bool {
@@ -95,7 +99,7 @@ func (c safeCommand) readOption(options []string, word string) (known, takesNext
 	return word != "-", false
 }
 
-// inFolder accepts a path that stays in the folder and out of settings, and a name such as a revision's or a test's.
+// inFolder accepts a path that stays in the folder and is not hidden, and a name such as a revision's or a test's.
 func inFolder(word string) bool {
 	// What starts otherwise may be an absolute path, a file of more arguments (@) or the top of a repository (:/).
 	first, _ := utf8.DecodeRuneInString(word)
@@ -107,7 +111,8 @@ func inFolder(word string) bool {
 		return false
 	}
 	steps := strings.FieldsFunc(word, func(r rune) bool { return r == '/' || r == ':' })
-	return !slices.Contains(steps, "..") && !holdsSettings(strings.Join(steps, "/"))
+	// This refuses "..", and .env and .git with it. "..." is Go's word for every package.
+	return !slices.ContainsFunc(steps, func(step string) bool { return step[0] == '.' && step != "." && step != "..." })
 }
 
 // localPackage accepts Go packages by their folder. An import path may be anyone's code.
@@ -115,15 +120,14 @@ func localPackage(word string) bool {
 	return (word == "." || strings.HasPrefix(word, "./")) && inFolder(word)
 }
 
+// testName matches a folder of tests or a path in one, test_a.py, a_test.py, a.test.ts and a.spec.ts.
+var testName = regexp.MustCompile(`(^|/)(tests?|spec|__tests__)(/|$)|(^|/)test_\w+\.py$|[._](test|spec)\.\w+$`)
+
 // testPath accepts only what is named as tests are, because a test runner executes any file that it is given.
 func testPath(word string) bool {
 	file, _, _ := strings.Cut(word, "::") // pytest's way to name one test
-	pieces := strings.FieldsFunc(file, func(r rune) bool { return strings.ContainsRune("/._-", r) })
-	namesTests := slices.ContainsFunc(pieces, func(piece string) bool {
-		return piece == "test" || piece == "tests" || piece == "spec"
-	})
 	// A project's test script may hand NAME=VALUE to make or env.
-	return namesTests && inFolder(word) && !strings.Contains(file, "=")
+	return testName.MatchString(file) && inFolder(word) && !strings.Contains(file, "=")
 }
 
 func number(word string) bool {

@@ -18,13 +18,13 @@ func TestSafeCommandsAreGrantedWithOtherArguments(t *testing.T) {
 		"git show":         {`git show HEAD:src/a.go`, `git show --stat HEAD@{1}`},
 		"git status":       {`git status -sb`, `git status --porcelain=v2 -uno`},
 		"git branch":       {`git branch`, `git branch --list`, `git branch -avv --sort refname`},
-		"git add":          {`git add .`, `git add -A .gitignore src/a.go`},
+		"git add":          {`git add .`, `git add -A ./src/a.go`},
 		"go test":          {`go test ./... -run X`, `go test -race -count=1 -run 'TestA|TestB/x$' ./a`},
 		"go vet":           {`go vet ./...`},
 		"npm test":         {`npm test`, ` npm test # quick`, `npm test -- src/a.test.ts -t "adds up"`},
 		"cargo test":       {`cargo test`, `cargo test --package core parser::tests -- --nocapture`},
 		"cargo clippy":     {`cargo clippy --all-targets -- -D warnings`},
-		"pytest":           {`pytest -xvs tests/test_a.py::test_b`, `pytest -k "a and b" --tb=short`},
+		"pytest":           {`pytest -xvs tests/test_a.py::test_b`, `pytest -k a --tb=short app/a_test.py`},
 		"python -m pytest": {`python -m pytest tests`},
 		"gh pr view":       {`gh pr view 12 --json title,body`},
 	} {
@@ -61,13 +61,16 @@ func TestOtherArgumentsAreGrantedOnlyAsWritten(t *testing.T) {
 		"other code": {
 			`go test example.com/a`, `go test all`, `go build a.go`, `pytest scripts/wipe.py`, `pytest latest.py`,
 			`pytest wipe.py::test_a`, `pytest @tests`, `npm test scripts`, `npm test test/A=b`, `cargo build a`,
+			`pytest scripts/wipe_test_db.py`, `npm test -- scripts/reset-test-db.js`, `npm test -- test-data/wipe.js`,
 		},
 		"another place": {
 			`git add ../a`, `git add /etc/a`, `git add a/../../b`, `git add :/`, `git add ''`, `git show HEAD:../a`,
 			`git diff C:a b`, `git diff '..\a' b`, `git diff --no-index a b`, `git commit -F a`, `go test -C a`,
 			`go test ./../a`, `gh pr view https://example.com/1`, `gh pr view 1 -R a/b`,
 		},
-		"settings": {`git diff .git/config a`, `git show HEAD:.claude/settings.json`},
+		"hidden": {
+			`git diff .git/config a`, `git show HEAD:.claude/settings.json`, `git add .env`, `git diff a/.aws/keys b`,
+		},
 	} {
 		for _, script := range scripts {
 			if got := command(t, script); len(got) != 1 || got[0].Reach != SameCommand {
@@ -93,12 +96,12 @@ func TestOneUnlistedWordMakesACommandExact(t *testing.T) {
 		}
 		random.Shuffle(len(args), func(i, j int) { args[i], args[j] = args[j], args[i] })
 		words := slices.Concat(name, slices.Concat(args...))
-		if !slices.Equal(safeName(words), name) {
+		if got, says := findSafe(words); !slices.Equal(got, name) || says == "" {
 			t.Fatalf("%q is not accepted", words)
 		}
 		args = slices.Insert(args, random.IntN(len(args)+1), []string{pick(unlisted)})
 		words = slices.Concat(name, slices.Concat(args...))
-		if safeName(words) != nil {
+		if got, _ := findSafe(words); got != nil {
 			t.Fatalf("%q is accepted", words)
 		}
 	}
@@ -130,8 +133,8 @@ func FuzzCommandNeeds(f *testing.F) {
 		if err != nil || len(needs) == 0 || len(needs) > maxNeeds {
 			t.Fatalf("it needs %+v, %v", needs, err)
 		}
-		if words := strings.Fields(script); safeName(append(words, "--output=a")) != nil {
-			t.Fatalf("%q hides the option after it", words)
+		if name, _ := findSafe(append(strings.Fields(script), "--output=a")); name != nil {
+			t.Fatalf("%q hides the option after it", script)
 		}
 	})
 }

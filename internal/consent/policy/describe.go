@@ -1,6 +1,10 @@
 package policy
 
-import "github.com/gateway/gateway/internal/mediation/card"
+import (
+	"strings"
+
+	"github.com/gateway/gateway/internal/mediation/card"
+)
 
 // Describe says what a grant for the needs of one call would cover.
 func Describe(needs []Need) (spans []card.Span) {
@@ -21,7 +25,8 @@ func (n Need) words() []card.Span {
 	case n.Reach == Subcommand && n.outdated():
 		return []card.Span{card.Literal(n.What), card.Words(" with any plain arguments")}
 	case n.Reach == Subcommand:
-		return []card.Span{card.Literal(n.What), card.Words(" with any arguments known to be safe")}
+		_, says := findSafe(strings.Fields(n.What))
+		return []card.Span{card.Literal(n.What), card.Words(" " + says)}
 	case n.Reach == SameCommand:
 		return []card.Span{card.Words("exactly "), card.Literal(n.What)}
 	case n.Reach == Edits && n.outdated():

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gateway/gateway/internal/mediation/card"
 )
 
 const project = "/srv/app"
@@ -120,6 +122,26 @@ func TestWhatComesWithACallIsPartOfTheMatch(t *testing.T) {
 		}
 		if len(groupOf) != i+1 {
 			t.Fatalf("the calls of group %d differ from each other, or are like earlier ones", i)
+		}
+	}
+}
+
+func TestACardSaysWhatItsGrantCovers(t *testing.T) {
+	for input, want := range map[string]string{
+		`{"command":"git push origin feature"}`: "exactly git push origin feature",
+		`{"command":"git branch --list"}`:       "git branch with options that only list branches",
+		`{"command":"gh pr checks 1 && gh pr merge 1"}`: "gh pr checks with any number; " +
+			"exactly gh pr merge 1 after gh pr checks",
+		`{"command":"make","dangerouslyDisableSandbox":true}`: "exactly make, with dangerouslyDisableSandbox on",
+		`{"command":"make","description":"network-access https://a.example:443"}`: "exactly make, " +
+			"with network-access https://a.example:443",
+	} {
+		needs, err := Needs(Call{Tool: "Bash", Input: json.RawMessage(input), Host: "laptop", Dir: project})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := card.PlainText([]card.Block{card.Line(Describe(needs)...)}); got != want+", in /srv/app on laptop" {
+			t.Errorf("%s is described as %q", input, got)
 		}
 	}
 }

@@ -56,6 +56,8 @@ func (s *scope) requireMembers(input members) error {
 		case name == "description" && strings.HasPrefix(value, networkAccess):
 			s.require(value)
 		case name == "description" && isText:
+		case string(input[name]) == "true":
+			s.require(name + " on") // such as dangerouslyDisableSandbox, which the person should see
 		default:
 			digest, err := proof.Digest(input[name])
 			if err != nil {
@@ -72,7 +74,8 @@ func (s scope) exactly(script string) Need { return s.need(SameCommand, script, 
 // commandNeed returns the need of one command of a chain, given the needs of those before it.
 func (s scope) commandNeed(command shell.Command, before []Need) Need {
 	need := s.exactly(command.Source)
-	if name := safeName(command.Words); name != nil {
+	name, _ := findSafe(command.Words)
+	if name != nil {
 		wide := s.need(Subcommand, strings.Join(name, " "), append([]string{s.tool}, name...)...)
 		wide.ExactKey = need.Key
 		return wide

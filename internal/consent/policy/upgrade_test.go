@@ -23,11 +23,11 @@ func TestOldNeedsAreRenewedNoWiderThanEitherCard(t *testing.T) {
 		// stands says that a grant for the old need stays in force.
 		stands bool
 	}{
-		{npmTest, "Bash", `{"command":"npm test"}`, "npm test with any arguments known to be safe", true},
+		{npmTest, "Bash", `{"command":"npm test"}`, "npm test " + runsTests, true},
 		{npmTest, "Bash", `{"command":"npm test -- -u"}`, "exactly npm test -- -u", false},
 		{
 			npmTest, "Bash", `{"command":"npm test","description":"network-access https://a.example:443"}`,
-			"npm test with any arguments known to be safe, with network-access https://a.example:443", false,
+			"npm test " + runsTests + ", with network-access https://a.example:443", false,
 		},
 		{oldNeed(SameCommand, "pytest -x", "Bash", "pytest -x"), "Bash", `{"command":"pytest -x"}`, "exactly pytest -x", true},
 		{oldNeed(SameCall, "Bash", "digest"), "Bash", `{"command":"npm test","run_in_background":true}`, "", false},
