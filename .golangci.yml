@@ -41,6 +41,7 @@ linters:
             - "**/client/*.go"
             - "**/executor/*.go"
             - "**/consent/proof/*.go"
+            - "**/internal/awake/*.go"
             - "**/internal/backoff/*.go"
             - "**/internal/config/*.go"
             - "**/internal/digest/*.go"
@@ -52,6 +53,7 @@ linters:
             - "**/internal/emulator/**"
             - "!$test"
           allow:
+            - github.com/gateway/gateway/internal/awake
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/digest
             - github.com/gateway/gateway/internal/emulator

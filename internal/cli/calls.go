@@ -12,6 +12,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/awake"
 	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/internal/server"
 )
@@ -37,9 +38,16 @@ func followUpFor[T any](ctx context.Context, patience time.Duration, call func(c
 
 // repeat gives up at once if absent says that the first attempt found no gateway.
 func repeat[T any](ctx context.Context, patience time.Duration, absent func(error) bool, call func(context.Context) (T, error)) (T, error) {
-	giveUp := time.Now().Add(patience)
+	timer, stopTimer := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopTimer()
+	giveUp := awake.After(timer, patience)
 	hopeless := func(attempt int, err error) bool {
-		return refused(err) || attempt == 1 && absent(err) || time.Now().After(giveUp)
+		select {
+		case <-giveUp:
+			return true
+		default:
+			return refused(err) || attempt == 1 && absent(err)
+		}
 	}
 	value, err := agents.RetryUnless(ctx, hopeless, func(ctx context.Context) (T, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), agents.CallTimeout)

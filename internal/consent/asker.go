@@ -23,6 +23,9 @@ const (
 	askerGone    askerState = "gone"
 )
 
+// lateTimer is how late a timer must be to show that the server was suspended.
+const lateTimer = time.Second
+
 // askers counts each request's waits. Only a change is written, so a long wait
 // made of many short ones costs one write.
 type askers struct {
@@ -79,15 +82,22 @@ func (a *askers) expect(id string, within time.Duration) {
 	if a.stopped || a.waits[id] > 0 || a.absent[id] != nil {
 		return
 	}
+	// Without its monotonic reading, the time also counts a suspended machine.
+	began, reachable := time.Now().Round(0), a.db.ReachableSince()
 	var timer *time.Timer
 	timer = time.AfterFunc(within, func() {
+		// An asker cannot come back to a server that is suspended or without its database.
+		wasAway := time.Since(began) > within+lateTimer || !a.db.ReachableSince().Equal(reachable)
 		a.mu.Lock()
 		overdue := a.absent[id] == timer
 		if overdue {
 			delete(a.absent, id)
 		}
+		if overdue && wasAway {
+			a.expect(id, a.patience)
+		}
 		a.mu.Unlock()
-		if overdue {
+		if overdue && !wasAway {
 			a.store(context.Background(), id)
 		}
 	})

@@ -118,7 +118,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 		return nil, err
 	}
 	s.Owner, err = store.Change(ctx, s.DB, func(tx *store.Tx) (directory.Person, error) {
-		err := runs.Prepare(tx)
+		err := runs.EnsureKey(tx)
 		if err == nil && !s.DB.Shared() {
 			err = errors.Join(mediation.FreeLeases(tx), webhook.FreeLeases(tx))
 		}

@@ -58,22 +58,14 @@ func (s *Service) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { s.fetchFiles(ctx) })
-	s.db.Run(ctx, store.Schedule{
-		Topic: task.SilenceTopic(), Next: s.nextSilence, Work: s.closeSilent,
+	s.db.RunSilence(ctx, store.Silence{
+		Limit: s.opts.Silence, Topic: task.SilenceTopic(), Quietest: task.Quietest, GiveUp: closeSilent,
 		Failed: func(err error) { s.opts.Logger.Error("cannot close silent tasks", "error", err) },
 	})
 }
 
-func (s *Service) nextSilence(tx *store.Tx) (time.Time, error) {
-	heard, err := task.Quietest(tx)
-	if heard.IsZero() {
-		return heard, err
-	}
-	return heard.Add(s.opts.Silence), err
-}
-
-func (s *Service) closeSilent(tx *store.Tx) error {
-	quiet, err := task.QuietSince(tx, tx.Now().Add(-s.opts.Silence), sweepBatch)
+func closeSilent(tx *store.Tx, heardBy time.Time) error {
+	quiet, err := task.QuietSince(tx, heardBy, sweepBatch)
 	if err != nil {
 		return err
 	}

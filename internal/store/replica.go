@@ -45,14 +45,6 @@ func (db *DB) Present(tx *Tx, replica string) (bool, error) {
 	return held, err
 }
 
-// ReachableSince returns when the database came back after it was last lost, or zero if it never was.
-func (db *DB) ReachableSince() time.Time {
-	if since := db.reachableSince.Load(); since != nil {
-		return *since
-	}
-	return time.Time{}
-}
-
 // broadcast is the notices of one commit, on their way to the other replicas.
 type broadcast struct {
 	From   string      `json:"from"`
@@ -93,7 +85,7 @@ func (db *DB) listen(ctx context.Context, tried func()) {
 	for failures, first := 0, true; ctx.Err() == nil; failures++ {
 		_ = db.attend(ctx, listenCheck, func() {
 			if !first {
-				db.reachableSince.Store(new(db.Now()))
+				db.noteAbsence()
 			}
 			failures, first = 0, false
 			// Whatever was said while nobody listened, everyone now reads again.

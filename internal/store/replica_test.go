@@ -284,6 +284,7 @@ func TestReplicasOutlastACrashOfTheDatabase(t *testing.T) {
 	watch := there.Watch(Topic{Kind: "note"})
 	defer watch.Stop()
 
+	opened := there.ReachableSince()
 	server.Crash()
 	for _, err := range []error{here.Write(t.Context(), addNote("during")), here.Read(t.Context(), statement("SELECT 1"))} {
 		if !errors.Is(err, ErrUnreachable) {
@@ -294,7 +295,7 @@ func TestReplicasOutlastACrashOfTheDatabase(t *testing.T) {
 	server.Restart(t)
 	wantTurns(t, turns, "it starts")
 	watch.Wait(patient(t), time.Time{})
-	if _, complete := watch.Keys(); complete || there.ReachableSince().IsZero() {
+	if _, complete := watch.Keys(); complete || there.ReachableSince().Equal(opened) {
 		t.Error("a watcher was not told that it may have missed something")
 	}
 	check(t, here.Write(t.Context(), func(tx *Tx) error { return errors.Join(addNote("later")(tx), notify("later", nil)(tx)) }))

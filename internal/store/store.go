@@ -75,6 +75,7 @@ func Open(ctx context.Context, location string, opts Options) (*DB, error) {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", name, err), e.pool.Close())
 	}
 	db := &DB{engine: e, clock: opts.Now, writes: make(chan *write), reads: make(chan *read), closing: make(chan struct{})}
+	db.noteAbsence()
 	var running, reading sync.WaitGroup
 	for range e.readers {
 		reading.Go(db.runReader)

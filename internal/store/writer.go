@@ -48,12 +48,15 @@ func (db *DB) runWriter(c *conn) *conn {
 			group := []*write{first}
 			next, err := db.engine.begin(context.Background(), c, db.engine.beginWrite, db.engine.writerSetup)
 			if next != nil && next != c && db.Shared() {
-				db.reachableSince.Store(new(db.Now()))
+				db.noteAbsence()
 			}
 			if c = next; err == nil {
 				if group, err = db.commitGroup(c, group); err != nil {
 					_ = c.run(rollback) // fails if SQLite has already rolled back
 				}
+			}
+			if err != nil {
+				db.noteAbsence()
 			}
 			for _, w := range group {
 				if err != nil {

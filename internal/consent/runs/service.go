@@ -40,42 +40,23 @@ func NewService(db *store.DB, opts Options) *Service {
 // Pulse is how often a runner should send a heartbeat.
 func (s *Service) Pulse() time.Duration { return min(s.opts.Silence/4, 15*time.Second) }
 
-// Prepare is for a server that is starting: it makes sure of a signing key, and
-// forgives every runner the silence of the time when there was nobody to hear it.
-func Prepare(tx *store.Tx) error {
-	if err := EnsureKey(tx); err != nil {
-		return err
-	}
-	return tx.Exec(hearAll, tx.Now())
-}
-
 var silenceTopic = store.Topic{Kind: "run silence"}
 
 // Run marks silent runs as unknown, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	s.db.Run(ctx, store.Schedule{
-		Topic: silenceTopic, Next: s.nextSilence, Work: s.markSilent,
+	s.db.RunSilence(ctx, store.Silence{
+		Limit: s.opts.Silence, Topic: silenceTopic, Quietest: quietest, GiveUp: markSilent,
 		Failed: func(err error) { s.opts.Logger.Error("cannot mark silent runs", "error", err) },
 	})
 }
 
-func (s *Service) nextSilence(tx *store.Tx) (time.Time, error) {
+func quietest(tx *store.Tx) (time.Time, error) {
 	heard, _, err := store.One(tx, store.Value[time.Time], selectQuietest)
-	if heard.IsZero() {
-		return heard, err
-	}
-	// While the database was away, no heartbeat could be heard.
-	if back := s.db.ReachableSince(); back.After(heard) {
-		heard = back
-	}
-	return heard.Add(s.opts.Silence), err
+	return heard, err
 }
 
-func (s *Service) markSilent(tx *store.Tx) error {
-	if tx.Now().Sub(s.db.ReachableSince()) < s.opts.Silence {
-		return nil
-	}
-	silent, err := store.All(tx, runColumns, selectSilent, tx.Now().Add(-s.opts.Silence), sweepBatch)
+func markSilent(tx *store.Tx, heardBy time.Time) error {
+	silent, err := store.All(tx, runColumns, selectSilent, heardBy, sweepBatch)
 	if err != nil {
 		return err
 	}
