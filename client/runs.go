@@ -31,7 +31,8 @@ type Run struct {
 	Heartbeat bool      `json:"heartbeat" doc:"Whether silence makes it unknown."`
 	ClaimedAt time.Time `json:"claimed_at"`
 	StartedAt time.Time `json:"started_at,omitzero"`
-	EndedAt   time.Time `json:"ended_at,omitzero"`
+	EndedAt   time.Time `json:"ended_at,omitzero" doc:"When the outcome was reported. It may have ended earlier."`
+	Duration  float64   `json:"duration,omitempty" doc:"How many seconds it ran, if its runner measured that."`
 	Stopped   bool      `json:"stopped,omitempty" doc:"It was told to stop."`
 	Recovered bool      `json:"recovered,omitempty" doc:"A person has taken the first step to clearing it."`
 	LateState RunState  `json:"late_state,omitempty" doc:"The outcome that came after it was abandoned."`
@@ -70,6 +71,7 @@ type Outcome struct {
 	Output       string   `json:"output,omitempty" doc:"The output, or its end. The last 64 KiB are kept."`
 	OutputBytes  int64    `json:"output_bytes,omitempty" doc:"With output_digest, if output is only the end."`
 	OutputDigest string   `json:"output_digest,omitempty"`
+	Duration     float64  `json:"duration,omitempty" minimum:"0" maximum:"1e9" doc:"How many seconds it ran, by a monotonic clock. Leave it out if that is not known."`
 }
 
 // Reported is a request after a report on its run.

@@ -42,6 +42,7 @@ type Subject struct {
 type Link struct {
 	Type Step `json:"type"`
 	Subject
+	// At is when the gateway recorded the step. A run may have ended well before its outcome came.
 	At time.Time `json:"at"`
 
 	// Title and AgentName describe the request, for people.
@@ -56,6 +57,8 @@ type Link struct {
 
 	ExitCode *int   `json:"exit_code,omitempty"`
 	Signal   string `json:"signal,omitempty"`
+	// Duration is how many seconds it ran, if its runner measured that.
+	Duration float64 `json:"duration,omitempty"`
 	// OutputBytes and OutputDigest describe all of the output, however little of it was kept.
 	OutputBytes  int64  `json:"output_bytes,omitempty"`
 	OutputDigest string `json:"output_digest,omitempty"`

@@ -54,7 +54,7 @@ func cardGoesFromRunningToTheResult(t *testing.T, s Setup) {
 	r.wantButtons(running, "Stop")
 	r.Advance(2 * time.Minute)
 	const output = "@everyone <b>*2*</b> ``` <!channel> failed"
-	r.report(id, client.Outcome{State: client.RunFailed, ExitCode: new(3), Output: output + "\n"})
+	r.report(id, client.Outcome{State: client.RunFailed, ExitCode: new(3), Duration: 120, Output: output + "\n"})
 	result := owner.closedCard(id, "Failed", "Approved by owner", "Exit status 3 after 2m", "<b>*2*</b>")
 	if result.ID != running.ID || !result.Live.None() {
 		t.Errorf("the result is %+v", result)
@@ -81,7 +81,7 @@ func stopReachesTheRunnerAndEveryCard(t *testing.T, s Setup) {
 	ann.tap(anns, "Stop")
 	r.wantEvents(id, "run.stopping", 1)
 	r.report(id, client.Outcome{State: client.RunFailed, Signal: "SIGINT"})
-	owner.closedCard(id, "Failed", "Stopped by ann", "Ended by SIGINT")
+	owner.closedCard(id, "Failed", "Told to stop by ann", "Ended by SIGINT")
 }
 
 func unknownRunIsRecoveredClearedAndRechecked(t *testing.T, s Setup) {

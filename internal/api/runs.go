@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"time"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/consent"
@@ -45,6 +46,7 @@ func wireRun(tx *store.Tx, r consent.Request) (*client.Run, error) {
 		out.LateState = client.RunState(o.State)
 	}
 	out.EndedAt, out.ExitCode, out.Signal, out.Reason = o.At, o.ExitCode, o.Signal, o.Cause
+	out.Duration = o.Duration.Seconds()
 	out.OutputBytes, out.OutputDigest = &o.OutputBytes, o.OutputDigest
 	out.Output, err = runs.Output(tx, r.ID)
 	return out, err
@@ -89,6 +91,7 @@ func (s *service) report(ctx context.Context, in *outcomeInput) (*reply[client.R
 	o := in.Body
 	report, err := runs.NewReport(o.ClaimID, runs.Outcome{
 		State: runs.State(o.State), ExitCode: o.ExitCode, Signal: o.Signal, Cause: o.Reason, OutputBytes: o.OutputBytes, OutputDigest: o.OutputDigest,
+		Duration: time.Duration(o.Duration * float64(time.Second)),
 	}, o.Output)
 	if err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/consent/runs"
+	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/server"
@@ -286,11 +287,52 @@ func TestCommandThatOffersRecheckSaysHowItGetsRun(t *testing.T) {
 	}
 }
 
+func TestCardSaysStoppedOnlyOfARunThatAStopEnded(t *testing.T) {
+	g := startRuns(t)
+	for reason, shown := range map[string]string{
+		"it was stopped":                  "Stopped by owner",
+		"it reached its time limit of 1m": "Told to stop by owner",
+		"":                                "Told to stop by owner",
+	} {
+		id := g.running(deploy(), "")
+		must(g.decide(id, stop))(t)
+		killed := client.Outcome{ClaimID: "a", State: client.RunFailed, Signal: "SIGKILL", Reason: reason}
+		must(g.Agent.Report(t.Context(), id, killed))(t)
+		g.wantCard(id, "", shown)
+	}
+}
+
+func TestRunOfARemovedAgentIsNotSaidToBeStopped(t *testing.T) {
+	g := startRuns(t)
+	task := must(g.Agent.StartTask(t.Context(), client.NewTask{Title: "Ship"}, ""))(t)
+	id := g.running(inTask(task.ID), "")
+	err := g.DB().Write(t.Context(), func(tx *store.Tx) error { return runs.StopTask(tx, task.ID, directory.Admin()) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	g.wantCard(id, "", "Its agent was removed")
+}
+
+func TestRestoredRunIsNeverSaidNotToHaveRun(t *testing.T) {
+	g := startRuns(t)
+	silent, starting := g.approved(deploy(), ""), g.approved(deploy(), "")
+	must(g.claim(silent, claimAs("a")))(t)
+	g.silent(silent)
+	must(g.decide(silent, recoverRun))(t)
+	must(g.claim(starting, claimAs("a")))(t)
+	must(store.Change(t.Context(), g.DB(), runs.AfterRestore))(t)
+	for _, id := range []string{silent, starting} {
+		g.wantCard(id, "Recover", "Outcome unknown", "unfinished in a backup")
+		must(g.decide(id, recoverRun))(t)
+		g.wantCard(id, "Clear", "may have run in full")
+	}
+}
+
 func TestFailedOrBlockedRunIsFinal(t *testing.T) {
 	g := startRuns(t)
 	for shown, o := range map[string]client.Outcome{
-		"Exit status 3 after":            {ClaimID: "a", State: client.RunFailed, ExitCode: new(3)},
-		"It ended after":                 {ClaimID: "a", State: client.RunEnded},
+		"Exit status 3 after 4.0s":       {ClaimID: "a", State: client.RunFailed, ExitCode: new(3), Duration: 4},
+		"It ended, reported after":       {ClaimID: "a", State: client.RunEnded},
 		"Ended by SIGKILL":               {ClaimID: "a", State: client.RunFailed, Signal: "SIGKILL"},
 		"It never started: no such file": {ClaimID: "a", State: client.RunBlocked, Reason: "no such file"},
 	} {
@@ -322,6 +364,8 @@ func TestOutcomeThatContradictsItselfIsRefused(t *testing.T) {
 		`"state":"passed","exit_code":1`:                 "state",
 		`"state":"unknown"`:                              "state",
 		`"state":"blocked","exit_code":127`:              "exit_code",
+		`"state":"running","duration":1`:                 "duration",
+		`"state":"passed","duration":-1`:                 "duration",
 		`"state":"ended","exit_code":0`:                  "exit_code",
 		`"state":"running","output":"x"`:                 "output",
 		`"state":"passed","output":"x","output_bytes":9`: "output_digest",

@@ -256,7 +256,8 @@ func (a *app) recorded(r client.Request) error {
 		if run.Reason != "" {
 			how += " (" + card.RevealLine(run.Reason) + ")"
 		}
-		a.progress("Not run again: %s %s on %s, with %s. --again asks afresh.", r.ID, run.State, clock(run.EndedAt), how)
+		a.progress("Not run again: %s %s, with %s, as reported on %s. --again asks afresh.",
+			r.ID, run.State, how, clock(run.EndedAt))
 		return statusOf(status, run.State == client.RunFailed)
 	case client.RunEnded:
 		return fmt.Errorf("not run again: %s has ended, and nothing says whether it succeeded; --again asks afresh", r.ID)

@@ -140,6 +140,7 @@ func (j *journal) Finish(ctx context.Context, id string, o executor.Outcome) err
 	outcome := client.Outcome{
 		ClaimID: id, State: client.RunState(o.State), ExitCode: o.Exit(), Signal: o.Signal, Reason: card.Brief(strings.ToValidUTF8(o.Cause, "?"), maxReason),
 		Output: o.Output.Text(), OutputBytes: o.Output.Bytes, OutputDigest: o.Output.Digest,
+		Duration: o.Duration.Seconds(),
 	}
 	// The command has ended, so from here an interruption is meant for us.
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)

@@ -64,7 +64,8 @@ func (a *app) verifyCommand() *cobra.Command {
 request, a person's approval, the one claim and the outcome. A FILE of - is stdin.
 
 Exit status: 0 valid, 1 invalid, 2 usage error, 3 incomplete. A run that failed,
-or only ended, has a valid proof: look at the outcome that is printed.`,
+or only ended, has a valid proof: look at the outcome that is printed. Each time is
+when the gateway recorded that step.`,
 		Example: `  gateway verify approval.jws
   gateway verify approval.jws --keys gateway-keys.json --digest "$digest" --by lead --through decision`,
 		Args:        one("FILE"),
@@ -171,6 +172,9 @@ func describeLink(link proof.Link) string {
 	}
 	if link.Signal != "" {
 		text += ", ended by " + link.Signal
+	}
+	if link.Duration > 0 {
+		text += fmt.Sprintf(", ran for %.1fs", link.Duration)
 	}
 	if link.Late {
 		text += ", after the run was cleared"

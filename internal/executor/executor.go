@@ -62,7 +62,8 @@ type Job struct {
 	// Check, if set, runs last before the start. Its error blocks the run.
 	Check func() error
 	// Timeout, if set, interrupts the process group, as Stop does. KillAfter later
-	// the group is killed; the default is ten seconds.
+	// the group is killed; the default is ten seconds. Neither counts the time in
+	// which the executor is itself suspended.
 	Timeout, KillAfter time.Duration
 }
 
@@ -84,8 +85,10 @@ type Outcome struct {
 	ExitCode int
 	Signal   string
 	// Cause says why the run was blocked or interrupted, or failed with an ExitCode of 0.
-	Cause  string
-	Output Output
+	Cause string
+	// Duration is how long the process ran. It is zero if that is not known.
+	Duration time.Duration
+	Output   Output
 }
 
 // Exit returns the exit code, or nil if the process never started.
@@ -152,7 +155,7 @@ func (r run) prepare(ctx context.Context) error {
 		case err != nil:
 			return err
 		case stop:
-			return errors.New("it was stopped before it started")
+			return errors.New(StopCause + " before it started")
 		case ctx.Err() == nil && time.Since(asked) < freshness:
 			return nil
 		}

@@ -1,17 +1,24 @@
 package executor
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/gateway/gateway/internal/awake"
 )
 
 // groupPoll is how often an interrupted group whose leader has ended is looked at. No system announces its end.
 const groupPoll = 20 * time.Millisecond
 
+// StopCause begins the Cause of a run that ended because it was told to stop.
+const StopCause = "it was stopped"
+
 type process struct {
+	began  time.Time
 	group  *group
 	output *recorder
 }
@@ -42,6 +49,7 @@ func spawn(job Job) (*process, error) {
 	}
 	// A nil Env would mean all of ours.
 	attr := &os.ProcAttr{Dir: job.Dir, Env: append([]string{}, job.Env...), Files: []*os.File{stdin, stdout, stderr}}
+	p.began = time.Now()
 	p.group, err = startGroup(job.Path, job.Argv, attr)
 	return p, err
 }
@@ -84,25 +92,34 @@ func (p *process) drain(job Job, stopped <-chan struct{}) (output Output, lost e
 	}
 }
 
+func (p *process) wait() Outcome {
+	var outcome Outcome
+	took := awake.Measure(p.began, func() { outcome = p.group.wait() })
+	outcome.Duration = took
+	return outcome
+}
+
 // await returns the process's exit. After an interruption it also sees the rest of the group out.
 func (p *process) await(job Job, stopped <-chan struct{}, grace time.Duration) (outcome Outcome) {
 	defer p.group.close()
 	exited := make(chan Outcome, 1)
-	go func() { exited <- p.group.wait() }()
-	var overdue, graceOver <-chan time.Time
+	go func() { exited <- p.wait() }()
+	timers, stopTimers := context.WithCancel(context.Background())
+	defer stopTimers()
+	var overdue, graceOver <-chan struct{}
 	if job.Timeout > 0 {
-		overdue = time.After(job.Timeout)
+		overdue = awake.After(timers, job.Timeout)
 	}
 	var cause string
 	interrupt := func(why string) {
-		cause, stopped, overdue, graceOver = why, nil, nil, time.After(grace)
+		cause, stopped, overdue, graceOver = why, nil, nil, awake.After(timers, grace)
 		p.output.hurried.Store(true)
 		p.group.interrupt()
 	}
 	for {
 		select {
 		case <-stopped:
-			interrupt("it was stopped")
+			interrupt(StopCause)
 		case <-overdue:
 			interrupt(fmt.Sprintf("it reached its time limit of %s", job.Timeout))
 		case <-graceOver:

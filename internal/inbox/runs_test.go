@@ -88,7 +88,7 @@ func TestUnknownRunIsRecoveredClearedAndRechecked(t *testing.T) {
 	v.press("clear", r.id).shows(t, http.StatusOK, "Nothing changed", "Nothing needs your decision")
 	r.report(client.Outcome{State: client.RunPassed, Output: "done\n"})
 	v.tap(r.page(), "Recheck").shows(t, http.StatusOK, "Abandoned", "Late outcome: passed", "Download output", "Go to the new request",
-		"Timeline", "Approved by owner", "Approval used by", "Reported as running", "fell silent", "Recovery begun by owner in the inbox",
+		"Timeline", "Approved by owner", "Approval used by", "Reported as running", "became unknown", "Recovery begun by owner in the inbox",
 		"Cleared by owner in the inbox", "Late outcome reported", "Asked again by owner")
 	v.get("/").shows(t, http.StatusOK, "Approval needed", "Migrate?").lacks(t, r.id)
 }

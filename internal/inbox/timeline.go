@@ -48,7 +48,7 @@ var stepNames = map[string]string{
 	"run.failed":                 "Reported as failed",
 	"run.ended":                  "Reported as ended, with its result not known",
 	"run.blocked":                "Reported as never started",
-	"run.unknown":                "The runner fell silent, so the outcome is unknown",
+	"run.unknown":                "Its outcome became unknown",
 	"run.unreported":             "Its task ended with no result reported",
 	"run.recovering":             "Recovery begun",
 	"run.abandoned":              "Cleared",

@@ -70,7 +70,7 @@ func TestOutcomeIsNoBetterThanTheHostSays(t *testing.T) {
 		"interrupted": {ClaudeCode, "PostToolUse", `"tool_response":{"interrupted":true}`, []string{"Failed", "interrupted"}},
 		"broken text": {ClaudeCode, "PostToolUse", `"tool_response":{"stdout":"half \ud83d pair"}`, []string{"Passed", "half � pair"}},
 		"long":        {ClaudeCode, "PostToolUse", `"tool_response":{"stdout":"` + long + `"}`, []string{"Passed", "éthe end"}},
-		"no status":   {Codex, "PostToolUse", `"tool_response":"boo"`, []string{"☑️ Ended", "It ended after", "may have failed", "boo"}},
+		"no status":   {Codex, "PostToolUse", `"tool_response":"boo"`, []string{"☑️ Ended", "It ended, reported after", "may have failed", "boo"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := begin(t, c.host)

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/internal/executor"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/store"
@@ -38,10 +39,10 @@ func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *ca
 		d.abandoned(run)
 	case run.Outcome != nil:
 		c.Heading = outcomeHeadings[run.State]
-		if run.State == Passed || run.State == Ended || run.Outcome.Signal == "" && run.Outcome.Cause == "" {
-			d.stoppedBy(run, "Told to stop") // it may have ended before it heard
-		} else {
+		if run.State != Passed && strings.HasPrefix(run.Outcome.Cause, executor.StopCause) {
 			d.stoppedBy(run, "Stopped")
+		} else {
+			d.stoppedBy(run, "Told to stop") // something else may have ended it first
 		}
 		d.outcome(run, "")
 	case !run.Watched && run.State == Unknown:
@@ -77,8 +78,12 @@ func (d drawing) act(verb string, by *Act) {
 }
 
 func (d drawing) stoppedBy(run Run, verb string) {
-	if run.StoppedBy != nil {
-		d.act(verb, run.StoppedBy)
+	switch by := run.StoppedBy; {
+	case by == nil:
+	case by.Name == "": // only a removal stops a run in nobody's name
+		d.say("Its agent was removed %s, so its runner can neither report nor be stopped.", card.When(by.At, d.zone))
+	default:
+		d.act(verb, by)
 	}
 }
 
@@ -89,6 +94,8 @@ func (d drawing) button(label string, action consent.Action, tone card.Tone) {
 func (d drawing) live(run Run) {
 	if d.Heading = "⏳ Starting"; run.State == Running {
 		d.Heading = "⏳ Running"
+	}
+	if !run.StartedAt.IsZero() {
 		d.say("Running since %s.", card.When(run.StartedAt, d.zone))
 	}
 	if d.stoppedBy(run, "Told to stop"); run.StoppedBy == nil {
@@ -99,12 +106,17 @@ func (d drawing) live(run Run) {
 func (d drawing) unknown(run Run) {
 	d.Heading = "❓ Outcome unknown"
 	d.stoppedBy(run, "Told to stop")
-	d.say("Its runner has been silent since %s. It will not be run again by itself.", card.When(run.SilentSince, d.zone))
+	if run.Restored {
+		d.say("It was unfinished in a backup from which the gateway was restored, and may have ended since.")
+		d.say("It will not be run again by itself.")
+	} else {
+		d.say("Its runner has been silent since %s. It will not be run again by itself.", card.When(run.SilentSince, d.zone))
+	}
 	if run.RecoveredBy == nil {
 		d.button("🩹 Recover", Recover, card.Neutral)
 		return
 	}
-	if run.StartedAt.IsZero() {
+	if run.StartedAt.IsZero() && !run.Restored {
 		d.say("Its runner never said that it was starting it, so it has most likely not run.")
 	} else {
 		d.say("It may have run in full, in part or not at all. Check its effects.")
@@ -150,12 +162,11 @@ func (d drawing) outcome(run Run, prefix string) {
 		line = append(line, card.Words("It "+string(o.State)))
 	}
 	switch {
-	case o.State == Blocked || run.StartedAt.IsZero():
-	case !run.SilentSince.IsZero():
-		// It may have ended at any time in the silence.
+	case o.Duration > 0:
+		line = append(line, card.Words(" after "+duration(o.Duration)))
+	case o.State != Blocked && !run.StartedAt.IsZero():
+		// It may have ended at any time before the report came.
 		line = append(line, card.Words(", reported after "+duration(o.At.Sub(run.StartedAt))))
-	default:
-		line = append(line, card.Words(" after "+duration(o.At.Sub(run.StartedAt))))
 	}
 	if o.Cause != "" {
 		line = append(line, card.Words(": "), card.Literal(o.Cause))

@@ -127,6 +127,7 @@ func links(r consent.Request, run Run, claimed bool, now time.Time) []proof.Link
 		chain = append(chain, proof.Link{
 			Type: proof.Outcome, Subject: about, At: o.At, State: string(o.State), ExitCode: o.ExitCode, Signal: o.Signal,
 			OutputBytes: o.OutputBytes, OutputDigest: o.OutputDigest, Late: run.State == Abandoned,
+			Duration: o.Duration.Seconds(),
 		})
 	}
 	return chain

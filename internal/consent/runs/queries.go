@@ -10,7 +10,6 @@ const (
 
 	saveRun = `INSERT INTO run (request_id, workspace_id, task_id, state, heard_at, record) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (request_id) DO UPDATE SET state = excluded.state, heard_at = excluded.heard_at, record = excluded.record`
-	hearAll = `UPDATE run SET heard_at = $1 WHERE heard_at IS NOT NULL`
 
 	insertOutput = `INSERT INTO run_output (request_id, workspace_id, output) VALUES ($1, $2, $3)`
 	selectOutput = `SELECT output FROM run_output WHERE request_id = $1`
@@ -18,7 +17,7 @@ const (
 	selectKeys = `SELECT id, seed FROM signing_key ORDER BY created_at DESC, id`
 	insertKey  = `INSERT INTO signing_key (id, seed, created_at) VALUES ($1, $2, $3)`
 
-	selectWatched = fromRuns + ` WHERE heard_at IS NOT NULL`
-	deleteOutput  = `DELETE FROM run_output WHERE request_id = $1`
-	deleteRun     = `DELETE FROM run WHERE request_id = $1`
+	selectUnfinished = fromRuns + ` WHERE request_id IN (SELECT id FROM request WHERE claim = 'taken')`
+	deleteOutput     = `DELETE FROM run_output WHERE request_id = $1`
+	deleteRun        = `DELETE FROM run WHERE request_id = $1`
 )

@@ -36,9 +36,12 @@ type Outcome struct {
 	// Cause says why it was blocked or interrupted, or why its result is not known.
 	Cause string `json:"cause,omitempty"`
 	// OutputBytes and OutputDigest describe all of the output, before masking.
-	OutputBytes  int64     `json:"output_bytes"`
-	OutputDigest string    `json:"output_digest"`
-	At           time.Time `json:"at"`
+	OutputBytes  int64  `json:"output_bytes"`
+	OutputDigest string `json:"output_digest"`
+	// Duration is the runner's own measurement, or zero if it has none.
+	Duration time.Duration `json:"duration,omitempty"`
+	// At is when it was reported, which after an outage is long after it ended.
+	At time.Time `json:"at"`
 }
 
 func (o Outcome) same(other Outcome) bool {
@@ -70,6 +73,8 @@ func NewReport(claimID string, o Outcome, output string) (Report, error) {
 		problems.Add("state", "must be failed after a signal, or an exit status other than 0")
 	case exited && o.State != Passed && o.State != Failed:
 		problems.Add("exit_code", "goes only with passed or failed")
+	case o.Duration != 0 && (o.State == Running || o.State == Blocked):
+		problems.Add("duration", "goes only with passed, failed or ended")
 	case o.State == Running && output != "":
 		problems.Add("output", "goes only with the outcome")
 	}
@@ -95,7 +100,7 @@ func NewReport(claimID string, o Outcome, output string) (Report, error) {
 func ReportOf(claimID string, o executor.Outcome) (Report, error) {
 	outcome := Outcome{
 		State: State(o.State), ExitCode: o.Exit(), Signal: o.Signal, Cause: card.Brief(strings.ToValidUTF8(o.Cause, "?"), ownCause),
-		OutputBytes: o.Output.Bytes, OutputDigest: o.Output.Digest,
+		OutputBytes: o.Output.Bytes, OutputDigest: o.Output.Digest, Duration: o.Duration,
 	}
 	return NewReport(claimID, outcome, o.Output.Text())
 }
@@ -157,9 +162,10 @@ func (r Run) beat(tx *store.Tx, request consent.Request, agent directory.Agent) 
 	if r.State == Running || !r.Watched {
 		return r.keep(tx, request)
 	}
-	if r.StartedAt.IsZero() {
+	if r.StartedAt.IsZero() && !r.Restored {
 		r.StartedAt = tx.Now()
 	}
+	r.Restored = r.Restored && r.StartedAt.IsZero() // the start may be among what was lost
 	// What a person read about an earlier silence does not hold for a later one.
 	r.State, r.SilentSince, r.RecoveredBy, r.RunnerGone = Running, time.Time{}, nil, false
 	return r.change(tx, request, "running", agent.Actor())

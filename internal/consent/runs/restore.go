@@ -6,16 +6,15 @@ import (
 	"github.com/gateway/gateway/internal/store"
 )
 
-// AfterRestore makes unknown the runs that were going on when a backup was made, and counts them.
+// AfterRestore makes unknown the runs that were unfinished when a backup was made, and counts them.
 func AfterRestore(tx *store.Tx) (int, error) {
-	live, err := store.All(tx, runColumns, selectWatched)
+	live, err := store.All(tx, runColumns, selectUnfinished)
 	if err != nil {
 		return 0, err
 	}
 	return len(live), each(tx, live, func(run Run, request consent.Request) error {
-		if run.StartedAt.IsZero() {
-			run.StartedAt = run.ClaimedAt // or its card would say that it has most likely not run
-		}
+		// A person who read about it before the backup has not seen this doubt.
+		run.Restored, run.RecoveredBy, run.RunnerGone = true, nil, false
 		return run.becomeUnknown(tx, request, directory.Admin())
 	})
 }

@@ -54,6 +54,8 @@ type Record struct {
 	StartedAt time.Time `json:"started_at,omitzero"`
 	// SilentSince is the last sign of life of a run that is unknown.
 	SilentSince time.Time `json:"silent_since,omitzero"`
+	// Restored says that it was unfinished in a backup, so what its runner said after that is lost.
+	Restored bool `json:"restored,omitempty"`
 
 	StoppedBy   *Act `json:"stopped_by,omitempty"`
 	RecoveredBy *Act `json:"recovered_by,omitempty"`
