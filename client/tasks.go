@@ -79,6 +79,8 @@ type Receipt struct {
 	Detail      string       `json:"detail,omitempty" doc:"The reason in plain words."`
 	FailedFiles []FailedFile `json:"failed_files,omitempty"`
 	Relays      []Relay      `json:"relays,omitempty" doc:"The messages in which its task has passed it on."`
+
+	PossiblyRead bool `json:"possibly_read,omitempty" doc:"It may have been read before the gateway was restored from a backup."`
 }
 
 // Accepted reports whether the message is in the mailbox or has been read.
@@ -115,6 +117,8 @@ type Message struct {
 	Attachments []Attachment `json:"attachments"`
 	FailedFiles []FailedFile `json:"failed_files,omitempty"`
 	CreatedAt   time.Time    `json:"created_at"`
+
+	PossiblyRead bool `json:"possibly_read,omitempty" doc:"It may have been read before the gateway was restored from a backup."`
 }
 
 // FromPerson reports whether the message carries a person's authority, which another task's does not.

@@ -12,9 +12,16 @@ import (
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
+// RepeatWarning goes before a message that may have been read already.
+const RepeatWarning = "[possible repeat] The gateway was restored from a backup, and you may have had the next " +
+	"message before. If you have acted on it, do not act on it again."
+
 // Word puts a message from a mailbox into words for a model, and saves its files under the folder.
 func (l Link) Word(ctx context.Context, m client.Message, folder string) (string, error) {
 	var out strings.Builder
+	if m.PossiblyRead {
+		fmt.Fprintln(&out, RepeatWarning)
+	}
 	if m.FromPerson() {
 		fmt.Fprintf(&out, "Message from your user %s, sent through chat:\n%s", m.From, m.Text)
 	} else {
@@ -44,9 +51,10 @@ func WithoutFiles(m client.Message) client.Message {
 	return m
 }
 
-// Renews reports whether the message is a person's /new.
+// Renews reports whether the message is a person's /new. One that may have been
+// carried out already is not, or it would throw away the conversation that it began.
 func Renews(m client.Message) bool {
-	return m.FromPerson() && (m.Text == "/new" || strings.HasPrefix(m.Text, "/new "))
+	return m.FromPerson() && !m.PossiblyRead && (m.Text == "/new" || strings.HasPrefix(m.Text, "/new "))
 }
 
 func endsLine(r rune) bool { return strings.ContainsRune("\n\r\v\f\u0085\u2028\u2029", r) }

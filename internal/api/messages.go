@@ -40,7 +40,10 @@ func failedFiles(m steering.Message) (all []client.FailedFile) {
 }
 
 func wireReceipt(r steering.Receipt) client.Receipt {
-	out := client.Receipt{ID: r.ID, Status: string(r.Status), Reason: string(r.Reason), Detail: r.Reason.Explain(), FailedFiles: failedFiles(r.Message)}
+	out := client.Receipt{
+		ID: r.ID, Status: string(r.Status), Reason: string(r.Reason), Detail: r.Reason.Explain(),
+		FailedFiles: failedFiles(r.Message), PossiblyRead: r.PossiblyRead,
+	}
 	for _, relay := range r.Relays {
 		out.Relays = append(out.Relays, client.Relay{ID: relay.ID, TaskID: relay.TaskID, Status: string(relay.Status)})
 	}
@@ -102,6 +105,7 @@ func wireMessage(m steering.Message) client.Message {
 	out := client.Message{
 		ID: m.ID, Issuer: "owner", From: m.SenderName, FromTask: m.FromTask, Text: m.Text,
 		Attachments: attachments(m.Attachments), FailedFiles: failedFiles(m), CreatedAt: m.CreatedAt,
+		PossiblyRead: m.PossiblyRead,
 	}
 	if m.FromTask != "" {
 		out.Issuer = "task"

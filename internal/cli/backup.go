@@ -56,7 +56,9 @@ func (a *app) restoreCommand() *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Make a new home from a backup",
 		Long: `Fill a new or empty home from a backup. Since time has passed, unused approvals
-become void, unfinished runs become unknown, and open cards get a warning.
+become void, unfinished runs become unknown, open cards get a warning, and unread
+messages are marked as possibly read. Grants, login links, inbox sessions and pairing
+codes end. Chat history from before the restore is not read again. Every chat is told.
 
 Stop the old gateway before you serve the new home: they have the same bots.`,
 		Example: `  gateway restore gateway.zip --home /srv/gateway`,
@@ -78,11 +80,15 @@ Stop the old gateway before you serve the new home: they have the same bots.`,
   Unused approvals, now void:    %d
   Unfinished runs, now unknown:  %d
   Requests still pending:        %d
+  Messages, possibly read:       %d
+  Grants, now ended:             %d
   Skills put back:               %d
 
 Whatever happened after that is lost. A pending request may have been decided and carried
-out, and a token, person or grant that was revoked is back. "gateway serve" starts the gateway.`,
-				home, r.At.Local().Format("2 Jan 2006 at 15:04 MST"), r.Voided, r.Unknown, r.Pending, r.Skills)
+out, and a token, person or agent that was removed is back. Sign in to the inbox again.
+"gateway serve" starts the gateway.`,
+				home, r.At.Local().Format("2 Jan 2006 at 15:04 MST"),
+				r.Voided, r.Unknown, r.Pending, r.Messages, r.Grants, r.Skills)
 		},
 	}
 }

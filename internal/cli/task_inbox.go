@@ -46,7 +46,9 @@ func (a *app) inboxCommand() *cobra.Command {
 		Short: "Print a task's messages, and mark them as read",
 		Long: `Print a task's messages, oldest first and up to 100, and only then mark them as read.
 A person's text is printed as it is. Each line of another task's message starts with
-[task ID], and has no person's authority. A wait outlasts a restart of the gateway.
+[task ID], and has no person's authority. A line that starts with [possible repeat]
+goes before a message that may have been read before a restore. A wait outlasts a
+restart of the gateway.
 
 Exit status: 0 also if there are no messages, 2 usage or gateway error, 3 the task
 was stopped or has ended, 130 interrupted.`,
@@ -148,6 +150,9 @@ var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\v", "\n", "\f",
 func (m mail) text() string {
 	var lines []string
 	for _, message := range m.Items {
+		if message.PossiblyRead {
+			lines = append(lines, agents.RepeatWarning)
+		}
 		if !message.FromPerson() {
 			// Every line is marked, or a later one could pass for a person's.
 			for line := range strings.SplitSeq(lineBreaks.Replace(message.Text), "\n") {

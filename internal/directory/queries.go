@@ -36,6 +36,7 @@ const (
 	deleteToken         = `DELETE FROM token WHERE workspace_id = $1 AND id = $2`
 	deleteTokenByHash   = `DELETE FROM token WHERE hash = $1 AND kind = $2`
 	deleteTokensOf      = `DELETE FROM token WHERE holder_id = $1`
+	deleteBriefTokens   = `DELETE FROM token WHERE expires_at IS NOT NULL`
 	deleteExpiredTokens = `DELETE FROM token WHERE expires_at <= $1`
 
 	selectPersonOf   = fromPeople + ` AND p.id = (SELECT person_id FROM identity WHERE platform = $1 AND user_id = $2)`
@@ -71,6 +72,7 @@ const (
 	reserveCode        = `UPDATE pairing_code SET reserved_for = $2 WHERE hash = $1 AND reserved_for = ''`
 	deleteCode         = `DELETE FROM pairing_code WHERE hash = $1`
 	deleteCodesOf      = `DELETE FROM pairing_code WHERE person_id = $1`
+	deleteAllCodes     = `DELETE FROM pairing_code`
 	deleteExpiredCodes = `DELETE FROM pairing_code WHERE expires_at <= $1`
 
 	countMisses     = `SELECT COUNT(*) FROM pairing_miss WHERE sender = $1`

@@ -43,15 +43,6 @@ func Backlogs(tx *store.Tx) (map[string]Backlog, error) {
 	return all, nil
 }
 
-// RefreshAll renders again every card that has buttons.
-func RefreshAll(tx *store.Tx) error {
-	rooms, err := store.All(tx, store.Value[string], selectRoomsWithButtons)
-	for i := 0; err == nil && i < len(rooms); i++ {
-		err = Refresh(tx, rooms[i])
-	}
-	return err
-}
-
 // Meter is told how calls to platforms went. Its methods must not block.
 type Meter interface {
 	// Sent is told how long a new card waited until its platform had it.

@@ -87,7 +87,7 @@ const (
 	resendRoom      = touch + `, fresh = TRUE WHERE room_id = $1 AND pressable RETURNING room_id`
 
 	selectCursors = `SELECT thread, message_id, at FROM read_cursor WHERE room_id = $1 AND at >= $2
-		ORDER BY thread <> $3, at DESC LIMIT $4`
+		ORDER BY thread <> $3, at DESC, thread DESC LIMIT $4`
 	upsertCursor = `INSERT INTO read_cursor (room_id, thread, workspace_id, message_id, at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (room_id, thread) DO UPDATE SET message_id = excluded.message_id, at = excluded.at`
 
@@ -107,8 +107,12 @@ const (
 
 	insertInbound = `INSERT INTO inbound (platform, key, parked, at) VALUES ($1, $2, $3, $4) ON CONFLICT (platform, key) DO NOTHING`
 
-	countOwed              = `SELECT COUNT(*) FROM delivery WHERE room_id = $1 AND due_at IS NOT NULL`
-	selectRoomsWithButtons = `SELECT DISTINCT room_id FROM delivery WHERE pressable`
+	countOwed = `SELECT COUNT(*) FROM delivery WHERE room_id = $1 AND due_at IS NOT NULL`
+
+	selectOpenRooms = `SELECT id FROM room WHERE closed_at IS NULL`
+	skipHistoryIn   = `UPDATE read_cursor SET message_id = '', at = $2 WHERE room_id = $1`
+	// A card that was owed in a backup has most likely been sent, so it is looked for first.
+	doubtSendsIn = `UPDATE delivery SET tried = TRUE, doubted = wanted WHERE room_id = $1 AND fresh AND doubted = 0`
 
 	selectOwed         = `SELECT id FROM delivery WHERE subject_id = $1 AND due_at IS NOT NULL LIMIT 1`
 	selectOldRemarks   = `SELECT id FROM remark WHERE id < $1 AND created_at < $2 ORDER BY id DESC LIMIT $3`

@@ -2,15 +2,18 @@ package server
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/internal/consent/policy"
 	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/skills"
+	"github.com/gateway/gateway/internal/steering"
 	"github.com/gateway/gateway/internal/store"
 )
 
@@ -24,28 +27,23 @@ func Hold(ctx context.Context, home string) (io.Closer, error) { return lockHome
 
 // Revived counts what a restore has changed.
 type Revived struct {
-	Voided  int `json:"voided"`
-	Unknown int `json:"unknown"`
-	Pending int `json:"pending"`
-	Skills  int `json:"skills"`
+	Voided   int `json:"voided"`
+	Unknown  int `json:"unknown"`
+	Pending  int `json:"pending"`
+	Messages int `json:"messages"`
+	Grants   int `json:"grants"`
+	Skills   int `json:"skills"`
 }
 
 // Revive makes a database from a backup safe to serve, although time has passed, and puts installed skills' files back.
 func Revive(ctx context.Context, cfg config.Config, db *store.DB, backupAt time.Time) (r Revived, err error) {
-	owner, err := store.Change(ctx, db, func(tx *store.Tx) (owner directory.Person, err error) {
-		if r.Voided, r.Pending, err = consent.AfterRestore(tx, backupAt); err != nil {
+	owner, err := store.Change(ctx, db, func(tx *store.Tx) (directory.Person, error) {
+		owner, err := directory.Bootstrap(tx)
+		if err != nil {
 			return owner, err
 		}
-		if r.Unknown, err = runs.AfterRestore(tx); err != nil {
-			return owner, err
-		}
-		if err := mediation.RefreshAll(tx); err != nil {
-			return owner, err
-		}
-		if owner, err = directory.Bootstrap(tx); err != nil {
-			return owner, err
-		}
-		return owner, recordRestore(tx, backupAt)
+		r, err = revive(tx, backupAt)
+		return owner, err
 	})
 	if err != nil {
 		return r, err
@@ -58,13 +56,38 @@ func Revive(ctx context.Context, cfg config.Config, db *store.DB, backupAt time.
 	return r, err
 }
 
-func recordRestore(tx *store.Tx, backupAt time.Time) error {
-	data := struct {
-		BackupAt time.Time `json:"backup_at"`
-	}{backupAt}
-	workspaces, err := store.Workspaces(tx)
-	for i := 0; err == nil && i < len(workspaces); i++ {
-		err = store.Record(tx, store.Event{Workspace: workspaces[i], Type: "gateway.restored", Subject: workspaces[i], Actor: directory.Admin()}, data)
+func revive(tx *store.Tx, backupAt time.Time) (r Revived, err error) {
+	if r.Voided, r.Pending, err = consent.AfterRestore(tx, backupAt); err != nil {
+		return r, err
 	}
-	return err
+	if r.Unknown, err = runs.AfterRestore(tx); err != nil {
+		return r, err
+	}
+	workspaces, err := store.Workspaces(tx)
+	if err != nil {
+		return r, err
+	}
+	for _, workspace := range workspaces {
+		if err := r.addWorkspace(tx, workspace, backupAt); err != nil {
+			return r, err
+		}
+	}
+	return r, errors.Join(directory.AfterRestore(tx), mediation.AfterRestore(tx, backupAt))
+}
+
+func (r *Revived) addWorkspace(tx *store.Tx, workspace string, backupAt time.Time) error {
+	messages, err := steering.AfterRestore(tx, workspace)
+	if err != nil {
+		return err
+	}
+	grants, err := policy.AfterRestore(tx, workspace)
+	if err != nil {
+		return err
+	}
+	r.Messages += messages
+	r.Grants += grants
+	event := store.Event{Workspace: workspace, Type: "gateway.restored", Subject: workspace, Actor: directory.Admin()}
+	return store.Record(tx, event, struct {
+		BackupAt time.Time `json:"backup_at"`
+	}{backupAt})
 }

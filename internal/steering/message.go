@@ -100,6 +100,8 @@ type Extras struct {
 	Stop    bool     `json:"stop,omitempty"`
 	// More says that there were too many to offer them all.
 	More bool `json:"more,omitempty"`
+	// PossiblyRead says that it was waiting in a backup, so the agent may have had it before the restore.
+	PossiblyRead bool `json:"possibly_read,omitempty"`
 }
 
 // FailedFile is a file that did not reach the agent.

@@ -11,6 +11,10 @@ const (
 	// Someone else's refused message is no part of a task's conversation.
 	selectSaid = fromMessages + ` WHERE task_id = $1 AND (status IN ('queued', 'read', 'unread') OR sender_id = $2) ORDER BY id DESC LIMIT $3`
 
+	// A message whose sender has yet to pick its task has none.
+	selectWaiting = fromMessages + ` WHERE task_id IN (SELECT id FROM task WHERE workspace_id = $1 UNION SELECT '')
+		AND workspace_id = $1 AND (status = 'queued' OR reason = 'several_tasks')`
+
 	saveMessage = `INSERT INTO message (` + messageFields + `) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
 		ON CONFLICT (id) DO UPDATE SET task_id = excluded.task_id, status = excluded.status, reason = excluded.reason,
 		read_at = excluded.read_at, extras = excluded.extras`

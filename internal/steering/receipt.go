@@ -62,6 +62,8 @@ func (r Receipt) Words(zone *time.Location) []card.Block {
 		line = card.Line(card.Words("📨 Queued for "), title, card.Words(". Waiting for its agent."))
 	case r.Status == Read:
 		line = card.Line(card.Words("✅ Read by "), card.Literal(r.target.AgentName), card.Words(" for "), title, card.Words(", "+card.When(r.ReadAt, zone)+"."))
+	case r.Status == Unread && r.PossiblyRead:
+		line = card.Line(card.Words("⚠️ Not read by the agent of "), title, card.Words(" since the restore."))
 	case r.Status == Unread && r.Reason == targetClosed:
 		line = card.Line(card.Words("⚠️ Not read: the agent of "), title, card.Words(" is no longer listening. It gets this only if it comes back."))
 	case r.Status == Unread:
@@ -70,6 +72,10 @@ func (r Receipt) Words(zone *time.Location) []card.Block {
 		line = card.Line(card.Words("⛔ Not delivered: " + r.Reason.Explain() + "."))
 	}
 	blocks := []card.Block{line}
+	if r.PossiblyRead && r.accepted() {
+		const warning = "⚠️ It may have been read before the gateway was restored from a backup."
+		blocks = append(blocks, card.Line(card.Words(warning)))
+	}
 	for _, file := range r.Failed {
 		blocks = append(blocks, card.Line(card.Words("⚠️ Not passed on: "), card.Literal(file.Name), card.Words(" — "), card.Literal(file.Cause)))
 	}

@@ -210,6 +210,15 @@ func EndAgent(tx *store.Tx, agent directory.Agent) error {
 	return cmp.Or(err, endAll(tx, grants, directory.Admin()))
 }
 
+// AfterRestore ends a workspace's grants, since any may have been revoked after the backup, and counts them.
+func AfterRestore(tx *store.Tx, workspace string) (int, error) {
+	grants, err := store.All(tx, columns, selectInForce, workspace, tx.Now())
+	if err != nil {
+		return 0, err
+	}
+	return len(grants), endAll(tx, grants, directory.Admin())
+}
+
 func endAll(tx *store.Tx, grants []Grant, by store.Actor) error {
 	for _, g := range grants {
 		g.EndedAt = tx.Now()
