@@ -1,34 +1,47 @@
 package cli
 
 import (
-	"maps"
+	"encoding/json"
+	"slices"
+	"strings"
 	"testing"
+
+	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/agents/protect"
 )
 
-func TestEveryCommandIsClassifiedForAgents(t *testing.T) {
+// agentCommands act with an agent's own token, or change nothing. A new command belongs here, or in protect's list.
+var agentCommands = []string{
+	"ask", "away", "back", "completion", "doctor", "exec", "help", "mcp", "notify", "pending", "proof", "run",
+	"service status", "skills diff", "skills list", "skills publish", "skills show", "skills status",
+	"task", "verify", "version", "wait",
+}
+
+func TestAgentsAreRefusedEveryCommandThatIsNotTheirs(t *testing.T) {
 	a := &app{platforms: []Platform{{Name: "chat"}}}
-	root := a.root()
-	root.InitDefaultHelpCmd()
-	unused := maps.Clone(protect.Commands)
-	for _, cmd := range root.Commands() {
-		action, listed := protect.Commands[cmd.Name()]
-		if !listed || len(cmd.Aliases) > 0 {
-			t.Errorf("protect.Commands must say whether an agent may run `%s`, by each of its names", cmd.CommandPath())
+	places := protect.Places{Home: t.TempDir()}
+	var check func(cmd *cobra.Command)
+	check = func(cmd *cobra.Command) {
+		if len(cmd.Aliases) > 0 {
+			t.Errorf("protect does not know the other names of `%s`", cmd.CommandPath())
 		}
-		delete(unused, cmd.Name())
-		// Whatever is under these uses only the caller's own token, or none.
-		covered := action == protect.Refuse || cmd.Name() == "task" || cmd.Name() == "completion"
 		for _, sub := range cmd.Commands() {
-			name := cmd.Name() + " " + sub.Name()
-			if _, listed := protect.Commands[name]; !listed && !covered {
-				t.Errorf("protect.Commands must say whether an agent may run `%s`", sub.CommandPath())
-			}
-			delete(unused, name)
+			check(sub)
+		}
+		if cmd.HasSubCommands() {
+			return
+		}
+		name := strings.TrimPrefix(cmd.CommandPath(), "gateway ")
+		group, _, _ := strings.Cut(name, " ")
+		want := protect.Refuse
+		if slices.Contains(agentCommands, name) || slices.Contains(agentCommands, group) {
+			want = protect.NoOpinion
+		}
+		input, _ := json.Marshal(map[string]string{"command": cmd.CommandPath()})
+		if got := protect.Check(protect.Call{Tool: "Bash", Input: input, Dir: t.TempDir()}, places); got.Action != want {
+			t.Errorf("`%s` gets %+v, want action %d", cmd.CommandPath(), got, want)
 		}
 	}
-	for name := range unused {
-		t.Errorf("protect.Commands lists %q, which is not a command", name)
-	}
+	check(a.root())
 }

@@ -1,4 +1,4 @@
-// Package shell reads the scripts of which it is certain what they run, and no others.
+// Package shell reads scripts without running them. Chain is certain or says nothing, and Guess does its best.
 package shell
 
 import (

@@ -1,9 +1,11 @@
 package protect
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,9 +14,7 @@ import (
 type access int
 
 const (
-	// names mentions or lists a path, and opens no file.
-	names access = iota
-	reads
+	reads access = iota
 	writes
 	// removes reaches all that lies below a path too.
 	removes
@@ -31,35 +31,33 @@ const (
 
 // privateNames match what the gateway keeps for itself at the top of its home. The rest stays
 // usable: installed skills are there, and the home may be a folder that holds other things too.
-var privateNames = []string{
-	"gateway.db*", "gateway.toml*", "credentials.*", "agent.token", "server.json", "serve.lock", "skills-dir",
-	"agents", "runs",
-}
+const privateNames = "gateway.db* gateway.toml* credentials.* agent.token server.json serve.lock skills-dir agents runs"
 
 // receivedFiles matches the folders in which the bridges save what a person sends.
-var receivedFiles = []string{"agents/*/conversations/*/files", "agents/*/files"}
+var receivedFiles = regexp.MustCompile(`^agents/[^/]+/(conversations/[^/]+/)?files(/|$)`)
 
-// projectSettings end the paths of the files that can turn an agent's hooks or its asking off.
-var projectSettings = []string{
-	"/.claude/settings.json", "/.claude/settings.local.json",
-	"/.codex/hooks.json", "/.codex/config.toml",
-	"/.gemini/settings.json",
-	"/opencode.json", "/opencode.jsonc",
+// projectSettings end the paths of the files that can turn an agent's hooks or its asking off, and of their folders.
+const projectSettings = `/.claude /.claude/settings.json /.claude/settings.local.json
+	/.codex /.codex/hooks.json /.codex/config.toml /.gemini /.gemini/settings.json /opencode.json /opencode.jsonc`
+
+func (c *checker) paths(names []string, how access) {
+	for _, name := range names {
+		c.path(name, how)
+	}
 }
 
 // path checks one use of a file or folder, both as it is written and where its links lead.
 func (c *checker) path(name string, how access) {
-	if how == names || name == "" || len(name) > maxPath {
+	if name == "" || len(name) > maxPath {
 		return
 	}
 	written := c.absolute(name)
 	for _, file := range slices.Compact([]string{filepath.Clean(written), followLinks(written)}) {
 		switch {
-		case c.isPrivate(file, how):
+		case c.isPrivate(fold(file), how):
 			c.decide(Refuse, fmt.Sprintf("The gateway's database, tokens and settings are not for agents, "+
-				"and this call reaches them through %s. Do not try another way. "+
-				"If the work needs it, ask the person to do it.", file))
-		case how >= writes && c.runsHook(file):
+				"and this call reaches them through %s. %s", file, wayOn))
+		case how >= writes && c.runsHook(fold(file)):
 			c.decide(AlwaysAsk, fmt.Sprintf("This call may change %s, "+
 				"which controls whether the agent asks for consent. A person must approve it.", file))
 		}
@@ -68,10 +66,8 @@ func (c *checker) path(name string, how access) {
 
 // absolute does not clean the path, as that would drop a link that ".." follows.
 func (c *checker) absolute(name string) string {
-	for _, home := range []string{"~", "$HOME", "${HOME}"} {
-		if name == home || hasAnyPrefix(name, home+"/", home+`\`) {
-			name = c.variables.userHome() + name[len(home):]
-		}
+	if name == "~" || hasAnyPrefix(name, "~/", `~\`) {
+		name = cmp.Or(c.variables["HOME"], c.variables["USERPROFILE"]) + name[1:]
 	}
 	if filepath.IsAbs(name) {
 		return name
@@ -81,7 +77,7 @@ func (c *checker) absolute(name string) string {
 
 // followLinks resolves as much of a path as exists.
 func followLinks(file string) string {
-	for end := len(file); end > 0; end = strings.LastIndexAny(file[:end], `/\`) {
+	for end := min(len(file), maxPath); end > 0; end = strings.LastIndexAny(file[:end], `/\`) {
 		if resolved, err := filepath.EvalSymlinks(file[:end]); err == nil {
 			return filepath.Join(resolved, file[end:])
 		}
@@ -95,41 +91,30 @@ func fold(file string) string {
 }
 
 func (c *checker) isPrivate(file string, how access) bool {
-	file = fold(file)
 	for _, home := range c.homes {
-		home = fold(home)
-		if file == home || how == removes && strings.HasPrefix(home, file+"/") {
-			return true
-		}
 		within, inHome := strings.CutPrefix(file, home+"/")
-		if !inHome {
-			continue
-		}
-		// A file tool takes a pattern where a shell would have expanded it.
-		isPattern := hasAnyPrefix(within, "*")
-		if isPattern || startsWithAny(within, privateNames) && !startsWithAny(within, receivedFiles) {
+		if file == home || how == removes && strings.HasPrefix(home, file+"/") ||
+			inHome && hasPrivateName(within) && !receivedFiles.MatchString(within) {
 			return true
 		}
 	}
 	return file == packagedVariables
 }
 
-// startsWithAny reports whether one of the patterns matches the file, or a folder above it.
-func startsWithAny(file string, patterns []string) bool {
-	parts := strings.Split(file, "/")
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		depth := min(strings.Count(pattern, "/")+1, len(parts))
-		matched, _ := path.Match(pattern, path.Join(parts[:depth]...)) // the patterns are well formed
-		return matched
+// hasPrivateName looks at the start of a path within the home, which may itself be a pattern such as *.token.
+func hasPrivateName(within string) bool {
+	top, _, _ := strings.Cut(within, "/")
+	return slices.ContainsFunc(strings.Fields(privateNames), func(pattern string) bool {
+		matches, _ := path.Match(pattern, top)
+		covers, _ := path.Match(top, strings.TrimSuffix(pattern, "*")) // a bad pattern matches nothing
+		return matches || covers
 	})
 }
 
-// runsHook reports whether the file is the hook's program, an agent's settings, or their own folder.
+// runsHook reports whether the file is the hook's program or an agent's settings.
 func (c *checker) runsHook(file string) bool {
-	file = fold(file)
-	for _, ending := range projectSettings {
-		folder := path.Dir(ending)
-		if strings.HasSuffix(file, ending) || folder != "/" && strings.HasSuffix(file, folder) {
+	for ending := range strings.FieldsSeq(projectSettings) {
+		if strings.HasSuffix(file, ending) {
 			return true
 		}
 	}

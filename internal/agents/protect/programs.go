@@ -1,34 +1,50 @@
 package protect
 
 import (
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gateway/gateway/internal/shell"
 )
 
 // Programs, by what they do with their arguments.
-var (
-	// wrappers run a command that is among their arguments.
-	wrappers = strings.Fields(`sudo doas env command builtin exec nohup nice ionice time timeout stdbuf setsid
-		xargs flock runuser systemd-run strace caffeinate`)
+const (
+	// wrappers run the command that follows their options.
+	wrappers = "sudo doas env command exec nohup nice time timeout stdbuf setsid xargs runuser"
 	// shells run an argument, or their input, as a script.
-	shells = strings.Fields("sh bash zsh dash ksh fish pwsh powershell cmd su script")
-	// joiners run all their arguments as one script.
-	joiners = strings.Fields("eval ssh watch")
-	// containerTools run a command after "exec".
-	containerTools = strings.Fields("docker docker-compose podman kubectl")
+	shells = "sh bash zsh dash ksh fish pwsh powershell su"
+	// containerTools run the command that follows "exec" and a container's name.
+	containerTools = "docker docker-compose podman kubectl"
 	// interpreters take code, with paths inside it.
-	interpreters = strings.Fields("python python3 node deno bun ruby perl php sqlite3")
+	interpreters = "python python3 node deno bun ruby perl php sqlite3"
 	// namers open no file that they are given.
-	namers = strings.Fields("echo printf ls stat test [ du df which realpath readlink dirname basename mkdir tree")
+	namers = "echo printf ls stat test [ du df which realpath readlink dirname basename mkdir tree"
 	// readers change no file that they are given.
-	readers = strings.Fields("cat head tail less more bat grep egrep rg jq diff cmp wc file nl sha256sum")
+	readers = "cat head tail less more bat grep egrep rg jq diff cmp wc file nl sha256sum"
 	// gitReaders are the git commands that change no file in the work tree.
-	gitReaders = strings.Fields("add blame check-ignore commit diff grep log ls-files show status")
+	gitReaders = "add blame check-ignore commit diff grep log ls-files show status"
 )
 
-func programName(word string) string {
-	return strings.TrimSuffix(strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:]), ".exe")
+// maxScripts bounds the scripts within scripts, so that no call can hold a bridge up.
+const maxScripts = 64
+
+// takesScript matches a shell's option -c, alone or among others as in -lc.
+var takesScript = regexp.MustCompile(`^(-[a-z]*c[a-z]*|-Command|--command)$`)
+
+func (c *checker) script(text string) {
+	c.scripts++
+	if c.scripts > maxScripts {
+		c.decide(AlwaysAsk, "This call holds too many scripts within scripts to check. A person must approve it.")
+		return
+	}
+	for _, step := range shell.Guess(text, c.variables) {
+		c.paths(step.Reads, reads)
+		c.paths(step.Writes, writes)
+		c.command(step.Words, step.Stdin)
+	}
 }
 
 // command checks one program with its arguments, and the text that it is given as input.
@@ -38,109 +54,86 @@ func (c *checker) command(words []string, stdin string) {
 	}
 	program, args := programName(words[0]), words[1:]
 	switch {
-	case program == "cd" || program == "pushd":
-		c.changeFolder(args)
-		return
+	case isIn("gateway gateway-admin", program), program == programName(c.Program), c.isProgram(words[0]):
+		c.gateway(words)
+	case isIn("cd pushd", program):
+		folder := "~"
+		if len(args) > 0 {
+			folder = args[len(args)-1]
+		}
+		c.dir = filepath.Clean(c.absolute(folder))
 	case program == "apply_patch":
 		c.patch(stdin + "\n" + strings.Join(args, "\n"))
-		return
-	case slices.Contains([]string{"env", "sudo", "doas", "su", "unset"}, program):
-		c.disguised = true
-	}
-	inner := c.launch(words, stdin)
-	isWrapper := slices.Contains(wrappers, program) ||
-		slices.Contains(containerTools, program) && slices.Contains(args, "exec") ||
-		program == "find" && slices.Contains(args, "-exec")
-	if isWrapper {
-		inner = args
-	}
-	// Each wrapper has options of its own, so any of its words may be where the command starts.
-	for i := range inner {
-		c.launch(inner[i:min(i+maxWords, len(inner))], stdin)
-	}
-	c.arguments(program, args)
-}
-
-// maxWords is how many of a wrapped command's words are looked at.
-const maxWords = 32
-
-func (c *checker) changeFolder(args []string) {
-	folder := "~"
-	if len(args) > 0 {
-		folder = args[len(args)-1]
-	}
-	if folder = c.absolute(folder); len(folder) <= maxPath {
-		c.dir = filepath.Clean(folder)
-	}
-}
-
-// launch checks what a program would run. It returns the words of a command that the gateway would run in turn.
-func (c *checker) launch(words []string, stdin string) (inner []string) {
-	program, args := programName(words[0]), words[1:]
-	switch {
-	case c.isGateway(words[0]):
-		return c.gateway(args)
-	case program == "go" && len(args) > 0 && args[0] == "run":
-		if i := slices.IndexFunc(args, c.isGatewaySource); i >= 0 {
-			return c.gateway(args[i+1:])
-		}
-	case slices.Contains(joiners, program):
-		c.script("command " + strings.Join(args, " "))
-	case slices.Contains(shells, program):
-		if i := slices.IndexFunc(args, takesScript); i >= 0 && i+1 < len(args) {
+	case isIn(wrappers, program):
+		c.command(afterOptions(args, "-u", "--user", "-g"), stdin)
+	case program == "go" && slices.Index(args, "run") == 0:
+		c.command(afterOptions(args[1:], "-tags"), stdin)
+	case isIn(containerTools, program) && slices.Contains(args, "exec"):
+		c.command(afterTarget(args[slices.Index(args, "exec")+1:], "-u", "--user", "-n", "-w"), stdin)
+	case program == "ssh":
+		c.script(strings.Join(afterTarget(args, "-i", "-l", "-F", "-J"), " "))
+	case program == "eval":
+		c.script(strings.Join(args, " "))
+	case isIn(shells, program):
+		if i := slices.IndexFunc(args, takesScript.MatchString); i >= 0 && i+1 < len(args) {
 			c.script(args[i+1])
 		} else if stdin != "" {
 			c.script(stdin)
 		}
-	case slices.Contains(interpreters, program):
-		for _, word := range splitAt(stdin+" "+strings.Join(args, " "), "\"'`()") {
-			if strings.Contains(word, "/") {
-				c.path(strings.TrimSpace(word), writes)
-			}
+		c.paths(args, reads)
+	default:
+		c.arguments(program, args, stdin)
+	}
+}
+
+func programName(word string) string {
+	name, _, _ := strings.Cut(path.Base(filepath.ToSlash(word)), "@") // as in: go run PACKAGE@VERSION
+	return strings.TrimSuffix(strings.ToLower(name), ".exe")
+}
+
+// afterOptions passes over options, settings and numbers. Those that are named take the next word as their value.
+func afterOptions(args []string, valued ...string) []string {
+	for i, arg := range args {
+		isValue := i > 0 && slices.Contains(valued, args[i-1])
+		if !isValue && strings.IndexAny(arg, "-0123456789") != 0 && !strings.Contains(arg, "=") {
+			return slices.Clip(args[i:])
 		}
 	}
 	return nil
 }
 
-// takesScript reports whether a shell's option is -c, alone or among others as in -lc.
-func takesScript(option string) bool {
-	option = strings.ToLower(option)
-	isShort := strings.HasPrefix(option, "-") && !strings.HasPrefix(option, "--")
-	return isShort && strings.Contains(option, "c") || option == "--command" || option == "/c"
+// afterTarget passes over options, and the host or container that follows them.
+func afterTarget(args []string, valued ...string) []string {
+	args = afterOptions(args, valued...)
+	return afterOptions(args[min(1, len(args)):])
+}
+
+func hasOption(args []string, prefixes ...string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool { return hasAnyPrefix(arg, prefixes...) })
 }
 
 // arguments checks the paths that a program is given.
-func (c *checker) arguments(program string, args []string) {
-	how := programAccess(program, args)
-	for i, arg := range args {
-		isHomeFlag := strings.HasPrefix(arg, "--home=") || i > 0 && args[i-1] == "--home"
-		isProgram := arg == c.Program && slices.Contains(wrappers, program)
-		if isHomeFlag || isProgram || strings.HasPrefix(arg, "GATEWAY_HOME=") {
+func (c *checker) arguments(program string, args []string, stdin string) {
+	how := writes
+	switch {
+	case isIn(namers, program), program == "find" && !hasOption(args, "-exec", "-delete"):
+		return
+	case isIn(readers, program), program == "sed" && !hasOption(args, "-i", "-Ei", "--in-place"),
+		program == "git" && len(args) > 0 && isIn(gitReaders, args[0]):
+		how = reads
+	case program == "rm":
+		how = removes
+	}
+	c.paths(args, how)
+	for _, arg := range append(slices.Clip(args), stdin) {
+		// As in --file=PATH, @PATH, file:PATH?mode=ro and open("PATH"). A sentence that names a path is only text.
+		if !isIn(interpreters, program) && strings.ContainsAny(arg, " \n") {
 			continue
 		}
-		c.path(arg, how)
-		// As in --file=PATH, @PATH, file:PATH?mode=ro and PATH:/data. A sentence that names a path is only text.
-		if strings.ContainsAny(arg, "=@:") && !strings.ContainsAny(arg, " \n") {
-			for _, part := range splitAt(arg, "=@:?,") {
+		for _, part := range strings.FieldsFunc(arg, func(r rune) bool { return strings.ContainsRune("=@:?,\"'`()", r) }) {
+			if part != arg && strings.Contains(part, "/") {
 				c.path(part, min(how, writes))
 			}
 		}
 	}
-}
-
-func programAccess(program string, args []string) access {
-	has := func(prefixes ...string) bool {
-		return slices.ContainsFunc(args, func(arg string) bool { return hasAnyPrefix(arg, prefixes...) })
-	}
-	switch {
-	case slices.Contains(namers, program), program == "find" && !has("-exec", "-delete"):
-		return names
-	case slices.Contains(readers, program), program == "sed" && !has("-i", "-Ei", "--in-place"):
-		return reads
-	case program == "git" && len(args) > 0 && slices.Contains(gitReaders, args[0]):
-		return reads
-	case program == "rm":
-		return removes
-	}
-	return writes
 }

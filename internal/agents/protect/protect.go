@@ -11,7 +11,6 @@ package protect
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -20,6 +19,8 @@ import (
 type Call struct {
 	Tool  string
 	Input json.RawMessage
+	// Paths are files that the call is said to use, apart from those in its input.
+	Paths []string
 	// Dir is the absolute folder that relative paths start from.
 	Dir string
 }
@@ -55,107 +56,91 @@ type Verdict struct {
 }
 
 // The members of a tool's input that matter, under the names that the agents give them.
-var (
-	folderMembers  = []string{"cwd", "workdir", "dir_path", "directory"}
-	commandMembers = []string{"command", "cmd", "chars"}
-	patchMembers   = []string{"command", "patch", "patchText", "input"}
-	pathMembers    = []string{
-		"file_path", "filePath", "filepath", "absolute_path", "notebook_path", "path", "paths",
-		"include", "source", "destination",
-	}
+const (
+	folderMembers  = "cwd workdir dir_path directory"
+	commandMembers = "command cmd chars"
+	patchMembers   = "patch patchText input"
+	pathMembers    = "file_path filePath filepath absolute_path notebook_path path paths include source destination"
 )
+
+// wayOn ends the reason for a refusal.
+const wayOn = "Do not try another way. If the work needs it, ask the person to do it in their own terminal."
 
 // Check says whether a call must be refused, or always asked about.
 func Check(call Call, places Places) Verdict {
-	var input map[string]json.RawMessage
-	if json.Unmarshal(call.Input, &input) != nil {
-		return Verdict{}
+	c := &checker{Places: places, dir: call.Dir, variables: map[string]string{}}
+	c.homes = []string{fold(places.Home), fold(followLinks(places.Home)), packagedHome}
+	for _, pair := range places.Environ {
+		name, value, _ := strings.Cut(pair, "=")
+		c.variables[name] = value
 	}
-	c := newChecker(places, call.Dir)
-	for _, folder := range texts(input, folderMembers...) {
+	c.variables["PWD"] = "."
+
+	var input map[string]json.RawMessage
+	_ = json.Unmarshal(call.Input, &input) // any other input names nothing
+	for _, folder := range texts(input, folderMembers) {
 		c.dir = c.absolute(folder)
 	}
 	// An MCP tool is known by the last part of its name.
 	parts := strings.Split(strings.ToLower(call.Tool), "__")
 	tool := parts[len(parts)-1]
 
-	paths := texts(input, pathMembers...)
-	if len(paths) == 0 && hasAnyPrefix(tool, "grep", "search") {
-		paths = []string{"."}
+	paths := append(texts(input, pathMembers), call.Paths...)
+	switch {
+	case tool == "ls" || hasAnyPrefix(tool, "glob", "list"):
+	case hasAnyPrefix(tool, "grep", "search") && len(paths) == 0:
+		c.path(".", reads)
+	case hasAnyPrefix(tool, "read", "grep", "search", "view", "get"):
+		c.paths(paths, reads)
+	default:
+		c.paths(paths, writes)
 	}
-	for _, path := range paths {
-		c.path(path, toolAccess(tool))
+	for _, patch := range texts(input, patchMembers) {
+		c.patch(patch)
 	}
-	if tool == "apply_patch" || tool == "patch" {
-		for _, patch := range texts(input, patchMembers...) {
-			c.patch(patch)
-		}
-		return c.verdict
-	}
-	for _, name := range commandMembers {
-		switch words := texts(input, name); {
-		case len(words) > 1:
-			c.command(words, "")
-		case len(words) == 1 && tool == "powershell":
-			c.roughScript(words[0])
-		case len(words) == 1:
-			c.script(words[0])
-		}
+	switch words := texts(input, commandMembers); {
+	case len(words) == 0:
+	case tool == "apply_patch":
+		c.patch(words[0])
+	case len(words) > 1:
+		c.command(words, "")
+	case tool == "powershell":
+		c.script(fromPowerShell.Replace(words[0]))
+	default:
+		c.script(words[0])
 	}
 	return c.verdict
 }
 
+// fromPowerShell makes a simple PowerShell command readable as Bash.
+var fromPowerShell = strings.NewReplacer(`\`, "/", "& ", "\n", "$env:", "$")
+
 // texts returns the strings in the named members, each of which may be one string or a list.
-func texts(input map[string]json.RawMessage, names ...string) []string {
-	var all []string
-	for _, name := range names {
+func texts(input map[string]json.RawMessage, names string) (all []string) {
+	for name := range strings.FieldsSeq(names) {
 		var one string
 		var several []string
-		switch value, given := input[name]; {
-		case !given:
-		case json.Unmarshal(value, &one) == nil && one != "":
+		if json.Unmarshal(input[name], &one) == nil && one != "" {
 			all = append(all, one)
-		case json.Unmarshal(value, &several) == nil:
+		} else if json.Unmarshal(input[name], &several) == nil {
 			all = append(all, several...)
 		}
 	}
 	return all
 }
 
-func toolAccess(tool string) access {
-	switch {
-	case tool == "ls" || hasAnyPrefix(tool, "glob", "list"):
-		return names
-	case hasAnyPrefix(tool, "read", "grep", "search", "view", "get"):
-		return reads
-	}
-	return writes
-}
-
 // checker follows one call, and keeps the gravest verdict on its parts.
 type checker struct {
 	Places
-	// homes and hookFiles hold each place both as it was given and with its links followed.
+	// homes and hookFiles hold each place folded, both as it was given and with its links followed.
 	homes, hookFiles []string
 	verdict          Verdict
 
 	// The rest is the state of the shell that would run the call.
 	dir       string
-	variables variables
-	// disguised says that a command may no longer see the variables that mark an agent's shell.
-	disguised bool
-	// scripts and listings count work, so that no call can hold the bridge up.
-	scripts, listings int
-}
-
-func newChecker(places Places, dir string) *checker {
-	c := &checker{Places: places, dir: dir, variables: variables{}}
-	c.homes = []string{places.Home, followLinks(places.Home), filepath.FromSlash(packagedHome)}
-	for _, pair := range places.Environ {
-		name, value, _ := strings.Cut(pair, "=")
-		c.variables[name] = value
-	}
-	return c
+	variables map[string]string
+	// scripts counts those that have been read.
+	scripts int
 }
 
 func (c *checker) decide(action Action, reason string) {
@@ -178,3 +163,6 @@ func (c *checker) patch(text string) {
 func hasAnyPrefix(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
+
+// isIn reports whether a word is in a list of words with spaces between.
+func isIn(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
