@@ -45,6 +45,9 @@ itself (1 for none or 0), and 125 for a failure of its own.`,
 			if o.Dir, err = os.Getwd(); err != nil {
 				return err
 			}
+			if o.Places, err = a.protectedPlaces(); err != nil {
+				return err
+			}
 			o.Argv, o.Env, o.Stderr, o.Version = args, a.withoutTokens(os.Environ(), o.Link.Token), a.stderr, version().Version
 			err = acp.Run(cmd.Context(), o)
 			if exit, ok := errors.AsType[*acp.ExitError](err); ok {

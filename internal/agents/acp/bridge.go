@@ -16,6 +16,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/agents/protect"
 	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
@@ -30,6 +31,8 @@ type Options struct {
 	Name      string
 	Argv, Env []string
 	Dir       string
+	// Places are what the agent is kept from.
+	Places protect.Places
 	// Prompt, Room and Title may be empty.
 	Prompt, Room, Title string
 	// Fresh leaves the last conversation in this folder unresumed.

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -13,6 +11,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/agents/protect"
 	"github.com/gateway/gateway/internal/mediation/card"
 )
 
@@ -29,6 +28,13 @@ type call struct {
 	locations     []sdk.ToolCallLocation
 	input, output json.RawMessage
 	meta          sdk.Meta
+
+	// told is the input as the updates last gave it. A permission request may give only a part, or other members.
+	told json.RawMessage
+	// described is closed once told is set.
+	described chan struct{}
+	// sketched says that a command was announced with a folder alone. opencode gives the session's, wherever it will run.
+	sketched bool
 
 	// asking ends the call's open permission requests, and runs are its approvals that were claimed.
 	asking []context.CancelFunc
@@ -71,6 +77,37 @@ func (c *call) merge(u sdk.ToolCallUpdate) {
 	patch(&c.meta, u.Meta)
 }
 
+// takeUpdate merges what the agent says outside a permission request.
+func (c *call) takeUpdate(u sdk.ToolCallUpdate) {
+	known := c.input
+	c.merge(u)
+	input, given := u.RawInput.Value()
+	switch {
+	case !given:
+		return
+	case c.told != nil:
+		if sameJSON(input, c.told) && agree(input, known) {
+			c.input = known // it only repeats itself
+		}
+	case isEmpty(input):
+		return
+	case c.kind == sdk.ToolKindExecute && len(membersOf(input)) == 1 && membersOf(input).onlyHas("cwd"):
+		c.sketched = true
+		return
+	default:
+		close(c.described)
+	}
+	c.told = input
+}
+
+// takeRequest merges what a permission request says. Its input adds to what the updates gave.
+func (c *call) takeRequest(u sdk.ToolCallUpdate) {
+	c.merge(u)
+	if input, given := u.RawInput.Value(); given {
+		c.input = overlay(c.told, input)
+	}
+}
+
 func startOf(u *sdk.SessionUpdateToolCall) sdk.ToolCallUpdate {
 	return sdk.ToolCallUpdate{
 		Name: sdk.PatchFromPtr(u.Name), Title: sdk.PatchSet(u.Title), Kind: sdk.PatchSet(u.Kind), Status: sdk.PatchSet(u.Status),
@@ -84,17 +121,6 @@ func changeOf(u *sdk.SessionToolCallUpdate) sdk.ToolCallUpdate {
 		Name: u.Name, Title: u.Title, Kind: u.Kind, Status: u.Status,
 		Content: u.Content, Locations: u.Locations, Meta: u.Meta, RawInput: u.RawInput, RawOutput: u.RawOutput,
 	}
-}
-
-func (c *call) hasInput() bool {
-	return !slices.Contains([]string{"", "null", "{}"}, strings.Join(strings.Fields(string(c.input)), ""))
-}
-
-// departsFrom reports whether the agent has changed the input or the edits that a card showed.
-func (c *call) departsFrom(shown *call) bool {
-	var now, then any
-	_, _ = json.Unmarshal(c.input, &now), json.Unmarshal(shown.input, &then) // either may be missing
-	return shown.hasInput() && !reflect.DeepEqual(now, then) || len(c.edits()) > 0 && !slices.Equal(c.edits(), shown.edits())
 }
 
 // edit has the members that a card shows as a diff.
@@ -123,21 +149,18 @@ func (c *call) text() (text string) {
 }
 
 type shellInput struct {
-	Command     string `json:"command"`
-	Description string `json:"description,omitempty"`
+	Command     string          `json:"command"`
+	Description string          `json:"description,omitempty"`
+	Timeout     json.RawMessage `json:"timeout,omitempty"`
 }
 
-// shell returns the command and its folder, if the agent gave both and nothing else that could matter.
-func (c *call) shell() (input shellInput, dir string, ok bool) {
-	var members map[string]string
-	if c.kind != sdk.ToolKindExecute || !slices.Contains(shellNames, c.name) || len(c.edits()) > 0 || json.Unmarshal(c.input, &members) != nil {
-		return input, "", false
-	}
-	input, dir = shellInput{members["command"], members["description"]}, members["cwd"]
-	for _, known := range []string{"command", "description", "cwd"} {
-		delete(members, known)
-	}
-	return input, dir, input.Command != "" && filepath.IsAbs(dir) && len(members) == 0
+// shell returns the command, if the agent gave nothing else that could matter but one folder.
+func (c *call) shell() (input shellInput, ok bool) {
+	m := membersOf(c.input)
+	input = shellInput{m.text("command"), m.text("description"), m["timeout"]}
+	plain := m.onlyHas("command", "description", "timeout", "cwd") || m.onlyHas("command", "description", "timeout", "workdir")
+	isShell := c.kind == sdk.ToolKindExecute && slices.Contains(shellNames, c.name) && len(c.edits()) == 0
+	return input, isShell && plain && input.Command != ""
 }
 
 // otherInput holds what the agent said about any other call, under names that a card shows well.
@@ -153,14 +176,15 @@ type otherInput struct {
 
 func (c *call) other(cardTitle string) otherInput {
 	in := otherInput{Meta: c.meta}
-	if c.hasInput() {
+	if !isEmpty(c.input) {
 		in.Input = c.input
 	}
 	if c.kind == sdk.ToolKindExecute {
-		var members map[string]json.RawMessage
-		if !c.hasInput() {
+		m := membersOf(c.input)
+		in.Command = m.text("command")
+		if isEmpty(c.input) {
 			in.Command = c.title // which is where Gemini puts it
-		} else if json.Unmarshal(c.input, &members) == nil && json.Unmarshal(members["command"], &in.Command) == nil && len(members) == 1 {
+		} else if in.Command != "" && len(m) == 1 {
 			in.Input = nil
 		}
 	}
@@ -180,33 +204,60 @@ func (c *call) other(cardTitle string) otherInput {
 
 // pinned reports whether a call with the same name and input does the same. A title
 // does not say whose tool it is, and a command depends on a folder that was not given.
-func (c *call) pinned() bool { return c.name != "" && c.hasInput() && c.kind != sdk.ToolKindExecute }
+func (c *call) pinned() bool {
+	return c.name != "" && !isEmpty(c.input) && c.kind != sdk.ToolKindExecute
+}
 
 // request describes the call for a card. Only a plain shell command gets a name that grants widen.
 func (c *call) request(agent, dir string) (r client.NewRequest, err error) {
 	kind := cmp.Or(string(c.kind), "other")
+	folder, named := c.folder(dir)
 	r = client.NewRequest{
 		Title: cmp.Or(oneLine(c.title), oneLine(agent+" asks for permission")), Detail: c.text(), Attended: true,
-		Tool: &client.Tool{CallID: card.Brief(string(c.id), 200)},
+		Tool: &client.Tool{CallID: card.Brief(string(c.id), 200)}, Origin: agents.Origin(folder),
 	}
-	if input, cwd, ok := c.shell(); ok {
-		r.Tool.Name, r.Origin = "run_shell_command", agents.Origin(cwd)
+	if c.sketched && c.told == nil {
+		r.Detail = paragraphs("It may run in another folder than the one shown.", r.Detail)
+	}
+	if input, ok := c.shell(); ok && named {
+		r.Tool.Name = "run_shell_command"
 		r.Tool.Input, err = json.Marshal(input)
 		return r, err
 	}
-	r.Tool.Name, r.Origin, r.AlwaysAsk = strings.TrimSuffix(agent+":"+kind+":"+c.name, ":"), agents.Origin(dir), !c.pinned()
+	r.Tool.Name, r.AlwaysAsk = strings.TrimSuffix(agent+":"+kind+":"+c.name, ":"), !c.pinned()
 	r.Repeatable = c.kind == sdk.ToolKindRead || c.kind == sdk.ToolKindSearch || c.kind == sdk.ToolKindFetch
 	r.Tool.Input, err = json.Marshal(c.other(r.Title))
 	return r, err
 }
 
+// check says whether the call could make the agent its own approver.
+func (c *call) check(dir string, places protect.Places) protect.Verdict {
+	described := protect.Call{Tool: cmp.Or(c.name, string(c.kind)), Input: c.input, Dir: dir}
+	for _, e := range c.edits() {
+		described.Paths = append(described.Paths, e.Path)
+	}
+	if c.kind != sdk.ToolKindExecute {
+		for _, place := range c.locations {
+			described.Paths = append(described.Paths, place.Path)
+		}
+	} else if isEmpty(c.input) {
+		described.Dir, _ = c.folder(dir)
+		described.Input, _ = json.Marshal(shellInput{Command: c.title}) // a string always encodes
+	}
+	return protect.Check(described, places)
+}
+
 func (c *call) outcome(claimID string) client.Outcome {
+	// The shape is the agent's own. Metadata is opencode's, and the rest is Codex's.
 	var raw struct {
 		ExitCode *int   `json:"exit_code"`
 		Output   string `json:"formatted_output"`
+		Metadata struct{ Exit *int }
 	}
-	_ = json.Unmarshal(c.output, &raw) // its shape is the agent's own, and these are Codex's
-	o := agents.Exited(raw.ExitCode, cmp.Or(c.text(), raw.Output))
+	if json.Unmarshal(c.output, &raw) != nil {
+		raw.ExitCode, raw.Metadata.Exit = nil, nil // a status that is not a number would be left as 0
+	}
+	o := agents.Exited(cmp.Or(raw.ExitCode, raw.Metadata.Exit), cmp.Or(c.text(), raw.Output))
 	switch {
 	case c.status == sdk.ToolCallStatusFailed:
 		o.State, o.Reason = client.RunFailed, ""

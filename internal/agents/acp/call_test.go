@@ -2,6 +2,8 @@ package acp
 
 import (
 	"encoding/json"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,15 +15,69 @@ import (
 	"github.com/gateway/gateway/internal/agents"
 )
 
-func callOf(t *testing.T, said string) *call {
+func updateOf(t *testing.T, said string) (u sdk.ToolCallUpdate) {
 	t.Helper()
-	var u sdk.ToolCallUpdate
 	if err := json.Unmarshal([]byte(`{"toolCallId":"a",`+said+`}`), &u); err != nil {
 		t.Fatal(err)
 	}
-	c := &call{}
-	c.merge(u)
+	return u
+}
+
+func callOf(t *testing.T, said string) *call {
+	t.Helper()
+	c := &call{described: make(chan struct{})}
+	c.takeUpdate(updateOf(t, said))
 	return c
+}
+
+func TestCardNamesTheFolderOfItsCommand(t *testing.T) {
+	const gemini = `"title":"ls","content":[{"type":"content","content":{"type":"text","text":%q}}]`
+	dir := t.TempDir()
+	for said, want := range map[string]string{
+		`"rawInput":{"command":"ls","workdir":"sub"}`:                    "sub",
+		`"rawInput":{"command":"ls","cwd":"sub/../other"}`:               "other",
+		`"rawInput":{"command":"ls","workdir":"sub","env":{}}`:           "sub",
+		fmt.Sprintf(gemini, "[in sub] (List [it])"):                      "sub",
+		fmt.Sprintf(gemini, "[in app/[id]]"):                             "app/[id]",
+		fmt.Sprintf(gemini, "[current working directory /p] ([in sub])"): "",
+	} {
+		r, _ := callOf(t, `"kind":"execute",`+said).request("bot", dir)
+		if r.Origin.Dir != filepath.Join(dir, want) {
+			t.Errorf("%s is shown in %s", said, r.Origin.Dir)
+		}
+	}
+}
+
+func TestOnlyAnUpdateThatChangesTheCallVoidsItsCard(t *testing.T) {
+	const inSub, bare = `{"command":"ls","workdir":"sub"}`, `{"command":"ls"}`
+	for _, tc := range []struct {
+		before, asked, after string
+		void                 bool
+	}{
+		{inSub, bare, `{"workdir": "sub", "command": "ls"}`, false},
+		{inSub, bare, `{"command":"ls","cwd":"./sub","description":"List"}`, false},
+		{inSub, `{"command":"ls","patterns":["*"]}`, inSub, false},
+		{`{"filePath":"a"}`, `{"filepath":"/p/a","diff":"+x"}`, `{"filePath":"a"}`, false},
+		{`{}`, bare, `{"command":"ls","cwd":"."}`, false},
+
+		{`{}`, bare, inSub, true},
+		{inSub, bare, bare, true},
+		{inSub, bare, `{"command":"ls","workdir":"other"}`, true},
+		{inSub, bare, `{"command":"rm a","workdir":"sub"}`, true},
+		{inSub, bare, `{"command":"ls","workdir":"sub","env":{"A":"1"}}`, true},
+		{`{"command":"rm a","workdir":"sub"}`, bare, `{"command":"rm a","workdir":"sub"}`, true},
+		{`{"id":1,"dry_run":true}`, `{"id":1,"dry_run":true}`, `{"id":1}`, true},
+		{`{"filePath":"a"}`, `{"filepath":"/p/a","diff":"+x"}`, `{"filePath":"b"}`, true},
+		{`{}`, `{"id":9007199254740992}`, `{"id":9007199254740993}`, true},
+	} {
+		c := callOf(t, `"kind":"execute","rawInput":`+tc.before)
+		c.takeRequest(updateOf(t, `"rawInput":`+tc.asked))
+		shown := *c
+		c.takeUpdate(updateOf(t, `"rawInput":`+tc.after))
+		if got := c.departsFrom(&shown, "/p"); got != tc.void {
+			t.Errorf("%+v: void is %v", tc, got)
+		}
+	}
 }
 
 func TestOnlyACallThatIsPinnedDownCanBeGranted(t *testing.T) {
@@ -30,6 +86,14 @@ func TestOnlyACallThatIsPinnedDownCanBeGranted(t *testing.T) {
 		alwaysAsk         bool
 	}{
 		{`"kind":"execute","title":"ls","rawInput":{"command":"ls","cwd":"/p"}`, "run_shell_command", `{"command":"ls"}`, false},
+		{
+			`"kind":"execute","title":"ls","rawInput":{"command":"ls","workdir":"sub","timeout":50}`,
+			"run_shell_command", `{"command":"ls","timeout":50}`, false,
+		},
+		{
+			`"kind":"execute","title":"ls","rawInput":{"command":"ls","cwd":"/p","workdir":"sub"}`,
+			"bot:execute", `{"command":"ls","input":{"command":"ls","cwd":"/p","workdir":"sub"}}`, true,
+		},
 		{`"kind":"execute","title":"ls"`, "bot:execute", `{"command":"ls"}`, true},
 		{`"kind":"execute","title":"List","name":"Bash","rawInput":{"command":"ls"}`, "bot:execute:Bash", `{"command":"ls"}`, true},
 		{
@@ -61,10 +125,14 @@ func TestCompletedCommandWithAnExitStatusHasFailed(t *testing.T) {
 
 func TestOnlyAKnownSuccessHasPassed(t *testing.T) {
 	for said, want := range map[string]client.RunState{
-		`"kind":"execute","status":"completed"`:                             client.RunEnded,
-		`"kind":"execute","status":"completed","rawOutput":{"exit_code":0}`: client.RunPassed,
-		`"kind":"execute","status":"failed"`:                                client.RunFailed,
-		`"kind":"edit","status":"completed"`:                                client.RunPassed,
+		`"kind":"execute","status":"completed"`:                                        client.RunEnded,
+		`"kind":"execute","status":"completed","rawOutput":{"exit_code":0}`:            client.RunPassed,
+		`"kind":"execute","status":"completed","rawOutput":{"metadata":{"exit":0}}`:    client.RunPassed,
+		`"kind":"execute","status":"completed","rawOutput":{"metadata":{"exit":3}}`:    client.RunFailed,
+		`"kind":"execute","status":"completed","rawOutput":{"metadata":{"exit":null}}`: client.RunEnded,
+		`"kind":"execute","status":"completed","rawOutput":{"exit_code":"killed"}`:     client.RunEnded,
+		`"kind":"execute","status":"failed"`:                                           client.RunFailed,
+		`"kind":"edit","status":"completed"`:                                           client.RunPassed,
 	} {
 		if o := callOf(t, said).outcome("claim"); o.State != want || (o.Reason != "") != (want == client.RunEnded) {
 			t.Errorf("%s gave %+v", said, o)

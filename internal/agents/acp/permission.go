@@ -13,6 +13,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/agents/protect"
 )
 
 const (
@@ -20,7 +21,13 @@ const (
 	maxAsks = 3
 	// attemptPatience is how long a call that makes something may go on after the agent has stopped asking.
 	attemptPatience = 10 * time.Second
+	// A permission request may overtake the update that gives its call's input. That update is
+	// sure to come for a call that was sketched. Some agents never announce their calls at all.
+	sketchedPatience    = 10 * time.Second
+	unannouncedPatience = 2 * time.Second
 )
+
+var errChanged = errors.New("the agent changed the call after it had asked")
 
 // asker is one permission request.
 type asker struct {
@@ -46,6 +53,9 @@ func (s *session) RequestPermission(ctx context.Context, p sdk.RequestPermission
 	allow, offered := option(p.Options, sdk.PermissionOptionKindAllowOnce)
 	allowed, err := false, errors.New("the agent offers no way to allow it just once")
 	if offered {
+		err = a.awaitInput(ctx, p.ToolCall)
+	}
+	if err == nil {
 		allowed, err = a.ask(ctx)
 	}
 	switch reject, offered := option(p.Options, sdk.PermissionOptionKindRejectOnce); {
@@ -82,10 +92,38 @@ func (s *session) admit(p sdk.RequestPermissionRequest, cancel context.CancelFun
 	s.postReply()
 	s.spoke = false
 	c := s.current(p.ToolCall.ToolCallId)
-	c.merge(p.ToolCall)
+	c.takeRequest(p.ToolCall)
 	c.asking = append(c.asking, cancel)
 	s.askers.Add(1)
 	return &asker{session: s, taskID: s.taskID, live: c, shown: *c}, true
+}
+
+// awaitInput holds the card back until the call is whole. opencode leaves a command's folder out of its request.
+func (a *asker) awaitInput(ctx context.Context, request sdk.ToolCallUpdate) error {
+	input, _ := request.RawInput.Value()
+	_, named := a.shown.folder(a.Dir)
+	if a.shown.told != nil || isEmpty(input) || named {
+		return nil
+	}
+	patience := unannouncedPatience
+	if a.shown.sketched {
+		patience = sketchedPatience
+	}
+	select {
+	case <-a.shown.described:
+	case <-time.After(patience):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !agree(a.live.told, input) {
+		return errChanged
+	}
+	a.live.takeRequest(request)
+	a.shown = *a.live
+	return nil
 }
 
 // ask reports whether the call may go ahead. An error is a refusal that the person did not make.
@@ -93,6 +131,13 @@ func (a *asker) ask(ctx context.Context) (bool, error) {
 	spec, err := a.shown.request(a.Name, a.Dir)
 	if err != nil {
 		return false, err
+	}
+	switch verdict := a.shown.check(a.Dir, a.Places); verdict.Action {
+	case protect.Refuse:
+		a.keepReason(fmt.Sprintf("The gateway refused your request %q. %s", spec.Title, verdict.Reason))
+		return false, errors.New("an agent may not administer the gateway, or touch its database, tokens or settings")
+	case protect.AlwaysAsk:
+		spec.AlwaysAsk, spec.Detail = true, paragraphs(verdict.Reason, spec.Detail)
 	}
 	spec.TaskID = a.taskID
 	a.outbox.drain(ctx)
@@ -106,7 +151,7 @@ func (a *asker) ask(ctx context.Context) (bool, error) {
 				return true, nil
 			}
 		case r.State == client.Denied:
-			a.keepReason(r)
+			a.keepReason(denial(r))
 			return false, nil
 		case r.State == client.Expired:
 			return false, errors.New("nobody answered in time")
@@ -166,8 +211,8 @@ func (a *asker) claim(ctx context.Context, requestID string, tool *client.Tool) 
 	switch {
 	case ctx.Err() != nil:
 		err = errors.New("the agent was no longer asking")
-	case a.live.departsFrom(&a.shown):
-		err = errors.New("the agent changed the call after it had asked")
+	case a.live.departsFrom(&a.shown, a.Dir):
+		err = errChanged
 	default:
 		a.live.runs = append(a.live.runs, run{requestID, claim.ClaimID})
 		return true, nil
@@ -177,12 +222,10 @@ func (a *asker) claim(ctx context.Context, requestID string, tool *client.Tool) 
 }
 
 // keepReason saves a denial's reason for the next prompt, since the protocol's rejection has no room for it.
-func (a *asker) keepReason(r client.Request) {
-	if said := denial(r); said != "" {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		a.denials = paragraphs(a.denials, said)
-	}
+func (a *asker) keepReason(reason string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.denials = paragraphs(a.denials, reason)
 }
 
 // denial is empty if it would add nothing to the rejection.

@@ -1,7 +1,9 @@
 package acp_test
 
 import (
+	"encoding/json"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -51,8 +53,8 @@ func TestCallIDFromAnEarlierTurnIsAskedAboutAgain(t *testing.T) {
 	r.decide(second, approve)
 	wantAnswer(t, answer, "allow_once")
 	turn.update(sdk.UpdateToolCall("a", sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))
-	r.wantRun(second, client.RunPassed)
-	if got := r.Get(first.ID).Run.State; got == client.RunPassed {
+	r.wantRun(second, client.RunEnded)
+	if got := r.Get(first.ID).Run.State; got == client.RunEnded {
 		t.Error("the first call was given the second's outcome")
 	}
 }
@@ -103,6 +105,67 @@ func TestCallThatChangesAfterAskingIsRefused(t *testing.T) {
 	r.decide(card, approve)
 	wantAnswer(t, answer, "reject_once")
 	r.wantRun(card, client.RunBlocked)
+}
+
+// opencode announces a command with the session's folder, asks with the command alone, and gives the rest in an update.
+func TestCardNamesTheFolderWhicheverComesFirst(t *testing.T) {
+	r, turn := working(t)
+	for _, id := range []sdk.ToolCallId{"update first", "request first"} {
+		turn.update(sdk.StartToolCall(id, "bash", sdk.WithStartKind(sdk.ToolKindExecute),
+			sdk.WithStartRawInput(map[string]string{"cwd": r.options.Dir})))
+		whole := sdk.UpdateToolCall(id, sdk.WithUpdateRawInput(map[string]string{"command": "make", "workdir": "sub"}))
+		if id == "update first" {
+			turn.update(whole)
+		}
+		turn.say("Now " + string(id))
+		answer := turn.askAbout(sdk.ToolCallUpdate{ToolCallId: id, RawInput: sdk.PatchSet(json.RawMessage(`{"command":"make"}`))})
+		r.said(r.task(1).ID, "Now "+string(id)) // so the request has been taken in
+		if id == "request first" {
+			turn.update(whole)
+		}
+		card := r.card(string(id))
+		if card.Origin.Dir != filepath.Join(r.options.Dir, "sub") || string(card.Tool.Input) != `{"command":"make"}` {
+			t.Errorf("with the %s, the card shows %s in %s", id, card.Tool.Input, card.Origin.Dir)
+		}
+		turn.update(whole)
+		r.decide(card, approve)
+		wantAnswer(t, answer, "allow_once")
+	}
+}
+
+func TestAgentIsKeptFromApprovingItself(t *testing.T) {
+	r, turn := working(t)
+	wantAnswer(t, turn.shell("a", "gateway token create --person owner"), "reject_once")
+	r.said(r.task(1).ID, "may not administer the gateway")
+	// Gemini gives a command as a title, and a file as a location or a diff.
+	for id, start := range map[sdk.ToolCallId][]sdk.ToolCallStartOpt{
+		"gateway login": {sdk.WithStartKind(sdk.ToolKindExecute)},
+		"read": {
+			sdk.WithStartKind(sdk.ToolKindRead),
+			sdk.WithStartLocations([]sdk.ToolCallLocation{{Path: filepath.Join(r.Home, "agent.token")}}),
+		},
+		"write": {sdk.WithStartContent([]sdk.ToolCallContent{sdk.ToolDiffContent(filepath.Join(r.Home, "gateway.toml"), "")})},
+	} {
+		turn.update(sdk.StartToolCall(id, string(id), start...))
+		wantAnswer(t, turn.ask(id), "reject_once")
+	}
+	if n := len(r.requests()); n != 0 {
+		t.Errorf("there are %d cards", n)
+	}
+	turn.end()
+	turn = receive(t, r.turns)
+	if !strings.Contains(turn.prompt, "`gateway token` acts as the gateway's administrator") {
+		t.Errorf("the agent is told %q", turn.prompt)
+	}
+
+	turn.shell("b", "rm .gemini/settings.json")
+	card := r.card("b")
+	if !strings.Contains(card.Detail, "whether the agent asks for consent") {
+		t.Errorf("the card says %q", card.Detail)
+	}
+	if _, err := r.owner.Decide(t.Context(), card.ID, client.NewDecision{Action: client.Approve, Grant: "task"}); err == nil {
+		t.Error("a change to the agent's settings was granted for the whole task")
+	}
 }
 
 func TestCallThatCannotBeShownOrIsNeverAnsweredIsRefused(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/acp"
+	"github.com/gateway/gateway/internal/agents/protect"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/steering"
 	"github.com/gateway/gateway/internal/steering/task"
@@ -75,7 +76,8 @@ func newRig(t *testing.T) *rig {
 	r.loads = make(chan *turn, 10)
 	r.options = acp.Options{
 		Link: agents.Link{Client: g.Agent, Folder: t.TempDir()}, Name: "bot", Dir: t.TempDir(), Stderr: t.Output(),
-		Argv: []string{must(os.Executable())(t)}, Env: []string{relayTo + "=" + listener.Addr().String(), "GORACE=atexit_sleep_ms=0"},
+		Places: protect.Places{Home: g.Home},
+		Argv:   []string{must(os.Executable())(t)}, Env: []string{relayTo + "=" + listener.Addr().String(), "GORACE=atexit_sleep_ms=0"},
 	}
 	go func() {
 		for {
@@ -296,12 +298,16 @@ func offer(kinds ...sdk.PermissionOptionKind) (options []sdk.PermissionOption) {
 
 // ask asks about a call by its id alone, by default with every kind of option. The answer is a kind, or "cancelled".
 func (t *turn) ask(id sdk.ToolCallId, options ...sdk.PermissionOption) <-chan string {
+	return t.askAbout(sdk.ToolCallUpdate{ToolCallId: id}, options...)
+}
+
+func (t *turn) askAbout(call sdk.ToolCallUpdate, options ...sdk.PermissionOption) <-chan string {
 	if options == nil {
 		options = offer("allow_always", "allow_once", "reject_always", "reject_once")
 	}
 	answer := make(chan string, 1)
 	go func() {
-		p := sdk.RequestPermissionRequest{SessionId: t.session, ToolCall: sdk.ToolCallUpdate{ToolCallId: id}, Options: options}
+		p := sdk.RequestPermissionRequest{SessionId: t.session, ToolCall: call, Options: options}
 		switch got, err := t.conn.RequestPermission(t.rig.t.Context(), p); {
 		case err != nil:
 			answer <- err.Error()

@@ -123,7 +123,7 @@ func (s *session) SessionUpdate(_ context.Context, n sdk.SessionNotification) er
 			s.reply.WriteString("\n\n")
 		}
 		c := s.current(u.ToolCall.ToolCallId)
-		c.merge(startOf(u.ToolCall))
+		c.takeUpdate(startOf(u.ToolCall))
 		if strings.TrimSpace(c.title) != "" {
 			s.outbox.status(s.taskID, c.title)
 		}
@@ -133,7 +133,7 @@ func (s *session) SessionUpdate(_ context.Context, n sdk.SessionNotification) er
 		if c == nil {
 			c = s.current(u.ToolCallUpdate.ToolCallId)
 		}
-		c.merge(changeOf(u.ToolCallUpdate))
+		c.takeUpdate(changeOf(u.ToolCallUpdate))
 		s.settle(c)
 	}
 	return nil
@@ -142,7 +142,7 @@ func (s *session) SessionUpdate(_ context.Context, n sdk.SessionNotification) er
 // current returns this turn's call with the id. Some agents use the same ids in every turn.
 func (s *session) current(id sdk.ToolCallId) *call {
 	if c := s.calls[id]; c == nil || c.earlier {
-		s.calls[id] = &call{id: id}
+		s.calls[id] = &call{id: id, described: make(chan struct{})}
 	}
 	return s.calls[id]
 }

@@ -1,0 +1,103 @@
+package acp
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+)
+
+// members are those of a call's input, whose shape is the agent's own.
+type members map[string]json.RawMessage
+
+// membersOf is empty for an input that is missing, or is not an object.
+func membersOf(input json.RawMessage) (m members) {
+	_ = json.Unmarshal(input, &m)
+	return m
+}
+
+func (m members) text(name string) (value string) {
+	_ = json.Unmarshal(m[name], &value) // anything else is no text
+	return value
+}
+
+// onlyHas reports whether the input has no members but those named.
+func (m members) onlyHas(names ...string) bool {
+	for name := range m {
+		if !slices.Contains(names, name) {
+			return false
+		}
+	}
+	return true
+}
+
+func isEmpty(input json.RawMessage) bool {
+	return slices.Contains([]string{"", "null", "{}"}, strings.Join(strings.Fields(string(input)), ""))
+}
+
+// overlay returns top, with the members of base that it lacks.
+func overlay(base, top json.RawMessage) json.RawMessage {
+	all, added := membersOf(base), membersOf(top)
+	if all == nil || added == nil {
+		return top
+	}
+	maps.Copy(all, added)
+	joined, _ := json.Marshal(all) // they came from JSON
+	return joined
+}
+
+func sameJSON(a, b json.RawMessage) bool { return reflect.DeepEqual(decode(a), decode(b)) }
+
+// decode keeps numbers as they are written, since a float cannot tell two long ids apart.
+func decode(input json.RawMessage) (value any) {
+	decoder := json.NewDecoder(bytes.NewReader(input))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value) // it may be missing
+	return value
+}
+
+// agree reports whether two inputs have the same value for each member that both have.
+func agree(a, b json.RawMessage) bool { return sameJSON(overlay(a, b), overlay(b, a)) }
+
+// geminiFolder matches how Gemini, which gives no input, starts the text of a command that runs in another folder.
+var geminiFolder = regexp.MustCompile(`^\[in (.+?)\](?:$| \(| \[background\])`)
+
+// folder returns where a command will run, and whether the agent said so. dir is the session's folder.
+func (c *call) folder(dir string) (folder string, named bool) {
+	if c.kind != sdk.ToolKindExecute {
+		return dir, false
+	}
+	input := membersOf(c.input)
+	if folder = input.text("workdir"); folder == "" {
+		folder = input.text("cwd")
+	}
+	if match := geminiFolder.FindStringSubmatch(c.text()); match != nil && isEmpty(c.input) {
+		folder = match[1]
+	}
+	if filepath.IsAbs(folder) {
+		return filepath.Clean(folder), true
+	}
+	return filepath.Join(dir, folder), folder != ""
+}
+
+// departsFrom reports whether the agent has changed the input, the folder or the edits that a card showed.
+func (c *call) departsFrom(shown *call, dir string) bool {
+	if len(c.edits()) > 0 && !slices.Equal(c.edits(), shown.edits()) {
+		return true
+	}
+	if isEmpty(shown.input) || sameJSON(c.input, shown.input) {
+		return false
+	}
+	// A command is the same if it only gains a description or a time limit, or its folder is put another way.
+	now, isShell := c.shell()
+	then, wasShell := shown.shell()
+	folder, _ := c.folder(dir)
+	shownFolder, _ := shown.folder(dir)
+	return !isShell || !wasShell || now.Command != then.Command || folder != shownFolder
+}
