@@ -1,9 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -89,6 +91,42 @@ func TestRealGeminiIsDrivenFromTelegram(t *testing.T) {
 	bridge.signal(os.Interrupt)
 	bridge.wantExit(130)
 	showing(t, tg, user, "Ended from its terminal")
+}
+
+// opencode's permission request and its update of the same call come in either order, so one command shows little.
+func TestRealOpenCodeRunsEachApprovedCommandInTheFolderOnItsCard(t *testing.T) {
+	const commands = 20
+	m, _, tg, user := paired(t)
+	opencode := agenttest.OpenCode(t)
+	folders := []string{"", "sub", filepath.Join(opencode.Dir, "sub", "deep")}
+	mustDo(t, os.MkdirAll(folders[2], 0o700))
+	script := []agenttest.Reply{agenttest.Tool("write", `{"filePath": "notes.txt", "content": "first draft"}`)}
+	for i := range commands {
+		command := fmt.Sprintf("touch made-%02d; exit %d", i, i%2*3)
+		if folder := folders[i%len(folders)]; folder == "" {
+			script = append(script, agenttest.Shell(command))
+		} else {
+			script = append(script, agenttest.Tool("bash", fmt.Sprintf(`{"command": %q, "workdir": %q}`, command, folder)))
+		}
+	}
+	opencode.Model.On("make the files", append(script, agenttest.Shell("gateway login"))...)
+	m.bridge(opencode, "--prompt", "make the files")
+
+	opencode.Model.Await("make the files")
+	pressOn(t, tg, user, "Approve", "first draft")
+	showing(t, tg, user, "first draft", "Passed")
+	for i := range commands {
+		file := fmt.Sprintf("made-%02d", i)
+		card := offering(t, tg, user, "Approve", file)
+		tg.Press(user, card, "Approve")
+		showing(t, tg, user, file, "\nRef ", []string{"Passed", "Failed"}[i%2])
+		folder := regexp.MustCompile(regexp.QuoteMeta(opencode.Dir) + `\S*`).FindString(card.Text)
+		if _, err := os.Stat(filepath.Join(folder, file)); err != nil {
+			t.Errorf("%v, after the card:\n%s", err, card.Text)
+		}
+	}
+	opencode.Model.Await("ask the person to do it in their own terminal")
+	showing(t, tg, user, "gateway login", "was refused")
 }
 
 func TestOfficialExampleAgentIsApprovedStoppedAndRenewed(t *testing.T) {
