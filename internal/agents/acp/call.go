@@ -216,7 +216,7 @@ func (c *call) request(agent, dir string) (r client.NewRequest, err error) {
 		Title: cmp.Or(oneLine(c.title), oneLine(agent+" asks for permission")), Detail: c.text(), Attended: true,
 		Tool: &client.Tool{CallID: card.Brief(string(c.id), 200)}, Origin: agents.Origin(folder),
 	}
-	if c.sketched && c.told == nil {
+	if c.sketched && !named {
 		r.Detail = paragraphs("It may run in another folder than the one shown.", r.Detail)
 	}
 	if input, ok := c.shell(); ok && named {

@@ -48,6 +48,15 @@ func TestCardNamesTheFolderOfItsCommand(t *testing.T) {
 	}
 }
 
+func TestFolderThatOpenCodeIgnoresIsNotShownAsTrue(t *testing.T) {
+	c := callOf(t, `"kind":"execute","rawInput":{"cwd":"/p"}`)
+	c.takeUpdate(updateOf(t, `"rawInput":{"command":"make clean","cwd":"sub"}`))
+	r, _ := c.request("bot", "/p")
+	if r.Origin.Dir != filepath.Clean("/p") || !r.AlwaysAsk || !strings.Contains(r.Detail, "another folder") {
+		t.Errorf("it is shown in %s, with %q", r.Origin.Dir, r.Detail)
+	}
+}
+
 func TestOnlyAnUpdateThatChangesTheCallVoidsItsCard(t *testing.T) {
 	const inSub, bare = `{"command":"ls","workdir":"sub"}`, `{"command":"ls"}`
 	for _, tc := range []struct {

@@ -74,7 +74,9 @@ func (c *call) folder(dir string) (folder string, named bool) {
 		return dir, false
 	}
 	input := membersOf(c.input)
-	if folder = input.text("workdir"); folder == "" {
+	folder = input.text("workdir")
+	// opencode passes on a cwd that its model made up, and runs the command in the session's folder all the same.
+	if folder == "" && (!c.sketched || input.text("cwd") == dir) {
 		folder = input.text("cwd")
 	}
 	if match := geminiFolder.FindStringSubmatch(c.text()); match != nil && isEmpty(c.input) {
