@@ -105,6 +105,7 @@ type Mailbox struct {
 	Generation int64     `json:"generation"`
 	Away       bool      `json:"away,omitempty" doc:"Someone in the task's audience has left their desk."`
 	Items      []Message `json:"items"`
+	Rules      *RuleSet  `json:"rules,omitempty" doc:"With known_rules: the agent's rules, unless they are of that version."`
 }
 
 // Message is an item in a mailbox.

@@ -79,9 +79,10 @@ func (s *service) getReceipt(ctx context.Context, in *receiptInput) (*reply[clie
 }
 
 type mailboxInput struct {
-	ID        string  `path:"id"`
-	Wait      float64 `query:"wait" minimum:"0" maximum:"3600" doc:"Seconds to wait for a message, or for the task to be stopped."`
-	WhileAway bool    `query:"while_away" doc:"Wait only while someone in the task's audience is away."`
+	ID         string  `path:"id"`
+	Wait       float64 `query:"wait" minimum:"0" maximum:"3600" doc:"Seconds to wait for a message, or for the task to be stopped."`
+	WhileAway  bool    `query:"while_away" doc:"Wait only while someone in the task's audience is away."`
+	KnownRules string  `query:"known_rules" doc:"Asks for the agent's rules too, unless they are of this version. Start with none."`
 }
 
 func (s *service) readMailbox(ctx context.Context, in *mailboxInput) (*reply[client.Mailbox], error) {
@@ -92,9 +93,16 @@ func (s *service) readMailbox(ctx context.Context, in *mailboxInput) (*reply[cli
 			if err != nil {
 				return client.Mailbox{}, err
 			}
+			rules, err := s.changedRules(tx, *who.Agent, in.KnownRules)
+			if err != nil {
+				return client.Mailbox{}, err
+			}
 			away, err := t.Away(tx)
 			done = len(messages) > 0 || t.MayGoOn() != nil || in.WhileAway && !away
-			return client.Mailbox{State: client.TaskState(t.State), Generation: t.Generation, Away: away, Items: page(messages, "", wireMessage).Body.Items}, err
+			return client.Mailbox{
+				State: client.TaskState(t.State), Generation: t.Generation, Away: away,
+				Items: page(messages, "", wireMessage).Body.Items, Rules: rules,
+			}, err
 		})
 		return done, in.ID, err
 	}})

@@ -49,13 +49,22 @@ func (c Content) sample(agent string) rule.Sample {
 	return s
 }
 
-// ruleFor returns the first rule that the request meets, or nil.
-func (s *Service) ruleFor(tx *store.Tx, r Request) (*rule.Rule, error) {
-	if len(s.rules) == 0 || r.Content.Own() {
+// Rules returns those of a workspace.
+func (s *Service) Rules(tx *store.Tx, workspace string) (rule.List, error) {
+	if len(s.rules) == 0 {
 		return nil, nil
 	}
-	name, err := directory.WorkspaceKey(tx, r.Workspace)
-	return s.rules[name].Match(r.Content.sample(r.AgentName)), err
+	name, err := directory.WorkspaceKey(tx, workspace)
+	return s.rules[name], err
+}
+
+// ruleFor returns the first rule that the request meets, or nil.
+func (s *Service) ruleFor(tx *store.Tx, r Request) (*rule.Rule, error) {
+	if r.Content.Own() {
+		return nil, nil
+	}
+	rules, err := s.Rules(tx, r.Workspace)
+	return rules.Match(r.Content.sample(r.AgentName)), err
 }
 
 // Forbids says which rule now denies a request that was approved earlier, or "" if none does.
@@ -162,6 +171,11 @@ func (r *Request) follow(tx *store.Tx, agent directory.Agent, met *rule.Rule) (e
 		return nil
 	}
 	if r.Terms.Quorum = max(r.Terms.Quorum, met.Quorum); !met.NoSelfApproval {
+		return nil
+	}
+	if blank(r.Content.RequestedBy) && r.Attended && r.Content.Tool != nil && agent.Owner != "" {
+		// A coding agent's bridge knows no names, and works for the agent's owner.
+		r.Terms.Barred = []string{agent.Owner}
 		return nil
 	}
 	if blank(r.Content.RequestedBy) {

@@ -31,6 +31,10 @@ func read(s Sample) *reading {
 	}
 	var input map[string]json.RawMessage
 	_ = json.Unmarshal(s.Input, &input) // any other input has no command
+	patch, _ := text(input, "command")
+	if s.Tool == "apply_patch" && strings.HasPrefix(patch, "*** Begin Patch\n") {
+		input = nil // Codex sends a patch as a command, but what it writes to files is not run
+	}
 	for _, member := range []string{"command", "cmd"} {
 		var argv []string
 		if script, ok := text(input, member); ok {

@@ -1,0 +1,30 @@
+package client
+
+import (
+	"context"
+	"net/url"
+)
+
+// NoRules is the version of a RuleSet that is empty.
+const NoRules = "none"
+
+// RuleSet holds the rules that an agent must try before each tool call, whatever its own settings allow.
+// If the first that a call meets denies or routes, the call needs an approved request.
+type RuleSet struct {
+	Version string `json:"version" doc:"It changes whenever the items do."`
+	Items   []Rule `json:"items"`
+}
+
+// Rule is as much of one of the gateway's rules as an agent is told.
+type Rule struct {
+	Action   string   `json:"action" enum:"allow,deny,route"`
+	Name     string   `json:"name,omitempty"`
+	Reason   string   `json:"reason,omitempty"`
+	Tools    []string `json:"tools,omitempty"`
+	Commands []string `json:"commands,omitempty"`
+}
+
+// MailboxWithRules is Mailbox with no wait. It also returns the agent's rules, unless their version is the known one.
+func (c *Client) MailboxWithRules(ctx context.Context, id, known string) (Mailbox, error) {
+	return c.mailbox(ctx, id, 0, "&known_rules="+url.QueryEscape(known))
+}

@@ -1,0 +1,42 @@
+package api
+
+import (
+	"encoding/json"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/digest"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/rule"
+	"github.com/gateway/gateway/internal/store"
+)
+
+// changedRules returns the rules for an agent's hooks, or nil if it asks for none or has this version.
+// Whom a rule asks is none of the agent's business.
+func (s *service) changedRules(tx *store.Tx, agent directory.Agent, known string) (*client.RuleSet, error) {
+	if known == "" {
+		return nil, nil
+	}
+	rules, err := s.Consent.Rules(tx, agent.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	set := client.RuleSet{Version: client.NoRules, Items: []client.Rule{}}
+	for _, r := range rules.ForHooks(agent.Name) {
+		item := client.Rule{Action: r.Action, Tools: r.Tools, Commands: r.Commands}
+		if r.Action != rule.Allow {
+			item.Name, item.Reason = r.Name, r.Reason
+		}
+		set.Items = append(set.Items, item)
+	}
+	if len(set.Items) > 0 {
+		encoded, err := json.Marshal(set.Items)
+		if err != nil {
+			return nil, err
+		}
+		set.Version = digest.Of(encoded)
+	}
+	if set.Version == known {
+		return nil, nil
+	}
+	return &set, nil
+}
