@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +16,8 @@ import (
 
 const (
 	taskFile = "task"
+	// planningFile exists while the conversation is in its host's plan mode.
+	planningFile = "planning"
 	// keepFor is how long the state and files of a conversation outlast its last prompt.
 	keepFor = 30 * 24 * time.Hour
 )
@@ -44,6 +47,30 @@ func (l Link) SetTask(conversation, taskID string) error {
 // Prompted notes that a conversation is still in use.
 func (l Link) Prompted(conversation string) {
 	_ = os.Chtimes(filepath.Join(l.Conversation(conversation), taskFile), time.Time{}, time.Now()) // it may have no task yet
+}
+
+// ErrPlanning refuses a change to skills from a conversation that is in plan mode.
+var ErrPlanning = errors.New("planning_mode: in plan mode skills may be read, and not changed; leave plan mode first")
+
+// Planning reports whether a conversation was in plan mode at its last hook.
+func (l Link) Planning(conversation string) bool {
+	_, err := os.Stat(filepath.Join(l.Conversation(conversation), planningFile))
+	return err == nil
+}
+
+// SetPlanning tells every bridge of this agent whether a conversation is in plan mode. It writes only a change.
+func (l Link) SetPlanning(conversation string, planning bool) error {
+	if l.Planning(conversation) == planning {
+		return nil
+	}
+	folder := l.Conversation(conversation)
+	if !planning {
+		return os.RemoveAll(filepath.Join(folder, planningFile))
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(folder, planningFile), nil, 0o600)
 }
 
 // prune removes the folders of conversations that were left long ago. What it cannot remove, the next one tries.

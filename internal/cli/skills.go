@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/store"
@@ -41,6 +42,9 @@ func (a *app) withSkills(run func(context.Context, *client.Client, []string) err
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 && strings.TrimSpace(args[0]) == "" {
 			return usage(cmd, "%s is empty", strings.Trim(strings.Fields(cmd.Use)[1], "[]"))
+		}
+		if changesSkills(cmd) && a.insidePlanMode() {
+			return agents.ErrPlanning
 		}
 		c, err := a.skillsClient(cmd)
 		if err != nil {

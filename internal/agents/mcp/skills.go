@@ -26,15 +26,15 @@ const (
 func (s *server) hideEditWhilePlanning(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 		result, err := next(ctx, method, req)
-		if list, ok := result.(*sdk.ListToolsResult); ok && err == nil && s.planning(ctx) {
+		if list, ok := result.(*sdk.ListToolsResult); ok && err == nil && s.planningTask(ctx) {
 			list.Tools = slices.DeleteFunc(slices.Clone(list.Tools), func(t *sdk.Tool) bool { return t.Name == editTool })
 		}
 		return result, err
 	}
 }
 
-// planning is false if the gateway cannot say. It refuses such a task's edits anyway.
-func (s *server) planning(ctx context.Context) bool {
+// planningTask is false if the gateway cannot say. It refuses such a task's edits anyway.
+func (s *server) planningTask(ctx context.Context) bool {
 	if s.Task == "" {
 		return false
 	}
@@ -126,6 +126,9 @@ type updatedSkill struct {
 }
 
 func updateSkill(ctx context.Context, c call, in updateSkillInput) (updatedSkill, error) {
+	if c.Planning(c.conversation) {
+		return updatedSkill{}, agents.ErrPlanning
+	}
 	task, err := c.task(ctx)
 	if err != nil {
 		return updatedSkill{}, err
@@ -157,6 +160,10 @@ type proposed struct {
 }
 
 func proposeSetupCommand(ctx context.Context, c call, in proposalInput) (proposed, error) {
+	// A proposal names no task, so the gateway cannot tell that it comes from a planning one.
+	if c.Planning(c.conversation) || c.planningTask(ctx) {
+		return proposed{}, agents.ErrPlanning
+	}
 	if _, err := c.task(ctx); err != nil {
 		return proposed{}, err
 	}

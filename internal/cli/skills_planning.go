@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/agents/hook"
+	"github.com/gateway/gateway/internal/config"
+)
+
+// changesSkills reports whether a command under `skills` does more than read.
+func changesSkills(cmd *cobra.Command) bool {
+	if cmd.Name() == "policy" {
+		return slices.ContainsFunc([]string{"default", "rule", "no-rules", "file"}, cmd.Flags().Changed)
+	}
+	if cmd.Name() == "status" {
+		return cmd.Flags().Changed("retry")
+	}
+	return !slices.Contains([]string{"skills", "list", "show", "diff"}, cmd.Name())
+}
+
+// insidePlanMode reports whether this is the shell of a coding agent whose hooks last saw it in plan mode.
+func (a *app) insidePlanMode() bool {
+	home, err := config.FindHome(a.home, os.Getenv)
+	if err != nil {
+		return false // the command fails on that itself
+	}
+	planning := func(host hook.Host, variable string) bool {
+		return agents.Link{Folder: agentFolder(home, string(host))}.Planning(os.Getenv(variable))
+	}
+	return planning(hook.ClaudeCode, "CLAUDE_CODE_SESSION_ID") || planning(hook.Codex, "CODEX_THREAD_ID")
+}
