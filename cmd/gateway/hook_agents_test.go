@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,12 +29,18 @@ type hooked struct {
 	tg   *telegram.Server
 	user emulator.User
 	args []string
+
+	server *process
 }
 
 func newHooked(t *testing.T, host hook.Host) *hooked {
 	t.Helper()
-	h := &hooked{t: t}
-	h.m, _, h.tg, h.user = paired(t)
+	t.Parallel()
+	h := &hooked{t: t, m: newMachine(t).with("GATEWAY_DELIVERY_PACE=false")}
+	h.tg = h.m.withTelegram()
+	h.m.saveRules(hookRules)
+	h.server = h.m.serve()
+	h.user = pairOwner(t, h.server, h.tg)
 	hooks := map[string]any{}
 	for _, event := range host.Events() {
 		command := fmt.Sprintf("%q hook %s --home %q --patience 1m", binary, host, h.m.home)
@@ -264,5 +271,60 @@ func TestRealAgentsRunNothingAfterStop(t *testing.T) {
 				t.Errorf("the model was called %d times, want once", n)
 			}
 		})
+	}
+}
+
+// unasked is a command that the agent's own settings let it run with no prompt.
+func (h *hooked) unasked(host hook.Host, script string) agenttest.Reply {
+	if host == hook.Gemini {
+		return agenttest.Shell(script) // in yolo mode
+	}
+	if !slices.Contains(h.args, "--sandbox") {
+		h.args = append(h.args, "--sandbox", "danger-full-access")
+	}
+	return agenttest.Tool("exec_command", fmt.Sprintf(`{"cmd":%q}`, script))
+}
+
+func TestRealAgentsObeyRulesWhateverTheirOwnSettingsAllow(t *testing.T) {
+	t.Parallel()
+	for _, host := range []hook.Host{hook.Codex, hook.Gemini} {
+		t.Run(string(host), func(t *testing.T) {
+			h := newHooked(t, host)
+			run := func(script string) agenttest.Reply { return h.unasked(host, script) }
+			h.Model.On("Make the files",
+				run("touch free"), run("touch forbidden"), run("touch admin; gateway login"),
+				run("touch routed-no"), run("touch routed-yes"), agenttest.Say("Made."))
+			wait := h.prompt("Make the files")
+			h.Model.Await("It is not yours")
+			h.Model.Await("administrator")
+			h.press("Deny", "Run touch routed-no?")
+			h.press("Approve", "Run touch routed-yes?")
+			wait()
+
+			h.server.kill()
+			h.Model.On("Make some more",
+				run("touch forbidden"), run("touch routed-down"), run("touch free-down"), agenttest.Say("Made."))
+			h.prompt("Make some more")()
+			for _, name := range []string{"free", "routed-yes", "free-down"} {
+				h.wantFile(name, true)
+			}
+			for _, name := range []string{"forbidden", "admin", "routed-no", "routed-down"} {
+				h.wantFile(name, false)
+			}
+		})
+	}
+}
+
+func TestRealCodexGetsOneCardForARoutedCallThatItAsksAbout(t *testing.T) {
+	h := newHooked(t, hook.Codex)
+	elsewhere := t.TempDir()
+	h.Model.On("Make the file", agenttest.Tool("exec_command", fmt.Sprintf(
+		`{"workdir":%q,"cmd":"touch routed","justification":"Needed.","sandbox_permissions":"require_escalated"}`,
+		elsewhere)))
+	wait := h.prompt("Make the file")
+	h.press("Approve", "Run touch routed?", elsewhere)
+	wait() // a second card would hold it up
+	if _, err := os.Stat(filepath.Join(elsewhere, "routed")); err != nil {
+		t.Error(err)
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,8 +13,37 @@ import (
 	"github.com/gateway/gateway/internal/agents/hook"
 )
 
+var hookAgainst = flag.String("hook-against", "", "another gateway binary, which BenchmarkHookAgainst compares with")
+
+const hookRules = `
+[[rules]]
+name = "reading"
+command = "git status *"
+action = "allow"
+
+[[rules]]
+name = "forbidden"
+command = ["git push --force*", "touch forbidden"]
+action = "deny"
+reason = "It is not yours."
+
+[[rules]]
+name = "routed"
+command = "touch routed*"
+to = "owner"
+`
+
+func (m *machine) saveRules(rules string) {
+	mustDo(m.t, os.MkdirAll(m.home, 0o700))
+	m.saveInHome("gateway.toml", rules)
+}
+
 func (m *machine) hook(event string, args ...string) *process {
-	cmd := exec.Command(binary, append([]string{"hook"}, args...)...)
+	return m.hookOf(binary, event, args...)
+}
+
+func (m *machine) hookOf(program, event string, args ...string) *process {
+	cmd := exec.Command(program, append([]string{"hook"}, args...)...)
 	cmd.Stdin = strings.NewReader(fmt.Sprintf(
 		`{"session_id":"s1","cwd":%q,"hook_event_name":%q,"tool_name":"Bash","tool_input":{"command":"go test ./..."}}`, filepath.Dir(m.home), event))
 	return m.spawn(cmd)
@@ -93,4 +123,39 @@ func BenchmarkHook(b *testing.B) {
 	report(b, "nothing", nothing, least)
 	report(b, "granted", granted, least)
 	report(b, "outcome", outcome, least)
+}
+
+// BenchmarkHookAgainst times the hooks around a call that no rule stops, in the built binary and in
+// another. Each has its own gateway with the same rules. They alternate, so that they meet the same load.
+func BenchmarkHookAgainst(b *testing.B) {
+	if *hookAgainst == "" {
+		b.Skip("name the other binary with -hook-against")
+	}
+	start := func(program string) func(event string) {
+		m := newMachine(b)
+		m.saveRules(hookRules)
+		m.spawn(exec.Command(program, "serve")).stdout.await(b, `/login/`)
+		call := func(event string) {
+			p := m.hookOf(program, event, "claude-code").wantExit(0)
+			if p.stdout.String() != "{}\n" || p.stderr.String() != "" {
+				b.Fatalf("%s of %s printed %q and %q", event, program, &p.stdout, &p.stderr)
+			}
+		}
+		call("UserPromptSubmit")
+		return call
+	}
+	built, other := start(binary), start(*hookAgainst)
+	for _, event := range []string{"PreToolUse", "PostToolUse"} {
+		b.Run(event, func(b *testing.B) {
+			var ours, theirs samples
+			for b.Loop() {
+				ours.time(func() { built(event) })
+				theirs.time(func() { other(event) })
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(ours.medianMicros(), "built-µs")
+			b.ReportMetric(theirs.medianMicros(), "other-µs")
+			b.ReportMetric(ours.medianMicros()/theirs.medianMicros(), "built/other")
+		})
+	}
 }

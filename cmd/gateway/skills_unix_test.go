@@ -245,9 +245,11 @@ type skillTools struct {
 	*sdk.ClientSession
 }
 
-func (l *library) tools(task string) skillTools {
+func (l *library) tools(task string) skillTools { return l.toolsWith("--task", task) }
+
+func (l *library) toolsWith(flags ...string) skillTools {
 	l.t.Helper()
-	cmd := exec.Command(binary, "mcp", "--task", task)
+	cmd := exec.Command(binary, append([]string{"mcp"}, flags...)...)
 	cmd.Env = l.env
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(l.t.Context(), &sdk.CommandTransport{Command: cmd}, nil)
 	if err != nil {
@@ -352,4 +354,30 @@ func TestPublishFromAnAgentsShellOrAStepAlwaysAsks(t *testing.T) {
 	agent.wantSaid(2, "CLAUDECODE is set", "skills", "publish", dir, "--person", "owner")
 	l.run("skills", "policy", "--default", "deny")
 	agent.wantSaid(2, "policy does not let", "skills", "publish", dir)
+}
+
+func TestPlanModeSavesNoSkill(t *testing.T) {
+	t.Parallel()
+	l := newLibrary(t, t.TempDir(), "CLAUDE_CODE_SESSION_ID=s1")
+	l.publish("notes", "One.", "")
+	dir := t.TempDir()
+	writeSkillFile(t, filepath.Join(dir, "SKILL.md"), skillGuide("notes", "Two."))
+	enter := func(mode string) {
+		cmd := exec.Command(binary, "hook", "claude-code", "--patience", "1m")
+		cmd.Stdin = strings.NewReader(fmt.Sprintf(
+			`{"session_id":"s1","cwd":%q,"hook_event_name":"UserPromptSubmit","permission_mode":%q}`, dir, mode))
+		l.spawn(cmd).wantExit(0)
+	}
+	tools := l.toolsWith("--agent", "claude-code")
+	edit := fmt.Sprintf(`{"name": "notes", "text": %q, "expected_version": 1}`, skillGuide("notes", "Two."))
+
+	enter("plan")
+	tools.want("plan mode", "update_skill", edit)
+	tools.want(`One\..*"version":1`, "read_skill", `{"name": "notes"}`)
+	l.wantSaid(2, "plan mode", "skills", "publish", dir)
+	l.wantSaid(2, "plan mode", "skills", "policy", "--default", "deny")
+	l.wantSaid(0, "version 1", "skills", "show", "notes")
+
+	enter("default")
+	tools.want(`"version":2`, "update_skill", edit)
 }

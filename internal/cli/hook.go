@@ -15,7 +15,7 @@ import (
 
 // hookCommand always exits 0, since an agent reads any other status as a verdict of its own.
 func (a *app) hookCommand() *cobra.Command {
-	o := hook.Options{Getenv: os.Getenv}
+	o := hook.Options{Places: a.protectedPlaces, Getenv: os.Getenv}
 	complain := func(err error) { a.progress("gateway hook: %s", card.Reveal(mask.Text(err.Error()))) }
 	standAside := func(_ *cobra.Command, err error) error { //nolint:unparam // as cobra calls it
 		complain(err)
@@ -28,7 +28,8 @@ func (a *app) hookCommand() *cobra.Command {
 		Long: `Answer one of a coding agent's hooks. The agent runs this, once "gateway connect" has set it up.
 
 It reads an event on stdin, prints the answer, and always exits 0. If anything fails it says why
-on stderr and decides nothing, so the agent's own prompt does.`,
+on stderr and leaves the call to the agent's own prompt, unless a rule or a Stop that it last
+heard of holds the call. Then it refuses.`,
 		Example: "  gateway hook claude-code --grace 1m < event.json",
 		Args:    cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -63,19 +63,25 @@ func (c connection) save(home, name string) error {
 // and otherwise as any other command does. Agents strip tokens from their children's
 // environment, which is why it is in a file.
 func (a *app) link(name string) (agents.Link, error) {
-	cfg, err := a.config()
+	home, err := config.FindHome(a.home, os.Getenv)
 	if err != nil {
 		return agents.Link{}, err
 	}
-	saved, err := loadConnection(cfg.Home, name)
+	// The folder comes even with an error, since it holds the rules and the Stop that a hook last heard.
+	link := agents.Link{Folder: agentFolder(home, name)}
+	cfg, err := a.config()
 	if err != nil {
-		return agents.Link{}, err
+		return link, err
+	}
+	saved, err := loadConnection(home, name)
+	if err != nil {
+		return link, err
 	}
 	if saved.Token != "" {
 		cfg.URL, cfg.Token = saved.URL, saved.Token
 	}
-	c, err := clientFor(cfg)
-	return agents.Link{Client: c, Folder: agentFolder(cfg.Home, name)}, err
+	link.Client, err = clientFor(cfg)
+	return link, err
 }
 
 // remoteClients returns a client for each gateway elsewhere that `connect` has saved.

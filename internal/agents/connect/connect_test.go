@@ -299,3 +299,24 @@ func FuzzSettings(f *testing.F) {
 		}
 	})
 }
+
+func TestHookThatSkipsSomeCallsIsReplacedByOneThatSeesAll(t *testing.T) {
+	const (
+		ours   = `{"type": "command", "command": "gateway hook claude-code"`
+		theirs = `{"type": "command", "command": "audit"}`
+	)
+	for _, group := range []string{
+		`{"matcher": "Bash", "hooks": [` + theirs + `, ` + ours + `}]}`,
+		`{"hooks": [` + theirs + `, ` + ours + `, "async": true}]}`,
+	} {
+		s := newSetup(t, hook.ClaudeCode, tree{claudeFile: `{"hooks": {"PreToolUse": [` + group + `]}}`})
+		apply(t, s.Connect)
+		var settings struct{ Hooks map[string][]hookGroup }
+		text := s.tree(t)[claudeFile]
+		check(t, json.Unmarshal([]byte(text), &settings))
+		groups := settings.Hooks["PreToolUse"]
+		if len(groups) != 2 || len(groups[0].Hooks) != 1 || groups[0].Hooks[0].Command != "audit" {
+			t.Errorf("the settings are %s", text)
+		}
+	}
+}

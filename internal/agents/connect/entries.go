@@ -100,6 +100,7 @@ func (s Setup) addHooks(d *document) {
 	for _, e := range s.Host.Events() {
 		event := path{"hooks", e.Name}
 		d.ensure(event, "[]")
+		s.removeNarrowed(d, event)
 		found := findHooks(d, event, s.replaces)
 		if len(found) == 0 {
 			set(d, event.at(d.count(event)), hookGroup{Hooks: []hookEntry{{Type: "command", Command: command, Timeout: e.Timeout}}})
@@ -110,6 +111,18 @@ func (s Setup) addHooks(d *document) {
 		}
 		set(d, found[len(found)-1].to("command"), command)
 		set(d, found[len(found)-1].to("timeout"), e.Timeout)
+	}
+}
+
+// removeNarrowed removes the gateway's hooks that run only for some tools, or in the background.
+// Rules and Stop hold only if the host waits for the hook before every call.
+func (s Setup) removeNarrowed(d *document, event path) {
+	for _, p := range findHooks(d, event, s.replaces) {
+		group := slices.Clone(p[:len(p)-2])
+		matcher := read[string](d, group.to("matcher"))
+		if !slices.Contains([]string{"", "*", ".*"}, matcher) || read[bool](d, p.to("async")) {
+			removeHook(d, p)
+		}
 	}
 }
 

@@ -15,6 +15,7 @@ const (
 	permission
 	afterTool
 	turnEnded
+	subagentEnded
 	sessionEnded
 )
 

@@ -8,20 +8,37 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
 
-const askedPrefix = "asked-"
+const (
+	askedPrefix = "asked-"
 
-// asked is the note that a permission hook leaves for the hook that follows the tool.
-// Each is a file of its own, and belongs to whichever hook removes it.
+	// heldSuffix ends the name of a note from before the tool, until the host has asked permission for that call.
+	heldSuffix = ".held"
+	// deniedSuffix ends the name of a note whose card was denied. The dialog at the desk may have been quicker.
+	deniedSuffix = ".denied"
+)
+
+// asked is the note that a hook which asks leaves for the hook that follows the tool.
+// Each is a file of its own, and belongs to whichever hook removes or renames it.
 type asked struct {
-	Request    string `json:"request"`
-	Claim      string `json:"claim"`
-	BySubagent bool   `json:"by_subagent,omitempty"`
-	path       string
+	Request string `json:"request"`
+	Claim   string `json:"claim"`
+	// Call and Dir are known for a call that was held before the tool. Gemini's calls have no ids.
+	Call     string `json:"call,omitempty"`
+	Dir      string `json:"dir,omitempty"`
+	Subagent string `json:"subagent,omitempty"`
+	path     string
 }
+
+// byMainAgent leaves out a subagent, which may work on in the background and still need its answer.
+func (a asked) byMainAgent() bool { return a.Subagent == "" }
+
+func (a asked) held() bool   { return strings.HasSuffix(a.path, heldSuffix) }
+func (a asked) denied() bool { return strings.HasSuffix(a.path, deniedSuffix) }
 
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
@@ -33,7 +50,7 @@ func (in input) callPrefix() string {
 	var what string
 	switch in.Tool {
 	case planTool: // a person may have edited the plan meanwhile
-	case "Bash", patchTool: // Codex sends the description only when it asks
+	case "Bash", geminiShell, patchTool: // Codex sends the description only when it asks
 		what = member(in.ToolInput, "command")
 	default:
 		// Encoding it again puts its members in order.
@@ -46,7 +63,10 @@ func (in input) callPrefix() string {
 
 func (c *call) noteAsked(request, claim string) (asked, error) {
 	name := fmt.Sprintf("%s-%d-%s", c.callPrefix(), time.Now().UnixNano(), claim)
-	a := asked{Request: request, Claim: claim, BySubagent: c.Subagent != "", path: filepath.Join(c.folder, name)}
+	a := asked{Request: request, Claim: claim, Subagent: c.Subagent, path: filepath.Join(c.folder, name)}
+	if c.moments[c.Event] == beforeTool {
+		a.Call, a.Dir, a.path = c.CallID, c.Dir, a.path+heldSuffix
+	}
 	data, err := json.Marshal(a)
 	if err != nil {
 		return a, err
@@ -71,18 +91,62 @@ func (c *call) allAsked() (notes []asked) {
 	return notes
 }
 
-func (c *call) takeAsked() (asked, bool) {
+// likeAsked lists the notes that may be this call's, oldest first.
+func (c *call) likeAsked() []asked {
 	notes := c.allAsked()
 	if len(notes) == 0 {
-		return asked{}, false
+		return nil
 	}
 	prefix := c.callPrefix()
-	for _, a := range notes {
-		if strings.HasPrefix(filepath.Base(a.path), prefix) && os.Remove(a.path) == nil {
+	return slices.DeleteFunc(notes, func(a asked) bool {
+		if a.Call != "" && c.CallID != "" {
+			return a.Call != c.CallID
+		}
+		return !strings.HasPrefix(filepath.Base(a.path), prefix)
+	})
+}
+
+// takeAsked takes the note of a call that has run.
+func (c *call) takeAsked() (asked, bool) {
+	var held, open, denied []asked
+	for _, a := range c.likeAsked() {
+		switch {
+		case a.Dir != "":
+			// The newest comes first, since the host may have refused an older one after all.
+			held = slices.Insert(held, 0, a)
+		case a.denied():
+			denied = append(denied, a)
+		default:
+			open = append(open, a)
+		}
+	}
+	for _, a := range slices.Concat(held, open, denied) {
+		if os.Remove(a.path) == nil {
 			return a, true
 		}
 	}
 	return asked{}, false
+}
+
+// takeHeld takes up, once, the note of a call that was held before the tool and for which the host now asks.
+func (c *call) takeHeld() (asked, bool) {
+	for _, a := range slices.Backward(c.likeAsked()) {
+		taken := strings.TrimSuffix(a.path, heldSuffix)
+		if a.held() && a.Dir == c.Dir && os.Rename(a.path, taken) == nil {
+			a.path = taken
+			return a, true
+		}
+	}
+	return asked{}, false
+}
+
+// forgetDenied keeps the outcome of a new call from being taken for that of a like one that was denied.
+func (c *call) forgetDenied() {
+	for _, a := range c.likeAsked() {
+		if a.denied() {
+			_ = os.Remove(a.path) // another hook may have been quicker
+		}
+	}
 }
 
 // withdraw takes back the cards of calls that the agent has left behind.

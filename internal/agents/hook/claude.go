@@ -15,6 +15,7 @@ func claudeDialect() dialect {
 		moments: map[string]moment{
 			"UserPromptSubmit": prompted, "PreToolUse": beforeTool, "PermissionRequest": permission,
 			"PostToolUse": afterTool, "PostToolUseFailure": afterTool, "Stop": turnEnded, "SessionEnd": sessionEnded,
+			"SubagentStop": subagentEnded,
 		},
 		encode: encodeClaude, outcome: claudeOutcome, informsBeforeTool: true, maxCarryOns: claudeCarryOns,
 	}

@@ -60,7 +60,9 @@ func TestNoFailureDecidesAnything(t *testing.T) {
 		everyEvent := func(cause string) {
 			t.Helper()
 			for _, event := range g.options.Host.Events() {
-				g.wantFailure(g.event(event.Name, shell), cause)
+				if event.Name != "SubagentStop" { // with no card open, it needs no gateway
+					g.wantFailure(g.event(event.Name, shell), cause)
+				}
 			}
 		}
 		g.link.Client = &client.Client{URL: g.URL, Token: "wrong"}

@@ -1,9 +1,12 @@
 // Package hook answers the hooks of coding agents.
 //
 // Each call writes exactly one answer. It allows a tool call only after it has
-// claimed an approval of that very call; after any failure it leaves the matter
-// to the host, as if there were no hook. A message is acknowledged only once it
-// has been written, so it may be given twice but is never dropped.
+// claimed an approval of that very call. A call that a rule denies or routes is
+// held before the tool, and refused on anything but such an approval. After a
+// failure the hook refuses what the rules or the Stop that it last heard would
+// stop, and leaves the rest to the host, as if there were no hook. A message is
+// acknowledged only once it has been written, so it may be given twice but is
+// never dropped.
 package hook
 
 import (
@@ -16,7 +19,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/agents/protect"
 )
 
 // Neutral is the answer that decides nothing, for every host. It is not empty,
@@ -33,7 +38,9 @@ const (
 type Options struct {
 	Host Host
 	// Link may return the folder together with an error.
-	Link   func() (agents.Link, error)
+	Link func() (agents.Link, error)
+	// Places says what the agent is kept from. What it returns with an error is used all the same.
+	Places func() (protect.Places, error)
 	Getenv func(string) string
 	// Grace is how long a card stays out of chat while the person is at the desk.
 	Grace time.Duration
@@ -52,45 +59,83 @@ type call struct {
 	folder string
 	task   string
 	until  time.Time
+	// rules are those that were last heard.
+	rules client.RuleSet
+	// dirInDoubt says that the call may work in another folder than Dir.
+	dirInDoubt bool
 
 	stdout   io.Writer
 	answered bool
 }
 
 // Run reads one event and writes one answer, whatever goes wrong. Its error is only for a log.
-func Run(ctx context.Context, o Options, stdin io.Reader, stdout io.Writer) (err error) {
+func Run(ctx context.Context, o Options, stdin io.Reader, stdout io.Writer) error {
 	o.Outage = cmp.Or(o.Outage, defaultOutage)
 	c := &call{Options: o, stdout: stdout, until: time.Now().Add(o.Deadline)}
+	err := catch(func() error { return c.run(ctx, stdin) })
+	if err != nil && !c.answered && c.folder != "" {
+		err = errors.Join(err, catch(func() error { return c.fallBack(err) }))
+	}
+	if !c.answered {
+		_, failure := io.WriteString(stdout, Neutral)
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+// catch turns a panic into an error, since a host runs the tool when its hook crashes.
+func catch(fn func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
-		if !c.answered {
-			_, failure := io.WriteString(stdout, Neutral)
-			err = errors.Join(err, failure)
-		}
 	}()
+	return fn()
+}
+
+func (c *call) run(ctx context.Context, stdin io.Reader) error {
 	var known bool
-	if c.dialect, known = o.Host.dialect(); !known {
-		return fmt.Errorf("%q is not an agent with hooks; name %s, %s or %s", o.Host, ClaudeCode, Codex, Gemini)
+	c.dialect, known = c.Host.dialect()
+	if !known {
+		return fmt.Errorf("%q is not an agent with hooks; name %s, %s or %s", c.Host, ClaudeCode, Codex, Gemini)
 	}
 	// Even a hook that stands aside reads, or its host may report a broken pipe.
-	data, readErr := read(ctx, stdin, o.Patience)
-	if o.Getenv(agents.BridgedVariable) != "" {
+	data, readErr := read(ctx, stdin, c.Patience)
+	if c.Getenv(agents.BridgedVariable) != "" {
 		return nil
 	}
-	if c.link, err = o.Link(); c.link.Folder != "" {
-		// Only a check of the set-up depends on it.
-		_ = save(filepath.Join(c.link.Folder, FiredFile), time.Now().UTC().Format(time.RFC3339Nano)+"\n")
+	link, linkErr := c.Link()
+	if link.Folder == "" {
+		return cmp.Or(readErr, linkErr)
 	}
-	if err = cmp.Or(readErr, err); err != nil {
-		return err
+	// Only a check of the set-up depends on it.
+	_ = save(filepath.Join(link.Folder, FiredFile), time.Now().UTC().Format(time.RFC3339Nano)+"\n")
+	if readErr != nil {
+		return readErr
 	}
-	if c.input, err = parse(data); err != nil {
-		return err
+	in, err := parse(data)
+	if err != nil {
+		return errors.Join(linkErr, err)
 	}
-	c.folder, c.task = c.link.Conversation(c.Session), c.link.TaskOf(c.Session)
-	return c.handle(ctx)
+	c.input, c.link, c.rules = in, link, loadRules(link.Folder)
+	c.folder, c.task = link.Conversation(c.Session), link.TaskOf(c.Session)
+	modeErr := c.noteMode()
+	if linkErr != nil {
+		return linkErr
+	}
+	return errors.Join(c.handle(ctx), modeErr)
+}
+
+// noteMode tells the conversation's MCP server and shell whether it is in plan mode.
+func (c *call) noteMode() error {
+	switch {
+	case c.moments[c.Event] == sessionEnded:
+		return c.link.SetPlanning(c.Session, false)
+	case c.Mode == "" || c.Subagent != "":
+		return nil
+	default:
+		return c.link.SetPlanning(c.Session, c.Mode == planMode)
+	}
 }
 
 func (c *call) handle(ctx context.Context) error {
@@ -105,6 +150,8 @@ func (c *call) handle(ctx context.Context) error {
 		return c.afterTool(ctx)
 	case turnEnded:
 		return c.endTurn(ctx)
+	case subagentEnded:
+		return c.endSubagent(ctx)
 	case sessionEnded:
 		return c.endSession(ctx)
 	default:

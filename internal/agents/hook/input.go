@@ -14,7 +14,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-const maxInput = 16 << 20
+const (
+	maxInput = 16 << 20
+	planMode = "plan"
+)
 
 // input is what the hosts send. They agree on a name wherever they share a field.
 type input struct {
@@ -25,7 +28,12 @@ type input struct {
 	// Subagent is set when the event is not the main agent's.
 	Subagent string `json:"agent_id"`
 
+	// Mode is the host's permission mode. Not every event has it.
+	Mode string `json:"permission_mode"`
+
 	Prompt string `json:"prompt"`
+	// Source says who wrote the prompt, if the host does.
+	Source string `json:"source"`
 
 	Tool         string          `json:"tool_name"`
 	CallID       string          `json:"tool_use_id"`

@@ -22,6 +22,9 @@ const (
 	DefaultDeadline = 23 * time.Hour
 
 	longTimeout = 24 * time.Hour
+	// guardTimeout outlasts a machine's sleep, which Node's timers count on macOS. At its timeout a host
+	// runs the call that the hook holds. It is near the most that those timers take, 2^31 ms.
+	guardTimeout = 24 * 24 * time.Hour
 	// endTimeout is short because the person is waiting for the program to exit.
 	endTimeout = 3 * time.Second
 )
@@ -39,7 +42,9 @@ func (h Host) Events() []Event {
 	unit := time.Second
 	switch h {
 	case ClaudeCode:
-		names = []string{"UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "Stop"}
+		names = []string{
+			"UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop",
+		}
 	case Codex:
 		names = []string{"UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "Stop"}
 	case Gemini:
@@ -49,7 +54,12 @@ func (h Host) Events() []Event {
 	}
 	events := make([]Event, 0, len(names)+1)
 	for _, name := range names {
-		events = append(events, Event{Name: name, Timeout: int64(longTimeout / unit)})
+		timeout := longTimeout
+		// Codex would skip a changed hook until it is trusted again, and does not run on Node.
+		if h != Codex && (name == "PreToolUse" || name == "BeforeTool") {
+			timeout = guardTimeout
+		}
+		events = append(events, Event{Name: name, Timeout: int64(timeout / unit)})
 	}
 	return append(events, Event{Name: "SessionEnd", Timeout: int64(endTimeout / unit)})
 }

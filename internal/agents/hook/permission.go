@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,38 +28,107 @@ func (c *call) askPermission(ctx context.Context) error {
 	case c.Tool == questionTool:
 		return nil // it needs answers, not consent
 	}
-	tool := &client.Tool{Name: c.Tool, Input: c.ToolInput}
-	ask := client.NewRequest{Title: c.title(), Tool: tool, NotifyAfter: c.Grace.Seconds(), AwayOnly: c.hidesPrompt}
-	if c.Tool == patchTool {
-		if dir, known := c.patchDir(); known {
-			c.Dir = dir
-		} else {
-			ask.AlwaysAsk, ask.Detail = true, "Its paths may start from another folder than the one shown."
+	briefly, cancel := c.brief(ctx)
+	defer cancel()
+	if c.task == "" { // no earlier hook has heard the rules
+		if _, err := c.mailbox(briefly); err != nil {
+			return err
 		}
 	}
-	ask.AlwaysAsk = ask.AlwaysAsk || c.Tool == planTool || c.followsLink()
+	if c.Tool == patchTool {
+		dir, known := c.patchDir()
+		if known {
+			c.Dir = dir
+		}
+		c.dirInDoubt = !known
+	}
+	if !c.asksForNetwork() {
+		note, found := c.takeHeld()
+		if found {
+			return c.allowHeld(briefly, note)
+		}
+	}
+	return c.ask(ctx, c.guard())
+}
+
+// asksForNetwork reports whether Codex asks to let a running command reach a host, which no earlier card has shown.
+func (c *call) asksForNetwork() bool {
+	return c.Host == Codex && strings.HasPrefix(member(c.ToolInput, "description"), "network-access")
+}
+
+// allowHeld answers the host's own prompt with the approval that the call got before the tool.
+func (c *call) allowHeld(ctx context.Context, note asked) error {
+	box, err := c.mailbox(ctx)
+	if err != nil {
+		return err
+	}
+	if agents.Stopped(box.State) {
+		return errors.Join(c.reportBlocked(ctx, note, "its task was stopped"), c.halt(ctx))
+	}
+	r, err := c.link.Get(ctx, note.Request)
+	if err != nil {
+		return err
+	}
+	if r.Run == nil || r.Run.State != client.RunRunning {
+		return errors.New("its approval is not in force")
+	}
+	return c.allow(ctx, note)
+}
+
+// ask puts the call to the gateway. If the guard holds it, the card goes out at once, and
+// the host's own prompt is no way round: anything but an answer is an error, which refuses the call.
+func (c *call) ask(ctx context.Context, g guard) error {
+	if g.refusal != "" {
+		return c.say(answer{verdict: deny, text: g.refusal})
+	}
+	tool := &client.Tool{Name: c.Tool, Input: c.ToolInput}
+	ask := client.NewRequest{Title: c.title(), Detail: g.warning, Tool: tool}
+	if !g.holds() {
+		ask.NotifyAfter, ask.AwayOnly = c.Grace.Seconds(), c.hidesPrompt
+	}
+	if c.dirInDoubt {
+		ask.Detail = strings.TrimSpace(ask.Detail + " Its paths may start from another folder than the one shown.")
+	}
+	ask.AlwaysAsk = g.warning != "" || c.dirInDoubt || c.Tool == planTool || c.followsLink()
 	r, err := c.create(ctx, ask)
 	if err != nil {
 		return c.refused(ctx, err)
 	}
 	note, err := c.noteAsked(r.ID, rand.Text())
 	if err == nil {
-		r, err = c.await(ctx, r, c.hidesPrompt)
+		r, err = c.await(ctx, r, ask.AwayOnly)
 	}
 	if err == nil && r.HasConsent() {
 		if err = c.claim(ctx, note, tool); err == nil {
 			return c.allow(ctx, note)
 		}
 	}
-	_ = os.Remove(note.path) // another hook may have taken it
-	return c.conclude(ctx, r, err)
+	// Either may find that another hook has taken the note.
+	if r.State == client.Denied && !note.held() && !c.hidesPrompt {
+		_ = os.Rename(note.path, note.path+deniedSuffix)
+	} else {
+		_ = os.Remove(note.path)
+	}
+	err = c.conclude(ctx, r, err)
+	if err == nil && g.holds() && !c.answered {
+		return fmt.Errorf("the request is %s", unsettled(r))
+	}
+	return err
+}
+
+// unsettled says what became of a request that gave neither consent nor a denial.
+func unsettled(r client.Request) string {
+	if r.State == client.Approved {
+		return "approved, but the approval is void"
+	}
+	return string(r.State)
 }
 
 func (in input) title() string {
 	switch files := in.files(); {
 	case in.Tool == planTool:
 		return "Go ahead with this plan?"
-	case in.Tool == "Bash":
+	case in.Tool == "Bash", in.Tool == geminiShell:
 		return "Run " + gist(member(in.ToolInput, "command")) + "?"
 	case len(files) > 0:
 		for i := range files {
@@ -149,10 +219,14 @@ func (c *call) allow(ctx context.Context, note asked) error {
 	if err == nil {
 		return nil
 	}
+	return errors.Join(err, c.reportBlocked(ctx, note, "the agent no longer waited"))
+}
+
+func (c *call) reportBlocked(ctx context.Context, note asked, why string) error {
 	ctx, cancel := c.brief(ctx)
 	defer cancel()
-	_, reportErr := c.link.Report(ctx, note.Request, client.Outcome{ClaimID: note.Claim, State: client.RunBlocked, Reason: "the agent no longer waited"})
-	return errors.Join(err, reportErr)
+	_, err := c.link.Report(ctx, note.Request, client.Outcome{ClaimID: note.Claim, State: client.RunBlocked, Reason: why})
+	return err
 }
 
 // conclude deals with a request that has not led to allow, and the error that ended the wait, if one did.
@@ -180,10 +254,10 @@ func (c *call) conclude(ctx context.Context, r client.Request, cause error) erro
 
 func denial(d *client.Decision) string {
 	if d != nil && d.By.Type == "rule" {
-		return strings.TrimSpace("Your user's rule “" + d.By.Name + "” denies this. Do not try it in another way. " + d.Reason)
+		return ruleDenial(d.By.Name, d.Reason)
 	}
 	if d == nil || d.Reason == "" {
-		return "Your user denied this. Do not try it in another way."
+		return "Your user denied this. " + noDetour
 	}
 	return "Your user denied this, saying: " + d.Reason
 }

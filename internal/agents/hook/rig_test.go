@@ -12,10 +12,13 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/agents/protect"
 	"github.com/gateway/gateway/internal/emulator"
 	chat "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/rule"
+	"github.com/gateway/gateway/internal/server"
 )
 
 // patience only ends a test that would otherwise hang.
@@ -39,11 +42,13 @@ type rig struct {
 	t       testing.TB
 	options Options
 	link    agents.Link
-	env     map[string]string
-	dir     string
-	owner   *client.Client
-	chat    *chat.Server
-	user    emulator.User
+	// settings hold from the gateway's next start.
+	settings *server.Options
+	env      map[string]string
+	dir      string
+	owner    *client.Client
+	chat     *chat.Server
+	user     emulator.User
 }
 
 func must[T any](value T, err error) func(testing.TB) T {
@@ -56,26 +61,34 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-func newRig(t testing.TB, host Host) *rig {
+func newRig(t testing.TB, host Host, rules ...rule.Rule) *rig {
 	t.Helper()
 	g := &rig{t: t, names: hosts[host], dir: t.TempDir(), env: map[string]string{}, chat: chat.New(t)}
 	bot := must(telegram.New(telegram.Config{Token: g.chat.Token(), APIURL: g.chat.URL()}))(t)
-	g.Gateway = gatewaytest.Start(t, []mediation.Adapter{bot})
+	g.Gateway = gatewaytest.Start(t, []mediation.Adapter{bot}, func(o *server.Options) {
+		for _, r := range rules {
+			r.Workspace = "default"
+			o.Config.Rules = append(o.Config.Rules, r)
+		}
+		g.settings = o
+	})
+	places := protect.Places{Home: g.Home, Program: "/usr/bin/gateway", Environ: []string{"HOME=" + t.TempDir()}}
 	g.owner, g.link, g.user = g.As(g.Owner), agents.Link{Client: g.Agent, Folder: t.TempDir()}, g.chat.NewUser("Owner")
 	g.chat.Say(g.user, g.user.DM, "/start "+g.PairingCode(g.Owner))
 	g.showing("Paired as")
 	g.options = Options{
 		Host: host, Grace: time.Hour, Deadline: DefaultDeadline, Patience: patience,
 		Link: func() (agents.Link, error) { return g.link, nil }, Getenv: func(name string) string { return g.env[name] },
+		Places: func() (protect.Places, error) { return places, nil },
 	}
 	return g
 }
 
 // begin returns a conversation that has had its first prompt.
-func begin(t *testing.T, host Host) *rig {
+func begin(t *testing.T, host Host, rules ...rule.Rule) *rig {
 	t.Helper()
 	t.Parallel()
-	g := newRig(t, host)
+	g := newRig(t, host, rules...)
 	g.want(g.fire(g.prompt, `"prompt":"Fix the build"`), "{}")
 	return g
 }
@@ -84,6 +97,14 @@ func each(t *testing.T, test func(*testing.T, *rig), which ...Host) {
 	t.Parallel()
 	for _, host := range which {
 		t.Run(string(host), func(t *testing.T) { test(t, begin(t, host)) })
+	}
+}
+
+// eachUnder runs a test for every host, with the rules in force.
+func eachUnder(t *testing.T, rules rule.List, test func(*testing.T, *rig)) {
+	t.Parallel()
+	for _, host := range all {
+		t.Run(string(host), func(t *testing.T) { test(t, begin(t, host, rules...)) })
 	}
 }
 

@@ -46,7 +46,7 @@ func (c *call) deliver(ctx context.Context, box client.Mailbox, how verdict) err
 			a.text, ids, fromPerson = a.text+text+"\n\n", append(ids, m.ID), fromPerson || m.FromPerson()
 		}
 		// Whoever types a prompt is at the desk, and reads the answer there.
-		if fromPerson && c.moments[c.Event] != prompted {
+		if fromPerson && (c.moments[c.Event] != prompted || !c.byPerson()) {
 			if err := save(filepath.Join(c.folder, steeredFile), ""); err != nil {
 				return err
 			}

@@ -18,6 +18,9 @@ const (
 	lockFile  = "hook.lock"
 	lockRetry = 5 * time.Millisecond
 
+	// stoppedFile names the task whose Stop was heard last.
+	stoppedFile = "stopped"
+
 	haltText = "Your user pressed Stop in chat. Stop now: call no more tools, and end your turn."
 )
 
@@ -53,28 +56,62 @@ func (c *call) renewTask(ctx context.Context) error {
 // mailbox reads the conversation's mailbox. If it has no task, or only a finished one, it gets a new one.
 func (c *call) mailbox(ctx context.Context) (client.Mailbox, error) {
 	if c.task != "" {
-		box, err := c.link.Mailbox(ctx, c.task, 0)
+		box, err := c.readMailbox(ctx)
 		if box.State != client.TaskFinished && client.RefusalCode(err) != "not_found" {
 			return box, err
+		}
+		if c.stopped() { // a Stop outlasts the gateway's record of it
+			return client.Mailbox{State: client.TaskCancelled}, nil
 		}
 	}
 	if err := c.renewTask(ctx); err != nil {
 		return client.Mailbox{}, err
 	}
-	return c.link.Mailbox(ctx, c.task, 0)
+	return c.readMailbox(ctx)
 }
 
-// halt stops the agent. The conversation keeps its cancelled task, so that every hook halts until the next prompt.
+// readMailbox also takes up the agent's rules, which come along if they have changed.
+func (c *call) readMailbox(ctx context.Context) (client.Mailbox, error) {
+	box, err := c.link.MailboxWithRules(ctx, c.task, c.rules.Version)
+	if box.Rules != nil {
+		c.rules = *box.Rules
+		_ = saveRules(c.link.Folder, c.rules) // they hold for this call all the same, and come again with the next
+	}
+	return box, err
+}
+
+// stopped reports whether a hook has heard that the conversation's present task was stopped.
+func (c *call) stopped() bool {
+	task, _ := os.ReadFile(filepath.Join(c.folder, stoppedFile))
+	return c.task != "" && string(task) == c.task
+}
+
+func (c *call) noteStop() error {
+	if c.stopped() {
+		return nil
+	}
+	return save(filepath.Join(c.folder, stoppedFile), c.task)
+}
+
+// halt stops the agent. The conversation keeps its cancelled task,
+// so that every hook halts until a person's next prompt.
 func (c *call) halt(ctx context.Context) error {
+	noteErr := c.noteStop()
 	if err := c.say(answer{verdict: halt, text: haltText}); err != nil {
 		return err
 	}
-	return c.finish(ctx)
+	return errors.Join(noteErr, c.finish(ctx))
 }
 
 func (c *call) finish(ctx context.Context) error {
 	_, err := c.link.EndTask(ctx, c.task, "")
 	return err
+}
+
+func (c *call) endSubagent(ctx context.Context) error {
+	ctx, cancel := c.brief(ctx)
+	defer cancel()
+	return c.withdraw(ctx, func(a asked) bool { return c.Subagent != "" && a.Subagent == c.Subagent })
 }
 
 func (c *call) endSession(ctx context.Context) error {

@@ -13,13 +13,20 @@ func (c *call) beforeTool(ctx context.Context) error {
 	if c.Tool == patchTool {
 		_ = c.notePatch() // without the note, the patch is always asked about
 	}
+	c.forgetDenied()
 	briefly, cancel := c.brief(ctx)
 	defer cancel()
-	switch box, err := c.mailbox(briefly); {
-	case err != nil:
+	box, err := c.mailbox(briefly)
+	if err != nil {
 		return err
-	case agents.Stopped(box.State):
+	}
+	if agents.Stopped(box.State) {
 		return c.halt(briefly)
+	}
+	g := c.guard()
+	switch {
+	case g.holds():
+		return c.ask(ctx, g)
 	case c.Host == ClaudeCode && c.Tool == questionTool && box.Away:
 		return c.askQuestions(ctx)
 	case c.informsBeforeTool:
@@ -47,6 +54,7 @@ func (c *call) afterTool(ctx context.Context) error {
 }
 
 // report puts the outcome on the call's card or, if it was answered at the desk, withdraws that.
+// No hook hears the answer at the desk, so only now can a person be told that their denial stopped nothing.
 func (c *call) report(ctx context.Context) error {
 	a, found := c.takeAsked()
 	if !found {
@@ -58,7 +66,17 @@ func (c *call) report(ctx context.Context) error {
 			return nil
 		}
 	}
-	return c.link.Withdraw(ctx, a.Request) // a card whose approval was claimed stays as it is
+	// A card whose approval was claimed stays as it is.
+	if err := c.link.Withdraw(ctx, a.Request); err != nil {
+		return err
+	}
+	r, err := c.link.Get(ctx, a.Request)
+	if err != nil || r.State != client.Denied {
+		return err
+	}
+	text := "The denial of “" + r.Title + "” came too late. The call had been allowed at the desk, and it ran."
+	_, err = c.link.UpdateTask(ctx, c.task, client.NewUpdate{Text: text, Post: true}, "")
+	return err
 }
 
 // showCommand puts an outcome on the task's card, for a host whose calls have no cards of their own.

@@ -32,22 +32,28 @@ const (
 	pause     = 500 * time.Millisecond
 )
 
+// beginTurn ends a Stop, and withdraws the cards that were left open, only at a person's own prompt.
 func (c *call) beginTurn(ctx context.Context) error {
 	c.link.Prompted(c.Session)
-	_ = os.RemoveAll(filepath.Join(c.folder, patchesFolder)) // a note that stays only makes for more asking
 	ctx, cancel := c.brief(ctx)
 	defer cancel()
 	box, err := c.mailbox(ctx)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case !c.byPerson() && agents.Stopped(box.State):
+		return c.halt(ctx)
+	case !c.byPerson():
+		return c.deliver(ctx, box, inform)
 	}
+	_ = os.RemoveAll(filepath.Join(c.folder, patchesFolder)) // a note that stays only makes for more asking
 	if agents.Stopped(box.State) {
 		if err := c.finish(ctx); err != nil {
 			return err
 		}
 		return c.renewTask(ctx)
 	}
-	return errors.Join(c.withdraw(ctx, func(asked) bool { return true }), c.deliver(ctx, box, inform))
+	return errors.Join(c.withdraw(ctx, asked.byMainAgent), c.deliver(ctx, box, inform))
 }
 
 // endTurn passes the agent's last message on, and keeps it going if there is or comes a reply.
@@ -68,7 +74,7 @@ func (c *call) endTurn(ctx context.Context) error {
 	defer cancel()
 	switch {
 	case agents.Stopped(box.State):
-		return c.finish(ctx)
+		return errors.Join(c.noteStop(), c.finish(ctx))
 	case !mayGoOn || len(box.Items) == 0:
 		return nil
 	}
@@ -98,8 +104,7 @@ func (c *call) closeTurn(ctx context.Context, mayGoOn bool) (client.Mailbox, err
 	if err != nil || box.State == client.TaskCancelled {
 		return box, err
 	}
-	// A subagent may work on in the background, and still need its answer.
-	if err := c.withdraw(ctx, func(a asked) bool { return !a.BySubagent }); err != nil {
+	if err := c.withdraw(ctx, asked.byMainAgent); err != nil {
 		return box, err
 	}
 	text := mask.Text(strings.TrimSpace(cmp.Or(c.LastMessage, c.newResponse())))

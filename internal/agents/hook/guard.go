@@ -1,0 +1,88 @@
+package hook
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/agents/protect"
+	"github.com/gateway/gateway/internal/mask"
+	"github.com/gateway/gateway/internal/rule"
+)
+
+const noDetour = "Do not try it in another way."
+
+// guard is what holds a tool call back, whatever the host's own settings or prompt allow.
+// The zero guard holds nothing.
+type guard struct {
+	// refusal, if set, refuses the call without the gateway's word.
+	refusal string
+	// warning, if set, says why only a person's tap lets it pass.
+	warning string
+	// rule denies or routes the call.
+	rule *rule.Rule
+}
+
+func (g guard) holds() bool { return g != guard{} }
+
+// guard needs no gateway.
+func (c *call) guard() guard {
+	if c.Mode == planMode && writesSkills(c.Tool) {
+		return guard{refusal: "Refused: " + agents.ErrPlanning.Error() + "."}
+	}
+	places, _ := c.Places()
+	verdict := protect.Check(protect.Call{Tool: c.Tool, Input: c.ToolInput, Dir: c.Dir}, places)
+	switch verdict.Action {
+	case protect.Refuse:
+		return guard{refusal: verdict.Reason}
+	case protect.AlwaysAsk:
+		return guard{warning: verdict.Reason, rule: c.guardingRule()}
+	default:
+		return guard{rule: c.guardingRule()}
+	}
+}
+
+// writesSkills repeats a check of the MCP server, which is not told of a subagent's mode or of /clear.
+func writesSkills(tool string) bool {
+	return tool == "mcp__gateway__update_skill" || tool == "mcp__gateway__propose_setup_command"
+}
+
+// unapproved tells the model why a call that was held is refused, when no decision says so.
+func (g guard) unapproved(cause error) string {
+	needs := g.warning
+	switch {
+	case g.refusal != "":
+		return g.refusal
+	case g.rule != nil && g.rule.Action == rule.Deny:
+		return ruleDenial(g.rule.Name, g.rule.Reason)
+	case g.rule != nil:
+		needs = "Your user's rule “" + g.rule.Name + "” says that this needs approval."
+	}
+	return fmt.Sprintf("%s It got no approval: %s. %s", needs, mask.Text(cause.Error()), noDetour)
+}
+
+func ruleDenial(name, reason string) string {
+	return strings.TrimSpace("Your user's rule “" + name + "” denies this. " + noDetour + " " + reason)
+}
+
+// fallBack answers after a failure, by what the hook last heard. If that stops nothing, it says nothing.
+func (c *call) fallBack(cause error) error {
+	moment := c.moments[c.Event]
+	if c.stopped() {
+		switch {
+		case moment == prompted && c.byPerson():
+			// Without its task the conversation gets a new one, once the gateway is back.
+			return c.link.SetTask(c.Session, "")
+		case moment == prompted, moment == beforeTool, moment == permission, moment == afterTool:
+			return c.say(answer{verdict: halt, text: haltText})
+		}
+	}
+	if moment != beforeTool && moment != permission {
+		return nil
+	}
+	g := c.guard()
+	if !g.holds() {
+		return nil
+	}
+	return c.say(answer{verdict: deny, text: g.unapproved(cause)})
+}
