@@ -152,6 +152,13 @@ var cases = []func(*testing.T, Setup){
 	typedReplyAnswersTheOpenQuestion,
 	proseAndPlainMessagesSteerInsteadOfAnswering,
 	questionsAndTasksStayText,
+	backShowsOwnTextAndNextKeepsIt,
+	answerIsErasedOnlyWhenThatIsAsked,
+	textForAQuestionThatTheCardHasLeftIsHandedBack,
+	staleCopyNeitherSendsNorReplacesWhatAnotherPersonChose,
+	staleCopyDoesNotReplaceAnAnswerFromTheAPI,
+	typedListLeavesNoTickOut,
+	ownTextFitsBesideTenChoicesAndEveryControl,
 
 	cardGoesFromRunningToTheResult,
 	stopReachesTheRunnerAndEveryCard,

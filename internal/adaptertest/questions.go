@@ -217,6 +217,9 @@ func oneViewerStartsAndAnotherFinishes(t *testing.T, s Setup) {
 	r.wantAnswers(request.ID, client.Pending, `{}`)
 
 	ann.tap(ann.card(request.ID), "Staging")
+	// What Bob was typing as the card moved on was meant for the first question.
+	r.wantText(bob.reply(bob.card(request.ID, "2 of 2"), "2").Text, "your reply was not taken")
+	r.Advance(time.Minute)
 	bob.reply(bob.card(request.ID, "2 of 2"), "Heron")
 	r.wantAnswers(request.ID, client.Answered, `{"name":"Heron","where":"Staging"}`)
 	for _, p := range []person{ann, bob, room} {

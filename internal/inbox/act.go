@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/internal/consent/clarify"
 	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
@@ -40,6 +41,8 @@ type promptView struct {
 	About         string
 	Button, Draft string
 	Form          form
+	// Card and Question are set for a box that answers a question. It is part of that card's form.
+	Card, Question string
 }
 
 func fromScript(r *http.Request) bool { return r.Header.Get("Accept") == "application/json" }
@@ -51,20 +54,33 @@ func (a answer) send(w http.ResponseWriter, status int) {
 }
 
 func (in *inbox) press(w http.ResponseWriter, r *http.Request) error {
-	return in.act(w, r, "", in.Hub.Press)
+	if r.PostForm.Has("box") {
+		return in.pressBesideBox(w, r)
+	}
+	return in.act(w, r, r.PostForm.Get("button"), "", in.Hub.Press)
 }
 
 func (in *inbox) reply(w http.ResponseWriter, r *http.Request) error {
+	text, err := typedText(r)
+	if err != nil {
+		return err
+	}
+	return in.act(w, r, r.PostForm.Get("button"), text, in.Hub.Reply)
+}
+
+func typedText(r *http.Request) (string, error) {
 	// A form sends every line break as CRLF, whatever was typed.
 	text := strings.ReplaceAll(r.PostForm.Get("text"), "\r\n", "\n")
 	if !utf8.ValidString(text) {
-		return fault.New(fault.MalformedBody, "That text is not valid UTF-8. Nothing was changed.")
+		return "", fault.New(fault.MalformedBody, "That text is not valid UTF-8. Nothing was changed.")
 	}
-	return in.act(w, r, text, in.Hub.Reply)
+	return text, nil
 }
 
+type applyFunc func(*store.Tx, mediation.Action) (mediation.Result, error)
+
 // act hands a card's own button data to the code that chat presses reach.
-func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply func(*store.Tx, mediation.Action) (mediation.Result, error)) error {
+func (in *inbox) act(w http.ResponseWriter, r *http.Request, button, text string, apply applyFunc) error {
 	var (
 		said   answer
 		asking page
@@ -72,7 +88,7 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply 
 		next   = back(r)
 	)
 	err := in.write(r, func(v visit) error {
-		action, ok := mediation.ParseButton(r.PostForm.Get("button"))
+		action, ok := mediation.ParseButton(button)
 		if !ok {
 			return errNotFound
 		}
@@ -88,7 +104,7 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply 
 		for _, span := range result.Say {
 			said.Text += span.Text
 		}
-		if result.Refused && text != "" && !fromScript(r) {
+		if result.Refused && result.Prompt == nil && text != "" && !fromScript(r) {
 			// The page that holds the text is about to be replaced.
 			if ids.Kind(action.Subject) == task.Kind {
 				asking, err = v.draftPage(action)
@@ -128,10 +144,14 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, text string, apply 
 
 func (v visit) prompt(a mediation.Action, prompt mediation.Prompt) *promptView {
 	// A prompt's own instruction speaks of replying to a message.
-	return &promptView{
+	view := &promptView{
 		Instruction: cmp.Or(prompt.Label, "Your answer"), About: card.Reveal(prompt.About), Placeholder: prompt.Placeholder, Submit: "Send", Draft: a.Text,
 		Button: mediation.ButtonData(prompt.Verb, a.Subject, prompt.Arg), Form: form{v.formToken(), back(v.http)},
 	}
+	if prompt.Verb == clarify.VerbOther {
+		view.Card, view.Question = a.Subject, clarify.Place(prompt.Arg)
+	}
+	return view
 }
 
 // promptPage is the page of the action's subject, with a form for the text that a press asked for.
@@ -154,6 +174,9 @@ func (in *inbox) promptPage(v visit, a mediation.Action, view *promptView) (page
 		if p.Request.Card.State == string(consent.Denied) {
 			view.Instruction, view.Submit = "Your reason for the denial.", "Save the reason"
 		}
+	}
+	if view.Card != "" {
+		p.Request.Card.Form = view.Form
 	}
 	p.Request.Card.Prompt = view
 	return p, v.frame(&p)

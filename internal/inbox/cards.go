@@ -41,6 +41,8 @@ type cardView struct {
 	// Task leads to the task that it belongs to, and Asks marks a batch of questions.
 	Task *taskLink
 	Asks bool
+	// Question is the one that the card shows, and Other the data of its button for own text.
+	Question, Other string
 	// Skill and Progress lead to the page of the skill that it is about, before and after that is installed.
 	Skill, Progress string
 	Form            form
@@ -59,7 +61,8 @@ type blockView struct {
 
 type diffLine struct{ Change, Text string }
 
-type buttonView struct{ Label, Data, Tone string }
+// buttonView is any other button. Key, if set, stays the same while the button's data changes.
+type buttonView struct{ Label, Data, Tone, Key string }
 
 // choiceView is a button for one of an agent's choices. Key stays the same when it is ticked.
 type choiceView struct {
@@ -144,8 +147,15 @@ func arrange(c card.Card) cardView {
 		case card.Negative:
 			button.Tone = "negative"
 		}
+		action, _ := mediation.ParseButton(b.Data)
+		if clarify.IsVerb(action.Verb) {
+			button.Key = action.Verb + "-" + clarify.Place(action.Arg)
+		}
+		if action.Verb == clarify.VerbOther {
+			view.Question, view.Other = clarify.Place(action.Arg), b.Data
+		}
 		// Buttons that make a grant have a row of their own, away from Approve.
-		if action, _ := mediation.ParseButton(b.Data); action.Verb == consent.AllowVerb {
+		if action.Verb == consent.AllowVerb {
 			view.Allows = append(view.Allows, button)
 		} else {
 			view.Buttons = append(view.Buttons, button)
@@ -157,7 +167,8 @@ func arrange(c card.Card) cardView {
 // asChoice keeps any emoji that the agent wrote, and drops only the one that stands for a tick.
 func asChoice(b card.Button) (choiceView, bool) {
 	action, _ := mediation.ParseButton(b.Data)
-	choice := choiceView{Label: b.Label, Data: b.Data, Key: action.Arg, Ticked: action.Verb == clarify.VerbClear}
+	choice := choiceView{Label: b.Label, Data: b.Data, Key: clarify.Place(action.Arg)}
+	choice.Ticked = action.Verb == clarify.VerbClear
 	if choice.Ticks = choice.Ticked || action.Verb == clarify.VerbTick; choice.Ticked {
 		choice.Label = withoutIcon(b.Label)
 	}

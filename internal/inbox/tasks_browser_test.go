@@ -46,7 +46,7 @@ func steeredLive(t *testing.T, g *gatewaytest.Gateway, b tab) {
 
 func answeredInPlace(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	id := g.Ask(threeQuestions("")).ID
-	on := func(verb, arg string) string { return fmt.Sprintf(`button[value="1:%s:%s:%s"]`, verb, id, arg) }
+	on := func(verb, arg string) string { return fmt.Sprintf(`button[value^="1:%s:%s:%s"]`, verb, id, arg) }
 	b.click(on("pick", "0.0"))
 	b.click(on("back", "0"))
 	b.click(on("other", "0"))

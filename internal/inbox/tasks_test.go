@@ -127,7 +127,7 @@ func TestQuestionsAreAnsweredWithoutTheScript(t *testing.T) {
 	v.find(v.tap("/", "lint"), `aria-pressed="(true)"[^>]*>load<`)
 	v.tap("/", "Done")
 	prompt := v.tap("/", "Answer").shows(t, http.StatusOK, "Your answer", "What is it called?")
-	v.post("/reply", url.Values{"button": {v.find(prompt, `type="hidden" name="button" value="([^"]+)"`)}, "text": {"Otter"}})
+	v.post("/press", url.Values{"box": {v.find(prompt, `name="box" value="([^"]+)"`)}, "text": {"Otter"}, "send": {""}})
 	wantAnswers(t, g.Get(id), "staging", "load", "Otter")
 	v.get("/requests/"+id).shows(t, http.StatusOK, "Answered by owner in the inbox", "Where to? → staging", "What is it called? → Otter")
 }

@@ -14,24 +14,15 @@ import (
 	"github.com/gateway/gateway/internal/store"
 )
 
-// The verbs of a batch's buttons. Each takes the question's index, and the first three a choice's too.
-const (
-	VerbPick  = "pick"
-	VerbTick  = "tick"
-	VerbClear = "untick"
-	verbDone  = "done"
-	verbOther = "other"
-	verbSkip  = "skip"
-	verbBack  = "back"
-)
-
 const (
 	// maxLabel is about what a phone shows of a button that has a row to itself.
 	maxLabel = 32
-	// maxRows and perRow are what the strictest platform takes.
+	// maxRows is what the strictest platform takes, and perRow what reads well on a phone.
 	maxRows, perRow = 5, 3
 	// maxRecap keeps the list of earlier answers short beside the open question.
 	maxRecap = 40
+	// maxRevisited leaves room for the question beside the answer that Back has returned to.
+	maxRevisited = 1000
 )
 
 // Extension adds questions to consent.
@@ -62,7 +53,8 @@ func (Extension) Draw(tx *store.Tx, r consent.Request, _ *time.Location, c *card
 	if c.Heading = "❓ Question"; len(b.questions()) > 1 {
 		c.Heading = fmt.Sprintf("❓ Question %d of %d", i+1, len(b.questions()))
 	}
-	c.Status, c.Buttons = slices.Concat(c.Pages[i], c.Status, b.recap(i)), b.buttons(i)
+	c.Status = slices.Concat(c.Pages[i], b.guidance(i), c.Status, b.recap(i))
+	c.Buttons = arrange(b.choiceButtons(i), b.controls(i))
 	return nil
 }
 
@@ -90,13 +82,24 @@ func (b batch) page(index int) (blocks []card.Block) {
 		}
 		blocks = append(blocks, card.Line(line...))
 	}
-	switch {
-	case q.Multi:
-		return append(blocks, card.Line(card.Words("Pick any, and then tap Done.")))
-	case len(q.Choices) == 0:
-		return append(blocks, card.Line(card.Words("Tap Answer, or reply to this card.")))
-	}
 	return blocks
+}
+
+// guidance shows the answer that a question already has, and says what to do next.
+func (b batch) guidance(index int) []card.Block {
+	q := b.questions()[index]
+	say := func(text string) card.Block { return card.Line(card.Words(text)) }
+	answer, locked := b.Answers[q.ID]
+	switch {
+	case locked:
+		given := card.Prose(fmt.Sprintf("Answer %d", index+1), card.Brief(shown(q, answer), maxRevisited))
+		return []card.Block{given, say("Tap Next to keep this answer, or change it.")}
+	case q.Multi:
+		return []card.Block{say("Pick any, and then tap Done.")}
+	case len(q.Choices) == 0:
+		return []card.Block{say("Tap Answer, or reply to this card.")}
+	}
+	return nil
 }
 
 // shown words an answer as its person saw it. It is masked: cards are no place for a secret.
@@ -113,14 +116,17 @@ func shown(q consent.Question, a Answer) string {
 	return mask.Text(strings.Join(texts, ", "))
 }
 
-// recap says what the open question was answered with before, or else the one ahead of it.
+// recap shows the answer to the question before the open one.
 func (b batch) recap(index int) []card.Block {
-	for i := index; i >= max(index-1, 0); i-- {
-		if a, locked := b.Answers[b.questions()[i].ID]; locked {
-			return []card.Block{card.Fact(fmt.Sprintf("Answer %d", i+1), card.Brief(shown(b.questions()[i], a), maxRecap))}
-		}
+	if index == 0 {
+		return nil
 	}
-	return nil
+	previous := b.questions()[index-1]
+	answer, locked := b.Answers[previous.ID]
+	if !locked {
+		return nil
+	}
+	return []card.Block{card.Fact(fmt.Sprintf("Answer %d", index), card.Brief(shown(previous, answer), maxRecap))}
 }
 
 func (b batch) outcome() (blocks []card.Block) {
@@ -135,39 +141,70 @@ func (b batch) outcome() (blocks []card.Block) {
 	return blocks
 }
 
-func (b batch) buttons(index int) [][]card.Button {
-	q, at := b.questions()[index], strconv.Itoa(index)
-	button := func(label, verb, arg string) card.Button {
-		return card.Button{Label: label, Data: mediation.ButtonData(verb, b.ID, arg)}
-	}
-	var choices []card.Button
+func (b batch) button(label, verb string, question, choice int) card.Button {
+	arg := target{question: question, choice: choice, version: b.Version}.String()
+	return card.Button{Label: label, Data: mediation.ButtonData(verb, b.ID, arg)}
+}
+
+func (b batch) choiceButtons(index int) (buttons []card.Button) {
+	q := b.questions()[index]
+	var labels []string
 	for i, c := range q.Choices {
-		label, verb := strings.TrimSpace(card.RevealLine(c.Text())), VerbPick
-		if short := card.Brief(label, maxLabel); short != label && numbered(q) {
-			label = card.Brief(fmt.Sprintf("%d. %s", i+1, label), maxLabel)
-		} else {
-			label = short
+		label := strings.TrimSpace(card.RevealLine(c.Text()))
+		if card.Brief(label, maxLabel) != label && numbered(q) {
+			label = fmt.Sprintf("%d. %s", i+1, label)
 		}
-		if q.Multi {
-			if verb = VerbTick; slices.Contains(b.Picks[index], i) {
-				label, verb = "✅ "+label, VerbClear
-			}
+		labels = append(labels, label)
+	}
+	if own := b.Own[index]; len(own) > 0 {
+		labels = append(labels, "✏️ "+card.RevealLine(shown(q, Answer{Texts: own})))
+	}
+	for i, label := range labels {
+		label = card.Brief(label, maxLabel)
+		switch {
+		case !q.Multi:
+			buttons = append(buttons, b.button(label, VerbPick, index, i))
+		case slices.Contains(b.Picks[index], i):
+			buttons = append(buttons, b.button("✅ "+label, VerbClear, index, i))
+		default:
+			buttons = append(buttons, b.button(label, VerbTick, index, i))
 		}
-		choices = append(choices, button(label, verb, at+"."+strconv.Itoa(i)))
 	}
-	controls := []card.Button{button("✏️ Other", verbOther, at), button("⏭️ Skip", verbSkip, at)}
-	if len(q.Choices) == 0 {
-		controls[0].Label, controls[0].Tone = "✏️ Answer", card.Positive
+	return buttons
+}
+
+func (b batch) controls(index int) (buttons []card.Button) {
+	q := b.questions()[index]
+	answer, locked := b.Answers[q.ID]
+	add := func(label, verb string) { buttons = append(buttons, b.button(label, verb, index, noChoice)) }
+	switch {
+	case locked:
+		add("➡️ Next", verbNext)
+	case q.Multi:
+		add("☑️ Done", verbDone)
 	}
-	if q.Multi {
-		done := button("☑️ Done", verbDone, at)
-		done.Tone = card.Positive
-		controls = slices.Insert(controls, 0, done)
+	switch {
+	case len(q.Choices) > 0:
+		add("✏️ Other", VerbOther)
+	case locked:
+		add("✏️ Change", VerbOther)
+	default:
+		add("✏️ Answer", VerbOther)
+	}
+	if locked || q.Multi || len(q.Choices) == 0 {
+		buttons[0].Tone = card.Positive
+	}
+	switch {
+	case !locked:
+		add("⏭️ Skip", verbSkip)
+	case len(answer.Texts) > 0 && !q.Multi: // ticks are removed one by one
+		add("🗑️ Remove answer", verbRemove)
 	}
 	if index > 0 {
-		controls = append(controls, button("⬅️ Back", verbBack, strconv.Itoa(index-1)))
+		buttons = append(buttons, b.button("⬅️ Back", verbBack, index-1, noChoice))
 	}
-	return arrange(choices, append(controls, button("🚫 Dismiss", string(consent.Deny), "")))
+	dismiss := card.Button{Label: "🚫 Dismiss", Data: mediation.ButtonData(string(consent.Deny), b.ID, "")}
+	return append(buttons, dismiss)
 }
 
 // arrange gives the choices as much width as the rows allow.
@@ -178,5 +215,7 @@ func arrange(choices, controls []card.Button) [][]card.Button {
 			return rows
 		}
 	}
-	return slices.Collect(slices.Chunk(slices.Concat(choices, controls), perRow))
+	all := slices.Concat(choices, controls)
+	width := (len(all) + maxRows - 1) / maxRows
+	return slices.Collect(slices.Chunk(all, max(width, perRow)))
 }

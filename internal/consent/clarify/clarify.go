@@ -2,8 +2,11 @@
 //
 // Each answer is locked by itself, and may be replaced until the last is locked,
 // which settles the batch. Locked answers are kept whatever becomes of the batch,
-// and are never altered. No event carries one. A button names its question, so a
-// late or repeated tap cannot answer another.
+// and are never altered. No event carries one.
+//
+// The asker gets what the card showed. A button names its question and the version
+// of the answers that its card showed, so a late tap neither answers another
+// question nor sends or replaces something that its person has not seen.
 package clarify
 
 import (
@@ -63,27 +66,10 @@ func (a Answer) Check(problems *fault.Fields, field string) {
 	}
 }
 
-// progress is how far a batch has come, in its stored form.
-type progress struct {
-	Answers map[string]Answer `json:"answers"`
-	// Picks are the choices ticked so far, by question, where several may be.
-	Picks map[int][]int `json:"picks"`
-	// Revisit is the question that Back has returned to.
-	Revisit *int `json:"revisit,omitempty"`
-}
-
 // batch is a request for answers, with its progress.
 type batch struct {
 	consent.Request
 	progress
-}
-
-func load(tx *store.Tx, r consent.Request) (batch, error) {
-	stored, found, err := store.One(tx, func(p *progress) []any { return []any{store.JSON[progress]{Of: p}} }, selectProgress, r.ID)
-	if !found {
-		stored = progress{Answers: map[string]Answer{}, Picks: map[int][]int{}}
-	}
-	return batch{Request: r, progress: stored}, err
 }
 
 func (b batch) questions() []consent.Question { return b.Content.Questions }
@@ -100,48 +86,6 @@ func (b batch) remaining() []string {
 
 func (b batch) indexOf(id string) int {
 	return slices.IndexFunc(b.questions(), func(q consent.Question) bool { return q.ID == id })
-}
-
-// current returns the question that the card of a pending batch shows.
-func (b batch) current() int {
-	if b.Revisit != nil {
-		return *b.Revisit
-	}
-	return b.indexOf(b.remaining()[0])
-}
-
-// lock sets an answer, and reports whether anything changed.
-func (b *batch) lock(index int, a Answer) bool {
-	q := b.questions()[index]
-	a.Many = q.Multi && len(a.Texts) > 0
-	earlier, locked := b.Answers[q.ID]
-	changed := !locked || !slices.Equal(earlier.Texts, a.Texts)
-	b.Answers[q.ID] = a
-	if b.Revisit != nil && *b.Revisit == index {
-		b.Revisit, changed = nil, true
-	}
-	if q.Multi {
-		b.Picks[index] = nil
-		for i, c := range q.Choices {
-			if slices.Contains(a.Texts, c.Value) {
-				b.Picks[index] = append(b.Picks[index], i)
-			}
-		}
-	}
-	return changed
-}
-
-// save stores the progress, and settles the batch if nothing remains.
-func (b *batch) save(tx *store.Tx, who directory.Person, via, eventType string) (err error) {
-	if err := tx.Exec(upsertProgress, b.ID, b.Workspace, store.JSON[progress]{Of: &b.progress}); err != nil {
-		return err
-	}
-	if len(b.remaining()) == 0 {
-		b.Request, err = consent.Answer(tx, b.Request, who, via)
-	} else {
-		b.Request, err = consent.Changed(tx, b.Request, eventType, who.Actor(via))
-	}
-	return err
 }
 
 // Answers returns the locked answers of a request for them, and nil for any other kind.
@@ -179,11 +123,13 @@ func Lock(tx *store.Tx, who directory.Person, via, id string, answers map[string
 		case len(answers[question].Texts) > 1 && !b.questions()[i].Multi:
 			problems.Add(answerField(question), "the question %q takes one answer", question)
 		default:
-			changed = b.lock(i, answers[question]) || changed
+			changed = b.lock(i, answers[question].Texts) || changed
+			changed = b.moveOnFrom(i) || changed
 		}
 	}
 	if err := problems.Err(); err != nil || !changed {
 		return b.remaining(), err
 	}
-	return b.remaining(), b.save(tx, who, via, "request.answer_locked")
+	b.countChange("")
+	return b.remaining(), b.save(tx, who, via, eventLocked)
 }

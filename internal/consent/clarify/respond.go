@@ -3,8 +3,6 @@ package clarify
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/fault"
@@ -13,28 +11,15 @@ import (
 	"github.com/gateway/gateway/internal/store"
 )
 
-var errNoSuchButton = fault.New(fault.NotFound, "no such question or choice")
+// maxEcho fits an answer into a pop-up, and maxAbout a question into a prompt.
+const maxEcho, maxAbout = 100, 200
 
-// target reads a button's argument, which anyone may have made up. The choice is -1 if it names none.
-func (b batch) target(arg string) (question, choice int, err error) {
-	first, second, hasChoice := strings.Cut(arg, ".")
-	question, err = strconv.Atoi(first)
-	if err != nil || question < 0 || question >= len(b.questions()) {
-		return 0, 0, errNoSuchButton
-	}
-	if !hasChoice {
-		return question, -1, nil
-	}
-	if choice, err = strconv.Atoi(second); err != nil || choice < 0 || choice >= len(b.questions()[question].Choices) {
-		return 0, 0, errNoSuchButton
-	}
-	return question, choice, nil
-}
+const changedMeanwhile = "The answers have changed since this card was drawn, so nothing was done. " +
+	"Check the card and tap again."
 
 // Press implements consent.Extension.
 func (Extension) Press(tx *store.Tx, r consent.Request, a mediation.Action) (mediation.Result, bool, error) {
-	ours := []string{VerbPick, VerbTick, VerbClear, verbDone, verbOther, verbSkip, verbBack}
-	if r.Content.Kind != consent.KindQuestions || !slices.Contains(ours, a.Verb) {
+	if r.Content.Kind != consent.KindQuestions || !IsVerb(a.Verb) {
 		return mediation.Result{}, false, nil
 	}
 	if r.State != consent.Pending {
@@ -49,34 +34,35 @@ func (Extension) Press(tx *store.Tx, r consent.Request, a mediation.Action) (med
 }
 
 func (b *batch) press(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
-	index, choice, err := b.target(a.Arg)
+	t, err := b.target(a.Arg)
 	if err != nil {
 		return mediation.Result{}, err
 	}
-	q := b.questions()[index]
+	q := b.questions()[t.question]
 	switch {
-	case a.Verb == VerbPick && choice >= 0 && !q.Multi:
-		return b.answer(tx, a, index, values(q, []int{choice}))
-	case (a.Verb == VerbTick || a.Verb == VerbClear) && choice >= 0 && q.Multi:
-		return b.tick(tx, a, index, choice)
-	case a.Verb == verbDone && len(b.Picks[index]) == 0:
+	case a.Verb == VerbPick && t.choice != noChoice && !q.Multi:
+		return b.answer(tx, a, t, values(q, []int{t.choice}))
+	case (a.Verb == VerbTick || a.Verb == VerbClear) && t.choice != noChoice && q.Multi:
+		return b.tick(tx, a, t)
+	case a.Verb == verbDone && len(b.Picks[t.question]) == 0:
 		return mediation.Refuse("Pick at least one first, or tap Skip."), nil
 	case a.Verb == verbDone:
-		return b.answer(tx, a, index, values(q, b.Picks[index]))
+		return b.answer(tx, a, t, b.ticked(t.question))
 	case a.Verb == verbSkip:
-		return b.answer(tx, a, index, nil)
-	case a.Verb == verbOther:
-		return mediation.Result{Prompt: &mediation.Prompt{
-			Verb: verbOther, Arg: a.Arg, Heading: "✏️ Your answer", About: card.Brief(q.Text, maxAbout), Placeholder: "Your answer",
-			Label: "Your answer", Instruction: "Reply to this message with your answer.",
-		}}, nil
+		return b.skip(tx, a, t)
+	case a.Verb == verbRemove:
+		return b.remove(tx, a, t)
+	case a.Verb == verbNext:
+		return b.keep(tx, a, t)
+	case a.Verb == VerbOther:
+		return b.askForText(t), nil
 	case a.Verb == verbBack:
-		result := mediation.Say(fmt.Sprintf("Back at question %d.", index+1))
-		if b.current() == index {
+		result := mediation.Say(fmt.Sprintf("Back at question %d.", t.question+1))
+		if b.current() == t.question {
 			return result, nil
 		}
-		b.Revisit = &index
-		return result, b.save(tx, a.Person, a.Via, "request.question_revisited")
+		b.Revisit = &t.question
+		return result, b.save(tx, a.Person, a.Via, eventRevisited)
 	}
 	return mediation.Result{}, errNoSuchButton
 }
@@ -88,86 +74,128 @@ func values(q consent.Question, picks []int) (texts []string) {
 	return texts
 }
 
-func (b *batch) tick(tx *store.Tx, a mediation.Action, index, choice int) (mediation.Result, error) {
-	q := b.questions()[index]
-	// A tick on a lagging copy would look as if it had changed the locked answer.
-	if _, locked := b.Answers[q.ID]; locked && index != b.current() {
-		return mediation.Refuse(fmt.Sprintf("Question %d is answered. Tap Back to change that.", index+1)), nil
+// notShown refuses to act on a question that the card has left.
+func (b batch) notShown(index int) mediation.Result {
+	if index < b.current() {
+		return mediation.Refuse(fmt.Sprintf("Question %d is answered. Tap Back to change that.", index+1))
 	}
-	picks := slices.DeleteFunc(slices.Clone(b.Picks[index]), func(i int) bool { return i == choice })
-	if a.Verb == VerbTick {
-		picks = append(picks, choice)
-		slices.Sort(picks)
-	}
-	result := mediation.Say("Nothing is picked.")
-	if len(picks) > 0 {
-		result.Say = []card.Span{card.Words("Picked: "), card.Literal(card.Brief(shown(q, Answer{Texts: values(q, picks)}), maxEcho))}
-	}
-	if slices.Equal(picks, b.Picks[index]) {
-		return result, nil
-	}
-	b.Picks[index] = picks
-	return result, b.save(tx, a.Person, a.Via, "request.choice_picked")
+	return mediation.Refuse(fmt.Sprintf("The card has gone back to question %d. Finish that first.", b.current()+1))
 }
 
-// maxEcho fits an answer into a pop-up, and maxAbout a question into a prompt.
-const maxEcho, maxAbout = 100, 200
-
-func (b *batch) answer(tx *store.Tx, a mediation.Action, index int, texts []string) (mediation.Result, error) {
-	var problems fault.Fields
-	answer := Answer{Texts: texts}
-	if answer.Check(&problems, "Your answer"); len(problems) > 0 {
-		return mediation.Refuse(problems[0].Name + " " + problems[0].Reason + ". Nothing was changed."), nil
+func (b *batch) tick(tx *store.Tx, a mediation.Action, t target) (mediation.Result, error) {
+	if t.question != b.current() {
+		return b.notShown(t.question), nil
 	}
-	if b.lock(index, answer) {
-		if err := b.save(tx, a.Person, a.Via, "request.answer_locked"); err != nil {
+	ticks := withTick(b.Picks[t.question], t.choice, a.Verb == VerbTick)
+	if !slices.Equal(ticks, b.Picks[t.question]) {
+		b.setTicks(t.question, ticks)
+		b.countChange(editor(a))
+		if err := b.save(tx, a.Person, a.Via, eventPicked); err != nil {
 			return mediation.Result{}, err
 		}
 	}
+	if len(ticks) == 0 {
+		return mediation.Say("Nothing is picked."), nil
+	}
+	picked := b.echo(t.question, b.ticked(t.question))
+	return mediation.Result{Say: []card.Span{card.Words("Picked: "), picked}}, nil
+}
+
+func withTick(ticks []int, choice int, on bool) []int {
+	ticks = slices.DeleteFunc(slices.Clone(ticks), func(i int) bool { return i == choice })
+	if on {
+		ticks = append(ticks, choice)
+		slices.Sort(ticks)
+	}
+	return ticks
+}
+
+func (b batch) echo(index int, texts []string) card.Span {
+	return card.Literal(card.Brief(shown(b.questions()[index], Answer{Texts: texts}), maxEcho))
+}
+
+// skip never erases an answer: its person may only have meant to go on.
+func (b *batch) skip(tx *store.Tx, a mediation.Action, t target) (mediation.Result, error) {
+	switch {
+	case len(b.Answers[b.questions()[t.question].ID].Texts) == 0:
+		return b.answer(tx, a, t, nil)
+	case t.question != b.current():
+		return b.notShown(t.question), nil
+	}
+	// A card that an earlier release drew has no Next until it is drawn again.
+	refusal := mediation.Refuse(fmt.Sprintf("Question %d has an answer. Tap Next to keep it.", t.question+1))
+	return refusal, mediation.Touch(tx, b.ID)
+}
+
+// remove takes an answer away, and leaves its question open.
+func (b *batch) remove(tx *store.Tx, a mediation.Action, t target) (mediation.Result, error) {
+	q := b.questions()[t.question]
+	if q.Multi {
+		return mediation.Result{}, errNoSuchButton
+	}
+	if t.version != b.Version {
+		return mediation.Refuse(changedMeanwhile), nil
+	}
+	delete(b.Answers, q.ID)
+	b.Revisit = &t.question
+	b.countChange(editor(a))
+	result := mediation.Say(fmt.Sprintf("Answer %d is removed.", t.question+1))
+	return result, b.save(tx, a.Person, a.Via, eventRevisited)
+}
+
+// keep goes on from a question that has its answer.
+func (b *batch) keep(tx *store.Tx, a mediation.Action, t target) (mediation.Result, error) {
+	answer, locked := b.Answers[b.questions()[t.question].ID]
+	if !locked || !b.knows(a, t.version) {
+		return mediation.Refuse(changedMeanwhile), nil
+	}
+	if b.moveOnFrom(t.question) {
+		if err := b.save(tx, a.Person, a.Via, eventRevisited); err != nil {
+			return mediation.Result{}, err
+		}
+	}
+	return b.receipt(t.question, answer.Texts), nil
+}
+
+// invalid says what is wrong with an answer, if anything is.
+func invalid(texts []string) (refusal mediation.Result, found bool) {
+	var problems fault.Fields
+	Answer{Texts: texts}.Check(&problems, "Your answer")
+	if len(problems) == 0 {
+		return refusal, false
+	}
+	return mediation.Refuse(problems[0].Name + " " + problems[0].Reason + ". Nothing was changed."), true
+}
+
+func (b *batch) answer(tx *store.Tx, a mediation.Action, t target, texts []string) (mediation.Result, error) {
+	if refusal, found := invalid(texts); found {
+		return refusal, nil
+	}
+	if !b.knows(a, t.version) {
+		doubleTap := a.Verb != verbDone && b.hasAnswer(t.question, texts) && t.question != b.current()
+		if doubleTap {
+			return b.receipt(t.question, texts), nil
+		}
+		return mediation.Refuse(changedMeanwhile), nil
+	}
+	changed := b.lock(t.question, texts)
+	if changed {
+		b.countChange(editor(a))
+	}
+	moved := b.moveOnFrom(t.question)
+	if changed || moved {
+		if err := b.save(tx, a.Person, a.Via, eventLocked); err != nil {
+			return mediation.Result{}, err
+		}
+	}
+	return b.receipt(t.question, texts), nil
+}
+
+func (b batch) receipt(index int, texts []string) mediation.Result {
 	rest := ". That was the last; the agent has your answers."
 	if n := len(b.remaining()); n > 0 {
 		rest = fmt.Sprintf(". %d to go.", n)
 	}
-	return mediation.Result{Say: []card.Span{
-		card.Words(fmt.Sprintf("Answer %d: ", index+1)), card.Literal(card.Brief(shown(b.questions()[index], answer), maxEcho)), card.Words(rest),
-	}}, nil
-}
-
-// Reply implements consent.Extension. Under a question with choices it leaves other prose alone.
-func (Extension) Reply(tx *store.Tx, r consent.Request, a mediation.Action) (result mediation.Result, taken bool, err error) {
-	prompted, steersWithFiles := a.Verb == verbOther, len(a.Files) > 0 && r.TaskID != ""
-	switch {
-	case r.Content.Kind != consent.KindQuestions || !prompted && (a.Verb != "" || r.State != consent.Pending || steersWithFiles):
-		return result, false, nil
-	case r.State != consent.Pending:
-		return consent.TooLate(r, a), true, nil
-	case len(a.Files) > 0:
-		return mediation.Refuse("An answer is text only, so nothing was taken. Send it again without the file."), true, nil
-	}
-	b, err := load(tx, r)
-	if err != nil {
-		return result, true, err
-	}
-	if prompted {
-		index, _, err := b.target(a.Arg)
-		if err == nil {
-			result, err = b.answer(tx, a, index, append(values(b.questions()[index], b.Picks[index]), a.Text))
-		}
-		return result, true, err
-	}
-	// Typed text does not name its question, so the card must be showing the one that is open.
-	// Prose that answers none of them steers, whichever the card shows.
-	couldAnswer := func(q consent.Question) bool { t := parse(q, a.Text); return t.isAnswer || t.mistake != "" }
-	if a.Behind && len(b.Answers) > 0 && slices.ContainsFunc(b.questions(), couldAnswer) {
-		return mediation.Refuse("The card was about to change, so your reply was not taken. Read it and reply again."), true, nil
-	}
-	index := b.current()
-	switch typed := parse(b.questions()[index], a.Text); {
-	case typed.mistake != "":
-		return mediation.Refuse(typed.mistake), true, nil
-	case typed.isAnswer:
-		result, err = b.answer(tx, a, index, typed.texts)
-		return result, true, err
-	}
-	return result, false, nil
+	number := card.Words(fmt.Sprintf("Answer %d: ", index+1))
+	return mediation.Result{Say: []card.Span{number, b.echo(index, texts), card.Words(rest)}}
 }

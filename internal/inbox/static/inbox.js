@@ -90,7 +90,13 @@ function update(item, fresh) {
     const old = item.querySelector(`[data-part="${part.dataset.part}"]`);
     if (sources.get(old) !== source(part)) replace(old, remember(part.cloneNode(true)));
   }
+  // An empty box goes with its question. One with text in it stays, and names the question that it answers.
+  const box = item.querySelector(".prompt[data-question]");
+  const question = item.querySelector(".actions [data-question]")?.dataset.question;
+  if (box && box.dataset.question !== question && !textOf(box).value) removePrompt(box);
 }
+
+const textOf = (prompt) => prompt.querySelector("textarea");
 
 const inUse = (item) =>
   item.matches(".card") && (item.contains(document.activeElement) || Boolean(item.querySelector("textarea")?.value));
@@ -213,9 +219,20 @@ function say(text, refused) {
   if (text && !refused) fading = setTimeout(say, LINGER, "");
 }
 
-function closePrompt(form) {
-  if (form.contains(document.activeElement)) form.closest(".card").focus({ preventScroll: true });
-  steadily(() => form.remove());
+function removePrompt(prompt) {
+  if (prompt.contains(document.activeElement)) prompt.closest(".card").focus({ preventScroll: true });
+  prompt.remove();
+}
+
+const closePrompt = (prompt) => steadily(() => removePrompt(prompt));
+
+function openPrompt(card, html) {
+  const open = card.querySelector(".prompt");
+  const asking = parse(html).querySelector(".prompt");
+  if (open?.dataset.question && open.dataset.question === asking.dataset.question) return;
+  textOf(asking).value = open ? textOf(open).value : "";
+  steadily(() => (open ? open.replaceWith(asking) : card.append(asking)));
+  textOf(asking).focus();
 }
 
 async function post(form, body) {
@@ -256,11 +273,8 @@ async function submit(event) {
     const answer = await post(form, body);
     const prompt = card.querySelector(".prompt");
     if (answer.prompt) {
-      const asking = parse(answer.prompt).querySelector("form");
-      asking.elements.text.value = prompt?.elements.text.value ?? "";
-      steadily(() => (prompt ? prompt.replaceWith(asking) : card.append(asking)));
-      asking.elements.text.focus();
-    } else if (prompt && !answer.refused && (prompt === form || !prompt.elements.text.value)) {
+      openPrompt(card, answer.prompt);
+    } else if (prompt && !answer.refused && (textOf(prompt).form === form || !textOf(prompt).value)) {
       closePrompt(prompt);
     }
   } catch {
@@ -285,14 +299,15 @@ function start() {
       say("That button had just moved, so the tap was ignored. Check the card and tap again.", true);
     } else if (event.target.closest("[data-cancel]")) {
       event.preventDefault();
-      closePrompt(event.target.closest("form"));
+      closePrompt(event.target.closest(".prompt"));
     }
     pressedUnarmed = false;
   });
   items.addEventListener("keydown", (event) => {
-    const form = event.target.closest(".prompt");
-    if (form && event.key === "Escape" && !form.elements.text.value) closePrompt(form);
-    if (form && event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+    const prompt = event.target.closest(".prompt");
+    if (!prompt) return;
+    if (event.key === "Escape" && !textOf(prompt).value) closePrompt(prompt);
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) prompt.querySelector("button").click();
   });
 
   let lifting;

@@ -22,7 +22,7 @@ type Card struct {
 	// Links are http or https addresses to offer as buttons. Body shows them too,
 	// so a renderer may leave out one that its platform would refuse.
 	Links []Link
-	// Buttons are rows of at most three.
+	// Buttons are rows of three or fewer, or of four where five such rows would not hold them.
 	Buttons [][]Button
 	// Input asks for a typed reply. A card with an Input has no buttons.
 	Input *Input

@@ -1,0 +1,90 @@
+package clarify
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gateway/gateway/internal/fault"
+)
+
+// The verbs of a batch's buttons. Each names a question, and the first three a choice too.
+const (
+	VerbPick   = "pick"
+	VerbTick   = "tick"
+	VerbClear  = "untick"
+	VerbOther  = "other"
+	verbDone   = "done"
+	verbSkip   = "skip"
+	verbBack   = "back"
+	verbNext   = "next"
+	verbRemove = "remove"
+)
+
+// IsVerb reports whether a verb is one of those.
+func IsVerb(verb string) bool {
+	verbs := []string{VerbPick, VerbTick, VerbClear, VerbOther, verbDone, verbSkip, verbBack, verbNext, verbRemove}
+	return slices.Contains(verbs, verb)
+}
+
+var errNoSuchButton = fault.New(fault.NotFound, "no such question or choice")
+
+const noChoice = -1
+
+// target is a button's argument: QUESTION[.CHOICE][@VERSION]. Version 0 is left out, which
+// is how buttons from before there were versions read too.
+type target struct{ question, choice, version int }
+
+func (t target) String() string {
+	arg := strconv.Itoa(t.question)
+	if t.choice != noChoice {
+		arg += "." + strconv.Itoa(t.choice)
+	}
+	if t.version != 0 {
+		arg += "@" + strconv.Itoa(t.version)
+	}
+	return arg
+}
+
+// parseTarget reads a button's argument, which anyone may have made up.
+func parseTarget(arg string) (t target, ok bool) {
+	ok = true
+	number := func(text string) int {
+		n, err := strconv.Atoi(text)
+		ok = ok && err == nil && n >= 0
+		return n
+	}
+	place, version, hasVersion := strings.Cut(arg, "@")
+	question, choice, hasChoice := strings.Cut(place, ".")
+	t = target{question: number(question), choice: noChoice}
+	if hasChoice {
+		t.choice = number(choice)
+	}
+	if hasVersion {
+		t.version = number(version)
+	}
+	return t, ok
+}
+
+// target is parseTarget for a question and a choice that the batch has.
+func (b batch) target(arg string) (target, error) {
+	t, ok := parseTarget(arg)
+	if !ok || t.question >= len(b.questions()) {
+		return t, errNoSuchButton
+	}
+	choices := len(b.questions()[t.question].Choices)
+	if len(b.Own[t.question]) > 0 {
+		choices++
+	}
+	if t.choice >= choices {
+		return t, errNoSuchButton
+	}
+	return t, nil
+}
+
+// Place returns the question and choice of a button's argument, in a form that stays the
+// same while the answers change.
+func Place(arg string) string {
+	place, _, _ := strings.Cut(arg, "@")
+	return place
+}
