@@ -19,13 +19,13 @@ import (
 	"github.com/gateway/gateway/internal/files"
 )
 
-// meansConsent marks the commands whose exit status 0 is an approval.
+// meansConsent marks the commands whose exit status 0 is an approval, or says that evidence is valid.
 const meansConsent = "means consent"
 
 const exitStatuses = `Exit status: 0 approved, 1 denied, 2 usage or gateway error, 3 expired or
 withdrawn, 130 interrupted with the request still open. For a question, 0 is
 answered and 1 is skipped or dismissed. A task that was stopped gives 3, and
-an approval that --once has already used gives 4.`
+an approval that --once has already used gives 4. --help gives 2.`
 
 type askFlags struct {
 	request                client.NewRequest

@@ -49,8 +49,9 @@ the first row that was changed or removed. A FILE of - is stdin.
 Exit status: 0 valid, 1 invalid, 2 usage error.`,
 		Example: `  gateway audit verify
   gateway audit verify audit.jsonl --keys gateway-keys.json`,
-		Args: optional("FILE"),
-		RunE: a.verifyAudit,
+		Args:        optional("FILE"),
+		Annotations: map[string]string{meansConsent: "yes"},
+		RunE:        a.verifyAudit,
 	}
 	verify.Flags().String("keys", "", "the `file` with the gateway's public keys (default: those in the home)")
 	cmd.AddCommand(export, verify)

@@ -60,8 +60,9 @@ func Main(platforms []Platform) int {
 
 	cmd, err := a.root().ExecuteContextC(ctx)
 	if err == nil {
-		// Help for `ask "$title" -h && ./deploy` must not pass for consent.
-		if help, _ := cmd.Flags().GetBool("help"); help && cmd.Annotations[meansConsent] != "" && cmd.Flags().NArg() > 0 {
+		// `ask "$title" && ./deploy` must not pass when the title is -h. `gateway help ask` exits 0.
+		help, _ := cmd.Flags().GetBool("help")
+		if help && cmd.Annotations[meansConsent] != "" {
 			return int(failureOf(cmd, nil))
 		}
 		return 0
