@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/executor"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/server"
 )
@@ -92,6 +94,11 @@ func (f *execFlags) describe(cmd *cobra.Command, a *app, argv []string) (err err
 	command := &client.Command{Argv: argv, StdinPiped: isPiped(a.stdin)}
 	if command.Path, err = findProgram(argv[0]); err != nil {
 		return err
+	}
+	if runtime.GOOS == "windows" {
+		if err := executor.CheckBatchFile(command.Path, argv); err != nil {
+			return err
+		}
 	}
 	// With its links resolved, the folder cannot come to mean another while the card waits.
 	if command.Dir, err = os.Getwd(); err == nil {
