@@ -16,6 +16,8 @@ type reading struct {
 	certain [][]string
 	// words are all that the command has, wherever they stand, without quotes.
 	words []string
+	// commands has the same words, split where one command may end and another start.
+	commands [][]string
 	// programs has the same words as names of programs, each with the index at which it first stands.
 	programs map[string]int
 }
@@ -58,7 +60,10 @@ func read(s Sample) *reading {
 		r.certain = nil
 	}
 	unquoted := strings.NewReplacer("\\\n", "", `\`, "", `"`, "", "'", "").Replace(strings.Join(texts, " "))
-	r.words = strings.FieldsFunc(unquoted, func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(";&|()<>`", c) })
+	for command := range strings.FieldsFuncSeq(unquoted, func(c rune) bool { return strings.ContainsRune(";&|()`\n", c) }) {
+		words := strings.FieldsFunc(command, func(c rune) bool { return unicode.IsSpace(c) || c == '<' || c == '>' })
+		r.commands, r.words = append(r.commands, words), append(r.words, words...)
+	}
 	for i, word := range slices.Backward(r.words) {
 		r.programs[bareName(word)] = i
 	}
@@ -114,13 +119,18 @@ func fitsExactly(pattern string, words []string) bool {
 	return len(words) == 0
 }
 
-// mayRun reports whether a pattern's program is named anywhere, with the pattern's other words somewhere after it, in their order.
+// mayRun reports whether a pattern's program is named anywhere, with the pattern's other words somewhere
+// after it in their order, or respelled in its own command.
 func (r *reading) mayRun(patterns []string) bool {
 	return len(r.words) > 0 && slices.ContainsFunc(patterns, func(pattern string) bool {
 		program, rest, _ := strings.Cut(pattern, " ")
-		at := r.find(bareName(program))
+		program = bareName(program)
+		at := r.find(program)
 		if at < 0 {
 			return false
+		}
+		if slices.ContainsFunc(r.commands, func(command []string) bool { return respelled(command, program, rest) }) {
+			return true
 		}
 		for piece := range strings.FieldsSeq(rest) {
 			if piece == "*" {
