@@ -128,7 +128,19 @@ func (b *Bot) edit(ctx context.Context, chat, messageID string, d draft) error {
 	if err != nil || !isSnowflake(id) {
 		return errNotAnID
 	}
-	return b.call(ctx, http.MethodPatch, path+"/"+id, d, &message{})
+	err = b.call(ctx, http.MethodPatch, path+"/"+id, d, &message{})
+	if codeOf(err) != threadArchived {
+		return err
+	}
+	// Left as it is, the card would go on offering a request that is settled.
+	switch refusal := b.unarchive(ctx, at.channel()); {
+	case refusal == nil:
+		return b.call(ctx, http.MethodPatch, path+"/"+id, d, &message{})
+	case classOf(refusal) == mediation.Unreachable: // the thread is locked, which says nothing about its channel
+		return err
+	default:
+		return refusal
+	}
 }
 
 // SendFile implements mediation.Adapter.

@@ -119,8 +119,12 @@ func TestFailuresInThreadsAndOnTheWayAreClassed(t *testing.T) {
 		t.Errorf("the file is %s, of %d bytes", file.Name, len(file.Data))
 	}
 	r.dc.Archive(thread, false)
-	wantFailure(t, r.bot.Edit(ctx, thread.Chat, id, c), mediation.Gone, 0)
+	r.check(r.bot.Edit(ctx, thread.Chat, id, card.Card{Heading: "Settled"}))
+	if m := r.dc.Messages(thread.Chat)[0]; len(m.Buttons) > 0 || !strings.Contains(m.Text, "Settled") {
+		t.Errorf("the card in an archived thread stayed %+v", m)
+	}
 	r.dc.Archive(thread, true)
+	wantFailure(t, r.bot.Edit(ctx, thread.Chat, id, c), mediation.Gone, 0)
 	_, err := r.bot.Send(ctx, to(thread), c)
 	wantFailure(t, err, mediation.Unreachable, 0)
 	r.dc.Down()

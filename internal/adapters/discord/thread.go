@@ -11,7 +11,7 @@ import (
 
 const (
 	maxThreadName = 100
-	// archiveAfter is the most minutes that a thread may idle. Cards in an archived one cannot be edited.
+	// archiveAfter is the most minutes that a thread may idle.
 	archiveAfter = 7 * 24 * 60
 )
 
@@ -36,6 +36,14 @@ func (b *Bot) StartThread(ctx context.Context, chat, messageID, title string) (s
 	default:
 		return "", b.sendError(err)
 	}
+}
+
+// unarchive opens a thread again, since the messages in an archived one cannot be edited.
+func (b *Bot) unarchive(ctx context.Context, thread string) error {
+	body := struct {
+		Archived bool `json:"archived"`
+	}{false}
+	return b.call(ctx, http.MethodPatch, "/channels/"+thread, body, nil)
 }
 
 func (p place) startedBy(user string) bool { return p.starter != "" && p.starter == user }

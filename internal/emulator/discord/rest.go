@@ -80,6 +80,7 @@ func (s *Server) newRoutes() *http.ServeMux {
 	add("GET /applications/@me", emulator.OpOther, s.getApplication)
 	add("PUT /applications/{application_id}/commands", emulator.OpOther, s.putCommands)
 	add("GET /channels/{channel_id}", emulator.OpOther, s.inChannel(getChannel))
+	add("PATCH /channels/{channel_id}", emulator.OpOther, s.inChannel(modifyThread))
 	add("GET /channels/{channel_id}/messages", emulator.OpOther, s.inChannel(s.history))
 	add("GET /channels/{channel_id}/messages/{message_id}", emulator.OpOther, s.inChannel(s.getMessage))
 	add("POST /channels/{channel_id}/messages", emulator.OpSend, s.inChannel(s.createMessage))

@@ -42,6 +42,21 @@ func (s *Server) startThread(r request, parent *channel) reply {
 	return reply{status: http.StatusCreated, body: encode(c.wireChannel)}
 }
 
+// modifyThread takes the one change that needs no right to manage threads: opening one that is not locked.
+func modifyThread(r request, c *channel) reply {
+	var body struct {
+		Archived *bool `json:"archived"`
+	}
+	switch {
+	case json.Unmarshal(r.body, &body) != nil:
+		return badJSON
+	case c.Thread == nil || c.Thread.Locked || body.Archived == nil || *body.Archived:
+		return refuse(http.StatusForbidden, 50013, "Missing Permissions")
+	}
+	c.Thread.Archived = false
+	return reply{status: http.StatusOK, body: encode(c.wireChannel)}
+}
+
 // AllowThreads gives the bot the permission to start threads in a channel.
 func (s *Server) AllowThreads(chat string) {
 	s.t.Helper()
