@@ -20,5 +20,6 @@ ENV GATEWAY_HOME=/var/lib/gateway GATEWAY_LISTEN=:8787
 VOLUME /var/lib/gateway
 EXPOSE 8787
 HEALTHCHECK CMD wget -q -Y off -O /dev/null "http://127.0.0.1:${GATEWAY_LISTEN##*:}/healthz" || exit 1
-ENTRYPOINT ["gateway"]
+# The stdout of serve holds a login link and pairing codes, which readers of the container's log must not get.
+ENTRYPOINT ["sh", "-c", "[ \"$1\" != serve ] || exec >/dev/null; exec gateway \"$@\"", "sh"]
 CMD ["serve"]

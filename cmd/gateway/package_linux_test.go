@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -71,4 +72,25 @@ func TestReleaseScriptRefusesWhatItCannotBuild(t *testing.T) {
 	m.spawn(exec.Command("../../packaging/build", "linux/x86")).wantExit(2).stderr.await(t, "not one of the targets: linux/amd64")
 	m.spawn(exec.Command("../../packaging/build", "--deb", "darwin/arm64")).wantExit(2).stderr.await(t, "needs a Linux target")
 	m.with("VERSION=latest").spawn(exec.Command("../../packaging/build")).wantExit(2).stderr.await(t, "Set VERSION")
+}
+
+func TestContainerKeepsWhatServePrintsOutOfItsLog(t *testing.T) {
+	t.Parallel()
+	dockerfile, err := os.ReadFile("../../Dockerfile")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var entry []string
+	if err := json.Unmarshal(regexp.MustCompile(`(?m)^ENTRYPOINT (.*)`).FindSubmatch(dockerfile)[1], &entry); err != nil {
+		t.Fatal(err)
+	}
+	m := newMachine(t).with("PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH"))
+	inContainer := func(args ...string) *process { return m.spawn(exec.Command(entry[0], append(entry[1:], args...)...)) }
+	server := inContainer("serve")
+	m.spawn(exec.Command("sh", "-c", "until gateway pending; do sleep 0.1; done")).wantExit(0)
+	inContainer("login").wantExit(0).stdout.await(t, "/login/")
+	server.signal(os.Interrupt)
+	if logged := server.wantExit(0).stdout.String(); logged != "" {
+		t.Errorf("the container's log has %q", logged)
+	}
 }
