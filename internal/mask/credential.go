@@ -1,58 +1,60 @@
 package mask
 
 import (
-	"regexp"
+	"encoding/base64"
 	"strings"
-	"sync"
 )
 
 // IndexCredential returns where text has what is probably a real credential, or -1.
 //
 // It is for refusing a text, and so asks more than Text does: it passes over
-// placeholders such as "your-api-key", a manual's passwords and the names of variables.
+// placeholders such as "your-api-key", a manual's examples and the names of variables.
 func IndexCredential(text string) int {
 	m, first := masker{whole: text}, -1
-	search := func(pass func(*edit), isReal func(start int, value string) bool) {
-		pass(&edit{text: text, found: func(start, end int) {
-			value := text[start:end]
-			if (first < 0 || start < first) && !strings.Contains(strings.ToLower(value), "xxxxxx") && isReal(start, value) {
-				first = start
+	search := func(found []span, isReal func(where span, value string) bool) {
+		for _, s := range found {
+			value := text[s.start:s.end]
+			isCutOff := strings.HasPrefix(text[s.end:], "...") || strings.HasPrefix(text[s.end:], "…")
+			isMadeUp := isCutOff || placeholder.matches(value) || isSampleJWT(value)
+			if (first < 0 || s.start < first) && !isMadeUp && isReal(s, value) {
+				first = s.start
 			}
-		}})
+		}
 	}
-	search(maskPrivateKeys, func(int, string) bool { return true })
-	search(maskTokens, func(start int, token string) bool { return isRealToken(text[:start], token) })
-	search(maskUserinfo, func(_ int, password string) bool { return isChosen(password, 6) })
-	search(m.maskNamed, func(_ int, value string) bool { return isChosen(value, 12) && isJumbled(value) })
+	search(findPrivateKeys(text), func(_ span, line string) bool { return len(line) >= 32 })
+	search(findTokens(text), func(where span, token string) bool {
+		if at(text, where.end) == '@' { // a password in an address
+			return isChosen(token, 6)
+		}
+		// A prefix that is all letters turns up by chance in encoded data, such as a picture.
+		return !encoded.matches(text[max(0, where.start-20):min(len(text), where.start+8)])
+	})
+	search(m.findByPlace(readScript(text)), func(_ span, value string) bool {
+		return isChosen(value, 12) && isJumbled(value)
+	})
 	return first
 }
 
-func isRealToken(before, token string) bool {
-	// Google's prefix is all letters, so it turns up inside a picture in base64.
-	if strings.HasPrefix(token, "AIza") {
-		return len(token) == 39 && (!isBase64(at(before, len(before)-1)) || at(before, len(before)-2) == '\\')
-	}
-	s := survey(token)
-	return s.digits > 0 || s.longest >= 12 // or else it is words, like xoxb-your-bot-token-here
-}
+var (
+	// placeholder is a value that was made up for a manual. The ids in a token may well count up, but not its end.
+	placeholder = lazy(`(?i)x{6}|\*{6}|example|placeholder|redacted|changeme|your[_-]|[_-]here|abcdefgh|abc123|a1b2c3d4|` +
+		`(0{10}|12345678)[^-:]*$|\.\.\.`)
+	stockWords = lazy(`(?i)^(my|your|the|new|old|super|strong|secure|db|user|admin|root|postgres|pass|passwd|password|` +
+		`pwd|secret|token|api|key|example|sample|test|demo|dummy|fake|changeme|here|sk|abc|def|ghi|jkl|xyz|[^a-z])*$`)
+	encoded = lazy(`^([[:alnum:]+/]|\r?\n){19}[+/\n][[:alnum:]+/]{7}`)
+)
 
-var stockWords = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(my|your|the|new|old|super|strong|secure|db|user|admin|root|postgres|pass|passwd|password|pwd|secret|token|api|key|` +
-		`example|sample|test|demo|dummy|fake|changeme|here|sk|abc|def|ghi|jkl|xyz|[^a-z])*$`)
-})
+// isSampleJWT reports whether a value is a JSON web token without its signature, or the one that manuals quote.
+func isSampleJWT(value string) bool {
+	parts := strings.Split(value+"..", ".")
+	// What was decoded before an error will do.
+	header, _ := base64.RawURLEncoding.DecodeString(parts[0])
+	claims, _ := base64.RawURLEncoding.DecodeString(parts[1])
+	isJWT := strings.Contains(string(header), `"alg"`) || strings.Contains(string(header), `"typ"`)
+	return isJWT && (len(parts[2]) < 25 || strings.Contains(string(claims), `"sub":"1234567890"`))
+}
 
 // isChosen reports whether a value is more than a word, and is not one that a manual would make up.
 func isChosen(value string, shortest int) bool {
-	return len(value) >= shortest && (survey(value).digits > 0 || isOpaque(value)) && !stockWords().MatchString(value)
-}
-
-// isJumbled reports whether capitals, small letters and digits alternate more than they do in an identifier.
-func isJumbled(value string) bool {
-	turns := 0
-	for i := 1; i < len(value); i++ {
-		if a, b := value[i-1], value[i]; isAlnum(a) && isAlnum(b) && (isDigit(a) != isDigit(b) || isLower(a) && isUpper(b)) {
-			turns++
-		}
-	}
-	return turns*5 >= min(len(value), 40) && turns*8 >= len(value)
+	return len(value) >= shortest && (survey(value).digits > 0 || isOpaque(value)) && !stockWords.matches(value)
 }

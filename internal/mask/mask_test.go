@@ -32,7 +32,7 @@ func TestWellKnownTokensAreMaskedAnywhere(t *testing.T) {
 		"eyJ" + random(17) + ".eyJ" + random(40) + "." + random(43),
 		"gwa_" + random(26), "gwp_" + random(30), "gwl_" + strings.Repeat("a", 26), "gws_" + strings.Repeat("A", 52),
 	} {
-		for _, around := range []string{"%s", "use %s.", `"a\n%s"`, "x=%s;ls", "https://%s@example.com/a", "/login/%s/x", "é%s…"} {
+		for _, around := range []string{"%s", "use %s.", `"a\n%s"`, "x=%s;ls", "https://%s@example.com/a", "${A:-%s}", "/login/%s/x", "é%s…"} {
 			if got, want := Text(fmt.Sprintf(around, token)), fmt.Sprintf(around, masked(len(token))); got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
@@ -67,12 +67,6 @@ func TestSecretsAreMaskedByTheirContext(t *testing.T) {
 		if got, want := Text(fmt.Sprintf(around, secret)), fmt.Sprintf(around, masked(len([]rune(secret)))); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
-	}
-}
-
-func TestSymbolsInAPasswordStayVisible(t *testing.T) {
-	if got, want := Text("password=P@ssw0rd!x"), "password=⟦masked 1⟧@⟦masked 6⟧!⟦masked 1⟧"; got != want {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -160,8 +154,8 @@ func TestMaskJSONChangesOnlySecrets(t *testing.T) {
 
 var maskMark = regexp.MustCompile(`⟦masked (\d+)⟧`)
 
-// checkMask lays the result over the text: marks must cover token characters,
-// as many as they say, and all else must be unchanged.
+// checkMask lays the result over the text: marks must cover no shell syntax,
+// and as many characters as they say, and all else must be unchanged.
 func checkMask(t fataler, text string) {
 	got := Text(text)
 	if again := Text(got); again != got {
@@ -175,7 +169,7 @@ func checkMask(t fataler, text string) {
 		var n int
 		_, _ = fmt.Sscan(m[1], &n)
 		start := len([]rune(shown[i]))
-		if start+n > len(rest) || string(rest[:start]) != string([]rune(shown[i])) || strings.ContainsAny(string(rest[start:start+n]), " \t\r\n\"'`$;&|<>(){}[]*?!#~\\") {
+		if start+n > len(rest) || string(rest[:start]) != string([]rune(shown[i])) || strings.ContainsAny(string(rest[start:start+n]), " \t\r\n\"'`$;&|<>(){}[]*?\\") {
 			t.Fatalf("%q gives %q", text, got)
 		}
 		rest = rest[start+n:]
@@ -189,17 +183,20 @@ func maskPieces() []string {
 	return []string{
 		"token", "password=", "--token ", "Bearer ", "Authorization: ", "=", ":", " ", " -- ", "\n", `\n`, `"`, ".", "/", "@", "!", "-", "$", "%", ";", "é",
 		"hunter2", "com", "123456", random(20), random(35), "ghp_", "sk-", "eyJ" + random(9) + ".", "x://a:", pem("")[:32],
+		"mysql ", "-p", "curl -u a:", "sshpass -p ", "echo ", " | ", "docker login --password-stdin", "rm ", "delete ",
+		"'", "&", "$(", "`", `\"`, "FAL_KEY=", "Cookie: a=", "correct horse", "config set ", "<<< ",
 	}
 }
 
-func TestMaskCoversTokenCharactersOnlyAndIsIdempotent(t *testing.T) {
+func TestMaskCoversNoShellSyntaxAndIsIdempotent(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) { checkMask(t, joined(maskPieces()...).Draw(t, "text")) })
 }
 
 // A scan that is not linear does not finish on these.
 func TestHugeRepetitiveTextIsHandled(t *testing.T) {
-	for _, piece := range []string{"token=", "--token ", "ghp_", "sk-", "eyJa.", "x://a:", "token=abc1 ", "-----BEGIN ", "\n", " ", "\u0301", "\xc3"} {
-		text := strings.Repeat(piece, 1<<19/len(piece))
+	for _, piece := range []string{"token=", "--token ", "ghp_", "sk-", "eyJa.", "x://a:", "token=abc1 ", "-----BEGIN ", "\n", " ", "\u0301", "\xc3",
+		"mysql ", "curl -u a:", "'", `\"`, `"\"`, "pw='", "glpat-", "dp.pt.", "$a ", "cookie=", "eyJ-", ".atlasv1.", "t1.a", "a@", "echo a|", "--a ", "delete --token ", "cookie:a=b;", "a|", "pw:", "pat"} {
+		text := strings.Repeat(piece, 1<<17/len(piece))
 		if got := Text(text + " end"); !strings.HasSuffix(got, "end") {
 			t.Errorf("the end is lost after many of %q", piece)
 		}

@@ -53,14 +53,43 @@ func isOpaque(value string) bool {
 	}
 }
 
-const rootFolders = " bin boot data dev etc home lib media mnt opt proc root run sbin srv sys tmp usr var Applications Library System Users Volumes "
+var (
+	rootFolder = lazy(`^/*(bin|boot|data|dev|etc|home|lib|media|mnt|opt|proc|root|run|sbin|srv|sys|tmp|usr|var|` +
+		`Applications|Library|System|Users|Volumes)/`)
+	hostOrFile = lazy(`\.([a-zA-Z]{2,18}|xn--[\w-]*)$|\d\.\d+\.\d+\.\d+$`)
+	uuid       = lazy(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){4}[[:xdigit:]]{8}$`)
+	syllables  = lazy(`[a-z]{3,}`)
+)
 
 // isRandomBase64 tells base64 that happens to hold slashes from a path.
 func isRandomBase64(value string) bool {
 	s, n := survey(value), len(value)
-	if n < 32 || s.upper*5 < n || s.lower*8 < n || s.slashes*8 > n || s.longest < 10 || strings.ContainsAny(value, ".~") {
-		return false
+	return n >= 32 && s.upper*5 >= n && s.lower*8 >= n && s.slashes*8 <= n && s.longest >= 10 &&
+		!strings.ContainsAny(value, ".~") && !rootFolder.matches(value)
+}
+
+// isRandom asks more than isOpaque: that nobody would choose this value as a name.
+func isRandom(value string) bool {
+	s := survey(value)
+	switch {
+	case len(value) < 16 || !isOpaque(value):
+		return uuid.matches(value)
+	case s.longest >= 28:
+		return true
+	case s.upper == 0 || s.lower == 0:
+		return s.longest >= 16 && s.digits > 1 || len(value) >= 32 && isJumbled(value)
 	}
-	first, _, _ := strings.Cut(strings.TrimLeft(value, "/"), "/")
-	return !strings.Contains(rootFolders, " "+first+" ")
+	return isJumbled(value) && (len(value) >= 28 || len(syllables().ReplaceAllString(value, ""))*2 > len(value))
+}
+
+// isJumbled reports whether capitals, small letters and digits alternate more than they do in an identifier.
+func isJumbled(value string) bool {
+	turns := 0
+	for i := 1; i < len(value); i++ {
+		a, b := value[i-1], value[i]
+		if isAlnum(a) && isAlnum(b) && (isDigit(a) != isDigit(b) || isLower(a) && isUpper(b)) {
+			turns++
+		}
+	}
+	return turns*5 >= min(len(value), 40) && turns*8 >= len(value)
 }

@@ -1,0 +1,124 @@
+package mask
+
+import "strings"
+
+// candidate is a value that stands where a secret may. Its end is 0 unless it is in quotes.
+type candidate struct {
+	name string
+	span
+	need evidence
+}
+
+// maxQuoted bounds the search for a closing quote. A longer value is read as if it had no quotes.
+const maxQuoted = 256
+
+// addCandidate adds a value, which may open with a quote.
+func (s *script) addCandidate(name string, value span, need evidence) {
+	if quote := quoteAt(s.text, value.start); quote != "" {
+		value.start += len(quote)
+		value.end = closingQuote(s.text, value.start, maxQuoted, quote)
+	}
+	s.candidates = append(s.candidates, candidate{name, value, need})
+}
+
+// plainValue needs no quotes. It may have Latin, Greek and Cyrillic letters; a script without spaces would
+// take in a sentence. Some keys are an id and a secret with a colon between.
+var plainValue = lazy(`^[\w./+%!#@^~\x{c0}-\x{52f}-]*[\w/+%!#@^~\x{c0}-\x{52f}-](:[[:alnum:]]{16,}|:[[:xdigit:]]{8}\b)?(==?\B)?`)
+
+// findByPlace finds what is a credential by its name, or by its place in a command.
+func (m *masker) findByPlace(s *script) (found []span) {
+	s.findNamed()
+	for _, c := range s.candidates {
+		if c.need == never {
+			continue
+		}
+		c.need = max(c.need, s.floor[c.start], m.variableEvidence(c.name))
+		end := c.start + len(plainValue().FindString(s.text[c.start:]))
+		isVariable := at(s.text, c.start) == '$' && isOneOf(`"\`, at(s.text, c.end))
+		if c.end > end && !isVariable {
+			n := quotedSecret(s.text[c.start:c.end], c.need, s.data[c.end])
+			if n > 0 {
+				found = append(found, span{c.start, c.start + n})
+				continue
+			}
+		}
+		if isPlainSecret(s.text, end, c) {
+			found = append(found, span{c.start, end})
+		}
+	}
+	return found
+}
+
+// account is the address of an account or a currency.
+var account = lazy(`^0x[[:xdigit:]]{40}$`)
+
+// isPlainSecret judges the plain value that ends at end.
+func isPlainSecret(text string, end int, c candidate) bool {
+	value, next := text[c.start:end], at(text, end)
+	s := survey(value)
+	// It may be the start of a longer string, of an address, or of a word that the shell goes on building.
+	goesOn := c.end > end && strings.Trim(text[end:c.end], ".") != "" || isOneOf(":=$*?{", next) ||
+		next == '`' && isLetter(at(text, end+1))
+	switch {
+	case c.need == never || len(value) < 4 || isOneOf("([", next) || strings.HasPrefix(text[end:], markOpen):
+		return false
+	case account.matches(value) || blank.matches(value) || strings.Contains(value, "@") && hostOrFile.matches(value):
+		return false
+	case c.need >= randomOnly:
+		return isRandom(value) && (c.need == randomOnly || s.upper > 0 && s.lower > 0)
+	case isOpaque(value) || uuid.matches(value):
+		return true
+	case c.need == opaqueOnly || goesOn || isMeaningful(value):
+		return false
+	case c.need == withDigit: // without a digit it may be a word of a sentence, and web-1 is a name
+		return s.digits > 0 && !strings.Contains(value, ".") && !words.matches(value)
+	}
+	return s.digits > 0 || c.name == "" || !isOneOf(",)", next) && !strings.Contains(value, ".") // or else it is code
+}
+
+// blank is where a reader is to fill in a secret.
+var blank = lazy(`(?i)^(your[_-][a-z_-]+|[a-z_-]+[_-]here|x+|placeholder|redacted)$`)
+
+// isMeaningful reports whether a weak password could be a path, a host, an option, a variable or a command.
+func isMeaningful(value string) bool {
+	word := strings.ToLower(value)
+	return isOneOf("-~%@./", value[0]) || strings.Contains(value, "/") && !isJumbled(value) ||
+		hostOrFile.matches(value) || isCommonWord(word) || isFileTool(word) || isVerb(word) || isRunner(word) || isShell(word)
+}
+
+// isCommonWord has more commands, hosts, literals and types: never worth hiding, and unsafe to.
+var isCommonWord = oneOf(`true false null none undefined string required optional stdin localhost bearer
+	int32 int64 uint8 uint32 uint64 base32 base64 sha1 sha256 sha512 oauth2 utf-8 boolean bytes text
+	python python2 python3 node deno perl ruby java curl wget ncat netcat socat telnet sftp rsync
+	reboot shutdown poweroff halt init systemctl mkfs mke2fs fdisk wipefs mount umount passwd useradd crontab
+	iptables find make git npm helm terraform gcloud psql mysql sqlite3 pip3 yarn pnpm cargo
+	flushall flushdb apply install publish`)
+
+var (
+	// notPassword is an address, a template, a Windows path, or has a mark or an unusual space in it.
+	notPassword = lazy(`://|\{\{|:\\|^[<[{].*[>\]}]$|^[\w.-]+:[\w.-]+$|[^ -~\pL§£€°]`)
+	// notPassphrase is a prompt for a password, or could be a command line.
+	notPassphrase = lazy("(?i)password|:$|^ | [ -]|\\.[a-z]{2}|[/*;&|<>()$`\\\\\"']")
+	// secondPart is a substitution, or a separator and then what could be a command, a variable, a file or a setting.
+	secondPart = lazy("`" + `|\$(?:[({]|IFS)|[,;&|<>()$\\"']+(?:\{?[a-z]{2,}\d*\b|` +
+		`[^;&|<>()$]*(?:[=/]|\.[a-z]{2}|[a-z]{4}|[A-Z_]{4}))`)
+)
+
+// quotedSecret returns how much to hide of a quoted value with spaces or unusual symbols in it.
+func quotedSecret(value string, need evidence, isData bool) int {
+	if need > withDigit || notPassword.matches(value) {
+		return 0
+	}
+	if first, _, hasSpace := strings.Cut(value, " "); hasSpace {
+		if need == anyPhrase && isData && !notPassphrase.matches(value) && !isMeaningful(first) {
+			return len(value)
+		}
+		return 0
+	}
+	secret := secondPart().Split(value, 2)[0]
+	s := survey(secret)
+	if s.upper+s.lower+s.digits < 4 || s.digits+s.upper == 0 || s.lower+s.upper == 0 || isMeaningful(secret) {
+		return 0
+	}
+	return len(secret)
+}
