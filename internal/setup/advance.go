@@ -131,6 +131,8 @@ func (sv *Service) begin(tx *store.Tx, s *Setup) (w work, err error) {
 		switch checked, missing := sv.check(*item); {
 		case missing != "":
 			return w, s.become(tx, NeedsAttention, missing)
+		case mask.Text(item.Command) != item.Command: // an older version let it in, and it would run with its marks
+			return w, s.become(tx, NeedsAttention, s.Label(*item)+" looks as if it holds a credential.")
 		case checked:
 			item.Passed = true
 		case item.Phase == Prerequisite || item.Command != "":
