@@ -76,8 +76,8 @@ func isPlainSecret(text string, end int, c candidate) bool {
 	return s.digits > 0 || c.name == "" || !isOneOf(",)", next) && !strings.Contains(value, ".") // or else it is code
 }
 
-// blank is where a reader is to fill in a secret.
-var blank = lazy(`(?i)^(your[_-][a-z_-]+|[a-z_-]+[_-]here|x+|placeholder|redacted)$`)
+// blank is where a reader is to fill in a secret, or no more than the header of a JSON web token.
+var blank = lazy(`^(?i:your[_-][a-z_-]+|[a-z_-]+[_-]here|x+|placeholder|redacted)$|^eyJ(hbGci|0eXAi)\w{0,32}$`)
 
 // isMeaningful reports whether a weak password could be a path, a host, an option, a variable or a command.
 func isMeaningful(value string) bool {

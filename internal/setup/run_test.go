@@ -50,6 +50,18 @@ func TestFailedVerificationIsNotRetried(t *testing.T) {
 	r.wantMarks("tried")
 }
 
+// Publishing refuses such a command, so only one that another release stored gets this far.
+func TestStoredStepThatWouldBeMaskedIsNotOffered(t *testing.T) {
+	t.Parallel()
+	r := start(t, nil)
+	r.install(notes, declared)
+	r.offered(run, "step 1")
+	r.sql(`UPDATE setup SET progress = REPLACE(progress, 'echo verify', 'mysql -phunter2')`)
+	r.tap(run, "step 1")
+	r.sees("Setup needs attention", "credential")
+	r.wantMessages(0, "⟦masked")
+}
+
 func TestStepThatCannotStartIsBlocked(t *testing.T) {
 	t.Parallel()
 	r := start(t, nil)

@@ -157,6 +157,24 @@ func TestACredentialIsFoundInAnyKindOfFile(t *testing.T) {
 	wantRefusal(t, err, "credential")
 }
 
+func TestAPlaceholderIsNoReasonToRefuseASkill(t *testing.T) {
+	for _, text := range []string{
+		"Authorization: Bearer eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9...",
+		"System.Web, Version=4.0.0.0, PublicKeyToken=b03f5f7f11d50a3a",
+		"curl -u admin:<your-token> example.com",
+		"export API_KEY=YOUR_API_KEY",
+	} {
+		for path, data := range map[string]string{
+			"notes.md":   text,
+			"setup.yaml": "steps: [{text: Try it, command: '" + text + "'}]",
+		} {
+			if _, err := check(path, data); err != nil {
+				t.Errorf("%q: %v", text, err)
+			}
+		}
+	}
+}
+
 func manifest(paths ...string) error {
 	entries := []skillfile.Entry{{Path: "SKILL.md"}}
 	for _, path := range paths {
