@@ -132,7 +132,7 @@ func newOffice(b *testing.B) *office {
 			if d.agent, err = directory.FindAgent(tx, person.Workspace, "agent"+chat); err != nil {
 				return err
 			}
-			d.room, err = directory.Pair(tx, code, directory.Identity{Platform: "telegram", User: chat}, chat)
+			d.room, err = directory.Pair(tx, code, directory.Identity{Platform: "telegram", User: chat}, chat, nil)
 			return errors.Join(err, directory.SetOwner(tx, d.agent, person))
 		})
 	}

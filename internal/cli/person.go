@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/team"
@@ -24,9 +23,10 @@ type person struct {
 }
 
 type account struct {
-	Platform string `json:"platform"`
-	User     string `json:"user_id"`
-	UserName string `json:"user_name"`
+	Platform  string `json:"platform"`
+	User      string `json:"user_id"`
+	UserName  string `json:"user_name"`
+	InvitedBy string `json:"invited_by,omitempty"`
 }
 
 func accounts(identities []directory.Identity) []account {
@@ -41,6 +41,9 @@ func describeAccounts(all []account) string {
 	names := make([]string, len(all))
 	for i, a := range all {
 		names[i] = a.Platform + " (" + cmp.Or(a.UserName, a.User) + ")"
+		if a.InvitedBy != "" {
+			names[i] += " invited by " + a.InvitedBy
+		}
 	}
 	return strings.Join(names, ", ")
 }
@@ -113,9 +116,6 @@ func (a *app) changePerson(cmd *cobra.Command, workspace func(*store.Tx, string)
 	}
 	return administer(a, cmd, workspace, func(tx *store.Tx, workspace string) (person, error) {
 		p, err := change(tx, workspace)
-		if err == nil {
-			err = consent.Reconcile(tx, p.ID)
-		}
 		if err != nil {
 			return person{}, err
 		}
@@ -147,7 +147,7 @@ func (f *traitFlags) save(cmd *cobra.Command, tx *store.Tx, p directory.Person) 
 		err = p.SetQuietHours(f.quietHours)
 	}
 	if err == nil {
-		err = directory.UpdatePerson(tx, p, directory.Admin())
+		err = team.UpdatePerson(tx, p, directory.Admin())
 	}
 	return p, err
 }
@@ -211,8 +211,10 @@ func (a *app) setPersonCommand() *cobra.Command {
 
 func (a *app) removePersonCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "remove NAME",
-		Short:   "Remove a person, with their chat accounts, tokens and sessions",
+		Use:   "remove NAME",
+		Short: "Remove a person, with their chat accounts, tokens and sessions",
+		Long: `Remove a person, with their chat accounts, tokens, sessions and grants. Requests that cannot pass
+without them are withdrawn. Their open tasks, unfinished runs and installed skills go to the owners.`,
 		Example: "  gateway person remove reviewer",
 		Args:    one("NAME"),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/team"
 )
 
 type token struct {
@@ -46,7 +47,8 @@ func (a *app) createTokenCommand() *cobra.Command {
 		Use:   "create (--agent NAME [--owner PERSON] | --person NAME)",
 		Short: "Create a token, and print it once",
 		Long: `Create a token, and print it once. An agent, person or workspace that is new is created.
-An agent's token asks and never decides. A person's token decides: never give one to an agent.`,
+An agent's token asks and never decides. A person's token decides: never give one to an agent.
+The person is told of it, in their chats and their inbox, and can revoke it there.`,
 		Example: `  export GATEWAY_TOKEN=$(gateway token create --agent ci)
   gateway token create --agent laptop --owner reviewer
   gateway token create --person owner --json`,
@@ -84,7 +86,7 @@ func (a *app) createToken(tx *store.Tx, workspace string, f tokenFlags) (none di
 		}
 	}
 	if f.agent == "" {
-		return directory.NewPersonToken(tx, p)
+		return team.NewPersonToken(tx, p)
 	}
 	agent, err := directory.EnsureAgent(tx, workspace, f.agent)
 	if err == nil && f.owner != "" {
@@ -114,7 +116,7 @@ func (a *app) revokeToken(cmd *cobra.Command, args []string) error {
 		ID string `json:"id"`
 	}
 	done, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (revoked, error) {
-		return revoked{ID: args[0]}, directory.RevokeToken(tx, workspace, args[0])
+		return revoked{ID: args[0]}, team.RevokeToken(tx, workspace, args[0])
 	})
 	if err != nil {
 		return err

@@ -99,6 +99,8 @@ func (r Request) fate(zone *time.Location) string {
 		return "Not started yet. The approval holds until " + card.When(r.ClaimBy(), zone) + "."
 	case r.Claim == ClaimLapsed:
 		return "It was not started in time, so the approval no longer holds."
+	case r.Claim == ClaimVoid && r.Terms.AgentRemoved:
+		return "The approval no longer holds: its agent was removed."
 	case r.Claim == ClaimVoid:
 		return "The approval no longer holds: its asker withdrew it, or its task was stopped."
 	}
@@ -140,7 +142,7 @@ func (r Request) standing(zone *time.Location) []card.Span {
 	case r.State == Cancelled && r.replacedBy != "":
 		return say("Withdrawn " + closed + ": a newer request replaces it.")
 	case r.State == Cancelled && r.Reason != "":
-		return say("Withdrawn by an administrator, " + closed + ".")
+		return say("Withdrawn " + closed + ".")
 	case r.State == Cancelled:
 		return say("Withdrawn by the asker, " + closed + ".")
 	case !r.DeferredUntil.IsZero():
@@ -169,7 +171,7 @@ func (r Request) buttons(now time.Time) [][]card.Button {
 		return card.Button{Label: label, Data: mediation.ButtonData(string(verb), r.ID, arg), Tone: tone}
 	}
 	// An approval that nobody meant to claim can be rechecked too, but its card has no reason to say so.
-	if r.SuccessorID == "" && r.recheckable(now) && (r.State != Approved || r.Claim != ClaimOptional) {
+	if r.SuccessorID == "" && !r.Terms.HandedOver && r.recheckable(now) && (r.State != Approved || r.Claim != ClaimOptional) {
 		return [][]card.Button{{button("🔄 Recheck", Recheck, "", card.Neutral)}}
 	}
 	if r.State != Pending {

@@ -148,6 +148,9 @@ func (s *Service) recheck(tx *store.Tx, r Request, who directory.Person, by stor
 	case !r.recheckable(tx.Now()):
 		return r, refusal(fault.InvalidState, r, "Recheck is for a request that expired or is stale, an approval that was not used in time, or a run that was cleared")
 	}
+	if err := r.mayRecheckNow(tx); err != nil {
+		return r, err
+	}
 	switch why, err := s.outdated(tx, who, r); {
 	case err != nil:
 		return r, err

@@ -1,7 +1,6 @@
 package consent
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
@@ -126,24 +125,4 @@ func (s *Service) outdated(tx *store.Tx, who directory.Person, r Request) (why s
 		}
 	}
 	return why, err
-}
-
-// handOverSteps gives the owners a removed person's unfinished setup steps, each of which blocks its skill until it ends or is cleared.
-func handOverSteps(tx *store.Tx, removed directory.Person) error {
-	unfinished, err := store.All(tx, store.Value[string], selectTakenBy, removed.Workspace, directory.Only(removed))
-	if err != nil {
-		return err
-	}
-	for _, id := range unfinished {
-		r, err := Load(tx, id)
-		if err == nil && r.Content.Kind == KindSetup {
-			r.Audience = directory.Owners()
-			err = cmp.Or(tx.Exec(updateAudience, r.ID, r.Audience), r.show(tx))
-			tx.Notify(Topic(r.ID))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -45,8 +45,6 @@ const (
 	selectAwaited   = `SELECT id FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting' AND asker_at = $1`
 	selectAwaitedAt = `SELECT DISTINCT asker_at FROM request WHERE wake_at IS NOT NULL AND state = 'pending' AND asker = 'waiting'`
 
-	selectTakenBy = `SELECT id FROM request WHERE workspace_id = $1 AND audience = $2 AND claim = 'taken'`
-
 	insertContent = `INSERT INTO request_content (request_id, workspace_id, body) VALUES ($1, $2, $3)`
 	selectContent = `SELECT body FROM request_content WHERE request_id = $1`
 

@@ -43,19 +43,43 @@ func (r *Request) count(tx *store.Tx, by Decider) (enough bool, err error) {
 	if r.Terms.Quorum == 0 {
 		return true, nil
 	}
+	roster, err := directory.LoadRoster(tx, r.Workspace)
+	if err != nil {
+		return false, err
+	}
+	r.Terms.Approvals = append(r.standingApprovals(roster), Approval{ID: by.ID, Name: by.Name, Via: by.Via, At: tx.Now()})
+	return len(r.Terms.Approvals) >= r.Terms.Quorum, nil
+}
+
+// standingApprovals leaves out anyone who has been removed, or has lost the role by which they were asked.
+func (r Request) standingApprovals(roster directory.Roster) []Approval {
 	var standing []Approval
 	for _, a := range r.Terms.Approvals {
-		// Someone who has been removed, or has lost the role by which they were asked, no longer counts.
-		p, present, err := directory.PersonByID(tx, a.ID)
-		if err != nil {
-			return false, err
-		}
+		p, present := roster.Person(a.ID)
 		if present && (r.Audience.Includes(p) || r.Audience.OpenToRoom()) {
 			standing = append(standing, a)
 		}
 	}
-	r.Terms.Approvals = append(standing, Approval{ID: by.ID, Name: by.Name, Via: by.Via, At: tx.Now()}) //nolint:gocritic // standing is a copy
-	return len(r.Terms.Approvals) >= r.Terms.Quorum, nil
+	return standing
+}
+
+// AwaitedApprovers lists the names of the people in the audiences of pending requests that one person cannot pass.
+func AwaitedApprovers(tx *store.Tx, workspace string) ([]string, error) {
+	pending, err := store.All(tx, requestColumns, selectOpen, workspace)
+	if err != nil {
+		return nil, err
+	}
+	people, err := directory.People(tx, workspace)
+	var awaited []string
+	for _, p := range people {
+		countsOn := func(r Request) bool {
+			return r.Terms.strict() && (r.Audience.Includes(p) || r.Terms.EscalateTo.Includes(p))
+		}
+		if slices.ContainsFunc(pending, countsOn) {
+			awaited = append(awaited, p.Name)
+		}
+	}
+	return awaited, err
 }
 
 func names(all []string) card.Span {

@@ -57,7 +57,8 @@ func save(tx *store.Tx, r Request, eventType string, by store.Actor) (Request, e
 		return r, err
 	}
 	tx.Notify(Topic(r.ID))
-	if r.Content.Own() {
+	// A request that was read without its content may be the gateway's own, and a notice is only a hint.
+	if r.Content.Own() || r.Content.Kind == "" {
 		tx.Notify(OwnTopic())
 	}
 	if err := mediation.Touch(tx, r.ID); err != nil {

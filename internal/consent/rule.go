@@ -32,6 +32,11 @@ type Terms struct {
 	EscalateTo directory.Audience `json:"escalate_to,omitempty"`
 	Reminded   bool               `json:"reminded,omitempty"`
 	Escalated  bool               `json:"escalated,omitempty"`
+
+	// HandedOver says that the owners were given its run, since the people whom it asked are gone.
+	HandedOver bool `json:"handed_over,omitempty"`
+	// AgentRemoved says that it was withdrawn, or its approval voided, because its agent was removed.
+	AgentRemoved bool `json:"agent_removed,omitempty"`
 }
 
 // strict reports whether one person's standing word is not enough.

@@ -1,8 +1,6 @@
 package consent
 
 import (
-	"slices"
-
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/store"
 )
@@ -35,26 +33,6 @@ func WithdrawTask(tx *store.Tx, taskID string, by store.Actor) error {
 	return withdraw(tx, open, "", by)
 }
 
-// WithdrawStranded withdraws the pending requests that only a person who has just
-// been removed could have decided, so that their askers stop waiting.
-func WithdrawStranded(tx *store.Tx, removed directory.Person) error {
-	open, err := store.All(tx, requestColumns, selectOpen, removed.Workspace)
-	if err != nil {
-		return err
-	}
-	people, err := directory.People(tx, removed.Workspace)
-	if err != nil {
-		return err
-	}
-	stranded := slices.DeleteFunc(open, func(r Request) bool {
-		return !r.Audience.Includes(removed) || slices.ContainsFunc(people, r.Audience.Includes)
-	})
-	if err := withdraw(tx, stranded, "", directory.Admin()); err != nil {
-		return err
-	}
-	return handOverSteps(tx, removed)
-}
-
 func withdrawOlder(tx *store.Tx, newer Request, by store.Actor) error {
 	if newer.group == "" {
 		return nil
@@ -76,8 +54,8 @@ func withdraw(tx *store.Tx, requests []Request, replacedBy string, by store.Acto
 			next.Claim, eventType = ClaimVoid, "request.voided"
 		case !ok:
 			continue
-		case by.Type == "admin":
-			next.Reason = "Its agent, or everyone who could decide it, was removed."
+		case r.Terms.AgentRemoved:
+			next.Reason = "Its agent was removed."
 		case by.Type == "person" && replacedBy == "":
 			next.By = Decider{ID: by.ID, Name: by.Name, Via: by.Via}
 		}
@@ -93,6 +71,9 @@ func WithdrawAgent(tx *store.Tx, agentID string) error {
 	open, err := store.All(tx, requestColumns, selectOpenOfAgent, agentID)
 	if err != nil {
 		return err
+	}
+	for i := range open {
+		open[i].Terms.AgentRemoved = true
 	}
 	return withdraw(tx, open, "", directory.Admin())
 }

@@ -33,6 +33,11 @@ func AgentByID(tx *store.Tx, id string) (Agent, error) {
 	return a, err
 }
 
+// AgentRemoved reports whether an agent has been removed.
+func AgentRemoved(tx *store.Tx, id string) (bool, error) {
+	return store.Exists(tx, selectRemovedAgent, id)
+}
+
 // EnsureAgent returns the named agent, which it creates if it is new.
 func EnsureAgent(tx *store.Tx, workspace, name string) (Agent, error) {
 	if err := checkName("agent", name); err != nil {

@@ -25,6 +25,8 @@ type Identity struct {
 	Platform string
 	User     string
 	UserName string
+	// InvitedBy names the owner with whose invitation it was paired, if any.
+	InvitedBy string
 }
 
 func (i Identity) key() string { return i.Platform + " " + i.User }
@@ -36,12 +38,16 @@ func PersonOf(tx *store.Tx, platform, user string) (Person, bool, error) {
 
 // IdentitiesOf lists the chat accounts paired with a person.
 func IdentitiesOf(tx *store.Tx, personID string) ([]Identity, error) {
-	columns := func(i *Identity) []any { return []any{&i.Platform, &i.User, &i.UserName} }
+	columns := func(i *Identity) []any { return []any{&i.Platform, &i.User, &i.UserName, &i.InvitedBy} }
 	return store.All(tx, columns, selectIdentities, personID)
 }
 
 // NewPairingCode returns a code that pairs whoever sends it with the person.
 func NewPairingCode(tx *store.Tx, p Person, by store.Actor) (string, error) {
+	return newCode(tx, p, by, "")
+}
+
+func newCode(tx *store.Tx, p Person, by store.Actor, inviterID string) (string, error) {
 	letters := make([]byte, codeLength)
 	_, _ = rand.Read(letters) // documented never to fail
 	for i, b := range letters {
@@ -51,7 +57,7 @@ func NewPairingCode(tx *store.Tx, p Person, by store.Actor) (string, error) {
 	if err := tx.Exec(deleteExpiredCodes, tx.Now()); err != nil {
 		return "", err
 	}
-	if err := tx.Exec(insertCode, hashCode(code), p.Workspace, p.ID, tx.Now().Add(CodeLifetime)); err != nil {
+	if err := tx.Exec(insertCode, hashCode(code), p.Workspace, p.ID, tx.Now().Add(CodeLifetime), inviterID); err != nil {
 		return "", err
 	}
 	return code, p.record(tx, "pairing.offered", by, change{Name: p.Name})
@@ -60,7 +66,7 @@ func NewPairingCode(tx *store.Tx, p Person, by store.Actor) (string, error) {
 // Pair spends a code that arrived in a private chat, and returns that chat as
 // the person's room. A refusal is a *fault.Error, and the caller must still
 // commit: a miss counts against its sender.
-func Pair(tx *store.Tx, code string, who Identity, chat string) (Room, error) {
+func Pair(tx *store.Tx, code string, who Identity, chat string, rules SafeguardSource) (Room, error) {
 	if err := checkMisses(tx, who); err != nil {
 		return Room{}, err
 	}
@@ -83,13 +89,19 @@ func Pair(tx *store.Tx, code string, who Identity, chat string) (Room, error) {
 		return Room{}, fault.New(fault.InvalidState,
 			"This account is already paired with another person. Run \"gateway unpair\" for that person first.")
 	}
+	room := Room{Platform: who.Platform, Chat: chat, Person: p}
+	inviter, err := checkInvitation(tx, code, room, rules)
+	if err != nil {
+		return Room{}, err
+	}
 	if err := tx.Exec(deleteCode, hashCode(code)); err != nil {
 		return Room{}, err
 	}
-	if err := tx.Exec(upsertIdentity, who.Platform, who.User, p.Workspace, p.ID, who.UserName, tx.Now()); err != nil {
+	err = tx.Exec(upsertIdentity, who.Platform, who.User, p.Workspace, p.ID, who.UserName, tx.Now(), inviter.Name)
+	if err != nil {
 		return Room{}, err
 	}
-	room, err := openRoom(tx, Room{Platform: who.Platform, Chat: chat, Person: p})
+	room, err = openRoom(tx, room)
 	if err != nil {
 		return Room{}, err
 	}
@@ -134,18 +146,33 @@ func Unpair(tx *store.Tx, p Person, platform string) ([]Identity, error) {
 		if platform != "" && who.Platform != platform {
 			continue
 		}
-		if err := tx.Exec(deleteIdentity, who.Platform, who.User); err != nil {
+		if err := unlink(tx, p, who); err != nil {
 			return nil, err
 		}
 		if err := tx.Exec(closeRooms, p.ID, who.Platform, tx.Now()); err != nil {
 			return nil, err
 		}
-		if err := p.record(tx, "person.unpaired", Admin(), change{Name: p.Name, Platform: who.Platform, User: who.User}); err != nil {
-			return nil, err
-		}
 		unlinked = append(unlinked, who)
 	}
-	return unlinked, tx.Exec(deleteCodesOf, p.ID)
+	return unlinked, CancelCodes(tx, p)
+}
+
+// CancelCodes ends a person's unused pairing codes.
+func CancelCodes(tx *store.Tx, p Person) error { return tx.Exec(deleteCodesOf, p.ID) }
+
+// UnpairAccount unlinks one of a person's chat accounts, and closes its private chat.
+func UnpairAccount(tx *store.Tx, p Person, who Identity, roomID string) error {
+	if err := unlink(tx, p, who); err != nil {
+		return err
+	}
+	return tx.Exec(closeRoom, roomID, tx.Now())
+}
+
+func unlink(tx *store.Tx, p Person, who Identity) error {
+	if err := tx.Exec(deleteIdentity, who.Platform, who.User); err != nil {
+		return err
+	}
+	return p.record(tx, "person.unpaired", Admin(), change{Name: p.Name, Platform: who.Platform, User: who.User})
 }
 
 // LooksLikeCode reports whether a word has the form of a pairing code.

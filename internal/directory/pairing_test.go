@@ -30,7 +30,7 @@ func (h *home) commitRefusal(fn func(*store.Tx) error) (err error) {
 
 func (h *home) pairAs(code string, who Identity) (room Room, err error) {
 	err = h.commitRefusal(func(tx *store.Tx) (err error) {
-		room, err = Pair(tx, code, who, "dm"+who.User)
+		room, err = Pair(tx, code, who, "dm"+who.User, nil)
 		return err
 	})
 	return room, err

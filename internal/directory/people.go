@@ -11,6 +11,8 @@ import (
 	"github.com/gateway/gateway/internal/store"
 )
 
+const personKind = "per"
+
 // Role is what a person is to their workspace.
 type Role string
 
@@ -94,7 +96,7 @@ func ensurePerson(tx *store.Tx, workspace, name string, role Role, by store.Acto
 	if !fault.Is(err, fault.NotFound) {
 		return p, err
 	}
-	p = Person{ID: ids.New("per"), Workspace: workspace, Name: cmp.Or(name, defaultOwner), Role: role}
+	p = Person{ID: ids.New(personKind), Workspace: workspace, Name: cmp.Or(name, defaultOwner), Role: role}
 	if err := cmp.Or(checkName("person", p.Name), p.checkUnique(tx)); err != nil {
 		return p, err
 	}

@@ -32,17 +32,20 @@ const (
 	selectTokens = `SELECT t.id, t.kind, COALESCE(a.name, p.name), t.created_at
 		FROM token t LEFT JOIN agent a ON a.id = t.holder_id LEFT JOIN person p ON p.id = t.holder_id
 		WHERE t.workspace_id = $1 AND t.kind <> 'login' AND (t.expires_at IS NULL OR t.expires_at > $2) ORDER BY t.id`
-	insertToken         = `INSERT INTO token (id, workspace_id, kind, hash, holder_id, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`
-	deleteToken         = `DELETE FROM token WHERE workspace_id = $1 AND id = $2`
-	deleteTokenByHash   = `DELETE FROM token WHERE hash = $1 AND kind = $2`
-	deleteTokensOf      = `DELETE FROM token WHERE holder_id = $1`
-	deleteBriefTokens   = `DELETE FROM token WHERE expires_at IS NOT NULL`
+	insertToken       = `INSERT INTO token (id, workspace_id, kind, hash, holder_id, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`
+	deleteToken       = `DELETE FROM token WHERE workspace_id = $1 AND id = $2`
+	deleteTokenByHash = `DELETE FROM token WHERE hash = $1 AND kind = $2`
+	deleteTokensOf    = `DELETE FROM token WHERE holder_id = $1`
+	deleteBriefTokens = `DELETE FROM token WHERE expires_at IS NOT NULL`
+	selectSessionID   = `SELECT id FROM token WHERE hash = $1 AND kind = 'session'`
+	countLiveWaysIn   = `SELECT (SELECT COUNT(*) FROM identity WHERE person_id = $1) + (SELECT COUNT(*) FROM token
+		WHERE holder_id = $1 AND kind <> 'login' AND (expires_at IS NULL OR expires_at > $2))`
 	deleteExpiredTokens = `DELETE FROM token WHERE expires_at <= $1`
 
 	selectPersonOf   = fromPeople + ` AND p.id = (SELECT person_id FROM identity WHERE platform = $1 AND user_id = $2)`
-	selectIdentities = `SELECT platform, user_id, user_name FROM identity WHERE person_id = $1 ORDER BY created_at`
-	upsertIdentity   = `INSERT INTO identity (platform, user_id, workspace_id, person_id, user_name, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (platform, user_id) DO UPDATE SET user_name = excluded.user_name`
+	selectIdentities = `SELECT platform, user_id, user_name, invited_by FROM identity WHERE person_id = $1 ORDER BY created_at`
+	upsertIdentity   = `INSERT INTO identity (platform, user_id, workspace_id, person_id, user_name, created_at, invited_by)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (platform, user_id) DO UPDATE SET user_name = excluded.user_name`
 	// Whoever has ever had a way in counts, and so does a removed namesake, since rules name people.
 	countWaysIn = `SELECT COUNT(*) FROM person p JOIN person same ON same.workspace_id = p.workspace_id AND same.name_key = p.name_key
 		WHERE p.id = $1 AND (same.had_token OR EXISTS (SELECT 1 FROM room WHERE person_id = same.id))`
@@ -68,7 +71,10 @@ const (
 
 	selectCodeHolder = fromPeople + ` AND p.id = (
 		SELECT person_id FROM pairing_code WHERE hash = $1 AND expires_at > $2 AND reserved_for IN ('', $3))`
-	insertCode         = `INSERT INTO pairing_code (hash, workspace_id, person_id, expires_at) VALUES ($1, $2, $3, $4)`
+	insertCode = `INSERT INTO pairing_code (hash, workspace_id, person_id, expires_at, inviter_id)
+		VALUES ($1, $2, $3, $4, $5)`
+	selectInviter      = `SELECT inviter_id FROM pairing_code WHERE hash = $1`
+	selectEarlierChat  = `SELECT id FROM room WHERE workspace_id = $1 AND platform = $2 AND chat = $3 AND name = '' LIMIT 1`
 	reserveCode        = `UPDATE pairing_code SET reserved_for = $2 WHERE hash = $1 AND reserved_for = ''`
 	deleteCode         = `DELETE FROM pairing_code WHERE hash = $1`
 	deleteCodesOf      = `DELETE FROM pairing_code WHERE person_id = $1`
@@ -81,9 +87,10 @@ const (
 
 	selectAgents = fromAgents + ` WHERE workspace_id = $1 AND removed_at IS NULL ORDER BY name_key`
 	// The row stays for the history's sake, under a key that frees its name.
-	removeAgent = `UPDATE agent SET removed_at = $2, name_key = 'removed:' || id, owner_id = NULL WHERE id = $1`
-	markHolder  = `UPDATE person SET had_token = TRUE WHERE id = $1 AND NOT had_token`
+	removeAgent        = `UPDATE agent SET removed_at = $2, name_key = 'removed:' || id, owner_id = NULL WHERE id = $1`
+	selectRemovedAgent = `SELECT id FROM agent WHERE id = $1 AND removed_at IS NOT NULL`
+	markHolder         = `UPDATE person SET had_token = TRUE WHERE id = $1 AND NOT had_token`
 
-	selectHolderName = `SELECT COALESCE(a.name, p.name, '') FROM token t LEFT JOIN agent a ON a.id = t.holder_id
+	selectHolder = `SELECT t.holder_id, COALESCE(a.name, p.name, '') FROM token t LEFT JOIN agent a ON a.id = t.holder_id
 		LEFT JOIN person p ON p.id = t.holder_id WHERE t.workspace_id = $1 AND t.id = $2`
 )

@@ -89,7 +89,7 @@ func NewAgentToken(tx *store.Tx, a Agent) (Token, error) {
 	return issueLogged(tx, agentToken, a.Workspace, a.ID, a.Name)
 }
 
-// NewPersonToken makes an API token with which a person can decide.
+// NewPersonToken makes an API token with which a person can decide. team.NewPersonToken also tells them of it.
 func NewPersonToken(tx *store.Tx, p Person) (Token, error) {
 	return issueLogged(tx, personToken, p.Workspace, p.ID, p.Name)
 }
@@ -129,7 +129,9 @@ func Tokens(tx *store.Tx, workspace string) ([]Token, error) {
 
 // RevokeToken ends an API token or an inbox session.
 func RevokeToken(tx *store.Tx, workspace, id string) error {
-	holder, _, err := store.One(tx, store.Value[string], selectHolderName, workspace, id)
+	type tokenHolder struct{ id, name string }
+	columns := func(h *tokenHolder) []any { return []any{&h.id, &h.name} }
+	holder, _, err := store.One(tx, columns, selectHolder, workspace, id)
 	if err != nil {
 		return err
 	}
@@ -141,7 +143,7 @@ func RevokeToken(tx *store.Tx, workspace, id string) error {
 		return fault.New(fault.NotFound, "there is no token with that id in this workspace; `gateway token list` shows the ids")
 	}
 	tx.Notify(AccessTopic())
-	return record(tx, workspace, "token.revoked", id, change{Token: id, Name: holder})
+	return recordToken(tx, workspace, "token.revoked", id, holder.id, change{Token: id, Name: holder.name})
 }
 
 // NewLogin makes the secret of a one-time link to the inbox.
@@ -182,6 +184,18 @@ func Session(tx *store.Tx, secret string) (Person, bool, error) {
 	return holder(tx, sessionToken, secret)
 }
 
+// SessionID returns the id of the inbox session with the given secret, or "" if there is none.
+func SessionID(tx *store.Tx, secret string) (string, error) {
+	id, _, err := store.One(tx, store.Value[string], selectSessionID, hash(secret))
+	return id, err
+}
+
+// CountWaysIn counts a person's tokens, inbox sessions and chat accounts.
+func CountWaysIn(tx *store.Tx, p Person) (int, error) {
+	n, _, err := store.One(tx, store.Value[int], countLiveWaysIn, p.ID, tx.Now())
+	return n, err
+}
+
 // EndSession signs a browser out.
 func EndSession(tx *store.Tx, secret string) error {
 	p, found, err := Session(tx, secret)
@@ -216,17 +230,20 @@ func issueLogged(tx *store.Tx, kind tokenKind, workspace, holderID, holderName s
 		return token, err
 	}
 	token.Holder = holderName
-	return token, record(tx, workspace, "token.created", token.ID, change{Name: holderName, Kind: kind.name})
+	return token, recordToken(tx, workspace, "token.created", token.ID, holderID, change{Name: holderName, Kind: kind.name})
+}
+
+// recordToken logs an event about a token, which a person who holds it may see.
+func recordToken(tx *store.Tx, workspace, eventType, tokenID, holderID string, data change) error {
+	event := store.Event{Workspace: workspace, Type: eventType, Subject: tokenID, Actor: Admin()}
+	if ids.Kind(holderID) == personKind {
+		event.Audience = string(audienceOf(holderID))
+	}
+	return store.Record(tx, event, data)
 }
 
 // The secrets are random, so a fast unsalted hash is enough.
 func hash(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])
-}
-
-// Newcomer reports whether nobody has ever had a way in under the person's name, as Invite demands.
-func Newcomer(tx *store.Tx, p Person) (bool, error) {
-	waysIn, _, err := store.One(tx, store.Value[int], countWaysIn, p.ID)
-	return waysIn == 0 && p.Role != Owner, err
 }

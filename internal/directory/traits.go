@@ -108,30 +108,3 @@ func (p Person) QuietAt(t time.Time) bool {
 	}
 	return from <= now || now < to
 }
-
-// Invite makes a new member for an owner, and returns a pairing code for them. A code for
-// someone who already has a way in would let the owner decide in their name.
-func Invite(tx *store.Tx, by Person, via, name string) (Person, string, error) {
-	switch {
-	case by.Role != Owner:
-		return Person{}, "", fault.New(fault.Forbidden, "Only an owner of the gateway can invite someone.")
-	case name == "":
-		return Person{}, "", fault.New(fault.InvalidParams, "Give the colleague's name after the command.")
-	}
-	guest, err := ensurePerson(tx, by.Workspace, strings.TrimPrefix(name, "@"), "", by.Actor(via))
-	if err != nil {
-		return guest, "", err
-	}
-	switch waysIn, _, err := store.One(tx, store.Value[int], countWaysIn, guest.ID); {
-	case err != nil:
-		return guest, "", err
-	case waysIn > 0 || guest.Role == Owner:
-		return guest, "", fault.New(fault.InvalidState, "That person is here already. They can pair another account from the web inbox.")
-	}
-	// A spare code would still work after the guest has used theirs.
-	if err := tx.Exec(deleteCodesOf, guest.ID); err != nil {
-		return guest, "", err
-	}
-	code, err := NewPairingCode(tx, guest, by.Actor(via))
-	return guest, code, err
-}

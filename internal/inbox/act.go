@@ -196,7 +196,7 @@ func back(r *http.Request) string {
 	if within := path.Clean(from.Path); strings.HasPrefix(within, skillPath("")) {
 		return (&url.URL{Path: within, RawQuery: from.Query().Encode()}).String()
 	}
-	if slices.Contains([]string{"/tasks", "/skills", "/grants", "/history", "/notifications", "/connect", "/team", "/audit"}, from.Path) {
+	if slices.Contains([]string{"/tasks", "/skills", "/grants", "/history", "/notifications", "/connect", "/team", "/audit", accessPath}, from.Path) {
 		return pageAt(from.Path, from.Query().Get("before"))
 	}
 	return pageAt("/", from.Query().Get("before"))

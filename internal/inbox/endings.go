@@ -27,8 +27,9 @@ func (v visit) ending(what, id string) (ending, error) {
 		p, err := v.colleague(id)
 		return ending{
 			Question: "Remove " + p.Name + "?", Button: "Remove", done: "Removed " + p.Name + ".",
-			Effect: "Their chat accounts, tokens, sessions and grants end at once. Requests that only they could decide are withdrawn, and their agents ask the owners.",
-			apply:  func() error { return team.RemovePerson(v.tx, p) },
+			Effect: "Their chat accounts, tokens, sessions and grants end at once. " +
+				"Requests that cannot pass without them are withdrawn. Their agents and open tasks go to the owners.",
+			apply: func() error { return team.RemovePerson(v.tx, p) },
 		}, err
 	case "unpair":
 		p, err := v.colleague(id)
@@ -57,7 +58,7 @@ func (v visit) ending(what, id string) (ending, error) {
 		return ending{
 			Question: "Revoke this " + noun + " of " + t.Holder + "?", Button: "Revoke", done: "Revoked " + t.ID + ".",
 			Effect: t.ID + " was made on " + v.moment(t.CreatedAt).Text + ". It stops working at once, also where it is waiting.",
-			apply:  func() error { return directory.RevokeToken(v.tx, v.person.Workspace, t.ID) },
+			apply:  func() error { return team.RevokeToken(v.tx, v.person.Workspace, t.ID) },
 		}, err
 	case "unbind":
 		rooms, err := directory.ProjectRooms(v.tx, v.person.Workspace, id)

@@ -15,6 +15,7 @@ import (
 	"github.com/gateway/gateway/internal/setup"
 	"github.com/gateway/gateway/internal/skills"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/team"
 )
 
 // via names the inbox in decisions and in the audit log.
@@ -35,6 +36,8 @@ type Options struct {
 	Listen    string
 	PublicURL string
 	Logger    *slog.Logger
+	// Rules limit what an owner may change on the Team page.
+	Rules team.Rules
 }
 
 type inbox struct{ Options }
@@ -64,6 +67,7 @@ func New(opts Options) http.Handler {
 	route("GET /skills/{name}/versions/{number}/files/{path...}", in.show(filePage))
 	route("GET /skills/{name}/versions/{number}/download/{path...}", in.download(anyBytes, fileOfSkill))
 	route("GET /grants", in.show(grantsPage))
+	route("GET /access", in.show(accessPage))
 	route("GET /connect", in.show(in.connectPage))
 	route("GET /team", in.show(in.teamPage))
 	route("GET /team/{what}", in.show(confirmPage))
@@ -79,6 +83,7 @@ func New(opts Options) http.Handler {
 	route("POST /skills/{name}/install", in.changeSkill(in.askToInstall))
 	route("POST /skills/{name}/mode", in.changeSkill(in.setMode))
 	route("POST /skills/{name}/remove", in.changeSkill(in.removeSkill))
+	route("POST /access", in.acknowledgeAccess)
 	route("POST /presence", in.setPresence)
 	route("POST /test-card", in.sendTestCard)
 	route("POST /connect", in.offerPairing)

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/internal/team"
 )
 
 // outcome is what a change to the team has to say, or to show once.
@@ -70,6 +70,10 @@ func clip(message string) string {
 
 func (in *inbox) editTeam(w http.ResponseWriter, r *http.Request) error {
 	return in.changeTeam(w, r, func(v visit) (outcome, error) {
+		safeguards, err := in.Rules.Safeguards(v.tx, v.person.Workspace)
+		if err != nil {
+			return outcome{}, err
+		}
 		switch do := v.field("do"); {
 		case do == "settings":
 			return v.saveSettings()
@@ -78,23 +82,20 @@ func (in *inbox) editTeam(w http.ResponseWriter, r *http.Request) error {
 		case do == "add-person":
 			return v.addPerson()
 		case do == "set-person":
-			return v.setPerson()
+			return v.setPerson(safeguards)
 		case do == "invite":
 			return in.invite(v)
 		case do == "set-agent":
-			return v.setAgent()
+			return v.setAgent(safeguards)
 		case do == "token":
-			return v.createToken()
+			return v.createToken(safeguards)
 		}
 		return outcome{}, errNotFound
 	})
 }
 
 func (v visit) save(p directory.Person) (outcome, error) {
-	if err := directory.UpdatePerson(v.tx, p, v.person.Actor(via)); err != nil {
-		return outcome{}, err
-	}
-	return outcome{said: "Saved."}, consent.Reconcile(v.tx, p.ID)
+	return outcome{said: "Saved."}, team.UpdatePerson(v.tx, p, v.person.Actor(via))
 }
 
 func (v visit) saveSettings() (outcome, error) {
@@ -119,13 +120,17 @@ func (v visit) addPerson() (outcome, error) {
 }
 
 // setPerson does not rename: rules name people, so an owner could take another's place in them.
-func (v visit) setPerson() (outcome, error) {
+func (v visit) setPerson(safeguards directory.Safeguards) (outcome, error) {
 	p, err := v.colleague(v.field("id"))
 	if err != nil {
 		return outcome{}, err
 	}
+	before := p
 	p.Role = directory.Role(v.field("role"))
 	if err := p.SetAliases(strings.Split(v.field("aliases"), ",")); err != nil {
+		return outcome{}, err
+	}
+	if err := safeguards.CheckChange(before, p); err != nil {
 		return outcome{}, err
 	}
 	return v.save(p)
@@ -139,7 +144,7 @@ func (in *inbox) invite(v visit) (outcome, error) {
 	if strings.HasPrefix(p.Name, "@") { // Invite would take it for another name
 		return outcome{}, fault.New(fault.InvalidState, "for a name that starts with @, run `gateway pair` on the gateway’s machine.")
 	}
-	_, code, err := directory.Invite(v.tx, v.person, via, p.Name)
+	_, code, err := directory.Invite(v.tx, v.person, via, p.Name, in.Rules)
 	secret := &secretView{
 		Heading: "Pairing code for " + p.Name, Text: "pair " + code,
 		Advice: "Have them send this to the bot in a private chat, within ten minutes. Whoever uses it first decides in that name.",
@@ -152,7 +157,7 @@ func (in *inbox) invite(v visit) (outcome, error) {
 	return outcome{secret: secret}, err
 }
 
-func (v visit) setAgent() (outcome, error) {
+func (v visit) setAgent(safeguards directory.Safeguards) (outcome, error) {
 	var owner directory.Person
 	a, err := v.agent(v.field("id"))
 	if id := v.field("owner"); err == nil && id != "" {
@@ -161,18 +166,29 @@ func (v visit) setAgent() (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	if err := safeguards.CheckAgentOwner(a, owner); err != nil {
+		return outcome{}, err
+	}
 	return outcome{said: "Saved."}, directory.SetOwner(v.tx, a, owner)
 }
 
 // createToken makes only agents' tokens, since a person's would decide in their name.
-func (v visit) createToken() (outcome, error) {
-	a, err := directory.EnsureAgent(v.tx, v.person.Workspace, v.field("name"))
+func (v visit) createToken(safeguards directory.Safeguards) (outcome, error) {
+	name := v.field("name")
+	_, err := directory.FindAgent(v.tx, v.person.Workspace, name)
+	isNew := fault.Is(err, fault.NotFound)
+	a, err := directory.EnsureAgent(v.tx, v.person.Workspace, name)
 	if err != nil {
 		return outcome{}, err
 	}
+	advice := "Copy it now: it is not shown again. The agent takes it as GATEWAY_TOKEN."
+	// Otherwise an owner could remove their agent, add it again as nobody's, and approve what it asks.
+	if isNew && safeguards.SelfApprovalRule != "" {
+		if err := directory.SetOwner(v.tx, a, v.person); err != nil {
+			return outcome{}, err
+		}
+		advice += " A rule bars self-approval, so the agent is yours until the administrator changes that."
+	}
 	token, err := directory.NewAgentToken(v.tx, a)
-	return outcome{secret: &secretView{
-		Heading: "New token for " + a.Name, Text: token.Secret,
-		Advice: "Copy it now: it is not shown again. The agent takes it as GATEWAY_TOKEN.",
-	}}, err
+	return outcome{secret: &secretView{Heading: "New token for " + a.Name, Text: token.Secret, Advice: advice}}, err
 }

@@ -99,6 +99,7 @@ type openView struct {
 	Paging            paging
 	// Welcome is set while nothing needs a decision.
 	Welcome *connectView
+	Unseen  *unseenView
 }
 
 // openPage lists stuck setups, pending requests and unfinished runs. The script names the
@@ -155,7 +156,8 @@ func (in *inbox) openPage(v visit) (page, error) {
 		c.Leaving = c.Leaving || isDeferred(r)
 		view.Waiting = append(view.Waiting, c)
 	}
-	return page{Title: "Inbox", Tab: "open", Self: self, Keeps: true, Open: view}, nil
+	view.Unseen, err = v.unseenAccess()
+	return page{Title: "Inbox", Tab: "open", Self: self, Keeps: true, Open: view}, err
 }
 
 type historyView struct {

@@ -53,6 +53,7 @@ type page struct {
 	Version       *versionView
 	File          *fileView
 	Grants        *grantsView
+	Access        *accessView
 	Connect       *connectView
 	Team          *teamView
 	Confirm       *confirmView

@@ -7,15 +7,18 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/emulator"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/server"
 )
 
@@ -132,11 +135,15 @@ func (r reply) lacks(t *testing.T, text string) {
 }
 
 // withChat starts a gateway on which one platform is on and one is off.
-func withChat(t *testing.T) (*gatewaytest.Gateway, *tgemu.Server) {
+func withChat(t *testing.T, rules ...rule.Rule) (*gatewaytest.Gateway, *tgemu.Server) {
 	chat := tgemu.New(t)
 	bot := must(telegram.New(telegram.Config{Token: chat.Token(), APIURL: chat.URL()}))
 	listening := make(chan struct{}, 1)
 	g := gatewaytest.Start(t, []mediation.Adapter{bot}, func(o *server.Options) {
+		for _, r := range rules {
+			r.Workspace, r.Action = directory.DefaultWorkspace, rule.Route
+			o.Config.Rules = append(o.Config.Rules, r)
+		}
 		o.Platforms = append(o.Platforms, mediation.Platform{Name: "pager", Title: "Pager"})
 		o.OnStatus = func(s mediation.Status) {
 			if s.Problem == "" && len(listening) == 0 {
@@ -146,4 +153,51 @@ func withChat(t *testing.T) (*gatewaytest.Gateway, *tgemu.Server) {
 	})
 	<-listening
 	return g, chat
+}
+
+// account is someone in a chat app.
+type account struct {
+	t    *testing.T
+	chat *tgemu.Server
+	emulator.User
+}
+
+func pair(t *testing.T, g *gatewaytest.Gateway, chat *tgemu.Server, p directory.Person) account {
+	t.Helper()
+	a := account{t, chat, chat.NewUser(p.Name)}
+	a.says("pair "+g.PairingCode(p), "Paired as")
+	return a
+}
+
+func (a account) says(text, answer string) emulator.Message {
+	a.t.Helper()
+	a.chat.Say(a.User, a.DM, text)
+	return a.sees(answer)
+}
+
+func (a account) sees(texts ...string) emulator.Message {
+	a.t.Helper()
+	return a.seesIn(a.DM.Chat, texts...)
+}
+
+func (a account) seesIn(chat string, texts ...string) emulator.Message {
+	a.t.Helper()
+	return emulator.WaitMessage(a.t, a.chat, chat, func(m emulator.Message) bool {
+		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(m.Text, text) })
+	})
+}
+
+// press returns the answer to the press.
+func (a account) press(m emulator.Message, label string) string {
+	a.t.Helper()
+	return emulator.WaitToast(a.t, a.chat, a.chat.Press(a.User, m, label)).Text
+}
+
+// bind makes a project room, and returns its chat.
+func (a account) bind(name string) string {
+	a.t.Helper()
+	group := a.chat.NewGroup(name)
+	a.chat.Say(a.User, emulator.Place{Chat: group}, "/bind "+name)
+	a.seesIn(group, name)
+	return group
 }

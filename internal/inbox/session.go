@@ -13,6 +13,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/team"
 )
 
 var (
@@ -131,11 +132,11 @@ func (in *inbox) offerLogin(w http.ResponseWriter, r *http.Request) error {
 
 func (in *inbox) login(w http.ResponseWriter, r *http.Request) error {
 	session, err := store.Change(r.Context(), in.DB, func(tx *store.Tx) (string, error) {
-		person, session, err := directory.SpendLogin(tx, r.PathValue("secret"))
+		person, session, err := team.SignIn(tx, r.PathValue("secret"))
 		if err != nil {
 			return "", err
 		}
-		if err := directory.EndSession(tx, in.cookie(r, "session")); err != nil {
+		if err := team.SignOut(tx, in.cookie(r, "session")); err != nil {
 			return "", err
 		}
 		return session, adoptZone(tx, person, r.PostForm.Get("zone"))
@@ -156,17 +157,15 @@ func adoptZone(tx *store.Tx, p directory.Person, zone string) error {
 		return nil
 	}
 	p.TimeZone = zone
-	switch err := directory.UpdatePerson(tx, p, p.Actor(via)); {
-	case fault.Is(err, fault.InvalidParams):
+	err := team.UpdatePerson(tx, p, p.Actor(via))
+	if fault.Is(err, fault.InvalidParams) {
 		return nil // an unknown zone is no reason to keep someone out
-	case err != nil:
-		return err
 	}
-	return consent.Reconcile(tx, p.ID)
+	return err
 }
 
 func (in *inbox) logout(w http.ResponseWriter, r *http.Request) error {
-	if err := in.write(r, func(v visit) error { return directory.EndSession(v.tx, v.session) }); err != nil {
+	if err := in.write(r, func(v visit) error { return team.SignOut(v.tx, v.session) }); err != nil {
 		return err
 	}
 	in.setCookie(w, r, "session", "", 0)

@@ -29,6 +29,7 @@ type personView struct {
 	Role              directory.Role
 	Accounts          []string
 	You, Newcomer     bool
+	Invitable         bool
 }
 
 type agentView struct {
@@ -59,7 +60,11 @@ func (in *inbox) teamPage(v visit) (p page, err error) {
 		return p, nil
 	}
 	p.Title = "Team"
-	if view.People, err = v.people(); err != nil {
+	safeguards, err := in.Rules.Safeguards(v.tx, v.person.Workspace)
+	if err != nil {
+		return p, err
+	}
+	if view.People, err = v.people(safeguards); err != nil {
 		return p, err
 	}
 	agents, err := directory.Agents(v.tx, v.person.Workspace)
@@ -89,7 +94,7 @@ func (in *inbox) teamPage(v visit) (p page, err error) {
 	return p, err
 }
 
-func (v visit) people() ([]personView, error) {
+func (v visit) people(safeguards directory.Safeguards) ([]personView, error) {
 	people, err := directory.People(v.tx, v.person.Workspace)
 	views := make([]personView, len(people))
 	for i, p := range people {
@@ -99,11 +104,16 @@ func (v visit) people() ([]personView, error) {
 		}
 		views[i] = personView{ID: p.ID, Name: p.Name, Role: p.Role, Aliases: strings.Join(p.Aliases(), ", "), You: p.ID == v.person.ID}
 		for _, who := range identities {
-			views[i].Accounts = append(views[i].Accounts, platformTitle(who.Platform)+" ("+card.RevealLine(cmp.Or(who.UserName, who.User))+")")
+			account := platformTitle(who.Platform) + " (" + card.RevealLine(cmp.Or(who.UserName, who.User)) + ")"
+			if who.InvitedBy != "" {
+				account += " invited by " + who.InvitedBy
+			}
+			views[i].Accounts = append(views[i].Accounts, account)
 		}
 		if views[i].Newcomer, err = directory.Newcomer(v.tx, p); err != nil {
 			return nil, err
 		}
+		views[i].Invitable = views[i].Newcomer && safeguards.CheckNewcomer(p) == nil
 	}
 	return views, err
 }

@@ -146,7 +146,7 @@ func TestRemovingAnAgentEndsItsOpenWork(t *testing.T) {
 	child, _ := startTask(t, g, "Copy", parent)
 
 	v.end("remove-agent", v.idOf("agt", "cli")).shows(t, 200, "Removed cli").lacks(t, "<bdi>cli<")
-	v.get("/requests/"+pending).shows(t, 200, "Withdrawn by an administrator", "Withdrawn by owner in the inbox")
+	v.get("/requests/"+pending).shows(t, 200, "Withdrawn", "Its agent was removed", "Withdrawn by owner in the inbox")
 	v.get("/requests/"+approved).shows(t, 200, "Approval withdrawn by owner")
 	v.get("/grants").shows(t, 200, "No grants")
 	for _, id := range []string{parent, child} {

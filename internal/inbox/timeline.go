@@ -34,6 +34,8 @@ var stepNames = map[string]string{
 	"request.lapsed":             "The approval was not used in time",
 	"request.stale":              "Went stale",
 	"request.endorsed":           "Approved, towards the quorum,",
+	"request.approval_dropped":   "An approval stopped counting",
+	"request.handed_over":        "Passed on to other people",
 	"request.reminded":           "A reminder was sent",
 	"request.escalated":          "Escalated after waiting too long",
 	"request.restored":           "Brought back from a backup",

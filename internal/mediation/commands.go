@@ -36,7 +36,7 @@ func (r *router) commands() []command {
 		{Command: Command{Name: "pair", Argument: "code", Help: "Link this account, in a private chat"}, anywhere: true, run: help},
 		{Command: Command{Name: "invite", Argument: "name", Help: "Add a colleague, and get their pairing code (owners)"}, run: r.invite},
 		{Command: Command{Name: "bind", Argument: "name", Help: "Make this shared chat a project room (owners)"}, anywhere: true, run: r.bind},
-		{Command: Command{Name: "unbind", Help: "Stop sending cards to this project room (owners)"}, run: unbind},
+		{Command: Command{Name: "unbind", Help: "Stop sending cards to this project room (owners)"}, run: r.unbind},
 	}...)
 }
 
@@ -134,11 +134,11 @@ func (r *router) bind(tx *store.Tx, from sender, m Message, name string) (Result
 		card.Words(" arrive here. Everyone here can read them; only paired people can decide."))
 }
 
-func unbind(tx *store.Tx, from sender, m Message, _ string) (Result, error) {
+func (r *router) unbind(tx *store.Tx, from sender, m Message, _ string) (Result, error) {
 	if err := directory.Unbind(tx, from.room, from.person); err != nil {
 		return Result{}, err
 	}
-	if err := Refresh(tx, from.room.ID); err != nil {
+	if err := r.hub.opts.Team.Unbound(tx, from.room, from.person.Actor(r.name)); err != nil {
 		return Result{}, err
 	}
 	farewell := remark{Say: []remarkSpan{{Text: "This is no longer the room "}, {Text: from.room.Project, Literal: true}, {Text: "."}}, Parting: true}

@@ -34,6 +34,7 @@ type Options struct {
 	Listener Listener
 	// Commanders have chat commands, beside the Listener's.
 	Commanders []Commander
+	Team       Team
 	// Unpaced turns off the gateway's own pacing. A platform's 429 still holds.
 	Unpaced bool
 	// OnStatus, if set, is told when a platform's status changes.

@@ -12,7 +12,7 @@ func (r *router) invite(tx *store.Tx, from sender, m Message, name string) (Resu
 	if !m.Direct {
 		return Refuse("Give this command in a private chat with me, since its answer holds a code."), nil
 	}
-	guest, code, err := directory.Invite(tx, from.person, r.name, name)
+	guest, code, err := directory.Invite(tx, from.person, r.name, name, r.hub.opts.Team)
 	if err != nil {
 		return Result{}, err
 	}

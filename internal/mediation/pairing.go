@@ -40,9 +40,18 @@ func (r *router) pair(tx *store.Tx, m Message, code string) (Answer, error) {
 		}
 		return r.refuseStranger(onlyInPrivate), nil
 	}
-	room, err := directory.Pair(tx, code, who, m.Chat)
+	_, wasPaired, err := directory.PersonOf(tx, r.name, m.User)
+	if err != nil {
+		return Answer{}, err
+	}
+	room, err := directory.Pair(tx, code, who, m.Chat, r.hub.opts.Team)
 	if err != nil {
 		return r.refusePairing(err)
+	}
+	if !wasPaired {
+		if err := r.hub.opts.Team.Paired(tx, room, who); err != nil {
+			return Answer{}, err
+		}
 	}
 	if err := advanceCursor(tx, room, m); err != nil {
 		return Answer{}, err

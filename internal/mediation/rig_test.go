@@ -64,7 +64,7 @@ func newDatabase(t *testing.T) string {
 
 func newRig(t tester, database string) *rig {
 	r := &rig{t: t, chat: &fakeChat{mishaps: map[string][]mishap{}}}
-	r.opts = Options{Adapters: []Adapter{r.chat}, Subjects: []Subject{ticket{}}}
+	r.opts = Options{Adapters: []Adapter{r.chat}, Subjects: []Subject{ticket{}}, Team: noRules{}}
 	var err error
 	r.db, err = store.Open(context.Background(), database, store.Options{
 		Alone: true,
@@ -158,7 +158,7 @@ func (r *rig) code(workspace, name string, role directory.Role) string {
 func (r *rig) room(workspace, name string, role directory.Role) directory.Room {
 	code := r.code(workspace, name, role)
 	return get(r, func(tx *store.Tx) (directory.Room, error) {
-		return directory.Pair(tx, code, directory.Identity{Platform: "fake", User: name}, name)
+		return directory.Pair(tx, code, directory.Identity{Platform: "fake", User: name}, name, nil)
 	})
 }
 
@@ -298,4 +298,17 @@ func (r *rig) wantEvents(subject string, want ...string) {
 func (r *rig) failWrites(kind string) (mend func()) {
 	r.exec(pgtest.Break(kind, "TRUE", "disk trouble"))
 	return func() { r.exec(pgtest.Mend()) }
+}
+
+// noRules is a Team with no rules and no open work.
+type noRules struct{}
+
+func (noRules) Safeguards(*store.Tx, string) (directory.Safeguards, error) {
+	return directory.Safeguards{}, nil
+}
+
+func (noRules) Paired(*store.Tx, directory.Room, directory.Identity) error { return nil }
+
+func (noRules) Unbound(tx *store.Tx, room directory.Room, _ store.Actor) error {
+	return Refresh(tx, room.ID)
 }

@@ -38,6 +38,7 @@ import (
 	"github.com/gateway/gateway/internal/skills"
 	"github.com/gateway/gateway/internal/steering"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/internal/webhook"
 )
 
@@ -145,6 +146,9 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	if err := s.addSkills(); err != nil {
 		return nil, err
 	}
+	if err := s.DB.Write(ctx, team.HandOverStranded); err != nil {
+		return nil, err
+	}
 	if err := s.DB.Write(ctx, s.setup.FreeLeases); err != nil {
 		return nil, err
 	}
@@ -159,10 +163,12 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 		return nil, err
 	}
 	s.hub = mediation.NewHub(s.DB, mediation.Options{
-		Adapters:   opts.Adapters,
-		Subjects:   append(s.steering.Subjects(), s.consent, notice.Subject{}, runs.Outputs{}, policy.Cards{}, setup.Cards{Service: s.setup}),
+		Adapters: opts.Adapters,
+		Subjects: append(s.steering.Subjects(), s.consent, notice.Subject{}, runs.Outputs{}, policy.Cards{}, setup.Cards{Service: s.setup},
+			team.AccessCards{}),
 		Commanders: []mediation.Commander{s.consent, policy.Cards{}, skills.Muting{}},
 		Listener:   s.steering,
+		Team:       team.Chats{Rules: team.Rules(cfg.Rules)},
 		Unpaced:    !cfg.DeliveryPace,
 		OnStatus:   s.statusChanged,
 		Meter:      s.metrics,
@@ -245,6 +251,7 @@ func (s *Server) handler(parked *parking) http.Handler {
 	mux.Handle("/", inbox.New(inbox.Options{
 		DB: s.DB, Consent: s.consent, Skills: s.skills, Setup: s.setup, Hub: s.hub, Platforms: s.opts.Platforms, Statuses: s.statuses,
 		Listen: s.listener.Addr().String(), PublicURL: s.opts.Config.PublicURL, Logger: s.opts.Logger,
+		Rules: team.Rules(s.opts.Config.Rules),
 	}))
 	mux.Handle("GET /metrics", s.metrics)
 	mux.HandleFunc("POST "+wakePath, func(w http.ResponseWriter, r *http.Request) {

@@ -13,11 +13,13 @@ import (
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/internal/executor"
 	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/skills"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/team"
 )
 
 // gated has a step that lasts until it is released.
@@ -200,9 +202,7 @@ func TestOwnersClearTheUnknownStepOfAPersonWhoWasRemoved(t *testing.T) {
 	r.Write(func(tx *store.Tx) error { return r.claim(tx, id) })
 	r.Advance(2 * time.Minute)
 	r.offered("Recover", "Outcome unknown")
-	r.Write(func(tx *store.Tx) error {
-		return cmp.Or(directory.RemovePerson(tx, r.Owner), consent.WithdrawStranded(tx, r.Owner))
-	})
+	r.Write(func(tx *store.Tx) error { return team.RemovePerson(tx, r.Owner) })
 
 	r.user = anns
 	r.tap("Recover", "Outcome unknown")
@@ -210,6 +210,53 @@ func TestOwnersClearTheUnknownStepOfAPersonWhoWasRemoved(t *testing.T) {
 	r.accept(notes)
 	r.offered(run, "step 1")
 	r.wantMarks("")
+}
+
+func TestASetupGoesOnWhenTheAgentThatProposedAStepIsRemoved(t *testing.T) {
+	t.Parallel()
+	r := start(t, nil)
+	r.install(notes, declared)
+	first := r.offered(run, "step 1")
+	cli := r.Agent
+	r.Agent = r.NewAgent(r.Owner, "helper")
+	_, err := r.propose("step", 0, "echo other >>$MARKER")
+	r.check(err)
+	r.Agent = cli
+	proposed := r.offered(run, "helper (agent)")
+	r.catchUp()
+	r.Write(func(tx *store.Tx) error {
+		helper, err := directory.FindAgent(tx, r.Owner.Workspace, "helper")
+		if err != nil {
+			return err
+		}
+		return team.RemoveAgent(tx, helper)
+	})
+	again := emulator.WaitMessage(t, r.tg, r.user.DM.Chat, func(m emulator.Message) bool {
+		_, offered := m.Button(run)
+		return offered && m.ID != first.ID && m.ID != proposed.ID
+	})
+	r.press(again, run, "")
+	r.tap(run, "verification")
+	r.sees("✅ Ready")
+	r.wantMarks("one verify")
+}
+
+func TestAnotherOwnerGoesOnWithTheSetupOfAPersonWhoWasRemoved(t *testing.T) {
+	t.Parallel()
+	r := start(t, nil)
+	ann := r.Person("default", "ann")
+	ann.Role = directory.Owner
+	r.Write(func(tx *store.Tx) error { return team.UpdatePerson(tx, ann, directory.Admin()) })
+	anns := r.pair(ann)
+	r.install(notes, declared)
+	r.offered(run, "step 1")
+	r.Write(func(tx *store.Tx) error { return team.RemovePerson(tx, r.Owner) })
+
+	r.user = anns
+	r.tap(run, "step 1")
+	r.tap(run, "verification")
+	r.poll("the setup to be ready", func() bool { return r.status().State == "ready" })
+	r.wantMarks("one verify")
 }
 
 // claim approves a step and takes it in one transaction, so that the gateway's own runner never sees it.

@@ -164,7 +164,12 @@ func (s *Service) finish(tx *store.Tx, id, cause string) error {
 	i.Workspace, i.Name, i.Host, i.Version, i.RequestID = r.Workspace, t.Skill, t.Host, t.Version, r.ID
 	i.Mode, i.offered = cmp.Or(i.Mode, Ask), t.Version
 	if r.By.Type == "" {
-		i.PersonID = r.By.ID
+		// Whoever approved may have stopped being an owner since.
+		roster, err := directory.LoadRoster(tx, r.Workspace)
+		if err != nil {
+			return err
+		}
+		i.PersonID = roster.OwnerFor(r.By.ID).ID
 	}
 	err = cmp.Or(i.save(tx), placement{state: placementDone}.save(tx, r), consent.Spend(tx, r), Report(tx, r, "files_installed", ""))
 	if err != nil || i.Removing {

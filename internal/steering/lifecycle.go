@@ -94,24 +94,6 @@ func Cancel(tx *store.Tx, who directory.Caller, id string) (task.Task, error) {
 	return stop(tx, t, who.Person.Actor("api"))
 }
 
-// CancelAll ends the tasks of an agent that is being removed.
-func CancelAll(tx *store.Tx, agent directory.Agent) error {
-	open, err := task.OpenOf(tx, agent.ID)
-	if err != nil {
-		return err
-	}
-	for _, id := range open {
-		t, err := task.Load(tx, id) // it may have just ended with its parent
-		if err == nil {
-			_, err = stop(tx, t, directory.Admin())
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // stop withdraws the requests of a task and those below it, and lets them make no more.
 func stop(tx *store.Tx, t task.Task, by store.Actor) (task.Task, error) {
 	switch t.State {

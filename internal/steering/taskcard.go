@@ -81,6 +81,8 @@ func standing(t task.Task, zone *time.Location) []card.Span {
 		return say("Finished %s.", ended)
 	case t.State == task.Cancelled && t.StoppedBy != "":
 		return by(". It ended " + ended + ".")
+	case t.AgentRemoved:
+		return say("Cancelled %s: its agent was removed.", ended)
 	case t.State == task.Cancelled:
 		return say("Cancelled by its agent, %s.", ended)
 	case t.State == task.Cancelling:

@@ -17,6 +17,7 @@ import (
 	"github.com/gateway/gateway/internal/steering"
 	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/internal/webhook"
 )
 
@@ -36,6 +37,7 @@ func kinds() []kind {
 		{steering.OldUpdates, ofTask(steering.TaskOf, steering.PurgeUpdate)},
 		{task.Old, (*batch).task},
 		{mediation.OldRemarks, alone(mediation.PurgeRemark)},
+		{team.OldAccess, alone(team.PurgeAccess)},
 		{files.Old, alone(files.Purge)},
 	}
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/gateway/gateway/internal/ops/retention"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/internal/webhook"
 )
 
@@ -36,7 +37,7 @@ var (
 	// These are settings, the library of skills, or rows that go when their own time is up.
 	kept = strings.Fields(`goose_db_version sqlite_sequence event_chain signing_key webhook
 		workspace person agent identity room unreachable_room read_cursor token pairing_code pairing_miss mailbox platform_status
-		skill_version skill_blob skill_policy skill_mute installation setup`)
+		skill_version skill_blob skill_policy skill_mute installation setup access`)
 )
 
 type rig struct {
@@ -188,6 +189,19 @@ func TestEveryTableIsPrunedOrListedAsKept(t *testing.T) {
 	}
 	if toast := emulator.WaitToast(t, r.chat, r.chat.Press(r.user, card, "Approve")); !strings.Contains(toast.Text, "not found") {
 		t.Errorf("a press on a removed card was told %q", toast.Text)
+	}
+}
+
+func TestAnAnnouncementStaysWhileItsWayInWorks(t *testing.T) {
+	r := start(t)
+	r.Write(func(tx *store.Tx) error {
+		must(team.NewPersonToken(tx, r.Owner))
+		return team.RevokeToken(tx, r.Owner.Workspace, must(team.NewPersonToken(tx, r.Owner)).ID)
+	})
+	r.advance(91 * day)
+	r.pass()
+	if all, ended := r.count("access"), r.count("access WHERE ending <> ''"); all != 2 || ended != 0 {
+		t.Errorf("%d are left, of which %d have ended; want only the pairing and one token", all, ended)
 	}
 }
 

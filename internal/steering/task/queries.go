@@ -3,7 +3,7 @@ package task
 const (
 	taskFields = `id, workspace_id, agent_id, agent_name, audience, parent_id, root_id, depth, room, mode, title, created_at,
 		state, generation, latest, stopped_by, heard_at, silent_since, ended_at, quiet, threaded, renewable`
-	fromTasks = `SELECT ` + taskFields + ` FROM task`
+	fromTasks = `SELECT agent_removed, ` + taskFields + ` FROM task`
 
 	selectTask     = fromTasks + ` WHERE id = $1`
 	selectChildren = fromTasks + ` WHERE parent_id = $1 AND parent_id <> '' ORDER BY ended_at IS NOT NULL, id DESC LIMIT $2`

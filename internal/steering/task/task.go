@@ -68,6 +68,8 @@ type Task struct {
 	Latest string
 	// StoppedBy names the person who stopped it.
 	StoppedBy string
+	// AgentRemoved says that it was cancelled because its agent was removed.
+	AgentRemoved bool
 	// HeardAt is zero once it has ended or gone silent.
 	HeardAt     time.Time
 	SilentSince time.Time
@@ -91,7 +93,8 @@ func (t Task) Ended() bool { return !t.EndedAt.IsZero() }
 func (t Task) Silent() bool { return !t.SilentSince.IsZero() && !t.Ended() }
 
 func columns(t *Task) []any {
-	return []any{&t.ID, &t.Workspace, &t.AgentID, &t.AgentName, &t.Audience, &t.ParentID, &t.RootID, &t.depth, &t.Room, &t.Mode,
+	return []any{&t.AgentRemoved,
+		&t.ID, &t.Workspace, &t.AgentID, &t.AgentName, &t.Audience, &t.ParentID, &t.RootID, &t.depth, &t.Room, &t.Mode,
 		store.Text{Of: &t.Title}, &t.CreatedAt, &t.State, &t.Generation, store.Text{Of: &t.Latest}, &t.StoppedBy,
 		&t.HeardAt, &t.SilentSince, &t.EndedAt, &t.Quiet, &t.Thread, &t.Renewable}
 }

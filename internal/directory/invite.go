@@ -1,0 +1,87 @@
+package directory
+
+import (
+	"strings"
+
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/store"
+)
+
+// Invite returns a pairing code for a member, whom it adds if they are new. An owner could use the code
+// themselves, so they get none for someone who already has a way in, or who is named as an approver.
+func Invite(tx *store.Tx, by Person, via, name string, rules SafeguardSource) (Person, string, error) {
+	switch {
+	case by.Role != Owner:
+		return Person{}, "", fault.New(fault.Forbidden, "Only an owner of the gateway can invite someone.")
+	case name == "":
+		return Person{}, "", fault.New(fault.InvalidParams, "Give the colleague's name after the command.")
+	}
+	name = strings.TrimPrefix(name, "@")
+	var guest Person
+	// A refusal must add nobody, since a chat command commits whatever it is told.
+	err := tx.Attempt(func() (err error) {
+		guest, err = ensurePerson(tx, by.Workspace, name, "", by.Actor(via))
+		if err != nil {
+			return err
+		}
+		return checkGuest(tx, guest, rules)
+	})
+	if err != nil {
+		return guest, "", err
+	}
+	// A spare code would still work after the guest has used theirs.
+	if err := CancelCodes(tx, guest); err != nil {
+		return guest, "", err
+	}
+	code, err := newCode(tx, guest, by.Actor(via), by.ID)
+	return guest, code, err
+}
+
+// Newcomer reports whether nobody has ever had a way in under the person's name, as Invite demands.
+func Newcomer(tx *store.Tx, p Person) (bool, error) {
+	waysIn, _, err := store.One(tx, store.Value[int], countWaysIn, p.ID)
+	return waysIn == 0 && p.Role != Owner, err
+}
+
+func checkGuest(tx *store.Tx, guest Person, rules SafeguardSource) error {
+	isNew, err := Newcomer(tx, guest)
+	if err != nil {
+		return err
+	}
+	if !isNew {
+		return fault.New(fault.InvalidState,
+			"That person is here already. They can pair another account from the web inbox.")
+	}
+	safeguards, err := rules.Safeguards(tx, guest.Workspace)
+	if err != nil {
+		return err
+	}
+	return safeguards.CheckNewcomer(guest)
+}
+
+// checkInvitation is for a code that is about to open the room. If an owner was given the code, it makes
+// Invite's checks again, since the rules or the people may have changed, and returns that owner.
+func checkInvitation(tx *store.Tx, code string, room Room, rules SafeguardSource) (Person, error) {
+	inviterID, _, err := store.One(tx, store.Value[string], selectInviter, hashCode(code))
+	if err != nil || inviterID == "" {
+		return Person{}, err
+	}
+	inviter, _, err := PersonByID(tx, inviterID)
+	if err != nil {
+		return Person{}, err
+	}
+	if inviter.Role != Owner {
+		return Person{}, fault.New(fault.InvalidState, "Whoever invited you is no longer an owner. Ask for a new code.")
+	}
+	if err := checkGuest(tx, room.Person, rules); err != nil {
+		return Person{}, err
+	}
+	// Otherwise an owner could unpair, and come back as their own guest. A private chat stands for its account.
+	used, err := store.Exists(tx, selectEarlierChat, room.Person.Workspace, room.Platform, room.Chat)
+	if err == nil && used {
+		err = fault.New(fault.InvalidState,
+			"This account has been paired with another person, so it cannot take an invitation. "+
+				"Ask the administrator to run \"gateway pair\".")
+	}
+	return inviter, err
+}

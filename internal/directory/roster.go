@@ -1,0 +1,96 @@
+package directory
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gateway/gateway/internal/store"
+)
+
+// Roster is a workspace's people and open rooms. It answers questions about many audiences with no further query.
+type Roster struct {
+	Workspace string
+	// People are oldest first.
+	People []Person
+	rooms  []Room
+}
+
+// LoadRoster returns a workspace's roster as it is now.
+func LoadRoster(tx *store.Tx, workspace string) (Roster, error) {
+	people, err := People(tx, workspace)
+	if err != nil {
+		return Roster{}, err
+	}
+	rooms, err := OpenRooms(tx, workspace)
+	return Roster{Workspace: workspace, People: people, rooms: rooms}, err
+}
+
+// Person returns someone who has not been removed.
+func (r Roster) Person(id string) (Person, bool) {
+	i := slices.IndexFunc(r.People, func(p Person) bool { return p.ID == id })
+	if i < 0 {
+		return Person{}, false
+	}
+	return r.People[i], true
+}
+
+// OwnerFor returns the person with the id if they are an owner, and otherwise the first owner, who takes their place.
+func (r Roster) OwnerFor(id string) Person {
+	p, _ := r.Person(id)
+	if p.Role == Owner {
+		return p
+	}
+	i := slices.IndexFunc(r.People, func(p Person) bool { return p.Role == Owner })
+	if i < 0 {
+		return Person{} // a workspace that has only agents
+	}
+	return r.People[i]
+}
+
+// Includes reports whether the audience has any person in it, by name or by role.
+func (r Roster) Includes(a Audience) bool { return slices.ContainsFunc(r.People, a.Includes) }
+
+// IncludesOwner reports whether the audience has an owner in it.
+func (r Roster) IncludesOwner(a Audience) bool {
+	return slices.ContainsFunc(r.People, func(p Person) bool { return p.Role == Owner && a.Includes(p) })
+}
+
+// Admitted lists the people who may act for the audience, from the inbox or from one of its rooms.
+func (r Roster) Admitted(a Audience) []Person {
+	if r.hasRoomForAnyone(a) {
+		return slices.Clone(r.People)
+	}
+	return slices.DeleteFunc(slices.Clone(r.People), func(p Person) bool { return !a.Includes(p) })
+}
+
+func (r Roster) hasRoomForAnyone(a Audience) bool {
+	return slices.ContainsFunc(r.rooms, func(room Room) bool { return a.Admits(Person{}, room) })
+}
+
+// Reachable returns the audience itself, unless it was left to its rooms and those have all closed.
+// Its people are then sent cards of their own.
+func (r Roster) Reachable(a Audience) Audience {
+	if !a.OpenToRoom() || r.hasRoomForAnyone(a) {
+		return a
+	}
+	members := strings.Fields(string(a))
+	for _, member := range []string{Owner.member(), Member.member()} {
+		if a.has(member) {
+			members = append(members, ownCard+member)
+		}
+	}
+	for _, p := range r.People {
+		if a.has(p.ID) {
+			members = append(members, ownCard+p.ID)
+		}
+	}
+	return audienceOf(members...)
+}
+
+// With returns the audience with the people of another added. Its rooms stay as they are.
+func (a Audience) With(people Audience) Audience {
+	return audienceOf(strings.Fields(string(a) + string(people))...)
+}
+
+// HasRoom reports whether the audience names a project room.
+func (a Audience) HasRoom(r Room) bool { return r.Project != "" && a.has(roomPrefix+r.Project) }

@@ -1,0 +1,22 @@
+package team
+
+import (
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/internal/store"
+)
+
+// Chats completes the changes to the team that are made from a chat.
+type Chats struct{ Rules }
+
+var _ mediation.Team = Chats{}
+
+// Paired implements mediation.Team.
+func (Chats) Paired(tx *store.Tx, room directory.Room, who directory.Identity) error {
+	return announce(tx, room.Person, Access{Kind: ChatAccount, Account: who, roomID: room.ID})
+}
+
+// Unbound implements mediation.Team.
+func (Chats) Unbound(tx *store.Tx, room directory.Room, by store.Actor) error {
+	return afterUnbinding(tx, room, by)
+}
