@@ -87,6 +87,11 @@ func TestASessionsCardSaysHowItEnded(t *testing.T) {
 	anns.seesEnded(id, "Revoked")
 
 	_, id = open()
+	anns.sees(id, "until")
+	g.Write(team.AfterRestore)
+	anns.seesEnded(id, "Signed out")
+
+	_, id = open()
 	announced := anns.sees(id, "until")
 	g.Advance(directory.SessionLifetime + time.Minute)
 	anns.press(announced, "Revoke")

@@ -15,6 +15,7 @@ import (
 	"github.com/gateway/gateway/internal/skills"
 	"github.com/gateway/gateway/internal/steering"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/team"
 )
 
 // HomeFiles names the files beside the database that a new home needs. Any of them may be missing.
@@ -72,7 +73,7 @@ func revive(tx *store.Tx, backupAt time.Time) (r Revived, err error) {
 			return r, err
 		}
 	}
-	return r, errors.Join(directory.AfterRestore(tx), mediation.AfterRestore(tx, backupAt))
+	return r, errors.Join(team.AfterRestore(tx), mediation.AfterRestore(tx, backupAt))
 }
 
 func (r *Revived) addWorkspace(tx *store.Tx, workspace string, backupAt time.Time) error {

@@ -109,6 +109,14 @@ func RevokeToken(tx *store.Tx, workspace, id string) error {
 	return markEnded(tx, revoked, selectOfToken, id)
 }
 
+// AfterRestore is directory.AfterRestore, and makes the cards of the sessions that it ends say so.
+func AfterRestore(tx *store.Tx) error {
+	if err := directory.AfterRestore(tx); err != nil {
+		return err
+	}
+	return markEnded(tx, signedOut, selectOfKind, InboxSession)
+}
+
 // announce stores a new way to act as the person, and queues its card for their private chats.
 func announce(tx *store.Tx, p directory.Person, a Access) error {
 	rooms, err := directory.Only(p).Rooms(tx, p.Workspace)
