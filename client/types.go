@@ -82,6 +82,7 @@ type Request struct {
 	ExpiresAt     time.Time `json:"expires_at"`
 	DeferredUntil time.Time `json:"deferred_until,omitzero"`
 	SuccessorID   string    `json:"successor_id,omitempty" doc:"The request that a recheck made of this one."`
+	CancelReason  string    `json:"cancel_reason,omitempty" doc:"Why it is cancelled, if a change to the team did that."`
 
 	Kind        string            `json:"kind"`
 	Title       string            `json:"title"`

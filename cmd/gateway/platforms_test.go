@@ -155,7 +155,8 @@ func TestTapOnAnyPlatformSettlesEveryCopy(t *testing.T) {
 		}
 	}
 	for _, a := range e.apps() {
-		if n := len(a.Messages(a.owner.DM.Chat)); n != 4 {
+		announcement := func(m emulator.Message) bool { return strings.Contains(m.Text, "in your name") }
+		if n := len(slices.DeleteFunc(a.Messages(a.owner.DM.Chat), announcement)); n != 4 {
 			t.Errorf("%s has %d messages, want the greeting and three cards", a.title, n)
 		}
 	}

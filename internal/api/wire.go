@@ -31,6 +31,9 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 		by := client.Actor{Type: cmp.Or(r.By.Type, "person"), ID: r.By.ID, Name: r.By.Name}
 		out.Decision = &client.Decision{By: by, Via: r.By.Via, At: r.ClosedAt, Reason: r.Reason}
 	}
+	if r.State == consent.Cancelled {
+		out.CancelReason = r.Reason
+	}
 	out.Rule, out.Quorum, out.Approvals = r.Terms.Rule, max(r.Terms.Quorum, 1), []client.Approval{}
 	for _, a := range r.Approvals() {
 		out.Approvals = append(out.Approvals, client.Approval{By: client.Actor{Type: "person", ID: a.ID, Name: a.Name}, Via: a.Via, At: a.At})

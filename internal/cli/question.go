@@ -54,7 +54,7 @@ func (a *app) reportAnswers(r client.Request) error {
 	case r.State == client.Expired:
 		news = "Expired before it was answered."
 	case r.State == client.Cancelled:
-		news = "Withdrawn."
+		news = strings.TrimSpace("Withdrawn. " + r.CancelReason)
 	}
 	a.progress("%s", card.Reveal(news))
 	if status == nil || a.json {

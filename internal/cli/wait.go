@@ -141,7 +141,7 @@ func (a *app) report(r client.Request) error {
 	case r.State == client.Expired:
 		text = "Expired with no decision."
 	case r.State == client.Cancelled:
-		text = "Withdrawn."
+		text = strings.TrimSpace("Withdrawn. " + r.CancelReason)
 	}
 	if err := result(a, r, "%s", card.Reveal(text)); err != nil {
 		return err
