@@ -48,6 +48,29 @@ func TestAfterASuspensionRunsAndTasksGetTheirTimeAnew(t *testing.T) {
 	p.wantExit(0)
 }
 
+func TestAskerIsNotGivenUpOnDuringASuspension(t *testing.T) {
+	t.Parallel()
+	const afterHangUp = 3 * time.Second // how long the server waits for an asker whose connection broke
+	s := newSite(t)
+	r := valueOf(s.api().Create(t.Context(), client.NewRequest{Title: "Now?", Attended: true}, ""))(t)
+	asker := s.start("wait", r.ID)
+	s.card(r.ID)
+	time.Sleep(time.Second) // if it is not waiting yet, the test only shows less
+	began := time.Now()
+	asker.kill()
+	time.Sleep(afterHangUp / 10)
+	s.server.signal(syscall.SIGSTOP)
+	if time.Since(began) >= afterHangUp {
+		t.Skip("the machine is too busy to suspend the server in time")
+	}
+	time.Sleep(afterHangUp + 2*time.Second)
+	s.server.signal(syscall.SIGCONT)
+
+	asker = s.start("wait", r.ID)
+	s.tap(s.card(r.ID), "Approve")
+	asker.wantExit(0)
+}
+
 func TestTimeLimitLeavesOutASuspension(t *testing.T) {
 	t.Parallel()
 	const limit = 3 * time.Second
