@@ -48,7 +48,8 @@ call gives the recorded status and runs nothing, even on another host; --again a
 afresh.
 
 Exit status: the command's, or 125 if this call did not start it and has no
-recorded status to give. With --json the request is printed last, on stderr.`,
+recorded status to give. It is 1 if Stop or the time limit interrupted a command
+that then exited with 0. With --json the request is printed last, on stderr.`,
 		Example: `  gateway exec --attach plan -- terraform apply plan
   gateway exec --key "backup-$(date +%F)" --timeout 2h -- ./backup.sh
   gateway exec --title "Clear the cache?" -- sh -c 'rm -rf cache/*'`,

@@ -177,7 +177,9 @@ func (r run) supervise(p *process) Outcome {
 	if outcome.Output, lost = p.drain(r.Job, stopped); lost != nil {
 		outcome.Cause = cmp.Or(outcome.Cause, "some of its output was lost: "+lost.Error())
 	}
-	if outcome.State = Failed; outcome.ExitCode == 0 && lost == nil {
+	// A program that is interrupted may well clean up and exit with 0, with its work half done.
+	outcome.State = Failed
+	if outcome.ExitCode == 0 && outcome.Cause == "" {
 		outcome.State = Passed
 	}
 	return outcome

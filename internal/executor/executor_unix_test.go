@@ -245,6 +245,15 @@ func TestStopInterruptsTheWholeGroupAndLetsItCleanUp(t *testing.T) {
 	}
 }
 
+func TestInterruptedProgramThatExitsCleanlyHasNotPassed(t *testing.T) {
+	t.Parallel()
+	job := shell(t, `trap 'exit 0' INT; echo ready; while :; do sleep 0.05; done`)
+	job.KillAfter = time.Hour
+	if o := run(t, job, stopOnOutput(&job)); o.State != executor.Failed || o.ExitCode != 0 || o.Cause != executor.StopCause {
+		t.Errorf("got %+v", o)
+	}
+}
+
 func TestGroupIsKilledAfterTheGracePeriod(t *testing.T) {
 	t.Parallel()
 	for signal, script := range map[string]string{

@@ -148,6 +148,9 @@ func geminiShellOutcome(text string) client.Outcome {
 	if signal := lastNumberAfter(text, "\nSignal: "); signal != 0 {
 		return client.Outcome{State: client.RunFailed, Signal: "signal " + strconv.Itoa(signal)}
 	}
+	if !strings.Contains("\n"+text, "\nOutput:") { // such as a model's summary of the result
+		return agents.Exited(nil, "")
+	}
 	return client.Outcome{State: client.RunPassed}
 }
 

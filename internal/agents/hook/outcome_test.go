@@ -43,6 +43,8 @@ func TestOnlyAKnownSuccessHasPassed(t *testing.T) {
 		{Codex, "spawn_agent", "", `"{\"agent_id\":\"a1\"}"`, ended},
 
 		{Gemini, geminiShell, "", `{"llmContent":"Output: ok\nProcess Group PGID: 4"}`, passed},
+		{Gemini, geminiShell, "", `{"llmContent":"Two of the tests did not pass."}`, ended},
+		{Gemini, geminiShell, "", `{}`, ended},
 		{Gemini, geminiShell, "", `{"llmContent":"Output: no\nExit Code: 2"}`, failed},
 		{Gemini, geminiShell, "", `{"llmContent":"Output: \nSignal: 9"}`, failed},
 		{Gemini, geminiShell, "", `{"llmContent":"Command was cancelled by user before it could complete."}`, failed},
