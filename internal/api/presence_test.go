@@ -107,6 +107,7 @@ func TestAnAttendedRequestIsWithdrawnWhenItsWaitBreaksOff(t *testing.T) {
 	if gone, left := g.Settled(attended.ID).State, g.Get(plain.ID).State; gone != client.Cancelled || left != client.Pending {
 		t.Errorf("the attended request is %s, and the other %s", gone, left)
 	}
+	runRig{Gateway: g, t: t}.wantCard(attended.ID, "", "its asker stopped waiting")
 }
 
 func TestAnAgentSharesThePresenceOfTheOnePersonItAsks(t *testing.T) {

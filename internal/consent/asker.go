@@ -2,6 +2,7 @@ package consent
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"sync"
@@ -205,7 +206,8 @@ func (a *askers) store(ctx context.Context, id string, departed ...string) {
 		}
 		r.askerAt = a.db.Replica()
 		if state == askerGone && r.Attended {
-			return withdraw(tx, []Request{r}, "", directory.Gateway())
+			err := tx.Exec(updateAsker, r.ID, state, r.askerAt) // for the card, which says why
+			return errors.Join(err, withdraw(tx, []Request{r}, "", directory.Gateway()))
 		}
 		return setAsker(tx, r, state)
 	})

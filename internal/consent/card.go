@@ -129,6 +129,8 @@ func (r Request) standing(zone *time.Location) []card.Span {
 		return by("Dismissed", ", "+closed+".")
 	case r.State == Cancelled && r.By.ID != "":
 		return by("Withdrawn: its task was stopped", ", "+closed+".")
+	case r.State == Cancelled && r.Attended && r.asker == askerGone:
+		return say("Withdrawn " + closed + ": its asker stopped waiting.")
 	case r.State == Denied:
 		return by("Denied", ", "+closed+".")
 	case r.State == Stale && r.SuccessorID != "":
