@@ -17,8 +17,8 @@ type safeCommand struct {
 	// options count only when they are spelt in full. One that ends in "=" takes a value, attached or
 	// as the next word. One that ends in "[=]" may have a value attached. -NUMBER is as in "git log -5".
 	options string
-	// passed are the options that may follow "--".
-	passed string
+	// afterDashes are the options that may follow "--".
+	afterDashes string
 	// bundles says that the program reads "-am" as "-a -m", and "-n5" as "-n 5".
 	bundles bool
 	// operands judges each word that is neither an option nor its value. If it is nil, there may be none.
@@ -45,7 +45,7 @@ func (c safeCommand) accepts(args []string) bool {
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		if arg == "--" && !pastDashes {
-			options = strings.Fields(c.passed)
+			options = strings.Fields(c.afterDashes)
 			pastDashes = true
 			continue
 		}

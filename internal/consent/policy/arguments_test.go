@@ -10,7 +10,8 @@ import (
 func TestSafeCommandsAreGrantedWithOtherArguments(t *testing.T) {
 	for want, scripts := range map[string][]string{
 		"git commit": {
-			`git commit -m "Fix the parser"`, `git commit -am 'See https://example.com/a, and ../b'`, `git commit -qma`,
+			`git commit -m "Fix the parser"`, `git commit -am 'See https://example.com/a, and ../b'`,
+			`git commit -qma`,
 			"git commit -m \"Say \\\"a=b\\\"\n\nIt costs \\$5!\"", `git commit --message=/health -- a.go`,
 		},
 		"git diff":         {`git diff HEAD~1`, `git diff HEAD^ -- config`, `git diff --cached -U5 main..HEAD`},
@@ -38,12 +39,17 @@ func TestSafeCommandsAreGrantedWithOtherArguments(t *testing.T) {
 
 func TestOtherArgumentsAreGrantedOnlyAsWritten(t *testing.T) {
 	for kind, scripts := range map[string][]string{
-		"not listed": {`git push`, `git stash drop`, `terraform apply`, `npm run build`, `./git status`, `git -C a status`},
-		"writes":     {`git branch -D a`, `git branch a`, `git branch -v a`, `git branch -- a`, `git commit --amend`},
-		"does less":  {`git add -n .`, `git commit --dry-run`, `cargo test --no-run`, `pytest --collect-only`},
-		"skips more": {`git commit --no-verify -m a`, `git add -f .env`, `cargo test -- --ignored`, `go test -tags live`},
+		"not listed": {
+			`git push`, `git stash drop`, `terraform apply`, `npm run build`, `./git status`, `git -C a status`,
+		},
+		"writes":    {`git branch -D a`, `git branch a`, `git branch -v a`, `git branch -- a`, `git commit --amend`},
+		"does less": {`git add -n .`, `git commit --dry-run`, `cargo test --no-run`, `pytest --collect-only`},
+		"skips more": {
+			`git commit --no-verify -m a`, `git add -f .env`, `cargo test -- --ignored`, `go test -tags live`,
+		},
 		"makes a file": {
-			`git diff --output=a`, `git log --output a`, `go build -o a`, `go test -coverprofile=a`, `pytest --basetemp=src`,
+			`git diff --output=a`, `git log --output a`, `go build -o a`, `go test -coverprofile=a`,
+			`pytest --basetemp=src`,
 		},
 		"starts a program": {
 			`git diff --ext-diff`, `go test -exec a`, `go vet -vettool=a`, `go build -ldflags=-s`, `pytest -p a`,
@@ -55,7 +61,8 @@ func TestOtherArgumentsAreGrantedOnlyAsWritten(t *testing.T) {
 			`git commit -5`, `git add --all=a`, `git diff '--stat[=]'`,
 		},
 		"no value": {
-			`git commit -m`, `git commit -m --amend`, `git diff --stat --output=a`, `git diff -U /etc/a`, `pytest -k @a`,
+			`git commit -m`, `git commit -m --amend`, `git diff --stat --output=a`, `git diff -U /etc/a`,
+			`pytest -k @a`,
 		},
 		"after dashes": {`git commit -- -m ../a`, `npm test -t scripts/wipe.js`, `npm test -- -u`, `git add -- -- a`},
 		"other code": {
@@ -80,7 +87,7 @@ func TestOtherArgumentsAreGrantedOnlyAsWritten(t *testing.T) {
 	}
 }
 
-// Any run of an entry's options is accepted, and no longer once a word that it does not list is put anywhere among them.
+// Any run of an entry's options is accepted, until an unlisted word is put anywhere among them.
 func TestOneUnlistedWordMakesACommandExact(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(all []string) string { return all[random.IntN(len(all))] }
@@ -89,7 +96,7 @@ func TestOneUnlistedWordMakesACommandExact(t *testing.T) {
 		entry := safeCommands[random.IntN(len(safeCommands))]
 		name := strings.Fields(pick(strings.Split(entry.names, ",")))
 		var args [][]string
-		for _, option := range strings.Fields(entry.options) {
+		for option := range strings.FieldsSeq(entry.options) {
 			if random.IntN(4) == 0 {
 				args = append(args, spell(option, entry.bundles, random.IntN(2) == 0))
 			}

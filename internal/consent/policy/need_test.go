@@ -34,16 +34,39 @@ func covers(granted, asked []Need) bool {
 
 func TestOtherCommandsAreGrantedOnlyAsWritten(t *testing.T) {
 	for kind, scripts := range map[string][]string{
-		"wrapper":           {`sudo git status`, `env git status`, `/usr/bin/timeout go test`, `xargs rm`, `time git status`, `npx jest`, `uv run pytest`},
-		"interpreter":       {`bash build`, `Python3.12 manage`, `sh -c 'git status'`, `yarn node a`, `go run .`, `docker compose run app`, `eval git status`},
-		"pipeline":          {`git log | head`, `git log |& cat`, `git status || ls`, `git status; ls`, "git status\nls", `git status &`, `! git diff`},
-		"redirection":       {`git log > a`, `go test 2>&1`, `git apply < a`, "git apply <<E\na\nE", `git status && ls > a`},
-		"substitution":      {`git add $(ls)`, "git add `ls`", `git add "$A"`, `git add ${A}`, `git diff <(ls)`, `git add $((1))`, `git add $'a'`, `git add $"a"`},
-		"expansion":         {`git add *`, `git add {a,b}`, `git add a{1..3}`, `git add ~`, `git add a\ b`, `git add =ls`, `git add --a=~`},
-		"assignment":        {`A=b git status`, `A=b && git status`, `export A=b && git status`, `npm test A=b`},
-		"shell state":       {`cd sub && git status`, `(git status)`, `{ git status; }`, `test a -a -v b`, "git status # \\\nls", "git status\r"},
-		"no one subcommand": {`ls`, `rm build`, `make test`, `./gradlew test`, `npm run`, `git stash`, `"git status" now`, `git "status`, ``},
-		"long chain":        {`git a && git b && git c && git d && git e`},
+		"wrapper": {
+			`sudo git status`, `env git status`, `/usr/bin/timeout go test`, `xargs rm`, `time git status`,
+			`npx jest`, `uv run pytest`,
+		},
+		"interpreter": {
+			`bash build`, `Python3.12 manage`, `sh -c 'git status'`, `yarn node a`, `go run .`,
+			`docker compose run app`, `eval git status`,
+		},
+		"pipeline": {
+			`git log | head`, `git log |& cat`, `git status || ls`, `git status; ls`, "git status\nls",
+			`git status &`, `! git diff`,
+		},
+		"redirection": {
+			`git log > a`, `go test 2>&1`, `git apply < a`, "git apply <<E\na\nE", `git status && ls > a`,
+		},
+		"substitution": {
+			`git add $(ls)`, "git add `ls`", `git add "$A"`, `git add ${A}`, `git diff <(ls)`, `git add $((1))`,
+			`git add $'a'`, `git add $"a"`,
+		},
+		"expansion": {
+			`git add *`, `git add {a,b}`, `git add a{1..3}`, `git add ~`, `git add a\ b`, `git add =ls`,
+			`git add --a=~`,
+		},
+		"assignment": {`A=b git status`, `A=b && git status`, `export A=b && git status`, `npm test A=b`},
+		"shell state": {
+			`cd sub && git status`, `(git status)`, `{ git status; }`, `test a -a -v b`, "git status # \\\nls",
+			"git status\r",
+		},
+		"no one subcommand": {
+			`ls`, `rm build`, `make test`, `./gradlew test`, `npm run`, `git stash`, `"git status" now`,
+			`git "status`, ``,
+		},
+		"long chain": {`git a && git b && git c && git d && git e`},
 	} {
 		for _, script := range scripts {
 			if got := command(t, script); len(got) != 1 || got[0].Reach != SameCommand || covers(got, command(t, script+" z")) {
@@ -222,7 +245,8 @@ func TestEditsWidenOnlyToOrdinaryFilesUnderTheFolder(t *testing.T) {
 	for dir, files := range map[string][]string{
 		project: {
 			"", "/etc/a", project, project + "2/a", project + "/../a", "a/../../b", "~/a", "\u00a0/etc/a", `..\a`, ".git/config", "sub/.GIT/config", "GIT~1/config",
-			"opencode.json", ".claude/settings.json", ".mcp.json", ".env", "CLAUDE.md", "sub/Agents.MD", "AGENTS.md.", "AGENTS.md ", "AGENTS.md::$DATA", "AGENTS\u200c.md",
+			"opencode.json", ".claude/settings.json", ".mcp.json", ".env", "CLAUDE.md", "sub/Agents.MD",
+			"AGENTS.md.", "AGENTS.md ", "AGENTS.md::$DATA", "AGENTS\u200c.md",
 		},
 		`C:\app`: {`D:\app\a`, `C:\app\.git\config`, `\\host\a`},
 		"/":      {"etc/a"}, `C:\`: {"a"}, "": {"a"}, "app": {"a"},
