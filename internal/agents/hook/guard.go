@@ -32,14 +32,14 @@ func (c *call) guard() guard {
 	}
 	places, _ := c.Places()
 	verdict := protect.Check(protect.Call{Tool: c.Tool, Input: c.ToolInput, Dir: c.Dir}, places)
-	switch verdict.Action {
-	case protect.Refuse:
+	if verdict.Action == protect.Refuse {
 		return guard{refusal: verdict.Reason}
-	case protect.AlwaysAsk:
-		return guard{warning: verdict.Reason, rule: c.guardingRule()}
-	default:
-		return guard{rule: c.guardingRule()}
 	}
+	g := c.ruleGuard()
+	if verdict.Action == protect.AlwaysAsk {
+		g.warning = verdict.Reason
+	}
+	return g
 }
 
 // writesSkills repeats a check of the MCP server, which is not told of a subagent's mode or of /clear.

@@ -400,3 +400,13 @@ func TestGrantForEditsDoesNotCoverTheHooksSettings(t *testing.T) {
 	g.decide(g.pending(1), client.NewDecision{Action: client.Deny})
 	g.wantRefusal(answer(), "denied")
 }
+
+func TestRuleThatMeetsOnlyTheCredentialInACallStillHolds(t *testing.T) {
+	g := begin(t, ClaudeCode,
+		rule.Rule{Name: "no tokens", Action: rule.Deny, Commands: []string{"echo ghp_*"}},
+		rule.Rule{Name: "logins", Action: rule.Route, Commands: []string{"login ghp_*"}},
+		rule.Rule{Name: "the shell", Action: rule.Allow, Tools: []string{"Bash"}})
+	secret := "ghp_" + strings.Repeat("a1B2c3", 6)
+	g.wantRefusal(g.fire(g.before, g.command("echo "+secret)), "no tokens")
+	g.wantRefusal(g.fire(g.before, g.command("login "+secret)), "logins", "credential")
+}

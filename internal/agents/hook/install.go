@@ -43,7 +43,8 @@ func (h Host) Events() []Event {
 	switch h {
 	case ClaudeCode:
 		names = []string{
-			"UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop",
+			"UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure",
+			"Stop", "SubagentStop",
 		}
 	case Codex:
 		names = []string{"UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "Stop"}

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,8 +34,8 @@ func saveRules(folder string, set client.RuleSet) error {
 	return config.WriteFile(filepath.Join(folder, rulesFile), data)
 }
 
-// guardingRule returns the rule that denies or routes the call, or nil.
-func (c *call) guardingRule() *rule.Rule {
+// ruleGuard holds the call if a rule denies or routes it.
+func (c *call) ruleGuard() guard {
 	var all rule.List
 	for _, r := range c.rules.Items {
 		all = append(all, rule.Rule{
@@ -43,24 +44,27 @@ func (c *call) guardingRule() *rule.Rule {
 	}
 	sample := rule.Sample{Tool: c.Tool, Input: c.ToolInput}
 	guards := slices.DeleteFunc(slices.Clone(all), func(r rule.Rule) bool { return !r.Guards() })
-	met := guards.Match(sample)
-	if met == nil {
-		return nil
+	g := guard{rule: guards.Match(sample)}
+	if g.rule == nil {
+		return g
 	}
 	// An earlier rule may allow it. The gateway judges that on masked text, and masking
 	// is slow, so only a call that would otherwise be held pays for it.
 	masked, err := mask.JSON(c.ToolInput)
 	if err != nil {
-		return met
+		return g
 	}
 	sample.Input = masked
 	for _, r := range all {
-		if r.Guards() && r.Name == met.Name {
+		if r.Guards() && r.Name == g.rule.Name {
 			break
 		}
 		if r.Action == rule.Allow && (rule.List{r}).Match(sample) != nil {
-			return nil
+			return guard{}
 		}
 	}
-	return met
+	if (rule.List{*g.rule}).Match(sample) == nil {
+		g.refusal = g.unapproved(errors.New("the rule names a credential in the call, which no card may show"))
+	}
+	return g
 }
