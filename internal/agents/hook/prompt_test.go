@@ -2,6 +2,7 @@ package hook
 
 import (
 	"errors"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -119,4 +120,20 @@ func TestDenialOfACallThatTheDeskAllowedIsSaidToBeTooLate(t *testing.T) {
 	deny()
 	g.fire(g.after, shell)
 	g.showing("Run make deploy?", "came too late", "it ran")
+}
+
+// withoutRules stands for a gateway that does not know the parameter which asks for rules.
+type withoutRules struct{}
+
+func (withoutRules) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.URL.RawQuery = strings.Replace(r.URL.RawQuery, "known_rules", "unknown", 1)
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func TestStopHoldsWithAGatewayThatSendsNoRules(t *testing.T) {
+	g := begin(t, ClaudeCode)
+	g.link.Client = &client.Client{URL: g.URL, Token: g.Agent.Token, HTTP: &http.Client{Transport: withoutRules{}}}
+	g.pressStop()
+	g.wantHalt(g.before, shell)
 }

@@ -73,6 +73,10 @@ func (c *call) mailbox(ctx context.Context) (client.Mailbox, error) {
 // readMailbox also takes up the agent's rules, which come along if they have changed.
 func (c *call) readMailbox(ctx context.Context) (client.Mailbox, error) {
 	box, err := c.link.MailboxWithRules(ctx, c.task, c.rules.Version)
+	if client.RefusalCode(err) == "invalid_params" {
+		// The gateway has not been upgraded or restarted yet, and Stop must hold meanwhile.
+		return c.link.Mailbox(ctx, c.task, 0)
+	}
 	if box.Rules != nil {
 		c.rules = *box.Rules
 		_ = saveRules(c.link.Folder, c.rules) // they hold for this call all the same, and come again with the next
