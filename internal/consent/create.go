@@ -105,7 +105,7 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 	if err := withdrawOlder(tx, r, by); err != nil {
 		return r, err
 	}
-	if err := s.limit.admit(tx, r.AgentID); err != nil {
+	if err := s.checkPendingLimit(tx, r.AgentID); err != nil {
 		return r, err
 	}
 	if err := r.hold(tx); err != nil {

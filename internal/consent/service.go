@@ -37,11 +37,11 @@ type Options struct {
 
 // Service makes requests and takes decisions. Its methods work in their caller's transaction.
 type Service struct {
-	db         *store.DB
-	log        *slog.Logger
-	limit      *pendingLimit
-	askers     *askers
-	extensions []Extension
+	db           *store.DB
+	log          *slog.Logger
+	pendingLimit int
+	askers       *askers
+	extensions   []Extension
 	// rules are by the name of their workspace.
 	rules map[string]rule.List
 }
@@ -54,11 +54,11 @@ func NewService(db *store.DB, opts Options) *Service {
 		rules[r.Workspace] = append(rules[r.Workspace], r)
 	}
 	return &Service{
-		rules:  rules,
-		db:     db,
-		log:    log,
-		limit:  &pendingLimit{most: cmp.Or(opts.PendingLimit, 1000), shared: db.Shared(), spare: map[string]int{}},
-		askers: newAskers(db, log, cmp.Or(opts.AskerPatience, 30*time.Second)),
+		rules:        rules,
+		db:           db,
+		log:          log,
+		pendingLimit: cmp.Or(opts.PendingLimit, 1000),
+		askers:       newAskers(db, log, cmp.Or(opts.AskerPatience, 30*time.Second)),
 	}
 }
 

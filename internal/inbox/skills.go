@@ -57,9 +57,11 @@ func (in *inbox) libraryPage(v visit) (page, error) {
 	others := v.paging("/skills", next)
 	view := &libraryView{First: others.Newest, Next: others.Older}
 	for _, newest := range versions {
-		s, err := in.Setup.Status(v.tx, newest.Workspace, newest.Name)
-		if err != nil {
-			return page{}, err
+		// Going on after an error has all of the page's folders read in one go; see store.Outside.
+		s, statusErr := in.Setup.Status(v.tx, newest.Workspace, newest.Name)
+		if statusErr != nil {
+			err = statusErr
+			continue
 		}
 		newest.Description = card.Brief(newest.Description, briefLength)
 		view.Skills = append(view.Skills, summarise(newest, s))

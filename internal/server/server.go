@@ -115,7 +115,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	if err := s.listen(ctx); err != nil {
 		return nil, err
 	}
-	if s.DB, err = OpenDatabase(ctx, cfg, store.Options{Now: opts.Now}); err != nil {
+	if s.DB, err = OpenDatabase(ctx, cfg, store.Options{Now: opts.Now, Logger: opts.Logger}); err != nil {
 		return nil, err
 	}
 	s.Owner, err = store.Change(ctx, s.DB, func(tx *store.Tx) (directory.Person, error) {

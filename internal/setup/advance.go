@@ -128,7 +128,10 @@ func (sv *Service) begin(tx *store.Tx, s *Setup) (w work, err error) {
 	}
 	for at := s.next(); at >= 0; at = s.next() {
 		item := &s.Items[at]
-		switch checked, missing := sv.check(*item); {
+		checked, missing, err := sv.check(tx, *item)
+		switch {
+		case err != nil:
+			return w, err
 		case missing != "":
 			return w, s.become(tx, NeedsAttention, missing)
 		case mask.Text(item.Command) != item.Command: // an older version let it in, and it would run with its marks
@@ -165,18 +168,23 @@ func (sv *Service) changedFiles(tx *store.Tx, s Setup) (string, error) {
 	if err != nil || s.Host != sv.opts.Skills.Host() {
 		return "", err
 	}
-	if how := v.Files.Differs(sv.opts.Skills.Folder(s.Workspace, s.Name)); how != "" {
+	how, err := sv.opts.Skills.Changes(tx, v)
+	if how != "" {
 		// A cause must come back from storage as it went in, or it would be news for ever.
 		return "The skill's files are not as they were installed: " + mask.Text(strings.ToValidUTF8(how, "?")) + ".", nil
 	}
-	return "", nil
+	return "", err
 }
 
 // check looks for a prerequisite that needs no person to confirm it.
-func (sv *Service) check(item Item) (checked bool, missing string) {
+func (sv *Service) check(tx *store.Tx, item Item) (checked bool, missing string, err error) {
 	switch item.Kind {
 	case skillfile.NeedsCommand:
-		if _, err := exec.LookPath(item.Text); err != nil {
+		found, err := onPath(tx, item.Text)
+		if err != nil {
+			return false, "", err
+		}
+		if !found {
 			missing = fmt.Sprintf("The command %q is not on the gateway's PATH.", item.Text)
 		}
 	case skillfile.NeedsVariable:
@@ -185,9 +193,17 @@ func (sv *Service) check(item Item) (checked bool, missing string) {
 			missing = fmt.Sprintf("The variable %q is not set for the gateway. Set it, restart the gateway, and try again.", item.Text)
 		}
 	default:
-		return false, ""
+		return false, "", nil
 	}
-	return true, missing
+	return true, missing, nil
+}
+
+func onPath(tx *store.Tx, command string) (bool, error) {
+	type commandKey string
+	return store.Outside(tx, commandKey(command), func() bool {
+		_, err := exec.LookPath(command)
+		return err == nil
+	})
 }
 
 // retry has a setup that needs attention try its next item afresh.

@@ -43,8 +43,18 @@ func (s *Service) localEdits(tx *store.Tx, i Installation, wanted Version) (stri
 		}
 	}
 	folder := s.Folder(cmp.Or(wanted.Workspace, i.Workspace), cmp.Or(wanted.Name, i.Name))
+	type editsKey struct {
+		folder       string
+		have, wanted int64
+	}
+	key := editsKey{folder, have.Number, wanted.Number}
+	return store.Outside(tx, key, func() string { return editsIn(folder, have, wanted) })
+}
+
+// editsIn is the part of localEdits that reads the disk.
+func editsIn(folder string, have, wanted Version) string {
 	if _, err := os.Lstat(folder); errors.Is(err, fs.ErrNotExist) {
-		return "", nil
+		return ""
 	}
 	how := have.Files.Differs(folder)
 	// Differs passes over .git, but the history in one would go with the folder.
@@ -52,9 +62,19 @@ func (s *Service) localEdits(tx *store.Tx, i Installation, wanted Version) (stri
 		how = addedRepository(folder)
 	}
 	if how != "" && wanted.Number != 0 && wanted.Files.Differs(folder) == "" {
-		return "", nil
+		return ""
 	}
-	return how, nil
+	return how
+}
+
+// Changes says how a skill's folder on this host differs from a version, or "" if it does not.
+func (s *Service) Changes(tx *store.Tx, v Version) (string, error) {
+	type changesKey struct {
+		folder  string
+		version int64
+	}
+	folder := s.Folder(v.Workspace, v.Name)
+	return store.Outside(tx, changesKey{folder, v.Number}, func() string { return v.Files.Differs(folder) })
 }
 
 func addedRepository(folder string) (how string) {

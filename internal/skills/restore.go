@@ -13,26 +13,33 @@ import (
 
 // PutBack writes the files of this host's installations whose folders are missing, and counts those.
 func (s *Service) PutBack(ctx context.Context) (count int, err error) {
-	err = s.db.Read(ctx, func(tx *store.Tx) error {
-		all, err := store.All(tx, installationColumns, selectOnHost, s.opts.Host)
-		if err != nil {
-			return err
-		}
-		for _, i := range all {
-			folder := s.Folder(i.Workspace, i.Name)
-			if _, err := os.Lstat(folder); !errors.Is(err, fs.ErrNotExist) {
-				continue
-			}
-			v, err := Get(tx, i.Workspace, i.Name, i.Version)
-			if err == nil {
-				err = s.writeFolder(v, func(e skillfile.Entry) ([]byte, error) { return v.load(tx, &e) })
-			}
-			if err != nil {
-				return fmt.Errorf("put the skill %s back in %s: %w", i.Name, folder, err)
-			}
-			count++
-		}
-		return nil
+	all, err := store.Fetch(ctx, s.db, func(tx *store.Tx) ([]Installation, error) {
+		return store.All(tx, installationColumns, selectOnHost, s.opts.Host)
 	})
-	return count, err
+	if err != nil {
+		return 0, err
+	}
+	for _, i := range all {
+		folder := s.Folder(i.Workspace, i.Name)
+		if _, err := os.Lstat(folder); !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err := s.putBack(ctx, i); err != nil {
+			return count, fmt.Errorf("put the skill %s back in %s: %w", i.Name, folder, err)
+		}
+		count++
+	}
+	return count, nil
+}
+
+func (s *Service) putBack(ctx context.Context, i Installation) error {
+	v, err := store.Fetch(ctx, s.db, func(tx *store.Tx) (Version, error) {
+		return Get(tx, i.Workspace, i.Name, i.Version)
+	})
+	if err != nil {
+		return err
+	}
+	return s.writeFolder(v, func(e skillfile.Entry) ([]byte, error) {
+		return store.Fetch(ctx, s.db, func(tx *store.Tx) ([]byte, error) { return v.load(tx, &e) })
+	})
 }

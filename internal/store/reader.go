@@ -14,6 +14,10 @@ type read struct {
 // As with Write, fn runs on the database's own goroutine. SQLite needs a deep
 // stack, which each caller that goes on to wait would otherwise keep.
 func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
+	return db.withLookups(ctx, db.readOnce, fn)
+}
+
+func (db *DB) readOnce(ctx context.Context, fn func(*Tx) error) error {
 	r := &read{ctx: ctx, fn: fn, done: make(chan error, 1)}
 	select {
 	case db.reads <- r:

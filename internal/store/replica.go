@@ -83,7 +83,7 @@ func (db *DB) announce(c *conn, group []*write) error {
 // It calls tried each time that it has begun to listen, or has failed to.
 func (db *DB) listen(ctx context.Context, tried func()) {
 	for failures, first := 0, true; ctx.Err() == nil; failures++ {
-		_ = db.attend(ctx, listenCheck, func() {
+		err := db.attend(ctx, listenCheck, func() {
 			if !first {
 				db.noteAbsence()
 			}
@@ -93,9 +93,15 @@ func (db *DB) listen(ctx context.Context, tried func()) {
 			tried()
 		})
 		tried()
+		if ctx.Err() == nil && worthLogging(failures+1) {
+			db.log.Warn("cannot listen to the other replicas", "error", err)
+		}
 		backoff.Sleep(ctx, reconnect.Delay(failures+1))
 	}
 }
+
+// worthLogging picks the first of a run of failures, and then about one a minute.
+func worthLogging(failures int) bool { return failures%60 == 1 }
 
 // attend keeps this replica present and listening, until its connection is lost. The server
 // drops one that misses three checks: it would take hours to notice that a machine has vanished.
@@ -168,7 +174,7 @@ func (db *DB) Lead(ctx context.Context, name string, job func(context.Context)) 
 		return
 	}
 	for failures := 1; ctx.Err() == nil; failures++ {
-		_ = db.inSession(ctx, func(c *pgx.Conn) error {
+		err := db.inSession(ctx, func(c *pgx.Conn) error {
 			if _, err := c.Exec(ctx, "SET idle_session_timeout = '"+leadTimeout+"'; SET statement_timeout = 0; SET lock_timeout = 0"); err != nil {
 				return err
 			}
@@ -183,13 +189,17 @@ func (db *DB) Lead(ctx context.Context, name string, job func(context.Context)) 
 				defer end()
 				job(turn)
 			}()
-			for backoff.Sleep(turn, leadBeat) && ping(context.WithoutCancel(turn), c, leadBeat) == nil {
-				continue
+			var lost error
+			for lost == nil && backoff.Sleep(turn, leadBeat) {
+				lost = ping(context.WithoutCancel(turn), c, leadBeat)
 			}
 			end()
 			<-done
-			return nil
+			return lost
 		})
+		if err != nil && ctx.Err() == nil && worthLogging(failures) {
+			db.log.Warn("cannot take or keep the lead", "job", name, "error", err)
+		}
 		backoff.Sleep(ctx, reconnect.Delay(failures))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/url"
 	"os"
@@ -302,4 +303,27 @@ func TestReplicasOutlastACrashOfTheDatabase(t *testing.T) {
 	hearUntil(t, watch, "later")
 	wantNotes(t, there, "before", "later")
 	awaitPresence(t, here, there, true)
+}
+
+// logLines passes on what is logged, and drops what nobody reads.
+type logLines chan string
+
+func (l logLines) Write(line []byte) (int, error) {
+	select {
+	case l <- string(line):
+	default:
+	}
+	return len(line), nil
+}
+
+func TestALeaderThatLosesItsConnectionLogsWhy(t *testing.T) {
+	t.Parallel()
+	way, turns, logged := newLink(t, pgtest.Fresh(t, Open)), make(chan string, 100), make(logLines, 100)
+	db := openWith(t, way.address, Options{Logger: slog.New(slog.NewTextHandler(logged, nil))})
+	lead(t, db, "mail", "first", turns)
+	wantTurns(t, turns, "first starts")
+	way.sever()
+	for !strings.Contains(receive(t, "a line about the lead", logged), `the lead" job=mail error=`) {
+		continue
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,6 +30,8 @@ type Options struct {
 	// Alone uses PostgreSQL as if no other replica could. It is for tests on
 	// synctest's clock, which stands still while a connection listens.
 	Alone bool
+	// Logger is told what goes wrong in the background.
+	Logger *slog.Logger
 }
 
 // engine is what differs between SQLite and PostgreSQL.
@@ -49,6 +52,9 @@ type DB struct {
 	writes  chan *write
 	reads   chan *read
 	watches watches
+	log     *slog.Logger
+
+	lookupSlots chan struct{}
 
 	replica string
 	// skew is how far a PostgreSQL server's clock is ahead of ours.
@@ -74,7 +80,14 @@ func Open(ctx context.Context, location string, opts Options) (*DB, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", name, err), e.pool.Close())
 	}
-	db := &DB{engine: e, clock: opts.Now, writes: make(chan *write), reads: make(chan *read), closing: make(chan struct{})}
+	if opts.Logger == nil {
+		opts.Logger = slog.New(slog.DiscardHandler)
+	}
+	db := &DB{
+		engine: e, clock: opts.Now, log: opts.Logger,
+		writes: make(chan *write), reads: make(chan *read),
+		lookupSlots: make(chan struct{}, maxLookups), closing: make(chan struct{}),
+	}
 	db.noteAbsence()
 	var running, reading sync.WaitGroup
 	for range e.readers {

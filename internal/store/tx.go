@@ -22,7 +22,8 @@ type Tx struct {
 	notices []Topic
 	failure error
 	// admin is who stands in for the administrator; see AdministerAs.
-	admin Actor
+	admin   Actor
+	lookups *lookups
 }
 
 // Now returns the time of the transaction. It does not advance.

@@ -69,8 +69,10 @@ func (s *Service) apply(tx *store.Tx, r consent.Request, action consent.Action, 
 		return refuse(fault.RunClosed, "the run is over: it is %s", run.State)
 	}
 
-	holder := s.probe(run)
+	holder, err := s.probe(tx, run)
 	switch {
+	case err != nil:
+		return err
 	case action == Recover && run.RecoveredBy != nil:
 		return nil
 	case action == Recover:

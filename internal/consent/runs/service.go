@@ -68,9 +68,13 @@ func markSilent(tx *store.Tx, heardBy time.Time) error {
 // LockPath returns the file of the lock with the given name.
 func LockPath(folder, name string) string { return filepath.Join(folder, name+".lock") }
 
-func (s *Service) probe(run Run) executor.Holder {
+// probe looks at the run's lock. A runner takes that before it claims and never again, so one
+// that was found dead a moment before the transaction is still dead in it.
+func (s *Service) probe(tx *store.Tx, run Run) (executor.Holder, error) {
 	if run.Lock == "" || s.opts.Locks == "" {
-		return executor.Elsewhere
+		return executor.Elsewhere, nil
 	}
-	return executor.Probe(LockPath(s.opts.Locks, run.Lock), run.requestID)
+	type lockKey struct{ path, requestID string }
+	key := lockKey{LockPath(s.opts.Locks, run.Lock), run.requestID}
+	return store.Outside(tx, key, func() executor.Holder { return executor.Probe(key.path, key.requestID) })
 }
