@@ -21,9 +21,16 @@ import (
 // binary is the gateway, stripped as a release is, which also makes it quicker to link.
 var binary string
 
+// builtVariable names the binary to a test that runs itself again, which then need not build one.
+const builtVariable = "BUILT_GATEWAY"
+
 func TestMain(m *testing.M) {
 	// With the commands linked in, a change to them makes the cached result stale.
 	runtime.KeepAlive(main)
+	binary = os.Getenv(builtVariable)
+	if binary != "" {
+		os.Exit(m.Run())
+	}
 	dir, err := os.MkdirTemp("", "gateway-test")
 	if err != nil {
 		panic(err)

@@ -43,6 +43,8 @@ type Options struct {
 	Statuses func() []mediation.Status
 	Version  string
 	Logger   *slog.Logger
+	// StorageLimit is the most bytes that one agent may have stored.
+	StorageLimit int64
 	// ClientPatience is how long a body may stall, and RoomPatience how long a large one waits for memory. Both have defaults.
 	ClientPatience, RoomPatience time.Duration
 	// Park, if set, takes a call's connection and runs wait on another goroutine, until the caller hangs up or the

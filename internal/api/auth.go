@@ -47,6 +47,8 @@ type call struct {
 	credential
 	writer  http.ResponseWriter
 	request *http.Request
+	// storageLimit is zero for a call that may store whatever it needs to.
+	storageLimit int64
 }
 
 type callKey struct{}
@@ -66,7 +68,7 @@ func (s *service) authenticate(w http.ResponseWriter, r *http.Request, to route)
 	if !strings.EqualFold(scheme, bearer) {
 		return nil, fault.New(fault.Unauthorized, "send a token in the header `Authorization: Bearer TOKEN`; `gateway token create` makes one")
 	}
-	ctx := withCall(r.Context(), call{credential{strings.TrimSpace(secret), to.token}, w, r})
+	ctx := withCall(r.Context(), call{credential{strings.TrimSpace(secret), to.token}, w, r, s.storageLimit(to)})
 	if to.checksToken {
 		return ctx, nil
 	}
@@ -96,10 +98,13 @@ func as[T any](ctx context.Context, run func(context.Context, func(*store.Tx) er
 	var result T
 	err := run(ctx, func(tx *store.Tx) error {
 		who, err := caller(ctx, tx)
-		if err == nil {
-			result, err = fn(tx, who)
+		if err != nil {
+			return err
 		}
-		return err
+		return charge(ctx, tx, who, func() error {
+			result, err = fn(tx, who)
+			return err
+		})
 	})
 	return result, err
 }

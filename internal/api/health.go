@@ -18,8 +18,10 @@ func (s *service) addHealth() {
 		func(context.Context, *struct{}) (*reply[health], error) {
 			return &reply[health]{Body: health{Status: "ok"}}, nil
 		})
-	add(s, route{method: http.MethodGet, path: "/readyz", id: "get-readiness", summary: "Whether every platform can receive; 503 says why not"},
-		s.readiness)
+	add(s, route{
+		method: http.MethodGet, path: "/readyz", id: "get-readiness",
+		summary: "Whether the database works and every platform can receive; 503 says why not",
+	}, s.readiness)
 }
 
 func (s *service) readiness(ctx context.Context, _ *struct{}) (*reply[health], error) {
@@ -31,6 +33,9 @@ func (s *service) readiness(ctx context.Context, _ *struct{}) (*reply[health], e
 	if err != nil {
 		s.Logger.Error("cannot read the database", "error", err)
 		problems = append(problems, "the database cannot be read")
+	} else if err := s.DB.CheckWrites(ctx); err != nil {
+		s.Logger.Error("cannot write to the database", "error", err)
+		problems = append(problems, "the database cannot be written: "+store.Cause(err))
 	}
 	for _, status := range s.Statuses() {
 		if status.Problem != "" {

@@ -59,7 +59,9 @@ func (s *service) sendMessage(ctx context.Context, in *keyedInput[client.NewMess
 	})
 	if refusal, refused := errors.AsType[*fault.Error](err); refused && agent != nil {
 		logErr := s.DB.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {
-			return steering.LogRefusal(tx, *agent, in.Body.FromTask, in.ID, refusal.Code)
+			return charge(ctx, tx, directory.Caller{Agent: agent}, func() error {
+				return steering.LogRefusal(tx, *agent, in.Body.FromTask, in.ID, refusal.Code)
+			})
 		})
 		err = cmp.Or(logErr, err)
 	}

@@ -14,12 +14,14 @@ type listedAgent struct {
 	ID    string `json:"id"`
 	Name  string `json:"name"`
 	Owner string `json:"owner,omitempty"`
+	// Stored is what counts against [limits] storage.
+	Stored int64 `json:"stored_bytes"`
 }
 
 func agentTable(agents ...listedAgent) string {
-	rows := [][]string{{"NAME", "OWNER"}}
+	rows := [][]string{{"NAME", "OWNER", "STORED"}}
 	for _, agent := range agents {
-		rows = append(rows, []string{agent.Name, cmp.Or(agent.Owner, "-")})
+		rows = append(rows, []string{agent.Name, cmp.Or(agent.Owner, "-"), store.Size(agent.Stored)})
 	}
 	return table(rows)
 }
@@ -37,13 +39,15 @@ func (a *app) agentCommand() *cobra.Command {
 	}
 	addWorkspaceFlag(cmd)
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Short: "List agents and their owners", Example: "  gateway agent list --json", Args: none, RunE: a.listAgents},
+		&cobra.Command{Use: "list", Short: "List agents, their owners and what they have stored", Example: "  gateway agent list --json", Args: none, RunE: a.listAgents},
 		a.setAgentCommand(),
+		a.pruneAgentCommand(),
 		&cobra.Command{
 			Use:   "remove NAME",
 			Short: "Remove an agent, with its tokens and open work",
 			Long: `Remove an agent. Its tokens are revoked, its pending requests withdrawn and its unused
-approvals voided, and its grants, tasks and webhook end. Its history stays.`,
+approvals voided, and its grants, tasks and webhook end. Its history stays, unless
+the disk is nearly full: then only the audit log does.`,
 			Example: "  gateway agent remove ci",
 			Args:    one("NAME"),
 			RunE:    a.removeAgent,
@@ -60,7 +64,11 @@ func (a *app) listAgents(cmd *cobra.Command, _ []string) error {
 			if err != nil {
 				return nil, err
 			}
-			all = append(all, listedAgent{ID: agent.ID, Name: agent.Name, Owner: owner.Name})
+			stored, err := store.StoredBy(tx, agent.ID)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, listedAgent{ID: agent.ID, Name: agent.Name, Owner: owner.Name, Stored: stored})
 		}
 		return all, err
 	})
@@ -94,7 +102,11 @@ func (a *app) setAgentCommand() *cobra.Command {
 				if err == nil {
 					err = directory.SetOwner(tx, agent, owner)
 				}
-				return listedAgent{ID: agent.ID, Name: agent.Name, Owner: owner.Name}, err
+				if err != nil {
+					return listedAgent{}, err
+				}
+				stored, err := store.StoredBy(tx, agent.ID)
+				return listedAgent{ID: agent.ID, Name: agent.Name, Owner: owner.Name, Stored: stored}, err
 			})
 			if err != nil {
 				return err
@@ -113,7 +125,11 @@ func (a *app) removeAgent(cmd *cobra.Command, args []string) error {
 		if err == nil {
 			err = team.RemoveAgent(tx, agent)
 		}
-		return listedAgent{ID: agent.ID, Name: agent.Name}, err
+		if err != nil {
+			return listedAgent{}, err
+		}
+		stored, err := store.StoredBy(tx, agent.ID)
+		return listedAgent{ID: agent.ID, Name: agent.Name, Stored: stored}, err
 	})
 	if err != nil {
 		return err

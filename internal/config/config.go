@@ -35,6 +35,8 @@ type Config struct {
 	DeliveryPace bool
 	// PendingLimit is the most pending requests that one agent may have.
 	PendingLimit int
+	// StorageLimit is zero for its default; see Storage.
+	StorageLimit int64
 	// TaskSilence is how long without a sign of life closes a task, or zero for the default.
 	TaskSilence time.Duration
 	// RunSilence is the same for a run, which then becomes unknown.
@@ -126,6 +128,7 @@ func (c *Config) settings(platforms []Platform) []setting {
 		field(databaseURL, &c.DatabaseURL, parseDatabaseURL),
 		field(key{"delivery", "pace"}, &c.DeliveryPace, parseBool),
 		field(key{"limits", "pending"}, &c.PendingLimit, parseCount),
+		field(key{"limits", "storage"}, &c.StorageLimit, parseSize),
 		field(key{"tasks", "silence"}, &c.TaskSilence, parseDelay),
 		field(key{"runs", "silence"}, &c.RunSilence, parseDelay),
 		field(key{"skills", "dir"}, &c.SkillsDir, c.parseFolder),

@@ -95,6 +95,11 @@ func Agents(tx *store.Tx, workspace string) ([]Agent, error) {
 	return slices.DeleteFunc(agents, Agent.builtin), err
 }
 
+// RemovedAgents lists the agents of every workspace that have been removed.
+func RemovedAgents(tx *store.Tx) ([]Agent, error) {
+	return store.All(tx, agentColumns, selectRemovedAgents)
+}
+
 // RemoveAgent revokes an agent's tokens. A later agent of the same name inherits nothing.
 func RemoveAgent(tx *store.Tx, a Agent) error {
 	if a.builtin() {

@@ -85,6 +85,8 @@ const (
 	insertMiss      = `INSERT INTO pairing_miss (sender, at) VALUES ($1, $2)`
 	deleteOldMisses = `DELETE FROM pairing_miss WHERE at <= $1`
 
+	selectRemovedAgents = fromAgents + ` WHERE removed_at IS NOT NULL ORDER BY removed_at`
+
 	selectAgents = fromAgents + ` WHERE workspace_id = $1 AND removed_at IS NULL ORDER BY name_key`
 	// The row stays for the history's sake, under a key that frees its name.
 	removeAgent        = `UPDATE agent SET removed_at = $2, name_key = 'removed:' || id, owner_id = NULL WHERE id = $1`

@@ -56,7 +56,7 @@ func NewUpload(name string, data []byte) Upload {
 // Store keeps the file. The same name and bytes from the same caller are the
 // same attachment, so an upload is safe to repeat.
 func (u Upload) Store(tx *store.Tx, who directory.Caller) (Attachment, error) {
-	if err := tx.Exec(deleteUnused, who.ID(), tx.Now().Add(-unusedLifetime)); err != nil {
+	if err := remove(tx, deleteUnused, who.ID(), tx.Now().Add(-unusedLifetime)); err != nil {
 		return Attachment{}, err
 	}
 	switch same, found, err := store.One(tx, attachmentColumns, selectSameAttachment, who.ID(), u.file.Digest, u.file.Name); {
@@ -72,8 +72,12 @@ func (u Upload) Store(tx *store.Tx, who directory.Caller) (Attachment, error) {
 		return Attachment{}, fault.New(fault.LimitExceeded,
 			"%d uploads wait to be used, which is the limit; each is dropped after a day", unused)
 	}
+	if err := tx.CheckRoom(u.file.Size); err != nil {
+		return Attachment{}, err
+	}
 	file := u.file
 	file.ID = ids.New(attachmentKind)
+	tx.ChargeTo(file.ID)
 	if err := tx.Exec(insertAttachment, file.ID, who.Workspace(), who.ID(), file.Name, file.Size, file.Digest, tx.Now()); err != nil {
 		return file, err
 	}
@@ -135,7 +139,7 @@ func Use(tx *store.Tx, all []Attachment, subject, workspace, agentID string, aud
 // Discard drops those of the files that nothing uses.
 func Discard(tx *store.Tx, all []Attachment) error {
 	for _, file := range all {
-		if err := tx.Exec(deleteIfUnused, file.ID); err != nil {
+		if err := remove(tx, deleteIfUnused, file.ID); err != nil {
 			return err
 		}
 	}

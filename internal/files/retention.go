@@ -14,10 +14,28 @@ func Release(tx *store.Tx, subject string) error {
 	return err
 }
 
-// Old lists uploads that were never used.
+// Old lists uploads that were never used. They go after a day, however long other things are kept.
 func Old(tx *store.Tx, s store.Sweep) ([]string, error) {
+	dayAgo := tx.Now().Add(-unusedLifetime)
+	if s.Before.Before(dayAgo) {
+		s.Before = dayAgo
+	}
 	return s.IDs(tx, ids.At(attachmentKind, s.Before), selectOld)
 }
 
 // Purge removes a file, unless something uses it.
-func Purge(tx *store.Tx, id string) error { return tx.Exec(deleteOrphan, id) }
+func Purge(tx *store.Tx, id string) error { return remove(tx, deleteOrphan, id) }
+
+// remove runs a query that deletes files and returns their ids, and gives their uploaders the bytes back.
+func remove(tx *store.Tx, query string, args ...any) error {
+	removed, err := store.All(tx, store.Value[string], query, args...)
+	if err != nil {
+		return err
+	}
+	for _, id := range removed {
+		if err := store.Refund(tx, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -242,7 +242,7 @@ func (s *Server) handler(parked *parking) http.Handler {
 	mux := http.NewServeMux()
 	routes := api.New(api.Options{
 		DB: s.DB, Consent: s.consent, Steering: s.steering, Runs: s.runs, Skills: s.skills, Setup: s.setup,
-		Statuses: s.statuses, Version: s.opts.Version, Logger: s.opts.Logger,
+		Statuses: s.statuses, Version: s.opts.Version, Logger: s.opts.Logger, StorageLimit: s.opts.Config.Storage(),
 		ClientPatience: s.opts.ClientPatience, RoomPatience: s.opts.RoomPatience, Park: parked.park, ParkAll: s.opts.ParkAllWaits,
 	})
 	for _, path := range api.Paths() {

@@ -160,6 +160,13 @@ func (d Draft) after(newest Version) (v Version, err error) {
 func (v *Version) insert(tx *store.Tx, d Draft, w Writing) error {
 	by := w.Who.Actor()
 	v.Workspace, v.AuthorType, v.AuthorName, v.TaskID, v.CreatedAt = w.Who.Workspace(), by.Type, by.Name, w.TaskID, tx.Now()
+	var size int64
+	for _, f := range d.files {
+		size += f.Size
+	}
+	if err := tx.CheckRoom(size); err != nil {
+		return err
+	}
 	for _, f := range d.files {
 		if err := tx.Exec(insertBlob, v.Workspace, f.Digest, f.Data); err != nil {
 			return err

@@ -92,7 +92,9 @@ func LogRefusal(tx *store.Tx, agent directory.Agent, fromTask, taskID string, wh
 	if ids.Kind(taskID) == task.Kind {
 		m.TaskID = taskID
 	}
-	return m.record(tx, from.Event("", "", agent.Actor()))
+	err = m.record(tx, from.Event("", "", agent.Actor()))
+	tx.ChargeTo(from.ID) // the message is not kept, so retention would never come to it
+	return err
 }
 
 func admit(tx *store.Tx, who directory.Caller, d Draft) (from sender, attachments []files.Attachment, err error) {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
@@ -84,4 +85,18 @@ func Full(err error) bool {
 	}
 	code := failure.Code()
 	return code == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR_WRITE || code == sqlite3.SQLITE_IOERR_SHMSIZE
+}
+
+// Cause words a failed write for someone who has no token, and so names no host or user.
+func Cause(err error) string {
+	if Full(err) {
+		return "its disk is full or takes no writes"
+	}
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Error()
+	}
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && !errors.Is(err, ErrUnreachable) {
+		return failure.Message
+	}
+	return "the gateway's log gives the cause"
 }

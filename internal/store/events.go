@@ -58,6 +58,7 @@ func Record[D any](tx *Tx, e Event, data D) error {
 		return err
 	}
 	tx.Notify(EventsTopic(e.Workspace))
+	tx.ChargeTo(e.Subject)
 	return tx.Exec(insertEvent, e.Workspace, e.Number, e.Type, e.Subject, e.Agent, e.Audience,
 		e.Actor.Type, e.Actor.ID, e.Actor.Name, e.Actor.Via, e.At, string(e.Data), e.Hash)
 }

@@ -44,6 +44,7 @@ func (k Key) Remember(tx *Tx, resource string) error {
 	if k.Value == "" {
 		return nil
 	}
+	tx.ChargeTo(resource)
 	return tx.Exec(insertKey, k.Workspace, k.Caller, k.Route, k.hash(), k.Fingerprint, resource)
 }
 

@@ -44,6 +44,17 @@ const (
 		ON CONFLICT (caller_id, route, key) DO UPDATE SET fingerprint = excluded.fingerprint, resource_id = excluded.resource_id`
 	moveKey = `UPDATE idempotency SET resource_id = $2 WHERE resource_id = $1`
 
+	addCharge = `INSERT INTO storage_charge (subject_id, agent_id, bytes) VALUES ($1, $2, $3)
+		ON CONFLICT (subject_id, agent_id) DO UPDATE SET bytes = storage_charge.bytes + excluded.bytes`
+	addToTotal = `INSERT INTO storage_total (agent_id, bytes) VALUES ($1, $2)
+		ON CONFLICT (agent_id) DO UPDATE SET bytes = storage_total.bytes + excluded.bytes`
+	selectTotal     = `SELECT bytes FROM storage_total WHERE agent_id = $1`
+	deleteCharges   = `DELETE FROM storage_charge WHERE subject_id = $1 RETURNING agent_id, bytes`
+	takeFromTotal   = `UPDATE storage_total SET bytes = bytes - $2 WHERE agent_id = $1`
+	selectBelonging = `SELECT agent_id FROM storage_charge WHERE subject_id = $1 AND agent_id = $2
+		UNION ALL SELECT agent_id FROM event WHERE subject_id = $1 AND agent_id = $2 LIMIT 1`
+	saveProbe = `INSERT INTO write_probe (id, filler) VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET filler = excluded.filler`
+
 	deleteKeys   = `DELETE FROM idempotency WHERE resource_id = $1`
 	selectLogged = `SELECT workspace_id FROM event_chain ORDER BY workspace_id`
 )

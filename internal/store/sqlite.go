@@ -20,6 +20,10 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+// selectPages gives the bytes of all of the database's pages, and of those that are empty.
+const selectPages = `SELECT page_count * page_size, freelist_count * page_size
+	FROM pragma_page_count, pragma_freelist_count, pragma_page_size`
+
 func openSQLite(ctx context.Context, path string) (*engine, error) {
 	// Two processes that meet a fresh home must not both migrate it.
 	lock := flock.New(path + ".lock")
@@ -45,7 +49,7 @@ func openSQLite(ctx context.Context, path string) (*engine, error) {
 		"fullfsync(ON)", // on macOS a plain fsync stops at the drive's cache
 		"foreign_keys(ON)",
 		"temp_store(MEMORY)",
-		"journal_size_limit(16777216)",
+		"journal_size_limit(8388608)", // a journal that a large file has stretched gives the room back
 	}}
 	location := url.URL{Path: filepath.ToSlash(path)}
 	pool, err := sql.Open("sqlite", "file:"+location.EscapedPath()+"?"+settings.Encode())
@@ -62,7 +66,7 @@ func openSQLite(ctx context.Context, path string) (*engine, error) {
 		return nil, errors.Join(err, pool.Close())
 	}
 	return &engine{
-		pool: pool, readers: 4, beginRead: "BEGIN", readerSetup: []string{"PRAGMA query_only = ON"},
+		pool: pool, path: path, readers: 4, beginRead: "BEGIN", readerSetup: []string{"PRAGMA query_only = ON"},
 		// A deferred write could find its snapshot outdated by another process and fail.
 		beginWrite: "BEGIN IMMEDIATE",
 		// Up to 16 MiB. A reader's cache is dropped at every commit, so only the writer's is worth having large.

@@ -1,5 +1,5 @@
 // Package store holds the database: connections, migrations, transactions,
-// change notices, idempotency keys and the event log.
+// change notices, idempotency keys, the event log and the count of what each agent has stored.
 //
 // When Write returns nil its changes are on disk, and when it returns an error
 // from its function they are undone. Notices go out only after the commit.
@@ -37,7 +37,8 @@ type Options struct {
 // engine is what differs between SQLite and PostgreSQL.
 type engine struct {
 	pool *sql.DB
-	// postgres is nil for SQLite.
+	// path is empty for PostgreSQL, and postgres is nil for SQLite.
+	path     string
 	postgres *pgx.ConnConfig
 	// readers bounds memory: each connection has its own cache.
 	readers                  int
@@ -55,6 +56,8 @@ type DB struct {
 	log     *slog.Logger
 
 	lookupSlots chan struct{}
+	// writeFailed says that a write has failed since CheckWrites last made one.
+	writeFailed atomic.Bool
 
 	replica string
 	// skew is how far a PostgreSQL server's clock is ahead of ours.

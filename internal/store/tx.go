@@ -21,9 +21,17 @@ type Tx struct {
 	now     time.Time
 	notices []Topic
 	failure error
+	// statementFailed outlasts an Attempt, and is not set by a refusal.
+	statementFailed bool
 	// admin is who stands in for the administrator; see AdministerAs.
 	admin   Actor
 	lookups *lookups
+
+	meter meter
+	// added is the size of all the rows that it has added.
+	added int64
+	disk  disk
+	space Space
 }
 
 // Now returns the time of the transaction. It does not advance.
@@ -40,13 +48,23 @@ func (tx *Tx) Changed(query string, args ...any) (bool, error) {
 	if tx.failure != nil {
 		return false, tx.failure
 	}
+	size := rowSize(query, args)
+	if size > 0 && tx.meter.admit != nil {
+		if err := tx.meter.admit(tx.meter.bytes + size); err != nil {
+			tx.failure = err
+			return false, err
+		}
+	}
 	rows, err := tx.conn.exec(query, encodeTimes(args)...)
+	tx.meter.bytes += rows * size
+	tx.added += rows * size
 	return rows > 0, tx.note(err)
 }
 
 func (tx *Tx) note(err error) error {
 	if err != nil {
 		tx.failure = fmt.Errorf("database: %w", err)
+		tx.statementFailed = true
 	}
 	return tx.failure
 }
@@ -57,13 +75,14 @@ func (tx *Tx) Attempt(fn func() error) error {
 	if err := tx.Exec(beginAttempt); err != nil {
 		return err
 	}
+	before := tx.meter
 	err := cmp.Or(fn(), tx.failure)
 	if err != nil {
 		if undoErr := tx.conn.run(undoAttempt); undoErr != nil {
 			tx.failure = cmp.Or(tx.failure, undoErr)
 			return err
 		}
-		tx.failure = nil
+		tx.failure, tx.meter = nil, before
 	}
 	return cmp.Or(tx.Exec(releaseAttempt), err)
 }

@@ -50,17 +50,19 @@ func (db *DB) runWriter(c *conn) *conn {
 		select {
 		case first := <-db.writes:
 			group := []*write{first}
+			room := db.engine.disk()
 			next, err := db.engine.begin(context.Background(), c, db.engine.beginWrite, db.engine.writerSetup)
 			if next != nil && next != c && db.Shared() {
 				db.noteAbsence()
 			}
 			if c = next; err == nil {
-				if group, err = db.commitGroup(c, group); err != nil {
+				if group, err = db.commitGroup(c, group, room); err != nil {
 					_ = c.run(rollback) // fails if SQLite has already rolled back
 				}
 			}
 			if err != nil {
 				db.noteAbsence()
+				db.writeFailed.Store(true)
 			}
 			for _, w := range group {
 				if err != nil {
@@ -90,14 +92,14 @@ func (db *DB) takeTurn(c *conn) error {
 	})
 }
 
-func (db *DB) commitGroup(c *conn, group []*write) ([]*write, error) {
+func (db *DB) commitGroup(c *conn, group []*write, room disk) ([]*write, error) {
 	if db.Shared() {
 		if err := db.takeTurn(c); err != nil {
 			return group, err
 		}
 	}
 	for i := 0; i < len(group); i++ {
-		if err := db.apply(c, group[i]); err != nil {
+		if err := db.apply(c, group[i], &room); err != nil {
 			return group, err
 		}
 		if len(group) < maxGroup {
@@ -122,16 +124,20 @@ func (db *DB) commitGroup(c *conn, group []*write) ([]*write, error) {
 
 // apply runs one write inside a savepoint. Its own error goes in w.err; the
 // returned one means that the whole group is lost, as after a full disk.
-func (db *DB) apply(c *conn, w *write) error {
+func (db *DB) apply(c *conn, w *write, room *disk) error {
 	if w.err = w.ctx.Err(); w.err != nil {
 		return nil
 	}
 	if err := c.run(savepoint); err != nil {
 		return err
 	}
-	tx := &Tx{conn: c, now: db.Now()}
+	tx := &Tx{conn: c, now: db.Now(), disk: *room}
 	w.err = cmp.Or(contain(w.fn, tx), tx.failure) // fn may have carried on past a failed statement
 	w.notices = tx.notices
+	room.journalled += tx.added
+	if tx.statementFailed {
+		db.writeFailed.Store(true)
+	}
 	if w.err != nil {
 		if err := c.run(undoSavepoint); err != nil {
 			// The savepoint went with the transaction, and the failure says why.

@@ -13,12 +13,6 @@ import (
 	"github.com/gateway/gateway/internal/store"
 )
 
-const (
-	// leastRoom holds the largest attachment, in the journal and again in the database.
-	leastRoom  = 64 << 20
-	littleRoom = 1 << 30
-)
-
 // Home checks a home's files, disk and database. It reports whether the database can be opened as it is.
 func (r *Report) Home(ctx context.Context, cfg config.Config) bool {
 	home := cfg.Home
@@ -33,7 +27,7 @@ func (r *Report) Home(ctx context.Context, cfg config.Config) bool {
 	}
 	_ = errors.Join(probe.Close(), os.Remove(probe.Name()))
 	r.modes(home)
-	r.disk(home)
+	r.disk(ctx, cfg)
 	if cfg.DatabaseURL != "" {
 		return r.postgres(ctx, cfg.DatabaseURL)
 	}
@@ -59,22 +53,6 @@ func (r *Report) modes(home string) {
 	}
 	if len(r.Checks) == before {
 		r.Pass("home", "%s", home)
-	}
-}
-
-func (r *Report) disk(home string) {
-	const fix = "Make room on that disk. A shorter [retention] keep stops the database from growing."
-	free, err := freeSpace(home)
-	detail := fmt.Sprintf("%d MiB free", free>>20)
-	switch {
-	case err != nil:
-		r.Add("disk", Skipped, "cannot tell the free space: "+err.Error(), "")
-	case free < leastRoom:
-		r.Add("disk", Failed, detail+"; on a full disk the gateway refuses new work", fix)
-	case free < littleRoom:
-		r.Add("disk", Warning, detail, fix)
-	default:
-		r.Pass("disk", "%s", detail)
 	}
 }
 

@@ -25,7 +25,7 @@ func (r *Report) Workspaces(ctx context.Context, cfg config.Config, on []string)
 		err = errors.Join(db.Read(ctx, func(tx *store.Tx) error {
 			ids, err := store.Workspaces(tx)
 			for i := 0; err == nil && i < len(ids); i++ {
-				err = r.workspace(tx, ids[i], on)
+				err = r.workspace(tx, ids[i], on, cfg.Storage())
 			}
 			return err
 		}), db.Close())
@@ -56,7 +56,7 @@ func shell(words ...string) string {
 	return "`" + strings.Join(words, " ") + "`"
 }
 
-func (r *Report) workspace(tx *store.Tx, id string, on []string) error {
+func (r *Report) workspace(tx *store.Tx, id string, on []string, storageLimit int64) error {
 	name, nameErr := directory.WorkspaceKey(tx, id)
 	people, peopleErr := directory.People(tx, id)
 	rooms, roomsErr := team.Rooms(tx, id, func(string) string { return "" })
@@ -76,7 +76,7 @@ func (r *Report) workspace(tx *store.Tx, id string, on []string) error {
 	for _, hook := range hooks {
 		r.webhook(w, hook)
 	}
-	return nil
+	return r.storage(tx, w, id, storageLimit)
 }
 
 func (r *Report) room(w workspace, room team.Room, on []string) {

@@ -42,10 +42,33 @@ func kinds() []kind {
 	}
 }
 
+// scope is what a pass may remove: what was done with before a time and, if an agent is named, is that agent's.
+type scope struct {
+	before  time.Time
+	agentID string
+}
+
+// covers reports whether a subject that is old enough may go.
+func (s scope) covers(tx *store.Tx, id string) (bool, error) {
+	if s.agentID == "" {
+		return true, nil
+	}
+	owned, err := store.BelongsTo(tx, id, s.agentID)
+	if owned || err != nil {
+		return owned, err
+	}
+	// An update or a message may be counted with its task.
+	taskID, err := steering.TaskOf(tx, id)
+	if taskID == "" || err != nil {
+		return false, err
+	}
+	return store.BelongsTo(tx, taskID, s.agentID)
+}
+
 // batch is one transaction of a pass.
 type batch struct {
+	scope
 	tx      *store.Tx
-	before  time.Time
 	removed int
 	// ofSetups is read when the first request needs it.
 	ofSetups map[string]bool
@@ -92,7 +115,7 @@ func (b *batch) taskOpen(tx *store.Tx, id string) (bool, error) {
 }
 
 func (b *batch) purge(id string, purges ...purge) error {
-	err := cmp.Or(mediation.Forget(b.tx, id), files.Release(b.tx, id), store.ForgetKeys(b.tx, id))
+	err := cmp.Or(mediation.Forget(b.tx, id), files.Release(b.tx, id), store.ForgetKeys(b.tx, id), store.Refund(b.tx, id))
 	for _, purge := range purges {
 		err = cmp.Or(err, purge(b.tx, id))
 	}

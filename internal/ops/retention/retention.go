@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/store"
 )
@@ -28,14 +29,17 @@ const (
 // Policy says how long things are kept. Either may be config.Forever.
 type Policy struct{ Keep, KeepAudit time.Duration }
 
-// Run makes a pass every hour until ctx ends.
+// Run makes a pass every hour until ctx ends. In between, it wakes about once a minute to make room.
 func (p Policy) Run(ctx context.Context, db *store.DB, log *slog.Logger) {
 	if p.Keep == config.Forever {
 		return
 	}
-	watch := db.Watch(store.Topic{Kind: "retention"})
+	watch := db.Watch(directory.AccessTopic()) // removing an agent may make room
 	defer watch.Stop()
 	for next := db.Now().Add(firstPass); watch.Wait(ctx, next); {
+		if err := makeRoom(ctx, db, log); err != nil && ctx.Err() == nil {
+			log.Error("cannot remove a removed agent's work", "error", err)
+		}
 		if db.Now().Before(next) {
 			continue
 		}
@@ -53,10 +57,7 @@ func (p Policy) Run(ctx context.Context, db *store.DB, log *slog.Logger) {
 // Pass removes all that is old enough, and counts the requests, tasks and other subjects that went.
 func (p Policy) Pass(ctx context.Context, db *store.DB) (removed int, err error) {
 	before := db.Now().Add(-p.Keep)
-	for _, k := range kinds() {
-		n, kindErr := k.sweep(ctx, db, before)
-		removed, err = removed+n, errors.Join(err, kindErr)
-	}
+	removed, err = scope{before: before}.sweep(ctx, db)
 	err = errors.Join(err, repeat(ctx, db, func(tx *store.Tx) (bool, error) { return mediation.PruneInbound(tx, before, rowBatch) }))
 	if p.KeepAudit == config.Forever {
 		return removed, err
@@ -72,8 +73,16 @@ func repeat(ctx context.Context, db *store.DB, batch func(*store.Tx) (more bool,
 	}
 }
 
-func (k kind) sweep(ctx context.Context, db *store.DB, before time.Time) (removed int, err error) {
-	at := store.Sweep{Before: before, Limit: subjectBatch}
+func (s scope) sweep(ctx context.Context, db *store.DB) (removed int, err error) {
+	for _, k := range kinds() {
+		n, kindErr := k.sweep(ctx, db, s)
+		removed, err = removed+n, errors.Join(err, kindErr)
+	}
+	return removed, err
+}
+
+func (k kind) sweep(ctx context.Context, db *store.DB, s scope) (removed int, err error) {
+	at := store.Sweep{Before: s.before, Limit: subjectBatch}
 	for {
 		// Looking first spares the writer when there is nothing to do.
 		old, err := store.Fetch(ctx, db, func(tx *store.Tx) ([]string, error) { return k.old(tx, at) })
@@ -81,10 +90,13 @@ func (k kind) sweep(ctx context.Context, db *store.DB, before time.Time) (remove
 			return removed, err
 		}
 		n, err := store.Change(ctx, db, func(tx *store.Tx) (_ int, err error) {
-			b := &batch{tx: tx, before: before}
+			b := &batch{tx: tx, scope: s}
 			old, err = k.old(tx, at)
 			for i := 0; err == nil && i < len(old); i++ {
-				err = k.remove(b, old[i])
+				var covered bool
+				if covered, err = s.covers(tx, old[i]); covered {
+					err = k.remove(b, old[i])
+				}
 			}
 			return b.removed, err
 		})

@@ -33,11 +33,11 @@ const day = 24 * time.Hour
 var (
 	pruned = strings.Fields(`request request_content restored_request batch run run_output placement permit notice
 		task task_update message attachment attachment_data attachment_use
-		delivery card_copy card_thread remark inbound idempotency event`)
+		delivery card_copy card_thread remark inbound idempotency event storage_charge`)
 	// These are settings, the library of skills, or rows that go when their own time is up.
 	kept = strings.Fields(`goose_db_version sqlite_sequence event_chain signing_key webhook
 		workspace person agent identity room unreachable_room read_cursor token pairing_code pairing_miss mailbox platform_status
-		skill_version skill_blob skill_policy skill_mute installation setup access`)
+		skill_version skill_blob skill_policy skill_mute installation setup access storage_total write_probe`)
 )
 
 type rig struct {
@@ -186,6 +186,9 @@ func TestEveryTableIsPrunedOrListedAsKept(t *testing.T) {
 		if n := r.count(table); n > 0 {
 			t.Errorf("after 91 days %s still has %d rows", table, n)
 		}
+	}
+	if r.count("storage_total WHERE bytes <> 0") > 0 {
+		t.Error("after 91 days the agent has not got all of its bytes back")
 	}
 	if toast := emulator.WaitToast(t, r.chat, r.chat.Press(r.user, card, "Approve")); !strings.Contains(toast.Text, "not found") {
 		t.Errorf("a press on a removed card was told %q", toast.Text)

@@ -1,0 +1,48 @@
+package api
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/steering/task"
+	"github.com/gateway/gateway/internal/store"
+)
+
+// finishing lists the operations with which an agent ends work that is under way. What they store
+// is counted, and never refused. Every other operation is new work.
+var finishing = []string{
+	"cancel-request", "claim-approval", "report-outcome",
+	"acknowledge-messages", "seal-task", "finish-task", "cancel-task",
+}
+
+// storageLimit returns the limit that applies to a route, as store.Account takes it.
+func (s *service) storageLimit(r route) int64 {
+	if slices.Contains(finishing, r.id) {
+		return 0
+	}
+	return s.StorageLimit
+}
+
+// charge runs fn, and counts what it stores against the caller if that is an agent.
+func charge(ctx context.Context, tx *store.Tx, who directory.Caller, fn func() error) error {
+	if who.Agent == nil {
+		return fn()
+	}
+	return tx.Charge(store.Account{AgentID: who.Agent.ID, Limit: callOf(ctx).storageLimit}, fn)
+}
+
+// checkSummary keeps an agent from filling the disk by starting small tasks and finishing them with long summaries.
+func (s *service) checkSummary(tx *store.Tx, agent directory.Agent, taskID string) error {
+	overdrawn, err := tx.Overdrawn(store.Account{AgentID: agent.ID, Limit: s.StorageLimit})
+	if err != nil || !overdrawn {
+		return err
+	}
+	t, err := task.Get(tx, directory.Caller{Agent: &agent}, taskID)
+	if err != nil || t.Ended() {
+		return err // a repeat stores nothing
+	}
+	return fault.New(fault.LimitExceeded,
+		"this agent is far past [limits] storage, or the gateway's disk is full; finish the task without a summary")
+}

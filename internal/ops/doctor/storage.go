@@ -1,0 +1,72 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/store"
+)
+
+const (
+	// littleRoom is less than one agent may store by default.
+	littleRoom = 1 << 30
+	// nearLimit is the share of its limit at which an agent is worth a warning.
+	nearLimit = 0.8
+	// usualWrite is about what a request takes.
+	usualWrite = 4 << 10
+)
+
+func (r *Report) disk(ctx context.Context, cfg config.Config) {
+	space, err := store.SpaceAt(ctx, server.DatabasePath(cfg.Home))
+	if err != nil {
+		r.Add("disk", Skipped, "cannot tell the free space: "+err.Error(), "")
+		return
+	}
+	if cfg.DatabaseURL != "" {
+		r.Pass("disk", "%s free; the database is on PostgreSQL's disk, which is not checked", store.Size(space.Free))
+		return
+	}
+	r.space(space)
+}
+
+func (r *Report) space(space store.Space) {
+	const fix = "Make room on that disk, or find who holds much with `gateway agent list` and run `gateway agent prune NAME`."
+	room := space.Free + space.Reusable
+	detail := fmt.Sprintf("%s free, of which %s is kept in reserve", store.Size(room), store.Size(space.Reserve))
+	switch {
+	case !space.Fits(usualWrite, 0):
+		r.Add("disk", Failed, detail+"; agents' new work is refused", fix)
+	case space.Short():
+		r.Add("disk", Warning, detail+"; agents that hold much are refused first", fix)
+	case room < littleRoom:
+		r.Add("disk", Warning, detail, fix)
+	default:
+		r.Pass("disk", "%s", detail)
+	}
+}
+
+// storage reports the agents of a workspace that are at or near their limit.
+func (r *Report) storage(tx *store.Tx, w workspace, id string, limit int64) error {
+	agents, err := directory.Agents(tx, id)
+	if err != nil {
+		return err
+	}
+	for _, agent := range agents {
+		stored, err := store.StoredBy(tx, agent.ID)
+		if err != nil {
+			return err
+		}
+		detail := fmt.Sprintf("%s has %s stored, and its limit is %s", agent.Name, store.Size(stored), store.Size(limit))
+		fix := "Run " + w.command("agent", "prune", agent.Name) + ", raise [limits] storage, or shorten [retention] keep."
+		switch {
+		case stored+usualWrite > limit:
+			r.Add("storage", Failed, detail+"; its new work is refused", fix)
+		case float64(stored) >= nearLimit*float64(limit):
+			r.Add("storage", Warning, detail, fix)
+		}
+	}
+	return nil
+}
