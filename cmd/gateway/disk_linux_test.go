@@ -171,9 +171,9 @@ func TestOneAgentThatFillsASmallDiskStopsNobodyElse(t *testing.T) {
 	wantNearlyFull(t, uploadAskAndWithdraw(t, other, 12<<20))
 
 	running.kill()
-	running = m.serve()
-	m.run("agent", "remove", "greedy")
-	running.stderr.await(t, "a removed agent's work went early")
+	m.serve()
+	m.says(0, "`gateway agent prune` can free", "agent", "remove", "greedy")
+	m.says(0, "greedy now has 0 B stored", "agent", "prune", "greedy")
 	other, _ = homeClients(m)
 	mustDo(t, uploadAskAndWithdraw(t, other, 12<<20))
 }

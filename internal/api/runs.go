@@ -103,6 +103,13 @@ func (s *service) report(ctx context.Context, in *outcomeInput) (*reply[client.R
 	w.read = func(ctx context.Context) (done bool, ownTask string, err error) {
 		out.Request, err = as(ctx, run, func(tx *store.Tx, who directory.Caller) (client.Request, error) {
 			if !recorded {
+				long, err := s.tooLong(tx, *who.Agent, o.Output)
+				if err != nil {
+					return client.Request{}, err
+				}
+				if long {
+					report = report.Shortened(shortText) // an outcome is never refused
+				}
 				if err := runs.Tell(tx, *who.Agent, in.ID, report); err != nil {
 					return client.Request{}, err
 				}

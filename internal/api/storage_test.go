@@ -8,8 +8,10 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/store"
 )
 
 const smallStorage = 200 << 10
@@ -35,8 +37,6 @@ func untilFull(t *testing.T, store func() error) int {
 	t.Fatal("no limit was met")
 	return 0
 }
-
-func errorOf[T any](_ T, err error) error { return err }
 
 func TestEveryWayToStoreMeetsTheStorageLimit(t *testing.T) {
 	t.Parallel()
@@ -148,10 +148,37 @@ func TestSummariesCannotPassTheStorageLimitWithoutEnd(t *testing.T) {
 	for _, id := range open {
 		if _, err := g.Agent.FinishTask(ctx, id, long); err != nil {
 			refused(0, err)(t, http.StatusTooManyRequests, "limit_exceeded")
-			must(g.Agent.FinishTask(ctx, id, client.Finish{}))(t)
+			must(g.Agent.FinishTask(ctx, id, client.Finish{Summary: "Done."}))(t)
 			must(g.Agent.FinishTask(ctx, open[0], long))(t)
 			return
 		}
 	}
 	t.Error("every summary was stored")
+}
+
+func TestOutputCannotPassTheStorageLimitWithoutEnd(t *testing.T) {
+	g, ctx := start(t, func(o *server.Options) { o.Config.StorageLimit = 2 * smallStorage }), t.Context()
+	asking := client.NewRequest{Title: "Build", Kind: "command", Command: &client.Command{Argv: []string{"make"}}}
+	var approved []string
+	for range 75 {
+		id := g.Ask(asking).ID
+		must(g.As(g.Owner).Decide(ctx, id, approve))(t)
+		approved = append(approved, id)
+	}
+	failed := client.Outcome{ClaimID: "mine", State: "failed", Output: strings.Repeat(".\n", 32000) + "the end"}
+	var kept []string
+	for _, id := range approved {
+		must(g.Agent.Claim(ctx, id, client.Claim{ClaimID: "mine", Command: asking.Command}))(t)
+		must(g.Agent.Report(ctx, id, failed))(t)
+		kept = append(kept, must(store.Fetch(ctx, g.DB(), func(tx *store.Tx) (string, error) {
+			return runs.Output(tx, id)
+		}))(t))
+	}
+	last := kept[len(kept)-1]
+	if kept[0] != failed.Output {
+		t.Errorf("%d bytes of the first output were kept", len(kept[0]))
+	}
+	if len(last) > 2000 || !strings.HasPrefix(last, "[Only the end was kept") || !strings.HasSuffix(last, "the end") {
+		t.Errorf("%d bytes of the last output were kept: %.100s", len(last), last)
+	}
 }

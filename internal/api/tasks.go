@@ -142,10 +142,8 @@ func (s *service) finishTask(ctx context.Context, in *bodyInput[client.Finish]) 
 		}
 	}
 	return s.changeTask(ctx, func(tx *store.Tx, who directory.Caller) (task.Task, error) {
-		if in.Body.Summary != "" {
-			if err := s.checkSummary(tx, *who.Agent, in.ID); err != nil {
-				return task.Task{}, err
-			}
+		if err := s.checkSummary(tx, *who.Agent, in.ID, in.Body.Summary); err != nil {
+			return task.Task{}, err
 		}
 		return steering.Finish(tx, *who.Agent, in.ID, summary, in.Body.Force)
 	})

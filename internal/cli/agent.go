@@ -39,15 +39,21 @@ func (a *app) agentCommand() *cobra.Command {
 	}
 	addWorkspaceFlag(cmd)
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Short: "List agents, their owners and what they have stored", Example: "  gateway agent list --json", Args: none, RunE: a.listAgents},
+		&cobra.Command{
+			Use:     "list",
+			Short:   "List agents, their owners and what they have stored",
+			Example: "  gateway agent list --json",
+			Args:    none,
+			RunE:    a.listAgents,
+		},
 		a.setAgentCommand(),
 		a.pruneAgentCommand(),
 		&cobra.Command{
 			Use:   "remove NAME",
 			Short: "Remove an agent, with its tokens and open work",
 			Long: `Remove an agent. Its tokens are revoked, its pending requests withdrawn and its unused
-approvals voided, and its grants, tasks and webhook end. Its history stays, unless
-the disk is nearly full: then only the audit log does.`,
+approvals voided, and its grants, tasks and webhook end. Its history stays, until
+retention or "gateway agent prune" removes it.`,
 			Example: "  gateway agent remove ci",
 			Args:    one("NAME"),
 			RunE:    a.removeAgent,
@@ -119,6 +125,9 @@ func (a *app) setAgentCommand() *cobra.Command {
 	return cmd
 }
 
+// worthPruning is the least that a removed agent must have stored for that to be mentioned.
+const worthPruning = 1 << 20
+
 func (a *app) removeAgent(cmd *cobra.Command, args []string) error {
 	removed, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (listedAgent, error) {
 		agent, err := directory.FindAgent(tx, workspace, args[0])
@@ -133,6 +142,10 @@ func (a *app) removeAgent(cmd *cobra.Command, args []string) error {
 	})
 	if err != nil {
 		return err
+	}
+	if removed.Stored >= worthPruning {
+		return result(a, removed, "Removed %s. Its history takes %s, which `gateway agent prune` can free.",
+			removed.Name, store.Size(removed.Stored))
 	}
 	return result(a, removed, "Removed %s.", removed.Name)
 }

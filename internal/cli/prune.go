@@ -24,7 +24,8 @@ func (a *app) pruneAgentCommand() *cobra.Command {
 		Use:   "prune NAME",
 		Short: "Remove an agent's finished work, to give it room",
 		Long: `Remove an agent's finished requests, tasks, notifications and files now, as retention would later.
-What is open stays, with all that belongs to an open task, and so do skills and the audit log.`,
+What is open stays, with all that belongs to an open task, and so do skills and the audit log.
+Removed agents that had the name are pruned too.`,
 		Example: `  gateway agent prune ci
   gateway agent prune ci --older-than 7d`,
 		Args: one("NAME"),
@@ -50,20 +51,28 @@ What is open stays, with all that belongs to an open task, and so do skills and 
 }
 
 func pruneAgent(ctx context.Context, db *store.DB, workspace, name string, age time.Duration) (prunedAgent, error) {
-	agent, err := store.Fetch(ctx, db, func(tx *store.Tx) (directory.Agent, error) {
+	pruned := prunedAgent{Name: name}
+	agents, err := store.Fetch(ctx, db, func(tx *store.Tx) ([]directory.Agent, error) {
 		id, err := existingWorkspace(tx, workspace)
 		if err != nil {
-			return directory.Agent{}, err
+			return nil, err
 		}
-		return directory.FindAgent(tx, id, name)
+		return directory.AgentsNamed(tx, id, name)
 	})
 	if err != nil {
-		return prunedAgent{}, err
+		return pruned, err
 	}
-	removed, err := retention.Prune(ctx, db, agent.ID, db.Now().Add(-age))
-	if err != nil {
-		return prunedAgent{}, err
+	for _, agent := range agents {
+		removed, err := retention.Prune(ctx, db, agent.ID, db.Now().Add(-age))
+		if err != nil {
+			return pruned, err
+		}
+		stored, err := store.Fetch(ctx, db, func(tx *store.Tx) (int64, error) { return store.StoredBy(tx, agent.ID) })
+		if err != nil {
+			return pruned, err
+		}
+		pruned.Removed += removed
+		pruned.Stored += stored
 	}
-	stored, err := store.Fetch(ctx, db, func(tx *store.Tx) (int64, error) { return store.StoredBy(tx, agent.ID) })
-	return prunedAgent{Name: agent.Name, Removed: removed, Stored: stored}, err
+	return pruned, nil
 }

@@ -50,9 +50,23 @@ func EnsureAgent(tx *store.Tx, workspace, name string) (Agent, error) {
 func FindAgent(tx *store.Tx, workspace, name string) (Agent, error) {
 	a, found, err := store.One(tx, agentColumns, selectAgentByName, workspace, nameKey(name))
 	if err == nil && !found {
-		err = fault.New(fault.NotFound, "there is no agent named %q in this workspace", name)
+		err = noAgentNamed(name)
 	}
 	return a, err
+}
+
+// AgentsNamed returns every agent that has had the name, removed or not. There is at least one.
+func AgentsNamed(tx *store.Tx, workspace, name string) ([]Agent, error) {
+	agents, err := store.All(tx, agentColumns, selectAgentsEver, workspace)
+	agents = slices.DeleteFunc(agents, func(a Agent) bool { return nameKey(a.Name) != nameKey(name) })
+	if err == nil && len(agents) == 0 {
+		err = noAgentNamed(name)
+	}
+	return agents, err
+}
+
+func noAgentNamed(name string) error {
+	return fault.New(fault.NotFound, "there is no agent named %q in this workspace", name)
 }
 
 // BuiltinAgent returns the agent as which a part of the gateway asks. Its name is
@@ -93,11 +107,6 @@ func (a Agent) builtin() bool { return strings.HasPrefix(a.Name, builtinPrefix) 
 func Agents(tx *store.Tx, workspace string) ([]Agent, error) {
 	agents, err := store.All(tx, agentColumns, selectAgents, workspace)
 	return slices.DeleteFunc(agents, Agent.builtin), err
-}
-
-// RemovedAgents lists the agents of every workspace that have been removed.
-func RemovedAgents(tx *store.Tx) ([]Agent, error) {
-	return store.All(tx, agentColumns, selectRemovedAgents)
 }
 
 // RemoveAgent revokes an agent's tokens. A later agent of the same name inherits nothing.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"time"
-	_ "time/tzdata" // a person's zone must load on hosts that have no zone files
 
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
@@ -39,7 +38,7 @@ type Person struct {
 // Location returns the zone in which the person reads times.
 func (p Person) Location() *time.Location {
 	if p.TimeZone != "" {
-		if zone, err := time.LoadLocation(p.TimeZone); err == nil {
+		if zone, err := loadZone(p.TimeZone); err == nil {
 			return zone
 		}
 	}
@@ -125,7 +124,7 @@ func UpdatePerson(tx *store.Tx, p Person, by store.Actor) error {
 	if p.Role == "" {
 		return fault.Invalid("role", "a role cannot be empty; use owner or member")
 	}
-	if _, err := time.LoadLocation(p.TimeZone); err != nil || p.TimeZone == "Local" {
+	if _, err := loadZone(p.TimeZone); err != nil || p.TimeZone == "Local" {
 		return fault.Invalid("time zone", "%q is not a known zone; use a name such as Europe/Berlin", p.TimeZone)
 	}
 	if err := p.checkUnique(tx); err != nil {

@@ -85,7 +85,7 @@ const (
 	insertMiss      = `INSERT INTO pairing_miss (sender, at) VALUES ($1, $2)`
 	deleteOldMisses = `DELETE FROM pairing_miss WHERE at <= $1`
 
-	selectRemovedAgents = fromAgents + ` WHERE removed_at IS NOT NULL ORDER BY removed_at`
+	selectAgentsEver = fromAgents + ` WHERE workspace_id = $1 ORDER BY created_at`
 
 	selectAgents = fromAgents + ` WHERE workspace_id = $1 AND removed_at IS NULL ORDER BY name_key`
 	// The row stays for the history's sake, under a key that frees its name.

@@ -166,6 +166,9 @@ func (s *Service) route(tx *store.Tx, from sender, m *Message, taskID string) er
 		why, err = enqueue(tx, from, &accepted, target)
 		return err
 	})
+	if fault.Is(err, fault.LimitExceeded) {
+		return err
+	}
 	if err != nil {
 		s.opts.Logger.Error("cannot put a message in its mailbox", "message", m.ID, "error", err)
 		why = mailboxWriteFailed

@@ -23,7 +23,8 @@ type write struct {
 
 // Write runs fn in a transaction and returns once that is durable. Writes run
 // one at a time, so fn must not wait for anything: no network, no process, no
-// file (see Outside), no other transaction. Those that are waiting share one commit, and so one sync.
+// file (see Outside), no other transaction. Those that are waiting share one
+// commit, and so one sync.
 //
 // Once fn has started, Write waits for the outcome even if ctx ends, so that
 // its caller need not guess whether the change was made. Only ErrUnreachable leaves that open.

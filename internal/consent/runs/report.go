@@ -96,6 +96,15 @@ func NewReport(claimID string, o Outcome, output string) (Report, error) {
 	return Report{claimID: claimID, outcome: o, output: lastBytes(mask.Text(withoutColour(output)), keptOutput)}, nil
 }
 
+// Shortened returns the report with only the last bytes of its output, and a line that says why.
+func (r Report) Shortened(limit int) Report {
+	if len(r.output) > limit {
+		r.output = "[Only the end was kept: the agent is past its storage limit, or the gateway's disk is full.]\n" +
+			lastBytes(r.output, limit)
+	}
+	return r
+}
+
 // ReportOf is NewReport for a process that the gateway ran itself. It repairs and shortens what that would refuse.
 func ReportOf(claimID string, o executor.Outcome) (Report, error) {
 	outcome := Outcome{

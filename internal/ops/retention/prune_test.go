@@ -58,7 +58,7 @@ func TestAnUnusedUploadIsGivenBackAfterADay(t *testing.T) {
 	}
 	r.advance(2 * day)
 	r.pass()
-	if left := r.stored(r.agentID("cli")); left != 0 {
+	if left := r.stored(r.agentID("cli")); left != 0 || r.count("attachment") != 0 {
 		t.Errorf("%d bytes still count", left)
 	}
 }

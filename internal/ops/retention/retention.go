@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/store"
 )
@@ -29,17 +28,14 @@ const (
 // Policy says how long things are kept. Either may be config.Forever.
 type Policy struct{ Keep, KeepAudit time.Duration }
 
-// Run makes a pass every hour until ctx ends. In between, it wakes about once a minute to make room.
+// Run makes a pass every hour until ctx ends.
 func (p Policy) Run(ctx context.Context, db *store.DB, log *slog.Logger) {
 	if p.Keep == config.Forever {
 		return
 	}
-	watch := db.Watch(directory.AccessTopic()) // removing an agent may make room
+	watch := db.Watch(store.Topic{Kind: "retention"})
 	defer watch.Stop()
 	for next := db.Now().Add(firstPass); watch.Wait(ctx, next); {
-		if err := makeRoom(ctx, db, log); err != nil && ctx.Err() == nil {
-			log.Error("cannot remove a removed agent's work", "error", err)
-		}
 		if db.Now().Before(next) {
 			continue
 		}
@@ -71,6 +67,12 @@ func repeat(ctx context.Context, db *store.DB, batch func(*store.Tx) (more bool,
 			return err
 		}
 	}
+}
+
+// Prune removes one agent's work that was done with before the time, and counts the subjects that went.
+// What is open stays, as in any pass, and so does the audit log.
+func Prune(ctx context.Context, db *store.DB, agentID string, before time.Time) (removed int, err error) {
+	return scope{before: before, agentID: agentID}.sweep(ctx, db)
 }
 
 func (s scope) sweep(ctx context.Context, db *store.DB) (removed int, err error) {

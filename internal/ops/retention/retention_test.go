@@ -146,7 +146,6 @@ func TestEveryTableIsPrunedOrListedAsKept(t *testing.T) {
 	must(r.owner.Decide(r.ctx, call.ID, client.NewDecision{Action: client.Approve, Grant: "task"}))
 	must(r.Agent.Report(r.ctx, r.claimed("build"), client.Outcome{ClaimID: "mine", State: "passed", Output: "done"}))
 	file := must(r.Agent.Upload(r.ctx, "plan.txt", []byte("plan")))
-	must(r.Agent.Upload(r.ctx, "unused.txt", []byte("unused")))
 	r.decide(must(r.Agent.Create(r.ctx, client.NewRequest{Title: "Plan", Attachments: []string{file.ID}}, "request")).ID, client.Deny)
 	batch := r.Ask(client.NewRequest{Title: "Which", Questions: []client.Question{{ID: "q", Text: "Which?"}}})
 	must(r.owner.Answer(r.ctx, batch.ID, "q", client.Answer{Texts: []string{"this"}}))
