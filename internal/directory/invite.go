@@ -16,15 +16,18 @@ func Invite(tx *store.Tx, by Person, via, name string, rules SafeguardSource) (P
 	case name == "":
 		return Person{}, "", fault.New(fault.InvalidParams, "Give the colleague's name after the command.")
 	}
-	name = strings.TrimPrefix(name, "@")
+	safeguards, err := rules.Safeguards(tx, by.Workspace)
+	if err != nil {
+		return Person{}, "", err
+	}
 	var guest Person
 	// A refusal must add nobody, since a chat command commits whatever it is told.
-	err := tx.Attempt(func() (err error) {
-		guest, err = ensurePerson(tx, by.Workspace, name, "", by.Actor(via))
+	err = tx.Attempt(func() (err error) {
+		guest, err = findOrAddGuest(tx, by, via, strings.TrimPrefix(name, "@"), safeguards)
 		if err != nil {
 			return err
 		}
-		return checkGuest(tx, guest, rules)
+		return checkGuest(tx, guest, safeguards)
 	})
 	if err != nil {
 		return guest, "", err
@@ -43,7 +46,18 @@ func Newcomer(tx *store.Tx, p Person) (bool, error) {
 	return waysIn == 0 && p.Role != Owner, err
 }
 
-func checkGuest(tx *store.Tx, guest Person, rules SafeguardSource) error {
+func findOrAddGuest(tx *store.Tx, by Person, via, name string, safeguards Safeguards) (Person, error) {
+	guest, err := FindPerson(tx, by.Workspace, name)
+	if !fault.Is(err, fault.NotFound) {
+		return guest, err
+	}
+	if err := safeguards.CheckNewName(); err != nil {
+		return guest, err
+	}
+	return ensurePerson(tx, by.Workspace, name, "", by.Actor(via))
+}
+
+func checkGuest(tx *store.Tx, guest Person, safeguards Safeguards) error {
 	isNew, err := Newcomer(tx, guest)
 	if err != nil {
 		return err
@@ -51,10 +65,6 @@ func checkGuest(tx *store.Tx, guest Person, rules SafeguardSource) error {
 	if !isNew {
 		return fault.New(fault.InvalidState,
 			"That person is here already. They can pair another account from the web inbox.")
-	}
-	safeguards, err := rules.Safeguards(tx, guest.Workspace)
-	if err != nil {
-		return err
 	}
 	return safeguards.CheckNewcomer(guest)
 }
@@ -73,7 +83,11 @@ func checkInvitation(tx *store.Tx, code string, room Room, rules SafeguardSource
 	if inviter.Role != Owner {
 		return Person{}, fault.New(fault.InvalidState, "Whoever invited you is no longer an owner. Ask for a new code.")
 	}
-	if err := checkGuest(tx, room.Person, rules); err != nil {
+	safeguards, err := rules.Safeguards(tx, inviter.Workspace)
+	if err != nil {
+		return Person{}, err
+	}
+	if err := checkGuest(tx, room.Person, safeguards); err != nil {
 		return Person{}, err
 	}
 	// Otherwise an owner could unpair, and come back as their own guest. A private chat stands for its account.

@@ -13,7 +13,7 @@ import (
 type Safeguards struct {
 	// Approvers are the names that a rule, or an open request with a quorum, counts on.
 	Approvers []string
-	// SelfApprovalRule names a rule that bars self-approval, if there is one. It goes by aliases and agents' owners.
+	// SelfApprovalRule names a rule that bars self-approval, if there is one. It goes by names and agents' owners.
 	SelfApprovalRule string
 	// OwnersRule names a rule under which one owner is not enough and another will do, if there is one.
 	OwnersRule string
@@ -38,6 +38,16 @@ func (s Safeguards) CheckNewcomer(p Person) error {
 			"The rule %q counts anyone in its room, so only the administrator lets new people in: "+advice, s.RoomRule)
 	}
 	return nil
+}
+
+// CheckNewName refuses to let an owner add a person, whose name could be the one that the owner's own requests carry.
+func (s Safeguards) CheckNewName() error {
+	if s.SelfApprovalRule == "" {
+		return nil
+	}
+	return fault.New(fault.InvalidState,
+		"The rule %q goes by names to bar self-approval, so only the administrator adds people: "+
+			"run \"gateway person add\" on the gateway's machine.", s.SelfApprovalRule)
 }
 
 // CheckChange refuses an owner's change to a person that a rule rests on.

@@ -80,7 +80,7 @@ func (in *inbox) editTeam(w http.ResponseWriter, r *http.Request) error {
 		case !v.manages():
 			return outcome{}, errOwnersOnly
 		case do == "add-person":
-			return v.addPerson()
+			return v.addPerson(safeguards)
 		case do == "set-person":
 			return v.setPerson(safeguards)
 		case do == "invite":
@@ -107,13 +107,16 @@ func (v visit) saveSettings() (outcome, error) {
 	return v.save(p)
 }
 
-func (v visit) addPerson() (outcome, error) {
+func (v visit) addPerson(safeguards directory.Safeguards) (outcome, error) {
 	name := strings.TrimPrefix(v.field("name"), "@")
 	if name == "" {
 		return outcome{}, fault.Invalid("name", "a name cannot be empty")
 	}
 	if p, err := directory.FindPerson(v.tx, v.person.Workspace, name); err == nil {
 		return outcome{}, fault.New(fault.InvalidState, "%s is here already.", p.Name)
+	}
+	if err := safeguards.CheckNewName(); err != nil {
+		return outcome{}, err
 	}
 	p, err := directory.EnsurePerson(v.tx, v.person.Workspace, name, directory.Member)
 	return outcome{said: "Added " + p.Name + " as a member."}, err

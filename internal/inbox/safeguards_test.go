@@ -72,7 +72,7 @@ func TestAnOwnerAddsNobodyWhomAQuorumWouldCount(t *testing.T) {
 }
 
 func TestAnOwnerCannotDodgeTheBarOnSelfApproval(t *testing.T) {
-	g, _ := withChat(t, rule.Rule{Name: "peer", To: []string{"owner", "ann", "bob"}, NoSelfApproval: true})
+	g, chat := withChat(t, rule.Rule{Name: "peer", To: []string{"owner", "ann", "bob"}, NoSelfApproval: true})
 	ann, _ := g.Person("default", "ann"), g.Person("default", "bob")
 	me := agentsOwner(g, "owner")
 	g.Write(func(tx *store.Tx) error {
@@ -86,12 +86,16 @@ func TestAnOwnerCannotDodgeTheBarOnSelfApproval(t *testing.T) {
 	for _, refusal := range []reply{
 		v.manage("set-person", "id", me.ID, "role", "owner", "aliases", ""),
 		v.manage("set-person", "id", ann.ID, "role", "member", "aliases", "me-at-work"),
+		v.manage("add-person", "name", "me-at-work"),
 		v.manage("set-agent", "id", cli, "owner", ""),
 		v.manage("set-agent", "id", cli, "owner", ann.ID),
 	} {
 		refusal.shows(t, 200, "Nothing was changed", "peer")
 	}
 	v.manage("set-person", "id", me.ID, "role", "owner", "aliases", "@Octocat").shows(t, 200, "Saved")
+	owner := pair(t, g, chat, me)
+	owner.says("/invite me-at-work", "only the administrator adds people")
+	owner.says("/invite "+g.Person("default", "dan").Name, "\npair ")
 
 	v.end("remove-agent", cli).shows(t, 200, "Removed")
 	again := &client.Client{URL: g.URL, Token: v.find(v.manage("token", "name", "cli"), `>(gwa_\w+)<`)}
