@@ -90,7 +90,8 @@ func TestAuditIsWholeForOwnersAndOwnForMembers(t *testing.T) {
 		return entries
 	}
 	created, approved := "request.created "+theirs.ID+" cli", "request.approved "+theirs.ID+" member"
-	if got := read(member); !slices.Equal(got, []string{created, approved}) {
+	got := read(member)
+	if len(got) != 3 || !strings.HasPrefix(got[0], "token.created") || !slices.Equal(got[1:], []string{created, approved}) {
 		t.Errorf("the member reads %q", got)
 	}
 	if got := read(g.As(g.Owner)); len(got) < 113 || !slices.Contains(got, approved) || !slices.Contains(got, "request.created "+owners.ID+" cli") {

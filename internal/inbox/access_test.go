@@ -91,6 +91,7 @@ func TestASessionsCardSaysHowItEnded(t *testing.T) {
 	g.Write(team.AfterRestore)
 	anns.seesEnded(id, "Signed out")
 
+	owner = signIn(t, g, g.Owner)
 	_, id = open()
 	announced := anns.sees(id, "until")
 	g.Advance(directory.SessionLifetime + time.Minute)
