@@ -20,6 +20,8 @@ var (
 	isShell = oneOf("sh bash zsh dash fish pwsh powershell cmd eval source xargs su -s -i")
 	// isShellCall has the shells with the options after which they read a script once.
 	isShellCall = oneOf("sh-c bash-c bash-lc zsh-c zsh-lc")
+	// promptsForPassword has the programs to which --password is a switch, so that a database follows it.
+	promptsForPassword = oneOf("mysql mysqldump mysqladmin mariadb mariadb-dump psql pg_dump pg_restore")
 	// isSetter has the words that a name and its value follow, as in "aws configure set NAME VALUE".
 	isSetter = oneOf("set setx setenv config ENV --global --local")
 
@@ -41,11 +43,11 @@ type command struct {
 }
 
 func (s *script) newCommand(words []word) command {
-	c := command{verb: len(words)}
+	c := command{words: make([]string, len(words)), verb: len(words)}
 	for i, w := range words {
 		where, _ := w.inside()
 		text := s.text[where.start:where.end]
-		c.words = append(c.words, text)
+		c.words[i] = text
 		if i == c.program && (isWrapper(text) || isAssignment(text)) {
 			c.program++
 		}
@@ -89,6 +91,8 @@ func (c command) floor(i int) evidence {
 		return never
 	case c.program > 0 && isOption(c.name) && i <= c.program+2 && isOperand: // sudo -p --token PROGRAM
 		return mixedOnly
+	case before == "--password" && promptsForPassword(c.name):
+		return randomOnly
 	case i <= c.verb:
 		return anyPhrase
 	case !isOption(option) && isOperand:

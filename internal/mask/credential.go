@@ -37,10 +37,11 @@ func IndexCredential(text string) int {
 
 var (
 	// placeholder is a value that was made up for a manual. The ids in a token may well count up, but not its end.
-	placeholder = lazy(`(?i)x{6}|\*{6}|example|placeholder|redacted|changeme|your[_-]|[_-]here|abcdefgh|abc123|a1b2c3d4|` +
-		`(0{10}|12345678)[^-:]*$|\.\.\.`)
-	stockWords = lazy(`(?i)^(my|your|the|new|old|super|strong|secure|db|user|admin|root|postgres|pass|passwd|password|` +
-		`pwd|secret|token|api|key|example|sample|test|demo|dummy|fake|changeme|here|sk|abc|def|ghi|jkl|xyz|[^a-z])*$`)
+	placeholder = lazy(`(?i)x{6}|\*{6}|example|placeholder|redacted|changeme|your[_-]|[_-]here|` +
+		`abcdefgh|abc123|a1b2c3d4|(0{10}|12345678)[^-:]*$|\.\.\.`)
+	stockWords = lazy(`(?i)^(my|your|the|new|old|super|strong|secure|db|user|admin|root|postgres|pass|passwd|` +
+		`password|pwd|secret|token|api|key|example|sample|test|demo|dummy|fake|changeme|here|` +
+		`sk|abc|def|ghi|jkl|xyz|[^a-z])*$`)
 	encoded = lazy(`^([[:alnum:]+/]|\r?\n){19}[+/\n][[:alnum:]+/]{7}`)
 )
 

@@ -93,5 +93,6 @@ var formats = []format{
 	// user:password@host, or a token in place of both. A slash or '#' ends the authority, so what comes before
 	// one is a host. Programs disagree on which '@' ends the password, so a host between two stays.
 	{"://", `[\w.+%!@^~=*,${}-]*:([\w.+%!^~=*,:-]+(?:@[\w+%!^~=*,-]*)*)@`},
+	{":", `([\w.+%!#^~=*-]+)@(?:tcp|unix)\(`}, // as Go's MySQL driver has it
 	{"https://", `([[:alnum:]]{32,})@`},
 }

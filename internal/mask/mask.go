@@ -50,8 +50,8 @@ func (m *masker) mask(s *script) string {
 func (m *masker) args(key string, argv []string) []string {
 	// No mark covers a line break, so the masked text can be cut up as it was put together.
 	lines := strings.Split(m.mask(readArgs(key, argv)), "\n")
-	for i := len(argv) - 1; i >= 0; i-- {
-		first := len(lines) - 1 - strings.Count(argv[i], "\n")
+	for i, arg := range slices.Backward(argv) {
+		first := len(lines) - 1 - strings.Count(arg, "\n")
 		argv[i], lines = strings.Join(lines[first:], "\n"), lines[:first]
 	}
 	return argv

@@ -5,6 +5,9 @@ import "strings"
 // sign is what stands between a name and its value in most languages.
 const sign = `(?:\\?["']\]?)?[ \t]*(?::=| =>|[=:])[ \t]*`
 
+// header is what stands between a header's name and its value, in a text or as readArgs puts them.
+const header = `^(?:` + sign + `\\?["']?|\n)`
+
 // links are the ways in which a value follows its name. The first that fits counts.
 var links = []struct {
 	// name, if set, is the only name that the link is for. The others are for any name of a secret.
@@ -13,8 +16,8 @@ var links = []struct {
 	after pattern
 	need  evidence
 }{
-	{"authorization", lazy(`^(?:` + sign + `\\?["']?|\n)Basic ()`), anyWord},
-	{"authorization", lazy(`^(?:` + sign + `\\?["']?|\n)(?i:bearer|token|bot|(?:api-?)?key|ssws|oauth|splunk) ()`), withDigit},
+	{"authorization", lazy(header + `Basic ()`), anyWord},
+	{"authorization", lazy(header + `(?i:bearer|token|bot|(?:api-?)?key|ssws|oauth|splunk) ()`), withDigit},
 	{"bearer", lazy(`^ +()`), withDigit},
 	{"basic", lazy(`^ +()`), opaqueOnly},
 	{"identified", lazy(`^ (?i:with \w+ )?(?i:by) ()\\?["']`), anyPhrase}, // SQL
@@ -23,6 +26,7 @@ var links = []struct {
 	{"password", lazy(`^ +()[^\s=:]`), opaqueOnly},                      // a sentence, or a .netrc file
 	{"password", lazy(`^: ()[a-z]+\r?(?:\n|$)`), anyWord},               // YAML
 	{"-u", lazy(`^\s+["']?()[\w-]{20,}:[xX]?(?:[\s"']|$)`), randomOnly}, // a key as the user, with no password
+	{"-u", lazy(`^\s+\S+\s+-[pP]\s*()`), randomOnly},                    // -u USER -p PASSWORD
 	{"password", lazy(`^:()\w`), withDigit},
 	{"secret", lazy(`^=()`), opaqueOnly},
 	{"key", lazy(`^=()`), randomOnly},

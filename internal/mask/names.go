@@ -26,23 +26,26 @@ var nameEndings = []struct {
 	// These say what is meant, and open nothing.
 	{never, strings.Fields(`publickey pubkey publishablekey sortkey partitionkey primarykey foreignkey hashkey
 		rangekey rowkey cachekey idempotencykey objectkey s3key kmskey gpgkey pgpkey hostkey sshkey projectkey issuekey
-		dedupkey lockkey publickeytoken pagetoken nexttoken continuationtoken idempotencytoken locktoken
-		proxypass fastcgipass uwsgipass firstpass secondpass renderpass highpass lowpass shouldpass testspass askpass`)},
+		dedupkey lockkey publickeytoken pagetoken nexttoken
+		startingtoken continuationtoken idempotencytoken locktoken
+		proxypass fastcgipass uwsgipass firstpass secondpass renderpass highpass lowpass shouldpass
+		testspass askpass`)},
 	{anyPhrase, strings.Fields(`password passwd passphrase passcode requirepass masterauth storepass keypass sshpass
-		_pass _pw _pwd _psk`)},
+		_pass _pw _pwd _psk _otp`)},
 	{anyWord, strings.Fields(`token credential credentials authorization secretkeybase
 		apikey accesskey secretkey privatekey authkey signingkey encryptionkey masterkey accountkey clientkey appkey
 		applicationkey licensekey sessionkey subscriptionkey modelkey sharedkey adminkey
 		apisecret accesssecret authsecret signingsecret clientsecret appsecret sessionsecret jwtsecret webhooksecret
 		sharedsecret consumersecret`)},
-	{randomOnly, strings.Fields(`key secret _pat _auth _creds _jwt _bearer _session _sk _sid sessid jsessionid _salt _sig
-		_signature`)},
+	{randomOnly, strings.Fields(`key secret _pat _auth _creds _jwt _bearer _session _sk _sid sessid jsessionid
+		_salt _sig _signature`)},
 }
 
 // wholeNames mean something else alone than at the end of a longer name.
 var wholeNames = map[string]evidence{
 	"PWD": never, "pwd": never, "pass": withDigit, "PASS": anyWord, "key": never, "Key": never, "--key": never,
 	"session": never, "--session": never, "_auth": anyWord, "-pass": never,
+	"--private-key": opaqueOnly, "--signing-key": opaqueOnly, // most often a file
 }
 
 // maxSecretName bounds the work for a JSON key, which is asked about once for each item under it.

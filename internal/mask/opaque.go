@@ -41,7 +41,7 @@ func isOpaque(value string) bool {
 	if dot := strings.LastIndexByte(value, '.'); dot >= 0 {
 		// What follows the last dot is neither a top-level domain nor an extension.
 		last := value[dot+1:]
-		return len(last) >= 16 && survey(last).digits > 0 && !strings.HasPrefix(strings.ToLower(last), "xn--") && isOpaque(last)
+		return len(last) >= 16 && survey(last).digits > 0 && !hostOrFile.matches(value) && isOpaque(last)
 	}
 	switch s := survey(value); {
 	case s.digits > 0 && s.upper+s.lower > 0 && s.longest >= 12 && len(value) >= 16:
@@ -56,7 +56,7 @@ func isOpaque(value string) bool {
 var (
 	rootFolder = lazy(`^/*(bin|boot|data|dev|etc|home|lib|media|mnt|opt|proc|root|run|sbin|srv|sys|tmp|usr|var|` +
 		`Applications|Library|System|Users|Volumes)/`)
-	hostOrFile = lazy(`\.([a-zA-Z]{2,18}|xn--[\w-]*)$|\d\.\d+\.\d+\.\d+$`)
+	hostOrFile = lazy(`\.([a-zA-Z]{2,18}|(?i:xn)--[\w-]*)$|\d\.\d+\.\d+\.\d+$`)
 	uuid       = lazy(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){4}[[:xdigit:]]{8}$`)
 	syllables  = lazy(`[a-z]{3,}`)
 )

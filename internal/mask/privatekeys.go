@@ -6,8 +6,9 @@ import "strings"
 const lineBreaks = `(?:[\s"']|\\[nr])*`
 
 var (
-	keyStart = lazy(`^[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:` + lineBreaks + `(?:Proc-Type|DEK-Info): [\w,-]+)*` + lineBreaks)
-	keyLine  = lazy(`^([[:alnum:]+/]+=*)` + lineBreaks)
+	keyStart = lazy(`^[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----` + lineBreaks +
+		`(?:(?:Proc-Type|DEK-Info): [\w,-]+` + lineBreaks + `)*`)
+	keyLine = lazy(`^([[:alnum:]+/]+=*)` + lineBreaks)
 )
 
 // findPrivateKeys finds the lines of a PEM private key one by one, up to the

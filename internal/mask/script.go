@@ -1,6 +1,9 @@
 package mask
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // script is a text, read as shell commands. The text may as well be prose, code or a log, which a shell's
 // parser would refuse, so this reading never fails: it goes line by line, and again inside each pair of quotes.
@@ -73,12 +76,14 @@ func (s *script) read(part span, isData bool) {
 	for i := part.start; i <= len(text); i++ {
 		switch {
 		case i == len(text) || endsCommand(text, i):
-			s.addCommand(words, piped, isData)
+			if len(words) > 0 {
+				s.addCommand(words, piped, isData)
+			}
 			piped = nil
 			if at(text, i) == '|' {
-				piped = words
+				piped = slices.Clone(words)
 			}
-			words = nil
+			words = words[:0]
 		case text[i] == '\\' && isOneOf("\r\n", at(text, i+1)): // the line goes on
 			i = skip(text, i+1, func(c byte) bool { return c == '\r' })
 			i = min(i, len(text)-1)
@@ -95,8 +100,8 @@ func endsCommand(text string, i int) bool {
 }
 
 func endsWord(text string, i int) bool {
-	isInMark := strings.HasSuffix(text[:i+1], markOpen)
-	return isOneOf(" \t\r", text[i]) && !isInMark || endsCommand(text, i)
+	isSpace := isBlank(text[i]) || text[i] == '\r'
+	return isSpace && !strings.HasSuffix(text[:i+1], markOpen) || endsCommand(text, i)
 }
 
 func (s *script) readWord(text string, start int) word {
@@ -107,7 +112,7 @@ func (s *script) readWord(text string, start int) word {
 			if text[w.end] == '\\' {
 				w.end++
 			}
-			w.end = min(w.end+1, len(text))
+			w.end = skip(text, min(w.end+1, len(text)), isWord)
 			continue
 		}
 		isApostrophe := quote == "'" && isLetter(at(text, w.end-1)) && isLetter(at(text, w.end+1)) && text[start] != '-'

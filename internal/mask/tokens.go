@@ -27,7 +27,8 @@ func findTokens(text string) (found []span) {
 	index := formatsByFirstByte()
 	for i := 0; i < len(text); i++ {
 		for _, f := range index[text[i]] {
-			if !strings.HasPrefix(text[i:], f.prefix) || !mayStart(text, i, f.prefix) {
+			endsAlike := at(text, i+len(f.prefix)-1) == f.prefix[len(f.prefix)-1] // a quick way to rule most out
+			if !endsAlike || !strings.HasPrefix(text[i:], f.prefix) || !mayStart(text, i, f.prefix) {
 				continue
 			}
 			rest := i + len(f.prefix)
@@ -41,7 +42,8 @@ func findTokens(text string) (found []span) {
 			} else {
 				i = token.end - 1
 			}
-			if f.prefix == "://" || isToken(text, token) {
+			isPassword := f.prefix[0] == ':' // which may look like anything
+			if isPassword || isToken(text, token) {
 				found = append(found, token)
 			}
 			break
@@ -59,7 +61,7 @@ func mayStart(text string, i int, prefix string) bool {
 	if !isWord(at(text, i-1)) {
 		return at(text, i-1) != '$'
 	}
-	if strings.ContainsAny(prefix, "_~/") || prefix[0] == '.' {
+	if strings.ContainsAny(prefix, "_~/:") || prefix[0] == '.' {
 		return true
 	}
 	before := text[max(0, i-12):i]

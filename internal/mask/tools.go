@@ -9,6 +9,8 @@ import (
 const user = `[ =]?[^\s:]*:`
 
 // tools says where programs take a secret that no name gives away. To "docker run", -p is a port.
+//
+//nolint:misspell // Mosquitto is a program
 var tools = []struct {
 	programs string
 	// before is a regular expression for the arguments up to the secret. Each argument has one space before it.
@@ -33,10 +35,12 @@ var tools = []struct {
 	{"rabbitmqctl", ` (?:add_user|change_password|authenticate_user) \S+ `},
 
 	// Signing in
-	{"docker podman buildah skopeo nerdctl helm oras crane oc az cf", `^(?: registry| auth| acr)? login\b.* -p[ =]?`},
-	{"vault cargo", `^ login(?: -\S+)* `},
+	{"docker podman buildah skopeo nerdctl helm oras crane", `^(?: registry| auth)? login\b.* -p[ =]?`},
+	{"oc az cf ibmcloud", `^(?: acr)? login\b.* -p[ =]?`},
+	{"vault cargo", `^ login(?: --registry \S+| -\S+=\S+)* `},
 	{"ngrok", ` (?:add-)?authtoken `},
 	{"twine xfreerdp rdesktop", ` -p | /p:`},
+	{"uv poetry glab", `^ (?:publish|auth login)\b.* -[pt] `},
 	{"dotnet", `^ nuget .* -k `},
 	{"mc", `^ alias set \S+ \S+ \S+ `},
 	{"sshpass", `^(?: -v)? -p ?`},
@@ -61,7 +65,7 @@ var tools = []struct {
 	{"zip unzip ipmitool", ` -P `},
 	{"7z 7za 7zr 7zz rar unrar", ` -h?p`},
 	{"ssh-keygen", ` -[NP] `},
-	{"openssl", ` -(?:k|hmac) | pass:|^ passwd(?: -salt \S+| -\S+)* `},
+	{"openssl", ` -(?:k|hmac) | pass:|^ passwd(?: -salt \S+| -[156]| -apr1)* `},
 }
 
 // readsSecret is a command that reads a secret from its input.

@@ -23,7 +23,8 @@ func (s *script) addCandidate(name string, value span, need evidence) {
 
 // plainValue needs no quotes. It may have Latin, Greek and Cyrillic letters; a script without spaces would
 // take in a sentence. Some keys are an id and a secret with a colon between.
-var plainValue = lazy(`^[\w./+%!#@^~\x{c0}-\x{52f}-]*[\w/+%!#@^~\x{c0}-\x{52f}-](:[[:alnum:]]{16,}|:[[:xdigit:]]{8}\b)?(==?\B)?`)
+var plainValue = lazy(`^[\w./+%!#@^~\x{c0}-\x{52f}-]*[\w/+%!#@^~\x{c0}-\x{52f}-]` +
+	`(:[[:alnum:]]{16,}|:[[:xdigit:]]{8}\b)?(==?\B)?`)
 
 // findByPlace finds what is a credential by its name, or by its place in a command.
 func (m *masker) findByPlace(s *script) (found []span) {
@@ -83,7 +84,8 @@ var blank = lazy(`^(?i:your[_-][a-z_-]+|[a-z_-]+[_-]here|x+|placeholder|redacted
 func isMeaningful(value string) bool {
 	word := strings.ToLower(value)
 	return isOneOf("-~%@./", value[0]) || strings.Contains(value, "/") && !isJumbled(value) ||
-		hostOrFile.matches(value) || isCommonWord(word) || isFileTool(word) || isVerb(word) || isRunner(word) || isShell(word)
+		hostOrFile.matches(value) ||
+		isCommonWord(word) || isFileTool(word) || isVerb(word) || isRunner(word) || isShell(word)
 }
 
 // isCommonWord has more commands, hosts, literals and types: never worth hiding, and unsafe to.
