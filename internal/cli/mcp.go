@@ -33,11 +33,12 @@ An MCP client starts this command. ` + "`gateway connect`" + ` sets that up for 
 			if err != nil {
 				return err
 			}
+			places, _ := a.protectedPlaces() // with no home, each call fails and says why
 			bridge := os.Getenv(agents.BridgedVariable)
 			return mcp.Serve(cmd.Context(), &sdk.StdioTransport{}, mcp.Options{
 				Open: func() (agents.Link, error) { return a.link(agent) },
 				Task: task, Conversation: cmp.Or(bridge, os.Getenv("CLAUDE_CODE_SESSION_ID")), Bridged: bridge != "",
-				Dir: dir, Wait: time.Duration(wait), Version: version().Version,
+				Places: places, Dir: dir, Wait: time.Duration(wait), Version: version().Version,
 			})
 		},
 	}

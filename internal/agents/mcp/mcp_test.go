@@ -15,6 +15,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/agents/protect"
 	"github.com/gateway/gateway/internal/gatewaytest"
 )
 
@@ -326,4 +327,10 @@ func TestARulesDenialIsNotPutInAPersonsMouth(t *testing.T) {
 	if got := describe(r, true); got.Status != "denied" || !strings.HasPrefix(got.Next, `The rule "freeze" denies this.`) {
 		t.Errorf("the model is told %+v", got)
 	}
+}
+
+func TestSetupCommandMayNotAdministerTheGateway(t *testing.T) {
+	r := newRig(t)
+	r = r.serve(Options{Places: protect.Places{Home: r.Home}})
+	r.wantError("administrator", "propose_setup_command", `{"name": "notes", "phase": "step", "command": "gateway login"}`)
 }

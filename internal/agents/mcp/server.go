@@ -15,6 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/agents/protect"
 )
 
 const (
@@ -40,6 +41,8 @@ type Options struct {
 	Conversation string
 	// Bridged says that `gateway run` drives the host, and must find /new in the mailbox.
 	Bridged bool
+	// Places are what the agent is kept from.
+	Places protect.Places
 	// Dir is where the agent works.
 	Dir     string
 	Wait    time.Duration

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/agents/protect"
 )
 
 const (
@@ -160,6 +163,12 @@ type proposed struct {
 }
 
 func proposeSetupCommand(ctx context.Context, c call, in proposalInput) (proposed, error) {
+	// The gateway would run it as its own user.
+	input, _ := json.Marshal(in) // strings and a number always encode
+	verdict := protect.Check(protect.Call{Input: input, Dir: c.Dir}, c.Places)
+	if verdict.Action == protect.Refuse {
+		return proposed{}, errors.New(verdict.Reason)
+	}
 	// A proposal names no task, so the gateway cannot tell that it comes from a planning one.
 	if c.Planning(c.conversation) || c.planningTask(ctx) {
 		return proposed{}, agents.ErrPlanning

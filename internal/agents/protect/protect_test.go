@@ -154,6 +154,9 @@ var commands = map[Action][]string{
 	NoOpinion: {
 		"",
 		"gateway",
+		"cat <<E\nE",
+		`echo $((1/0)) ${!H@} ${HOME:9:-99} ${x:?} ${x:=1} ${a[3]} ${HOME@Q} ${HOME//[/x} {1..999999999} $(<f)`,
+		`a=(1 2); a[1]=; declare -A m=([k]=v); for x; do :; done; cat <(ls) !(a) >&2`,
 		`gateway ask "May I run gateway login?"`,
 		"gateway ask login",
 		"gateway --home HOME_ notify done",
@@ -304,5 +307,18 @@ func BenchmarkCheck(b *testing.B) {
 	m := newMachine(b)
 	for b.Loop() {
 		m.shell("cd web && npm test -- --watch=false 2>&1 | tail -20")
+	}
+}
+
+func TestScriptThatGrowsWithoutEndIsStillChecked(t *testing.T) {
+	m := newMachine(t)
+	for _, rest := range []string{
+		strings.Repeat("(", 5000),
+		"a=1; " + strings.Repeat("a=$a$a; ", 100),
+		`a='eval $a; eval $a'; eval $a`,
+	} {
+		if got := m.shell("gateway login\n" + rest); got.Action != Refuse {
+			t.Errorf("%.20s: %+v", rest, got)
+		}
 	}
 }
