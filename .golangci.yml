@@ -207,6 +207,7 @@ linters:
             - github.com/gateway/gateway/internal/digest
             - github.com/gateway/gateway/internal/mask
             - github.com/gateway/gateway/internal/mediation/card
+            - github.com/gateway/gateway/internal/shell
           deny: *upward
         surfaces:
           list-mode: lax

@@ -106,7 +106,8 @@ func TestRealOpenCodeRunsEachApprovedCommandInTheFolderOnItsCard(t *testing.T) {
 		if folder := folders[i%len(folders)]; folder == "" {
 			script = append(script, agenttest.Shell(command))
 		} else {
-			script = append(script, agenttest.Tool("bash", fmt.Sprintf(`{"command": %q, "workdir": %q}`, command, folder)))
+			input := fmt.Sprintf(`{"command": %q, "workdir": %q}`, command, folder)
+			script = append(script, agenttest.Tool("bash", input))
 		}
 	}
 	opencode.Model.On("make the files", append(script, agenttest.Shell("gateway login"))...)

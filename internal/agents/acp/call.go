@@ -33,7 +33,8 @@ type call struct {
 	told json.RawMessage
 	// described is closed once told is set.
 	described chan struct{}
-	// sketched says that a command was announced with a folder alone. opencode gives the session's, wherever it will run.
+	// sketched says that a command was announced with a folder alone.
+	// opencode gives the session's, wherever it will run.
 	sketched bool
 
 	// asking ends the call's open permission requests, and runs are its approvals that were claimed.
@@ -91,7 +92,7 @@ func (c *call) takeUpdate(u sdk.ToolCallUpdate) {
 		}
 	case isEmpty(input):
 		return
-	case c.kind == sdk.ToolKindExecute && len(membersOf(input)) == 1 && membersOf(input).onlyHas("cwd"):
+	case c.kind == sdk.ToolKindExecute && len(membersOf(input)) == 1 && membersOf(input)["cwd"] != nil:
 		c.sketched = true
 		return
 	default:
@@ -158,7 +159,8 @@ type shellInput struct {
 func (c *call) shell() (input shellInput, ok bool) {
 	m := membersOf(c.input)
 	input = shellInput{m.text("command"), m.text("description"), m["timeout"]}
-	plain := m.onlyHas("command", "description", "timeout", "cwd") || m.onlyHas("command", "description", "timeout", "workdir")
+	twoFolders := m["cwd"] != nil && m["workdir"] != nil
+	plain := m.onlyHas("command", "description", "timeout", "cwd", "workdir") && !twoFolders
 	isShell := c.kind == sdk.ToolKindExecute && slices.Contains(shellNames, c.name) && len(c.edits()) == 0
 	return input, isShell && plain && input.Command != ""
 }

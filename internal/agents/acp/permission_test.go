@@ -118,7 +118,8 @@ func TestCardNamesTheFolderWhicheverComesFirst(t *testing.T) {
 			turn.update(whole)
 		}
 		turn.say("Now " + string(id))
-		answer := turn.askAbout(sdk.ToolCallUpdate{ToolCallId: id, RawInput: sdk.PatchSet(json.RawMessage(`{"command":"make"}`))})
+		bare := json.RawMessage(`{"command":"make"}`)
+		answer := turn.askAbout(sdk.ToolCallUpdate{ToolCallId: id, RawInput: sdk.PatchSet(bare)})
 		r.said(r.task(1).ID, "Now "+string(id)) // so the request has been taken in
 		if id == "request first" {
 			turn.update(whole)
@@ -137,6 +138,7 @@ func TestAgentIsKeptFromApprovingItself(t *testing.T) {
 	r, turn := working(t)
 	wantAnswer(t, turn.shell("a", "gateway token create --person owner"), "reject_once")
 	r.said(r.task(1).ID, "may not administer the gateway")
+	settings := filepath.Join(r.Home, "gateway.toml")
 	// Gemini gives a command as a title, and a file as a location or a diff.
 	for id, start := range map[sdk.ToolCallId][]sdk.ToolCallStartOpt{
 		"gateway login": {sdk.WithStartKind(sdk.ToolKindExecute)},
@@ -144,7 +146,7 @@ func TestAgentIsKeptFromApprovingItself(t *testing.T) {
 			sdk.WithStartKind(sdk.ToolKindRead),
 			sdk.WithStartLocations([]sdk.ToolCallLocation{{Path: filepath.Join(r.Home, "agent.token")}}),
 		},
-		"write": {sdk.WithStartContent([]sdk.ToolCallContent{sdk.ToolDiffContent(filepath.Join(r.Home, "gateway.toml"), "")})},
+		"write": {sdk.WithStartContent([]sdk.ToolCallContent{sdk.ToolDiffContent(settings, "")})},
 	} {
 		turn.update(sdk.StartToolCall(id, string(id), start...))
 		wantAnswer(t, turn.ask(id), "reject_once")
@@ -163,7 +165,8 @@ func TestAgentIsKeptFromApprovingItself(t *testing.T) {
 	if !strings.Contains(card.Detail, "whether the agent asks for consent") {
 		t.Errorf("the card says %q", card.Detail)
 	}
-	if _, err := r.owner.Decide(t.Context(), card.ID, client.NewDecision{Action: client.Approve, Grant: "task"}); err == nil {
+	forTask := client.NewDecision{Action: client.Approve, Grant: "task"}
+	if _, err := r.owner.Decide(t.Context(), card.ID, forTask); err == nil {
 		t.Error("a change to the agent's settings was granted for the whole task")
 	}
 }

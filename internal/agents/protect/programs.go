@@ -130,10 +130,12 @@ func (c *checker) arguments(program string, args []string, stdin string) {
 		if !isIn(interpreters, program) && strings.ContainsAny(arg, " \n") {
 			continue
 		}
-		for _, part := range strings.FieldsFunc(arg, func(r rune) bool { return strings.ContainsRune("=@:?,\"'`()", r) }) {
+		for _, part := range strings.FieldsFunc(arg, endsPath) {
 			if part != arg && strings.Contains(part, "/") {
 				c.path(part, min(how, writes))
 			}
 		}
 	}
 }
+
+func endsPath(r rune) bool { return strings.ContainsRune("=@:?,\"'`()", r) }
