@@ -27,7 +27,8 @@ var (
 
 	// namedOption has a value in the next word, unlike a switch such as --no-password.
 	namedOption = lazy(`^--?[\w-]+$`)
-	switchName  = lazy(`^-+(no|ask|prompt|with|without|use|show|print|skip|reset|delete|remove|revoke|generate)-`)
+	switchName  = lazy(`^-+(no|ask|prompt|with|without|use|show|print|skip|` +
+		`list|export|reset|delete|remove|revoke|generate)-`)
 	// field starts a line of JSON or YAML, which is no command.
 	field = lazy(`^[\w-]+:$|^[[{]*\\?"[\w-]+\\?":`)
 )

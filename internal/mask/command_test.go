@@ -190,6 +190,7 @@ func TestWhatACommandActsOnIsShown(t *testing.T) {
 		"kubectl delete pods -l token=prod1", "rsync --delete a/ token:Prod2024x", "redis-cli get token:user42",
 		"mysql --user ada --password shop", "psql --password shop",
 		"cargo login --registry main", "tool --private-key deploy1",
+		"gpg --export-secret-key 0A46826A", "git config user.signingkey 0A46826A",
 		"docker run -u ada -p 8080:80 app", "docker rm token: " + hash,
 		"sudo -p --token mytool", "env -u Bearer mytool2",
 		"tool --reset-password ada2024",

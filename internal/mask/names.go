@@ -45,7 +45,7 @@ var nameEndings = []struct {
 var wholeNames = map[string]evidence{
 	"PWD": never, "pwd": never, "pass": withDigit, "PASS": anyWord, "key": never, "Key": never, "--key": never,
 	"session": never, "--session": never, "_auth": anyWord, "-pass": never,
-	"--private-key": opaqueOnly, "--signing-key": opaqueOnly, // most often a file
+	"--private-key": opaqueOnly, "--signing-key": opaqueOnly, "user.signingkey": never, // most often a file or an id
 }
 
 // maxSecretName bounds the work for a JSON key, which is asked about once for each item under it.
