@@ -168,14 +168,13 @@ func TestOneAgentThatFillsASmallDiskStopsNobodyElse(t *testing.T) {
 	asked := valueOf(other.Create(t.Context(), client.NewRequest{Title: "Deploy"}, ""))(t)
 	valueOf(owner.Decide(t.Context(), asked.ID, client.NewDecision{Action: client.Approve}))(t)
 	wantReadiness(t, other, http.StatusOK, "ready")
-	wantNearlyFull(t, uploadAskAndWithdraw(t, other, 12<<20))
 
 	running.kill()
 	m.serve()
 	m.says(0, "`gateway agent prune` can free", "agent", "remove", "greedy")
 	m.says(0, "greedy now has 0 B stored", "agent", "prune", "greedy")
 	other, _ = homeClients(m)
-	mustDo(t, uploadAskAndWithdraw(t, other, 12<<20))
+	mustDo(t, uploadAskAndWithdraw(t, other, 20<<20))
 }
 
 func TestOnANearlyFullDiskOnlyNewWorkIsRefused(t *testing.T) {

@@ -33,8 +33,9 @@ func (s Space) Fits(bytes, stored int64) bool {
 	if s.Reserve == 0 {
 		return true
 	}
-	// An agent that holds much has to stop sooner, which leaves room for those that hold little.
-	keep := s.Reserve + min(stored, s.Reserve)
+	// An agent that holds much has to stop sooner. That leaves room for those that hold little,
+	// and for removing it: ending its open work can take nearly as much as it holds.
+	keep := s.Reserve + min(stored, mostReserve)
 	// The bytes are written twice: to the journal, which cannot use the file's empty pages, and then to the file.
 	return s.Free+s.Reusable-2*bytes >= keep && s.Free-bytes >= s.Reserve/2
 }
