@@ -229,7 +229,7 @@ func TestASetupGoesOnWhenTheAgentThatProposedAStepIsRemoved(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		return team.RemoveAgent(tx, helper)
+		return tx.AdministerAs(r.Owner.Actor("inbox"), func() error { return team.RemoveAgent(tx, helper) })
 	})
 	again := emulator.WaitMessage(t, r.tg, r.user.DM.Chat, func(m emulator.Message) bool {
 		_, offered := m.Button(run)

@@ -6,7 +6,7 @@ const (
 
 	selectAccess    = fromAccess + ` WHERE id = $1`
 	selectOfPerson  = fromAccess + ` WHERE person_id = $1 ORDER BY id DESC`
-	selectOfToken   = fromAccess + ` WHERE token_id = $1` //nolint:gosec // a query about tokens, not a token
+	selectOfToken   = fromAccess + ` WHERE token_id = $1`
 	selectOfKind    = fromAccess + ` WHERE kind = $1`
 	selectOfAccount = fromAccess + ` WHERE person_id = $1 AND platform = $2 AND user_id = $3`
 	selectOldAccess = `SELECT id FROM access WHERE id < $1 AND ends_at < $2 ORDER BY id DESC LIMIT $3`
