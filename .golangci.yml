@@ -115,7 +115,7 @@ linters:
             - github.com/gateway/gateway/internal/ids
             - github.com/gateway/gateway/internal/mask
             - github.com/gateway/gateway/internal/shell
-            - github.com/gateway/gateway/internal/steering/task
+            - github.com/gateway/gateway/internal/task
           deny: *upward
         consent:
           list-mode: lax
@@ -129,7 +129,7 @@ linters:
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
             - github.com/gateway/gateway/internal/mask
-            - github.com/gateway/gateway/internal/steering/task
+            - github.com/gateway/gateway/internal/task
             - github.com/gateway/gateway/internal/files
             - github.com/gateway/gateway/internal/consent/policy
             - github.com/gateway/gateway/internal/rule
@@ -148,7 +148,7 @@ linters:
             - github.com/gateway/gateway/internal/ids
             - github.com/gateway/gateway/internal/mask
             - github.com/gateway/gateway/internal/consent$
-            - github.com/gateway/gateway/internal/steering/task
+            - github.com/gateway/gateway/internal/task
             - github.com/gateway/gateway/internal/files
             - github.com/gateway/gateway/internal/executor
           deny: *upward
@@ -165,7 +165,7 @@ linters:
             - github.com/gateway/gateway/internal/ids
             - github.com/gateway/gateway/internal/mask
             - github.com/gateway/gateway/internal/consent$
-            - github.com/gateway/gateway/internal/steering/task
+            - github.com/gateway/gateway/internal/task
             - github.com/gateway/gateway/internal/files
             - github.com/gateway/gateway/internal/markdown
             - github.com/gateway/gateway/internal/consent/runs

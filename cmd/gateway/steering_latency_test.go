@@ -12,8 +12,8 @@ import (
 	"github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // BenchmarkSteering times a reply on its way to a waiting mailbox beside a tap

@@ -9,8 +9,8 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/steering"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 func (s *service) addTasks() {

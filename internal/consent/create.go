@@ -6,8 +6,8 @@ import (
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // Create makes a request and queues its cards. Under an idempotency key that was

@@ -8,8 +8,8 @@ import (
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/rule"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // spareTheDesk refuses a new request that its asker wants only from a rule, a grant, or someone who is away.

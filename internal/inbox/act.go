@@ -22,8 +22,8 @@ import (
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/setup"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // answer is what a press or a reply came to.

@@ -15,8 +15,8 @@ import (
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/steering"
-	"github.com/gateway/gateway/internal/steering/task"
+	"github.com/gateway/gateway/internal/task"
 )
 
 const conversationSize = 100

@@ -8,7 +8,7 @@ import (
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/steering"
-	"github.com/gateway/gateway/internal/steering/task"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // steerVerb fills the place of a verb in the reply box's data. A task takes any reply as a message.

@@ -7,8 +7,8 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/skillfile"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // Draft is files that have been checked and hashed, which is done before the write begins.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // maxListed is as many tasks as a picker's buttons can hold on every platform.

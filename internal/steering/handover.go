@@ -3,8 +3,8 @@ package steering
 import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/files"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 const selectIDsOfTask = `SELECT id FROM message WHERE task_id = $1`

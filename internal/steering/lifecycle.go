@@ -8,8 +8,8 @@ import (
 	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // Seal closes a task's mailbox, provided that its agent has read all that people have said.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/steering/task"
+	"github.com/gateway/gateway/internal/task"
 )
 
 func TestATaskCannotSealOrFinishPastAnUnreadMessage(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/steering/task"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // maxListWidth is as many UTF-16 units as a command's answer can hold on every platform.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // mailboxPage bounds one read. The rest follows once these are acknowledged.

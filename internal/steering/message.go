@@ -8,8 +8,8 @@ import (
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 const (

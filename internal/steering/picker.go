@@ -7,8 +7,8 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // offer keeps a message while its sender picks its task.

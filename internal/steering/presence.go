@@ -4,8 +4,8 @@ import (
 	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // maxWoken bounds the tasks that hear at once of a change of presence. Any others do when their wait ends.

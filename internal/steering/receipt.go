@@ -7,8 +7,8 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // Explain says in plain words why a message was refused or never read.

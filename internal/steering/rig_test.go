@@ -11,8 +11,8 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 const silence = 10 * time.Minute

@@ -14,8 +14,8 @@ import (
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/steering"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 const (

@@ -16,8 +16,8 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 // sweepBatch keeps a backlog of silent tasks from holding up other writes.

@@ -9,7 +9,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/steering/task"
+	"github.com/gateway/gateway/internal/task"
 )
 
 func startWithSmallStorage(t *testing.T) rig {

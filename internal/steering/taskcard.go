@@ -9,8 +9,8 @@ import (
 	"github.com/gateway/gateway/internal/markdown"
 	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 const (

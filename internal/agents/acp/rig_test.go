@@ -20,8 +20,8 @@ import (
 	"github.com/gateway/gateway/internal/agents/protect"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/steering"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"github.com/gateway/gateway/internal/setup"
 	"github.com/gateway/gateway/internal/skills"
 	"github.com/gateway/gateway/internal/steering"
-	"github.com/gateway/gateway/internal/steering/task"
 	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/internal/task"
 	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/internal/webhook"
 )
