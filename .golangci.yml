@@ -73,7 +73,7 @@ linters:
           list-mode: lax
           files: ["**/internal/directory/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/internal/store
+            - github.com/gateway/gateway/store
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
           deny: *upward
@@ -82,8 +82,8 @@ linters:
           files: ["**/mediation/*.go", "!$test"]
           allow:
             - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/internal/store
-            - github.com/gateway/gateway/internal/mediation/card
+            - github.com/gateway/gateway/store
+            - github.com/gateway/gateway/mediation/card
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
@@ -93,9 +93,9 @@ linters:
           list-mode: lax
           files: ["**/steering/task/*.go", "**/internal/files/*.go", "**/internal/markdown/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/internal/mediation
+            - github.com/gateway/gateway/mediation
             - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/internal/store
+            - github.com/gateway/gateway/store
             - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/digest
@@ -107,9 +107,9 @@ linters:
           list-mode: lax
           files: ["**/consent/policy/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/internal/mediation
+            - github.com/gateway/gateway/mediation
             - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/internal/store
+            - github.com/gateway/gateway/store
             - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
@@ -121,9 +121,9 @@ linters:
           list-mode: lax
           files: ["**/consent/*.go", "**/internal/notice/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/internal/mediation
+            - github.com/gateway/gateway/mediation
             - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/internal/store
+            - github.com/gateway/gateway/store
             - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/fault
@@ -131,51 +131,51 @@ linters:
             - github.com/gateway/gateway/internal/mask
             - github.com/gateway/gateway/internal/task
             - github.com/gateway/gateway/internal/files
-            - github.com/gateway/gateway/internal/consent/policy
+            - github.com/gateway/gateway/consent/policy
             - github.com/gateway/gateway/internal/rule
           deny: *upward
         extensions:
           list-mode: lax
           files: ["**/consent/clarify/*.go", "**/consent/runs/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/internal/mediation
+            - github.com/gateway/gateway/mediation
             - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/internal/store
+            - github.com/gateway/gateway/store
             - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/digest
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
             - github.com/gateway/gateway/internal/mask
-            - github.com/gateway/gateway/internal/consent$
+            - github.com/gateway/gateway/consent$
             - github.com/gateway/gateway/internal/task
             - github.com/gateway/gateway/internal/files
-            - github.com/gateway/gateway/internal/executor
+            - github.com/gateway/gateway/executor
           deny: *upward
         steering:
           list-mode: lax
           files: ["**/steering/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/internal/mediation
+            - github.com/gateway/gateway/mediation
             - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/internal/store
+            - github.com/gateway/gateway/store
             - github.com/gateway/gateway/consent/proof$
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/fault
             - github.com/gateway/gateway/internal/ids
             - github.com/gateway/gateway/internal/mask
-            - github.com/gateway/gateway/internal/consent$
+            - github.com/gateway/gateway/consent$
             - github.com/gateway/gateway/internal/task
             - github.com/gateway/gateway/internal/files
             - github.com/gateway/gateway/internal/markdown
-            - github.com/gateway/gateway/internal/consent/runs
-            - github.com/gateway/gateway/internal/consent/policy
+            - github.com/gateway/gateway/consent/runs
+            - github.com/gateway/gateway/consent/policy
           deny: *upward
         skills:
           list-mode: lax
           files: ["**/skills/*.go", "**/internal/skillfile/*.go", "!$test"]
           deny:
-            - pkg: github.com/gateway/gateway/internal/setup
+            - pkg: github.com/gateway/gateway/skills/setup
               desc: imports point down the list in docs/architecture.md
         below-surfaces:
           list-mode: lax
@@ -191,7 +191,7 @@ linters:
           list-mode: lax
           files: ["**/adapters/**", "**/internal/adapterkit/*.go", "!$test"]
           allow:
-            - github.com/gateway/gateway/internal/mediation
+            - github.com/gateway/gateway/mediation
             - github.com/gateway/gateway/internal/adapterkit
             - github.com/gateway/gateway/internal/backoff
           deny: *upward
@@ -206,7 +206,7 @@ linters:
             - github.com/gateway/gateway/internal/rule
             - github.com/gateway/gateway/internal/digest
             - github.com/gateway/gateway/internal/mask
-            - github.com/gateway/gateway/internal/mediation/card
+            - github.com/gateway/gateway/mediation/card
             - github.com/gateway/gateway/internal/shell
           deny: *upward
         surfaces:

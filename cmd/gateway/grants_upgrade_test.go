@@ -14,8 +14,8 @@ import (
 	"github.com/gateway/gateway/internal/emulator"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/notice"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/steering/notice"
+	"github.com/gateway/gateway/store"
 )
 
 // upgraded serves the last database whose grants were wide. It has grants for "git status" and

@@ -11,9 +11,9 @@ import (
 	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
 )
 
 // BenchmarkSteering times a reply on its way to a waiting mailbox beside a tap

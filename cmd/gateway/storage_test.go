@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func TestAnAdministratorSeesAnAgentAtItsStorageLimitAndFreesIt(t *testing.T) {

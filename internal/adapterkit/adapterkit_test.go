@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 func TestScrubbedErrorKeepsOnlyThatItsContextEnded(t *testing.T) {

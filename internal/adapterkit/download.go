@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 // The errors here are for a file's sender to read, so they are plain and quote nothing.

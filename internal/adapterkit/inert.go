@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // lively matches a piece of whatever some platform makes tappable in plain text.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 func TestOnlyWordsThatCouldComeToLifeBecomeCode(t *testing.T) {

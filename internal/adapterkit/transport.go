@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 // Setup describes an adapter and its platform.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/internal/markdown"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // FuzzCard checks that a card with any text is accepted, loses nothing and is inert, when

@@ -8,9 +8,9 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/mediation"
 )
 
 const diskTrouble = "the disk is failing"

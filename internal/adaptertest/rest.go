@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // What is due in a room that is failing or unreachable may be waiting for the test's next step.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/mediation"
 )
 
 // nasty holds what one platform or another would take for more than text.

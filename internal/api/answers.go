@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/consent/clarify"
+	"github.com/gateway/gateway/consent/clarify"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func (s *service) addAnswers() {

@@ -16,14 +16,14 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/consent/runs"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/setup"
-	"github.com/gateway/gateway/internal/skills"
-	"github.com/gateway/gateway/internal/steering"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/skills"
+	"github.com/gateway/gateway/skills/setup"
+	"github.com/gateway/gateway/steering"
+	"github.com/gateway/gateway/store"
 )
 
 // huma has these settings only as variables of its package.

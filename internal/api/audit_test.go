@@ -12,7 +12,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/pgtest"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func TestAuditSearchFiltersPagesAndShowsMembersOnlyTheirOwn(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/store"
 )
 
 // heldWaits is how many calls may wait inside net/http, where each takes about 35 KiB. Any more are parked.

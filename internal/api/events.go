@@ -17,7 +17,7 @@ import (
 	"github.com/gateway/gateway/internal/audit"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"net/http"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/consent/policy"
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func (s *service) addGrants() {

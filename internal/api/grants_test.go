@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/consent/proof"
-	"github.com/gateway/gateway/internal/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 const claimID = "0123456789abcdef0123456789abcdef"

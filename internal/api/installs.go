@@ -5,11 +5,11 @@ import (
 	"net/http"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/setup"
-	"github.com/gateway/gateway/internal/skills"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/skills"
+	"github.com/gateway/gateway/skills/setup"
+	"github.com/gateway/gateway/store"
 )
 
 func (s *service) addInstalls() {

@@ -14,8 +14,8 @@ import (
 	"github.com/gateway/gateway/internal/emulator"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
 )
 
 func lastEvent(t *testing.T, g *gatewaytest.Gateway) int64 {

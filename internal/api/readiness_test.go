@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/internal/pgtest"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func TestReadinessSaysWhenWritesFailAndRecovers(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/consent/runs"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/server"
 )
 

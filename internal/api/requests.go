@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/consent/policy"
-	"github.com/gateway/gateway/internal/consent/runs"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/policy"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/files"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func (s *service) addRequests() {

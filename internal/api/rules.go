@@ -7,7 +7,7 @@ import (
 	"github.com/gateway/gateway/internal/digest"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/rule"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // changedRules returns the rules for an agent's hooks, or nil if it asks for none or has this version.

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/consent/runs"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func (s *service) addRuns() {

@@ -10,9 +10,9 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/skillfile"
-	"github.com/gateway/gateway/internal/skills"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/skills"
+	"github.com/gateway/gateway/skills/skillfile"
+	"github.com/gateway/gateway/store"
 )
 
 func (s *service) addSkills() {

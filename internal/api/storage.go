@@ -7,8 +7,8 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/store"
 )
 
 // finishing lists the operations with which an agent ends work that is under way. What they store

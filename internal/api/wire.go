@@ -7,11 +7,11 @@ import (
 	"errors"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/consent/clarify"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/clarify"
 	"github.com/gateway/gateway/internal/files"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
 )
 
 // Request returns a request in its wire form.

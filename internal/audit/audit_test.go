@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/internal/consent/runs"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/pgtest"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // log is a database whose workspace "w" has a log. Its nth row is from n seconds after the epoch, if added alone.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gateway/gateway/internal/consent/runs"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // mediaType keeps a proof, which the same key signs, from passing for a seal.

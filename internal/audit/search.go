@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // searchWindow is the most rows that one page looks at.

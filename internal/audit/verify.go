@@ -12,7 +12,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	jsonv2 "github.com/go-json-experiment/json"
 
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // maxLine is far above any row that the gateway writes.

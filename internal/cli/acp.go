@@ -11,7 +11,7 @@ import (
 
 	"github.com/gateway/gateway/internal/agents/acp"
 	"github.com/gateway/gateway/internal/mask"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 func (a *app) runCommand() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/team"
+	"github.com/gateway/gateway/store"
 )
 
 type listedAgent struct {

@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/audit"
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/consent/runs"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func (a *app) auditCommand() *cobra.Command {

@@ -19,7 +19,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/mask"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // exitStatus ends a command that has already said all it has to say.

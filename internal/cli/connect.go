@@ -15,7 +15,7 @@ import (
 	"github.com/gateway/gateway/internal/agents/connect"
 	"github.com/gateway/gateway/internal/agents/hook"
 	"github.com/gateway/gateway/internal/mask"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 var connectable = []string{string(hook.ClaudeCode), string(hook.Codex), string(hook.Gemini)}

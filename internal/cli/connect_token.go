@@ -12,7 +12,7 @@ import (
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // credentials returns the agent's way to its gateway: the one given, the one that it has, or a new one.

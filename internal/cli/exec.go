@@ -20,9 +20,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/executor"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/executor"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // passesStatusOn marks the command whose every failure of its own is exitNotStarted.

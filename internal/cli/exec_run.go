@@ -12,14 +12,14 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent/runs"
+	"github.com/gateway/gateway/executor"
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/digest"
-	"github.com/gateway/gateway/internal/executor"
 	"github.com/gateway/gateway/internal/files"
-	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
 )
 
 // journalPatience is how long a run waits for a gateway that is away, to start or to report its end.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // result prints a command's result: as JSON if that was asked for, and otherwise as text.

@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/api"
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
 )
 
 const maxUnfinished = 10_000

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/steering"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/steering"
+	"github.com/gateway/gateway/store"
 )
 
 func (a *app) awayCommand() *cobra.Command {

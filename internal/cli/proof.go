@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/consent/proof"
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/consent/runs"
-	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/consent/runs"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
 )
 
 func (a *app) proofCommand() *cobra.Command {

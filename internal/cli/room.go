@@ -9,8 +9,8 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/team"
+	"github.com/gateway/gateway/store"
 )
 
 type listedRoom struct {

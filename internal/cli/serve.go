@@ -12,9 +12,9 @@ import (
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/mask"
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
 )
 
 func (a *app) serveCommand() *cobra.Command {

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 func (a *app) installSkillCommand() *cobra.Command {

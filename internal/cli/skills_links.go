@@ -11,8 +11,8 @@ import (
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/skills"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/skills"
+	"github.com/gateway/gateway/store"
 )
 
 // skillsDirFile names the folder in which the server installs, if that is not the

@@ -14,8 +14,8 @@ import (
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/hook"
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/setup"
-	"github.com/gateway/gateway/internal/skillfile"
+	"github.com/gateway/gateway/skills/setup"
+	"github.com/gateway/gateway/skills/skillfile"
 )
 
 func (a *app) publishCommand() *cobra.Command {

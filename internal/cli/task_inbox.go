@@ -17,7 +17,7 @@ import (
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // longestPoll is short enough for the proxies that cut a silent connection after a minute.

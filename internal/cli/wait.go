@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 func (a *app) waitCommand() *cobra.Command {

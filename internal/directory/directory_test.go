@@ -11,7 +11,7 @@ import (
 
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/pgtest"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // home is one transaction after another on a fresh database, with a clock that the test moves.

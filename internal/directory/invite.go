@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // Invite returns a pairing code for a member, whom it adds if they are new. An owner could use the code

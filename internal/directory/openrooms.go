@@ -1,6 +1,6 @@
 package directory
 
-import "github.com/gateway/gateway/internal/store"
+import "github.com/gateway/gateway/store"
 
 // OpenRooms lists a workspace's private chats and project rooms.
 func OpenRooms(tx *store.Tx, workspace string) ([]Room, error) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func account(user string) Identity {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func (h *home) address(from Agent, to ...string) (Audience, error) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // SetAway says whether a person has left their desk.

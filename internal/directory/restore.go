@@ -3,7 +3,7 @@ package directory
 import (
 	"errors"
 
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // AfterRestore ends the ways in that may have been used up or signed out after a backup, and that

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func (h *home) bind(by Person, chat, thread, name string) (Room, error) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // Roster is a workspace's people and open rooms. It answers questions about many audiences with no further query.

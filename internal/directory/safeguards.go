@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // Safeguards are the facts about people that a workspace's rules rest on. Only the administrator changes those,

@@ -2,7 +2,7 @@ package files
 
 import (
 	"github.com/gateway/gateway/internal/ids"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // Release ends a removed subject's use of files, and removes those that nothing else uses.

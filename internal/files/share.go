@@ -2,7 +2,7 @@ package files
 
 import (
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 const updateAudience = `UPDATE attachment_use SET audience = $2 WHERE subject_id = $1`

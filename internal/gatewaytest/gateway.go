@@ -18,10 +18,10 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
 )
 
 // patience only ends a test that would otherwise hang.

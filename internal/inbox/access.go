@@ -4,8 +4,8 @@ import (
 	"net/http"
 
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/team"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 const (

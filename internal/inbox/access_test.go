@@ -11,8 +11,8 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/team"
+	"github.com/gateway/gateway/store"
 )
 
 func newPersonToken(g *gatewaytest.Gateway, p directory.Person) (token directory.Token) {

@@ -7,13 +7,13 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/consent/clarify"
-	"github.com/gateway/gateway/internal/consent/runs"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/clarify"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/files"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/setup"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/skills/setup"
 )
 
 // cardView is a card, arranged for the templates.

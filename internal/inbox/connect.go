@@ -8,10 +8,10 @@ import (
 
 	qrcode "github.com/skip2/go-qrcode"
 
-	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // connectView shows how to get requests, and where they can go.

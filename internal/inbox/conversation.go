@@ -4,14 +4,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/markdown"
 	"github.com/gateway/gateway/internal/mask"
-	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/steering"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/steering"
 )
 
 const conversationSize = 100

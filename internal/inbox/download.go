@@ -7,8 +7,8 @@ import (
 	"path"
 	"strconv"
 
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/consent/runs"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/files"
 )
 

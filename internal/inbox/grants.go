@@ -1,7 +1,7 @@
 package inbox
 
 import (
-	"github.com/gateway/gateway/internal/consent/policy"
+	"github.com/gateway/gateway/consent/policy"
 )
 
 type grantsView struct{ Cards []cardView }

@@ -12,7 +12,7 @@ import (
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func lastEvent(t *testing.T, g *gatewaytest.Gateway) int64 {

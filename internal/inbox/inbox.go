@@ -10,12 +10,12 @@ import (
 	"log/slog"
 	"net/http"
 
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/setup"
-	"github.com/gateway/gateway/internal/skills"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/team"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/skills"
+	"github.com/gateway/gateway/skills/setup"
+	"github.com/gateway/gateway/store"
 )
 
 // via names the inbox in decisions and in the audit log.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/team"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // outcome is what a change to the team has to say, or to show once.

@@ -7,12 +7,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/notice"
-	"github.com/gateway/gateway/internal/setup"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/skills/setup"
+	"github.com/gateway/gateway/steering/notice"
+	"github.com/gateway/gateway/store"
 )
 
 const (

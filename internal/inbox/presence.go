@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/steering"
+	"github.com/gateway/gateway/steering"
 )
 
 // setPresence takes the state to have, so that a stale page or a second tap cannot undo it.

@@ -10,8 +10,8 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/team"
+	"github.com/gateway/gateway/store"
 )
 
 var approval = client.NewDecision{Action: client.Approve}

@@ -1,8 +1,8 @@
 package inbox
 
 import (
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/consent/runs"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/runs"
 )
 
 // unfinished returns the requests whose runs are going on or unknown, and how many are unknown.

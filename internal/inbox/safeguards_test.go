@@ -8,7 +8,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/rule"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func TestAnOwnerGetsNoCodeForAnApproverWhomARuleNames(t *testing.T) {

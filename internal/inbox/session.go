@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/team"
+	"github.com/gateway/gateway/store"
 )
 
 var (

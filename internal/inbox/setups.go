@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
-	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/setup"
-	"github.com/gateway/gateway/internal/skills"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/skills"
+	"github.com/gateway/gateway/skills/setup"
 )
 
 // itemView is a line of a setup's progress.

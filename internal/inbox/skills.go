@@ -7,12 +7,12 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/setup"
-	"github.com/gateway/gateway/internal/skills"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/skills"
+	"github.com/gateway/gateway/skills/setup"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/steering"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/steering"
 )
 
 // steerVerb fills the place of a verb in the reply box's data. A task takes any reply as a message.

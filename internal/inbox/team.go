@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
 	"github.com/gateway/gateway/internal/team"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // teamView is the visitor's own settings and, for an owner, the whole workspace.

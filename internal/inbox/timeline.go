@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
 )
 
 // step is one line of a request's timeline.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/mediation/card"
-	"github.com/gateway/gateway/internal/skillfile"
-	"github.com/gateway/gateway/internal/skills"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/skills"
+	"github.com/gateway/gateway/skills/skillfile"
 )
 
 // maxShown bounds the text of a file, or of all the diffs, on one page.

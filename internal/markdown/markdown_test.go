@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // sketch writes a style as {bi:text}, and code as a fence.

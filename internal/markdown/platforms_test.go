@@ -12,8 +12,8 @@ import (
 	dcemu "github.com/gateway/gateway/internal/emulator/discord"
 	slackemu "github.com/gateway/gateway/internal/emulator/slack"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 const reply = "# Report for @everyone\n\nAll **twelve *slow* tests** pass, e.g. ~~two~~ `go test`. Send /stop or ask <@U012AB3CD>, <!channel>, @**some**_user.\n\n" +

@@ -12,7 +12,7 @@ import (
 	"github.com/yuin/goldmark/text"
 	"golang.org/x/text/width"
 
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 const (

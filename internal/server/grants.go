@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/notice"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/steering/notice"
+	"github.com/gateway/gateway/store"
 )
 
 const grantsEnded = "The gateway was upgraded, and a grant now covers only what is known to do no more harm than " +

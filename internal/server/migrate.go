@@ -9,7 +9,7 @@ import (
 
 	"github.com/gateway/gateway/internal/audit"
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // Moved says what Migrate did.

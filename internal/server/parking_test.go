@@ -16,7 +16,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // line is one connection to a gateway that parks every wait.

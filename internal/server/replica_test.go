@@ -9,7 +9,7 @@ import (
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func TestAnAskerThatLeftWithItsReplicaIsNoticedByAnother(t *testing.T) {

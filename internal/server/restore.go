@@ -6,16 +6,16 @@ import (
 	"io"
 	"time"
 
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/policy"
+	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/consent/policy"
-	"github.com/gateway/gateway/internal/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/skills"
-	"github.com/gateway/gateway/internal/steering"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/team"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/skills"
+	"github.com/gateway/gateway/steering"
+	"github.com/gateway/gateway/store"
 )
 
 // HomeFiles names the files beside the database that a new home needs. Any of them may be missing.

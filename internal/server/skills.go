@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/model"
-	"github.com/gateway/gateway/internal/setup"
-	"github.com/gateway/gateway/internal/skills"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/skills"
+	"github.com/gateway/gateway/skills/setup"
+	"github.com/gateway/gateway/skills/setup/model"
+	"github.com/gateway/gateway/store"
 )
 
 const hostFile = "host"

@@ -1,6 +1,6 @@
 package task
 
-import "github.com/gateway/gateway/internal/store"
+import "github.com/gateway/gateway/store"
 
 // Away reports whether anyone in the task's audience has left their desk.
 func (t Task) Away(tx *store.Tx) (bool, error) { return t.Audience.Away(tx, t.Workspace) }

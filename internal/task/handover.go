@@ -2,7 +2,7 @@ package task
 
 import (
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 const (

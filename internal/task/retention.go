@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/ids"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 // Old lists tasks that have ended, each child ahead of its parent.

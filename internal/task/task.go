@@ -14,8 +14,8 @@ import (
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/internal/mask"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
 )
 
 // Kind is the prefix of a task's id.

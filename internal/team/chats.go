@@ -2,8 +2,8 @@ package team
 
 import (
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
 )
 
 // Chats completes the changes to the team that are made from a chat.

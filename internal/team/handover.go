@@ -1,12 +1,12 @@
 package team
 
 import (
-	"github.com/gateway/gateway/internal/consent"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/setup"
-	"github.com/gateway/gateway/internal/skills"
-	"github.com/gateway/gateway/internal/steering"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/skills"
+	"github.com/gateway/gateway/skills/setup"
+	"github.com/gateway/gateway/steering"
+	"github.com/gateway/gateway/store"
 )
 
 // afterLoss ends the requests that can no longer pass, and finds someone for all other open work.

@@ -8,14 +8,14 @@
 package team
 
 import (
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/consent/policy"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/steering"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/steering"
+	"github.com/gateway/gateway/store"
 )
 
 // RemoveAgent ends an agent's tokens, pending requests, unused approvals, grants, tasks and webhook.

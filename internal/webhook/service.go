@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 const (

@@ -19,8 +19,8 @@ import (
 	"github.com/gateway/gateway/internal/api"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/store"
 )
 
 const patience = 45 * time.Second

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 var errBacklog = errors.New("too many events are waiting")

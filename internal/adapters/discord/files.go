@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/internal/adapterkit"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 var _ mediation.Fetcher = (*Bot)(nil)

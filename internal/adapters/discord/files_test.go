@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 var photo = emulator.File{Name: "cat.jpg", Data: []byte("\xff\xd8 the whole picture")}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 // lookBack bounds a catch-up, as a busy channel may have gone months without a

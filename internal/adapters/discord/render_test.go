@@ -8,8 +8,8 @@ import (
 
 	"github.com/gateway/gateway/internal/adapterkit"
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 func hostile(rng *rand.Rand, breaks ...string) string {

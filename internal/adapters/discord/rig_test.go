@@ -11,8 +11,8 @@ import (
 
 	"github.com/gateway/gateway/internal/emulator"
 	dcemu "github.com/gateway/gateway/internal/emulator/discord"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // heard is all that a Receiver has been told, and the adapter's log.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gateway/gateway/internal/adapterkit"
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 func wantFailure(t *testing.T, err error, class mediation.Class, after time.Duration) {

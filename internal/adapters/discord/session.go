@@ -3,7 +3,7 @@ package discord
 import (
 	"sync"
 
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 // session is a stream of events, which can outlive a socket.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/gateway/gateway/internal/emulator"
 	dcemu "github.com/gateway/gateway/internal/emulator/discord"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 func TestBrokenSocketResumesWhereDiscordAllowsAndLosesNothing(t *testing.T) {

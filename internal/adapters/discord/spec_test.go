@@ -14,8 +14,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/need"
+	"github.com/gateway/gateway/mediation"
 )
 
 // spec is Discord's OpenAPI file, whose schemas are JSON Schema.

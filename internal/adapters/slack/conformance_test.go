@@ -9,7 +9,7 @@ import (
 	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/internal/emulator"
 	slackemu "github.com/gateway/gateway/internal/emulator/slack"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 func TestConformance(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 func TestHistoryIsReadInOrderBeforeAnythingNewer(t *testing.T) {

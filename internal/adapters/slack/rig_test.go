@@ -8,8 +8,8 @@ import (
 
 	"github.com/gateway/gateway/internal/emulator"
 	slackemu "github.com/gateway/gateway/internal/emulator/slack"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // heard is what a recorder has been told.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 func madeUpConfig(apiURL string) Config {

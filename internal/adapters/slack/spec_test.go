@@ -12,8 +12,8 @@ import (
 	"github.com/slack-go/slack/slacktest"
 
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/need"
+	"github.com/gateway/gateway/mediation"
 )
 
 type fields struct {

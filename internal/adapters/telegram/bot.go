@@ -18,7 +18,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"github.com/gateway/gateway/internal/adapterkit"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 const defaultAPIURL = "https://api.telegram.org"

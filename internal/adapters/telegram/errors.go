@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/adapterkit"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 // apiError is an answer other than 200.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 var testAccount = mediation.Account{Name: "@gateway_test_bot", PairLink: "https://t.me/gateway_test_bot?start="}

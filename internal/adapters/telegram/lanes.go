@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/adapterkit"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 // lanes hands updates to the Receiver: chats side by side, each chat in order.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/gateway/gateway/internal/adapterkit"
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 type timing struct {

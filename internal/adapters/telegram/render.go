@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/internal/adapterkit"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // Fits implements mediation.Adapter.

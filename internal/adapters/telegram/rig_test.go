@@ -14,8 +14,8 @@ import (
 	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/internal/emulator"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // heard is one call to the Receiver. Only the fields of its kind are set.

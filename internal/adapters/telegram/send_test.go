@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 func TestEditRemovesButtonsAndMayBeRepeated(t *testing.T) {

@@ -3,7 +3,7 @@ package telegram
 import (
 	"testing"
 
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 func TestStyledTextCannotPoseAsARef(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"github.com/go-telegram/bot"
 
 	"github.com/gateway/gateway/internal/adapterkit"
-	"github.com/gateway/gateway/internal/mediation"
+	"github.com/gateway/gateway/mediation"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/mediation/card"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 func TestMessageText(t *testing.T) {

@@ -19,9 +19,9 @@ import (
 	"github.com/gateway/gateway/internal/agents/acp"
 	"github.com/gateway/gateway/internal/agents/protect"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/steering"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/steering"
+	"github.com/gateway/gateway/store"
 )
 
 const (

@@ -18,7 +18,7 @@ import (
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/rule"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 var (

@@ -16,9 +16,9 @@ import (
 	"github.com/gateway/gateway/internal/emulator"
 	chat "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/mediation"
 )
 
 // patience only ends a test that would otherwise hang.

@@ -9,7 +9,7 @@ import (
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/ops/backup"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/store"
 )
 
 func check(t *testing.T, err error) {

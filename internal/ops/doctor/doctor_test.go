@@ -16,11 +16,11 @@ import (
 	"github.com/gateway/gateway/internal/emulator"
 	emulated "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/ops/doctor"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
 )
 
 type rig struct {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/ops/metrics"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/mediation"
 )
 
 // Platform is a chat platform that this release knows.

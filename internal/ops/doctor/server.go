@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/internal/consent"
 )
 
 const (

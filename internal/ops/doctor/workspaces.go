@@ -9,13 +9,13 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/store"
 )
 
 // Workspaces checks who is paired, and whether chats and webhooks take what they are sent. on names the platforms that are set up.

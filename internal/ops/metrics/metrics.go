@@ -16,9 +16,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/gateway/gateway/internal/consent"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 	"github.com/gateway/gateway/internal/emulator"
 	emulated "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/ops/metrics"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
 )
 
 func TestTheQueueOfAPlatformThatIsOffShowsUntilItIsEmpty(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/mediation"
-	"github.com/gateway/gateway/internal/store"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
 )
 
 const (

@@ -12,19 +12,19 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/emulator"
 	emulated "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/mediation"
 	"github.com/gateway/gateway/internal/ops/retention"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/store"
 	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
 )
 
 const day = 24 * time.Hour

@@ -1,0 +1,235 @@
+package consent
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
+)
+
+// askerState says whether an agent is waiting for its request. It is advice for
+// the person who decides, and no promise rests on it.
+type askerState string
+
+const (
+	askerUnknown askerState = "" // it has never waited, so it may well be polling
+	askerWaiting askerState = "waiting"
+	askerGone    askerState = "gone"
+)
+
+// lateTimer is how late a timer must be to show that the server was suspended.
+const lateTimer = time.Second
+
+// askers counts each request's waits. Only a change is written, so a long wait
+// made of many short ones costs one write.
+type askers struct {
+	db       *store.DB
+	log      *slog.Logger
+	patience time.Duration
+
+	mu      sync.Mutex
+	stopped bool
+	waits   map[string]int
+	absent  map[string]*time.Timer
+
+	following sync.WaitGroup
+}
+
+func newAskers(db *store.DB, log *slog.Logger, patience time.Duration) *askers {
+	return &askers{db: db, log: log, patience: patience, waits: map[string]int{}, absent: map[string]*time.Timer{}}
+}
+
+// Attend notes that a pending request's own agent is waiting for it. The caller
+// must call leave, saying whether the request is settled and whether the agent hung up.
+func (s *Service) Attend(ctx context.Context, r Request) (leave func(settled, hungUp bool)) {
+	a, id := s.askers, r.ID // leave must not keep the whole request
+	a.mu.Lock()
+	a.waits[id]++
+	timer, expected := a.absent[id]
+	if expected {
+		timer.Stop()
+		delete(a.absent, id)
+	}
+	a.mu.Unlock()
+	if !expected || r.asker != askerWaiting || r.askerAt != a.db.Replica() {
+		a.store(ctx, id)
+	}
+	return func(settled, hungUp bool) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if a.waits[id]--; a.waits[id] > 0 {
+			return
+		}
+		delete(a.waits, id)
+		switch {
+		case settled:
+		case hungUp:
+			a.expect(id, a.patience/10)
+		default:
+			a.expect(id, a.patience)
+		}
+	}
+}
+
+// expect marks the asker as gone unless it is back in time. The caller holds mu.
+func (a *askers) expect(id string, within time.Duration) {
+	if a.stopped || a.waits[id] > 0 || a.absent[id] != nil {
+		return
+	}
+	// Without its monotonic reading, the time also counts a suspended machine.
+	began, reachable := time.Now().Round(0), a.db.ReachableSince()
+	var timer *time.Timer
+	timer = time.AfterFunc(within, func() {
+		// An asker cannot come back to a server that is suspended or without its database.
+		wasAway := time.Since(began) > within+lateTimer || !a.db.ReachableSince().Equal(reachable)
+		a.mu.Lock()
+		overdue := a.absent[id] == timer
+		if overdue {
+			delete(a.absent, id)
+		}
+		if overdue && wasAway {
+			a.expect(id, a.patience)
+		}
+		a.mu.Unlock()
+		if overdue && !wasAway {
+			a.store(context.Background(), id)
+		}
+	})
+	a.absent[id] = timer
+}
+
+// expectBack gives those who were waiting on a server that has gone time to reconnect.
+func (a *askers) expectBack(ctx context.Context) {
+	if a.db.Shared() {
+		a.following.Go(func() { a.followReplicas(ctx) })
+		return
+	}
+	awaited := a.awaitedAt(ctx, a.db.Replica())
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, id := range awaited {
+		a.expect(id, a.patience)
+	}
+}
+
+// followReplicas gives up on the askers of a replica that is absent at two looks
+// in a row. It has to look, because a replica that dies tells nobody.
+func (a *askers) followReplicas(ctx context.Context) {
+	var before []string
+	for {
+		absent, err := store.Fetch(ctx, a.db, a.absentReplicas)
+		a.warn(ctx, err)
+		// While the database was away, no asker could come back.
+		if a.db.Now().Sub(a.db.ReachableSince()) < a.patience {
+			before = nil
+		}
+		for _, replica := range absent {
+			if !slices.Contains(before, replica) {
+				continue
+			}
+			for _, id := range a.awaitedAt(ctx, replica) {
+				a.store(ctx, id, replica)
+			}
+		}
+		if before = absent; !backoff.Sleep(ctx, a.patience) {
+			return
+		}
+	}
+}
+
+// absentReplicas lists those that had askers waiting, and are not connected.
+func (a *askers) absentReplicas(tx *store.Tx) (absent []string, err error) {
+	replicas, err := store.All(tx, store.Value[string], selectAwaitedAt)
+	for _, replica := range replicas {
+		if present, err := a.db.Present(tx, replica); err != nil {
+			return nil, err
+		} else if !present {
+			absent = append(absent, replica)
+		}
+	}
+	return absent, err
+}
+
+func (a *askers) awaitedAt(ctx context.Context, replica string) []string {
+	ids, err := store.Fetch(ctx, a.db, func(tx *store.Tx) ([]string, error) {
+		return store.All(tx, store.Value[string], selectAwaited, replica)
+	})
+	a.warn(ctx, err)
+	return ids
+}
+
+func (a *askers) warn(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		a.log.Warn("cannot list the requests that were being waited for", "error", err)
+	}
+}
+
+// stop is called once the context of expectBack has ended.
+func (a *askers) stop() {
+	a.following.Wait()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.stopped = true
+	for _, timer := range a.absent {
+		timer.Stop()
+	}
+	clear(a.absent)
+}
+
+// store reads the count inside the write, so that the last write is the right one.
+// It also speaks for the departed replicas.
+func (a *askers) store(ctx context.Context, id string, departed ...string) {
+	err := a.db.Write(ctx, func(tx *store.Tx) error {
+		a.mu.Lock()
+		state, stopped := askerGone, a.stopped
+		if a.waits[id] > 0 || a.absent[id] != nil {
+			state = askerWaiting
+		}
+		a.mu.Unlock()
+		r, _, err := store.One(tx, requestColumns, selectRequest, id)
+		if err != nil || stopped || r.State != Pending {
+			return err
+		}
+		here := r.askerAt == a.db.Replica()
+		if !here && state == askerGone && !slices.Contains(departed, r.askerAt) {
+			return nil // the wait has moved, and that replica speaks for it
+		}
+		if r.asker == state && (here || state == askerGone) {
+			return nil
+		}
+		r.askerAt = a.db.Replica()
+		if state == askerGone && r.Attended {
+			err := tx.Exec(updateAsker, r.ID, state, r.askerAt) // for the card, which says why
+			return errors.Join(err, withdraw(tx, []Request{r}, "", directory.Gateway()))
+		}
+		return setAsker(tx, r, state)
+	})
+	if err != nil && ctx.Err() == nil {
+		a.log.Warn("cannot note whether an asker is waiting", "request", id, "error", err)
+	}
+}
+
+// setAsker leaves the revision alone, or a wait for any change would end itself.
+func setAsker(tx *store.Tx, r Request, state askerState) error {
+	if err := tx.Exec(updateAsker, r.ID, state, r.askerAt); err != nil {
+		return err
+	}
+	eventType := "request.asker_left"
+	if state == askerWaiting {
+		if r.asker != askerGone {
+			return nil // the card looks the same
+		}
+		eventType = "request.asker_returned"
+	}
+	if err := mediation.Touch(tx, r.ID); err != nil {
+		return err
+	}
+	return record(tx, r, eventType, directory.Gateway())
+}

@@ -1,0 +1,216 @@
+package consent
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/internal/mask"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+// NoteVerb is on the button that asks for a reason and then denies with it.
+const NoteVerb = "note"
+
+// anHour is the argument of the one delay that counts from the tap. The others
+// are Unix times, so that a button means the same whenever it is pressed.
+const anHour = "hour"
+
+// Card returns a request, as from Get, as a person in the given zone sees it now.
+func (s *Service) Card(tx *store.Tx, r Request, zone *time.Location) (card.Card, error) {
+	c := r.plainCard(zone, tx.Now())
+	terms, err := r.termLines(tx)
+	if c.Status = append(c.Status, terms...); err != nil {
+		return c, err
+	}
+	for _, e := range s.extensions {
+		if err := e.Draw(tx, r, zone, &c); err != nil {
+			return c, err
+		}
+	}
+	return c, nil
+}
+
+func (r Request) plainCard(zone *time.Location, now time.Time) card.Card {
+	c := card.Card{Heading: r.heading(), Status: r.status(zone), Ref: r.ID, Buttons: r.buttons(now.In(zone))}
+	c.Body, c.Links = r.body()
+	return c
+}
+
+func (r Request) heading() string {
+	switch r.State {
+	case Pending:
+		if !r.DeferredUntil.IsZero() {
+			return "⏰ Deferred"
+		}
+		return "🔔 Approval needed"
+	case Approved:
+		switch r.Claim {
+		case ClaimLapsed:
+			return "⌛ Not used in time"
+		case ClaimVoid:
+			return "🚫 Approval withdrawn"
+		}
+		return "✅ Approved"
+	case Denied:
+		return "❌ Denied"
+	case Answered:
+		return "✅ Answered"
+	case Stale:
+		return "⚠️ Stale"
+	case Expired:
+		return "⌛ Expired"
+	default:
+		return "🚫 Withdrawn"
+	}
+}
+
+func (r Request) status(zone *time.Location) []card.Block {
+	blocks := []card.Block{card.Line(r.standing(zone)...)}
+	if r.State == Pending && !r.DeferredUntil.IsZero() {
+		blocks = append(blocks, card.Line(card.Words("Expires "+card.When(r.ExpiresAt, zone)+".")))
+	}
+	if r.State == Pending && r.asker == askerGone {
+		blocks = append(blocks, card.Line(card.Words("⚠️ The asker has stopped waiting, and may never see your decision.")))
+	}
+	if r.State == Pending && r.grantable() {
+		blocks = append(blocks, r.grantOffer())
+	}
+	if fate := r.fate(zone); fate != "" {
+		blocks = append(blocks, card.Line(card.Words(fate)))
+	}
+	if r.Reason != "" {
+		blocks = append(blocks, card.Prose("Reason", mask.Text(r.Reason)))
+	}
+	return blocks
+}
+
+// fate says what has become of an approval that has no run to speak for it.
+func (r Request) fate(zone *time.Location) string {
+	switch {
+	case r.State != Approved:
+		return ""
+	case r.SuccessorID != "":
+		return "Asked again on a new card."
+	case r.Claim == ClaimExpected:
+		return "Not started yet. The approval holds until " + card.When(r.ClaimBy(), zone) + "."
+	case r.Claim == ClaimLapsed:
+		return "It was not started in time, so the approval no longer holds."
+	case r.Claim == ClaimVoid && r.Terms.AgentRemoved:
+		return "The approval no longer holds: its agent was removed."
+	case r.Claim == ClaimVoid:
+		return "The approval no longer holds: its asker withdrew it, or its task was stopped."
+	}
+	return ""
+}
+
+// standing says in one sentence where the request stands.
+func (r Request) standing(zone *time.Location) []card.Span {
+	by := func(verb, rest string) []card.Span {
+		return []card.Span{card.Words(verb + " by "), card.Literal(r.By.Name), card.Words(" " + Where(r.By.Via) + rest)}
+	}
+	say := func(text string) []card.Span { return []card.Span{card.Words(text)} }
+	closed := card.When(r.ClosedAt, zone)
+	switch {
+	case r.By.Type != "" && r.State == Denied:
+		return []card.Span{card.Words("Denied by "), card.Literal(r.By.title()), card.Words(", " + closed + ".")}
+	case r.By.Type != "":
+		return []card.Span{card.Words("Approved by "), card.Literal(r.By.title()), card.Words(", " + closed + ".")}
+	case r.State == Approved && r.Terms.Quorum > 0:
+		return []card.Span{card.Words("Approved by "), r.Terms.approvers(), card.Words("; the last " + Where(r.By.Via) + ", " + closed + ".")}
+	case r.State == Approved:
+		return by("Approved", ", "+closed+".")
+	case r.State == Answered:
+		return by("Answered", ", "+closed+".")
+	case r.State == Denied && r.Content.Kind == KindQuestions:
+		return by("Dismissed", ", "+closed+".")
+	case r.State == Cancelled && r.By.ID != "":
+		return by("Withdrawn: its task was stopped", ", "+closed+".")
+	case r.State == Cancelled && r.Attended && r.asker == askerGone:
+		return say("Withdrawn " + closed + ": its asker stopped waiting.")
+	case r.State == Denied:
+		return by("Denied", ", "+closed+".")
+	case r.State == Stale && r.SuccessorID != "":
+		return say("Stale since " + closed + ", and asked again on a new card.")
+	case r.State == Stale:
+		return say("Stale since " + closed + ": things have changed, so nothing was done.")
+	case r.State == Expired && r.SuccessorID != "":
+		return say("Expired " + closed + ", and asked again on a new card.")
+	case r.State == Expired:
+		return say("Expired " + closed + " with no decision.")
+	case r.State == Cancelled && r.replacedBy != "":
+		return say("Withdrawn " + closed + ": a newer request replaces it.")
+	case r.State == Cancelled && r.Reason != "":
+		return say("Withdrawn " + closed + ".")
+	case r.State == Cancelled:
+		return say("Withdrawn by the asker, " + closed + ".")
+	case !r.DeferredUntil.IsZero():
+		return by("Deferred", " until "+card.When(r.DeferredUntil, zone)+".")
+	default:
+		return say("Expires " + card.When(r.ExpiresAt, zone) + ".")
+	}
+}
+
+// Where turns the name of a surface, as in Decider.Via, into words such as "in the inbox".
+func Where(via string) string {
+	switch via {
+	case "":
+		return ""
+	case "inbox":
+		return "in the inbox"
+	case "api":
+		return "through the API"
+	default:
+		return "in " + strings.ToUpper(via[:1]) + via[1:]
+	}
+}
+
+func (r Request) buttons(now time.Time) [][]card.Button {
+	button := func(label string, verb Action, arg string, tone card.Tone) card.Button {
+		return card.Button{Label: label, Data: mediation.ButtonData(string(verb), r.ID, arg), Tone: tone}
+	}
+	// An approval that nobody meant to claim can be rechecked too, but its card has no reason to say so.
+	if r.SuccessorID == "" && !r.Terms.HandedOver && r.recheckable(now) && (r.State != Approved || r.Claim != ClaimOptional) {
+		return [][]card.Button{{button("🔄 Recheck", Recheck, "", card.Neutral)}}
+	}
+	if r.State != Pending {
+		return nil
+	}
+	verdicts := []card.Button{button("✅ Approve", Approve, "", card.Positive), button("❌ Deny", Deny, "", card.Negative)}
+	note := []card.Button{button("📝 Add a note", NoteVerb, "", card.Neutral)}
+	var grants, today, later []card.Button
+	if r.grantable() {
+		grants = r.grantButtons()
+	}
+	offer := func(row *[]card.Button, label, arg string, until time.Time) {
+		if r.fits(until) {
+			*row = append(*row, button(label, Defer, arg, card.Neutral))
+		}
+	}
+	if r.DeferredUntil.IsZero() {
+		offer(&verdicts, "⏰ Defer", "", now.Add(defaultDelay))
+	} else {
+		offer(&today, "In an hour", anHour, now.Add(defaultDelay))
+		if evening := atHour(now, 0, 18); evening.Sub(now) > 30*time.Minute {
+			offer(&today, "This evening", strconv.FormatInt(evening.Unix(), 10), evening)
+		}
+		offer(&later, "Tomorrow morning", strconv.FormatInt(nextMorning(now).Unix(), 10), nextMorning(now))
+	}
+	rows := [][]card.Button{verdicts, today, append(later, note...), grants}
+	return slices.DeleteFunc(rows, func(row []card.Button) bool { return len(row) == 0 })
+}
+
+// nextMorning counts the small hours as the night before, as people do.
+func nextMorning(now time.Time) time.Time {
+	if now.Hour() < 5 {
+		return atHour(now, 0, 9)
+	}
+	return atHour(now, 1, 9)
+}
+
+func atHour(now time.Time, daysAhead, hour int) time.Time {
+	return time.Date(now.Year(), now.Month(), now.Day()+daysAhead, hour, 0, 0, 0, now.Location())
+}

@@ -1,0 +1,82 @@
+package consent
+
+import (
+	"encoding/json"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/need"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+)
+
+func TestDeferOffersTimesInThePersonsZone(t *testing.T) {
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for now, want := range map[string][]string{
+		"2027-01-15T09:00:00Z": {"This evening 2027-01-15T17:00:00Z", "Tomorrow morning 2027-01-16T08:00:00Z"},
+		"2027-01-15T16:45:00Z": {"Tomorrow morning 2027-01-16T08:00:00Z"},
+		"2027-01-15T23:30:00Z": {"This evening 2027-01-16T17:00:00Z", "Tomorrow morning 2027-01-16T08:00:00Z"},
+		"2027-03-27T20:00:00Z": {"Tomorrow morning 2027-03-28T07:00:00Z"}, // the clocks go forward
+	} {
+		at, _ := time.Parse(time.RFC3339, now)
+		r := Request{ID: ids.New(Kind), State: Pending, DeferredUntil: at.Add(time.Hour)}
+		var got []string
+		for _, b := range slices.Concat(r.plainCard(berlin, at).Buttons...) {
+			action, ok := mediation.ParseButton(b.Data)
+			if !ok {
+				t.Fatalf("%q is not readable", b.Data)
+			}
+			if seconds, err := strconv.ParseInt(action.Arg, 10, 64); err == nil {
+				got = append(got, b.Label+" "+time.Unix(seconds, 0).UTC().Format(time.RFC3339))
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("at %s the card offers %q, want %q", now, got, want)
+		}
+	}
+}
+
+func TestToolInputIsShownWhole(t *testing.T) {
+	for input, want := range map[string]string{
+		`{"command":"ls -l","timeout":5}`:                        "Command:\nls -l\n\nOther input:\n{\n  \"timeout\": 5\n}",
+		`{"file_path":"a.go","old_string":"x","new_string":"y"}`: "File: a.go\n\nChange:\n-x\n+y",
+		`{"edits":[{"old_string":"x","new_string":"y"}]}`:        "Change:\n-x\n+y",
+		`{"edits":[{"old_string":"x","new_string":"y","all":true}]}`: "Input:\n{\n  \"edits\": [\n    {\n      \"old_string\": \"x\",\n" +
+			"      \"new_string\": \"y\",\n      \"all\": true\n    }\n  ]\n}",
+		`{"plan":"1. Test\n2. Ship"}`:           "Plan:\n1. Test\n2. Ship",
+		`{"description":"List","command":"ls"}`: "Command:\nls\n\nThe agent says:\nList",
+		`{"command":"ls","Command":"a && b"}`:   "Command:\nls\n\nOther input:\n{\n  \"Command\": \"a && b\"\n}",
+		`{"command":["rm","x"]}`:                "Input:\n{\n  \"command\": [\n    \"rm\",\n    \"x\"\n  ]\n}",
+		`{"command":null}`:                      "Input:\n{\n  \"command\": null\n}",
+		`{"old_string":"x"}`:                    "Input:\n{\n  \"old_string\": \"x\"\n}",
+		`"a \u003c b\u202e"`:                    "Input:\n\"a < b⟦U+202E⟧\"",
+	} {
+		if got := card.PlainText(toolInput("tool", json.RawMessage(input))); got != want {
+			t.Errorf("%s is shown as\n%s\nwant\n%s", input, got, want)
+		}
+	}
+}
+
+func TestShownCommandMeansTheSameToAShell(t *testing.T) {
+	sh := need.Program(t, "sh")
+	args := []string{"plain", "", "two words", "it's", `"$HOME"`, "a;b", "*", "~", "`id`", "back\\slash", "new\nline", "#", "é", "a{b,c}"}
+	out, err := exec.Command(sh, "-c", shellWords(append([]string{"printf", `%s\0`}, args...))).Output()
+	if got := strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"); err != nil || !slices.Equal(got, args) {
+		t.Errorf("the shell read %q (%v)", got, err)
+	}
+}
+
+func TestPatchIsShownAsADiff(t *testing.T) {
+	blocks := toolInput("apply_patch", json.RawMessage(`{"command":"*** Update File: a\n-old\n+ne\u200bw"}`))
+	if len(blocks) != 1 || blocks[0].Kind != card.KindDiff || blocks[0].Text != "*** Update File: a\n-old\n+ne⟦U+200B⟧w" {
+		t.Errorf("the patch is shown as %+v", blocks)
+	}
+}

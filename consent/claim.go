@@ -1,0 +1,137 @@
+package consent
+
+import (
+	"time"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/store"
+)
+
+const defaultClaimWithin = time.Hour
+
+// Claim says what has become of a request's approval, which can be used once.
+type Claim string
+
+// The fates of an approval.
+const (
+	// ClaimOptional is for an asker that may well act on the approval without claiming it.
+	ClaimOptional Claim = ""
+	ClaimExpected Claim = "expected"
+	// ClaimLapsed was expected and did not come in time.
+	ClaimLapsed Claim = "lapsed"
+	// ClaimVoid was withdrawn by its agent, or by the stop of its task.
+	ClaimVoid Claim = "void"
+	// ClaimTaken has a run that is going on, or whose outcome is unknown.
+	ClaimTaken Claim = "taken"
+	// ClaimSpent has a run that has ended, or that nobody watches.
+	ClaimSpent Claim = "spent"
+	// ClaimCleared has a run that a person has abandoned.
+	ClaimCleared Claim = "cleared"
+)
+
+// Unspent reports whether the request is approved, and nothing has been done with that yet.
+func (r Request) Unspent() bool {
+	return r.State == Approved && (r.Claim == ClaimOptional || r.Claim == ClaimExpected)
+}
+
+// ClaimBy returns until when an approval can be claimed, or zero if it cannot be.
+func (r Request) ClaimBy() time.Time {
+	if !r.Unspent() {
+		return time.Time{}
+	}
+	return r.ClosedAt.Add(r.claimWithin)
+}
+
+func (r Request) tooLateToClaim(now time.Time) bool {
+	return r.Claim == ClaimLapsed || r.Unspent() && !now.Before(r.ClaimBy())
+}
+
+// Lapsed reports whether a claim was expected, and can no longer come.
+func (r Request) Lapsed(now time.Time) bool { return r.Claim != ClaimOptional && r.tooLateToClaim(now) }
+
+func (r Request) lapsed(now time.Time) (Request, bool) {
+	if r.Claim != ClaimExpected || !r.tooLateToClaim(now) {
+		return r, false
+	}
+	r.Claim = ClaimLapsed
+	return r, true
+}
+
+// recheckable reports whether nothing came of the request, and nothing still can.
+func (r Request) recheckable(now time.Time) bool {
+	return !r.Attended && (r.State == Expired || r.State == Stale || r.tooLateToClaim(now)) || r.Claim == ClaimCleared
+}
+
+// MayClaim refuses a claim on anything but a fresh, unused approval.
+func (r Request) MayClaim(now time.Time) error {
+	switch {
+	case r.State != Approved:
+		return refusal(fault.NotApproved, r, "the request is %s, not approved", r.State)
+	case r.Claim == ClaimVoid:
+		return refusal(fault.NotApproved, r, "the approval is void: it was withdrawn, its task was stopped, or the gateway was restored from a backup")
+	case r.tooLateToClaim(now):
+		return refusal(fault.NotApproved, r, "the approval was not claimed within %s; a person can Recheck it", r.claimWithin)
+	case !r.Unspent():
+		return refusal(fault.AlreadyClaimed, r, "the approval has already been used")
+	}
+	return nil
+}
+
+// Matches checks that what is about to run is what the card showed.
+func (r Request) Matches(about Runnable) error {
+	shown := r.Content.Runnable
+	same := func(given, approved string) bool { return given == "" || given == approved }
+	complete := about.Command != "" || r.Content.Kind != KindCommand && (about.Tool != "" || shown == Runnable{})
+	if !complete || !same(about.Tool, shown.Tool) || !same(about.Command, shown.Command) {
+		return refusal(fault.ContentChanged, r, "the claim must repeat the tool or command that was approved, exactly")
+	}
+	return nil
+}
+
+// Runnable holds the digests of a tool call and of a command, as they were before masking.
+type Runnable struct {
+	Tool    string `json:"tool,omitempty"`
+	Command string `json:"command,omitempty"`
+}
+
+// NewRunnable digests a tool call and a command. Either may be nil.
+func NewRunnable(tool *Tool, command *Command) (r Runnable, err error) {
+	if tool != nil {
+		if r.Tool, err = digestOf(tool); err != nil {
+			return r, fault.Invalid("tool", "%s", err)
+		}
+	}
+	if command != nil {
+		r.Command, err = digestOf(command)
+	}
+	return r, err
+}
+
+// mayAskAgain refuses to put a new request in the place of one whose run may still be going on.
+func (r Request) mayAskAgain() error {
+	if r.Claim == ClaimTaken {
+		return refusal(fault.Unfinished, r, "unfinished: the run of %s is going on, or its outcome is unknown and a person must clear it", r.ID)
+	}
+	return nil
+}
+
+// Unfinished lists a workspace's newest requests whose runs are going on or unknown,
+// and that the person sees. With no person, it lists everybody's.
+func Unfinished(tx *store.Tx, workspace string, who *directory.Person, limit int) ([]Request, error) {
+	byID, byRole := "%", "%"
+	if who != nil {
+		byID, byRole = who.Patterns()
+	}
+	requests, _, err := Page{Limit: limit}.read(tx, selectUnfinished, workspace, byID, byRole)
+	return requests, err
+}
+
+// Load returns a request that is known to exist, for work that the gateway does by itself.
+func Load(tx *store.Tx, id string) (Request, error) {
+	r, err := findIf(tx, id, func(Request) bool { return true })
+	if err == nil {
+		_, err = r.loadContent(tx)
+	}
+	return r, err
+}

@@ -1,0 +1,194 @@
+package consent
+
+import (
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/files"
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
+)
+
+// Create makes a request and queues its cards. Under an idempotency key that was
+// used before it returns that request as it is now, and reports false.
+func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, idempotencyKey string) (r Request, created bool, err error) {
+	key := store.Key{Workspace: from.Workspace, Caller: from.ID, Route: "requests", Value: idempotencyKey, Fingerprint: d.fingerprint}
+	earlier, err := recall(tx, from, key, d.again)
+	if err != nil {
+		return r, false, err
+	}
+	if earlier.ID != "" && (!d.again || earlier.sameAndOpen) {
+		r, err = Get(tx, directory.Caller{Agent: &from}, earlier.ID)
+		return r, false, err
+	}
+	r = d.request(from)
+	if r.TaskID = d.content.TaskID; r.TaskID != "" {
+		t, err := task.Heard(tx, from, r.TaskID)
+		if err != nil {
+			return r, false, fault.Blame("task_id", err)
+		}
+		r.TaskTitle, r.Audience = t.Title, t.Audience
+	}
+	if r.TaskID == "" || len(d.content.To) > 0 {
+		if r.Audience, err = directory.Address(tx, from, d.content.To); err != nil {
+			return r, false, err
+		}
+	}
+	if r, err = s.open(tx, r, d.body, from.Actor()); err != nil {
+		return r, false, err
+	}
+	if err := earlier.giveWayTo(tx, r, from.Actor()); err != nil {
+		return r, false, err
+	}
+	if r.Deliveries, err = mediation.Deliveries(tx, r.ID); err != nil {
+		return r, false, err
+	}
+	return r, true, key.Remember(tx, r.ID)
+}
+
+// keyHolder is the request to which an idempotency key leads, if there is one.
+type keyHolder struct {
+	Request
+	// sameAndOpen says that it has this content and can still be decided or used,
+	// so that asking again is only a repeat.
+	sameAndOpen bool
+}
+
+func recall(tx *store.Tx, from directory.Agent, key store.Key, again bool) (h keyHolder, err error) {
+	id, err := key.Recall(tx)
+	differs := fault.Is(err, fault.IdempotencyConflict)
+	if id == "" || err != nil && (!differs || !again) {
+		return h, err
+	}
+	if h.Request, err = Current(tx, directory.Caller{Agent: &from}, id); err != nil || !again {
+		return h, err
+	}
+	h.sameAndOpen = !differs && (h.State == Pending || h.Claim == ClaimExpected && h.State == Approved)
+	return h, h.mayAskAgain()
+}
+
+// giveWayTo leaves nothing on the earlier card that could lead to a second run.
+func (h keyHolder) giveWayTo(tx *store.Tx, newer Request, by store.Actor) error {
+	if h.ID == "" {
+		return nil
+	}
+	r, err := Load(tx, h.ID) // its group may have withdrawn it just now
+	switch {
+	case err != nil:
+		return err
+	case !r.recheckable(tx.Now()):
+		return withdraw(tx, []Request{r}, newer.ID, by)
+	}
+	r.SuccessorID = newer.ID
+	_, err = save(tx, r, "request.rechecked", by)
+	return err
+}
+
+// open stores a new pending request and shows it to its audience.
+func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Request, error) {
+	r.ID, r.State, r.Revision = ids.New(Kind), Pending, 1
+	r.CreatedAt, r.ExpiresAt = tx.Now(), tx.Now().Add(r.lifetime)
+	if err := task.MayAsk(tx, r.TaskID); err != nil {
+		return r, err
+	}
+	rule, err := s.ruleFor(tx, r)
+	if err == nil {
+		err = r.Route(tx, rule)
+	}
+	if err != nil {
+		return r, err
+	}
+	if err := r.spareTheDesk(tx, rule); err != nil {
+		return r, err
+	}
+	if err := withdrawOlder(tx, r, by); err != nil {
+		return r, err
+	}
+	if err := s.checkPendingLimit(tx, r.AgentID); err != nil {
+		return r, err
+	}
+	if err := r.hold(tx); err != nil {
+		return r, err
+	}
+	err = tx.Exec(insertRequest, r.ID, r.Workspace, r.AgentID, r.AgentName, r.Audience, r.Digest, r.group,
+		r.lifetime.Microseconds(), r.CreatedAt, r.State, r.Revision, r.ExpiresAt, r.wakeAt(), r.asker, r.TaskID, store.Text{Of: &r.TaskTitle},
+		r.Claim, r.claimWithin.Microseconds(), r.Attended, r.HeldUntil, store.JSON[Terms]{Of: &r.Terms})
+	if err != nil {
+		return r, err
+	}
+	if err := tx.Exec(insertContent, r.ID, r.Workspace, body); err != nil {
+		return r, err
+	}
+	if err := files.Use(tx, r.Content.Attachments, r.ID, r.Workspace, r.AgentID, r.Audience); err != nil {
+		return r, err
+	}
+	tx.Notify(wakeTopic)
+	if err := record(tx, r, "request.created", by); err != nil {
+		return r, err
+	}
+	if r, err = decideByRule(tx, r, rule); err != nil || r.State != Pending {
+		return r, err
+	}
+	if r, err = approveByGrant(tx, r); err != nil || r.State != Pending || !r.HeldUntil.IsZero() {
+		return r, err
+	}
+	return r, r.show(tx)
+}
+
+// recheck asks a request of which nothing came again, as a new one. It does so at most once.
+func (s *Service) recheck(tx *store.Tx, r Request, who directory.Person, by store.Actor) (Request, error) {
+	switch {
+	case r.SuccessorID != "":
+		return r, nil
+	case r.Claim == ClaimTaken:
+		return r, r.mayAskAgain()
+	case r.Attended && r.Claim != ClaimCleared:
+		return r, refusal(fault.InvalidState, r, "its asker could wait only so long, and must ask again itself")
+	case !r.recheckable(tx.Now()):
+		return r, refusal(fault.InvalidState, r, "Recheck is for a request that expired or is stale, an approval that was not used in time, or a run that was cleared")
+	}
+	if err := r.mayRecheckNow(tx); err != nil {
+		return r, err
+	}
+	switch why, err := s.outdated(tx, who, r); {
+	case err != nil:
+		return r, err
+	case why != "":
+		return r, refusal(fault.InvalidState, r, "%s", why)
+	}
+	// Bringing an outdated request back would withdraw the one that replaced it.
+	switch newest, found, err := store.One(tx, requestColumns, selectNewestInGroup, r.AgentID, r.group); {
+	case err != nil:
+		return r, err
+	case found && newest.ID != r.ID:
+		return r, refusal(fault.InvalidState, r, "the agent has since made a newer request in the same group")
+	}
+	body, _, err := store.One(tx, store.Value[string], selectContent, r.ID)
+	if err != nil {
+		return r, err
+	}
+	successor := Request{
+		Workspace: r.Workspace, AgentID: r.AgentID, AgentName: r.AgentName, Audience: r.Audience, TaskID: r.TaskID, TaskTitle: r.TaskTitle,
+		Digest: r.Digest, Content: r.Content, group: r.group, lifetime: r.lifetime, claimWithin: r.claimWithin,
+	}
+	if r.Claim != ClaimOptional {
+		successor.Claim = ClaimExpected
+	}
+	if r.asker != askerUnknown {
+		successor.asker = askerGone // its wait ended with the first request
+	}
+	// A refusal must change nothing, since a press commits whatever it is told.
+	err = tx.Attempt(func() (err error) {
+		successor, err = s.open(tx, successor, body, by)
+		return err
+	})
+	if err != nil {
+		return r, err
+	}
+	if err := store.InheritKey(tx, r.ID, successor.ID); err != nil {
+		return r, err
+	}
+	r.SuccessorID = successor.ID
+	return save(tx, r, "request.rechecked", by)
+}

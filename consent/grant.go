@@ -1,0 +1,143 @@
+package consent
+
+import (
+	"github.com/gateway/gateway/consent/policy"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+// AllowVerb is on the buttons that approve and grant. Its argument is the term.
+const AllowVerb = "allow"
+
+// needs lists what must be granted for the content to pass unasked. Only a tool
+// call can, and not with a command or files: a grant would say nothing of those.
+func (c Content) needs() ([]policy.Need, error) {
+	if c.Kind != KindApproval || c.Tool == nil || c.Command != nil || len(c.Attachments) > 0 || c.AlwaysAsk {
+		return nil, nil
+	}
+	return policy.Needs(c.call())
+}
+
+func (c Content) call() policy.Call {
+	call := policy.Call{
+		Tool: c.Tool.Name, Input: c.Tool.Input, Repeatable: c.Repeatable,
+		Detail: c.Detail, RequestedBy: c.RequestedBy, Links: c.Links, Labels: c.Labels,
+	}
+	if c.Origin != nil {
+		call.Host, call.Dir = c.Origin.Host, c.Origin.Dir
+	}
+	return call
+}
+
+// needs returns what the request needs now. Use it and not Content.Needs: stored content is never
+// rewritten, and Recheck copies it, so it may hold the wider needs of an earlier release.
+func (r Request) needs() []policy.Need {
+	if policy.Outdated(r.Content.Needs) {
+		return policy.Renew(r.Content.Needs, r.Content.call())
+	}
+	return r.Content.Needs
+}
+
+func (r Request) grantable() bool { return !r.Terms.strict() && len(r.needs()) > 0 }
+
+// lostItsGrant reports whether a card from before an upgrade offered a grant that cannot be made now.
+func (r Request) lostItsGrant() bool { return policy.Outdated(r.Content.Needs) && len(r.needs()) == 0 }
+
+// granted tells a person what their tap on Allow has granted.
+func (r Request) granted() []card.Span {
+	switch {
+	case r.lostItsGrant():
+		return []card.Span{card.Words(" No grant was made: since an upgrade, this call is asked every time.")}
+	case policy.Outdated(r.Content.Needs):
+		// The card that they tapped may have offered more.
+		spans := append([]card.Span{card.Words(" The grant covers ")}, policy.Describe(r.needs())...)
+		return append(spans, card.Words("."))
+	}
+	return []card.Span{card.Words(" The grant is in force, and your list of grants can revoke it.")}
+}
+
+// EndWideGrants ends, and returns, the grants of an earlier release that the same tap would not make now.
+func EndWideGrants(tx *store.Tx) (ended []policy.Grant, err error) {
+	grants, err := policy.OutdatedGrants(tx)
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range grants {
+		// If the request is no longer kept it has no needs, as nothing says what its card showed.
+		r, found, err := store.One(tx, requestColumns, selectRequest, g.RequestID)
+		if found {
+			_, err = r.loadContent(tx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		isEnded, err := g.Review(tx, r.needs())
+		if err != nil {
+			return nil, err
+		}
+		if isEnded {
+			ended = append(ended, g)
+		}
+	}
+	return ended, nil
+}
+
+func (r Request) asking() policy.Asking {
+	return policy.Asking{
+		ID: r.ID, Workspace: r.Workspace, AgentID: r.AgentID, AgentName: r.AgentName, TaskID: r.TaskID,
+		Audience: r.Audience, Needs: r.needs(),
+	}
+}
+
+// approveByGrant settles a new request that grants cover, and leaves any other as it is.
+func approveByGrant(tx *store.Tx, r Request) (Request, error) {
+	if !r.grantable() {
+		return r, nil
+	}
+	grants, err := policy.Covering(tx, r.asking())
+	if err != nil || len(grants) == 0 {
+		return r, err
+	}
+	for _, g := range grants {
+		if err := g.Use(tx, r.ID); err != nil {
+			return r, err
+		}
+	}
+	by := grants[0].Actor()
+	r = r.closed(Approved, Decider{Type: by.Type, ID: by.ID, Name: by.Name}, tx.Now())
+	return save(tx, r, "request.approved", by)
+}
+
+func (r Request) mayGrant(who directory.Person, term policy.Term) error {
+	switch {
+	case term == "" || r.State != Pending:
+		return nil
+	case !r.grantable():
+		return refusal(fault.InvalidState, r, "this request is asked every time, and no grant can be made on it")
+	case term == policy.ForTask && r.TaskID == "":
+		return refusal(fault.InvalidState, r, "this request belongs to no task")
+	case !r.Audience.Includes(who):
+		return refusal(fault.Forbidden, r, "only the people whom this agent asks by name or role can make a grant")
+	}
+	return nil
+}
+
+// grantOffer says what the grant buttons would allow.
+func (r Request) grantOffer() card.Block {
+	spans := append([]card.Span{card.Words("Allow approves this and, for a while, ")}, policy.Describe(r.needs())...)
+	return card.Line(append(spans, card.Words("."))...)
+}
+
+func (r Request) grantButtons() (row []card.Button) {
+	add := func(label string, term policy.Term) {
+		row = append(row, card.Button{Label: label, Data: mediation.ButtonData(AllowVerb, r.ID, string(term))})
+	}
+	if r.TaskID != "" {
+		add("Allow for this task", policy.ForTask)
+	}
+	add("Allow for an hour", policy.ForHour)
+	return row
+}

@@ -1,0 +1,73 @@
+package consent
+
+import (
+	"time"
+
+	"github.com/gateway/gateway/consent/policy"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/rule"
+	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
+)
+
+// spareTheDesk refuses a new request that its asker wants only from a rule, a grant, or someone who is away.
+func (r Request) spareTheDesk(tx *store.Tx, met *rule.Rule) error {
+	if !r.Content.AwayOnly || r.Content.verdict(met) != Pending {
+		return nil
+	}
+	if away, err := r.Audience.Away(tx, r.Workspace); err != nil || away {
+		return err
+	}
+	if r.grantable() {
+		if grants, err := policy.Covering(tx, r.asking()); err != nil || len(grants) > 0 {
+			return err
+		}
+	}
+	return fault.New(fault.AtDesk, "nobody who would be asked is away, and no rule or grant answers this")
+}
+
+// hold keeps a new request out of chats for as long as its asker wishes, unless someone is away.
+func (r *Request) hold(tx *store.Tx) error {
+	if r.Content.NotifyAfter == 0 {
+		return nil
+	}
+	away, err := r.Audience.Away(tx, r.Workspace)
+	if !away {
+		r.HeldUntil = tx.Now().Add(r.Content.NotifyAfter)
+	}
+	return err
+}
+
+// show sends the request's card to its audience's rooms.
+func (r Request) show(tx *store.Tx) error {
+	rooms, err := r.Audience.Rooms(tx, r.Workspace)
+	if err == nil {
+		err = task.Surface(tx, r.TaskID)
+	}
+	if err != nil {
+		return err
+	}
+	return mediation.Show(tx, r.ID, r.AgentID, rooms...)
+}
+
+func release(tx *store.Tx, r Request) (Request, error) {
+	r.HeldUntil = time.Time{}
+	r, err := save(tx, r, "request.released", directory.Gateway())
+	if err != nil {
+		return r, err
+	}
+	return r, r.show(tx)
+}
+
+// Release sends at once the cards that were held back from a person who has now gone away.
+func Release(tx *store.Tx, who directory.Person) error {
+	held, err := store.All(tx, requestColumns, selectHeld, who.Workspace)
+	for i := 0; err == nil && i < len(held); i++ {
+		if held[i].Audience.Includes(who) {
+			_, err = release(tx, held[i])
+		}
+	}
+	return err
+}

@@ -1,0 +1,17 @@
+package consent
+
+import (
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/store"
+)
+
+// checkPendingLimit refuses a new request from an agent that has too many pending.
+func (s *Service) checkPendingLimit(tx *store.Tx, agentID string) error {
+	pending, _, err := store.One(tx, store.Value[int], countPending, agentID)
+	if err != nil || pending < s.pendingLimit {
+		return err
+	}
+	return fault.New(fault.LimitExceeded,
+		"this agent has %d pending requests, which is the limit (GATEWAY_LIMITS_PENDING); decide or cancel some first",
+		pending)
+}

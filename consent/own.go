@@ -1,0 +1,128 @@
+package consent
+
+import (
+	"time"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+// The kinds of request that the gateway words, and carries out, itself. Only an owner approves one.
+const (
+	KindInstall = "install"
+	KindSetup   = "setup"
+)
+
+// Own reports whether the gateway itself acts on the request's approval.
+func (c Content) Own() bool { return c.Kind == KindInstall || c.Kind == KindSetup }
+
+// stillNews reports whether a settled request of the gateway's own is worth a new card: it is a
+// notice of what a standing choice approved, or a step that waits to be rechecked.
+func (r Request) stillNews() bool {
+	ranOut := (r.State == Expired || r.Claim == ClaimLapsed) && r.SuccessorID == ""
+	return r.Content.Own() && r.By.Type != "" || r.Content.Kind == KindSetup && ranOut
+}
+
+// OwnTopic changes with every request that is the gateway's own.
+func OwnTopic() store.Topic { return store.Topic{Kind: "own request"} }
+
+// Guard is an Extension whose requests can go stale.
+type Guard interface {
+	// Outdated says why approving the request would no longer do what its card shows, or "" if it would.
+	Outdated(tx *store.Tx, r Request) (string, error)
+}
+
+// Own describes a request of the gateway's own.
+type Own struct {
+	Content  Content
+	Lifetime time.Duration
+	// From is the agent on whose behalf it is made.
+	From     directory.Agent
+	Audience directory.Audience
+	// ApprovedBy, if set, is the standing choice that approves it at once. Its card is then a notice.
+	ApprovedBy *Decider
+}
+
+// CreateOwn makes a request of the gateway's own, and queues its cards.
+func (s *Service) CreateOwn(tx *store.Tx, o Own) (Request, error) {
+	d, err := newDraft(o.Content, o.Lifetime)
+	if err != nil {
+		return Request{}, err
+	}
+	r := d.request(o.From)
+	r.Audience = o.Audience
+	if r, err = s.open(tx, r, d.body, o.From.Actor()); err != nil || o.ApprovedBy == nil {
+		return r, err
+	}
+	by := *o.ApprovedBy
+	return save(tx, r.closed(Approved, by, tx.Now()), "request.approved", by.actor())
+}
+
+// Latest returns a request or, if it was rechecked, its newest successor.
+func Latest(tx *store.Tx, id string) (Request, error) {
+	r, err := Load(tx, id)
+	if err != nil || r.SuccessorID == "" {
+		return r, err
+	}
+	return Latest(tx, r.SuccessorID)
+}
+
+// Complete is Latest, with the request's deliveries.
+func Complete(tx *store.Tx, id string) (Request, error) {
+	r, err := Latest(tx, id)
+	if err == nil {
+		r.Deliveries, err = mediation.Deliveries(tx, r.ID)
+	}
+	return r, err
+}
+
+// NameApproval puts other words on a pending request's Approve button, and at the top of its card.
+func NameApproval(c *card.Card, r Request, label, heading string) {
+	if r.State != Pending {
+		return
+	}
+	if c.Buttons[0][0].Label = label; r.DeferredUntil.IsZero() {
+		c.Heading = heading
+	}
+}
+
+// Withdraw takes back a request of the gateway's own that is pending, or approved and unused.
+func Withdraw(tx *store.Tx, r Request, replacedBy string) error {
+	if r.State == Pending && replacedBy == "" {
+		_, err := goStale(tx, r, "What it was for is no longer there.")
+		return err
+	}
+	return withdraw(tx, []Request{r}, replacedBy, directory.Gateway())
+}
+
+// Spend records that the gateway has acted on an approval that needs no run.
+func Spend(tx *store.Tx, r Request) error {
+	r.Claim = ClaimSpent
+	_, err := save(tx, r, "request.used", directory.Gateway())
+	return err
+}
+
+func goStale(tx *store.Tx, r Request, why string) (Request, error) {
+	r = r.closed(Stale, Decider{}, tx.Now())
+	r.Reason = why
+	return save(tx, r, "request.stale", directory.Gateway())
+}
+
+// outdated refuses anyone but an owner, and then asks the guards.
+func (s *Service) outdated(tx *store.Tx, who directory.Person, r Request) (why string, err error) {
+	if !r.Content.Own() {
+		return "", nil
+	}
+	if who.Role != directory.Owner {
+		return "", refusal(fault.Forbidden, r, "only an owner installs and sets up skills")
+	}
+	for _, e := range s.extensions {
+		if guard, ok := e.(Guard); ok && why == "" && err == nil {
+			why, err = guard.Outdated(tx, r)
+		}
+	}
+	return why, err
+}

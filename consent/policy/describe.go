@@ -1,0 +1,53 @@
+package policy
+
+import (
+	"strings"
+
+	"github.com/gateway/gateway/mediation/card"
+)
+
+// Describe says what a grant for the needs of one call would cover.
+func Describe(needs []Need) (spans []card.Span) {
+	for i, n := range needs {
+		if i > 0 {
+			spans = append(spans, card.Words("; "))
+		}
+		spans = append(spans, n.words()...)
+		if n.After != "" {
+			spans = append(spans, card.Words(" after "), card.Literal(n.After))
+		}
+	}
+	return append(spans, needs[0].conditions()...)
+}
+
+func (n Need) words() []card.Span {
+	switch {
+	case n.Reach == Subcommand && n.outdated():
+		return []card.Span{card.Literal(n.What), card.Words(" with any plain arguments")}
+	case n.Reach == Subcommand:
+		_, says := findSafe(strings.Fields(n.What))
+		return []card.Span{card.Literal(n.What), card.Words(" " + says)}
+	case n.Reach == SameCommand:
+		return []card.Span{card.Words("exactly "), card.Literal(n.What)}
+	case n.Reach == Edits && n.outdated():
+		return []card.Span{card.Words("adding, changing and deleting any file but hidden ones and agents' settings")}
+	case n.Reach == Edits:
+		return []card.Span{card.Words("adding and changing any file but hidden ones and agents' settings")}
+	default:
+		return []card.Span{card.Literal(n.What), card.Words(" with the very same input")}
+	}
+}
+
+// conditions says what all the needs of one call have in common.
+func (n Need) conditions() (spans []card.Span) {
+	if n.With != "" {
+		spans = append(spans, card.Words(", with "), card.Literal(n.With))
+	}
+	if n.Dir != "" {
+		spans = append(spans, card.Words(", in "), card.Literal(card.Brief(n.Dir, maxEcho)))
+	}
+	if n.Host != "" {
+		spans = append(spans, card.Words(" on "), card.Literal(card.Brief(n.Host, maxEcho)))
+	}
+	return spans
+}

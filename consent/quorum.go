@@ -1,0 +1,141 @@
+package consent
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+// maxNamed bounds the names on one line of a card.
+const maxNamed = 6
+
+// Approval is one person's.
+type Approval struct {
+	ID   string    `json:"id"`
+	Name string    `json:"name"`
+	Via  string    `json:"via"`
+	At   time.Time `json:"at"`
+}
+
+// Approvals lists the people who have approved, in their order.
+func (r Request) Approvals() []Approval {
+	if r.State == Approved && r.By.Type == "" && r.Terms.Quorum == 0 {
+		return []Approval{{ID: r.By.ID, Name: r.By.Name, Via: r.By.Via, At: r.ClosedAt}}
+	}
+	return r.Terms.Approvals
+}
+
+func (t Terms) approvedBy(personID string) bool {
+	return slices.ContainsFunc(t.Approvals, func(a Approval) bool { return a.ID == personID })
+}
+
+// count adds a person's approval to an open request, and reports whether that is now enough.
+func (r *Request) count(tx *store.Tx, by Decider) (enough bool, err error) {
+	if slices.Contains(r.Terms.Barred, by.ID) {
+		return false, refusal(fault.Forbidden, *r, "the rule %q does not let you approve your own request; you can still deny it", r.Terms.Rule)
+	}
+	if r.Terms.Quorum == 0 {
+		return true, nil
+	}
+	roster, err := directory.LoadRoster(tx, r.Workspace)
+	if err != nil {
+		return false, err
+	}
+	r.Terms.Approvals = append(r.standingApprovals(roster), Approval{ID: by.ID, Name: by.Name, Via: by.Via, At: tx.Now()})
+	return len(r.Terms.Approvals) >= r.Terms.Quorum, nil
+}
+
+// standingApprovals leaves out anyone who has been removed, or has lost the role by which they were asked.
+func (r Request) standingApprovals(roster directory.Roster) []Approval {
+	var standing []Approval
+	for _, a := range r.Terms.Approvals {
+		p, present := roster.Person(a.ID)
+		if present && (r.Audience.Includes(p) || r.Audience.OpenToRoom()) {
+			standing = append(standing, a)
+		}
+	}
+	return standing
+}
+
+// AwaitedApprovers lists the names of the people in the audiences of pending requests that one person cannot pass.
+func AwaitedApprovers(tx *store.Tx, workspace string) ([]string, error) {
+	pending, err := store.All(tx, requestColumns, selectOpen, workspace)
+	if err != nil {
+		return nil, err
+	}
+	people, err := directory.People(tx, workspace)
+	var awaited []string
+	for _, p := range people {
+		countsOn := func(r Request) bool {
+			return r.Terms.strict() && (r.Audience.Includes(p) || r.Terms.EscalateTo.Includes(p))
+		}
+		if slices.ContainsFunc(pending, countsOn) {
+			awaited = append(awaited, p.Name)
+		}
+	}
+	return awaited, err
+}
+
+func names(all []string) card.Span {
+	if len(all) > maxNamed {
+		return card.Literal(fmt.Sprintf("%s and %d more", strings.Join(all[:maxNamed], ", "), len(all)-maxNamed))
+	}
+	return card.Literal(strings.Join(all, ", "))
+}
+
+func (t Terms) approvers() card.Span {
+	var all []string
+	for _, a := range t.Approvals {
+		all = append(all, a.Name)
+	}
+	return names(all)
+}
+
+// tally says how far a pending request is from its quorum.
+func (t Terms) tally() []card.Span {
+	if len(t.Approvals) == 0 {
+		return []card.Span{card.Words(fmt.Sprintf("It needs %d people's approval.", t.Quorum))}
+	}
+	return []card.Span{card.Words(fmt.Sprintf("%d of %d approvals so far: ", len(t.Approvals), t.Quorum)), t.approvers(), card.Words(".")}
+}
+
+// termLines say, on a pending request's card, who has approved and who still may.
+func (r Request) termLines(tx *store.Tx) (lines []card.Block, err error) {
+	t := r.Terms
+	if r.State != Pending {
+		return nil, nil
+	}
+	if t.Rule != "" {
+		lines = append(lines, card.Fact("Rule", t.Rule))
+	}
+	if t.Escalated {
+		lines = append(lines, card.Line(card.Words("⏫ Escalated: it has waited too long.")))
+	} else if t.Reminded {
+		lines = append(lines, card.Line(card.Words("🔔 Reminder: it is still waiting.")))
+	}
+	if t.Quorum > 0 {
+		lines = append(lines, card.Line(t.tally()...))
+	}
+	if !t.strict() {
+		return lines, nil
+	}
+	people, err := r.Audience.People(tx, r.Workspace)
+	var may []string
+	for _, p := range people {
+		if !t.approvedBy(p.ID) && !slices.Contains(t.Barred, p.ID) {
+			may = append(may, p.Name)
+		}
+	}
+	if r.Audience.OpenToRoom() {
+		may = append(may, "others in its room")
+	} else if len(may) == 0 {
+		may = []string{"nobody, for now"}
+	}
+	return append(lines, card.Line(card.Words("May still approve: "), names(may), card.Words("."))), err
+}

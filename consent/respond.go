@@ -1,0 +1,262 @@
+package consent
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/consent/policy"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+var (
+	_ mediation.Responder = (*Service)(nil)
+	_ mediation.OfTask    = (*Service)(nil)
+)
+
+// Kind implements mediation.Subject.
+func (*Service) Kind() string { return Kind }
+
+// Render implements mediation.Subject.
+func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {
+	r, found, err := store.One(tx, requestColumns, selectRequest, id)
+	if err == nil && !found {
+		err = fmt.Errorf("request %s is missing", id)
+	}
+	if err != nil {
+		return mediation.View{}, err
+	}
+	if !r.Audience.Reaches(room) {
+		return mediation.Unavailable(id), nil
+	}
+	if _, err := r.loadContent(tx); err != nil {
+		return mediation.View{}, err
+	}
+	view := mediation.View{Live: r.open(tx.Now()) || r.Claim == ClaimTaken || r.stillNews()}
+	if view.Card, err = s.Card(tx, r, room.Person.Location()); err != nil {
+		return view, err
+	}
+	if view.Under, err = task.Under(tx, r.TaskID); err != nil {
+		return view, err
+	}
+	for _, file := range r.Content.Attachments {
+		// Platforms refuse an empty file, and the card gives its size.
+		if file.Size > 0 {
+			view.Attachments = append(view.Attachments, mediation.Attachment{Name: file.Name, Size: file.Size, Load: file.Load})
+		}
+	}
+	return view, nil
+}
+
+// Offer implements mediation.Responder.
+func (*Service) Offer(tx *store.Tx, room directory.Room) error { return offer(tx, room) }
+
+// maxOfferedRuns bounds the runs that a newly opened room is shown.
+const maxOfferedRuns = 100
+
+// openIn lists a workspace's pending requests, oldest first, and then its unfinished runs.
+func openIn(tx *store.Tx, workspace string) ([]Request, error) {
+	open, err := store.All(tx, requestColumns, selectOpen, workspace)
+	if err != nil {
+		return nil, err
+	}
+	unfinished, err := Unfinished(tx, workspace, nil, maxOfferedRuns)
+	return append(open, unfinished...), err
+}
+
+func offer(tx *store.Tx, room directory.Room) error {
+	open, err := openIn(tx, room.Workspace)
+	if err != nil {
+		return err
+	}
+	for _, r := range open {
+		if r.Audience.Reaches(room) && r.HeldUntil.IsZero() {
+			if err := mediation.Show(tx, r.ID, r.AgentID, room); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Reconcile brings the cards in a person's rooms in line with a change to that
+// person: their role, their time zone, an unpairing or their removal.
+func Reconcile(tx *store.Tx, personID string) error {
+	rooms, err := directory.RoomsOf(tx, personID)
+	if err != nil {
+		return err
+	}
+	for _, room := range rooms {
+		if err := errors.Join(mediation.Refresh(tx, room.ID), offer(tx, room)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// actedOn returns the request that an action is about, if its person may act on it from there.
+func actedOn(tx *store.Tx, a mediation.Action) (Request, error) {
+	r, err := findIf(tx, a.Subject, func(r Request) bool {
+		return r.Workspace == a.Person.Workspace && r.Audience.Admits(a.Person, a.Room)
+	})
+	if err != nil {
+		return r, err
+	}
+	if _, err := r.loadContent(tx); err != nil {
+		return r, err
+	}
+	return catchUp(tx, r)
+}
+
+// TaskOf implements mediation.OfTask.
+func (*Service) TaskOf(tx *store.Tx, id string) (string, error) {
+	r, _, err := store.One(tx, requestColumns, selectRequest, id)
+	return r.TaskID, err
+}
+
+// Press implements mediation.Responder. Whatever was pressed, the answer gives the real state.
+func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
+	r, err := actedOn(tx, a)
+	if err != nil {
+		return mediation.Result{}, err
+	}
+	for _, e := range s.extensions {
+		if result, taken, err := e.Press(tx, r, a); taken || err != nil {
+			return result, err
+		}
+	}
+	switch a.Verb {
+	case "":
+		return tell(r, a, nil)
+	case NoteVerb:
+		return askForNote(r, a)
+	}
+	d, known := pressed(a, r, tx.Now())
+	if !known {
+		return mediation.Result{}, errNotFound
+	}
+	if store.Due(d.Until, tx.Now()) && r.State == Pending {
+		// The card is drawn again, without the time that has gone by.
+		return mediation.Refuse("That time has passed. Pick another."), mediation.Touch(tx, r.ID)
+	}
+	allows := d.Grant != "" && r.State == Pending
+	if r.lostItsGrant() {
+		d.Grant = "" // the button still approves
+	}
+	r, err = s.apply(tx, a.Person, r, d)
+	result, err := tell(r, a, err)
+	if allows && !result.Refused {
+		result.Say = append(result.Say, r.granted()...)
+	}
+	return result, err
+}
+
+func pressed(a mediation.Action, r Request, now time.Time) (d Decision, known bool) {
+	d = Decision{Action: Action(a.Verb), Via: a.Via}
+	switch {
+	case a.Verb == AllowVerb:
+		d.Action, d.Grant = Approve, policy.Term(a.Arg)
+		return d, a.Arg != "" && d.check(now) == nil
+	case a.Arg == "":
+		return d, d.check(now) == nil
+	case d.Action != Defer:
+		return d, false
+	case a.Arg == anHour:
+		if d.Until = now.Add(defaultDelay); d.Until.Sub(r.DeferredUntil).Abs() < time.Minute {
+			d.Until = r.DeferredUntil // a double tap
+		}
+		return d, true
+	}
+	seconds, err := strconv.ParseInt(a.Arg, 10, 64)
+	d.Until = time.Unix(seconds, 0)
+	return d, err == nil && seconds > 0 && seconds < now.Add(maxLifetime).Unix()
+}
+
+func askForNote(r Request, a mediation.Action) (mediation.Result, error) {
+	prompt := mediation.Prompt{
+		Verb: NoteVerb, Heading: "📝 Deny with a note", Placeholder: "Why not?", Label: "Your reason; sending it denies the request",
+		Instruction: "Reply to this message with your reason. That denies the request, and the asker gets both together.",
+	}
+	switch {
+	case r.TakesReasonFrom(a.Person):
+		prompt.Label, prompt.Instruction = "Your reason for the denial", "Reply to this message with your reason for the denial."
+	case r.State != Pending:
+		return TooLate(r, a), nil
+	}
+	prompt.About = r.Content.Title
+	return mediation.Result{Prompt: &prompt}, nil
+}
+
+// Reply implements mediation.Responder. Text can deny, when it was asked for, and can never approve.
+func (s *Service) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
+	r, err := actedOn(tx, a)
+	if err != nil {
+		return mediation.Result{}, err
+	}
+	for _, e := range s.extensions {
+		if result, taken, err := e.Reply(tx, r, a); taken || err != nil {
+			return result, err
+		}
+	}
+	denies, plain := a.Verb == NoteVerb && r.State == Pending, a.Verb == ""
+	switch {
+	case plain && r.TaskID != "" && r.State == Pending && r.Content.Kind != KindQuestions:
+		return mediation.Result{Say: []card.Span{card.Words("Typed text decides nothing: the request is still open.")}, Steers: true}, nil
+	case plain && r.TaskID != "" && (!r.TakesReasonFrom(a.Person) || blank(a.Text)):
+		return mediation.Result{Steers: true}, nil
+	case !denies && r.State == Pending && r.Content.Kind == KindQuestions:
+		return mediation.Refuse("That is none of the choices, and was not passed on. Reply with a choice or its number, or tap Other."), nil
+	case !denies && r.State == Pending:
+		return mediation.Refuse("Typed text decides nothing, and was not passed on. Use the card's buttons; Add a note denies with a reason."), nil
+	case !denies && !r.TakesReasonFrom(a.Person):
+		result := mediation.Refuse("Your message was not passed on. ")
+		result.Say = append(result.Say, r.standing(a.Person.Location())...)
+		return result, nil
+	case blank(a.Text):
+		return mediation.Refuse("A note must be text. Nothing was changed."), nil
+	case denies:
+		d := Decision{Action: Deny, Via: a.Via, Reason: a.Text}
+		if err = d.check(tx.Now()); err == nil {
+			r, err = s.apply(tx, a.Person, r, d)
+		}
+	default:
+		r, err = addReason(tx, a.Person, a.Via, r, a.Text)
+	}
+	result, err := tell(r, a, err)
+	if !result.Refused {
+		result.Say = append(result.Say, card.Words(" Your note is saved with the decision."))
+		// The asker may have read the denial already, so a later reason goes to its mailbox too.
+		result.Steers = !denies
+	}
+	return result, err
+}
+
+// tell turns the outcome of an action into words for the person who took it.
+func tell(r Request, a mediation.Action, err error) (mediation.Result, error) {
+	standing := r.standing(a.Person.Location())
+	if r.State == Pending && r.DeferredUntil.IsZero() {
+		standing = []card.Span{card.Words("Still waiting for a decision.")}
+	}
+	if r.State == Pending && r.Terms.Quorum > 0 {
+		standing = append(append(r.Terms.tally(), card.Words(" ")), standing...)
+	}
+	if fate := r.fate(a.Person.Location()); fate != "" && r.Claim != ClaimExpected {
+		standing = append(standing, card.Words(" "+fate))
+	}
+	refused, ok := errors.AsType[*fault.Error](err)
+	switch {
+	case !ok:
+		return mediation.Result{Say: standing, Refused: r.State == Stale}, err
+	case refused.Code == fault.AlreadyDecided:
+		return TooLate(r, a), nil
+	default:
+		return mediation.Refuse("Nothing changed: " + strings.TrimSuffix(refused.Message, ".") + "."), nil
+	}
+}

@@ -1,0 +1,73 @@
+package consent
+
+import (
+	"time"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+// AfterRestore is for a database that has come back from a backup made at the
+// given time. It voids the approvals that were unused then, since they may have
+// been used since, and marks the pending requests, which may have been decided.
+func AfterRestore(tx *store.Tx, backupAt time.Time) (voided, pending int, err error) {
+	open, err := store.All(tx, store.Value[string], selectOpenAt, backupAt)
+	if err != nil {
+		return 0, 0, err
+	}
+	for _, id := range open {
+		r, err := Load(tx, id)
+		if err != nil {
+			return 0, 0, err
+		}
+		eventType := "request.restored"
+		if r.State == Pending {
+			pending++
+		} else {
+			r.Claim, eventType = ClaimVoid, "request.voided"
+			voided++
+		}
+		if err := tx.Exec(insertRestored, r.ID, r.Workspace, backupAt); err != nil {
+			return 0, 0, err
+		}
+		if _, err := save(tx, r, eventType, directory.Admin()); err != nil {
+			return 0, 0, err
+		}
+	}
+	return voided, pending, nil
+}
+
+// Restored is the Extension that warns on the cards which AfterRestore has touched. It goes last.
+type Restored struct{}
+
+// Draw implements Extension.
+func (Restored) Draw(tx *store.Tx, r Request, zone *time.Location, c *card.Card) error {
+	if r.State != Pending && r.State != Expired && r.Claim != ClaimVoid {
+		return nil
+	}
+	backupAt, found, err := store.One(tx, store.Value[time.Time], selectRestored, r.ID)
+	if !found {
+		return err
+	}
+	warning := "⚠️ The gateway was restored from a backup of " + card.When(backupAt, zone) + ". "
+	switch {
+	case r.Claim != ClaimVoid:
+		c.Status = append(c.Status, card.Line(card.Words(warning+"This may have been decided and carried out since then: check first.")))
+	case !r.ClosedAt.After(backupAt):
+		warning += "The approval no longer holds, but may have been used since then."
+		c.Status = []card.Block{card.Line(r.standing(zone)...), card.Line(card.Words(warning))}
+	}
+	return nil
+}
+
+// Press implements Extension.
+func (Restored) Press(*store.Tx, Request, mediation.Action) (mediation.Result, bool, error) {
+	return mediation.Result{}, false, nil
+}
+
+// Reply implements Extension.
+func (Restored) Reply(*store.Tx, Request, mediation.Action) (mediation.Result, bool, error) {
+	return mediation.Result{}, false, nil
+}

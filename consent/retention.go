@@ -1,0 +1,53 @@
+package consent
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/store"
+)
+
+// Old lists settled requests that no other has as its successor.
+func Old(tx *store.Tx, s store.Sweep) ([]string, error) {
+	return s.IDs(tx, ids.At(Kind, s.Before), selectOld)
+}
+
+// Lineage returns a request and its successors, without their content.
+func Lineage(tx *store.Tx, id string) (line []Request, err error) {
+	for id != "" {
+		r, err := findIf(tx, id, func(Request) bool { return true })
+		if err != nil {
+			return nil, err
+		}
+		line, id = append(line, r), r.SuccessorID
+	}
+	return line, nil
+}
+
+// DoneBy reports whether, by the time, the request was settled and nothing could come of its approval.
+func (r Request) DoneBy(t time.Time) bool {
+	return r.State != Pending && r.ClosedAt.Before(t) && r.Claim != ClaimTaken && r.Claim != ClaimExpected && r.ClaimBy().Before(t)
+}
+
+// AnyOfTask reports whether a task has requests.
+func AnyOfTask(tx *store.Tx, taskID string) (bool, error) {
+	return store.Exists(tx, selectAnyOfTask, taskID)
+}
+
+// Purge removes a request. What other packages keep about it must have gone.
+func Purge(tx *store.Tx, id string) error {
+	return cmp.Or(tx.Exec(deleteRestored, id), tx.Exec(deleteContent, id), tx.Exec(deleteRequest, id))
+}
+
+// CountPending counts the requests that wait for a person, in every workspace.
+func CountPending(tx *store.Tx) (int, error) {
+	n, _, err := store.One(tx, store.Value[int], countAllPending)
+	return n, err
+}
+
+// AskedAt returns when a request was made, or zero if it is no longer kept.
+func AskedAt(tx *store.Tx, id string) (time.Time, error) {
+	at, _, err := store.One(tx, store.Value[time.Time], selectAskedAt, id)
+	return at, err
+}

@@ -1,0 +1,223 @@
+package consent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/rule"
+	"github.com/gateway/gateway/store"
+)
+
+const maxQuorum = 50
+
+// Terms are what a rule, or its asker, demands of a request, and how far it has come. They are stored as JSON.
+type Terms struct {
+	// Rule names the rule that routed it, if one did.
+	Rule string `json:"rule,omitempty"`
+	// Quorum is how many people must approve, if more than one.
+	Quorum int `json:"quorum,omitempty"`
+	// Barred are the ids of the people who may deny it, and not approve it.
+	Barred []string `json:"barred,omitempty"`
+	// Approvals are those given towards the Quorum.
+	Approvals []Approval `json:"approvals,omitempty"`
+
+	RemindAt   time.Time          `json:"remind_at,omitzero"`
+	EscalateAt time.Time          `json:"escalate_at,omitzero"`
+	EscalateTo directory.Audience `json:"escalate_to,omitempty"`
+	Reminded   bool               `json:"reminded,omitempty"`
+	Escalated  bool               `json:"escalated,omitempty"`
+
+	// HandedOver says that the owners were given its run, since the people whom it asked are gone.
+	HandedOver bool `json:"handed_over,omitempty"`
+	// AgentRemoved says that it was withdrawn, or its approval voided, because its agent was removed.
+	AgentRemoved bool `json:"agent_removed,omitempty"`
+}
+
+// strict reports whether one person's standing word is not enough.
+func (t Terms) strict() bool { return t.Quorum > 1 || len(t.Barred) > 0 }
+
+// sample returns content as rules see it.
+func (c Content) sample(agent string) rule.Sample {
+	s := rule.Sample{Agent: agent, Labels: c.Labels, Questions: c.Kind == KindQuestions}
+	if c.Tool != nil {
+		s.Tool, s.Input = c.Tool.Name, c.Tool.Input
+	}
+	if c.Command != nil {
+		s.Argv, s.Program = c.Command.Argv, c.Command.Path
+	}
+	return s
+}
+
+// Rules returns those of a workspace.
+func (s *Service) Rules(tx *store.Tx, workspace string) (rule.List, error) {
+	if len(s.rules) == 0 {
+		return nil, nil
+	}
+	name, err := directory.WorkspaceKey(tx, workspace)
+	return s.rules[name], err
+}
+
+// ruleFor returns the first rule that the request meets, or nil.
+func (s *Service) ruleFor(tx *store.Tx, r Request) (*rule.Rule, error) {
+	if r.Content.Own() {
+		return nil, nil
+	}
+	rules, err := s.Rules(tx, r.Workspace)
+	return rules.Match(r.Content.sample(r.AgentName)), err
+}
+
+// Forbids says which rule now denies a request that was approved earlier, or "" if none does.
+func (s *Service) Forbids(tx *store.Tx, r Request) (string, error) {
+	met, err := s.ruleFor(tx, r)
+	if met == nil || met.Action != rule.Deny {
+		return "", err
+	}
+	return strings.TrimSuffix(ruleDecider(met).title()+" denies it: "+met.Reason, ": "), err
+}
+
+func ruleDecider(met *rule.Rule) Decider {
+	return Decider{Type: "rule", ID: met.Name, Name: met.Name}
+}
+
+// verdict returns the state in which a rule, which may be nil, leaves a new request.
+func (c Content) verdict(met *rule.Rule) State {
+	switch {
+	case met == nil || met.Action == rule.Route:
+		return Pending
+	case met.Action == rule.Deny:
+		return Denied
+	case len(c.To) > 0 || c.Quorum > 0 || c.AlwaysAsk:
+		return Pending // its asker wants a person's word
+	}
+	return Approved
+}
+
+// Rehearsal is what would become of a request.
+type Rehearsal struct {
+	// Misses has, for each rule ahead of Rule, the condition that is not met.
+	Misses []string
+	// Rule is nil if none is met.
+	Rule     *rule.Rule
+	State    State
+	Audience directory.Audience
+	Terms    Terms
+}
+
+// Rehearse tries a draft against the rules of its agent's workspace, and stores nothing.
+// The agent need not exist. With a refusal, the Misses and the Rule still hold.
+func Rehearse(tx *store.Tx, rules rule.List, from directory.Agent, d Draft) (out Rehearsal, err error) {
+	r := d.request(from)
+	sample := r.Content.sample(from.Name)
+	out.Misses, out.Rule = rules.Misses(sample), rules.Match(sample)
+	if r.Audience, err = directory.Address(tx, from, r.Content.To); err == nil {
+		err = r.Route(tx, out.Rule)
+	}
+	out.State, out.Audience, out.Terms = r.Content.verdict(out.Rule), r.Audience, r.Terms
+	return out, err
+}
+
+// decideByRule settles a new request that its rule allows or denies, and leaves any other as it is.
+func decideByRule(tx *store.Tx, r Request, met *rule.Rule) (Request, error) {
+	verdict := r.Content.verdict(met)
+	if verdict == Pending {
+		return r, nil
+	}
+	by := ruleDecider(met)
+	r.Reason = met.Reason
+	return save(tx, r.closed(verdict, by, tx.Now()), "request."+string(verdict), by.actor())
+}
+
+// Route gives a request that is not stored yet the audience and terms of its rule, which may be nil.
+// What its asker named can narrow those, and never widen them.
+func (r *Request) Route(tx *store.Tx, met *rule.Rule) error {
+	r.Terms = Terms{Quorum: r.Content.Quorum}
+	if met != nil && met.Action == rule.Deny {
+		return nil
+	}
+	if met != nil && met.Action == rule.Route {
+		agent, err := directory.AgentByID(tx, r.AgentID)
+		agent.Workspace = r.Workspace // a rehearsal's agent may not exist
+		if err := cmp.Or(err, r.follow(tx, agent, met)); err != nil {
+			return err
+		}
+	}
+	if r.Terms.Quorum == 1 {
+		r.Terms.Quorum = 0
+	}
+	return r.attainable(tx)
+}
+
+func (r *Request) follow(tx *store.Tx, agent directory.Agent, met *rule.Rule) (err error) {
+	r.Terms.Rule = met.Name
+	if met.Binds() {
+		if r.Audience, err = ruleAudience(tx, agent, met, met.To); err != nil {
+			return err
+		}
+		if r.Audience, err = r.Audience.Narrow(tx, agent, r.Content.To); err != nil {
+			return err
+		}
+	}
+	if met.RemindAfter > 0 {
+		r.Terms.RemindAt = tx.Now().Add(met.RemindAfter)
+	}
+	if met.EscalateAfter > 0 {
+		r.Terms.EscalateAt = tx.Now().Add(met.EscalateAfter)
+		if r.Terms.EscalateTo, err = ruleAudience(tx, agent, met, met.EscalateTo); err != nil {
+			return err
+		}
+	}
+	if r.Content.Kind == KindQuestions {
+		return nil
+	}
+	if r.Terms.Quorum = max(r.Terms.Quorum, met.Quorum); !met.NoSelfApproval {
+		return nil
+	}
+	if blank(r.Content.RequestedBy) && r.Attended && r.Content.Tool != nil && agent.Owner != "" {
+		// A coding agent's bridge knows no names, and works for the agent's owner.
+		r.Terms.Barred = []string{agent.Owner}
+		return nil
+	}
+	if blank(r.Content.RequestedBy) {
+		return fault.Invalid("requested_by", "is required, since the rule %q bars self-approval", met.Name)
+	}
+	requester, err := directory.FindByAlias(tx, r.Workspace, r.Content.RequestedBy)
+	if r.Terms.Barred = []string{requester.ID}; agent.Owner != "" {
+		r.Terms.Barred = append(r.Terms.Barred, agent.Owner)
+	}
+	return fault.Blame("requested_by", err)
+}
+
+// ruleAudience refuses a rule with a name that is not known, rather than ask fewer people than it says.
+func ruleAudience(tx *store.Tx, agent directory.Agent, met *rule.Rule, names []string) (directory.Audience, error) {
+	audience, err := directory.Address(tx, agent, names)
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		err = fault.New(fault.InvalidState, "the rule %q cannot be followed: %s", met.Name, strings.TrimPrefix(refusal.Message, "to: "))
+	}
+	return audience, err
+}
+
+// attainable refuses terms that nobody could ever meet.
+func (r Request) attainable(tx *store.Tx) error {
+	if !r.Terms.strict() {
+		return nil
+	}
+	everyone := r.Audience.Widen(r.Terms.EscalateTo)
+	people, err := directory.People(tx, r.Workspace)
+	people = slices.DeleteFunc(people, func(p directory.Person) bool {
+		return !everyone.Includes(p) && !everyone.OpenToRoom() || slices.Contains(r.Terms.Barred, p.ID)
+	})
+	if needed := max(r.Terms.Quorum, 1); err == nil && len(people) < needed {
+		why := fmt.Sprintf("it needs the approval of %d, and only %d may give it", needed, len(people))
+		if r.Terms.Rule != "" {
+			why += fmt.Sprintf(" under the rule %q", r.Terms.Rule)
+		}
+		return fault.Invalid("quorum", "%s", why)
+	}
+	return err
+}

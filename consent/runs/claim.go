@@ -1,0 +1,91 @@
+package runs
+
+import (
+	"cmp"
+	"regexp"
+	"sync"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/digest"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/store"
+)
+
+const maxClaimID = 240
+
+var lockName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{16,64}$`) })
+
+// Claim is a runner's bid for an approval.
+type Claim struct {
+	ID      string
+	About   consent.Runnable
+	Watched bool
+	Lock    string
+	// Own says that the gateway itself is the runner.
+	Own bool
+	// Forbids, if set, says why a request may no longer run. The claim then only records that it is Blocked.
+	Forbids func(*store.Tx, consent.Request) (string, error)
+}
+
+// Take gives an approval to the first claim that repeats what was approved. It
+// reports true for a repeat of the claim that won, while its run is open.
+func Take(tx *store.Tx, agent directory.Agent, id string, c Claim) (replayed bool, err error) {
+	var problems fault.Fields
+	if problems.Required("claim_id", c.ID, maxClaimID); c.Lock != "" && !lockName().MatchString(c.Lock) {
+		problems.Add("lock", "must be 16 to 64 hex digits in lower case")
+	}
+	if err := problems.Err(); err != nil {
+		return false, err
+	}
+	r, err := consent.Current(tx, directory.Caller{Agent: &agent}, id)
+	if err != nil {
+		return false, err
+	}
+	if r.Content.Own() != c.Own {
+		return false, fault.New(fault.Forbidden, "the gateway carries out a request of the kind %s itself", r.Content.Kind)
+	}
+	switch run, found, err := Of(tx, r); {
+	case err != nil:
+		return false, err
+	case !found || run.ClaimHash != store.Fingerprint(c.ID):
+	case run.Outcome != nil || run.State == Abandoned:
+		return false, closed(r, run)
+	default:
+		return true, r.Matches(c.About)
+	}
+	if err := cmp.Or(r.MayClaim(tx.Now()), r.Matches(c.About)); err != nil {
+		return false, err
+	}
+	run := Run{State: Running, Record: Record{ClaimHash: store.Fingerprint(c.ID), ClaimedAt: tx.Now(), Watched: c.Watched, Lock: c.Lock}}
+	if c.Forbids != nil {
+		if why, err := c.Forbids(tx, r); err != nil || why != "" {
+			return false, cmp.Or(err, run.block(tx, r, why))
+		}
+	}
+	if c.Watched {
+		run.State, run.heardAt = Starting, tx.Now()
+	} else {
+		run.StartedAt = tx.Now()
+	}
+	if !c.Watched && r.TaskID != "" {
+		t, err := task.Load(tx, r.TaskID)
+		if err != nil {
+			return false, err
+		}
+		if t.Ended() {
+			run.State = Unknown // TaskEnded has come and gone
+		}
+	}
+	return false, run.change(tx, r, "claimed", agent.Actor())
+}
+
+func (r Run) block(tx *store.Tx, request consent.Request, why string) error {
+	r.State, r.Outcome = Blocked, &Outcome{State: Blocked, Cause: why, OutputDigest: digest.Of(nil), At: tx.Now()}
+	return r.change(tx, request, string(Blocked), directory.Gateway())
+}
+
+func closed(r consent.Request, run Run) error {
+	return fault.WithState(r.State, fault.New(fault.RunClosed, "the run is closed: it is %s", run.State))
+}

@@ -1,0 +1,119 @@
+package runs
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/executor"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
+)
+
+// What a person does with a run. Buttons carry these names.
+const (
+	Stop    consent.Action = "stop"
+	Recover consent.Action = "recover"
+	Clear   consent.Action = "clear"
+)
+
+// Handles reports whether an action is one on a run.
+func Handles(action consent.Action) bool {
+	return action == Stop || action == Recover || action == Clear
+}
+
+// Decide applies a person's action to a request's run.
+func (s *Service) Decide(tx *store.Tx, who directory.Person, id string, d consent.Decision) (consent.Request, error) {
+	if d.Reason != "" || !d.Until.IsZero() {
+		return consent.Request{}, fault.Invalid("action", "%s takes no reason and no time", d.Action)
+	}
+	r, err := consent.Current(tx, directory.Caller{Person: &who}, id)
+	if err == nil {
+		err = d.Names(r)
+	}
+	if err != nil {
+		return r, err
+	}
+	if err := s.apply(tx, r, d.Action, who.Actor(d.Via)); err != nil {
+		return r, err
+	}
+	return consent.Get(tx, directory.Caller{Person: &who}, id)
+}
+
+// apply changes nothing when it refuses.
+func (s *Service) apply(tx *store.Tx, r consent.Request, action consent.Action, by store.Actor) error {
+	refuse := func(code fault.Code, format string, args ...any) error {
+		return fault.WithState(r.State, fault.New(code, format, args...))
+	}
+	run, found, err := Of(tx, r)
+	switch {
+	case err != nil:
+		return err
+	case !found:
+		return refuse(fault.InvalidState, "nothing has been started")
+	case !run.Watched && run.Outcome == nil:
+		return refuse(fault.InvalidState, "its agent sends no heartbeats, so this run can be neither stopped nor cleared")
+	case action == Stop && (run.live() || run.State == Unknown):
+		if run.StoppedBy != nil {
+			return nil
+		}
+		run.StoppedBy = actOf(tx, by)
+		return run.change(tx, r, "stopping", by)
+	case run.State == Starting:
+		return refuse(fault.Busy, "busy: it is being started")
+	case run.State == Running:
+		return refuse(fault.StillRunning, "it is still running")
+	case run.State != Unknown:
+		return refuse(fault.RunClosed, "the run is over: it is %s", run.State)
+	}
+
+	holder, err := s.probe(tx, run)
+	switch {
+	case err != nil:
+		return err
+	case action == Recover && run.RecoveredBy != nil:
+		return nil
+	case action == Recover:
+		run.RecoveredBy, run.RunnerGone = actOf(tx, by), holder == executor.Dead
+		return run.change(tx, r, "recovering", by)
+	case holder == executor.Starting:
+		return refuse(fault.Busy, "busy: its runner is alive, and is starting it")
+	case holder == executor.Spawned:
+		return refuse(fault.StillRunning, "it is still running: its runner is silent, but alive")
+	case run.RecoveredBy == nil:
+		return refuse(fault.InvalidState, "Recover comes first, and explains what may have happened")
+	}
+	run.State, run.ClearedBy = Abandoned, actOf(tx, by)
+	return run.change(tx, r, "abandoned", by)
+}
+
+var _ consent.Extension = (*Service)(nil)
+
+// Press implements consent.Extension.
+func (s *Service) Press(tx *store.Tx, r consent.Request, a mediation.Action) (mediation.Result, bool, error) {
+	action := consent.Action(a.Verb)
+	if a.Verb == OutputVerb {
+		result, err := offerOutput(tx, r, a)
+		return result, true, err
+	}
+	if !Handles(action) {
+		return mediation.Result{}, false, nil
+	}
+	err := s.apply(tx, r, action, a.Person.Actor(a.Via))
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		return mediation.Refuse("Nothing changed: " + strings.TrimSuffix(refusal.Message, ".") + "."), true, nil
+	}
+	said := map[consent.Action]string{
+		Stop:    "Its runner is being told to stop it.",
+		Recover: "Read the card and check what happened, before you tap Clear.",
+		Clear:   "Cleared. Nothing runs unless it is asked for and approved again.",
+	}[action]
+	return mediation.Say(said), true, err
+}
+
+// Reply implements consent.Extension.
+func (*Service) Reply(*store.Tx, consent.Request, mediation.Action) (mediation.Result, bool, error) {
+	return mediation.Result{}, false, nil
+}

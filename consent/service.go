@@ -1,0 +1,97 @@
+// Package consent holds requests, says who may decide them, and records decisions.
+//
+// A request's content never changes, and it leaves the pending state at most once.
+// Only a person in its audience decides, and only by naming the action: chat, the
+// inbox and the API all end in Decide. To anyone else a request does not exist.
+// Credentials are masked before anything is stored; the digest covers the original.
+package consent
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/gateway/gateway/internal/rule"
+	"github.com/gateway/gateway/store"
+)
+
+const (
+	// Kind is the prefix of a request's id.
+	Kind = "req"
+	// sweepBatch keeps a backlog of expiries from holding up other writes.
+	sweepBatch = 100
+)
+
+// Options configure a Service. Each field has a default.
+type Options struct {
+	// PendingLimit is the most pending requests that one agent may have.
+	PendingLimit int
+	// AskerPatience is how long an asker may take between two waits before its
+	// card says that it has stopped waiting.
+	AskerPatience time.Duration
+	// Rules are tried on every request that an agent makes.
+	Rules  rule.List
+	Logger *slog.Logger
+}
+
+// Service makes requests and takes decisions. Its methods work in their caller's transaction.
+type Service struct {
+	db           *store.DB
+	log          *slog.Logger
+	pendingLimit int
+	askers       *askers
+	extensions   []Extension
+	// rules are by the name of their workspace.
+	rules map[string]rule.List
+}
+
+// NewService returns a service. Nothing expires until it is run.
+func NewService(db *store.DB, opts Options) *Service {
+	log := cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	rules := map[string]rule.List{}
+	for _, r := range opts.Rules {
+		rules[r.Workspace] = append(rules[r.Workspace], r)
+	}
+	return &Service{
+		rules:        rules,
+		db:           db,
+		log:          log,
+		pendingLimit: cmp.Or(opts.PendingLimit, 1000),
+		askers:       newAskers(db, log, cmp.Or(opts.AskerPatience, 30*time.Second)),
+	}
+}
+
+// Topic changes with a request's revision.
+func Topic(id string) store.Topic { return store.Topic{Kind: "request", Key: id} }
+
+var wakeTopic = store.Topic{Kind: "wake"}
+
+// Run expires requests and brings deferred ones back, until ctx ends. It sleeps
+// until the next of these is due.
+func (s *Service) Run(ctx context.Context) {
+	s.askers.expectBack(ctx)
+	defer s.askers.stop()
+	s.db.Run(ctx, store.Schedule{
+		Topic: wakeTopic, Next: nextWake, Work: sweep,
+		Failed: func(err error) { s.log.Error("cannot expire requests", "error", err) },
+	})
+}
+
+func nextWake(tx *store.Tx) (time.Time, error) {
+	next, _, err := store.One(tx, store.Value[time.Time], selectNextWake)
+	return next, err
+}
+
+func sweep(tx *store.Tx) error {
+	due, err := store.All(tx, requestColumns, selectDue, tx.Now(), sweepBatch)
+	if err != nil {
+		return err
+	}
+	for _, r := range due {
+		if _, err := catchUp(tx, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package mediation
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+type command struct {
+	Command
+	// anywhere lets a paired person give the command in a chat that is no room.
+	anywhere bool
+	run      func(tx *store.Tx, from sender, m Message, argument string) (Result, error)
+}
+
+func (r *router) commands() []command {
+	help := func(*store.Tx, sender, Message, string) (Result, error) { return r.help(), nil }
+	all := []command{{Command: Command{Name: "help", Help: "Say what this bot does"}, anywhere: true, run: help}}
+	for _, commander := range r.hub.commanders() {
+		for _, c := range commander.Commands() {
+			// A subject may embed the Listener, and a platform may refuse a menu that repeats a name.
+			if !slices.ContainsFunc(all, func(other command) bool { return other.Name == c.Name }) {
+				all = append(all, command{Command: c, run: r.delegate(commander, c)})
+			}
+		}
+	}
+	return append(all, []command{
+		// With its code, this one is taken before it gets here.
+		{Command: Command{Name: "pair", Argument: "code", Help: "Link this account, in a private chat"}, anywhere: true, run: help},
+		{Command: Command{Name: "invite", Argument: "name", Help: "Add a colleague, and get their pairing code (owners)"}, run: r.invite},
+		{Command: Command{Name: "bind", Argument: "name", Help: "Make this shared chat a project room (owners)"}, anywhere: true, run: r.bind},
+		{Command: Command{Name: "unbind", Help: "Stop sending cards to this project room (owners)"}, run: r.unbind},
+	}...)
+}
+
+func (h *Hub) commanders() (all []Commander) {
+	if h.opts.Listener != nil {
+		all = append(all, h.opts.Listener)
+	}
+	return append(all, h.opts.Commanders...)
+}
+
+func (r *router) delegate(to Commander, c Command) func(*store.Tx, sender, Message, string) (Result, error) {
+	return func(tx *store.Tx, from sender, m Message, argument string) (Result, error) {
+		a, err := r.addressed(tx, from, m)
+		if err != nil {
+			return Result{}, err
+		}
+		if a.Text = argument; !c.AboutTask {
+			return to.Command(tx, c.Name, a, "")
+		}
+		if a.Subject == "" || ids.Kind(a.Subject) == remarkKind {
+			if a.Subject, err = threadOwner(tx, from.room.ID, m.Thread); err != nil {
+				return Result{}, err
+			}
+		}
+		task, err := r.hub.taskOf(tx, a.Subject)
+		if err != nil {
+			return Result{}, err
+		}
+		if task == "" && a.Subject != "" {
+			return Refuse("That message belongs to no task. Give the command by itself, or as a reply to a task's card."), nil
+		}
+		return to.Command(tx, c.Name, a, task)
+	}
+}
+
+// Commands implements Receiver.
+func (r *router) Commands() (menu []Command) {
+	for _, c := range r.commands() {
+		menu = append(menu, c.Command)
+	}
+	return menu
+}
+
+// parseCommand reads "/name argument" and "!name argument". A word that names no
+// command, such as a path, is ordinary text.
+func (r *router) parseCommand(m Message) (_ *command, argument string) {
+	text := strings.TrimSpace(m.Text)
+	name := "help"
+	if strings.HasPrefix(text, "/") || strings.HasPrefix(text, "!") {
+		name = strings.ToLower(text[1:])
+		if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+			name, argument = strings.ToLower(text[1:end]), strings.TrimSpace(text[end:])
+		}
+	} else if !m.Unposted {
+		return nil, ""
+	}
+	all := r.commands()
+	for i := range all {
+		if all[i].Name == name {
+			return &all[i], argument
+		}
+	}
+	if name == "start" || m.Unposted {
+		return &all[0], ""
+	}
+	return nil, ""
+}
+
+func (r *router) help() Result {
+	var text strings.Builder
+	text.WriteString(aboutCards + " To steer a running task, reply to any of its cards.\n")
+	for _, c := range r.Commands() {
+		text.WriteString("\n" + strings.TrimSpace(cmp.Or(r.info.CommandPrefix, "!")+c.Name+" "+strings.ToUpper(c.Argument)) + ": " + c.Help)
+	}
+	return Say(text.String())
+}
+
+func (r *router) bind(tx *store.Tx, from sender, m Message, name string) (Result, error) {
+	if m.Direct {
+		return Result{}, fault.New(fault.InvalidState, "Give this command inside the group or channel that is to be the room.")
+	}
+	room := directory.Room{Platform: r.name, Chat: m.Chat, Project: name, Person: from.person}
+	if r.info.Topics {
+		room.Thread = m.Thread
+	}
+	room, err := directory.Bind(tx, room)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := advanceCursor(tx, room, m); err != nil {
+		return Result{}, err
+	}
+	return Result{}, r.welcome(tx, room, m,
+		card.Words("✅ This is now the room "), card.Literal(room.Project), card.Words(". Requests addressed to "), card.Literal(room.Name()),
+		card.Words(" arrive here. Everyone here can read them; only paired people can decide."))
+}
+
+func (r *router) unbind(tx *store.Tx, from sender, m Message, _ string) (Result, error) {
+	if err := directory.Unbind(tx, from.room, from.person); err != nil {
+		return Result{}, err
+	}
+	if err := r.hub.opts.Team.Unbound(tx, from.room, from.person.Actor(r.name)); err != nil {
+		return Result{}, err
+	}
+	farewell := remark{Say: []remarkSpan{{Text: "This is no longer the room "}, {Text: from.room.Project, Literal: true}, {Text: "."}}, Parting: true}
+	return Result{}, farewell.post(tx, from.room, m.answerAt())
+}

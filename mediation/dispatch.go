@@ -1,0 +1,61 @@
+package mediation
+
+import (
+	"context"
+	"errors"
+
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+// Press applies a press from a surface that is no chat, as the router does for one that is.
+func (h *Hub) Press(tx *store.Tx, a Action) (Result, error) {
+	responder, responds := h.subjects[ids.Kind(a.Subject)].(Responder)
+	if !responds {
+		return Result{}, errNotFound
+	}
+	return responder.Press(tx, a)
+}
+
+// Reply gives text to the subject that it answers, and then, unless that claims
+// it, to the subject's task.
+func (h *Hub) Reply(tx *store.Tx, a Action) (result Result, err error) {
+	if responder, responds := h.subjects[ids.Kind(a.Subject)].(Responder); responds {
+		if result, err = responder.Reply(tx, a); err != nil || !result.Steers {
+			return result, err
+		}
+	}
+	task, err := h.taskOf(tx, a.Subject)
+	switch {
+	case err != nil:
+		return result, err
+	case task == "" && len(result.Say) == 0:
+		return Refuse("That message belongs to no task, so your reply was not passed on. " + aboutCards), nil
+	case task == "":
+		return result, nil
+	}
+	heard, err := h.opts.Listener.Hear(tx, a, task)
+	if len(result.Say) > 0 && len(heard.Say) > 0 {
+		result.Say = append(result.Say, card.Words(" "))
+	}
+	heard.Say = append(result.Say, heard.Say...)
+	return heard, err
+}
+
+func (h *Hub) taskOf(tx *store.Tx, subject string) (string, error) {
+	if part, ok := h.subjects[ids.Kind(subject)].(OfTask); ok && h.opts.Listener != nil {
+		return part.TaskOf(tx, subject)
+	}
+	return "", nil
+}
+
+// Fetch downloads a file that came with a message on the named platform.
+func (h *Hub) Fetch(ctx context.Context, platform, ref string, limit int64) ([]byte, error) {
+	if p := h.platform(platform); p != nil {
+		if fetcher, fetches := p.adapter.(Fetcher); fetches {
+			return fetcher.Fetch(ctx, ref, limit)
+		}
+	}
+	return nil, &SendError{Class: Rejected, Err: errors.New("the gateway is no longer connected to that platform")}
+}

@@ -1,0 +1,130 @@
+// Package mediation carries cards out to chat platforms and presses back in.
+//
+// Out: a delivery is the standing duty to make one room show the current card of
+// one subject. It has at most one live lease, and only that lease can settle it.
+// A lease that lapses lends it out again, so a card may be sent twice, and then
+// both copies are kept true. Rooms never wait for each other.
+//
+// In: an event is applied in one transaction, at most once, and only then
+// acknowledged. Button data carries no authority: the sender and the room are
+// checked against what is stored.
+package mediation
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/store"
+)
+
+// storeRetry spaces out attempts while the database fails.
+var storeRetry = backoff.Curve{First: 100 * time.Millisecond, Max: 10 * time.Second}
+
+// Options configure a Hub.
+type Options struct {
+	Adapters []Adapter
+	Subjects []Subject
+	// Listener may be nil.
+	Listener Listener
+	// Commanders have chat commands, beside the Listener's.
+	Commanders []Commander
+	Team       Team
+	// Unpaced turns off the gateway's own pacing. A platform's 429 still holds.
+	Unpaced bool
+	// OnStatus, if set, is told when a platform's status changes.
+	OnStatus func(Status)
+	// Meter may be nil.
+	Meter  Meter
+	Logger *slog.Logger
+}
+
+// Hub runs the adapters and the workers that deliver through them.
+type Hub struct {
+	db        *store.DB
+	opts      Options
+	log       *slog.Logger
+	platforms []*platform
+	subjects  map[string]Subject
+}
+
+// NewHub returns a hub that does nothing until it is run.
+func NewHub(db *store.DB, opts Options) *Hub {
+	h := &Hub{db: db, opts: opts, log: opts.Logger, subjects: map[string]Subject{remarkKind: remarks{}}}
+	if h.log == nil {
+		h.log = slog.New(slog.DiscardHandler)
+	}
+	for _, s := range opts.Subjects {
+		h.subjects[s.Kind()] = s
+	}
+	for _, a := range opts.Adapters {
+		h.platforms = append(h.platforms, newPlatform(h, a))
+	}
+	return h
+}
+
+// FreeLeases ends every lease at once. It is for a server that knows itself to
+// be the only one, and that need not wait for its predecessor's to lapse.
+func FreeLeases(tx *store.Tx) error { return tx.Exec(freeLeases, tx.Now()) }
+
+// Run works until ctx ends, and returns when everything it started has stopped.
+func (h *Hub) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	// A room on a platform that is off keeps its deliveries for a later start.
+	for _, p := range h.platforms {
+		running.Go(func() { h.db.Lead(ctx, "platform "+p.name, p.hold) })
+		running.Go(func() { p.followStatus(ctx) })
+		if h.db.Shared() {
+			running.Go(func() { p.shareStatus(ctx) })
+		}
+	}
+	<-ctx.Done()
+}
+
+func (h *Hub) roomsToStart(ctx context.Context, changed []string, scan bool, started map[string]bool) ([]directory.Room, error) {
+	if scan {
+		var err error
+		if changed, err = store.Fetch(ctx, h.db, roomsWithWork); err != nil {
+			return nil, err
+		}
+	}
+	var rooms []directory.Room
+	for _, id := range changed {
+		if started[id] {
+			continue
+		}
+		room, err := store.Fetch(ctx, h.db, func(tx *store.Tx) (directory.Room, error) { return directory.RoomByID(tx, id) })
+		if err != nil {
+			return rooms, err
+		}
+		rooms = append(rooms, room)
+	}
+	return rooms, nil
+}
+
+func roomsWithWork(tx *store.Tx) ([]string, error) {
+	return store.All(tx, store.Value[string], selectRoomsWithWork)
+}
+
+func (h *Hub) platform(name string) *platform {
+	for _, p := range h.platforms {
+		if p.name == name {
+			return p
+		}
+	}
+	return nil
+}
+
+func (h *Hub) render(tx *store.Tx, subjectID string, room directory.Room) (View, error) {
+	subject, ok := h.subjects[ids.Kind(subjectID)]
+	if !ok {
+		return View{}, fmt.Errorf("nothing renders %s", subjectID)
+	}
+	return subject.Render(tx, subjectID, room)
+}

@@ -1,0 +1,80 @@
+package mediation
+
+import (
+	"context"
+
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/store"
+)
+
+// Press implements Receiver.
+func (r *router) Press(ctx context.Context, p Press) (Answer, error) {
+	key := "press " + p.ID
+	return r.handle(ctx, key, false, func(tx *store.Tx) (Answer, error) { return r.applyPress(tx, key, p) })
+}
+
+func (r *router) applyPress(tx *store.Tx, key string, p Press) (Answer, error) {
+	from, err := r.identify(tx, p.Origin, p.MessageID)
+	if err != nil {
+		return Answer{}, err
+	}
+	action, wellFormed := ParseButton(p.Data)
+	responder, responds := r.hub.subjects[ids.Kind(action.Subject)].(Responder)
+	if !from.known() || !wellFormed || !responds {
+		return Answer{}, errNotFound
+	}
+	// The button must be on that subject's own card.
+	shown, err := subjectShownBy(tx, from.room.ID, p.MessageID, action.Subject)
+	if err != nil {
+		return Answer{}, err
+	}
+	if shown != action.Subject {
+		return Answer{}, errNotFound
+	}
+
+	first, err := r.firstSight(tx, key)
+	if err != nil {
+		return Answer{}, err
+	}
+	action, respond := from.action(action), responder.Press
+	action.answerAt = Destination{Thread: p.Thread, ReplyTo: p.MessageID}
+	if !first {
+		action.Verb = ""
+	} else if p.Submitted {
+		action.Text, respond = p.Text, r.hub.Reply
+	}
+	result, err := respond(tx, action)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := result.answer()
+	switch {
+	case result.Prompt == nil || p.Submitted:
+	case r.info.Forms:
+		answer.Form = result.Prompt.form(action.Subject)
+	default:
+		if err := ask(tx, action, *result.Prompt); err != nil {
+			return Answer{}, err
+		}
+	}
+	return answer, resume(tx, from.room)
+}
+
+// subjectShownBy returns the subject whose card a message shows, or "". A
+// message that nobody recorded is adopted as a copy of the subject that it
+// claims to show, provided that this room may have been sent one.
+func subjectShownBy(tx *store.Tx, roomID, messageID, claimed string) (string, error) {
+	subject, recorded, err := store.One(tx, store.Value[string], selectSubjectOfCopy, roomID, messageID)
+	if err != nil || recorded || messageID == "" || ids.Kind(claimed) == "" {
+		return subject, err
+	}
+	d, found, err := store.One(tx, deliveryColumns, selectDeliveryTo, claimed, roomID)
+	if err != nil || !found || !d.tried {
+		return "", err
+	}
+	var shown int64
+	if ids.Kind(claimed) == remarkKind {
+		shown = d.wanted // a remark never changes, and a prompt cannot be edited
+	}
+	return claimed, d.adopt(tx, messageID, shown)
+}

@@ -1,0 +1,125 @@
+package mediation
+
+import (
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/store"
+)
+
+// roomTopic changes when a room may have work. With no id it stands for every room.
+func roomTopic(roomID string) store.Topic { return store.Topic{Kind: "room", Key: roomID} }
+
+// Show makes the rooms show a subject's card. Within a room, agents take turns.
+func Show(tx *store.Tx, subject, agentID string, rooms ...directory.Room) error {
+	for _, room := range rooms {
+		if err := show(tx, subject, agentID, room, Destination{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func show(tx *store.Tx, subject, agentID string, room directory.Room, where Destination) error {
+	tx.Notify(roomTopic(room.ID))
+	added, err := tx.Changed(insertDelivery, ids.New("dlv"), room.Workspace, subject, room.ID, agentID, where.Thread, where.ReplyTo, tx.Now())
+	if err != nil || added {
+		return err
+	}
+	return tx.Exec(touchAgain, subject, tx.Now(), room.ID)
+}
+
+// Touch says that a subject's card has changed. However often it is called
+// before a worker gets there, each copy is edited once.
+func Touch(tx *store.Tx, subject string) error { return wakeRooms(tx, touchSubject, subject) }
+
+// Resend is Touch, and also brings a new copy to the end of each chat.
+func Resend(tx *store.Tx, subject string) error { return wakeRooms(tx, resendSubject, subject) }
+
+// ResendTo is Resend for some of the rooms that have the card.
+func ResendTo(tx *store.Tx, subject string, rooms ...directory.Room) error {
+	for _, room := range rooms {
+		tx.Notify(roomTopic(room.ID))
+		if err := tx.Exec(resendIn, subject, tx.Now(), room.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Refresh renders again the cards in a room that have buttons, for when what
+// the room may see has changed.
+func Refresh(tx *store.Tx, roomID string) error { return wakeRooms(tx, touchRoom, roomID) }
+
+func wakeRooms(tx *store.Tx, update, key string) error {
+	rooms, err := store.All(tx, store.Value[string], update, key, tx.Now())
+	for _, id := range rooms {
+		tx.Notify(roomTopic(id))
+	}
+	return err
+}
+
+// Unsent counts an agent's subjects of one kind that a reachable room still waits for.
+func Unsent(tx *store.Tx, agentID, kind string) (int, error) {
+	n, _, err := store.One(tx, store.Value[int], countUnsent, agentID, kind+"%")
+	return n, err
+}
+
+// DeliveryState says how far a card has come on its way to one room.
+type DeliveryState string
+
+// The states of a delivery.
+const (
+	Queued   DeliveryState = "queued"
+	Sent     DeliveryState = "sent"
+	Retrying DeliveryState = "retrying"
+	Failed   DeliveryState = "failed"
+	Skipped  DeliveryState = "skipped" // the subject stopped mattering before it was sent, or could not be sent silently
+)
+
+// Delivery reports on one room's copy of a card.
+type Delivery struct {
+	Platform string
+	Room     string
+	State    DeliveryState
+	// Error is the cause, while the state is Retrying or Failed.
+	Error string
+}
+
+// Deliveries reports on each room that a subject was meant for.
+func Deliveries(tx *store.Tx, subject string) ([]Delivery, error) {
+	type row struct {
+		room, lastError, unreachable string
+		owed, rejected, hasCopy      bool
+		failures                     int
+	}
+	columns := func(r *row) []any {
+		return []any{&r.room, &r.owed, &r.rejected, &r.failures, &r.lastError, &r.hasCopy, &r.unreachable}
+	}
+	rows, err := store.All(tx, columns, selectDeliveriesOf, subject)
+	if err != nil {
+		return nil, err
+	}
+	reports := make([]Delivery, len(rows))
+	for i, r := range rows {
+		var report Delivery
+		if report.Platform, report.Room, err = directory.DescribeRoom(tx, r.room); err != nil {
+			return nil, err
+		}
+		switch {
+		case r.rejected:
+			report.State, report.Error = Failed, r.lastError
+		case r.owed && r.unreachable != "":
+			report.State, report.Error = Failed, r.unreachable
+		case r.owed && r.failures > 0:
+			report.State, report.Error = Retrying, r.lastError
+		case r.hasCopy:
+			report.State = Sent
+		case r.owed:
+			report.State = Queued
+		default:
+			report.State = Skipped
+		}
+		reports[i] = report
+	}
+	return reports, nil
+}

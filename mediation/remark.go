@@ -1,0 +1,115 @@
+package mediation
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+const remarkKind = "rem"
+
+// remark is something that the gateway itself says in a room: a receipt, or a
+// prompt for text. It goes through the queue, so it is paced and survives a
+// crash, and it never changes. This is its stored form.
+type remark struct {
+	Say    []remarkSpan  `json:"say"`
+	Prompt *remarkPrompt `json:"prompt,omitempty"`
+	// Parting is for the one remark that a closed room still gets.
+	Parting bool `json:"parting,omitempty"`
+}
+
+type remarkSpan struct {
+	Text    string `json:"text"`
+	Literal bool   `json:"literal,omitempty"`
+}
+
+type remarkPrompt struct {
+	Subject     string `json:"subject"`
+	Person      string `json:"person"`
+	Verb        string `json:"verb"`
+	Arg         string `json:"arg,omitempty"`
+	Heading     string `json:"heading"`
+	About       string `json:"about"`
+	Placeholder string `json:"placeholder"`
+}
+
+// say answers a message, in its thread.
+func say(tx *store.Tx, room directory.Room, to Message, spans ...card.Span) error {
+	if len(spans) == 0 {
+		return nil
+	}
+	var r remark
+	for _, span := range spans {
+		r.Say = append(r.Say, remarkSpan{Text: span.Text, Literal: span.Literal})
+	}
+	return r.post(tx, room, to.answerAt())
+}
+
+func (m Message) answerAt() Destination {
+	if m.Unposted {
+		return Destination{Thread: m.Thread}
+	}
+	return Destination{Thread: m.Thread, ReplyTo: m.ID}
+}
+
+// ask prompts the person who pressed a button, under that button's card.
+func ask(tx *store.Tx, a Action, p Prompt) error {
+	r := remark{
+		Say: []remarkSpan{{Text: p.Instruction}},
+		Prompt: &remarkPrompt{
+			Subject: a.Subject, Person: a.Person.ID, Verb: p.Verb, Arg: p.Arg,
+			Heading: p.Heading, About: p.About, Placeholder: p.Placeholder,
+		},
+	}
+	return r.post(tx, a.Room, a.answerAt)
+}
+
+func (r remark) post(tx *store.Tx, room directory.Room, where Destination) error {
+	body, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	id := ids.New(remarkKind)
+	if err := tx.Exec(insertRemark, id, room.Workspace, string(body), tx.Now()); err != nil {
+		return err
+	}
+	return show(tx, id, "", room, where)
+}
+
+func loadRemark(tx *store.Tx, id string) (remark, error) {
+	var r remark
+	body, _, err := store.One(tx, store.Value[[]byte], selectRemark, id)
+	if err == nil {
+		err = json.Unmarshal(body, &r)
+	}
+	if err != nil {
+		return r, fmt.Errorf("read %s: %w", id, err)
+	}
+	return r, nil
+}
+
+// remarks is the Subject of all remarks.
+type remarks struct{}
+
+func (remarks) Kind() string { return remarkKind }
+
+func (remarks) Render(tx *store.Tx, id string, room directory.Room) (View, error) {
+	r, err := loadRemark(tx, id)
+	if err != nil {
+		return View{}, err
+	}
+	spans := make([]card.Span, len(r.Say))
+	for i, span := range r.Say {
+		spans[i] = card.Span{Text: span.Text, Literal: span.Literal}
+	}
+	c := card.Card{Body: []card.Block{card.Line(spans...)}}
+	if p := r.Prompt; p != nil {
+		c.Heading, c.Ref, c.Input = p.Heading, id, &card.Input{Placeholder: p.Placeholder}
+		c.Body = append(c.Body, card.Title(p.About))
+	}
+	return View{Card: c, Live: !room.Closed || r.Parting}, nil
+}

@@ -1,0 +1,126 @@
+package mediation
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/store"
+)
+
+const (
+	// attemptsBeforeParking is how often an event may fail before it is given up.
+	attemptsBeforeParking = 3
+	maxFailingEvents      = 10_000
+)
+
+// errNotFound is the one answer for every press that may not count, so that
+// nobody learns whether something exists by trying.
+var errNotFound = fault.New(fault.NotFound, "Request not found, or not yours to decide.")
+
+// router takes one platform's events to the subjects that they are about.
+type router struct {
+	hub  *Hub
+	name string
+	info Platform
+	// strangers keeps people with no standing from using up the bot's rate limit.
+	strangers *rate.Limiter
+
+	mu      sync.Mutex
+	failing map[string]int
+}
+
+func newRouter(h *Hub, info Platform) *router {
+	return &router{hub: h, name: info.Name, info: info, strangers: rate.NewLimiter(rate.Every(time.Second), 20), failing: map[string]int{}}
+}
+
+// handle applies one event in one transaction. An event that fails again and
+// again while the database works is parked, so that it blocks nothing.
+func (r *router) handle(ctx context.Context, key string, remember bool, apply func(*store.Tx) (Answer, error)) (Answer, error) {
+	answer, err := store.Change(ctx, r.hub.db, apply)
+	// A refusal is an answer: trying again would only be refused again.
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code != fault.Unavailable {
+		if refusal.Code == fault.NotFound {
+			refusal = errNotFound
+		}
+		// Its changes are undone, but a message must not be read from history when it might pass: park it.
+		answer, err = Answer{Toast: refusal.Message, Refused: true}, nil
+		if remember {
+			err = r.hub.db.Write(ctx, func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, true, tx.Now()) })
+		}
+	}
+	if errors.Is(err, store.ErrUnreachable) || store.Full(err) {
+		return answer, err // no fault of the event's
+	}
+	if failures := r.countFailures(key, err); failures < attemptsBeforeParking {
+		return answer, err
+	}
+	park := func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, true, tx.Now()) }
+	if parkErr := r.hub.db.Write(ctx, park); parkErr != nil {
+		return Answer{}, errors.Join(err, parkErr)
+	}
+	r.countFailures(key, nil)
+	r.hub.log.Error("parked an event that keeps failing", "platform", r.name, "event", key, "error", err)
+	return Answer{Toast: "The gateway could not handle that, and nothing was changed. Please try again.", Refused: true}, nil
+}
+
+// countFailures returns how often the event has now failed in a row.
+func (r *router) countFailures(key string, err error) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil {
+		delete(r.failing, key)
+		return 0
+	}
+	if len(r.failing) >= maxFailingEvents {
+		clear(r.failing)
+	}
+	r.failing[key]++
+	return r.failing[key]
+}
+
+// firstSight records an event, and reports false if it was handled before.
+func (r *router) firstSight(tx *store.Tx, key string) (bool, error) {
+	return tx.Changed(insertInbound, r.name, key, false, tx.Now())
+}
+
+// sender is where an event came from. Either part may be zero: a stranger, or a chat that is no room.
+type sender struct {
+	person directory.Person
+	room   directory.Room
+}
+
+// known reports whether this is a paired person, in a room of their own workspace.
+func (s sender) known() bool { return s.person.ID != "" && s.room.Workspace == s.person.Workspace }
+
+// identify finds the room by the card that an event is about, if it is about one:
+// a platform may not say which topic an old message is in.
+func (r *router) identify(tx *store.Tx, from Origin, aboutMessage string) (s sender, err error) {
+	if s.person, _, err = directory.PersonOf(tx, r.name, from.User); err != nil {
+		return s, err
+	}
+	rooms, err := directory.RoomsAt(tx, r.name, from.Chat)
+	for _, room := range rooms {
+		if s.room.ID == "" && (room.Thread == from.Thread || room.Thread == "") {
+			s.room = room
+		}
+		if aboutMessage == "" || len(rooms) == 1 && s.room.ID != "" {
+			continue
+		}
+		if _, holds, err := store.One(tx, store.Value[string], selectSubjectOfCopy, room.ID, aboutMessage); err != nil || holds {
+			s.room = room
+			return s, err
+		}
+	}
+	return s, err
+}
+
+func (s sender) action(a Action) Action {
+	a.Person, a.Room, a.Via = s.person, s.room, s.room.Platform
+	return a
+}

@@ -1,0 +1,166 @@
+package mediation
+
+import (
+	"strings"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+// Subject is a kind of thing that has a card, such as a request.
+type Subject interface {
+	// Kind is the prefix of this kind's ids.
+	Kind() string
+	// Render returns the card as it is now, as the room may see it.
+	Render(tx *store.Tx, id string, room directory.Room) (View, error)
+}
+
+// Responder is a Subject that people act on. Its methods run in the router's
+// transaction. They check that the person is entitled, and if not return the
+// same "not found" fault as for an id that does not exist. Any other fault
+// undoes the event too, and its message is the answer.
+type Responder interface {
+	Subject
+	// Press applies a tap on one of the subject's buttons.
+	Press(tx *store.Tx, a Action) (Result, error)
+	// Reply takes text that answers the subject's card or, with a Verb, its Prompt.
+	Reply(tx *store.Tx, a Action) (Result, error)
+	// Offer shows a room that has just opened everything that still waits for it.
+	Offer(tx *store.Tx, room directory.Room) error
+}
+
+// OfTask is a Subject that may belong to a task, so that a reply to its card steers that.
+type OfTask interface {
+	// TaskOf returns the id of the subject's task, or "" if it has none.
+	TaskOf(tx *store.Tx, id string) (string, error)
+}
+
+// Listener takes what people write that no card claims.
+type Listener interface {
+	// Hear takes a message for a task or, if task is empty, one that answers no card.
+	Hear(tx *store.Tx, a Action, task string) (Result, error)
+	Commander
+}
+
+// Commander has chat commands.
+type Commander interface {
+	Commands() []Command
+	// Command runs one of Commands, with its argument as a.Text. For one that is
+	// AboutTask, task is that of the card to which the command is a reply, if any.
+	Command(tx *store.Tx, name string, a Action, task string) (Result, error)
+}
+
+// View is a subject, rendered.
+type View struct {
+	Card card.Card
+	// Live says that a room with no copy of the card should still get one.
+	Live bool
+	// Flows says that a long Body goes on in further messages, instead of being
+	// cut. It is for a card that never changes.
+	Flows bool
+	// Silent says that a new message should notify nobody. A platform that cannot
+	// do that is sent none, until the subject is shown again.
+	Silent bool
+	// Under names another subject, in whose thread a new message belongs.
+	Under string
+	// Thread, if set, is the title of the thread that the cards Under this one get.
+	Thread string
+	// Attachments go ahead of the card. They are the same in every revision.
+	Attachments []Attachment
+}
+
+// Unavailable is the view of a subject for a room that may no longer see it.
+func Unavailable(id string) View {
+	gone := card.Line(card.Words("This chat can no longer see this, or act on it."))
+	return View{Card: card.Card{Heading: "🔒 Not available", Body: []card.Block{gone}, Ref: id}}
+}
+
+// Attachment is a file that is read only when its turn comes.
+type Attachment struct {
+	Name string
+	Size int64
+	Load func(*store.Tx) ([]byte, error)
+}
+
+// Action is a press or a reply by a known person, in a room that got the card.
+type Action struct {
+	Subject string
+	// Verb is empty for a press that was handled before, which only asks for the state.
+	Verb   string
+	Arg    string
+	Text   string
+	Person directory.Person
+	// Room is zero for the inbox.
+	Room directory.Room
+	// Via is the platform's name.
+	Via string
+
+	// Files came with a message.
+	Files []IncomingFile
+	// Behind says that the card which was replied to does not show its subject's latest state.
+	Behind bool
+	// answerAt is where an answer to a message goes.
+	answerAt Destination
+}
+
+// Answer makes a subject's card the answer to the message that an action came
+// from. For one from the inbox it does nothing.
+func (a Action) Answer(tx *store.Tx, subject string) error {
+	if a.Room.ID == "" {
+		return nil
+	}
+	return show(tx, subject, "", a.Room, a.answerAt)
+}
+
+// Bring is Answer for a card that the room may have had before, which then gets a new copy.
+func (a Action) Bring(tx *store.Tx, subject string) error {
+	if err := a.Answer(tx, subject); err != nil {
+		return err
+	}
+	return ResendTo(tx, subject, a.Room)
+}
+
+// Result is what to tell the person who acted.
+type Result struct {
+	Say     []card.Span
+	Refused bool
+	// Prompt, if set, asks the person for text.
+	Prompt *Prompt
+	// Steers says that a reply's text should go on to the subject's task.
+	Steers bool
+}
+
+// Say returns a result in the gateway's own words.
+func Say(text string) Result { return Result{Say: []card.Span{card.Words(text)}} }
+
+// Refuse is Say for an action that did not do what its sender wanted.
+func Refuse(text string) Result { return Result{Say: Say(text).Say, Refused: true} }
+
+// Prompt asks for text, which comes back to Reply with the same Verb and Arg.
+type Prompt struct {
+	Verb, Arg string
+	// Heading has at most 24 characters.
+	Heading string
+	// Instruction goes on a card that asks for a reply, and Label, of at most 45
+	// characters, on a dialog's field.
+	Instruction, Label string
+	// About is text from outside that names the subject, such as its title.
+	About       string
+	Placeholder string
+}
+
+func (p Prompt) form(subject string) *Form {
+	return &Form{
+		Title: p.Heading, Label: p.Label, About: card.RevealLine(p.About), Placeholder: p.Placeholder,
+		Data: ButtonData(p.Verb, subject, p.Arg),
+	}
+}
+
+func (r Result) answer() Answer {
+	var toast strings.Builder
+	for _, span := range r.Say {
+		toast.WriteString(span.Text)
+	}
+	return Answer{Toast: toast.String(), Refused: r.Refused}
+}

@@ -1,0 +1,141 @@
+// Package skills keeps a workspace's skills, and installs them on the gateway's host.
+//
+// A version never changes, and a write names the version that it builds on. Files
+// reach a host only after an owner's approval of exactly that version, or their
+// standing choice for versions that people wrote. They appear whole or not at all,
+// nothing is run, and local edits are never overwritten.
+package skills
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/skills/skillfile"
+	"github.com/gateway/gateway/store"
+)
+
+var errNotFound = fault.New(fault.NotFound, "skill not found")
+
+// Version is one state of a skill's files.
+type Version struct {
+	Workspace, Name string
+	// Number counts from 1.
+	Number int64
+	Digest string
+	// AuthorType is "person" or "agent". An agent's version has a TaskID.
+	AuthorType, AuthorName, TaskID string
+	CreatedAt                      time.Time
+	Description                    string
+	// Files is empty in a list.
+	Files skillfile.Manifest
+}
+
+func summaryColumns(v *Version) []any {
+	return []any{&v.Workspace, &v.Name, &v.Number, &v.Digest, &v.AuthorType, &v.AuthorName, &v.TaskID, &v.CreatedAt, store.Text{Of: &v.Description}}
+}
+
+func versionColumns(v *Version) []any {
+	return append(summaryColumns(v), store.JSON[skillfile.Manifest]{Of: &v.Files})
+}
+
+// Get returns a version of a skill or, for 0, the newest.
+func Get(tx *store.Tx, workspace, name string, number int64) (Version, error) {
+	if !skillfile.IsName(name) {
+		return Version{}, errNotFound
+	}
+	v, found, err := store.One(tx, versionColumns, selectNewest, workspace, name)
+	switch {
+	case err == nil && !found:
+		return v, errNotFound
+	case err != nil || number == 0 || number == v.Number:
+		return v, err
+	case number < 0 || number > v.Number:
+		return v, fault.New(fault.NotFound, "%s has versions 1 to %d", name, v.Number)
+	}
+	v, _, err = store.One(tx, versionColumns, selectVersion, workspace, name, number)
+	return v, err
+}
+
+// List returns the newest version of the skills whose names follow after, in their order.
+func List(tx *store.Tx, workspace, after string, limit int) (versions []Version, next string, err error) {
+	if after != "" && !skillfile.IsName(after) {
+		return nil, "", fault.BadCursor()
+	}
+	if versions, err = store.All(tx, summaryColumns, selectLibrary, workspace, after, limit+1); len(versions) > limit {
+		versions, next = versions[:limit], versions[limit-1].Name
+	}
+	return versions, next, err
+}
+
+// History returns a skill's versions below the given one or, for 0, from the newest, going back.
+func History(tx *store.Tx, workspace, name string, below int64, limit int) ([]Version, error) {
+	if _, err := Get(tx, workspace, name, 0); err != nil {
+		return nil, err
+	}
+	if below <= 0 {
+		below = math.MaxInt64
+	}
+	return store.All(tx, summaryColumns, selectVersions, workspace, name, below, limit)
+}
+
+// File returns one of the version's files.
+func (v Version) File(tx *store.Tx, path string) (skillfile.Entry, []byte, error) {
+	e, found := v.Files.Find(path)
+	if !found {
+		return e, nil, fault.New(fault.NotFound, "version %d of %s has no such file", v.Number, v.Name)
+	}
+	data, err := v.load(tx, &e)
+	return e, data, err
+}
+
+// load returns nothing for a nil entry.
+func (v Version) load(tx *store.Tx, e *skillfile.Entry) ([]byte, error) {
+	if e == nil {
+		return nil, nil
+	}
+	data, _, err := store.One(tx, store.Value[[]byte], selectBlob, v.Workspace, e.Digest)
+	return data, err
+}
+
+// Difference is a change to one file.
+type Difference struct {
+	skillfile.Change
+	// Hunks is a unified diff without its header. It is empty for a Binary file.
+	Hunks  string
+	Binary bool
+}
+
+// Compare lists the changes between two versions. For to, 0 is the newest; for from, the one before to.
+func Compare(tx *store.Tx, workspace, name string, from, to int64) ([]Difference, error) {
+	later, err := Get(tx, workspace, name, to)
+	var earlier Version
+	if from = cmp.Or(from, later.Number-1); err == nil && from != 0 {
+		earlier, err = Get(tx, workspace, name, from)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return later.since(tx, earlier)
+}
+
+// since lists how the version differs from an earlier one, which may be zero.
+func (v Version) since(tx *store.Tx, earlier Version) (differences []Difference, err error) {
+	for _, change := range skillfile.Changes(earlier.Files, v.Files) {
+		before, err := v.load(tx, change.Before)
+		if err != nil {
+			return nil, err
+		}
+		after, err := v.load(tx, change.After)
+		if err != nil {
+			return nil, err
+		}
+		d := Difference{Change: change, Binary: !skillfile.IsText(before) || !skillfile.IsText(after)}
+		if !d.Binary {
+			d.Hunks = skillfile.Hunks(before, after)
+		}
+		differences = append(differences, d)
+	}
+	return differences, nil
+}

@@ -1,0 +1,45 @@
+package skills
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/gateway/gateway/skills/skillfile"
+	"github.com/gateway/gateway/store"
+)
+
+// PutBack writes the files of this host's installations whose folders are missing, and counts those.
+func (s *Service) PutBack(ctx context.Context) (count int, err error) {
+	all, err := store.Fetch(ctx, s.db, func(tx *store.Tx) ([]Installation, error) {
+		return store.All(tx, installationColumns, selectOnHost, s.opts.Host)
+	})
+	if err != nil {
+		return 0, err
+	}
+	for _, i := range all {
+		folder := s.Folder(i.Workspace, i.Name)
+		if _, err := os.Lstat(folder); !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err := s.putBack(ctx, i); err != nil {
+			return count, fmt.Errorf("put the skill %s back in %s: %w", i.Name, folder, err)
+		}
+		count++
+	}
+	return count, nil
+}
+
+func (s *Service) putBack(ctx context.Context, i Installation) error {
+	v, err := store.Fetch(ctx, s.db, func(tx *store.Tx) (Version, error) {
+		return Get(tx, i.Workspace, i.Name, i.Version)
+	})
+	if err != nil {
+		return err
+	}
+	return s.writeFolder(v, func(e skillfile.Entry) ([]byte, error) {
+		return store.Fetch(ctx, s.db, func(tx *store.Tx) ([]byte, error) { return v.load(tx, &e) })
+	})
+}

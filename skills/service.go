@@ -1,0 +1,188 @@
+package skills
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/consent/runs"
+	"github.com/gateway/gateway/executor"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/store"
+)
+
+// retryAfter is for work that met a busy lock or a failing database.
+const retryAfter = 2 * time.Second
+
+var workTopic = store.Topic{Kind: "skills"}
+
+// Follower carries on from an installation, in the transaction that changes it.
+type Follower interface {
+	// Installed is told once of each request that has put files in place.
+	Installed(tx *store.Tx, i Installation) error
+	// Idle refuses while something that was run for the installation, which may be zero, is unfinished.
+	Idle(tx *store.Tx, i Installation) error
+	// Removed may refuse, as Idle does.
+	Removed(tx *store.Tx, i Installation) error
+}
+
+// Options configure a Service.
+type Options struct {
+	Consent  *consent.Service
+	Follower Follower
+	// Host names this machine. Dir is where its skills go, and Locks where its runs keep their locks.
+	Host, Dir, Locks string
+	// FirstWorkspace has its skills at the top of Dir.
+	FirstWorkspace string
+	// OnChange, if set, is called after a skill's folder has come or gone.
+	OnChange func()
+	Logger   *slog.Logger
+}
+
+// Service installs skills on its host, and adds them to consent's cards.
+type Service struct {
+	db   *store.DB
+	opts Options
+}
+
+// NewService returns a service. Nothing is offered or installed until it is run.
+func NewService(db *store.DB, opts Options) *Service {
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	if opts.OnChange == nil {
+		opts.OnChange = func() {}
+	}
+	return &Service{db: db, opts: opts}
+}
+
+// Host names the machine on which the service installs.
+func (s *Service) Host() string { return s.opts.Host }
+
+// Lock returns the name and the file of the OS lock under which a skill's files change and its steps run.
+func (s *Service) Lock(workspace, name string) (lockName, path string) {
+	lockName = store.Fingerprint("skill", workspace, name)[:32]
+	return lockName, runs.LockPath(s.opts.Locks, lockName)
+}
+
+// Run does this host's work until ctx ends. All of that is read from the
+// database, so a new process carries on where an old one died.
+func (s *Service) Run(ctx context.Context) {
+	watch := s.db.Watch(workTopic, consent.OwnTopic())
+	defer watch.Stop()
+	s.sweepScratch()
+	for {
+		var retryAt time.Time
+		if err := s.work(ctx); err != nil && ctx.Err() == nil {
+			if retryAt = s.db.Now().Add(retryAfter); !errors.Is(err, executor.ErrBusy) {
+				s.opts.Logger.Error("cannot install or offer a skill", "error", err)
+			}
+		}
+		if !watch.Wait(ctx, retryAt) {
+			return
+		}
+	}
+}
+
+func (s *Service) work(ctx context.Context) error {
+	var (
+		open             []string
+		removing, behind []Installation
+	)
+	err := s.db.Read(ctx, func(tx *store.Tx) (err error) {
+		var errs [3]error
+		open, errs[0] = store.All(tx, store.Value[string], selectOpenOn, s.opts.Host)
+		removing, errs[1] = store.All(tx, installationColumns, selectRemoving, s.opts.Host)
+		behind, errs[2] = store.All(tx, installationColumns, selectToOffer, s.opts.Host)
+		return cmp.Or(errs[:]...)
+	})
+	for _, i := range removing {
+		err = errors.Join(err, s.takeAway(ctx, i))
+	}
+	for _, id := range open {
+		err = errors.Join(err, s.carryOut(ctx, id))
+	}
+	if len(behind) == 0 {
+		return err
+	}
+	return errors.Join(err, s.db.Write(ctx, func(tx *store.Tx) error {
+		behind, err := store.All(tx, installationColumns, selectToOffer, s.opts.Host)
+		for n := 0; err == nil && n < len(behind); n++ {
+			err = s.offer(tx, behind[n])
+		}
+		return err
+	}))
+}
+
+// carryOut puts a request's files in place if it is approved, and forgets it once it never can be.
+func (s *Service) carryOut(ctx context.Context, id string) error {
+	r, err := store.Fetch(ctx, s.db, func(tx *store.Tx) (consent.Request, error) { return consent.Latest(tx, id) })
+	switch {
+	case err != nil || r.State == consent.Pending:
+		return err
+	case r.ID != id || !r.Unspent():
+		return s.db.Write(ctx, func(tx *store.Tx) error { return forget(tx, id) })
+	}
+	t, _ := targetOf(r)
+	_, lock := s.Lock(r.Workspace, t.Skill)
+	release, err := executor.Hold(ctx, lock, r.ID)
+	if err != nil {
+		return err
+	}
+	defer release()
+	why, err := s.place(ctx, r.Workspace, t)
+	if err != nil {
+		return err
+	}
+	defer s.opts.OnChange()
+	return s.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error { return s.finish(tx, id, why) })
+}
+
+func forget(tx *store.Tx, id string) error {
+	r, err := consent.Load(tx, id)
+	if err != nil {
+		return err
+	}
+	return placement{state: placementClosed}.save(tx, r)
+}
+
+// finish records what came of an approval: the files are in place, unless there is a cause.
+func (s *Service) finish(tx *store.Tx, id, cause string) error {
+	r, err := consent.Load(tx, id)
+	if err != nil {
+		return err
+	}
+	if cause != "" {
+		return cmp.Or(placement{placementFailed, cause}.save(tx, r), consent.Spend(tx, r), Report(tx, r, "failed", cause))
+	}
+	t, _ := targetOf(r)
+	i, err := installed(tx, r.Workspace, t.Skill, t.Host)
+	if err != nil {
+		return err
+	}
+	i.Workspace, i.Name, i.Host, i.Version, i.RequestID = r.Workspace, t.Skill, t.Host, t.Version, r.ID
+	i.Mode, i.offered = cmp.Or(i.Mode, Ask), t.Version
+	if r.By.Type == "" {
+		// Whoever approved may have stopped being an owner since.
+		roster, err := directory.LoadRoster(tx, r.Workspace)
+		if err != nil {
+			return err
+		}
+		i.PersonID = roster.OwnerFor(r.By.ID).ID
+	}
+	err = cmp.Or(i.save(tx), placement{state: placementDone}.save(tx, r), consent.Spend(tx, r), Report(tx, r, "files_installed", ""))
+	if err != nil || i.Removing {
+		return err
+	}
+	return s.opts.Follower.Installed(tx, i)
+}
+
+// Report tells whoever asked for an installation how it has gone, through the event stream.
+func Report(tx *store.Tx, r consent.Request, status, cause string) error {
+	t, _ := targetOf(r)
+	event := store.Event{
+		Workspace: r.Workspace, Type: "install." + status, Subject: r.ID, Agent: r.AgentID, Audience: string(r.Audience), Actor: directory.Gateway(),
+	}
+	return store.Record(tx, event, eventData{Skill: t.Skill, Version: t.Version, Host: t.Host, Status: status, Cause: cause})
+}

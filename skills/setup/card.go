@@ -1,0 +1,153 @@
+package setup
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+const (
+	// StatusVerb is on the Status button, which a page replaces with a link.
+	StatusVerb  = "status"
+	verbRetry   = "retry"
+	verbCommand = "command"
+	verbDismiss = "dismiss"
+)
+
+const superseded = "This version is superseded: the skill has since been updated, installed again or removed."
+
+func button(label, verb, subject string) card.Button {
+	return card.Button{Label: label, Data: mediation.ButtonData(verb, subject, "")}
+}
+
+func statusButton(subject string) []card.Button {
+	return []card.Button{button("📋 Status", StatusVerb, subject)}
+}
+
+// DismissButton takes a stuck setup out of StuckOf.
+func (s Setup) DismissButton() card.Button { return button("🔕 Dismiss", verbDismiss, s.ID) }
+
+// Draw implements consent.Extension.
+func (*Service) Draw(tx *store.Tx, r consent.Request, _ *time.Location, c *card.Card) error {
+	s, found, err := Behind(tx, r)
+	if err != nil || !found {
+		return err
+	}
+	b, isStep := bindingOf(r)
+	if isStep && s.State == Superseded && (r.State == consent.Stale || r.State == consent.Expired) {
+		c.Buttons = nil // Recheck could only be refused
+	}
+	c.Buttons = append(c.Buttons, statusButton(r.ID))
+	if !isStep {
+		if len(s.Items) == 0 && !s.Unreadable {
+			c.Status = append(c.Status, card.Line(card.Words("It has no setup, so nothing was verified.")))
+		}
+		return nil
+	}
+	item := s.Items[s.position(b.Phase, b.Index)]
+	c.Body = []card.Block{card.Title(r.Content.Title), card.Fact("Skill", fmt.Sprintf("%s, version %d", s.Name, s.Version)), card.Fact("Host", s.Host)}
+	if item.Phase == Prerequisite {
+		c.Body = append(c.Body, card.Prose("It needs", item.Text), card.Fact("Kind", item.Kind))
+		consent.NameApproval(c, r, "✅ Confirm prerequisite", "🧰 Do you have this?")
+		return nil
+	}
+	c.Body = append(c.Body, card.Code("Command", commandOf(r)), card.Fact("Folder", r.Content.Command.Dir), card.Prose("Purpose", item.Text))
+	if proposer := r.Content.RequestedBy; proposer != "" {
+		c.Body = append(c.Body, card.Fact("Proposed by", proposer))
+		if item.Command != "" && item.Command != commandOf(r) {
+			c.Body = append(c.Body, card.Code("In place of the skill's own", item.Command))
+		}
+	}
+	if r.Content.Detail != "" {
+		c.Body = append(c.Body, card.Prose("Explanation", r.Content.Detail))
+	}
+	consent.NameApproval(c, r, "▶️ Run this step", "🧰 Setup step")
+	return nil
+}
+
+// Card returns the card that speaks for a setup when none of its requests does.
+func (s Setup) Card() card.Card {
+	c := card.Card{Heading: s.heading(), Ref: s.ID, Body: []card.Block{
+		card.Title(fmt.Sprintf("%s, version %d", s.Name, s.Version)), card.Fact("Host", s.Host),
+	}}
+	if s.Cause != "" {
+		c.Status = append(c.Status, card.Prose("", s.Cause))
+	} else {
+		c.Status = append(c.Status, card.Line(card.Words(s.standing())))
+	}
+	var row []card.Button
+	if s.State == NeedsAttention && s.Cause != unknownOutcome && !s.Unreadable {
+		row = append(row, button("🔄 Try again", verbRetry, s.ID))
+	}
+	if s.takesCommand() {
+		item := s.Items[s.next()]
+		c.Status = append(c.Status, card.Prose(s.Label(item), item.Text))
+		row = append(row, button("⌨️ Give a command", verbCommand, s.ID))
+	}
+	if len(row) > 0 {
+		c.Buttons = append(c.Buttons, row)
+	}
+	c.Buttons = append(c.Buttons, statusButton(s.ID))
+	return c
+}
+
+func (s Setup) takesCommand() bool {
+	stuck := s.State == WaitingForModel || s.State == NeedsAttention && s.Cause != unknownOutcome
+	return stuck && s.next() >= 0 && s.Items[s.next()].Phase != Prerequisite
+}
+
+func (s Setup) heading() string {
+	switch s.State {
+	case Ready:
+		return "✅ Ready"
+	case Installed:
+		return "📦 Installed"
+	case WaitingForModel:
+		return "⏸️ Setup waiting for model"
+	case NeedsAttention:
+		return "⚠️ Setup needs attention"
+	case Superseded:
+		return "📦 Superseded"
+	}
+	return "🧰 Setup under way"
+}
+
+// standing is in the gateway's own words, and so leaves out the cause.
+func (s Setup) standing() string {
+	switch s.State {
+	case Ready:
+		return "Its verification passed."
+	case Installed:
+		return "Its files are in place. It has no verification, so nothing was verified."
+	case WaitingForModel:
+		return "Its next step has no command, and there is no model to propose one. Setup goes on when the gateway starts with GATEWAY_MODEL_URL set."
+	case NeedsAttention:
+		return "Its setup needs attention."
+	case Superseded:
+		return superseded
+	}
+	return "Its setup is under way."
+}
+
+// Kind implements mediation.Subject.
+func (Cards) Kind() string { return Kind }
+
+// Render implements mediation.Subject.
+func (Cards) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {
+	s, err := load(tx, id)
+	if err != nil || !s.audience().Reaches(room) {
+		return mediation.Unavailable(id), err
+	}
+	// With no setup.yaml, the card that installed it has said all that there is.
+	hasNews := s.State != Pending && s.State != Superseded && (len(s.Items) > 0 || s.State != Installed)
+	c := s.Card()
+	if s.takesCommand() { // only a chat has replies
+		c.Status = append(c.Status, card.Line(card.Words("You can reply with a command for this. You will be asked before it runs.")))
+	}
+	return mediation.View{Card: c, Live: hasNews}, nil
+}

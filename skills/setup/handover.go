@@ -1,0 +1,72 @@
+package setup
+
+import (
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
+)
+
+const (
+	selectInWorkspace = fromSetups + ` WHERE workspace_id = $1 AND state <> 'superseded'`
+	updatePerson      = `UPDATE setup SET person_id = $2 WHERE id = $1`
+)
+
+// HandOver gives the first owner the setups whose person is no longer an owner. Each step still needs a tap.
+func HandOver(tx *store.Tx, roster directory.Roster) error {
+	all, err := store.All(tx, columns, selectInWorkspace, roster.Workspace)
+	if err != nil {
+		return err
+	}
+	for _, s := range all {
+		owner := roster.OwnerFor(s.PersonID)
+		if owner.ID == s.PersonID {
+			continue
+		}
+		if err := s.giveTo(tx, owner); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Setup) giveTo(tx *store.Tx, owner directory.Person) error {
+	s.PersonID, s.Dismissed = owner.ID, false
+	if err := tx.Exec(updatePerson, s.ID, owner.ID); err != nil {
+		return err
+	}
+	if err := s.dropUnseenStep(tx, owner); err != nil {
+		return err
+	}
+	if err := s.save(tx); err != nil {
+		return err
+	}
+	if err := mediation.Touch(tx, s.ID); err != nil {
+		return err
+	}
+	if !s.Stuck() {
+		return nil
+	}
+	rooms, err := s.audience().Rooms(tx, s.Workspace)
+	if err != nil {
+		return err
+	}
+	return mediation.Show(tx, s.ID, "", rooms...)
+}
+
+// dropUnseenStep has a step asked afresh if it waits for a tap, such as Recheck, on a card that the owner cannot see.
+func (s *Setup) dropUnseenStep(tx *store.Tx, owner directory.Person) error {
+	if s.State != Pending || s.Current == "" {
+		return nil
+	}
+	r, err := consent.Latest(tx, s.Current)
+	if err != nil {
+		return err
+	}
+	waits := r.State == consent.Pending || r.State == consent.Expired || r.Lapsed(tx.Now())
+	if !waits || r.Audience.Includes(owner) {
+		return nil
+	}
+	s.Current = ""
+	return consent.Withdraw(tx, r, "")
+}

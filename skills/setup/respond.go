@@ -1,0 +1,133 @@
+package setup
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+// Cards is the Subject of setups' own cards.
+type Cards struct{ Service *Service }
+
+var (
+	_ mediation.Responder = Cards{}
+	_ consent.Extension   = (*Service)(nil)
+	_ consent.Guard       = (*Service)(nil)
+)
+
+// Press implements consent.Extension.
+func (sv *Service) Press(tx *store.Tx, r consent.Request, a mediation.Action) (mediation.Result, bool, error) {
+	if a.Verb != StatusVerb {
+		return mediation.Result{}, false, nil
+	}
+	s, _, err := Behind(tx, r)
+	if err != nil || s.PersonID != a.Person.ID {
+		return mediation.Result{}, true, cmp.Or[error](err, errNotFound)
+	}
+	result, err := sv.lead(tx, s, a)
+	return result, true, err
+}
+
+// Reply implements consent.Extension.
+func (*Service) Reply(*store.Tx, consent.Request, mediation.Action) (mediation.Result, bool, error) {
+	return mediation.Result{}, false, nil
+}
+
+// lead brings the person to wherever the setup is now.
+func (sv *Service) lead(tx *store.Tx, s Setup, a mediation.Action) (mediation.Result, error) {
+	if s.State == Superseded {
+		return mediation.Say(s.standing()), nil
+	}
+	switch unfinished, err := s.unfinished(tx); {
+	case err != nil:
+		return mediation.Result{}, err
+	case unfinished != "" && s.Current == "":
+		return mediation.Say("A step of the installation before is unfinished."), a.Bring(tx, unfinished)
+	case s.Current != "" && (s.State == Pending || unfinished != ""):
+		r, err := consent.Latest(tx, s.Current)
+		if err != nil {
+			return mediation.Result{}, err
+		}
+		b, _ := bindingOf(r)
+		return mediation.Say("Setup is at: " + s.Label(s.Items[s.position(b.Phase, b.Index)]) + "."), a.Bring(tx, r.ID)
+	}
+	why, err := sv.changedFiles(tx, s)
+	switch {
+	case err != nil:
+	case why != "" && s.Current == "" && s.Cause != why:
+		err = s.become(tx, NeedsAttention, why)
+	case s.State != Pending:
+		err = a.Bring(tx, s.ID)
+	}
+	return mediation.Say(strings.TrimSpace(s.heading() + ". " + s.standing())), err
+}
+
+// Press implements mediation.Responder.
+func (c Cards) Press(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
+	s, err := Own(tx, a.Person, a.Subject)
+	switch {
+	case err != nil:
+		return mediation.Result{}, err
+	case a.Verb == StatusVerb:
+		return c.Service.lead(tx, s, a)
+	case a.Verb == verbRetry && s.State == NeedsAttention:
+		return mediation.Say("Trying again. Nothing runs without a new tap."), s.retry(tx)
+	case a.Verb == verbCommand && s.takesCommand():
+		return mediation.Result{Prompt: &mediation.Prompt{
+			Verb: verbCommand, Arg: s.ref(), Heading: "⌨️ Give a command", About: s.Items[s.next()].Text, Placeholder: "One line",
+			Label: "The command; you are asked before it runs", Instruction: "Reply to this message with the command. You will be asked before it runs.",
+		}}, nil
+	case a.Verb == verbDismiss && s.Stuck():
+		s.Dismissed = true
+		return mediation.Say("Dismissed. The setup waits on the skill's page."), cmp.Or(s.save(tx), mediation.Touch(tx, s.ID))
+	case a.Verb == verbRetry, a.Verb == verbCommand, a.Verb == verbDismiss, a.Verb == "":
+		return mediation.Say(s.standing()), nil
+	}
+	return mediation.Result{}, errNotFound
+}
+
+// ref names the next item, so that text which was typed for one is not taken for another.
+func (s Setup) ref() string { return strconv.Itoa(s.next()) }
+
+// Reply implements mediation.Responder.
+func (c Cards) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
+	s, err := Own(tx, a.Person, a.Subject)
+	if err != nil {
+		return mediation.Result{}, err
+	}
+	if !s.takesCommand() || a.Verb == verbCommand && a.Arg != s.ref() {
+		return mediation.Refuse("This setup is not waiting for that command, so your reply was not used. " + s.standing()), nil
+	}
+	p := proposal{command: strings.TrimSpace(a.Text), proposer: a.Person.Name + " (person)", caller: directory.Caller{Person: &a.Person}}
+	err = p.check()
+	if err == nil {
+		err = tx.Attempt(func() error {
+			_, _, err := c.Service.propose(tx, &s, s.next(), p)
+			return err
+		})
+	}
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		why := strings.TrimSuffix(strings.TrimPrefix(refusal.Message, "command: "), ".")
+		return mediation.Result{Say: []card.Span{card.Words("Your reply was not used: "), card.Literal(why), card.Words(".")}, Refused: true}, nil
+	}
+	return mediation.Say("Your command is on a new card. It runs only when you tap Run this step."), err
+}
+
+// Offer implements mediation.Responder.
+func (Cards) Offer(tx *store.Tx, room directory.Room) error {
+	stuck, err := StuckOf(tx, room.Person)
+	for i := 0; err == nil && i < len(stuck); i++ {
+		if stuck[i].audience().Reaches(room) {
+			err = mediation.Show(tx, stuck[i].ID, "", room)
+		}
+	}
+	return err
+}

@@ -1,0 +1,115 @@
+package steering
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/store"
+)
+
+// maxListed is as many tasks as a picker's buttons can hold on every platform.
+const maxListed = 8
+
+var _ mediation.Listener = (*Service)(nil)
+
+func senderOf(a mediation.Action) sender {
+	return sender{person: &a.Person, room: a.Room, actor: a.Person.Actor(a.Via)}
+}
+
+// Hear implements mediation.Listener.
+func (s *Service) Hear(tx *store.Tx, a mediation.Action, taskID string) (mediation.Result, error) {
+	from := senderOf(a)
+	m := from.newMessage(tx, a.Text)
+	m.Incoming = a.Files
+	if taskID == "" {
+		switch live, err := task.Live(tx, a.Person, a.Room, maxListed+1); {
+		case err != nil:
+			return mediation.Result{}, err
+		case len(live) == 0:
+			return mediation.Refuse("No task is running here, so your message was not passed on. " +
+				"Only a card's buttons decide; typed text never does."), nil
+		case len(live) > 1 && m.flaw() == "":
+			return mediation.Result{}, offer(tx, a, m, live)
+		default:
+			taskID = live[0].ID
+		}
+	}
+	if err := s.route(tx, from, &m, taskID); err != nil {
+		return mediation.Result{}, err
+	}
+	if a.Room.ID != "" {
+		return mediation.Result{}, a.Answer(tx, m.ID)
+	}
+	return tell(tx, m, a)
+}
+
+// tell gives a receipt in words, where there is no card for it.
+func tell(tx *store.Tx, m Message, a mediation.Action) (mediation.Result, error) {
+	r, err := receiptOf(tx, m)
+	return mediation.Result{Say: r.Words(a.Person.Location())[0].Spans, Refused: !m.accepted()}, err
+}
+
+// Commands implements mediation.Listener.
+func (*Service) Commands() []mediation.Command {
+	return []mediation.Command{
+		{Name: "tasks", Help: "List the running tasks"},
+		{Name: "stop", Help: "Stop the task that you reply to, or pick one", AboutTask: true},
+		{Name: "new", Help: "Start a fresh conversation with an agent that is run from chat", AboutTask: true},
+		{Name: "away", Help: "Say that you have left your desk"},
+		{Name: "back", Help: "Say that you are back at your desk"},
+	}
+}
+
+// Command implements mediation.Listener.
+func (s *Service) Command(tx *store.Tx, name string, a mediation.Action, taskID string) (mediation.Result, error) {
+	switch name {
+	case "away", "back":
+		return presenceCommand(tx, a, name == "away")
+	case "new":
+		return s.renew(tx, a, taskID)
+	}
+	if name == "stop" && ids.Kind(a.Text) == task.Kind {
+		taskID, a.Text = a.Text, ""
+	}
+	if name == "stop" && taskID != "" {
+		t, err := task.Admitted(tx, a.Person, a.Room, taskID)
+		if err != nil {
+			return mediation.Result{}, err
+		}
+		return stopFor(tx, a, t)
+	}
+	live, err := task.Live(tx, a.Person, a.Room, maxListed+1)
+	switch {
+	case err != nil:
+		return mediation.Result{}, err
+	case len(live) == 0:
+		return mediation.Say("No task is running here."), nil
+	case name == "tasks":
+		return fittedList(live), nil
+	case len(live) == 1 && a.Text == "":
+		return stopFor(tx, a, live[0])
+	}
+	// Words after the command may mean another task than the only one, so those are asked about too.
+	m := senderOf(a).newMessage(tx, "")
+	m.Stop = true
+	return mediation.Result{}, offer(tx, a, m, live)
+}
+
+// renew passes "/new" on as a message, to a task whose agent knows what that means.
+func (s *Service) renew(tx *store.Tx, a mediation.Action, taskID string) (mediation.Result, error) {
+	live, err := task.Live(tx, a.Person, a.Room, maxWoken)
+	live = slices.DeleteFunc(live, func(t task.Task) bool { return !t.Renewable || taskID != "" && t.ID != taskID })
+	a.Text, a.Files = strings.TrimSpace("/new "+a.Text), nil
+	switch {
+	case err != nil:
+		return mediation.Result{}, err
+	case len(live) == 0:
+		return mediation.Refuse("Nothing was started. That command is for an agent that is running under \"gateway run\"."), nil
+	case len(live) > 1:
+		return mediation.Result{}, offer(tx, a, senderOf(a).newMessage(tx, a.Text), live[:min(len(live), maxListed)])
+	}
+	return s.Hear(tx, a, live[0].ID)
+}

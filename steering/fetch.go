@@ -1,0 +1,146 @@
+package steering
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/files"
+	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+const (
+	fetchTimeout  = 2 * time.Minute
+	fetchAttempts = 3
+	// fetchesAtOnce bounds memory, since each holds a whole file.
+	fetchesAtOnce = 4
+)
+
+var (
+	fetchTopic = store.Topic{Kind: "fetch"}
+	fetchRetry = backoff.Curve{First: time.Second, Max: 10 * time.Second}
+)
+
+// fetchFiles downloads the files of accepted messages, one at a time for each
+// room. Its only state is in the mailbox, so after a crash it carries on.
+func (s *Service) fetchFiles(ctx context.Context) {
+	var (
+		running sync.WaitGroup
+		busy    sync.Map // room ids
+		slots   = make(chan struct{}, fetchesAtOnce)
+	)
+	defer running.Wait()
+	watch := s.db.Watch(fetchTopic)
+	defer watch.Stop()
+	for {
+		var retryAt time.Time
+		waiting, err := store.Fetch(ctx, s.db, fetching)
+		if err != nil {
+			retryAt = s.db.Now().Add(fetchRetry.Max)
+		}
+		for _, m := range waiting {
+			if _, taken := busy.LoadOrStore(m.roomID, true); taken {
+				continue
+			}
+			running.Go(func() {
+				s.fetchNext(ctx, m, slots)
+				busy.Delete(m.roomID)
+				s.db.Notify(fetchTopic)
+			})
+		}
+		if !watch.Wait(ctx, retryAt) {
+			return
+		}
+	}
+}
+
+func fetching(tx *store.Tx) ([]Message, error) { return store.All(tx, messageColumns, selectFetching) }
+
+func (s *Service) fetchNext(ctx context.Context, m Message, slots chan struct{}) {
+	select {
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
+	case <-ctx.Done():
+		return
+	}
+	file := m.Incoming[0]
+	data, failure := s.download(ctx, m.Via, file)
+	upload := files.NewUpload(file.Name, data)
+	err := s.db.Write(ctx, func(tx *store.Tx) error { return fetched(tx, m.ID, len(m.Incoming), upload, failure) })
+	if err != nil && ctx.Err() == nil {
+		s.opts.Logger.Error("cannot store a file", "message", m.ID, "error", err)
+		backoff.Sleep(ctx, fetchRetry.Max)
+	}
+}
+
+func (s *Service) download(ctx context.Context, platform string, file mediation.IncomingFile) ([]byte, error) {
+	if file.Size > files.MaxSize {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", files.MaxSize>>20)
+	}
+	for attempt := 1; ; attempt++ {
+		callCtx, cancel := context.WithTimeout(ctx, fetchTimeout)
+		data, err := s.opts.Fetch(callCtx, platform, file.Ref, files.MaxSize)
+		cancel()
+		failure, classed := errors.AsType[*mediation.SendError](err)
+		pause := fetchRetry.Delay(attempt)
+		if classed {
+			pause = max(pause, min(failure.After, fetchTimeout))
+		}
+		if err == nil || attempt == fetchAttempts || classed && failure.Class == mediation.Rejected || !backoff.Sleep(ctx, pause) {
+			return data, err
+		}
+	}
+}
+
+// fetched records the outcome for the first of a message's files, of which it had so many left.
+func fetched(tx *store.Tx, id string, left int, upload files.Upload, failure error) error {
+	m, err := findMessage(tx, id)
+	if err != nil || len(m.Incoming) != left {
+		return err // its task has ended, or this was done already
+	}
+	t, err := task.Load(tx, m.TaskID)
+	if err != nil {
+		return err
+	}
+	if failure == nil {
+		failure = tx.Attempt(func() error {
+			file, err := upload.Store(tx, directory.Caller{Person: &directory.Person{ID: m.SenderID, Workspace: m.Workspace}})
+			if err == nil {
+				err = files.Use(tx, []files.Attachment{file}, m.ID, m.Workspace, t.AgentID, t.Audience)
+			}
+			if err != nil {
+				return errors.New("the gateway could not store it")
+			}
+			m.Attachments = append(m.Attachments, file)
+			return nil
+		})
+	}
+	if failure != nil {
+		m.Failed = append(m.Failed, FailedFile{Name: card.SafeName(m.Incoming[0].Name), Cause: card.Brief(failure.Error(), 100)})
+	}
+	if m.Incoming = m.Incoming[1:]; len(m.Incoming) > 0 {
+		return m.save(tx)
+	}
+	tx.Notify(task.Topic(t.ID))
+	if len(m.Attachments) == 0 && strings.TrimSpace(m.Text) == "" {
+		m.refuse(filesFailed)
+		return takeOut(tx, t, m, directory.Gateway())
+	}
+	if err := tx.Exec(markFetched, m.ID); err != nil {
+		return err
+	}
+	if err := m.save(tx); err != nil {
+		return err
+	}
+	return store.Record(tx, t.Event("message.files_fetched", m.ID, directory.Gateway()), struct {
+		Failed int `json:"failed"`
+	}{len(m.Failed)})
+}

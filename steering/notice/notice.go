@@ -1,0 +1,170 @@
+// Package notice carries agents' messages that need no answer.
+//
+// A notice goes to the rooms that its audience has when it is sent, and stays in
+// the inbox. It never changes.
+package notice
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/mask"
+	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+const (
+	kind      = "ntc"
+	maxText   = 32_000
+	maxUnsent = 1000
+	// relevance is how long a chat that could not be reached is still owed a notice.
+	relevance = 7 * 24 * time.Hour
+)
+
+// Notice is a message from an agent, with credentials masked.
+type Notice struct {
+	ID                string
+	Workspace         string
+	AgentID           string
+	AgentName         string
+	Audience          directory.Audience
+	TaskID, TaskTitle string
+	CreatedAt         time.Time
+	Text              string
+	Deliveries        []mediation.Delivery
+}
+
+func columns(n *Notice) []any {
+	return []any{&n.ID, &n.Workspace, &n.AgentID, &n.AgentName, &n.Audience, &n.TaskID, store.Text{Of: &n.TaskTitle}, &n.CreatedAt, &n.Text}
+}
+
+// Draft is a message that has been checked and masked.
+type Draft struct {
+	text, task, fingerprint string
+	to                      []string
+}
+
+// NewDraft checks a message to the named people.
+func NewDraft(text, taskID string, to []string) (Draft, error) {
+	var problems fault.Fields
+	if problems.Required("text", text, maxText); len(problems) > 0 {
+		return Draft{}, problems.Err()
+	}
+	fingerprint := store.Fingerprint(append([]string{text, taskID}, slices.Sorted(slices.Values(to))...)...)
+	return Draft{text: mask.Text(text), task: taskID, fingerprint: fingerprint, to: to}, nil
+}
+
+// Send stores a notice and queues it. Under an idempotency key that was used
+// before it returns that notice, and reports false.
+func Send(tx *store.Tx, from directory.Agent, d Draft, idempotencyKey string) (n Notice, created bool, err error) {
+	key := store.Key{Workspace: from.Workspace, Caller: from.ID, Route: "notifications", Value: idempotencyKey, Fingerprint: d.fingerprint}
+	id, err := key.Recall(tx)
+	if created = id == ""; err == nil && created {
+		if id, err = insert(tx, from, d); err == nil {
+			err = key.Remember(tx, id)
+		}
+	}
+	if err != nil {
+		return n, false, err
+	}
+	if n, _, err = store.One(tx, columns, selectNotice, id); err == nil {
+		n.Deliveries, err = mediation.Deliveries(tx, id)
+	}
+	return n, created, err
+}
+
+func insert(tx *store.Tx, from directory.Agent, d Draft) (string, error) {
+	audience, err := directory.Address(tx, from, d.to)
+	if err != nil {
+		return "", err
+	}
+	var of task.Task
+	if d.task != "" {
+		if of, err = task.Heard(tx, from, d.task); err != nil {
+			return "", fault.Blame("task_id", err)
+		}
+		if len(d.to) == 0 {
+			audience = of.Audience
+		}
+	}
+	switch unsent, err := mediation.Unsent(tx, from.ID, kind); {
+	case err != nil:
+		return "", err
+	case unsent >= maxUnsent:
+		return "", fault.New(fault.LimitExceeded, "this agent has %d notifications that are not sent yet, which is the limit", unsent)
+	}
+	id := ids.New(kind)
+	if err := tx.Exec(insertNotice, id, from.Workspace, from.ID, from.Name, audience, of.ID, []byte(of.Title), tx.Now(), []byte(d.text)); err != nil {
+		return "", err
+	}
+	event := store.Event{
+		Workspace: from.Workspace, Type: "notification.created", Subject: id,
+		Agent: from.ID, Audience: string(audience), Actor: from.Actor(),
+	}
+	if err := store.Record(tx, event, struct{}{}); err != nil {
+		return "", err
+	}
+	rooms, err := audience.Rooms(tx, from.Workspace)
+	if err == nil {
+		err = task.Surface(tx, of.ID)
+	}
+	if err != nil {
+		return "", err
+	}
+	return id, mediation.Show(tx, id, from.ID, rooms...)
+}
+
+// List returns a person's notices, newest first and without their deliveries,
+// and the cursor of the next page if there is one.
+func List(tx *store.Tx, who directory.Person, cursor string, limit int) (notices []Notice, next string, err error) {
+	below, ok := ids.Below(kind, cursor)
+	if !ok {
+		return nil, "", fault.BadCursor()
+	}
+	byID, byRole := who.Patterns()
+	notices, err = store.All(tx, columns, selectPage, who.Workspace, byID, byRole, below, limit+1)
+	if len(notices) > limit {
+		notices, next = notices[:limit], notices[limit-1].ID
+	}
+	return notices, next, err
+}
+
+// Card returns the notice as people see it.
+func (n Notice) Card() card.Card {
+	body := []card.Block{card.Fact("Agent", n.AgentName)}
+	if n.TaskID != "" {
+		body = append(body, card.Fact("Task", n.TaskTitle))
+	}
+	return card.Card{Heading: "💬 Notification", Body: append(body, card.Prose("", n.Text))}
+}
+
+// Subject renders notices for the delivery queue.
+type Subject struct{}
+
+// Kind implements mediation.Subject.
+func (Subject) Kind() string { return kind }
+
+// TaskOf implements mediation.OfTask.
+func (Subject) TaskOf(tx *store.Tx, id string) (string, error) {
+	n, _, err := store.One(tx, columns, selectNotice, id)
+	return n.TaskID, err
+}
+
+// Render implements mediation.Subject.
+func (Subject) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {
+	n, found, err := store.One(tx, columns, selectNotice, id)
+	if err == nil && !found {
+		err = fmt.Errorf("notice %s is missing", id)
+	}
+	if err != nil {
+		return mediation.View{}, err
+	}
+	under, err := task.Under(tx, n.TaskID)
+	return mediation.View{Card: n.Card(), Under: under, Live: n.Audience.Reaches(room) && tx.Now().Sub(n.CreatedAt) < relevance}, err
+}

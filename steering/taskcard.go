@@ -1,0 +1,158 @@
+package steering
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/markdown"
+	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
+)
+
+const (
+	verbStop = "stop"
+	// shownChildren and maxTitleEcho keep a card, and a pop-up, short.
+	shownChildren = 3
+	maxTitleEcho  = 60
+	// maxOffered bounds the cards that a newly opened room is sent.
+	maxOffered = 20
+)
+
+var errNoSuchButton = fault.New(fault.NotFound, "no such button")
+
+// Card returns a task's status card as a person in the given zone sees it now.
+func Card(tx *store.Tx, t task.Task, zone *time.Location) (card.Card, error) {
+	c := card.Card{Heading: heading(t), Body: []card.Block{card.Title(t.Title), card.Fact("Agent", t.AgentName)}, Ref: t.ID}
+	if t.Mode != "work" {
+		c.Body = append(c.Body, card.Fact("Mode", t.Mode))
+	}
+	if t.Latest != "" {
+		// The label keeps an agent's line from passing for the gateway's.
+		c.Status = append([]card.Block{card.Line(card.Words("Its agent says:"))}, markdown.Blocks(t.Latest)...)
+	}
+	children, err := task.Children(tx, t.ID, shownChildren+1)
+	for i, child := range children {
+		line := card.Line(card.Words("… and more."))
+		if i < shownChildren {
+			line = card.Line(card.Words("↳ "+heading(child)+": "), card.Literal(card.Brief(child.Title, maxTitleEcho)))
+		}
+		if i < shownChildren && child.Latest != "" {
+			line.Spans = append(line.Spans, card.Words(" — "), card.Literal(card.Brief(child.Latest, maxTitleEcho)))
+		}
+		c.Status = append(c.Status, line)
+	}
+	c.Status = append(c.Status, card.Line(standing(t, zone)...))
+	if !t.Ended() && t.State != task.Cancelling {
+		c.Buttons = [][]card.Button{{{Label: "🛑 Stop", Data: mediation.ButtonData(verbStop, t.ID, ""), Tone: card.Negative}}}
+	}
+	return c, err
+}
+
+func heading(t task.Task) string {
+	switch {
+	case t.State == task.Finished:
+		return "✅ Finished"
+	case t.State == task.Cancelled:
+		return "🛑 Stopped"
+	case t.State == task.Cancelling:
+		return "🛑 Stopping"
+	case t.Silent():
+		return "💤 Closed"
+	case t.State == task.Sealed:
+		return "🔒 Finishing"
+	default:
+		return "🔧 Working"
+	}
+}
+
+func standing(t task.Task, zone *time.Location) []card.Span {
+	say := func(format string, args ...any) []card.Span {
+		return []card.Span{card.Words(fmt.Sprintf(format, args...))}
+	}
+	by := func(rest string) []card.Span {
+		return []card.Span{card.Words("Stopped by "), card.Literal(t.StoppedBy), card.Words(rest)}
+	}
+	switch ended := card.When(t.EndedAt, zone); {
+	case t.State == task.Finished:
+		return say("Finished %s.", ended)
+	case t.State == task.Cancelled && t.StoppedBy != "":
+		return by(". It ended " + ended + ".")
+	case t.AgentRemoved:
+		return say("Cancelled %s: its agent was removed.", ended)
+	case t.State == task.Cancelled:
+		return say("Cancelled by its agent, %s.", ended)
+	case t.State == task.Cancelling:
+		return by(". It can ask for nothing more, but its agent has yet to confirm.")
+	case t.Silent():
+		return say("Its agent has not been heard from since %s.", card.When(t.SilentSince, zone))
+	case t.State == task.Sealed:
+		return say("It takes no more messages.")
+	case t.ParentID != "":
+		return say("It is steered through its parent.")
+	default:
+		return say("Reply to steer it.")
+	}
+}
+
+// taskCards is the Subject of tasks.
+type taskCards struct{}
+
+func (taskCards) Kind() string { return task.Kind }
+
+func (taskCards) TaskOf(_ *store.Tx, id string) (string, error) { return id, nil }
+
+func (taskCards) Render(tx *store.Tx, id string, room directory.Room) (view mediation.View, err error) {
+	t, err := task.Load(tx, id)
+	if err != nil || !t.Audience.Reaches(room) {
+		return mediation.Unavailable(id), err
+	}
+	// A task that ends before its card goes out still has its result to show.
+	view.Live = !t.Ended() || tx.Now().Sub(t.EndedAt) < relevance
+	if view.Silent = t.Quiet; t.Thread {
+		view.Thread = t.Title
+	}
+	view.Card, err = Card(tx, t, room.Person.Location())
+	return view, err
+}
+
+func (taskCards) Press(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
+	if a.Verb != verbStop && a.Verb != "" {
+		return mediation.Result{}, errNoSuchButton
+	}
+	t, err := task.Admitted(tx, a.Person, a.Room, a.Subject)
+	if err != nil || a.Verb == "" {
+		return mediation.Result{Say: standing(t, a.Person.Location())}, err
+	}
+	return stopFor(tx, a, t)
+}
+
+// stopFor stops a task for a person who is entitled to, and tells them how it stands.
+func stopFor(tx *store.Tx, a mediation.Action, t task.Task) (result mediation.Result, err error) {
+	if a.Room.Project != "" && a.Room.Project != t.Room {
+		return mediation.Refuse("Nothing was stopped: " + roomMismatch.Explain() + "."), nil
+	}
+	if result.Refused = t.Ended(); !result.Refused {
+		t, err = stop(tx, t, a.Person.Actor(a.Via))
+	}
+	result.Say = []card.Span{card.Literal(card.Brief(t.Title, maxTitleEcho)), card.Words(": ")}
+	result.Say = append(result.Say, standing(t, a.Person.Location())...)
+	return result, err
+}
+
+func (taskCards) Reply(*store.Tx, mediation.Action) (mediation.Result, error) {
+	return mediation.Result{Steers: true}, nil
+}
+
+func (taskCards) Offer(tx *store.Tx, room directory.Room) error {
+	live, err := task.Live(tx, room.Person, room, maxOffered)
+	for i := len(live) - 1; err == nil && i >= 0; i-- {
+		if t := live[i]; t.Audience.Reaches(room) {
+			err = mediation.Show(tx, t.ID, t.AgentID, room)
+		}
+	}
+	return err
+}
