@@ -192,7 +192,7 @@ linters:
           files: ["**/adapters/**", "**/internal/adapterkit/*.go", "!$test"]
           allow:
             - github.com/gateway/gateway/mediation
-            - github.com/gateway/gateway/internal/adapterkit
+            - github.com/gateway/gateway/adapters/internal/adapterkit
             - github.com/gateway/gateway/internal/backoff
           deny: *upward
         bridges:
@@ -221,7 +221,7 @@ linters:
           list-mode: lax
           files: ["$all", "!**/adapters/**", "!**/cmd/gateway/**", "!**/internal/emulator/**", "!**/internal/adaptertest/**", "!$test"]
           deny:
-            - pkg: github.com/gateway/gateway/internal/adapters
+            - pkg: github.com/gateway/gateway/adapters
               desc: only cmd/gateway names a platform
             - pkg: github.com/gateway/gateway/internal/emulator
               desc: emulators are for tests

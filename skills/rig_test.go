@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/emulator"
 	chat "github.com/gateway/gateway/internal/emulator/telegram"

@@ -17,9 +17,9 @@ import (
 
 	reference "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent/proof"
-	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/audit"
 	"github.com/gateway/gateway/internal/emulator"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"

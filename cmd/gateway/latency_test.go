@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	adapter "github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
-	adapter "github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"

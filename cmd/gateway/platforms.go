@@ -3,7 +3,7 @@ package main
 import (
 	"log/slog"
 
-	"github.com/gateway/gateway/internal/adapters/telegram"
+	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/internal/cli"
 )
 

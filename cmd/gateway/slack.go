@@ -3,7 +3,7 @@ package main
 import (
 	"log/slog"
 
-	"github.com/gateway/gateway/internal/adapters/slack"
+	"github.com/gateway/gateway/adapters/slack"
 	"github.com/gateway/gateway/internal/cli"
 )
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/directory"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/internal/adapters/telegram"
+	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/emulator"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"

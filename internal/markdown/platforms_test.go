@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gateway/gateway/internal/adapters/discord"
-	"github.com/gateway/gateway/internal/adapters/slack"
-	"github.com/gateway/gateway/internal/adapters/telegram"
+	"github.com/gateway/gateway/adapters/discord"
+	"github.com/gateway/gateway/adapters/slack"
+	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/internal/emulator"
 	dcemu "github.com/gateway/gateway/internal/emulator/discord"
 	slackemu "github.com/gateway/gateway/internal/emulator/slack"

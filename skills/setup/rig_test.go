@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/emulator"
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"

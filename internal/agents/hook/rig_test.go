@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/protect"
 	"github.com/gateway/gateway/internal/emulator"

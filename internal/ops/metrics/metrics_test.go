@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/adapters/telegram"
 	"github.com/gateway/gateway/internal/emulator"
 	emulated "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"

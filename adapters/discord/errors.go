@@ -1,0 +1,184 @@
+package discord
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/gateway/gateway/adapters/internal/adapterkit"
+	"github.com/gateway/gateway/mediation"
+)
+
+// apiError is an answer other than success.
+type apiError struct {
+	status     int
+	Code       int             `json:"code"`
+	Message    string          `json:"message"`
+	Details    json.RawMessage `json:"errors"`
+	RetryAfter float64         `json:"retry_after"`
+}
+
+func (e *apiError) Error() string {
+	if e.status == http.StatusUnauthorized {
+		return tokenRefused
+	}
+	text := fmt.Sprintf("Discord answered %d: %s", e.status, cmp.Or(e.Message, http.StatusText(e.status)))
+	if e.Code != 0 {
+		text += fmt.Sprintf(" (code %d)", e.Code)
+	}
+	if e.Code == missingAccess || e.Code == missingPermissions {
+		text += ": the bot needs View Channel, Send Messages, Send Messages in Threads, Attach Files and Read Message History there"
+	}
+	if len(e.Details) > 0 {
+		text += " " + string(e.Details)
+	}
+	return text
+}
+
+// Discord's error codes.
+const (
+	unknownChannel     = 10003
+	unknownMessage     = 10008
+	tooManyOldEdits    = 30046
+	openingDMsTooFast  = 40003
+	tooLarge           = 40005
+	missingAccess      = 50001
+	notTheAuthor       = 50005
+	emptyMessage       = 50006
+	cannotDM           = 50007
+	missingPermissions = 50013
+	invalidBody        = 50035
+	threadArchived     = 50083
+	noSharedServer     = 50278
+	threadExists       = 160004
+	threadLocked       = 160005
+	moderated          = 200000
+)
+
+func (e *apiError) class() mediation.Class {
+	switch {
+	case e.status >= http.StatusInternalServerError:
+		return mediation.Unknown
+	case e.status == http.StatusTooManyRequests, e.status == http.StatusUnauthorized:
+		return mediation.Retry
+	case e.status == http.StatusRequestEntityTooLarge:
+		return mediation.Rejected
+	}
+	switch e.Code {
+	case openingDMsTooFast, tooManyOldEdits:
+		return mediation.Retry
+	case invalidBody, emptyMessage, tooLarge, moderated:
+		return mediation.Rejected
+	case unknownChannel, missingAccess, missingPermissions, cannotDM, noSharedServer, threadLocked:
+		return mediation.Unreachable
+	case unknownMessage, threadArchived, notTheAuthor:
+		return mediation.Gone
+	default:
+		return mediation.Unknown
+	}
+}
+
+// withoutAddress drops the URL, which for a callback holds the interaction's token.
+func withoutAddress(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err
+	}
+	return err
+}
+
+// codeOf returns Discord's code for a refusal, or 0.
+func codeOf(err error) int {
+	if refusal, ok := errors.AsType[*apiError](err); ok {
+		return refusal.Code
+	}
+	return 0
+}
+
+func classOf(err error) mediation.Class {
+	if refusal, ok := errors.AsType[*apiError](err); ok {
+		return refusal.class()
+	}
+	if link, ok := errors.AsType[*adapterkit.LinkError](err); ok {
+		return link.Class()
+	}
+	if errors.Is(err, errNotAnID) || errors.Is(err, errTooBig) {
+		return mediation.Rejected
+	}
+	return mediation.Unknown
+}
+
+// sendError classes and scrubs the failure of a call for the queue, if it failed.
+func (b *Bot) sendError(err error) error {
+	if err == nil {
+		return nil
+	}
+	failure := &mediation.SendError{Class: classOf(err), Err: b.scrubber.Scrub(err)}
+	if refusal, ok := errors.AsType[*apiError](err); ok {
+		failure.After = refusal.after()
+	}
+	return failure
+}
+
+const tokenRefused = "the bot token was refused: reset it on the application's Bot page, and add the new one" //nolint:gosec // a sentence about a token
+
+// problemError is a cause of deafness that is already in the operator's words.
+type problemError string
+
+func (e problemError) Error() string { return string(e) }
+
+// endpointError says that interactions go to an address instead of the socket.
+type endpointError struct{ address string }
+
+func (e endpointError) Error() string {
+	host := "another service" // the rest of an address may be a secret
+	if u, err := url.Parse(e.address); err == nil && u.Host != "" {
+		host = u.Host
+	}
+	return "an Interactions Endpoint URL sends this bot's taps to " + host + ": clear it on the application's General Information page"
+}
+
+// Close codes.
+const (
+	closeAuthentication = 4004
+	closeSequence       = 4007
+	closeTimeout        = 4009
+	closeFirstFatal     = 4010
+	closeLastFatal      = 4014
+)
+
+func closeCode(err error) int {
+	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
+		return closed.Code
+	}
+	return 0
+}
+
+// isFatal says that the same handshake would be refused again.
+func isFatal(code int) bool {
+	return code == closeAuthentication || code >= closeFirstFatal && code <= closeLastFatal
+}
+
+// explain words the reason why the bot cannot receive, and scrubs it.
+func (b *Bot) explain(err error) error {
+	refusal, refused := errors.AsType[*apiError](err)
+	link, unanswered := errors.AsType[*adapterkit.LinkError](err)
+	switch code := closeCode(err); {
+	case errors.As(err, new(problemError)), errors.As(err, new(endpointError)):
+	case code == closeAuthentication, refused && refusal.status == http.StatusUnauthorized:
+		err = problemError(tokenRefused)
+	case isFatal(code):
+		err = fmt.Errorf("the session was refused with close code %d, which needs another version of the gateway", code)
+	case refused && (refusal.status == http.StatusTooManyRequests || refusal.status >= http.StatusInternalServerError):
+		err = fmt.Errorf("the Discord API is unavailable: %w", err)
+	case unanswered:
+		err = fmt.Errorf("no connection to %s: %w", b.base.Host, link.Err)
+	default:
+		err = fmt.Errorf("unexpected answer from %s: %w", b.base.Host, err)
+	}
+	return b.scrubber.Scrub(err)
+}

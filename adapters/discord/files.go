@@ -1,0 +1,69 @@
+package discord
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/gateway/gateway/adapters/internal/adapterkit"
+	"github.com/gateway/gateway/mediation"
+)
+
+var _ mediation.Fetcher = (*Bot)(nil)
+
+type attachment struct {
+	ID   string `json:"id"`
+	Name string `json:"filename"`
+	Size int64  `json:"size"`
+	// URL is signed, so it is a credential, and it expires.
+	URL string `json:"url"`
+}
+
+// files gives each attachment the Ref CHANNEL/MESSAGE/ATTACHMENT.
+func (m message) files() (out []mediation.IncomingFile) {
+	for _, a := range m.Attachments {
+		out = append(out, mediation.IncomingFile{Name: a.Name, Size: a.Size, Ref: m.ChannelID + "/" + m.ID + "/" + a.ID})
+	}
+	return out
+}
+
+// Fetch implements mediation.Fetcher. It reads the message again, for a fresh URL.
+func (b *Bot) Fetch(ctx context.Context, ref string, limit int64) ([]byte, error) {
+	ids := strings.Split(ref, "/")
+	if len(ids) != 3 || !isSnowflake(ids[0]) || !isSnowflake(ids[1]) {
+		return nil, adapterkit.FileGone(title)
+	}
+	var m message
+	if err := b.get(ctx, "/channels/"+ids[0]+"/messages/"+ids[1], &m); err != nil {
+		return nil, b.fetchError(err)
+	}
+	i := slices.IndexFunc(m.Attachments, func(a attachment) bool { return a.ID == ids[2] })
+	if i < 0 {
+		return nil, adapterkit.FileGone(title)
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, m.Attachments[i].URL, nil)
+	if err != nil {
+		return nil, b.fetchError(withoutAddress(err))
+	}
+	req.Header.Set("User-Agent", b.rest.UserAgent)
+	resp, err := b.transport.RoundTrip(req) //nolint:bodyclose // ReadFile closes it
+	if err != nil {
+		return nil, b.fetchError(err)
+	}
+	return adapterkit.ReadFile(title, resp, limit)
+}
+
+// fetchError logs the cause, and words it for the file's sender.
+func (b *Bot) fetchError(err error) error {
+	b.log.Warn("cannot download a file from Discord", "error", b.scrubber.Scrub(err))
+	switch refusal, refused := errors.AsType[*apiError](err); {
+	case !refused:
+		return adapterkit.FileUnanswered(title)
+	case refusal.Code == missingAccess, refusal.Code == missingPermissions:
+		return adapterkit.FileRejected("the bot needs View Channel and Read Message History here to get it")
+	default:
+		return adapterkit.FileRefused(title, refusal.status, refusal.after())
+	}
+}

@@ -1,0 +1,175 @@
+package slack
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"github.com/gateway/gateway/adapters/internal/adapterkit"
+	"github.com/gateway/gateway/mediation"
+)
+
+// strictClient fails a Web API answer that neither succeeds nor names an error,
+// which the library would take for a success.
+type strictClient struct{ http *http.Client }
+
+func (c strictClient) Do(req *http.Request) (*http.Response, error) {
+	resp, err := c.http.Do(req) //nolint:gosec // the address is the operator's
+	if link, ok := errors.AsType[*adapterkit.LinkError](err); ok {
+		return nil, link
+	}
+	if err != nil || resp.StatusCode != http.StatusOK {
+		return resp, err
+	}
+	body, err := io.ReadAll(resp.Body)
+	_ = resp.Body.Close()
+	if err != nil {
+		return nil, &adapterkit.LinkError{Platform: title, Err: err, MayHaveLeft: true}
+	}
+	var verdict struct {
+		OK    bool
+		Error string
+	}
+	if json.Unmarshal(body, &verdict) != nil || !verdict.OK && strings.TrimSpace(verdict.Error) == "" {
+		return nil, errors.New("the answer is not the Web API's")
+	}
+	if method := path.Base(req.URL.Path); method == "conversations.history" || method == "conversations.replies" {
+		body = readableHistory(body)
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return resp, nil
+}
+
+// readableHistory takes the layout off each message that the library cannot decode.
+// It would fail a whole page for one element that it does not know, in anyone's message.
+func readableHistory(body []byte) []byte {
+	var page map[string]json.RawMessage
+	var messages []json.RawMessage
+	if json.Unmarshal(body, &page) != nil || json.Unmarshal(page["messages"], &messages) != nil {
+		return body
+	}
+	for i, raw := range messages {
+		var fields map[string]json.RawMessage
+		if json.Unmarshal(raw, new(slack.Message)) != nil && json.Unmarshal(raw, &fields) == nil {
+			delete(fields, "blocks")
+			delete(fields, "attachments")
+			delete(fields, "root") // a copy of the thread's parent
+			messages[i], _ = json.Marshal(fields)
+		}
+	}
+	// What was just decoded can be encoded.
+	page["messages"], _ = json.Marshal(messages)
+	body, _ = json.Marshal(page)
+	return body
+}
+
+// codeOf returns Slack's name for a refusal, or "".
+func codeOf(err error) string {
+	refusal, _ := errors.AsType[slack.SlackErrorResponse](err)
+	return refusal.Err
+}
+
+func blamesToken(code string) bool {
+	switch code {
+	case "invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "not_allowed_token_type", "missing_scope":
+		return true
+	}
+	return false
+}
+
+func classOf(code string) mediation.Class {
+	switch code {
+	case "ratelimited", "rate_limited", "request_timeout", "message_limit_exceeded", "team_added_to_org", "org_login_required":
+		return mediation.Retry
+	case "invalid_blocks", "invalid_blocks_format", "invalid_arguments", "msg_too_long", "msg_blocks_too_long", "no_text",
+		"metadata_too_large", "invalid_metadata_format", "invalid_metadata_schema", "cannot_reply_to_message",
+		"restricted_action_thread_locked", "restricted_action_non_threadable_channel", "missing_argument", "storage_limit_reached",
+		"file_upload_size_restricted", "file_uploads_disabled", "file_uploads_except_images_disabled", "file_type_not_allowed":
+		return mediation.Rejected
+	case "channel_not_found", "not_in_channel", "is_archived", "is_inactive", "messages_tab_disabled", "posting_to_channel_denied",
+		"app_access_restricted", "ekm_access_denied":
+		return mediation.Unreachable
+	case "message_not_found", "cant_update_message", "edit_window_closed":
+		return mediation.Gone
+	}
+	switch {
+	case strings.HasPrefix(code, "restricted_action"):
+		return mediation.Unreachable
+	case blamesToken(code):
+		return mediation.Retry
+	}
+	return mediation.Unknown
+}
+
+// failure classes a failed call that was made with the bot token.
+func (b *Bot) failure(err error) *mediation.SendError {
+	code := codeOf(err)
+	failed := &mediation.SendError{Class: classOf(code)}
+	if link, ok := errors.AsType[*adapterkit.LinkError](err); ok {
+		failed.Class = link.Class()
+	}
+	if status, _ := errors.AsType[slack.StatusCodeError](err); status.Code == http.StatusTooManyRequests {
+		failed.Class = mediation.Retry
+	}
+	if limit, ok := errors.AsType[*slack.RateLimitedError](err); ok {
+		failed.Class, failed.After = mediation.Retry, limit.RetryAfter
+	}
+	switch {
+	case blamesToken(code):
+		b.doubt()
+		err = b.explain(botToken, err)
+	case code == "not_in_channel", code == "channel_not_found":
+		err = fmt.Errorf("the app is not in this chat, or the chat is gone: in a channel, /invite the app (%w)", err)
+	case code != "":
+		err = fmt.Errorf("refused by Slack: %w", err)
+	}
+	failed.Err = b.scrubber.Scrub(err)
+	return failed
+}
+
+// token names one of the two credentials.
+type token string
+
+const (
+	botToken token = "bot token"
+	appToken token = "app token"
+)
+
+func (t token) lacks(scope string) error {
+	if t == appToken {
+		return errors.New("the app token lacks the scope connections:write: make one that has it, and run `gateway platform add slack`")
+	}
+	return fmt.Errorf("the bot token lacks the scope %s: add it on the app's OAuth & Permissions page, and reinstall the app", scope)
+}
+
+// explain says in plain words why a call with a token failed, and what to do. The result is not yet scrubbed.
+func (b *Bot) explain(used token, err error) error {
+	refusal, _ := errors.AsType[slack.SlackErrorResponse](err)
+	status, _ := errors.AsType[slack.StatusCodeError](err)
+	_, limited := errors.AsType[*slack.RateLimitedError](err)
+	link, unanswered := errors.AsType[*adapterkit.LinkError](err)
+	switch {
+	case refusal.Err == "missing_scope":
+		return used.lacks(cmp.Or(refusal.Needed, "that this call needs"))
+	case blamesToken(refusal.Err):
+		return fmt.Errorf("the %s was refused (%w): copy the current one from the app's settings and run `gateway platform add slack`", used, err)
+	case limited, refusal.Err != "", status.Code == http.StatusTooManyRequests, status.Code >= http.StatusInternalServerError:
+		return fmt.Errorf("the Web API is unavailable, which usually passes by itself (%w)", err)
+	case unanswered && !link.MayHaveLeft:
+		return fmt.Errorf("no connection to %s: check the network, any proxy and the API URL (%w)", b.base.Host, link.Err)
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("the connection to %s has gone silent: check for a proxy or firewall that drops WebSockets", b.base.Host)
+	case unanswered:
+		return fmt.Errorf("no connection to %s, it was cut: check the network and any proxy (%w)", b.base.Host, link.Err)
+	}
+	return fmt.Errorf("unexpected answer from %s: check the API URL (%w)", b.base.Host, err)
+}

@@ -1,0 +1,79 @@
+package telegram
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gateway/gateway/adapters/internal/adapterkit"
+	"github.com/gateway/gateway/mediation"
+)
+
+// apiError is an answer other than 200.
+type apiError struct {
+	status int
+	// description is empty if the answer did not come from the Bot API itself.
+	description string
+	after       time.Duration
+	// movedTo is the id of the supergroup that a group has become.
+	movedTo string
+}
+
+func (e *apiError) Error() string {
+	if e.description == "" {
+		return fmt.Sprintf("Telegram answered %d %s", e.status, http.StatusText(e.status))
+	}
+	return fmt.Sprintf("Telegram answered %d %s", e.status, e.description)
+}
+
+func (e *apiError) says(phrases ...string) bool {
+	description := strings.ToLower(e.description)
+	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(description, p) })
+}
+
+// refusedWith reports whether err is an answer with this status and phrase.
+func refusedWith(err error, status int, phrase string) bool {
+	refusal, ok := errors.AsType[*apiError](err)
+	return ok && refusal.status == status && refusal.says(phrase)
+}
+
+func (e *apiError) class() mediation.Class {
+	switch {
+	case e.status == http.StatusTooManyRequests, e.status == http.StatusUnauthorized, e.status == http.StatusNotFound:
+		return mediation.Retry
+	case e.status == http.StatusRequestEntityTooLarge:
+		return mediation.Rejected
+	case e.description == "":
+		// A proxy's 403 must not cut a person off.
+		return mediation.Unknown
+	case e.status == http.StatusForbidden:
+		return mediation.Unreachable
+	case e.status != http.StatusBadRequest:
+		return mediation.Unknown
+	case e.says("message to edit not found", "message can't be edited", "message_id_invalid"):
+		return mediation.Gone
+	case e.movedTo != "":
+		return mediation.Retry
+	case e.says("chat not found", "thread not found", "not enough rights", "have no rights", "peer_id_invalid"):
+		return mediation.Unreachable
+	default:
+		return mediation.Rejected
+	}
+}
+
+func (b *Bot) sendError(err error) *mediation.SendError {
+	failure := &mediation.SendError{}
+	if refusal, ok := errors.AsType[*apiError](err); ok {
+		failure.Class, failure.After, failure.MovedTo, err = refusal.class(), refusal.after, refusal.movedTo, refusal
+	} else if link, ok := errors.AsType[*adapterkit.LinkError](err); ok {
+		failure.Class, err = link.Class(), link
+	}
+	failure.Err = b.scrub(err)
+	return failure
+}
+
+// scrub is the last step for every error that is returned or logged.
+func (b *Bot) scrub(err error) error { return b.scrubber.Scrub(err) }
