@@ -181,9 +181,9 @@ linters:
           list-mode: lax
           files: ["**/skills/*.go", "**/setup/*.go", "**/internal/skillfile/*.go", "**/internal/model/*.go", "!$test"]
           deny:
-            - pkg: github.com/gateway/gateway/internal/api
+            - pkg: github.com/gateway/gateway/internal/server/api
               desc: imports point down the list in docs/architecture.md
-            - pkg: github.com/gateway/gateway/internal/inbox
+            - pkg: github.com/gateway/gateway/internal/server/inbox
               desc: imports point down the list in docs/architecture.md
             - pkg: github.com/gateway/gateway/internal/agents
               desc: imports point down the list in docs/architecture.md

@@ -19,7 +19,7 @@ import (
 	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/internal/server/webhook"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )

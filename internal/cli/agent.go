@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/store"
 )
 
@@ -132,7 +132,7 @@ func (a *app) removeAgent(cmd *cobra.Command, args []string) error {
 	removed, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (listedAgent, error) {
 		agent, err := directory.FindAgent(tx, workspace, args[0])
 		if err == nil {
-			err = team.RemoveAgent(tx, agent)
+			err = admin.RemoveAgent(tx, agent)
 		}
 		if err != nil {
 			return listedAgent{}, err

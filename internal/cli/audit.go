@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/consent/runs"
-	"github.com/gateway/gateway/internal/audit"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/ops/audit"
 	"github.com/gateway/gateway/store"
 )
 

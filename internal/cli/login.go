@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/inbox"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/server/inbox"
 	"github.com/gateway/gateway/store"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/store"
 )
 
@@ -140,7 +140,7 @@ func (a *app) unpairCommand() *cobra.Command {
 					return nil, err
 				}
 				name = p.Name
-				identities, err := team.Unpair(tx, p, platform)
+				identities, err := admin.Unpair(tx, p, platform)
 				return accounts(identities), err
 			})
 			switch {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/internal/api"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/server/api"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/store"
 )
 
@@ -147,7 +147,7 @@ func (f *traitFlags) save(cmd *cobra.Command, tx *store.Tx, p directory.Person) 
 		err = p.SetQuietHours(f.quietHours)
 	}
 	if err == nil {
-		err = team.UpdatePerson(tx, p, directory.Admin())
+		err = admin.UpdatePerson(tx, p, directory.Admin())
 	}
 	return p, err
 }
@@ -223,7 +223,7 @@ without them are withdrawn. Their open tasks, unfinished runs and installed skil
 				if err != nil {
 					return p, err
 				}
-				return p, team.RemovePerson(tx, p)
+				return p, admin.RemovePerson(tx, p)
 			})
 			if err != nil {
 				return err

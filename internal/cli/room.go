@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/store"
 )
 
@@ -63,8 +63,8 @@ func (a *app) listRooms(cmd *cobra.Command, _ []string) error {
 		}
 		return ""
 	}
-	rooms, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) ([]team.Room, error) {
-		return team.Rooms(tx, workspace, down)
+	rooms, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) ([]admin.Room, error) {
+		return admin.Rooms(tx, workspace, down)
 	})
 	if err != nil {
 		return err
@@ -83,7 +83,7 @@ func (a *app) unbindRoom(cmd *cobra.Command, args []string) error {
 	closed, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (closed []listedRoom, err error) {
 		rooms, err := directory.ProjectRooms(tx, workspace, args[0])
 		for _, r := range rooms {
-			if err := team.Unbind(tx, r); err != nil {
+			if err := admin.Unbind(tx, r); err != nil {
 				return nil, err
 			}
 			closed, places = append(closed, describeRoom(r, "")), append(places, r.Name()+" on "+r.Platform)

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/agents/connect"
-	"github.com/gateway/gateway/internal/ops"
+	"github.com/gateway/gateway/internal/ops/service"
 	"github.com/gateway/gateway/internal/server"
 )
 
@@ -21,13 +21,13 @@ type serviceReport struct {
 }
 
 func (a *app) serviceCommand() *cobra.Command {
-	onService := func(run func(*cobra.Command, ops.Service) error) func(*cobra.Command, []string) error {
+	onService := func(run func(*cobra.Command, service.Service) error) func(*cobra.Command, []string) error {
 		return func(cmd *cobra.Command, _ []string) error {
-			service, err := ops.UserService(runtime.GOOS, os.Getenv)
+			svc, err := service.UserService(runtime.GOOS, os.Getenv)
 			if err != nil {
 				return err
 			}
-			return run(cmd, service)
+			return run(cmd, svc)
 		}
 	}
 	install := &cobra.Command{
@@ -57,7 +57,7 @@ The service gets none of this shell's variables, so keep its settings in gateway
 	return cmd
 }
 
-func (a *app) installService(cmd *cobra.Command, service ops.Service) error {
+func (a *app) installService(cmd *cobra.Command, svc service.Service) error {
 	cfg, err := a.config()
 	if err != nil {
 		return err
@@ -66,20 +66,20 @@ func (a *app) installService(cmd *cobra.Command, service ops.Service) error {
 	if err != nil {
 		return err
 	}
-	unit, err := service.Unit(program, cfg.Home)
+	unit, err := svc.Unit(program, cfg.Home)
 	if err != nil {
 		return err
 	}
-	report := serviceReport{File: service.File, Unit: unit}
+	report := serviceReport{File: svc.File, Unit: unit}
 	if only, _ := cmd.Flags().GetBool("print"); only {
 		if keep != nil {
 			a.progress("This binary is temporary. The unit names a copy that only an install makes.")
 		}
 		return result(a, report, "%s", strings.TrimSuffix(unit, "\n"))
 	}
-	err = service.Install(cmd.Context(), unit, func() error {
+	err = svc.Install(cmd.Context(), unit, func() error {
 		if _, err := server.Running(cfg.Home); err == nil {
-			if state, _ := service.State(cmd.Context()); state != ops.ServiceRunning {
+			if state, _ := svc.State(cmd.Context()); state != service.ServiceRunning {
 				return fmt.Errorf("a gateway that is not the service is serving %s; stop it first", cfg.Home)
 			}
 		}
@@ -97,7 +97,7 @@ func (a *app) installService(cmd *cobra.Command, service ops.Service) error {
 		a.progress("These are set here, and will not reach it: %s.", strings.Join(lost, ", "))
 	}
 	return result(a, report, "Wrote %s and started the service, with its data in %s.\n%s\n\nCheck it with `gateway service status`. `gateway login` prints a link to the inbox.",
-		service.File, cfg.Home, service.Lifetime)
+		svc.File, cfg.Home, svc.Lifetime)
 }
 
 // serverVariables names the variables of this process that would change what `serve` does.
@@ -115,28 +115,28 @@ func (a *app) serverVariables() (names []string) {
 	return names
 }
 
-func (a *app) uninstallService(cmd *cobra.Command, service ops.Service) error {
-	removed, err := service.Uninstall(cmd.Context())
+func (a *app) uninstallService(cmd *cobra.Command, svc service.Service) error {
+	removed, err := svc.Uninstall(cmd.Context())
 	if err != nil {
 		return err
 	}
-	report := serviceReport{File: service.File, State: ops.ServiceNotInstalled}
+	report := serviceReport{File: svc.File, State: service.ServiceNotInstalled}
 	if !removed {
 		return result(a, report, "The service is not installed.")
 	}
-	return result(a, report, "Stopped the service and removed %s. Its data was kept.", service.File)
+	return result(a, report, "Stopped the service and removed %s. Its data was kept.", svc.File)
 }
 
-func (a *app) serviceStatus(cmd *cobra.Command, service ops.Service) error {
-	state, err := service.State(cmd.Context())
+func (a *app) serviceStatus(cmd *cobra.Command, svc service.Service) error {
+	state, err := svc.State(cmd.Context())
 	if err != nil {
 		return err
 	}
-	text := fmt.Sprintf("State: %s\nUnit:  %s\nLog:   %s", state, service.File, service.Logs)
-	if state == ops.ServiceNotInstalled {
+	text := fmt.Sprintf("State: %s\nUnit:  %s\nLog:   %s", state, svc.File, svc.Logs)
+	if state == service.ServiceNotInstalled {
 		text = "You have no user service. `gateway service install` starts one."
 	}
-	if err := result(a, serviceReport{File: service.File, State: state}, "%s", text); err != nil || state == ops.ServiceRunning {
+	if err := result(a, serviceReport{File: svc.File, State: state}, "%s", text); err != nil || state == service.ServiceRunning {
 		return err
 	}
 	return exitDenied

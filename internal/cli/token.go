@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/store"
 )
 
@@ -86,7 +86,7 @@ func (a *app) createToken(tx *store.Tx, workspace string, f tokenFlags) (none di
 		}
 	}
 	if f.agent == "" {
-		return team.NewPersonToken(tx, p)
+		return admin.NewPersonToken(tx, p)
 	}
 	agent, err := directory.EnsureAgent(tx, workspace, f.agent)
 	if err == nil && f.owner != "" {
@@ -116,7 +116,7 @@ func (a *app) revokeToken(cmd *cobra.Command, args []string) error {
 		ID string `json:"id"`
 	}
 	done, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (revoked, error) {
-		return revoked{ID: args[0]}, team.RevokeToken(tx, workspace, args[0])
+		return revoked{ID: args[0]}, admin.RevokeToken(tx, workspace, args[0])
 	})
 	if err != nil {
 		return err

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/internal/server/webhook"
 	"github.com/gateway/gateway/store"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/inbox"
+	"github.com/gateway/gateway/internal/server/inbox"
 	"github.com/gateway/gateway/store"
 )
 

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"os"
 
-	"github.com/gateway/gateway/internal/audit"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/ops/audit"
 	"github.com/gateway/gateway/store"
 )
 

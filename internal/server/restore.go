@@ -9,9 +9,9 @@ import (
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/consent/runs"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/steering"
@@ -73,7 +73,7 @@ func revive(tx *store.Tx, backupAt time.Time) (r Revived, err error) {
 			return r, err
 		}
 	}
-	return r, errors.Join(team.AfterRestore(tx), mediation.AfterRestore(tx, backupAt))
+	return r, errors.Join(admin.AfterRestore(tx), mediation.AfterRestore(tx, backupAt))
 }
 
 func (r *Revived) addWorkspace(tx *store.Tx, workspace string, backupAt time.Time) error {

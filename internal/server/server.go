@@ -26,14 +26,14 @@ import (
 	"github.com/gateway/gateway/consent/clarify"
 	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/consent/runs"
-	"github.com/gateway/gateway/internal/api"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/inbox"
 	"github.com/gateway/gateway/internal/ops/metrics"
 	"github.com/gateway/gateway/internal/ops/retention"
-	"github.com/gateway/gateway/internal/team"
-	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/internal/server/api"
+	"github.com/gateway/gateway/internal/server/inbox"
+	"github.com/gateway/gateway/internal/server/webhook"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/skills/setup"
@@ -146,7 +146,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	if err := s.addSkills(); err != nil {
 		return nil, err
 	}
-	if err := s.DB.Write(ctx, team.HandOverStranded); err != nil {
+	if err := s.DB.Write(ctx, admin.HandOverStranded); err != nil {
 		return nil, err
 	}
 	if err := s.DB.Write(ctx, s.setup.FreeLeases); err != nil {
@@ -165,10 +165,10 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	s.hub = mediation.NewHub(s.DB, mediation.Options{
 		Adapters: opts.Adapters,
 		Subjects: append(s.steering.Subjects(), s.consent, notice.Subject{}, runs.Outputs{}, policy.Cards{}, setup.Cards{Service: s.setup},
-			team.AccessCards{}),
+			admin.AccessCards{}),
 		Commanders: []mediation.Commander{s.consent, policy.Cards{}, skills.Muting{}},
 		Listener:   s.steering,
-		Team:       team.Chats{Rules: team.Rules(cfg.Rules)},
+		Team:       admin.Chats{Rules: admin.Rules(cfg.Rules)},
 		Unpaced:    !cfg.DeliveryPace,
 		OnStatus:   s.statusChanged,
 		Meter:      s.metrics,
@@ -251,7 +251,7 @@ func (s *Server) handler(parked *parking) http.Handler {
 	mux.Handle("/", inbox.New(inbox.Options{
 		DB: s.DB, Consent: s.consent, Skills: s.skills, Setup: s.setup, Hub: s.hub, Platforms: s.opts.Platforms, Statuses: s.statuses,
 		Listen: s.listener.Addr().String(), PublicURL: s.opts.Config.PublicURL, Logger: s.opts.Logger,
-		Rules: team.Rules(s.opts.Config.Rules),
+		Rules: admin.Rules(s.opts.Config.Rules),
 	}))
 	mux.Handle("GET /metrics", s.metrics)
 	mux.HandleFunc("POST "+wakePath, func(w http.ResponseWriter, r *http.Request) {

@@ -13,11 +13,11 @@ import (
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/executor"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/store"
 )
@@ -202,7 +202,7 @@ func TestOwnersClearTheUnknownStepOfAPersonWhoWasRemoved(t *testing.T) {
 	r.Write(func(tx *store.Tx) error { return r.claim(tx, id) })
 	r.Advance(2 * time.Minute)
 	r.offered("Recover", "Outcome unknown")
-	r.Write(func(tx *store.Tx) error { return team.RemovePerson(tx, r.Owner) })
+	r.Write(func(tx *store.Tx) error { return admin.RemovePerson(tx, r.Owner) })
 
 	r.user = anns
 	r.tap("Recover", "Outcome unknown")
@@ -229,7 +229,7 @@ func TestASetupGoesOnWhenTheAgentThatProposedAStepIsRemoved(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		return tx.AdministerAs(r.Owner.Actor("inbox"), func() error { return team.RemoveAgent(tx, helper) })
+		return tx.AdministerAs(r.Owner.Actor("inbox"), func() error { return admin.RemoveAgent(tx, helper) })
 	})
 	again := emulator.WaitMessage(t, r.tg, r.user.DM.Chat, func(m emulator.Message) bool {
 		_, offered := m.Button(run)
@@ -246,11 +246,11 @@ func TestAnotherOwnerGoesOnWithTheSetupOfAPersonWhoWasRemoved(t *testing.T) {
 	r := start(t, nil)
 	ann := r.Person("default", "ann")
 	ann.Role = directory.Owner
-	r.Write(func(tx *store.Tx) error { return team.UpdatePerson(tx, ann, directory.Admin()) })
+	r.Write(func(tx *store.Tx) error { return admin.UpdatePerson(tx, ann, directory.Admin()) })
 	anns := r.pair(ann)
 	r.install(notes, declared)
 	r.offered(run, "step 1")
-	r.Write(func(tx *store.Tx) error { return team.RemovePerson(tx, r.Owner) })
+	r.Write(func(tx *store.Tx) error { return admin.RemovePerson(tx, r.Owner) })
 
 	r.user = anns
 	r.tap(run, "step 1")

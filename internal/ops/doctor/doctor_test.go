@@ -18,7 +18,7 @@ import (
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/ops/doctor"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/internal/server/webhook"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )

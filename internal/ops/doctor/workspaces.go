@@ -10,11 +10,11 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/team"
-	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/internal/server/webhook"
 	"github.com/gateway/gateway/store"
 )
 
@@ -59,14 +59,14 @@ func shell(words ...string) string {
 func (r *Report) workspace(tx *store.Tx, id string, on []string, storageLimit int64) error {
 	name, nameErr := directory.WorkspaceKey(tx, id)
 	people, peopleErr := directory.People(tx, id)
-	rooms, roomsErr := team.Rooms(tx, id, func(string) string { return "" })
+	rooms, roomsErr := admin.Rooms(tx, id, func(string) string { return "" })
 	hooks, hooksErr := webhook.List(tx, id)
 	if err := errors.Join(nameErr, peopleErr, roomsErr, hooksErr); err != nil {
 		return err
 	}
 	w := workspace(name)
 	for _, p := range people {
-		if len(on) > 0 && !slices.ContainsFunc(rooms, func(room team.Room) bool { return room.Person.ID == p.ID && room.Project == "" }) {
+		if len(on) > 0 && !slices.ContainsFunc(rooms, func(room admin.Room) bool { return room.Person.ID == p.ID && room.Project == "" }) {
 			r.Add("people", Warning, p.Name+" has no private chat, and so has to look in the inbox", "Run "+w.command("pair", "--person", p.Name)+".")
 		}
 	}
@@ -79,7 +79,7 @@ func (r *Report) workspace(tx *store.Tx, id string, on []string, storageLimit in
 	return r.storage(tx, w, id, storageLimit)
 }
 
-func (r *Report) room(w workspace, room team.Room, on []string) {
+func (r *Report) room(w workspace, room admin.Room, on []string) {
 	switch place := room.Name() + " " + consent.Where(room.Platform); {
 	case !slices.Contains(on, room.Platform):
 		end := w.command("unpair", "--person", room.Person.Name, "--platform", room.Platform)

@@ -9,10 +9,10 @@ import (
 	"github.com/gateway/gateway/consent/clarify"
 	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/consent/runs"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/files"
+	"github.com/gateway/gateway/internal/server/webhook"
 	"github.com/gateway/gateway/internal/task"
-	"github.com/gateway/gateway/internal/team"
-	"github.com/gateway/gateway/internal/webhook"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/skills/setup"
@@ -37,7 +37,7 @@ func kinds() []kind {
 		{steering.OldUpdates, ofTask(steering.TaskOf, steering.PurgeUpdate)},
 		{task.Old, (*batch).task},
 		{mediation.OldRemarks, alone(mediation.PurgeRemark)},
-		{team.OldAccess, alone(team.PurgeAccess)},
+		{admin.OldAccess, alone(admin.PurgeAccess)},
 		{files.Old, alone(files.Purge)},
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/emulator"
@@ -21,8 +22,7 @@ import (
 	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/ops/retention"
 	"github.com/gateway/gateway/internal/server"
-	"github.com/gateway/gateway/internal/team"
-	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/internal/server/webhook"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
@@ -197,8 +197,8 @@ func TestEveryTableIsPrunedOrListedAsKept(t *testing.T) {
 func TestAnAnnouncementStaysWhileItsWayInWorks(t *testing.T) {
 	r := start(t)
 	r.Write(func(tx *store.Tx) error {
-		must(team.NewPersonToken(tx, r.Owner))
-		return team.RevokeToken(tx, r.Owner.Workspace, must(team.NewPersonToken(tx, r.Owner)).ID)
+		must(admin.NewPersonToken(tx, r.Owner))
+		return admin.RevokeToken(tx, r.Owner.Workspace, must(admin.NewPersonToken(tx, r.Owner)).ID)
 	})
 	r.advance(91 * day)
 	r.pass()

@@ -14,9 +14,9 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/audit"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/ops/audit"
 	"github.com/gateway/gateway/store"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -95,7 +95,7 @@ func (in *inbox) editTeam(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (v visit) save(p directory.Person) (outcome, error) {
-	return outcome{said: "Saved."}, team.UpdatePerson(v.tx, p, v.person.Actor(via))
+	return outcome{said: "Saved."}, admin.UpdatePerson(v.tx, p, v.person.Actor(via))
 }
 
 func (v visit) saveSettings() (outcome, error) {

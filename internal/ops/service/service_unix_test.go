@@ -1,6 +1,6 @@
 //go:build unix
 
-package ops_test
+package service_test
 
 import (
 	"encoding/xml"
@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gateway/gateway/internal/ops"
+	"github.com/gateway/gateway/internal/ops/service"
 )
 
 // standInLaunchctl, like launchd, still knows a service for a moment after bootout, and will not load it twice.
@@ -33,7 +33,7 @@ func TestLaunchdServiceIsInstalledReplacedAndRemoved(t *testing.T) {
 	}
 	t.Setenv("PATH", user+":"+os.Getenv("PATH"))
 	t.Setenv("HOME", user)
-	service, err := ops.UserService("darwin", os.Getenv)
+	service, err := service.UserService("darwin", os.Getenv)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +53,7 @@ func TestLaunchdServiceIsInstalledReplacedAndRemoved(t *testing.T) {
 			t.Errorf("launchd runs %q (%v)", plist.Arguments, err)
 		}
 	}
-	if state, err := service.State(t.Context()); state != ops.ServiceRunning {
+	if state, err := service.State(t.Context()); state != service.ServiceRunning {
 		t.Errorf("the state is %q (%v)", state, err)
 	}
 	if removed, err := service.Uninstall(t.Context()); !removed || err != nil {
@@ -67,7 +67,7 @@ func TestLaunchdServiceIsInstalledReplacedAndRemoved(t *testing.T) {
 }
 
 func TestServiceOnWindowsSaysWhatToUse(t *testing.T) {
-	if _, err := ops.UserService("windows", os.Getenv); err == nil || !strings.Contains(err.Error(), "Task Scheduler") {
+	if _, err := service.UserService("windows", os.Getenv); err == nil || !strings.Contains(err.Error(), "Task Scheduler") {
 		t.Errorf("the error is %v", err)
 	}
 }

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/internal/audit"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/ops/audit"
 	"github.com/gateway/gateway/internal/task"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"

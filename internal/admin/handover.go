@@ -1,4 +1,4 @@
-package team
+package admin
 
 import (
 	"github.com/gateway/gateway/consent"

@@ -8,16 +8,16 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/store"
 )
 
 func newPersonToken(g *gatewaytest.Gateway, p directory.Person) (token directory.Token) {
 	g.Write(func(tx *store.Tx) (err error) {
-		token, err = team.NewPersonToken(tx, p)
+		token, err = admin.NewPersonToken(tx, p)
 		return err
 	})
 	return token
@@ -88,7 +88,7 @@ func TestASessionsCardSaysHowItEnded(t *testing.T) {
 
 	_, id = open()
 	anns.sees(id, "until")
-	g.Write(team.AfterRestore)
+	g.Write(admin.AfterRestore)
 	anns.seesEnded(id, "Signed out")
 
 	owner = signIn(t, g, g.Owner)

@@ -4,9 +4,9 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/team"
 )
 
 var errOwnersOnly = fault.New(fault.Forbidden, "Only an owner manages the team. Nothing was changed.")
@@ -29,7 +29,7 @@ func (v visit) ending(what, id string) (ending, error) {
 			Question: "Remove " + p.Name + "?", Button: "Remove", done: "Removed " + p.Name + ".",
 			Effect: "Their chat accounts, tokens, sessions and grants end at once. " +
 				"Requests that cannot pass without them are withdrawn. Their agents and open tasks go to the owners.",
-			apply: func() error { return team.RemovePerson(v.tx, p) },
+			apply: func() error { return admin.RemovePerson(v.tx, p) },
 		}, err
 	case "unpair":
 		p, err := v.colleague(id)
@@ -37,7 +37,7 @@ func (v visit) ending(what, id string) (ending, error) {
 			Question: "Unpair " + p.Name + "?", Button: "Unpair", done: "Unpaired " + p.Name + ".",
 			Effect: "Their chat accounts lose their say at once, and their grants end. To pair again they need their own inbox, or a code from the gateway’s machine.",
 			apply: func() error {
-				_, err := team.Unpair(v.tx, p, "")
+				_, err := admin.Unpair(v.tx, p, "")
 				return err
 			},
 		}, err
@@ -46,7 +46,7 @@ func (v visit) ending(what, id string) (ending, error) {
 		return ending{
 			Question: "Remove the agent " + a.Name + "?", Button: "Remove", done: "Removed " + a.Name + ".",
 			Effect: "Its tokens are revoked, its pending requests withdrawn and its unused approvals voided. Its grants, tasks and webhook end. Its history stays.",
-			apply:  func() error { return team.RemoveAgent(v.tx, a) },
+			apply:  func() error { return admin.RemoveAgent(v.tx, a) },
 		}, err
 	case "revoke":
 		tokens, err := directory.Tokens(v.tx, v.person.Workspace)
@@ -58,7 +58,7 @@ func (v visit) ending(what, id string) (ending, error) {
 		return ending{
 			Question: "Revoke this " + noun + " of " + t.Holder + "?", Button: "Revoke", done: "Revoked " + t.ID + ".",
 			Effect: t.ID + " was made on " + v.moment(t.CreatedAt).Text + ". It stops working at once, also where it is waiting.",
-			apply:  func() error { return team.RevokeToken(v.tx, v.person.Workspace, t.ID) },
+			apply:  func() error { return admin.RevokeToken(v.tx, v.person.Workspace, t.ID) },
 		}, err
 	case "unbind":
 		rooms, err := directory.ProjectRooms(v.tx, v.person.Workspace, id)
@@ -66,7 +66,7 @@ func (v visit) ending(what, id string) (ending, error) {
 		return ending{
 			Question: "Unbind " + r.Name() + " in " + platformTitle(r.Platform) + "?", Button: "Unbind", done: "Unbound " + r.Name() + ".",
 			Effect: "That chat gets no more cards, and the buttons there stop working. An owner can bind it again from inside the chat.",
-			apply:  func() error { return team.Unbind(v.tx, r) },
+			apply:  func() error { return admin.Unbind(v.tx, r) },
 		}, err
 	}
 	return ending{}, errNotFound

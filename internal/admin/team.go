@@ -1,18 +1,18 @@
-// Package team holds the changes to people, agents and rooms that reach into other
+// Package admin holds the changes to people, agents and rooms that reach into other
 // packages, so that the command line and the inbox make them alike.
 //
 // No change leaves open work with nobody to see it, or ends a request that can still pass. Each new way to act
 // as a person is announced to them in the transaction that makes it.
 //
 // Its functions check nobody's authority, and act as the administrator: see store.Tx.AdministerAs.
-package team
+package admin
 
 import (
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/internal/server/webhook"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/steering"
 	"github.com/gateway/gateway/store"

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -85,7 +85,7 @@ func (in *inbox) teamPage(v visit) (p page, err error) {
 	for _, t := range tokens {
 		view.Tokens = append(view.Tokens, tokenView{ID: t.ID, Kind: tokenKinds[t.Kind], Holder: t.Holder, At: v.moment(t.CreatedAt)})
 	}
-	rooms, err := team.Rooms(v.tx, v.person.Workspace, in.platformProblem)
+	rooms, err := admin.Rooms(v.tx, v.person.Workspace, in.platformProblem)
 	for _, r := range rooms {
 		view.Rooms = append(view.Rooms, roomView{
 			ID: r.ID, Name: r.Name(), Platform: platformTitle(r.Platform), Problem: card.RevealLine(r.Problem), Project: r.Project != "",

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/store"
 )
 
@@ -132,11 +132,11 @@ func (in *inbox) offerLogin(w http.ResponseWriter, r *http.Request) error {
 
 func (in *inbox) login(w http.ResponseWriter, r *http.Request) error {
 	session, err := store.Change(r.Context(), in.DB, func(tx *store.Tx) (string, error) {
-		person, session, err := team.SignIn(tx, r.PathValue("secret"))
+		person, session, err := admin.SignIn(tx, r.PathValue("secret"))
 		if err != nil {
 			return "", err
 		}
-		if err := team.SignOut(tx, in.cookie(r, "session")); err != nil {
+		if err := admin.SignOut(tx, in.cookie(r, "session")); err != nil {
 			return "", err
 		}
 		return session, adoptZone(tx, person, r.PostForm.Get("zone"))
@@ -157,7 +157,7 @@ func adoptZone(tx *store.Tx, p directory.Person, zone string) error {
 		return nil
 	}
 	p.TimeZone = zone
-	err := team.UpdatePerson(tx, p, p.Actor(via))
+	err := admin.UpdatePerson(tx, p, p.Actor(via))
 	if fault.Is(err, fault.InvalidParams) {
 		return nil // an unknown zone is no reason to keep someone out
 	}
@@ -165,7 +165,7 @@ func adoptZone(tx *store.Tx, p directory.Person, zone string) error {
 }
 
 func (in *inbox) logout(w http.ResponseWriter, r *http.Request) error {
-	if err := in.write(r, func(v visit) error { return team.SignOut(v.tx, v.session) }); err != nil {
+	if err := in.write(r, func(v visit) error { return admin.SignOut(v.tx, v.session) }); err != nil {
 		return err
 	}
 	in.setCookie(w, r, "session", "", 0)

@@ -1,4 +1,4 @@
-package team
+package admin
 
 const (
 	fromAccess = `SELECT id, kind, person_id, token_id, platform, user_id, user_name,

@@ -16,10 +16,10 @@ import (
 	reference "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/api"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/webhook"
+	"github.com/gateway/gateway/internal/server/api"
+	"github.com/gateway/gateway/internal/server/webhook"
 	"github.com/gateway/gateway/store"
 )
 

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/emulator"
 	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/store"
 )
 
@@ -27,7 +27,7 @@ func eitherWay(t *testing.T, test func(*testing.T, remover)) {
 	})
 	t.Run("command", func(t *testing.T) {
 		test(t, func(g *gatewaytest.Gateway, p directory.Person) {
-			g.Write(func(tx *store.Tx) error { return team.RemovePerson(tx, p) })
+			g.Write(func(tx *store.Tx) error { return admin.RemovePerson(tx, p) })
 		})
 	})
 }

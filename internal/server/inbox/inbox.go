@@ -11,7 +11,7 @@ import (
 	"net/http"
 
 	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/internal/team"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/skills/setup"
@@ -37,7 +37,7 @@ type Options struct {
 	PublicURL string
 	Logger    *slog.Logger
 	// Rules limit what an owner may change on the Team page.
-	Rules team.Rules
+	Rules admin.Rules
 }
 
 type inbox struct{ Options }

@@ -3,8 +3,8 @@ package inbox
 import (
 	"net/http"
 
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/team"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -22,7 +22,7 @@ func accessPage(v visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	all, err := team.ListAccess(v.tx, v.person)
+	all, err := admin.ListAccess(v.tx, v.person)
 	view := &accessView{}
 	for _, a := range all {
 		drawn := a.Card(v.person, v.tx.Now())
@@ -56,7 +56,7 @@ func (v visit) unseenAccess() (*unseenView, error) {
 	if err != nil {
 		return nil, err
 	}
-	unseen, err := team.UnseenAccess(v.tx, v.person, sessionID)
+	unseen, err := admin.UnseenAccess(v.tx, v.person, sessionID)
 	if err != nil || len(unseen) == 0 {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func (in *inbox) acknowledgeAccess(w http.ResponseWriter, r *http.Request) error
 		if err != nil {
 			return err
 		}
-		return team.Acknowledge(v.tx, v.person, sessionID, v.field("newest"))
+		return admin.Acknowledge(v.tx, v.person, sessionID, v.field("newest"))
 	})
 	if err == nil {
 		http.Redirect(w, r, "/", http.StatusSeeOther)
