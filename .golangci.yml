@@ -56,7 +56,7 @@ linters:
             - github.com/gateway/gateway/internal/awake
             - github.com/gateway/gateway/internal/backoff
             - github.com/gateway/gateway/internal/digest
-            - github.com/gateway/gateway/internal/emulator
+            - github.com/gateway/gateway/internal/testkit/emulator
             - github.com/gateway/gateway/internal/rule
             - github.com/gateway/gateway/internal/shell
           deny: &upward
@@ -223,7 +223,7 @@ linters:
           deny:
             - pkg: github.com/gateway/gateway/adapters
               desc: only cmd/gateway names a platform
-            - pkg: github.com/gateway/gateway/internal/emulator
+            - pkg: github.com/gateway/gateway/internal/testkit/emulator
               desc: emulators are for tests
   exclusions:
     presets:

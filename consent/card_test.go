@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/ids"
-	"github.com/gateway/gateway/internal/need"
+	"github.com/gateway/gateway/internal/testkit/need"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )

@@ -16,7 +16,7 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/ids"
-	"github.com/gateway/gateway/internal/pgtest"
+	"github.com/gateway/gateway/internal/testkit/pgtest"
 	"github.com/gateway/gateway/store"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	"github.com/gateway/gateway/internal/testkit/pgtest"
 )
 
 func TestInstallShowsTheFilesAndUpdateTheDiff(t *testing.T) {

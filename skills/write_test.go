@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/pgtest"
+	"github.com/gateway/gateway/internal/testkit/pgtest"
 )
 
 func TestRetriesOfAnEditMakeOneVersionAndOneAuditRow(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/internal/testkit/pgtest"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/steering"
 	"github.com/gateway/gateway/store"

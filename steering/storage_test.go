@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 )
 
 func startWithSmallStorage(t *testing.T) rig {

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/internal/pgtest"
+	"github.com/gateway/gateway/internal/testkit/pgtest"
 )
 
 // patient only ends a test that would otherwise hang.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/internal/pgtest"
+	"github.com/gateway/gateway/internal/testkit/pgtest"
 )
 
 var errRefused = errors.New("refused")

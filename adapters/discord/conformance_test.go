@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/internal/adaptertest"
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/internal/emulator"
-	dcemu "github.com/gateway/gateway/internal/emulator/discord"
+	"github.com/gateway/gateway/internal/testkit/adaptertest"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	dcemu "github.com/gateway/gateway/internal/testkit/emulator/discord"
 	"github.com/gateway/gateway/mediation"
 )
 

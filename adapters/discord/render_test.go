@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
-	"github.com/gateway/gateway/internal/emulator"
+	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )

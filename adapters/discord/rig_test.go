@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/gateway/gateway/internal/emulator"
-	dcemu "github.com/gateway/gateway/internal/emulator/discord"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	dcemu "github.com/gateway/gateway/internal/testkit/emulator/discord"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )

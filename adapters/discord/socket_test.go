@@ -16,8 +16,8 @@ import (
 	"github.com/bwmarrin/discordgo"
 	"github.com/gorilla/websocket"
 
-	"github.com/gateway/gateway/internal/emulator"
-	dcemu "github.com/gateway/gateway/internal/emulator/discord"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	dcemu "github.com/gateway/gateway/internal/testkit/emulator/discord"
 	"github.com/gateway/gateway/mediation"
 )
 

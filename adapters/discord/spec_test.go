@@ -13,8 +13,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/need"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	"github.com/gateway/gateway/internal/testkit/need"
 	"github.com/gateway/gateway/mediation"
 )
 

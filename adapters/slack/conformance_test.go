@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/internal/adaptertest"
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/internal/emulator"
-	slackemu "github.com/gateway/gateway/internal/emulator/slack"
+	"github.com/gateway/gateway/internal/testkit/adaptertest"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	slackemu "github.com/gateway/gateway/internal/testkit/emulator/slack"
 	"github.com/gateway/gateway/mediation"
 )
 

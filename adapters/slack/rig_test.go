@@ -6,8 +6,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/gateway/gateway/internal/emulator"
-	slackemu "github.com/gateway/gateway/internal/emulator/slack"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	slackemu "github.com/gateway/gateway/internal/testkit/emulator/slack"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )

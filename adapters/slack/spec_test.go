@@ -11,8 +11,8 @@ import (
 
 	"github.com/slack-go/slack/slacktest"
 
-	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/need"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	"github.com/gateway/gateway/internal/testkit/need"
 	"github.com/gateway/gateway/mediation"
 )
 

@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/internal/adaptertest"
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/internal/emulator"
-	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
+	"github.com/gateway/gateway/internal/testkit/adaptertest"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	tgemu "github.com/gateway/gateway/internal/testkit/emulator/telegram"
 	"github.com/gateway/gateway/mediation"
 )
 

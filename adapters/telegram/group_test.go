@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	agent "github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/emulator"
-	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
-	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	tgemu "github.com/gateway/gateway/internal/testkit/emulator/telegram"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )

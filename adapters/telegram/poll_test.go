@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gateway/gateway/internal/emulator"
+	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/mediation"
 )
 

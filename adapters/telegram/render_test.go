@@ -8,7 +8,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
-	"github.com/gateway/gateway/internal/emulator"
+	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/internal/emulator"
-	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	tgemu "github.com/gateway/gateway/internal/testkit/emulator/telegram"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )

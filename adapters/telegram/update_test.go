@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-telegram/bot/models"
 
-	"github.com/gateway/gateway/internal/emulator"
+	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )

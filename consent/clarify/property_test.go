@@ -13,7 +13,7 @@ import (
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/consent/clarify"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"

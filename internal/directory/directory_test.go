@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/pgtest"
+	"github.com/gateway/gateway/internal/testkit/pgtest"
 	"github.com/gateway/gateway/store"
 )
 

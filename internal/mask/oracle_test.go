@@ -12,7 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/gateway/gateway/internal/need"
+	"github.com/gateway/gateway/internal/testkit/need"
 )
 
 type oracleRule struct{ ID, Regex string }

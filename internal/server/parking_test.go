@@ -14,8 +14,8 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/store"
 )
 

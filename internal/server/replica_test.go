@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
+	"github.com/gateway/gateway/internal/testkit/pgtest"
 	"github.com/gateway/gateway/store"
 )
 

@@ -13,7 +13,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/gateway/gateway/internal/need"
+	"github.com/gateway/gateway/internal/testkit/need"
 )
 
 // Every script that is taken for a chain must give bash the same commands with the same words.

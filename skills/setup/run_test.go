@@ -15,9 +15,9 @@ import (
 	"github.com/gateway/gateway/executor"
 	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/emulator"
-	"github.com/gateway/gateway/internal/pgtest"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	"github.com/gateway/gateway/internal/testkit/pgtest"
 	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/store"
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/emulator"
+	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/store"
 )
 

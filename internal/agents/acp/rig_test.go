@@ -18,8 +18,8 @@ import (
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/acp"
 	"github.com/gateway/gateway/internal/agents/protect"
-	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/steering"
 	"github.com/gateway/gateway/store"
 )

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/internal/agents/hook"
-	"github.com/gateway/gateway/internal/need"
+	"github.com/gateway/gateway/internal/testkit/need"
 )
 
 const (

@@ -13,11 +13,11 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/protect"
-	"github.com/gateway/gateway/internal/emulator"
-	chat "github.com/gateway/gateway/internal/emulator/telegram"
-	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	chat "github.com/gateway/gateway/internal/testkit/emulator/telegram"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/mediation"
 )
 

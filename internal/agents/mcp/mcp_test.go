@@ -16,7 +16,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/protect"
-	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 )
 
 const deploy = `{"title": "Deploy?", "command": "make deploy"}`

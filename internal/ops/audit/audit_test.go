@@ -14,7 +14,7 @@ import (
 
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/pgtest"
+	"github.com/gateway/gateway/internal/testkit/pgtest"
 	"github.com/gateway/gateway/store"
 )
 

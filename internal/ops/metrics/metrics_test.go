@@ -9,10 +9,10 @@ import (
 
 	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/emulator"
-	emulated "github.com/gateway/gateway/internal/emulator/telegram"
-	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/ops/metrics"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	emulated "github.com/gateway/gateway/internal/testkit/emulator/telegram"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent/proof"
-	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 )
 
 func threeQuestions() client.NewRequest {

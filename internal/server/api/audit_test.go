@@ -10,8 +10,8 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/pgtest"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
+	"github.com/gateway/gateway/internal/testkit/pgtest"
 	"github.com/gateway/gateway/store"
 )
 

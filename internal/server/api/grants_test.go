@@ -11,7 +11,7 @@ import (
 	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/consent/proof"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/store"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent/proof"
-	"github.com/gateway/gateway/internal/need"
+	"github.com/gateway/gateway/internal/testkit/need"
 )
 
 func (g runRig) keys() []byte {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 )
 
 func start(t *testing.T, adjust ...func(*server.Options)) *gatewaytest.Gateway {

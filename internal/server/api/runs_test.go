@@ -18,8 +18,8 @@ import (
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 )
 
 func TestAuditPageSearchesLinksAndKeepsToWhatConcernsAMember(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
-	"github.com/gateway/gateway/internal/gatewaytest"
-	"github.com/gateway/gateway/internal/need"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
+	"github.com/gateway/gateway/internal/testkit/need"
 )
 
 // startChromium returns a context from which tabs are opened.

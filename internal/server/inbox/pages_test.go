@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 )
 
 func TestEachButtonSettlesItsOwnRequestAndALateTapIsToldTheTruth(t *testing.T) {

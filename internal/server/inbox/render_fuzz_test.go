@@ -9,8 +9,8 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/mask"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/mediation/card"
 )
 

@@ -14,11 +14,11 @@ import (
 
 	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/emulator"
-	tgemu "github.com/gateway/gateway/internal/emulator/telegram"
-	"github.com/gateway/gateway/internal/gatewaytest"
 	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	tgemu "github.com/gateway/gateway/internal/testkit/emulator/telegram"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/mediation"
 )
 

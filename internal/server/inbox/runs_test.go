@@ -10,7 +10,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent/proof"
-	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 )
 
 // runner reports on a command as gateway exec does.

@@ -7,7 +7,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/gatewaytest"
+	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 )
 
 func managedLive(t *testing.T, g *gatewaytest.Gateway, b tab) {

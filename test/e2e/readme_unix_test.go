@@ -1,0 +1,67 @@
+//go:build unix
+
+package e2e
+
+import (
+	"html"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// The commands are the README's own, so the two cannot drift apart.
+func TestQuickStartInTheReadmeWorks(t *testing.T) {
+	t.Parallel()
+	readme, err := os.ReadFile("../../README.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(readme), 2)
+	// This fills Go's cache, which takes longer on a busy machine than a process is given.
+	if out, err := exec.Command("go", "run", ".", "version").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	m := newMachine(t)
+	terminal := func(script string) *process {
+		cmd := exec.Command("sh", "-c", script)
+		cmd.Dir, cmd.SysProcAttr = "../..", &syscall.SysProcAttr{Setpgid: true}
+		p := m.spawn(cmd)
+		t.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }) // go run leaves its child behind
+		return p
+	}
+	link := terminal(blocks[0][1]).stdout.await(t, `(http://\S+/login/\S+)\n`)
+	ask := terminal(blocks[1][1])
+	ask.stderr.await(t, "Waiting for a decision")
+
+	jar, _ := cookiejar.New(nil)
+	browser := &http.Client{Jar: jar}
+	submit := func(address string, form url.Values) (find func(pattern string) string) {
+		resp, err := browser.PostForm(address, form)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer resp.Body.Close()
+		page, _ := io.ReadAll(resp.Body)
+		return func(pattern string) string {
+			match := regexp.MustCompile(pattern).FindSubmatch(page)
+			if match == nil {
+				t.Fatalf("no %s in:\n%s", pattern, page)
+			}
+			return html.UnescapeString(string(match[1]))
+		}
+	}
+	inbox := submit(link, nil)
+	base, _, _ := strings.Cut(link, "/login/")
+	submit(base+"/press", url.Values{"token": {inbox(`name="token" value="(\w+)"`)}, "button": {inbox(`value="(1:approve:[^"]+)"`)}})
+
+	if out := ask.wantExit(0).stdout.String(); out != "Approved by owner in the inbox.\nDeploying\n" {
+		t.Errorf("the second terminal shows %q", out)
+	}
+}

@@ -1,0 +1,97 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/server"
+)
+
+const waiters = 10_000
+
+// BenchmarkTargetWaiters watches the built server while agents wait, each for its
+// own request and on its own connection, and then approves them all.
+func BenchmarkTargetWaiters(b *testing.B) {
+	b.Run("held", func(b *testing.B) { benchmarkWaiters(b, 5*time.Second, waitAnHour) })
+	// The client renews its wait every 30 s, for the sake of proxies.
+	b.Run("renewed", func(b *testing.B) {
+		benchmarkWaiters(b, 30*time.Second, func(ctx context.Context, c *client.Client, r client.Request) (client.Request, error) {
+			return c.Wait(ctx, r, nil)
+		})
+	})
+}
+
+func waitAnHour(ctx context.Context, c *client.Client, r client.Request) (client.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL+"/v1/requests/"+r.ID+"?wait=3600", nil)
+	if err != nil {
+		return r, err
+	}
+	req.Header.Set("Authorization", "Bearer "+c.Token)
+	resp, err := c.HTTP.Do(req)
+	if err != nil {
+		return r, err
+	}
+	defer resp.Body.Close()
+	err = json.NewDecoder(resp.Body).Decode(&r)
+	return r, err
+}
+
+func benchmarkWaiters(b *testing.B, watchFor time.Duration, wait func(context.Context, *client.Client, client.Request) (client.Request, error)) {
+	m := newMachine(b)
+	p := m.serve()
+	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: waiters + callers}}
+	defer web.CloseIdleConnections()
+	address := p.stdout.await(b, `listening on (\S+),`)
+	owner := &client.Client{URL: address, Token: m.run("token", "create", "--person", "owner"), HTTP: web}
+	var agents [10]*client.Client // each may have 1,000 pending
+	for i := range agents {
+		agents[i] = &client.Client{URL: address, Token: m.run("token", "create", "--agent", fmt.Sprint("agent", i)), HTTP: web}
+	}
+
+	ctx, cancel := context.WithTimeout(b.Context(), 5*giveUpAfter)
+	defer cancel()
+	requests, woken := make([]client.Request, waiters), make(chan error, waiters)
+	forAllWaiters(b, func(i int) (err error) {
+		agent := agents[i%len(agents)]
+		if requests[i], err = agent.Create(ctx, deployRequest(), ""); err == nil {
+			go func() {
+				r, err := wait(ctx, agent, requests[i])
+				if err == nil && r.State != client.Approved {
+					err = fmt.Errorf("%s is %s", r.ID, r.State)
+				}
+				woken <- err
+			}()
+		}
+		return err
+	})
+	db := openBare(b, server.DatabasePath(m.home), "?_pragma=busy_timeout(5000)")
+	for waiting := 0; waiting < waiters; time.Sleep(time.Second) {
+		must(b, db.QueryRowContext(ctx, `SELECT COUNT(*) FROM request WHERE asker = 'waiting'`).Scan(&waiting))
+	}
+
+	watchProcess(b, p, watchFor)
+	b.ReportMetric(statusMiB(b, p, "VmHWM"), "peak-MiB")
+	if len(woken) > 0 {
+		b.Fatalf("a wait ended early: %v", <-woken)
+	}
+	forAllWaiters(b, func(i int) error {
+		if _, err := owner.Decide(ctx, requests[i].ID, client.NewDecision{Action: "approve"}); err != nil {
+			return err
+		}
+		return <-woken
+	})
+}
+
+func forAllWaiters(b *testing.B, work func(i int) error) {
+	repeatAsAll(b, 0, func(_ context.Context, caller int) (err error) {
+		for i := caller; err == nil && i < waiters; i += callers {
+			err = work(i)
+		}
+		return err
+	})
+}
