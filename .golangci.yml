@@ -231,7 +231,7 @@ linters:
       - std-error-handling
     rules:
       # Tests run programs and open files that they made themselves.
-      - path: '_test\.go|internal/emulator/|internal/adaptertest/|internal/gatewaytest/'
+      - path: '_test\.go|internal/testkit/'
         linters: [gosec]
 
 issues:

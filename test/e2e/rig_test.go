@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/gateway/gateway/internal/cli"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/internal/testkit/emulator/telegram"
 )
@@ -26,7 +27,7 @@ const builtVariable = "BUILT_GATEWAY"
 
 func TestMain(m *testing.M) {
 	// With the commands linked in, a change to them makes the cached result stale.
-	runtime.KeepAlive(main)
+	runtime.KeepAlive(cli.Main)
 	binary = os.Getenv(builtVariable)
 	if binary != "" {
 		os.Exit(m.Run())
@@ -37,7 +38,7 @@ func TestMain(m *testing.M) {
 	}
 	binary = filepath.Join(dir, "gateway")
 	status := 1
-	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir, ".").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir, "../../cmd/gateway").CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "build: %v\n%s", err, out)
 	} else {
 		status = m.Run()

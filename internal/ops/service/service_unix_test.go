@@ -33,14 +33,14 @@ func TestLaunchdServiceIsInstalledReplacedAndRemoved(t *testing.T) {
 	}
 	t.Setenv("PATH", user+":"+os.Getenv("PATH"))
 	t.Setenv("HOME", user)
-	service, err := service.UserService("darwin", os.Getenv)
+	svc, err := service.UserService("darwin", os.Getenv)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, home := range []string{"/Application Support/gateway", `/R&D <100%> "it's"`} {
-		unit, err := service.Unit(home+"/gateway", home)
+		unit, err := svc.Unit(home+"/gateway", home)
 		if err == nil {
-			err = service.Install(t.Context(), unit, func() error { return nil })
+			err = svc.Install(t.Context(), unit, func() error { return nil })
 		}
 		if err != nil {
 			t.Fatal(err)
@@ -53,13 +53,13 @@ func TestLaunchdServiceIsInstalledReplacedAndRemoved(t *testing.T) {
 			t.Errorf("launchd runs %q (%v)", plist.Arguments, err)
 		}
 	}
-	if state, err := service.State(t.Context()); state != service.ServiceRunning {
+	if state, err := svc.State(t.Context()); state != service.ServiceRunning {
 		t.Errorf("the state is %q (%v)", state, err)
 	}
-	if removed, err := service.Uninstall(t.Context()); !removed || err != nil {
+	if removed, err := svc.Uninstall(t.Context()); !removed || err != nil {
 		t.Fatalf("removed: %v (%v)", removed, err)
 	}
-	for _, path := range []string{service.File, filepath.Join(user, "loaded")} {
+	for _, path := range []string{svc.File, filepath.Join(user, "loaded")} {
 		if _, err := os.Stat(path); err == nil {
 			t.Errorf("%s is left", path)
 		}
