@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"runtime"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -63,7 +62,6 @@ func (w *worker) run(ctx context.Context) {
 		w.paid = false
 		if err == nil {
 			watch.Wait(ctx, due)
-			runtime.Gosched() // the same commit may have woken an agent, whose answer matters more than an edit
 		} else if ctx.Err() == nil {
 			failures++
 			w.log.Error("cannot work on the delivery queue", "error", err)

@@ -63,11 +63,10 @@ type Options struct {
 	OnSkillsChange func()
 
 	// The rest are for tests.
-	Now            func() time.Time
-	AskerPatience  time.Duration
-	ClientPatience time.Duration
-	RoomPatience   time.Duration
-	ParkAllWaits   bool
+	Now           func() time.Time
+	AskerPatience time.Duration
+	StallTimeout  time.Duration
+	MemoryTimeout time.Duration
 }
 
 // Server is a gateway that holds its home and its port.
@@ -94,7 +93,7 @@ type Server struct {
 // Open takes the home and the port. The caller must then call Run or Close.
 func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	opts.ClientPatience = cmp.Or(opts.ClientPatience, clientPatience)
+	opts.StallTimeout = cmp.Or(opts.StallTimeout, stallTimeout)
 	s, cfg := &Server{opts: opts, key: rand.Text()}, opts.Config
 	defer func() {
 		if err != nil {
@@ -238,12 +237,12 @@ func (s *Server) statuses() []mediation.Status {
 	return append(s.hub.Statuses(), s.opts.Misconfigured...)
 }
 
-func (s *Server) handler(parked *parking) http.Handler {
+func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
 	routes := api.New(api.Options{
 		DB: s.DB, Consent: s.consent, Steering: s.steering, Runs: s.runs, Skills: s.skills, Setup: s.setup,
 		Statuses: s.statuses, Version: s.opts.Version, Logger: s.opts.Logger, StorageLimit: s.opts.Config.Storage(),
-		ClientPatience: s.opts.ClientPatience, RoomPatience: s.opts.RoomPatience, Park: parked.park, ParkAll: s.opts.ParkAllWaits,
+		StallTimeout: s.opts.StallTimeout, MemoryTimeout: s.opts.MemoryTimeout,
 	})
 	for _, path := range api.Paths() {
 		mux.Handle(path, routes)
@@ -273,19 +272,16 @@ func (s *Server) Run(ctx context.Context) error {
 	defer running.Wait()
 	defer stop()
 
-	parked := newParking(ctx, s.listener.Addr())
 	web := &http.Server{
-		Handler: limitUnreadBodies(s.handler(parked), s.opts.ClientPatience),
+		Handler: limitUnreadBodies(s.handler(), s.opts.StallTimeout),
 		// Waits and streams end with the server, so that stopping is quick.
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ConnState:         closeUnused(ctx),
-		ReadHeaderTimeout: min(headerPatience, s.opts.ClientPatience),
+		ReadHeaderTimeout: min(headerTimeout, s.opts.StallTimeout),
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(s.opts.Logger.Handler(), slog.LevelWarn),
 	}
-	paceCollections()
-	running.Go(func() { _ = web.Serve(parked) }) // fails only once it is closed
 	running.Go(func() { s.hub.Run(ctx) })
 	running.Go(func() { s.consent.Run(ctx) })
 	running.Go(func() { s.steering.Run(ctx) })
@@ -304,7 +300,7 @@ func (s *Server) Run(ctx context.Context) error {
 			_ = web.Close()
 		}
 	})
-	if err := web.Serve(impatientListener{s.listener, s.opts.ClientPatience}); !errors.Is(err, http.ErrServerClosed) {
+	if err := web.Serve(timeoutListener{s.listener, s.opts.StallTimeout}); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -45,22 +44,17 @@ type Options struct {
 	Logger   *slog.Logger
 	// StorageLimit is the most bytes that one agent may have stored.
 	StorageLimit int64
-	// ClientPatience is how long a body may stall, and RoomPatience how long a large one waits for memory. Both have defaults.
-	ClientPatience, RoomPatience time.Duration
-	// Park, if set, takes a call's connection and runs wait on another goroutine, until the caller hangs up or the
-	// server stops. When wait returns, the call is made again with the given URI. Park reports whether it took the call.
-	Park func(w http.ResponseWriter, r *http.Request, uri string, wait func(context.Context)) bool
-	// ParkAll parks even the first wait. It is for tests.
-	ParkAll bool
+	// StallTimeout is how long a client may send nothing of a body.
+	StallTimeout time.Duration
+	// MemoryTimeout is how long a large body waits for memory. It has a default.
+	MemoryTimeout time.Duration
 }
 
 type service struct {
 	Options
 	huma huma.API
-	// Large transfers have a room of their own, so that they never keep a request out.
-	documents, transfers *room
-	// waits counts the calls that wait and are not parked.
-	waits atomic.Int64
+	// Files have a budget of their own, so that they never keep a request out.
+	documents, transfers *memoryBudget
 }
 
 // Paths lists the patterns that New's handler answers.
@@ -78,11 +72,12 @@ func New(opts Options) http.Handler {
 	describeUnions(config.Components.Schemas)
 
 	mux := http.NewServeMux()
-	opts.ClientPatience, opts.RoomPatience = cmp.Or(opts.ClientPatience, jsonTimeout), cmp.Or(opts.RoomPatience, roomPatience)
+	opts.StallTimeout = cmp.Or(opts.StallTimeout, jsonTimeout)
+	opts.MemoryTimeout = cmp.Or(opts.MemoryTimeout, memoryTimeout)
 	s := &service{
 		Options: opts, huma: humago.New(mux, config),
-		documents: newRoom("large JSON bodies", 16*maxJSON, opts.RoomPatience),
-		transfers: newRoom("uploads and downloads", 2*maxFile, opts.RoomPatience),
+		documents: newMemoryBudget("large JSON bodies", 16*maxJSON, opts.MemoryTimeout),
+		transfers: newMemoryBudget("uploads and downloads", 2*maxFile, opts.MemoryTimeout),
 	}
 	s.addRequests()
 	s.addAnswers()
@@ -142,37 +137,37 @@ func add[I, O any](s *service, r route, handle func(context.Context, *I) (*O, er
 	documentProblems(s.huma.OpenAPI(), r)
 }
 
-// admit checks the token, finds room for the call, and then reads the body.
+// admit checks the token, reserves memory for the call, and then reads the body.
 func (s *service) admit(r route) func(huma.Context, func(huma.Context)) {
 	return func(hc huma.Context, next func(huma.Context)) {
 		req, w := humago.Unwrap(hc)
 		refuse := func(err error) { s.problem(req.Context(), err).write(w) }
-		ctx, err := s.authenticate(w, req, r)
+		ctx, err := s.authenticate(req, r)
 		if err != nil {
 			refuse(err)
 			return
 		}
-		free, err := s.reserve(ctx, r, req)
+		release, err := s.reserve(ctx, r, req)
 		if err != nil {
 			refuseUnread(w, req, s.problem(ctx, err))
 			return
 		}
-		defer free()
-		if ctx, err = r.body.read(ctx, w, req, s.ClientPatience); err != nil {
+		defer release()
+		if ctx, err = r.body.read(ctx, w, req, s.StallTimeout); err != nil {
 			refuse(err)
 			return
 		}
 		if !r.sendsFile && req.ContentLength <= smallBody {
-			free() // its length was unknown, and a wait may follow
+			release() // its length was unknown, and a wait may follow
 		}
 		next(huma.WithContext(hc, ctx))
 	}
 }
 
-// reserve takes room for all that the call may come to hold.
-func (s *service) reserve(ctx context.Context, r route, req *http.Request) (free func(), err error) {
+// reserve acquires memory for all that the call may come to hold.
+func (s *service) reserve(ctx context.Context, r route, req *http.Request) (release func(), err error) {
 	if r.sendsFile {
-		return s.transfers.take(ctx, maxFile)
+		return s.transfers.acquire(ctx, maxFile)
 	}
 	limit, _ := r.body.limits()
 	size := req.ContentLength
@@ -185,9 +180,9 @@ func (s *service) reserve(ctx context.Context, r route, req *http.Request) (free
 		size = limit
 	}
 	if limit > maxJSON {
-		return s.transfers.take(ctx, size)
+		return s.transfers.acquire(ctx, size)
 	}
-	return s.documents.take(ctx, size)
+	return s.documents.acquire(ctx, size)
 }
 
 func refuseRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {

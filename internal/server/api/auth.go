@@ -36,26 +36,16 @@ func (rule tokenRule) describe() string {
 	}
 }
 
-// credential is a caller's token, and whose it has to be.
-type credential struct {
-	secret string
-	rule   tokenRule
-}
-
 // call is what a handler's context holds of its HTTP call.
 type call struct {
-	credential
-	writer  http.ResponseWriter
-	request *http.Request
+	// secret is the caller's token, and rule says whose it has to be.
+	secret string
+	rule   tokenRule
 	// storageLimit is zero for a call that may store whatever it needs to.
 	storageLimit int64
 }
 
 type callKey struct{}
-
-func withCall(ctx context.Context, c call) context.Context {
-	return context.WithValue(ctx, callKey{}, c)
-}
 
 func callOf(ctx context.Context) call {
 	c, _ := ctx.Value(callKey{}).(call)
@@ -63,12 +53,12 @@ func callOf(ctx context.Context) call {
 }
 
 // authenticate checks the token that a call carries, unless the route does that first thing anyway.
-func (s *service) authenticate(w http.ResponseWriter, r *http.Request, to route) (context.Context, error) {
+func (s *service) authenticate(r *http.Request, to route) (context.Context, error) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, bearer) {
 		return nil, fault.New(fault.Unauthorized, "send a token in the header `Authorization: Bearer TOKEN`; `gateway token create` makes one")
 	}
-	ctx := withCall(r.Context(), call{credential{strings.TrimSpace(secret), to.token}, w, r, s.storageLimit(to)})
+	ctx := context.WithValue(r.Context(), callKey{}, call{strings.TrimSpace(secret), to.token, s.storageLimit(to)})
 	if to.checksToken {
 		return ctx, nil
 	}

@@ -23,9 +23,9 @@ const (
 	maxFile  = 20 << 20
 	maxDepth = 64
 
-	jsonTimeout  = 30 * time.Second
-	fileTimeout  = 10 * time.Minute
-	roomPatience = 10 * time.Second
+	jsonTimeout   = 30 * time.Second
+	fileTimeout   = 10 * time.Minute
+	memoryTimeout = 10 * time.Second
 )
 
 // bodyRule says what a route takes as its body.
@@ -36,7 +36,7 @@ const (
 	jsonBody
 	// optionalBody is JSON, or nothing for an empty object.
 	optionalBody
-	// skillBody is JSON with room for a skill.
+	// skillBody is JSON that is large enough for a skill.
 	skillBody
 	fileBody
 )
@@ -83,11 +83,11 @@ func refuseUnread(w http.ResponseWriter, r *http.Request, p *problem) {
 }
 
 // read takes in the whole body. It leaves JSON in the request, a file in the context, and the length in ContentLength.
-func (rule bodyRule) read(ctx context.Context, w http.ResponseWriter, r *http.Request, patience time.Duration) (context.Context, error) {
+func (rule bodyRule) read(ctx context.Context, w http.ResponseWriter, r *http.Request, stall time.Duration) (context.Context, error) {
 	if rule == noBody {
 		return ctx, nil
 	}
-	data, err := rule.readAll(w, r, patience)
+	data, err := rule.readAll(w, r, stall)
 	if err != nil {
 		return ctx, err
 	}
@@ -129,18 +129,18 @@ func trimWholeNumbers(data []byte) {
 	}
 }
 
-func (rule bodyRule) readAll(w http.ResponseWriter, r *http.Request, patience time.Duration) ([]byte, error) {
+func (rule bodyRule) readAll(w http.ResponseWriter, r *http.Request, stall time.Duration) ([]byte, error) {
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return nil, fault.New(fault.MalformedBody, "send the body uncompressed, with no Content-Encoding")
 	}
 	limit, timeout := rule.limits()
 	control := http.NewResponseController(w)
-	data, err := io.ReadAll(steadyBody{http.MaxBytesReader(w, r.Body, limit), control, patience, time.Now().Add(timeout)})
+	data, err := io.ReadAll(steadyBody{http.MaxBytesReader(w, r.Body, limit), control, stall, time.Now().Add(timeout)})
 	switch _, over := errors.AsType[*http.MaxBytesError](err); {
 	case over:
 		return nil, tooLarge(limit)
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, fault.New(fault.Timeout, "the body did not arrive within %s, or stalled for %s", timeout, patience)
+		return nil, fault.New(fault.Timeout, "the body did not arrive within %s, or stalled for %s", timeout, stall)
 	case err != nil:
 		return nil, fault.New(fault.MalformedBody, "the body was cut short")
 	}
@@ -150,14 +150,14 @@ func (rule bodyRule) readAll(w http.ResponseWriter, r *http.Request, patience ti
 
 // steadyBody fails once it stalls, or at its end time.
 type steadyBody struct {
-	body     io.Reader
-	control  *http.ResponseController
-	patience time.Duration
-	end      time.Time
+	body    io.Reader
+	control *http.ResponseController
+	stall   time.Duration
+	end     time.Time
 }
 
 func (b steadyBody) Read(p []byte) (int, error) {
-	_ = b.control.SetReadDeadline(time.Now().Add(min(b.patience, time.Until(b.end)))) // the read reports a closed connection
+	_ = b.control.SetReadDeadline(time.Now().Add(min(b.stall, time.Until(b.end)))) // the read reports a closed connection
 	return b.body.Read(p)
 }
 

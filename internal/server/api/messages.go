@@ -89,7 +89,7 @@ type mailboxInput struct {
 
 func (s *service) readMailbox(ctx context.Context, in *mailboxInput) (*reply[client.Mailbox], error) {
 	var box client.Mailbox
-	err := s.await(ctx, &wait{topic: task.Topic(in.ID), seconds: in.Wait, read: func(ctx context.Context) (done bool, ownTask string, err error) {
+	err := s.await(ctx, task.Topic(in.ID), in.Wait, func(bool) (done bool, ownTask string, err error) {
 		box, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Mailbox, error) {
 			t, messages, err := steering.Mailbox(tx, *who.Agent, in.ID)
 			if err != nil {
@@ -107,7 +107,7 @@ func (s *service) readMailbox(ctx context.Context, in *mailboxInput) (*reply[cli
 			}, err
 		})
 		return done, in.ID, err
-	}})
+	})
 	return &reply[client.Mailbox]{Body: box}, err
 }
 

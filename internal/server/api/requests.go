@@ -123,13 +123,18 @@ func (in *getInput) satisfiedBy(r consent.Request) bool {
 
 func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[client.Request], err error) {
 	var settled bool
-	w := &wait{topic: consent.Topic(in.ID), seconds: in.Wait}
-	w.read = func(ctx context.Context) (done bool, ownTask string, err error) {
+	var leave func(settled, hungUp bool)
+	defer func() {
+		if leave != nil {
+			leave(settled, ctx.Err() != nil)
+		}
+	}()
+	err = s.await(ctx, consent.Topic(in.ID), in.Wait, func(last bool) (done bool, ownTask string, err error) {
 		var r consent.Request
 		var byItsAgent bool
 		out, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
 			byItsAgent = who.Agent != nil
-			if r, err = consent.Find(tx, who, in.ID); err != nil || !in.satisfiedBy(r) && !w.last {
+			if r, err = consent.Find(tx, who, in.ID); err != nil || !in.satisfiedBy(r) && !last {
 				return nil, err
 			}
 			return requestReply(tx)(consent.Whole(tx, r))
@@ -138,13 +143,11 @@ func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[clie
 		if err != nil || !byItsAgent {
 			return in.satisfiedBy(r), "", err
 		}
-		if w.ended == nil && in.Wait > 0 && r.State == consent.Pending {
-			leave := s.Consent.Attend(ctx, r)
-			w.ended = func(hungUp bool) { leave(settled, hungUp) }
+		if leave == nil && in.Wait > 0 && r.State == consent.Pending {
+			leave = s.Consent.Attend(ctx, r)
 		}
 		return in.satisfiedBy(r), r.TaskID, nil
-	}
-	err = s.await(ctx, w)
+	})
 	return out, err
 }
 

@@ -99,8 +99,8 @@ func (s *service) report(ctx context.Context, in *outcomeInput) (*reply[client.R
 	var out client.Reported
 	// The first pass records the report, and any later one only looks for a Stop.
 	run, recorded := s.DB.Write, false
-	w := &wait{topic: consent.Topic(in.ID), seconds: min(in.Wait, s.Runs.Pulse().Seconds())}
-	w.read = func(ctx context.Context) (done bool, ownTask string, err error) {
+	wait := min(in.Wait, s.Runs.Pulse().Seconds())
+	err = s.await(ctx, consent.Topic(in.ID), wait, func(bool) (done bool, ownTask string, err error) {
 		out.Request, err = as(ctx, run, func(tx *store.Tx, who directory.Caller) (client.Request, error) {
 			if !recorded {
 				long, err := s.tooLong(tx, *who.Agent, o.Output)
@@ -121,8 +121,7 @@ func (s *service) report(ctx context.Context, in *outcomeInput) (*reply[client.R
 		}
 		out.Stop = out.Run.Stopped
 		return out.Stop || out.Run.State != client.RunRunning, out.TaskID, nil
-	}
-	err = s.await(ctx, w)
+	})
 	return &reply[client.Reported]{Body: out}, err
 }
 

@@ -73,7 +73,7 @@ func (c rawCall) awaitDrop() {
 	}
 }
 
-func impatient(o *server.Options) { o.ClientPatience = 2 * time.Second }
+func impatient(o *server.Options) { o.StallTimeout = 2 * time.Second }
 
 func TestSendersThatStallAreDroppedAndWaitsAreNot(t *testing.T) {
 	g, ctx := start(t, impatient), t.Context()
@@ -137,7 +137,7 @@ func TestABodyPastItsLimitIsRefusedWhetherOrNotItIsSentFirst(t *testing.T) {
 }
 
 func TestStalledTransfersHoldBoundedMemoryAndKeepNobodyOut(t *testing.T) {
-	g, ctx := start(t, func(o *server.Options) { o.ClientPatience, o.RoomPatience = time.Hour, time.Millisecond }), t.Context()
+	g, ctx := start(t, func(o *server.Options) { o.StallTimeout, o.MemoryTimeout = time.Hour, time.Millisecond }), t.Context()
 	data := bytes.Repeat([]byte("x"), largestFile)
 	// The gateway says 100 Continue when it starts to read, so these are all that it holds.
 	flood := func(by *client.Client) (held []rawCall) {
@@ -176,7 +176,7 @@ func TestStalledTransfersHoldBoundedMemoryAndKeepNobodyOut(t *testing.T) {
 }
 
 func TestUploadsPastTheRoomWaitTheirTurn(t *testing.T) {
-	g := start(t, func(o *server.Options) { o.RoomPatience = 2 * time.Minute })
+	g := start(t, func(o *server.Options) { o.MemoryTimeout = 2 * time.Minute })
 	data, done := make([]byte, 14<<20), make(chan error)
 	for range 4 {
 		go func() { done <- errorOf(g.Agent.Upload(t.Context(), "large", data)) }()
@@ -209,7 +209,7 @@ func TestReadersThatStallAreDroppedAndLoseNothing(t *testing.T) {
 	last := g.Ask(titled("Meanwhile")).ID
 	download.awaitDrop()
 	stream.awaitDrop()
-	opts.ClientPatience = time.Hour
+	opts.StallTimeout = time.Hour
 	g.Restart()
 
 	if got := must(g.Agent.Download(ctx, file.ID))(t); len(got) != largestFile {

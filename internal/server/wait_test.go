@@ -19,7 +19,7 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// line is one connection to a gateway that parks every wait.
+// line is one connection to a gateway.
 type line struct {
 	*gatewaytest.Gateway
 	t       *testing.T
@@ -29,7 +29,7 @@ type line struct {
 
 func dial(t *testing.T) line {
 	t.Parallel()
-	g := gatewaytest.Start(t, nil, func(o *server.Options) { o.ParkAllWaits, o.AskerPatience = true, 5*time.Second })
+	g := gatewaytest.Start(t, nil, func(o *server.Options) { o.AskerPatience = 5 * time.Second })
 	conn, err := net.Dial("tcp", strings.TrimPrefix(g.URL, "http://"))
 	if err != nil {
 		t.Fatal(err)
@@ -51,7 +51,7 @@ func (l line) get(paths ...string) {
 	}
 }
 
-// waitsFor returns once the gateway has found the request pending, and so will park the call.
+// waitsFor returns once the gateway has found the request pending, and so holds the call.
 func (l line) waitsFor(id string) {
 	l.t.Helper()
 	for waiting := false; !waiting; time.Sleep(time.Millisecond) {
@@ -87,7 +87,7 @@ func (l line) want(status int, id string, state client.State) {
 
 var deploy = client.NewRequest{Title: "Deploy?"}
 
-func TestParkedWaitsAreAnsweredAndKeepTheirConnection(t *testing.T) {
+func TestWaitsAreAnsweredAndKeepTheirConnection(t *testing.T) {
 	l := dial(t)
 	for range 3 {
 		id := l.Ask(deploy).ID
@@ -101,7 +101,7 @@ func TestParkedWaitsAreAnsweredAndKeepTheirConnection(t *testing.T) {
 	l.want(http.StatusOK, id, client.Pending)
 }
 
-func TestCallsBehindAParkedWaitKeepTheirOrder(t *testing.T) {
+func TestCallsBehindAWaitKeepTheirOrder(t *testing.T) {
 	l := dial(t)
 	first, second, third := l.Ask(deploy).ID, l.Ask(deploy).ID, l.Ask(deploy).ID
 	l.get(first+"?wait=3600", second+"?wait=3600")
@@ -115,7 +115,7 @@ func TestCallsBehindAParkedWaitKeepTheirOrder(t *testing.T) {
 	l.want(http.StatusOK, third, client.Pending)
 }
 
-func TestRevokingEndsAParkedWait(t *testing.T) {
+func TestRevokingEndsAWait(t *testing.T) {
 	l := dial(t)
 	id := l.Ask(deploy).ID
 	l.get(id + "?wait=3600")
@@ -130,7 +130,7 @@ func TestRevokingEndsAParkedWait(t *testing.T) {
 	l.want(http.StatusUnauthorized, "", "")
 }
 
-func TestHangingUpOnAParkedWaitIsNoticed(t *testing.T) {
+func TestHangingUpOnAWaitIsNoticed(t *testing.T) {
 	l := dial(t)
 	id := l.Ask(client.NewRequest{Title: "Deploy?", Attended: true}).ID
 	l.get(id + "?wait=3600")
@@ -141,7 +141,7 @@ func TestHangingUpOnAParkedWaitIsNoticed(t *testing.T) {
 	}
 }
 
-func TestStoppingEndsAParkedWait(t *testing.T) {
+func TestStoppingEndsAWait(t *testing.T) {
 	l := dial(t)
 	id := l.Ask(deploy).ID
 	l.get(id + "?wait=3600")
