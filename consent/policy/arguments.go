@@ -120,8 +120,10 @@ func localPackage(word string) bool {
 	return (word == "." || strings.HasPrefix(word, "./")) && inFolder(word)
 }
 
-// testName matches a folder of tests or a path in one, test_a.py, a_test.py, a.test.ts and a.spec.ts.
-var testName = regexp.MustCompile(`(^|/)(tests?|spec|__tests__)(/|$)|(^|/)test_\w+\.py$|[._](test|spec)\.\w+$`)
+// testName matches what a runner would take by itself. Other files under tests/ may be scripts that do harm.
+var testName = regexp.MustCompile(`(^|/)(tests?|spec|__tests__)(/[^.]*)?$` + // a folder of tests, or one inside it
+	`|(^|/)(test/[^/]+|__tests__/.+)\.[cm]?[jt]sx?$` + // what Mocha and Jest find by its place
+	`|(^|/)test_\w+\.py$|[._](test|spec)\.\w+$`) // test_a.py, a_test.py, a.test.ts and a.spec.ts
 
 // testPath accepts only what is named as tests are, because a test runner executes any file that it is given.
 func testPath(word string) bool {

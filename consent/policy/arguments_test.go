@@ -22,11 +22,11 @@ func TestSafeCommandsAreGrantedWithOtherArguments(t *testing.T) {
 		"git add":          {`git add .`, `git add -A ./src/a.go`},
 		"go test":          {`go test ./... -run X`, `go test -race -count=1 -run 'TestA|TestB/x$' ./a`},
 		"go vet":           {`go vet ./...`},
-		"npm test":         {`npm test`, ` npm test # quick`, `npm test -- src/a.test.ts -t "adds up"`},
+		"npm test":         {`npm test`, ` npm test # quick`, `npm test -- src/a.test.ts -t "adds up"`, `npm test -- test/a.js`},
 		"cargo test":       {`cargo test`, `cargo test --package core parser::tests -- --nocapture`},
 		"cargo clippy":     {`cargo clippy --all-targets -- -D warnings`},
 		"pytest":           {`pytest -xvs tests/test_a.py::test_b`, `pytest -k a --tb=short app/a_test.py`},
-		"python -m pytest": {`python -m pytest tests`},
+		"python -m pytest": {`python -m pytest tests`, `python -m pytest tests/unit/`},
 		"gh pr view":       {`gh pr view 12 --json title,body`},
 	} {
 		for _, script := range scripts {
@@ -68,6 +68,7 @@ func TestOtherArgumentsAreGrantedOnlyAsWritten(t *testing.T) {
 		"other code": {
 			`go test example.com/a`, `go test all`, `go build a.go`, `pytest scripts/wipe.py`, `pytest latest.py`,
 			`pytest wipe.py::test_a`, `pytest @tests`, `npm test scripts`, `npm test test/A=b`, `cargo build a`,
+			`pytest tests/scripts/reset_db.py`, `pytest tests/reset_db.py`, `npm test -- test/scripts/reset.js`,
 			`pytest scripts/wipe_test_db.py`, `npm test -- scripts/reset-test-db.js`, `npm test -- test-data/wipe.js`,
 		},
 		"another place": {

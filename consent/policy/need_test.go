@@ -92,10 +92,12 @@ func TestAChainPassesWhenEachPartDoes(t *testing.T) {
 func TestAGrantFromAChainKeepsWhatCameFirst(t *testing.T) {
 	granted := command(t, `git add a && git commit -m a && git push`)
 	for script, want := range map[string]bool{
-		`git add -A && git commit -m b && git push`: true,
-		`git commit -m b`:       true,
-		`git push`:              false,
-		`git add b && git push`: false,
+		`git add a && git commit -m a && git push`:    true,
+		`git add -A && git commit -m a && git push`:   false,
+		`git add a && git commit -m b && git push`:    false,
+		`git commit -m b`:                             true,
+		`git push`:                                    false,
+		`git add b && git push`:                       false,
 		`git add b && git commit -m b && git push -f`: false,
 	} {
 		if covers(granted, command(t, script)) != want {
@@ -105,6 +107,19 @@ func TestAGrantFromAChainKeepsWhatCameFirst(t *testing.T) {
 	exact := []Need{{Key: command(t, `pytest tests/a`)[0].ExactKey}}
 	if !covers(exact, command(t, `pytest tests/a`)) || covers(exact, command(t, `pytest tests/a && pytest tests/b`)) {
 		t.Error("a grant for one command as written must cover just that")
+	}
+}
+
+func TestTheCheckBeforeAnExactCommandCannotBeEmptied(t *testing.T) {
+	for shown, emptied := range map[string]string{
+		`go test ./... && ./deploy.sh`:            `go test -run NoSuchTest . && ./deploy.sh`,
+		`git diff --exit-code && npm publish`:     `git diff && npm publish`,
+		`go test ./a && go test ./b && ./ship.sh`: `go test ./a && ./ship.sh`,
+	} {
+		granted := command(t, shown)
+		if !covers(granted, granted) || covers(granted, command(t, emptied)) {
+			t.Errorf("a grant for %q must cover it, and not %q", shown, emptied)
+		}
 	}
 }
 
@@ -154,7 +169,7 @@ func TestACardSaysWhatItsGrantCovers(t *testing.T) {
 		`{"command":"git push origin feature"}`: "exactly git push origin feature",
 		`{"command":"git branch --list"}`:       "git branch with options that only list branches",
 		`{"command":"gh pr checks 1 && gh pr merge 1"}`: "gh pr checks with any number; " +
-			"exactly gh pr merge 1 after gh pr checks",
+			"exactly gh pr merge 1 after gh pr checks 1",
 		`{"command":"make","dangerouslyDisableSandbox":true}`: "exactly make, with dangerouslyDisableSandbox on",
 		`{"command":"make","description":"network-access https://a.example:443"}`: "exactly make, " +
 			"with network-access https://a.example:443",

@@ -32,8 +32,8 @@ func (s scope) commandNeeds(script string, input members) ([]Need, error) {
 		return whole, nil
 	}
 	var needs []Need
-	for _, command := range commands {
-		need := s.commandNeed(command, needs)
+	for i, command := range commands {
+		need := s.commandNeed(command, commands[:i])
 		same := slices.IndexFunc(needs, func(earlier Need) bool { return earlier.Key == need.Key })
 		if same < 0 {
 			needs = append(needs, need)
@@ -71,8 +71,8 @@ func (s *scope) requireMembers(input members) error {
 
 func (s scope) exactly(script string) Need { return s.need(SameCommand, script, s.tool, script) }
 
-// commandNeed returns the need of one command of a chain, given the needs of those before it.
-func (s scope) commandNeed(command shell.Command, before []Need) Need {
+// commandNeed returns the need of one command of a chain, given those before it.
+func (s scope) commandNeed(command shell.Command, before []shell.Command) Need {
 	need := s.exactly(command.Source)
 	name, _ := findSafe(command.Words)
 	if name != nil {
@@ -83,15 +83,15 @@ func (s scope) commandNeed(command shell.Command, before []Need) Need {
 	if len(before) == 0 {
 		return need
 	}
-	// Whoever allows "npm test && npm publish" has not allowed publishing with no tests.
+	// Whoever allows "npm test && npm publish" has not allowed publishing with no tests, or after other ones.
 	keys := []string{need.Key}
-	var names []string
+	var sources []string
 	for _, earlier := range before {
-		keys = append(keys, earlier.Key)
-		names = append(names, earlier.What)
+		keys = append(keys, s.exactly(earlier.Source).Key)
+		sources = append(sources, earlier.Source)
 	}
 	need.ExactKey = need.Key
 	need.Key = store.Fingerprint(keys...)
-	need.After = echo(strings.Join(names, " && "))
+	need.After = echo(strings.Join(sources, " && "))
 	return need
 }
