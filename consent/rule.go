@@ -178,8 +178,12 @@ func (r *Request) follow(tx *store.Tx, agent directory.Agent, met *rule.Rule) (e
 	if r.Terms.Quorum = max(r.Terms.Quorum, met.Quorum); !met.NoSelfApproval {
 		return nil
 	}
-	if blank(r.Content.RequestedBy) && r.Attended && r.Content.Tool != nil && agent.Owner != "" {
+	if blank(r.Content.RequestedBy) && r.Attended && r.Content.Tool != nil {
 		// A coding agent's bridge knows no names, and works for the agent's owner.
+		if agent.Owner == "" {
+			return fault.Invalid("requested_by", "the rule %q bars self-approval, and nothing says whom this agent "+
+				"works for; run `gateway agent set %s --owner NAME` on the gateway's machine", met.Name, r.AgentName)
+		}
 		r.Terms.Barred = []string{agent.Owner}
 		return nil
 	}

@@ -185,6 +185,7 @@ func TestRoutedCallWaitsForItsQuorumAndBarsTheAgentsOwner(t *testing.T) {
 	g.wantRefusal(g.fire(g.before, shell), "two", "cannot be followed")
 
 	ann, bob := g.As(g.Person("default", "ann")), g.As(g.Person("default", "bob"))
+	g.wantRefusal(g.fire(g.before, shell), "two", "gateway agent set cli --owner NAME")
 	g.Write(func(tx *store.Tx) error {
 		agent, err := directory.FindAgent(tx, g.Owner.Workspace, "cli")
 		if err != nil {
