@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gateway/gateway/internal/admin"
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/store"
 )
 
@@ -34,7 +35,7 @@ func administer[T any](a *app, cmd *cobra.Command, workspace func(*store.Tx, str
 		return value, err
 	}
 	ctx := cmd.Context()
-	db, err := server.OpenDatabase(ctx, cfg, store.Options{})
+	db, err := admin.OpenDatabase(ctx, cfg)
 	if err != nil {
 		return value, err
 	}
@@ -51,7 +52,7 @@ func administer[T any](a *app, cmd *cobra.Command, workspace func(*store.Tx, str
 	if err := errors.Join(err, db.Close()); err != nil {
 		return value, err
 	}
-	if info, err := server.Running(cfg.Home); err == nil {
+	if info, err := config.Running(cfg.Home); err == nil {
 		if err := info.Wake(ctx); err != nil {
 			a.progress("The change holds, but cards may be slow to show it: cannot reach the running gateway: %v.", err)
 		}
@@ -67,10 +68,10 @@ func (a *app) inspect(ctx context.Context, fn func(*store.DB) error) error {
 	if err != nil {
 		return err
 	}
-	if !server.HasDatabase(cfg) {
+	if !cfg.HasDatabase() {
 		return fmt.Errorf("%w in %s; run this on its machine, or name its folder with --home", errNoDatabase, cfg.Home)
 	}
-	db, err := server.OpenDatabase(ctx, cfg, store.Options{})
+	db, err := admin.OpenDatabase(ctx, cfg)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/awake"
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/config"
 )
 
 // retryFor outlasts a restart of the gateway.
@@ -88,7 +88,7 @@ func refused(err error) bool {
 func neverSent(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
-	return ok && op.Op == "dial" || badCertificate || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, server.ErrNotRunning)
+	return ok && op.Op == "dial" || badCertificate || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, config.ErrNotRunning)
 }
 
 // explain words a failure to reach the gateway.

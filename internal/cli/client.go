@@ -9,7 +9,6 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/server"
 )
 
 // connect returns a client for the gateway that the settings name, or else the home's.
@@ -26,12 +25,12 @@ func clientFor(cfg config.Config) (*client.Client, error) {
 	if c.URL != "" && c.Token != "" {
 		return c, nil
 	}
-	info, err := server.Running(cfg.Home)
+	info, err := config.Running(cfg.Home)
 	switch {
 	case c.URL != "" && (err != nil || !sameServer(c.URL, info)):
 		// The home's token is for the home's server and no other.
 		return nil, errors.New("GATEWAY_URL is set, so GATEWAY_TOKEN is needed too; `gateway token create --agent NAME` on the server makes one")
-	case errors.Is(err, server.ErrNotRunning):
+	case errors.Is(err, config.ErrNotRunning):
 		return nil, fmt.Errorf("no gateway is running on %s; start one with `gateway serve`, or set GATEWAY_URL and GATEWAY_TOKEN", cfg.Home)
 	case err != nil:
 		return nil, err
@@ -39,12 +38,12 @@ func clientFor(cfg config.Config) (*client.Client, error) {
 		c.URL, c.HTTP = info.URL, &http.Client{Transport: homeTransport{home: cfg.Home, direct: &http.Transport{}}}
 	}
 	if c.Token == "" {
-		c.Token, err = server.LocalToken(cfg.Home)
+		c.Token, err = config.LocalToken(cfg.Home)
 	}
 	return c, err
 }
 
-func sameServer(address string, info server.Info) bool {
+func sameServer(address string, info config.ServerInfo) bool {
 	if u, err := url.Parse(address); err == nil && u.Hostname() == "localhost" {
 		u.Host = net.JoinHostPort("127.0.0.1", u.Port())
 		if u.String() == info.URL {
@@ -62,7 +61,7 @@ type homeTransport struct {
 }
 
 func (t homeTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	info, err := server.Running(t.home)
+	info, err := config.Running(t.home)
 	var address *url.URL
 	if err == nil {
 		address, err = url.Parse(info.URL)

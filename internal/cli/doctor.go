@@ -12,7 +12,6 @@ import (
 
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/ops/doctor"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -92,7 +91,7 @@ func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, p
 		return
 	}
 	report.Pass("settings", "understood")
-	info, notRunning := server.Running(cfg.Home)
+	info, notRunning := config.Running(cfg.Home)
 	if cfg.URL == "" || notRunning == nil && sameServer(cfg.URL, info) {
 		readable := report.Home(ctx, cfg)
 		on := report.Platforms(ctx, cfg.Home, a.platformsToExamine(cfg))
@@ -106,7 +105,7 @@ func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, p
 	switch {
 	case err != nil && cfg.URL != "":
 		report.Add("token", doctor.Failed, "GATEWAY_URL is set, and GATEWAY_TOKEN is not", "Run `gateway token create --agent NAME` on the gateway's machine, and put the result in GATEWAY_TOKEN.")
-	case errors.Is(notRunning, server.ErrNotRunning) && err != nil:
+	case errors.Is(notRunning, config.ErrNotRunning) && err != nil:
 		report.Add("server", doctor.Failed, "no gateway is running on "+cfg.Home, "Start one with `gateway serve`, or set GATEWAY_URL and GATEWAY_TOKEN for one elsewhere.")
 	case err != nil:
 		report.Add("server", doctor.Failed, err.Error(), "Run this as the user who owns the home, or restart the gateway, which writes that file.")

@@ -21,7 +21,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/executor"
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -164,7 +164,7 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 		return err
 	}
 	// Nobody should be asked for a command that could not then take its lock.
-	if err := os.MkdirAll(server.RunLocks(cfg.Home), 0o700); err != nil {
+	if err := os.MkdirAll(config.RunLocks(cfg.Home), 0o700); err != nil {
 		return fmt.Errorf("make the folder for the run's lock: %w; --home names another", err)
 	}
 	if f.request.Attachments, err = upload(ctx, c, f.files); err != nil {

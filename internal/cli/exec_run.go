@@ -17,7 +17,6 @@ import (
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/digest"
 	"github.com/gateway/gateway/internal/files"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
@@ -35,7 +34,7 @@ func (a *app) run(ctx context.Context, cfg config.Config, j *journal, f execFlag
 	defer signal.Stop(signals)
 	command := j.command
 	outcome, err := executor.Run(ctx, executor.Job{
-		ID: j.request.ID, Lock: runs.LockPath(server.RunLocks(cfg.Home), j.lockName()),
+		ID: j.request.ID, Lock: runs.LockPath(config.RunLocks(cfg.Home), j.lockName()),
 		Path: command.Path, Argv: command.Argv, Dir: command.Dir, Env: a.withoutTokens(os.Environ(), j.client.Token),
 		Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr, Signals: signals,
 		Check:   func() error { return unchanged(f.files, j.request.Attachments) },

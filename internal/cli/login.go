@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/server/inbox"
 	"github.com/gateway/gateway/store"
 )
@@ -36,8 +36,8 @@ func (a *app) loginCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			info, notRunning := server.Running(cfg.Home)
-			base := cmp.Or(info.PublicURL, cfg.PublicURL, server.LocalURL(cfg.Listen))
+			info, notRunning := config.Running(cfg.Home)
+			base := cmp.Or(info.PublicURL, cfg.PublicURL, config.LocalURL(cfg.Listen))
 			link, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (login, error) {
 				p, err := directory.FindPerson(tx, workspace, name)
 				if err != nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/ops/backup"
 	"github.com/gateway/gateway/store"
 )
 
@@ -37,7 +37,7 @@ Stop the gateway first. The address is saved in credentials.toml.`,
 			if !store.IsPostgres(address) {
 				return usage(cmd, "--to needs an address that starts with postgres://")
 			}
-			m, err := server.Migrate(cmd.Context(), cfg, address)
+			m, err := backup.Migrate(cmd.Context(), cfg, address)
 			if err != nil {
 				return err
 			}

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gateway/gateway/internal/admin"
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/store"
 )
 
@@ -32,7 +32,7 @@ type pairWith struct {
 	title    string
 }
 
-func newPairing(tx *store.Tx, p directory.Person, bots []server.Bot) (pairing, error) {
+func newPairing(tx *store.Tx, p directory.Person, bots []config.Bot) (pairing, error) {
 	code, err := directory.NewPairingCode(tx, p, directory.Admin())
 	offer := pairing{Code: code, Person: p.Name, ExpiresAt: tx.Now().Add(directory.CodeLifetime), Bots: []pairWith{}}
 	for _, bot := range bots {
@@ -93,7 +93,7 @@ func (a *app) pairCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			info, _ := server.Running(cfg.Home) // without a server there is a code and no link
+			info, _ := config.Running(cfg.Home) // without a server there is a code and no link
 			offer, err := administer(a, cmd, anyWorkspace, func(tx *store.Tx, workspace string) (pairing, error) {
 				p, err := a.ensurePerson(tx, workspace, name, role)
 				if err != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/admin"
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/store"
 )
 
@@ -53,12 +53,12 @@ func (a *app) listRooms(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	info, notRunning := server.Running(cfg.Home)
+	info, notRunning := config.Running(cfg.Home)
 	down := func(platform string) string {
 		switch {
 		case notRunning != nil:
 			return "the gateway is not running"
-		case !slices.ContainsFunc(info.Bots, func(b server.Bot) bool { return b.Platform == platform }):
+		case !slices.ContainsFunc(info.Bots, func(b config.Bot) bool { return b.Platform == platform }):
 			return "its platform is not connected; see `gateway doctor`"
 		}
 		return ""

@@ -167,7 +167,7 @@ func (g *greeter) platform(ctx context.Context, status mediation.Status) {
 		return
 	}
 	g.greeted[p.Name] = true
-	bots := slices.DeleteFunc(g.server.Info().Bots, func(bot server.Bot) bool { return bot.Platform != p.Name })
+	bots := slices.DeleteFunc(g.server.Info().Bots, func(bot config.Bot) bool { return bot.Platform != p.Name })
 	offer, err := store.Change(ctx, g.server.DB, func(tx *store.Tx) (pairing, error) {
 		paired, err := directory.IdentitiesOf(tx, g.server.Owner.ID)
 		if err != nil || slices.ContainsFunc(paired, func(who directory.Identity) bool { return who.Platform == p.Name }) {

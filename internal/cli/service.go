@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/agents/connect"
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/ops/service"
-	"github.com/gateway/gateway/internal/server"
 )
 
 type serviceReport struct {
@@ -78,7 +78,7 @@ func (a *app) installService(cmd *cobra.Command, svc service.Service) error {
 		return result(a, report, "%s", strings.TrimSuffix(unit, "\n"))
 	}
 	err = svc.Install(cmd.Context(), unit, func() error {
-		if _, err := server.Running(cfg.Home); err == nil {
+		if _, err := config.Running(cfg.Home); err == nil {
 			if state, _ := svc.State(cmd.Context()); state != service.ServiceRunning {
 				return fmt.Errorf("a gateway that is not the service is serving %s; stop it first", cfg.Home)
 			}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/store"
 )
 
@@ -85,7 +85,7 @@ func (a *app) skillsClient(cmd *cobra.Command) (*client.Client, error) {
 	if brief.token, err = brief.renew(); err != nil {
 		return nil, err
 	}
-	if info, err := server.Running(cfg.Home); err == nil {
+	if info, err := config.Running(cfg.Home); err == nil {
 		c.URL = info.URL
 	}
 	c.Token, c.HTTP = brief.token.Secret, &http.Client{Transport: brief}

@@ -10,7 +10,6 @@ import (
 	"github.com/gateway/gateway/internal/agents/connect"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/store"
 )
@@ -32,7 +31,7 @@ func noteSkillsDir(cfg config.Config) error {
 
 func skillsRoot(home string) string {
 	noted, _ := os.ReadFile(skillsDirFile(home))
-	return server.SkillsDir(config.Config{Home: home, SkillsDir: string(noted)})
+	return config.Config{Home: home, SkillsDir: string(noted)}.SkillsRoot()
 }
 
 // relinkSkills shows each connected agent what is installed now.

@@ -96,9 +96,3 @@ func SyncFolder(dir string) error {
 	}
 	return nil
 }
-
-// SettingsPath returns the file of a home's settings.
-func SettingsPath(home string) string { return filepath.Join(home, settingsFile) }
-
-// CredentialsPath returns the file of a home's saved tokens.
-func CredentialsPath(home string) string { return filepath.Join(home, credentialsFile) }

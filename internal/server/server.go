@@ -10,12 +10,9 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
-	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -100,21 +97,22 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 			s.Close()
 		}
 	}()
-	if err := cfg.EnsureHome(); err != nil {
+	database, err := cfg.Database()
+	if err != nil {
 		return nil, err
 	}
-	lock, err := lockHome(ctx, cfg.Home)
+	lock, err := config.LockHome(ctx, cfg.Home)
 	if err != nil {
 		return nil, err
 	}
 	s.lock = lock
-	if err := s.unpublish(); err != nil {
+	if err := config.Unpublish(cfg.Home); err != nil {
 		return nil, err
 	}
 	if err := s.listen(ctx); err != nil {
 		return nil, err
 	}
-	if s.DB, err = OpenDatabase(ctx, cfg, store.Options{Now: opts.Now, Logger: opts.Logger}); err != nil {
+	if s.DB, err = store.Open(ctx, database, store.Options{Now: opts.Now, Logger: opts.Logger}); err != nil {
 		return nil, err
 	}
 	s.Owner, err = store.Change(ctx, s.DB, func(tx *store.Tx) (directory.Person, error) {
@@ -139,7 +137,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	s.consent = consent.NewService(s.DB, consent.Options{
 		PendingLimit: cfg.PendingLimit, AskerPatience: opts.AskerPatience, Rules: cfg.Rules, Logger: opts.Logger,
 	})
-	s.runs = runs.NewService(s.DB, runs.Options{Silence: cfg.RunSilence, Locks: RunLocks(cfg.Home), Logger: opts.Logger})
+	s.runs = runs.NewService(s.DB, runs.Options{Silence: cfg.RunSilence, Locks: config.RunLocks(cfg.Home), Logger: opts.Logger})
 	s.consent.Extend(clarify.Extension{})
 	s.consent.Extend(s.runs)
 	if err := s.addSkills(); err != nil {
@@ -184,26 +182,17 @@ func (s *Server) listen(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	s.url = LocalURL(s.listener.Addr().String())
+	s.url = config.LocalURL(s.listener.Addr().String())
 	s.publicURL = cmp.Or(s.opts.Config.PublicURL, s.url)
 	return nil
 }
 
-// LocalURL returns the address at which its own machine reaches a server that listens on host:port.
-func LocalURL(listen string) string {
-	host, port, _ := net.SplitHostPort(listen)
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return "http://" + net.JoinHostPort(host, port)
-}
-
 // Info returns the server's addresses, and the bots that it has reached so far.
-func (s *Server) Info() Info {
-	info := Info{URL: s.url, PublicURL: s.publicURL, Key: s.key}
+func (s *Server) Info() config.ServerInfo {
+	info := config.ServerInfo{URL: s.url, PublicURL: s.publicURL, Key: s.key}
 	for _, status := range s.hub.Statuses() {
 		if p, account := status.Platform, status.Account; account.Name != "" {
-			info.Bots = append(info.Bots, Bot{Platform: p.Name, Title: p.Title, Name: account.Name, PairLink: account.PairLink})
+			info.Bots = append(info.Bots, config.Bot{Platform: p.Name, Title: p.Title, Name: account.Name, PairLink: account.PairLink})
 		}
 	}
 	return info
@@ -212,14 +201,7 @@ func (s *Server) Info() Info {
 func (s *Server) publish() error {
 	s.publishing.Lock()
 	defer s.publishing.Unlock()
-	return s.Info().publish(s.opts.Config.Home)
-}
-
-func (s *Server) unpublish() error {
-	if err := os.Remove(filepath.Join(s.opts.Config.Home, infoFile)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return s.Info().Publish(s.opts.Config.Home)
 }
 
 func (s *Server) statusChanged(status mediation.Status) {
@@ -253,7 +235,7 @@ func (s *Server) handler() http.Handler {
 		Rules: admin.Rules(s.opts.Config.Rules),
 	}))
 	mux.Handle("GET /metrics", s.metrics)
-	mux.HandleFunc("POST "+wakePath, func(w http.ResponseWriter, r *http.Request) {
+	mux.HandleFunc("POST "+config.WakePath, func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.key)) != 1 {
 			http.NotFound(w, r)
 			return
@@ -333,7 +315,7 @@ func (s *Server) Close() {
 		err = s.DB.Close()
 	}
 	if s.lock != nil {
-		err = errors.Join(err, s.unpublish(), s.lock.Close())
+		err = errors.Join(err, config.Unpublish(s.opts.Config.Home), s.lock.Close())
 	}
 	if err != nil {
 		s.opts.Logger.Warn("did not close cleanly", "error", err)

@@ -14,8 +14,8 @@ import (
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/executor"
 	"github.com/gateway/gateway/internal/admin"
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/internal/testkit/pgtest"
 	"github.com/gateway/gateway/skills"
@@ -135,7 +135,7 @@ func TestBusyLockKeepsTheConsent(t *testing.T) {
 	name, _ := skills.NewService(nil, skills.Options{}).Lock(r.Owner.Workspace, notes)
 	var release func()
 	r.poll("the lock", func() bool {
-		release, _ = executor.Hold(t.Context(), runs.LockPath(server.RunLocks(r.Home), name), "another")
+		release, _ = executor.Hold(t.Context(), runs.LockPath(config.RunLocks(r.Home), name), "another")
 		return release != nil
 	})
 	r.press(card, run, "Approved")

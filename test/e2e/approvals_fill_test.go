@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/ids"
-	"github.com/gateway/gateway/internal/server"
 )
 
 // fill adds that many requests, shared evenly among the callers. Each is a copy,
@@ -25,7 +25,7 @@ func (o *office) fill(settled, pending int) {
 		return err
 	})
 	o.Stop()
-	path := server.DatabasePath(o.Home)
+	path := config.DatabasePath(o.Home)
 	db := openBare(o.b, path, "?_pragma=journal_mode(OFF)&_pragma=synchronous(OFF)&_pragma=cache_size(-200000)")
 	o.multiply(db, "approved", 0, settled)
 	o.multiply(db, "pending", settled, pending)

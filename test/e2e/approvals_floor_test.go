@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/ids"
-	"github.com/gateway/gateway/internal/server"
 )
 
 // durable are the settings with which the gateway opens SQLite.
@@ -53,7 +53,7 @@ func sqlOf(text string, args ...any) statement { return statement{text, args} }
 
 func newGroupFloor(b *testing.B, o *office) *groupFloor {
 	path := filepath.Join(b.TempDir(), "floor.db")
-	_, err := openBare(b, server.DatabasePath(o.Home), "").Exec(`VACUUM INTO ?`, path)
+	_, err := openBare(b, config.DatabasePath(o.Home), "").Exec(`VACUUM INTO ?`, path)
 	must(b, err)
 	f := &groupFloor{desks: &o.desks, db: openBare(b, path, durable), prepared: map[string]*sql.Stmt{}, steps: make(chan floorStep, callers)}
 	var writer sync.WaitGroup

@@ -12,7 +12,8 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/ops/backup"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/internal/testkit/emulator/telegram"
 	"github.com/gateway/gateway/store"
@@ -21,8 +22,8 @@ import (
 // homeClients returns the agent cli and the owner of a running gateway.
 func homeClients(m *machine) (agent, owner *client.Client) {
 	m.t.Helper()
-	info, err := server.Running(m.home)
-	token, tokenErr := server.LocalToken(m.home)
+	info, err := config.Running(m.home)
+	token, tokenErr := config.LocalToken(m.home)
 	mustDo(m.t, err, tokenErr)
 	own := runJSON[struct{ Token string }](m, "token", "create", "--person", "owner").Token
 	return &client.Client{URL: info.URL, Token: token}, &client.Client{URL: info.URL, Token: own}
@@ -104,7 +105,7 @@ func TestBackupUnderLoadRestoresWholeIntoANewHome(t *testing.T) {
 	running.kill()
 
 	fresh := newMachine(t)
-	if r := runJSON[server.Revived](fresh, "restore", file); r.Voided != 1 || r.Unknown != 1 || r.Skills != 1 || r.Pending <= len(acknowledged) {
+	if r := runJSON[backup.Revived](fresh, "restore", file); r.Voided != 1 || r.Unknown != 1 || r.Skills != 1 || r.Pending <= len(acknowledged) {
 		t.Errorf("restore reports %+v", r)
 	}
 	fresh.serve()
@@ -138,7 +139,7 @@ func TestBackupAndRestoreRefuseToLoseAnything(t *testing.T) {
 	m.serve().kill()
 	m.run("backup", file)
 	wantRefusal(m, "--force", "backup", file)
-	wantRefusal(m, "only a backup", "backup", "--force", server.DatabasePath(m.home))
+	wantRefusal(m, "only a backup", "backup", "--force", config.DatabasePath(m.home))
 	wantRefusal(m, "already has a database", "restore", file)
 	wantRefusal(m, "is not empty", "restore", file, "--home", dir)
 
@@ -150,17 +151,17 @@ func TestBackupAndRestoreRefuseToLoseAnything(t *testing.T) {
 		wantRefusal(fresh, "damaged", "restore", other)
 	}
 
-	db, err := store.Open(t.Context(), server.DatabasePath(m.home), store.Options{})
+	db, err := store.Open(t.Context(), config.DatabasePath(m.home), store.Options{})
 	mustDo(t, err)
 	mustDo(t, db.Write(t.Context(), func(tx *store.Tx) error {
 		return tx.Exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)")
 	}), db.Close(), os.Remove(other))
-	newer, err := os.ReadFile(server.DatabasePath(m.home))
+	newer, err := os.ReadFile(config.DatabasePath(m.home))
 	m.run("backup", other)
 	wantRefusal(fresh, "a newer gateway", "restore", other)
 	wantRefusal(m, "a newer gateway", "serve")
 	wantFailures(m, []string{"--no-card"}, "database: a newer gateway")
-	if now, _ := os.ReadFile(server.DatabasePath(m.home)); err != nil || !bytes.Equal(now, newer) {
+	if now, _ := os.ReadFile(config.DatabasePath(m.home)); err != nil || !bytes.Equal(now, newer) {
 		t.Errorf("the newer database was changed: %v", err)
 	}
 

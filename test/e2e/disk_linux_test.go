@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/testkit/need"
 )
 
@@ -32,7 +32,7 @@ func TestFullDiskRefusesNewWorkLosesNothingAndRecovers(t *testing.T) {
 	card := showing(t, tg, user, "Before the disk filled")
 	var room unix.Rlimit
 	pid := running.cmd.Process.Pid
-	journal, err := os.Stat(server.DatabasePath(m.home) + "-wal")
+	journal, err := os.Stat(config.DatabasePath(m.home) + "-wal")
 	mustDo(t, err, unix.Prlimit(pid, unix.RLIMIT_FSIZE, nil, &room))
 	mustDo(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: uint64(journal.Size()) + 600<<10, Max: room.Max}, nil))
 
@@ -116,7 +116,7 @@ func onSmallDisk(t *testing.T) *machine {
 }
 
 func agentOn(m *machine, name string) *client.Client {
-	info, err := server.Running(m.home)
+	info, err := config.Running(m.home)
 	mustDo(m.t, err)
 	token := runJSON[struct{ Token string }](m, "token", "create", "--agent", name).Token
 	return &client.Client{URL: info.URL, Token: token}

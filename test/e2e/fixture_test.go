@@ -20,6 +20,7 @@ import (
 	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent/proof"
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/ops/audit"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/testkit/emulator"
@@ -132,12 +133,12 @@ func openFixture(t *testing.T, file string, f fixture, bot mediation.Adapter, we
 		o.Now = func() time.Time { return time.Now().Add(-age) }
 		// However slow the test is, the run and the task have not fallen silent.
 		o.Config.RunSilence, o.Config.TaskSilence = time.Hour, time.Hour
-		mustDo(t, os.WriteFile(server.DatabasePath(home), valueOf(io.ReadAll(packed))(t), 0o600))
+		mustDo(t, os.WriteFile(config.DatabasePath(home), valueOf(io.ReadAll(packed))(t), 0o600))
 		for name, text := range f.Files {
 			path := filepath.Join(home, name)
 			mustDo(t, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
 		}
-		db := valueOf(server.OpenDatabase(t.Context(), o.Config, store.Options{Now: o.Now}))(t)
+		db := valueOf(store.Open(t.Context(), valueOf(o.Config.Database())(t), store.Options{Now: o.Now}))(t)
 		// webhook.Set would replace the secret.
 		mustDo(t, db.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec("UPDATE webhook SET url = $1", webhookURL) }), db.Close())
 	})

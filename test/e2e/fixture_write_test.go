@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/server/webhook"
@@ -89,7 +90,7 @@ func TestWriteFixture(t *testing.T) {
 		return err
 	}))
 
-	database, about := valueOf(os.ReadFile(server.DatabasePath(home)))(t), valueOf(json.MarshalIndent(s.fixture, "", " "))(t)
+	database, about := valueOf(os.ReadFile(config.DatabasePath(home)))(t), valueOf(json.MarshalIndent(s.fixture, "", " "))(t)
 	if bytes.Contains(slices.Concat(database, about), []byte(filepath.Dir(home))) {
 		t.Fatal("the fixture holds a path of this machine")
 	}

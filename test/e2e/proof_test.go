@@ -11,7 +11,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent/proof"
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/config"
 )
 
 func TestProofIsVerifiedOfflineOnAnotherMachine(t *testing.T) {
@@ -28,7 +28,7 @@ func TestProofIsVerifiedOfflineOnAnotherMachine(t *testing.T) {
 		check(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 		return filepath.Join(dir, name)
 	}
-	info, err := server.Running(m.home)
+	info, err := config.Running(m.home)
 	check(err)
 	owner := &client.Client{URL: info.URL, Token: m.run("token", "create", "--person", "owner")}
 	decide := func(id string, action client.Action) client.Request {

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/config"
 )
 
 func (p *process) wantOutput(status int, want string) {
@@ -38,7 +38,7 @@ func TestQuestionPrintsOnlyItsAnswer(t *testing.T) {
 
 func TestWaitPrintsABatchInOrder(t *testing.T) {
 	m, _, tg, user := paired(t)
-	info, err := server.Running(m.home)
+	info, err := config.Running(m.home)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,17 +8,17 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/ops/backup"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/internal/testkit/emulator/discord"
 )
 
 // restoreFrom kills the server, and serves a backup from a new home with the same bots.
-func (e *everywhere) restoreFrom(file string) server.Revived {
+func (e *everywhere) restoreFrom(file string) backup.Revived {
 	e.server.kill()
 	e.home = newMachine(e.t).home
 	e.env = append(e.env, "GATEWAY_HOME="+e.home)
-	revived := runJSON[server.Revived](e.machine, "restore", file)
+	revived := runJSON[backup.Revived](e.machine, "restore", file)
 	e.open()
 	return revived
 }

@@ -9,8 +9,7 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/config"
 )
 
 func TestScripts(t *testing.T) {
@@ -51,7 +50,7 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 // serving waits for a server to take the home, and sets $URL.
 func serving(ts *testscript.TestScript, _ bool, _ []string) {
 	for range 4500 {
-		if info, err := server.Running(ts.Getenv("GATEWAY_HOME")); err == nil {
+		if info, err := config.Running(ts.Getenv("GATEWAY_HOME")); err == nil {
 			ts.Setenv("URL", info.URL)
 			return
 		}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/config"
 )
 
 const waiters = 10_000
@@ -69,7 +69,7 @@ func benchmarkWaiters(b *testing.B, watchFor time.Duration, wait func(context.Co
 		}
 		return err
 	})
-	db := openBare(b, server.DatabasePath(m.home), "?_pragma=busy_timeout(5000)")
+	db := openBare(b, config.DatabasePath(m.home), "?_pragma=busy_timeout(5000)")
 	for waiting := 0; waiting < waiters; time.Sleep(time.Second) {
 		must(b, db.QueryRowContext(ctx, `SELECT COUNT(*) FROM request WHERE asker = 'waiting'`).Scan(&waiting))
 	}

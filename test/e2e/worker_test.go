@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/testkit/emulator/slack"
 )
 
@@ -23,7 +23,7 @@ func (m *machine) startWorker() (p *process, endStep func()) {
 	if out, err := buildWorker(); err != nil {
 		m.t.Fatalf("build: %v\n%s", err, out)
 	}
-	info, err := server.Running(m.home)
+	info, err := config.Running(m.home)
 	if err != nil {
 		m.t.Fatal(err)
 	}

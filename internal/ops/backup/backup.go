@@ -19,7 +19,6 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/store"
 )
 
@@ -49,7 +48,7 @@ type Options struct {
 // Save writes a backup. A server may be running on the home.
 func Save(ctx context.Context, opts Options) (Manifest, error) {
 	m := Manifest{Layout: layout, Version: opts.Version, At: time.Now().UTC()}
-	if _, err := os.Stat(server.DatabasePath(opts.Home)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(config.DatabasePath(opts.Home)); errors.Is(err, fs.ErrNotExist) {
 		return m, fmt.Errorf("%s has no database to back up; name the gateway's home with --home", opts.Home)
 	}
 	if err := opts.checkTarget(); err != nil {
@@ -62,7 +61,7 @@ func Save(ctx context.Context, opts Options) (Manifest, error) {
 	}
 	defer os.RemoveAll(scratch)
 	snapshot, archive := filepath.Join(scratch, databaseName), filepath.Join(scratch, "backup.zip")
-	if err := store.Snapshot(ctx, server.DatabasePath(opts.Home), snapshot); err != nil {
+	if err := store.Snapshot(ctx, config.DatabasePath(opts.Home), snapshot); err != nil {
 		return m, fmt.Errorf("copy the database: %w", err)
 	}
 	if _, err := store.Inspect(ctx, snapshot); err != nil {
@@ -134,7 +133,7 @@ func pack(path string, m Manifest, snapshot, home string) error {
 	if err := errors.Join(json.NewEncoder(w).Encode(m), add(databaseName, snapshot)); err != nil {
 		return err
 	}
-	for _, name := range server.HomeFiles() {
+	for _, name := range config.BackupFiles() {
 		if err := add(name, filepath.Join(home, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

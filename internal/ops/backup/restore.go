@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/store"
 )
 
@@ -27,7 +26,7 @@ const (
 // Restored says what a restore has brought back.
 type Restored struct {
 	Manifest
-	server.Revived
+	Revived
 }
 
 // Restore fills a new or empty home from a backup. load reads the home's settings.
@@ -43,7 +42,7 @@ func Restore(ctx context.Context, file, home string, load func() (config.Config,
 		return r, tooNew(manifest)
 	}
 	files := map[string][]byte{}
-	for _, name := range server.HomeFiles() {
+	for _, name := range config.BackupFiles() {
 		if data, err := readSmall(archive, name); err == nil {
 			files[name] = data
 		} else if !errors.Is(err, fs.ErrNotExist) {
@@ -56,7 +55,7 @@ func Restore(ctx context.Context, file, home string, load func() (config.Config,
 	if err := (config.Config{Home: home}).EnsureHome(); err != nil {
 		return r, err
 	}
-	lock, err := server.Hold(ctx, home)
+	lock, err := config.LockHome(ctx, home)
 	if err != nil {
 		return r, err
 	}
@@ -82,13 +81,13 @@ func Restore(ctx context.Context, file, home string, load func() (config.Config,
 	if err := place(home, manifest, files); err != nil {
 		return r, err
 	}
-	if r.Revived, err = revive(ctx, staged, manifest, load); err != nil {
+	if r.Revived, err = reviveFile(ctx, staged, manifest, load); err != nil {
 		return r, err
 	}
 	if err := errors.Join(checkNoDatabase(home), ctx.Err()); err != nil {
 		return r, err
 	}
-	if err := os.Rename(staged, server.DatabasePath(home)); err != nil {
+	if err := os.Rename(staged, config.DatabasePath(home)); err != nil {
 		return r, err
 	}
 	return r, errors.Join(os.Remove(filepath.Join(home, markName)), config.SyncFolder(home))
@@ -113,7 +112,7 @@ func place(home string, m Manifest, files map[string][]byte) error {
 
 func (m Manifest) mark() string { return m.At.UTC().Format(time.RFC3339Nano) }
 
-func revive(ctx context.Context, path string, m Manifest, load func() (config.Config, error)) (r server.Revived, err error) {
+func reviveFile(ctx context.Context, path string, m Manifest, load func() (config.Config, error)) (r Revived, err error) {
 	cfg, err := load()
 	if err != nil {
 		return r, fmt.Errorf("%w\nThe database is not restored yet. Correct that setting, and run this again", err)
@@ -122,7 +121,7 @@ func revive(ctx context.Context, path string, m Manifest, load func() (config.Co
 	if err != nil {
 		return r, err
 	}
-	r, err = server.Revive(ctx, cfg, db, m.At)
+	r, err = revive(ctx, cfg, db, m.At)
 	if err := errors.Join(err, db.Close()); err != nil {
 		return r, err
 	}
@@ -162,7 +161,7 @@ func unpack(archive fs.FS, file, to string) error {
 }
 
 func checkNoDatabase(home string) error {
-	if _, err := os.Lstat(server.DatabasePath(home)); err == nil {
+	if _, err := os.Lstat(config.DatabasePath(home)); err == nil {
 		return fmt.Errorf("%s already has a database, which a restore never replaces; move that home aside, or name a new one with --home", home)
 	}
 	return nil
@@ -170,7 +169,7 @@ func checkNoDatabase(home string) error {
 
 // checkEmpty lets pass what a volume, an account or an earlier attempt leaves in a folder.
 func checkEmpty(home string, m Manifest) error {
-	if _, err := server.Running(home); err == nil {
+	if _, err := config.Running(home); err == nil {
 		return fmt.Errorf("a gateway is running on %s; restore into a new home, with --home", home)
 	}
 	entries, err := os.ReadDir(home)
@@ -186,7 +185,7 @@ func checkEmpty(home string, m Manifest) error {
 		if strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".lock") || name == "lost+found" || name == "skills" {
 			continue
 		}
-		if string(mark) == m.mark() && slices.Contains(server.HomeFiles(), name) {
+		if string(mark) == m.mark() && slices.Contains(config.BackupFiles(), name) {
 			continue
 		}
 		return fmt.Errorf("%s is not empty: it has %s; move that aside, or name a new home with --home", home, name)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/ops/backup"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/store"
 )
 
@@ -21,7 +20,7 @@ func check(t *testing.T, err error) {
 
 func TestRestoreGoesOnOnceAMistakeInTheSettingsIsCorrected(t *testing.T) {
 	old, home := t.TempDir(), t.TempDir()
-	db, err := store.Open(t.Context(), server.DatabasePath(old), store.Options{})
+	db, err := store.Open(t.Context(), config.DatabasePath(old), store.Options{})
 	check(t, err)
 	check(t, db.Close())
 	save := func(settings string) string {
@@ -49,7 +48,7 @@ func TestRestoreGoesOnOnceAMistakeInTheSettingsIsCorrected(t *testing.T) {
 	check(t, restore(misspelt))
 	settings, err := os.ReadFile(config.SettingsPath(home))
 	check(t, err)
-	if left, _ := filepath.Glob(filepath.Join(home, ".*")); string(settings) != corrected || len(left) > 0 || !server.HasDatabase(config.Config{Home: home}) {
+	if left, _ := filepath.Glob(filepath.Join(home, ".*")); string(settings) != corrected || len(left) > 0 || !(config.Config{Home: home}).HasDatabase() {
 		t.Errorf("the home has the settings %q, and also %v", settings, left)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"runtime"
 
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/store"
 )
 
@@ -31,7 +30,7 @@ func (r *Report) Home(ctx context.Context, cfg config.Config) bool {
 	if cfg.DatabaseURL != "" {
 		return r.postgres(ctx, cfg.DatabaseURL)
 	}
-	return r.database(ctx, server.DatabasePath(home))
+	return r.database(ctx, config.DatabasePath(home))
 }
 
 func (r *Report) modes(home string) {
@@ -42,7 +41,7 @@ func (r *Report) modes(home string) {
 	}
 	if shared(home) {
 		r.Add("home", Warning, "other users can enter "+home, "Run "+shell("chmod", "700", home)+".")
-		for _, path := range server.SecretFiles(home) {
+		for _, path := range config.SecretFiles(home) {
 			if shared(path) {
 				r.Add("home", Failed, "other users can open "+path+", which holds secrets", "Run "+shell("chmod", "600", path)+".")
 			}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/ops/metrics"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/mediation"
 )
 
@@ -20,7 +20,7 @@ type Platform struct {
 // it is running, has the same. It returns the names of those that are on, here or there.
 func (r *Report) Platforms(ctx context.Context, home string, all []Platform) (on []string) {
 	var served []string
-	info, err := server.Running(home)
+	info, err := config.Running(home)
 	if err == nil {
 		// Info names only the bots that this replica has reached.
 		callCtx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -44,11 +44,11 @@ func (r *Report) Platforms(ctx context.Context, home string, all []Platform) (on
 	return on
 }
 
-func (r *Report) platform(ctx context.Context, p Platform, running []server.Bot, notServed bool) {
+func (r *Report) platform(ctx context.Context, p Platform, running []config.Bot, notServed bool) {
 	save := "`gateway platform add " + p.Name + "`"
 	restart := "Restart the gateway. If it does not get this shell's variables, save the token first, with " + save + "."
 	bot, err := p.Check(ctx)
-	other := slices.IndexFunc(running, func(b server.Bot) bool { return b.Platform == p.Name && b.Name != bot.Name })
+	other := slices.IndexFunc(running, func(b config.Bot) bool { return b.Platform == p.Name && b.Name != bot.Name })
 	switch {
 	case err != nil:
 		r.Add(p.Name, Failed, err.Error(), "Mend that, or save another token with "+save+". Then restart the gateway.")

@@ -6,7 +6,6 @@ import (
 
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/store"
 )
 
@@ -20,7 +19,7 @@ const (
 )
 
 func (r *Report) disk(ctx context.Context, cfg config.Config) {
-	space, err := store.SpaceAt(ctx, server.DatabasePath(cfg.Home))
+	space, err := store.SpaceAt(ctx, config.DatabasePath(cfg.Home))
 	if err != nil {
 		r.Add("disk", Skipped, "cannot tell the free space: "+err.Error(), "")
 		return

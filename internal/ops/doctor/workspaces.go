@@ -13,14 +13,13 @@ import (
 	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/server/webhook"
 	"github.com/gateway/gateway/store"
 )
 
 // Workspaces checks who is paired, and whether chats and webhooks take what they are sent. on names the platforms that are set up.
 func (r *Report) Workspaces(ctx context.Context, cfg config.Config, on []string) {
-	db, err := server.OpenDatabase(ctx, cfg, store.Options{})
+	db, err := admin.OpenDatabase(ctx, cfg)
 	if err == nil {
 		err = errors.Join(db.Read(ctx, func(tx *store.Tx) error {
 			ids, err := store.Workspaces(tx)

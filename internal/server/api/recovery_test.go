@@ -11,7 +11,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent/runs"
-	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/config"
 )
 
 func deployAgain() client.NewRequest {
@@ -64,7 +64,7 @@ func TestClearCannotEndALiveRun(t *testing.T) {
 	g, name := startRuns(t), strings.Repeat("ab", 16)
 	id := g.approved(deploy(), "")
 	// This is what an executor on the gateway's host keeps.
-	path := runs.LockPath(server.RunLocks(g.Home), name)
+	path := runs.LockPath(config.RunLocks(g.Home), name)
 	note := func(text string) { must(0, os.WriteFile(path+".holder", []byte(text), 0o600))(t) }
 	must(0, os.MkdirAll(filepath.Dir(path), 0o700))(t)
 	lock := flock.New(path)

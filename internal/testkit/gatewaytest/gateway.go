@@ -59,7 +59,7 @@ func Start(t testing.TB, adapters []mediation.Adapter, adjust ...func(*server.Op
 
 		StepEnviron: os.Environ(),
 	}
-	if location := pgtest.Or(t, server.DatabasePath(g.Home), store.Open); store.IsPostgres(location) {
+	if location := pgtest.Or(t, config.DatabasePath(g.Home), store.Open); store.IsPostgres(location) {
 		g.opts.Config.DatabaseURL = location
 	}
 	for _, a := range adapters {
@@ -77,7 +77,7 @@ func Start(t testing.TB, adapters []mediation.Adapter, adjust ...func(*server.Op
 	})
 	g.URL, g.Owner = g.server.Info().URL, g.server.Owner
 	g.opts.Config.Listen = strings.TrimPrefix(g.URL, "http://")
-	token, err := server.LocalToken(g.Home)
+	token, err := config.LocalToken(g.Home)
 	g.check(err)
 	g.Agent = g.client(token)
 	return g

@@ -1,9 +1,8 @@
-package server
+package backup
 
 import (
 	"context"
 	"errors"
-	"io"
 	"time"
 
 	"github.com/gateway/gateway/consent"
@@ -18,14 +17,6 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// HomeFiles names the files beside the database that a new home needs. Any of them may be missing.
-func HomeFiles() []string {
-	return []string{config.SettingsPath(""), config.CredentialsPath(""), hostFile, tokenFile}
-}
-
-// Hold keeps every server out of a home until the result is closed.
-func Hold(ctx context.Context, home string) (io.Closer, error) { return lockHome(ctx, home) }
-
 // Revived counts what a restore has changed.
 type Revived struct {
 	Voided   int `json:"voided"`
@@ -36,28 +27,28 @@ type Revived struct {
 	Skills   int `json:"skills"`
 }
 
-// Revive makes a database from a backup safe to serve, although time has passed, and puts installed skills' files back.
-func Revive(ctx context.Context, cfg config.Config, db *store.DB, backupAt time.Time) (r Revived, err error) {
+// revive makes a database from a backup safe to serve, although time has passed, and puts installed skills' files back.
+func revive(ctx context.Context, cfg config.Config, db *store.DB, backupAt time.Time) (r Revived, err error) {
 	owner, err := store.Change(ctx, db, func(tx *store.Tx) (directory.Person, error) {
 		owner, err := directory.Bootstrap(tx)
 		if err != nil {
 			return owner, err
 		}
-		r, err = revive(tx, backupAt)
+		r, err = reviveRows(tx, backupAt)
 		return owner, err
 	})
 	if err != nil {
 		return r, err
 	}
-	host, err := hostName(cfg.Home, db.Shared())
+	host, err := config.HostName(cfg.Home, db.Shared())
 	if err != nil {
 		return r, err
 	}
-	r.Skills, err = skills.NewService(db, skills.Options{Host: host, Dir: SkillsDir(cfg), FirstWorkspace: owner.Workspace}).PutBack(ctx)
+	r.Skills, err = skills.NewService(db, skills.Options{Host: host, Dir: cfg.SkillsRoot(), FirstWorkspace: owner.Workspace}).PutBack(ctx)
 	return r, err
 }
 
-func revive(tx *store.Tx, backupAt time.Time) (r Revived, err error) {
+func reviveRows(tx *store.Tx, backupAt time.Time) (r Revived, err error) {
 	if r.Voided, r.Pending, err = consent.AfterRestore(tx, backupAt); err != nil {
 		return r, err
 	}

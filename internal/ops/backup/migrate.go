@@ -1,4 +1,4 @@
-package server
+package backup
 
 import (
 	"context"
@@ -23,7 +23,7 @@ type Moved struct {
 // Migrate moves a home's SQLite database to an empty PostgreSQL one, and has the home use that.
 // The home changes last, so after any failure it still has all its data.
 func Migrate(ctx context.Context, cfg config.Config, address string) (m Moved, err error) {
-	path := DatabasePath(cfg.Home)
+	path := config.DatabasePath(cfg.Home)
 	m.OldFile = path + ".migrated"
 	switch _, err := os.Stat(path); {
 	case err != nil && cfg.DatabaseURL != "":
@@ -36,10 +36,10 @@ func Migrate(ctx context.Context, cfg config.Config, address string) (m Moved, e
 	if _, err := os.Lstat(m.OldFile); err == nil {
 		return m, fmt.Errorf("%s is left from an earlier move; put it elsewhere first", m.OldFile)
 	}
-	if _, err := Running(cfg.Home); err == nil {
+	if _, err := config.Running(cfg.Home); err == nil {
 		return m, fmt.Errorf("a gateway is serving %s; stop it first", cfg.Home)
 	}
-	lock, err := lockHome(ctx, cfg.Home)
+	lock, err := config.LockHome(ctx, cfg.Home)
 	if err != nil {
 		return m, err
 	}

@@ -1,0 +1,124 @@
+package config
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	// WakePath is the server's route for ServerInfo.Wake.
+	WakePath = "/internal/wake"
+	// lockTimeout outlasts a command that is only looking whether the lock is held.
+	lockTimeout = time.Second
+)
+
+// ErrNotRunning means that no server holds the home.
+var ErrNotRunning = errors.New("no gateway is running on this home; start one with `gateway serve`")
+
+// ServerInfo is what a running server tells the commands that share its home.
+type ServerInfo struct {
+	// URL reaches the server from its own machine, and PublicURL from a person's browser.
+	URL       string `json:"url"`
+	PublicURL string `json:"public_url"`
+	// Key admits a call to Wake.
+	Key  string `json:"key"`
+	Bots []Bot  `json:"bots"`
+}
+
+// Bot is the gateway's account on a platform.
+type Bot struct {
+	Platform string `json:"platform"`
+	Title    string `json:"title"`
+	Name     string `json:"name"`
+	PairLink string `json:"pair_link,omitempty"`
+}
+
+// LockHome keeps every other server out of a home until the lock is closed.
+func LockHome(ctx context.Context, home string) (*flock.Flock, error) {
+	lock := flock.New(filepath.Join(home, lockFile))
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
+	defer cancel()
+	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("another gateway is serving %s; stop it, or give this one its own --home", home)
+	}
+	return lock, err
+}
+
+// Running returns what the home's server has published. It goes by the lock,
+// since a killed server leaves its file behind and its port to anyone.
+func Running(home string) (ServerInfo, error) {
+	var info ServerInfo
+	data, err := os.ReadFile(filepath.Join(home, infoFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return info, ErrNotRunning
+	} else if err != nil {
+		return info, err
+	}
+	if !HomeLocked(home) {
+		return info, ErrNotRunning
+	}
+	if err := json.Unmarshal(data, &info); err != nil {
+		return info, fmt.Errorf("read %s: %w", filepath.Join(home, infoFile), err)
+	}
+	return info, nil
+}
+
+// Publish lets commands find the server that holds the home.
+func (info ServerInfo) Publish(home string) error {
+	data, err := json.MarshalIndent(info, "", "  ")
+	if err != nil {
+		return err
+	}
+	return WriteFile(filepath.Join(home, infoFile), append(data, '\n'))
+}
+
+// Wake tells the server that another process has written to its database.
+func (info ServerInfo) Wake(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, info.URL+WakePath, nil)
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Authorization", "Bearer "+info.Key)
+	resp, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusNoContent {
+		return fmt.Errorf("%s answered %s", info.URL, resp.Status)
+	}
+	return nil
+}
+
+// LocalURL returns the address at which its own machine reaches a server that listens on host:port.
+func LocalURL(listen string) string {
+	host, port, _ := net.SplitHostPort(listen)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
+
+// Unpublish removes what a server has published.
+func Unpublish(home string) error { return os.RemoveAll(filepath.Join(home, infoFile)) }
+
+// HomeLocked reports whether a process holds the home. When it cannot tell, it says yes.
+func HomeLocked(home string) bool {
+	lock := flock.New(filepath.Join(home, lockFile), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return !free && !errors.Is(err, fs.ErrNotExist)
+}
