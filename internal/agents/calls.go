@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/awake"
 	"github.com/gateway/gateway/internal/backoff"
 )
 
@@ -14,18 +15,39 @@ const CallTimeout = 30 * time.Second
 // Backoff spaces the attempts out.
 var Backoff = backoff.Curve{First: 100 * time.Millisecond, Max: 2 * time.Second}
 
-// Retry makes a call that is safe to repeat until it works or is refused, or ctx ends.
-func Retry[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
-	return RetryUnless(ctx, func(int, error) bool { return false }, call)
+// RetryPolicy says when Retry gives up.
+type RetryPolicy struct {
+	// Timeout, if set, bounds all attempts together. Time for which the process is paused does not count.
+	Timeout time.Duration
+	// Grace is how long an attempt may go on after the context has ended, so that the caller learns what to undo.
+	Grace time.Duration
+	// Permanent, if set, picks more failures that are not worth repeating. Attempts count from 1.
+	Permanent func(attempt int, err error) bool
 }
 
-// RetryUnless is Retry, but also gives up on a failure that hopeless picks. Attempts count from 1.
-func RetryUnless[T any](ctx context.Context, hopeless func(attempt int, err error) bool, call func(context.Context) (T, error)) (T, error) {
+// Forever retries until the context ends.
+var Forever RetryPolicy
+
+// Retry makes a call that is safe to repeat until it works or is refused, ctx ends, or the policy gives up.
+func Retry[T any](ctx context.Context, policy RetryPolicy, call func(context.Context) (T, error)) (T, error) {
+	if policy.Timeout > 0 {
+		var stop context.CancelFunc
+		ctx, stop = awake.WithTimeout(ctx, policy.Timeout)
+		defer stop()
+	}
+	callCtx := ctx
+	if policy.Grace > 0 {
+		var stop context.CancelFunc
+		callCtx, stop = context.WithCancel(context.WithoutCancel(ctx))
+		defer stop()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(policy.Grace, stop) })()
+	}
 	for attempt := 1; ; attempt++ {
-		callCtx, cancel := context.WithTimeout(ctx, CallTimeout)
-		value, err := call(callCtx)
+		attemptCtx, cancel := context.WithTimeout(callCtx, CallTimeout)
+		value, err := call(attemptCtx)
 		cancel()
-		if err == nil || client.RefusalCode(err) != "" || hopeless(attempt, err) || !backoff.Sleep(ctx, Backoff.Delay(attempt)) {
+		final := err == nil || client.RefusalCode(err) != "" || policy.Permanent != nil && policy.Permanent(attempt, err)
+		if final || !backoff.Sleep(ctx, Backoff.Delay(attempt)) {
 			return value, err
 		}
 	}

@@ -26,6 +26,19 @@ func After(ctx context.Context, d time.Duration) <-chan struct{} {
 	return clock(time.Now).after(ctx, d)
 }
 
+// WithTimeout returns a context that ends once the process has been awake for d.
+func WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		select {
+		case <-After(ctx, d):
+			cancel(context.DeadlineExceeded)
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
 func (now clock) after(ctx context.Context, d time.Duration) <-chan struct{} {
 	over := make(chan struct{})
 	go func() {

@@ -152,7 +152,7 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 	}
 	// A key of our own makes the create safe to repeat when its answer is lost.
 	key := cmp.Or(f.key, rand.Text())
-	r, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, f.request, key) })
+	r, err := retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, f.request, key) })
 	if client.RefusalCode(err) == "idempotency_conflict" && !f.noOrigin {
 		return fmt.Errorf("%w. This host and folder count as content, unless every call has --no-origin", err)
 	} else if err != nil {
@@ -180,7 +180,7 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 // useOnce claims an approval, so that no other call can act on it.
 func (a *app) useOnce(ctx context.Context, c *client.Client, r client.Request) error {
 	claim := client.Claim{ClaimID: rand.Text(), Heartbeat: new(false)}
-	claimed, err := followUp(ctx, func(ctx context.Context) (client.Claimed, error) { return c.Claim(ctx, r.ID, claim) })
+	claimed, err := retry(ctx, laterCall, func(ctx context.Context) (client.Claimed, error) { return c.Claim(ctx, r.ID, claim) })
 	switch code := client.RefusalCode(err); {
 	case err == nil:
 		return a.report(claimed.Request)
@@ -193,7 +193,7 @@ func (a *app) useOnce(ctx context.Context, c *client.Client, r client.Request) e
 }
 
 func (a *app) withdraw(ctx context.Context, c *client.Client, r client.Request) error {
-	withdrawn, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Cancel(ctx, r.ID) })
+	withdrawn, err := retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Cancel(ctx, r.ID) })
 	if err != nil {
 		// Even if it was approved a moment ago, whoever interrupted does not want to go on.
 		a.progress("Interrupted, but %s was not withdrawn: %v.", r.ID, err)

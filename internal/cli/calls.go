@@ -12,7 +12,6 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
-	"github.com/gateway/gateway/internal/awake"
 	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/internal/config"
 )
@@ -20,46 +19,25 @@ import (
 // retryFor outlasts a restart of the gateway.
 const retryFor = 30 * time.Second
 
-// persist makes a call that is safe to repeat, and repeats it while its outcome
-// is unknown. An attempt that has begun is seen through even if ctx ends, so that
-// the caller learns what there is to undo.
-func persist[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
-	return repeat(ctx, retryFor, neverSent, call)
-}
+var (
+	// firstCall fails at once if there is no gateway to reach.
+	firstCall = agents.RetryPolicy{Timeout: retryFor, Permanent: func(attempt int, err error) bool {
+		return refused(err) || attempt == 1 && neverSent(err)
+	}}
+	// laterCall is for a gateway that has answered before, and so is restarting if it is away.
+	laterCall = agents.RetryPolicy{Timeout: retryFor, Permanent: func(_ int, err error) bool { return refused(err) }}
+)
 
-// followUp is persist for a gateway that has answered before, and so is restarting if it is away.
-func followUp[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
-	return followUpFor(ctx, retryFor, call)
-}
-
-func followUpFor[T any](ctx context.Context, patience time.Duration, call func(context.Context) (T, error)) (T, error) {
-	return repeat(ctx, patience, func(error) bool { return false }, call)
-}
-
-// repeat gives up at once if absent says that the first attempt found no gateway.
-func repeat[T any](ctx context.Context, patience time.Duration, absent func(error) bool, call func(context.Context) (T, error)) (T, error) {
-	timer, stopTimer := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopTimer()
-	giveUp := awake.After(timer, patience)
-	hopeless := func(attempt int, err error) bool {
-		select {
-		case <-giveUp:
-			return true
-		default:
-			return refused(err) || attempt == 1 && absent(err)
-		}
-	}
-	value, err := agents.RetryUnless(ctx, hopeless, func(ctx context.Context) (T, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), agents.CallTimeout)
-		defer cancel()
-		return call(ctx)
-	})
+// retry words the failure for a terminal. An attempt outlives an interrupt, so that the command learns what to undo.
+func retry[T any](ctx context.Context, policy agents.RetryPolicy, call func(context.Context) (T, error)) (T, error) {
+	policy.Grace = agents.CallTimeout
+	value, err := agents.Retry(ctx, policy, call)
 	return value, explain(err)
 }
 
 func allPages[T any](ctx context.Context, read func(ctx context.Context, cursor string) (client.Page[T], error)) ([]T, error) {
 	return agents.AllPages(func(cursor string) (client.Page[T], error) {
-		return persist(ctx, func(ctx context.Context) (client.Page[T], error) { return read(ctx, cursor) })
+		return retry(ctx, firstCall, func(ctx context.Context) (client.Page[T], error) { return read(ctx, cursor) })
 	})
 }
 
@@ -68,7 +46,7 @@ var glance = backoff.Curve{First: 20 * time.Millisecond, Max: time.Second}
 // pollUntil reads something again and again, through restarts of the gateway, until it is done or ctx ends.
 func pollUntil[T any](ctx context.Context, read func(context.Context) (T, error), done func(T) bool) (T, error) {
 	for attempt := 1; ; attempt++ {
-		value, err := followUp(ctx, read)
+		value, err := retry(ctx, laterCall, read)
 		if err == nil && done(value) || refused(err) {
 			return value, err
 		}

@@ -171,7 +171,7 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 		return err
 	}
 	key := cmp.Or(f.key, rand.Text())
-	r, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, f.request, key) })
+	r, err := retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, f.request, key) })
 	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code == "idempotency_conflict" {
 		if r, same := askedElsewhere(ctx, c, f.request, key, refusal.ExistingID); same {
 			return a.elsewhere(r)
@@ -199,14 +199,14 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 // askedElsewhere returns the key's request if another host asked for the same thing. The
 // gateway judges that, since only it knows the request as it was before masking.
 func askedElsewhere(ctx context.Context, c *client.Client, ours client.NewRequest, key, id string) (r client.Request, same bool) {
-	r, err := followUp(ctx, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, id) })
+	r, err := retry(ctx, laterCall, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, id) })
 	if err != nil || r.Command == nil || r.Command.Host == ours.Command.Host {
 		return r, false
 	}
 	theirs := *ours.Command
 	theirs.Host, theirs.Path = r.Command.Host, r.Command.Path // each host installs a program where it likes
 	ours.Command = &theirs
-	r, err = followUp(ctx, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, ours, key) })
+	r, err = retry(ctx, laterCall, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, ours, key) })
 	return r, err == nil && r.Command != nil
 }
 
@@ -229,7 +229,7 @@ func leave(ctx context.Context, c *client.Client, r client.Request, keyed bool) 
 	if keyed {
 		return fmt.Errorf("interrupted; %s stays open for the next call with this --key", r.ID)
 	}
-	if _, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Cancel(ctx, r.ID) }); err != nil {
+	if _, err := retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Cancel(ctx, r.ID) }); err != nil {
 		return fmt.Errorf("interrupted, and %s was not withdrawn: %w", r.ID, err)
 	}
 	return errors.New("interrupted; the request is withdrawn")

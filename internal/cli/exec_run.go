@@ -14,6 +14,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/executor"
+	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/digest"
 	"github.com/gateway/gateway/internal/files"
@@ -21,8 +22,8 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// journalPatience is how long a run waits for a gateway that is away, to start or to report its end.
-const journalPatience = 2 * time.Minute
+// runCall waits longer for a gateway that is away, to start a run or to report its end.
+var runCall = agents.RetryPolicy{Timeout: 2 * time.Minute, Permanent: laterCall.Permanent}
 
 // maxReason keeps a long path from getting an outcome refused.
 const maxReason = 500
@@ -47,7 +48,7 @@ func (a *app) run(ctx context.Context, cfg config.Config, j *journal, f execFlag
 		return leave(ctx, j.client, j.request, f.key != "")
 	case client.RefusalCode(err) == "already_claimed":
 		// Another call with this key was waiting too.
-		if r, err := followUp(ctx, func(ctx context.Context) (client.Request, error) { return j.client.Get(ctx, j.request.ID) }); err == nil && r.Run != nil {
+		if r, err := retry(ctx, laterCall, func(ctx context.Context) (client.Request, error) { return j.client.Get(ctx, j.request.ID) }); err == nil && r.Run != nil {
 			return a.recorded(r)
 		}
 		fallthrough
@@ -110,14 +111,14 @@ func (j *journal) lockName() string { return store.Fingerprint(j.request.Agent, 
 
 func (j *journal) Claim(ctx context.Context, id string) error {
 	claim := client.Claim{ClaimID: id, Command: j.command, Lock: j.lockName()}
-	_, err := followUpFor(ctx, journalPatience, func(ctx context.Context) (client.Claimed, error) {
+	_, err := retry(ctx, runCall, func(ctx context.Context) (client.Claimed, error) {
 		return j.client.Claim(ctx, j.request.ID, claim)
 	})
 	return err
 }
 
 func (j *journal) report(ctx context.Context, o client.Outcome) (client.Reported, error) {
-	return followUpFor(ctx, journalPatience, func(ctx context.Context) (client.Reported, error) {
+	return retry(ctx, runCall, func(ctx context.Context) (client.Reported, error) {
 		return j.client.Report(ctx, j.request.ID, o)
 	})
 }

@@ -33,7 +33,7 @@ func (a *app) notifyCommand() *cobra.Command {
 				return err
 			}
 			key := rand.Text()
-			n, err := persist(cmd.Context(), func(ctx context.Context) (client.Notification, error) { return c.Notify(ctx, message, key) })
+			n, err := retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Notification, error) { return c.Notify(ctx, message, key) })
 			if err != nil {
 				return err
 			}
@@ -54,7 +54,7 @@ func (a *app) notifyCommand() *cobra.Command {
 
 // heedStop tells a script that its task was stopped. The gateway still takes such a task's last words.
 func (a *app) heedStop(ctx context.Context, c *client.Client, id string) error {
-	t, err := followUp(ctx, func(ctx context.Context) (client.Task, error) { return c.GetTask(ctx, id) })
+	t, err := retry(ctx, laterCall, func(ctx context.Context) (client.Task, error) { return c.GetTask(ctx, id) })
 	if err != nil || !agents.Stopped(t.State) {
 		return err
 	}

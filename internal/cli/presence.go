@@ -55,7 +55,7 @@ func (a *app) setAway(cmd *cobra.Command, name string, away bool) (client.Presen
 	var p client.Presence
 	for _, c := range clients {
 		var failed error
-		p, failed = persist(cmd.Context(), func(ctx context.Context) (client.Presence, error) { return c.SetAway(ctx, away) })
+		p, failed = retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Presence, error) { return c.SetAway(ctx, away) })
 		err = errors.Join(err, failed)
 	}
 	return p, err

@@ -35,13 +35,13 @@ func (a *app) proofCommand() *cobra.Command {
 				return err
 			}
 			if keys {
-				set, err := persist(cmd.Context(), c.Keys)
+				set, err := retry(cmd.Context(), firstCall, c.Keys)
 				if err != nil {
 					return err
 				}
 				return json.NewEncoder(a.stdout).Encode(set)
 			}
-			p, err := persist(cmd.Context(), func(ctx context.Context) (client.Proof, error) { return c.Proof(ctx, strings.TrimSpace(args[0])) })
+			p, err := retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Proof, error) { return c.Proof(ctx, strings.TrimSpace(args[0])) })
 			if err != nil {
 				return err
 			}

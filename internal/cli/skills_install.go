@@ -43,7 +43,7 @@ cannot follow the owners' decision, and gets 3 once they have been asked.`,
 
 func (a *app) installSkill(ctx context.Context, c *client.Client, name string, noWait bool) error {
 	key := rand.Text()
-	r, err := persist(ctx, func(ctx context.Context) (client.Request, error) {
+	r, err := retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) {
 		return c.InstallSkill(ctx, name, client.Install{}, key)
 	})
 	if err != nil {
@@ -89,7 +89,7 @@ func awaitFiles(ctx context.Context, c *client.Client, name string, r client.Req
 		return client.Setup{}, err
 	}
 	read := func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, name) }
-	s, err := followUp(ctx, read)
+	s, err := retry(ctx, laterCall, read)
 	var asked struct{ Version, Replaces int64 }
 	if err != nil || r.Tool != nil && json.Unmarshal(r.Tool.Input, &asked) == nil && s.Version == asked.Version && s.Version != asked.Replaces {
 		return s, err
@@ -97,7 +97,7 @@ func awaitFiles(ctx context.Context, c *client.Client, name string, r client.Req
 	if err := installOutcome(ctx, c, r.ID); err != nil {
 		return s, err
 	}
-	return followUp(ctx, read)
+	return retry(ctx, laterCall, read)
 }
 
 // installOutcome reads the log from its start, so it is for when the installed version does not tell.
@@ -121,7 +121,7 @@ func installOutcome(ctx context.Context, c *client.Client, id string) error {
 }
 
 func (a *app) skillStatusCommand() *cobra.Command {
-	var retry, wait bool
+	var again, wait bool
 	cmd := &cobra.Command{
 		Use:   "status NAME",
 		Short: "Show how far a skill's setup is",
@@ -133,18 +133,18 @@ verify, and 1 once it needs attention or is not installed.`,
   gateway skills status release-notes --retry --wait`,
 		Args: one("NAME"),
 		RunE: a.withSkills(func(ctx context.Context, c *client.Client, args []string) error {
-			return a.skillStatus(ctx, c, args[0], retry, wait)
+			return a.skillStatus(ctx, c, args[0], again, wait)
 		}),
 	}
-	cmd.Flags().BoolVar(&retry, "retry", false, "try again where the setup needs attention; a command still waits for a tap")
+	cmd.Flags().BoolVar(&again, "retry", false, "try again where the setup needs attention; a command still waits for a tap")
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait until the setup has ended, or needs attention")
 	return cmd
 }
 
-func (a *app) skillStatus(ctx context.Context, c *client.Client, name string, retry, wait bool) error {
+func (a *app) skillStatus(ctx context.Context, c *client.Client, name string, again, wait bool) error {
 	read := func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, name) }
-	s, err := persist(ctx, read)
-	if err == nil && retry {
+	s, err := retry(ctx, firstCall, read)
+	if err == nil && again {
 		s, err = c.RetrySetup(ctx, name)
 	}
 	if err == nil && wait {
@@ -230,7 +230,7 @@ installs it with a notice, and manual does nothing. An agent's version never ins
 			return nil
 		},
 		RunE: a.withSkills(func(ctx context.Context, c *client.Client, args []string) error {
-			s, err := persist(ctx, func(ctx context.Context) (client.Skill, error) {
+			s, err := retry(ctx, firstCall, func(ctx context.Context) (client.Skill, error) {
 				return c.SetUpdateMode(ctx, args[0], client.UpdateMode{Mode: args[1]})
 			})
 			if err != nil {
@@ -254,7 +254,7 @@ The library keeps its versions, and what its setup did is not undone.`,
   gateway skills remove release-notes --force`,
 		Args: one("NAME"),
 		RunE: a.withSkills(func(ctx context.Context, c *client.Client, args []string) error {
-			setup, err := persist(ctx, func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, args[0]) })
+			setup, err := retry(ctx, firstCall, func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, args[0]) })
 			if err != nil {
 				return err
 			}

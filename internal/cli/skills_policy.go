@@ -53,7 +53,7 @@ if the policy has changed since the revision in it.`,
 			return err
 		},
 		RunE: a.withSkills(func(ctx context.Context, c *client.Client, _ []string) error {
-			p, err := persist(ctx, c.SkillPolicy)
+			p, err := retry(ctx, firstCall, c.SkillPolicy)
 			if err == nil && change != nil {
 				if change.Rules != nil {
 					p.Rules = change.Rules

@@ -61,7 +61,7 @@ func (a *app) publish(ctx context.Context, c *client.Client, dir string, spec cl
 	}
 	key := rand.Text()
 	if isAgent(c) && spec.TaskID == "" {
-		t, err := persist(ctx, func(ctx context.Context) (client.Task, error) {
+		t, err := retry(ctx, firstCall, func(ctx context.Context) (client.Task, error) {
 			return c.StartTask(ctx, client.NewTask{Title: "Publish a skill", Quiet: true}, key)
 		})
 		if err != nil {
@@ -70,7 +70,7 @@ func (a *app) publish(ctx context.Context, c *client.Client, dir string, spec cl
 		spec.TaskID = t.ID
 		defer a.finishOwnTask(ctx, c, t.ID)
 	}
-	s, err := persist(ctx, func(ctx context.Context) (client.Skill, error) { return c.PublishSkill(ctx, spec, key) })
+	s, err := retry(ctx, firstCall, func(ctx context.Context) (client.Skill, error) { return c.PublishSkill(ctx, spec, key) })
 	if refusal, ok := errors.AsType[*client.Error](err); ok && len(refusal.Fields) > 0 {
 		return fmt.Errorf("%s is not published: %w", filepath.Clean(dir), err)
 	} else if err != nil {
@@ -83,7 +83,7 @@ func (a *app) publish(ctx context.Context, c *client.Client, dir string, spec cl
 }
 
 func (a *app) finishOwnTask(ctx context.Context, c *client.Client, id string) {
-	_, err := followUp(ctx, func(ctx context.Context) (client.Task, error) {
+	_, err := retry(ctx, laterCall, func(ctx context.Context) (client.Task, error) {
 		return c.FinishTask(ctx, id, client.Finish{Force: true})
 	})
 	if err != nil {

@@ -84,7 +84,7 @@ func (a *app) showSkillCommand() *cobra.Command {
 			if len(args) == 2 {
 				return a.showSkillFile(ctx, c, args[0], args[1], version)
 			}
-			s, err := persist(ctx, func(ctx context.Context) (client.Skill, error) { return c.GetSkill(ctx, args[0], version) })
+			s, err := retry(ctx, firstCall, func(ctx context.Context) (client.Skill, error) { return c.GetSkill(ctx, args[0], version) })
 			if err != nil {
 				return err
 			}
@@ -117,7 +117,7 @@ func describeSkill(s client.Skill) string {
 }
 
 func (a *app) showSkillFile(ctx context.Context, c *client.Client, name, path string, version int64) error {
-	f, err := persist(ctx, func(ctx context.Context) (client.SkillFile, error) { return c.ReadSkillFile(ctx, name, path, version) })
+	f, err := retry(ctx, firstCall, func(ctx context.Context) (client.SkillFile, error) { return c.ReadSkillFile(ctx, name, path, version) })
 	if err != nil {
 		return err
 	}
@@ -140,7 +140,7 @@ func (a *app) diffSkillCommand() *cobra.Command {
   gateway skills diff release-notes --from 1 --to 3`,
 		Args: one("NAME"),
 		RunE: a.withSkills(func(ctx context.Context, c *client.Client, args []string) error {
-			changes, err := persist(ctx, func(ctx context.Context) (client.Page[client.SkillChange], error) {
+			changes, err := retry(ctx, firstCall, func(ctx context.Context) (client.Page[client.SkillChange], error) {
 				return c.SkillDiff(ctx, args[0], from, to)
 			})
 			if err != nil {

@@ -59,7 +59,7 @@ func (a *app) changeTask(ctx context.Context, words func(client.Task) string, ca
 	if err != nil {
 		return err
 	}
-	t, err := persist(ctx, func(ctx context.Context) (client.Task, error) { return call(ctx, c) })
+	t, err := retry(ctx, firstCall, func(ctx context.Context) (client.Task, error) { return call(ctx, c) })
 	if err != nil {
 		return err
 	}

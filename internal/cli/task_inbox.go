@@ -99,7 +99,7 @@ func (a *app) inbox(ctx context.Context, id string, f inboxFlags) error {
 		for _, message := range m.Items {
 			read = append(read, message.ID)
 		}
-		if _, err := followUp(ctx, func(ctx context.Context) (client.Task, error) { return c.Acknowledge(ctx, id, read...) }); err != nil {
+		if _, err := retry(ctx, laterCall, func(ctx context.Context) (client.Task, error) { return c.Acknowledge(ctx, id, read...) }); err != nil {
 			return fmt.Errorf("the messages may not be marked as read, and may come again: %w", err)
 		}
 	}
@@ -113,7 +113,7 @@ func (a *app) inbox(ctx context.Context, id string, f inboxFlags) error {
 // awaitMail reads a mailbox until it has a message, the task stops or the time is up.
 func (a *app) awaitMail(ctx context.Context, c *client.Client, id string, wait time.Duration) (client.Mailbox, error) {
 	until := time.Now().Add(wait)
-	box, err := persist(ctx, func(ctx context.Context) (client.Mailbox, error) { return c.Mailbox(ctx, id, 0) })
+	box, err := retry(ctx, firstCall, func(ctx context.Context) (client.Mailbox, error) { return c.Mailbox(ctx, id, 0) })
 	if err != nil {
 		return box, err
 	}
@@ -179,7 +179,7 @@ func saveFiles(ctx context.Context, c *client.Client, folder string, messages []
 	saved := map[string]string{}
 	for _, message := range messages {
 		for _, file := range message.Attachments {
-			data, err := followUp(ctx, func(ctx context.Context) ([]byte, error) { return c.Download(ctx, file.ID) })
+			data, err := retry(ctx, laterCall, func(ctx context.Context) ([]byte, error) { return c.Download(ctx, file.ID) })
 			if err == nil {
 				saved[file.ID], err = saveFile(folder, file, data)
 			}

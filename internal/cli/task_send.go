@@ -55,7 +55,7 @@ func (a *app) send(ctx context.Context, id string, message client.NewMessage, fi
 		return err
 	}
 	key := rand.Text()
-	receipt, err := persist(ctx, func(ctx context.Context) (client.Receipt, error) { return c.Send(ctx, id, message, key) })
+	receipt, err := retry(ctx, firstCall, func(ctx context.Context) (client.Receipt, error) { return c.Send(ctx, id, message, key) })
 	if err != nil {
 		return err
 	}

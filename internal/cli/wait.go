@@ -33,7 +33,7 @@ that was skipped. Where an answer may have several lines, use --json.
 			if err != nil {
 				return err
 			}
-			r, err := persist(ctx, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, id) })
+			r, err := retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, id) })
 			if err == nil {
 				r, err = a.await(ctx, c, r)
 			}

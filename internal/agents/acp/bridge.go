@@ -128,7 +128,7 @@ func (b *bridge) lastTask(ctx context.Context) (client.Task, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, gatewayPatience)
 	defer cancel()
-	last, err := agents.Retry(ctx, func(ctx context.Context) (client.Task, error) { return b.Link.GetTask(ctx, b.state.Task) })
+	last, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) { return b.Link.GetTask(ctx, b.state.Task) })
 	if client.RefusalCode(err) == "not_found" {
 		return client.Task{}, nil
 	}
@@ -161,7 +161,7 @@ func (b *bridge) openSession(ctx context.Context) (greeting string, err error) {
 
 func (b *bridge) startTask(ctx context.Context, greeting string) error {
 	spec, key := client.NewTask{Title: b.state.Title, Room: b.Room, Thread: true, Renewable: true}, rand.Text()
-	task, err := agents.Retry(ctx, func(ctx context.Context) (client.Task, error) { return b.Link.StartTask(ctx, spec, key) })
+	task, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) { return b.Link.StartTask(ctx, spec, key) })
 	if err != nil {
 		return fmt.Errorf("start a task: %w", err)
 	}
@@ -187,7 +187,7 @@ func (b *bridge) adopt(taskID string, greeting client.NewUpdate) error {
 func (b *bridge) finishTask(ctx context.Context, summary string) error {
 	b.session.flush()
 	b.outbox.drain(ctx)
-	_, err := agents.Retry(ctx, func(ctx context.Context) (client.Task, error) {
+	_, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) {
 		return b.Link.EndTask(ctx, b.state.Task, summary)
 	})
 	if err != nil {

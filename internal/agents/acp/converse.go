@@ -60,7 +60,7 @@ func (b *bridge) converse(ctx context.Context) (err error) {
 }
 
 func (b *bridge) read(ctx context.Context, taskID string, wait time.Duration) mail {
-	box, err := agents.Retry(ctx, func(ctx context.Context) (client.Mailbox, error) { return b.Link.Mailbox(ctx, taskID, wait) })
+	box, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Mailbox, error) { return b.Link.Mailbox(ctx, taskID, wait) })
 	if err != nil {
 		err = fmt.Errorf("read the task's mailbox: %w", err)
 	}
@@ -140,7 +140,7 @@ func (b *bridge) words(ctx context.Context, messages []client.Message) (text str
 func (b *bridge) wordWithFiles(ctx context.Context, m client.Message, folder string) (string, error) {
 	saving, cancel := context.WithTimeout(ctx, gatewayPatience)
 	defer cancel()
-	words, err := agents.Retry(saving, func(ctx context.Context) (string, error) { return b.Link.Word(ctx, m, folder) })
+	words, err := agents.Retry(saving, agents.Forever, func(ctx context.Context) (string, error) { return b.Link.Word(ctx, m, folder) })
 	if err == nil || ctx.Err() != nil {
 		return words, err
 	}
@@ -156,7 +156,7 @@ func (b *bridge) acknowledge(ctx context.Context, ids []string) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	_, err := agents.Retry(ctx, func(ctx context.Context) (client.Task, error) { return b.Link.Acknowledge(ctx, b.state.Task, ids...) })
+	_, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) { return b.Link.Acknowledge(ctx, b.state.Task, ids...) })
 	if err != nil {
 		return fmt.Errorf("mark messages as read: %w", err)
 	}

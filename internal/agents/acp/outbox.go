@@ -84,7 +84,7 @@ func (o *outbox) update(taskID string, u client.NewUpdate) {
 
 func (o *outbox) send(ctx context.Context, taskID string, u client.NewUpdate) {
 	key := rand.Text()
-	_, err := agents.Retry(ctx, func(ctx context.Context) (client.Task, error) { return o.Link.UpdateTask(ctx, taskID, u, key) })
+	_, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) { return o.Link.UpdateTask(ctx, taskID, u, key) })
 	if err != nil && u.Post {
 		o.note("this did not reach the chat (%v): %s", err, u.Text)
 	}
@@ -112,7 +112,7 @@ func (o *outbox) post(taskID, text string) {
 
 func (o *outbox) report(requestID string, outcome client.Outcome) {
 	o.add(func(ctx context.Context) {
-		_, err := agents.Retry(ctx, func(ctx context.Context) (client.Reported, error) { return o.Link.Report(ctx, requestID, outcome) })
+		_, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Reported, error) { return o.Link.Report(ctx, requestID, outcome) })
 		if err != nil {
 			o.note("the outcome of %s is not recorded: %v", requestID, err)
 		}
@@ -122,7 +122,7 @@ func (o *outbox) report(requestID string, outcome client.Outcome) {
 func (o *outbox) withdraw(requestID string) {
 	o.add(func(ctx context.Context) {
 		// It is refused if it was settled meanwhile, which is as good.
-		_, _ = agents.Retry(ctx, func(ctx context.Context) (client.Request, error) { return o.Link.Cancel(ctx, requestID) })
+		_, _ = agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Request, error) { return o.Link.Cancel(ctx, requestID) })
 	})
 }
 

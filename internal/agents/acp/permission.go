@@ -168,27 +168,19 @@ func (a *asker) ask(ctx context.Context) (bool, error) {
 }
 
 func (a *asker) stopped(ctx context.Context) bool {
-	task, err := agents.Retry(ctx, func(ctx context.Context) (client.Task, error) { return a.Link.GetTask(ctx, a.taskID) })
+	task, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) { return a.Link.GetTask(ctx, a.taskID) })
 	return err == nil && agents.Over(task.State)
 }
 
-// seeThrough is Retry, but an attempt that has begun is finished, so that the caller learns what there is to undo.
-func seeThrough[T any](ctx context.Context, call func(context.Context) (T, error)) (value T, err error) {
-	if ctx.Err() != nil {
-		return value, ctx.Err()
-	}
-	return agents.Retry(ctx, func(attempt context.Context) (T, error) {
-		attempt, cancel := context.WithCancel(context.WithoutCancel(attempt))
-		defer cancel()
-		defer time.AfterFunc(gatewayPatience, cancel).Stop()
-		defer context.AfterFunc(ctx, func() { time.AfterFunc(attemptPatience, cancel) })()
-		return call(attempt)
-	})
-}
+// finishAttempt is for a call that makes something, which may have to be undone.
+var finishAttempt = agents.RetryPolicy{Grace: attemptPatience}
 
 func (a *asker) decision(ctx context.Context, spec client.NewRequest) (client.Request, error) {
+	if err := ctx.Err(); err != nil {
+		return client.Request{}, err
+	}
 	key := rand.Text()
-	made, err := seeThrough(ctx, func(ctx context.Context) (client.Request, error) { return a.Link.Create(ctx, spec, key) })
+	made, err := agents.Retry(ctx, finishAttempt, func(ctx context.Context) (client.Request, error) { return a.Link.Create(ctx, spec, key) })
 	if err != nil {
 		return made, err
 	}
@@ -201,13 +193,18 @@ func (a *asker) decision(ctx context.Context, spec client.NewRequest) (client.Re
 
 func (a *asker) claim(ctx context.Context, requestID string, tool *client.Tool) (bool, error) {
 	claim := client.Claim{ClaimID: rand.Text(), Tool: tool, Heartbeat: new(false)}
-	if _, err := seeThrough(ctx, func(ctx context.Context) (client.Claimed, error) { return a.Link.Claim(ctx, requestID, claim) }); err != nil {
+	err := ctx.Err()
+	if err == nil {
+		_, err = agents.Retry(ctx, finishAttempt, func(ctx context.Context) (client.Claimed, error) {
+			return a.Link.Claim(ctx, requestID, claim)
+		})
+	}
+	if err != nil {
 		a.outbox.withdraw(requestID)
 		return false, err
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	var err error
 	switch {
 	case ctx.Err() != nil:
 		err = errors.New("the agent was no longer asking")

@@ -204,7 +204,7 @@ func (c *call) awaitReturn(ctx context.Context) error {
 func (c *call) claim(ctx context.Context, note asked, tool *client.Tool) error {
 	ctx, cancel := c.brief(ctx)
 	defer cancel()
-	_, err := agents.Retry(ctx, func(ctx context.Context) (client.Claimed, error) {
+	_, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Claimed, error) {
 		return c.link.Claim(ctx, note.Request, client.Claim{ClaimID: note.Claim, Tool: tool, Heartbeat: new(false)})
 	})
 	return err

@@ -28,7 +28,7 @@ func notify(ctx context.Context, c call, in notifyInput) (sent, error) {
 		return sent{}, err
 	}
 	key := rand.Text()
-	n, err := try(ctx, func(ctx context.Context) (client.Notification, error) {
+	n, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Notification, error) {
 		return c.Notify(ctx, client.NewNotification{Text: in.Text, TaskID: task}, key)
 	})
 	return sent{Status: "queued", ID: n.ID}, err
@@ -76,7 +76,7 @@ func readMessages(ctx context.Context, c call, in readInput) (messages, error) {
 		out.Messages, ids = append(out.Messages, text), append(ids, m.ID)
 	}
 	// This may have worked even if it failed, and a message is better read twice than never.
-	if _, err := try(ctx, func(ctx context.Context) (client.Task, error) { return c.Acknowledge(ctx, task, ids...) }); err != nil {
+	if _, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Task, error) { return c.Acknowledge(ctx, task, ids...) }); err != nil {
 		out.Next = "These could not be marked as read, and may come again."
 	}
 	return out, nil
@@ -88,7 +88,7 @@ func (c call) mailbox(ctx context.Context, task string, wait bool) (client.Mailb
 			return box, nil
 		}
 	}
-	return try(ctx, func(ctx context.Context) (client.Mailbox, error) { return c.Mailbox(ctx, task, 0) })
+	return agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Mailbox, error) { return c.Mailbox(ctx, task, 0) })
 }
 
 type tasks struct {
@@ -109,7 +109,7 @@ func listTasks(ctx context.Context, c call, _ struct{}) (tasks, error) {
 		return out, err
 	}
 	all, err := agents.AllPages(func(cursor string) (client.Page[client.Task], error) {
-		return try(ctx, func(ctx context.Context) (client.Page[client.Task], error) {
+		return agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Page[client.Task], error) {
 			return c.ListTasks(ctx, client.TaskActive, cursor)
 		})
 	})
@@ -132,7 +132,7 @@ func messageTask(ctx context.Context, c call, in messageInput) (sent, error) {
 		return sent{}, err
 	}
 	key := rand.Text()
-	receipt, err := try(ctx, func(ctx context.Context) (client.Receipt, error) {
+	receipt, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Receipt, error) {
 		return c.Send(ctx, in.TaskID, client.NewMessage{Text: in.Text, FromTask: from}, key)
 	})
 	if err == nil && !receipt.Accepted() {

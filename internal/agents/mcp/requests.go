@@ -87,7 +87,7 @@ func (c call) ask(ctx context.Context, draft client.NewRequest) (_ outcome, err 
 		return outcome{}, err
 	}
 	// Seen through even if the call is cancelled, so that the ledger knows of every card.
-	r, err := try(context.WithoutCancel(ctx), func(ctx context.Context) (client.Request, error) { return c.Create(ctx, draft, key) })
+	r, err := agents.Retry(context.WithoutCancel(ctx), retryPolicy, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, draft, key) })
 	if err != nil {
 		return outcome{}, err
 	}
@@ -96,7 +96,7 @@ func (c call) ask(ctx context.Context, draft client.NewRequest) (_ outcome, err 
 }
 
 func wait(ctx context.Context, c call, in waitInput) (outcome, error) {
-	r, err := try(ctx, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, in.ID) })
+	r, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, in.ID) })
 	if err != nil {
 		return outcome{}, err
 	}

@@ -111,12 +111,8 @@ func (s *server) open() (agents.Link, error) {
 	return s.link, nil
 }
 
-// try makes a call that is safe to repeat, and gives up at once where nothing listens.
-func try[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	return agents.RetryUnless(ctx, func(attempt int, err error) bool {
-		op, ok := errors.AsType[*net.OpError](err)
-		return attempt == 1 && ok && op.Op == "dial"
-	}, call)
-}
+// retryPolicy gives up at once where nothing listens.
+var retryPolicy = agents.RetryPolicy{Timeout: patience, Permanent: func(attempt int, err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return attempt == 1 && ok && op.Op == "dial"
+}}

@@ -63,7 +63,7 @@ type skillList struct {
 
 func listSkills(ctx context.Context, c call, _ struct{}) (skillList, error) {
 	all, err := agents.AllPages(func(cursor string) (client.Page[client.Skill], error) {
-		return try(ctx, func(ctx context.Context) (client.Page[client.Skill], error) { return c.ListSkills(ctx, cursor) })
+		return agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Page[client.Skill], error) { return c.ListSkills(ctx, cursor) })
 	})
 	out := skillList{Skills: []listedSkill{}}
 	for _, s := range all {
@@ -89,7 +89,7 @@ type skillText struct {
 }
 
 func readSkill(ctx context.Context, c call, in readSkillInput) (skillText, error) {
-	s, err := try(ctx, func(ctx context.Context) (client.Skill, error) { return c.GetSkill(ctx, in.Name, in.Version) })
+	s, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Skill, error) { return c.GetSkill(ctx, in.Name, in.Version) })
 	if err != nil {
 		return skillText{}, err
 	}
@@ -97,7 +97,7 @@ func readSkill(ctx context.Context, c call, in readSkillInput) (skillText, error
 	for _, f := range s.Files {
 		out.Files = append(out.Files, f.Path)
 	}
-	file, err := try(ctx, func(ctx context.Context) (client.SkillFile, error) {
+	file, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.SkillFile, error) {
 		return c.ReadSkillFile(ctx, s.Name, out.Path, s.Version)
 	})
 	switch {
@@ -110,7 +110,7 @@ func readSkill(ctx context.Context, c call, in readSkillInput) (skillText, error
 	default:
 		out.Text = *file.Text
 	}
-	out.Setup, err = try(ctx, func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, s.Name) })
+	out.Setup, err = agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, s.Name) })
 	return out, err
 }
 
@@ -140,7 +140,7 @@ func updateSkill(ctx context.Context, c call, in updateSkillInput) (updatedSkill
 	// A key that comes of the edit itself is the same in a new process.
 	key := cmp.Or(in.Key, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %d %s", in.Name, path, in.ExpectedVersion, in.Text))))
 	edit := client.SkillEdit{SkillContent: client.SkillContent{Text: &in.Text}, ExpectedVersion: in.ExpectedVersion, TaskID: task}
-	s, err := try(ctx, func(ctx context.Context) (client.Skill, error) { return c.EditSkill(ctx, in.Name, path, edit, key) })
+	s, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Skill, error) { return c.EditSkill(ctx, in.Name, path, edit, key) })
 	out := updatedSkill{Name: s.Name, Version: s.Version, Next: "Saved in the library. An installed copy changes only after a person approves the update."}
 	if s.Version == in.ExpectedVersion {
 		out.Next = "The file already had this content, so no version was made."

@@ -38,7 +38,7 @@ func (c call) task(ctx context.Context) (string, error) {
 }
 
 func readTask(ctx context.Context, link agents.Link, id string) (client.Task, error) {
-	return try(ctx, func(ctx context.Context) (client.Task, error) { return link.GetTask(ctx, id) })
+	return agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Task, error) { return link.GetTask(ctx, id) })
 }
 
 // ownTask stands for a client that has no other task. It starts at the first call that needs it.
@@ -70,7 +70,7 @@ func (o *ownTask) ensure(ctx context.Context, link agents.Link, dir string) (str
 		o.key = rand.Text()
 	}
 	// Seen through even if the call is cancelled, or nobody would finish the task.
-	t, err := try(context.WithoutCancel(ctx), func(ctx context.Context) (client.Task, error) {
+	t, err := agents.Retry(context.WithoutCancel(ctx), retryPolicy, func(ctx context.Context) (client.Task, error) {
 		return link.StartTask(ctx, client.NewTask{Title: agents.Title(dir, ""), Quiet: true, Thread: true}, o.key)
 	})
 	o.id = t.ID
@@ -104,7 +104,7 @@ func (o *ownTask) end(ctx context.Context) error {
 	if o.id == "" {
 		return nil
 	}
-	_, err := try(ctx, func(ctx context.Context) (client.Task, error) {
+	_, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Task, error) {
 		return o.link.FinishTask(ctx, o.id, client.Finish{Force: true})
 	})
 	if err != nil {
