@@ -40,12 +40,11 @@ const (
 // Draft is content that has been checked, digested and masked. That work grows
 // with the content, so it is done before the write begins.
 type Draft struct {
-	content  Content
-	body     string
-	digest   string
-	group    string
-	lifetime time.Duration
-	// fingerprint tells a repeat under an idempotency key from other content.
+	content     Content
+	body        string
+	digest      string
+	group       string
+	lifetime    time.Duration
 	fingerprint string
 	again       bool
 }
@@ -99,20 +98,7 @@ func newDraft(c Content, lifetime time.Duration) (Draft, error) {
 	if c.Needs, err = c.needs(); err != nil {
 		return d, err
 	}
-	// Metadata goes in as text, since it may hold numbers that have no canonical form.
-	// Origin counts because the card shows it: consent for one folder is none for another.
-	d.fingerprint, err = digestOf(struct {
-		Digest, Metadata, RequestedBy, Group, Lifetime, Task, ClaimWithin string
-		Labels                                                            map[string]string `json:",omitempty"`
-		To                                                                []string          `json:",omitempty"`
-		Origin                                                            *Origin           `json:",omitempty"`
-		Quorum                                                            int               `json:",omitempty"`
-		Attended, AlwaysAsk, Repeatable                                   bool              `json:",omitempty"`
-	}{
-		d.digest, normalised(c.Metadata), c.RequestedBy, c.Group, d.lifetime.String(), c.TaskID, c.ClaimWithin.String(),
-		c.Labels, slices.Sorted(slices.Values(c.To)), c.Origin, c.Quorum, c.Attended, c.AlwaysAsk, c.Repeatable,
-	})
-	if err != nil {
+	if d.fingerprint, err = c.fingerprint(d.digest, d.lifetime); err != nil {
 		return d, err
 	}
 	if c.Group != "" {
@@ -127,14 +113,6 @@ func newDraft(c Content, lifetime time.Duration) (Draft, error) {
 	body, err := json.Marshal(d.content)
 	d.body = string(body)
 	return d, err
-}
-
-// normalised makes spacing and the order of keys immaterial, where it can.
-func normalised(value json.RawMessage) string {
-	if canonical, err := proof.Canonical(value); err == nil {
-		return string(canonical)
-	}
-	return string(value)
 }
 
 func (c Content) check() (problems fault.Fields) {

@@ -57,29 +57,15 @@ func (c *Choice) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*choiceObject)(c))
 }
 
-func maskQuestions(questions []Question) []Question {
-	questions = slices.Clone(questions)
-	for i := range questions {
-		q := &questions[i]
-		q.Text, q.Choices = mask.Text(q.Text), slices.Clone(q.Choices)
-		for j := range q.Choices {
-			c := &q.Choices[j]
-			c.Value, c.Label, c.Description = mask.Text(c.Value), mask.Text(c.Label), mask.Text(c.Description)
-		}
-	}
-	return questions
-}
-
 func checkQuestions(problems *fault.Fields, questions []Question) {
 	if len(questions) == 0 || len(questions) > maxQuestions {
 		problems.Add("questions", "has %d questions; it takes 1 to %d", len(questions), maxQuestions)
 		return
 	}
-	// Two choices that mask alike could not be told apart.
-	for i, q := range maskQuestions(questions) {
+	for i, q := range questions {
 		field := fmt.Sprintf("questions[%d]", i)
 		problems.Required(field+".id", q.ID, maxQuestionID)
-		problems.Required(field+".text", questions[i].Text, maxQuestionText)
+		problems.Required(field+".text", q.Text, maxQuestionText)
 		switch {
 		case slices.ContainsFunc(questions[:i], func(earlier Question) bool { return earlier.ID == q.ID }):
 			problems.Add(field+".id", "is the id of an earlier question")
@@ -96,7 +82,11 @@ func checkQuestions(problems *fault.Fields, questions []Question) {
 }
 
 func checkChoices(problems *fault.Fields, question string, choices []Choice) {
+	// Two choices that mask alike could not be told apart.
+	choices = slices.Clone(choices)
 	for i, c := range choices {
+		c.Value, c.Label, c.Description = mask.Text(c.Value), mask.Text(c.Label), mask.Text(c.Description)
+		choices[i] = c
 		field := fmt.Sprintf("%s.choices[%d]", question, i)
 		problems.Required(field, c.Value, maxQuestionText)
 		problems.Length(field+".description", c.Description, maxQuestionText)
