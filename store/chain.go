@@ -31,7 +31,7 @@ func ChainOf(tx *Tx, workspace string) (Chain, error) {
 func (e Event) Link() Link { return Link{Number: e.Number, Hash: e.Hash} }
 
 // Sum returns the hash that the event must have if it follows the given one.
-// Exports depend on this form, which docs/audit.md describes, so it never changes.
+// Exports depend on this form, which docs/api.md describes, so it never changes.
 func (e Event) Sum(previous string) string {
 	text := make([]byte, 0, 1024)
 	for _, field := range [...]string{
