@@ -25,7 +25,7 @@ func TestQuickStartInTheReadmeWorks(t *testing.T) {
 	}
 	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(readme), 2)
 	// This fills Go's cache, which takes longer on a busy machine than a process is given.
-	if out, err := exec.Command("go", "run", ".", "version").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "run", "../../cmd/gateway", "version").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	m := newMachine(t)
