@@ -21,6 +21,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/pgtest"
 )
 
@@ -42,14 +43,14 @@ type cluster struct {
 
 type replica struct {
 	home    string
-	process *process
+	process *bintest.Process
 	// address is nil while it is down, since its port may then be anyone's.
 	address atomic.Pointer[url.URL]
 }
 
 func newCluster(t *testing.T, binary string, database *pgtest.Server, platforms []string, fired *tally) *cluster {
 	c := &cluster{t: t, binary: binary, dir: t.TempDir(), database: database}
-	c.shell = slices.DeleteFunc(os.Environ(), regexp.MustCompile(`^(GATEWAY|TELEGRAM|SLACK|DISCORD)_`).MatchString)
+	c.shell = bintest.Environ()
 	c.server = slices.Concat(c.shell, platforms, []string{"GATEWAY_LISTEN=0", "GATEWAY_DELIVERY_PACE=false", "GATEWAY_RUNS_SILENCE=3s"})
 	size := 1
 	if database != nil {
@@ -122,7 +123,7 @@ var listening = regexp.MustCompile(`listening on (http://[\d.:]+),`)
 func (c *cluster) start(r *replica) {
 	before, _ := os.ReadFile(r.home + ".log")
 	r.process = c.spawn(c.server, r.home, "serve")
-	for end := time.Now().Add(*patience); r.process.running() && time.Now().Before(end); time.Sleep(5 * time.Millisecond) {
+	for end := time.Now().Add(*patience); r.process.Running() && time.Now().Before(end); time.Sleep(5 * time.Millisecond) {
 		printed, _ := os.ReadFile(r.home + ".log")
 		if match := listening.FindSubmatch(printed[len(before):]); match != nil {
 			address, _ := url.Parse(string(match[1]))
@@ -135,7 +136,7 @@ func (c *cluster) start(r *replica) {
 
 func (c *cluster) kill(r *replica) {
 	r.address.Store(nil)
-	if !r.process.kill() {
+	if !r.process.Kill() {
 		c.t.Errorf("a gateway ended by itself:\n%s", tail(r.home+".log"))
 	}
 }
@@ -152,50 +153,19 @@ func (c *cluster) admin(args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-type process struct {
-	cmd    *exec.Cmd
-	exited chan struct{}
-}
-
 // spawn starts the binary, with its output added to a log beside its home.
-func (c *cluster) spawn(env []string, home string, args ...string) *process {
-	p := &process{cmd: exec.Command(c.binary, args...), exited: make(chan struct{})}
+func (c *cluster) spawn(env []string, home string, args ...string) *bintest.Process {
+	p := &bintest.Process{T: c.t, Cmd: exec.Command(c.binary, args...)}
+	p.Cmd.Dir, p.Cmd.Env = c.dir, append(slices.Clip(env), "GATEWAY_HOME="+home)
 	out, err := os.OpenFile(home+".log", os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err == nil {
 		defer out.Close()
-		p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = c.dir, append(slices.Clip(env), "GATEWAY_HOME="+home), out, out
-		err = p.cmd.Start()
+		p.Cmd.Stdout, p.Cmd.Stderr = out, out
 	}
-	if err != nil {
-		c.t.Errorf("start %s: %v", p.cmd, err)
-		close(p.exited)
-		return p
+	if err := errors.Join(err, p.Start()); err != nil {
+		c.t.Errorf("start %s: %v", p.Cmd, err)
 	}
-	go func() {
-		defer close(p.exited)
-		_ = p.cmd.Wait() // its status is read from ProcessState
-	}()
-	c.t.Cleanup(func() { p.kill() })
 	return p
-}
-
-func (p *process) running() bool {
-	select {
-	case <-p.exited:
-		return false
-	default:
-		return true
-	}
-}
-
-// kill is kill -9. It reports whether that is what ended the process.
-func (p *process) kill() bool {
-	if !p.running() {
-		return false
-	}
-	_ = p.cmd.Process.Kill() // it may have just ended
-	<-p.exited
-	return p.cmd.ProcessState.ExitCode() == -1
 }
 
 func tail(path string) []byte {

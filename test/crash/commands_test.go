@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 )
 
@@ -35,14 +36,14 @@ func (j *job) starts() int {
 }
 
 // runner starts gateway exec in one of several homes, whose locks do not see each other.
-func (w *world) runner(j *job, home int) *process {
+func (w *world) runner(j *job, home int) *bintest.Process {
 	env := append(slices.Clip(w.shell), "GATEWAY_URL="+w.door.URL, "GATEWAY_TOKEN="+w.agent.Token)
 	return w.spawn(env, filepath.Join(w.dir, fmt.Sprint("runner", home)), j.args...)
 }
 
-func (w *world) reap(r *request, p *process) {
-	if w.must(startsOnce, "the end of a runner of "+r.String(), func() bool { return !p.running() }) {
-		if status := p.cmd.ProcessState.ExitCode(); status != -1 {
+func (w *world) reap(r *request, p *bintest.Process) {
+	if w.must(startsOnce, "the end of a runner of "+r.String(), func() bool { return !p.Running() }) {
+		if status := p.Cmd.ProcessState.ExitCode(); status != -1 {
 			r.job.exits.add(status)
 		}
 	}
@@ -55,8 +56,8 @@ func (w *world) command(s script) {
 	r := &request{title: s.title, shows: "echo ran >>" + name, job: j}
 	j.args = []string{"exec", "--key", name, "--title", r.title, "--", "sh", "-c", fmt.Sprintf("%s; sleep 0.2; exit %d", r.shows, j.status)}
 	r.history.add(operation{call: call{claim, "a runner"}, answer: answer{unknown: true}, began: now()})
-	runners := []*process{w.runner(j, 0), w.runner(j, 1)}
-	running := func() bool { return slices.ContainsFunc(runners, (*process).running) }
+	runners := []*bintest.Process{w.runner(j, 0), w.runner(j, 1)}
+	running := func() bool { return slices.ContainsFunc(runners, (*bintest.Process).Running) }
 	if !w.must(staysPressable, "a card of "+r.title, func() bool {
 		if !running() {
 			runners[0] = w.runner(j, 0) // both gave up on the gateway
@@ -86,7 +87,7 @@ func (w *world) command(s script) {
 		})
 		w.pause(delay)
 		for _, p := range runners {
-			if p.kill() {
+			if p.Kill() {
 				w.fired.add(runnerKilled)
 			}
 		}

@@ -7,13 +7,12 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os/exec"
-	"path/filepath"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/pgtest"
 )
 
@@ -27,13 +26,12 @@ var (
 // roundsToFireAll only ends a run whose faults are broken. One or two rounds usually fire every kind.
 const roundsToFireAll = 20
 
+func TestMain(m *testing.M) { bintest.Main(m) }
+
 func TestPromisesHoldThroughCrashes(t *testing.T) {
 	binary := *prebuilt
 	if binary == "" {
-		binary = filepath.Join(t.TempDir(), "gateway")
-		if out, err := exec.Command("go", "build", "-o", binary, "../../cmd/gateway").CombinedOutput(); err != nil {
-			t.Fatalf("build: %v\n%s", err, out)
-		}
+		binary = bintest.Binary()
 	}
 	t.Run("SQLite", func(t *testing.T) {
 		t.Parallel()

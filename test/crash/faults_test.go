@@ -84,7 +84,7 @@ func (w *world) killGateway(s script) {
 	w.pause(s.upTo(200 * time.Millisecond))
 	// Real restarts are days apart, and do not use up one day's sessions.
 	w.discord.SpendIdentifies(-2)
-	if w.start(victim); !victim.process.running() {
+	if w.start(victim); !victim.process.Running() {
 		w.giveUp()
 	}
 }

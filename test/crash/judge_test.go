@@ -12,7 +12,7 @@ import (
 // judge holds each request's history against the promises.
 func (w *world) judge() {
 	for _, r := range w.replicas {
-		if !r.process.running() {
+		if !r.process.Running() {
 			w.t.Errorf("a gateway ended by itself:\n%s", tail(r.home+".log"))
 		}
 	}

@@ -16,17 +16,17 @@ func TestAfterASuspensionRunsAndTasksGetTheirTimeAnew(t *testing.T) {
 	t.Parallel()
 	const silence = 2 * time.Second
 	s := newSite(t, "GATEWAY_RUNS_SILENCE="+silence.String(), "GATEWAY_TASKS_SILENCE="+silence.String())
-	_, owner := homeClients(s.machine)
-	p, release := s.waiting(s.machine)
-	s.approve(p).stdout.await(t, "ready")
+	_, owner := homeClients(s.Machine)
+	p, release := s.waiting(s.Machine)
+	s.approve(p).Stdout.Await(t, "ready")
 	valueOf(s.api().StartTask(t.Context(), client.NewTask{Title: "Index"}, ""))(t)
 	s.card("Index")
 
-	p.signal(syscall.SIGSTOP)
-	s.server.signal(syscall.SIGSTOP)
+	p.Signal(syscall.SIGSTOP)
+	s.server.Signal(syscall.SIGSTOP)
 	time.Sleep(silence + silence/2)
 	resumed := time.Now()
-	s.server.signal(syscall.SIGCONT)
+	s.server.Signal(syscall.SIGCONT)
 
 	// The runner stays away, so the alarms do come. However busy the machine is, none may come early.
 	alarms := map[string]time.Time{}
@@ -43,9 +43,9 @@ func TestAfterASuspensionRunsAndTasksGetTheirTimeAnew(t *testing.T) {
 			t.Errorf("%s came %s after the server went on", alarm, after)
 		}
 	}
-	p.signal(syscall.SIGCONT)
+	p.Signal(syscall.SIGCONT)
 	release()
-	p.wantExit(0)
+	p.WantExit(0)
 }
 
 func TestAskerIsNotGivenUpOnDuringASuspension(t *testing.T) {
@@ -53,37 +53,37 @@ func TestAskerIsNotGivenUpOnDuringASuspension(t *testing.T) {
 	const afterHangUp = 3 * time.Second // how long the server waits for an asker whose connection broke
 	s := newSite(t)
 	r := valueOf(s.api().Create(t.Context(), client.NewRequest{Title: "Now?", Attended: true}, ""))(t)
-	asker := s.start("wait", r.ID)
+	asker := s.Start("wait", r.ID)
 	s.card(r.ID)
 	time.Sleep(time.Second) // if it is not waiting yet, the test only shows less
 	began := time.Now()
-	asker.kill()
+	asker.Kill()
 	time.Sleep(afterHangUp / 10)
-	s.server.signal(syscall.SIGSTOP)
+	s.server.Signal(syscall.SIGSTOP)
 	if time.Since(began) >= afterHangUp {
 		t.Skip("the machine is too busy to suspend the server in time")
 	}
 	time.Sleep(afterHangUp + 2*time.Second)
-	s.server.signal(syscall.SIGCONT)
+	s.server.Signal(syscall.SIGCONT)
 
-	asker = s.start("wait", r.ID)
+	asker = s.Start("wait", r.ID)
 	s.tap(s.card(r.ID), "Approve")
-	asker.wantExit(0)
+	asker.WantExit(0)
 }
 
 func TestTimeLimitLeavesOutASuspension(t *testing.T) {
 	t.Parallel()
 	const limit = 3 * time.Second
 	s := newSite(t)
-	p, _ := s.waiting(s.machine, "--timeout", limit.String())
-	id := p.request()
+	p, _ := s.waiting(s.Machine, "--timeout", limit.String())
+	id := p.Request()
 	began := time.Now()
-	s.approve(p).stdout.await(t, "ready")
-	p.signal(syscall.SIGSTOP)
+	s.approve(p).Stdout.Await(t, "ready")
+	p.Signal(syscall.SIGSTOP)
 	awake := time.Since(began)
 	time.Sleep(limit)
 	resumed := time.Now()
-	p.signal(syscall.SIGCONT)
+	p.Signal(syscall.SIGCONT)
 	s.card(id, "time limit")
 	if awake += time.Since(resumed); awake < limit {
 		t.Errorf("a limit of %s was reached after at most %s awake", limit, awake)
@@ -95,17 +95,17 @@ func TestDurationLeavesOutAnOutage(t *testing.T) {
 	s := newSite(t)
 	cmd := s.command(marking("sleep 1; echo ready; cat")...)
 	release := gated(t, cmd)
-	p := s.spawn(cmd)
-	id := p.request()
+	p := s.Spawn(cmd)
+	id := p.Request()
 	began := time.Now()
-	s.approve(p).stdout.await(t, "ready")
-	s.server.kill()
+	s.approve(p).Stdout.Await(t, "ready")
+	s.server.Kill()
 	release()
 	// That is said two seconds after the end.
-	p.stderr.await(t, "the command has ended; waiting for the gateway")
+	p.Stderr.Await(t, "the command has ended; waiting for the gateway")
 	longest := time.Since(began) - 2*time.Second
-	s.server = s.serve()
-	p.wantExit(0)
+	s.server = s.Serve()
+	p.WantExit(0)
 
 	took := valueOf(s.api().Get(t.Context(), id))(t).Run.Duration
 	if took < 1 || took > longest.Seconds() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/need"
 )
 
@@ -21,21 +22,21 @@ func TestTabCompletesInBash(t *testing.T) {
 		need.Missing(t, "bash-completion is not installed")
 	}
 	folder := t.TempDir()
-	m := newMachine(t).asUser(folder).with("PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"), "TERM=dumb")
-	m.run("person", "add", "reviewer")
-	m.run("person", "add", "night's watch")
-	m.run("person", "add", "auditor", "--workspace", "other")
-	m.run("token", "create", "--agent", "deployer")
+	m := asUser(bintest.NewMachine(t), folder).With("PATH="+filepath.Dir(bintest.Binary())+":"+os.Getenv("PATH"), "TERM=dumb")
+	m.Run("person", "add", "reviewer")
+	m.Run("person", "add", "night's watch")
+	m.Run("person", "add", "auditor", "--workspace", "other")
+	m.Run("token", "create", "--agent", "deployer")
 	if err := os.WriteFile(filepath.Join(folder, "proof.json"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	bash := exec.Command(need.Program(t, "bash"), "--norc", "-i")
-	bash.Env, bash.Dir = m.env, folder
+	bash.Env, bash.Dir = m.Env, folder
 	terminal, err := pty.Start(bash)
 	if err != nil {
 		t.Fatal(err)
 	}
-	var screen output
+	var screen bintest.Output
 	t.Cleanup(func() {
 		_, _, _ = bash.Process.Kill(), bash.Wait(), terminal.Close()
 		if t.Failed() {
@@ -49,7 +50,7 @@ func TestTabCompletesInBash(t *testing.T) {
 		}
 	}
 	press("source " + library + `; source <(gateway completion bash); show() { local IFS='|'; echo "$1<${*:3}>"; }; show ready` + "\n")
-	screen.await(t, "ready<>")
+	screen.Await(t, "ready<>")
 	for i, c := range [][2]string{
 		{"service ins", "service|install"},
 		{"connect cl", "connect|claude-code"},
@@ -68,7 +69,7 @@ func TestTabCompletesInBash(t *testing.T) {
 		// After Tab, Ctrl-A puts `show` before the line, so that it prints its words.
 		label := "case" + string(rune('a'+i))
 		press("gateway " + c[0] + "\t\x01show " + label + " \n")
-		if got := screen.await(t, label+`<(.*)>`); got != c[1] {
+		if got := screen.Await(t, label+`<(.*)>`); got != c[1] {
 			t.Errorf("%q became %q, want %q", c[0], got, c[1])
 		}
 	}
@@ -76,22 +77,22 @@ func TestTabCompletesInBash(t *testing.T) {
 
 func TestCompletionMakesNoHome(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t)
-	if out := m.run("__complete", "login", "--person", ""); out != ":4" {
+	m := bintest.NewMachine(t)
+	if out := m.Run("__complete", "login", "--person", ""); out != ":4" {
 		t.Errorf("it offered %q", out)
 	}
-	if _, err := os.Stat(m.home); err == nil {
+	if _, err := os.Stat(m.Home); err == nil {
 		t.Error("it made a home")
 	}
 }
 
 func TestCompletionScriptsAreForKnownShellsOnly(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t)
+	m := bintest.NewMachine(t)
 	for shell, hook := range map[string]string{"zsh": "#compdef gateway", "fish": "complete -c gateway", "powershell": "Register-ArgumentCompleter"} {
-		if !strings.Contains(m.run("completion", shell), hook) {
+		if !strings.Contains(m.Run("completion", shell), hook) {
 			t.Errorf("the script for %s lacks %q", shell, hook)
 		}
 	}
-	m.wantSaid(2, "^gateway: .*bash, zsh, fish, powershell", "completion", "tcsh")
+	m.WantSaid(2, "^gateway: .*bash, zsh, fish, powershell", "completion", "tcsh")
 }

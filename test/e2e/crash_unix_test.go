@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 )
 
@@ -67,7 +68,7 @@ func (w *tripwire) aim(s *site) {
 
 func (w *tripwire) await(t testing.TB) {
 	t.Helper()
-	awaitClosed(t, "the call to hold", w.reached)
+	bintest.AwaitClosed(t, "the call to hold", w.reached)
 }
 
 func (s *site) intercept(at step) *tripwire {
@@ -97,7 +98,7 @@ func (s *site) intercept(at step) *tripwire {
 		<-dropped
 		panic(http.ErrAbortHandler)
 	}))
-	s.t.Cleanup(func() {
+	s.T.Cleanup(func() {
 		wire.drop()
 		proxy.CloseClientConnections()
 		proxy.Close()
@@ -111,7 +112,7 @@ type round struct {
 	*site
 	name   string
 	status int
-	runner *process
+	runner *bintest.Process
 	asked  emulator.Message
 	// gate is the far end of the stdin that the runner and its command share.
 	gate   *os.File
@@ -122,7 +123,7 @@ func (r *round) args() []string {
 	return []string{"--key", r.name, "sh", "-c", fmt.Sprintf("echo ran >>%s; read gate; exit %d", r.name, r.status)}
 }
 
-func (s *site) newRound(shell *machine, name string, status int) *round {
+func (s *site) newRound(shell *bintest.Machine, name string, status int) *round {
 	syscall.ForkLock.RLock()
 	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {
@@ -132,35 +133,35 @@ func (s *site) newRound(shell *machine, name string, status int) *round {
 	}
 	syscall.ForkLock.RUnlock()
 	if err != nil {
-		s.t.Fatal(err)
+		s.T.Fatal(err)
 	}
 	r := &round{site: s, name: name, status: status, gate: os.NewFile(uintptr(ends[0]), "gate")}
 	stdin := os.NewFile(uintptr(ends[1]), "stdin")
 	defer stdin.Close()
-	s.t.Cleanup(func() { _ = r.gate.Close() })
+	s.T.Cleanup(func() { _ = r.gate.Close() })
 	cmd := s.command(r.args()...)
 	cmd.Stdin = stdin
-	r.runner = shell.spawn(cmd)
+	r.runner = shell.Spawn(cmd)
 	return r
 }
 
 func (r *round) get() client.Request {
-	r.t.Helper()
-	request, err := r.api().Get(r.t.Context(), r.runner.request())
+	r.T.Helper()
+	request, err := r.api().Get(r.T.Context(), r.runner.Request())
 	if err != nil {
-		r.t.Fatal(err)
+		r.T.Fatal(err)
 	}
 	return request
 }
 
 // awaitCard returns once the gateway knows that the card was sent, so that no crash makes a second.
 func (r *round) awaitCard() {
-	r.asked = r.card(r.runner.request())
+	r.asked = r.card(r.runner.Request())
 	sent := func(d client.Delivery) bool { return d.State == "sent" }
 	// Nothing announces that, and the runner's own wait may be held.
 	for end := time.Now().Add(time.Minute); !slices.ContainsFunc(r.get().Deliveries, sent); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(end) {
-			r.t.Fatalf("the card of %s is not on record", r.name)
+			r.T.Fatalf("the card of %s is not on record", r.name)
 		}
 	}
 }
@@ -171,51 +172,51 @@ func (r *round) letEnd() { _, _ = r.gate.WriteString("\n") }
 
 func (r *round) kill() {
 	r.killed = true
-	r.runner.kill()
+	r.runner.Kill()
 }
 
 // finish waits for the runner and any orphan of it, and then reruns the job, as cron would.
 func (r *round) finish() (rerunStatus int) {
-	r.t.Helper()
+	r.T.Helper()
 	if !r.killed {
-		r.runner.wantExit(r.status)
+		r.runner.WantExit(r.status)
 	}
 	_ = r.gate.SetReadDeadline(time.Now().Add(time.Minute))
 	if _, err := io.ReadAll(r.gate); os.IsTimeout(err) {
-		r.t.Fatalf("%s: the command has not ended", r.name)
+		r.T.Fatalf("%s: the command has not ended", r.name)
 	}
 	cmd := r.command(r.args()...)
 	cmd.Stdin = strings.NewReader("")
-	rerun := r.spawn(cmd)
-	awaitClosed(r.t, "the rerun of "+r.name, rerun.exited)
-	return rerun.cmd.ProcessState.ExitCode()
+	rerun := r.Spawn(cmd)
+	bintest.AwaitClosed(r.T, "the rerun of "+r.name, rerun.Exited)
+	return rerun.Cmd.ProcessState.ExitCode()
 }
 
 // judge compares the marker with all that the card has ever said, and returns what became of the round.
 func (r *round) judge(rerunStatus int) string {
-	r.t.Helper()
-	id, truth, lie := r.runner.request(), "Passed", "Failed"
+	r.T.Helper()
+	id, truth, lie := r.runner.Request(), "Passed", "Failed"
 	if r.status != 0 {
 		truth, lie = lie, truth
 	}
-	emulator.WaitMessage(r.t, r.tg, r.owner.DM.Chat, func(m emulator.Message) bool {
+	emulator.WaitMessage(r.T, r.tg, r.owner.DM.Chat, func(m emulator.Message) bool {
 		return m.ID == r.asked.ID && (strings.Contains(m.Text, truth) || r.killed && rerunStatus != r.status && strings.Contains(m.Text, "Outcome unknown"))
 	})
 	run, runs := r.get().Run, strings.Count(contents(r.dir, r.name), "\n")
 	switch {
 	case runs > 1:
-		r.t.Errorf("%s ran %d times", r.name, runs)
+		r.T.Errorf("%s ran %d times", r.name, runs)
 	case runs == 1 && run.StartedAt.IsZero():
-		r.t.Errorf("%s ran, with no start on record", r.name)
+		r.T.Errorf("%s ran, with no start on record", r.name)
 	case run.State == client.RunUnknown && rerunStatus != 125:
-		r.t.Errorf("%s is unknown, but its rerun exited %d", r.name, rerunStatus)
+		r.T.Errorf("%s is unknown, but its rerun exited %d", r.name, rerunStatus)
 	case run.State != client.RunUnknown && (runs != 1 || *run.ExitCode != r.status || rerunStatus != r.status && rerunStatus != 125):
-		r.t.Errorf("%s is %+v after %d runs, and its rerun exited %d", r.name, run, runs, rerunStatus)
+		r.T.Errorf("%s is %+v after %d runs, and its rerun exited %d", r.name, run, runs, rerunStatus)
 	}
 	for _, call := range r.tg.Calls() {
 		if text := call.Params["text"]; strings.Contains(text, id) &&
 			(strings.Contains(text, lie) || strings.Contains(text, "never started") || runs == 0 && strings.Contains(text, truth)) {
-			r.t.Errorf("after %d runs of %s its card said:\n%s", runs, r.name, text)
+			r.T.Errorf("after %d runs of %s its card said:\n%s", runs, r.name, text)
 		}
 	}
 	if run.State != client.RunUnknown {
@@ -225,8 +226,8 @@ func (r *round) judge(rerunStatus int) string {
 }
 
 func (s *site) crash() {
-	s.server.kill()
-	s.server = s.serve()
+	s.server.Kill()
+	s.server = s.Serve()
 }
 
 func TestKillAtEveryStepRunsACommandAtMostOnce(t *testing.T) {
@@ -246,7 +247,7 @@ func TestKillAtEveryStepRunsACommandAtMostOnce(t *testing.T) {
 			rounds, wires := map[step]*round{}, map[step]*tripwire{}
 			for at := range steps {
 				wires[at] = s.intercept(at)
-				shell := s.with("GATEWAY_URL="+wires[at].url, "GATEWAY_TOKEN="+s.api().Token)
+				shell := s.With("GATEWAY_URL="+wires[at].url, "GATEWAY_TOKEN="+s.api().Token)
 				r := s.newRound(shell, fmt.Sprintf("%s-%t", at.call, at.after), len(at.call)%2*3)
 				r.awaitCard()
 				emulator.WaitAcked(t, s.tg, s.tg.Press(s.owner, r.asked, "Approve"))
@@ -284,7 +285,7 @@ func TestKillAtEveryStepRunsACommandAtMostOnce(t *testing.T) {
 func (s *site) race(name string, size int, harm func([]*round)) ([]*round, time.Duration) {
 	rounds := make([]*round, size)
 	for i := range rounds {
-		rounds[i] = s.newRound(s.machine, fmt.Sprint(name, "-", i), i%2*3)
+		rounds[i] = s.newRound(s.Machine, fmt.Sprint(name, "-", i), i%2*3)
 	}
 	for _, r := range rounds {
 		r.awaitCard()
@@ -296,7 +297,7 @@ func (s *site) race(name string, size int, harm func([]*round)) ([]*round, time.
 	}
 	harm(rounds)
 	for _, r := range rounds {
-		awaitClosed(s.t, "the end of "+r.name, r.runner.exited)
+		bintest.AwaitClosed(s.T, "the end of "+r.name, r.runner.Exited)
 	}
 	return rounds, time.Since(start)
 }

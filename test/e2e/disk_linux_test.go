@@ -17,24 +17,25 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/need"
 )
 
 // A limit on the size of the server's files stands in for the disk.
 func TestFullDiskRefusesNewWorkLosesNothingAndRecovers(t *testing.T) {
 	t.Parallel()
-	ctx, m := t.Context(), newMachine(t).with("GATEWAY_DELIVERY_PACE=false")
-	tg := m.withTelegram()
-	running := m.serve()
-	user := pairOwner(t, running, tg)
+	ctx, m := t.Context(), bintest.NewMachine(t).With("GATEWAY_DELIVERY_PACE=false")
+	tg := m.WithTelegram()
+	running := m.Serve()
+	user := bintest.PairOwner(t, running, tg)
 	agent, _ := homeClients(m)
-	ask := m.start("ask", "Before the disk filled")
-	card := showing(t, tg, user, "Before the disk filled")
+	ask := m.Start("ask", "Before the disk filled")
+	card := bintest.Showing(t, tg, user, "Before the disk filled")
 	var room unix.Rlimit
-	pid := running.cmd.Process.Pid
-	journal, err := os.Stat(config.DatabasePath(m.home) + "-wal")
-	mustDo(t, err, unix.Prlimit(pid, unix.RLIMIT_FSIZE, nil, &room))
-	mustDo(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: uint64(journal.Size()) + 600<<10, Max: room.Max}, nil))
+	pid := running.Cmd.Process.Pid
+	journal, err := os.Stat(config.DatabasePath(m.Home) + "-wal")
+	bintest.Must(t, err, unix.Prlimit(pid, unix.RLIMIT_FSIZE, nil, &room))
+	bintest.Must(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: uint64(journal.Size()) + 600<<10, Max: room.Max}, nil))
 
 	var accepted []string
 	for err == nil && len(accepted) < 1000 {
@@ -47,23 +48,23 @@ func TestFullDiskRefusesNewWorkLosesNothingAndRecovers(t *testing.T) {
 		t.Fatalf("after %d requests: %v", len(accepted), err)
 	}
 	_, err = agent.Get(ctx, accepted[0])
-	mustDo(t, err, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Max: room.Max}, nil))
+	bintest.Must(t, err, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Max: room.Max}, nil))
 	wantReadiness(t, agent, http.StatusServiceUnavailable, "cannot be written: its disk is full")
 	tg.Press(user, card, "Approve")
-	running.stderr.await(t, `(?i)telegram.*disk|disk.*telegram`)
+	running.Stderr.Await(t, `(?i)telegram.*disk|disk.*telegram`)
 
-	mustDo(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &room, nil))
-	ask.wantExit(0)
+	bintest.Must(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &room, nil))
+	ask.WantExit(0)
 	wantReadiness(t, agent, http.StatusOK, "ready")
-	m.run("ask", "After", "--no-wait")
-	showing(t, tg, user, "After")
-	running.kill()
-	m.serve()
-	m.run("doctor", "--no-card")
+	m.Run("ask", "After", "--no-wait")
+	bintest.Showing(t, tg, user, "After")
+	running.Kill()
+	m.Serve()
+	m.Run("doctor", "--no-card")
 	agent, _ = homeClients(m)
 	for _, id := range accepted {
 		_, err := agent.Get(ctx, id)
-		mustDo(t, err)
+		bintest.Must(t, err)
 	}
 	if page, err := agent.List(ctx, client.Pending, ""); err != nil || len(page.Items) != len(accepted)+1 {
 		t.Errorf("%d requests are pending, want %d: %v", len(page.Items), len(accepted)+1, err)
@@ -74,7 +75,7 @@ func wantReadiness(t *testing.T, c *client.Client, status int, text string) {
 	t.Helper()
 	req := valueOf(http.NewRequestWithContext(t.Context(), http.MethodGet, c.URL+"/readyz", nil))(t)
 	resp, err := http.DefaultClient.Do(req)
-	mustDo(t, err)
+	bintest.Must(t, err)
 	defer resp.Body.Close()
 	if body := valueOf(io.ReadAll(resp.Body))(t); resp.StatusCode != status || !strings.Contains(string(body), text) {
 		t.Errorf("/readyz answered %d %s, want %d and %q", resp.StatusCode, body, status, text)
@@ -85,18 +86,18 @@ const smallDiskVariable = "SMALL_DISK"
 
 // onSmallDisk returns a machine whose home is on a file system of 100 MiB. Mounting one takes a
 // namespace, so the test is run again inside one, and in the outer run the result is nil.
-func onSmallDisk(t *testing.T) *machine {
+func onSmallDisk(t *testing.T) *bintest.Machine {
 	if folder := os.Getenv(smallDiskVariable); folder != "" {
 		if err := unix.Mount("small", folder, "tmpfs", 0, "size=100m"); err != nil {
 			need.Missing(t, "cannot mount a small file system: "+err.Error())
 		}
-		m := newMachine(t)
-		m.home = filepath.Join(folder, "home")
-		return m.with("GATEWAY_HOME=" + m.home)
+		m := bintest.NewMachine(t)
+		m.Home = filepath.Join(folder, "home")
+		return m.With("GATEWAY_HOME=" + m.Home)
 	}
 	t.Parallel()
 	again := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
-	again.Env = append(os.Environ(), smallDiskVariable+"="+t.TempDir(), builtVariable+"="+binary)
+	again.Env = append(os.Environ(), smallDiskVariable+"="+t.TempDir(), bintest.BuiltVariable+"="+bintest.Binary())
 	again.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
@@ -115,10 +116,10 @@ func onSmallDisk(t *testing.T) *machine {
 	return nil
 }
 
-func agentOn(m *machine, name string) *client.Client {
-	info, err := config.Running(m.home)
-	mustDo(m.t, err)
-	token := runJSON[struct{ Token string }](m, "token", "create", "--agent", name).Token
+func agentOn(m *bintest.Machine, name string) *client.Client {
+	info, err := config.Running(m.Home)
+	bintest.Must(m.T, err)
+	token := bintest.RunJSON[struct{ Token string }](m, "token", "create", "--agent", name).Token
 	return &client.Client{URL: info.URL, Token: token}
 }
 
@@ -133,7 +134,7 @@ func uploadAskAndWithdraw(t *testing.T, c *client.Client, size int) error {
 		return err
 	}
 	_, err = c.Cancel(t.Context(), r.ID)
-	mustDo(t, err)
+	bintest.Must(t, err)
 	return nil
 }
 
@@ -161,7 +162,7 @@ func TestOneAgentThatFillsASmallDiskStopsNobodyElse(t *testing.T) {
 	if m == nil {
 		return
 	}
-	running := m.serve()
+	running := m.Serve()
 	fillUp(t, agentOn(m, "greedy"))
 
 	other, owner := homeClients(m)
@@ -169,12 +170,12 @@ func TestOneAgentThatFillsASmallDiskStopsNobodyElse(t *testing.T) {
 	valueOf(owner.Decide(t.Context(), asked.ID, client.NewDecision{Action: client.Approve}))(t)
 	wantReadiness(t, other, http.StatusOK, "ready")
 
-	running.kill()
-	m.serve()
-	m.says(0, "`gateway agent prune` can free", "agent", "remove", "greedy")
-	m.says(0, "greedy now has 0 B stored", "agent", "prune", "greedy")
+	running.Kill()
+	m.Serve()
+	wantSays(m, 0, "`gateway agent prune` can free", "agent", "remove", "greedy")
+	wantSays(m, 0, "greedy now has 0 B stored", "agent", "prune", "greedy")
 	other, _ = homeClients(m)
-	mustDo(t, uploadAskAndWithdraw(t, other, 20<<20))
+	bintest.Must(t, uploadAskAndWithdraw(t, other, 20<<20))
 }
 
 func TestOnANearlyFullDiskOnlyNewWorkIsRefused(t *testing.T) {
@@ -182,16 +183,16 @@ func TestOnANearlyFullDiskOnlyNewWorkIsRefused(t *testing.T) {
 	if m == nil {
 		return
 	}
-	ctx, running := t.Context(), m.serve()
+	ctx, running := t.Context(), m.Serve()
 	agent, owner := homeClients(m)
 	agentOn(m, "old")
 	asking := client.NewRequest{Title: "Build", Kind: "command", Command: &client.Command{Argv: []string{"make"}}}
 	asked := valueOf(agent.Create(ctx, asking, "key"))(t)
 
 	var disk unix.Statfs_t
-	mustDo(t, unix.Statfs(m.home, &disk))
-	filler := filepath.Join(m.home, "..", "filler")
-	mustDo(t, os.WriteFile(filler, make([]byte, disk.Bavail*uint64(disk.Bsize)-4<<20), 0o600))
+	bintest.Must(t, unix.Statfs(m.Home, &disk))
+	filler := filepath.Join(m.Home, "..", "filler")
+	bintest.Must(t, os.WriteFile(filler, make([]byte, disk.Bavail*uint64(disk.Bsize)-4<<20), 0o600))
 
 	_, err := agent.Create(ctx, client.NewRequest{Title: "More"}, "")
 	wantNearlyFull(t, err)
@@ -202,12 +203,12 @@ func TestOnANearlyFullDiskOnlyNewWorkIsRefused(t *testing.T) {
 	valueOf(agent.Claim(ctx, asked.ID, client.Claim{ClaimID: "mine", Command: asking.Command}))(t)
 	valueOf(agent.Report(ctx, asked.ID, client.Outcome{ClaimID: "mine", State: "failed", Output: "no rule"}))(t)
 	wantReadiness(t, agent, http.StatusOK, "ready")
-	m.run("token", "revoke", runJSON[struct{ ID string }](m, "token", "create", "--agent", "old").ID)
-	m.run("agent", "remove", "old")
-	running.kill()
-	m.serve()
-	m.says(1, "16 MiB is kept in reserve; agents' new work is refused", "doctor", "--no-card")
+	m.Run("token", "revoke", bintest.RunJSON[struct{ ID string }](m, "token", "create", "--agent", "old").ID)
+	m.Run("agent", "remove", "old")
+	running.Kill()
+	m.Serve()
+	wantSays(m, 1, "16 MiB is kept in reserve; agents' new work is refused", "doctor", "--no-card")
 
-	mustDo(t, os.Remove(filler))
-	m.run("ask", "After", "--no-wait")
+	bintest.Must(t, os.Remove(filler))
+	m.Run("ask", "After", "--no-wait")
 }

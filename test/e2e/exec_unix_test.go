@@ -14,14 +14,15 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/internal/testkit/emulator/telegram"
 )
 
 // site is a served gateway with a paired owner, and a folder to run commands in.
 type site struct {
-	*machine
-	server *process
+	*bintest.Machine
+	server *bintest.Process
 	tg     *telegram.Server
 	owner  emulator.User
 	dir    string
@@ -29,16 +30,16 @@ type site struct {
 
 func newSite(t testing.TB, variables ...string) *site {
 	t.Helper()
-	s := &site{machine: newMachine(t).with(variables...).with("GATEWAY_DELIVERY_PACE=false")}
-	s.tg = s.withTelegram()
-	s.server = s.serve()
-	s.owner = pairOwner(t, s.server, s.tg)
+	s := &site{Machine: bintest.NewMachine(t).With(variables...).With("GATEWAY_DELIVERY_PACE=false")}
+	s.tg = s.WithTelegram()
+	s.server = s.Serve()
+	s.owner = bintest.PairOwner(t, s.server, s.tg)
 	s.dir, _ = filepath.EvalSymlinks(t.TempDir())
 	return s
 }
 
 func (s *site) api() *client.Client {
-	return &client.Client{URL: s.server.stdout.await(s.t, `listening on (http://[\d.:]+)`), Token: strings.TrimSpace(contents(s.home, "agent.token"))}
+	return &client.Client{URL: s.server.Stdout.Await(s.T, `listening on (http://[\d.:]+)`), Token: strings.TrimSpace(contents(s.Home, "agent.token"))}
 }
 
 func contents(dir, name string) string {
@@ -47,20 +48,20 @@ func contents(dir, name string) string {
 }
 
 func (s *site) write(name, text string) {
-	s.t.Helper()
+	s.T.Helper()
 	// A shell writes it, or a parallel test's fork could hold it open, and keep it from being run.
 	if out, err := exec.Command("sh", "-c", `printf %s "$1" >"$0" && chmod +x "$0"`, filepath.Join(s.dir, name), text).CombinedOutput(); err != nil {
-		s.t.Fatalf("%v: %s", err, out)
+		s.T.Fatalf("%v: %s", err, out)
 	}
 }
 
 func (s *site) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(binary, append([]string{"exec"}, args...)...)
+	cmd := exec.Command(bintest.Binary(), append([]string{"exec"}, args...)...)
 	cmd.Dir = s.dir
 	return cmd
 }
 
-func (s *site) exec(args ...string) *process { return s.spawn(s.command(args...)) }
+func (s *site) exec(args ...string) *bintest.Process { return s.Spawn(s.command(args...)) }
 
 // marking returns the arguments for a script that first adds a line to the marker.
 func marking(script string, flags ...string) []string {
@@ -68,33 +69,28 @@ func marking(script string, flags ...string) []string {
 }
 
 func (s *site) wantRuns(n int) {
-	s.t.Helper()
+	s.T.Helper()
 	if got := contents(s.dir, "marker"); got != strings.Repeat("ran\n", n) {
-		s.t.Fatalf("the marker is %q, want %d lines", got, n)
+		s.T.Fatalf("the marker is %q, want %d lines", got, n)
 	}
 }
 
 // card waits for a message with all the texts, passing over the files that come with cards.
 func (s *site) card(texts ...string) emulator.Message {
-	s.t.Helper()
-	return emulator.WaitMessage(s.t, s.tg, s.owner.DM.Chat, func(m emulator.Message) bool {
-		return m.File == nil && holdsAll(m, texts)
+	s.T.Helper()
+	return emulator.WaitMessage(s.T, s.tg, s.owner.DM.Chat, func(m emulator.Message) bool {
+		return m.File == nil && bintest.HoldsAll(m, texts)
 	})
 }
 
 func (s *site) tap(m emulator.Message, label string) string {
-	s.t.Helper()
-	return emulator.WaitToast(s.t, s.tg, s.tg.Press(s.owner, m, label)).Text
+	s.T.Helper()
+	return emulator.WaitToast(s.T, s.tg, s.tg.Press(s.owner, m, label)).Text
 }
 
-func (p *process) request() string {
-	p.t.Helper()
-	return p.stderr.await(p.t, `decision on (req_\w+),`)
-}
-
-func (s *site) approve(p *process) *process {
-	s.t.Helper()
-	s.tap(s.card(p.request()), "Approve")
+func (s *site) approve(p *bintest.Process) *bintest.Process {
+	s.T.Helper()
+	s.tap(s.card(p.Request()), "Approve")
 	return p
 }
 
@@ -122,26 +118,26 @@ func TestApprovedCommandRunsOnceAsShown(t *testing.T) {
 	s.write("plan", "password=hunter2hunter2\n")
 	cmd := s.command("--attach", "plan", "--", "./deploy", "two words", "", "$HOME;*", "--json")
 	stdin, _ := cmd.StdinPipe()
-	p := s.spawn(cmd)
+	p := s.Spawn(cmd)
 	host, _ := os.Hostname()
-	asked := s.card(p.request(), `'two words' '' '$HOME;*' --json`, s.dir+"/deploy", host, "plan", "piped")
+	asked := s.card(p.Request(), `'two words' '' '$HOME;*' --json`, s.dir+"/deploy", host, "plan", "piped")
 	s.wantRuns(0)
 
 	s.tap(asked, "Approve")
 	wantButtons(t, s.card("Running"), "Stop")
 	_, _ = fmt.Fprintln(stdin, "from stdin")
 	_ = stdin.Close()
-	if out := p.wantExit(0).stdout.String(); out != "<two words><><$HOME;*><--json>"+s.dir+"\nfrom stdin\n" {
+	if out := p.WantExit(0).Stdout.String(); out != "<two words><><$HOME;*><--json>"+s.dir+"\nfrom stdin\n" {
 		t.Errorf("stdout is %q", out)
 	}
-	p.stderr.await(t, "\nwarning\n$")
+	p.Stderr.Await(t, "\nwarning\n$")
 	done := s.card("Passed", "Exit status 0 after", "from stdin")
 	if wantButtons(t, done); done.ID != asked.ID {
 		t.Errorf("the result is in message %s, and the card was %s", done.ID, asked.ID)
 	}
 	s.tap(asked, "Approve")
-	s.write("proof", s.run("proof", p.request()))
-	s.run("verify", filepath.Join(s.dir, "proof"), "--by", "owner")
+	s.write("proof", s.Run("proof", p.Request()))
+	s.Run("verify", filepath.Join(s.dir, "proof"), "--by", "owner")
 	s.wantRuns(1)
 }
 
@@ -149,47 +145,47 @@ func TestKeyGivesTheRecordedStatusUntilAskedAgain(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.write("plan", "one bucket")
-	job := func(flags ...string) *process {
+	job := func(flags ...string) *bintest.Process {
 		return s.exec(marking("exit 7", append(flags, "--key", "nightly", "--attach", "plan")...)...)
 	}
 	first := job()
-	asked := s.card(first.request())
-	first.signal(syscall.SIGTERM)
-	first.wantExit(125)
+	asked := s.card(first.Request())
+	first.Signal(syscall.SIGTERM)
+	first.WantExit(125)
 	s.tap(asked, "Approve")
 	s.wantRuns(0)
 
-	job().wantExit(7)
-	wantButtons(t, s.card(first.request(), "Failed", "Exit status 7"))
+	job().WantExit(7)
+	wantButtons(t, s.card(first.Request(), "Failed", "Exit status 7"))
 	s.tap(asked, "Approve")
-	job().wantExit(7).stderr.await(t, "Not run again: .* exit status 7")
-	s.exec(marking("exit 8", "--key", "nightly")...).wantExit(125).stderr.await(t, "other content")
+	job().WantExit(7).Stderr.Await(t, "Not run again: .* exit status 7")
+	s.exec(marking("exit 8", "--key", "nightly")...).WantExit(125).Stderr.Await(t, "other content")
 	s.wantRuns(1)
 
 	again := job("--again")
-	if again.request() == first.request() {
+	if again.Request() == first.Request() {
 		t.Error("--again made no new request")
 	}
 	s.wantRuns(1)
-	s.approve(again).wantExit(7)
-	job().wantExit(7).stderr.await(t, "Not run again: "+again.request())
+	s.approve(again).WantExit(7)
+	job().WantExit(7).Stderr.Await(t, "Not run again: "+again.Request())
 	s.wantRuns(2)
 }
 
 func TestCallsThatShareAKeyRunItOnce(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	var calls []*process
+	var calls []*bintest.Process
 	for range 5 {
 		calls = append(calls, s.exec(marking("true", "--key", "k")...))
-		calls[len(calls)-1].request()
+		calls[len(calls)-1].Request()
 	}
 	s.approve(calls[0])
 	for _, p := range calls {
-		awaitClosed(t, "the end of a call", p.exited)
+		bintest.AwaitClosed(t, "the end of a call", p.Exited)
 		// A loser meets the winner's lock or, if it hears of the approval later, its run.
-		if p.cmd.ProcessState.ExitCode() != 0 {
-			p.wantExit(125).stderr.await(t, "not started: (busy|unfinished)")
+		if p.Cmd.ProcessState.ExitCode() != 0 {
+			p.WantExit(125).Stderr.Await(t, "not started: (busy|unfinished)")
 		}
 	}
 	s.wantRuns(1)
@@ -199,15 +195,15 @@ func TestCommandWithoutConsentNeverStarts(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	denied := s.exec(marking("")...)
-	s.tap(s.card(denied.request()), "Deny")
-	denied.wantExit(125).stderr.await(t, "not started: denied by owner")
+	s.tap(s.card(denied.Request()), "Deny")
+	denied.WantExit(125).Stderr.Await(t, "not started: denied by owner")
 	interrupted := s.exec(marking("")...)
-	asked := s.card(interrupted.request())
-	interrupted.signal(os.Interrupt)
-	interrupted.wantExit(125)
+	asked := s.card(interrupted.Request())
+	interrupted.Signal(os.Interrupt)
+	interrupted.WantExit(125)
 	s.tap(asked, "Approve")
-	s.card(interrupted.request(), "Withdrawn")
-	s.exec(marking("", "--expires", "1s")...).wantExit(125).stderr.await(t, "expired")
+	s.card(interrupted.Request(), "Withdrawn")
+	s.exec(marking("", "--expires", "1s")...).WantExit(125).Stderr.Await(t, "expired")
 	s.wantRuns(0)
 }
 
@@ -223,9 +219,9 @@ func TestCommandThatCannotRunAsksNobody(t *testing.T) {
 		"--timeout":                  {"--timeout", "-1s", "true"},
 		"not a regular file":         {"--attach", "/dev/null", "true"},
 	} {
-		s.exec(args...).wantExit(125).stderr.await(t, cause)
+		s.exec(args...).WantExit(125).Stderr.Await(t, cause)
 	}
-	if open := runJSON[client.Page[client.Request]](s.machine, "pending").Items; len(open) > 0 {
+	if open := bintest.RunJSON[client.Page[client.Request]](s.Machine, "pending").Items; len(open) > 0 {
 		t.Errorf("pending lists %+v", open)
 	}
 }
@@ -236,33 +232,33 @@ func TestChangeWhileTheCardWaitsBlocksTheRun(t *testing.T) {
 	s.write("plan", "one bucket")
 	args := marking("", "--attach", "plan", "--key", "apply")
 	p := s.exec(args...)
-	p.request()
+	p.Request()
 	s.write("plan", "no buckets")
-	s.approve(p).wantExit(125).stderr.await(t, "plan has changed")
+	s.approve(p).WantExit(125).Stderr.Await(t, "plan has changed")
 	wantButtons(t, s.card("Not started", "plan has changed"))
 	s.write("plan", "one bucket")
-	s.exec(args...).wantExit(125).stderr.await(t, "blocked .* not retried")
+	s.exec(args...).WantExit(125).Stderr.Await(t, "blocked .* not retried")
 	s.wantRuns(0)
 
 	s.write("tool", "#!/bin/sh\n")
 	p = s.exec("./tool")
-	p.request()
+	p.Request()
 	_ = os.Remove(filepath.Join(s.dir, "tool"))
-	s.approve(p).wantExit(125)
-	s.card(p.request(), "Not started", "no such file")
+	s.approve(p).WantExit(125)
+	s.card(p.Request(), "Not started", "no such file")
 }
 
 func TestSignalsReachTheCommand(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	p := s.approve(s.exec("sh", "-c", `for s in INT QUIT USR1; do trap "echo got $s" $s; done; echo ready; while :; do sleep 0.05; done`))
-	p.stdout.await(t, "ready")
+	p.Stdout.Await(t, "ready")
 	for name, signal := range map[string]os.Signal{"INT": os.Interrupt, "QUIT": syscall.SIGQUIT, "USR1": syscall.SIGUSR1} {
-		p.signal(signal)
-		p.stdout.await(t, "got "+name)
+		p.Signal(signal)
+		p.Stdout.Await(t, "got "+name)
 	}
-	p.signal(syscall.SIGTERM)
-	p.wantExit(143)
+	p.Signal(syscall.SIGTERM)
+	p.WantExit(143)
 	s.card("Failed", "Ended by SIGTERM")
 }
 
@@ -270,50 +266,50 @@ func TestStopAndTheTimeLimitEndACommand(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	p := s.approve(s.exec("--kill-after", "2s", "sh", "-c", `trap 'echo heard' INT; echo ready; while :; do sleep 0.05; done`))
-	p.stdout.await(t, "ready")
+	p.Stdout.Await(t, "ready")
 	running := s.card("Running")
 	stop, _ := running.Button("Stop")
 	emulator.WaitAcked(t, s.tg, s.tg.PressData(s.tg.NewUser("Stranger"), running, stop.Data))
-	if r, err := s.api().Get(t.Context(), p.request()); err != nil || r.Run.Stopped {
+	if r, err := s.api().Get(t.Context(), p.Request()); err != nil || r.Run.Stopped {
 		t.Fatalf("after a stranger's Stop: %+v, %v", r.Run, err)
 	}
 	s.tap(running, "Stop")
-	p.wantExit(137).stdout.await(t, "heard")
+	p.WantExit(137).Stdout.Await(t, "heard")
 	s.card("Failed", "Stopped by owner", "SIGKILL")
 
-	s.approve(s.exec("--timeout", "200ms", "sleep", "600")).wantExit(130).stderr.await(t, "time limit")
+	s.approve(s.exec("--timeout", "200ms", "sleep", "600")).WantExit(130).Stderr.Await(t, "time limit")
 	s.card("Failed", "time limit of 200ms")
 }
 
 func TestStoppedTaskEndsItsCommandAndVoidsItsApprovals(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	task := s.run("task", "start", "Migrate")
+	task := s.Run("task", "start", "Migrate")
 	args := marking("", "--task", task, "--key", "later")
 	later := s.exec(args...)
-	asked := s.card(later.request())
-	later.kill()
+	asked := s.card(later.Request())
+	later.Kill()
 	s.tap(asked, "Approve")
 	p := s.approve(s.exec("--task", task, "sh", "-c", "echo ready; exec sleep 600"))
-	p.stdout.await(t, "ready")
+	p.Stdout.Await(t, "ready")
 
 	s.tap(emulator.WaitMessage(t, s.tg, s.owner.DM.Chat, func(m emulator.Message) bool {
 		_, stoppable := m.Button("Stop")
-		return stoppable && !strings.Contains(m.Text, p.request())
+		return stoppable && !strings.Contains(m.Text, p.Request())
 	}), "Stop")
-	p.wantExit(130)
-	s.exec(args...).wantExit(125)
-	s.exec(marking("", "--task", task)...).wantExit(125).stderr.await(t, "stopped")
+	p.WantExit(130)
+	s.exec(args...).WantExit(125)
+	s.exec(marking("", "--task", task)...).WantExit(125).Stderr.Await(t, "stopped")
 	s.wantRuns(0)
 }
 
 func TestCommandNeverSeesTheGatewaysTokens(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	token := s.run("token", "create", "--agent", "ci")
-	shell := s.with("GATEWAY_TOKEN="+token, "HEADER=Bearer "+token, "GATEWAY_SLACK_APP_TOKEN=hidden-1", "DISCORD_BOT_TOKEN=hidden-2", "OWN=kept")
+	token := s.Run("token", "create", "--agent", "ci")
+	shell := s.With("GATEWAY_TOKEN="+token, "HEADER=Bearer "+token, "GATEWAY_SLACK_APP_TOKEN=hidden-1", "DISCORD_BOT_TOKEN=hidden-2", "OWN=kept")
 	// Into a file, so that a failure does not print the tester's own variables.
-	s.approve(shell.spawn(s.command("sh", "-c", "env >seen"))).wantExit(0)
+	s.approve(shell.Spawn(s.command("sh", "-c", "env >seen"))).WantExit(0)
 	env := contents(s.dir, "seen")
 	for _, secret := range []string{token, s.tg.Token(), "hidden-"} {
 		if strings.Contains(env, secret) {
@@ -328,11 +324,11 @@ func TestCommandNeverSeesTheGatewaysTokens(t *testing.T) {
 func TestLongBinaryOutputPassesWholeAndIsRecorded(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	p := s.approve(s.exec("sh", "-c", `head -c 1000000 /dev/zero; printf '\377\nlast line\n'`)).wantExit(0)
+	p := s.approve(s.exec("sh", "-c", `head -c 1000000 /dev/zero; printf '\377\nlast line\n'`)).WantExit(0)
 	want := strings.Repeat("\x00", 1e6) + "\xff\nlast line\n"
-	r, err := s.api().Get(t.Context(), p.request())
-	if err != nil || p.stdout.String() != want || r.Run.OutputDigest != fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(want))) {
-		t.Fatalf("%d bytes were passed on: %v", len(p.stdout.String()), err)
+	r, err := s.api().Get(t.Context(), p.Request())
+	if err != nil || p.Stdout.String() != want || r.Run.OutputDigest != fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(want))) {
+		t.Fatalf("%d bytes were passed on: %v", len(p.Stdout.String()), err)
 	}
 	s.tap(s.card("Passed", "last line"), "Output")
 	file := emulator.WaitMessage(t, s.tg, s.owner.DM.Chat, func(m emulator.Message) bool { return m.File != nil }).File
@@ -345,7 +341,7 @@ func TestAskOnceUsesTheApprovalUp(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	args := []string{"ask", "Send the invoices?", "--once", "--key", "invoices"}
-	s.approve(s.start(args...)).wantExit(0)
-	s.start(args...).wantExit(4).stdout.await(t, "already used")
+	s.approve(s.Start(args...)).WantExit(0)
+	s.Start(args...).WantExit(4).Stdout.Await(t, "already used")
 	wantButtons(t, s.card("Send the invoices?", "Started"))
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/ops/audit"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	tgemu "github.com/gateway/gateway/internal/testkit/emulator/telegram"
 	"github.com/gateway/gateway/internal/testkit/gatewaytest"
@@ -65,7 +66,7 @@ func getJSON(t *testing.T, address, token string) json.RawMessage {
 	req := valueOf(http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil))(t)
 	req.Header.Set("Authorization", "Bearer "+token)
 	resp, err := http.DefaultClient.Do(req)
-	mustDo(t, err)
+	bintest.Must(t, err)
 	defer resp.Body.Close()
 	body := valueOf(io.ReadAll(resp.Body))(t)
 	if resp.StatusCode != http.StatusOK {
@@ -120,7 +121,7 @@ func oldChat(t *testing.T, f fixture) (*tgemu.Server, emulator.User) {
 		}
 	}
 	poll := tg.URL() + "/bot" + tg.Token() + "/getUpdates"
-	mustDo(t, json.Unmarshal(getJSON(t, poll, ""), &updates))
+	bintest.Must(t, json.Unmarshal(getJSON(t, poll, ""), &updates))
 	getJSON(t, fmt.Sprint(poll, "?offset=", updates.Result[len(updates.Result)-1].ID+1), "")
 	return tg, user
 }
@@ -133,14 +134,14 @@ func openFixture(t *testing.T, file string, f fixture, bot mediation.Adapter, we
 		o.Now = func() time.Time { return time.Now().Add(-age) }
 		// However slow the test is, the run and the task have not fallen silent.
 		o.Config.RunSilence, o.Config.TaskSilence = time.Hour, time.Hour
-		mustDo(t, os.WriteFile(config.DatabasePath(home), valueOf(io.ReadAll(packed))(t), 0o600))
+		bintest.Must(t, os.WriteFile(config.DatabasePath(home), valueOf(io.ReadAll(packed))(t), 0o600))
 		for name, text := range f.Files {
 			path := filepath.Join(home, name)
-			mustDo(t, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+			bintest.Must(t, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
 		}
 		db := valueOf(store.Open(t.Context(), valueOf(o.Config.Database())(t), store.Options{Now: o.Now}))(t)
 		// webhook.Set would replace the secret.
-		mustDo(t, db.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec("UPDATE webhook SET url = $1", webhookURL) }), db.Close())
+		bintest.Must(t, db.Write(t.Context(), func(tx *store.Tx) error { return tx.Exec("UPDATE webhook SET url = $1", webhookURL) }), db.Close())
 	})
 }
 
@@ -153,8 +154,8 @@ func TestDatabasesOfEarlierVersionsStillWork(t *testing.T) {
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			var f fixture
-			mustDo(t, json.Unmarshal(valueOf(os.ReadFile(strings.TrimSuffix(file, ".db.gz")+".json"))(t), &f))
-			var hooked output
+			bintest.Must(t, json.Unmarshal(valueOf(os.ReadFile(strings.TrimSuffix(file, ".db.gz")+".json"))(t), &f))
+			var hooked bintest.Output
 			verifier := valueOf(reference.NewWebhook(f.WebhookKey))(t)
 			endpoint := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 				body, _ := io.ReadAll(r.Body)
@@ -169,7 +170,7 @@ func TestDatabasesOfEarlierVersionsStillWork(t *testing.T) {
 					continue // the upgrade narrows grants, which has tests of its own
 				}
 				var was, now any
-				mustDo(t, json.Unmarshal(reply, &was), json.Unmarshal(getJSON(t, g.URL+path, f.OwnerToken), &now))
+				bintest.Must(t, json.Unmarshal(reply, &was), json.Unmarshal(getJSON(t, g.URL+path, f.OwnerToken), &now))
 				if path == "/v1/requests" {
 					expectEnded(was, f.IDs["no status"])
 				}
@@ -177,9 +178,9 @@ func TestDatabasesOfEarlierVersionsStillWork(t *testing.T) {
 					t.Error(difference)
 				}
 			}
-			hooked.await(t, `<nil> {"type":"request.denied".*`+f.IDs["denied"])
+			hooked.Await(t, `<nil> {"type":"request.denied".*`+f.IDs["denied"])
 			if id := f.IDs["no status"]; id != "" {
-				hooked.await(t, `<nil> {"type":"run.ended".*`+id)
+				hooked.Await(t, `<nil> {"type":"run.ended".*`+id)
 			}
 			carryOn(t, g, f, tg, user)
 
@@ -222,7 +223,7 @@ func carryOn(t *testing.T, g *gatewaytest.Gateway, f fixture, tg *tgemu.Server, 
 		}
 		emulator.WaitMessage(t, tg, user.DM.Chat, func(now emulator.Message) bool { return now.ID == m.ID && now.Edits > 0 })
 	}
-	showing(t, tg, user, "Set up notes", "verification")
+	bintest.Showing(t, tg, user, "Set up notes", "verification")
 
 	if r := valueOf(agent.Create(ctx, fixturePending(f.IDs["file"]), "first"))(t); r.ID != f.IDs["pending"] {
 		t.Errorf("an old idempotency key made %s", r.ID)

@@ -18,6 +18,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/server/webhook"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	tgemu "github.com/gateway/gateway/internal/testkit/emulator/telegram"
 	"github.com/gateway/gateway/internal/testkit/gatewaytest"
@@ -69,7 +70,7 @@ func TestWriteFixture(t *testing.T) {
 	}}
 	s.Gateway = gatewaytest.Start(t, []mediation.Adapter{fixtureBot(t, s.tg)}, func(o *server.Options) {
 		home = o.Config.Home
-		mustDo(t, os.WriteFile(filepath.Join(home, "host"), []byte(s.Files["host"]), 0o600))
+		bintest.Must(t, os.WriteFile(filepath.Join(home, "host"), []byte(s.Files["host"]), 0o600))
 	})
 	s.meet()
 	s.askAndDecide()
@@ -83,7 +84,7 @@ func TestWriteFixture(t *testing.T) {
 	}))(t)
 	s.Stop()
 	s.At = s.Now().UTC()
-	mustDo(t, fs.WalkDir(os.DirFS(home), "skills", func(path string, entry fs.DirEntry, err error) error {
+	bintest.Must(t, fs.WalkDir(os.DirFS(home), "skills", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			s.Files[path] = string(valueOf(os.ReadFile(filepath.Join(home, path)))(t))
 		}
@@ -97,18 +98,18 @@ func TestWriteFixture(t *testing.T) {
 	var packed bytes.Buffer
 	packer := valueOf(gzip.NewWriterLevel(&packed, gzip.BestCompression))(t)
 	valueOf(packer.Write(database))(t)
-	if mustDo(t, packer.Close()); packed.Len() > 100_000 {
+	if bintest.Must(t, packer.Close()); packed.Len() > 100_000 {
 		t.Fatalf("the fixture has %d bytes", packed.Len())
 	}
 	if !*keepFixture {
 		dir = t.TempDir()
 	}
-	mustDo(t, os.MkdirAll(dir, 0o750))
+	bintest.Must(t, os.MkdirAll(dir, 0o750))
 	for ending, data := range map[string][]byte{".db.gz": packed.Bytes(), ".json": append(about, '\n')} {
 		// An old fixture is never replaced.
 		file := valueOf(os.OpenFile(filepath.Join(dir, fmt.Sprintf("format-%04d%s", format, ending)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600))(t)
 		valueOf(file.Write(data))(t)
-		mustDo(t, file.Close())
+		bintest.Must(t, file.Close())
 	}
 }
 
@@ -117,7 +118,7 @@ func (s *story) meet() {
 	s.AgentToken, s.OwnerToken, s.MemberToken = s.Agent.Token, s.owner.Token, s.member.Token
 	s.user = s.tg.NewUser("Owner")
 	s.tg.Say(s.user, s.user.DM, "pair "+s.PairingCode(s.Owner))
-	showing(s.t, s.tg, s.user, "Paired as")
+	bintest.Showing(s.t, s.tg, s.user, "Paired as")
 	closed := httptest.NewServer(nil)
 	closed.Close()
 	s.Write(func(tx *store.Tx) error {
@@ -139,7 +140,7 @@ func (s *story) ask(name string, r client.NewRequest, key string) string {
 
 // offer waits for a card with the text and the button, and notes that button for later versions to press.
 func (s *story) offer(name, text, label string) emulator.Message {
-	m := offering(s.t, s.tg, s.user, label, text)
+	m := bintest.Offering(s.t, s.tg, s.user, label, text)
 	button, _ := m.Button(label)
 	s.Cards[name] = fixtureCard{m.ID, button.Data}
 	return m

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	tgemu "github.com/gateway/gateway/internal/testkit/emulator/telegram"
 	"github.com/gateway/gateway/internal/testkit/gatewaytest"
@@ -31,7 +32,7 @@ type upgraded struct {
 
 func upgradeWideGrants(t *testing.T) *upgraded {
 	u, name := &upgraded{t: t}, filepath.Join(fixtureDir, "format-0011")
-	mustDo(t, json.Unmarshal(valueOf(os.ReadFile(name+".json"))(t), &u.f))
+	bintest.Must(t, json.Unmarshal(valueOf(os.ReadFile(name+".json"))(t), &u.f))
 	webhook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	t.Cleanup(webhook.Close)
 	u.tg, u.user = oldChat(t, u.f)
@@ -79,13 +80,13 @@ func TestAnUpgradeEndsWideGrantsAndTellsTheirMakerOnce(t *testing.T) {
 	u.want("git status -s", client.Approved)
 	u.want("kubectl delete namespace prod", client.Pending)
 	u.want("kubectl delete pod web-1", client.Pending)
-	if m := showing(t, u.tg, u.user, "have ended", "kubectl delete"); strings.Contains(m.Text, "git status") {
+	if m := bintest.Showing(t, u.tg, u.user, "have ended", "kubectl delete"); strings.Contains(m.Text, "git status") {
 		t.Errorf("the maker was told %q", m.Text)
 	}
 
 	u.Restart()
 	told := 0
-	mustDo(t, u.DB().Read(t.Context(), func(tx *store.Tx) error {
+	bintest.Must(t, u.DB().Read(t.Context(), func(tx *store.Tx) error {
 		notices, _, err := notice.List(tx, u.Owner, "", 10)
 		for _, n := range notices {
 			told += strings.Count(n.Text, "kubectl delete")
@@ -100,7 +101,7 @@ func TestAnUpgradeEndsWideGrantsAndTellsTheirMakerOnce(t *testing.T) {
 func TestAnOldAllowButtonGrantsWhatANewOneWould(t *testing.T) {
 	t.Parallel()
 	u := upgradeWideGrants(t)
-	if m := showing(t, u.tg, u.user, "Push?", "exactly git push origin feature"); m.ID != u.f.Cards["allow"].Message {
+	if m := bintest.Showing(t, u.tg, u.user, "Push?", "exactly git push origin feature"); m.ID != u.f.Cards["allow"].Message {
 		t.Errorf("the old card was not redrawn: %+v", m)
 	}
 	u.tapOldAllow("The grant covers exactly git push origin feature")

@@ -5,17 +5,19 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gateway/gateway/internal/testkit/bintest"
 )
 
 func TestEveryCommandHasAnExample(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t)
+	m := bintest.NewMachine(t)
 	subcommand := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`)
 	seen := 0
 	var visit func(path ...string)
 	visit = func(path ...string) {
 		seen++
-		help := m.run(append([]string{"help"}, path...)...)
+		help := m.Run(append([]string{"help"}, path...)...)
 		if !strings.Contains(help, "Examples:") {
 			t.Errorf("gateway %s has no example", strings.Join(path, " "))
 		}
@@ -33,12 +35,12 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 
 func TestHelpNeverPassesForConsent(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t)
+	m := bintest.NewMachine(t)
 	for line, status := range map[string]int{
 		"ask -h": 2, "ask --help": 2, "ask -h --to lead": 2, "ask Deploy? -h": 2, "wait -h": 2, "exec -h": 125,
 		"verify -h": 2, "audit verify -h": 2, "skills install -h": 2,
 		"help ask": 0, "--help": 0, "serve --help": 0,
 	} {
-		m.wantSaid(status, "Examples:", strings.Fields(line)...)
+		m.WantSaid(status, "Examples:", strings.Fields(line)...)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents/hook"
 	"github.com/gateway/gateway/internal/testkit/agenttest"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/internal/testkit/emulator/telegram"
 )
@@ -25,25 +26,25 @@ var hookHold = flag.Duration("hook-hold", 0, "how long a real agent's hook is he
 type hooked struct {
 	*agenttest.Agent
 	t    *testing.T
-	m    *machine
+	m    *bintest.Machine
 	tg   *telegram.Server
 	user emulator.User
 	args []string
 
-	server *process
+	server *bintest.Process
 }
 
 func newHooked(t *testing.T, host hook.Host) *hooked {
 	t.Helper()
 	t.Parallel()
-	h := &hooked{t: t, m: newMachine(t).with("GATEWAY_DELIVERY_PACE=false")}
-	h.tg = h.m.withTelegram()
-	h.m.saveRules(hookRules)
-	h.server = h.m.serve()
-	h.user = pairOwner(t, h.server, h.tg)
+	h := &hooked{t: t, m: bintest.NewMachine(t).With("GATEWAY_DELIVERY_PACE=false")}
+	h.tg = h.m.WithTelegram()
+	h.m.SaveRules(bintest.HookRules)
+	h.server = h.m.Serve()
+	h.user = bintest.PairOwner(t, h.server, h.tg)
 	hooks := map[string]any{}
 	for _, event := range host.Events() {
-		command := fmt.Sprintf("%q hook %s --home %q --patience 1m", binary, host, h.m.home)
+		command := fmt.Sprintf("%q hook %s --home %q --patience 1m", bintest.Binary(), host, h.m.Home)
 		hooks[event.Name] = []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": event.Timeout}}}}
 	}
 	settings, file := map[string]any{}, ".codex/hooks.json"
@@ -66,7 +67,7 @@ func (h *hooked) prompt(text string) (wait func()) {
 	h.t.Helper()
 	ctx, cancel := context.WithTimeout(h.t.Context(), *hookHold+2*agenttest.Patience)
 	cmd := h.CommandContext(ctx, append(h.args, text)...)
-	var printed output
+	var printed bintest.Output
 	cmd.Stdout, cmd.Stderr = &printed, &printed
 	if err := cmd.Start(); err != nil {
 		h.t.Fatal(err)
@@ -100,12 +101,12 @@ func (h *hooked) say(text, answer string) {
 
 func (h *hooked) showing(texts ...string) emulator.Message {
 	h.t.Helper()
-	return showing(h.t, h.tg, h.user, texts...)
+	return bintest.Showing(h.t, h.tg, h.user, texts...)
 }
 
 func (h *hooked) press(label string, texts ...string) emulator.Event {
 	h.t.Helper()
-	return pressOn(h.t, h.tg, h.user, label, texts...)
+	return bintest.PressOn(h.t, h.tg, h.user, label, texts...)
 }
 
 func (h *hooked) wantFile(name string, want bool) {
@@ -161,7 +162,7 @@ func TestRealCodexWaitsForALateApproval(t *testing.T) {
 	card := h.showing("Run touch late?")
 	time.Sleep(*hookHold)
 	h.wantFile("late", false)
-	if open := runJSON[client.Page[client.Request]](h.m, "pending").Items; len(open) != 1 {
+	if open := bintest.RunJSON[client.Page[client.Request]](h.m, "pending").Items; len(open) != 1 {
 		t.Fatalf("after %s the pending requests are %+v", *hookHold, open)
 	}
 	h.tg.Press(h.user, card, "Approve")
@@ -301,7 +302,7 @@ func TestRealAgentsObeyRulesWhateverTheirOwnSettingsAllow(t *testing.T) {
 			h.press("Approve", "Run touch routed-yes?")
 			wait()
 
-			h.server.kill()
+			h.server.Kill()
 			h.Model.On("Make some more",
 				run("touch forbidden"), run("touch routed-down"), run("touch free-down"), agenttest.Say("Made."))
 			h.prompt("Make some more")()

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 )
 
@@ -25,11 +26,11 @@ type inboxUser struct {
 	base string
 	http *http.Client
 	// live is what the inbox's stream of changes has sent.
-	live output
+	live bintest.Output
 }
 
-func signInToInbox(t *testing.T, server *process) *inboxUser {
-	base, secret, _ := strings.Cut(server.stdout.await(t, `(http://\S+/login/\S+)\s`), "/login/")
+func signInToInbox(t *testing.T, server *bintest.Process) *inboxUser {
+	base, secret, _ := strings.Cut(server.Stdout.Await(t, `(http://\S+/login/\S+)\s`), "/login/")
 	jar, _ := cookiejar.New(nil) // it has no way to fail
 	u := &inboxUser{t: t, base: base, http: &http.Client{Jar: jar}}
 	u.send(http.MethodPost, "/login/"+secret, nil)
@@ -95,64 +96,66 @@ func (u *inboxUser) press(data string) {
 
 // markedJob is a command that adds a line to a file each time it starts, and then waits for its stdin to end.
 type markedJob struct {
-	m      *machine
+	m      *bintest.Machine
 	marker string
 }
 
-func newMarkedJob(m *machine) markedJob { return markedJob{m, filepath.Join(m.t.TempDir(), "marker")} }
+func newMarkedJob(m *bintest.Machine) markedJob {
+	return markedJob{m, filepath.Join(m.T.TempDir(), "marker")}
+}
 
-func (j markedJob) exec() (p *process, finish func()) {
-	j.m.t.Helper()
-	cmd := exec.Command(binary, "exec", "--title", "Migrate?", "--key", "migrate", "--",
+func (j markedJob) exec() (p *bintest.Process, finish func()) {
+	j.m.T.Helper()
+	cmd := exec.Command(bintest.Binary(), "exec", "--title", "Migrate?", "--key", "migrate", "--",
 		"sh", "-c", `echo started >> "$0"; echo working; cat; echo done`, j.marker)
 	stdin, hold, err := os.Pipe()
 	if err != nil {
-		j.m.t.Fatal(err)
+		j.m.T.Fatal(err)
 	}
 	defer stdin.Close()
 	cmd.Stdin, finish = stdin, func() { _ = hold.Close() }
-	p = j.m.spawn(cmd)
-	j.m.t.Cleanup(finish)
+	p = j.m.Spawn(cmd)
+	j.m.T.Cleanup(finish)
 	return p, finish
 }
 
 func (j markedJob) wantStarts(want int) {
-	j.m.t.Helper()
+	j.m.T.Helper()
 	lines, _ := os.ReadFile(j.marker) // with no start there is no file
 	if got := strings.Count(string(lines), "\n"); got != want {
-		j.m.t.Fatalf("the command has started %d times, want %d", got, want)
+		j.m.T.Fatalf("the command has started %d times, want %d", got, want)
 	}
 }
 
 // wantPendingRun checks what gateway pending says, from the home and with a token.
-func wantPendingRun(m *machine, id string, state client.RunState) {
-	m.t.Helper()
-	for _, shell := range []*machine{m, m.with("GATEWAY_TOKEN=" + m.run("token", "create", "--agent", "cli"))} {
-		items := runJSON[client.Page[client.Request]](shell, "pending").Items
+func wantPendingRun(m *bintest.Machine, id string, state client.RunState) {
+	m.T.Helper()
+	for _, shell := range []*bintest.Machine{m, m.With("GATEWAY_TOKEN=" + m.Run("token", "create", "--agent", "cli"))} {
+		items := bintest.RunJSON[client.Page[client.Request]](shell, "pending").Items
 		if len(items) != 2 || items[0].State != client.Pending || items[1].ID != id || items[1].Run.State != state {
-			m.t.Fatalf("pending gives %+v, want a request and then %s as %s", items, id, state)
+			m.T.Fatalf("pending gives %+v, want a request and then %s as %s", items, id, state)
 		}
-		if text := shell.run("pending"); !regexp.MustCompile(`Lunch\?\n\nID .*\n` + id + ` .* ` + string(state) + ` +Migrate\?`).MatchString(text) {
-			m.t.Fatalf("pending prints:\n%s", text)
+		if text := shell.Run("pending"); !regexp.MustCompile(`Lunch\?\n\nID .*\n` + id + ` .* ` + string(state) + ` +Migrate\?`).MatchString(text) {
+			m.T.Fatalf("pending prints:\n%s", text)
 		}
 	}
 }
 
 func TestCommandIsApprovedInTheInboxAndItsCardBecomesTheResult(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t)
-	u, job := signInToInbox(t, m.serve()), newMarkedJob(m)
+	m := bintest.NewMachine(t)
+	u, job := signInToInbox(t, m.Serve()), newMarkedJob(m)
 	run, finish := job.exec()
 	u.await("/", `Approval needed.*Migrate\?`)
 	job.wantStarts(0)
 	id := u.tap("/", "Approve")
-	run.stdout.await(t, "working")
+	run.Stdout.Await(t, "working")
 	u.await("/", `card running.*>Stop<`)
-	m.run("ask", "Lunch?", "--no-wait")
+	m.Run("ask", "Lunch?", "--no-wait")
 	wantPendingRun(m, id, client.RunRunning)
 
 	finish()
-	run.wantExit(0)
+	run.WantExit(0)
 	page := "/requests/" + id
 	u.await(page, `card passed.*Exit status 0 after.*working\ndone`)
 	if got := u.send(http.MethodGet, u.await(page, `href="([^"]+)" download>Download output`), nil); got != "working\ndone\n" {
@@ -162,10 +165,10 @@ func TestCommandIsApprovedInTheInboxAndItsCardBecomesTheResult(t *testing.T) {
 	if err := os.WriteFile(saved, []byte(u.send(http.MethodGet, u.await(page, `href="([^"]+)" download>Download proof`), nil)), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if verdict := m.run("verify", saved, "--by", "owner"); !strings.Contains(verdict, "approved by owner in the inbox") {
+	if verdict := m.Run("verify", saved, "--by", "owner"); !strings.Contains(verdict, "approved by owner in the inbox") {
 		t.Errorf("verify prints:\n%s", verdict)
 	}
-	if text := m.run("pending"); strings.Contains(text, id) {
+	if text := m.Run("pending"); strings.Contains(text, id) {
 		t.Errorf("a run that has ended is pending:\n%s", text)
 	}
 	job.wantStarts(1)
@@ -173,11 +176,11 @@ func TestCommandIsApprovedInTheInboxAndItsCardBecomesTheResult(t *testing.T) {
 
 func TestCommandIsStoppedFromTheInbox(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t)
-	u, job := signInToInbox(t, m.serve()), newMarkedJob(m)
+	m := bintest.NewMachine(t)
+	u, job := signInToInbox(t, m.Serve()), newMarkedJob(m)
 	run, _ := job.exec()
 	id := u.tap("/", "Approve")
-	run.stdout.await(t, "working")
+	run.Stdout.Await(t, "working")
 	u.tap("/", "Stop")
 	u.await("/requests/"+id, `card failed.*Stopped by .*owner.* in the inbox.*Ended by`)
 	job.wantStarts(1)
@@ -185,23 +188,23 @@ func TestCommandIsStoppedFromTheInbox(t *testing.T) {
 
 func TestKilledCommandRunsAgainOnlyAfterRecoverClearAndRecheckInTheInbox(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t).with("GATEWAY_RUNS_SILENCE=2s")
-	u, job := signInToInbox(t, m.serve()), newMarkedJob(m)
+	m := bintest.NewMachine(t).With("GATEWAY_RUNS_SILENCE=2s")
+	u, job := signInToInbox(t, m.Serve()), newMarkedJob(m)
 	refused := func(why string) {
 		t.Helper()
 		again, _ := job.exec()
-		again.wantExit(125).stderr.await(t, why)
+		again.WantExit(125).Stderr.Await(t, why)
 		job.wantStarts(1)
 	}
 	run, finish := job.exec()
 	id := u.tap("/", "Approve")
-	run.stdout.await(t, "working")
-	run.signal(os.Kill)
+	run.Stdout.Await(t, "working")
+	run.Signal(os.Kill)
 	u.await("/", `card unknown.*Outcome unknown`)
 	finish() // the command may have outlived its runner
-	run.wantExit(-1)
+	run.WantExit(-1)
 	refused("unfinished")
-	m.run("ask", "Lunch?", "--no-wait")
+	m.Run("ask", "Lunch?", "--no-wait")
 	wantPendingRun(m, id, client.RunUnknown)
 
 	u.tap("/", "Recover")
@@ -216,15 +219,15 @@ func TestKilledCommandRunsAgainOnlyAfterRecoverClearAndRecheckInTheInbox(t *test
 	next := u.await("/requests/"+id, `href="([^"]+)">Go to the new request`)
 	run, finish = job.exec()
 	finish()
-	run.stderr.await(t, "Waiting")
+	run.Stderr.Await(t, "Waiting")
 	job.wantStarts(1)
 	u.tap(next, "Approve")
-	run.wantExit(0)
+	run.WantExit(0)
 	u.await(next, `card passed`)
 	u.await("/requests/"+id, `card abandoned`)
 	job.wantStarts(2)
 
 	run, _ = job.exec()
-	run.wantExit(0).stderr.await(t, "Not run again")
+	run.WantExit(0).Stderr.Await(t, "Not run again")
 	job.wantStarts(2)
 }

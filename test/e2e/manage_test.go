@@ -8,17 +8,18 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 )
 
 type listed struct{ ID, Name, Owner, Kind, Holder, Problem, Token string }
 
-func listOf(m *machine, noun string) []listed {
-	return runJSON[struct{ Items []listed }](m, noun, "list").Items
+func listOf(m *bintest.Machine, noun string) []listed {
+	return bintest.RunJSON[struct{ Items []listed }](m, noun, "list").Items
 }
 
 // openStream returns what a stream sends, followed by a line that says when the server has closed it.
-func openStream(t *testing.T, through *http.Client, method, address, token string) *output {
+func openStream(t *testing.T, through *http.Client, method, address, token string) *bintest.Output {
 	t.Helper()
 	r, err := http.NewRequestWithContext(t.Context(), method, address, nil)
 	if err != nil {
@@ -32,7 +33,7 @@ func openStream(t *testing.T, through *http.Client, method, address, token strin
 	if response.StatusCode != http.StatusOK {
 		t.Fatalf("%s: %s", address, response.Status)
 	}
-	var sent output
+	var sent bintest.Output
 	go func() {
 		defer response.Body.Close()
 		if _, err := io.Copy(&sent, response.Body); err == nil {
@@ -44,44 +45,44 @@ func openStream(t *testing.T, through *http.Client, method, address, token strin
 
 func TestCommandsCutOffOpenWaitsAndStreams(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t)
-	base := m.serve().stdout.await(t, `(http://\S+)/login/`)
+	m := bintest.NewMachine(t)
+	base := m.Serve().Stdout.Await(t, `(http://\S+)/login/`)
 	for _, noun := range []string{"token", "agent"} {
-		made := runJSON[listed](m, "token", "create", "--agent", "ci")
+		made := bintest.RunJSON[listed](m, "token", "create", "--agent", "ci")
 		events := openStream(t, http.DefaultClient, http.MethodGet, base+"/v1/events", made.Token)
-		asker := m.with("GATEWAY_TOKEN="+made.Token).start("ask", "Deploy?")
-		events.await(t, "request.created")
+		asker := m.With("GATEWAY_TOKEN="+made.Token).Start("ask", "Deploy?")
+		events.Await(t, "request.created")
 		if noun == "token" {
-			m.run("token", "revoke", made.ID)
+			m.Run("token", "revoke", made.ID)
 		} else {
-			m.run("agent", "remove", "CI")
+			m.Run("agent", "remove", "CI")
 		}
-		asker.wantExit(2).stderr.await(t, "revoked")
-		events.await(t, "\nclosed\n")
+		asker.WantExit(2).Stderr.Await(t, "revoked")
+		events.Await(t, "\nclosed\n")
 	}
-	if open := m.run("pending"); strings.Contains(open, "Deploy?") {
+	if open := m.Run("pending"); strings.Contains(open, "Deploy?") {
 		t.Errorf("a removed agent's request is pending:\n%s", open)
 	}
 
-	m.run("person", "add", "reviewer")
+	m.Run("person", "add", "reviewer")
 	for _, noun := range []string{"token", "person"} {
 		jar, _ := cookiejar.New(nil) // it has no way to fail
 		browser := &http.Client{Jar: jar}
-		_, secret, _ := strings.Cut(m.run("login", "--person", "reviewer"), "/login/")
+		_, secret, _ := strings.Cut(m.Run("login", "--person", "reviewer"), "/login/")
 		openStream(t, browser, http.MethodPost, base+"/login/"+secret, "")
 		live := openStream(t, browser, http.MethodGet, base+"/live", "")
 		if tokens := listOf(m, "token"); noun == "token" {
-			m.run("token", "revoke", tokens[slices.IndexFunc(tokens, func(l listed) bool { return l.Kind == "session" })].ID)
+			m.Run("token", "revoke", tokens[slices.IndexFunc(tokens, func(l listed) bool { return l.Kind == "session" })].ID)
 		} else {
-			m.run("person", "remove", "reviewer")
+			m.Run("person", "remove", "reviewer")
 		}
-		live.await(t, `data: ended\s+closed`)
+		live.Await(t, `data: ended\s+closed`)
 	}
 }
 
 func TestAgentsAreListedGivenAnOwnerAndRemoved(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t)
+	m := bintest.NewMachine(t)
 	want := func(agents ...string) {
 		t.Helper()
 		var got []string
@@ -92,41 +93,41 @@ func TestAgentsAreListedGivenAnOwnerAndRemoved(t *testing.T) {
 			t.Fatalf("the agents are %q, want %q", got, agents)
 		}
 	}
-	m.run("token", "create", "--agent", "ci")
-	m.run("agent", "set", "ci", "--owner", "owner")
-	m.start("agent", "set", "ci", "--owner", "nobody").wantExit(2).stderr.await(t, `no person named "nobody"`)
-	m.start("agent", "set", "ci", "--owner", "").wantExit(2).stderr.await(t, "--owner is empty")
-	m.start("agent", "set", "ci").wantExit(2).stderr.await(t, "either --owner")
+	m.Run("token", "create", "--agent", "ci")
+	m.Run("agent", "set", "ci", "--owner", "owner")
+	m.Start("agent", "set", "ci", "--owner", "nobody").WantExit(2).Stderr.Await(t, `no person named "nobody"`)
+	m.Start("agent", "set", "ci", "--owner", "").WantExit(2).Stderr.Await(t, "--owner is empty")
+	m.Start("agent", "set", "ci").WantExit(2).Stderr.Await(t, "either --owner")
 	want("ci:owner")
-	m.run("agent", "set", "ci", "--no-owner")
+	m.Run("agent", "set", "ci", "--no-owner")
 	want("ci:")
-	m.run("agent", "remove", "ci")
+	m.Run("agent", "remove", "ci")
 	want()
-	m.start("agent", "remove", "ci").wantExit(2).stderr.await(t, `no agent named "ci"`)
+	m.Start("agent", "remove", "ci").WantExit(2).Stderr.Await(t, `no agent named "ci"`)
 }
 
 func TestRoomsAreListedWithTheirHealthAndUnbound(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t).with("GATEWAY_DELIVERY_PACE=false")
-	tg := m.withTelegram()
-	owner, group := pairOwner(t, m.serve(), tg), emulator.Place{Chat: tg.NewGroup("Ops")}
+	m := bintest.NewMachine(t).With("GATEWAY_DELIVERY_PACE=false")
+	tg := m.WithTelegram()
+	owner, group := bintest.PairOwner(t, m.Serve(), tg), emulator.Place{Chat: tg.NewGroup("Ops")}
 	tg.Say(owner, group, "/bind ops")
 	inGroup := func(match func(emulator.Message) bool) { emulator.WaitMessage(t, tg, group.Chat, match) }
 	inGroup(func(m emulator.Message) bool { return strings.Contains(m.Text, "ops") })
-	m.start("ask", "Deploy?", "--to", "room:ops")
+	m.Start("ask", "Deploy?", "--to", "room:ops")
 	inGroup(func(m emulator.Message) bool { return strings.Contains(m.Text, "Deploy?") && len(m.Buttons) > 0 })
 	if rooms := listOf(m, "room"); len(rooms) != 2 || rooms[1].Name != "room:ops" || rooms[0].Problem+rooms[1].Problem != "" {
 		t.Fatalf("the rooms are %+v", rooms)
 	}
 
-	m.start("room", "unbind", "owner").wantExit(2).stderr.await(t, "gateway unpair")
-	m.run("room", "unbind", "#Ops")
+	m.Start("room", "unbind", "owner").WantExit(2).Stderr.Await(t, "gateway unpair")
+	m.Run("room", "unbind", "#Ops")
 	inGroup(func(m emulator.Message) bool {
 		return !strings.Contains(m.Text, "/bind") && m.Edits > 0 && len(m.Buttons) == 0
 	})
 
 	tg.Block(owner)
-	m.start("ask", "Are you there?").stderr.await(t, "(?i)blocked")
+	m.Start("ask", "Are you there?").Stderr.Await(t, "(?i)blocked")
 	if rooms := listOf(m, "room"); len(rooms) != 1 || !strings.Contains(rooms[0].Problem, "block") {
 		t.Fatalf("the rooms are %+v", rooms)
 	}

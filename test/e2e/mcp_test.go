@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/need"
 )
 
@@ -35,13 +36,13 @@ await client.close();
 func TestOfficialMCPClientWaitsAcrossCallsForOneCard(t *testing.T) {
 	script := exec.Command(need.Program(t, "node"), "--input-type=module", "-e", impatientClient)
 	script.Dir = need.NPM(t, "@modelcontextprotocol/sdk@1.32.3")
-	m, _, tg, user := paired(t)
-	script.Args = append(script.Args, binary, "mcp", "--wait", "300ms", "--home", m.home)
-	p := m.spawn(script)
-	p.stdout.await(t, "^request_approval pending\nrequest_approval pending\nwait pending\n")
-	pressOn(t, tg, user, "Approve", "Deploy api?")
-	p.wantExit(0).stdout.await(t, "wait approved\nnotify queued\n$")
-	showing(t, tg, user, "Deployed it.")
+	m, _, tg, user := bintest.Paired(t)
+	script.Args = append(script.Args, bintest.Binary(), "mcp", "--wait", "300ms", "--home", m.Home)
+	p := m.Spawn(script)
+	p.Stdout.Await(t, "^request_approval pending\nrequest_approval pending\nwait pending\n")
+	bintest.PressOn(t, tg, user, "Approve", "Deploy api?")
+	p.WantExit(0).Stdout.Await(t, "wait approved\nnotify queued\n$")
+	bintest.Showing(t, tg, user, "Deployed it.")
 
 	cards := 0
 	for _, message := range tg.Messages(user.DM.Chat) {
@@ -54,32 +55,32 @@ func TestOfficialMCPClientWaitsAcrossCallsForOneCard(t *testing.T) {
 
 func TestMCPServerFinishesItsTaskWhenStdinCloses(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t)
-	cmd := exec.Command(binary, "mcp", "--wait", "1h")
+	m := bintest.NewMachine(t)
+	cmd := exec.Command(bintest.Binary(), "mcp", "--wait", "1h")
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := m.spawn(cmd)
+	p := m.Spawn(cmd)
 	send := func(rest string) { fmt.Fprintln(stdin, `{"jsonrpc": "2.0", `+rest+`}`) }
 	const ask = `"method": "tools/call", "params": {"name": "request_approval", "arguments": {"title": "Deploy api?"}}`
 	send(`"id": 1, "method": "initialize", "params": {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}`)
 	send(`"method": "notifications/initialized"`)
 	send(`"id": 2, ` + ask)
-	p.stdout.await(t, `no gateway is running.*"isError":true`)
+	p.Stdout.Await(t, `no gateway is running.*"isError":true`)
 
-	tg := m.withTelegram()
-	user := pairOwner(t, m.serve(), tg)
+	tg := m.WithTelegram()
+	user := bintest.PairOwner(t, m.Serve(), tg)
 	send(`"id": 3, ` + ask)
-	showing(t, tg, user, "Deploy api?")
+	bintest.Showing(t, tg, user, "Deploy api?")
 	_ = stdin.Close()
-	for line := range strings.Lines(p.wantExit(0).stdout.String()) {
+	for line := range strings.Lines(p.WantExit(0).Stdout.String()) {
 		if !json.Valid([]byte(line)) {
 			t.Errorf("stdout has %q", line)
 		}
 	}
-	showing(t, tg, user, "Deploy api?", "Withdrawn")
-	if tasks := runJSON[client.Page[client.Task]](m, "task", "list", "--all").Items; len(tasks) != 1 || tasks[0].State != client.TaskFinished {
+	bintest.Showing(t, tg, user, "Deploy api?", "Withdrawn")
+	if tasks := bintest.RunJSON[client.Page[client.Task]](m, "task", "list", "--all").Items; len(tasks) != 1 || tasks[0].State != client.TaskFinished {
 		t.Errorf("the tasks are %+v", tasks)
 	}
 }

@@ -11,25 +11,26 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/pgtest"
 )
 
-// says runs a command that must exit with a status, say a text, and keep the database's password to itself.
-func (m *machine) says(status int, text string, args ...string) {
-	m.t.Helper()
-	p := m.start(args...).wantExit(status)
-	if said := p.stdout.String() + p.stderr.String(); !strings.Contains(said, text) || strings.Contains(said, pgtest.Password) {
-		m.t.Errorf("%s said %q, want %q and no password", args[0], said, text)
+// wantSays runs a command that must exit with a status, say a text, and keep the database's password to itself.
+func wantSays(m *bintest.Machine, status int, text string, args ...string) {
+	m.T.Helper()
+	p := m.Start(args...).WantExit(status)
+	if said := p.Stdout.String() + p.Stderr.String(); !strings.Contains(said, text) || strings.Contains(said, pgtest.Password) {
+		m.T.Errorf("%s said %q, want %q and no password", args[0], said, text)
 	}
 }
 
 func TestAMigratedHomeKeepsItsButtonsTokensAndHistory(t *testing.T) {
 	t.Parallel()
 	s, address := newSite(t), pgtest.Empty(t, pgtest.English)
-	done := s.approve(s.exec(marking(`printf 'a\0b'`, "--key", "once")...)).wantExit(0).request()
+	done := s.approve(s.exec(marking(`printf 'a\0b'`, "--key", "once")...)).WantExit(0).Request()
 	s.card(done, "Passed")
-	token, keys := s.api().Token, s.run("proof", "--keys")
-	s.write("proof", s.run("proof", done))
+	token, keys := s.api().Token, s.Run("proof", "--keys")
+	s.write("proof", s.Run("proof", done))
 	file, err := s.api().Upload(t.Context(), "data.bin", []byte("\x00\xff"))
 	if err != nil {
 		t.Fatal(err)
@@ -40,19 +41,19 @@ func TestAMigratedHomeKeepsItsButtonsTokensAndHistory(t *testing.T) {
 	}
 	asked := s.card("Still open?")
 
-	s.says(2, "stop it first", "migrate", "--to", address)
-	s.server.signal(syscall.SIGTERM)
-	s.server.wantExit(0)
-	s.says(2, "with --to", "migrate", address)
-	s.says(2, "starts with postgres://", "migrate", "--to", "mysql://a:"+pgtest.Password+"@/b")
-	s.says(2, "still has its SQLite database", "migrate", "--to", "postgres://a:"+pgtest.Password+"@/b?host="+url.QueryEscape(s.dir))
-	s.says(0, "of the audit log verify", "migrate", "--to", address)
-	s.says(2, "already uses PostgreSQL", "migrate", "--to", address)
-	if info, err := os.Stat(filepath.Join(s.home, "credentials.toml")); err != nil || info.Mode().Perm() != 0o600 {
+	wantSays(s.Machine, 2, "stop it first", "migrate", "--to", address)
+	s.server.Signal(syscall.SIGTERM)
+	s.server.WantExit(0)
+	wantSays(s.Machine, 2, "with --to", "migrate", address)
+	wantSays(s.Machine, 2, "starts with postgres://", "migrate", "--to", "mysql://a:"+pgtest.Password+"@/b")
+	wantSays(s.Machine, 2, "still has its SQLite database", "migrate", "--to", "postgres://a:"+pgtest.Password+"@/b?host="+url.QueryEscape(s.dir))
+	wantSays(s.Machine, 0, "of the audit log verify", "migrate", "--to", address)
+	wantSays(s.Machine, 2, "already uses PostgreSQL", "migrate", "--to", address)
+	if info, err := os.Stat(filepath.Join(s.Home, "credentials.toml")); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the saved address: %v, %v", info, err)
 	}
 
-	s.server = s.serve()
+	s.server = s.Serve()
 	s.tap(asked, "Approve")
 	api := &client.Client{URL: s.api().URL, Token: token}
 	if r, err := api.Get(t.Context(), pending.ID); err != nil || r.State != client.Approved {
@@ -61,33 +62,33 @@ func TestAMigratedHomeKeepsItsButtonsTokensAndHistory(t *testing.T) {
 	if data, err := api.Download(t.Context(), file.ID); err != nil || string(data) != "\x00\xff" {
 		t.Errorf("the attachment is %q, %v", data, err)
 	}
-	s.exec(marking(`printf 'a\0b'`, "--key", "once")...).wantExit(0)
+	s.exec(marking(`printf 'a\0b'`, "--key", "once")...).WantExit(0)
 	s.wantRuns(1)
-	if got := s.run("proof", "--keys"); got != keys {
+	if got := s.Run("proof", "--keys"); got != keys {
 		t.Errorf("the keys are now %s", got)
 	}
-	s.run("verify", filepath.Join(s.dir, "proof"))
-	s.run("audit", "verify")
-	s.says(0, "owner", "__complete", "pair", "--person", "")
-	s.says(0, "PostgreSQL answers", "doctor", "--no-card")
-	s.says(2, "pg_dump", "backup", filepath.Join(s.dir, "backup.zip"))
-	s.says(2, "pg_restore", "restore", filepath.Join(s.dir, "backup.zip"))
-	if left, _ := filepath.Glob(filepath.Join(s.home, "gateway.db*")); len(left) != 2 || !strings.HasSuffix(left[1], ".migrated") {
+	s.Run("verify", filepath.Join(s.dir, "proof"))
+	s.Run("audit", "verify")
+	wantSays(s.Machine, 0, "owner", "__complete", "pair", "--person", "")
+	wantSays(s.Machine, 0, "PostgreSQL answers", "doctor", "--no-card")
+	wantSays(s.Machine, 2, "pg_dump", "backup", filepath.Join(s.dir, "backup.zip"))
+	wantSays(s.Machine, 2, "pg_restore", "restore", filepath.Join(s.dir, "backup.zip"))
+	if left, _ := filepath.Glob(filepath.Join(s.Home, "gateway.db*")); len(left) != 2 || !strings.HasSuffix(left[1], ".migrated") {
 		t.Errorf("the home has %q, want only the lock and the renamed database", left)
 	}
 
-	other := newMachine(t)
-	other.run("token", "create", "--agent", "ci")
-	other.says(2, "already holds a gateway's data", "migrate", "--to", address)
-	other.says(0, "ci", "token", "list")
+	other := bintest.NewMachine(t)
+	other.Run("token", "create", "--agent", "ci")
+	wantSays(other, 2, "already holds a gateway's data", "migrate", "--to", address)
+	wantSays(other, 0, "ci", "token", "list")
 }
 
 func TestACommandBesideAReplicaMakesNoDatabaseOfItsOwn(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t)
-	m.with("GATEWAY_DATABASE_URL=" + pgtest.Empty(t, pgtest.English)).serve()
-	m.says(2, "set GATEWAY_DATABASE_URL", "token", "create", "--agent", "ci")
-	if made, _ := filepath.Glob(filepath.Join(m.home, "gateway.db")); len(made) > 0 {
+	m := bintest.NewMachine(t)
+	m.With("GATEWAY_DATABASE_URL=" + pgtest.Empty(t, pgtest.English)).Serve()
+	wantSays(m, 2, "set GATEWAY_DATABASE_URL", "token", "create", "--agent", "ci")
+	if made, _ := filepath.Glob(filepath.Join(m.Home, "gateway.db")); len(made) > 0 {
 		t.Errorf("it made %q", made)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/need"
 )
 
@@ -18,15 +19,15 @@ func TestDebianPackageRunsTheMainJob(t *testing.T) {
 	dpkg, analyze := need.Program(t, "dpkg-deb"), need.Program(t, "systemd-analyze")
 	dist, root := t.TempDir(), t.TempDir()
 	// The first run compiles nfpm, which takes longer than a process is given.
-	if out, err := exec.Command("../../packaging/deb", binary, runtime.GOARCH, "1.2.3-rc.1", dist).CombinedOutput(); err != nil {
+	if out, err := exec.Command("../../packaging/deb", bintest.Binary(), runtime.GOARCH, "1.2.3-rc.1", dist).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	deb := filepath.Join(dist, "gateway_1.2.3-rc.1_"+runtime.GOARCH+".deb")
-	m := newMachine(t)
+	m := bintest.NewMachine(t)
 	tool := func(name string, args ...string) string {
 		t.Helper()
-		p := m.spawn(exec.Command(name, args...)).wantExit(0)
-		return p.stdout.String() + p.stderr.String()
+		p := m.Spawn(exec.Command(name, args...)).WantExit(0)
+		return p.Stdout.String() + p.Stderr.String()
 	}
 	described := tool(dpkg, "--info", deb, "control", "conffiles") + tool(dpkg, "--contents", deb)
 	for _, want := range []string{
@@ -54,24 +55,24 @@ func TestDebianPackageRunsTheMainJob(t *testing.T) {
 	tool(analyze, "security", "--offline=true", "--threshold=20", file)
 
 	command := strings.Fields(regexp.MustCompile(`ExecStart=(.*)`).FindStringSubmatch(moved)[1])
-	installed := func(args ...string) *process {
+	installed := func(args ...string) *bintest.Process {
 		cmd := exec.Command(command[0], args...)
 		cmd.Dir = root
-		return m.spawn(cmd)
+		return m.Spawn(cmd)
 	}
-	tg := m.withTelegram()
-	user := pairOwner(t, installed(command[1:]...), tg)
+	tg := m.WithTelegram()
+	user := bintest.PairOwner(t, installed(command[1:]...), tg)
 	ask := installed("ask", "Deploy from the package?")
-	pressOn(t, tg, user, "Approve", "Deploy from the package?")
-	ask.wantExit(0).stdout.await(t, "Approved by owner")
+	bintest.PressOn(t, tg, user, "Approve", "Deploy from the package?")
+	ask.WantExit(0).Stdout.Await(t, "Approved by owner")
 }
 
 func TestReleaseScriptRefusesWhatItCannotBuild(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t).with("DIST=" + t.TempDir())
-	m.spawn(exec.Command("../../packaging/build", "linux/x86")).wantExit(2).stderr.await(t, "not one of the targets: linux/amd64")
-	m.spawn(exec.Command("../../packaging/build", "--deb", "darwin/arm64")).wantExit(2).stderr.await(t, "needs a Linux target")
-	m.with("VERSION=latest").spawn(exec.Command("../../packaging/build")).wantExit(2).stderr.await(t, "Set VERSION")
+	m := bintest.NewMachine(t).With("DIST=" + t.TempDir())
+	m.Spawn(exec.Command("../../packaging/build", "linux/x86")).WantExit(2).Stderr.Await(t, "not one of the targets: linux/amd64")
+	m.Spawn(exec.Command("../../packaging/build", "--deb", "darwin/arm64")).WantExit(2).Stderr.Await(t, "needs a Linux target")
+	m.With("VERSION=latest").Spawn(exec.Command("../../packaging/build")).WantExit(2).Stderr.Await(t, "Set VERSION")
 }
 
 func TestContainerKeepsWhatServePrintsOutOfItsLog(t *testing.T) {
@@ -84,13 +85,15 @@ func TestContainerKeepsWhatServePrintsOutOfItsLog(t *testing.T) {
 	if err := json.Unmarshal(regexp.MustCompile(`(?m)^ENTRYPOINT (.*)`).FindSubmatch(dockerfile)[1], &entry); err != nil {
 		t.Fatal(err)
 	}
-	m := newMachine(t).with("PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH"))
-	inContainer := func(args ...string) *process { return m.spawn(exec.Command(entry[0], append(entry[1:], args...)...)) }
+	m := bintest.NewMachine(t).With("PATH=" + filepath.Dir(bintest.Binary()) + ":" + os.Getenv("PATH"))
+	inContainer := func(args ...string) *bintest.Process {
+		return m.Spawn(exec.Command(entry[0], append(entry[1:], args...)...))
+	}
 	server := inContainer("serve")
-	m.spawn(exec.Command("sh", "-c", "until gateway pending; do sleep 0.1; done")).wantExit(0)
-	inContainer("login").wantExit(0).stdout.await(t, "/login/")
-	server.signal(os.Interrupt)
-	if logged := server.wantExit(0).stdout.String(); logged != "" {
+	m.Spawn(exec.Command("sh", "-c", "until gateway pending; do sleep 0.1; done")).WantExit(0)
+	inContainer("login").WantExit(0).Stdout.Await(t, "/login/")
+	server.Signal(os.Interrupt)
+	if logged := server.WantExit(0).Stdout.String(); logged != "" {
 		t.Errorf("the container's log has %q", logged)
 	}
 }

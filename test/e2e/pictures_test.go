@@ -16,6 +16,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator/telegram"
 	"github.com/gateway/gateway/internal/testkit/need"
 )
@@ -66,17 +67,17 @@ func styledSpans(text string, entities []telegram.Entity) []styledSpan {
 // The README's pictures show one real request, as the built binary sends it to the emulator and serves it in the inbox.
 func TestReadmePictures(t *testing.T) {
 	chromium := need.Program(t, "chromium", "chromium-browser", "google-chrome")
-	m, server, tg, user := paired(t)
-	link := server.stdout.await(t, `(http://\S+/login/\S+)\n`)
+	m, server, tg, user := bintest.Paired(t)
+	link := server.Stdout.Await(t, `(http://\S+/login/\S+)\n`)
 	address, _, _ := strings.Cut(link, "/login/")
-	agent := &client.Client{URL: address, Token: m.run("token", "create", "--agent", "coder")}
+	agent := &client.Client{URL: address, Token: m.Run("token", "create", "--agent", "coder")}
 	valueOf(agent.Create(t.Context(), client.NewRequest{
 		Title:  "Run the tests?",
 		Origin: &client.Origin{Host: "laptop", Dir: "/srv/api"},
 		Tool:   &client.Tool{Name: "Bash", Input: []byte(`{"command": "go test ./..."}`)},
 	}, ""))(t)
 
-	card := offering(t, tg, user, "Approve", "go test ./...")
+	card := bintest.Offering(t, tg, user, "Approve", "go test ./...")
 	chat := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		spans := styledSpans(card.Text, tg.Entities(card))
 		if err := chatPage.Execute(w, map[string]any{"Spans": spans, "Buttons": card.Buttons}); err != nil {
@@ -96,19 +97,19 @@ func TestReadmePictures(t *testing.T) {
 	defer cancel()
 
 	photograph := func(name string, width int64) {
-		mustDo(t, chromedp.Do(ctx, chromedp.EmulateViewport(width, 620, chromedp.EmulateScale(1.5))))
+		bintest.Must(t, chromedp.Do(ctx, chromedp.EmulateViewport(width, 620, chromedp.EmulateScale(1.5))))
 		text := valueOf(chromedp.Run(ctx, chromedp.Evaluate[string]("document.body.innerText")))(t)
 		if !strings.Contains(text, "go test ./...") || !strings.Contains(text, "Approve") {
 			t.Fatalf("%s would not show the request:\n%s", name, text)
 		}
 		picture := valueOf(chromedp.Run(ctx, chromedp.CaptureScreenshot()))(t)
 		if *keepPictures {
-			mustDo(t, os.WriteFile(filepath.Join("../../docs", name), picture, 0o644))
+			bintest.Must(t, os.WriteFile(filepath.Join("../../docs", name), picture, 0o644))
 		}
 	}
-	mustDo(t, chromedp.Do(ctx, chromedp.Navigate(chat.URL)))
+	bintest.Must(t, chromedp.Do(ctx, chromedp.Navigate(chat.URL)))
 	photograph("chat-card.png", 420)
-	mustDo(t, chromedp.Do(ctx, chromedp.Navigate(link)))
+	bintest.Must(t, chromedp.Do(ctx, chromedp.Navigate(link)))
 	valueOf(chromedp.RunResponse(ctx, chromedp.Click("button.primary")))(t)
 	photograph("inbox.png", 860)
 }

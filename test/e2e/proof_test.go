@@ -12,12 +12,13 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent/proof"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 )
 
 func TestProofIsVerifiedOfflineOnAnotherMachine(t *testing.T) {
 	t.Parallel()
-	m, job, dir := newMachine(t), newMachine(t), t.TempDir()
-	gateway := m.serve()
+	m, job, dir := bintest.NewMachine(t), bintest.NewMachine(t), t.TempDir()
+	gateway := m.Serve()
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -28,42 +29,42 @@ func TestProofIsVerifiedOfflineOnAnotherMachine(t *testing.T) {
 		check(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 		return filepath.Join(dir, name)
 	}
-	info, err := config.Running(m.home)
+	info, err := config.Running(m.Home)
 	check(err)
-	owner := &client.Client{URL: info.URL, Token: m.run("token", "create", "--person", "owner")}
+	owner := &client.Client{URL: info.URL, Token: m.Run("token", "create", "--person", "owner")}
 	decide := func(id string, action client.Action) client.Request {
 		r, err := owner.Decide(t.Context(), id, client.NewDecision{Action: action})
 		check(err)
 		return r
 	}
 
-	run := m.start("exec", "--", binary, "version")
-	id := run.stderr.await(t, `req_\w+`)
-	pending := save("pending", m.run("proof", id))
+	run := m.Start("exec", "--", bintest.Binary(), "version")
+	id := run.Stderr.Await(t, `req_\w+`)
+	pending := save("pending", m.Run("proof", id))
 	digest := decide(id, client.Approve).Digest
-	run.wantExit(0)
-	jws := m.run("proof", id)
-	whole, keys := save("whole", jws+"\n"), save("keys", m.run("proof", "--keys"))
-	asked := decide(m.run("ask", "Ship?", "--no-wait"), client.Approve).ID
-	approved := save("approved", m.run("proof", asked, "--json"))
-	denied := save("denied", m.run("proof", decide(m.run("ask", "Drop?", "--no-wait"), client.Deny).ID))
+	run.WantExit(0)
+	jws := m.Run("proof", id)
+	whole, keys := save("whole", jws+"\n"), save("keys", m.Run("proof", "--keys"))
+	asked := decide(m.Run("ask", "Ship?", "--no-wait"), client.Approve).ID
+	approved := save("approved", m.Run("proof", asked, "--json"))
+	denied := save("denied", m.Run("proof", decide(m.Run("ask", "Drop?", "--no-wait"), client.Deny).ID))
 	for _, args := range [][]string{{"proof"}, {"proof", id, "--keys"}, {"proof", "req_none"}} {
-		m.start(args...).wantExit(2)
+		m.Start(args...).WantExit(2)
 	}
-	gateway.kill()
+	gateway.Kill()
 
 	// The home's keys serve without a server.
-	verdict := runJSON[struct {
+	verdict := bintest.RunJSON[struct {
 		Status string
 		Chain  []proof.Link
 	}](m, "verify", whole)
 	if verdict.Status != "valid" || len(verdict.Chain) != 4 || verdict.Chain[3].Request != id {
 		t.Errorf("got %+v", verdict)
 	}
-	job.start("verify", whole).wantExit(2).stderr.await(t, "--keys")
-	piped := exec.Command(binary, "verify", "-", "--keys", keys)
+	job.Start("verify", whole).WantExit(2).Stderr.Await(t, "--keys")
+	piped := exec.Command(bintest.Binary(), "verify", "-", "--keys", keys)
 	piped.Stdin = strings.NewReader(jws)
-	job.spawn(piped).wantExit(0)
+	job.Spawn(piped).WantExit(0)
 
 	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(jws[:76] + "\r\n" + jws[76:] + "\r\n")) {
@@ -98,8 +99,8 @@ func TestProofIsVerifiedOfflineOnAnotherMachine(t *testing.T) {
 		{2, "JWK set", []string{whole, "--keys", whole}},
 		{2, "missing", []string{filepath.Join(dir, "missing")}},
 	} {
-		p := job.start(append([]string{"verify", "--keys", keys}, tt.args...)...).wantExit(tt.exit)
-		if said := p.stdout.String() + p.stderr.String(); !strings.Contains(said, tt.says) {
+		p := job.Start(append([]string{"verify", "--keys", keys}, tt.args...)...).WantExit(tt.exit)
+		if said := p.Stdout.String() + p.Stderr.String(); !strings.Contains(said, tt.says) {
 			t.Errorf("verify %q said:\n%s", tt.args, said)
 		}
 	}

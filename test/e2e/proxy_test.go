@@ -11,17 +11,18 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 )
 
 // behindProxy returns a gateway's machine, and another that reaches it through handle.
-func behindProxy(t *testing.T, handle func(w http.ResponseWriter, r *http.Request, gateway http.Handler)) (host, remote *machine) {
+func behindProxy(t *testing.T, handle func(w http.ResponseWriter, r *http.Request, gateway http.Handler)) (host, remote *bintest.Machine) {
 	t.Parallel()
-	host, remote = newMachine(t), newMachine(t)
-	address, _ := url.Parse(host.serve().stdout.await(t, `listening on (http://[\d.:]+)`))
+	host, remote = bintest.NewMachine(t), bintest.NewMachine(t)
+	address, _ := url.Parse(host.Serve().Stdout.Await(t, `listening on (http://[\d.:]+)`))
 	gateway := httputil.NewSingleHostReverseProxy(address)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, gateway) }))
 	t.Cleanup(proxy.Close)
-	remote.env = append(remote.env, "GATEWAY_URL="+proxy.URL, "GATEWAY_TOKEN="+host.run("token", "create", "--agent", "ci"))
+	remote.Env = append(remote.Env, "GATEWAY_URL="+proxy.URL, "GATEWAY_TOKEN="+host.Run("token", "create", "--agent", "ci"))
 	return host, remote
 }
 
@@ -35,8 +36,8 @@ func TestLostAnswerToACreateMakesNoSecondRequest(t *testing.T) {
 		gateway.ServeHTTP(httptest.NewRecorder(), r)
 		w.WriteHeader(http.StatusBadGateway)
 	})
-	id := remote.run("ask", "Deploy?", "--no-wait")
-	if open := runJSON[client.Page[client.Request]](host, "pending").Items; len(open) != 1 || open[0].ID != id {
+	id := remote.Run("ask", "Deploy?", "--no-wait")
+	if open := bintest.RunJSON[client.Page[client.Request]](host, "pending").Items; len(open) != 1 || open[0].ID != id {
 		t.Errorf("pending lists %+v, want only %s", open, id)
 	}
 }
@@ -49,8 +50,8 @@ func TestInterruptThatCannotWithdrawIsNoConsent(t *testing.T) {
 		}
 		gateway.ServeHTTP(w, r)
 	})
-	ask := remote.start("ask", "Deploy?")
-	ask.stderr.await(t, "Waiting")
-	ask.signal(os.Interrupt)
-	ask.wantExit(130).stderr.await(t, "was not withdrawn")
+	ask := remote.Start("ask", "Deploy?")
+	ask.Stderr.Await(t, "Waiting")
+	ask.Signal(os.Interrupt)
+	ask.WantExit(130).Stderr.Await(t, "was not withdrawn")
 }

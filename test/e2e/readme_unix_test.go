@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/gateway/gateway/internal/testkit/bintest"
 )
 
 // The commands are the README's own, so the two cannot drift apart.
@@ -28,17 +30,17 @@ func TestQuickStartInTheReadmeWorks(t *testing.T) {
 	if out, err := exec.Command("go", "run", "../../cmd/gateway", "version").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	m := newMachine(t)
-	terminal := func(script string) *process {
+	m := bintest.NewMachine(t)
+	terminal := func(script string) *bintest.Process {
 		cmd := exec.Command("sh", "-c", script)
 		cmd.Dir, cmd.SysProcAttr = "../..", &syscall.SysProcAttr{Setpgid: true}
-		p := m.spawn(cmd)
+		p := m.Spawn(cmd)
 		t.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }) // go run leaves its child behind
 		return p
 	}
-	link := terminal(blocks[0][1]).stdout.await(t, `(http://\S+/login/\S+)\n`)
+	link := terminal(blocks[0][1]).Stdout.Await(t, `(http://\S+/login/\S+)\n`)
 	ask := terminal(blocks[1][1])
-	ask.stderr.await(t, "Waiting for a decision")
+	ask.Stderr.Await(t, "Waiting for a decision")
 
 	jar, _ := cookiejar.New(nil)
 	browser := &http.Client{Jar: jar}
@@ -61,7 +63,7 @@ func TestQuickStartInTheReadmeWorks(t *testing.T) {
 	base, _, _ := strings.Cut(link, "/login/")
 	submit(base+"/press", url.Values{"token": {inbox(`name="token" value="(\w+)"`)}, "button": {inbox(`value="(1:approve:[^"]+)"`)}})
 
-	if out := ask.wantExit(0).stdout.String(); out != "Approved by owner in the inbox.\nDeploying\n" {
+	if out := ask.WantExit(0).Stdout.String(); out != "Approved by owner in the inbox.\nDeploying\n" {
 		t.Errorf("the second terminal shows %q", out)
 	}
 }

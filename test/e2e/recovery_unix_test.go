@@ -9,44 +9,45 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 )
 
 const shortSilence = "GATEWAY_RUNS_SILENCE=1s"
 
 // waiting starts a keyed command that lasts until it is released.
-func (s *site) waiting(shell *machine, flags ...string) (p *process, release func()) {
+func (s *site) waiting(shell *bintest.Machine, flags ...string) (p *bintest.Process, release func()) {
 	cmd := s.command(marking("echo ready; cat", append(flags, "--key", "migrate")...)...)
-	release = gated(s.t, cmd)
-	return shell.spawn(cmd), release
+	release = gated(s.T, cmd)
+	return shell.Spawn(cmd), release
 }
 
 // elsewhere returns a shell whose locks the server cannot see.
-func (s *site) elsewhere(url string) *machine {
-	return newMachine(s.t).with("GATEWAY_URL="+url, "GATEWAY_TOKEN="+s.api().Token)
+func (s *site) elsewhere(url string) *bintest.Machine {
+	return bintest.NewMachine(s.T).With("GATEWAY_URL="+url, "GATEWAY_TOKEN="+s.api().Token)
 }
 
 // offering waits for the copy of a card that has the button, since an unknown run is sent anew.
 func (s *site) offering(label string, texts ...string) emulator.Message {
-	s.t.Helper()
-	return offering(s.t, s.tg, s.owner, label, texts...)
+	s.T.Helper()
+	return bintest.Offering(s.T, s.tg, s.owner, label, texts...)
 }
 
 // unknown waits for a runner's silence to be noticed, and returns its card. It asks the gateway
 // first, since a copy may still tell of an earlier moment at which a busy machine was as silent.
-func (s *site) unknown(p *process) emulator.Message {
-	s.t.Helper()
-	emulator.Wait(s.t, s.tg, "an unknown run", func() bool {
-		r := valueOf(s.api().Get(s.t.Context(), p.request()))(s.t)
+func (s *site) unknown(p *bintest.Process) emulator.Message {
+	s.T.Helper()
+	emulator.Wait(s.T, s.tg, "an unknown run", func() bool {
+		r := valueOf(s.api().Get(s.T.Context(), p.Request()))(s.T)
 		return r.Run != nil && r.Run.State == client.RunUnknown
 	})
 	return s.offering("Recover", "Outcome unknown")
 }
 
 func (s *site) wantAnswer(got, want string) {
-	s.t.Helper()
+	s.T.Helper()
 	if !strings.Contains(got, want) {
-		s.t.Fatalf("the tap was answered %q, want %q", got, want)
+		s.T.Fatalf("the tap was answered %q, want %q", got, want)
 	}
 }
 
@@ -55,15 +56,15 @@ func TestKilledRunGoesThroughRecoverClearAndRecheck(t *testing.T) {
 	s := newSite(t, shortSilence)
 	refused := func(why string, flags ...string) {
 		t.Helper()
-		p, _ := s.waiting(s.machine, flags...)
-		p.wantExit(125).stderr.await(t, why)
+		p, _ := s.waiting(s.Machine, flags...)
+		p.WantExit(125).Stderr.Await(t, why)
 	}
-	first, release := s.waiting(s.machine)
-	asked := s.card(first.request())
+	first, release := s.waiting(s.Machine)
+	asked := s.card(first.Request())
 	s.tap(asked, "Approve")
-	first.stdout.await(t, "ready")
+	first.Stdout.Await(t, "ready")
 	refused("unfinished", "--again")
-	first.kill()
+	first.Kill()
 	release()
 
 	unknown := s.unknown(first)
@@ -81,15 +82,15 @@ func TestKilledRunGoesThroughRecoverClearAndRecheck(t *testing.T) {
 	refused("Recheck")
 
 	s.tap(cleared, "Recheck")
-	second, release := s.waiting(s.machine)
-	if second.request() == first.request() {
+	second, release := s.waiting(s.Machine)
+	if second.Request() == first.Request() {
 		t.Fatal("Recheck made no new request")
 	}
 	s.wantRuns(1)
 	release()
-	s.approve(second).wantExit(0)
-	s.card(second.request(), "Passed")
-	s.card(first.request(), "Abandoned")
+	s.approve(second).WantExit(0)
+	s.card(second.Request(), "Passed")
+	s.card(first.Request(), "Abandoned")
 	s.wantRuns(2)
 }
 
@@ -97,7 +98,7 @@ func TestClearCannotEndASilentRunThatIsAlive(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, shortSilence)
 	tripwire := s.intercept(step{call: "running"})
-	p, release := s.waiting(s.with("GATEWAY_URL="+tripwire.url, "GATEWAY_TOKEN="+s.api().Token))
+	p, release := s.waiting(s.With("GATEWAY_URL="+tripwire.url, "GATEWAY_TOKEN="+s.api().Token))
 	s.approve(p)
 	tripwire.await(t)
 	s.tap(s.unknown(p), "Recover")
@@ -105,19 +106,19 @@ func TestClearCannotEndASilentRunThatIsAlive(t *testing.T) {
 	s.wantRuns(0)
 
 	tripwire.drop()
-	p.stdout.await(t, "ready")
+	p.Stdout.Await(t, "ready")
 	// A lagging copy of the card must not pass for the next silence.
 	emulator.Wait(t, s.tg, "every copy to move on", func() bool {
 		return !slices.ContainsFunc(s.tg.Messages(s.owner.DM.Chat), func(m emulator.Message) bool {
 			return len(m.Buttons) > 0 && strings.Contains(m.Text, "Outcome unknown")
 		})
 	})
-	p.signal(syscall.SIGSTOP)
+	p.Signal(syscall.SIGSTOP)
 	s.tap(s.unknown(p), "Recover")
 	s.wantAnswer(s.tap(s.offering("Clear", "may have run"), "Clear"), "still running")
 	release()
-	p.signal(syscall.SIGCONT)
-	p.wantExit(0)
+	p.Signal(syscall.SIGCONT)
+	p.WantExit(0)
 	wantButtons(t, s.card("Passed"))
 	s.wantRuns(1)
 }
@@ -132,18 +133,18 @@ func TestRunClearedBeforeItsSpawnNeverStarts(t *testing.T) {
 	s.tap(s.unknown(p), "Recover")
 	s.tap(s.offering("Clear", "may still be alive"), "Clear")
 	tripwire.drop()
-	p.wantExit(125)
+	p.WantExit(125)
 	s.card("Abandoned", "never started")
 	s.wantRuns(0)
 }
 
 // clearedWhileAlive returns a suspended call from another host, whose run a person has cleared.
-func (s *site) clearedWhileAlive() (remote *machine, p *process, release func()) {
-	s.t.Helper()
+func (s *site) clearedWhileAlive() (remote *bintest.Machine, p *bintest.Process, release func()) {
+	s.T.Helper()
 	remote = s.elsewhere(s.api().URL)
 	p, release = s.waiting(remote)
-	s.approve(p).stdout.await(s.t, "ready")
-	p.signal(syscall.SIGSTOP)
+	s.approve(p).Stdout.Await(s.T, "ready")
+	p.Signal(syscall.SIGSTOP)
 	s.tap(s.unknown(p), "Recover")
 	s.tap(s.offering("Clear", "may still be alive"), "Clear")
 	return remote, p, release
@@ -156,18 +157,18 @@ func TestAnotherHostsLockKeepsASuccessorWaiting(t *testing.T) {
 	s.tap(s.offering("Recheck", "Abandoned"), "Recheck")
 
 	second, _ := s.waiting(remote)
-	s.approve(second).wantExit(125).stderr.await(t, "busy")
+	s.approve(second).WantExit(125).Stderr.Await(t, "busy")
 	s.wantRuns(1)
 	release()
-	first.signal(syscall.SIGCONT)
-	first.wantExit(0)
-	s.card(first.request(), "Abandoned", "Late outcome: passed")
+	first.Signal(syscall.SIGCONT)
+	first.WantExit(0)
+	s.card(first.Request(), "Abandoned", "Late outcome: passed")
 
 	// The busy call has not used the approval up.
 	third, release := s.waiting(remote)
 	release()
-	third.wantExit(0)
-	s.card(second.request(), "Passed")
+	third.WantExit(0)
+	s.card(second.Request(), "Passed")
 	s.wantRuns(2)
 }
 
@@ -186,28 +187,28 @@ func TestKeyFromAnotherHostGivesItsResultAndNeverRunsHere(t *testing.T) {
 		check(r, err)
 		return r.ID
 	}
-	job := func(flags ...string) *process { return s.exec(marking("exit 7", flags...)...) }
+	job := func(flags ...string) *bintest.Process { return s.exec(marking("exit 7", flags...)...) }
 
 	id := ask("build")
-	job("--key", "build").wantExit(125).stderr.await(t, "(?s)made on runner-1.*pending for that host only")
+	job("--key", "build").WantExit(125).Stderr.Await(t, "(?s)made on runner-1.*pending for that host only")
 	s.tap(s.card(id), "Approve")
-	job("--key", "build").wantExit(125).stderr.await(t, "approved for that host only")
+	job("--key", "build").WantExit(125).Stderr.Await(t, "approved for that host only")
 	check(s.api().Claim(t.Context(), id, client.Claim{ClaimID: "a", Command: theirs}))
-	job("--key", "build").wantExit(125).stderr.await(t, "unfinished")
+	job("--key", "build").WantExit(125).Stderr.Await(t, "unfinished")
 	check(s.api().Report(t.Context(), id, client.Outcome{ClaimID: "a", State: client.RunFailed, ExitCode: new(7), Reason: "it was stopped"}))
-	job("--key", "build").wantExit(7).stderr.await(t, "(?s)made on runner-1.*Not run again: "+id+".*it was stopped")
+	job("--key", "build").WantExit(7).Stderr.Await(t, "(?s)made on runner-1.*Not run again: "+id+".*it was stopped")
 
-	s.exec(marking("exit 8", "--key", "build")...).wantExit(125).stderr.await(t, "other content")
+	s.exec(marking("exit 8", "--key", "build")...).WantExit(125).Stderr.Await(t, "other content")
 	inOtherFolder := s.command(marking("exit 7", "--key", "build")...)
 	inOtherFolder.Dir = t.TempDir()
-	s.spawn(inOtherFolder).wantExit(125).stderr.await(t, "other content")
+	s.Spawn(inOtherFolder).WantExit(125).Stderr.Await(t, "other content")
 	s.wantRuns(0)
 
 	id = ask("retry")
 	s.card(id) // a card that is withdrawn first is never sent
 	again := job("--key", "retry", "--again")
 	s.card(id, "Withdrawn")
-	s.approve(again).wantExit(7)
+	s.approve(again).WantExit(7)
 	s.wantRuns(1)
 }
 
@@ -215,11 +216,11 @@ func TestKeyOfAClearedRunTellsOfItsLateOutcome(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, shortSilence)
 	remote, first, release := s.clearedWhileAlive()
-	first.signal(syscall.SIGCONT)
+	first.Signal(syscall.SIGCONT)
 	release()
-	first.wantExit(0)
+	first.WantExit(0)
 	second, _ := s.waiting(remote)
-	second.wantExit(125).stderr.await(t, "later reported as passed")
+	second.WantExit(125).Stderr.Await(t, "later reported as passed")
 	s.wantRuns(1)
 }
 
@@ -232,5 +233,5 @@ func TestWaitDoesNotPassALapsedApprovalForConsent(t *testing.T) {
 	}
 	s.tap(s.card(r.ID), "Approve")
 	s.card(r.ID, "Not used in time")
-	s.start("wait", r.ID).wantExit(3).stdout.await(t, "not used in time")
+	s.Start("wait", r.ID).WantExit(3).Stdout.Await(t, "not used in time")
 }

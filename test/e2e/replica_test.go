@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/pgtest"
 	"github.com/gateway/gateway/store"
 )
@@ -26,13 +27,13 @@ const holdsPlatform = "now holds the platform's connection"
 // newReplicas starts gateways with their own homes, on one database and one bot. The first holds the bot.
 func newReplicas(t *testing.T, address string, count int) []*site {
 	first := newSite(t, "GATEWAY_DATABASE_URL="+address)
-	first.server.stderr.await(t, holdsPlatform)
+	first.server.Stderr.Await(t, holdsPlatform)
 	all := []*site{first}
 	for range count - 1 {
 		next, home := *first, filepath.Join(t.TempDir(), "home")
-		next.machine = first.with("GATEWAY_HOME=" + home)
-		next.home = home
-		next.server = next.serve()
+		next.Machine = first.With("GATEWAY_HOME=" + home)
+		next.Home = home
+		next.server = next.Serve()
 		all = append(all, &next)
 	}
 	return all
@@ -40,8 +41,8 @@ func newReplicas(t *testing.T, address string, count int) []*site {
 
 // awaitReadiness asks a replica's /readyz until its answer has the status and the text.
 func (s *site) awaitReadiness(status int, text string) {
-	s.t.Helper()
-	(&everywhere{machine: s.machine, url: s.api().URL}).readiness(status, text)
+	s.T.Helper()
+	awaitReadiness((&bintest.Everywhere{Machine: s.Machine, URL: s.api().URL}), status, text)
 }
 
 func TestReplicasOutlastTheLossOfTheHolderAndOfTheDatabase(t *testing.T) {
@@ -50,19 +51,19 @@ func TestReplicasOutlastTheLossOfTheHolderAndOfTheDatabase(t *testing.T) {
 	all := newReplicas(t, database.Database(t), 3)
 	holder, second, third := all[0], all[1], all[2]
 	// Two callers share a key, each through its own replica, so that a second run would show.
-	pair := func(key string) (id string, callers []*process) {
+	pair := func(key string) (id string, callers []*bintest.Process) {
 		for _, replica := range all[1:] {
 			callers = append(callers, replica.exec(marking("true", "--key", key)...))
-			id = callers[len(callers)-1].request()
+			id = callers[len(callers)-1].Request()
 		}
 		return id, callers
 	}
-	finish := func(id string, callers []*process, runs int) {
+	finish := func(id string, callers []*bintest.Process, runs int) {
 		t.Helper()
 		for _, p := range callers {
 			// The one that lost the claim is refused if the run is still going on.
-			if awaitClosed(t, "a caller to end", p.exited); !strings.Contains(p.stderr.String(), "not started: unfinished") {
-				p.wantExit(0)
+			if bintest.AwaitClosed(t, "a caller to end", p.Exited); !strings.Contains(p.Stderr.String(), "not started: unfinished") {
+				p.WantExit(0)
 			}
 		}
 		second.card(id, "Passed")
@@ -72,13 +73,13 @@ func TestReplicasOutlastTheLossOfTheHolderAndOfTheDatabase(t *testing.T) {
 	id, callers := pair("across")
 	second.tap(second.card(id), "Approve")
 	finish(id, callers, 1)
-	if said := second.server.stderr.String() + third.server.stderr.String(); strings.Contains(said, holdsPlatform) {
+	if said := second.server.Stderr.String() + third.server.Stderr.String(); strings.Contains(said, holdsPlatform) {
 		t.Fatalf("two replicas hold the bot:\n%s", said)
 	}
 
 	id, callers = pair("takeover")
 	asked := second.card(id)
-	holder.server.kill()
+	holder.server.Kill()
 	killed := time.Now()
 	second.tap(asked, "Approve")
 	t.Logf("a tap was answered %s after the holder was killed", time.Since(killed))
@@ -98,29 +99,29 @@ func TestReplicasOutlastTheLossOfTheHolderAndOfTheDatabase(t *testing.T) {
 	database.Restart(t)
 	finish(id, callers, 3)
 
-	holder.server = holder.serve()
+	holder.server = holder.Serve()
 	for _, replica := range all {
 		replica.awaitReadiness(http.StatusOK, "ready")
-		if strings.Contains(replica.server.stdout.String()+replica.server.stderr.String(), pgtest.Password) {
+		if strings.Contains(replica.server.Stdout.String()+replica.server.Stderr.String(), pgtest.Password) {
 			t.Error("a replica printed the database's password")
 		}
 	}
-	holder.run("audit", "verify")
+	holder.Run("audit", "verify")
 }
 
 func TestAFrozenHolderIsReplaced(t *testing.T) {
 	t.Parallel()
 	all := newReplicas(t, pgtest.Empty(t, ""), 2)
 	holder, other := all[0], all[1]
-	holder.server.signal(syscall.SIGSTOP)
+	holder.server.Signal(syscall.SIGSTOP)
 	frozen := time.Now()
 	p := other.exec(marking("true")...)
-	other.card(p.request())
+	other.card(p.Request())
 	t.Logf("a card came %s after the holder froze", time.Since(frozen))
-	other.approve(p).wantExit(0)
+	other.approve(p).WantExit(0)
 
-	holder.server.signal(syscall.SIGCONT)
-	other.approve(holder.exec(marking("true")...)).wantExit(0)
+	holder.server.Signal(syscall.SIGCONT)
+	other.approve(holder.exec(marking("true")...)).WantExit(0)
 	other.wantRuns(2)
 }
 
@@ -128,19 +129,19 @@ func TestASignInOnOneReplicaCountsOnAnother(t *testing.T) {
 	t.Parallel()
 	const public = "http://gateway.example.com"
 	settings := []string{"GATEWAY_DATABASE_URL=" + pgtest.Fresh(t, store.Open), "GATEWAY_PUBLIC_URL=" + public}
-	first, second := newMachine(t).with(settings...).serve(), newMachine(t).with(settings...).serve()
+	first, second := bintest.NewMachine(t).With(settings...).Serve(), bintest.NewMachine(t).With(settings...).Serve()
 	jar, _ := cookiejar.New(nil)
 	browser := http.Client{Jar: jar}
 	// visit has a replica take the call, as a load balancer would.
-	visit := func(replica *process, method, path string) int {
-		address, _ := url.Parse(replica.stdout.await(t, `listening on (http://[\d.:]+)`))
+	visit := func(replica *bintest.Process, method, path string) int {
+		address, _ := url.Parse(replica.Stdout.Await(t, `listening on (http://[\d.:]+)`))
 		browser.Transport = &http.Transport{Proxy: http.ProxyURL(address), DisableKeepAlives: true}
 		req, _ := http.NewRequestWithContext(t.Context(), method, public+path, nil)
 		response, err := browser.Do(req)
 		status, _ := read(t, response, err)
 		return status
 	}
-	link := first.stdout.await(t, `(/login/\w+)\n`)
+	link := first.Stdout.Await(t, `(/login/\w+)\n`)
 	got := []int{visit(first, "GET", "/"), visit(second, "POST", link), visit(first, "GET", "/"), visit(first, "POST", link)}
 	if want := []int{401, 200, 200, 401}; !slices.Equal(got, want) {
 		t.Errorf("a visit, a sign-in, a visit and the link's second use gave %v, want %v", got, want)

@@ -9,47 +9,48 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/ops/backup"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/internal/testkit/emulator/discord"
 )
 
 // restoreFrom kills the server, and serves a backup from a new home with the same bots.
-func (e *everywhere) restoreFrom(file string) backup.Revived {
-	e.server.kill()
-	e.home = newMachine(e.t).home
-	e.env = append(e.env, "GATEWAY_HOME="+e.home)
-	revived := runJSON[backup.Revived](e.machine, "restore", file)
-	e.open()
+func restoreFrom(e *bintest.Everywhere, file string) backup.Revived {
+	e.Server.Kill()
+	e.Home = bintest.NewMachine(e.T).Home
+	e.Env = append(e.Env, "GATEWAY_HOME="+e.Home)
+	revived := bintest.RunJSON[backup.Revived](e.Machine, "restore", file)
+	e.Open()
 	return revived
 }
 
 func TestRestoreRepeatsNoMessageSilently(t *testing.T) {
 	t.Parallel()
-	ctx, e := t.Context(), newEverywhere(t)
-	e.open(e.slack, e.discord)
-	agent, _ := homeClients(e.machine)
+	ctx, e := t.Context(), bintest.NewEverywhere(t)
+	e.Open(e.Slack, e.Discord)
+	agent, _ := homeClients(e.Machine)
 	id := valueOf(agent.StartTask(ctx, client.NewTask{Title: "Billing"}, ""))(t).ID
-	say := func(a *chatApp, text string) {
-		a.Say(a.owner, a.owner.DM, text)
-		emulator.Wait(t, a, text, func() bool { return strings.Contains(e.run("task", "inbox", id, "--peek"), text) })
+	say := func(a *bintest.ChatApp, text string) {
+		a.Say(a.Owner, a.Owner.DM, text)
+		emulator.Wait(t, a, text, func() bool { return strings.Contains(e.Run("task", "inbox", id, "--peek"), text) })
 	}
-	say(e.slack, "refund order 7")
+	say(e.Slack, "refund order 7")
 	file := filepath.Join(t.TempDir(), "gateway.zip")
-	e.run("backup", file)
-	say(e.slack, "refund order 8")
-	say(e.discord, "refund order 9")
-	e.run("task", "inbox", id)
+	e.Run("backup", file)
+	say(e.Slack, "refund order 8")
+	say(e.Discord, "refund order 9")
+	e.Run("task", "inbox", id)
 
-	if revived := e.restoreFrom(file); revived.Messages != 1 {
+	if revived := restoreFrom(e, file); revived.Messages != 1 {
 		t.Errorf("restore reports %+v", revived)
 	}
-	dc := e.discord.Platform.(*discord.Server)
+	dc := e.Discord.Platform.(*discord.Server)
 	emulator.Wait(t, dc, "the socket", func() bool { return dc.Stats().Identifies > 1 })
-	for _, a := range []*chatApp{e.slack, e.discord} {
-		say(a, "hello from "+a.title) // it comes after all that is read from the chat's history
-		showing(t, a, a.owner, "restored from a backup of", "messages may not have arrived")
+	for _, a := range []*bintest.ChatApp{e.Slack, e.Discord} {
+		say(a, "hello from "+a.Title) // it comes after all that is read from the chat's history
+		bintest.Showing(t, a, a.Owner, "restored from a backup of", "messages may not have arrived")
 	}
-	agent, owner := homeClients(e.machine)
+	agent, owner := homeClients(e.Machine)
 	mail := valueOf(agent.Mailbox(ctx, id, 0))(t).Items
 	if len(mail) != 3 || !mail[0].PossiblyRead || mail[1].PossiblyRead || mail[2].PossiblyRead {
 		t.Fatalf("the mailbox holds %+v", mail)
@@ -57,8 +58,8 @@ func TestRestoreRepeatsNoMessageSilently(t *testing.T) {
 	if receipt := valueOf(owner.GetReceipt(ctx, id, mail[0].ID))(t); !receipt.PossiblyRead {
 		t.Errorf("the receipt is %+v", receipt)
 	}
-	showing(t, e.slack, e.slack.owner, "Queued", "may have been read before")
-	said := e.run("task", "inbox", id, "--peek")
+	bintest.Showing(t, e.Slack, e.Slack.Owner, "Queued", "may have been read before")
+	said := e.Run("task", "inbox", id, "--peek")
 	if !strings.HasPrefix(said, "[possible repeat]") || strings.Count(said, "[possible repeat]") != 1 {
 		t.Errorf("the agent is told:\n%s", said)
 	}
@@ -66,40 +67,40 @@ func TestRestoreRepeatsNoMessageSilently(t *testing.T) {
 
 func TestRestoreBringsBackNoGrantLinkSessionOrCode(t *testing.T) {
 	t.Parallel()
-	ctx, e := t.Context(), newEverywhere(t)
-	e.open(e.telegram)
-	tg := e.telegram
-	agent, _ := homeClients(e.machine)
+	ctx, e := t.Context(), bintest.NewEverywhere(t)
+	e.Open(e.Telegram)
+	tg := e.Telegram
+	agent, _ := homeClients(e.Machine)
 	call := fixtureCommand("Look?", "git status")
 	valueOf(agent.Create(ctx, call, ""))(t)
-	pressOn(t, tg, tg.owner, "Allow for an hour", "Look?")
-	showing(t, tg, tg.owner, "Look?", "Approved")
+	bintest.PressOn(t, tg, tg.Owner, "Allow for an hour", "Look?")
+	bintest.Showing(t, tg, tg.Owner, "Look?", "Approved")
 	if r := valueOf(agent.Create(ctx, call, ""))(t); r.State != client.Approved {
 		t.Fatalf("the grant left %+v", r)
 	}
-	e.inbox()
-	link := valueOf(url.Parse(strings.TrimSpace(e.start("login").wantExit(0).stdout.await(t, `(http://\S+/login/\S+)`))))(t)
-	code := runJSON[struct{ Code string }](e.machine, "pair").Code
+	openInbox(e)
+	link := valueOf(url.Parse(strings.TrimSpace(e.Start("login").WantExit(0).Stdout.Await(t, `(http://\S+/login/\S+)`))))(t)
+	code := bintest.RunJSON[struct{ Code string }](e.Machine, "pair").Code
 	file := filepath.Join(t.TempDir(), "gateway.zip")
-	e.run("backup", file)
+	e.Run("backup", file)
 
-	if revived := e.restoreFrom(file); revived.Grants != 1 {
+	if revived := restoreFrom(e, file); revived.Grants != 1 {
 		t.Errorf("restore reports %+v", revived)
 	}
-	agent, _ = homeClients(e.machine)
+	agent, _ = homeClients(e.Machine)
 	if r := valueOf(agent.Create(ctx, call, ""))(t); r.State != client.Pending {
 		t.Errorf("a grant from the backup left %+v", r)
 	}
-	if tokens := e.run("token", "list"); strings.Contains(tokens, "session") {
+	if tokens := e.Run("token", "list"); strings.Contains(tokens, "session") {
 		t.Errorf("a session is back:\n%s", tokens)
 	}
-	response, err := http.PostForm(e.url+link.Path, nil)
+	response, err := http.PostForm(e.URL+link.Path, nil)
 	if _, page := read(t, response, err); !strings.Contains(page, "already used") {
 		t.Errorf("a login link from the backup gave:\n%s", page)
 	}
 	stranger := tg.NewUser("Stranger")
 	tg.Say(stranger, stranger.DM, "pair "+code)
-	if answer := showing(t, tg, stranger, "code"); strings.Contains(answer.Text, "Paired as") {
+	if answer := bintest.Showing(t, tg, stranger, "code"); strings.Contains(answer.Text, "Paired as") {
 		t.Errorf("a code from the backup gave %q", answer.Text)
 	}
 }

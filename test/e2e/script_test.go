@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 )
 
 func TestScripts(t *testing.T) {
@@ -17,7 +19,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
+			env.Setenv("PATH", filepath.Dir(bintest.Binary())+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("GATEWAY_HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("GATEWAY_LISTEN", "0")
 			return nil

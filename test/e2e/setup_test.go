@@ -24,24 +24,24 @@ const (
 
 // installNotes publishes a skill whose plan finds the site's folder as $SITE, and taps Install.
 func (s *site) installNotes(plan string) {
-	s.t.Helper()
-	folder := s.t.TempDir()
+	s.T.Helper()
+	folder := s.T.TempDir()
 	for name, text := range map[string]string{"SKILL.md": notesGuide, "setup.yaml": strings.ReplaceAll(plan, "$SITE", s.dir)} {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
-			s.t.Fatal(err)
+			s.T.Fatal(err)
 		}
 	}
-	s.run("skills", "publish", folder)
-	if _, err := s.api().InstallSkill(s.t.Context(), "notes", client.Install{}, ""); err != nil {
-		s.t.Fatal(err)
+	s.Run("skills", "publish", folder)
+	if _, err := s.api().InstallSkill(s.T.Context(), "notes", client.Install{}, ""); err != nil {
+		s.T.Fatal(err)
 	}
 	s.tap(s.offering("Install"), "Install")
 }
 
 func (s *site) wantSetup(want string) {
-	s.t.Helper()
-	if got, err := s.api().SkillSetup(s.t.Context(), "notes"); err != nil || got.State != want {
-		s.t.Fatalf("the setup is %+v (%v), want %s", got, err, want)
+	s.T.Helper()
+	if got, err := s.api().SkillSetup(s.T.Context(), "notes"); err != nil || got.State != want {
+		s.T.Fatalf("the setup is %+v (%v), want %s", got, err, want)
 	}
 }
 
@@ -69,12 +69,12 @@ verify: {text: It answers, command: echo ran >>$SITE/marker}`)
 	s.wantRuns(2)
 	env := contents(s.dir, "env")
 	wantNoSecret(t, []string{modelKey, s.tg.Token(), s.api().Token}, env)
-	if !strings.Contains(env, "SKILL_DIR="+filepath.Join(s.home, "skills", "notes")+"\n") {
+	if !strings.Contains(env, "SKILL_DIR="+filepath.Join(s.Home, "skills", "notes")+"\n") {
 		t.Error("the step was not given SKILL_DIR")
 	}
 
-	s.server.kill()
-	s.server = s.serve()
+	s.server.Kill()
+	s.server = s.Serve()
 	s.wantSetup("pending")
 	s.tap(verification, runStep)
 	s.card("Ready", "notes, version 1")
@@ -106,9 +106,9 @@ func TestStepOfAKilledServerGoesThroughRecoverClearAndRecheck(t *testing.T) {
 	for end := time.Now().Add(45 * time.Second); contents(s.dir, "marker") == "" && time.Now().Before(end); {
 		time.Sleep(5 * time.Millisecond)
 	}
-	s.server.kill()
+	s.server.Kill()
 	s.write("go", "")
-	s.server = s.serve()
+	s.server = s.Serve()
 
 	unknown := s.offering("Recover", "Outcome unknown")
 	wantButtons(t, unknown, "Recover", "Status")

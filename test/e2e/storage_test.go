@@ -8,33 +8,34 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/store"
 )
 
 func TestAnAdministratorSeesAnAgentAtItsStorageLimitAndFreesIt(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t).with("GATEWAY_LIMITS_STORAGE=100 KiB")
-	m.serve()
+	m := bintest.NewMachine(t).With("GATEWAY_LIMITS_STORAGE=100 KiB")
+	m.Serve()
 	agent, _ := homeClients(m)
 	valueOf(agent.Upload(t.Context(), "large.bin", make([]byte, 90<<10)))(t)
-	m.says(0, "cli has 91 KiB stored, and its limit is 100 KiB", "doctor", "--no-card")
-	m.says(0, "91 KiB", "agent", "list")
+	wantSays(m, 0, "cli has 91 KiB stored, and its limit is 100 KiB", "doctor", "--no-card")
+	wantSays(m, 0, "91 KiB", "agent", "list")
 	for range 10 {
 		_, _ = agent.Notify(t.Context(), client.NewNotification{Text: strings.Repeat("word ", 200)}, "") // the last are refused
 	}
-	m.says(1, "its new work is refused", "doctor", "--no-card")
+	wantSays(m, 1, "its new work is refused", "doctor", "--no-card")
 	wantRefusal(m, "[limits] storage", "ask", strings.Repeat("word ", 30), "--no-wait")
 
-	m.says(0, "Finished items removed: 0.", "agent", "prune", "cli", "--older-than", "7d")
-	m.says(0, "cli now has 0 B stored", "agent", "prune", "cli")
-	m.run("ask", "After", "--no-wait")
+	wantSays(m, 0, "Finished items removed: 0.", "agent", "prune", "cli", "--older-than", "7d")
+	wantSays(m, 0, "cli now has 0 B stored", "agent", "prune", "cli")
+	m.Run("ask", "After", "--no-wait")
 }
 
 func TestWhatTheReleaseStoredCountsAfterTheUpgrade(t *testing.T) {
 	t.Parallel()
 	var f fixture
 	name := filepath.Join(fixtureDir, "format-0011")
-	mustDo(t, json.Unmarshal(valueOf(os.ReadFile(name+".json"))(t), &f))
+	bintest.Must(t, json.Unmarshal(valueOf(os.ReadFile(name+".json"))(t), &f))
 	tg, _ := oldChat(t, f)
 	g := openFixture(t, name+".db.gz", f, fixtureBot(t, tg), "")
 	g.Write(func(tx *store.Tx) error {

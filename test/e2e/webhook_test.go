@@ -10,12 +10,14 @@ import (
 	"testing"
 
 	reference "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/gateway/gateway/internal/testkit/bintest"
 )
 
 func TestAWebhookSetFromTheHomeDeliversAcrossAKill(t *testing.T) {
 	t.Parallel()
 	var (
-		seen     output
+		seen     bintest.Output
 		verifier atomic.Pointer[reference.Webhook]
 		up       atomic.Bool
 	)
@@ -28,28 +30,28 @@ func TestAWebhookSetFromTheHomeDeliversAcrossAKill(t *testing.T) {
 		}
 	}))
 	t.Cleanup(endpoint.Close)
-	m := newMachine(t)
-	server := m.serve()
-	m.start("webhook", "set", "--agent", "cil", endpoint.URL).wantExit(2).stderr.await(t, `no agent named "cil"`)
-	m.start("webhook", "set", "--agent", "cli", strings.TrimPrefix(endpoint.URL, "http://")).wantExit(2).stderr.await(t, "must start with")
-	secret := m.run("webhook", "set", "--agent", "cli", endpoint.URL+"/private-path")
+	m := bintest.NewMachine(t)
+	server := m.Serve()
+	m.Start("webhook", "set", "--agent", "cil", endpoint.URL).WantExit(2).Stderr.Await(t, `no agent named "cil"`)
+	m.Start("webhook", "set", "--agent", "cli", strings.TrimPrefix(endpoint.URL, "http://")).WantExit(2).Stderr.Await(t, "must start with")
+	secret := m.Run("webhook", "set", "--agent", "cli", endpoint.URL+"/private-path")
 	v, err := reference.NewWebhook(secret)
 	if err != nil || !strings.HasPrefix(secret, "whsec_") {
 		t.Fatalf("%s: %v", secret, err)
 	}
 	verifier.Store(v)
 
-	m.start("ask", "Deploy?", "--expires", "1s").wantExit(3)
-	id := seen.await(t, `false (msg_\w+) <nil> {"type":"request.expired"`)
-	server.kill()
-	m.start("webhook", "list").wantExit(0).stdout.await(t, `cli +http\S+ +1`)
+	m.Start("ask", "Deploy?", "--expires", "1s").WantExit(3)
+	id := seen.Await(t, `false (msg_\w+) <nil> {"type":"request.expired"`)
+	server.Kill()
+	m.Start("webhook", "list").WantExit(0).Stdout.Await(t, `cli +http\S+ +1`)
 	up.Store(true)
-	m.serve()
-	seen.await(t, "true "+id+" <nil>")
+	m.Serve()
+	seen.Await(t, "true "+id+" <nil>")
 
-	if log := m.run("audit", "export"); !strings.Contains(log, "webhook.set") || strings.Contains(log, "private-path") || strings.Contains(log+m.run("webhook", "list", "--json"), secret[6:]) {
+	if log := m.Run("audit", "export"); !strings.Contains(log, "webhook.set") || strings.Contains(log, "private-path") || strings.Contains(log+m.Run("webhook", "list", "--json"), secret[6:]) {
 		t.Errorf("the log holds %s", log)
 	}
-	m.run("webhook", "remove", "--agent", "cli")
-	m.start("webhook", "remove", "--agent", "cli").wantExit(2).stderr.await(t, "has no webhook")
+	m.Run("webhook", "remove", "--agent", "cli")
+	m.Start("webhook", "remove", "--agent", "cli").WantExit(2).Stderr.Await(t, "has no webhook")
 }

@@ -1,4 +1,4 @@
-package e2e
+package bench
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/internal/testkit/emulator/telegram"
 	"github.com/gateway/gateway/internal/testkit/gatewaytest"
@@ -65,16 +66,16 @@ func newSteered(b *testing.B, liveTasks int) *steered {
 		return err
 	})
 	s.tg.Say(s.user, s.user.DM, "/start "+s.g.PairingCode(s.g.Owner))
-	showing(b, s.tg, s.user, "Paired as")
+	bintest.Showing(b, s.tg, s.user, "Paired as")
 	t, err := s.g.Agent.StartTask(b.Context(), client.NewTask{Title: "Migrate the database"}, "")
 	s.check(err)
-	s.task, s.card = t.ID, showing(b, s.tg, s.user, t.ID)
+	s.task, s.card = t.ID, bintest.Showing(b, s.tg, s.user, t.ID)
 	return s
 }
 
 func (s *steered) tap(times *samples) {
 	r := s.g.Ask(client.NewRequest{Title: "Deploy api to production?"})
-	card, decided := showing(s.b, s.tg, s.user, r.ID), make(chan error)
+	card, decided := bintest.Showing(s.b, s.tg, s.user, r.ID), make(chan error)
 	go func() {
 		_, err := s.g.Agent.Wait(s.b.Context(), r, nil)
 		decided <- err
@@ -83,7 +84,7 @@ func (s *steered) tap(times *samples) {
 		s.tg.Press(s.user, card, "Approve")
 		s.check(<-decided)
 	})
-	s.tg.Delete(showing(s.b, s.tg, s.user, r.ID, "Approved"))
+	s.tg.Delete(bintest.Showing(s.b, s.tg, s.user, r.ID, "Approved"))
 }
 
 func (s *steered) reply(times *samples) {
@@ -103,5 +104,5 @@ func (s *steered) reply(times *samples) {
 	}
 	_, err := s.g.Agent.Acknowledge(s.b.Context(), s.task, box.Items[0].ID)
 	s.check(err)
-	s.tg.Delete(showing(s.b, s.tg, s.user, "Read by"))
+	s.tg.Delete(bintest.Showing(s.b, s.tg, s.user, "Read by"))
 }

@@ -1,4 +1,4 @@
-package e2e
+package bench
 
 import (
 	"context"
@@ -17,6 +17,7 @@ import (
 	"github.com/gateway/gateway/internal/backoff"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
@@ -88,15 +89,8 @@ func repeatAsAll(b *testing.B, length time.Duration, work func(ctx context.Conte
 		})
 	}
 	running.Wait()
-	must(b, errors.Join(errs...))
+	bintest.Must(b, errors.Join(errs...))
 	return done.Load()
-}
-
-func must(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
 }
 
 // office is a gateway on SQLite in which each caller is an agent that asks its own person, in their own chat.
@@ -116,7 +110,7 @@ type desk struct {
 func newOffice(b *testing.B) *office {
 	o := &office{b: b, tg: newLeanTelegram(b, callers)}
 	bot, err := adapter.New(adapter.Config{Token: leanToken, APIURL: o.tg.URL})
-	must(b, err)
+	bintest.Must(b, err)
 	o.Gateway = gatewaytest.Start(b, []mediation.Adapter{bot}, func(opts *server.Options) {
 		opts.Config.DatabaseURL, opts.Config.PendingLimit, opts.Logger = "", 10_000, slog.New(slog.DiscardHandler)
 	})
@@ -162,15 +156,15 @@ func (o *office) approve(ctx context.Context, caller int) error {
 // timeToReady replaces the gateway with the built server, which it times from its start until /readyz says yes.
 func (o *office) timeToReady() time.Duration {
 	o.Stop()
-	m := newMachine(o.b).with("GATEWAY_HOME="+o.Home, "TELEGRAM_BOT_TOKEN="+leanToken, "TELEGRAM_API_URL="+o.tg.URL)
+	m := bintest.NewMachine(o.b).With("GATEWAY_HOME="+o.Home, "TELEGRAM_BOT_TOKEN="+leanToken, "TELEGRAM_API_URL="+o.tg.URL)
 	start := time.Now()
-	p := m.start("serve")
-	defer p.kill()
-	address := p.stdout.await(o.b, `listening on (\S+),`)
+	p := m.Start("serve")
+	defer p.Kill()
+	address := p.Stdout.Await(o.b, `listening on (\S+),`)
 	for time.Since(start) < giveUpAfter {
 		resp, err := http.Get(address + "/readyz")
-		must(o.b, err)
-		if must(o.b, resp.Body.Close()); resp.StatusCode == http.StatusOK {
+		bintest.Must(o.b, err)
+		if bintest.Must(o.b, resp.Body.Close()); resp.StatusCode == http.StatusOK {
 			return time.Since(start)
 		}
 		backoff.Sleep(o.b.Context(), time.Millisecond)

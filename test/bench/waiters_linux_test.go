@@ -1,4 +1,4 @@
-package e2e
+package bench
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 )
 
 const waiters = 10_000
@@ -42,15 +43,15 @@ func waitAnHour(ctx context.Context, c *client.Client, r client.Request) (client
 }
 
 func benchmarkWaiters(b *testing.B, watchFor time.Duration, wait func(context.Context, *client.Client, client.Request) (client.Request, error)) {
-	m := newMachine(b)
-	p := m.serve()
+	m := bintest.NewMachine(b)
+	p := m.Serve()
 	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: waiters + callers}}
 	defer web.CloseIdleConnections()
-	address := p.stdout.await(b, `listening on (\S+),`)
-	owner := &client.Client{URL: address, Token: m.run("token", "create", "--person", "owner"), HTTP: web}
+	address := p.Stdout.Await(b, `listening on (\S+),`)
+	owner := &client.Client{URL: address, Token: m.Run("token", "create", "--person", "owner"), HTTP: web}
 	var agents [10]*client.Client // each may have 1,000 pending
 	for i := range agents {
-		agents[i] = &client.Client{URL: address, Token: m.run("token", "create", "--agent", fmt.Sprint("agent", i)), HTTP: web}
+		agents[i] = &client.Client{URL: address, Token: m.Run("token", "create", "--agent", fmt.Sprint("agent", i)), HTTP: web}
 	}
 
 	ctx, cancel := context.WithTimeout(b.Context(), 5*giveUpAfter)
@@ -69,9 +70,9 @@ func benchmarkWaiters(b *testing.B, watchFor time.Duration, wait func(context.Co
 		}
 		return err
 	})
-	db := openBare(b, config.DatabasePath(m.home), "?_pragma=busy_timeout(5000)")
+	db := openBare(b, config.DatabasePath(m.Home), "?_pragma=busy_timeout(5000)")
 	for waiting := 0; waiting < waiters; time.Sleep(time.Second) {
-		must(b, db.QueryRowContext(ctx, `SELECT COUNT(*) FROM request WHERE asker = 'waiting'`).Scan(&waiting))
+		bintest.Must(b, db.QueryRowContext(ctx, `SELECT COUNT(*) FROM request WHERE asker = 'waiting'`).Scan(&waiting))
 	}
 
 	watchProcess(b, p, watchFor)

@@ -1,4 +1,4 @@
-package e2e
+package bench
 
 import (
 	"fmt"
@@ -9,23 +9,25 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/gateway/gateway/internal/testkit/bintest"
 )
 
 // BenchmarkTargetIdle watches the built server with a paired chat, a pending card and a waiting agent.
 func BenchmarkTargetIdle(b *testing.B) {
-	m := newMachine(b)
-	tg := m.withTelegram()
-	server := m.serve()
-	pairOwner(b, server, tg)
-	m.start("ask", "Deploy api to production?").stderr.await(b, "Sent to")
+	m := bintest.NewMachine(b)
+	tg := m.WithTelegram()
+	server := m.Serve()
+	bintest.PairOwner(b, server, tg)
+	m.Start("ask", "Deploy api to production?").Stderr.Await(b, "Sent to")
 	time.Sleep(time.Second)
 	watchProcess(b, server, 30*time.Second)
 	b.ReportMetric(statusMiB(b, server, "RssAnon"), "private-MiB")
 }
 
 // watchProcess reports the share of a core that a process uses, and then its resident size.
-func watchProcess(b *testing.B, p *process, length time.Duration) {
-	proc := fmt.Sprintf("/proc/%d/", p.cmd.Process.Pid)
+func watchProcess(b *testing.B, p *bintest.Process, length time.Duration) {
+	proc := fmt.Sprintf("/proc/%d/", p.Cmd.Process.Pid)
 	before, start := cpuTime(b, proc), time.Now()
 	for b.Loop() {
 		time.Sleep(length)
@@ -35,8 +37,8 @@ func watchProcess(b *testing.B, p *process, length time.Duration) {
 	b.ReportMetric(statusMiB(b, p, "VmRSS"), "resident-MiB")
 }
 
-func statusMiB(b *testing.B, p *process, field string) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+func statusMiB(b *testing.B, p *bintest.Process, field string) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Cmd.Process.Pid))
 	size := regexp.MustCompile(field + `:\s+(\d+) kB`).FindSubmatch(status)
 	if size == nil {
 		b.Fatal("the process has gone")

@@ -1,4 +1,4 @@
-package e2e
+package bench
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 )
 
 // durable are the settings with which the gateway opens SQLite.
@@ -21,7 +22,7 @@ const durable = "?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fu
 
 func openBare(b *testing.B, path, settings string) *sql.DB {
 	db, err := sql.Open("sqlite", "file:"+path+settings)
-	must(b, err)
+	bintest.Must(b, err)
 	db.SetMaxOpenConns(1)
 	b.Cleanup(func() { _ = db.Close() })
 	return db
@@ -54,7 +55,7 @@ func sqlOf(text string, args ...any) statement { return statement{text, args} }
 func newGroupFloor(b *testing.B, o *office) *groupFloor {
 	path := filepath.Join(b.TempDir(), "floor.db")
 	_, err := openBare(b, config.DatabasePath(o.Home), "").Exec(`VACUUM INTO ?`, path)
-	must(b, err)
+	bintest.Must(b, err)
 	f := &groupFloor{desks: &o.desks, db: openBare(b, path, durable), prepared: map[string]*sql.Stmt{}, steps: make(chan floorStep, callers)}
 	var writer sync.WaitGroup
 	writer.Go(f.write)

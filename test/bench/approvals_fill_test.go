@@ -1,4 +1,4 @@
-package e2e
+package bench
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 )
 
 // fill adds that many requests, shared evenly among the callers. Each is a copy,
@@ -29,12 +30,12 @@ func (o *office) fill(settled, pending int) {
 	db := openBare(o.b, path, "?_pragma=journal_mode(OFF)&_pragma=synchronous(OFF)&_pragma=cache_size(-200000)")
 	o.multiply(db, "approved", 0, settled)
 	o.multiply(db, "pending", settled, pending)
-	must(o.b, db.Close())
+	bintest.Must(o.b, db.Close())
 
 	// Writing the fill out must not be left to the measurement.
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
-	must(o.b, err)
-	must(o.b, cmp.Or(file.Sync(), file.Close()))
+	bintest.Must(o.b, err)
+	bintest.Must(o.b, cmp.Or(file.Sync(), file.Close()))
 	o.Restart()
 }
 
@@ -42,7 +43,7 @@ func (o *office) fill(settled, pending int) {
 func (o *office) multiply(db *sql.DB, state string, first, count int) {
 	run := func(format string, args ...any) {
 		_, err := db.Exec(fmt.Sprintf(format, args...))
-		must(o.b, err)
+		bintest.Must(o.b, err)
 	}
 	id := func(kind string) string {
 		return fmt.Sprintf(`printf('%s%%09d', n)`, ids.At(kind, time.Now().Add(-time.Hour)))
@@ -50,7 +51,7 @@ func (o *office) multiply(db *sql.DB, state string, first, count int) {
 	request, delivery := id("req"), id("dlv")
 	run(`CREATE TEMP TABLE model AS SELECT row_number() OVER () - 1 AS caller, MAX(id) AS request FROM request WHERE state = '%s' GROUP BY agent_id`, state)
 	var head, eventsEach int
-	must(o.b, db.QueryRow(`SELECT head_number, (SELECT COUNT(*) / ? FROM event JOIN model ON subject_id = request) FROM event_chain`, callers).Scan(&head, &eventsEach))
+	bintest.Must(o.b, db.QueryRow(`SELECT head_number, (SELECT COUNT(*) / ? FROM event JOIN model ON subject_id = request) FROM event_chain`, callers).Scan(&head, &eventsEach))
 
 	for _, t := range []struct {
 		name, belongs string
@@ -66,13 +67,13 @@ func (o *office) multiply(db *sql.DB, state string, first, count int) {
 	} {
 		var values []string
 		rows, err := db.Query(`SELECT name FROM pragma_table_info(?)`, t.name)
-		must(o.b, err)
+		bintest.Must(o.b, err)
 		for rows.Next() {
 			var column string
-			must(o.b, rows.Scan(&column))
+			bintest.Must(o.b, rows.Scan(&column))
 			values = append(values, cmp.Or(t.differs[column], column))
 		}
-		must(o.b, cmp.Or(rows.Err(), rows.Close()))
+		bintest.Must(o.b, cmp.Or(rows.Err(), rows.Close()))
 		run(`CREATE TEMP TABLE original AS SELECT caller, row_number() OVER (PARTITION BY caller ORDER BY t.rowid) AS nth, t.*
 			FROM model CROSS JOIN %s t ON %s`, t.name, t.belongs)
 		run(`CREATE INDEX temp.by_caller ON original (caller, nth)`)
@@ -84,7 +85,7 @@ func (o *office) multiply(db *sql.DB, state string, first, count int) {
 	run(`DROP TABLE model`)
 
 	var stored int
-	must(o.b, db.QueryRow(`SELECT COUNT(*) FROM request WHERE workspace_id = ? AND state = ?`, o.Owner.Workspace, state).Scan(&stored))
+	bintest.Must(o.b, db.QueryRow(`SELECT COUNT(*) FROM request WHERE workspace_id = ? AND state = ?`, o.Owner.Workspace, state).Scan(&stored))
 	if stored != count+callers {
 		o.b.Fatalf("%d requests are %s, want %d", stored, state, count+callers)
 	}

@@ -1,4 +1,4 @@
-package e2e
+package bench
 
 import (
 	"bytes"
@@ -13,6 +13,7 @@ import (
 
 	adapter "github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/internal/testkit/emulator/telegram"
 	"github.com/gateway/gateway/internal/testkit/gatewaytest"
@@ -34,7 +35,7 @@ func BenchmarkTargetLatency(b *testing.B) {
 	g := gatewaytest.Start(b, []mediation.Adapter{bot})
 	user := tg.NewUser("Owner")
 	tg.Say(user, user.DM, "/start "+g.PairingCode(g.Owner))
-	showing(b, tg, user, "Paired as")
+	bintest.Showing(b, tg, user, "Paired as")
 	bare := newFloor(b)
 
 	var toCard, toCardFloor, toAgent, toAgentFloor samples
@@ -43,7 +44,7 @@ func BenchmarkTargetLatency(b *testing.B) {
 		var card emulator.Message
 		toCard.time(func() {
 			r = g.Ask(deployRequest())
-			card = showing(b, tg, user, r.ID)
+			card = bintest.Showing(b, tg, user, r.ID)
 		})
 		// In: the request, its commit. Out: the lease's commit, the send.
 		toCardFloor.time(func() { bare.roundTrip(); bare.commit(); bare.commit(); bare.roundTrip() })
@@ -60,7 +61,7 @@ func BenchmarkTargetLatency(b *testing.B) {
 		if r.State != client.Approved {
 			b.Fatalf("the request is %s", r.State)
 		}
-		tg.Delete(showing(b, tg, user, r.ID, "Approved"))
+		tg.Delete(bintest.Showing(b, tg, user, r.ID, "Approved"))
 		// In: the update, its commit. Out: the answer to the waiting agent.
 		toAgentFloor.time(func() { bare.roundTrip(); bare.commit(); bare.roundTrip() })
 	}

@@ -1,0 +1,10 @@
+// Package bench measures the gateway. Most benchmarks report a ratio to a floor that is measured in the same run.
+package bench
+
+import (
+	"testing"
+
+	"github.com/gateway/gateway/internal/testkit/bintest"
+)
+
+func TestMain(m *testing.M) { bintest.Main(m) }
