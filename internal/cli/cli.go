@@ -19,6 +19,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/mask"
+	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -39,7 +40,7 @@ func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)
 
 // app is what every command shares.
 type app struct {
-	platforms      []Platform
+	platforms      []mediation.Driver
 	stdin          *os.File
 	stdout, stderr io.Writer
 
@@ -48,7 +49,7 @@ type app struct {
 }
 
 // Main runs the process's command line and returns its exit status.
-func Main(platforms []Platform) int {
+func Main(platforms ...mediation.Driver) int {
 	a := &app{platforms: platforms, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
@@ -135,7 +136,11 @@ func (a *app) root() *cobra.Command {
 func (a *app) config() (config.Config, error) {
 	sections := make([]config.Platform, len(a.platforms))
 	for i, p := range a.platforms {
-		sections[i] = p.section()
+		sections[i].Name = p.Name
+		for _, t := range p.Tokens {
+			sections[i].Keys = append(sections[i].Keys, t.Key)
+		}
+		sections[i].Keys = append(sections[i].Keys, p.Keys...)
 	}
 	return config.Load(a.home, os.Getenv, sections)
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/ops/doctor"
-	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -94,7 +93,7 @@ func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, p
 	info, notRunning := config.Running(cfg.Home)
 	if cfg.URL == "" || notRunning == nil && sameServer(cfg.URL, info) {
 		readable := report.Home(ctx, cfg)
-		on := report.Platforms(ctx, cfg.Home, a.platformsToExamine(cfg))
+		on := report.Platforms(ctx, cfg, a.platforms)
 		if readable {
 			report.Workspaces(ctx, cfg, on)
 		}
@@ -112,21 +111,4 @@ func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, p
 	case report.Server(ctx, c) && patience > 0:
 		report.Card(ctx, c, to, patience, func() { a.progress("Tap the test card, in your chat or the inbox. Waiting up to %s.", patience) })
 	}
-}
-
-func (a *app) platformsToExamine(cfg config.Config) []doctor.Platform {
-	all := make([]doctor.Platform, len(a.platforms))
-	for i, p := range a.platforms {
-		if all[i] = (doctor.Platform{Name: p.Name, Title: p.Title}); !p.isOn(cfg) {
-			continue
-		}
-		all[i].Check = func(ctx context.Context) (mediation.Account, error) {
-			adapter, err := p.Open(func(key string) string { return cfg.PlatformSetting(p.Name, key) }, nil)
-			if err != nil {
-				return mediation.Account{}, err
-			}
-			return adapter.Check(ctx)
-		}
-	}
-	return all
 }

@@ -87,7 +87,7 @@ func (a *app) withoutTokens(environ []string, token string) []string {
 	secret := []string{"GATEWAY_TOKEN", "GATEWAY_DATABASE_URL", "GATEWAY_MODEL_KEY"}
 	for _, p := range a.platforms {
 		for _, t := range p.Tokens {
-			secret = append(secret, p.variable(t.Key), "GATEWAY_"+p.variable(t.Key))
+			secret = append(secret, p.Variable(t.Key), "GATEWAY_"+p.Variable(t.Key))
 		}
 	}
 	return slices.DeleteFunc(environ, func(entry string) bool {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,49 +11,6 @@ import (
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/mediation"
 )
-
-// Platform describes a chat platform to the commands, which name none themselves.
-type Platform struct {
-	Name, Title string
-	// Tokens are the settings that turn the platform on, and Keys its other settings.
-	Tokens []Token
-	Keys   []string
-	// Guide tells a person how to come by the tokens.
-	Guide string
-	// Open returns an adapter. It makes no call to the platform.
-	Open func(setting func(key string) string, log *slog.Logger) (Adapter, error)
-}
-
-// Token is a setting that holds a credential.
-type Token struct {
-	Key, Label string
-}
-
-// Adapter is an adapter that can check its settings without disturbing a running gateway.
-type Adapter interface {
-	mediation.Adapter
-	Check(context.Context) (mediation.Account, error)
-}
-
-func (p Platform) section() config.Platform {
-	section := config.Platform{Name: p.Name}
-	for _, t := range p.Tokens {
-		section.Keys = append(section.Keys, t.Key)
-	}
-	section.Keys = append(section.Keys, p.Keys...)
-	return section
-}
-
-func (p Platform) isOn(cfg config.Config) bool {
-	for _, t := range p.Tokens {
-		if cfg.PlatformSetting(p.Name, t.Key) != "" {
-			return true
-		}
-	}
-	return false
-}
-
-func (p Platform) variable(key string) string { return strings.ToUpper(p.Name + "_" + key) }
 
 func (a *app) platformNames() []string {
 	names := make([]string, len(a.platforms))
@@ -90,7 +46,7 @@ func (a *app) platformCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) addPlatform(ctx context.Context, p Platform) error {
+func (a *app) addPlatform(ctx context.Context, p mediation.Driver) error {
 	cfg, err := a.config()
 	if err != nil {
 		return err
@@ -100,11 +56,10 @@ func (a *app) addPlatform(ctx context.Context, p Platform) error {
 	if err != nil {
 		return err
 	}
-	adapter, err := p.Open(func(key string) string { return cmp.Or(tokens[key], cfg.PlatformSetting(p.Name, key)) }, nil)
-	var bot mediation.Account
-	if err == nil {
-		bot, err = adapter.Check(ctx)
-	}
+	bot, err := p.Check(ctx, func(key string) string {
+		current := cfg.PlatformSetting(p.Name, key)
+		return cmp.Or(tokens[key], current)
+	})
 	if err != nil {
 		return fmt.Errorf("nothing was saved: %w", err)
 	}
@@ -118,7 +73,7 @@ func (a *app) addPlatform(ctx context.Context, p Platform) error {
 	}
 	for _, t := range p.Tokens {
 		if cfg.PlatformSetting(p.Name, t.Key) != tokens[t.Key] {
-			a.progress("Another token in %s or gateway.toml beats the saved one. Remove it to use this bot.", p.variable(t.Key))
+			a.progress("Another token in %s or gateway.toml beats the saved one. Remove it to use this bot.", p.Variable(t.Key))
 		}
 	}
 	added := struct {
@@ -134,7 +89,7 @@ func (a *app) addPlatform(ctx context.Context, p Platform) error {
 }
 
 // readTokens returns each token by its key. With nothing entered, one that is already set is used.
-func (a *app) readTokens(ctx context.Context, cfg config.Config, p Platform) (map[string]string, error) {
+func (a *app) readTokens(ctx context.Context, cfg config.Config, p mediation.Driver) (map[string]string, error) {
 	tokens, input := map[string]string{}, a.secrets()
 	for _, t := range p.Tokens {
 		prompt, current := "Paste the "+t.Label+" (it is not shown)", cfg.PlatformSetting(p.Name, t.Key)
@@ -146,7 +101,7 @@ func (a *app) readTokens(ctx context.Context, cfg config.Config, p Platform) (ma
 			return nil, err
 		}
 		if tokens[t.Key] = cmp.Or(entered, current); tokens[t.Key] == "" {
-			return nil, fmt.Errorf("no %s was given: enter it at the prompt, pipe it in, or set %s", t.Label, p.variable(t.Key))
+			return nil, fmt.Errorf("no %s was given: enter it at the prompt, pipe it in, or set %s", t.Label, p.Variable(t.Key))
 		}
 	}
 	return tokens, nil

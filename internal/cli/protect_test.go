@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/agents/protect"
+	"github.com/gateway/gateway/mediation"
 )
 
 // agentCommands act with an agent's own token, or change nothing. A new command belongs here, or in protect's list.
@@ -19,7 +20,7 @@ var agentCommands = []string{
 }
 
 func TestAgentsAreRefusedEveryCommandThatIsNotTheirs(t *testing.T) {
-	a := &app{platforms: []Platform{{Name: "chat"}}}
+	a := &app{platforms: []mediation.Driver{{Name: "chat"}}}
 	places := protect.Places{Home: t.TempDir()}
 	var check func(cmd *cobra.Command)
 	check = func(cmd *cobra.Command) {

@@ -64,11 +64,12 @@ func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
 	for _, p := range a.platforms {
 		known := mediation.Platform{Name: p.Name, Title: p.Title}
 		opts.Platforms = append(opts.Platforms, known)
-		if !p.isOn(cfg) {
+		settings := cfg.PlatformSettings(p.Name)
+		if !p.Enabled(settings) {
 			continue
 		}
 		// A mistake in one platform's settings must not take the inbox and the others down.
-		adapter, err := p.Open(func(key string) string { return cfg.PlatformSetting(p.Name, key) }, log)
+		adapter, err := p.Open(settings, log)
 		if err != nil {
 			log.Error("platform cannot start", "platform", p.Name, "cause", err)
 			opts.Misconfigured = append(opts.Misconfigured, mediation.Status{Platform: known, Problem: err.Error()})

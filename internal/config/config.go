@@ -119,6 +119,11 @@ func (c Config) PlatformSetting(platform, name string) string {
 	return c.platform[key{platform, name}]
 }
 
+// PlatformSettings returns PlatformSetting for one platform.
+func (c Config) PlatformSettings(platform string) func(name string) string {
+	return func(name string) string { return c.PlatformSetting(platform, name) }
+}
+
 func (c *Config) settings(platforms []Platform) []setting {
 	settings := []setting{
 		field(key{"", "listen"}, &c.Listen, ParseListen),

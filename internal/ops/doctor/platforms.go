@@ -9,18 +9,11 @@ import (
 	"github.com/gateway/gateway/mediation"
 )
 
-// Platform is a chat platform that this release knows.
-type Platform struct {
-	Name, Title string
-	// Check tries the platform's settings. It is nil if they have no token.
-	Check func(context.Context) (mediation.Account, error)
-}
-
 // Platforms checks the settings of each platform, and that the home's gateway, if
 // it is running, has the same. It returns the names of those that are on, here or there.
-func (r *Report) Platforms(ctx context.Context, home string, all []Platform) (on []string) {
+func (r *Report) Platforms(ctx context.Context, cfg config.Config, all []mediation.Driver) (on []string) {
 	var served []string
-	info, err := config.Running(home)
+	info, err := config.Running(cfg.Home)
 	if err == nil {
 		// Info names only the bots that this replica has reached.
 		callCtx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -28,9 +21,11 @@ func (r *Report) Platforms(ctx context.Context, home string, all []Platform) (on
 		served, err = metrics.PlatformsOn(callCtx, info.URL)
 	}
 	for _, p := range all {
-		switch isServed := slices.Contains(served, p.Name); {
-		case p.Check != nil:
-			r.platform(ctx, p, info.Bots, err == nil && !isServed)
+		settings := cfg.PlatformSettings(p.Name)
+		isServed := slices.Contains(served, p.Name)
+		switch {
+		case p.Enabled(settings):
+			r.platform(ctx, p, settings, info.Bots, err == nil && !isServed)
 		case isServed:
 			r.Add(p.Name, Skipped, "the running gateway has "+p.Title+" on, but its token is not set in this shell", "")
 		default:
@@ -44,10 +39,12 @@ func (r *Report) Platforms(ctx context.Context, home string, all []Platform) (on
 	return on
 }
 
-func (r *Report) platform(ctx context.Context, p Platform, running []config.Bot, notServed bool) {
+func (r *Report) platform(
+	ctx context.Context, p mediation.Driver, settings mediation.Settings, running []config.Bot, notServed bool,
+) {
 	save := "`gateway platform add " + p.Name + "`"
 	restart := "Restart the gateway. If it does not get this shell's variables, save the token first, with " + save + "."
-	bot, err := p.Check(ctx)
+	bot, err := p.Check(ctx, settings)
 	other := slices.IndexFunc(running, func(b config.Bot) bool { return b.Platform == p.Name && b.Name != bot.Name })
 	switch {
 	case err != nil:

@@ -1,16 +1,16 @@
-package main
+package discord
 
 import (
 	"log/slog"
 
-	"github.com/gateway/gateway/adapters/discord"
-	"github.com/gateway/gateway/internal/cli"
+	"github.com/gateway/gateway/mediation"
 )
 
-func discordPlatform() cli.Platform {
-	return cli.Platform{
-		Name: "discord", Title: "Discord",
-		Tokens: []cli.Token{{Key: "bot_token", Label: "bot token"}},
+// Driver returns the settings and the set-up guide for Discord.
+func Driver() mediation.Driver {
+	return mediation.Driver{
+		Name: "discord", Title: title,
+		Tokens: []mediation.Token{{Key: "bot_token", Label: "bot token"}},
 		Keys:   []string{"api_url"},
 		Guide: `Make a Discord bot for this gateway:
 
@@ -19,8 +19,8 @@ func discordPlatform() cli.Platform {
      privileged intent off, and the Interactions Endpoint URL empty.
   3. Once the token is saved, open the invite link that follows, and add the bot
      to a server that you are in. It can write only to people who share one with it.`,
-		Open: func(setting func(string) string, log *slog.Logger) (cli.Adapter, error) {
-			return discord.New(discord.Config{Token: setting("bot_token"), APIURL: setting("api_url"), Logger: log})
+		Open: func(setting mediation.Settings, log *slog.Logger) (mediation.CheckedAdapter, error) {
+			return New(Config{Token: setting("bot_token"), APIURL: setting("api_url"), Logger: log})
 		},
 	}
 }
