@@ -5,6 +5,40 @@ import (
 	"net/http"
 )
 
+// The values of [Error.Code] and [RefusalCode]. Later gateways may add more.
+// They are untyped, so that they compare with any string.
+const (
+	CodeMalformedBody       = "malformed_body"
+	CodeUnauthorized        = "unauthorized"
+	CodeForbidden           = "forbidden"
+	CodeNotFound            = "not_found"
+	CodeMethodNotAllowed    = "method_not_allowed"
+	CodeTimeout             = "timeout"
+	CodeAlreadyDecided      = "already_decided"
+	CodeContentChanged      = "content_changed"
+	CodeIdempotencyConflict = "idempotency_conflict"
+	CodeInvalidState        = "invalid_state"
+	CodeTaskStopped         = "task_stopped"
+	CodeAtDesk              = "at_desk"
+	CodeUnreadMessages      = "unread_messages"
+	CodeStaleGeneration     = "stale_generation"
+	CodeNotApproved         = "not_approved"
+	CodeAlreadyClaimed      = "already_claimed"
+	CodeRunClosed           = "run_closed"
+	CodeUnfinished          = "unfinished"
+	CodeBusy                = "busy"
+	CodeStillRunning        = "still_running"
+	CodeVersionConflict     = "version_conflict"
+	CodeLocalEdits          = "local_edits"
+	CodePolicyDenied        = "policy_denied"
+	CodePlanningMode        = "planning_mode"
+	CodeEventsGone          = "events_gone"
+	CodeTooLarge            = "too_large"
+	CodeInvalidParams       = "invalid_params"
+	CodeLimitExceeded       = "limit_exceeded"
+	CodeUnavailable         = "unavailable"
+)
+
 // Error is a refusal by the gateway, in the form of RFC 9457.
 type Error struct {
 	Status int          `json:"status"`

@@ -63,7 +63,7 @@ func (w *worker) run(ctx context.Context) error {
 	}
 	// This confirms a person's Stop, and after a failure keeps the card from saying "Working".
 	_, cancelErr := w.gateway.CancelTask(ctx, w.task)
-	if errors.Is(err, errStopped) || client.RefusalCode(err) == "task_stopped" {
+	if errors.Is(err, errStopped) || client.RefusalCode(err) == client.CodeTaskStopped {
 		fmt.Println("Stopped.")
 		return cancelErr
 	}
@@ -101,7 +101,7 @@ func (w *worker) deploy(ctx context.Context) error {
 
 		// The seal is refused after a Stop or a new message, and no message can follow it.
 		_, err = w.gateway.SealTask(ctx, w.task, generation)
-		if code := client.RefusalCode(err); code == "unread_messages" || code == "stale_generation" {
+		if code := client.RefusalCode(err); code == client.CodeUnreadMessages || code == client.CodeStaleGeneration {
 			fmt.Println("Cannot finish: a message is unread.")
 			continue
 		} else if err != nil {

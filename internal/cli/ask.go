@@ -153,7 +153,7 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 	// A key of our own makes the create safe to repeat when its answer is lost.
 	key := cmp.Or(f.key, rand.Text())
 	r, err := retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, f.request, key) })
-	if client.RefusalCode(err) == "idempotency_conflict" && !f.noOrigin {
+	if client.RefusalCode(err) == client.CodeIdempotencyConflict && !f.noOrigin {
 		return fmt.Errorf("%w. This host and folder count as content, unless every call has --no-origin", err)
 	} else if err != nil {
 		return err
@@ -184,9 +184,9 @@ func (a *app) useOnce(ctx context.Context, c *client.Client, r client.Request) e
 	switch code := client.RefusalCode(err); {
 	case err == nil:
 		return a.report(claimed.Request)
-	case code == "already_claimed":
+	case code == client.CodeAlreadyClaimed:
 		return cmp.Or(result(a, r, "Approved earlier, and already used."), error(exitUsed))
-	case code == "not_approved":
+	case code == client.CodeNotApproved:
 		return cmp.Or(result(a, r, "Not approved: %v.", err), error(exitUndecided))
 	}
 	return err

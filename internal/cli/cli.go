@@ -80,9 +80,9 @@ func failureOf(cmd *cobra.Command, err error) exitStatus {
 	switch code := client.RefusalCode(err); {
 	case cmd.Annotations[passesStatusOn] != "":
 		return exitNotStarted
-	case code == "task_stopped":
+	case code == client.CodeTaskStopped:
 		return exitUndecided
-	case code == "unread_messages":
+	case code == client.CodeUnreadMessages:
 		return exitDenied
 	}
 	return exitError

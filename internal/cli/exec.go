@@ -172,7 +172,7 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 	}
 	key := cmp.Or(f.key, rand.Text())
 	r, err := retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, f.request, key) })
-	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code == "idempotency_conflict" {
+	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code == client.CodeIdempotencyConflict {
 		if r, same := askedElsewhere(ctx, c, f.request, key, refusal.ExistingID); same {
 			return a.elsewhere(r)
 		}

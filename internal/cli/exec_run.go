@@ -46,7 +46,7 @@ func (a *app) run(ctx context.Context, cfg config.Config, j *journal, f execFlag
 		a.progress("gateway: %v. Its card will say that the outcome is unknown.", err)
 	case err != nil && ctx.Err() != nil:
 		return leave(ctx, j.client, j.request, f.key != "")
-	case client.RefusalCode(err) == "already_claimed":
+	case client.RefusalCode(err) == client.CodeAlreadyClaimed:
 		// Another call with this key was waiting too.
 		if r, err := retry(ctx, laterCall, func(ctx context.Context) (client.Request, error) { return j.client.Get(ctx, j.request.ID) }); err == nil && r.Run != nil {
 			return a.recorded(r)

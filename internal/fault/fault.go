@@ -10,42 +10,44 @@ import (
 	"net/http"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gateway/gateway/client"
 )
 
 // Code is a stable name for a kind of refusal. Programs depend on it.
 type Code string
 
-// The codes. docs/api.md explains each.
+// The codes, whose values are public in package client.
 const (
-	MalformedBody       Code = "malformed_body"
-	Unauthorized        Code = "unauthorized"
-	Forbidden           Code = "forbidden"
-	NotFound            Code = "not_found"
-	MethodNotAllowed    Code = "method_not_allowed"
-	Timeout             Code = "timeout"
-	AlreadyDecided      Code = "already_decided"
-	ContentChanged      Code = "content_changed"
-	IdempotencyConflict Code = "idempotency_conflict"
-	InvalidState        Code = "invalid_state"
-	TaskStopped         Code = "task_stopped"
-	AtDesk              Code = "at_desk"
-	UnreadMessages      Code = "unread_messages"
-	StaleGeneration     Code = "stale_generation"
-	NotApproved         Code = "not_approved"
-	AlreadyClaimed      Code = "already_claimed"
-	RunClosed           Code = "run_closed"
-	Unfinished          Code = "unfinished"
-	Busy                Code = "busy"
-	StillRunning        Code = "still_running"
-	VersionConflict     Code = "version_conflict"
-	LocalEdits          Code = "local_edits"
-	PolicyDenied        Code = "policy_denied"
-	PlanningMode        Code = "planning_mode"
-	EventsGone          Code = "events_gone"
-	TooLarge            Code = "too_large"
-	InvalidParams       Code = "invalid_params"
-	LimitExceeded       Code = "limit_exceeded"
-	Unavailable         Code = "unavailable"
+	MalformedBody       Code = client.CodeMalformedBody
+	Unauthorized        Code = client.CodeUnauthorized
+	Forbidden           Code = client.CodeForbidden
+	NotFound            Code = client.CodeNotFound
+	MethodNotAllowed    Code = client.CodeMethodNotAllowed
+	Timeout             Code = client.CodeTimeout
+	AlreadyDecided      Code = client.CodeAlreadyDecided
+	ContentChanged      Code = client.CodeContentChanged
+	IdempotencyConflict Code = client.CodeIdempotencyConflict
+	InvalidState        Code = client.CodeInvalidState
+	TaskStopped         Code = client.CodeTaskStopped
+	AtDesk              Code = client.CodeAtDesk
+	UnreadMessages      Code = client.CodeUnreadMessages
+	StaleGeneration     Code = client.CodeStaleGeneration
+	NotApproved         Code = client.CodeNotApproved
+	AlreadyClaimed      Code = client.CodeAlreadyClaimed
+	RunClosed           Code = client.CodeRunClosed
+	Unfinished          Code = client.CodeUnfinished
+	Busy                Code = client.CodeBusy
+	StillRunning        Code = client.CodeStillRunning
+	VersionConflict     Code = client.CodeVersionConflict
+	LocalEdits          Code = client.CodeLocalEdits
+	PolicyDenied        Code = client.CodePolicyDenied
+	PlanningMode        Code = client.CodePlanningMode
+	EventsGone          Code = client.CodeEventsGone
+	TooLarge            Code = client.CodeTooLarge
+	InvalidParams       Code = client.CodeInvalidParams
+	LimitExceeded       Code = client.CodeLimitExceeded
+	Unavailable         Code = client.CodeUnavailable
 )
 
 // Status returns the HTTP status that goes with the code.

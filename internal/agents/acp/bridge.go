@@ -129,7 +129,7 @@ func (b *bridge) lastTask(ctx context.Context) (client.Task, error) {
 	ctx, cancel := context.WithTimeout(ctx, gatewayPatience)
 	defer cancel()
 	last, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) { return b.Link.GetTask(ctx, b.state.Task) })
-	if client.RefusalCode(err) == "not_found" {
+	if client.RefusalCode(err) == client.CodeNotFound {
 		return client.Task{}, nil
 	}
 	return last, err

@@ -16,9 +16,6 @@ import (
 	"github.com/gateway/gateway/internal/backoff"
 )
 
-// atDesk is how the gateway refuses a request that is wanted only while the person is away.
-const atDesk = "at_desk"
-
 var errAtDesk = errors.New("the person is at the desk")
 
 func (c *call) askPermission(ctx context.Context) error {
@@ -147,7 +144,7 @@ func (c *call) create(ctx context.Context, ask client.NewRequest) (client.Reques
 	defer cancel()
 	ask.Attended, ask.Origin, ask.ExpiresIn = true, agents.Origin(c.Dir), max(1, time.Until(c.until).Seconds())
 	if ask.TaskID = c.task; c.task != "" {
-		if r, err := c.link.Create(ctx, ask, ""); client.RefusalCode(err) == "" || client.RefusalCode(err) == atDesk {
+		if r, err := c.link.Create(ctx, ask, ""); client.RefusalCode(err) == "" || client.RefusalCode(err) == client.CodeAtDesk {
 			return r, err
 		}
 	}
@@ -265,9 +262,9 @@ func denial(d *client.Decision) string {
 // refused deals with a request that could not be made.
 func (c *call) refused(ctx context.Context, err error) error {
 	switch client.RefusalCode(err) {
-	case atDesk:
+	case client.CodeAtDesk:
 		return nil
-	case "task_stopped":
+	case client.CodeTaskStopped:
 		ctx, cancel := c.brief(ctx)
 		defer cancel()
 		return c.halt(ctx)

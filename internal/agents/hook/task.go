@@ -57,7 +57,7 @@ func (c *call) renewTask(ctx context.Context) error {
 func (c *call) mailbox(ctx context.Context) (client.Mailbox, error) {
 	if c.task != "" {
 		box, err := c.readMailbox(ctx)
-		if box.State != client.TaskFinished && client.RefusalCode(err) != "not_found" {
+		if box.State != client.TaskFinished && client.RefusalCode(err) != client.CodeNotFound {
 			return box, err
 		}
 		if c.stopped() { // a Stop outlasts the gateway's record of it
@@ -73,7 +73,7 @@ func (c *call) mailbox(ctx context.Context) (client.Mailbox, error) {
 // readMailbox also takes up the agent's rules, which come along if they have changed.
 func (c *call) readMailbox(ctx context.Context) (client.Mailbox, error) {
 	box, err := c.link.MailboxWithRules(ctx, c.task, c.rules.Version)
-	if client.RefusalCode(err) == "invalid_params" {
+	if client.RefusalCode(err) == client.CodeInvalidParams {
 		// The gateway has not been upgraded or restarted yet, and Stop must hold meanwhile.
 		return c.link.Mailbox(ctx, c.task, 0)
 	}

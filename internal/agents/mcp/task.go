@@ -25,7 +25,7 @@ func (c call) task(ctx context.Context) (string, error) {
 	if id := c.TaskOf(c.conversation); c.conversation != "" && id != "" {
 		// A host may go on naming a conversation that has ended.
 		switch t, err := readTask(ctx, c.Link, id); {
-		case client.RefusalCode(err) == "not_found":
+		case client.RefusalCode(err) == client.CodeNotFound:
 		case err != nil:
 			return "", err
 		case t.State == client.TaskCancelling:
@@ -56,7 +56,7 @@ func (o *ownTask) ensure(ctx context.Context, link agents.Link, dir string) (str
 	o.link = link
 	if o.id != "" {
 		switch t, err := readTask(ctx, link, o.id); {
-		case err != nil && client.RefusalCode(err) != "not_found":
+		case err != nil && client.RefusalCode(err) != client.CodeNotFound:
 			return "", err
 		case agents.Stopped(t.State):
 			// The client outlives the work that was stopped, so its next call starts afresh.

@@ -68,7 +68,7 @@ func readiness(ctx context.Context, c *client.Client) (problem string, err error
 	switch body, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<16)); {
 	case resp.StatusCode == http.StatusOK && json.Unmarshal(body, &health) == nil && health.Status == "ready":
 		return "", nil
-	case json.Unmarshal(body, &refusal) == nil && refusal.Code == "unavailable":
+	case json.Unmarshal(body, &refusal) == nil && refusal.Code == client.CodeUnavailable:
 		return refusal.Detail, nil
 	}
 	return "", fmt.Errorf("%s answers %s, and not as a gateway does", req.URL.Redacted(), resp.Status)
