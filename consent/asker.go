@@ -221,12 +221,12 @@ func setAsker(tx *store.Tx, r Request, state askerState) error {
 	if err := tx.Exec(updateAsker, r.ID, state, r.askerAt); err != nil {
 		return err
 	}
-	eventType := "request.asker_left"
+	eventType := store.RequestAskerLeft
 	if state == askerWaiting {
 		if r.asker != askerGone {
 			return nil // the card looks the same
 		}
-		eventType = "request.asker_returned"
+		eventType = store.RequestAskerReturned
 	}
 	if err := mediation.Touch(tx, r.ID); err != nil {
 		return err

@@ -13,7 +13,7 @@ import (
 )
 
 // NoteVerb is on the button that asks for a reason and then denies with it.
-const NoteVerb = "note"
+const NoteVerb mediation.Verb = "note"
 
 // anHour is the argument of the one delay that counts from the tap. The others
 // are Unix times, so that a button means the same whenever it is pressed.
@@ -169,17 +169,17 @@ func Where(via string) string {
 }
 
 func (r Request) buttons(now time.Time) [][]card.Button {
-	button := func(label string, verb Action, arg string, tone card.Tone) card.Button {
-		return card.Button{Label: label, Data: mediation.ButtonData(string(verb), r.ID, arg), Tone: tone}
+	button := func(label string, verb mediation.Verb, arg string, tone card.Tone) card.Button {
+		return card.Button{Label: label, Data: mediation.ButtonData(verb, r.ID, arg), Tone: tone}
 	}
 	// An approval that nobody meant to claim can be rechecked too, but its card has no reason to say so.
 	if r.SuccessorID == "" && !r.Terms.HandedOver && r.recheckable(now) && (r.State != Approved || r.Claim != ClaimOptional) {
-		return [][]card.Button{{button("🔄 Recheck", Recheck, "", card.Neutral)}}
+		return [][]card.Button{{button("🔄 Recheck", mediation.Verb(Recheck), "", card.Neutral)}}
 	}
 	if r.State != Pending {
 		return nil
 	}
-	verdicts := []card.Button{button("✅ Approve", Approve, "", card.Positive), button("❌ Deny", Deny, "", card.Negative)}
+	verdicts := []card.Button{button("✅ Approve", mediation.Verb(Approve), "", card.Positive), button("❌ Deny", mediation.Verb(Deny), "", card.Negative)}
 	note := []card.Button{button("📝 Add a note", NoteVerb, "", card.Neutral)}
 	var grants, today, later []card.Button
 	if r.grantable() {
@@ -187,7 +187,7 @@ func (r Request) buttons(now time.Time) [][]card.Button {
 	}
 	offer := func(row *[]card.Button, label, arg string, until time.Time) {
 		if r.fits(until) {
-			*row = append(*row, button(label, Defer, arg, card.Neutral))
+			*row = append(*row, button(label, mediation.Verb(Defer), arg, card.Neutral))
 		}
 	}
 	if r.DeferredUntil.IsZero() {

@@ -81,7 +81,7 @@ func (h keyHolder) giveWayTo(tx *store.Tx, newer Request, by store.Actor) error 
 		return withdraw(tx, []Request{r}, newer.ID, by)
 	}
 	r.SuccessorID = newer.ID
-	_, err = save(tx, r, "request.rechecked", by)
+	_, err = save(tx, r, store.RequestRechecked, by)
 	return err
 }
 
@@ -124,7 +124,7 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 		return r, err
 	}
 	tx.Notify(wakeTopic)
-	if err := record(tx, r, "request.created", by); err != nil {
+	if err := record(tx, r, store.RequestCreated, by); err != nil {
 		return r, err
 	}
 	if r, err = decideByRule(tx, r, rule); err != nil || r.State != Pending {
@@ -190,5 +190,5 @@ func (s *Service) recheck(tx *store.Tx, r Request, who directory.Person, by stor
 		return r, err
 	}
 	r.SuccessorID = successor.ID
-	return save(tx, r, "request.rechecked", by)
+	return save(tx, r, store.RequestRechecked, by)
 }

@@ -99,7 +99,7 @@ func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decisio
 	var (
 		next      Request
 		ok        bool
-		eventType string
+		eventType store.EventType
 	)
 	switch d.Action {
 	case Recheck:
@@ -123,7 +123,7 @@ func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decisio
 			if enough, err := r.count(tx, by); err != nil {
 				return r, err
 			} else if !enough {
-				return save(tx, r, "request.endorsed", actor)
+				return save(tx, r, store.RequestEndorsed, actor)
 			}
 		}
 		if next, ok = r.decided(Approved, by, d.Reason, now); ok && d.Grant != "" {
@@ -131,10 +131,10 @@ func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decisio
 				return r, err
 			}
 		}
-		eventType = "request.approved"
+		eventType = store.RequestApproved
 	case Deny:
 		next, ok = r.decided(Denied, by, d.Reason, now)
-		eventType = "request.denied"
+		eventType = store.RequestDenied
 	case Defer:
 		if d.Until.IsZero() {
 			if !r.DeferredUntil.IsZero() {
@@ -149,7 +149,7 @@ func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decisio
 			return r, refusal(fault.InvalidState, r, "its asker cannot wait that long")
 		}
 		next, ok = r.deferred(by, d.Until.UTC().Truncate(time.Microsecond), now)
-		eventType = "request.deferred"
+		eventType = store.RequestDeferred
 	}
 	if !ok {
 		return r, alreadyDecided(r)
@@ -166,7 +166,7 @@ func addReason(tx *store.Tx, who directory.Person, via string, r Request, text s
 		return r, err
 	}
 	r.Reason = text
-	return save(tx, r, "request.reason_added", who.Actor(via))
+	return save(tx, r, store.RequestReasonAdded, who.Actor(via))
 }
 
 // TakesReasonFrom reports whether the person may add to the reason: they denied the request.

@@ -24,7 +24,7 @@ type Extension interface {
 func (s *Service) Extend(e Extension) { s.extensions = append(s.extensions, e) }
 
 // Changed records a change that an extension has made to what a request shows.
-func Changed(tx *store.Tx, r Request, eventType string, by store.Actor) (Request, error) {
+func Changed(tx *store.Tx, r Request, eventType store.EventType, by store.Actor) (Request, error) {
 	return save(tx, r, eventType, by)
 }
 
@@ -34,7 +34,7 @@ func Answer(tx *store.Tx, r Request, who directory.Person, via string) (Request,
 	if !ok {
 		return r, alreadyDecided(r)
 	}
-	return save(tx, next, "request.answered", who.Actor(via))
+	return save(tx, next, store.RequestAnswered, who.Actor(via))
 }
 
 // TooLate tells a person who acted on a settled request how it was settled.

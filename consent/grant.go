@@ -10,7 +10,7 @@ import (
 )
 
 // AllowVerb is on the buttons that approve and grant. Its argument is the term.
-const AllowVerb = "allow"
+const AllowVerb mediation.Verb = "allow"
 
 // needs lists what must be granted for the content to pass unasked. Only a tool
 // call can, and not with a command or files: a grant would say nothing of those.
@@ -108,7 +108,7 @@ func approveByGrant(tx *store.Tx, r Request) (Request, error) {
 	}
 	by := grants[0].Actor()
 	r = r.closed(Approved, Decider{Type: by.Type, ID: by.ID, Name: by.Name}, tx.Now())
-	return save(tx, r, "request.approved", by)
+	return save(tx, r, store.RequestApproved, by)
 }
 
 func (r Request) mayGrant(who directory.Person, term policy.Term) error {
@@ -133,7 +133,8 @@ func (r Request) grantOffer() card.Block {
 
 func (r Request) grantButtons() (row []card.Button) {
 	add := func(label string, term policy.Term) {
-		row = append(row, card.Button{Label: label, Data: mediation.ButtonData(AllowVerb, r.ID, string(term))})
+		data := mediation.ButtonData(AllowVerb, r.ID, string(term))
+		row = append(row, card.Button{Label: label, Data: data, Role: card.RoleGrant})
 	}
 	if r.TaskID != "" {
 		add("Allow for this task", policy.ForTask)

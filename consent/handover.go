@@ -110,7 +110,7 @@ func review(tx *store.Tx, r Request, roster directory.Roster, loss Loss) error {
 	if why := r.whyStranded(roster); why != "" {
 		r = r.closed(Cancelled, Decider{}, tx.Now())
 		r.Reason = loss.Cause + ", " + why + "."
-		_, err := save(tx, r, "request.cancelled", loss.By)
+		_, err := save(tx, r, store.RequestCancelled, loss.By)
 		return err
 	}
 	// Its card lists who may still approve.
@@ -141,7 +141,7 @@ func keepApprovals(tx *store.Tx, r Request, standing []Approval, by store.Actor)
 		return r, nil
 	}
 	r.Terms.Approvals = standing
-	return save(tx, r, "request.approval_dropped", by)
+	return save(tx, r, store.RequestApprovalDropped, by)
 }
 
 // whyStranded says why a pending request can never pass, or "" if it still can.
@@ -180,7 +180,7 @@ func readdress(tx *store.Tx, r Request, audience directory.Audience) error {
 	if err := files.Share(tx, r.ID, audience); err != nil {
 		return err
 	}
-	if _, err := save(tx, r, "request.handed_over", directory.Gateway()); err != nil {
+	if _, err := save(tx, r, store.RequestHandedOver, directory.Gateway()); err != nil {
 		return err
 	}
 	if !r.HeldUntil.IsZero() {

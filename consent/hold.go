@@ -54,7 +54,7 @@ func (r Request) show(tx *store.Tx) error {
 
 func release(tx *store.Tx, r Request) (Request, error) {
 	r.HeldUntil = time.Time{}
-	r, err := save(tx, r, "request.released", directory.Gateway())
+	r, err := save(tx, r, store.RequestReleased, directory.Gateway())
 	if err != nil {
 		return r, err
 	}

@@ -58,7 +58,7 @@ func (s *Service) CreateOwn(tx *store.Tx, o Own) (Request, error) {
 		return r, err
 	}
 	by := *o.ApprovedBy
-	return save(tx, r.closed(Approved, by, tx.Now()), "request.approved", by.actor())
+	return save(tx, r.closed(Approved, by, tx.Now()), store.RequestApproved, by.actor())
 }
 
 // Latest returns a request or, if it was rechecked, its newest successor.
@@ -101,14 +101,14 @@ func Withdraw(tx *store.Tx, r Request, replacedBy string) error {
 // Spend records that the gateway has acted on an approval that needs no run.
 func Spend(tx *store.Tx, r Request) error {
 	r.Claim = ClaimSpent
-	_, err := save(tx, r, "request.used", directory.Gateway())
+	_, err := save(tx, r, store.RequestUsed, directory.Gateway())
 	return err
 }
 
 func goStale(tx *store.Tx, r Request, why string) (Request, error) {
 	r = r.closed(Stale, Decider{}, tx.Now())
 	r.Reason = why
-	return save(tx, r, "request.stale", directory.Gateway())
+	return save(tx, r, store.RequestStale, directory.Gateway())
 }
 
 // outdated refuses anyone but an owner, and then asks the guards.

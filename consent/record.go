@@ -51,7 +51,7 @@ func (r *Request) complete(tx *store.Tx) (size int, err error) {
 
 // save stores a transition, together with all that must follow from it: the
 // audit row, the edit of every card, and the waking of whoever waits.
-func save(tx *store.Tx, r Request, eventType string, by store.Actor) (Request, error) {
+func save(tx *store.Tx, r Request, eventType store.EventType, by store.Actor) (Request, error) {
 	r.Revision++
 	if err := keep(tx, r); err != nil {
 		return r, err
@@ -89,7 +89,7 @@ type eventData struct {
 	ReplacedBy    string    `json:"replaced_by,omitempty"`
 }
 
-func record(tx *store.Tx, r Request, eventType string, by store.Actor) error {
+func record(tx *store.Tx, r Request, eventType store.EventType, by store.Actor) error {
 	event := store.Event{Workspace: r.Workspace, Type: eventType, Subject: r.ID, Agent: r.AgentID, Audience: string(r.Audience), Actor: by}
 	return store.Record(tx, event, eventData{
 		State: r.State, Revision: r.Revision, Digest: r.Digest, Rule: r.Terms.Rule, TaskID: r.TaskID, Reason: mask.Text(r.Reason),
@@ -101,10 +101,10 @@ func record(tx *store.Tx, r Request, eventType string, by store.Actor) error {
 // on the sweeper having been there first.
 func catchUp(tx *store.Tx, r Request) (Request, error) {
 	if next, ok := r.expired(tx.Now()); ok {
-		return save(tx, next, "request.expired", directory.Gateway())
+		return save(tx, next, store.RequestExpired, directory.Gateway())
 	}
 	if next, ok := r.lapsed(tx.Now()); ok {
-		return save(tx, next, "request.lapsed", directory.Gateway())
+		return save(tx, next, store.RequestLapsed, directory.Gateway())
 	}
 	if store.Due(r.HeldUntil, tx.Now()) {
 		return release(tx, r)
@@ -116,5 +116,5 @@ func catchUp(tx *store.Tx, r Request) (Request, error) {
 	if err := mediation.Resend(tx, r.ID); err != nil {
 		return r, err
 	}
-	return save(tx, next, "request.resumed", directory.Gateway())
+	return save(tx, next, store.RequestResumed, directory.Gateway())
 }

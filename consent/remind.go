@@ -26,7 +26,7 @@ func chase(tx *store.Tx, r Request) (Request, error) {
 		if err := r.remind(tx); err != nil {
 			return r, err
 		}
-		return save(tx, r, "request.reminded", directory.Gateway())
+		return save(tx, r, store.RequestReminded, directory.Gateway())
 	}
 	return r, nil
 }
@@ -48,7 +48,7 @@ func escalate(tx *store.Tx, r Request) (Request, error) {
 	if err != nil {
 		return r, err
 	}
-	return save(tx, r, "request.escalated", directory.Gateway())
+	return save(tx, r, store.RequestEscalated, directory.Gateway())
 }
 
 // maxBrought bounds the cards that one command brings.

@@ -77,7 +77,7 @@ type Request struct {
 // Decider is a person, and where they acted, or else what decided in their stead.
 type Decider struct {
 	// Type is empty for a person, or "rule", or "grant", whose maker Name then is.
-	Type string
+	Type store.ActorType
 	ID   string
 	Name string
 	Via  string
@@ -161,9 +161,9 @@ func (d Decider) actor() store.Actor { return store.Actor{Type: d.Type, ID: d.ID
 
 func (d Decider) title() string {
 	switch d.Type {
-	case "grant":
+	case store.ActorGrant:
 		return "a grant from " + d.Name
-	case "rule":
+	case store.ActorRule:
 		return "the rule “" + d.Name + "”"
 	}
 	return d.Name

@@ -22,11 +22,11 @@ func AfterRestore(tx *store.Tx, backupAt time.Time) (voided, pending int, err er
 		if err != nil {
 			return 0, 0, err
 		}
-		eventType := "request.restored"
+		eventType := store.RequestRestored
 		if r.State == Pending {
 			pending++
 		} else {
-			r.Claim, eventType = ClaimVoid, "request.voided"
+			r.Claim, eventType = ClaimVoid, store.RequestVoided
 			voided++
 		}
 		if err := tx.Exec(insertRestored, r.ID, r.Workspace, backupAt); err != nil {

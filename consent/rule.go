@@ -82,7 +82,7 @@ func (s *Service) Forbids(tx *store.Tx, r Request) (string, error) {
 }
 
 func ruleDecider(met *rule.Rule) Decider {
-	return Decider{Type: "rule", ID: met.Name, Name: met.Name}
+	return Decider{Type: store.ActorRule, ID: met.Name, Name: met.Name}
 }
 
 // verdict returns the state in which a rule, which may be nil, leaves a new request.
@@ -130,7 +130,7 @@ func decideByRule(tx *store.Tx, r Request, met *rule.Rule) (Request, error) {
 	}
 	by := ruleDecider(met)
 	r.Reason = met.Reason
-	return save(tx, r.closed(verdict, by, tx.Now()), "request."+string(verdict), by.actor())
+	return save(tx, r.closed(verdict, by, tx.Now()), store.EventType("request."+verdict), by.actor())
 }
 
 // Route gives a request that is not stored yet the audience and terms of its rule, which may be nil.

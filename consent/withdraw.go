@@ -48,15 +48,15 @@ func withdrawOlder(tx *store.Tx, newer Request, by store.Actor) error {
 func withdraw(tx *store.Tx, requests []Request, replacedBy string, by store.Actor) error {
 	for _, r := range requests {
 		next, ok := r.cancelled(replacedBy, tx.Now())
-		eventType := "request.cancelled"
+		eventType := store.RequestCancelled
 		switch {
 		case r.MayClaim(tx.Now()) == nil:
-			next.Claim, eventType = ClaimVoid, "request.voided"
+			next.Claim, eventType = ClaimVoid, store.RequestVoided
 		case !ok:
 			continue
 		case r.Terms.AgentRemoved:
 			next.Reason = "Its agent was removed."
-		case by.Type == "person" && replacedBy == "":
+		case by.Type == store.ActorPerson && replacedBy == "":
 			next.By = Decider{ID: by.ID, Name: by.Name, Via: by.Via}
 		}
 		if _, err := save(tx, next, eventType, by); err != nil {

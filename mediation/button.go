@@ -12,9 +12,12 @@ const (
 	maxButtonData = 64
 )
 
+// Verb says what a button does. Each kind of subject declares its own, and sent buttons keep them for good.
+type Verb string
+
 // ButtonData returns what a button carries: "1:VERB:SUBJECT:ARG".
-func ButtonData(verb, subject, arg string) string {
-	return strings.Join([]string{buttonVersion, verb, subject, arg}, ":")
+func ButtonData(verb Verb, subject, arg string) string {
+	return strings.Join([]string{buttonVersion, string(verb), subject, arg}, ":")
 }
 
 // ParseButton reads button data, which anyone may have made up, into an Action's
@@ -27,5 +30,5 @@ func ParseButton(data string) (Action, bool) {
 	if len(parts) != 4 || parts[0] != buttonVersion || parts[1] == "" || ids.Kind(parts[2]) == "" {
 		return Action{}, false
 	}
-	return Action{Verb: parts[1], Subject: parts[2], Arg: parts[3]}, true
+	return Action{Verb: Verb(parts[1]), Subject: parts[2], Arg: parts[3]}, true
 }

@@ -266,7 +266,7 @@ func (ticket) Press(tx *store.Tx, a Action) (Result, error) {
 	case "refuse":
 		err = fault.New(fault.InvalidState, "Not now.")
 	}
-	return Result{Say: []card.Span{card.Words(a.Verb + a.Arg + " by " + a.Person.Name + " via " + a.Via)}}, err
+	return Result{Say: []card.Span{card.Words(string(a.Verb) + a.Arg + " by " + a.Person.Name + " via " + a.Via)}}, err
 }
 
 func (ticket) Reply(tx *store.Tx, a Action) (Result, error) {

@@ -161,7 +161,7 @@ func (d *delivery) afterSuccess(tx *store.Tx, room directory.Room, l lease, r re
 		d.filesSent++
 	case sendCall, findCall:
 		if r.leftOut != "" {
-			if err := d.record(tx, room, "delivery.failed", r.leftOut); err != nil {
+			if err := d.record(tx, room, store.DeliveryFailed, r.leftOut); err != nil {
 				return err
 			}
 		}
@@ -178,7 +178,7 @@ func (d *delivery) afterSuccess(tx *store.Tx, room directory.Room, l lease, r re
 		if err := d.addSent(tx, r, l.doubted); err != nil {
 			return err
 		}
-		return d.record(tx, room, "delivery.sent", "")
+		return d.record(tx, room, store.DeliverySent, "")
 	case editCall:
 		d.pressable = r.pressable
 		return d.addCopy(tx, l.edit, l.wanted)
@@ -223,11 +223,11 @@ func (d *delivery) afterFailure(tx *store.Tx, room directory.Room, l lease, r re
 		} else {
 			err = suspend(tx, room, d.lastError)
 		}
-		return l.place, errors.Join(err, d.record(tx, room, "delivery.failed", d.lastError))
+		return l.place, errors.Join(err, d.record(tx, room, store.DeliveryFailed, d.lastError))
 	case class == Rejected:
 		// A newer revision is another message, and gets its own chance.
 		d.rejected = d.wanted == l.wanted
-		return l.place, d.record(tx, room, "delivery.failed", d.lastError)
+		return l.place, d.record(tx, room, store.DeliveryFailed, d.lastError)
 	default:
 		return tx.Now().Add(sendRetry.Delay(d.failures)), nil
 	}
@@ -266,7 +266,7 @@ func (d *delivery) afterStrayCall(tx *store.Tx, l lease, r receipt) error {
 }
 
 // record logs the progress of an agent's card. The gateway's own remarks are not news.
-func (d *delivery) record(tx *store.Tx, room directory.Room, eventType, cause string) error {
+func (d *delivery) record(tx *store.Tx, room directory.Room, eventType store.EventType, cause string) error {
 	if d.agent == "" {
 		return nil
 	}

@@ -17,7 +17,7 @@ func suspend(tx *store.Tx, room directory.Room, cause string) error {
 	if err != nil || !changed {
 		return err
 	}
-	return recordIn(tx, room, "room.unreachable", room.ID, "", cause)
+	return recordIn(tx, room, store.RoomUnreachable, room.ID, "", cause)
 }
 
 // resume undoes suspend. Anything heard from a room is reason to try it again.
@@ -27,11 +27,11 @@ func resume(tx *store.Tx, room directory.Room) error {
 		return err
 	}
 	tx.Notify(roomTopic(room.ID))
-	return recordIn(tx, room, "room.reachable", room.ID, "", "")
+	return recordIn(tx, room, store.RoomReachable, room.ID, "", "")
 }
 
 // recordIn logs something that happened in a room.
-func recordIn(tx *store.Tx, room directory.Room, eventType, subject, agentID, cause string) error {
+func recordIn(tx *store.Tx, room directory.Room, eventType store.EventType, subject, agentID, cause string) error {
 	data := struct {
 		Platform string `json:"platform"`
 		Room     string `json:"room"`

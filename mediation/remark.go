@@ -30,7 +30,7 @@ type remarkSpan struct {
 type remarkPrompt struct {
 	Subject     string `json:"subject"`
 	Person      string `json:"person"`
-	Verb        string `json:"verb"`
+	Verb        Verb   `json:"verb"`
 	Arg         string `json:"arg,omitempty"`
 	Heading     string `json:"heading"`
 	About       string `json:"about"`

@@ -200,7 +200,7 @@ func (r *rig) ticket(id string) ticket {
 func dm(user string) Origin { return Origin{User: user, Chat: user, Direct: true} }
 
 func tap(from Origin, messageID, verb, subject string) Press {
-	return Press{Origin: from, ID: ids.New("tap"), MessageID: messageID, Data: ButtonData(verb, subject, "")}
+	return Press{Origin: from, ID: ids.New("tap"), MessageID: messageID, Data: ButtonData(Verb(verb), subject, "")}
 }
 
 func (r *rig) tryPress(p Press) (Answer, error) {
@@ -287,7 +287,7 @@ func (r *rig) wantEvents(subject string, want ...string) {
 	r.t.Helper()
 	var got []string
 	for _, e := range get(r, func(tx *store.Tx) ([]store.Event, error) { return store.EventsOf(tx, subject) }) {
-		got = append(got, e.Type)
+		got = append(got, string(e.Type))
 	}
 	if !slices.Equal(got, want) {
 		r.t.Fatalf("the log has %q, want %q", got, want)

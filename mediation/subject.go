@@ -87,7 +87,7 @@ type Attachment struct {
 type Action struct {
 	Subject string
 	// Verb is empty for a press that was handled before, which only asks for the state.
-	Verb   string
+	Verb   Verb
 	Arg    string
 	Text   string
 	Person directory.Person
@@ -139,7 +139,8 @@ func Refuse(text string) Result { return Result{Say: Say(text).Say, Refused: tru
 
 // Prompt asks for text, which comes back to Reply with the same Verb and Arg.
 type Prompt struct {
-	Verb, Arg string
+	Verb Verb
+	Arg  string
 	// Heading has at most 24 characters.
 	Heading string
 	// Instruction goes on a card that asks for a reply, and Label, of at most 45

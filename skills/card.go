@@ -109,10 +109,10 @@ func (Muting) Commands() []mediation.Command {
 
 // Command implements mediation.Commander.
 func (Muting) Command(tx *store.Tx, name string, a mediation.Action, _ string) (mediation.Result, error) {
-	statement, eventType := insertMute, "person.muted"
+	statement, eventType := insertMute, store.PersonMuted
 	said := "🔕 New versions of skills will not be offered to you. Cards that someone asks for still come. The command unmute undoes this."
 	if name == "unmute" || strings.EqualFold(a.Text, "off") {
-		statement, eventType, said = deleteMute, "person.unmuted", "🔔 New versions of skills will be offered to you again."
+		statement, eventType, said = deleteMute, store.PersonUnmuted, "🔔 New versions of skills will be offered to you again."
 	}
 	changed, err := tx.Changed(statement, a.Person.ID, a.Person.Workspace)
 	if tx.Notify(workTopic); changed {

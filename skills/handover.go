@@ -26,7 +26,7 @@ func HandOver(tx *store.Tx, roster directory.Roster) error {
 		if err := i.save(tx); err != nil {
 			return err
 		}
-		if err := i.record(tx, "skill.handed_over", directory.Gateway()); err != nil {
+		if err := i.record(tx, store.SkillHandedOver, directory.Gateway()); err != nil {
 			return err
 		}
 	}

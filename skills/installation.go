@@ -79,7 +79,7 @@ func (s *Service) SetMode(tx *store.Tx, who directory.Person, via, name string, 
 		return err
 	}
 	i.Mode = mode
-	return cmp.Or(i.save(tx), i.record(tx, "skill.mode_set", who.Actor(via)))
+	return cmp.Or(i.save(tx), i.record(tx, store.SkillModeSet, who.Actor(via)))
 }
 
 // Remove has a skill's files taken off this host. The library keeps its versions.
@@ -102,10 +102,10 @@ func (s *Service) Remove(tx *store.Tx, who directory.Person, via, name string, f
 		err = consent.Withdraw(tx, open[n], "")
 	}
 	i.Removing = true
-	return cmp.Or(err, i.save(tx), i.record(tx, "skill.removed", who.Actor(via)))
+	return cmp.Or(err, i.save(tx), i.record(tx, store.SkillRemoved, who.Actor(via)))
 }
 
-func (i Installation) record(tx *store.Tx, eventType string, by store.Actor) error {
+func (i Installation) record(tx *store.Tx, eventType store.EventType, by store.Actor) error {
 	event := store.Event{Workspace: i.Workspace, Type: eventType, Subject: i.Name, Actor: by}
 	return store.Record(tx, event, eventData{Skill: i.Name, Version: i.Version, Host: i.Host, Mode: i.Mode})
 }

@@ -24,10 +24,11 @@ type Version struct {
 	// Number counts from 1.
 	Number int64
 	Digest string
-	// AuthorType is "person" or "agent". An agent's version has a TaskID.
-	AuthorType, AuthorName, TaskID string
-	CreatedAt                      time.Time
-	Description                    string
+	// The author is a person or an agent. An agent's version has a TaskID.
+	AuthorType         store.ActorType
+	AuthorName, TaskID string
+	CreatedAt          time.Time
+	Description        string
 	// Files is empty in a list.
 	Files skillfile.Manifest
 }

@@ -57,7 +57,7 @@ func SetPolicy(tx *store.Tx, who directory.Person, p Policy) (Policy, error) {
 	if err := tx.Exec(savePolicy, who.Workspace, store.JSON[Policy]{Of: &p}); err != nil {
 		return p, err
 	}
-	return p, store.Record(tx, store.Event{Workspace: who.Workspace, Type: "skill.policy_set", Subject: who.Workspace, Actor: who.Actor("api")}, p)
+	return p, store.Record(tx, store.Event{Workspace: who.Workspace, Type: store.SkillPolicySet, Subject: who.Workspace, Actor: who.Actor("api")}, p)
 }
 
 func (p Policy) check() error {

@@ -171,7 +171,7 @@ func (s *Service) offer(tx *store.Tx, i Installation) error {
 	// A person's version may be built on an agent's, which nobody has seen yet.
 	byAgents, _, err := store.One(tx, store.Value[int], countByAgents, i.Workspace, i.Name, i.Version)
 	if i.Mode == Auto && byAgents == 0 {
-		own.ApprovedBy = &consent.Decider{Type: "rule", Name: "automatic updates"}
+		own.ApprovedBy = &consent.Decider{Type: store.ActorRule, Name: "automatic updates"}
 	}
 	_, muted, muteErr := store.One(tx, store.Value[string], selectMuted, person.ID)
 	open, openErr := s.Outstanding(tx, i.Workspace, i.Name)

@@ -154,7 +154,7 @@ func (s *Service) finish(tx *store.Tx, id, cause string) error {
 		return err
 	}
 	if cause != "" {
-		return cmp.Or(placement{placementFailed, cause}.save(tx, r), consent.Spend(tx, r), Report(tx, r, "failed", cause))
+		return cmp.Or(placement{placementFailed, cause}.save(tx, r), consent.Spend(tx, r), Report(tx, r, store.InstallFailed, cause))
 	}
 	t, _ := targetOf(r)
 	i, err := installed(tx, r.Workspace, t.Skill, t.Host)
@@ -171,7 +171,7 @@ func (s *Service) finish(tx *store.Tx, id, cause string) error {
 		}
 		i.PersonID = roster.OwnerFor(r.By.ID).ID
 	}
-	err = cmp.Or(i.save(tx), placement{state: placementDone}.save(tx, r), consent.Spend(tx, r), Report(tx, r, "files_installed", ""))
+	err = cmp.Or(i.save(tx), placement{state: placementDone}.save(tx, r), consent.Spend(tx, r), Report(tx, r, store.InstallFilesInstalled, ""))
 	if err != nil || i.Removing {
 		return err
 	}
@@ -179,10 +179,10 @@ func (s *Service) finish(tx *store.Tx, id, cause string) error {
 }
 
 // Report tells whoever asked for an installation how it has gone, through the event stream.
-func Report(tx *store.Tx, r consent.Request, status, cause string) error {
+func Report(tx *store.Tx, r consent.Request, eventType store.EventType, cause string) error {
 	t, _ := targetOf(r)
 	event := store.Event{
-		Workspace: r.Workspace, Type: "install." + status, Subject: r.ID, Agent: r.AgentID, Audience: string(r.Audience), Actor: directory.Gateway(),
+		Workspace: r.Workspace, Type: eventType, Subject: r.ID, Agent: r.AgentID, Audience: string(r.Audience), Actor: directory.Gateway(),
 	}
-	return store.Record(tx, event, eventData{Skill: t.Skill, Version: t.Version, Host: t.Host, Status: status, Cause: cause})
+	return store.Record(tx, event, eventData{Skill: t.Skill, Version: t.Version, Host: t.Host, Status: eventType.Name(), Cause: cause})
 }

@@ -178,10 +178,10 @@ func (v *Version) insert(tx *store.Tx, d Draft, w Writing) error {
 		return err
 	}
 	tx.Notify(workTopic)
-	event := store.Event{Workspace: v.Workspace, Type: "skill.published", Subject: v.Name, Actor: by}
+	event := store.Event{Workspace: v.Workspace, Type: store.SkillPublished, Subject: v.Name, Actor: by}
 	data := eventData{Skill: v.Name, Version: v.Number, Digest: v.Digest, TaskID: v.TaskID}
 	if !d.whole {
-		event.Type, data.Path = "skill.edited", d.files[0].Path
+		event.Type, data.Path = store.SkillEdited, d.files[0].Path
 	}
 	if w.Who.Agent != nil {
 		event.Agent = by.ID

@@ -140,7 +140,7 @@ func fetched(tx *store.Tx, id string, left int, upload files.Upload, failure err
 	if err := m.save(tx); err != nil {
 		return err
 	}
-	return store.Record(tx, t.Event("message.files_fetched", m.ID, directory.Gateway()), struct {
+	return store.Record(tx, t.Event(store.MessageFilesFetched, m.ID, directory.Gateway()), struct {
 		Failed int `json:"failed"`
 	}{len(m.Failed)})
 }

@@ -30,7 +30,7 @@ func Seal(tx *store.Tx, agent directory.Agent, id string, generation int64) (tas
 		return t, nil
 	}
 	t.State = task.Sealed
-	return t, t.Change(tx, "task.sealed", agent.Actor())
+	return t, t.Change(tx, store.TaskSealed, agent.Actor())
 }
 
 func allRead(tx *store.Tx, t task.Task) error {
@@ -51,7 +51,7 @@ func Reopen(tx *store.Tx, agent directory.Agent, id string) (task.Task, error) {
 		return t, t.MayGoOn()
 	}
 	t.State = task.Active
-	return t, t.Change(tx, "task.reopened", agent.Actor())
+	return t, t.Change(tx, store.TaskReopened, agent.Actor())
 }
 
 // Finish ends a task and those below it. One that was stopped ends as cancelled.
@@ -110,7 +110,7 @@ func stop(tx *store.Tx, t task.Task, by store.Actor) (task.Task, error) {
 		if err := runs.StopTask(tx, t.ID, by); err != nil || t.Ended() {
 			return err
 		}
-		byPerson := by.Type == "person"
+		byPerson := by.Type == store.ActorPerson
 		if byPerson && t.State == task.Cancelling {
 			return nil
 		} else if byPerson {
@@ -120,7 +120,7 @@ func stop(tx *store.Tx, t task.Task, by store.Actor) (task.Task, error) {
 			return end(tx, t, task.Cancelled, by)
 		}
 		t.State = task.Cancelling
-		return t.Change(tx, "task.stopping", by)
+		return t.Change(tx, store.TaskStopping, by)
 	})
 }
 
@@ -147,5 +147,5 @@ func end(tx *store.Tx, t task.Task, state task.State, by store.Actor) error {
 	if err := policy.EndTask(tx, t.ID, by); err != nil {
 		return err
 	}
-	return t.Change(tx, "task."+string(state), by)
+	return t.Change(tx, store.EventType("task."+state), by)
 }

@@ -136,9 +136,9 @@ func (m Message) save(tx *store.Tx) error {
 
 // record logs a change in the receipt. It never holds the text.
 func (m Message) record(tx *store.Tx, e store.Event) error {
-	e.Subject, e.Type = m.ID, "message.refused"
+	e.Subject, e.Type = m.ID, store.MessageRefused
 	if m.accepted() {
-		e.Type = "message." + string(m.Status)
+		e.Type = store.EventType("message." + m.Status)
 	}
 	return store.Record(tx, e, struct {
 		TaskID   string `json:"task_id,omitempty"`

@@ -25,8 +25,8 @@ func offer(tx *store.Tx, a mediation.Action, m Message, live []task.Task) error 
 }
 
 const (
-	verbPick    = "to"
-	verbDiscard = "discard"
+	verbPick    mediation.Verb = "to"
+	verbDiscard mediation.Verb = "discard"
 )
 
 // receipts is the Subject of messages: their receipts, and the picker that may come first.

@@ -110,7 +110,7 @@ func (g rig) audit(subject string) (types []string) {
 		page := must(g.owner.Audit(g.t.Context(), *cursor))(g.t)
 		for _, e := range page.Items {
 			if subject == "" || e.Subject == subject {
-				types = append(types, e.Type)
+				types = append(types, string(e.Type))
 			}
 		}
 		cursor = page.Next

@@ -82,7 +82,7 @@ func goSilent(tx *store.Tx, t task.Task) error {
 		return end(tx, t, task.Cancelled, directory.Gateway()) // nobody is left to confirm the stop
 	}
 	t.SilentSince, t.HeardAt = t.HeardAt, time.Time{}
-	if err := t.Change(tx, "task.silent", directory.Gateway()); err != nil {
+	if err := t.Change(tx, store.TaskSilent, directory.Gateway()); err != nil {
 		return err
 	}
 	return t.RedrawReceipts(tx)

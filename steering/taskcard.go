@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	verbStop = "stop"
+	verbStop mediation.Verb = "stop"
 	// shownChildren and maxTitleEcho keep a card, and a pop-up, short.
 	shownChildren = 3
 	maxTitleEcho  = 60

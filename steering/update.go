@@ -92,7 +92,7 @@ func Tell(tx *store.Tx, agent directory.Agent, id string, r Report, idempotencyK
 	}
 	updateID, err := r.add(tx, &t)
 	if err == nil {
-		err = t.Change(tx, "task.updated", agent.Actor())
+		err = t.Change(tx, store.TaskUpdated, agent.Actor())
 	}
 	if err != nil {
 		return t, err

@@ -35,8 +35,9 @@ func (e Event) Link() Link { return Link{Number: e.Number, Hash: e.Hash} }
 func (e Event) Sum(previous string) string {
 	text := make([]byte, 0, 1024)
 	for _, field := range [...]string{
-		previous, e.Workspace, strconv.FormatInt(e.Number, 10), e.Type, e.Subject, e.Agent, e.Audience,
-		e.Actor.Type, e.Actor.ID, e.Actor.Name, e.Actor.Via, strconv.FormatInt(e.At.UnixMicro(), 10), string(e.Data),
+		previous, e.Workspace, strconv.FormatInt(e.Number, 10), string(e.Type), e.Subject, e.Agent, e.Audience,
+		string(e.Actor.Type), e.Actor.ID, e.Actor.Name, e.Actor.Via,
+		strconv.FormatInt(e.At.UnixMicro(), 10), string(e.Data),
 	} {
 		field = strings.ToValidUTF8(field, "\uFFFD") // as JSON can carry it
 		text = append(strconv.AppendInt(text, int64(len(field)), 10), ':')

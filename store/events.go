@@ -10,7 +10,7 @@ import (
 type Event struct {
 	Workspace string
 	Number    int64
-	Type      string
+	Type      EventType
 	Subject   string
 	// Agent and Audience say which agent and which people the event concerns.
 	Agent    string
@@ -25,12 +25,24 @@ type Event struct {
 
 // Actor is who caused an event, and through what.
 type Actor struct {
-	// Type is "person", "agent", "admin" (someone with access to the home) or "gateway".
-	Type string
+	Type ActorType
 	ID   string
 	Name string
 	Via  string
 }
+
+// ActorType says what kind of thing an Actor is.
+type ActorType string
+
+// The kinds of actor.
+const (
+	ActorPerson  ActorType = "person"
+	ActorAgent   ActorType = "agent"
+	ActorAdmin   ActorType = "admin" // someone with access to the home
+	ActorGateway ActorType = "gateway"
+	ActorRule    ActorType = "rule"
+	ActorGrant   ActorType = "grant" // has the name of the person who made it
+)
 
 // EventsTopic changes whenever the workspace's log grows.
 func EventsTopic(workspace string) Topic { return Topic{Kind: "events", Key: workspace} }
@@ -41,7 +53,7 @@ func Record[D any](tx *Tx, e Event, data D) error {
 	if err != nil {
 		return err
 	}
-	if e.Actor.Type == "admin" && tx.admin.Type != "" {
+	if e.Actor.Type == ActorAdmin && tx.admin.Type != "" {
 		e.Actor = tx.admin
 	}
 	head, started, err := One(tx, func(l *Link) []any { return []any{&l.Number, &l.Hash} }, selectHead, e.Workspace)

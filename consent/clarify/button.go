@@ -1,30 +1,32 @@
 package clarify
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 )
 
 // The verbs of a batch's buttons. Each names a question, and the first three a choice too.
 const (
-	VerbPick   = "pick"
-	VerbTick   = "tick"
-	VerbClear  = "untick"
-	VerbOther  = "other"
-	verbDone   = "done"
-	verbSkip   = "skip"
-	verbBack   = "back"
-	verbNext   = "next"
-	verbRemove = "remove"
+	VerbPick   mediation.Verb = "pick"
+	VerbTick   mediation.Verb = "tick"
+	VerbClear  mediation.Verb = "untick"
+	VerbOther  mediation.Verb = "other"
+	verbDone   mediation.Verb = "done"
+	verbSkip   mediation.Verb = "skip"
+	verbBack   mediation.Verb = "back"
+	verbNext   mediation.Verb = "next"
+	verbRemove mediation.Verb = "remove"
 )
 
-// IsVerb reports whether a verb is one of those.
-func IsVerb(verb string) bool {
-	verbs := []string{VerbPick, VerbTick, VerbClear, VerbOther, verbDone, verbSkip, verbBack, verbNext, verbRemove}
-	return slices.Contains(verbs, verb)
+// roles has every one of those verbs.
+var roles = map[mediation.Verb]card.Role{
+	VerbPick: card.RoleChoice, VerbTick: card.RoleUnticked, VerbClear: card.RoleTicked, VerbOther: card.RoleOwnAnswer,
+	verbDone: card.RoleAction, verbSkip: card.RoleAction, verbBack: card.RoleAction, verbNext: card.RoleAction,
+	verbRemove: card.RoleAction,
 }
 
 var errNoSuchButton = fault.New(fault.NotFound, "no such question or choice")

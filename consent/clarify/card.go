@@ -141,9 +141,16 @@ func (b batch) outcome() (blocks []card.Block) {
 	return blocks
 }
 
-func (b batch) button(label, verb string, question, choice int) card.Button {
+func (b batch) button(label string, verb mediation.Verb, question, choice int) card.Button {
 	arg := target{question: question, choice: choice, version: b.Version}.String()
-	return card.Button{Label: label, Data: mediation.ButtonData(verb, b.ID, arg)}
+	button := card.Button{Label: label, Data: mediation.ButtonData(verb, b.ID, arg), Role: roles[verb], Key: Place(arg)}
+	if verb == VerbOther {
+		button.Question = Place(arg)
+	}
+	if choice == noChoice {
+		button.Key = string(verb) + "-" + button.Key
+	}
+	return button
 }
 
 func (b batch) choiceButtons(index int) (buttons []card.Button) {
@@ -176,7 +183,9 @@ func (b batch) choiceButtons(index int) (buttons []card.Button) {
 func (b batch) controls(index int) (buttons []card.Button) {
 	q := b.questions()[index]
 	answer, locked := b.Answers[q.ID]
-	add := func(label, verb string) { buttons = append(buttons, b.button(label, verb, index, noChoice)) }
+	add := func(label string, verb mediation.Verb) {
+		buttons = append(buttons, b.button(label, verb, index, noChoice))
+	}
 	switch {
 	case locked:
 		add("➡️ Next", verbNext)
@@ -203,7 +212,7 @@ func (b batch) controls(index int) (buttons []card.Button) {
 	if index > 0 {
 		buttons = append(buttons, b.button("⬅️ Back", verbBack, index-1, noChoice))
 	}
-	dismiss := card.Button{Label: "🚫 Dismiss", Data: mediation.ButtonData(string(consent.Deny), b.ID, "")}
+	dismiss := card.Button{Label: "🚫 Dismiss", Data: mediation.ButtonData(mediation.Verb(consent.Deny), b.ID, "")}
 	return append(buttons, dismiss)
 }
 

@@ -131,5 +131,5 @@ func Lock(tx *store.Tx, who directory.Person, via, id string, answers map[string
 		return b.remaining(), err
 	}
 	b.countChange("")
-	return b.remaining(), b.save(tx, who, via, eventLocked)
+	return b.remaining(), b.save(tx, who, via, store.RequestAnswerLocked)
 }

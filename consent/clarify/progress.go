@@ -10,12 +10,6 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-const (
-	eventLocked    = "request.answer_locked"
-	eventPicked    = "request.choice_picked"
-	eventRevisited = "request.question_revisited"
-)
-
 // progress is how far a batch has come, in its stored form.
 type progress struct {
 	Answers map[string]Answer `json:"answers"`
@@ -172,7 +166,7 @@ func (b batch) knows(a mediation.Action, version int) bool {
 }
 
 // save stores the progress, and settles the batch if nothing remains.
-func (b *batch) save(tx *store.Tx, who directory.Person, via, eventType string) error {
+func (b *batch) save(tx *store.Tx, who directory.Person, via string, eventType store.EventType) error {
 	finished := len(b.remaining()) == 0
 	if !finished && b.current() != b.Shown {
 		b.Shown, b.MovedBy, b.MovedAt = b.current(), who.ID, tx.Now()

@@ -19,7 +19,8 @@ const changedMeanwhile = "The answers have changed since this card was drawn, so
 
 // Press implements consent.Extension.
 func (Extension) Press(tx *store.Tx, r consent.Request, a mediation.Action) (mediation.Result, bool, error) {
-	if r.Content.Kind != consent.KindQuestions || !IsVerb(a.Verb) {
+	_, known := roles[a.Verb]
+	if r.Content.Kind != consent.KindQuestions || !known {
 		return mediation.Result{}, false, nil
 	}
 	if r.State != consent.Pending {
@@ -62,7 +63,7 @@ func (b *batch) press(tx *store.Tx, a mediation.Action) (mediation.Result, error
 			return result, nil
 		}
 		b.Revisit = &t.question
-		return result, b.save(tx, a.Person, a.Via, eventRevisited)
+		return result, b.save(tx, a.Person, a.Via, store.RequestQuestionRevisited)
 	}
 	return mediation.Result{}, errNoSuchButton
 }
@@ -90,7 +91,7 @@ func (b *batch) tick(tx *store.Tx, a mediation.Action, t target) (mediation.Resu
 	if !slices.Equal(ticks, b.Picks[t.question]) {
 		b.setTicks(t.question, ticks)
 		b.countChange(editor(a))
-		if err := b.save(tx, a.Person, a.Via, eventPicked); err != nil {
+		if err := b.save(tx, a.Person, a.Via, store.RequestChoicePicked); err != nil {
 			return mediation.Result{}, err
 		}
 	}
@@ -140,7 +141,7 @@ func (b *batch) remove(tx *store.Tx, a mediation.Action, t target) (mediation.Re
 	b.Revisit = &t.question
 	b.countChange(editor(a))
 	result := mediation.Say(fmt.Sprintf("Answer %d is removed.", t.question+1))
-	return result, b.save(tx, a.Person, a.Via, eventRevisited)
+	return result, b.save(tx, a.Person, a.Via, store.RequestQuestionRevisited)
 }
 
 // keep goes on from a question that has its answer.
@@ -150,7 +151,7 @@ func (b *batch) keep(tx *store.Tx, a mediation.Action, t target) (mediation.Resu
 		return mediation.Refuse(changedMeanwhile), nil
 	}
 	if b.moveOnFrom(t.question) {
-		if err := b.save(tx, a.Person, a.Via, eventRevisited); err != nil {
+		if err := b.save(tx, a.Person, a.Via, store.RequestQuestionRevisited); err != nil {
 			return mediation.Result{}, err
 		}
 	}
@@ -184,7 +185,7 @@ func (b *batch) answer(tx *store.Tx, a mediation.Action, t target, texts []strin
 	}
 	moved := b.moveOnFrom(t.question)
 	if changed || moved {
-		if err := b.save(tx, a.Person, a.Via, eventLocked); err != nil {
+		if err := b.save(tx, a.Person, a.Via, store.RequestAnswerLocked); err != nil {
 			return mediation.Result{}, err
 		}
 	}

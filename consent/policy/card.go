@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	verbRevoke = "revoke"
-	verbKeep   = "keep"
+	verbRevoke mediation.Verb = "revoke"
+	verbKeep   mediation.Verb = "keep"
 	// maxListed bounds the cards that one command brings.
 	maxListed = 10
 )

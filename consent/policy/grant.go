@@ -64,7 +64,9 @@ func (g Grant) Holds(now time.Time) bool {
 }
 
 // Actor returns the grant as the cause of an event.
-func (g Grant) Actor() store.Actor { return store.Actor{Type: "grant", ID: g.ID, Name: g.PersonName} }
+func (g Grant) Actor() store.Actor {
+	return store.Actor{Type: store.ActorGrant, ID: g.ID, Name: g.PersonName}
+}
 
 // Asking is a request, as far as grants are concerned.
 type Asking struct {
@@ -86,7 +88,7 @@ func Give(tx *store.Tx, who directory.Person, via string, a Asking, term Term) e
 		g.ID = ids.New(grantKind)
 		err := tx.Exec(insertGrant, g.ID, g.Workspace, g.AgentID, g.AgentName, g.TaskID, g.PersonID, g.PersonName, g.Via, g.RequestID,
 			store.JSON[Need]{Of: &g.Need}, g.CreatedAt, g.ExpiresAt, g.EndedAt, g.Need.Key)
-		if err := cmp.Or(err, g.record(tx, "grant.created", who.Actor(via), a.ID)); err != nil {
+		if err := cmp.Or(err, g.record(tx, store.GrantCreated, who.Actor(via), a.ID)); err != nil {
 			return err
 		}
 	}
@@ -124,7 +126,7 @@ func covering(tx *store.Tx, a Asking, key string) (Grant, bool, error) {
 
 // Use logs that the grant has answered a request.
 func (g Grant) Use(tx *store.Tx, requestID string) error {
-	return g.record(tx, "grant.used", g.Actor(), requestID)
+	return g.record(tx, store.GrantUsed, g.Actor(), requestID)
 }
 
 // List returns the grants in force that a person may end, newest first: their own or, for an owner, all.
@@ -156,7 +158,7 @@ func Revoke(tx *store.Tx, who directory.Person, via, id string) (Grant, error) {
 		return g, err
 	}
 	g.EndedAt = tx.Now()
-	return g, g.save(tx, "grant.revoked", who.Actor(via))
+	return g, g.save(tx, store.GrantRevoked, who.Actor(via))
 }
 
 // Keep makes a grant the owner's own, for any of its agent's tasks, until it is revoked.
@@ -178,7 +180,7 @@ func Keep(tx *store.Tx, who directory.Person, via, id string) (Grant, error) {
 		return g, fault.New(fault.Forbidden, "This grant answers requests that are not addressed to you, so you cannot keep it.")
 	}
 	g.TaskID, g.ExpiresAt, g.PersonID, g.PersonName, g.Via = "", time.Time{}, who.ID, who.Name, via
-	return g, g.save(tx, "grant.kept", who.Actor(via))
+	return g, g.save(tx, store.GrantKept, who.Actor(via))
 }
 
 // keepableBy reports whether the person is an owner who could have made the grant. Anyone else's would answer nothing.
@@ -222,19 +224,19 @@ func AfterRestore(tx *store.Tx, workspace string) (int, error) {
 func endAll(tx *store.Tx, grants []Grant, by store.Actor) error {
 	for _, g := range grants {
 		g.EndedAt = tx.Now()
-		if err := g.save(tx, "grant.ended", by); err != nil {
+		if err := g.save(tx, store.GrantEnded, by); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (g Grant) save(tx *store.Tx, eventType string, by store.Actor) error {
+func (g Grant) save(tx *store.Tx, eventType store.EventType, by store.Actor) error {
 	err := tx.Exec(updateGrant, g.ID, g.TaskID, g.PersonID, g.PersonName, g.Via, g.ExpiresAt, g.EndedAt)
 	return cmp.Or(err, mediation.Touch(tx, g.ID), g.record(tx, eventType, by, ""))
 }
 
-func (g Grant) record(tx *store.Tx, eventType string, by store.Actor, requestID string) error {
+func (g Grant) record(tx *store.Tx, eventType store.EventType, by store.Actor, requestID string) error {
 	data := struct {
 		Covers    string    `json:"covers"`
 		RequestID string    `json:"request_id,omitempty"`

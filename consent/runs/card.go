@@ -88,7 +88,7 @@ func (d drawing) stoppedBy(run Run, verb string) {
 }
 
 func (d drawing) button(label string, action consent.Action, tone card.Tone) {
-	d.Buttons = append(d.Buttons, []card.Button{{Label: label, Data: mediation.ButtonData(string(action), d.request.ID, ""), Tone: tone}})
+	d.Buttons = append(d.Buttons, []card.Button{{Label: label, Data: mediation.ButtonData(mediation.Verb(action), d.request.ID, ""), Tone: tone}})
 }
 
 func (d drawing) live(run Run) {
@@ -196,7 +196,8 @@ func (d drawing) output(run Run, output string) {
 	}
 	d.Status = append(d.Status, card.Code("End of the output", end))
 	if run.State != Abandoned {
-		d.button("📄 Output", OutputVerb, card.Neutral)
+		data := mediation.ButtonData(OutputVerb, d.request.ID, "")
+		d.Buttons = append(d.Buttons, []card.Button{{Label: "📄 Output", Data: data, Role: card.RoleView}})
 	}
 }
 

@@ -78,12 +78,12 @@ func Take(tx *store.Tx, agent directory.Agent, id string, c Claim) (replayed boo
 			run.State = Unknown // TaskEnded has come and gone
 		}
 	}
-	return false, run.change(tx, r, "claimed", agent.Actor())
+	return false, run.change(tx, r, store.RunClaimed, agent.Actor())
 }
 
 func (r Run) block(tx *store.Tx, request consent.Request, why string) error {
 	r.State, r.Outcome = Blocked, &Outcome{State: Blocked, Cause: why, OutputDigest: digest.Of(nil), At: tx.Now()}
-	return r.change(tx, request, string(Blocked), directory.Gateway())
+	return r.change(tx, request, store.RunBlocked, directory.Gateway())
 }
 
 func closed(r consent.Request, run Run) error {

@@ -13,7 +13,7 @@ import (
 )
 
 // OutputVerb is on the button that asks for the kept output as a file.
-const OutputVerb = "output"
+const OutputVerb mediation.Verb = "output"
 
 // The message with a run's output has its request's id under this kind.
 const outputKind = "out"

@@ -60,7 +60,7 @@ func (s *Service) apply(tx *store.Tx, r consent.Request, action consent.Action, 
 			return nil
 		}
 		run.StoppedBy = actOf(tx, by)
-		return run.change(tx, r, "stopping", by)
+		return run.change(tx, r, store.RunStopping, by)
 	case run.State == Starting:
 		return refuse(fault.Busy, "busy: it is being started")
 	case run.State == Running:
@@ -77,7 +77,7 @@ func (s *Service) apply(tx *store.Tx, r consent.Request, action consent.Action, 
 		return nil
 	case action == Recover:
 		run.RecoveredBy, run.RunnerGone = actOf(tx, by), holder == executor.Dead
-		return run.change(tx, r, "recovering", by)
+		return run.change(tx, r, store.RunRecovering, by)
 	case holder == executor.Starting:
 		return refuse(fault.Busy, "busy: its runner is alive, and is starting it")
 	case holder == executor.Spawned:
@@ -86,7 +86,7 @@ func (s *Service) apply(tx *store.Tx, r consent.Request, action consent.Action, 
 		return refuse(fault.InvalidState, "Recover comes first, and explains what may have happened")
 	}
 	run.State, run.ClearedBy = Abandoned, actOf(tx, by)
-	return run.change(tx, r, "abandoned", by)
+	return run.change(tx, r, store.RunAbandoned, by)
 }
 
 var _ consent.Extension = (*Service)(nil)

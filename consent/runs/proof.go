@@ -111,12 +111,12 @@ func links(r consent.Request, run Run, claimed bool, now time.Time) []proof.Link
 		decision.State = "lapsed"
 	}
 	if r.State == consent.Approved || r.State == consent.Denied {
-		decision.By = []proof.Decider{{Type: cmp.Or(r.By.Type, "person"), ID: r.By.ID, Name: r.By.Name, Via: r.By.Via}}
+		decision.By = []proof.Decider{{Type: string(cmp.Or(r.By.Type, store.ActorPerson)), ID: r.By.ID, Name: r.By.Name, Via: r.By.Via}}
 	}
 	if r.State == consent.Approved && r.Terms.Quorum > 0 {
 		decision.By = nil
 		for _, a := range r.Terms.Approvals {
-			decision.By = append(decision.By, proof.Decider{Type: "person", ID: a.ID, Name: a.Name, Via: a.Via})
+			decision.By = append(decision.By, proof.Decider{Type: string(store.ActorPerson), ID: a.ID, Name: a.Name, Via: a.Via})
 		}
 	}
 	if chain = append(chain, decision); !claimed {

@@ -153,10 +153,10 @@ func Tell(tx *store.Tx, agent directory.Agent, id string, report Report) error {
 	case report.outcome.State == Running:
 		return run.beat(tx, r, agent)
 	}
-	outcome, event := report.outcome, "late_outcome"
+	outcome, event := report.outcome, store.RunLateOutcome
 	outcome.At, run.Outcome, run.heardAt = tx.Now(), &outcome, time.Time{}
 	if run.State != Abandoned {
-		run.State, event = outcome.State, string(outcome.State)
+		run.State, event = outcome.State, store.EventType("run."+outcome.State)
 	}
 	if err := tx.Exec(insertOutput, r.ID, r.Workspace, store.Text{Of: &report.output}); err != nil {
 		return err
@@ -177,5 +177,5 @@ func (r Run) beat(tx *store.Tx, request consent.Request, agent directory.Agent) 
 	r.Restored = r.Restored && r.StartedAt.IsZero() // the start may be among what was lost
 	// What a person read about an earlier silence does not hold for a later one.
 	r.State, r.SilentSince, r.RecoveredBy, r.RunnerGone = Running, time.Time{}, nil, false
-	return r.change(tx, request, "running", agent.Actor())
+	return r.change(tx, request, store.RunRunning, agent.Actor())
 }

@@ -102,7 +102,7 @@ func (r Run) keep(tx *store.Tx, request consent.Request) error {
 }
 
 // change stores a transition, and through its request the audit row and the edit of every card.
-func (r Run) change(tx *store.Tx, request consent.Request, event string, by store.Actor) error {
+func (r Run) change(tx *store.Tx, request consent.Request, event store.EventType, by store.Actor) error {
 	switch {
 	case r.State == Abandoned:
 		request.Claim = consent.ClaimCleared
@@ -117,13 +117,13 @@ func (r Run) change(tx *store.Tx, request consent.Request, event string, by stor
 	if !r.heardAt.IsZero() {
 		tx.Notify(silenceTopic)
 	}
-	_, err := consent.Changed(tx, request, "run."+event, by)
+	_, err := consent.Changed(tx, request, event, by)
 	return err
 }
 
 func (r Run) becomeUnknown(tx *store.Tx, request consent.Request, by store.Actor) error {
 	r.State, r.SilentSince, r.heardAt = Unknown, r.heardAt, time.Time{}
-	if err := r.change(tx, request, "unknown", by); err != nil {
+	if err := r.change(tx, request, store.RunUnknown, by); err != nil {
 		return err
 	}
 	// An edit notifies nobody, and this needs a person.
@@ -152,7 +152,7 @@ func StopTask(tx *store.Tx, taskID string, by store.Actor) error {
 	return each(tx, open, func(run Run, request consent.Request) (err error) {
 		if run.Watched && run.StoppedBy == nil {
 			run.StoppedBy = actOf(tx, by)
-			err = run.change(tx, request, "stopping", by)
+			err = run.change(tx, request, store.RunStopping, by)
 		}
 		return err
 	})
@@ -167,7 +167,7 @@ func TaskEnded(tx *store.Tx, taskID string) error {
 	return each(tx, open, func(run Run, request consent.Request) (err error) {
 		if !run.Watched && run.live() {
 			run.State = Unknown
-			err = run.change(tx, request, "unreported", directory.Gateway())
+			err = run.change(tx, request, store.RunUnreported, directory.Gateway())
 		}
 		return err
 	})

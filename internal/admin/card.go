@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	verbRevoke = "revoke"
+	verbRevoke mediation.Verb = "revoke"
 	// relevance is how long a chat that could not be reached is still owed an announcement.
 	relevance = 7 * 24 * time.Hour
 )

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
 )
 
 func (a *app) installSkillCommand() *cobra.Command {
@@ -56,7 +57,7 @@ func (a *app) installSkill(ctx context.Context, c *client.Client, name string, n
 	case ctx.Err() != nil:
 		a.progress("Stopped waiting. The card stays open, and the same command goes on waiting for it.")
 		return exitInterrupted
-	case client.RefusalCode(err) == "not_found":
+	case client.RefusalCode(err) == client.CodeNotFound:
 		return cmp.Or(result(a, r, "The owners were asked, and only they can follow %s.", r.ID), error(exitUndecided))
 	case err != nil:
 		return err
@@ -107,13 +108,13 @@ func installOutcome(ctx context.Context, c *client.Client, id string) error {
 		case err != nil:
 			return explain(err)
 		case event.Subject != id:
-		case event.Type == "install.files_installed":
+		case store.EventType(event.Type) == store.InstallFilesInstalled:
 			return nil
-		case event.Type == "install.failed":
+		case store.EventType(event.Type) == store.InstallFailed:
 			var data struct{ Cause string }
 			_ = json.Unmarshal(event.Data, &data) // it has failed with or without a cause
 			return fmt.Errorf("approved, but not installed. %s", data.Cause)
-		case event.Type == "request.voided", event.Type == "request.lapsed":
+		case store.EventType(event.Type) == store.RequestVoided, store.EventType(event.Type) == store.RequestLapsed:
 			return errors.New("the approval was withdrawn, or lapsed, before the files were installed")
 		}
 	}
@@ -259,7 +260,7 @@ The library keeps its versions, and what its setup did is not undone.`,
 				return err
 			}
 			_, err = c.RemoveSkill(ctx, args[0], force)
-			if client.RefusalCode(err) == "local_edits" {
+			if client.RefusalCode(err) == client.CodeLocalEdits {
 				return fmt.Errorf("%w with --force", err)
 			} else if err != nil {
 				return explain(err)

@@ -22,7 +22,7 @@ type Agent struct {
 
 // Actor returns the agent as the cause of an event.
 func (a Agent) Actor() store.Actor {
-	return store.Actor{Type: "agent", ID: a.ID, Name: a.Name, Via: "api"}
+	return store.Actor{Type: store.ActorAgent, ID: a.ID, Name: a.Name, Via: "api"}
 }
 
 func agentColumns(a *Agent) []any { return []any{&a.ID, &a.Workspace, &a.Name, &a.Owner} }
@@ -84,7 +84,7 @@ func ensureAgent(tx *store.Tx, workspace, name string) (Agent, error) {
 	if err := tx.Exec(insertAgent, a.ID, workspace, name, nameKey(name), tx.Now()); err != nil {
 		return a, err
 	}
-	return a, record(tx, workspace, "agent.created", a.ID, change{Name: name})
+	return a, record(tx, workspace, store.AgentCreated, a.ID, change{Name: name})
 }
 
 // SetOwner makes the agent ask this person by default from now on, or the owners if it is the zero Person.
@@ -98,7 +98,7 @@ func SetOwner(tx *store.Tx, a Agent, owner Person) error {
 	if err := tx.Exec(updateAgentOwner, a.ID, owner.ID); err != nil {
 		return err
 	}
-	return record(tx, a.Workspace, "agent.updated", a.ID, change{Name: a.Name, Owner: owner.Name})
+	return record(tx, a.Workspace, store.AgentUpdated, a.ID, change{Name: a.Name, Owner: owner.Name})
 }
 
 func (a Agent) builtin() bool { return strings.HasPrefix(a.Name, builtinPrefix) }
@@ -121,5 +121,5 @@ func RemoveAgent(tx *store.Tx, a Agent) error {
 		return err
 	}
 	tx.Notify(AccessTopic())
-	return record(tx, a.Workspace, "agent.removed", a.ID, change{Name: a.Name})
+	return record(tx, a.Workspace, store.AgentRemoved, a.ID, change{Name: a.Name})
 }

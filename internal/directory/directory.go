@@ -26,10 +26,10 @@ const (
 const maxNameLength = 64
 
 // Admin is the actor behind a command run on the home.
-func Admin() store.Actor { return store.Actor{Type: "admin", Via: "cli"} }
+func Admin() store.Actor { return store.Actor{Type: store.ActorAdmin, Via: "cli"} }
 
 // Gateway is the actor behind what happens by itself, such as an expiry.
-func Gateway() store.Actor { return store.Actor{Type: "gateway"} }
+func Gateway() store.Actor { return store.Actor{Type: store.ActorGateway} }
 
 // Bootstrap gives a fresh home its workspace and that workspace's owner.
 func Bootstrap(tx *store.Tx) (Person, error) {
@@ -68,7 +68,7 @@ func EnsureWorkspace(tx *store.Tx, name string) (string, error) {
 	if err := tx.Exec(insertWorkspace, id, name, nameKey(name), tx.Now()); err != nil {
 		return "", err
 	}
-	return id, record(tx, id, "workspace.created", id, change{Name: name})
+	return id, record(tx, id, store.WorkspaceCreated, id, change{Name: name})
 }
 
 // change is the data of this package's events.
@@ -86,7 +86,7 @@ type change struct {
 }
 
 // record logs what an administrator did.
-func record(tx *store.Tx, workspace, eventType, subject string, data change) error {
+func record(tx *store.Tx, workspace string, eventType store.EventType, subject string, data change) error {
 	return store.Record(tx, store.Event{Workspace: workspace, Type: eventType, Subject: subject, Actor: Admin()}, data)
 }
 

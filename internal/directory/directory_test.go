@@ -105,7 +105,7 @@ func (h *home) wantEvents(subject string, want ...string) {
 	h.t.Helper()
 	var got []string
 	for _, e := range get(h, func(tx *store.Tx) ([]store.Event, error) { return store.EventsOf(tx, subject) }) {
-		got = append(got, e.Type)
+		got = append(got, string(e.Type))
 	}
 	if !slices.Equal(got, want) {
 		h.t.Errorf("the log has %q, want %q", got, want)

@@ -105,7 +105,7 @@ func Pair(tx *store.Tx, code string, who Identity, chat string, rules SafeguardS
 	if err != nil {
 		return Room{}, err
 	}
-	return room, p.record(tx, "person.paired", p.Actor(who.Platform), change{Name: p.Name, Platform: who.Platform, User: who.User})
+	return room, p.record(tx, store.PersonPaired, p.Actor(who.Platform), change{Name: p.Name, Platform: who.Platform, User: who.User})
 }
 
 // Reserve keeps a code that was posted in a shared chat from everyone who read
@@ -172,7 +172,7 @@ func unlink(tx *store.Tx, p Person, who Identity) error {
 	if err := tx.Exec(deleteIdentity, who.Platform, who.User); err != nil {
 		return err
 	}
-	return p.record(tx, "person.unpaired", Admin(), change{Name: p.Name, Platform: who.Platform, User: who.User})
+	return p.record(tx, store.PersonUnpaired, Admin(), change{Name: p.Name, Platform: who.Platform, User: who.User})
 }
 
 // LooksLikeCode reports whether a word has the form of a pairing code.

@@ -47,7 +47,7 @@ func (p Person) Location() *time.Location {
 
 // Actor returns the person as the cause of an event.
 func (p Person) Actor(via string) store.Actor {
-	return store.Actor{Type: "person", ID: p.ID, Name: p.Name, Via: via}
+	return store.Actor{Type: store.ActorPerson, ID: p.ID, Name: p.Name, Via: via}
 }
 
 func personColumns(p *Person) []any {
@@ -112,7 +112,7 @@ func ensurePerson(tx *store.Tx, workspace, name string, role Role, by store.Acto
 	if err := tx.Exec(insertPerson, p.ID, workspace, p.Name, nameKey(p.Name), p.Role, tx.Now()); err != nil {
 		return p, err
 	}
-	event := store.Event{Workspace: workspace, Type: "person.created", Subject: p.ID, Actor: by}
+	event := store.Event{Workspace: workspace, Type: store.PersonCreated, Subject: p.ID, Actor: by}
 	return p, store.Record(tx, event, change{Name: p.Name, Role: p.Role})
 }
 
@@ -139,7 +139,7 @@ func UpdatePerson(tx *store.Tx, p Person, by store.Actor) error {
 		return err
 	}
 	tx.Notify(AccessTopic())
-	return p.record(tx, "person.updated", by, change{Name: p.Name, Role: p.Role, TimeZone: p.TimeZone, Aliases: p.Aliases()})
+	return p.record(tx, store.PersonUpdated, by, change{Name: p.Name, Role: p.Role, TimeZone: p.TimeZone, Aliases: p.Aliases()})
 }
 
 // RemovePerson ends all of a person's authority: identities, tokens, sessions
@@ -160,11 +160,11 @@ func RemovePerson(tx *store.Tx, p Person) error {
 		return err
 	}
 	tx.Notify(AccessTopic())
-	return p.record(tx, "person.removed", Admin(), change{Name: p.Name})
+	return p.record(tx, store.PersonRemoved, Admin(), change{Name: p.Name})
 }
 
 // record logs an event about the person, which they may see.
-func (p Person) record(tx *store.Tx, eventType string, by store.Actor, data change) error {
+func (p Person) record(tx *store.Tx, eventType store.EventType, by store.Actor, data change) error {
 	event := store.Event{Workspace: p.Workspace, Type: eventType, Subject: p.ID, Audience: string(Only(p)), Actor: by}
 	return store.Record(tx, event, data)
 }

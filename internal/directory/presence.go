@@ -12,9 +12,9 @@ func SetAway(tx *store.Tx, p Person, away bool, by store.Actor) error {
 	if changed, err := tx.Changed(updateAway, p.ID, away); err != nil || !changed {
 		return err
 	}
-	eventType := "person.back"
+	eventType := store.PersonBack
 	if away {
-		eventType = "person.away"
+		eventType = store.PersonAway
 	}
 	return p.record(tx, eventType, by, change{Name: p.Name})
 }

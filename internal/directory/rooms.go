@@ -133,7 +133,7 @@ func Bind(tx *store.Tx, r Room) (Room, error) {
 	if err != nil {
 		return r, err
 	}
-	return bound, bound.record(tx, "room.bound", r.Person.Actor(r.Platform))
+	return bound, bound.record(tx, store.RoomBound, r.Person.Actor(r.Platform))
 }
 
 func roomAt(tx *store.Tx, platform, chat, thread string) (Room, bool, error) {
@@ -160,7 +160,7 @@ func CloseProject(tx *store.Tx, r Room, by store.Actor) error {
 	if err := tx.Exec(closeRoom, r.ID, tx.Now()); err != nil {
 		return err
 	}
-	return r.record(tx, "room.unbound", by)
+	return r.record(tx, store.RoomUnbound, by)
 }
 
 // ProjectRooms returns the open project room that has an id, or all that have a name.
@@ -189,10 +189,10 @@ func Move(tx *store.Tx, r Room, chat string) error {
 	if err := tx.Exec(moveRoom, r.ID, chat); err != nil {
 		return err
 	}
-	return r.record(tx, "room.moved", Gateway())
+	return r.record(tx, store.RoomMoved, Gateway())
 }
 
-func (r Room) record(tx *store.Tx, eventType string, by store.Actor) error {
+func (r Room) record(tx *store.Tx, eventType store.EventType, by store.Actor) error {
 	event := store.Event{Workspace: r.Workspace, Type: eventType, Subject: r.ID, Audience: string(r.Audience()), Actor: by}
 	return store.Record(tx, event, change{Platform: r.Platform, Room: r.Name()})
 }

@@ -143,7 +143,7 @@ func RevokeToken(tx *store.Tx, workspace, id string) error {
 		return fault.New(fault.NotFound, "there is no token with that id in this workspace; `gateway token list` shows the ids")
 	}
 	tx.Notify(AccessTopic())
-	return recordToken(tx, workspace, "token.revoked", id, holder.id, change{Token: id, Name: holder.name})
+	return recordToken(tx, workspace, store.TokenRevoked, id, holder.id, change{Token: id, Name: holder.name})
 }
 
 // NewLogin makes the secret of a one-time link to the inbox.
@@ -176,7 +176,7 @@ func SpendLogin(tx *store.Tx, secret string) (Person, string, error) {
 	if err != nil {
 		return p, "", err
 	}
-	return p, session.Secret, p.record(tx, "person.signed_in", p.Actor("inbox"), change{Name: p.Name, Token: session.ID})
+	return p, session.Secret, p.record(tx, store.PersonSignedIn, p.Actor("inbox"), change{Name: p.Name, Token: session.ID})
 }
 
 // Session returns the person whom an inbox session belongs to.
@@ -205,7 +205,7 @@ func EndSession(tx *store.Tx, secret string) error {
 	if err := tx.Exec(deleteTokenByHash, hash(secret), sessionToken.name); err != nil {
 		return err
 	}
-	return p.record(tx, "person.signed_out", p.Actor("inbox"), change{Name: p.Name})
+	return p.record(tx, store.PersonSignedOut, p.Actor("inbox"), change{Name: p.Name})
 }
 
 func holder(tx *store.Tx, kind tokenKind, secret string) (Person, bool, error) {
@@ -230,11 +230,11 @@ func issueLogged(tx *store.Tx, kind tokenKind, workspace, holderID, holderName s
 		return token, err
 	}
 	token.Holder = holderName
-	return token, recordToken(tx, workspace, "token.created", token.ID, holderID, change{Name: holderName, Kind: kind.name})
+	return token, recordToken(tx, workspace, store.TokenCreated, token.ID, holderID, change{Name: holderName, Kind: kind.name})
 }
 
 // recordToken logs an event about a token, which a person who holds it may see.
-func recordToken(tx *store.Tx, workspace, eventType, tokenID, holderID string, data change) error {
+func recordToken(tx *store.Tx, workspace string, eventType store.EventType, tokenID, holderID string, data change) error {
 	event := store.Event{Workspace: workspace, Type: eventType, Subject: tokenID, Actor: Admin()}
 	if ids.Kind(holderID) == personKind {
 		event.Audience = string(audienceOf(holderID))

@@ -22,7 +22,7 @@ func (t Task) Readdress(tx *store.Tx, audience directory.Audience) error {
 	if err := tx.Exec(updateAudience, t.ID, audience); err != nil {
 		return err
 	}
-	if err := t.Change(tx, "task.handed_over", directory.Gateway()); err != nil {
+	if err := t.Change(tx, store.TaskHandedOver, directory.Gateway()); err != nil {
 		return err
 	}
 	if t.ParentID != "" {

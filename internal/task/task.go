@@ -190,7 +190,7 @@ func (t *Task) place(tx *store.Tx, agent directory.Agent, spec Spec) (err error)
 }
 
 func (t Task) announce(tx *store.Tx, agent directory.Agent) error {
-	if err := t.Record(tx, "task.started", agent.Actor()); err != nil {
+	if err := t.Record(tx, store.TaskStarted, agent.Actor()); err != nil {
 		return err
 	}
 	if t.ParentID != "" {
@@ -250,7 +250,7 @@ func Heard(tx *store.Tx, agent directory.Agent, id string) (Task, error) {
 	if err := t.RedrawReceipts(tx); err != nil {
 		return t, err
 	}
-	return t, t.Change(tx, "task.returned", agent.Actor())
+	return t, t.Change(tx, store.TaskReturned, agent.Actor())
 }
 
 // RedrawReceipts is for when the task goes silent or returns, which the receipts of its waiting messages say.
@@ -278,7 +278,7 @@ func (t Task) Save(tx *store.Tx) error {
 }
 
 // Change stores a change, with its audit row and the edit of its card, and wakes whoever waits.
-func (t Task) Change(tx *store.Tx, eventType string, by store.Actor) error {
+func (t Task) Change(tx *store.Tx, eventType store.EventType, by store.Actor) error {
 	tx.Notify(Topic(t.ID))
 	if err := t.Save(tx); err != nil {
 		return err
@@ -290,7 +290,7 @@ func (t Task) Change(tx *store.Tx, eventType string, by store.Actor) error {
 }
 
 // Record logs an event about the task.
-func (t Task) Record(tx *store.Tx, eventType string, by store.Actor) error {
+func (t Task) Record(tx *store.Tx, eventType store.EventType, by store.Actor) error {
 	data := struct {
 		State      State  `json:"state"`
 		Generation int64  `json:"generation"`
@@ -300,7 +300,7 @@ func (t Task) Record(tx *store.Tx, eventType string, by store.Actor) error {
 }
 
 // Event returns an event that concerns the task's agent and audience.
-func (t Task) Event(eventType, subject string, by store.Actor) store.Event {
+func (t Task) Event(eventType store.EventType, subject string, by store.Actor) store.Event {
 	return store.Event{Workspace: t.Workspace, Type: eventType, Subject: subject, Agent: t.AgentID, Audience: string(t.Audience), Actor: by}
 }
 

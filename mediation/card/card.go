@@ -64,7 +64,27 @@ type Button struct {
 	Label string
 	Data  string
 	Tone  Tone
+	// The rest is for a page, which has more kinds of control than a chat has.
+	Role Role
+	// Key, if set, tells the button from the card's others, and stays the same while Data changes.
+	Key string
+	// Question, with RoleOwnAnswer, is the place of the question to answer.
+	Question string
 }
+
+// Role says what a button means.
+type Role int
+
+// The roles of a button.
+const (
+	RoleAction    Role = iota
+	RoleChoice         // picks the one answer
+	RoleUnticked       // is one of several answers, and not ticked now
+	RoleTicked         // is one of several answers, and ticked now
+	RoleOwnAnswer      // asks for a typed answer
+	RoleGrant          // approves, and allows the like for a while
+	RoleView           // shows something, and changes nothing
+)
 
 // Tone is a hint for platforms that colour their buttons.
 type Tone int

@@ -13,20 +13,20 @@ import (
 
 const (
 	// StatusVerb is on the Status button, which a page replaces with a link.
-	StatusVerb  = "status"
-	verbRetry   = "retry"
-	verbCommand = "command"
-	verbDismiss = "dismiss"
+	StatusVerb  mediation.Verb = "status"
+	verbRetry   mediation.Verb = "retry"
+	verbCommand mediation.Verb = "command"
+	verbDismiss mediation.Verb = "dismiss"
 )
 
 const superseded = "This version is superseded: the skill has since been updated, installed again or removed."
 
-func button(label, verb, subject string) card.Button {
+func button(label string, verb mediation.Verb, subject string) card.Button {
 	return card.Button{Label: label, Data: mediation.ButtonData(verb, subject, "")}
 }
 
 func statusButton(subject string) []card.Button {
-	return []card.Button{button("📋 Status", StatusVerb, subject)}
+	return []card.Button{{Label: "📋 Status", Data: mediation.ButtonData(StatusVerb, subject, ""), Role: card.RoleView}}
 }
 
 // DismissButton takes a stuck setup out of StuckOf.

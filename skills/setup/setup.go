@@ -160,7 +160,7 @@ func (s *Setup) become(tx *store.Tx, state State, cause string) error {
 	status := map[State]string{Installed: "completed", Ready: "completed", NeedsAttention: "failed", Superseded: "failed"}[state]
 	if status != "" && !slices.Contains(s.Reported, status) && !slices.Contains(s.Reported, "completed") {
 		s.Reported = append(s.Reported, status)
-		err = skills.Report(tx, install, status, cause)
+		err = skills.Report(tx, install, store.EventType("install."+status), cause)
 	}
 	data := struct {
 		Skill   string `json:"skill"`
@@ -168,7 +168,7 @@ func (s *Setup) become(tx *store.Tx, state State, cause string) error {
 		Cause   string `json:"cause,omitempty"`
 	}{s.Name, s.Version, cause}
 	event := store.Event{
-		Workspace: s.Workspace, Type: "setup." + string(state), Subject: s.ID, Agent: install.AgentID, Audience: string(s.audience()), Actor: directory.Gateway(),
+		Workspace: s.Workspace, Type: store.EventType("setup." + state), Subject: s.ID, Agent: install.AgentID, Audience: string(s.audience()), Actor: directory.Gateway(),
 	}
 	if err := cmp.Or(err, s.save(tx), store.Record(tx, event, data)); err != nil {
 		return err

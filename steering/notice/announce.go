@@ -15,7 +15,7 @@ func Announce(tx *store.Tx, to directory.Person, about directory.Agent, text str
 		return err
 	}
 	event := store.Event{
-		Workspace: to.Workspace, Type: "notification.created", Subject: id,
+		Workspace: to.Workspace, Type: store.NotificationCreated, Subject: id,
 		Audience: string(audience), Actor: directory.Gateway(),
 	}
 	if err := store.Record(tx, event, struct{}{}); err != nil {

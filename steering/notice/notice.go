@@ -104,7 +104,7 @@ func insert(tx *store.Tx, from directory.Agent, d Draft) (string, error) {
 		return "", err
 	}
 	event := store.Event{
-		Workspace: from.Workspace, Type: "notification.created", Subject: id,
+		Workspace: from.Workspace, Type: store.NotificationCreated, Subject: id,
 		Agent: from.ID, Audience: string(audience), Actor: from.Actor(),
 	}
 	if err := store.Record(tx, event, struct{}{}); err != nil {

@@ -58,16 +58,16 @@ func rowOf(e store.Event) row {
 		data, _ = json.Marshal(string(data))
 	}
 	return row{
-		ID: e.Number, At: e.At, Type: text(e.Type), Subject: text(e.Subject), Via: text(e.Actor.Via), Data: data,
-		Actor:     actor{Type: text(e.Actor.Type), ID: text(e.Actor.ID), Name: text(e.Actor.Name)},
+		ID: e.Number, At: e.At, Type: text(string(e.Type)), Subject: text(e.Subject), Via: text(e.Actor.Via), Data: data,
+		Actor:     actor{Type: text(string(e.Actor.Type)), ID: text(e.Actor.ID), Name: text(e.Actor.Name)},
 		Workspace: e.Workspace, Agent: text(e.Agent), Audience: text(e.Audience), Hash: e.Hash,
 	}
 }
 
 func (r row) event() store.Event {
 	return store.Event{
-		Workspace: r.Workspace, Number: r.ID, Type: r.Type, Subject: r.Subject, Agent: r.Agent, Audience: r.Audience,
-		Actor: store.Actor{Type: r.Actor.Type, ID: r.Actor.ID, Name: r.Actor.Name, Via: r.Via}, At: r.At, Data: r.Data, Hash: r.Hash,
+		Workspace: r.Workspace, Number: r.ID, Type: store.EventType(r.Type), Subject: r.Subject, Agent: r.Agent, Audience: r.Audience,
+		Actor: store.Actor{Type: store.ActorType(r.Actor.Type), ID: r.Actor.ID, Name: r.Actor.Name, Via: r.Via}, At: r.At, Data: r.Data, Hash: r.Hash,
 	}
 }
 

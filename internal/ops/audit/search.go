@@ -83,8 +83,8 @@ func (q Query) matcher() func(store.Event) bool {
 		return want == "" || slices.ContainsFunc(values, func(v string) bool { return strings.EqualFold(v, want) })
 	}
 	return func(e store.Event) bool {
-		family, _, _ := strings.Cut(e.Type, ".")
-		if !oneOf(q.Type, e.Type, family) || !oneOf(q.Actor, e.Actor.Name, e.Actor.ID, e.Actor.Type) || !oneOf(q.Subject, e.Subject) {
+		if !oneOf(q.Type, string(e.Type), e.Type.Family()) ||
+			!oneOf(q.Actor, e.Actor.Name, e.Actor.ID, string(e.Actor.Type)) || !oneOf(q.Subject, e.Subject) {
 			return false
 		}
 		if len(words) == 0 {
@@ -97,7 +97,7 @@ func (q Query) matcher() func(store.Event) bool {
 
 // searchable returns an event's text as a person reads it, without JSON's keys and escapes.
 func searchable(e store.Event) string {
-	parts := []string{e.Type, e.Subject, e.Actor.ID, e.Actor.Name, e.Actor.Via}
+	parts := []string{string(e.Type), e.Subject, e.Actor.ID, e.Actor.Name, e.Actor.Via}
 	var collect func(value any)
 	collect = func(value any) {
 		switch v := value.(type) {

@@ -8,7 +8,6 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -177,14 +176,14 @@ func (m *Metrics) readQueues(tx *store.Tx) error {
 func (m *Metrics) countDecisions(tx *store.Tx, workspace string) (more bool, err error) {
 	events, err := store.EventsAfter(tx, workspace, m.counted[workspace], eventBatch)
 	for _, e := range events {
-		outcome, ofRequest := strings.CutPrefix(e.Type, "request.")
-		if s := consent.State(outcome); ofRequest && e.Actor.Type == "person" && (s == consent.Approved || s == consent.Denied || s == consent.Answered) {
+		decided := e.Type == store.RequestApproved || e.Type == store.RequestDenied || e.Type == store.RequestAnswered
+		if decided && e.Actor.Type == store.ActorPerson {
 			asked, err := consent.AskedAt(tx, e.Subject)
 			if err != nil {
 				return false, err
 			}
 			if !asked.IsZero() {
-				m.decide.WithLabelValues(outcome).Observe(e.At.Sub(asked).Seconds())
+				m.decide.WithLabelValues(e.Type.Name()).Observe(e.At.Sub(asked).Seconds())
 			}
 		}
 		m.counted[workspace] = e.Number

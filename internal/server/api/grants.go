@@ -22,7 +22,7 @@ func (s *service) addGrants() {
 
 func wireGrant(g policy.Grant) client.Grant {
 	return client.Grant{
-		ID: g.ID, Agent: g.AgentName, Covers: g.Covers(), TaskID: g.TaskID, By: client.Actor{Type: "person", ID: g.PersonID, Name: g.PersonName},
+		ID: g.ID, Agent: g.AgentName, Covers: g.Covers(), TaskID: g.TaskID, By: wireActor(store.ActorPerson, g.PersonID, g.PersonName),
 		RequestID: g.RequestID, CreatedAt: g.CreatedAt, ExpiresAt: g.ExpiresAt, EndedAt: g.EndedAt,
 	}
 }

@@ -41,7 +41,7 @@ func (s *service) addSkills() {
 func wireSkill(tx *store.Tx, v skills.Version) (client.Skill, error) {
 	out := client.Skill{
 		Name: v.Name, Version: v.Number, Digest: v.Digest, Description: v.Description,
-		Author: client.Actor{Type: v.AuthorType, Name: v.AuthorName}, TaskID: v.TaskID, CreatedAt: v.CreatedAt,
+		Author: wireActor(v.AuthorType, "", v.AuthorName), TaskID: v.TaskID, CreatedAt: v.CreatedAt,
 	}
 	for _, e := range v.Files {
 		out.Files = append(out.Files, client.SkillEntry(e))

@@ -28,7 +28,7 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 		out.Attachments = attachments(c.Attachments)
 	}
 	if r.State == consent.Approved || r.State == consent.Denied || r.State == consent.Answered {
-		by := client.Actor{Type: cmp.Or(r.By.Type, "person"), ID: r.By.ID, Name: r.By.Name}
+		by := wireActor(cmp.Or(r.By.Type, store.ActorPerson), r.By.ID, r.By.Name)
 		out.Decision = &client.Decision{By: by, Via: r.By.Via, At: r.ClosedAt, Reason: r.Reason}
 	}
 	if r.State == consent.Cancelled {
@@ -36,7 +36,7 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 	}
 	out.Rule, out.Quorum, out.Approvals = r.Terms.Rule, max(r.Terms.Quorum, 1), []client.Approval{}
 	for _, a := range r.Approvals() {
-		out.Approvals = append(out.Approvals, client.Approval{By: client.Actor{Type: "person", ID: a.ID, Name: a.Name}, Via: a.Via, At: a.At})
+		out.Approvals = append(out.Approvals, client.Approval{By: wireActor(store.ActorPerson, a.ID, a.Name), Via: a.Via, At: a.At})
 	}
 	if out.Lapsed = r.Lapsed(tx.Now()); r.MayClaim(tx.Now()) == nil {
 		out.ClaimBy = r.ClaimBy()
@@ -110,8 +110,8 @@ func deliveries(all []mediation.Delivery) []client.Delivery {
 }
 
 func event(e store.Event) client.Event {
-	actor := client.Actor{Type: e.Actor.Type, ID: e.Actor.ID, Name: e.Actor.Name}
-	return client.Event{ID: e.Number, Type: e.Type, Subject: e.Subject, At: e.At, Actor: actor, Via: e.Actor.Via, Data: e.Data}
+	actor := wireActor(e.Actor.Type, e.Actor.ID, e.Actor.Name)
+	return client.Event{ID: e.Number, Type: string(e.Type), Subject: e.Subject, At: e.At, Actor: actor, Via: e.Actor.Via, Data: e.Data}
 }
 
 func page[From, To any](items []From, next string, wire func(From) To) *reply[client.Page[To]] {
@@ -123,4 +123,8 @@ func page[From, To any](items []From, next string, wire func(From) To) *reply[cl
 		p.Next = &next
 	}
 	return &reply[client.Page[To]]{Body: p}
+}
+
+func wireActor(kind store.ActorType, id, name string) client.Actor {
+	return client.Actor{Type: string(kind), ID: id, Name: name}
 }

@@ -70,8 +70,7 @@ func auditPage(v visit) (page, error) {
 	}}
 	found, err := audit.Search(v.tx, v.person, view.Query)
 	for _, e := range found.Events {
-		_, kind, _ := strings.Cut(e.Type, ".")
-		row := auditRow{Number: e.Number, At: v.moment(e.At), Type: e.Type, Kind: kind, Actor: actorWords(e.Actor), Facts: auditFacts(e)}
+		row := auditRow{Number: e.Number, At: v.moment(e.At), Type: string(e.Type), Kind: e.Type.Name(), Actor: actorWords(e.Actor), Facts: auditFacts(e)}
 		if row.Subject, row.Page, err = v.subjectOf(e); err != nil {
 			return page{}, err
 		}
@@ -93,14 +92,14 @@ func auditPage(v visit) (page, error) {
 func actorWords(a store.Actor) string {
 	name := card.RevealLine(a.Name)
 	switch a.Type {
-	case "person":
+	case store.ActorPerson:
 		return strings.TrimSpace(name + " " + consent.Where(a.Via))
-	case "admin":
+	case store.ActorAdmin:
 		return "an administrator"
-	case "grant":
+	case store.ActorGrant:
 		return "a grant from " + name
 	}
-	return strings.TrimSpace("the " + a.Type + " " + name)
+	return strings.TrimSpace("the " + string(a.Type) + " " + name)
 }
 
 // subjectOf links only to what is still there and the visitor's to see: an owner

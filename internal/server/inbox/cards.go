@@ -8,12 +8,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/consent/clarify"
-	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
-	"github.com/gateway/gateway/skills/setup"
 )
 
 // cardView is a card, arranged for the templates.
@@ -26,7 +23,7 @@ type cardView struct {
 	Body, Status []blockView
 	Links        []card.Link
 	Files        []files.Attachment
-	Choices      []choiceView
+	Choices      []buttonView
 	Buttons      []buttonView
 	Allows       []buttonView
 	Troubles     []mediation.Delivery
@@ -61,13 +58,10 @@ type blockView struct {
 
 type diffLine struct{ Change, Text string }
 
-// buttonView is any other button. Key, if set, stays the same while the button's data changes.
-type buttonView struct{ Label, Data, Tone, Key string }
-
-// choiceView is a button for one of an agent's choices. Key stays the same when it is ticked.
-type choiceView struct {
-	Label, Data, Key string
-	Ticks, Ticked    bool
+// buttonView is a card.Button. Ticks marks a choice that is shown as a checkbox.
+type buttonView struct {
+	Label, Data, Tone, Key string
+	Ticks, Ticked          bool
 }
 
 type moment struct{ Machine, Text string }
@@ -121,10 +115,7 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 
 // isLink recognises the buttons that are links here: to a run's output, and to a skill's page.
 func isLink(row []card.Button) bool {
-	return slices.ContainsFunc(row, func(b card.Button) bool {
-		action, _ := mediation.ParseButton(b.Data)
-		return action.Verb == runs.OutputVerb || action.Verb == setup.StatusVerb
-	})
+	return slices.ContainsFunc(row, func(b card.Button) bool { return b.Role == card.RoleView })
 }
 
 // readable prepares a delivery's text, part of which a platform wrote.
@@ -136,44 +127,27 @@ func readable(d mediation.Delivery) mediation.Delivery {
 func arrange(c card.Card) cardView {
 	view := cardView{Heading: withoutIcon(c.Heading), Body: arrangeBlocks(c.Body), Status: arrangeBlocks(c.Status), Links: c.Links}
 	for _, b := range slices.Concat(c.Buttons...) {
-		if choice, ok := asChoice(b); ok {
-			view.Choices = append(view.Choices, choice)
-			continue
-		}
-		button := buttonView{Label: withoutIcon(b.Label), Data: b.Data}
-		switch b.Tone {
-		case card.Positive:
-			button.Tone = "positive"
-		case card.Negative:
-			button.Tone = "negative"
-		}
-		action, _ := mediation.ParseButton(b.Data)
-		if clarify.IsVerb(action.Verb) {
-			button.Key = action.Verb + "-" + clarify.Place(action.Arg)
-		}
-		if action.Verb == clarify.VerbOther {
-			view.Question, view.Other = clarify.Place(action.Arg), b.Data
-		}
-		// Buttons that make a grant have a row of their own, away from Approve.
-		if action.Verb == consent.AllowVerb {
+		button := buttonView{Label: withoutIcon(b.Label), Data: b.Data, Tone: toneClasses[b.Tone], Key: b.Key}
+		switch b.Role {
+		case card.RoleChoice, card.RoleUnticked:
+			button.Label, button.Ticks = b.Label, b.Role == card.RoleUnticked // any emoji is the agent's own
+			view.Choices = append(view.Choices, button)
+		case card.RoleTicked:
+			button.Ticks, button.Ticked = true, true
+			view.Choices = append(view.Choices, button)
+		case card.RoleGrant: // a row of their own, away from Approve
 			view.Allows = append(view.Allows, button)
-		} else {
+		case card.RoleOwnAnswer:
+			view.Question, view.Other = b.Question, b.Data
+			fallthrough
+		default:
 			view.Buttons = append(view.Buttons, button)
 		}
 	}
 	return view
 }
 
-// asChoice keeps any emoji that the agent wrote, and drops only the one that stands for a tick.
-func asChoice(b card.Button) (choiceView, bool) {
-	action, _ := mediation.ParseButton(b.Data)
-	choice := choiceView{Label: b.Label, Data: b.Data, Key: clarify.Place(action.Arg)}
-	choice.Ticked = action.Verb == clarify.VerbClear
-	if choice.Ticks = choice.Ticked || action.Verb == clarify.VerbTick; choice.Ticked {
-		choice.Label = withoutIcon(b.Label)
-	}
-	return choice, choice.Ticks || action.Verb == clarify.VerbPick
-}
+var toneClasses = map[card.Tone]string{card.Positive: "positive", card.Negative: "negative"}
 
 // withoutIcon drops the emoji that stands in for colour in a chat.
 func withoutIcon(label string) string {

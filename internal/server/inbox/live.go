@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
@@ -68,7 +67,7 @@ func (v visit) newsAfter(seen int64) (news bool, last int64, err error) {
 	news = len(events) == eventBatch
 	for _, e := range events {
 		// Everyone in a workspace sees its library, and how each skill stands.
-		kind, _, _ := strings.Cut(e.Type, ".")
+		kind := e.Type.Family()
 		news = news || kind == "skill" || kind == "setup" || directory.Audience(e.Audience).Includes(v.person) ||
 			v.manages() && slices.Contains([]string{"person", "agent", "token", "room"}, kind)
 	}

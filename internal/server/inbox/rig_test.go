@@ -84,7 +84,7 @@ func (v *visitor) post(path string, form url.Values, headers ...string) reply {
 }
 
 func (v *visitor) press(verb, id string) reply {
-	return v.post("/press", url.Values{"button": {mediation.ButtonData(verb, id, "")}})
+	return v.post("/press", url.Values{"button": {mediation.ButtonData(mediation.Verb(verb), id, "")}})
 }
 
 func (v *visitor) note(id, text string) reply {

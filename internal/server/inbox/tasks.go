@@ -12,7 +12,7 @@ import (
 )
 
 // steerVerb fills the place of a verb in the reply box's data. A task takes any reply as a message.
-const steerVerb = "steer"
+const steerVerb mediation.Verb = "steer"
 
 func taskPath(id string) string { return "/tasks/" + id }
 

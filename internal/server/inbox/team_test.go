@@ -80,7 +80,7 @@ func TestAnOwnerManagesPeopleAgentsAndRoomsInTheirOwnName(t *testing.T) {
 	for _, e := range must(store.Fetch(t.Context(), g.DB(), func(tx *store.Tx) ([]store.Event, error) {
 		return store.EventsAfter(tx, g.Owner.Workspace, before, 1000)
 	})) {
-		byOwner[e.Type] = e.Actor == g.Owner.Actor("inbox")
+		byOwner[string(e.Type)] = e.Actor == g.Owner.Actor("inbox")
 	}
 	for kind := range strings.FieldsSeq(`person.created pairing.offered person.updated room.unbound agent.created token.created
 		agent.updated person.unpaired person.removed request.cancelled`) {

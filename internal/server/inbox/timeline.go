@@ -19,44 +19,44 @@ type step struct {
 	Kind string
 }
 
-var stepNames = map[string]string{
-	"request.created":            "Asked",
-	"request.cancelled":          "Withdrawn",
-	"request.released":           "No longer held back from chat apps",
-	"request.resumed":            "Came back after the delay",
-	"request.rechecked":          "Asked again",
-	"request.asker_left":         "The asker stopped waiting",
-	"request.asker_returned":     "The asker is waiting again",
-	"request.answer_locked":      "An answer was given",
-	"request.choice_picked":      "The ticks were changed",
-	"request.question_revisited": "A question was reopened",
-	"request.voided":             "Approval withdrawn",
-	"request.lapsed":             "The approval was not used in time",
-	"request.stale":              "Went stale",
-	"request.endorsed":           "Approved, towards the quorum,",
-	"request.approval_dropped":   "An approval stopped counting",
-	"request.handed_over":        "Passed on to other people",
-	"request.reminded":           "A reminder was sent",
-	"request.escalated":          "Escalated after waiting too long",
-	"request.restored":           "Brought back from a backup",
-	"request.used":               "Approval used",
-	"install.files_installed":    "The files were put in place",
-	"install.completed":          "The installation was completed",
-	"install.failed":             "The installation ran into trouble",
-	"run.claimed":                "Approval used",
-	"run.running":                "Reported as running",
-	"run.stopping":               "Told to stop",
-	"run.passed":                 "Reported as passed",
-	"run.failed":                 "Reported as failed",
-	"run.ended":                  "Reported as ended, with its result not known",
-	"run.blocked":                "Reported as never started",
-	"run.unknown":                "Its outcome became unknown",
-	"run.unreported":             "Its task ended with no result reported",
-	"run.recovering":             "Recovery begun",
-	"run.abandoned":              "Cleared",
-	"run.late_outcome":           "Late outcome reported",
-	"delivery.sent":              "Sent",
-	"delivery.failed":            "Could not be delivered",
+var stepNames = map[store.EventType]string{
+	store.RequestCreated:           "Asked",
+	store.RequestCancelled:         "Withdrawn",
+	store.RequestReleased:          "No longer held back from chat apps",
+	store.RequestResumed:           "Came back after the delay",
+	store.RequestRechecked:         "Asked again",
+	store.RequestAskerLeft:         "The asker stopped waiting",
+	store.RequestAskerReturned:     "The asker is waiting again",
+	store.RequestAnswerLocked:      "An answer was given",
+	store.RequestChoicePicked:      "The ticks were changed",
+	store.RequestQuestionRevisited: "A question was reopened",
+	store.RequestVoided:            "Approval withdrawn",
+	store.RequestLapsed:            "The approval was not used in time",
+	store.RequestStale:             "Went stale",
+	store.RequestEndorsed:          "Approved, towards the quorum,",
+	store.RequestApprovalDropped:   "An approval stopped counting",
+	store.RequestHandedOver:        "Passed on to other people",
+	store.RequestReminded:          "A reminder was sent",
+	store.RequestEscalated:         "Escalated after waiting too long",
+	store.RequestRestored:          "Brought back from a backup",
+	store.RequestUsed:              "Approval used",
+	store.InstallFilesInstalled:    "The files were put in place",
+	store.InstallCompleted:         "The installation was completed",
+	store.InstallFailed:            "The installation ran into trouble",
+	store.RunClaimed:               "Approval used",
+	store.RunRunning:               "Reported as running",
+	store.RunStopping:              "Told to stop",
+	store.RunPassed:                "Reported as passed",
+	store.RunFailed:                "Reported as failed",
+	store.RunEnded:                 "Reported as ended, with its result not known",
+	store.RunBlocked:               "Reported as never started",
+	store.RunUnknown:               "Its outcome became unknown",
+	store.RunUnreported:            "Its task ended with no result reported",
+	store.RunRecovering:            "Recovery begun",
+	store.RunAbandoned:             "Cleared",
+	store.RunLateOutcome:           "Late outcome reported",
+	store.DeliverySent:             "Sent",
+	store.DeliveryFailed:           "Could not be delivered",
 }
 
 func (v visit) timeline(events []store.Event) []step {
@@ -74,8 +74,8 @@ func (v visit) timeline(events []store.Event) []step {
 		} else if data.Reason != "" {
 			reason = data.Reason
 		}
-		family, kind, _ := strings.Cut(e.Type, ".")
-		if family == "install" {
+		kind := e.Type.Name()
+		if e.Type.Family() == "install" {
 			data.Reason = data.Cause
 		}
 		what, named := stepNames[e.Type]
@@ -85,13 +85,13 @@ func (v visit) timeline(events []store.Event) []step {
 		switch {
 		case data.Room != "":
 			what += " to " + data.Room + " " + consent.Where(data.Platform)
-		case e.Actor.Type == "person":
+		case e.Actor.Type == store.ActorPerson:
 			what += " by " + e.Actor.Name + " " + consent.Where(e.Actor.Via)
-		case e.Actor.Type == "grant":
+		case e.Actor.Type == store.ActorGrant:
 			what += " by a grant from " + e.Actor.Name
-		case e.Actor.Type == "rule":
+		case e.Actor.Type == store.ActorRule:
 			what += " by the rule " + e.Actor.Name
-		case e.Actor.Type == "admin":
+		case e.Actor.Type == store.ActorAdmin:
 			what += " by an administrator"
 		case e.Actor.Name != "":
 			what += " by " + e.Actor.Name

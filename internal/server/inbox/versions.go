@@ -9,6 +9,7 @@ import (
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/skills/skillfile"
+	"github.com/gateway/gateway/store"
 )
 
 // maxShown bounds the text of a file, or of all the diffs, on one page.
@@ -39,9 +40,10 @@ func fileLinks(version skills.Version) (links []fileLink) {
 }
 
 type versionRow struct {
-	Number                   int64
-	Page, Author, AuthorType string
-	At                       moment
+	Number       int64
+	Page, Author string
+	AuthorType   store.ActorType
+	At           moment
 	// Task is set if the person may see the task that has TaskID.
 	TaskID string
 	Task   *taskLink

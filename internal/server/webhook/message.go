@@ -39,7 +39,8 @@ type ending struct {
 }
 
 func (s *Service) body(tx *store.Tx, e store.Event) ([]byte, error) {
-	data := ending{EventID: e.Number, RequestID: e.Subject, Via: e.Actor.Via, Actor: client.Actor{Type: e.Actor.Type, ID: e.Actor.ID, Name: e.Actor.Name}}
+	actor := client.Actor{Type: string(e.Actor.Type), ID: e.Actor.ID, Name: e.Actor.Name}
+	data := ending{EventID: e.Number, RequestID: e.Subject, Via: e.Actor.Via, Actor: actor}
 	switch r, err := consent.Load(tx, e.Subject); {
 	case fault.Is(err, fault.NotFound): // its state is still news, and must not block the rest
 	case err != nil:
@@ -54,11 +55,11 @@ func (s *Service) body(tx *store.Tx, e store.Event) ([]byte, error) {
 		}
 		data.Metadata, data.Request = wire.Metadata, &wire
 		// The log keeps "run.passed" for the outcomes that an upgrade has made "ended".
-		if e.Type == "run.passed" && wire.Run != nil && wire.Run.State == client.RunEnded {
-			e.Type = "run.ended"
+		if e.Type == store.RunPassed && wire.Run != nil && wire.Run.State == client.RunEnded {
+			e.Type = store.RunEnded
 		}
 	}
-	return json.Marshal(payload{Type: e.Type, Timestamp: e.At, Data: data})
+	return json.Marshal(payload{Type: string(e.Type), Timestamp: e.At, Data: data})
 }
 
 // messageID comes from the event's hash, since a restored backup uses numbers again.

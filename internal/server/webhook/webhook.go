@@ -46,7 +46,7 @@ func Set(tx *store.Tx, agent directory.Agent, address string) (secret string, er
 		return "", fault.Invalid("url", "must start with https:// or http://, name a host, and have at most %d characters", maxURL)
 	}
 	// The rest of an address is often a credential.
-	if err := record(tx, agent, "webhook.set", target.Host); err != nil {
+	if err := record(tx, agent, store.WebhookSet, target.Host); err != nil {
 		return "", err
 	}
 	last, err := store.LastEvent(tx, agent.Workspace)
@@ -68,10 +68,10 @@ func Remove(tx *store.Tx, agent directory.Agent) error {
 	if !removed {
 		return fault.New(fault.NotFound, "the agent %q has no webhook", agent.Name)
 	}
-	return record(tx, agent, "webhook.removed", "")
+	return record(tx, agent, store.WebhookRemoved, "")
 }
 
-func record(tx *store.Tx, agent directory.Agent, eventType, host string) error {
+func record(tx *store.Tx, agent directory.Agent, eventType store.EventType, host string) error {
 	tx.Notify(hooksTopic)
 	return store.Record(tx, store.Event{Workspace: agent.Workspace, Type: eventType, Subject: agent.ID, Actor: directory.Admin()}, struct {
 		Name string `json:"name"`
