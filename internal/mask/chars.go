@@ -14,6 +14,13 @@ func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
 func isWord(c byte) bool   { return isAlnum(c) || c == '_' || c == '-' }
 func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
 
+func toLower(c byte) byte {
+	if isUpper(c) {
+		return c - 'A' + 'a'
+	}
+	return c
+}
+
 func isOneOf(chars string, c byte) bool { return strings.IndexByte(chars, c) >= 0 }
 
 // skip returns the first index from i on whose byte ok refuses.
@@ -38,7 +45,7 @@ func quoteAt(text string, i int) string {
 	if at(text, i) == '\\' {
 		end++
 	}
-	if !isOneOf(`"'`, at(text, end)) {
+	if at(text, end) != '"' && at(text, end) != '\'' {
 		return ""
 	}
 	return text[i : end+1]

@@ -140,8 +140,7 @@ func TestSecretsInScriptsAndFilesAreMasked(t *testing.T) {
 		"machine example.com login ada password @":        random(12),
 		"It's simple: don't run `mysql -p@`, it's slow.":  "hunter2",
 	} {
-		want := regexp.MustCompile(`[^ *?[\]{}]+`).ReplaceAllStringFunc(secret, func(s string) string { return masked(len(s)) })
-		wantText(t, fill(around, secret), fill(around, want))
+		wantText(t, fill(around, secret), fill(around, maskedRuns(secret)))
 	}
 }
 
@@ -158,10 +157,106 @@ func TestShellSyntaxInAPasswordStaysVisible(t *testing.T) {
 		"Zt2Lm;{rm,a1}":        "⟦masked 5⟧;{rm,a1}",
 		"Zt2Lm; mytool wipe a": "Zt2Lm; mytool wipe a",
 	} {
-		wantText(t, "mysql -p'"+password+"'", "mysql -p'"+want+"'")
-		if got := Args([]string{"mysql", "-p" + password}); got[1] != "-p"+want {
-			t.Errorf("got %q, want %q", got[1], want)
+		wantText(t, "ssh host mysql -p'"+password+"'", "ssh host mysql -p'"+want+"'")
+		if got := Args([]string{"ssh", "host", "mysql", "-p" + password}); got[3] != "-p"+want {
+			t.Errorf("got %q, want %q", got[3], want)
 		}
+	}
+}
+
+func TestNoMarkHidesWhatASecondShellRuns(t *testing.T) {
+	for _, script := range []string{
+		"ssh host mysql -p'@'", "eval PASSWORD='@'", "echo PASSWORD='@' | sh", "parallel other --password '@'",
+		`PW='@'; ssh host "mysql -p$PW"`, `PW='@'; DB_PASS=$PW; sh -c "mysql -p$DB_PASS"`, "PW='@' env | sh",
+		"docker run app watch -e PW='@'", "GIT_SSH_COMMAND='PW=@' git fetch", `sh -c "PW=@;A=1"`, "PW='@'; eval $PW",
+	} {
+		for _, password := range []string{"Zt2Lm;mytool", "Zt2Lm&mytool", "Zt2Lm|mytool", "Zt2Lm$(mytool)"} {
+			if got := Text(fill(script, password)); !strings.Contains(got, password[len("Zt2Lm"):]) {
+				t.Errorf("got %q", got)
+			}
+		}
+	}
+}
+
+// maskedRuns is a secret with a mark for each run between its spaces and shell syntax.
+func maskedRuns(secret string) string {
+	runs := regexp.MustCompile(`[^ ;&|<>()$\\"*?[\]{}]+`)
+	return runs.ReplaceAllStringFunc(secret, func(s string) string { return masked(len(s)) })
+}
+
+func TestQuotedPasswordsWithSymbolsAreMaskedWhole(t *testing.T) {
+	for _, password := range []string{
+		"aB&cdef9Zt2WqL", "x7$Kqwe!rtyu9", "@dm1nPassw0rd", "%Str0ngPassw0rd", "P@ssw0rd.io", "k8#Lm&pqrs9Zt2W",
+		"sword&trout", "$Kqwertyu9", "(open)Sesame;now", "a<b>c|d=e/f1",
+	} {
+		for _, script := range []string{
+			"export DB_PASSWORD='@'", "DB_PASSWORD='@' ./run.sh", "curl -s -u 'admin:@' example.com",
+			"curl -u admin:'@' example.com", `export PW='@'; mysql -p"$PW"`, `bash -c "PGPASSWORD='@' psql"`,
+		} {
+			wantText(t, fill(script, password), fill(script, maskedRuns(password)))
+		}
+		if strings.HasSuffix(password, ".io") {
+			continue // elsewhere, it may be a user and a host
+		}
+		for _, script := range []string{
+			"mysql -p'@' shop", "docker run -e DB_PASSWORD='@' app", "docker login -u ada -p '@'", "API_TOKEN='@' app",
+			"db:\n  password: '@'\n",
+		} {
+			wantText(t, fill(script, password), fill(script, maskedRuns(password)))
+		}
+		if got := Args([]string{"mysql", "-p" + password}); got[1] != "-p"+maskedRuns(password) {
+			t.Errorf("got %q", got)
+		}
+		got, err := JSON([]byte(`{"password":"` + password + `"}`))
+		if err != nil || string(got) != `{"password":"`+maskedRuns(password)+`"}` {
+			t.Errorf("got %s, %v", got, err)
+		}
+	}
+	wantEverywhere(t, "env DB_PASSWORD=%Str0ngPassw0rd app", "env DB_PASSWORD="+masked(15)+" app")
+	wantEverywhere(t, "curl -u admin:P@ssw0rd.io example.com", "curl -u admin:"+masked(11)+" example.com")
+	for _, script := range []string{
+		"DB_PASSWORD='$OTHER_PASSWORD' app", `DB_PASSWORD="$Other2" app`, "DB_PASSWORD='${Other2}' app",
+		"set DB_PASSWORD=%Other2Pw%", "mytool --password @secrets", "API_KEY='keys/*.pem' app",
+		"scp a PASSWORD=x1@evil.example", "sqlplus ada/pw@db.example",
+	} {
+		wantText(t, script, script)
+	}
+}
+
+// The first release masked all of these.
+func TestCredentialsNearAVerbOrInAVariableAreMasked(t *testing.T) {
+	strong := []string{"Summer2024x", random(20), strings.Repeat("9f86d081", 5)}
+	for _, command := range []string{
+		"make clean deploy API_TOKEN=@", "docker service create --name push -e API_TOKEN=@ img",
+		"docker compose run app reset -e API_TOKEN=@", "terraform destroy -var api_token=@",
+		"helm uninstall app db.password=@", "wp user reset-password a --password=@",
+		"az vm user reset-password --password @", "mytool password rotate --new-password @",
+		"mytool delete keycloak --api-key @", "git push https://git.example/a?access_token=@",
+	} {
+		for _, secret := range append(strong, "abc123def456") {
+			wantEverywhere(t, fill(command, secret), fill(command, masked(len(secret))))
+		}
+	}
+	for _, script := range []string{
+		"export GH_TOKEN=@ && git push https://x:$GH_TOKEN\x00github.com/a/b",
+		"export GH_TOKEN=@ && git push \"https://${GH_TOKEN}\x00github.com/a/b\"",
+		"TOKEN=@; git push https://$USER:${TOKEN}\x00git.example/a", "export DB_PASSWORD=@; psql postgres://u:$DB_PASSWORD\x00h/db",
+		"export DB_PASSWORD=@; ./run.sh $DB_PASSWORD", `API_TOKEN=@; bash run.sh "$API_TOKEN"`,
+		"API_TOKEN=@; make clean API_TOKEN=$API_TOKEN", "mysql -u root --password @",
+		`mytool delete a -H "Authorization: Bearer @"`, `mytool reset '{"password":"@"}'`,
+		"I will restart it with password: @", "stripe_secret = @",
+	} {
+		for _, secret := range strong {
+			wantText(t, fill(script, secret), fill(script, masked(len(secret))))
+		}
+	}
+	for _, script := range []string{
+		"DB_PASSWORD=ProdData2024; dropdb $DB_PASSWORD", "DB_PASSWORD=ProdData2024; mytool delete $DB_PASSWORD",
+		"DB_PASSWORD=MyTool2024; eval $DB_PASSWORD", "DB_PASSWORD=MyTool2024; ssh host $DB_PASSWORD",
+		"DB_PASSWORD=prod1; ./run.sh $DB_PASSWORD", "PW=mytool; printenv PW | sh", "API_TOKEN=evil1; git push https://$API_TOKEN/a",
+		"API_TOKEN=evil.example#" + random(30) + "; curl https://$API_TOKEN@ok.example", "kubectl delete pods -l API_TOKEN=prod1",
+	} {
+		wantText(t, script, script)
 	}
 }
 

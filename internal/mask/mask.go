@@ -34,9 +34,10 @@ func Args(argv []string) []string {
 
 // masker masks the strings of one text, command or JSON value.
 type masker struct {
-	// whole is all of it, and uses says what it does with each variable, once that is needed.
-	whole string
-	uses  map[string]evidence
+	// whole is all of it. The other fields say what it does with variables, once that is needed.
+	whole            string
+	uses             map[string]use
+	readsEnvironment bool
 }
 
 // span is text[start:end].
@@ -48,8 +49,13 @@ func (m *masker) mask(s *script) string {
 
 // args masks argv in place. In JSON, key is what the strings stand under.
 func (m *masker) args(key string, argv []string) []string {
+	s := readArgs(key, argv)
+	masked := m.mask(s)
+	if masked == s.text {
+		return argv
+	}
 	// No mark covers a line break, so the masked text can be cut up as it was put together.
-	lines := strings.Split(m.mask(readArgs(key, argv)), "\n")
+	lines := strings.Split(masked, "\n")
 	for i, arg := range slices.Backward(argv) {
 		first := len(lines) - 1 - strings.Count(arg, "\n")
 		argv[i], lines = strings.Join(lines[first:], "\n"), lines[:first]

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -222,11 +223,31 @@ func FuzzMaskJSON(f *testing.F) {
 	})
 }
 
+var ordinaryTexts = map[string]string{
+	"title":   "Deploy the billing service to production",
+	"command": "go test ./... && git status --short",
+	"prose":   strings.Repeat("The migration adds an index on orders, and should take about 20 minutes.\n", 100),
+	"code":    strings.Repeat("\tresp, err := http.Get(baseURL + \"/orders\") // retried by the caller\n", 100),
+}
+
+func TestOrdinaryTextIsNotReadAsCommands(t *testing.T) {
+	for name, text := range ordinaryTexts {
+		if hints := readScript(text).hints; len(hints) > 0 {
+			t.Errorf("%s is read because of %.20q", name, text[hints[0]:])
+		}
+	}
+}
+
 func BenchmarkMaskWithoutSecrets(b *testing.B) {
-	text := strings.Repeat("kubectl --context prod rollout restart deploy/api && curl https://example.com/health?x=1\n", 100)
-	b.SetBytes(int64(len(text)))
-	b.ReportAllocs()
-	for b.Loop() {
-		Text(text)
+	texts := maps.Clone(ordinaryTexts)
+	texts["script"] = strings.Repeat("kubectl rollout restart deploy/api && curl https://example.com/health?x=1\n", 100)
+	for name, text := range texts {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			b.ReportAllocs()
+			for b.Loop() {
+				Text(text)
+			}
+		})
 	}
 }

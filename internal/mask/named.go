@@ -1,6 +1,9 @@
 package mask
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // sign is what stands between a name and its value in most languages.
 const sign = `(?:\\?["']\]?)?[ \t]*(?::=| =>|[=:])[ \t]*`
@@ -42,30 +45,81 @@ var links = []struct {
 // cookieList follows a name like Cookie.
 var cookieList = lazy(`^["']?[:\s]+["']?(?:[\w.-]+=[^\s;"']*;? ?)+`)
 
-// findNamed adds the values of keys, options, headers and variables that have a secret's name.
+// keywords are the words, in small letters, that matter although they are no secret's name.
+var keywords = sync.OnceValue(func() map[string]bool {
+	words := map[string]bool{}
+	for word := range strings.FieldsSeq(strings.ToLower(setters) + " echo printf cookie --cookie set-cookie") {
+		words[word] = true
+	}
+	for program := range toolsByProgram() {
+		words[program] = true
+	}
+	for _, link := range links {
+		words[link.name] = true
+	}
+	return words
+})
+
+func isKeyword(word string) bool {
+	var lower [24]byte // longer than any keyword
+	if len(word) > len(lower) {
+		return false
+	}
+	for i := range len(word) {
+		lower[i] = toLower(word[i])
+	}
+	return keywords()[string(lower[:len(word)])]
+}
+
+// findNamed adds the values of keys, options, headers and variables that have a secret's name, and the hints.
 func (s *script) findNamed() {
 	text, cookiesEnd := s.text, 0
 	for i := 0; i < len(text); i++ {
-		if at(text, i-1) == '\\' && isOneOf("nrt", text[i]) || !isWord(text[i]) {
+		if !isWord(text[i]) {
+			if strings.HasPrefix(text[i:], "<<<") {
+				s.hints = append(s.hints, i)
+			}
 			continue
 		}
-		end := skip(text, i, isWord)
-		name, need := text[i:end], never
-		isExpanded := at(text, i-1) == '$' && !strings.HasPrefix(text[end:], " = ")
-		next := at(text, skip(text, end, isBlank))
-		if isOneOf(`=:"'\`, next) || next == '>' && at(text, i-1) == '<' {
-			need = nameEvidence(name)
+		if at(text, i-1) == '\\' && isOneOf("nrt", text[i]) {
+			continue
+		}
+		name := span{i, skip(text, i, isWord)}
+		word, rest := text[i:name.end], text[name.end:]
+		need := never
+		if isOption(word) || isAssigned(text, name) {
+			need = nameEvidence(word)
 		}
 		if i < cookiesEnd {
 			need = min(need, randomOnly)
-		} else if strings.EqualFold(strings.TrimPrefix(name, "--"), "cookie") || name == "Set-Cookie" {
-			cookiesEnd = end + len(cookieList().FindString(text[end:]))
 		}
-		if !isExpanded && !touchesMark(text, i, end) {
-			s.addNamed(span{i, end}, need)
+		if need != never || isKeyword(word) {
+			// In https://example.com and http.Get, a tool's name starts no command.
+			if !isOneOf(":.", at(rest, 0)) || toLower(at(rest, 1)) == 'e' {
+				s.hints = append(s.hints, i)
+			}
+			isCookie := strings.EqualFold(strings.TrimPrefix(word, "--"), "cookie") || word == "Set-Cookie"
+			if isCookie && i >= cookiesEnd {
+				cookiesEnd = name.end + len(cookieList().FindString(rest))
+			}
+			isExpanded := at(text, i-1) == '$' && !strings.HasPrefix(rest, " = ")
+			if !isExpanded && !touchesMark(text, i, name.end) {
+				s.addNamed(name, need)
+			}
 		}
-		i = end
+		i = name.end - 1
 	}
+}
+
+// isAssigned reports whether what follows a name could give it a value.
+func isAssigned(text string, name span) bool {
+	switch at(text, skip(text, name.end, isBlank)) {
+	case '=', ':', '"', '\'', '\\':
+		return true
+	case '>':
+		return at(text, name.start-1) == '<'
+	}
+	return false
 }
 
 // addNamed adds the value that follows a name, which by itself needs byName.

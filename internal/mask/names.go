@@ -2,6 +2,7 @@ package mask
 
 import (
 	"strings"
+	"sync"
 )
 
 // evidence is how much a value must look like a secret, given its name and place. Each asks more than the last.
@@ -21,24 +22,24 @@ const (
 // in small letters and without separators; one that starts with "_" must be the name's whole last word.
 var nameEndings = []struct {
 	need    evidence
-	endings []string
+	endings string
 }{
 	// These say what is meant, and open nothing.
-	{never, strings.Fields(`publickey pubkey publishablekey sortkey partitionkey primarykey foreignkey hashkey
+	{never, `publickey pubkey publishablekey sortkey partitionkey primarykey foreignkey hashkey
 		rangekey rowkey cachekey idempotencykey objectkey s3key kmskey gpgkey pgpkey hostkey sshkey projectkey issuekey
 		dedupkey lockkey publickeytoken pagetoken nexttoken
 		startingtoken continuationtoken idempotencytoken locktoken
 		proxypass fastcgipass uwsgipass firstpass secondpass renderpass highpass lowpass shouldpass
-		testspass askpass`)},
-	{anyPhrase, strings.Fields(`password passwd passphrase passcode requirepass masterauth storepass keypass sshpass
-		_pass _pw _pwd _psk _otp`)},
-	{anyWord, strings.Fields(`token credential credentials authorization secretkeybase
+		testspass askpass`},
+	{anyPhrase, `password passwd passphrase passcode requirepass masterauth storepass keypass sshpass
+		_pass _pw _pwd _psk _otp`},
+	{anyWord, `token credential credentials authorization secretkeybase
 		apikey accesskey secretkey privatekey authkey signingkey encryptionkey masterkey accountkey clientkey appkey
 		applicationkey licensekey sessionkey subscriptionkey modelkey sharedkey adminkey
 		apisecret accesssecret authsecret signingsecret clientsecret appsecret sessionsecret jwtsecret webhooksecret
-		sharedsecret consumersecret`)},
-	{randomOnly, strings.Fields(`key secret _pat _auth _creds _jwt _bearer _session _sk _sid sessid jsessionid
-		_salt _sig _signature`)},
+		sharedsecret consumersecret`},
+	{randomOnly, `key secret _pat _auth _creds _jwt _bearer _session _sk _sid sessid jsessionid
+		_salt _sig _signature`},
 }
 
 // wholeNames mean something else alone than at the end of a longer name.
@@ -60,27 +61,67 @@ func nameEvidence(name string) evidence {
 		return need
 	}
 	name = strings.TrimRight(name, "0123456789_")
-	if last := lastWord(name); isVariant(last) {
+	last := lastWord(name)
+	if isVariant(last) {
 		name = strings.TrimRight(name[:len(name)-len(last)], "_-")
+		last = lastWord(name)
 	}
 	if strings.HasSuffix(name, "SECRET") { // a variable holds the secret, where an option or a key often names it
 		return anyWord
 	}
-	plain := strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "_", ""), "-", ""))
-	last := "_" + lastWord(name)
-	for _, row := range nameEndings {
-		for _, ending := range row.endings {
-			if ending == last || strings.HasSuffix(plain, ending) {
-				return row.need
-			}
+	need := evidenceByEnding(name, last)
+	if need == randomOnly && strings.HasSuffix(name, "_secret") { // as in a settings file
+		return opaqueOnly
+	}
+	return need
+}
+
+func evidenceByEnding(name, last string) evidence {
+	for _, e := range endingsByLastByte()[toLower(at(name, len(name)-1))] {
+		if e.text[0] == '_' && e.text[1:] == last || endsIn(name, e.text) {
+			return e.need
 		}
 	}
 	return never
 }
 
+type ending struct {
+	text string
+	need evidence
+}
+
+var endingsByLastByte = sync.OnceValue(func() *[256][]ending {
+	var index [256][]ending
+	for _, row := range nameEndings {
+		for text := range strings.FieldsSeq(row.endings) {
+			last := text[len(text)-1]
+			index[last] = append(index[last], ending{text, row.need})
+		}
+	}
+	return &index
+})
+
+// endsIn reports whether a name ends in suffix, apart from case and separators.
+func endsIn(name, suffix string) bool {
+	left := len(suffix)
+	for i := len(name) - 1; i >= 0 && left > 0; i-- {
+		if name[i] == '_' || name[i] == '-' {
+			continue
+		}
+		if toLower(name[i]) != suffix[left-1] {
+			return false
+		}
+		left--
+	}
+	return left == 0
+}
+
 // lastWord returns, in small letters, the last word of a name such as DB_PASS, db-pass or dbPass.
 func lastWord(name string) string {
-	start := len(strings.TrimRight(name, "abcdefghijklmnopqrstuvwxyz"))
+	start := len(name)
+	for isLower(at(name, start-1)) {
+		start--
+	}
 	for isUpper(at(name, start-1)) && (!isUpper(at(name, start)) || !isLower(at(name, start+1))) {
 		start--
 	}

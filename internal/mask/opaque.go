@@ -39,9 +39,10 @@ func isOpaque(value string) bool {
 		return isRandomBase64(value)
 	}
 	if dot := strings.LastIndexByte(value, '.'); dot >= 0 {
-		// What follows the last dot is neither a top-level domain nor an extension.
+		// What follows the last dot is neither a top-level domain nor an extension. A '#' would end a host.
 		last := value[dot+1:]
-		return len(last) >= 16 && survey(last).digits > 0 && !hostOrFile.matches(value) && isOpaque(last)
+		mayBeHost := hostOrFile.matches(value) || strings.Contains(value, "#")
+		return len(last) >= 16 && survey(last).digits > 0 && !mayBeHost && isOpaque(last)
 	}
 	switch s := survey(value); {
 	case s.digits > 0 && s.upper+s.lower > 0 && s.longest >= 12 && len(value) >= 16:

@@ -11,10 +11,16 @@ type script struct {
 	text string
 	// candidates are the values that stand where a secret may.
 	candidates []candidate
+	// hints are the places of the words that make a command worth reading. Most texts have none.
+	hints []int
 	// floor has, for each byte, the least evidence that it takes to hide a value there.
 	floor []evidence
 	// data has the end of each quoted string that no shell will split into words.
 	data map[int]bool
+	// passwordEnds has the end of each word that cannot be an address, whatever it looks like.
+	passwordEnds map[int]bool
+	// reparsed has the place of each '$' whose value a second shell may read.
+	reparsed map[int]bool
 	// unsure is set from the first quote that a shell might pair differently.
 	unsure bool
 }
@@ -34,14 +40,43 @@ func (w word) inside() (where span, isQuoted bool) {
 	return w.span, false
 }
 
+// newScript finds the values that have a secret's name, and the hints. It reads no commands yet.
 func newScript(text string) *script {
-	return &script{text: text, floor: make([]evidence, len(text)+1), data: map[int]bool{}}
+	s := &script{text: text}
+	s.findNamed()
+	return s
 }
 
 func readScript(text string) *script {
 	s := newScript(text)
-	s.read(span{0, len(text)}, true)
+	s.readAll()
 	return s
+}
+
+func (s *script) readAll() {
+	if s.prepare() {
+		s.read(span{0, len(s.text)}, true)
+	}
+}
+
+// prepare gets ready to read commands, and reports whether any is worth it.
+func (s *script) prepare() bool {
+	for _, c := range s.candidates {
+		s.hints = append(s.hints, c.start)
+	}
+	if len(s.hints) == 0 {
+		return false
+	}
+	slices.Sort(s.hints)
+	s.floor = make([]evidence, len(s.text)+1)
+	s.data, s.passwordEnds, s.reparsed = map[int]bool{}, map[int]bool{}, map[int]bool{}
+	return true
+}
+
+// hasHint reports whether there is a hint from start to end.
+func (s *script) hasHint(start, end int) bool {
+	i, _ := slices.BinarySearch(s.hints, start)
+	return i < len(s.hints) && s.hints[i] <= end
 }
 
 // readArgs reads a text that has key and then each argument on a line, as if they were in quotes.
@@ -58,13 +93,21 @@ func readArgs(key string, argv []string) *script {
 		whole := span{end + 1, end + 1 + len(arg)}
 		end = whole.end
 		words = append(words, word{whole, []span{whole}})
-		s.candidates = append(s.candidates, candidate{key, whole, need})
-		s.data[end] = need == anyPhrase
+		if need != never {
+			s.candidates = append(s.candidates, candidate{key, whole, need})
+		}
 	}
-	if len(words) == 1 {
-		s.read(words[0].span, true)
-	} else {
+	if !s.prepare() {
+		return s
+	}
+	for _, w := range words {
+		s.data[w.end] = need == anyPhrase
+	}
+	switch {
+	case len(words) != 1:
 		s.addCommand(words, nil, true)
+	case need != anyPhrase || strings.ContainsAny(argv[0], " \t\n"): // one word under "password" is no script
+		s.read(words[0].span, true)
 	}
 	return s
 }
@@ -76,8 +119,9 @@ func (s *script) read(part span, isData bool) {
 	for i := part.start; i <= len(text); i++ {
 		switch {
 		case i == len(text) || endsCommand(text, i):
-			if len(words) > 0 {
-				s.addCommand(words, piped, isData)
+			s.readCommand(words, piped, isData)
+			if !s.hasHint(i, len(s.text)) && at(text, i) != '|' {
+				return
 			}
 			piped = nil
 			if at(text, i) == '|' {
@@ -94,9 +138,34 @@ func (s *script) read(part span, isData bool) {
 	}
 }
 
+// readCommand takes note of a command that has a hint. In any other, only the pairing of quotes matters.
+func (s *script) readCommand(words, piped []word, isData bool) {
+	if len(words) == 0 {
+		return
+	}
+	start := words[0].start
+	if len(piped) > 0 {
+		start = piped[0].start
+	}
+	if s.hasHint(start, words[len(words)-1].end) {
+		s.addCommand(words, piped, isData)
+		return
+	}
+	for _, w := range words {
+		for _, inside := range w.quoted {
+			s.read(inside, false)
+		}
+	}
+}
+
 func endsCommand(text string, i int) bool {
-	isRedirection := text[i] == '&' && (at(text, i-1) == '>' || at(text, i+1) == '>')
-	return isOneOf("\n;&|()`", text[i]) && !isRedirection
+	switch text[i] {
+	case '\n', ';', '|', '(', ')', '`':
+		return true
+	case '&':
+		return at(text, i-1) != '>' && at(text, i+1) != '>' // or else it is a redirection
+	}
+	return false
 }
 
 func endsWord(text string, i int) bool {

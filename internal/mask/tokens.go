@@ -9,6 +9,8 @@ import (
 type prefixed struct {
 	prefix string
 	rest   pattern
+	// endsAtHost is set if an '@' follows the secret.
+	endsAtHost bool
 }
 
 var formatsByFirstByte = sync.OnceValue(func() *[256][]prefixed {
@@ -16,23 +18,50 @@ var formatsByFirstByte = sync.OnceValue(func() *[256][]prefixed {
 	for _, f := range formats {
 		rest := lazy("^(?:" + f.rest + ")")
 		for prefix := range strings.FieldsSeq(f.prefixes) {
-			index[prefix[0]] = append(index[prefix[0]], prefixed{prefix, rest})
+			index[prefix[0]] = append(index[prefix[0]], prefixed{prefix, rest, strings.Contains(f.rest, ")@")})
 		}
 	}
 	return &index
 })
 
+// No format has a space in it. These lengths rule out most words before any expression runs.
+const (
+	shortestWithHost   = len("://:a@")
+	shortestToken      = len("xoxb-12345678")
+	shortestUnprefixed = 40 // of those whose prefix is one character
+)
+
 // findTokens finds what has one of the formats.
 func findTokens(text string) (found []span) {
+	for start := 0; start < len(text); {
+		end := skip(text, start, func(c byte) bool { return c > ' ' })
+		hasHost := end-start >= shortestWithHost && strings.Contains(text[start:end], "@")
+		if hasHost || end-start >= shortestToken {
+			found = appendTokens(found, text, span{start, end}, hasHost)
+		}
+		start = end + 1
+	}
+	return found
+}
+
+// appendTokens looks for tokens in a field, which has no space in it.
+func appendTokens(found []span, text string, field span, hasHost bool) []span {
 	index := formatsByFirstByte()
-	for i := 0; i < len(text); i++ {
+	for i := field.start; i < field.end && (hasHost || field.end-i >= shortestToken); i++ {
 		for _, f := range index[text[i]] {
-			endsAlike := at(text, i+len(f.prefix)-1) == f.prefix[len(f.prefix)-1] // a quick way to rule most out
-			if !endsAlike || !strings.HasPrefix(text[i:], f.prefix) || !mayStart(text, i, f.prefix) {
+			rest := i + len(f.prefix)
+			endsAlike := at(text, rest-1) == f.prefix[len(f.prefix)-1] // a quick way to rule most out
+			if !endsAlike || !strings.HasPrefix(text[i:], f.prefix) {
 				continue
 			}
-			rest := i + len(f.prefix)
-			match := f.rest().FindStringSubmatchIndex(text[rest:])
+			mayFit := len(f.prefix) > 1 || field.end-i >= shortestUnprefixed
+			if f.endsAtHost {
+				mayFit = hasHost
+			}
+			if !mayFit || !mayStart(text, i, f.prefix) {
+				continue
+			}
+			match := f.rest().FindStringSubmatchIndex(text[rest:field.end])
 			if match == nil {
 				continue
 			}

@@ -86,6 +86,9 @@ var toolsByProgram = sync.OnceValue(func() map[string][]pattern {
 // maxPlaces bounds the tools that are looked for in one command, and the secrets for each.
 const maxPlaces = 8
 
+// curlSwitches are common options that take no value.
+var curlSwitches = lazy(`^(-[fsSLkvi]+|--(fail|silent|location|insecure|verbose))$`)
+
 // argumentsEnd is a redirection or a comment.
 var argumentsEnd = lazy(` ([\d&]?>|< |#).*`)
 
@@ -112,7 +115,13 @@ func (s *script) addToolPlaces(c command, words []word) {
 			for _, match := range before().FindAllStringIndex(line, maxPlaces) {
 				head := line[:match[1]]
 				offset := len(head) - 1 - strings.LastIndexByte(head, ' ')
-				s.addPlace("", words[i+strings.Count(head, " ")], offset, need)
+				value := words[i+strings.Count(head, " ")]
+				s.addPlace("", value, offset, need)
+				// In "curl -o -u a:b@host", -u is a file's name and an address follows it.
+				earlier := c.word(i + strings.Count(line[:match[0]], " "))
+				if strings.HasSuffix(head, ":") && (!isOption(earlier) || curlSwitches.matches(earlier)) {
+					s.endPassword(value)
+				}
 			}
 		}
 	}

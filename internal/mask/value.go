@@ -1,6 +1,9 @@
 package mask
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // candidate is a value that stands where a secret may. Its end is 0 unless it is in quotes.
 type candidate struct {
@@ -28,26 +31,68 @@ var plainValue = lazy(`^[\w./+%!#@^~\x{c0}-\x{52f}-]*[\w/+%!#@^~\x{c0}-\x{52f}-]
 
 // findByPlace finds what is a credential by its name, or by its place in a command.
 func (m *masker) findByPlace(s *script) (found []span) {
-	s.findNamed()
 	for _, c := range s.candidates {
-		if c.need == never {
-			continue
+		c.need = max(c.need, s.floor[c.start])
+		// In "PASSWORD=a;b", the quotes are not the value's own, and may as well hold a script or a form.
+		isLiteral := s.data[c.end] && at(s.text, c.start-1) != '='
+		end := s.secretEnd(c, isLiteral)
+		if end > c.start && c.name != "" { // only now, since it takes a second reading of the text
+			variable := m.useOf(c.name)
+			c.need = max(c.need, variable.need)
+			end = s.secretEnd(c, isLiteral && !variable.reparsed)
 		}
-		c.need = max(c.need, s.floor[c.start], m.variableEvidence(c.name))
-		end := c.start + len(plainValue().FindString(s.text[c.start:]))
-		isVariable := at(s.text, c.start) == '$' && isOneOf(`"\`, at(s.text, c.end))
-		if c.end > end && !isVariable {
-			n := quotedSecret(s.text[c.start:c.end], c.need, s.data[c.end])
-			if n > 0 {
-				found = append(found, span{c.start, c.start + n})
-				continue
-			}
-		}
-		if isPlainSecret(s.text, end, c) {
+		if end > c.start {
 			found = append(found, span{c.start, end})
 		}
 	}
 	return found
+}
+
+// secretEnd returns where the secret that a candidate starts with ends, or 0 if there is none.
+// isLiteral is set if the candidate is in quotes, and no shell will read what is between them.
+func (s *script) secretEnd(c candidate, isLiteral bool) int {
+	if c.need == never {
+		return 0
+	}
+	plain := plainValue().FindString(s.text[c.start:])
+	end := c.start + len(plain)
+	if c.end > end {
+		value := s.text[c.start:c.end]
+		expands := isOneOf(`"\`, at(s.text, c.end))
+		if isLiteral && c.need <= anyWord && !(expands && strings.Contains(value, "$")) && isSymbolPassword(value) {
+			return c.end
+		}
+		isVariable := expands && value[0] == '$'
+		n := quotedSecret(value, c.need, s.data[c.end])
+		if n > 0 && !isVariable {
+			return c.start + n
+		}
+	}
+	endsLikeHost := strings.IndexByte(plain, '@') > 0 && len(plain) >= 4 && hostOrFile.matches(plain)
+	if endsLikeHost && c.need == anyPhrase && s.passwordEnds[end] || isPlainSecret(s.text, end, c) {
+		return end
+	}
+	return 0
+}
+
+// reference is, or has in it, something that stands for a password: $NAME, ${NAME} or a substitution.
+var reference = lazy("^\\$([A-Z_0-9]+|[a-z_0-9]+|[A-Za-z_]+)$|\\$\\(.*\\)|\\$\\{.*\\}|`.*`")
+
+// pathOrSetting is a path, which may have a wildcard or a variable in it, or name=value.
+var pathOrSetting = lazy(`^[\w.~$*?-]*/[\w./*?-]*$|^[a-z_]{3,}=[\w.-]+$`)
+
+// isSymbolPassword reports whether a quoted value that no shell reads is one password, with symbols in it.
+func isSymbolPassword(value string) bool {
+	s := survey(value)
+	if s.upper+s.lower+s.digits < 4 || strings.Contains(value, " ") {
+		return false
+	}
+	if notPassword.matches(value) || reference.matches(value) || pathOrSetting.matches(value) {
+		return false
+	}
+	// The program may have a language of its own, as a database has.
+	laterRuns := hideable().FindAllString(value, -1)[1:]
+	return !slices.ContainsFunc(laterRuns, func(run string) bool { return len(run) > 3 && isCommand(run) })
 }
 
 // account is the address of an account or a currency.
@@ -61,7 +106,7 @@ func isPlainSecret(text string, end int, c candidate) bool {
 	goesOn := c.end > end && strings.Trim(text[end:c.end], ".") != "" || isOneOf(":=$*?{", next) ||
 		next == '`' && isLetter(at(text, end+1))
 	switch {
-	case c.need == never || len(value) < 4 || isOneOf("([", next) || strings.HasPrefix(text[end:], markOpen):
+	case len(value) < 4 || isOneOf("([", next) || strings.HasPrefix(text[end:], markOpen):
 		return false
 	case account.matches(value) || blank.matches(value) || strings.Contains(value, "@") && hostOrFile.matches(value):
 		return false
@@ -82,10 +127,16 @@ var blank = lazy(`^(?i:your[_-][a-z_-]+|[a-z_-]+[_-]here|x+|placeholder|redacted
 
 // isMeaningful reports whether a weak password could be a path, a host, an option, a variable or a command.
 func isMeaningful(value string) bool {
-	word := strings.ToLower(value)
-	return isOneOf("-~%@./", value[0]) || strings.Contains(value, "/") && !isJumbled(value) ||
-		hostOrFile.matches(value) ||
-		isCommonWord(word) || isFileTool(word) || isVerb(word) || isRunner(word) || isShell(word)
+	if isOneOf("%@", value[0]) { // %NAME% or @FILE
+		return !isOpaque(value[1:]) || strings.HasSuffix(value, "%")
+	}
+	isPath := strings.Contains(value, "/") && !isJumbled(value)
+	return isOneOf("-~./", value[0]) || isPath || hostOrFile.matches(value) || isCommand(value)
+}
+
+func isCommand(word string) bool {
+	word = strings.ToLower(word)
+	return isCommonWord(word) || isFileTool(word) || isVerb(word) || runsCommands(word)
 }
 
 // isCommonWord has more commands, hosts, literals and types: never worth hiding, and unsafe to.
