@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/gorilla/websocket"
+	"github.com/coder/websocket"
 
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
 	"github.com/gateway/gateway/mediation"
@@ -151,15 +151,8 @@ const (
 	closeLastFatal      = 4014
 )
 
-func closeCode(err error) int {
-	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
-		return closed.Code
-	}
-	return 0
-}
-
 // isFatal says that the same handshake would be refused again.
-func isFatal(code int) bool {
+func isFatal(code websocket.StatusCode) bool {
 	return code == closeAuthentication || code >= closeFirstFatal && code <= closeLastFatal
 }
 
@@ -167,7 +160,7 @@ func isFatal(code int) bool {
 func (b *Bot) explain(err error) error {
 	refusal, refused := errors.AsType[*apiError](err)
 	link, unanswered := errors.AsType[*adapterkit.LinkError](err)
-	switch code := closeCode(err); {
+	switch code := websocket.CloseStatus(err); {
 	case errors.As(err, new(problemError)), errors.As(err, new(endpointError)):
 	case code == closeAuthentication, refused && refusal.status == http.StatusUnauthorized:
 		err = problemError(tokenRefused)

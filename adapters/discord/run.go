@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/bwmarrin/discordgo"
+	"github.com/coder/websocket"
 
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
 	"github.com/gateway/gateway/internal/backoff"
@@ -81,7 +82,7 @@ func (b *Bot) Run(ctx context.Context, in mediation.Receiver) {
 
 // pause also gives up a session that the failure has ended.
 func (l *listener) pause(err error, failures int, lasted time.Duration) time.Duration {
-	code := closeCode(err)
+	code := websocket.CloseStatus(err)
 	if s := l.session; s != nil {
 		if s.attempts >= resumeAttempts || isFatal(code) || code == closeSequence || code == closeTimeout ||
 			errors.Is(err, errSessionEnded) || errors.As(err, new(endpointError)) {

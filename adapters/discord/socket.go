@@ -14,8 +14,10 @@ import (
 	"time"
 
 	"github.com/bwmarrin/discordgo"
-	"github.com/gorilla/websocket"
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
 
+	"github.com/gateway/gateway/adapters/internal/adapterkit"
 	"github.com/gateway/gateway/mediation"
 )
 
@@ -35,7 +37,8 @@ const (
 	// maxFrame has room for the description of a large server.
 	maxFrame = 32 << 20
 	// closeToResume leaves the session open, which 1000 and 1001 would end.
-	closeToResume = 4000
+	closeToResume websocket.StatusCode = 4000
+	hangUpTimeout                      = 500 * time.Millisecond
 
 	errReconnect    = problemError("Discord asked for a new connection")
 	errSessionEnded = problemError("Discord ended the session, and a new connection is on its way")
@@ -96,7 +99,9 @@ func (l *listener) converse(ctx context.Context, address string, cursors []media
 	if err != nil {
 		return 0, err
 	}
-	conn, err := l.dial(ctx, u)
+	dialing, cancel := context.WithTimeout(ctx, l.timing.reply)
+	defer cancel()
+	conn, err := adapterkit.DialSocket(dialing, u.String(), http.Header{"User-Agent": {l.rest.UserAgent}})
 	if err != nil {
 		return 0, problemError(fmt.Sprintf("no connection to %s: %v", u.Host, err))
 	}
@@ -112,35 +117,17 @@ func (l *listener) converse(ctx context.Context, address string, cursors []media
 	return lasted, err
 }
 
-// dial closes the connection itself when ctx ends, as the dialer heeds only a deadline once it is connected.
-func (l *listener) dial(ctx context.Context, u *url.URL) (*websocket.Conn, error) {
-	stop := func() bool { return false }
-	defer func() { stop() }()
-	dialer := websocket.Dialer{
-		Proxy: http.ProxyFromEnvironment, HandshakeTimeout: l.timing.reply,
-		NetDialContext: func(timed context.Context, network, address string) (net.Conn, error) {
-			conn, err := new(net.Dialer).DialContext(timed, network, address)
-			if err == nil {
-				stop = context.AfterFunc(ctx, func() { _ = conn.Close() })
-			}
-			return conn, err
-		},
-	}
-	conn, resp, err := dialer.DialContext(ctx, u.String(), http.Header{"User-Agent": {l.rest.UserAgent}})
-	if resp != nil {
-		_ = resp.Body.Close()
-	}
-	return conn, err
-}
-
 func (c *conversation) run(ctx context.Context) error {
 	var helpers sync.WaitGroup
 	open, end := context.WithCancel(ctx)
+	// Cancelling a read cuts the connection, which must wait until the close code has been sent.
+	reading, cut := context.WithCancel(context.WithoutCancel(ctx))
 	defer helpers.Wait()
-	defer c.hangUp(ctx)
+	defer cut()
+	defer c.hangUp(ctx, cut)
 	defer end()
 	frames, failed, registered := make(chan []byte), make(chan error, 2), c.registered
-	helpers.Go(func() { c.read(open, frames, failed) })
+	helpers.Go(func() { c.read(reading, frames, failed) })
 	helpers.Go(func() { c.watch(open, registered, failed) })
 	for {
 		var err error
@@ -165,7 +152,7 @@ func (c *conversation) run(ctx context.Context) error {
 
 func (c *conversation) read(ctx context.Context, frames chan<- []byte, failed chan<- error) {
 	for {
-		_, data, err := c.conn.ReadMessage()
+		_, data, err := c.conn.Read(ctx)
 		if err != nil {
 			failed <- c.lost(err)
 			return
@@ -179,27 +166,30 @@ func (c *conversation) read(ctx context.Context, frames chan<- []byte, failed ch
 }
 
 func (c *conversation) lost(err error) error {
-	if isFatal(closeCode(err)) {
+	if isFatal(websocket.CloseStatus(err)) {
 		return err
 	}
 	return fmt.Errorf("%w: %w", problemError("no connection to "+c.host), err)
 }
 
-func (c *conversation) hangUp(ctx context.Context) {
+// hangUp sends a close code, and calls cut if Discord is slow to answer it.
+func (c *conversation) hangUp(ctx context.Context, cut func()) {
 	code := closeToResume
 	if ctx.Err() != nil {
-		code = websocket.CloseNormalClosure
+		code = websocket.StatusNormalClosure
 	}
-	_ = c.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, ""), time.Now().Add(time.Second))
-	_ = c.conn.Close()
+	defer time.AfterFunc(hangUpTimeout, cut).Stop()
+	_ = c.conn.Close(code, "")
 }
 
 func send[T any](c *conversation, op int, data T) error {
-	_ = c.conn.SetWriteDeadline(time.Now().Add(c.timing.reply))
-	if err := c.conn.WriteJSON(struct {
+	ctx, cancel := context.WithTimeout(context.Background(), c.timing.reply)
+	defer cancel()
+	err := wsjson.Write(ctx, c.conn, struct {
 		Op   int `json:"op"`
 		Data T   `json:"d"`
-	}{op, data}); err != nil && !errors.Is(err, websocket.ErrCloseSent) { // after a close, the reader has the code
+	}{op, data})
+	if err != nil && !errors.Is(err, net.ErrClosed) { // after a close, the reader has the code
 		return c.lost(err)
 	}
 	return nil

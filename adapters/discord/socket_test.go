@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/bwmarrin/discordgo"
-	"github.com/gorilla/websocket"
+	"github.com/coder/websocket"
 
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	dcemu "github.com/gateway/gateway/internal/testkit/emulator/discord"
@@ -198,16 +198,16 @@ func TestHandshakeThatGoesWrongEndsWithItsCause(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-				conn, err := new(websocket.Upgrader).Upgrade(w, req, nil)
+				conn, err := websocket.Accept(w, req, nil)
 				if err != nil {
 					return
 				}
-				defer conn.Close()
+				defer conn.CloseNow() //nolint:errcheck // the client may have closed it
 				for _, f := range c.frames {
-					_ = conn.WriteMessage(websocket.TextMessage, []byte(f))
+					_ = conn.Write(t.Context(), websocket.MessageText, []byte(f))
 				}
 				for err == nil {
-					_, _, err = conn.ReadMessage()
+					_, _, err = conn.Read(t.Context())
 				}
 			}))
 			defer server.Close()

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"sync"
 	"time"
 
@@ -140,13 +139,7 @@ func (s *session) dial(ctx context.Context) (conn *websocket.Conn, hello envelop
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.timing.reply)
 	defer cancel()
-	// The Web API's transport bounds a response, which a socket cannot live with.
-	upgrader := adapterkit.NewClient(&http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Second})
-	options := &websocket.DialOptions{HTTPClient: upgrader, HTTPHeader: http.Header{"Origin": {"https://api.slack.com"}}}
-	conn, _, err = websocket.Dial(ctx, address, options) //nolint:bodyclose // the library closes it
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err // without the address
-	}
+	conn, err = adapterkit.DialSocket(ctx, address, http.Header{"Origin": {"https://api.slack.com"}})
 	if err != nil {
 		return nil, hello, fmt.Errorf("no connection to Slack's socket: check the network, and that any proxy allows WebSockets (%w)", s.scrubber.Scrub(err, address))
 	}

@@ -1,0 +1,23 @@
+package adapterkit
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/coder/websocket"
+)
+
+// DialSocket opens a WebSocket, which outlives ctx. Its error leaves out the address, which may hold a secret.
+func DialSocket(ctx context.Context, address string, header http.Header) (*websocket.Conn, error) {
+	// The transport of an adapter's API bounds each response, which a socket cannot live with.
+	client := NewClient(&http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Second})
+	options := &websocket.DialOptions{HTTPClient: client, HTTPHeader: header}
+	conn, _, err := websocket.Dial(ctx, address, options) //nolint:bodyclose // the library closes it
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	return conn, err
+}
