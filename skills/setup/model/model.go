@@ -4,6 +4,7 @@
 package model
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,8 +15,6 @@ import (
 
 	strict "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 
 	"github.com/gateway/gateway/skills/setup"
 )
@@ -32,46 +31,35 @@ Reply with nothing but a JSON object: {"command": "...", "explanation": "..."}.
 The explanation says in a sentence or two what the command does. If no command is safe, or one needs a person's input, make "command" null and explain what they should do.`
 
 // Client is a setup.Model.
-type Client struct {
-	name        string
-	completions openai.ChatCompletionService
-}
+type Client struct{ url, name, key string }
 
 // New returns a client for the named model at an address that ends in /v1. The key may be empty.
 func New(url, name, key string) *Client {
-	// openai.NewClient would take a key for another service from the environment.
-	options := []option.RequestOption{option.WithBaseURL(url), option.WithMaxRetries(0), option.WithMiddleware(bounded)}
-	if key != "" {
-		options = append(options, option.WithAPIKey(key))
-	}
-	return &Client{name: name, completions: openai.NewChatCompletionService(options...)}
+	return &Client{url: strings.TrimSuffix(url, "/") + "/chat/completions", name: name, key: key}
 }
 
-func bounded(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	resp, err := next(req)
-	if err == nil {
-		resp.Body = struct {
-			io.Reader
-			io.Closer
-		}{io.LimitReader(resp.Body, maxReply), resp.Body}
-	}
-	return resp, err
+type message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+type completionRequest struct {
+	Model    string    `json:"model"`
+	Messages []message `json:"messages"`
 }
 
 // Propose implements setup.Model. Its errors repeat nothing that the endpoint said.
 func (c *Client) Propose(ctx context.Context, q setup.Question) (setup.Answer, error) {
-	question, err := json.Marshal(q)
-	if err != nil {
-		return setup.Answer{}, err
+	var completion struct{ Choices []struct{ Message message } }
+	resp, err := c.post(ctx, q)
+	if err == nil {
+		defer resp.Body.Close()
+		if resp.StatusCode >= http.StatusBadRequest {
+			return setup.Answer{}, fmt.Errorf("its endpoint answered with status %d", resp.StatusCode)
+		}
+		err = json.NewDecoder(io.LimitReader(resp.Body, maxReply)).Decode(&completion)
 	}
-	var response *http.Response
-	completion, err := c.completions.New(ctx, openai.ChatCompletionNewParams{
-		Model:    c.name,
-		Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(instructions), openai.UserMessage(string(question))},
-	}, option.WithResponseInto(&response))
 	switch {
-	case response != nil && response.StatusCode >= http.StatusBadRequest: // whether or not its body is OpenAI's
-		return setup.Answer{}, fmt.Errorf("its endpoint answered with status %d", response.StatusCode)
 	case ctx.Err() != nil:
 		return setup.Answer{}, errors.New("it did not answer in time")
 	case err != nil:
@@ -80,6 +68,21 @@ func (c *Client) Propose(ctx context.Context, q setup.Question) (setup.Answer, e
 		return setup.Answer{}, errors.New("its reply is empty")
 	}
 	return parse(completion.Choices[0].Message.Content)
+}
+
+func (c *Client) post(ctx context.Context, q setup.Question) (*http.Response, error) {
+	// Both hold only text and numbers.
+	question, _ := json.Marshal(q)
+	body, _ := json.Marshal(completionRequest{c.name, []message{{"system", instructions}, {"user", string(question)}}})
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	if c.key != "" {
+		req.Header.Set("Authorization", "Bearer "+c.key)
+	}
+	return http.DefaultClient.Do(req)
 }
 
 // parse takes one object with exactly the two members. It forgives only a code fence, which models add by habit.
