@@ -184,13 +184,13 @@ func (a *app) verifyExport(ctx context.Context, path, keyFile string) (audit.Sea
 	}
 	return interruptibly(ctx, func() (audit.Seal, error) {
 		if path == "-" {
-			return audit.VerifyFile(decoded(a.stdin), keys)
+			return audit.VerifyFile(a.stdin, keys)
 		}
 		file, err := os.Open(path)
 		if err != nil {
 			return audit.Seal{}, err
 		}
 		defer file.Close()
-		return audit.VerifyFile(decoded(file), keys)
+		return audit.VerifyFile(file, keys)
 	})
 }

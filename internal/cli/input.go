@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,11 +11,9 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/textenc"
 )
 
 const maxStdin = 1 << 20
@@ -36,11 +33,6 @@ func readAtMost(r io.Reader, name string, limit int64) ([]byte, error) {
 		err = fmt.Errorf("%s is larger than the limit of %d MiB", name, limit>>20)
 	}
 	return data, err
-}
-
-// decoded drops a byte-order mark, and reads UTF-16 if the mark says so, as Windows tools write it.
-func decoded(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder()))
 }
 
 // interruptibly runs a read that cannot be cancelled, and abandons it if ctx ends.
@@ -66,7 +58,7 @@ func (a *app) textOrStdin(ctx context.Context, text string) (string, error) {
 	if text != "-" {
 		return text, nil
 	}
-	data, err := interruptibly(ctx, func() ([]byte, error) { return readAtMost(decoded(a.stdin), "stdin", maxStdin) })
+	data, err := interruptibly(ctx, func() ([]byte, error) { return readAtMost(textenc.NewReader(a.stdin), "stdin", maxStdin) })
 	if err == nil && !utf8.Valid(data) {
 		err = errors.New("stdin is not UTF-8 text; convert it, or send it as a file with `gateway ask --attach`")
 	}
@@ -80,7 +72,7 @@ type secrets struct {
 }
 
 func (a *app) secrets() secrets {
-	return secrets{app: a, lines: bufio.NewReader(decoded(io.LimitReader(a.stdin, maxStdin)))}
+	return secrets{app: a, lines: bufio.NewReader(textenc.NewReader(io.LimitReader(a.stdin, maxStdin)))}
 }
 
 func (s secrets) read(ctx context.Context, prompt string) (string, error) {
@@ -116,8 +108,5 @@ func (a *app) readText(ctx context.Context, path string) ([]byte, error) {
 		}
 		return readFile(path, maxStdin)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(decoded(bytes.NewReader(data)))
+	return textenc.Decode(data), err
 }

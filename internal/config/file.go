@@ -12,7 +12,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding/unicode"
+
+	"github.com/gateway/gateway/internal/textenc"
 )
 
 // entry is one key of a file, with its value as text whatever its TOML type,
@@ -85,19 +86,9 @@ func readEntries(path string) ([]entry, error) {
 	return entries, nil
 }
 
-// decodeText undoes what editors do to a file: UTF-16, byte-order marks, other line endings.
+// decodeText returns a file as UTF-8 whose lines end in \n.
 func decodeText(data []byte) []byte {
-	// Without a mark, UTF-16 shows in the zero half of its first character.
-	if len(data) >= 2 && (data[0] == 0 || data[1] == 0 || data[0] >= 0xFE) {
-		order := unicode.LittleEndian
-		if data[0] == 0 {
-			order = unicode.BigEndian
-		}
-		if decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err == nil {
-			data = decoded
-		}
-	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\uFEFF", "").Replace(string(data))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(textenc.Decode(data)))
 	// Bytes of a legacy code page do no harm in a comment. In a value they are refused later.
 	return []byte(strings.ToValidUTF8(text, string(utf8.RuneError)))
 }
@@ -177,7 +168,7 @@ func syntaxError(data []byte, err error) error {
 		hint = `use straight quotes ("), not curly ones`
 	case strings.ContainsFunc(text, func(r rune) bool { return r > '~' && isPadding(r) }):
 		hint = "the line has a non-breaking space or an invisible character; type it again"
-	case strings.ContainsRune(text, utf8.RuneError):
+	case strings.ContainsAny(text, "\x00\uFFFD"):
 		hint = "save the file as UTF-8"
 	}
 	return fmt.Errorf("%d: not valid TOML: %s", line, hint)

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/gateway/gateway/internal/textenc"
 )
 
 const (
@@ -34,7 +36,7 @@ func parseFront(data []byte) (*Front, error) {
 	if n := utf8.RuneCount(data); n > maxGuide {
 		return nil, refuse(Guide, "has %d characters; the limit is %d", n, maxGuide)
 	}
-	text := strings.TrimPrefix(string(data), "\uFEFF")
+	text := string(textenc.Decode(data))
 	matter, found := frontMatter(text)
 	if !found {
 		return nil, refuse(Guide, "has no front matter; %s", frontMatterAdvice(text))

@@ -10,10 +10,9 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/gateway/gateway/internal/mask"
+	"github.com/gateway/gateway/internal/textenc"
 )
 
 const (
@@ -54,9 +53,8 @@ func ParsePlan(data []byte) (p Plan, err error) {
 	if len(data) > maxPlanBytes {
 		return p, refuse(Setup, "has %d bytes; the limit is 256 KiB", len(data))
 	}
-	// This reads UTF-16 that has a byte-order mark, as Windows writes it.
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || !IsText(text) {
+	text := textenc.Decode(data)
+	if !IsText(text) {
 		return p, refuse(Setup, "is not UTF-8 text; save it as UTF-8")
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))

@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +11,8 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/gateway/gateway/internal/textenc"
 )
 
 const (
@@ -76,8 +77,7 @@ func decode[T any](data []byte) (value T, err error) {
 }
 
 func parse(data []byte) (input, error) {
-	// Windows PowerShell starts what it pipes with a byte order mark.
-	in, err := decode[input](bytes.TrimPrefix(data, []byte("\ufeff")))
+	in, err := decode[input](textenc.Decode(data))
 	switch {
 	case err != nil:
 		return in, fmt.Errorf("cannot read the event: %w", err)

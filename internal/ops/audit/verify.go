@@ -12,24 +12,25 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	jsonv2 "github.com/go-json-experiment/json"
 
+	"github.com/gateway/gateway/internal/textenc"
 	"github.com/gateway/gateway/store"
 )
 
 // maxLine is far above any row that the gateway writes.
 const maxLine = 4 << 20
 
-// VerifyFile checks an export, in UTF-8, against a JWK set that the caller
+// VerifyFile checks an export against a JWK set that the caller
 // trusts. One that does not hold gives a *BrokenError.
 func VerifyFile(file io.Reader, keySet []byte) (Seal, error) {
 	var r reader
 	if err := json.Unmarshal(keySet, &r.keys); err != nil || len(r.keys.Keys) == 0 {
 		return Seal{}, errors.New("the keys are not a JWK set with at least one key")
 	}
-	lines := bufio.NewScanner(file)
+	lines := bufio.NewScanner(textenc.NewReader(file))
 	lines.Buffer(nil, maxLine)
 	for lines.Scan() {
 		r.line++
-		if text := bytes.Trim(lines.Bytes(), " \t\r\uFEFF"); len(text) > 0 {
+		if text := bytes.Trim(lines.Bytes(), " \t\r"); len(text) > 0 {
 			if err := r.take(text); err != nil {
 				return Seal{}, err
 			}

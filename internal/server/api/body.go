@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/textenc"
 )
 
 const (
@@ -95,7 +96,7 @@ func (rule bodyRule) read(ctx context.Context, w http.ResponseWriter, r *http.Re
 	if rule == fileBody {
 		return context.WithValue(ctx, fileKey{}, data), nil
 	}
-	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
+	data = textenc.Decode(data)
 	if rule == optionalBody && len(bytes.TrimSpace(data)) == 0 {
 		data = []byte("{}")
 	}
@@ -163,11 +164,8 @@ func (b steadyBody) Read(p []byte) (int, error) {
 
 // checkJSON refuses what encoding/json would quietly repair or choose between.
 func checkJSON(data []byte) error {
-	switch {
-	case len(bytes.TrimSpace(data)) == 0:
+	if len(bytes.TrimSpace(data)) == 0 {
 		return fault.New(fault.MalformedBody, "the body is empty; send a JSON object")
-	case bytes.IndexByte(data[:min(4, len(data))], 0) >= 0:
-		return fault.New(fault.MalformedBody, "the body is UTF-16 or UTF-32; send it as UTF-8")
 	}
 	decoder := jsontext.NewDecoder(bytes.NewReader(data))
 	for {
@@ -197,7 +195,8 @@ func explainJSON(data []byte, err error) error {
 	case json.Valid(data):
 		return fault.Invalid(fieldAt(syntax.JSONPointer), "is not valid Unicode; send the body as UTF-8")
 	default:
-		return fault.New(fault.MalformedBody, "the body is not JSON: line %d: %v", lineAt(data, syntax.ByteOffset), syntax.Err)
+		return fault.New(fault.MalformedBody, "the body is not JSON in UTF-8: line %d: %v",
+			lineAt(data, syntax.ByteOffset), syntax.Err)
 	}
 }
 

@@ -3,9 +3,9 @@ package inbox
 import (
 	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/textenc"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/skills/skillfile"
@@ -172,7 +172,7 @@ func filePage(v visit) (page, error) {
 	case len(data) > maxShown:
 		view.Withheld = "This file is too long to show here."
 	default:
-		view.Text = card.Reveal(strings.TrimPrefix(string(data), "\ufeff"))
+		view.Text = card.Reveal(string(textenc.Decode(data)))
 	}
 	return page{Title: view.Path, Tab: "skills", Self: view.Page, File: view}, nil
 }
