@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"io"
 	"os"
 	"strings"
@@ -10,8 +11,14 @@ import (
 )
 
 const (
-	// maxGuessed is the longest script that Linux passes to "sh -c". It bounds how deep the parser can recurse.
-	maxGuessed = 128 << 10
+	// MaxScript is as much of a script as is read. It is the most that Linux passes
+	// to "sh -c", and bounds how deep the parser can recurse.
+	MaxScript = 128 << 10
+	// Unknown stands for a value that only running the script would give.
+	Unknown = "unknown"
+
+	// maxRepeated bounds, in bytes, how much of a script is read again for the later rounds of its loops.
+	maxRepeated = 16 << 10
 	// maxValue keeps a variable from doubling without end.
 	maxValue = 4096
 )
@@ -29,10 +36,10 @@ type Step struct {
 // It expands words as far as it can without running anything, and leaves file patterns as they are.
 // The script's assignments are made in variables. A guess may be used to refuse a script, never to allow one.
 func Guess(script string, variables map[string]string) []Step {
-	script = script[:min(len(script), maxGuessed)]
+	script = script[:min(len(script), MaxScript)]
 	g := &guesser{variables: variables}
 	g.config = &expand.Config{
-		Env:       expand.FuncEnviron(func(name string) string { return variables[name] }),
+		Env:       expand.FuncEnviron(g.value),
 		CmdSubst:  substitute,
 		ProcSubst: func(*syntax.ProcSubst) (string, error) { return os.DevNull, nil },
 	}
@@ -49,10 +56,44 @@ type guesser struct {
 	variables map[string]string
 	config    *expand.Config
 	steps     []Step
+	// unknown names the variables that the word in hand uses with no default.
+	unknown  map[string]bool
+	repeated uint
+}
+
+func parse(script string) (*syntax.File, error) {
+	if len(script) > MaxScript {
+		return nil, errors.New("the script is too long")
+	}
+	return syntax.NewParser().Parse(strings.NewReader(script), "")
+}
+
+// value does not take an unknown variable for empty, or "$dir/" would be the top of the disk.
+func (g *guesser) value(name string) string {
+	if g.variables[name] == "" && g.unknown[name] {
+		return Unknown
+	}
+	return g.variables[name]
+}
+
+// prepare returns the settings with which to expand a word, which may be nil.
+func (g *guesser) prepare(word *syntax.Word) *expand.Config {
+	g.unknown = map[string]bool{}
+	if word == nil {
+		return g.config
+	}
+	syntax.Walk(word, func(node syntax.Node) bool {
+		if use, ok := node.(*syntax.ParamExp); ok && use.Param != nil {
+			g.unknown[use.Param.Value] = use.Exp == nil || !strings.ContainsAny(use.Exp.Op.String(), "-=+")
+		}
+		_, isCommand := node.(*syntax.Stmt)
+		return !isCommand
+	})
+	return g.config
 }
 
 func (g *guesser) read(script string) bool {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	file, err := parse(script)
 	if err == nil {
 		syntax.Walk(file, g.visit)
 	}
@@ -63,13 +104,36 @@ func (g *guesser) visit(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.DeclClause:
 		g.assign(node.Args)
-	case *syntax.WordIter:
-		// The loop's body is read once, so each item counts as a file that it reads.
-		g.steps = append(g.steps, Step{Reads: g.fields(node.Items...)})
+	case *syntax.ForClause:
+		if loop, ok := node.Loop.(*syntax.WordIter); ok {
+			g.loop(node, loop)
+			return false
+		}
 	case *syntax.Stmt:
 		g.statement(node)
 	}
 	return true
+}
+
+// loop reads the body once for each item.
+func (g *guesser) loop(clause *syntax.ForClause, loop *syntax.WordIter) {
+	items := g.fields(loop.Items...)
+	// Not every item may get its round, so each counts as a file that is read.
+	g.steps = append(g.steps, Step{Reads: items})
+	syntax.Walk(loop, g.visit)
+	if len(items) == 0 {
+		items = []string{Unknown}
+	}
+	for _, item := range items {
+		g.variables[loop.Name.Value] = item[:min(len(item), maxValue)]
+		for _, statement := range clause.Do {
+			syntax.Walk(statement, g.visit)
+		}
+		g.repeated += clause.End().Offset() - clause.Pos().Offset()
+		if g.repeated > maxRepeated {
+			return
+		}
+	}
 }
 
 func (g *guesser) statement(statement *syntax.Stmt) {
@@ -77,7 +141,7 @@ func (g *guesser) statement(statement *syntax.Stmt) {
 	for _, redirect := range statement.Redirs {
 		switch target := g.fields(redirect.Word); redirect.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
-			step.Stdin, _ = expand.Document(g.config, redirect.Hdoc) // as in fields
+			step.Stdin, _ = expand.Document(g.prepare(redirect.Hdoc), redirect.Hdoc) // as in fields
 		case syntax.WordHdoc:
 			step.Stdin = strings.Join(target, " ")
 		case syntax.RdrIn:
@@ -98,7 +162,7 @@ func (g *guesser) statement(statement *syntax.Stmt) {
 func (g *guesser) assign(assignments []*syntax.Assign) {
 	for _, assignment := range assignments {
 		if assignment.Name != nil && !assignment.Naked {
-			value, _ := expand.Literal(g.config, assignment.Value) // as in fields
+			value, _ := expand.Literal(g.prepare(assignment.Value), assignment.Value) // as in fields
 			g.variables[assignment.Name.Value] = value[:min(len(value), maxValue)]
 		}
 	}
@@ -106,7 +170,7 @@ func (g *guesser) assign(assignments []*syntax.Assign) {
 
 func (g *guesser) fields(words ...*syntax.Word) (all []string) {
 	for _, word := range words {
-		fields, _ := expand.Fields(g.config, word) // a word that cannot be expanded names nothing
+		fields, _ := expand.Fields(g.prepare(word), word) // a word that cannot be expanded names nothing
 		all = append(all, fields...)
 	}
 	return all
@@ -114,7 +178,7 @@ func (g *guesser) fields(words ...*syntax.Word) (all []string) {
 
 // substitute stands in for a command's output, which it knows only for $(which NAME) and $(command -v NAME).
 func substitute(out io.Writer, substitution *syntax.CmdSubst) error {
-	output := "unknown"
+	output := Unknown
 	for _, statement := range substitution.Stmts {
 		call, ok := statement.Cmd.(*syntax.CallExpr)
 		if ok && len(call.Args) > 1 && (call.Args[0].Lit() == "which" || call.Args[0].Lit() == "command") {

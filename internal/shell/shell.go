@@ -1,4 +1,5 @@
-// Package shell reads scripts without running them. Chain is certain or says nothing, and Guess does its best.
+// Package shell reads scripts without running them. Chain is certain or says nothing,
+// while Guess and Split do their best.
 package shell
 
 import (
@@ -9,8 +10,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxScript bounds the parser's work, and how deep it can recurse.
-const maxScript = 4096
+// maxChain is the longest script that Chain reads.
+const maxChain = 4096
 
 // builtins change the shell that runs the rest of a chain.
 const builtins = `. : alias autoload bind builtin cd chdir command compgen declare emulate enable eval exec exit
@@ -29,10 +30,10 @@ type Command struct {
 func Chain(script string) (parts []Command, ok bool) {
 	// The parser and the shell disagree about some control characters, and about a line that goes on after a comment.
 	isControl := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
-	if len(script) > maxScript || strings.ContainsFunc(script, isControl) || strings.Contains(script, "\\\n") {
+	if len(script) > maxChain || strings.ContainsFunc(script, isControl) || strings.Contains(script, "\\\n") {
 		return nil, false
 	}
-	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(script), "")
+	file, err := parse(script)
 	if err != nil || len(file.Stmts) != 1 {
 		return nil, false
 	}

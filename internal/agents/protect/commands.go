@@ -15,14 +15,15 @@ var adminCommands = strings.Split("agent,audit,backup,connect,hook,login,migrate
 // gateway checks a command whose program is the gateway, or has its name.
 func (c *checker) gateway(words []string) {
 	args := words[1:]
-	operands := append(afterOptions(args, "--home", "--person", "--workspace"), "")
+	operands := append(afterOptions(args, "--home --person --workspace"), "")
 	name := operands[0]
 	if name == "skills" || name == "service" {
 		name += " " + append(afterOptions(operands[1:], "--home"), "")[0]
 	}
 	last := words[len(words)-1]
 	wantsHelp := (last == "--help" || last == "-h") && !strings.HasPrefix(words[len(words)-2], "-")
-	isAdmin := slices.Contains(adminCommands, name) || slices.Contains(adminCommands, operands[0])
+	isAdmin := slices.Contains(adminCommands, name) || slices.Contains(adminCommands, operands[0]) ||
+		name == "skills status" && hasOption(args, "--retry")
 	asPerson := hasOption(args, "--person", "--workspace") && isIn("away back skills", operands[0])
 	switch {
 	case name == "exec" || name == "run":

@@ -14,7 +14,8 @@ import (
 type access int
 
 const (
-	reads access = iota
+	names access = iota
+	reads
 	writes
 	// removes reaches all that lies below a path too.
 	removes
@@ -40,8 +41,8 @@ var receivedFiles = regexp.MustCompile(`^agents/[^/]+/(conversations/[^/]+/)?fil
 const projectSettings = `/.claude /.claude/settings.json /.claude/settings.local.json
 	/.codex /.codex/hooks.json /.codex/config.toml /.gemini /.gemini/settings.json /opencode.json /opencode.jsonc`
 
-func (c *checker) paths(names []string, how access) {
-	for _, name := range names {
+func (c *checker) paths(files []string, how access) {
+	for _, name := range files {
 		c.path(name, how)
 	}
 }
@@ -57,7 +58,7 @@ func (c *checker) path(name string, how access) {
 		case c.isPrivate(fold(file), how):
 			c.decide(Refuse, fmt.Sprintf("The gateway's database, tokens and settings are not for agents, "+
 				"and this call reaches them through %s. %s", file, wayOn))
-		case how >= writes && c.runsHook(fold(file)):
+		case how >= writes && c.runsHook(file, how):
 			c.decide(AlwaysAsk, fmt.Sprintf("This call may change %s, "+
 				"which controls whether the agent asks for consent. A person must approve it.", file))
 		}
@@ -111,10 +112,19 @@ func hasPrivateName(within string) bool {
 	})
 }
 
-// runsHook reports whether the file is the hook's program or an agent's settings.
-func (c *checker) runsHook(file string) bool {
+// runsHook reports whether the file, which may be a pattern, is the hook's program or an agent's settings.
+func (c *checker) runsHook(file string, how access) bool {
+	parts := strings.Split(fold(file), "/")
 	for ending := range strings.FieldsSeq(projectSettings) {
-		if strings.HasSuffix(file, ending) {
+		known := strings.Split(ending, "/")[1:]
+		if !matchesParts(parts[max(0, len(parts)-len(known)):], known) {
+			continue
+		}
+		// Any folder's * could match a file that is not hidden, so there it counts only if the file exists.
+		if known[0][0] == '.' || strings.HasSuffix(fold(file), ending) {
+			return true
+		}
+		if found, _ := filepath.Glob(filepath.Dir(file) + ending); len(found) > 0 {
 			return true
 		}
 	}
@@ -123,5 +133,19 @@ func (c *checker) runsHook(file string) bool {
 			c.hookFiles = append(c.hookFiles, fold(known), fold(followLinks(known)))
 		}
 	}
-	return slices.Contains(c.hookFiles, file)
+	return slices.ContainsFunc(c.hookFiles, func(hookFile string) bool {
+		known := strings.Split(hookFile, "/")
+		if how == removes {
+			known = known[:min(len(known), len(parts))]
+		}
+		return matchesParts(parts, known)
+	})
+}
+
+// matchesParts matches a path name by name as a shell does, in which only a dot matches a leading dot.
+func matchesParts(patterns, parts []string) bool {
+	return slices.EqualFunc(patterns, parts, func(pattern, name string) bool {
+		matches, _ := path.Match(strings.ReplaceAll(pattern, "[!", "[^"), name) // a bad pattern matches nothing
+		return pattern == name || matches && strings.HasPrefix(pattern, ".") == strings.HasPrefix(name, ".")
+	})
 }

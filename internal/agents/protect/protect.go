@@ -141,6 +141,8 @@ type checker struct {
 	variables map[string]string
 	// scripts counts those that have been read.
 	scripts int
+	// toListed is what the script may do to the files that one of its commands lists, as in "find | xargs cat".
+	toListed access
 }
 
 func (c *checker) decide(action Action, reason string) {
