@@ -14,22 +14,27 @@ import (
 type reading struct {
 	// certain lists the words of every program that will be started, or is nil if that cannot be known.
 	certain [][]string
-	// words are all that the command has, wherever they stand, without quotes.
+	// possible has each command that may run.
+	possible []command
+}
+
+// command is the text of one command, without its quotes. It may hold others, as "ssh host 'a; b'" does.
+type command struct {
 	words []string
-	// commands has the same words, split where one command may end and another start.
-	commands [][]string
-	// programs has the same words as names of programs, each with the index at which it first stands.
-	programs map[string]int
+	// parts has the same words, split where one command may end and another start.
+	parts [][]string
 }
 
 func read(s Sample) *reading {
-	r := &reading{programs: map[string]int{}}
+	r := &reading{}
+	var scripts []string
+	otherProgram := s.Program != "" && len(s.Argv) > 0 && bareName(s.Program) != bareName(s.Argv[0])
 	if s.Argv != nil {
 		r.certain = [][]string{s.Argv}
+		scripts = append(scripts, asScript(s.Argv))
 	}
-	var texts []string
-	if len(s.Argv) > 0 {
-		texts = append([]string{bareName(s.Program), bareName(s.Argv[0])}, s.Argv...)
+	if otherProgram {
+		scripts = append(scripts, asScript(append([]string{s.Program}, s.Argv[1:]...)))
 	}
 	var input map[string]json.RawMessage
 	_ = json.Unmarshal(s.Input, &input) // any other input has no command
@@ -39,12 +44,9 @@ func read(s Sample) *reading {
 	}
 	for _, member := range []string{"command", "cmd"} {
 		var argv []string
-		if script, ok := text(input, member); ok {
-			argv = []string{script}
-		} else {
-			_ = json.Unmarshal(input[member], &argv)
-		}
-		texts = append(texts, argv...)
+		_ = json.Unmarshal(input[member], &argv) // it may be a script instead
+		script, _ := text(input, member)
+		scripts = append(scripts, script+asScript(argv))
 	}
 	if s.Tool != "" {
 		parts, plain := shell.Chain(script(s.Tool, input))
@@ -55,19 +57,40 @@ func read(s Sample) *reading {
 			r.certain = nil
 		}
 	}
-	otherProgram := s.Program != "" && len(s.Argv) > 0 && bareName(s.Program) != bareName(s.Argv[0])
-	if otherProgram || slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, maskMark) }) {
+	if otherProgram || strings.Contains(strings.Join(scripts, " "), maskMark) {
 		r.certain = nil
 	}
-	unquoted := strings.NewReplacer("\\\n", "", `\`, "", `"`, "", "'", "").Replace(strings.Join(texts, " "))
-	for command := range strings.FieldsFuncSeq(unquoted, func(c rune) bool { return strings.ContainsRune(";&|()`\n", c) }) {
-		words := strings.FieldsFunc(command, func(c rune) bool { return unicode.IsSpace(c) || c == '<' || c == '>' })
-		r.commands, r.words = append(r.commands, words), append(r.words, words...)
-	}
-	for i, word := range slices.Backward(r.words) {
-		r.programs[bareName(word)] = i
+	for _, script := range slices.DeleteFunc(scripts, func(script string) bool { return script == "" }) {
+		for _, text := range shell.Split(script) {
+			r.possible = append(r.possible, newCommand(text))
+		}
 	}
 	return r
+}
+
+// asScript quotes each word, and leaves out the folder of a program on Windows, whose backslashes would be lost.
+func asScript(argv []string) string {
+	var script strings.Builder
+	for i, word := range argv {
+		if i == 0 && strings.Contains(word, `\`) {
+			word = bareName(word)
+		}
+		script.WriteString(" '" + strings.ReplaceAll(word, "'", `'"'"'`) + "'")
+	}
+	return script.String()
+}
+
+var withoutQuotes = strings.NewReplacer("\\\n", "", `\`, "", `"`, "", "'", "")
+
+func newCommand(text string) (c command) {
+	endsCommand := func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }
+	endsWord := func(r rune) bool { return unicode.IsSpace(r) || r == '<' || r == '>' }
+	for part := range strings.FieldsFuncSeq(withoutQuotes.Replace(text), endsCommand) {
+		words := strings.FieldsFunc(part, endsWord)
+		c.parts = append(c.parts, words)
+		c.words = append(c.words, words...)
+	}
+	return c
 }
 
 // script returns the shell script that a tool runs, or "" if that is not all that the call does.
@@ -119,44 +142,41 @@ func fitsExactly(pattern string, words []string) bool {
 	return len(words) == 0
 }
 
-// mayRun reports whether a pattern's program is named anywhere, with the pattern's other words somewhere
-// after it in their order, or respelled in its own command.
+// mayRun reports whether some command names a pattern's program, and has the pattern's other words after it.
 func (r *reading) mayRun(patterns []string) bool {
-	return len(r.words) > 0 && slices.ContainsFunc(patterns, func(pattern string) bool {
+	for _, pattern := range patterns {
 		program, rest, _ := strings.Cut(pattern, " ")
 		program = bareName(program)
-		at := r.find(program)
+		isRespelled := func(part []string) bool { return respelled(from(program, part), rest) }
+		for _, c := range r.possible {
+			words := from(program, c.words)
+			if words != nil && (hasInOrder(words[1:], rest) || slices.ContainsFunc(c.parts, isRespelled)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// from returns the words from the first that names the program, or nil.
+func from(program string, words []string) []string {
+	at := slices.IndexFunc(words, func(word string) bool { return glob(program, bareName(word)) })
+	if at < 0 {
+		return nil
+	}
+	return words[at:]
+}
+
+func hasInOrder(words []string, pattern string) bool {
+	for piece := range strings.FieldsSeq(pattern) {
+		if piece == "*" {
+			continue
+		}
+		at := slices.IndexFunc(words, func(word string) bool { return glob(piece, word) })
 		if at < 0 {
 			return false
 		}
-		if slices.ContainsFunc(r.commands, func(command []string) bool { return respelled(command, program, rest) }) {
-			return true
-		}
-		for piece := range strings.FieldsSeq(rest) {
-			if piece == "*" {
-				continue
-			}
-			next := slices.IndexFunc(r.words[at+1:], func(word string) bool { return glob(piece, word) })
-			if at += 1 + next; next < 0 {
-				return false
-			}
-		}
-		return true
-	})
-}
-
-// find returns the index of the first word that names the program, or -1.
-func (r *reading) find(program string) int {
-	first, found := r.programs[program]
-	if strings.Contains(program, "*") {
-		for name, at := range r.programs {
-			if glob(program, name) && (!found || at < first) {
-				first, found = at, true
-			}
-		}
+		words = words[at+1:]
 	}
-	if !found {
-		return -1
-	}
-	return first
+	return true
 }

@@ -32,18 +32,17 @@ func takeApart(word string) (parts []string) {
 	return parts
 }
 
-// respelled reports whether one command runs the program with all of a pattern's other words,
+// respelled reports whether one command has all of a pattern's other words,
 // in any order and any spelling. It looks no further, or `rm -f a && grep -r b` would meet `rm -rf`.
-func respelled(command []string, program, rest string) bool {
-	at := slices.IndexFunc(command, func(word string) bool { return glob(program, bareName(word)) })
-	if at < 0 {
+func respelled(command []string, rest string) bool {
+	if command == nil {
 		return false
 	}
 	var has []string
-	for _, word := range command[at+1:] {
+	for _, word := range command[1:] {
 		has = append(has, takeApart(word)...)
 	}
-	for _, names := range synonyms[bareName(command[at])] {
+	for _, names := range synonyms[bareName(command[0])] {
 		if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(has, name) }) {
 			has = append(has, names...)
 		}

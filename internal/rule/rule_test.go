@@ -3,6 +3,7 @@ package rule
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -72,4 +73,103 @@ func TestTheFirstRuleThatIsMetWins(t *testing.T) {
 	if got, misses := rules.Match(s), rules.Misses(s); got.Name != "met" || !slices.Equal(misses, []string{"agent", "tool", "labels", "command"}) {
 		t.Errorf("met %q after %q", got.Name, misses)
 	}
+}
+
+var forbidden = Rule{
+	Action:   Deny,
+	Commands: []string{"git push --force*", "git reset --hard", "npm publish", "psql DROP", "cat .env", "rm -rf"},
+}
+
+func TestARuleThatDeniesLeavesOtherCommandsAndPlainTextAlone(t *testing.T) {
+	for _, script := range []string{
+		"git push origin x && npm install --force",
+		"git push origin $BRANCH; npm install --force",
+		"git stash push && git worktree remove --force ../w",
+		"if git push; then (npm install --force); fi",
+		"git push 2>&1 | tail -3 || npm install --force",
+		"git push # never with --force",
+		"bash -lc 'git push origin x && npm install --force'",
+		`grep -rn "git push --force" docs`,
+		`make && rg 'git push --force' docs 2>/dev/null | sort | head -3`,
+		`history | grep "git push --force"`,
+		`echo "Never git push --force; ask first" >> CONTRIBUTING.md`,
+		`git commit -m "Explain why push -f is banned"`,
+		`git commit -am "Do not use --hard with reset" && git push`,
+		`m="Explain why push -f is banned"; git commit -m "$m"`,
+		"npm test && git commit -m \"$(cat <<'EOF'\nBan git push --force\n\nIt isn't safe.\nEOF\n)\"",
+		`gh pr create --title Ship --body "Then run npm publish"`,
+		"cat > README.md <<EOF\nRun npm install.\n\nWe publish weekly, with npm publish\nEOF",
+		"cat > README.md <<EOF\nRun npm install, if you haven't.\n\nWe publish weekly\nEOF\nnpm test",
+		"rm -f $(grep -rl old .)",
+	} {
+		wantMet(t, forbidden, false, bash(script))
+	}
+	wantMet(t, forbidden, false,
+		Sample{Argv: []string{"git", "commit", "-m", "Don't push --force"}},
+		Sample{Tool: "shell", Input: []byte(`{"command":["bash","-lc","git push && npm install --force"]}`)})
+}
+
+func TestARuleThatDeniesMeetsTextThatMayRun(t *testing.T) {
+	for _, script := range []string{
+		"a && b || git push --force &",
+		"while true; do case $x in y) time ! git push --force;; esac; done",
+		`git push origin "$(git branch --show-current; true)" --force`,
+		"git push -o 'a;b\nc' --force",
+		"git push $(echo --force)",
+		"git push --{force,all}",
+		`echo "done: $(git push --force)"`,
+		"git commit -m \"ran `git push --force`\"",
+		"cat <<EOF\n$(git push --force)\nEOF",
+		"cat <(git push --force)",
+		"[[ -n $(git push --force) ]]",
+		"export out=$(git push --force)",
+		`echo "git push --force" | sh`,
+		`echo "git push --force" | cat | tee log | bash`,
+		`{ echo "git push --force"; } | sh`,
+		`echo "git push --force" > >(sh)`,
+		`sh <(echo "git push --force")`,
+		`eval "$(echo 'git push --force')"`,
+		`$(echo "git push --force")`,
+		`c=$(echo "git push --force"); $c`,
+		`printf -v c "git push --force"; $c`,
+		`echo "git push --force" > x.sh && sh x.sh`,
+		`echo "git push --force" | tee x.sh; sh x.sh`,
+		`(echo "git push --force") > x.sh; . x.sh`,
+		"cat > x.sh <<'EOF'\ncd app\ngit push \\\n --force\nEOF\nbash x.sh",
+		"bash <<EOF\ngit push --force\nEOF",
+		`bash <<< "git push --force"`,
+		"while read c; do $c; done <<EOF\ngit push --force\nEOF",
+		`for c in "git push --force" ls; do $c; done`,
+		"for f in -v --force; do git push $f; done",
+		`f=--force; git push "$f"`,
+		"g=git; $g push --force",
+		`g() { git "$@"; }; g push --force`,
+		"echo --force | xargs git push",
+		`sudo -u x env A=1 timeout 5 bash -ec "cd x; git push -f"`,
+		`sh -c 'echo "git push --force" | sh'`,
+		`ssh host "git push" --force`,
+		`find . -exec git push --force \;`,
+		`git rebase --exec "git push --force" main`,
+		`git submodule foreach "git push --force"`,
+		`rg --pre "git push --force" x`,
+		`trap "git push --force" EXIT`,
+		`git "push" '--force'`,
+		"psql <<EOF\nDROP TABLE a;\nEOF",
+		"cat <<EOF | psql\nDROP TABLE a;\nEOF",
+		`cat ".env"`,
+		"cat < .env",
+		"git push --force\nfi (",
+		strings.Repeat("true | ", 2000) + "git push --force",
+		"echo " + strings.Repeat("x", 200<<10) + "\ngit push --force",
+	} {
+		wantMet(t, forbidden, true, bash(script))
+	}
+}
+
+// FuzzMatch holds that no text upsets the match, or hides a command that has run before it.
+func FuzzMatch(f *testing.F) {
+	f.Add("for a in b; do echo \"$(c <<E\n${d:-e}\nE\n)\" | tee > f; done")
+	f.Fuzz(func(t *testing.T, text string) {
+		wantMet(t, forbidden, true, bash("git push --force\n"+text))
+	})
 }
