@@ -24,6 +24,11 @@ type Rule struct {
 	Commands []string `json:"commands,omitempty"`
 }
 
+// Rules returns the agent's rules.
+func (c *Client) Rules(ctx context.Context) (RuleSet, error) {
+	return get[RuleSet](ctx, c, "/v1/rules")
+}
+
 // MailboxWithRules is Mailbox with no wait. It also returns the agent's rules, unless their version is the known one.
 func (c *Client) MailboxWithRules(ctx context.Context, id, known string) (Mailbox, error) {
 	return c.mailbox(ctx, id, 0, "&known_rules="+url.QueryEscape(known))

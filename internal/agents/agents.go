@@ -6,9 +6,8 @@ import (
 	"github.com/gateway/gateway/client"
 )
 
-// BridgedVariable is set for an agent that `gateway run` drives. Its hooks then
-// stand aside, so that one call raises one card, and its MCP server takes the value
-// for the name of its conversation.
+// BridgedVariable is set for an agent that `gateway run` drives. Its value names the conversation.
+// The agent's hooks then see only to the calls that a rule or protect holds, so that one call raises one card.
 const BridgedVariable = "GATEWAY_BRIDGED"
 
 // Link is a bridge's way to its gateway.

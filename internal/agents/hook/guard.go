@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -70,7 +71,7 @@ func (c *call) fallBack(cause error) error {
 	moment := c.moments[c.Event]
 	if c.stopped() {
 		switch {
-		case moment == prompted && c.byPerson():
+		case moment == prompted && c.byPerson() && c.unreadable == nil:
 			// Without its task the conversation gets a new one, once the gateway is back.
 			return c.link.SetTask(c.Session, "")
 		case moment == prompted, moment == beforeTool, moment == permission, moment == afterTool:
@@ -79,6 +80,14 @@ func (c *call) fallBack(cause error) error {
 	}
 	if moment != beforeTool && moment != permission {
 		return nil
+	}
+	if c.unreadable != nil {
+		// Nobody can say that the call meets no rule. One that is too large is no ordinary work either.
+		if len(c.rules.Items) == 0 && (moment != beforeTool || !errors.Is(c.unreadable, errTooLarge)) {
+			return nil
+		}
+		text := "Refused, since the call could not be checked against your user's rules: " + c.unreadable.Error() + "."
+		return c.say(answer{verdict: deny, text: mask.Text(text)})
 	}
 	g := c.guard()
 	if !g.holds() {

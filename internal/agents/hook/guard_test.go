@@ -411,3 +411,86 @@ func TestRuleThatMeetsOnlyTheCredentialInACallStillHolds(t *testing.T) {
 	g.wantRefusal(g.fire(g.before, g.command("echo "+secret)), "no tokens")
 	g.wantRefusal(g.fire(g.before, g.command("login "+secret)), "logins", "credential")
 }
+
+func TestBridgedHookStillRefuses(t *testing.T) {
+	t.Parallel()
+	for _, host := range all {
+		g := newRig(t, host, noForce)
+		g.env[agents.BridgedVariable] = "run-1"
+		check := func() {
+			t.Helper()
+			g.wantRefusal(g.fire(g.before, g.command("git push --force")), "no force")
+			g.wantRefusal(g.fire(g.before, g.command("gateway login")), "gateway login")
+			g.want(g.fire(g.before, g.command("git push")), "{}")
+		}
+		check()
+		g.want(string(g.requests("")[0].State), "denied")
+		if tasks := must(g.Agent.ListTasks(t.Context(), "", ""))(t).Items; len(tasks) > 0 {
+			t.Errorf("the hook started %+v", tasks)
+		}
+		g.Stop()
+		check()
+	}
+}
+
+func TestBridgedHookAsksOnceAboutARoutedCall(t *testing.T) {
+	eachUnder(t, rule.List{deploys}, func(t *testing.T, g *rig) {
+		g.env[agents.BridgedVariable] = "s1"
+		g.send("for the bridge")
+		call := g.command("make deploy")
+		r := g.approvedBeforeTool(call)
+		if g.options.Host != Gemini {
+			g.want(g.fire(asks, call), allowed) // so the agent does not ask the bridge
+			g.want(g.fire(asks, g.command("ls")), "{}")
+		}
+		g.want(g.fire(g.before, g.command("ls"))+g.fire(g.after, call)+g.fire(g.stop, g.said("Done.")), "{}{}{}")
+		made := g.requests("")
+		if len(made) != 1 || r.TaskID != g.task().ID || made[0].Run.State == client.RunRunning || g.unread() != 1 {
+			t.Errorf("the requests are %+v, and %d messages are left", made, g.unread())
+		}
+
+		answer := g.start(g.before, call)
+		g.decide(g.pending(1), client.NewDecision{Action: client.Deny})
+		g.wantRefusal(answer(), "denied")
+	})
+}
+
+// spoiled returns what a hook answers to each of several ways in which its event cannot be read.
+func (g *rig) spoiled(event string) (answers []string) {
+	good := g.event(event, g.command("git push --force"))
+	for _, stdin := range []string{
+		strings.Replace(good, "--force", "--force #"+strings.Repeat("x", maxInput), 1),
+		strings.Replace(good, `{"command"`, `{"command":"ls","command"`, 1),
+		strings.Replace(good, g.dir, "here", 1),
+		good[:len(good)-1],
+	} {
+		answer, _ := g.run(g.t.Context(), strings.NewReader(stdin))
+		answers = append(answers, answer)
+	}
+	return answers
+}
+
+func TestEventThatCannotBeReadPassesNoRule(t *testing.T) {
+	eachUnder(t, rule.List{noForce}, func(t *testing.T, g *rig) {
+		g.want(strings.Join(g.spoiled(g.after), ""), "{}{}{}{}")
+		g.Stop()
+		nameless, _ := g.run(t.Context(), strings.NewReader("git push --force"))
+		for _, answer := range append(g.spoiled(g.before), nameless) {
+			g.wantRefusal(answer, "could not be checked")
+		}
+	})
+}
+
+func TestEventThatCannotBeReadPassesNoStop(t *testing.T) {
+	each(t, func(t *testing.T, g *rig) {
+		answers := g.spoiled(g.before)
+		g.wantRefusal(answers[0], "16 MiB")
+		g.want(strings.Join(answers[1:], ""), "{}{}{}")
+		g.pressStop()
+		for _, answer := range slices.Concat(g.spoiled(g.before), g.spoiled(g.prompt), g.spoiled(g.before)) {
+			if !strings.Contains(answer, haltText) {
+				t.Errorf("got %s", answer)
+			}
+		}
+	}, all...)
+}

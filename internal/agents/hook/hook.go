@@ -63,6 +63,10 @@ type call struct {
 	rules client.RuleSet
 	// dirInDoubt says that the call may work in another folder than Dir.
 	dirInDoubt bool
+	// bridged says that `gateway run` drives the agent. The task is then that bridge's, or none.
+	bridged bool
+	// unreadable says why input has only what could be salvaged.
+	unreadable error
 
 	stdout   io.Writer
 	answered bool
@@ -99,31 +103,70 @@ func (c *call) run(ctx context.Context, stdin io.Reader) error {
 	if !known {
 		return fmt.Errorf("%q is not an agent with hooks; name %s, %s or %s", c.Host, ClaudeCode, Codex, Gemini)
 	}
-	// Even a hook that stands aside reads, or its host may report a broken pipe.
 	data, readErr := read(ctx, stdin, c.Patience)
-	if c.Getenv(agents.BridgedVariable) != "" {
-		return nil
-	}
 	link, linkErr := c.Link()
 	if link.Folder == "" {
 		return cmp.Or(readErr, linkErr)
 	}
-	// Only a check of the set-up depends on it.
-	_ = save(filepath.Join(link.Folder, FiredFile), time.Now().UTC().Format(time.RFC3339Nano)+"\n")
-	if readErr != nil {
-		return readErr
-	}
-	in, err := parse(data)
-	if err != nil {
-		return errors.Join(linkErr, err)
+	in, parseErr := parse(data)
+	c.unreadable = cmp.Or(readErr, parseErr)
+	if c.unreadable != nil {
+		in = c.salvage(data)
 	}
 	c.input, c.link, c.rules = in, link, loadRules(link.Folder)
-	c.folder, c.task = link.Conversation(c.Session), link.TaskOf(c.Session)
+	bridge := c.Getenv(agents.BridgedVariable)
+	c.bridged = bridge != ""
+	c.folder, c.task = link.Conversation(c.Session), link.TaskOf(cmp.Or(bridge, c.Session))
+	if !c.bridged {
+		// Only a check of the set-up depends on it.
+		_ = save(filepath.Join(link.Folder, FiredFile), time.Now().UTC().Format(time.RFC3339Nano)+"\n")
+	}
+	switch {
+	case c.unreadable != nil && linkErr == nil:
+		return errors.Join(c.unreadable, c.catchUp(ctx))
+	case c.unreadable != nil:
+		return errors.Join(c.unreadable, linkErr)
+	case c.bridged && linkErr == nil:
+		return c.handleBridged(ctx)
+	case c.bridged:
+		return linkErr
+	}
 	modeErr := c.noteMode()
 	if linkErr != nil {
 		return linkErr
 	}
 	return errors.Join(c.handle(ctx), modeErr)
+}
+
+// catchUp hears the rules and a Stop, by which fallBack answers an event that cannot be read.
+func (c *call) catchUp(ctx context.Context) error {
+	ctx, cancel := c.brief(ctx)
+	defer cancel()
+	if c.task == "" || c.bridged {
+		return c.fetchRules(ctx)
+	}
+	box, err := c.readMailbox(ctx)
+	if agents.Stopped(box.State) {
+		return c.noteStop()
+	}
+	return err
+}
+
+// handleBridged leaves messages, Stop and the agent's own prompts to `gateway run`.
+// That bridge never hears of a call that the agent allows itself, so the guard stays here.
+func (c *call) handleBridged(ctx context.Context) error {
+	briefly, cancel := c.brief(ctx)
+	defer cancel()
+	switch c.moments[c.Event] {
+	case beforeTool, permission:
+		return c.handle(ctx)
+	case afterTool:
+		return c.report(briefly)
+	case turnEnded:
+		return c.withdraw(briefly, asked.byMainAgent)
+	default:
+		return nil
+	}
 }
 
 // noteMode tells the conversation's MCP server and shell whether it is in plan mode.

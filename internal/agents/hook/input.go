@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,6 +20,8 @@ const (
 	maxInput = 16 << 20
 	planMode = "plan"
 )
+
+var errTooLarge = fmt.Errorf("the event is larger than the limit of %d MiB", maxInput>>20)
 
 // input is what the hosts send. They agree on a name wherever they share a field.
 type input struct {
@@ -55,7 +58,7 @@ func read(ctx context.Context, stdin io.Reader, patience time.Duration) ([]byte,
 		var err error
 		if data, err = io.ReadAll(io.LimitReader(stdin, maxInput+1)); len(data) > maxInput {
 			_, _ = io.Copy(io.Discard, stdin) // so that the host's write ends well
-			err = fmt.Errorf("the event is larger than the limit of %d MiB", maxInput>>20)
+			err = errTooLarge
 		}
 		done <- err
 	}()
@@ -87,6 +90,24 @@ func parse(data []byte) (input, error) {
 		return in, errors.New("the event's cwd is not an absolute path")
 	}
 	return in, nil
+}
+
+// salvage finds the event's name and session in text that cannot be parsed.
+// If no event is named, a tool call may be about to run, so it is taken for that.
+func (d dialect) salvage(data []byte) input {
+	find := func(name string) string {
+		_, rest, _ := bytes.Cut(data, []byte(`"`+name+`"`))
+		value, _ := jsontext.NewDecoder(bytes.NewReader(bytes.TrimLeft(rest, ": \t\r\n"))).ReadValue()
+		text, _ := decode[string](value)
+		return text
+	}
+	in := input{Event: find("hook_event_name"), Session: find("session_id")}
+	for event, moment := range d.moments {
+		if in.Event == "" && moment == beforeTool {
+			in.Event = event
+		}
+	}
+	return in
 }
 
 // member returns a text member of a JSON object, or "" if there is none.

@@ -27,7 +27,7 @@ func (c *call) askPermission(ctx context.Context) error {
 	}
 	briefly, cancel := c.brief(ctx)
 	defer cancel()
-	if c.task == "" { // no earlier hook has heard the rules
+	if c.task == "" && !c.bridged { // no earlier hook has heard the rules
 		if _, err := c.mailbox(briefly); err != nil {
 			return err
 		}
@@ -44,6 +44,9 @@ func (c *call) askPermission(ctx context.Context) error {
 		if found {
 			return c.allowHeld(briefly, note)
 		}
+	}
+	if c.bridged {
+		return nil // the agent now asks the bridge
 	}
 	return c.ask(ctx, c.guard())
 }

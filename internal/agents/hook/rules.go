@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
@@ -26,12 +27,25 @@ func loadRules(folder string) client.RuleSet {
 	return set
 }
 
-func saveRules(folder string, set client.RuleSet) error {
-	data, err := json.Marshal(set)
-	if err != nil {
-		return err
+// takeRules keeps rules that have changed. If they cannot be saved, they come again with the next call.
+func (c *call) takeRules(set client.RuleSet) {
+	if set.Version == c.rules.Version {
+		return
 	}
-	return config.WriteFile(filepath.Join(folder, rulesFile), data)
+	c.rules = set
+	data, _ := json.Marshal(set) // it holds only strings
+	if os.MkdirAll(c.link.Folder, 0o700) == nil {
+		_ = config.WriteFile(filepath.Join(c.link.Folder, rulesFile), data)
+	}
+}
+
+// fetchRules is for a call that reads no mailbox, with which they would come.
+func (c *call) fetchRules(ctx context.Context) error {
+	set, err := c.link.Rules(ctx)
+	if err == nil {
+		c.takeRules(set)
+	}
+	return err
 }
 
 // ruleGuard holds the call if a rule denies or routes it.

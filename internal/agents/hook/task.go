@@ -55,6 +55,9 @@ func (c *call) renewTask(ctx context.Context) error {
 
 // mailbox reads the conversation's mailbox. If it has no task, or only a finished one, it gets a new one.
 func (c *call) mailbox(ctx context.Context) (client.Mailbox, error) {
+	if c.bridged { // the messages and the task are the bridge's
+		return client.Mailbox{}, c.fetchRules(ctx)
+	}
 	if c.task != "" {
 		box, err := c.readMailbox(ctx)
 		if box.State != client.TaskFinished && client.RefusalCode(err) != client.CodeNotFound {
@@ -78,8 +81,7 @@ func (c *call) readMailbox(ctx context.Context) (client.Mailbox, error) {
 		return c.link.Mailbox(ctx, c.task, 0)
 	}
 	if box.Rules != nil {
-		c.rules = *box.Rules
-		_ = saveRules(c.link.Folder, c.rules) // they hold for this call all the same, and come again with the next
+		c.takeRules(*box.Rules)
 	}
 	return box, err
 }

@@ -30,6 +30,10 @@ func (s *service) addMessages() {
 		method: http.MethodPost, path: "/v1/tasks/{id}/mailbox/ack", id: "acknowledge-messages", summary: "Mark messages as read",
 		token: agentToken, body: jsonBody,
 	}, s.acknowledge)
+	add(s, route{
+		method: http.MethodGet, path: "/v1/rules", id: "get-rules", token: agentToken,
+		summary: "Read the rules that hold before each of the agent's tool calls",
+	}, s.getRules)
 }
 
 func failedFiles(m steering.Message) (all []client.FailedFile) {

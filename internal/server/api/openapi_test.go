@@ -155,6 +155,7 @@ func exerciseGrants(t *testing.T, agent, person *client.Client) {
 	must(person.RevokeGrant(ctx, id))(t)
 	must(agent.SetAway(ctx, true))(t)
 	must(person.Presence(ctx))(t)
+	must(agent.Rules(ctx))(t)
 }
 
 func exerciseSkills(t *testing.T, agent, person *client.Client) {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 
 	"github.com/gateway/gateway/client"
@@ -9,6 +10,16 @@ import (
 	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/store"
 )
+
+func (s *service) getRules(ctx context.Context, _ *struct{}) (*reply[client.RuleSet], error) {
+	set, err := as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*client.RuleSet, error) {
+		return s.changedRules(tx, *who.Agent, "no version")
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &reply[client.RuleSet]{Body: *set}, nil
+}
 
 // changedRules returns the rules for an agent's hooks, or nil if it asks for none or has this version.
 // Whom a rule asks is none of the agent's business.
