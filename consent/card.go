@@ -19,19 +19,21 @@ const NoteVerb mediation.Verb = "note"
 // are Unix times, so that a button means the same whenever it is pressed.
 const anHour = "hour"
 
-// Card returns a request, as from Get, as a person in the given zone sees it now.
+// Card returns a request as a person in the given zone sees it now.
 func (s *Service) Card(tx *store.Tx, r Request, zone *time.Location) (card.Card, error) {
 	c := r.plainCard(zone, tx.Now())
 	terms, err := r.termLines(tx)
-	if c.Status = append(c.Status, terms...); err != nil {
-		return c, err
+	c.Status = append(c.Status, terms...)
+	if err == nil && s.opts.Runs != nil {
+		err = s.opts.Runs.Draw(tx, r, zone, &c)
 	}
-	for _, e := range s.extensions {
-		if err := e.Draw(tx, r, zone, &c); err != nil {
-			return c, err
-		}
+	if err == nil && r.Kind().Draw != nil {
+		err = r.Kind().Draw(tx, r, &c)
 	}
-	return c, nil
+	if err == nil {
+		err = r.warnOfRestore(tx, zone, &c)
+	}
+	return c, err
 }
 
 func (r Request) plainCard(zone *time.Location, now time.Time) card.Card {
@@ -125,7 +127,7 @@ func (r Request) standing(zone *time.Location) []card.Span {
 		return by("Approved", ", "+closed+".")
 	case r.State == Answered:
 		return by("Answered", ", "+closed+".")
-	case r.State == Denied && r.Content.Kind == KindQuestions:
+	case r.State == Denied && r.Kind().TakesAnswers:
 		return by("Dismissed", ", "+closed+".")
 	case r.State == Cancelled && r.By.ID != "":
 		return by("Withdrawn: its task was stopped", ", "+closed+".")

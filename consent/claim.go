@@ -82,7 +82,7 @@ func (r Request) MayClaim(now time.Time) error {
 func (r Request) Matches(about Runnable) error {
 	shown := r.Content.Runnable
 	same := func(given, approved string) bool { return given == "" || given == approved }
-	complete := about.Command != "" || r.Content.Kind != KindCommand && (about.Tool != "" || shown == Runnable{})
+	complete := about.Command != "" || !r.Kind().MustClaim && (about.Tool != "" || shown == Runnable{})
 	if !complete || !same(about.Tool, shown.Tool) || !same(about.Command, shown.Command) {
 		return refusal(fault.ContentChanged, r, "the claim must repeat the tool or command that was approved, exactly")
 	}

@@ -87,12 +87,12 @@ func (h keyHolder) giveWayTo(tx *store.Tx, newer Request, by store.Actor) error 
 
 // open stores a new pending request and shows it to its audience.
 func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Request, error) {
-	r.ID, r.State, r.Revision = ids.New(Kind), Pending, 1
+	r.ID, r.State, r.Revision = ids.New(IDPrefix), Pending, 1
 	r.CreatedAt, r.ExpiresAt = tx.Now(), tx.Now().Add(r.lifetime)
 	if err := task.MayAsk(tx, r.TaskID); err != nil {
 		return r, err
 	}
-	rule, err := s.ruleFor(tx, r)
+	rule, err := s.opts.Rules.match(tx, r)
 	if err == nil {
 		err = r.Route(tx, rule)
 	}

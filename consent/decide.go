@@ -105,7 +105,7 @@ func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decisio
 	case Recheck:
 		return s.recheck(tx, r, who, actor)
 	case Approve:
-		if r.Content.Kind == KindQuestions && r.State == Pending {
+		if r.Kind().TakesAnswers && r.State == Pending {
 			return r, refusal(fault.InvalidState, r, "questions are answered or dismissed, not approved")
 		}
 		if err := r.mayGrant(who, d.Grant); err != nil {
@@ -192,3 +192,12 @@ func refusal(code fault.Code, r Request, format string, args ...any) error {
 }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// Answer settles a batch of questions.
+func Answer(tx *store.Tx, r Request, who directory.Person, via string) (Request, error) {
+	next, ok := r.decided(Answered, Decider{ID: who.ID, Name: who.Name, Via: via}, "", tx.Now())
+	if !ok {
+		return r, alreadyDecided(r)
+	}
+	return save(tx, next, store.RequestAnswered, who.Actor(via))
+}

@@ -16,13 +16,6 @@ import (
 	"github.com/gateway/gateway/mediation/card"
 )
 
-// The kinds of request.
-const (
-	KindApproval  = "approval"
-	KindCommand   = "command"
-	KindQuestions = "questions"
-)
-
 const (
 	defaultLifetime = 24 * time.Hour
 	maxLifetime     = 366 * 24 * time.Hour
@@ -57,7 +50,7 @@ func (d Draft) Again() Draft {
 
 // NewDraft checks what an agent asks. A zero lifetime means a day.
 func NewDraft(c Content, lifetime time.Duration) (Draft, error) {
-	if c.Own() {
+	if kinds[c.Kind].Own {
 		return Draft{}, fault.Invalid("kind", "a request of the kind %s is made through /v1/skills", c.Kind)
 	}
 	return newDraft(c, lifetime)
@@ -69,7 +62,7 @@ func (d Draft) request(from directory.Agent) Request {
 		Workspace: from.Workspace, AgentID: from.ID, AgentName: from.Name, Digest: d.digest, Content: d.content,
 		Attended: d.content.Attended, group: d.group, lifetime: d.lifetime, claimWithin: cmp.Or(d.content.ClaimWithin, defaultClaimWithin),
 	}
-	if d.content.Kind == KindCommand || d.content.ClaimWithin != 0 {
+	if r.Kind().MustClaim || d.content.ClaimWithin != 0 {
 		r.Claim = ClaimExpected
 	}
 	return r
@@ -116,23 +109,20 @@ func newDraft(c Content, lifetime time.Duration) (Draft, error) {
 }
 
 func (c Content) check() (problems fault.Fields) {
-	switch c.Kind {
-	case KindQuestions:
-		checkQuestions(&problems, c.Questions)
-	case KindApproval, KindCommand, KindInstall, KindSetup:
-		if len(c.Questions) > 0 {
-			problems.Add("questions", "go only with the kind %s", KindQuestions)
-		}
-	default:
-		problems.Add("kind", "must be %s, %s or %s", KindApproval, KindCommand, KindQuestions)
+	kind, known := kinds[c.Kind]
+	switch {
+	case !known:
+		problems.Add("kind", "must be %s", askableKinds())
+	case len(c.Questions) > 0 && !kind.TakesAnswers:
+		problems.Add("questions", "go only with the kind %s", KindQuestions)
 	}
-	if c.Kind == KindCommand && c.Command == nil {
-		problems.Add("command", "is required for the kind %s", KindCommand)
+	if kind.Check != nil {
+		kind.Check(c, &problems)
 	}
-	if c.ClaimWithin < 0 || c.ClaimWithin > maxLifetime || c.ClaimWithin != 0 && c.Kind == KindQuestions {
+	if c.ClaimWithin < 0 || c.ClaimWithin > maxLifetime || c.ClaimWithin != 0 && kind.TakesAnswers {
 		problems.Add("claim_within", "must be up to 366 days, and does not go with questions")
 	}
-	if c.Quorum < 0 || c.Quorum > maxQuorum || c.Quorum > 1 && c.Kind == KindQuestions {
+	if c.Quorum < 0 || c.Quorum > maxQuorum || c.Quorum > 1 && kind.TakesAnswers {
 		problems.Add("quorum", "must be from 1 to %d, and does not go with questions", maxQuorum)
 	}
 	problems.Required("title", c.Title, maxTitle)

@@ -15,7 +15,7 @@ const AllowVerb mediation.Verb = "allow"
 // needs lists what must be granted for the content to pass unasked. Only a tool
 // call can, and not with a command or files: a grant would say nothing of those.
 func (c Content) needs() ([]policy.Need, error) {
-	if c.Kind != KindApproval || c.Tool == nil || c.Command != nil || len(c.Attachments) > 0 || c.AlwaysAsk {
+	if !kinds[c.Kind].Grantable || c.Tool == nil || c.Command != nil || len(c.Attachments) > 0 || c.AlwaysAsk {
 		return nil, nil
 	}
 	return policy.Needs(c.call())

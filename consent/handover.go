@@ -84,10 +84,10 @@ func handOverEach(tx *store.Tx, requests []Request, roster directory.Roster) err
 func handOver(tx *store.Tx, r Request, roster directory.Roster) error {
 	audience := r.Audience
 	switch {
-	case r.Content.Own() && roster.IncludesOwner(audience):
-	case r.Content.Kind == KindSetup && r.State == Pending:
+	case r.Kind().Own && roster.IncludesOwner(audience):
+	case r.Kind().SingleOwner && r.State == Pending:
 		audience = directory.Only(roster.OwnerFor("")) // who takes over the setup
-	case r.Content.Own():
+	case r.Kind().Own:
 		audience = directory.Owners()
 	case !roster.Includes(audience):
 		audience = audience.With(directory.Owners())
@@ -100,7 +100,7 @@ func review(tx *store.Tx, r Request, roster directory.Roster, loss Loss) error {
 	if _, err := r.loadContent(tx); err != nil {
 		return err
 	}
-	if r.Content.Own() {
+	if r.Kind().Own {
 		return handOver(tx, r, roster)
 	}
 	r, err := keepApprovals(tx, r, r.standingApprovals(roster), loss.By)
@@ -161,7 +161,7 @@ func (r Request) whyStranded(roster directory.Roster) string {
 		return ""
 	case r.Terms.Quorum > 1:
 		return fmt.Sprintf("so it can get only %d of the %d approvals that it needs", possible, r.Terms.Quorum)
-	case r.Content.Kind == KindQuestions:
+	case r.Kind().TakesAnswers:
 		return "so nobody is left who may answer it"
 	default:
 		return "so nobody is left who may approve it"
@@ -191,7 +191,7 @@ func readdress(tx *store.Tx, r Request, audience directory.Audience) error {
 
 // mayRecheckNow refuses to ask again what the people or the agent behind a request can no longer ask.
 func (r Request) mayRecheckNow(tx *store.Tx) error {
-	if r.Content.Own() {
+	if r.Kind().Own {
 		return nil
 	}
 	if r.Terms.HandedOver {

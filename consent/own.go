@@ -10,30 +10,15 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// The kinds of request that the gateway words, and carries out, itself. Only an owner approves one.
-const (
-	KindInstall = "install"
-	KindSetup   = "setup"
-)
-
-// Own reports whether the gateway itself acts on the request's approval.
-func (c Content) Own() bool { return c.Kind == KindInstall || c.Kind == KindSetup }
-
 // stillNews reports whether a settled request of the gateway's own is worth a new card: it is a
 // notice of what a standing choice approved, or a step that waits to be rechecked.
 func (r Request) stillNews() bool {
 	ranOut := (r.State == Expired || r.Claim == ClaimLapsed) && r.SuccessorID == ""
-	return r.Content.Own() && r.By.Type != "" || r.Content.Kind == KindSetup && ranOut
+	return r.Kind().Own && r.By.Type != "" || r.Kind().AwaitsRecheck && ranOut
 }
 
 // OwnTopic changes with every request that is the gateway's own.
 func OwnTopic() store.Topic { return store.Topic{Kind: "own request"} }
-
-// Guard is an Extension whose requests can go stale.
-type Guard interface {
-	// Outdated says why approving the request would no longer do what its card shows, or "" if it would.
-	Outdated(tx *store.Tx, r Request) (string, error)
-}
 
 // Own describes a request of the gateway's own.
 type Own struct {
@@ -111,18 +96,14 @@ func goStale(tx *store.Tx, r Request, why string) (Request, error) {
 	return save(tx, r, store.RequestStale, directory.Gateway())
 }
 
-// outdated refuses anyone but an owner, and then asks the guards.
+// outdated asks the request's kind whether its card still holds, for a person who may approve it.
 func (s *Service) outdated(tx *store.Tx, who directory.Person, r Request) (why string, err error) {
-	if !r.Content.Own() {
-		return "", nil
-	}
-	if who.Role != directory.Owner {
+	kind := r.Kind()
+	if kind.Own && who.Role != directory.Owner {
 		return "", refusal(fault.Forbidden, r, "only an owner installs and sets up skills")
 	}
-	for _, e := range s.extensions {
-		if guard, ok := e.(Guard); ok && why == "" && err == nil {
-			why, err = guard.Outdated(tx, r)
-		}
+	if kind.Outdated == nil {
+		return "", nil
 	}
-	return why, err
+	return kind.Outdated(tx, s.opts.Machine, r)
 }

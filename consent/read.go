@@ -35,7 +35,7 @@ func Find(tx *store.Tx, who directory.Caller, id string) (Request, error) {
 }
 
 func findIf(tx *store.Tx, id string, visible func(Request) bool) (Request, error) {
-	if ids.Kind(id) != Kind {
+	if ids.Kind(id) != IDPrefix {
 		return Request{}, errNotFound
 	}
 	r, found, err := store.One(tx, requestColumns, selectRequest, id)
@@ -107,7 +107,7 @@ func OfTask(tx *store.Tx, who directory.Caller, taskID string, limit int) ([]Req
 }
 
 func (p Page) read(tx *store.Tx, query, scope string, filters ...any) ([]Request, string, error) {
-	below, ok := ids.Below(Kind, p.Cursor)
+	below, ok := ids.Below(IDPrefix, p.Cursor)
 	if !ok {
 		return nil, "", fault.BadCursor()
 	}

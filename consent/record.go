@@ -58,11 +58,16 @@ func save(tx *store.Tx, r Request, eventType store.EventType, by store.Actor) (R
 	}
 	tx.Notify(Topic(r.ID))
 	// A request that was read without its content may be the gateway's own, and a notice is only a hint.
-	if r.Content.Own() || r.Content.Kind == "" {
+	if r.Kind().Own || r.Content.Kind == "" {
 		tx.Notify(OwnTopic())
 	}
 	if err := mediation.Touch(tx, r.ID); err != nil {
 		return r, err
+	}
+	if eventType == store.RequestApproved && r.Kind().Approved != nil {
+		if err := r.Kind().Approved(tx, r); err != nil {
+			return r, err
+		}
 	}
 	return r, record(tx, r, eventType, by)
 }
@@ -117,4 +122,9 @@ func catchUp(tx *store.Tx, r Request) (Request, error) {
 		return r, err
 	}
 	return save(tx, next, store.RequestResumed, directory.Gateway())
+}
+
+// Changed records a change that a kind or a run has made to what a request shows.
+func Changed(tx *store.Tx, r Request, eventType store.EventType, by store.Actor) (Request, error) {
+	return save(tx, r, eventType, by)
 }

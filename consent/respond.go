@@ -3,6 +3,7 @@ package consent
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,7 +23,7 @@ var (
 )
 
 // Kind implements mediation.Subject.
-func (*Service) Kind() string { return Kind }
+func (*Service) Kind() string { return IDPrefix }
 
 // Render implements mediation.Subject.
 func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {
@@ -127,8 +128,12 @@ func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	if err != nil {
 		return mediation.Result{}, err
 	}
-	for _, e := range s.extensions {
-		if result, taken, err := e.Press(tx, r, a); taken || err != nil {
+	if slices.Contains(r.Kind().Verbs, a.Verb) {
+		return r.Kind().Press(tx, s.opts.Machine, r, a)
+	}
+	if s.opts.Runs != nil {
+		result, taken, err := s.opts.Runs.Press(tx, r, a)
+		if taken || err != nil {
 			return result, err
 		}
 	}
@@ -200,19 +205,18 @@ func (s *Service) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	if err != nil {
 		return mediation.Result{}, err
 	}
-	for _, e := range s.extensions {
-		if result, taken, err := e.Reply(tx, r, a); taken || err != nil {
+	if r.Kind().Reply != nil {
+		result, taken, err := r.Kind().Reply(tx, r, a)
+		if taken || err != nil {
 			return result, err
 		}
 	}
 	denies, plain := a.Verb == NoteVerb && r.State == Pending, a.Verb == ""
 	switch {
-	case plain && r.TaskID != "" && r.State == Pending && r.Content.Kind != KindQuestions:
+	case plain && r.TaskID != "" && r.State == Pending:
 		return mediation.Result{Say: []card.Span{card.Words("Typed text decides nothing: the request is still open.")}, Steers: true}, nil
 	case plain && r.TaskID != "" && (!r.TakesReasonFrom(a.Person) || blank(a.Text)):
 		return mediation.Result{Steers: true}, nil
-	case !denies && r.State == Pending && r.Content.Kind == KindQuestions:
-		return mediation.Refuse("That is none of the choices, and was not passed on. Reply with a choice or its number, or tap Other."), nil
 	case !denies && r.State == Pending:
 		return mediation.Refuse("Typed text decides nothing, and was not passed on. Use the card's buttons; Add a note denies with a reason."), nil
 	case !denies && !r.TakesReasonFrom(a.Person):
@@ -259,4 +263,9 @@ func tell(r Request, a mediation.Action, err error) (mediation.Result, error) {
 	default:
 		return mediation.Refuse("Nothing changed: " + strings.TrimSuffix(refused.Message, ".") + "."), nil
 	}
+}
+
+// TooLate tells a person who acted on a settled request how it was settled.
+func TooLate(r Request, a mediation.Action) mediation.Result {
+	return mediation.Result{Say: append([]card.Span{card.Words("Nothing changed. ")}, r.standing(a.Person.Location())...), Refused: true}
 }

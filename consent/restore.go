@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
@@ -39,11 +38,8 @@ func AfterRestore(tx *store.Tx, backupAt time.Time) (voided, pending int, err er
 	return voided, pending, nil
 }
 
-// Restored is the Extension that warns on the cards which AfterRestore has touched. It goes last.
-type Restored struct{}
-
-// Draw implements Extension.
-func (Restored) Draw(tx *store.Tx, r Request, zone *time.Location, c *card.Card) error {
+// warnOfRestore adds a warning to the cards that AfterRestore has touched.
+func (r Request) warnOfRestore(tx *store.Tx, zone *time.Location, c *card.Card) error {
 	if r.State != Pending && r.State != Expired && r.Claim != ClaimVoid {
 		return nil
 	}
@@ -60,14 +56,4 @@ func (Restored) Draw(tx *store.Tx, r Request, zone *time.Location, c *card.Card)
 		c.Status = []card.Block{card.Line(r.standing(zone)...), card.Line(card.Words(warning))}
 	}
 	return nil
-}
-
-// Press implements Extension.
-func (Restored) Press(*store.Tx, Request, mediation.Action) (mediation.Result, bool, error) {
-	return mediation.Result{}, false, nil
-}
-
-// Reply implements Extension.
-func (Restored) Reply(*store.Tx, Request, mediation.Action) (mediation.Result, bool, error) {
-	return mediation.Result{}, false, nil
 }

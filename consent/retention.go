@@ -10,7 +10,7 @@ import (
 
 // Old lists settled requests that no other has as its successor.
 func Old(tx *store.Tx, s store.Sweep) ([]string, error) {
-	return s.IDs(tx, ids.At(Kind, s.Before), selectOld)
+	return s.IDs(tx, ids.At(IDPrefix, s.Before), selectOld)
 }
 
 // Lineage returns a request and its successors, without their content.

@@ -44,7 +44,7 @@ func (t Terms) strict() bool { return t.Quorum > 1 || len(t.Barred) > 0 }
 
 // sample returns content as rules see it.
 func (c Content) sample(agent string) rule.Sample {
-	s := rule.Sample{Agent: agent, Labels: c.Labels, Questions: c.Kind == KindQuestions}
+	s := rule.Sample{Agent: agent, Labels: c.Labels, Questions: kinds[c.Kind].TakesAnswers}
 	if c.Tool != nil {
 		s.Tool, s.Input = c.Tool.Name, c.Tool.Input
 	}
@@ -54,27 +54,43 @@ func (c Content) sample(agent string) rule.Sample {
 	return s
 }
 
-// Rules returns those of a workspace.
-func (s *Service) Rules(tx *store.Tx, workspace string) (rule.List, error) {
-	if len(s.rules) == 0 {
-		return nil, nil
+// Rules has each workspace's rules under its name.
+type Rules map[string]rule.List
+
+// NewRules sorts rules by their workspace.
+func NewRules(all rule.List) Rules {
+	rules := Rules{}
+	for _, r := range all {
+		rules[r.Workspace] = append(rules[r.Workspace], r)
 	}
-	name, err := directory.WorkspaceKey(tx, workspace)
-	return s.rules[name], err
+	return rules
 }
 
-// ruleFor returns the first rule that the request meets, or nil.
-func (s *Service) ruleFor(tx *store.Tx, r Request) (*rule.Rule, error) {
-	if r.Content.Own() {
+func (rules Rules) of(tx *store.Tx, workspaceID string) (rule.List, error) {
+	if len(rules) == 0 {
 		return nil, nil
 	}
-	rules, err := s.Rules(tx, r.Workspace)
-	return rules.Match(r.Content.sample(r.AgentName)), err
+	name, err := directory.WorkspaceKey(tx, workspaceID)
+	return rules[name], err
+}
+
+// Rules returns those of a workspace.
+func (s *Service) Rules(tx *store.Tx, workspace string) (rule.List, error) {
+	return s.opts.Rules.of(tx, workspace)
+}
+
+// match returns the first rule that the request meets, or nil.
+func (rules Rules) match(tx *store.Tx, r Request) (*rule.Rule, error) {
+	if r.Kind().Own {
+		return nil, nil
+	}
+	list, err := rules.of(tx, r.Workspace)
+	return list.Match(r.Content.sample(r.AgentName)), err
 }
 
 // Forbids says which rule now denies a request that was approved earlier, or "" if none does.
-func (s *Service) Forbids(tx *store.Tx, r Request) (string, error) {
-	met, err := s.ruleFor(tx, r)
+func (rules Rules) Forbids(tx *store.Tx, r Request) (string, error) {
+	met, err := rules.match(tx, r)
 	if met == nil || met.Action != rule.Deny {
 		return "", err
 	}
@@ -172,7 +188,7 @@ func (r *Request) follow(tx *store.Tx, agent directory.Agent, met *rule.Rule) (e
 			return err
 		}
 	}
-	if r.Content.Kind == KindQuestions {
+	if r.Kind().TakesAnswers {
 		return nil
 	}
 	if r.Terms.Quorum = max(r.Terms.Quorum, met.Quorum); !met.NoSelfApproval {

@@ -12,13 +12,14 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/gateway/gateway/internal/rule"
+	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
 
 const (
-	// Kind is the prefix of a request's id.
-	Kind = "req"
+	// IDPrefix starts a request's id.
+	IDPrefix = "req"
 	// sweepBatch keeps a backlog of expiries from holding up other writes.
 	sweepBatch = 100
 )
@@ -31,35 +32,32 @@ type Options struct {
 	// card says that it has stopped waiting.
 	AskerPatience time.Duration
 	// Rules are tried on every request that an agent makes.
-	Rules  rule.List
-	Logger *slog.Logger
+	Rules Rules
+	// Runs follows what is done with approvals.
+	Runs Runs
+	// Machine is for the kinds that the gateway carries out itself.
+	Machine Machine
+	Logger  *slog.Logger
+}
+
+// Runs adds what is done with an approval, of any kind, to its card.
+type Runs interface {
+	Draw(tx *store.Tx, r Request, zone *time.Location, c *card.Card) error
+	Press(tx *store.Tx, r Request, a mediation.Action) (_ mediation.Result, taken bool, _ error)
 }
 
 // Service makes requests and takes decisions. Its methods work in their caller's transaction.
 type Service struct {
-	db           *store.DB
-	log          *slog.Logger
-	pendingLimit int
-	askers       *askers
-	extensions   []Extension
-	// rules are by the name of their workspace.
-	rules map[string]rule.List
+	db     *store.DB
+	opts   Options
+	askers *askers
 }
 
 // NewService returns a service. Nothing expires until it is run.
 func NewService(db *store.DB, opts Options) *Service {
-	log := cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	rules := map[string]rule.List{}
-	for _, r := range opts.Rules {
-		rules[r.Workspace] = append(rules[r.Workspace], r)
-	}
-	return &Service{
-		rules:        rules,
-		db:           db,
-		log:          log,
-		pendingLimit: cmp.Or(opts.PendingLimit, 1000),
-		askers:       newAskers(db, log, cmp.Or(opts.AskerPatience, 30*time.Second)),
-	}
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	opts.PendingLimit = cmp.Or(opts.PendingLimit, 1000)
+	return &Service{db: db, opts: opts, askers: newAskers(db, opts.Logger, cmp.Or(opts.AskerPatience, 30*time.Second))}
 }
 
 // Topic changes with a request's revision.
@@ -74,7 +72,7 @@ func (s *Service) Run(ctx context.Context) {
 	defer s.askers.stop()
 	s.db.Run(ctx, store.Schedule{
 		Topic: wakeTopic, Next: nextWake, Work: sweep,
-		Failed: func(err error) { s.log.Error("cannot expire requests", "error", err) },
+		Failed: func(err error) { s.opts.Logger.Error("cannot expire requests", "error", err) },
 	})
 }
 

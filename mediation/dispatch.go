@@ -50,10 +50,14 @@ func (h *Hub) taskOf(tx *store.Tx, subject string) (string, error) {
 	return "", nil
 }
 
+// Adapters are those of the platforms that are on.
+type Adapters []Adapter
+
 // Fetch downloads a file that came with a message on the named platform.
-func (h *Hub) Fetch(ctx context.Context, platform, ref string, limit int64) ([]byte, error) {
-	if p := h.platform(platform); p != nil {
-		if fetcher, fetches := p.adapter.(Fetcher); fetches {
+func (all Adapters) Fetch(ctx context.Context, platform, ref string, limit int64) ([]byte, error) {
+	for _, adapter := range all {
+		fetcher, fetches := adapter.(Fetcher)
+		if fetches && adapter.Platform().Name == platform {
 			return fetcher.Fetch(ctx, ref, limit)
 		}
 	}

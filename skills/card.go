@@ -3,7 +3,6 @@ package skills
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/mediation"
@@ -11,18 +10,18 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-var (
-	_ consent.Extension   = (*Service)(nil)
-	_ consent.Guard       = (*Service)(nil)
-	_ mediation.Commander = Muting{}
-)
+// RequestKind names the requests to install a skill.
+const RequestKind = "install"
 
-// Draw implements consent.Extension.
-func (*Service) Draw(tx *store.Tx, r consent.Request, _ *time.Location, c *card.Card) (err error) {
-	t, ok := targetOf(r)
-	if !ok {
-		return nil
-	}
+// InstallKind is their kind. Package setup registers it, after adding the button that leads to the skill's setup.
+var InstallKind = consent.Kind{
+	Name: RequestKind, Own: true, Draw: draw, Outdated: outdated,
+	// The host's worker finds the request by its placement, which one made by Recheck does not have yet.
+	Approved: placement{state: placementOpen}.save,
+}
+
+func draw(tx *store.Tx, r consent.Request, c *card.Card) (err error) {
+	t, _ := targetOf(r)
 	if c.Body, err = body(tx, r, t); err != nil {
 		return err
 	}
@@ -87,16 +86,6 @@ func changeBlocks(differences []Difference) (blocks []card.Block) {
 		return []card.Block{card.Line(card.Words("The files are the same."))}
 	}
 	return blocks
-}
-
-// Press implements consent.Extension.
-func (*Service) Press(*store.Tx, consent.Request, mediation.Action) (mediation.Result, bool, error) {
-	return mediation.Result{}, false, nil
-}
-
-// Reply implements consent.Extension.
-func (*Service) Reply(*store.Tx, consent.Request, mediation.Action) (mediation.Result, bool, error) {
-	return mediation.Result{}, false, nil
 }
 
 // Muting has the chat commands that silence offers.

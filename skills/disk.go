@@ -9,21 +9,25 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/executor"
 	"github.com/gateway/gateway/skills/skillfile"
 	"github.com/gateway/gateway/store"
 )
 
+// Disk is the machine on which skills are installed.
+type Disk consent.Machine
+
 // Folder returns where a skill is installed on this host.
-func (s *Service) Folder(workspace, name string) string {
-	if workspace == s.opts.FirstWorkspace {
-		return filepath.Join(s.opts.Dir, name)
+func (d Disk) Folder(workspace, name string) string {
+	if workspace == d.FirstWorkspace {
+		return filepath.Join(d.Dir, name)
 	}
-	return filepath.Join(s.opts.Dir, ".workspaces", workspace, name)
+	return filepath.Join(d.Dir, ".workspaces", workspace, name)
 }
 
 // scratch is beside the skills, since a folder can be renamed only within one file system.
-func (s *Service) scratch() string { return filepath.Join(s.opts.Dir, ".scratch") }
+func (s *Service) scratch() string { return filepath.Join(s.Dir, ".scratch") }
 
 // sweepScratch removes what a crash left half written.
 func (s *Service) sweepScratch() {
@@ -34,7 +38,7 @@ func (s *Service) sweepScratch() {
 
 // localEdits says what would be lost by replacing the skill's folder with the
 // wanted version, or "" if nothing would. Either argument may be zero.
-func (s *Service) localEdits(tx *store.Tx, i Installation, wanted Version) (string, error) {
+func (d Disk) localEdits(tx *store.Tx, i Installation, wanted Version) (string, error) {
 	var have Version
 	if i.Version != 0 {
 		var err error
@@ -42,7 +46,7 @@ func (s *Service) localEdits(tx *store.Tx, i Installation, wanted Version) (stri
 			return "", err
 		}
 	}
-	folder := s.Folder(cmp.Or(wanted.Workspace, i.Workspace), cmp.Or(wanted.Name, i.Name))
+	folder := d.Folder(cmp.Or(wanted.Workspace, i.Workspace), cmp.Or(wanted.Name, i.Name))
 	type editsKey struct {
 		folder       string
 		have, wanted int64
@@ -68,12 +72,12 @@ func editsIn(folder string, have, wanted Version) string {
 }
 
 // Changes says how a skill's folder on this host differs from a version, or "" if it does not.
-func (s *Service) Changes(tx *store.Tx, v Version) (string, error) {
+func (d Disk) Changes(tx *store.Tx, v Version) (string, error) {
 	type changesKey struct {
 		folder  string
 		version int64
 	}
-	folder := s.Folder(v.Workspace, v.Name)
+	folder := d.Folder(v.Workspace, v.Name)
 	return store.Outside(tx, changesKey{folder, v.Number}, func() string { return v.Files.Differs(folder) })
 }
 
@@ -94,7 +98,7 @@ func (s *Service) place(ctx context.Context, workspace string, t target) (why st
 	var v Version
 	err = s.db.Read(ctx, func(tx *store.Tx) (err error) {
 		var i Installation
-		if i, v, why, err = s.prospect(tx, workspace, t); err != nil || why != "" {
+		if i, v, why, err = prospect(tx, workspace, t); err != nil || why != "" {
 			return err
 		}
 		if why, err = s.localEdits(tx, i, v); why != "" {

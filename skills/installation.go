@@ -62,9 +62,9 @@ func (s *Service) owned(tx *store.Tx, who directory.Person, name string) (Instal
 	if _, err := Get(tx, who.Workspace, name, 0); err != nil {
 		return Installation{}, err
 	}
-	i, err := installed(tx, who.Workspace, name, s.opts.Host)
+	i, err := installed(tx, who.Workspace, name, s.Host)
 	if err == nil && i.Version == 0 {
-		err = fault.New(fault.InvalidState, "%s is not installed on %s", name, s.opts.Host)
+		err = fault.New(fault.InvalidState, "%s is not installed on %s", name, s.Host)
 	}
 	return i, err
 }

@@ -29,7 +29,7 @@ type target struct {
 func (t target) updates() bool { return t.Replaces != 0 && t.Replaces != t.Version }
 
 func targetOf(r consent.Request) (t target, ok bool) {
-	ok = r.Content.Kind == consent.KindInstall && json.Unmarshal(r.Content.Tool.Input, &t) == nil
+	ok = r.Content.Kind == RequestKind && json.Unmarshal(r.Content.Tool.Input, &t) == nil
 	return t, ok
 }
 
@@ -49,8 +49,8 @@ func Asker(tx *store.Tx, workspace string, who directory.Caller) (directory.Agen
 
 // CheckHost refuses any host but the gateway's. An empty one means that.
 func (s *Service) CheckHost(host string) error {
-	if host != "" && !strings.EqualFold(host, s.opts.Host) {
-		return fault.Invalid("host", "skills are installed on the gateway's own host, which is %s", s.opts.Host)
+	if host != "" && !strings.EqualFold(host, s.Host) {
+		return fault.Invalid("host", "skills are installed on the gateway's own host, which is %s", s.Host)
 	}
 	return nil
 }
@@ -77,7 +77,7 @@ func (s *Service) Install(tx *store.Tx, who directory.Caller, name, idempotencyK
 }
 
 func (s *Service) ask(tx *store.Tx, who directory.Caller, v Version) (id string, created bool, err error) {
-	i, err := installed(tx, v.Workspace, v.Name, s.opts.Host)
+	i, err := installed(tx, v.Workspace, v.Name, s.Host)
 	if err := cmp.Or(err, s.opts.Follower.Idle(tx, i)); err != nil {
 		return "", false, err
 	}
@@ -119,18 +119,18 @@ func blocked(how string) string {
 }
 
 func (s *Service) content(v Version, i Installation) consent.Content {
-	t := target{Skill: v.Name, Version: v.Number, Digest: v.Digest, Host: s.opts.Host, Replaces: i.Version}
+	t := target{Skill: v.Name, Version: v.Number, Digest: v.Digest, Host: s.Host, Replaces: i.Version}
 	title := fmt.Sprintf("Install the skill %s, version %d", v.Name, v.Number)
 	if t.updates() {
 		title = fmt.Sprintf("Update the skill %s from version %d to %d", v.Name, i.Version, v.Number)
 	}
 	input, _ := json.Marshal(t) // strings and numbers
-	return consent.Content{Kind: consent.KindInstall, Title: title, Tool: &consent.Tool{Name: "install", Input: input}}
+	return consent.Content{Kind: RequestKind, Title: title, Tool: &consent.Tool{Name: "install", Input: input}}
 }
 
 // Outstanding lists the requests to install a skill here that are pending, or approved and not carried out.
 func (s *Service) Outstanding(tx *store.Tx, workspace, name string) (open []consent.Request, err error) {
-	requestIDs, err := store.All(tx, store.Value[string], selectOpenFor, s.opts.Host, workspace, name)
+	requestIDs, err := store.All(tx, store.Value[string], selectOpenFor, s.Host, workspace, name)
 	for _, id := range requestIDs {
 		r, err := consent.Latest(tx, id)
 		if err != nil {
@@ -194,29 +194,21 @@ func (s *Service) offer(tx *store.Tx, i Installation) error {
 	return cmp.Or(err, i.save(tx))
 }
 
-// Outdated implements consent.Guard. It also makes sure that the host hears of a request that it lets pass.
-func (s *Service) Outdated(tx *store.Tx, r consent.Request) (string, error) {
-	t, ok := targetOf(r)
-	if !ok {
-		return "", nil
-	}
-	i, v, why, err := s.prospect(tx, r.Workspace, t)
-	if err == nil && why == "" && t.Host == s.opts.Host {
-		if why, err = s.localEdits(tx, i, v); why != "" {
-			why = blocked(why)
-		}
-	}
-	if err != nil || why != "" {
+func outdated(tx *store.Tx, m consent.Machine, r consent.Request) (string, error) {
+	t, _ := targetOf(r)
+	i, v, why, err := prospect(tx, r.Workspace, t)
+	if err != nil || why != "" || t.Host != m.Host {
 		return why, err
 	}
-	if r.State != consent.Pending {
-		return "", nil // its successor comes here when that is approved
+	how, err := Disk(m).localEdits(tx, i, v)
+	if how == "" {
+		return "", err
 	}
-	return "", placement{state: placementOpen}.save(tx, r)
+	return blocked(how), err
 }
 
 // prospect returns what is installed, what the target would put there, and why it no longer can, if so.
-func (s *Service) prospect(tx *store.Tx, workspace string, t target) (i Installation, v Version, why string, err error) {
+func prospect(tx *store.Tx, workspace string, t target) (i Installation, v Version, why string, err error) {
 	if i, err = installed(tx, workspace, t.Skill, t.Host); err != nil {
 		return i, v, "", err
 	}

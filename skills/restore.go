@@ -14,7 +14,7 @@ import (
 // PutBack writes the files of this host's installations whose folders are missing, and counts those.
 func (s *Service) PutBack(ctx context.Context) (count int, err error) {
 	all, err := store.Fetch(ctx, s.db, func(tx *store.Tx) ([]Installation, error) {
-		return store.All(tx, installationColumns, selectOnHost, s.opts.Host)
+		return store.All(tx, installationColumns, selectOnHost, s.Host)
 	})
 	if err != nil {
 		return 0, err

@@ -33,17 +33,17 @@ type Follower interface {
 type Options struct {
 	Consent  *consent.Service
 	Follower Follower
-	// Host names this machine. Dir is where its skills go, and Locks where its runs keep their locks.
-	Host, Dir, Locks string
-	// FirstWorkspace has its skills at the top of Dir.
-	FirstWorkspace string
+	Disk     Disk
+	// Locks is where runs keep their locks.
+	Locks string
 	// OnChange, if set, is called after a skill's folder has come or gone.
 	OnChange func()
 	Logger   *slog.Logger
 }
 
-// Service installs skills on its host, and adds them to consent's cards.
+// Service installs skills on its host.
 type Service struct {
+	Disk
 	db   *store.DB
 	opts Options
 }
@@ -54,11 +54,8 @@ func NewService(db *store.DB, opts Options) *Service {
 	if opts.OnChange == nil {
 		opts.OnChange = func() {}
 	}
-	return &Service{db: db, opts: opts}
+	return &Service{Disk: opts.Disk, db: db, opts: opts}
 }
-
-// Host names the machine on which the service installs.
-func (s *Service) Host() string { return s.opts.Host }
 
 // Lock returns the name and the file of the OS lock under which a skill's files change and its steps run.
 func (s *Service) Lock(workspace, name string) (lockName, path string) {
@@ -92,9 +89,9 @@ func (s *Service) work(ctx context.Context) error {
 	)
 	err := s.db.Read(ctx, func(tx *store.Tx) (err error) {
 		var errs [3]error
-		open, errs[0] = store.All(tx, store.Value[string], selectOpenOn, s.opts.Host)
-		removing, errs[1] = store.All(tx, installationColumns, selectRemoving, s.opts.Host)
-		behind, errs[2] = store.All(tx, installationColumns, selectToOffer, s.opts.Host)
+		open, errs[0] = store.All(tx, store.Value[string], selectOpenOn, s.Host)
+		removing, errs[1] = store.All(tx, installationColumns, selectRemoving, s.Host)
+		behind, errs[2] = store.All(tx, installationColumns, selectToOffer, s.Host)
 		return cmp.Or(errs[:]...)
 	})
 	for _, i := range removing {
@@ -107,7 +104,7 @@ func (s *Service) work(ctx context.Context) error {
 		return err
 	}
 	return errors.Join(err, s.db.Write(ctx, func(tx *store.Tx) error {
-		behind, err := store.All(tx, installationColumns, selectToOffer, s.opts.Host)
+		behind, err := store.All(tx, installationColumns, selectToOffer, s.Host)
 		for n := 0; err == nil && n < len(behind); n++ {
 			err = s.offer(tx, behind[n])
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/mask"
@@ -25,16 +24,7 @@ const (
 	maxRevisited = 1000
 )
 
-// Extension adds questions to consent.
-type Extension struct{}
-
-var _ consent.Extension = Extension{}
-
-// Draw implements consent.Extension.
-func (Extension) Draw(tx *store.Tx, r consent.Request, _ *time.Location, c *card.Card) error {
-	if r.Content.Kind != consent.KindQuestions {
-		return nil
-	}
+func draw(tx *store.Tx, r consent.Request, c *card.Card) error {
 	b, err := load(tx, r)
 	if err != nil {
 		return err

@@ -90,7 +90,7 @@ func (b batch) indexOf(id string) int {
 
 // Answers returns the locked answers of a request for them, and nil for any other kind.
 func Answers(tx *store.Tx, r consent.Request) (map[string]Answer, error) {
-	if r.Content.Kind != consent.KindQuestions {
+	if !r.Kind().TakesAnswers {
 		return nil, nil
 	}
 	b, err := load(tx, r)
@@ -104,7 +104,7 @@ var ErrExpired = errors.New("the batch takes no answers")
 // remain. The two functions name the input that a refusal should blame.
 func Lock(tx *store.Tx, who directory.Person, via, id string, answers map[string]Answer, answerField, questionField func(question string) string) ([]string, error) {
 	r, err := consent.Current(tx, directory.Caller{Person: &who}, id)
-	if fault.Is(err, fault.NotFound) || err == nil && (r.State != consent.Pending || r.Content.Kind != consent.KindQuestions) {
+	if fault.Is(err, fault.NotFound) || err == nil && (r.State != consent.Pending || !r.Kind().TakesAnswers) {
 		err = ErrExpired
 	}
 	if err != nil {

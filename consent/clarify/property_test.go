@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent"
@@ -102,7 +101,7 @@ func (g *game) request() consent.Request {
 }
 
 func (g *game) draw() (c card.Card) {
-	g.check(clarify.Extension{}.Draw(g.tx, g.request(), time.UTC, &c))
+	g.check(clarify.Kind.Draw(g.tx, g.request(), &c))
 	return c
 }
 
@@ -110,7 +109,7 @@ func (g *game) write(v *viewer, s *sight) {
 	text := fmt.Sprint("text", len(g.moves))
 	g.moves = append(g.moves, fmt.Sprintf("%q writes %s for %s", v.room.ID, text, s.prompt.Arg))
 	a := mediation.Action{Verb: s.prompt.Verb, Arg: s.prompt.Arg, Text: text, Person: g.person, Room: v.room}
-	result, _, err := clarify.Extension{}.Reply(g.tx, g.request(), a)
+	result, _, err := clarify.Kind.Reply(g.tx, g.request(), a)
 	g.check(err)
 	if result.Refused {
 		return
@@ -144,7 +143,7 @@ func (g *game) tap(v *viewer, s *sight) {
 	a.Person, a.Room = g.person, v.room
 	g.moves = append(g.moves, fmt.Sprintf("%q taps %s (%s)", v.room.ID, b.Label, a.Arg))
 	before := see(g.draw()).answer()
-	result, _, err := clarify.Extension{}.Press(g.tx, g.request(), a)
+	result, err := clarify.Kind.Press(g.tx, consent.Machine{}, g.request(), a)
 	g.check(err)
 	switch {
 	case result.Refused:

@@ -41,29 +41,38 @@ func (b batch) askForText(t target) mediation.Result {
 	return mediation.Result{Prompt: &prompt}
 }
 
-// Reply implements consent.Extension. Under a question with choices it leaves other prose alone.
-func (Extension) Reply(tx *store.Tx, r consent.Request, a mediation.Action) (mediation.Result, bool, error) {
-	prompted := a.Verb == VerbOther
-	steersWithFiles := len(a.Files) > 0 && r.TaskID != ""
-	underOpenCard := a.Verb == "" && r.State == consent.Pending && !steersWithFiles
+// reply leaves to consent a note that dismisses the batch, and any text under a settled card.
+func reply(tx *store.Tx, r consent.Request, a mediation.Action) (result mediation.Result, taken bool, err error) {
+	prompted, pending := a.Verb == VerbOther, r.State == consent.Pending
 	switch {
-	case r.Content.Kind != consent.KindQuestions || !prompted && !underOpenCard:
-		return mediation.Result{}, false, nil
-	case r.State != consent.Pending:
+	case !prompted && (!pending || a.Verb == consent.NoteVerb):
+		return result, false, nil
+	case !pending:
 		return returnText(consent.TooLate(r, a), a), true, nil
+	case !prompted && (a.Verb != "" || len(a.Files) > 0 && r.TaskID != ""):
+		return noAnswer(r, a), true, nil
 	case len(a.Files) > 0:
 		refusal := mediation.Refuse("An answer is text only, so nothing was taken. Send it again without the file.")
 		return refusal, true, nil
 	}
 	b, err := load(tx, r)
-	if err != nil {
-		return mediation.Result{}, true, err
+	switch {
+	case err != nil:
+	case prompted:
+		result, err = b.takeOwnText(tx, a)
+	default:
+		result, err = b.takeReply(tx, a)
 	}
-	if !prompted {
-		return b.takeReply(tx, a)
-	}
-	result, err := b.takeOwnText(tx, a)
 	return result, true, err
+}
+
+// noAnswer passes a reply that answers nothing on to the request's task, if it has one.
+func noAnswer(r consent.Request, a mediation.Action) mediation.Result {
+	if a.Verb == "" && r.TaskID != "" {
+		return mediation.Result{Steers: true}
+	}
+	return mediation.Refuse("That is none of the choices, and was not passed on. " +
+		"Reply with a choice or its number, or tap Other.")
 }
 
 // returnText adds a refused text to its refusal, since a chat's dialog has closed over it.
@@ -117,7 +126,7 @@ func (b *batch) takeOwnText(tx *store.Tx, a mediation.Action) (mediation.Result,
 
 // takeReply takes a reply to the card itself. That does not name its question, so the card
 // must have been showing the open one while it was typed.
-func (b *batch) takeReply(tx *store.Tx, a mediation.Action) (result mediation.Result, taken bool, err error) {
+func (b *batch) takeReply(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
 	// Prose that answers none of the questions steers, whichever the card shows.
 	couldAnswer := slices.ContainsFunc(b.questions(), func(q consent.Question) bool {
 		read := parse(q, a.Text)
@@ -127,14 +136,14 @@ func (b *batch) takeReply(tx *store.Tx, a mediation.Action) (result mediation.Re
 	justMoved := b.MovedBy != a.Person.ID && tx.Now().Before(b.MovedAt.Add(typingTime))
 	switch {
 	case !couldAnswer:
-		return result, false, nil
+		return noAnswer(b.Request, a), nil
 	case a.Behind && begun:
 		const text = "The card was about to change, so your reply was not taken. Read it and reply again."
-		return mediation.Refuse(text), true, nil
+		return mediation.Refuse(text), nil
 	case justMoved:
 		const text = "Someone else has just moved the card to question %d, so your reply was not taken. " +
 			"Read it, and use its buttons or reply again in a moment."
-		return mediation.Refuse(fmt.Sprintf(text, b.current()+1)), true, nil
+		return mediation.Refuse(fmt.Sprintf(text, b.current()+1)), nil
 	}
 
 	t := target{question: b.current(), choice: noChoice, version: b.Version}
@@ -142,16 +151,15 @@ func (b *batch) takeReply(tx *store.Tx, a mediation.Action) (result mediation.Re
 	leftOut := func(text string) bool { return !slices.Contains(read.texts, text) }
 	switch {
 	case read.mistake != "":
-		result = mediation.Refuse(read.mistake)
+		return mediation.Refuse(read.mistake), nil
 	case !read.isAnswer:
-		return result, false, nil
+		return noAnswer(b.Request, a), nil
 	case len(read.texts) == 0:
-		result, err = b.skip(tx, a, t)
+		return b.skip(tx, a, t)
 	case slices.ContainsFunc(b.ticked(t.question), leftOut):
-		result = mediation.Refuse("Your reply leaves out something that is ticked, so it was not taken. " +
-			"Name that too, or untick it first.")
+		return mediation.Refuse("Your reply leaves out something that is ticked, so it was not taken. " +
+			"Name that too, or untick it first."), nil
 	default:
-		result, err = b.answer(tx, a, t, read.texts)
+		return b.answer(tx, a, t, read.texts)
 	}
-	return result, true, err
 }

@@ -17,24 +17,14 @@ const maxEcho, maxAbout = 100, 200
 const changedMeanwhile = "The answers have changed since this card was drawn, so nothing was done. " +
 	"Check the card and tap again."
 
-// Press implements consent.Extension.
-func (Extension) Press(tx *store.Tx, r consent.Request, a mediation.Action) (mediation.Result, bool, error) {
-	_, known := roles[a.Verb]
-	if r.Content.Kind != consent.KindQuestions || !known {
-		return mediation.Result{}, false, nil
-	}
+func press(tx *store.Tx, _ consent.Machine, r consent.Request, a mediation.Action) (mediation.Result, error) {
 	if r.State != consent.Pending {
-		return consent.TooLate(r, a), true, nil
+		return consent.TooLate(r, a), nil
 	}
 	b, err := load(tx, r)
 	if err != nil {
-		return mediation.Result{}, true, err
+		return mediation.Result{}, err
 	}
-	result, err := b.press(tx, a)
-	return result, true, err
-}
-
-func (b *batch) press(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
 	t, err := b.target(a.Arg)
 	if err != nil {
 		return mediation.Result{}, err

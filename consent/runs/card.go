@@ -26,7 +26,7 @@ var outcomeHeadings = map[State]string{
 	Blocked: "⛔ Not started",
 }
 
-// Draw implements consent.Extension.
+// Draw implements consent.Runs.
 func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *card.Card) error {
 	run, found, err := Of(tx, r)
 	d := drawing{Card: c, request: r, zone: zone}
@@ -143,7 +143,7 @@ func (d drawing) abandoned(run Run) {
 func (d drawing) explainRecheck() {
 	r := d.request
 	offered := r.SuccessorID == "" && (r.State == consent.Expired || r.Claim == consent.ClaimLapsed || r.Claim == consent.ClaimCleared)
-	if offered && r.Content.Kind == consent.KindCommand {
+	if offered && r.Kind().MustClaim {
 		d.say("After Recheck, repeat the call with its key to run it. If it had no key, skip Recheck and just repeat it.")
 	}
 }

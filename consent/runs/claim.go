@@ -23,15 +23,22 @@ type Claim struct {
 	About   consent.Runnable
 	Watched bool
 	Lock    string
-	// Own says that the gateway itself is the runner.
-	Own bool
-	// Forbids, if set, says why a request may no longer run. The claim then only records that it is Blocked.
-	Forbids func(*store.Tx, consent.Request) (string, error)
 }
 
 // Take gives an approval to the first claim that repeats what was approved. It
 // reports true for a repeat of the claim that won, while its run is open.
-func Take(tx *store.Tx, agent directory.Agent, id string, c Claim) (replayed bool, err error) {
+// If a rule now denies the request, the claim only records that it is Blocked.
+func (s *Service) Take(tx *store.Tx, agent directory.Agent, id string, c Claim) (replayed bool, err error) {
+	return c.take(tx, agent, id, s.opts.Rules, false)
+}
+
+// TakeOwn is Take for a request that the gateway carries out itself, to which no rule applies.
+func TakeOwn(tx *store.Tx, agent directory.Agent, id string, c Claim) error {
+	_, err := c.take(tx, agent, id, nil, true)
+	return err
+}
+
+func (c Claim) take(tx *store.Tx, agent directory.Agent, id string, rules consent.Rules, own bool) (bool, error) {
 	var problems fault.Fields
 	if problems.Required("claim_id", c.ID, maxClaimID); c.Lock != "" && !lockName().MatchString(c.Lock) {
 		problems.Add("lock", "must be 16 to 64 hex digits in lower case")
@@ -43,7 +50,7 @@ func Take(tx *store.Tx, agent directory.Agent, id string, c Claim) (replayed boo
 	if err != nil {
 		return false, err
 	}
-	if r.Content.Own() != c.Own {
+	if r.Kind().Own != own {
 		return false, fault.New(fault.Forbidden, "the gateway carries out a request of the kind %s itself", r.Content.Kind)
 	}
 	switch run, found, err := Of(tx, r); {
@@ -59,10 +66,12 @@ func Take(tx *store.Tx, agent directory.Agent, id string, c Claim) (replayed boo
 		return false, err
 	}
 	run := Run{State: Running, Record: Record{ClaimHash: store.Fingerprint(c.ID), ClaimedAt: tx.Now(), Watched: c.Watched, Lock: c.Lock}}
-	if c.Forbids != nil {
-		if why, err := c.Forbids(tx, r); err != nil || why != "" {
-			return false, cmp.Or(err, run.block(tx, r, why))
-		}
+	why, err := rules.Forbids(tx, r)
+	if err != nil {
+		return false, err
+	}
+	if why != "" {
+		return false, run.block(tx, r, why)
 	}
 	if c.Watched {
 		run.State, run.heardAt = Starting, tx.Now()

@@ -20,7 +20,7 @@ const outputKind = "out"
 
 // OutputID returns the subject of the message that brings a run's output.
 func OutputID(requestID string) string {
-	return outputKind + strings.TrimPrefix(requestID, consent.Kind)
+	return outputKind + strings.TrimPrefix(requestID, consent.IDPrefix)
 }
 
 // OutputName returns the name of the file that holds a run's kept output.
@@ -44,7 +44,7 @@ func (Outputs) Kind() string { return outputKind }
 
 // Render implements mediation.Subject.
 func (Outputs) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {
-	r, err := consent.Load(tx, consent.Kind+strings.TrimPrefix(id, outputKind))
+	r, err := consent.Load(tx, consent.IDPrefix+strings.TrimPrefix(id, outputKind))
 	if err != nil || !r.Audience.Reaches(room) {
 		return mediation.Unavailable(id), err
 	}

@@ -89,9 +89,7 @@ func (s *Service) apply(tx *store.Tx, r consent.Request, action consent.Action, 
 	return run.change(tx, r, store.RunAbandoned, by)
 }
 
-var _ consent.Extension = (*Service)(nil)
-
-// Press implements consent.Extension.
+// Press implements consent.Runs.
 func (s *Service) Press(tx *store.Tx, r consent.Request, a mediation.Action) (mediation.Result, bool, error) {
 	action := consent.Action(a.Verb)
 	if a.Verb == OutputVerb {
@@ -111,9 +109,4 @@ func (s *Service) Press(tx *store.Tx, r consent.Request, a mediation.Action) (me
 		Clear:   "Cleared. Nothing runs unless it is asked for and approved again.",
 	}[action]
 	return mediation.Say(said), true, err
-}
-
-// Reply implements consent.Extension.
-func (*Service) Reply(*store.Tx, consent.Request, mediation.Action) (mediation.Result, bool, error) {
-	return mediation.Result{}, false, nil
 }

@@ -21,7 +21,9 @@ type Options struct {
 	// Silence is how long without a heartbeat makes a run unknown. The default is a minute.
 	Silence time.Duration
 	// Locks is the folder in which runners that share the server's home keep their locks.
-	Locks  string
+	Locks string
+	// Rules are tried again on each claim, since one may have come to deny what was approved.
+	Rules  consent.Rules
 	Logger *slog.Logger
 }
 

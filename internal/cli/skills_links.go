@@ -54,7 +54,7 @@ func (c *connecting) linkSkills(now connection) error {
 	}
 	within, err := administer(c.app, c.cmd, anyWorkspace, func(tx *store.Tx, workspace string) (string, error) {
 		first, err := directory.Bootstrap(tx)
-		return skills.NewService(nil, skills.Options{FirstWorkspace: first.Workspace}).Folder(cmp.Or(now.Workspace, workspace), ""), err
+		return skills.Disk{FirstWorkspace: first.Workspace}.Folder(cmp.Or(now.Workspace, workspace), ""), err
 	})
 	if err != nil {
 		return err

@@ -20,7 +20,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/consent/clarify"
 	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/admin"
@@ -134,13 +133,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	if err := ensureLocalToken(ctx, s.DB, cfg.Home, s.Owner.Workspace); err != nil {
 		return nil, err
 	}
-	s.consent = consent.NewService(s.DB, consent.Options{
-		PendingLimit: cfg.PendingLimit, AskerPatience: opts.AskerPatience, Rules: cfg.Rules, Logger: opts.Logger,
-	})
-	s.runs = runs.NewService(s.DB, runs.Options{Silence: cfg.RunSilence, Locks: config.RunLocks(cfg.Home), Logger: opts.Logger})
-	s.consent.Extend(clarify.Extension{})
-	s.consent.Extend(s.runs)
-	if err := s.addSkills(); err != nil {
+	if err := s.makeServices(); err != nil {
 		return nil, err
 	}
 	if err := s.DB.Write(ctx, admin.HandOverStranded); err != nil {
@@ -149,14 +142,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	if err := s.DB.Write(ctx, s.setup.FreeLeases); err != nil {
 		return nil, err
 	}
-	s.steering = steering.NewService(s.DB, steering.Options{
-		Silence: cfg.TaskSilence, Logger: opts.Logger,
-		Fetch: func(ctx context.Context, platform, ref string, limit int64) ([]byte, error) {
-			return s.hub.Fetch(ctx, platform, ref, limit)
-		},
-	})
-	s.consent.Extend(consent.Restored{})
-	if s.metrics, err = metrics.New(ctx, s.DB, metrics.Options{Version: opts.Version, Statuses: s.statuses, Logger: opts.Logger}); err != nil {
+	if s.metrics, err = metrics.New(ctx, s.DB, metrics.Options{Version: opts.Version, Logger: opts.Logger}); err != nil {
 		return nil, err
 	}
 	s.hub = mediation.NewHub(s.DB, mediation.Options{
@@ -234,7 +220,7 @@ func (s *Server) handler() http.Handler {
 		Listen: s.listener.Addr().String(), PublicURL: s.opts.Config.PublicURL, Logger: s.opts.Logger,
 		Rules: admin.Rules(s.opts.Config.Rules),
 	}))
-	mux.Handle("GET /metrics", s.metrics)
+	mux.Handle("GET /metrics", s.metrics.Handler(s.statuses))
 	mux.HandleFunc("POST "+config.WakePath, func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.key)) != 1 {
 			http.NotFound(w, r)

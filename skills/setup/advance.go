@@ -159,16 +159,16 @@ func (sv *Service) obstacle(tx *store.Tx, s Setup) (string, error) {
 	if err != nil || !present || person.Role != directory.Owner {
 		return "The person who installed it is no longer an owner. Install it again.", err
 	}
-	return sv.changedFiles(tx, s)
+	return s.changedFiles(tx, sv.opts.Skills.Disk)
 }
 
 // changedFiles can speak only for the skills on this host.
-func (sv *Service) changedFiles(tx *store.Tx, s Setup) (string, error) {
+func (s Setup) changedFiles(tx *store.Tx, disk skills.Disk) (string, error) {
 	v, err := skills.Get(tx, s.Workspace, s.Name, s.Version)
-	if err != nil || s.Host != sv.opts.Skills.Host() {
+	if err != nil || s.Host != disk.Host {
 		return "", err
 	}
-	how, err := sv.opts.Skills.Changes(tx, v)
+	how, err := disk.Changes(tx, v)
 	if how != "" {
 		// A cause must come back from storage as it went in, or it would be news for ever.
 		return "The skill's files are not as they were installed: " + mask.Text(strings.ToValidUTF8(how, "?")) + ".", nil

@@ -2,12 +2,12 @@ package setup
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/store"
 )
 
@@ -32,23 +32,32 @@ func statusButton(subject string) []card.Button {
 // DismissButton takes a stuck setup out of StuckOf.
 func (s Setup) DismissButton() card.Button { return button("🔕 Dismiss", verbDismiss, s.ID) }
 
-// Draw implements consent.Extension.
-func (*Service) Draw(tx *store.Tx, r consent.Request, _ *time.Location, c *card.Card) error {
+// drawInstall leads from an installation's card to its setup, once it has one.
+func drawInstall(tx *store.Tx, r consent.Request, c *card.Card) error {
+	if err := skills.InstallKind.Draw(tx, r, c); err != nil {
+		return err
+	}
 	s, found, err := Behind(tx, r)
 	if err != nil || !found {
 		return err
 	}
-	b, isStep := bindingOf(r)
-	if isStep && s.State == Superseded && (r.State == consent.Stale || r.State == consent.Expired) {
+	c.Buttons = append(c.Buttons, statusButton(r.ID))
+	if len(s.Items) == 0 && !s.Unreadable {
+		c.Status = append(c.Status, card.Line(card.Words("It has no setup, so nothing was verified.")))
+	}
+	return nil
+}
+
+func drawStep(tx *store.Tx, r consent.Request, c *card.Card) error {
+	s, found, err := Behind(tx, r)
+	if err != nil || !found {
+		return err
+	}
+	if s.State == Superseded && (r.State == consent.Stale || r.State == consent.Expired) {
 		c.Buttons = nil // Recheck could only be refused
 	}
 	c.Buttons = append(c.Buttons, statusButton(r.ID))
-	if !isStep {
-		if len(s.Items) == 0 && !s.Unreadable {
-			c.Status = append(c.Status, card.Line(card.Words("It has no setup, so nothing was verified.")))
-		}
-		return nil
-	}
+	b, _ := bindingOf(r)
 	item := s.Items[s.position(b.Phase, b.Index)]
 	c.Body = []card.Block{card.Title(r.Content.Title), card.Fact("Skill", fmt.Sprintf("%s, version %d", s.Name, s.Version)), card.Fact("Host", s.Host)}
 	if item.Phase == Prerequisite {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
+	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/store"
 )
 
@@ -43,7 +44,7 @@ func Behind(tx *store.Tx, r consent.Request) (s Setup, found bool, err error) {
 	if b, ok := bindingOf(r); ok {
 		return store.One(tx, columns, selectSetup, b.Setup)
 	}
-	if r.Content.Kind != consent.KindInstall {
+	if r.Content.Kind != skills.RequestKind {
 		return s, false, nil
 	}
 	return store.One(tx, columns, selectOfRequest, r.ID)

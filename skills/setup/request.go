@@ -32,7 +32,7 @@ type binding struct {
 }
 
 func bindingOf(r consent.Request) (b binding, ok bool) {
-	ok = r.Content.Kind == consent.KindSetup && json.Unmarshal(r.Content.Tool.Input, &b) == nil
+	ok = r.Content.Kind == RequestKind && json.Unmarshal(r.Content.Tool.Input, &b) == nil
 	return b, ok
 }
 
@@ -72,7 +72,7 @@ func (sv *Service) ask(tx *store.Tx, s *Setup, at int, p proposal) (r consent.Re
 	}
 	input, _ := json.Marshal(binding{s.ID, s.Name, s.Version, v.Digest, item.Phase, item.Index}) // strings and numbers
 	own := consent.Own{Audience: s.audience(), Content: consent.Content{
-		Kind: consent.KindSetup, Title: fmt.Sprintf("Set up %s: %s", s.Name, strings.ToLower(s.Label(*item))),
+		Kind: RequestKind, Title: fmt.Sprintf("Set up %s: %s", s.Name, strings.ToLower(s.Label(*item))),
 		Detail: p.explanation, RequestedBy: p.proposer, Tool: &consent.Tool{Name: "setup", Input: input},
 	}}
 	if item.Phase != Prerequisite {
@@ -182,12 +182,8 @@ func commandOf(r consent.Request) string {
 	return ""
 }
 
-// Outdated implements consent.Guard.
-func (sv *Service) Outdated(tx *store.Tx, r consent.Request) (string, error) {
-	b, ok := bindingOf(r)
-	if !ok {
-		return "", nil
-	}
+func outdated(tx *store.Tx, m consent.Machine, r consent.Request) (string, error) {
+	b, _ := bindingOf(r)
 	s, err := load(tx, b.Setup)
 	switch {
 	case err != nil:
@@ -200,7 +196,7 @@ func (sv *Service) Outdated(tx *store.Tx, r consent.Request) (string, error) {
 	if current, err := consent.Latest(tx, s.Current); err != nil || current.ID != r.ID {
 		return "There is a newer card for this setup; Status leads to it.", err
 	}
-	return sv.changedFiles(tx, s)
+	return s.changedFiles(tx, skills.Disk(m))
 }
 
 // Status returns the setup of a skill on this host, as its files are now.
@@ -208,11 +204,11 @@ func (sv *Service) Status(tx *store.Tx, workspace, name string) (Setup, error) {
 	if _, err := skills.Get(tx, workspace, name, 0); err != nil {
 		return Setup{}, err
 	}
-	s, err := newest(tx, workspace, name, sv.opts.Skills.Host())
+	s, err := newest(tx, workspace, name, sv.opts.Skills.Host)
 	if err != nil || s.ID == "" || s.State == Superseded {
 		return Setup{Workspace: workspace, Name: name, Host: s.Host, State: NotInstalled}, err
 	}
-	why, err := sv.changedFiles(tx, s)
+	why, err := s.changedFiles(tx, sv.opts.Skills.Disk)
 	if why != "" {
 		s.State, s.Cause = NeedsAttention, why
 	}
@@ -224,7 +220,7 @@ func (sv *Service) Retry(tx *store.Tx, who directory.Person, name string) error 
 	if _, err := skills.Get(tx, who.Workspace, name, 0); err != nil {
 		return err
 	}
-	s, err := newest(tx, who.Workspace, name, sv.opts.Skills.Host())
+	s, err := newest(tx, who.Workspace, name, sv.opts.Skills.Host)
 	switch {
 	case err != nil:
 		return err

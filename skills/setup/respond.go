@@ -11,38 +11,25 @@ import (
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/store"
 )
 
 // Cards is the Subject of setups' own cards.
 type Cards struct{ Service *Service }
 
-var (
-	_ mediation.Responder = Cards{}
-	_ consent.Extension   = (*Service)(nil)
-	_ consent.Guard       = (*Service)(nil)
-)
+var _ mediation.Responder = Cards{}
 
-// Press implements consent.Extension.
-func (sv *Service) Press(tx *store.Tx, r consent.Request, a mediation.Action) (mediation.Result, bool, error) {
-	if a.Verb != StatusVerb {
-		return mediation.Result{}, false, nil
-	}
+func pressStatus(tx *store.Tx, m consent.Machine, r consent.Request, a mediation.Action) (mediation.Result, error) {
 	s, _, err := Behind(tx, r)
 	if err != nil || s.PersonID != a.Person.ID {
-		return mediation.Result{}, true, cmp.Or[error](err, errNotFound)
+		return mediation.Result{}, cmp.Or[error](err, errNotFound)
 	}
-	result, err := sv.lead(tx, s, a)
-	return result, true, err
-}
-
-// Reply implements consent.Extension.
-func (*Service) Reply(*store.Tx, consent.Request, mediation.Action) (mediation.Result, bool, error) {
-	return mediation.Result{}, false, nil
+	return s.lead(tx, skills.Disk(m), a)
 }
 
 // lead brings the person to wherever the setup is now.
-func (sv *Service) lead(tx *store.Tx, s Setup, a mediation.Action) (mediation.Result, error) {
+func (s Setup) lead(tx *store.Tx, disk skills.Disk, a mediation.Action) (mediation.Result, error) {
 	if s.State == Superseded {
 		return mediation.Say(s.standing()), nil
 	}
@@ -59,7 +46,7 @@ func (sv *Service) lead(tx *store.Tx, s Setup, a mediation.Action) (mediation.Re
 		b, _ := bindingOf(r)
 		return mediation.Say("Setup is at: " + s.Label(s.Items[s.position(b.Phase, b.Index)]) + "."), a.Bring(tx, r.ID)
 	}
-	why, err := sv.changedFiles(tx, s)
+	why, err := s.changedFiles(tx, disk)
 	switch {
 	case err != nil:
 	case why != "" && s.Current == "" && s.Cause != why:
@@ -77,7 +64,7 @@ func (c Cards) Press(tx *store.Tx, a mediation.Action) (mediation.Result, error)
 	case err != nil:
 		return mediation.Result{}, err
 	case a.Verb == StatusVerb:
-		return c.Service.lead(tx, s, a)
+		return s.lead(tx, c.Service.opts.Skills.Disk, a)
 	case a.Verb == verbRetry && s.State == NeedsAttention:
 		return mediation.Say("Trying again. Nothing runs without a new tap."), s.retry(tx)
 	case a.Verb == verbCommand && s.takesCommand():

@@ -39,7 +39,9 @@ func (sv *Service) run(ctx context.Context, s Setup, r consent.Request) error {
 		Env: append(slices.Clone(sv.opts.Environ), "SKILL_DIR="+sv.opts.Skills.Folder(s.Workspace, s.Name), StepVariable+"="+s.Name),
 	}
 	job.Check = func() error {
-		why, err := store.Fetch(ctx, sv.db, func(tx *store.Tx) (string, error) { return sv.Outdated(tx, r) })
+		why, err := store.Fetch(ctx, sv.db, func(tx *store.Tx) (string, error) {
+			return outdated(tx, consent.Machine(sv.opts.Skills.Disk), r)
+		})
 		if why != "" {
 			err = errors.New(strings.TrimSuffix(why, "."))
 		}
@@ -64,8 +66,8 @@ func (j journal) agent() directory.Agent {
 
 func (j journal) Claim(ctx context.Context, id string) error {
 	return j.sv.db.Write(ctx, func(tx *store.Tx) error {
-		_, err := runs.Take(tx, j.agent(), j.request.ID, runs.Claim{ID: id, About: j.request.Content.Runnable, Watched: true, Lock: j.lock, Own: true})
-		return err
+		claim := runs.Claim{ID: id, About: j.request.Content.Runnable, Watched: true, Lock: j.lock}
+		return runs.TakeOwn(tx, j.agent(), j.request.ID, claim)
 	})
 }
 

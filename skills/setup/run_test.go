@@ -267,6 +267,6 @@ func (r *rig) claim(tx *store.Tx, id string) error {
 		return err
 	}
 	agent := directory.Agent{ID: request.AgentID, Workspace: request.Workspace}
-	_, err = runs.Take(tx, agent, id, runs.Claim{ID: "dead", About: request.Content.Runnable, Watched: true, Own: true})
+	err = runs.TakeOwn(tx, agent, id, runs.Claim{ID: "dead", About: request.Content.Runnable, Watched: true})
 	return err
 }

@@ -45,7 +45,7 @@ func NewService(db *store.DB, opts Options) *Service {
 
 // FreeLeases is for a server that is starting, whose predecessor can no longer be asking a model.
 func (sv *Service) FreeLeases(tx *store.Tx) error {
-	open, err := store.All(tx, columns, selectOpen, sv.opts.Skills.Host())
+	open, err := store.All(tx, columns, selectOpen, sv.opts.Skills.Host)
 	for i := 0; err == nil && i < len(open); i++ {
 		open[i].Lease, open[i].LeaseUntil = "", time.Time{}
 		err = open[i].save(tx)
@@ -63,7 +63,7 @@ func (sv *Service) Run(ctx context.Context) {
 	)
 	defer running.Wait()
 	for {
-		open, err := store.Fetch(ctx, sv.db, func(tx *store.Tx) ([]Setup, error) { return store.All(tx, columns, selectOpen, sv.opts.Skills.Host()) })
+		open, err := store.Fetch(ctx, sv.db, func(tx *store.Tx) ([]Setup, error) { return store.All(tx, columns, selectOpen, sv.opts.Skills.Host) })
 		for _, s := range open {
 			if _, already := tended.LoadOrStore(s.ID, true); !already {
 				running.Go(func() {

@@ -44,7 +44,8 @@ func revive(ctx context.Context, cfg config.Config, db *store.DB, backupAt time.
 	if err != nil {
 		return r, err
 	}
-	r.Skills, err = skills.NewService(db, skills.Options{Host: host, Dir: cfg.SkillsRoot(), FirstWorkspace: owner.Workspace}).PutBack(ctx)
+	disk := skills.Disk{Host: host, Dir: cfg.SkillsRoot(), FirstWorkspace: owner.Workspace}
+	r.Skills, err = skills.NewService(db, skills.Options{Disk: disk}).PutBack(ctx)
 	return r, err
 }
 

@@ -27,12 +27,11 @@ const (
 
 // Options configure Metrics.
 type Options struct {
-	Version  string
-	Statuses func() []mediation.Status
-	Logger   *slog.Logger
+	Version string
+	Logger  *slog.Logger
 }
 
-// Metrics is the handler of /metrics, and the delivery queue's Meter.
+// Metrics counts for /metrics, and is the delivery queue's Meter.
 type Metrics struct {
 	db   *store.DB
 	opts Options
@@ -108,16 +107,19 @@ func (m *Metrics) Sent(platform string, delay time.Duration) {
 // Failed implements mediation.Meter.
 func (m *Metrics) Failed(platform string) { m.failures.WithLabelValues(platform).Inc() }
 
-func (m *Metrics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	err := m.refresh(r.Context())
-	if r.Context().Err() != nil {
-		http.Error(w, "the gateway is stopping", http.StatusServiceUnavailable)
-		return
+// Handler serves /metrics.
+func (m *Metrics) Handler(statuses func() []mediation.Status) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		err := m.refresh(r.Context(), statuses())
+		if r.Context().Err() != nil {
+			http.Error(w, "the gateway is stopping", http.StatusServiceUnavailable)
+			return
+		}
+		if m.readable.Set(oneIf(err == nil)); err != nil {
+			m.opts.Logger.Error("cannot read the database for metrics", "error", err)
+		}
+		m.handler().ServeHTTP(w, r)
 	}
-	if m.readable.Set(oneIf(err == nil)); err != nil {
-		m.opts.Logger.Error("cannot read the database for metrics", "error", err)
-	}
-	m.handler().ServeHTTP(w, r)
 }
 
 func oneIf(holds bool) float64 {
@@ -128,10 +130,10 @@ func oneIf(holds bool) float64 {
 }
 
 // refresh runs for one scrape at a time, so that scrapes cannot use up the database's readers.
-func (m *Metrics) refresh(ctx context.Context) error {
+func (m *Metrics) refresh(ctx context.Context, statuses []mediation.Status) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, status := range m.opts.Statuses() {
+	for _, status := range statuses {
 		name := status.Platform.Name
 		m.listed[name] = true
 		m.up.WithLabelValues(name).Set(oneIf(status.Problem == ""))

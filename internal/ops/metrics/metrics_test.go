@@ -29,14 +29,14 @@ func TestTheQueueOfAPlatformThatIsOffShowsUntilItIsEmpty(t *testing.T) {
 	g.Ask(client.NewRequest{Title: "x"})
 	defer chat.Down() // or stopping waits for the call that hangs
 
-	m, err := metrics.New(t.Context(), g.DB(), metrics.Options{Statuses: func() []mediation.Status { return nil }, Logger: slog.Default()})
+	m, err := metrics.New(t.Context(), g.DB(), metrics.Options{Logger: slog.Default()})
 	if err != nil {
 		t.Fatal(err)
 	}
 	wantDepth := func(depth string) {
 		t.Helper()
 		page := httptest.NewRecorder()
-		m.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+		m.Handler(func() []mediation.Status { return nil })(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 		if want := `gateway_delivery_queue_depth{platform="telegram"} ` + depth + "\n"; !strings.Contains(page.Body.String(), want) {
 			t.Errorf("no %s in:\n%s", want, page.Body)
 		}

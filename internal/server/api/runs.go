@@ -67,9 +67,8 @@ func (s *service) claim(ctx context.Context, in *bodyInput[client.Claim]) (*repl
 		return nil, err
 	}
 	claim := runs.Claim{ID: in.Body.ClaimID, About: about, Watched: in.Body.Heartbeat == nil || *in.Body.Heartbeat, Lock: in.Body.Lock}
-	claim.Forbids = s.Consent.Forbids
 	out, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (out client.Claimed, err error) {
-		if out.Replayed, err = runs.Take(tx, *who.Agent, in.ID, claim); err == nil {
+		if out.Replayed, err = s.Runs.Take(tx, *who.Agent, in.ID, claim); err == nil {
 			out.Request, err = current(tx, who, in.ID)
 		}
 		return out, err

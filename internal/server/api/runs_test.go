@@ -94,8 +94,7 @@ func (g runRig) wantRun(id string, want client.RunState) client.Run {
 // wantCard checks a request's card for texts, and for exactly the buttons in a list such as "Stop".
 func (g runRig) wantCard(id, buttons string, texts ...string) {
 	g.t.Helper()
-	service := consent.NewService(g.DB(), consent.Options{})
-	service.Extend(runs.NewService(g.DB(), runs.Options{}))
+	service := consent.NewService(g.DB(), consent.Options{Runs: runs.NewService(g.DB(), runs.Options{})})
 	c := must(store.Fetch(g.t.Context(), g.DB(), func(tx *store.Tx) (card.Card, error) {
 		r, err := consent.Load(tx, id)
 		if err != nil {

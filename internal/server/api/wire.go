@@ -41,7 +41,7 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 	if out.Lapsed = r.Lapsed(tx.Now()); r.MayClaim(tx.Now()) == nil {
 		out.ClaimBy = r.ClaimBy()
 	}
-	if c.Kind != consent.KindQuestions {
+	if !r.Kind().TakesAnswers {
 		var err error
 		out.Run, err = wireRun(tx, r)
 		return out, err

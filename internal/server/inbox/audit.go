@@ -106,7 +106,7 @@ func actorWords(a store.Actor) string {
 // reads every row of the log, but not every request.
 func (v visit) subjectOf(e store.Event) (label, path string, err error) {
 	switch kind := ids.Kind(e.Subject); {
-	case kind == consent.Kind:
+	case kind == consent.IDPrefix:
 		var r consent.Request
 		r, err = consent.Get(v.tx, v.caller(), e.Subject)
 		label, path = r.Content.Title, requestPath(e.Subject)

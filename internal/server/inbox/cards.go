@@ -98,10 +98,10 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 	if err == nil && r.State == consent.Approved {
 		err = v.addRun(&view, r)
 	}
-	if err == nil && r.Content.Own() {
+	if err == nil && r.Kind().Own {
 		err = v.addSkill(&view, r)
 	}
-	view.Asks = r.Content.Kind == consent.KindQuestions
+	view.Asks = r.Kind().TakesAnswers
 	if err == nil && back != taskPath(r.TaskID) {
 		view.Task, err = v.linkTo(r.TaskID, "Go to its task")
 	}

@@ -95,7 +95,7 @@ func (v visit) setupCards(stuck []setup.Setup, kept []string, requests []consent
 		return nil, err
 	}
 	for _, r := range requests {
-		if r.Content.Kind != consent.KindSetup {
+		if r.Content.Kind != setup.RequestKind {
 			continue
 		}
 		if s, _, err := setup.Behind(v.tx, r); err != nil {
