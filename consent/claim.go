@@ -119,10 +119,11 @@ func (r Request) mayAskAgain() error {
 // Unfinished lists a workspace's newest requests whose runs are going on or unknown,
 // and that the person sees. With no person, it lists everybody's.
 func Unfinished(tx *store.Tx, workspace string, who *directory.Person, limit int) ([]Request, error) {
-	byID, byRole := "%", "%"
-	if who != nil {
-		byID, byRole = who.Patterns()
+	if who == nil {
+		requests, _, err := Page{Limit: limit}.read(tx, allUnfinished, workspace)
+		return requests, err
 	}
+	byID, byRole := who.Members()
 	requests, _, err := Page{Limit: limit}.read(tx, selectUnfinished, workspace, byID, byRole)
 	return requests, err
 }

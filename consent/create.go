@@ -117,6 +117,9 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 	if err != nil {
 		return r, err
 	}
+	if err := r.Audience.Index(tx, r.ID); err != nil {
+		return r, err
+	}
 	if err := tx.Exec(insertContent, r.ID, r.Workspace, body); err != nil {
 		return r, err
 	}

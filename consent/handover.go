@@ -170,11 +170,11 @@ func (r Request) whyStranded(roster directory.Roster) string {
 
 // readdress gives a request, with its content loaded, to another audience.
 func readdress(tx *store.Tx, r Request, audience directory.Audience) error {
-	if audience == r.Audience {
+	if audience.Equal(r.Audience) {
 		return nil
 	}
 	r.Audience = audience
-	if err := tx.Exec(updateAudience, r.ID, audience); err != nil {
+	if err := r.saveAudience(tx); err != nil {
 		return err
 	}
 	if err := files.Share(tx, r.ID, audience); err != nil {
@@ -202,4 +202,11 @@ func (r Request) mayRecheckNow(tx *store.Tx) error {
 		return refusal(fault.InvalidState, r, "its agent was removed")
 	}
 	return err
+}
+
+func (r Request) saveAudience(tx *store.Tx) error {
+	if err := tx.Exec(updateAudience, r.ID, r.Audience); err != nil {
+		return err
+	}
+	return r.Audience.Reindex(tx, r.ID)
 }

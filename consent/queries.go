@@ -21,14 +21,16 @@ const (
 	selectOpen        = fromRequests + ` WHERE workspace_id = $1 AND state = 'pending' ORDER BY id`
 
 	// A page is the $3 newest requests whose id is below $2.
-	page             = ` AND id < $2 ORDER BY id DESC LIMIT $3`
-	ofAgent          = fromRequests + ` WHERE agent_id = $1`
-	ofPerson         = fromRequests + ` WHERE workspace_id = $1 AND (audience LIKE $4 OR audience LIKE $5)`
+	page     = ` AND id < $2 ORDER BY id DESC LIMIT $3`
+	ofAgent  = fromRequests + ` WHERE agent_id = $1`
+	ofPerson = fromRequests + ` WHERE workspace_id = $1
+		AND EXISTS (SELECT 1 FROM audience_member WHERE subject_id = request.id AND member IN ($4, $5))`
 	agentAll         = ofAgent + page
 	agentInState     = ofAgent + ` AND state = $4` + page
 	personAll        = ofPerson + page
 	personState      = ofPerson + ` AND state = $6` + page
 	selectUnfinished = ofPerson + ` AND claim = 'taken'` + page
+	allUnfinished    = fromRequests + ` WHERE workspace_id = $1 AND claim = 'taken'` + page
 	personClosed     = ofPerson + ` AND state <> 'pending'` + page
 	// Given the bare column, SQLite walks all that the agent ever asked.
 	agentUnfinished = fromRequests + ` WHERE agent_id || '' = $1 AND workspace_id = $4 AND claim = 'taken'` + page

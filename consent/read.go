@@ -84,7 +84,7 @@ func List(tx *store.Tx, who directory.Caller, p Page) (requests []Request, next 
 	case who.Agent != nil:
 		return p.read(tx, agentInState, who.Agent.ID, p.State)
 	}
-	byID, byRole := who.Person.Patterns()
+	byID, byRole := who.Person.Members()
 	if p.State == "" {
 		return p.read(tx, personAll, who.Person.Workspace, byID, byRole)
 	}
@@ -96,7 +96,7 @@ func List(tx *store.Tx, who directory.Caller, p Page) (requests []Request, next 
 
 // History is List for the requests of a person that are no longer pending.
 func History(tx *store.Tx, who directory.Person, cursor string, limit int) (requests []Request, next string, err error) {
-	byID, byRole := who.Patterns()
+	byID, byRole := who.Members()
 	return Page{Cursor: cursor, Limit: limit}.read(tx, personClosed, who.Workspace, byID, byRole)
 }
 

@@ -95,7 +95,7 @@ type eventData struct {
 }
 
 func record(tx *store.Tx, r Request, eventType store.EventType, by store.Actor) error {
-	event := store.Event{Workspace: r.Workspace, Type: eventType, Subject: r.ID, Agent: r.AgentID, Audience: string(r.Audience), Actor: by}
+	event := store.Event{Workspace: r.Workspace, Type: eventType, Subject: r.ID, Agent: r.AgentID, Audience: r.Audience.String(), Actor: by}
 	return store.Record(tx, event, eventData{
 		State: r.State, Revision: r.Revision, Digest: r.Digest, Rule: r.Terms.Rule, TaskID: r.TaskID, Reason: mask.Text(r.Reason),
 		DeferredUntil: r.DeferredUntil, SuccessorID: r.SuccessorID, ReplacedBy: r.replacedBy,

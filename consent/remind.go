@@ -44,7 +44,7 @@ func escalate(tx *store.Tx, r Request) (Request, error) {
 	if _, err := r.loadContent(tx); err != nil {
 		return r, err
 	}
-	err := cmp.Or(tx.Exec(updateAudience, r.ID, r.Audience), files.Use(tx, r.Content.Attachments, r.ID, r.Workspace, r.AgentID, r.Audience), r.show(tx))
+	err := cmp.Or(r.saveAudience(tx), files.Use(tx, r.Content.Attachments, r.ID, r.Workspace, r.AgentID, r.Audience), r.show(tx))
 	if err != nil {
 		return r, err
 	}

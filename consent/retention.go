@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/store"
 )
@@ -37,7 +38,7 @@ func AnyOfTask(tx *store.Tx, taskID string) (bool, error) {
 
 // Purge removes a request. What other packages keep about it must have gone.
 func Purge(tx *store.Tx, id string) error {
-	return cmp.Or(tx.Exec(deleteRestored, id), tx.Exec(deleteContent, id), tx.Exec(deleteRequest, id))
+	return cmp.Or(directory.Unindex(tx, id), tx.Exec(deleteRestored, id), tx.Exec(deleteContent, id), tx.Exec(deleteRequest, id))
 }
 
 // CountPending counts the requests that wait for a person, in every workspace.

@@ -29,7 +29,7 @@ type Terms struct {
 
 	RemindAt   time.Time          `json:"remind_at,omitzero"`
 	EscalateAt time.Time          `json:"escalate_at,omitzero"`
-	EscalateTo directory.Audience `json:"escalate_to,omitempty"`
+	EscalateTo directory.Audience `json:"escalate_to,omitzero"`
 	Reminded   bool               `json:"reminded,omitempty"`
 	Escalated  bool               `json:"escalated,omitempty"`
 

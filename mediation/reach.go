@@ -39,6 +39,6 @@ func recordIn(tx *store.Tx, room directory.Room, eventType store.EventType, subj
 	}{room.Platform, room.Name(), cause}
 	return store.Record(tx, store.Event{
 		Workspace: room.Workspace, Type: eventType, Subject: subject,
-		Agent: agentID, Audience: string(room.Audience()), Actor: directory.Gateway(),
+		Agent: agentID, Audience: room.Audience().String(), Actor: directory.Gateway(),
 	}, data)
 }

@@ -173,7 +173,10 @@ func (r *rig) unpair(room directory.Room) {
 func (r *rig) open(k ticket, rooms ...directory.Room) string {
 	return get(r, func(tx *store.Tx) (string, error) {
 		owners, err := directory.Address(tx, directory.Agent{}, nil)
-		k.id, k.agent, k.audience = ids.New("tkt"), cmp.Or(k.agent, "agent"), cmp.Or(k.audience, owners)
+		k.id, k.agent = ids.New("tkt"), cmp.Or(k.agent, "agent")
+		if k.audience.Equal(directory.Audience{}) {
+			k.audience = owners
+		}
 		return k.id, errors.Join(err,
 			tx.Exec(`INSERT INTO ticket VALUES ($1, $2, $3, $4, 1, FALSE, $5, $6)`, k.id, k.name, k.agent, k.audience, k.body, k.files),
 			Show(tx, k.id, k.agent, rooms...))

@@ -179,7 +179,7 @@ func (s *Service) finish(tx *store.Tx, id, cause string) error {
 func Report(tx *store.Tx, r consent.Request, eventType store.EventType, cause string) error {
 	t, _ := targetOf(r)
 	event := store.Event{
-		Workspace: r.Workspace, Type: eventType, Subject: r.ID, Agent: r.AgentID, Audience: string(r.Audience), Actor: directory.Gateway(),
+		Workspace: r.Workspace, Type: eventType, Subject: r.ID, Agent: r.AgentID, Audience: r.Audience.String(), Actor: directory.Gateway(),
 	}
 	return store.Record(tx, event, eventData{Skill: t.Skill, Version: t.Version, Host: t.Host, Status: eventType.Name(), Cause: cause})
 }

@@ -186,7 +186,7 @@ func (v *Version) insert(tx *store.Tx, d Draft, w Writing) error {
 	if w.Who.Agent != nil {
 		event.Agent = by.ID
 	} else {
-		event.Audience = string(directory.Only(*w.Who.Person))
+		event.Audience = directory.Only(*w.Who.Person).String()
 	}
 	return store.Record(tx, event, data)
 }

@@ -21,7 +21,7 @@ func HandOver(tx *store.Tx, roster directory.Roster) error {
 		if err != nil {
 			return err
 		}
-		if audience == root.Audience {
+		if audience.Equal(root.Audience) {
 			continue
 		}
 		if _, err := eachOf(tx, root, func(t task.Task) error { return readdress(tx, t, audience) }); err != nil {
@@ -37,7 +37,7 @@ func nextAudience(tx *store.Tx, t task.Task, roster directory.Roster) (directory
 	}
 	agent, err := directory.AgentByID(tx, t.AgentID)
 	if err != nil {
-		return "", err
+		return t.Audience, err
 	}
 	people, err := directory.Address(tx, agent, nil)
 	return roster.Reachable(t.Audience.With(people)), err

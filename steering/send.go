@@ -28,7 +28,7 @@ func (s sender) event() store.Event {
 	if s.person == nil {
 		return s.task.Event("", "", s.actor)
 	}
-	return store.Event{Workspace: s.person.Workspace, Audience: string(directory.Only(*s.person)), Actor: s.actor}
+	return store.Event{Workspace: s.person.Workspace, Audience: directory.Only(*s.person).String(), Actor: s.actor}
 }
 
 func (s sender) newMessage(tx *store.Tx, text string) Message {

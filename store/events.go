@@ -12,7 +12,8 @@ type Event struct {
 	Number    int64
 	Type      EventType
 	Subject   string
-	// Agent and Audience say which agent and which people the event concerns.
+	// Agent and Audience say which agent and which people the event concerns. Audience is the text
+	// of a directory.Audience, kept as it was written because Hash covers it.
 	Agent    string
 	Audience string
 	Actor    Actor

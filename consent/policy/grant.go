@@ -189,7 +189,7 @@ func (g Grant) keepableBy(tx *store.Tx, who directory.Person) (bool, error) {
 		return false, nil
 	}
 	events, err := store.EventsOf(tx, g.RequestID)
-	return len(events) > 0 && directory.Audience(events[0].Audience).Includes(who), err
+	return len(events) > 0 && directory.ParseAudience(events[0].Audience).Includes(who), err
 }
 
 // EndTask ends the grants that were given for a task.
@@ -244,5 +244,5 @@ func (g Grant) record(tx *store.Tx, eventType store.EventType, by store.Actor, r
 		ExpiresAt time.Time `json:"expires_at,omitzero"`
 	}{g.Covers(), requestID, g.TaskID, g.ExpiresAt}
 	maker := directory.Only(directory.Person{ID: g.PersonID})
-	return store.Record(tx, store.Event{Workspace: g.Workspace, Type: eventType, Subject: g.ID, Agent: g.AgentID, Audience: string(maker), Actor: by}, data)
+	return store.Record(tx, store.Event{Workspace: g.Workspace, Type: eventType, Subject: g.ID, Agent: g.AgentID, Audience: maker.String(), Actor: by}, data)
 }

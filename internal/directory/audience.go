@@ -10,49 +10,43 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-const (
-	maxRecipients = 50
-	roomPrefix    = "room:"
-	// whoeverIsThere opens an audience to the people in its rooms. Its other people
-	// can still use the inbox, but are sent no card of their own.
-	whoeverIsThere = "rooms:anyone"
-	// ownCard marks a person or role that is sent a card of their own all the same.
-	ownCard = "direct:"
-	// onlyShown marks a room whose people may not decide, although those of another room may.
-	onlyShown = "shown:"
-)
+const maxRecipients = 50
 
-// Audience is who may see and decide something, within its workspace. It lists
-// people's ids, roles and project rooms, each between spaces, so that SQL can
-// search it with the patterns from Person.Patterns. A role stands for whoever has
-// it now, and a room's name for every chat that has it now.
-type Audience string
+// Audience is who may see and decide something, within its workspace. A role stands for whoever has
+// it now, and a room's name for every chat that has it now. The zero Audience is nobody.
+type Audience struct {
+	// members are people's ids, and roles.
+	members []string
+	// rooms are the names of project rooms.
+	rooms []string
+	// open lets whoever is in one of the rooms decide. The members can then still use
+	// the inbox, but only those in direct are sent a card of their own.
+	open   bool
+	direct []string
+	// viewOnly are the rooms of an open audience whose people may not decide.
+	viewOnly []string
+}
 
 // Only returns the audience of one person.
-func Only(p Person) Audience { return audienceOf(p.ID) }
+func Only(p Person) Audience { return Audience{members: []string{p.ID}} }
 
 // Owners returns the audience of whoever is an owner.
-func Owners() Audience { return audienceOf(Owner.member()) }
-
-func audienceOf(members ...string) Audience {
-	slices.Sort(members)
-	return Audience(" " + strings.Join(slices.Compact(members), " ") + " ")
-}
+func Owners() Audience { return Audience{members: []string{Owner.member()}} }
 
 func (r Role) member() string { return "role:" + string(r) }
 
 // Includes reports whether the audience holds a person of the same workspace.
-func (a Audience) Includes(p Person) bool {
-	return a.has(p.ID) || a.has(p.Role.member())
+func (a Audience) Includes(p Person) bool { return p.isAmong(a.members) }
+
+func (p Person) isAmong(members []string) bool {
+	return p.ID != "" && slices.Contains(members, p.ID) || slices.Contains(members, p.Role.member())
 }
 
-func (a Audience) has(member string) bool {
-	return member != "" && strings.Contains(string(a), " "+member+" ")
-}
-
-// Patterns returns LIKE patterns, one of which matches each audience that includes p.
-func (p Person) Patterns() (byID, byRole string) {
-	return "% " + p.ID + " %", "% " + p.Role.member() + " %"
+// union returns a new sorted list without repeats. Audiences share their lists, so none is changed in place.
+func union(a []string, b ...string) []string {
+	all := slices.Concat(a, b)
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // Address returns the audience that an agent means by the given names: people,
@@ -63,55 +57,62 @@ func (p Person) Patterns() (byID, byRole string) {
 // are, so may anyone of the workspace who is in the room.
 func Address(tx *store.Tx, from Agent, to []string) (Audience, error) {
 	if len(to) > maxRecipients {
-		return "", fault.Invalid("to", "has %d names; the limit is %d", len(to), maxRecipients)
+		return Audience{}, fault.Invalid("to", "has %d names; the limit is %d", len(to), maxRecipients)
 	}
-	var people, rooms []string
+	var a Audience
 	for _, name := range to {
 		name = strings.TrimSpace(name)
 		if project, isRoom := strings.CutPrefix(nameKey(name), roomPrefix); isRoom {
 			project, err := FindProject(tx, from.Workspace, project)
 			if err != nil {
-				return "", fault.Blame("to", err)
+				return Audience{}, fault.Blame("to", err)
 			}
-			rooms = append(rooms, roomPrefix+project)
+			a.rooms = union(a.rooms, project)
 			continue
 		}
 		if err := checkName("to", name); err != nil {
-			return "", err
+			return Audience{}, err
 		}
 		p, err := FindPerson(tx, from.Workspace, name)
 		if err != nil {
-			return "", fault.Blame("to", err)
+			return Audience{}, fault.Blame("to", err)
 		}
-		people = append(people, p.ID)
+		a.members = union(a.members, p.ID)
 	}
-	if len(people) == 0 {
-		people = []string{cmp.Or(from.Owner, Owner.member())}
-		if len(rooms) > 0 {
-			rooms = append(rooms, whoeverIsThere)
-		}
+	if len(a.members) == 0 {
+		a.members, a.open = []string{cmp.Or(from.Owner, Owner.member())}, len(a.rooms) > 0
 	}
-	return audienceOf(append(people, rooms...)...), nil
+	return a, nil
 }
 
 // OpenToRoom reports whether anyone of the workspace who is in one of its rooms may act there.
-func (a Audience) OpenToRoom() bool { return a.has(whoeverIsThere) }
+func (a Audience) OpenToRoom() bool { return a.open }
+
+// HasRoom reports whether the audience names a project room.
+func (a Audience) HasRoom(r Room) bool { return slices.Contains(a.rooms, r.Project) }
+
+// With returns the audience with the people of another added. Its rooms stay as they are.
+func (a Audience) With(people Audience) Audience {
+	a.members = union(a.members, people.members...)
+	return a
+}
 
 // Widen returns everyone in either audience, each reached as they were.
 func (a Audience) Widen(other Audience) Audience {
-	var members []string
-	for _, side := range []Audience{a, other} {
-		for member := range strings.FieldsSeq(string(side)) {
-			switch members = append(members, member); {
-			case side.OpenToRoom() || !a.OpenToRoom() && !other.OpenToRoom():
-			case !strings.HasPrefix(member, roomPrefix):
-				members = append(members, ownCard+member)
-			case !a.has(member) || !other.has(member):
-				members = append(members, onlyShown+member)
-			}
-		}
+	if other.open {
+		a, other = other, a
 	}
-	return audienceOf(members...)
+	if a.open && !other.open {
+		other.direct = other.members
+		other.viewOnly = slices.DeleteFunc(slices.Clone(other.rooms), func(room string) bool {
+			return slices.Contains(a.rooms, room)
+		})
+	}
+	a.members = union(a.members, other.members...)
+	a.rooms = union(a.rooms, other.rooms...)
+	a.direct = union(a.direct, other.direct...)
+	a.viewOnly = union(a.viewOnly, other.viewOnly...)
+	return a
 }
 
 // Narrow returns the part of the audience that an agent names, and refuses any name outside it.
@@ -122,24 +123,24 @@ func (a Audience) Narrow(tx *store.Tx, from Agent, to []string) (Audience, error
 	var people []string
 	for _, name := range to {
 		if strings.HasPrefix(nameKey(name), roomPrefix) {
-			if !a.has(roomPrefix + projectKey(name)) {
-				return "", outside(name)
+			if !slices.Contains(a.rooms, projectKey(name)) {
+				return Audience{}, outside(name)
 			}
 			continue
 		}
 		p, err := FindPerson(tx, from.Workspace, name)
 		if err != nil {
-			return "", fault.Blame("to", err)
+			return Audience{}, fault.Blame("to", err)
 		}
-		if people = append(people, p.ID); !a.Includes(p) {
-			return "", outside(name)
+		if !a.Includes(p) {
+			return Audience{}, outside(name)
 		}
+		people = union(people, p.ID)
 	}
 	if len(people) == 0 {
 		return a, nil
 	}
-	rooms := slices.DeleteFunc(strings.Fields(string(a)), func(member string) bool { return !strings.HasPrefix(member, roomPrefix) })
-	return audienceOf(append(people, rooms...)...), nil
+	return Audience{members: people, rooms: a.rooms}, nil
 }
 
 // People lists who is in the audience now.
@@ -158,8 +159,8 @@ func (a Audience) Overlaps(tx *store.Tx, workspace string, other Audience) (bool
 func (a Audience) Rooms(tx *store.Tx, workspace string) ([]Room, error) {
 	query, key := selectOpenRooms, workspace
 	// Most are one person, whose request should not cost more as the team grows.
-	if only := strings.TrimSpace(string(a)); ids.Kind(only) != "" {
-		query, key = selectRoomsOf, only
+	if len(a.members) == 1 && len(a.rooms) == 0 && ids.Kind(a.members[0]) == personKind {
+		query, key = selectRoomsOf, a.members[0]
 	}
 	rooms, err := store.All(tx, roomColumns, query, key)
 	return slices.DeleteFunc(rooms, func(r Room) bool { return r.Workspace != workspace || !a.Reaches(r) }), err
@@ -168,16 +169,16 @@ func (a Audience) Rooms(tx *store.Tx, workspace string) ([]Room, error) {
 // Reaches reports whether a room of the same workspace shows what is meant for the audience.
 func (a Audience) Reaches(r Room) bool {
 	if r.Project != "" {
-		return !r.Closed && a.has(roomPrefix+r.Project)
+		return !r.Closed && a.HasRoom(r)
 	}
-	direct := !a.OpenToRoom() || a.has(ownCard+r.Person.ID) || a.has(ownCard+r.Person.Role.member())
+	direct := !a.open || r.Person.isAmong(a.direct)
 	return !r.Closed && direct && a.Includes(r.Person)
 }
 
 // Admits reports whether a person of the same workspace may act from a room. The
 // zero Room stands for the inbox and the API.
 func (a Audience) Admits(p Person, from Room) bool {
-	return a.Includes(p) || a.has(whoeverIsThere) && from.Project != "" && a.Reaches(from) && !a.has(onlyShown+roomPrefix+from.Project)
+	return a.Includes(p) || a.open && a.HasRoom(from) && !from.Closed && !slices.Contains(a.viewOnly, from.Project)
 }
 
 // Names lists those of a workspace's people who are in the audience, and then its rooms.
@@ -187,10 +188,8 @@ func (a Audience) Names(people []Person) (names []string) {
 			names = append(names, p.Name)
 		}
 	}
-	for member := range strings.FieldsSeq(string(a)) {
-		if strings.HasPrefix(member, roomPrefix) {
-			names = append(names, member)
-		}
+	for _, room := range a.rooms {
+		names = append(names, roomPrefix+room)
 	}
 	return names
 }

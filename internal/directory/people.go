@@ -165,7 +165,7 @@ func RemovePerson(tx *store.Tx, p Person) error {
 
 // record logs an event about the person, which they may see.
 func (p Person) record(tx *store.Tx, eventType store.EventType, by store.Actor, data change) error {
-	event := store.Event{Workspace: p.Workspace, Type: eventType, Subject: p.ID, Audience: string(Only(p)), Actor: by}
+	event := store.Event{Workspace: p.Workspace, Type: eventType, Subject: p.ID, Audience: Only(p).String(), Actor: by}
 	return store.Record(tx, event, data)
 }
 

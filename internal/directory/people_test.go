@@ -17,17 +17,20 @@ func (h *home) rooms(a Audience) []Room {
 	return get(h, func(tx *store.Tx) ([]Room, error) { return a.Rooms(tx, h.owner.Workspace) })
 }
 
-// wantPeople checks who is in an audience, both in Go and by its patterns in SQL.
+// wantPeople checks who is in an audience, both in Go and by its index in SQL.
 func (h *home) wantPeople(a Audience, want ...string) {
 	h.t.Helper()
 	var listed, matched []string
+	if err := h.db.Write(h.t.Context(), func(tx *store.Tx) error { return a.Reindex(tx, "subject") }); err != nil {
+		h.t.Fatal(err)
+	}
 	for _, p := range get(h, func(tx *store.Tx) ([]Person, error) { return a.People(tx, h.owner.Workspace) }) {
 		listed = append(listed, p.Name)
 	}
 	for _, p := range get(h, func(tx *store.Tx) ([]Person, error) { return People(tx, h.owner.Workspace) }) {
-		byID, byRole := p.Patterns()
+		byID, byRole := p.Members()
 		matched = append(matched, get(h, func(tx *store.Tx) ([]string, error) {
-			return store.All(tx, store.Value[string], `SELECT $1 WHERE $2 LIKE $3 OR $2 LIKE $4`, p.Name, a, byID, byRole)
+			return store.All(tx, store.Value[string], `SELECT DISTINCT $1 FROM audience_member WHERE member IN ($2, $3)`, p.Name, byID, byRole)
 		})...)
 	}
 	if !slices.Equal(listed, want) || !slices.Equal(matched, want) {
@@ -136,7 +139,7 @@ func TestAnAgentAsksWhomItNamesElseItsOwnerElseWhoeverOwnsTheWorkspace(t *testin
 	h.wantPeople(itsOwner, "Ada")
 	named, _ := h.address(h.agent("ci"), "bo", " ADA ", "Bo")
 	h.wantPeople(named, "Ada", "Bo")
-	if same, _ := h.address(agent, "Ada", "Bo"); same != named {
+	if same, _ := h.address(agent, "Ada", "Bo"); !same.Equal(named) {
 		t.Errorf("the same people are both %q and %q", same, named)
 	}
 

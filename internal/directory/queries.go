@@ -81,6 +81,9 @@ const (
 	deleteAllCodes     = `DELETE FROM pairing_code`
 	deleteExpiredCodes = `DELETE FROM pairing_code WHERE expires_at <= $1`
 
+	insertMember  = `INSERT INTO audience_member (subject_id, member) VALUES ($1, $2)`
+	deleteMembers = `DELETE FROM audience_member WHERE subject_id = $1`
+
 	countMisses     = `SELECT COUNT(*) FROM pairing_miss WHERE sender = $1`
 	insertMiss      = `INSERT INTO pairing_miss (sender, at) VALUES ($1, $2)`
 	deleteOldMisses = `DELETE FROM pairing_miss WHERE at <= $1`

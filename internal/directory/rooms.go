@@ -42,7 +42,7 @@ func (r Room) Name() string {
 // Audience returns whom the state of the room concerns.
 func (r Room) Audience() Audience {
 	if r.Project != "" {
-		return audienceOf(Owner.member())
+		return Owners()
 	}
 	return Only(r.Person)
 }
@@ -193,6 +193,6 @@ func Move(tx *store.Tx, r Room, chat string) error {
 }
 
 func (r Room) record(tx *store.Tx, eventType store.EventType, by store.Actor) error {
-	event := store.Event{Workspace: r.Workspace, Type: eventType, Subject: r.ID, Audience: string(r.Audience()), Actor: by}
+	event := store.Event{Workspace: r.Workspace, Type: eventType, Subject: r.ID, Audience: r.Audience().String(), Actor: by}
 	return store.Record(tx, event, change{Platform: r.Platform, Room: r.Name()})
 }

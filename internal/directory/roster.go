@@ -2,8 +2,8 @@ package directory
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/store"
 )
 
@@ -70,27 +70,14 @@ func (r Roster) hasRoomForAnyone(a Audience) bool {
 // Reachable returns the audience itself, unless it was left to its rooms and those have all closed.
 // Its people are then sent cards of their own.
 func (r Roster) Reachable(a Audience) Audience {
-	if !a.OpenToRoom() || r.hasRoomForAnyone(a) {
+	if !a.open || r.hasRoomForAnyone(a) {
 		return a
 	}
-	members := strings.Fields(string(a))
-	for _, member := range []string{Owner.member(), Member.member()} {
-		if a.has(member) {
-			members = append(members, ownCard+member)
+	for _, member := range a.members {
+		_, present := r.Person(member)
+		if present || ids.Kind(member) != personKind {
+			a.direct = union(a.direct, member)
 		}
 	}
-	for _, p := range r.People {
-		if a.has(p.ID) {
-			members = append(members, ownCard+p.ID)
-		}
-	}
-	return audienceOf(members...)
+	return a
 }
-
-// With returns the audience with the people of another added. Its rooms stay as they are.
-func (a Audience) With(people Audience) Audience {
-	return audienceOf(strings.Fields(string(a) + string(people))...)
-}
-
-// HasRoom reports whether the audience names a project room.
-func (a Audience) HasRoom(r Room) bool { return r.Project != "" && a.has(roomPrefix+r.Project) }

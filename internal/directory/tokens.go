@@ -237,7 +237,7 @@ func issueLogged(tx *store.Tx, kind tokenKind, workspace, holderID, holderName s
 func recordToken(tx *store.Tx, workspace string, eventType store.EventType, tokenID, holderID string, data change) error {
 	event := store.Event{Workspace: workspace, Type: eventType, Subject: tokenID, Actor: Admin()}
 	if ids.Kind(holderID) == personKind {
-		event.Audience = string(audienceOf(holderID))
+		event.Audience = Only(Person{ID: holderID}).String()
 	}
 	return store.Record(tx, event, data)
 }

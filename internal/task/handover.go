@@ -22,6 +22,9 @@ func (t Task) Readdress(tx *store.Tx, audience directory.Audience) error {
 	if err := tx.Exec(updateAudience, t.ID, audience); err != nil {
 		return err
 	}
+	if err := audience.Reindex(tx, t.ID); err != nil {
+		return err
+	}
 	if err := t.Change(tx, store.TaskHandedOver, directory.Gateway()); err != nil {
 		return err
 	}

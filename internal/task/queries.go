@@ -12,11 +12,13 @@ const (
 	// A page is the $3 newest tasks whose id is below $2, in state $4 if that is set.
 	page     = ` AND id < $2 AND ($4 = '' OR state = $4) ORDER BY id DESC LIMIT $3`
 	ofAgent  = fromTasks + ` WHERE agent_id = $1` + page
-	ofPerson = fromTasks + ` WHERE workspace_id = $1 AND (audience LIKE $5 OR audience LIKE $6)` + page
+	ofPerson = fromTasks + ` WHERE workspace_id = $1
+		AND EXISTS (SELECT 1 FROM audience_member WHERE subject_id = task.id AND member IN ($5, $6))` + page
 
 	live         = fromTasks + ` WHERE workspace_id = $1 AND heard_at IS NOT NULL AND parent_id = ''`
-	liveOfPerson = live + ` AND state <> 'cancelling' AND (audience LIKE $3 OR audience LIKE $4) ORDER BY id DESC LIMIT $2`
-	liveInRoom   = live + ` AND state <> 'cancelling' AND room = $3 AND room <> '' ORDER BY id DESC LIMIT $2`
+	liveOfPerson = live + ` AND state <> 'cancelling'
+		AND EXISTS (SELECT 1 FROM audience_member WHERE subject_id = task.id AND member IN ($3, $4)) ORDER BY id DESC LIMIT $2`
+	liveInRoom = live + ` AND state <> 'cancelling' AND room = $3 AND room <> '' ORDER BY id DESC LIMIT $2`
 
 	retitleTask   = `UPDATE task SET title = $2 WHERE id = $1`
 	surfaceTask   = `UPDATE task SET quiet = FALSE WHERE id = $1`

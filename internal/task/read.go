@@ -45,7 +45,7 @@ func List(tx *store.Tx, who directory.Caller, state State, cursor string, limit 
 	case who.Agent != nil:
 		tasks, err = store.All(tx, columns, ofAgent, who.Agent.ID, below, limit+1, state)
 	default:
-		byID, byRole := who.Person.Patterns()
+		byID, byRole := who.Person.Members()
 		tasks, err = store.All(tx, columns, ofPerson, who.Person.Workspace, below, limit+1, state, byID, byRole)
 	}
 	if len(tasks) > limit {
@@ -60,7 +60,7 @@ func Live(tx *store.Tx, who directory.Person, room directory.Room, limit int) ([
 	if room.Project != "" {
 		return store.All(tx, columns, liveInRoom, room.Workspace, limit, room.Project)
 	}
-	byID, byRole := who.Patterns()
+	byID, byRole := who.Members()
 	return store.All(tx, columns, liveOfPerson, who.Workspace, limit, byID, byRole)
 }
 

@@ -3,6 +3,7 @@ package task
 import (
 	"time"
 
+	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/store"
 )
@@ -22,4 +23,9 @@ func DoneBy(tx *store.Tx, id string, t time.Time) (bool, error) {
 func HasChildren(tx *store.Tx, id string) (bool, error) { return store.Exists(tx, selectAnyChild, id) }
 
 // Purge removes a task. What other packages keep about it must have gone.
-func Purge(tx *store.Tx, id string) error { return tx.Exec(deleteTask, id) }
+func Purge(tx *store.Tx, id string) error {
+	if err := directory.Unindex(tx, id); err != nil {
+		return err
+	}
+	return tx.Exec(deleteTask, id)
+}

@@ -149,6 +149,9 @@ func Start(tx *store.Tx, agent directory.Agent, spec Spec, idempotencyKey string
 	err = tx.Exec(insertTask, t.ID, t.Workspace, t.AgentID, t.AgentName, t.Audience, t.ParentID, t.RootID, t.depth, t.Room, t.Mode,
 		store.Text{Of: &t.Title}, t.CreatedAt, t.State, t.Generation, store.Text{Of: &t.Latest}, "", t.HeardAt, t.SilentSince, t.EndedAt,
 		t.Quiet, t.Thread, t.Renewable)
+	if err == nil {
+		err = t.Audience.Index(tx, t.ID)
+	}
 	if err != nil {
 		return t, false, err
 	}
@@ -301,7 +304,7 @@ func (t Task) Record(tx *store.Tx, eventType store.EventType, by store.Actor) er
 
 // Event returns an event that concerns the task's agent and audience.
 func (t Task) Event(eventType store.EventType, subject string, by store.Actor) store.Event {
-	return store.Event{Workspace: t.Workspace, Type: eventType, Subject: subject, Agent: t.AgentID, Audience: string(t.Audience), Actor: by}
+	return store.Event{Workspace: t.Workspace, Type: eventType, Subject: subject, Agent: t.AgentID, Audience: t.Audience.String(), Actor: by}
 }
 
 // Load returns a task that is known to exist.

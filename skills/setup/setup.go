@@ -168,7 +168,7 @@ func (s *Setup) become(tx *store.Tx, state State, cause string) error {
 		Cause   string `json:"cause,omitempty"`
 	}{s.Name, s.Version, cause}
 	event := store.Event{
-		Workspace: s.Workspace, Type: store.EventType("setup." + state), Subject: s.ID, Agent: install.AgentID, Audience: string(s.audience()), Actor: directory.Gateway(),
+		Workspace: s.Workspace, Type: store.EventType("setup." + state), Subject: s.ID, Agent: install.AgentID, Audience: s.audience().String(), Actor: directory.Gateway(),
 	}
 	if err := cmp.Or(err, s.save(tx), store.Record(tx, event, data)); err != nil {
 		return err

@@ -99,25 +99,39 @@ func insert(tx *store.Tx, from directory.Agent, d Draft) (string, error) {
 	case unsent >= maxUnsent:
 		return "", fault.New(fault.LimitExceeded, "this agent has %d notifications that are not sent yet, which is the limit", unsent)
 	}
-	id := ids.New(kind)
-	if err := tx.Exec(insertNotice, id, from.Workspace, from.ID, from.Name, audience, of.ID, []byte(of.Title), tx.Now(), []byte(d.text)); err != nil {
+	n := Notice{
+		ID: ids.New(kind), Workspace: from.Workspace, AgentID: from.ID, AgentName: from.Name,
+		Audience: audience, TaskID: of.ID, TaskTitle: of.Title, Text: d.text,
+	}
+	if err := task.Surface(tx, of.ID); err != nil {
 		return "", err
 	}
+	return n.ID, n.publish(tx, from.Actor())
+}
+
+// publish stores a new notice, logs it and queues its cards.
+func (n Notice) publish(tx *store.Tx, by store.Actor) error {
+	err := tx.Exec(insertNotice, n.ID, n.Workspace, n.AgentID, n.AgentName, n.Audience,
+		n.TaskID, []byte(n.TaskTitle), tx.Now(), []byte(n.Text))
+	if err != nil {
+		return err
+	}
+	if err := n.Audience.Index(tx, n.ID); err != nil {
+		return err
+	}
+	// An agent hears only of the notices that it sent, and the gateway's actor has no ID.
 	event := store.Event{
-		Workspace: from.Workspace, Type: store.NotificationCreated, Subject: id,
-		Agent: from.ID, Audience: string(audience), Actor: from.Actor(),
+		Workspace: n.Workspace, Type: store.NotificationCreated, Subject: n.ID,
+		Agent: by.ID, Audience: n.Audience.String(), Actor: by,
 	}
 	if err := store.Record(tx, event, struct{}{}); err != nil {
-		return "", err
+		return err
 	}
-	rooms, err := audience.Rooms(tx, from.Workspace)
-	if err == nil {
-		err = task.Surface(tx, of.ID)
-	}
+	rooms, err := n.Audience.Rooms(tx, n.Workspace)
 	if err != nil {
-		return "", err
+		return err
 	}
-	return id, mediation.Show(tx, id, from.ID, rooms...)
+	return mediation.Show(tx, n.ID, n.AgentID, rooms...)
 }
 
 // List returns a person's notices, newest first and without their deliveries,
@@ -127,7 +141,7 @@ func List(tx *store.Tx, who directory.Person, cursor string, limit int) (notices
 	if !ok {
 		return nil, "", fault.BadCursor()
 	}
-	byID, byRole := who.Patterns()
+	byID, byRole := who.Members()
 	notices, err = store.All(tx, columns, selectPage, who.Workspace, byID, byRole, below, limit+1)
 	if len(notices) > limit {
 		notices, next = notices[:limit], notices[limit-1].ID

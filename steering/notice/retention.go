@@ -1,6 +1,7 @@
 package notice
 
 import (
+	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/store"
 )
@@ -16,4 +17,9 @@ func AnyOfTask(tx *store.Tx, taskID string) (bool, error) {
 }
 
 // Purge removes a notice.
-func Purge(tx *store.Tx, id string) error { return tx.Exec(deleteNotice, id) }
+func Purge(tx *store.Tx, id string) error {
+	if err := directory.Unindex(tx, id); err != nil {
+		return err
+	}
+	return tx.Exec(deleteNotice, id)
+}

@@ -59,6 +59,7 @@ func (o *office) multiply(db *sql.DB, state string, first, count int) {
 	}{
 		{"request", "id = request", map[string]string{"id": request, "wake_at": "wake_at + n", "expires_at": "expires_at + n", "asker": "''"}},
 		{"request_content", "request_id = request", map[string]string{"request_id": request}},
+		{"audience_member", "subject_id = request", map[string]string{"subject_id": request}},
 		{"delivery", "subject_id = request", map[string]string{"id": delivery, "subject_id": request}},
 		{"card_copy", "delivery_id = (SELECT id FROM delivery WHERE subject_id = request)", map[string]string{"delivery_id": delivery, "message_id": "n + 1000000000"}},
 		{"event", "subject_id = request", map[string]string{"subject_id": request, "number": fmt.Sprintf("%d + (n - %d) * %d + nth", head, first, eventsEach)}},

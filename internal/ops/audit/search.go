@@ -64,7 +64,7 @@ func Search(tx *store.Tx, who directory.Person, q Query) (Page, error) {
 				return page, nil
 			}
 			at = e.Number
-			if (who.Role == directory.Owner || directory.Audience(e.Audience).Includes(who)) && matches(e) {
+			if (who.Role == directory.Owner || directory.ParseAudience(e.Audience).Includes(who)) && matches(e) {
 				page.Events = append(page.Events, e)
 			}
 		}

@@ -69,7 +69,7 @@ func (p *position) kept(tx *store.Tx) error {
 }
 
 func concerns(who directory.Caller, e store.Event) bool {
-	return who.Sees(e.Workspace, e.Agent, directory.Audience(e.Audience))
+	return who.Sees(e.Workspace, e.Agent, directory.ParseAudience(e.Audience))
 }
 
 func parseEventID(field, text string) (int64, error) {

@@ -114,7 +114,7 @@ func (v visit) subjectOf(e store.Event) (label, path string, err error) {
 		var t task.Task
 		t, err = task.Get(v.tx, v.caller(), e.Subject)
 		label, path = t.Title, taskPath(e.Subject)
-	case kind == "ntc" && directory.Audience(e.Audience).Includes(v.person):
+	case kind == "ntc" && directory.ParseAudience(e.Audience).Includes(v.person):
 		path = "/notifications"
 	case v.manages() && slices.Contains([]string{"per", "agt", "tok", "rom"}, kind):
 		path = "/team#" + e.Subject

@@ -68,7 +68,7 @@ func (v visit) newsAfter(seen int64) (news bool, last int64, err error) {
 	for _, e := range events {
 		// Everyone in a workspace sees its library, and how each skill stands.
 		kind := e.Type.Family()
-		news = news || kind == "skill" || kind == "setup" || directory.Audience(e.Audience).Includes(v.person) ||
+		news = news || kind == "skill" || kind == "setup" || directory.ParseAudience(e.Audience).Includes(v.person) ||
 			v.manages() && slices.Contains([]string{"person", "agent", "token", "room"}, kind)
 	}
 	last, err = store.LastEvent(v.tx, v.person.Workspace)
