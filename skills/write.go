@@ -164,7 +164,7 @@ func (v *Version) insert(tx *store.Tx, d Draft, w Writing) error {
 	for _, f := range d.files {
 		size += f.Size
 	}
-	if err := tx.CheckRoom(size); err != nil {
+	if err := tx.CheckSpace(size); err != nil {
 		return err
 	}
 	for _, f := range d.files {

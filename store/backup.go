@@ -65,7 +65,8 @@ func Inspect(ctx context.Context, path string) (f Format, err error) {
 	if verdict != "ok" {
 		return f, fmt.Errorf("the database is damaged: %s", verdict)
 	}
-	if err := pool.QueryRowContext(ctx, "SELECT MAX(version_id) FROM "+goose.DefaultTablename).Scan(&f.Found); err != nil {
+	err = pool.QueryRowContext(ctx, "SELECT MAX(version_id) FROM "+goose.DefaultTablename).Scan(&f.Found)
+	if err != nil {
 		return f, fmt.Errorf("this is not a gateway's database: %w", err)
 	}
 	names, err := fs.Glob(migrations, "migrations/*.sql")

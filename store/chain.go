@@ -51,7 +51,8 @@ func (e Event) Sum(previous string) string {
 // how many. It stops at the first that is not from before the given time, so the
 // rest is one chain, which still verifies.
 func PruneEvents(tx *Tx, workspace string, before time.Time, limit int) (int, error) {
-	oldest, err := All(tx, func(e *Event) []any { return []any{&e.Number, &e.Hash, &e.At} }, selectOldestEvents, workspace, max(limit, 0))
+	columns := func(e *Event) []any { return []any{&e.Number, &e.Hash, &e.At} }
+	oldest, err := All(tx, columns, selectOldestEvents, workspace, max(limit, 0))
 	count := 0
 	for count < len(oldest) && oldest[count].At.Before(before) {
 		count++

@@ -21,7 +21,7 @@ func (e *engine) connect(ctx context.Context, setup []string) (*conn, error) {
 	c := &conn{prepared: map[string]*sql.Stmt{}, postgres: e.postgres != nil}
 	var err error
 	if c.raw, err = e.pool.Conn(ctx); err != nil {
-		return nil, c.classed(err)
+		return nil, c.markUnreachable(err)
 	}
 	for _, statement := range setup {
 		if err := c.run(statement); err != nil {
@@ -32,13 +32,15 @@ func (e *engine) connect(ctx context.Context, setup []string) (*conn, error) {
 	return c, nil
 }
 
-// begin starts a transaction on c or, if that is nil or has been lost, on a new connection. With an error it returns nil.
+// begin starts a transaction on c or, if that is nil or has been lost, on a new connection.
+// With an error it returns nil.
 func (e *engine) begin(ctx context.Context, c *conn, statement string, setup []string) (_ *conn, err error) {
 	if c != nil {
 		if err = c.run(statement); err == nil {
 			return c, nil
 		}
-		if c.close(); !errors.Is(err, ErrUnreachable) {
+		c.close()
+		if !errors.Is(err, ErrUnreachable) {
 			return nil, err
 		}
 	}
@@ -52,8 +54,8 @@ func (e *engine) begin(ctx context.Context, c *conn, statement string, setup []s
 	return c, nil
 }
 
-// classed marks an error that means that the connection is gone.
-func (c *conn) classed(err error) error {
+// markUnreachable marks an error that means that the connection is gone.
+func (c *conn) markUnreachable(err error) error {
 	if err != nil && c.postgres && lostPostgres(c.raw, err) {
 		return fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
@@ -64,19 +66,20 @@ func (c *conn) classed(err error) error {
 func (c *conn) statement(query string, args []any) (stmt *sql.Stmt, ctx context.Context, done func(), err error) {
 	ctx, done = context.Background(), func() {}
 	if c.postgres {
-		ctx, done = context.WithTimeout(ctx, statementLimit)
+		ctx, done = context.WithTimeout(ctx, statementTimeout)
 		for i, arg := range args {
 			if text, ok := arg.(string); ok {
 				args[i] = storable(text)
 			}
 		}
 	}
-	if stmt = c.prepared[query]; stmt == nil {
+	stmt = c.prepared[query]
+	if stmt == nil {
 		if stmt, err = c.raw.PrepareContext(ctx, query); err == nil {
 			c.prepared[query] = stmt
 		}
 	}
-	return stmt, ctx, done, c.classed(err)
+	return stmt, ctx, done, c.markUnreachable(err)
 }
 
 func (c *conn) exec(query string, args ...any) (int64, error) {
@@ -87,7 +90,7 @@ func (c *conn) exec(query string, args ...any) (int64, error) {
 	}
 	result, err := stmt.ExecContext(ctx, args...)
 	if err != nil {
-		return 0, c.classed(err)
+		return 0, c.markUnreachable(err)
 	}
 	return result.RowsAffected()
 }
@@ -105,7 +108,7 @@ func (c *conn) query(query string, args []any, each func(*sql.Rows) error) error
 	}
 	rows, err := stmt.QueryContext(ctx, args...)
 	if err != nil {
-		return c.classed(err)
+		return c.markUnreachable(err)
 	}
 	defer rows.Close()
 	for rows.Next() {
@@ -113,7 +116,7 @@ func (c *conn) query(query string, args []any, each func(*sql.Rows) error) error
 			return err
 		}
 	}
-	return c.classed(rows.Err())
+	return c.markUnreachable(rows.Err())
 }
 
 func (c *conn) close() {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,11 +18,10 @@ var errInUse = errors.New("the PostgreSQL database already holds a gateway's dat
 
 // Tables lists every table, each after those that it refers to.
 func Tables() (tables []string) {
-	entries, _ := migrations.ReadDir("migrations") // they are embedded
+	files := migrationFiles()
 	creation := regexp.MustCompile(`(?m)^CREATE TABLE (\w+)`)
-	for _, entry := range entries {
-		text, _ := migrations.ReadFile("migrations/" + entry.Name())
-		for _, match := range creation.FindAllSubmatch(text, -1) {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		for _, match := range creation.FindAllSubmatch(files[name].Data, -1) {
 			tables = append(tables, string(match[1]))
 		}
 	}
@@ -41,12 +41,14 @@ func (db *DB) CopyTo(ctx context.Context, to *DB) (rows int64, err error) {
 	defer source.Rollback() //nolint:errcheck // it has only read
 	err = to.inSession(ctx, func(c *pgx.Conn) error {
 		return pgx.BeginFunc(ctx, c, func(target pgx.Tx) error {
-			if _, err := target.Exec(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL synchronous_commit = on; "+lockWrites); err != nil {
+			const setup = "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL synchronous_commit = on; "
+			if _, err := target.Exec(ctx, setup+lockWrites); err != nil {
 				return err
 			}
 			for _, table := range Tables() {
 				n, err := copyTable(ctx, source, target, table)
-				if rows += n; errors.Is(err, errInUse) {
+				rows += n
+				if errors.Is(err, errInUse) {
 					return err
 				} else if err != nil {
 					return fmt.Errorf("table %s: %w", table, err)
@@ -64,14 +66,16 @@ func copyTable(ctx context.Context, source *sql.Tx, target pgx.Tx, table string)
 		return 0, err
 	}
 	inUse, fields := existing.Next(), slices.Clone(existing.FieldDescriptions())
-	if existing.Close(); inUse {
+	existing.Close()
+	if inUse {
 		return 0, errInUse
 	}
 	columns := make([]string, len(fields))
 	for i, field := range fields {
 		columns[i] = field.Name
 	}
-	rows, err := source.QueryContext(ctx, `SELECT "`+strings.Join(columns, `", "`)+`" FROM `+table) //nolint:gosec // our own tables' names
+	query := `SELECT "` + strings.Join(columns, `", "`) + `" FROM ` + table //nolint:gosec // our own tables' names
+	rows, err := source.QueryContext(ctx, query)
 	if err != nil {
 		return 0, errors.Join(existing.Err(), err)
 	}
@@ -82,14 +86,14 @@ func copyTable(ctx context.Context, source *sql.Tx, target pgx.Tx, table string)
 		}
 		values := make([]any, len(fields))
 		for i, field := range fields {
-			values[i] = holderFor(field.DataTypeOID)
+			values[i] = scanTarget(field.DataTypeOID)
 		}
 		return values, rows.Scan(values...)
 	}))
 }
 
-// holderFor returns something that takes SQLite's looser form of a column's value.
-func holderFor(columnType uint32) any {
+// scanTarget returns something that takes SQLite's looser form of a column's value.
+func scanTarget(columnType uint32) any {
 	switch columnType {
 	case pgtype.BoolOID:
 		return new(sql.NullBool)

@@ -11,14 +11,14 @@ import (
 
 const (
 	// The least reserve holds the journal at its usual size, and thousands of decisions.
-	leastReserve = 16 << 20
-	mostReserve  = 256 << 20
+	minReserve = 16 << 20
+	maxReserve = 256 << 20
 
 	// probeSize is more than a decision writes.
 	probeSize = 128 << 10
 )
 
-// Space is the room that a SQLite database has. It is zero for PostgreSQL, whose disk cannot be seen from here.
+// Space is the disk space that a SQLite database has. It is zero for PostgreSQL, whose disk cannot be seen from here.
 type Space struct {
 	// Free is what the disk has left, less what the database's file is yet to take over from its journal.
 	Free int64
@@ -28,14 +28,14 @@ type Space struct {
 	Reserve int64
 }
 
-// Fits reports whether there is room for new work of so many bytes, from an agent that has so many stored.
+// Fits reports whether there is space for new work of so many bytes, from an agent that has so many stored.
 func (s Space) Fits(bytes, stored int64) bool {
 	if s.Reserve == 0 {
 		return true
 	}
-	// An agent that holds much has to stop sooner. That leaves room for those that hold little,
+	// An agent that holds much has to stop sooner. That leaves space for those that hold little,
 	// and for removing it: ending its open work can take nearly as much as it holds.
-	keep := s.Reserve + min(stored, mostReserve)
+	keep := s.Reserve + min(stored, maxReserve)
 	// The bytes are written twice: to the journal, which cannot use the file's empty pages, and then to the file.
 	return s.Free+s.Reusable-2*bytes >= keep && s.Free-bytes >= s.Reserve/2
 }
@@ -58,7 +58,7 @@ func measureDisk(path string) (disk, error) {
 	d := disk{free: free}
 	// Some network file systems give no size, and then there is nothing to go by.
 	if total > 0 {
-		d.reserve = min(max(total/10, leastReserve), mostReserve)
+		d.reserve = min(max(total/10, minReserve), maxReserve)
 	}
 	if file, err := os.Stat(path); err == nil {
 		d.fileSize = file.Size()
@@ -73,7 +73,7 @@ func (d disk) space(p pages) Space {
 // pages is the answer to selectPages, in bytes.
 type pages struct{ all, empty int64 }
 
-// SpaceAt measures the room of the SQLite database at a path, which need not exist or be sound.
+// SpaceAt measures the space of the SQLite database at a path, which need not exist or be sound.
 func SpaceAt(ctx context.Context, path string) (Space, error) {
 	d, err := measureDisk(path)
 	if err != nil {
@@ -87,7 +87,7 @@ func SpaceAt(ctx context.Context, path string) (Space, error) {
 	return d.space(p), nil
 }
 
-// Space returns the room that a write had when it first asked. In a read it is zero.
+// Space returns the space that a write had when it first asked. In a read it is zero.
 func (tx *Tx) Space() (Space, error) {
 	if tx.disk.reserve == 0 || tx.space.Reserve != 0 {
 		return tx.space, nil
@@ -97,11 +97,11 @@ func (tx *Tx) Space() (Space, error) {
 	return tx.space, err
 }
 
-// CheckRoom refuses to store a file of so many bytes if that would eat the disk's reserve.
+// CheckSpace refuses to store a file of so many bytes if that would eat the disk's reserve.
 // It is for what people send too; Charge does as much for an agent's every row.
-func (tx *Tx) CheckRoom(bytes int64) error { return tx.checkRoom(bytes, 0) }
+func (tx *Tx) CheckSpace(bytes int64) error { return tx.checkSpace(bytes, 0) }
 
-func (tx *Tx) checkRoom(bytes, stored int64) error {
+func (tx *Tx) checkSpace(bytes, stored int64) error {
 	space, err := tx.Space()
 	if err != nil || space.Fits(bytes, stored) {
 		return err

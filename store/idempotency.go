@@ -32,7 +32,8 @@ func (k Key) Recall(tx *Tx) (string, error) {
 	earlier, found, err := One(tx, columns, selectKey, k.Caller, k.Route, k.hash())
 	if found && earlier.fingerprint != k.Fingerprint {
 		conflict := fault.New(fault.IdempotencyConflict,
-			"this idempotency key was already used with other content, for %s; new content needs a new key", earlier.resource)
+			"this idempotency key was already used with other content, for %s; new content needs a new key",
+			earlier.resource)
 		conflict.Existing = earlier.resource
 		return earlier.resource, conflict
 	}

@@ -35,7 +35,9 @@ func Outside[K comparable, T any](tx *Tx, key K, look func() T) (T, error) {
 }
 
 // withLookups has run make transactions for fn, until one ends with no look-up wanted.
-func (db *DB) withLookups(ctx context.Context, run func(context.Context, func(*Tx) error) error, fn func(*Tx) error) error {
+func (db *DB) withLookups(
+	ctx context.Context, run func(context.Context, func(*Tx) error) error, fn func(*Tx) error,
+) error {
 	var facts lookups
 	for {
 		err := run(ctx, func(tx *Tx) error {

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"regexp"
 	"strings"
-	"testing/fstest"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -20,23 +19,27 @@ import (
 const (
 	// Every replica's writes take one lock, and so run one after another as they do in SQLite.
 	// The time is read under it, so that no replica's clock matters.
-	lockWrites = `SELECT (EXTRACT(EPOCH FROM clock_timestamp()) * 1000000)::BIGINT FROM pg_advisory_xact_lock(hashtextextended('gateway writes', 0))`
+	lockWrites = `SELECT (EXTRACT(EPOCH FROM clock_timestamp()) * 1000000)::BIGINT
+		FROM pg_advisory_xact_lock(hashtextextended('gateway writes', 0))`
 	lockNamed  = `SELECT pg_advisory_lock(hashtextextended($1, 0))`
 	lockShared = `SELECT pg_advisory_lock_shared(hashtextextended($1, 0))`
-	lockIsHeld = `SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND (classid::BIGINT << 32 | objid::BIGINT) = hashtextextended($1, 0))`
+	lockIsHeld = `SELECT EXISTS (SELECT FROM pg_locks
+		WHERE locktype = 'advisory' AND (classid::BIGINT << 32 | objid::BIGINT) = hashtextextended($1, 0))`
 
 	// describeServer gives the version, the encoding, and a table in a database that no gateway has
 	// set up. A first start that failed leaves goose's table, and extensions may bring their own.
-	describeServer = `SELECT current_setting('server_version_num')::INT / 10000, current_setting('server_encoding'), COALESCE((
+	describeServer = `SELECT current_setting('server_version_num')::INT / 10000,
+		current_setting('server_encoding'), COALESCE((
 		SELECT MIN(relname) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-		WHERE nspname = current_schema() AND relkind IN ('r', 'p') AND relname <> 'goose_db_version' AND to_regclass('card_copy') IS NULL
+		WHERE nspname = current_schema() AND relkind IN ('r', 'p') AND relname <> 'goose_db_version'
+		AND to_regclass('card_copy') IS NULL
 		AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e')), '')`
 	// oldestServer is the first version with idle_session_timeout, without which no replica could lead.
 	oldestServer = 14
 
-	// statementLimit ends a wait for a server that has vanished.
-	statementLimit = 30 * time.Second
-	connectLimit   = 5 * time.Second
+	// statementTimeout ends a wait for a server that has vanished.
+	statementTimeout = 30 * time.Second
+	connectTimeout   = 5 * time.Second
 )
 
 // IsPostgres reports whether a database's location is a PostgreSQL address.
@@ -51,10 +54,11 @@ var splitPassword = regexp.MustCompile(`://.*[/?#].*@`)
 func postgresConfig(address string) (*pgx.ConnConfig, error) {
 	config, err := pgx.ParseConfig(address)
 	if err != nil || splitPassword.MatchString(address) {
-		return nil, errors.New("its address is not valid; give a user, password, host and database as a URL, with any / ? # @ or % in them percent-encoded, and check any options such as sslmode")
+		return nil, errors.New("its address is not valid; give a user, password, host and database as a URL, " +
+			"with any / ? # @ or % in them percent-encoded, and check any options such as sslmode")
 	}
 	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = connectLimit
+		config.ConnectTimeout = connectTimeout
 	}
 	config.RuntimeParams["application_name"] = "gateway"
 	config.RuntimeParams["default_transaction_isolation"] = "read committed"
@@ -74,9 +78,11 @@ func openPostgres(ctx context.Context, address string) (*engine, error) {
 		return nil, errors.Join(err, pool.Close())
 	}
 	return &engine{
-		pool: pool, postgres: config, readers: 8, beginRead: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", beginWrite: "BEGIN",
+		pool: pool, postgres: config, readers: 8,
+		beginRead: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", beginWrite: "BEGIN",
 		// Nothing is acknowledged before it is on disk, but a stricter setting stays.
-		writerSetup: []string{`SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') = 'off'`},
+		writerSetup: []string{`SELECT set_config('synchronous_commit', 'on', FALSE)
+			WHERE current_setting('synchronous_commit') = 'off'`},
 	}, nil
 }
 
@@ -97,11 +103,7 @@ func migratePostgres(ctx context.Context, pool *sql.DB) error {
 	if err := s.check(); err != nil {
 		return err
 	}
-	files, err := bytewiseMigrations()
-	if err != nil {
-		return err
-	}
-	return migrate(ctx, pool, goose.DialectPostgres, files)
+	return migrate(ctx, pool, goose.DialectPostgres, bytewiseMigrations())
 }
 
 // server is the answer to describeServer.
@@ -123,14 +125,12 @@ func (s server) check() error {
 }
 
 // bytewiseMigrations has text sort by its bytes, as in SQLite, whatever the database's language. Ids rely on that.
-func bytewiseMigrations() (fs.FS, error) {
-	entries, err := migrations.ReadDir("migrations")
-	files, text := fstest.MapFS{}, regexp.MustCompile(`\bTEXT\b`)
-	for _, entry := range entries {
-		data, readErr := migrations.ReadFile("migrations/" + entry.Name())
-		files[entry.Name()], err = &fstest.MapFile{Data: text.ReplaceAll(data, []byte(`TEXT COLLATE "C"`))}, errors.Join(err, readErr)
+func bytewiseMigrations() fs.FS {
+	files, text := migrationFiles(), regexp.MustCompile(`\bTEXT\b`)
+	for _, file := range files {
+		file.Data = text.ReplaceAll(file.Data, []byte(`TEXT COLLATE "C"`))
 	}
-	return files, err
+	return files
 }
 
 // storable replaces what PostgreSQL's TEXT cannot hold. What people type goes in

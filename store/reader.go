@@ -37,7 +37,7 @@ func (db *DB) runReader() {
 		case r := <-db.reads:
 			var err error
 			if c, err = db.engine.begin(r.ctx, c, db.engine.beginRead, db.engine.readerSetup); err == nil {
-				err = contain(r.fn, &Tx{conn: c, now: db.Now()})
+				err = recovering(r.fn, &Tx{conn: c, now: db.Now()})
 				if c.run(rollback) != nil {
 					c.close()
 					c = nil

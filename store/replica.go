@@ -19,13 +19,14 @@ const (
 	presenceLock = "gateway replica "
 	// maxNotice is under PostgreSQL's limit of 8,000 bytes.
 	maxNotice = 7000
-	// listenCheck is how often a listener and the server make sure of each other.
-	listenCheck = 20 * time.Second
+	// listenPing is how often a listener pings the server.
+	listenPing = 20 * time.Second
 
-	// A leader confirms its lock at each leadBeat, and gives up if that takes as long again.
+	// A leader confirms its lock at each leadInterval, and gives up if that takes as long again.
 	// The server drops a leader that is silent for leadTimeout, which is after it has given up.
-	leadBeat    = 2 * time.Second
-	leadTimeout = "6s"
+	leadInterval = 2 * time.Second
+	leadTimeout  = "6s"
+	leadSetup    = "SET idle_session_timeout = '" + leadTimeout + "'; SET statement_timeout = 0; SET lock_timeout = 0"
 )
 
 var reconnect = backoff.Curve{First: 100 * time.Millisecond, Max: time.Second}
@@ -51,8 +52,8 @@ type broadcast struct {
 	Topics [][2]string `json:"topics"`
 }
 
-// announce sends a group's notices with its commit.
-func (db *DB) announce(c *conn, group []*write) error {
+// sendNotices sends a group's notices with its commit.
+func (db *DB) sendNotices(c *conn, group []*write) error {
 	b, size, seen := broadcast{From: db.replica}, 0, map[Topic]bool{}
 	flush := func() error {
 		if len(b.Topics) == 0 {
@@ -68,8 +69,10 @@ func (db *DB) announce(c *conn, group []*write) error {
 			if w.err != nil || seen[t] {
 				continue
 			}
-			seen[t], b.Topics = true, append(b.Topics, [2]string{t.Kind, t.Key})
-			if size += len(t.Kind) + len(t.Key) + len(`["",""],`); size > maxNotice {
+			seen[t] = true
+			b.Topics = append(b.Topics, [2]string{t.Kind, t.Key})
+			size += len(t.Kind) + len(t.Key) + len(`["",""],`)
+			if size > maxNotice {
 				if err := flush(); err != nil {
 					return err
 				}
@@ -83,12 +86,12 @@ func (db *DB) announce(c *conn, group []*write) error {
 // It calls tried each time that it has begun to listen, or has failed to.
 func (db *DB) listen(ctx context.Context, tried func()) {
 	for failures, first := 0, true; ctx.Err() == nil; failures++ {
-		err := db.attend(ctx, listenCheck, func() {
+		err := db.listenOnce(ctx, listenPing, func() {
 			if !first {
-				db.noteAbsence()
+				db.noteOutage()
 			}
 			failures, first = 0, false
-			// Whatever was said while nobody listened, everyone now reads again.
+			// Notices may have been missed meanwhile, so every watcher must read again.
 			db.NotifyAll()
 			tried()
 		})
@@ -103,29 +106,30 @@ func (db *DB) listen(ctx context.Context, tried func()) {
 // worthLogging picks the first of a run of failures, and then about one a minute.
 func worthLogging(failures int) bool { return failures%60 == 1 }
 
-// attend keeps this replica present and listening, until its connection is lost. The server
+// listenOnce keeps this replica present and listening, until its connection is lost. The server
 // drops one that misses three checks: it would take hours to notice that a machine has vanished.
-func (db *DB) attend(ctx context.Context, check time.Duration, begun func()) error {
+func (db *DB) listenOnce(ctx context.Context, check time.Duration, begun func()) error {
 	return db.inSession(ctx, func(c *pgx.Conn) error {
 		if _, err := c.Exec(ctx, lockShared, presenceLock+db.replica); err != nil {
 			return err
 		}
-		if _, err := c.Exec(ctx, fmt.Sprintf("LISTEN %s; SET idle_session_timeout = %d", channel, 3*check.Milliseconds())); err != nil {
+		listen := fmt.Sprintf("LISTEN %s; SET idle_session_timeout = %d", channel, 3*check.Milliseconds())
+		if _, err := c.Exec(ctx, listen); err != nil {
 			return err
 		}
 		begun()
 		for {
-			if err := db.hearFor(ctx, c, check); !errors.Is(err, context.DeadlineExceeded) {
+			if err := db.receiveNotices(ctx, c, check); !errors.Is(err, context.DeadlineExceeded) {
 				return err
 			}
-			if err := ping(ctx, c, connectLimit); err != nil {
+			if err := ping(ctx, c, connectTimeout); err != nil {
 				return err
 			}
 		}
 	})
 }
 
-func (db *DB) hearFor(ctx context.Context, c *pgx.Conn, d time.Duration) error {
+func (db *DB) receiveNotices(ctx context.Context, c *pgx.Conn, d time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, d)
 	defer cancel()
 	for {
@@ -175,7 +179,7 @@ func (db *DB) Lead(ctx context.Context, name string, job func(context.Context)) 
 	}
 	for failures := 1; ctx.Err() == nil; failures++ {
 		err := db.inSession(ctx, func(c *pgx.Conn) error {
-			if _, err := c.Exec(ctx, "SET idle_session_timeout = '"+leadTimeout+"'; SET statement_timeout = 0; SET lock_timeout = 0"); err != nil {
+			if _, err := c.Exec(ctx, leadSetup); err != nil {
 				return err
 			}
 			if _, err := c.Exec(ctx, lockNamed, "gateway lead "+name); err != nil {
@@ -190,8 +194,8 @@ func (db *DB) Lead(ctx context.Context, name string, job func(context.Context)) 
 				job(turn)
 			}()
 			var lost error
-			for lost == nil && backoff.Sleep(turn, leadBeat) {
-				lost = ping(context.WithoutCancel(turn), c, leadBeat)
+			for lost == nil && backoff.Sleep(turn, leadInterval) {
+				lost = ping(context.WithoutCancel(turn), c, leadInterval)
 			}
 			end()
 			<-done

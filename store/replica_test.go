@@ -235,7 +235,7 @@ func TestAReplicaThatIsCutOffBecomesAbsent(t *testing.T) {
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	running.Go(func() {
-		_ = silent.attend(t.Context(), 100*time.Millisecond, func() {
+		_ = silent.listenOnce(t.Context(), 100*time.Millisecond, func() {
 			way.silent.Store(true)
 			close(cut)
 		})
@@ -250,8 +250,8 @@ func TestALeaderGivesUpBeforeItIsReplacedWithinTenSeconds(t *testing.T) {
 	config, err := postgresConfig("postgres:///db?host=/nowhere")
 	check(t, err)
 	unblocked, err := time.ParseDuration(config.RuntimeParams["idle_in_transaction_session_timeout"])
-	if err != nil || 2*leadBeat >= dropped || max(dropped, unblocked)+reconnect.Max >= 10*time.Second {
-		t.Errorf("it gives up after %s, is dropped after %s, and blocks writes for %s (%v)", 2*leadBeat, dropped, unblocked, err)
+	if err != nil || 2*leadInterval >= dropped || max(dropped, unblocked)+reconnect.Max >= 10*time.Second {
+		t.Errorf("it gives up after %s, is dropped after %s, and blocks writes for %s (%v)", 2*leadInterval, dropped, unblocked, err)
 	}
 }
 

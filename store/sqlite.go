@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"testing/fstest"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -19,6 +20,17 @@ import (
 
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+// migrationFiles returns a copy of the migrations, by name.
+func migrationFiles() fstest.MapFS {
+	files := fstest.MapFS{}
+	entries, _ := migrations.ReadDir("migrations") // they are embedded
+	for _, entry := range entries {
+		data, _ := migrations.ReadFile("migrations/" + entry.Name())
+		files[entry.Name()] = &fstest.MapFile{Data: data}
+	}
+	return files
+}
 
 // selectPages gives the bytes of all of the database's pages, and of those that are empty.
 const selectPages = `SELECT page_count * page_size, freelist_count * page_size
@@ -49,7 +61,7 @@ func openSQLite(ctx context.Context, path string) (*engine, error) {
 		"fullfsync(ON)", // on macOS a plain fsync stops at the drive's cache
 		"foreign_keys(ON)",
 		"temp_store(MEMORY)",
-		"journal_size_limit(8388608)", // a journal that a large file has stretched gives the room back
+		"journal_size_limit(8388608)", // a journal that a large file has stretched shrinks again
 	}}
 	location := url.URL{Path: filepath.ToSlash(path)}
 	pool, err := sql.Open("sqlite", "file:"+location.EscapedPath()+"?"+settings.Encode())
@@ -58,11 +70,7 @@ func openSQLite(ctx context.Context, path string) (*engine, error) {
 	}
 	// A connection that we let go is broken or read-only, so the pool keeps none.
 	pool.SetMaxIdleConns(0)
-	files, err := fs.Sub(migrations, "migrations")
-	if err == nil {
-		err = migrate(ctx, pool, goose.DialectSQLite3, files)
-	}
-	if err != nil {
+	if err := migrate(ctx, pool, goose.DialectSQLite3, migrationFiles()); err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
 	return &engine{
@@ -84,7 +92,8 @@ func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect, files fs.
 	case err != nil:
 		return err
 	case current > known:
-		return fmt.Errorf("a newer gateway wrote this database (format %d; this one reads up to %d): upgrade the gateway", current, known)
+		return fmt.Errorf("a newer gateway wrote this database (format %d; this one reads up to %d): "+
+			"upgrade the gateway", current, known)
 	case current < known:
 		_, err = provider.Up(ctx)
 	}

@@ -83,25 +83,29 @@ func (tx *Tx) admission(account Account) func(int64) error {
 		}
 		if stored+bytes > account.Limit {
 			return fault.New(fault.LimitExceeded,
-				"this agent has %s stored, and this would pass its limit of %s ([limits] storage, GATEWAY_LIMITS_STORAGE); "+
+				"this agent has %s stored, and this would pass its limit of %s "+
+					"([limits] storage, GATEWAY_LIMITS_STORAGE); "+
 					"an administrator can remove its finished work with `gateway agent prune`, or raise the limit",
 				Size(stored), Size(account.Limit))
 		}
-		return tx.checkRoom(bytes, stored)
+		return tx.checkSpace(bytes, stored)
 	}
 }
 
 // rowSize estimates the row that a statement adds. It is zero for one that adds none.
+// It replaces each Valuer among args by its value, so that JSON is encoded only once.
 func rowSize(query string, args []any) int64 {
 	if !strings.HasPrefix(query, "INSERT") {
 		return 0
 	}
 	size := rowOverhead
-	for _, arg := range args {
+	for i, arg := range args {
 		if column, ok := arg.(driver.Valuer); ok {
-			arg, _ = column.Value() // the statement reports the error
+			if value, err := column.Value(); err == nil { // otherwise the statement reports the error
+				args[i] = value
+			}
 		}
-		switch value := arg.(type) {
+		switch value := args[i].(type) {
 		case string:
 			size += len(value)
 		case []byte:

@@ -5,6 +5,8 @@
 // from its function they are undone. Notices go out only after the commit.
 // Every query is written so that SQLite and PostgreSQL both run it; what only
 // one of them understands is in sqlite.go, and in postgres.go and replica.go.
+//
+// This package is not stable API, and may change.
 package store
 
 import (
@@ -91,7 +93,7 @@ func Open(ctx context.Context, location string, opts Options) (*DB, error) {
 		writes: make(chan *write), reads: make(chan *read),
 		lookupSlots: make(chan struct{}, maxLookups), closing: make(chan struct{}),
 	}
-	db.noteAbsence()
+	db.noteOutage()
 	var running, reading sync.WaitGroup
 	for range e.readers {
 		reading.Go(db.runReader)
@@ -143,7 +145,9 @@ func Change[T any](ctx context.Context, db *DB, fn func(*Tx) (T, error)) (T, err
 	return withResult(ctx, db.Write, fn)
 }
 
-func withResult[T any](ctx context.Context, run func(context.Context, func(*Tx) error) error, fn func(*Tx) (T, error)) (T, error) {
+func withResult[T any](
+	ctx context.Context, run func(context.Context, func(*Tx) error) error, fn func(*Tx) (T, error),
+) (T, error) {
 	var result, zero T
 	err := run(ctx, func(tx *Tx) (err error) {
 		result, err = fn(tx)

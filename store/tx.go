@@ -76,7 +76,8 @@ func (tx *Tx) Attempt(fn func() error) error {
 		return err
 	}
 	before := tx.meter
-	err := cmp.Or(fn(), tx.failure)
+	err := fn()
+	err = cmp.Or(err, tx.failure)
 	if err != nil {
 		if undoErr := tx.conn.run(undoAttempt); undoErr != nil {
 			tx.failure = cmp.Or(tx.failure, undoErr)
@@ -84,7 +85,8 @@ func (tx *Tx) Attempt(fn func() error) error {
 		}
 		tx.failure, tx.meter = nil, before
 	}
-	return cmp.Or(tx.Exec(releaseAttempt), err)
+	releaseErr := tx.Exec(releaseAttempt)
+	return cmp.Or(releaseErr, err)
 }
 
 // Columns lists where each column of a row goes in a T.

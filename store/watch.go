@@ -64,22 +64,23 @@ func (w *Watch) Stop() {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for _, t := range w.topics {
-		if delete(all.byTopic[t], w); len(all.byTopic[t]) == 0 {
+		delete(all.byTopic[t], w)
+		if len(all.byTopic[t]) == 0 {
 			delete(all.byTopic, t)
 		}
 	}
 }
 
-// longestSleep bounds how late a deadline is after the machine was suspended,
+// maxSleep bounds how late a deadline is after the machine was suspended,
 // since timers stand still meanwhile and the wall clock does not.
-const longestSleep = time.Minute
+const maxSleep = time.Minute
 
 // Wait returns at the next notice or, unless it is zero, at the deadline. It
 // may return early. It reports false once ctx has ended.
 func (w *Watch) Wait(ctx context.Context, deadline time.Time) bool {
 	var due <-chan time.Time
 	if !deadline.IsZero() {
-		timer := time.NewTimer(min(deadline.Sub(w.db.Now()), longestSleep))
+		timer := time.NewTimer(min(deadline.Sub(w.db.Now()), maxSleep))
 		defer timer.Stop()
 		due = timer.C
 	}

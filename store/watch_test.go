@@ -75,7 +75,7 @@ func TestWaitEndsAtItsDeadlineOrWithItsContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := open(t, newPath(t)).Watch(Topic{Kind: "note"})
 		defer w.Stop()
-		for ahead, want := range map[time.Duration]time.Duration{-time.Hour: 0, time.Second: time.Second, time.Hour: longestSleep} {
+		for ahead, want := range map[time.Duration]time.Duration{-time.Hour: 0, time.Second: time.Second, time.Hour: maxSleep} {
 			start := time.Now()
 			if !w.Wait(t.Context(), start.Add(ahead)) || time.Since(start) != want {
 				t.Errorf("a deadline %v ahead ended the wait after %v, want %v", ahead, time.Since(start), want)

@@ -51,18 +51,19 @@ func (db *DB) runWriter(c *conn) *conn {
 		select {
 		case first := <-db.writes:
 			group := []*write{first}
-			room := db.engine.disk()
+			measured := db.engine.disk()
 			next, err := db.engine.begin(context.Background(), c, db.engine.beginWrite, db.engine.writerSetup)
 			if next != nil && next != c && db.Shared() {
-				db.noteAbsence()
+				db.noteOutage()
 			}
-			if c = next; err == nil {
-				if group, err = db.commitGroup(c, group, room); err != nil {
+			c = next
+			if err == nil {
+				if group, err = db.commitGroup(c, group, measured); err != nil {
 					_ = c.run(rollback) // fails if SQLite has already rolled back
 				}
 			}
 			if err != nil {
-				db.noteAbsence()
+				db.noteOutage()
 				db.writeFailed.Store(true)
 			}
 			for _, w := range group {
@@ -80,27 +81,28 @@ func (db *DB) runWriter(c *conn) *conn {
 	}
 }
 
-// takeTurn waits for the other replicas' writes.
-func (db *DB) takeTurn(c *conn) error {
+// lockForWriting waits for the other replicas' writes, and compares our clock with the server's.
+func (db *DB) lockForWriting(c *conn) error {
 	return c.query(lockWrites, nil, func(rows *sql.Rows) error {
 		var theirs int64
 		err := rows.Scan(&theirs)
 		// A slow answer makes the server's clock look behind, so small differences are left alone.
-		if skew := time.Until(time.UnixMicro(theirs)); err == nil && (skew-time.Duration(db.skew.Load())).Abs() > time.Second {
+		skew := time.Until(time.UnixMicro(theirs))
+		if err == nil && (skew-time.Duration(db.skew.Load())).Abs() > time.Second {
 			db.skew.Store(int64(skew))
 		}
 		return err
 	})
 }
 
-func (db *DB) commitGroup(c *conn, group []*write, room disk) ([]*write, error) {
+func (db *DB) commitGroup(c *conn, group []*write, measured disk) ([]*write, error) {
 	if db.Shared() {
-		if err := db.takeTurn(c); err != nil {
+		if err := db.lockForWriting(c); err != nil {
 			return group, err
 		}
 	}
 	for i := 0; i < len(group); i++ {
-		if err := db.apply(c, group[i], &room); err != nil {
+		if err := db.apply(c, group[i], &measured); err != nil {
 			return group, err
 		}
 		if len(group) < maxGroup {
@@ -112,7 +114,7 @@ func (db *DB) commitGroup(c *conn, group []*write, room disk) ([]*write, error) 
 		}
 	}
 	if db.Shared() {
-		if err := db.announce(c, group); err != nil {
+		if err := db.sendNotices(c, group); err != nil {
 			return group, err
 		}
 	}
@@ -125,17 +127,19 @@ func (db *DB) commitGroup(c *conn, group []*write, room disk) ([]*write, error) 
 
 // apply runs one write inside a savepoint. Its own error goes in w.err; the
 // returned one means that the whole group is lost, as after a full disk.
-func (db *DB) apply(c *conn, w *write, room *disk) error {
-	if w.err = w.ctx.Err(); w.err != nil {
+func (db *DB) apply(c *conn, w *write, measured *disk) error {
+	w.err = w.ctx.Err()
+	if w.err != nil {
 		return nil
 	}
 	if err := c.run(savepoint); err != nil {
 		return err
 	}
-	tx := &Tx{conn: c, now: db.Now(), disk: *room}
-	w.err = cmp.Or(contain(w.fn, tx), tx.failure) // fn may have carried on past a failed statement
+	tx := &Tx{conn: c, now: db.Now(), disk: *measured}
+	err := recovering(w.fn, tx)
+	w.err = cmp.Or(err, tx.failure) // fn may have carried on past a failed statement
 	w.notices = tx.notices
-	room.journalled += tx.added
+	measured.journalled += tx.added
 	if tx.statementFailed {
 		db.writeFailed.Store(true)
 	}
@@ -148,8 +152,8 @@ func (db *DB) apply(c *conn, w *write, room *disk) error {
 	return c.run(releaseSavepoint)
 }
 
-// contain keeps one transaction's panic from taking its reader or the writer down with it.
-func contain(fn func(*Tx) error, tx *Tx) (err error) {
+// recovering keeps one transaction's panic from taking its reader or the writer down with it.
+func recovering(fn func(*Tx) error, tx *Tx) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic in a transaction: %v\n%s", cause, debug.Stack())

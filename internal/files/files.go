@@ -72,7 +72,7 @@ func (u Upload) Store(tx *store.Tx, who directory.Caller) (Attachment, error) {
 		return Attachment{}, fault.New(fault.LimitExceeded,
 			"%d uploads wait to be used, which is the limit; each is dropped after a day", unused)
 	}
-	if err := tx.CheckRoom(u.file.Size); err != nil {
+	if err := tx.CheckSpace(u.file.Size); err != nil {
 		return Attachment{}, err
 	}
 	file := u.file
