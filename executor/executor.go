@@ -4,6 +4,8 @@
 // spawns only after the journal has accepted that it is running. After a crash at
 // any point, nothing can therefore start the process under the same claim. It is
 // not promised that the process dies with the executor.
+//
+// This package is not stable API, and may change.
 package executor
 
 import (
@@ -22,10 +24,10 @@ import (
 
 const (
 	defaultKillAfter = 10 * time.Second
-	// freshness is how old the journal's word may be when the process is spawned.
-	freshness = 5 * time.Second
-	// stoppingPulse paces the heartbeats after a Stop, which the journal answers at once.
-	stoppingPulse = 250 * time.Millisecond
+	// maxStartDelay is how long ago the journal may have accepted Running when the process is spawned.
+	maxStartDelay = 5 * time.Second
+	// stoppingInterval paces the heartbeats after a Stop, which the journal answers at once.
+	stoppingInterval = 250 * time.Millisecond
 )
 
 var beatRetry = backoff.Curve{First: 100 * time.Millisecond, Max: 2 * time.Second}
@@ -156,7 +158,7 @@ func (r run) prepare(ctx context.Context) error {
 			return err
 		case stop:
 			return errors.New(StopCause + " before it started")
-		case ctx.Err() == nil && time.Since(asked) < freshness:
+		case ctx.Err() == nil && time.Since(asked) < maxStartDelay:
 			return nil
 		}
 	}
@@ -174,7 +176,8 @@ func (r run) supervise(p *process) Outcome {
 
 	outcome := p.await(r.Job, stopped, cmp.Or(r.KillAfter, defaultKillAfter))
 	var lost error
-	if outcome.Output, lost = p.drain(r.Job, stopped); lost != nil {
+	outcome.Output, lost = p.drain(r.Job, stopped)
+	if lost != nil {
 		outcome.Cause = cmp.Or(outcome.Cause, "some of its output was lost: "+lost.Error())
 	}
 	// A program that is interrupted may well clean up and exit with 0, with its work half done.
@@ -195,7 +198,7 @@ func (r run) beat(ctx context.Context, stop func()) {
 			backoff.Sleep(ctx, beatRetry.Delay(failures))
 		case told:
 			stop()
-			backoff.Sleep(ctx, stoppingPulse)
+			backoff.Sleep(ctx, stoppingInterval)
 		default:
 			failures = 0
 		}

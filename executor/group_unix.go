@@ -13,7 +13,10 @@ import (
 
 // Relayed lists the signals that a caller should catch and give to Job.Signals.
 func Relayed() []os.Signal {
-	relayed := []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGWINCH, unix.SIGTSTP, unix.SIGPIPE}
+	relayed := []os.Signal{
+		unix.SIGINT, unix.SIGTERM, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2,
+		unix.SIGWINCH, unix.SIGTSTP, unix.SIGPIPE,
+	}
 	if !signal.Ignored(unix.SIGHUP) { // as it is under nohup
 		relayed = append(relayed, unix.SIGHUP)
 	}

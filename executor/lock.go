@@ -12,8 +12,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// lockPatience outlasts a Probe, which holds the lock for a moment.
-const lockPatience = 300 * time.Millisecond
+// lockTimeout outlasts a Probe, which holds the lock for a moment.
+const lockTimeout = 300 * time.Millisecond
 
 const spawnedMark = " spawned"
 
@@ -33,11 +33,11 @@ func acquire(ctx context.Context, path, id string) (*lock, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("make the folder for the run's lock: %w", err)
 	}
-	patience, cancel := context.WithTimeout(ctx, lockPatience)
+	waiting, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	l := &lock{file: flock.New(path), id: id}
 	for {
-		_, err := l.file.TryLockContext(patience, 10*time.Millisecond)
+		_, err := l.file.TryLockContext(waiting, 10*time.Millisecond)
 		switch {
 		case ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded):
 			return nil, ErrBusy

@@ -49,8 +49,8 @@ type recorder struct {
 	// lost is why some output could not be passed on.
 	lost error
 
-	// hurried stops the wait for a reader that takes nothing.
-	hurried atomic.Bool
+	// exiting says that we were told to exit, and so must not wait for a reader that takes nothing.
+	exiting atomic.Bool
 }
 
 func newRecorder() *recorder { return &recorder{hash: sha256.New(), ring: make([]byte, tailSize)} }
@@ -66,9 +66,9 @@ func (r *recorder) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// lose notes a failure such as a full disk, which the process may never learn of.
-// A reader that has had enough and left is none.
-func (r *recorder) lose(err error) {
+// noteLoss notes a failure such as a full disk, which the process may never learn of.
+// A reader that closed its end, as head does, is no failure.
+func (r *recorder) noteLoss(err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !readerLeft(err) {
@@ -108,7 +108,7 @@ func (r *recorder) pipe(to io.Writer) (*os.File, error) {
 			p.writing.Store(true)
 			_, _ = r.Write(buf[:n])
 			if _, err := to.Write(buf[:n]); err != nil {
-				r.lose(err)
+				r.noteLoss(err)
 				return
 			}
 			p.passed.Add(int64(n))
@@ -137,19 +137,19 @@ func (r *recorder) drain() (Output, error) {
 }
 
 func (r *recorder) finish(p *pump) {
-	const looks = 20
-	tick := time.NewTicker(lingerTime / looks)
+	const ticks = 20
+	tick := time.NewTicker(lingerTime / ticks)
 	defer tick.Stop()
 	limit := p.passed.Load() + lingerSize
 	// Time spent waiting for a slow reader does not count.
-	for idle := 0; idle < looks && p.passed.Load() < limit; {
+	for idle := 0; idle < ticks && p.passed.Load() < limit; {
 		select {
 		case <-p.done:
 			return
 		case <-tick.C:
 			if !p.writing.Load() {
 				idle++
-			} else if r.hurried.Load() && r.giveUp(p) {
+			} else if r.exiting.Load() && r.giveUp(p) {
 				return
 			}
 		}
@@ -160,7 +160,7 @@ func (r *recorder) finish(p *pump) {
 		case <-p.done:
 			return
 		case <-tick.C:
-			if r.hurried.Load() && r.giveUp(p) {
+			if r.exiting.Load() && r.giveUp(p) {
 				return
 			}
 		}
@@ -182,6 +182,6 @@ func (r *recorder) giveUp(p *pump) bool {
 	defer time.AfterFunc(lingerTime, func() { _ = p.from.Close() }).Stop()
 	_, _ = io.CopyN(r, p.from, lingerSize)
 	_ = p.from.Close()
-	r.lose(errors.New("its reader took no more"))
+	r.noteLoss(errors.New("its reader took no more"))
 	return true
 }

@@ -41,7 +41,7 @@ func spawn(job Job) (*process, error) {
 	defer stdout.Close()
 	// Only one pipe can keep the two in the order in which they were written.
 	stderr := stdout
-	if !samePlace(job.Stdout, job.Stderr) {
+	if !sameFile(job.Stdout, job.Stderr) {
 		if stderr, err = p.output.pipe(job.Stderr); err != nil {
 			return nil, err
 		}
@@ -54,7 +54,7 @@ func spawn(job Job) (*process, error) {
 	return p, err
 }
 
-func samePlace(a, b io.Writer) bool {
+func sameFile(a, b io.Writer) bool {
 	stat := func(w io.Writer) os.FileInfo {
 		if file, ok := w.(*os.File); ok {
 			info, _ := file.Stat()
@@ -65,10 +65,10 @@ func samePlace(a, b io.Writer) bool {
 	return a == nil && b == nil || os.SameFile(stat(a), stat(b))
 }
 
-// heard notes a signal that asks for the end, which a stuck reader must not put off.
-func (p *process) heard(s os.Signal) {
+// noteSignal stops the wait for a stuck reader of the output, if the signal asks us to exit.
+func (p *process) noteSignal(s os.Signal) {
 	if s == os.Interrupt || s == syscall.SIGTERM || s == syscall.SIGHUP || s == syscall.SIGQUIT {
-		p.output.hurried.Store(true)
+		p.output.exiting.Store(true)
 	}
 }
 
@@ -83,9 +83,9 @@ func (p *process) drain(job Job, stopped <-chan struct{}) (output Output, lost e
 		select {
 		case <-stopped:
 			stopped = nil
-			p.output.hurried.Store(true)
+			p.output.exiting.Store(true)
 		case s := <-job.Signals:
-			p.heard(s)
+			p.noteSignal(s)
 		case <-drained:
 			return output, lost
 		}
@@ -99,7 +99,7 @@ func (p *process) wait() Outcome {
 	return outcome
 }
 
-// await returns the process's exit. After an interruption it also sees the rest of the group out.
+// await returns the process's exit. After an interruption it also waits for the rest of the group.
 func (p *process) await(job Job, stopped <-chan struct{}, grace time.Duration) (outcome Outcome) {
 	defer p.group.close()
 	exited := make(chan Outcome, 1)
@@ -113,7 +113,7 @@ func (p *process) await(job Job, stopped <-chan struct{}, grace time.Duration) (
 	var cause string
 	interrupt := func(why string) {
 		cause, stopped, overdue, graceOver = why, nil, nil, awake.After(timers, grace)
-		p.output.hurried.Store(true)
+		p.output.exiting.Store(true)
 		p.group.interrupt()
 	}
 	for {
@@ -126,7 +126,7 @@ func (p *process) await(job Job, stopped <-chan struct{}, grace time.Duration) (
 			p.group.kill()
 			graceOver = nil
 		case s := <-job.Signals:
-			p.heard(s)
+			p.noteSignal(s)
 			p.group.signal(s)
 		case outcome = <-exited:
 			for graceOver != nil && p.group.alive() {

@@ -42,7 +42,7 @@ func (s *Service) body(tx *store.Tx, e store.Event) ([]byte, error) {
 	actor := client.Actor{Type: string(e.Actor.Type), ID: e.Actor.ID, Name: e.Actor.Name}
 	data := ending{EventID: e.Number, RequestID: e.Subject, Via: e.Actor.Via, Actor: actor}
 	switch r, err := consent.Load(tx, e.Subject); {
-	case fault.Is(err, fault.NotFound): // its state is still news, and must not block the rest
+	case fault.Is(err, fault.NotFound): // a pruned request's event is still sent
 	case err != nil:
 		return nil, err
 	default:

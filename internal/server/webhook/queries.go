@@ -4,7 +4,8 @@ const (
 	fields = `agent_id, workspace_id, agent_name, url, secret, delivered, idle_until, failures, last_error`
 
 	// A new address takes over the backlog, and ends any lease or pause.
-	upsertHook = `INSERT INTO webhook (agent_id, workspace_id, agent_name, url, secret, delivered, lease_token, failures, last_error)
+	upsertHook = `INSERT INTO webhook
+		(agent_id, workspace_id, agent_name, url, secret, delivered, lease_token, failures, last_error)
 		VALUES ($1, $2, $3, $4, $5, $6, '', 0, '')
 		ON CONFLICT (agent_id) DO UPDATE SET url = excluded.url, secret = excluded.secret,
 			idle_until = NULL, lease_token = '', failures = 0, last_error = ''`

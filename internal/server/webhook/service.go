@@ -21,8 +21,8 @@ const (
 	timeout = 15 * time.Second
 	// lease outlasts an attempt, so it needs no renewing.
 	lease = 2 * timeout
-	// storePause follows a failure of the database.
-	storePause = time.Second
+	// storeRetryDelay follows a failure of the database.
+	storeRetryDelay = time.Second
 )
 
 var retry = backoff.Curve{First: time.Second, Max: 5 * time.Minute}
@@ -45,7 +45,9 @@ type Service struct {
 func NewService(db *store.DB, opts Options) *Service {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	return &Service{db: db, opts: opts, http: &http.Client{
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 30 * time.Second, MaxResponseHeaderBytes: 64 << 10},
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 30 * time.Second, MaxResponseHeaderBytes: 64 << 10,
+		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 }
@@ -59,18 +61,19 @@ func (s *Service) Run(ctx context.Context) {
 	watch := s.db.Watch(hooksTopic)
 	defer watch.Stop()
 	workers := map[string]context.CancelFunc{}
-	for {
-		hooks, err := store.Fetch(ctx, s.db, func(tx *store.Tx) ([]hook, error) { return store.All(tx, hookColumns, selectAllHooks) })
+	for ctx.Err() == nil {
+		hooks, err := store.Fetch(ctx, s.db, func(tx *store.Tx) ([]hook, error) {
+			return store.All(tx, hookColumns, selectAllHooks)
+		})
 		if err != nil {
-			if !s.pause(ctx, err) {
-				return
-			}
+			s.pause(ctx, err)
 			continue
 		}
 		wanted := map[string]context.CancelFunc{}
 		for _, h := range hooks {
 			stop, known := workers[string(h.secret)]
-			if delete(workers, string(h.secret)); !known {
+			delete(workers, string(h.secret))
+			if !known {
 				stop = s.start(ctx, &running, h)
 			}
 			wanted[string(h.secret)] = stop
@@ -78,9 +81,8 @@ func (s *Service) Run(ctx context.Context) {
 		for _, stop := range workers {
 			stop()
 		}
-		if workers = wanted; !watch.Wait(ctx, time.Time{}) {
-			return
-		}
+		workers = wanted
+		watch.Wait(ctx, time.Time{})
 	}
 }
 
@@ -90,26 +92,25 @@ func (s *Service) start(ctx context.Context, running *sync.WaitGroup, h hook) co
 		watch := s.db.Watch(hooksTopic, store.EventsTopic(h.workspace))
 		defer watch.Stop()
 		for ctx.Err() == nil {
-			switch d, err := store.Fetch(ctx, s.db, func(tx *store.Tx) (delivery, error) { return s.next(tx, h) }); {
-			case err != nil:
-				s.pause(ctx, err)
-			case d.body == nil:
+			d, err := store.Fetch(ctx, s.db, func(tx *store.Tx) (delivery, error) { return s.next(tx, h) })
+			if d.body != nil {
+				err = s.attempt(ctx, d)
+			} else if err == nil {
 				watch.Wait(ctx, d.notBefore)
-			default:
-				if err := s.attempt(ctx, d); err != nil {
-					s.pause(ctx, err)
-				}
+			}
+			if err != nil {
+				s.pause(ctx, err)
 			}
 		}
 	})
 	return stop
 }
 
-func (s *Service) pause(ctx context.Context, err error) bool {
+func (s *Service) pause(ctx context.Context, err error) {
 	if ctx.Err() == nil {
 		s.opts.Logger.Error("cannot work on webhooks", "error", err)
 	}
-	return backoff.Sleep(ctx, storePause)
+	backoff.Sleep(ctx, storeRetryDelay)
 }
 
 // delivery is a webhook's next message. Without a body, nothing is due.
@@ -122,14 +123,16 @@ type delivery struct {
 
 func (s *Service) next(tx *store.Tx, h hook) (d delivery, err error) {
 	var found bool
-	if d.hook, found, err = store.One(tx, hookColumns, selectHook, h.agentID, h.secret); !found {
+	d.hook, found, err = store.One(tx, hookColumns, selectHook, h.agentID, h.secret)
+	if !found {
 		return d, err
 	}
 	if d.hook.idleUntil.After(tx.Now()) {
 		d.notBefore = d.hook.idleUntil
 		return d, nil
 	}
-	if d.event, found, err = store.NextEnding(tx, h.agentID, d.hook.delivered); !found {
+	d.event, found, err = store.NextEnding(tx, h.agentID, d.hook.delivered)
+	if !found {
 		return d, err
 	}
 	d.body, err = s.body(tx, d.event)
@@ -153,7 +156,8 @@ func (s *Service) attempt(ctx context.Context, d delivery) error {
 		h.failures++
 		h.lastError = fmt.Sprintf("%.300s", strings.ToValidUTF8(err.Error(), "?"))
 		h.idleUntil = s.db.Now().Add(retry.Delay(h.failures))
-		s.opts.Logger.Warn("a webhook failed", "agent", h.agentName, "event", d.event.Number, "failures", h.failures, "error", h.lastError)
+		s.opts.Logger.Warn("a webhook failed", "agent", h.agentName, "event", d.event.Number,
+			"failures", h.failures, "error", h.lastError)
 	}
 	return s.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {
 		tx.Notify(hooksTopic)

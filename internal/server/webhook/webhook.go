@@ -35,15 +35,20 @@ type hook struct {
 }
 
 func hookColumns(h *hook) []any {
-	return []any{&h.agentID, &h.workspace, &h.agentName, &h.url, &h.secret, &h.delivered, &h.idleUntil, &h.failures, &h.lastError}
+	return []any{
+		&h.agentID, &h.workspace, &h.agentName, &h.url, &h.secret,
+		&h.delivered, &h.idleUntil, &h.failures, &h.lastError,
+	}
 }
 
 // Set gives the agent a webhook, and returns its new secret. It reports what
 // happens from now on, after the backlog of any webhook that it replaces.
 func Set(tx *store.Tx, agent directory.Agent, address string) (secret string, err error) {
 	target, err := url.Parse(strings.Trim(address, " \t\r\n\"'"))
-	if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" || len(address) > maxURL {
-		return "", fault.Invalid("url", "must start with https:// or http://, name a host, and have at most %d characters", maxURL)
+	isWeb := err == nil && (target.Scheme == "http" || target.Scheme == "https")
+	if !isWeb || target.Hostname() == "" || len(address) > maxURL {
+		return "", fault.Invalid("url",
+			"must start with https:// or http://, name a host, and have at most %d characters", maxURL)
 	}
 	// The rest of an address is often a credential.
 	if err := record(tx, agent, store.WebhookSet, target.Host); err != nil {
@@ -73,7 +78,8 @@ func Remove(tx *store.Tx, agent directory.Agent) error {
 
 func record(tx *store.Tx, agent directory.Agent, eventType store.EventType, host string) error {
 	tx.Notify(hooksTopic)
-	return store.Record(tx, store.Event{Workspace: agent.Workspace, Type: eventType, Subject: agent.ID, Actor: directory.Admin()}, struct {
+	e := store.Event{Workspace: agent.Workspace, Type: eventType, Subject: agent.ID, Actor: directory.Admin()}
+	return store.Record(tx, e, struct {
 		Name string `json:"name"`
 		Host string `json:"host,omitempty"`
 	}{agent.Name, host})
