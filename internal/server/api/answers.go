@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"net/http"
 	"slices"
 
 	"github.com/gateway/gateway/client"
@@ -16,14 +15,10 @@ import (
 )
 
 func (s *service) addAnswers() {
-	add(s, route{
-		method: http.MethodPut, path: "/v1/requests/{id}/answers/{question}", id: "answer-question", summary: "Lock one answer",
-		token: personToken, body: jsonBody,
-	}, s.answerOne)
-	add(s, route{
-		method: http.MethodPost, path: "/v1/requests/{id}/answers", id: "answer-batch", summary: "Lock several answers at once",
-		token: personToken, body: jsonBody,
-	}, s.answerAll)
+	add(s, put("/v1/requests/{id}/answers/{question}", "answer-question", "Lock one answer", personToken, jsonBody),
+		s.answerOne)
+	add(s, post("/v1/requests/{id}/answers", "answer-batch", "Lock several answers at once", personToken, jsonBody),
+		s.answerAll)
 }
 
 type newAnswer struct {
@@ -37,22 +32,26 @@ type answerInput struct {
 	Body     newAnswer
 }
 
-func (s *service) answerOne(ctx context.Context, in *answerInput) (*reply[client.AnswerResult], error) {
+func (s *service) answerOne(ctx context.Context, in *answerInput) (client.AnswerResult, error) {
 	answers := map[string]json.RawMessage{in.Question: in.Body.Answer}
-	return s.lock(ctx, in.ID, answers, func(string) string { return "answer" }, func(string) string { return "question" })
+	answerField := func(string) string { return "answer" }
+	questionField := func(string) string { return "question" }
+	return s.lock(ctx, in.ID, answers, answerField, questionField)
 }
 
 type newAnswers struct {
 	Answers map[string]json.RawMessage `json:"answers" minProperties:"1" maxProperties:"10" doc:"By question id: a text, a list of texts, or null."`
 }
 
-func (s *service) answerAll(ctx context.Context, in *bodyInput[newAnswers]) (*reply[client.AnswerResult], error) {
+func (s *service) answerAll(ctx context.Context, in *bodyInput[newAnswers]) (client.AnswerResult, error) {
 	field := func(question string) string { return "answers." + question }
 	return s.lock(ctx, in.ID, in.Body.Answers, field, field)
 }
 
 // lock checks the answers' form before it looks for the request, so that a refusal says nothing about that.
-func (s *service) lock(ctx context.Context, id string, raw map[string]json.RawMessage, answerField, questionField func(string) string) (*reply[client.AnswerResult], error) {
+func (s *service) lock(
+	ctx context.Context, id string, raw map[string]json.RawMessage, answerField, questionField func(string) string,
+) (client.AnswerResult, error) {
 	var problems fault.Fields
 	answers := map[string]clarify.Answer{}
 	for _, question := range slices.Sorted(maps.Keys(raw)) {
@@ -65,13 +64,13 @@ func (s *service) lock(ctx context.Context, id string, raw map[string]json.RawMe
 		answers[question] = a
 	}
 	if err := problems.Err(); err != nil {
-		return nil, err
+		return client.AnswerResult{}, err
 	}
 	remaining, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) ([]string, error) {
 		return clarify.Lock(tx, *who.Person, "api", id, answers, answerField, questionField)
 	})
 	if errors.Is(err, clarify.ErrExpired) {
-		return &reply[client.AnswerResult]{Body: client.AnswerResult{Status: "expired"}}, nil
+		return client.AnswerResult{Status: "expired"}, nil
 	}
-	return &reply[client.AnswerResult]{Body: client.AnswerResult{Status: "ok", Remaining: remaining}}, err
+	return client.AnswerResult{Status: "ok", Remaining: remaining}, err
 }

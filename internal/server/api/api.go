@@ -63,7 +63,8 @@ func Paths() []string { return []string{"/v1/", "/healthz", "/readyz", "/openapi
 // New returns the API's handler.
 func New(opts Options) http.Handler {
 	config := huma.DefaultConfig("gateway", opts.Version)
-	config.Info.Description = "Ask a person for consent, and act on the answer. Clients must accept new fields, states and event types."
+	config.Info.Description = "Ask a person for consent, and act on the answer. " +
+		"Clients must accept new fields, states and event types."
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{bearer: {Type: "http", Scheme: "bearer"}}
 	config.RejectUnknownQueryParameters = true
 	// The documentation page would load scripts from elsewhere, and the hooks would add a field to every body.
@@ -100,41 +101,6 @@ func New(opts Options) http.Handler {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		mux.ServeHTTP(w, r)
 	})
-}
-
-// route describes an operation. Its zero token means that it needs none.
-type route struct {
-	method, path, id, summary string
-	token                     tokenRule
-	body                      bodyRule
-	status                    int
-	responses                 map[string]*huma.Response
-	// sendsFile says that the reply holds a whole file in memory.
-	sendsFile bool
-	// checksToken says that there is no body, and that the handler begins by finding its caller.
-	checksToken bool
-}
-
-func add[I, O any](s *service, r route, handle func(context.Context, *I) (*O, error)) {
-	op := huma.Operation{
-		Method: r.method, Path: r.path, OperationID: r.id, Summary: r.summary, DefaultStatus: r.status, Responses: r.responses,
-		RequestBody: r.body.document(),
-		// The middleware has read the body by the time that huma asks for it.
-		MaxBodyBytes: -1, BodyReadTimeout: -1,
-	}
-	if r.token != noToken {
-		op.Security = []map[string][]string{{bearer: {}}}
-		op.Description = r.token.describe()
-		op.Middlewares = huma.Middlewares{s.admit(r)}
-	}
-	huma.Register(s.huma, op, func(ctx context.Context, in *I) (*O, error) {
-		out, err := handle(ctx, in)
-		if err != nil {
-			return nil, s.problem(ctx, err)
-		}
-		return out, nil
-	})
-	documentProblems(s.huma.OpenAPI(), r)
 }
 
 // admit checks the token, reserves memory for the call, and then reads the body.
@@ -200,20 +166,4 @@ func refuseRoute(mux *http.ServeMux, w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
 	problemOf(fault.New(fault.MethodNotAllowed, "this route takes %s", strings.Join(allowed, " or "))).write(w)
-}
-
-// reply is a body with the route's usual status.
-type reply[T any] struct{ Body T }
-
-// creation is the reply to a create: 201, or 200 if its idempotency key was known.
-type creation[T any] struct {
-	Status int
-	Body   T
-}
-
-func createdIf[T any](created bool, body T) *creation[T] {
-	if created {
-		return &creation[T]{Status: http.StatusCreated, Body: body}
-	}
-	return &creation[T]{Status: http.StatusOK, Body: body}
 }

@@ -56,7 +56,8 @@ func callOf(ctx context.Context) call {
 func (s *service) authenticate(r *http.Request, to route) (context.Context, error) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, bearer) {
-		return nil, fault.New(fault.Unauthorized, "send a token in the header `Authorization: Bearer TOKEN`; `gateway token create` makes one")
+		return nil, fault.New(fault.Unauthorized,
+			"send a token in the header `Authorization: Bearer TOKEN`; `gateway token create` makes one")
 	}
 	ctx := context.WithValue(r.Context(), callKey{}, call{strings.TrimSpace(secret), to.token, s.storageLimit(to)})
 	if to.checksToken {
@@ -76,15 +77,19 @@ func caller(ctx context.Context, tx *store.Tx) (directory.Caller, error) {
 	case c.rule == agentToken && who.Agent == nil:
 		err = fault.New(fault.Forbidden, "this route takes an agent's token, and this is a person's")
 	case c.rule == personToken && who.Person == nil:
-		err = fault.New(fault.Forbidden, "this route takes a person's token: an agent never decides, and reads only its own events")
+		err = fault.New(fault.Forbidden,
+			"this route takes a person's token: an agent never decides, and reads only its own events")
 	case c.rule == ownerToken && (who.Person == nil || who.Person.Role != directory.Owner):
 		err = fault.New(fault.Forbidden, "this route takes the token of a person who is an owner")
 	}
 	return who, err
 }
 
+// txRunner is the database's Read or Write.
+type txRunner func(context.Context, func(*store.Tx) error) error
+
 // as runs fn for the caller, in a transaction that run opens. The caller is of the kind that the route takes.
-func as[T any](ctx context.Context, run func(context.Context, func(*store.Tx) error) error, fn func(*store.Tx, directory.Caller) (T, error)) (T, error) {
+func as[T any](ctx context.Context, run txRunner, fn func(*store.Tx, directory.Caller) (T, error)) (T, error) {
 	var result T
 	err := run(ctx, func(tx *store.Tx) error {
 		who, err := caller(ctx, tx)

@@ -53,7 +53,7 @@ func (rule bodyRule) document() *huma.RequestBody {
 }
 
 func binaryContent() map[string]*huma.MediaType {
-	return map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}
+	return contentOf("application/octet-stream", &huma.Schema{Type: "string", Format: "binary"})
 }
 
 // limits returns how large a body may be, and how long all of it may take.
@@ -78,13 +78,16 @@ func refuseUnread(w http.ResponseWriter, r *http.Request, p *problem) {
 	control := http.NewResponseController(w)
 	drains := r.ContentLength > 0 && r.ContentLength <= 2*maxFile && control.EnableFullDuplex() == nil
 	w.Header().Set("Connection", "close")
-	if p.write(w); drains && control.Flush() == nil {
+	p.write(w)
+	if drains && control.Flush() == nil {
 		_, _ = io.Copy(io.Discard, r.Body) // the server's deadline for unread bodies ends this
 	}
 }
 
 // read takes in the whole body. It leaves JSON in the request, a file in the context, and the length in ContentLength.
-func (rule bodyRule) read(ctx context.Context, w http.ResponseWriter, r *http.Request, stall time.Duration) (context.Context, error) {
+func (rule bodyRule) read(
+	ctx context.Context, w http.ResponseWriter, r *http.Request, stall time.Duration,
+) (context.Context, error) {
 	if rule == noBody {
 		return ctx, nil
 	}
@@ -136,7 +139,8 @@ func (rule bodyRule) readAll(w http.ResponseWriter, r *http.Request, stall time.
 	}
 	limit, timeout := rule.limits()
 	control := http.NewResponseController(w)
-	data, err := io.ReadAll(steadyBody{http.MaxBytesReader(w, r.Body, limit), control, stall, time.Now().Add(timeout)})
+	body := http.MaxBytesReader(w, r.Body, limit)
+	data, err := io.ReadAll(timeoutReader{body, control, stall, time.Now().Add(timeout)})
 	switch _, over := errors.AsType[*http.MaxBytesError](err); {
 	case over:
 		return nil, tooLarge(limit)
@@ -149,16 +153,17 @@ func (rule bodyRule) readAll(w http.ResponseWriter, r *http.Request, stall time.
 	return data, nil
 }
 
-// steadyBody fails once it stalls, or at its end time.
-type steadyBody struct {
+// timeoutReader fails once it stalls, or at its end time.
+type timeoutReader struct {
 	body    io.Reader
 	control *http.ResponseController
 	stall   time.Duration
 	end     time.Time
 }
 
-func (b steadyBody) Read(p []byte) (int, error) {
-	_ = b.control.SetReadDeadline(time.Now().Add(min(b.stall, time.Until(b.end)))) // the read reports a closed connection
+func (b timeoutReader) Read(p []byte) (int, error) {
+	left := min(b.stall, time.Until(b.end))
+	_ = b.control.SetReadDeadline(time.Now().Add(left)) // the read reports a closed connection
 	return b.body.Read(p)
 }
 
@@ -178,7 +183,8 @@ func checkJSON(data []byte) error {
 			return fault.Invalid(top, "is nested deeper than the limit of %d", maxDepth)
 		case decoder.StackDepth() > 0:
 		case len(bytes.Trim(data[decoder.InputOffset():], " \t\r\n")) > 0:
-			return fault.New(fault.MalformedBody, "the body goes on after its JSON value ends, on line %d", lineAt(data, decoder.InputOffset()))
+			return fault.New(fault.MalformedBody, "the body goes on after its JSON value ends, on line %d",
+				lineAt(data, decoder.InputOffset()))
 		default:
 			return nil
 		}

@@ -29,7 +29,9 @@ type memoryBudget struct {
 }
 
 func newMemoryBudget(what string, share int64, timeout time.Duration) *memoryBudget {
-	return &memoryBudget{what: what, share: share, timeout: timeout, held: map[string]int64{}, freed: make(chan struct{})}
+	return &memoryBudget{
+		what: what, share: share, timeout: timeout, held: map[string]int64{}, freed: make(chan struct{}),
+	}
 }
 
 // acquire waits until the caller may hold size bytes, or the timeout passes. release may be called more than once.

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"net/http"
 	"reflect"
 	"strings"
 
@@ -11,14 +10,17 @@ import (
 )
 
 // documentProblems says that any status may be a refusal, and that a create may also be a 200.
-func documentProblems(doc *huma.OpenAPI, r route) {
-	path := doc.Paths[r.path]
-	op := map[string]*huma.Operation{http.MethodGet: path.Get, http.MethodPost: path.Post, http.MethodPut: path.Put, http.MethodDelete: path.Delete}[r.method]
+func documentProblems(doc *huma.OpenAPI, op huma.Operation, r route) {
 	schema := doc.Components.Schemas.Schema(reflect.TypeFor[problem](), true, "")
-	op.Responses["default"] = &huma.Response{Description: "A refusal.", Content: map[string]*huma.MediaType{problemType: {Schema: schema}}}
+	op.Responses["default"] = &huma.Response{Description: "A refusal.", Content: contentOf(problemType, schema)}
 	if created := op.Responses["201"]; created != nil && r.body != fileBody {
-		op.Responses["200"] = &huma.Response{Description: "The idempotency key was known; this is what it made.", Content: created.Content}
+		const known = "The idempotency key was known; this is what it made."
+		op.Responses["200"] = &huma.Response{Description: known, Content: created.Content}
 	}
+}
+
+func contentOf(mediaType string, schema *huma.Schema) map[string]*huma.MediaType {
+	return map[string]*huma.MediaType{mediaType: {Schema: schema}}
 }
 
 // tidyPaths takes Go's mark for a parameter with slashes in it out of the document.
@@ -51,7 +53,8 @@ func (choiceSchema) Schema(huma.Registry) *huma.Schema {
 type answerSchema struct{}
 
 func (answerSchema) Schema(huma.Registry) *huma.Schema {
-	return &huma.Schema{Description: "A text, a list of texts, or null if the question was skipped.", OneOf: []*huma.Schema{
+	const description = "A text, a list of texts, or null if the question was skipped."
+	return &huma.Schema{Description: description, OneOf: []*huma.Schema{
 		{Type: huma.TypeString, Nullable: true}, {Type: huma.TypeArray, Items: &huma.Schema{Type: huma.TypeString}},
 	}}
 }

@@ -27,17 +27,13 @@ const (
 )
 
 func (s *service) addEvents() {
-	stream := &huma.Response{
+	stream := get("/v1/events", "stream-events", "Follow the caller's events", anyToken)
+	stream.response = &huma.Response{
 		Description: "Server-sent events. The data of each is an Event.",
-		Content:     map[string]*huma.MediaType{"text/event-stream": {Schema: &huma.Schema{Type: "string"}}},
+		Content:     contentOf("text/event-stream", &huma.Schema{Type: "string"}),
 	}
-	add(s, route{
-		method: http.MethodGet, path: "/v1/events", id: "stream-events", summary: "Follow the caller's events",
-		token: anyToken, responses: map[string]*huma.Response{"200": stream},
-	}, s.streamEvents)
-	add(s, route{
-		method: http.MethodGet, path: "/v1/audit", id: "list-audit", summary: "Read or search the audit log", token: personToken,
-	}, s.listAudit)
+	register(s, stream, s.streamEvents)
+	add(s, get("/v1/audit", "list-audit", "Read or search the audit log", personToken), s.listAudit)
 }
 
 // position is a place in the log that a reader has come to.
@@ -50,20 +46,22 @@ type position struct {
 func (p *position) advance(tx *store.Tx, limit int, visible func(store.Event) bool) ([]store.Event, bool, error) {
 	events, err := store.EventsAfter(tx, p.workspace, p.number, limit+1)
 	if err == nil && (len(events) == 0 || events[0].Number != p.number+1) {
-		err = p.kept(tx) // pruning may have overtaken a slow reader
+		err = p.checkKept(tx) // pruning may have overtaken a slow reader
 	}
 	more := len(events) > limit
-	if events = events[:min(len(events), limit)]; len(events) > 0 {
+	events = events[:min(len(events), limit)]
+	if len(events) > 0 {
 		p.number = events[len(events)-1].Number
 	}
 	return slices.DeleteFunc(events, func(e store.Event) bool { return !visible(e) }), more, err
 }
 
-// kept refuses a position if what follows it was pruned.
-func (p *position) kept(tx *store.Tx) error {
+// checkKept refuses a position if what follows it was pruned.
+func (p *position) checkKept(tx *store.Tx) error {
 	chain, err := store.ChainOf(tx, p.workspace)
 	if err == nil && p.number < chain.Anchor.Number {
-		err = fault.New(fault.EventsGone, "the events up to %d were pruned; read the requests again, and follow from now on", chain.Anchor.Number)
+		err = fault.New(fault.EventsGone,
+			"the events up to %d were pruned; read the requests again, and follow from now on", chain.Anchor.Number)
 	}
 	return err
 }
@@ -96,9 +94,10 @@ func (s *service) streamEvents(ctx context.Context, in *streamInput) (*huma.Stre
 		case from.number == 0:
 			from.number = chain.Anchor.Number
 		case from.number > chain.Head.Number:
-			err = fault.New(fault.EventsGone, "the log has no event %d; read the requests again, and follow from now on", from.number)
+			err = fault.New(fault.EventsGone,
+				"the log has no event %d; read the requests again, and follow from now on", from.number)
 		default:
-			err = from.kept(tx)
+			err = from.checkKept(tx)
 		}
 		return from, err
 	})
@@ -158,21 +157,21 @@ type auditInput struct {
 	Subject string `query:"subject" maxLength:"200" doc:"The id of what the event is about."`
 }
 
-func (s *service) listAudit(ctx context.Context, in *auditInput) (*reply[client.Page[client.Event]], error) {
+func (s *service) listAudit(ctx context.Context, in *auditInput) (client.Page[client.Event], error) {
 	cursor, err := parseEventID("cursor", in.Cursor)
 	if err != nil {
-		return nil, err
+		return client.Page[client.Event]{}, err
 	}
 	query := audit.Query{
 		Text: in.Text, Type: in.Type, Actor: in.Actor, Subject: in.Subject,
 		OldestFirst: in.Order != "newest", Cursor: cursor, Limit: in.Limit,
 	}
-	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Page[client.Event]], error) {
+	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Page[client.Event], error) {
 		found, err := audit.Search(tx, *who.Person, query)
 		var next string
 		if found.Next != 0 {
 			next = strconv.FormatInt(found.Next, 10)
 		}
-		return page(found.Events, next, event), err
+		return page(mapSlice(found.Events, event), next), err
 	})
 }

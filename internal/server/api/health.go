@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"strings"
 
 	"github.com/gateway/gateway/internal/fault"
@@ -14,17 +13,15 @@ type health struct {
 }
 
 func (s *service) addHealth() {
-	add(s, route{method: http.MethodGet, path: "/healthz", id: "get-health", summary: "Whether the process answers"},
-		func(context.Context, *struct{}) (*reply[health], error) {
-			return &reply[health]{Body: health{Status: "ok"}}, nil
+	add(s, get("/healthz", "get-health", "Whether the process answers", noToken),
+		func(context.Context, *struct{}) (health, error) {
+			return health{Status: "ok"}, nil
 		})
-	add(s, route{
-		method: http.MethodGet, path: "/readyz", id: "get-readiness",
-		summary: "Whether the database works and every platform can receive; 503 says why not",
-	}, s.readiness)
+	add(s, get("/readyz", "get-readiness",
+		"Whether the database works and every platform can receive; 503 says why not", noToken), s.readiness)
 }
 
-func (s *service) readiness(ctx context.Context, _ *struct{}) (*reply[health], error) {
+func (s *service) readiness(ctx context.Context, _ *struct{}) (health, error) {
 	var problems []string
 	err := s.DB.Read(ctx, func(tx *store.Tx) error {
 		_, err := store.LastEvent(tx, "")
@@ -43,7 +40,7 @@ func (s *service) readiness(ctx context.Context, _ *struct{}) (*reply[health], e
 		}
 	}
 	if len(problems) > 0 {
-		return nil, fault.New(fault.Unavailable, "%s", strings.Join(problems, "; "))
+		return health{}, fault.New(fault.Unavailable, "%s", strings.Join(problems, "; "))
 	}
-	return &reply[health]{Body: health{Status: "ready"}}, nil
+	return health{Status: "ready"}, nil
 }

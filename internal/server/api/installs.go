@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent"
@@ -14,22 +13,15 @@ import (
 
 func (s *service) addInstalls() {
 	const install, state = "/v1/skills/{name}/install", "/v1/skills/{name}/setup"
-	add(s, route{
-		method: http.MethodPost, path: install, id: "install-skill", summary: "Ask an owner to install a skill",
-		token: anyToken, body: optionalBody, status: http.StatusCreated,
-	}, s.installSkill)
-	add(s, route{
-		method: http.MethodPut, path: install, id: "set-update-mode", summary: "Say what a new version does", token: ownerToken, body: jsonBody,
-	}, s.setUpdateMode)
-	add(s, route{method: http.MethodDelete, path: install, id: "remove-skill", summary: "Take a skill off the host", token: ownerToken}, s.removeSkill)
-	add(s, route{method: http.MethodGet, path: state, id: "get-setup", summary: "Read the state of a skill's setup", token: anyToken}, s.getSetup)
-	add(s, route{
-		method: http.MethodPost, path: state + "/retry", id: "retry-setup", summary: "Try again where a setup needs attention", token: ownerToken,
-	}, s.retrySetup)
-	add(s, route{
-		method: http.MethodPost, path: state + "/proposals", id: "propose-setup-command", summary: "Propose a command for a step",
-		token: anyToken, body: jsonBody, status: http.StatusCreated,
-	}, s.proposeSetup)
+	register(s, create(install, "install-skill", "Ask an owner to install a skill", anyToken, optionalBody),
+		s.installSkill)
+	addTx(s, put(install, "set-update-mode", "Say what a new version does", ownerToken, jsonBody), s.setUpdateMode)
+	addTx(s, remove(install, "remove-skill", "Take a skill off the host", ownerToken), s.removeSkill)
+	addTx(s, get(state, "get-setup", "Read the state of a skill's setup", anyToken), s.getSetup)
+	addTx(s, post(state+"/retry", "retry-setup", "Try again where a setup needs attention", ownerToken, noBody),
+		s.retrySetup)
+	register(s, create(state+"/proposals", "propose-setup-command", "Propose a command for a step",
+		anyToken, jsonBody), s.proposeSetup)
 }
 
 type skillInput[T any] struct {
@@ -47,13 +39,12 @@ type installInput struct {
 	Body client.Install
 }
 
-func (s *service) makeRequest(ctx context.Context, create func(*store.Tx, directory.Caller) (consent.Request, bool, error)) (*creation[client.Request], error) {
+func (s *service) makeRequest(
+	ctx context.Context, create func(*store.Tx, directory.Caller) (consent.Request, bool, error),
+) (*creation[client.Request], error) {
 	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Request], error) {
 		r, created, err := create(tx, who)
-		if err != nil {
-			return nil, err
-		}
-		out, err := Request(tx, r)
+		out, err := withWire(tx, Request)(r, err)
 		return createdIf(created, out), err
 	})
 }
@@ -67,13 +58,13 @@ func (s *service) installSkill(ctx context.Context, in *installInput) (*creation
 	})
 }
 
-func (s *service) setUpdateMode(ctx context.Context, in *skillInput[client.UpdateMode]) (*reply[client.Skill], error) {
-	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*reply[client.Skill], error) {
-		if err := s.Skills.SetMode(tx, *who.Person, "api", in.Name, skills.Mode(in.Body.Mode)); err != nil {
-			return nil, err
-		}
-		return skillReply(tx, who, in.Name, 0)
-	})
+func (s *service) setUpdateMode(
+	tx *store.Tx, who directory.Caller, in *skillInput[client.UpdateMode],
+) (client.Skill, error) {
+	if err := s.Skills.SetMode(tx, *who.Person, "api", in.Name, skills.Mode(in.Body.Mode)); err != nil {
+		return client.Skill{}, err
+	}
+	return readSkill(tx, who, in.Name, 0)
 }
 
 type removeInput struct {
@@ -81,47 +72,47 @@ type removeInput struct {
 	Force bool   `query:"force" doc:"Remove local edits too."`
 }
 
-func (s *service) removeSkill(ctx context.Context, in *removeInput) (*reply[client.Skill], error) {
-	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*reply[client.Skill], error) {
-		if err := s.Skills.Remove(tx, *who.Person, "api", in.Name, in.Force); err != nil {
-			return nil, err
-		}
-		return skillReply(tx, who, in.Name, 0)
-	})
+func (s *service) removeSkill(tx *store.Tx, who directory.Caller, in *removeInput) (client.Skill, error) {
+	if err := s.Skills.Remove(tx, *who.Person, "api", in.Name, in.Force); err != nil {
+		return client.Skill{}, err
+	}
+	return readSkill(tx, who, in.Name, 0)
 }
 
-func (s *service) setupReply(tx *store.Tx, who directory.Caller, name string) (*reply[client.Setup], error) {
+func (s *service) wireSetup(tx *store.Tx, who directory.Caller, name string) (client.Setup, error) {
 	st, err := s.Setup.Status(tx, who.Workspace(), name)
-	out := client.Setup{State: string(st.State), Host: st.Host, Version: st.Version, Cause: st.Cause, RequestID: st.Current}
+	out := client.Setup{
+		State: string(st.State), Host: st.Host, Version: st.Version, Cause: st.Cause, RequestID: st.Current,
+	}
 	if st.ID != "" {
 		out.Folder = s.Skills.Folder(st.Workspace, name)
 	}
-	out.Steps = page(st.Items, "", func(i setup.Item) client.SetupStep {
+	out.Steps = mapSlice(st.Items, func(i setup.Item) client.SetupStep {
 		return client.SetupStep{
-			Phase: string(i.Phase), Index: i.Index, Kind: i.Kind, Text: i.Text, Command: i.Command, State: st.StateOf(i), RequestID: i.RequestID,
+			Phase: string(i.Phase), Index: i.Index, Kind: i.Kind, Text: i.Text, Command: i.Command,
+			State: st.StateOf(i), RequestID: i.RequestID,
 		}
-	}).Body.Items
-	return &reply[client.Setup]{Body: out}, err
-}
-
-func (s *service) getSetup(ctx context.Context, in *nameInput) (*reply[client.Setup], error) {
-	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Setup], error) {
-		return s.setupReply(tx, who, in.Name)
 	})
+	return out, err
 }
 
-func (s *service) retrySetup(ctx context.Context, in *nameInput) (*reply[client.Setup], error) {
-	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*reply[client.Setup], error) {
-		if err := s.Setup.Retry(tx, *who.Person, in.Name); err != nil {
-			return nil, err
-		}
-		return s.setupReply(tx, who, in.Name)
-	})
+func (s *service) getSetup(tx *store.Tx, who directory.Caller, in *nameInput) (client.Setup, error) {
+	return s.wireSetup(tx, who, in.Name)
 }
 
-func (s *service) proposeSetup(ctx context.Context, in *skillInput[client.SetupProposal]) (*creation[client.Request], error) {
-	p := setup.Proposal{Phase: setup.Step, Index: in.Body.Index, Command: in.Body.Command, Explanation: in.Body.Explanation}
-	if in.Body.Phase == "verify" || in.Body.Phase == "verification" {
+func (s *service) retrySetup(tx *store.Tx, who directory.Caller, in *nameInput) (client.Setup, error) {
+	if err := s.Setup.Retry(tx, *who.Person, in.Name); err != nil {
+		return client.Setup{}, err
+	}
+	return s.wireSetup(tx, who, in.Name)
+}
+
+func (s *service) proposeSetup(
+	ctx context.Context, in *skillInput[client.SetupProposal],
+) (*creation[client.Request], error) {
+	b := in.Body
+	p := setup.Proposal{Phase: setup.Step, Index: b.Index, Command: b.Command, Explanation: b.Explanation}
+	if b.Phase == "verify" || b.Phase == "verification" {
 		p.Phase = setup.Verify
 	}
 	return s.makeRequest(ctx, func(tx *store.Tx, who directory.Caller) (consent.Request, bool, error) {

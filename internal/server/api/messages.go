@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
@@ -15,25 +14,17 @@ import (
 )
 
 func (s *service) addMessages() {
-	add(s, route{
-		method: http.MethodPost, path: "/v1/tasks/{id}/messages", id: "send-message", summary: "Steer a task; a refusal is a receipt too",
-		token: anyToken, body: jsonBody, status: http.StatusCreated,
-	}, s.sendMessage)
-	add(s, route{
-		method: http.MethodGet, path: "/v1/tasks/{id}/messages/{message}", id: "get-receipt", summary: "Read a message's receipt", token: anyToken,
-	}, s.getReceipt)
-	add(s, route{
-		method: http.MethodGet, path: "/v1/tasks/{id}/mailbox", id: "read-mailbox", summary: "Read a task's messages, or wait for one",
-		token: agentToken, checksToken: true,
-	}, s.readMailbox)
-	add(s, route{
-		method: http.MethodPost, path: "/v1/tasks/{id}/mailbox/ack", id: "acknowledge-messages", summary: "Mark messages as read",
-		token: agentToken, body: jsonBody,
-	}, s.acknowledge)
-	add(s, route{
-		method: http.MethodGet, path: "/v1/rules", id: "get-rules", token: agentToken,
-		summary: "Read the rules that hold before each of the agent's tool calls",
-	}, s.getRules)
+	register(s, create("/v1/tasks/{id}/messages", "send-message", "Steer a task; a refusal is a receipt too",
+		anyToken, jsonBody), s.sendMessage)
+	addTx(s, get("/v1/tasks/{id}/messages/{message}", "get-receipt", "Read a message's receipt", anyToken),
+		s.getReceipt)
+	wait := get("/v1/tasks/{id}/mailbox", "read-mailbox", "Read a task's messages, or wait for one", agentToken)
+	wait.checksToken = true
+	add(s, wait, s.readMailbox)
+	addTx(s, post("/v1/tasks/{id}/mailbox/ack", "acknowledge-messages", "Mark messages as read", agentToken, jsonBody),
+		s.acknowledge)
+	addTx(s, get("/v1/rules", "get-rules", "Read the rules that hold before each of the agent's tool calls",
+		agentToken), s.getRules)
 }
 
 func failedFiles(m steering.Message) (all []client.FailedFile) {
@@ -54,7 +45,9 @@ func wireReceipt(r steering.Receipt) client.Receipt {
 	return out
 }
 
-func (s *service) sendMessage(ctx context.Context, in *keyedInput[client.NewMessage]) (*creation[client.Receipt], error) {
+func (s *service) sendMessage(
+	ctx context.Context, in *keyedInput[client.NewMessage],
+) (*creation[client.Receipt], error) {
 	var agent *directory.Agent
 	out, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Receipt], error) {
 		agent = who.Agent
@@ -77,11 +70,9 @@ type receiptInput struct {
 	Message string `path:"message"`
 }
 
-func (s *service) getReceipt(ctx context.Context, in *receiptInput) (*reply[client.Receipt], error) {
-	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Receipt], error) {
-		r, err := steering.GetReceipt(tx, who, in.ID, in.Message)
-		return &reply[client.Receipt]{Body: wireReceipt(r)}, err
-	})
+func (s *service) getReceipt(tx *store.Tx, who directory.Caller, in *receiptInput) (client.Receipt, error) {
+	r, err := steering.GetReceipt(tx, who, in.ID, in.Message)
+	return wireReceipt(r), err
 }
 
 type mailboxInput struct {
@@ -91,7 +82,7 @@ type mailboxInput struct {
 	KnownRules string  `query:"known_rules" doc:"Asks for the agent's rules too, unless they are of this version. Start with none."`
 }
 
-func (s *service) readMailbox(ctx context.Context, in *mailboxInput) (*reply[client.Mailbox], error) {
+func (s *service) readMailbox(ctx context.Context, in *mailboxInput) (client.Mailbox, error) {
 	var box client.Mailbox
 	err := s.await(ctx, task.Topic(in.ID), in.Wait, func(bool) (done bool, ownTask string, err error) {
 		box, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Mailbox, error) {
@@ -107,12 +98,12 @@ func (s *service) readMailbox(ctx context.Context, in *mailboxInput) (*reply[cli
 			done = len(messages) > 0 || t.MayGoOn() != nil || in.WhileAway && !away
 			return client.Mailbox{
 				State: client.TaskState(t.State), Generation: t.Generation, Away: away,
-				Items: page(messages, "", wireMessage).Body.Items, Rules: rules,
+				Items: mapSlice(messages, wireMessage), Rules: rules,
 			}, err
 		})
 		return done, in.ID, err
 	})
-	return &reply[client.Mailbox]{Body: box}, err
+	return box, err
 }
 
 func wireMessage(m steering.Message) client.Message {
@@ -127,8 +118,8 @@ func wireMessage(m steering.Message) client.Message {
 	return out
 }
 
-func (s *service) acknowledge(ctx context.Context, in *bodyInput[client.Acknowledgement]) (*reply[client.Task], error) {
-	return s.changeTask(ctx, func(tx *store.Tx, who directory.Caller) (task.Task, error) {
-		return steering.Acknowledge(tx, *who.Agent, in.ID, in.Body.IDs)
-	})
+func (s *service) acknowledge(
+	tx *store.Tx, who directory.Caller, in *bodyInput[client.Acknowledgement],
+) (client.Task, error) {
+	return withWire(tx, wireTask)(steering.Acknowledge(tx, *who.Agent, in.ID, in.Body.IDs))
 }

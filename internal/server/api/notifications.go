@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
@@ -11,20 +10,23 @@ import (
 )
 
 func (s *service) addNotifications() {
-	add(s, route{
-		method: http.MethodPost, path: "/v1/notifications", id: "create-notification", summary: "Send a message that needs no answer",
-		token: agentToken, body: jsonBody, status: http.StatusCreated,
-	}, s.createNotification)
+	register(s, create("/v1/notifications", "create-notification", "Send a message that needs no answer",
+		agentToken, jsonBody), s.createNotification)
 }
 
-func (s *service) createNotification(ctx context.Context, in *createInput[client.NewNotification]) (*creation[client.Notification], error) {
+func (s *service) createNotification(
+	ctx context.Context, in *createInput[client.NewNotification],
+) (*creation[client.Notification], error) {
 	draft, err := notice.NewDraft(in.Body.Text, in.Body.TaskID, in.Body.To)
 	if err != nil {
 		return nil, err
 	}
 	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Notification], error) {
 		n, created, err := notice.Send(tx, *who.Agent, draft, in.Key)
-		out := client.Notification{ID: n.ID, Agent: n.AgentName, Text: n.Text, TaskID: n.TaskID, CreatedAt: n.CreatedAt, Deliveries: deliveries(n.Deliveries)}
+		out := client.Notification{
+			ID: n.ID, Agent: n.AgentName, Text: n.Text, TaskID: n.TaskID, CreatedAt: n.CreatedAt,
+			Deliveries: deliveries(n.Deliveries),
+		}
 		return createdIf(created, out), err
 	})
 }

@@ -50,8 +50,10 @@ func (p *problem) write(w http.ResponseWriter) {
 // problemOf masks, because a refusal may quote what it refuses.
 func problemOf(refusal *fault.Error) *problem {
 	status := refusal.Code.Status()
-	p := &problem{Status: status, Title: http.StatusText(status), Code: string(refusal.Code), State: client.State(refusal.State)}
-	p.ExistingID = refusal.Existing
+	p := &problem{
+		Status: status, Title: http.StatusText(status), Code: string(refusal.Code),
+		State: client.State(refusal.State), ExistingID: refusal.Existing,
+	}
 	if len(refusal.Fields) == 0 {
 		p.Detail = mask.Text(refusal.Message)
 		return p
@@ -72,17 +74,21 @@ func (s *service) problem(ctx context.Context, err error) *problem {
 		return problemOf(refusal)
 	}
 	if ctx.Err() != nil {
-		return problemOf(fault.New(fault.Unavailable, "the gateway is stopping; try again"))
+		return unavailable("the gateway is stopping; try again")
 	}
 	s.Logger.Error("cannot answer an API call", "error", err)
 	if errors.Is(err, store.ErrUnreachable) {
-		return problemOf(fault.New(fault.Unavailable, "the gateway cannot reach its database, so a change may or may not have been made; try again, with the same idempotency key"))
+		return unavailable("the gateway cannot reach its database, so a change may or may not have been made; " +
+			"try again, with the same idempotency key")
 	}
 	if store.Full(err) {
-		return problemOf(fault.New(fault.Unavailable, "the gateway's disk is full or takes no writes, so nothing was changed; try again once it has room"))
+		return unavailable("the gateway's disk is full or takes no writes, so nothing was changed; " +
+			"try again once it has room")
 	}
-	return problemOf(fault.New(fault.Unavailable, "the gateway could not do this, and changed nothing; its log gives the cause"))
+	return unavailable("the gateway could not do this, and changed nothing; its log gives the cause")
 }
+
+func unavailable(why string) *problem { return problemOf(fault.New(fault.Unavailable, "%s", why)) }
 
 // newProblem words huma's own refusals. It leaves out the values that they quote.
 func newProblem(status int, message string, causes ...error) huma.StatusError {
@@ -99,7 +105,7 @@ func newProblem(status int, message string, causes ...error) huma.StatusError {
 	case status == http.StatusBadRequest:
 		return problemOf(fault.New(fault.MalformedBody, "%s", message))
 	default:
-		return problemOf(fault.New(fault.Unavailable, "%s", message))
+		return unavailable(message)
 	}
 }
 

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/gateway/gateway/client"
@@ -16,24 +15,15 @@ import (
 )
 
 func (s *service) addRequests() {
-	add(s, route{
-		method: http.MethodPost, path: "/v1/requests", id: "create-request", summary: "Ask for a decision",
-		token: agentToken, body: jsonBody, status: http.StatusCreated,
-	}, s.createRequest)
-	add(s, route{
-		method: http.MethodGet, path: "/v1/requests", id: "list-requests", summary: "List requests, newest first", token: anyToken,
-	}, s.listRequests)
-	add(s, route{
-		method: http.MethodGet, path: "/v1/requests/{id}", id: "get-request", summary: "Read a request, or wait for it",
-		token: anyToken, checksToken: true,
-	}, s.getRequest)
-	add(s, route{
-		method: http.MethodPost, path: "/v1/requests/{id}/decision", id: "decide-request", summary: "Decide a request, or act on its run",
-		token: personToken, body: jsonBody,
-	}, s.decideRequest)
-	add(s, route{
-		method: http.MethodPost, path: "/v1/requests/{id}/cancel", id: "cancel-request", summary: "Withdraw a request", token: agentToken,
-	}, s.cancelRequest)
+	register(s, create("/v1/requests", "create-request", "Ask for a decision", agentToken, jsonBody), s.createRequest)
+	addTx(s, get("/v1/requests", "list-requests", "List requests, newest first", anyToken), s.listRequests)
+	wait := get("/v1/requests/{id}", "get-request", "Read a request, or wait for it", anyToken)
+	wait.checksToken = true
+	add(s, wait, s.getRequest)
+	add(s, post("/v1/requests/{id}/decision", "decide-request", "Decide a request, or act on its run",
+		personToken, jsonBody), s.decideRequest)
+	addTx(s, post("/v1/requests/{id}/cancel", "cancel-request", "Withdraw a request", agentToken, noBody),
+		s.cancelRequest)
 }
 
 type createInput[T any] struct {
@@ -41,7 +31,9 @@ type createInput[T any] struct {
 	Body T
 }
 
-func (s *service) createRequest(ctx context.Context, in *createInput[client.NewRequest]) (*creation[client.Request], error) {
+func (s *service) createRequest(
+	ctx context.Context, in *createInput[client.NewRequest],
+) (*creation[client.Request], error) {
 	var attached []files.Attachment
 	if len(in.Body.Attachments) > 0 {
 		var err error
@@ -63,13 +55,8 @@ func (s *service) createRequest(ctx context.Context, in *createInput[client.NewR
 	if in.Body.Again {
 		draft = draft.Again()
 	}
-	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Request], error) {
-		r, created, err := s.Consent.Create(tx, *who.Agent, draft, in.Key)
-		if err != nil {
-			return nil, err
-		}
-		out, err := Request(tx, r)
-		return createdIf(created, out), err
+	return s.makeRequest(ctx, func(tx *store.Tx, who directory.Caller) (consent.Request, bool, error) {
+		return s.Consent.Create(tx, *who.Agent, draft, in.Key)
 	})
 }
 
@@ -79,33 +66,32 @@ func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Se
 const maxPageOutput = 1 << 20
 
 type listInput struct {
-	State  string `query:"state" enum:"pending,approved,denied,answered,expired,cancelled,stale,unfinished" doc:"With unfinished: approved requests whose runs are going on or unknown."`
-	Cursor string `query:"cursor" doc:"The value of next from the page before."`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	State string `query:"state" enum:"pending,approved,denied,answered,expired,cancelled,stale,unfinished" doc:"With unfinished: approved requests whose runs are going on or unknown."`
+	Paging
 }
 
-func (s *service) listRequests(ctx context.Context, in *listInput) (*reply[client.Page[client.Request]], error) {
-	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Page[client.Request]], error) {
-		requests, next, err := consent.List(tx, who, consent.Page{State: consent.State(in.State), Cursor: in.Cursor, Limit: in.Limit})
+func (s *service) listRequests(tx *store.Tx, who directory.Caller, in *listInput) (client.Page[client.Request], error) {
+	wanted := consent.Page{State: consent.State(in.State), Cursor: in.Cursor, Limit: in.Limit}
+	requests, next, err := consent.List(tx, who, wanted)
+	if err != nil {
+		return client.Page[client.Request]{}, err
+	}
+	items := []client.Request{}
+	for output := 0; len(items) < len(requests); {
+		if output > maxPageOutput {
+			next = items[len(items)-1].ID
+			break
+		}
+		item, err := Request(tx, requests[len(items)])
 		if err != nil {
-			return nil, err
+			return client.Page[client.Request]{}, err
 		}
-		var items []client.Request
-		for output := 0; len(items) < len(requests); {
-			if output > maxPageOutput {
-				next = items[len(items)-1].ID
-				break
-			}
-			item, err := Request(tx, requests[len(items)])
-			if err != nil {
-				return nil, err
-			}
-			if items = append(items, item); item.Run != nil {
-				output += len(item.Run.Output)
-			}
+		items = append(items, item)
+		if item.Run != nil {
+			output += len(item.Run.Output)
 		}
-		return page(items, next, func(r client.Request) client.Request { return r }), nil
-	})
+	}
+	return page(items, next), nil
 }
 
 type getInput struct {
@@ -121,7 +107,7 @@ func (in *getInput) satisfiedBy(r consent.Request) bool {
 	return r.State != consent.Pending
 }
 
-func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[client.Request], err error) {
+func (s *service) getRequest(ctx context.Context, in *getInput) (out client.Request, err error) {
 	var settled bool
 	var leave func(settled, hungUp bool)
 	defer func() {
@@ -132,12 +118,12 @@ func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[clie
 	err = s.await(ctx, consent.Topic(in.ID), in.Wait, func(last bool) (done bool, ownTask string, err error) {
 		var r consent.Request
 		var byItsAgent bool
-		out, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
+		out, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Request, error) {
 			byItsAgent = who.Agent != nil
 			if r, err = consent.Find(tx, who, in.ID); err != nil || !in.satisfiedBy(r) && !last {
-				return nil, err
+				return client.Request{}, err
 			}
-			return requestReply(tx)(consent.Whole(tx, r))
+			return withWire(tx, Request)(consent.Whole(tx, r))
 		})
 		settled = r.ID != "" && r.State != consent.Pending
 		if err != nil || !byItsAgent {
@@ -151,21 +137,22 @@ func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[clie
 	return out, err
 }
 
-func (s *service) decideRequest(ctx context.Context, in *bodyInput[client.NewDecision]) (*reply[client.Request], error) {
+func (s *service) decideRequest(ctx context.Context, in *bodyInput[client.NewDecision]) (client.Request, error) {
 	d := consent.Decision{
-		Action: consent.Action(in.Body.Action), Via: "api", Reason: in.Body.Reason, Until: in.Body.Until, Digest: in.Body.Digest,
-		Grant: policy.Term(in.Body.Grant),
+		Action: consent.Action(in.Body.Action), Via: "api", Reason: in.Body.Reason, Until: in.Body.Until,
+		Digest: in.Body.Digest, Grant: policy.Term(in.Body.Grant),
 	}
 	var r consent.Request
-	out, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (_ *reply[client.Request], err error) {
+	out, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (_ client.Request, err error) {
 		if runs.Handles(d.Action) {
-			return requestReply(tx)(s.Runs.Decide(tx, *who.Person, in.ID, d))
+			return withWire(tx, Request)(s.Runs.Decide(tx, *who.Person, in.ID, d))
 		}
 		r, err = s.Consent.Decide(tx, *who.Person, in.ID, d)
-		return requestReply(tx)(r, err)
+		return withWire(tx, Request)(r, err)
 	})
 	if err == nil && d.Action == consent.Approve && r.State == consent.Stale {
-		return nil, fault.WithState(r.State, fault.New(fault.ContentChanged, "the request is stale, and was not approved: %s", r.Reason))
+		stale := fault.New(fault.ContentChanged, "the request is stale, and was not approved: %s", r.Reason)
+		return out, fault.WithState(r.State, stale)
 	}
 	return out, err
 }
@@ -174,8 +161,6 @@ type idInput struct {
 	ID string `path:"id"`
 }
 
-func (s *service) cancelRequest(ctx context.Context, in *idInput) (*reply[client.Request], error) {
-	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
-		return requestReply(tx)(consent.Cancel(tx, *who.Agent, in.ID))
-	})
+func (s *service) cancelRequest(tx *store.Tx, who directory.Caller, in *idInput) (client.Request, error) {
+	return withWire(tx, Request)(consent.Cancel(tx, *who.Agent, in.ID))
 }

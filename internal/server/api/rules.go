@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"encoding/json"
 
 	"github.com/gateway/gateway/client"
@@ -11,14 +10,8 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-func (s *service) getRules(ctx context.Context, _ *struct{}) (*reply[client.RuleSet], error) {
-	set, err := as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*client.RuleSet, error) {
-		return s.changedRules(tx, *who.Agent, "no version")
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &reply[client.RuleSet]{Body: *set}, nil
+func (s *service) getRules(tx *store.Tx, who directory.Caller, _ *struct{}) (*client.RuleSet, error) {
+	return s.changedRules(tx, *who.Agent, "no version")
 }
 
 // changedRules returns the rules for an agent's hooks, or nil if it asks for none or has this version.

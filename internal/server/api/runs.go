@@ -3,8 +3,6 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"net/http"
-	"time"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent"
@@ -15,18 +13,11 @@ import (
 )
 
 func (s *service) addRuns() {
-	add(s, route{
-		method: http.MethodPost, path: "/v1/requests/{id}/claim", id: "claim-approval", summary: "Use an approval, once",
-		token: agentToken, body: jsonBody,
-	}, s.claim)
-	add(s, route{
-		method: http.MethodPost, path: "/v1/requests/{id}/outcome", id: "report-outcome", summary: "Report a heartbeat or an outcome",
-		token: agentToken, body: jsonBody,
-	}, s.report)
-	add(s, route{
-		method: http.MethodGet, path: "/v1/requests/{id}/proof", id: "get-proof", summary: "Get a request's signed chain", token: anyToken,
-	}, s.prove)
-	add(s, route{method: http.MethodGet, path: "/v1/keys", id: "list-keys", summary: "Get the keys that sign proofs", token: anyToken}, s.keys)
+	add(s, post("/v1/requests/{id}/claim", "claim-approval", "Use an approval, once", agentToken, jsonBody), s.claim)
+	add(s, post("/v1/requests/{id}/outcome", "report-outcome", "Report a heartbeat or an outcome",
+		agentToken, jsonBody), s.report)
+	addTx(s, get("/v1/requests/{id}/proof", "get-proof", "Get a request's signed chain", anyToken), s.prove)
+	add(s, get("/v1/keys", "list-keys", "Get the keys that sign proofs", anyToken), s.keys)
 }
 
 func wireRun(tx *store.Tx, r consent.Request) (*client.Run, error) {
@@ -54,19 +45,16 @@ func wireRun(tx *store.Tx, r consent.Request) (*client.Run, error) {
 
 // current reads a request in its wire form.
 func current(tx *store.Tx, who directory.Caller, id string) (client.Request, error) {
-	r, err := consent.Get(tx, who, id)
-	if err != nil {
-		return client.Request{}, err
-	}
-	return Request(tx, r)
+	return withWire(tx, Request)(consent.Get(tx, who, id))
 }
 
-func (s *service) claim(ctx context.Context, in *bodyInput[client.Claim]) (*reply[client.Claimed], error) {
+func (s *service) claim(ctx context.Context, in *bodyInput[client.Claim]) (client.Claimed, error) {
 	about, err := consent.NewRunnable((*consent.Tool)(in.Body.Tool), (*consent.Command)(in.Body.Command))
 	if err != nil {
-		return nil, err
+		return client.Claimed{}, err
 	}
-	claim := runs.Claim{ID: in.Body.ClaimID, About: about, Watched: in.Body.Heartbeat == nil || *in.Body.Heartbeat, Lock: in.Body.Lock}
+	watched := in.Body.Heartbeat == nil || *in.Body.Heartbeat
+	claim := runs.Claim{ID: in.Body.ClaimID, About: about, Watched: watched, Lock: in.Body.Lock}
 	out, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (out client.Claimed, err error) {
 		if out.Replayed, err = s.Runs.Take(tx, *who.Agent, in.ID, claim); err == nil {
 			out.Request, err = current(tx, who, in.ID)
@@ -74,10 +62,10 @@ func (s *service) claim(ctx context.Context, in *bodyInput[client.Claim]) (*repl
 		return out, err
 	})
 	if err == nil && out.Run.State == client.RunBlocked {
-		return nil, fault.WithState(out.State, fault.New(fault.RunClosed, "the run is blocked: %s", out.Run.Reason))
+		return out, fault.WithState(out.State, fault.New(fault.RunClosed, "the run is blocked: %s", out.Run.Reason))
 	}
 	out.HeartbeatEvery = s.Runs.Pulse().Seconds()
-	return &reply[client.Claimed]{Body: out}, err
+	return out, err
 }
 
 type outcomeInput struct {
@@ -86,14 +74,14 @@ type outcomeInput struct {
 	Body client.Outcome
 }
 
-func (s *service) report(ctx context.Context, in *outcomeInput) (*reply[client.Reported], error) {
+func (s *service) report(ctx context.Context, in *outcomeInput) (client.Reported, error) {
 	o := in.Body
 	report, err := runs.NewReport(o.ClaimID, runs.Outcome{
-		State: runs.State(o.State), ExitCode: o.ExitCode, Signal: o.Signal, Cause: o.Reason, OutputBytes: o.OutputBytes, OutputDigest: o.OutputDigest,
-		Duration: time.Duration(o.Duration * float64(time.Second)),
+		State: runs.State(o.State), ExitCode: o.ExitCode, Signal: o.Signal, Cause: o.Reason,
+		OutputBytes: o.OutputBytes, OutputDigest: o.OutputDigest, Duration: seconds(o.Duration),
 	}, o.Output)
 	if err != nil {
-		return nil, err
+		return client.Reported{}, err
 	}
 	var out client.Reported
 	// The first pass records the report, and any later one only looks for a Stop.
@@ -115,31 +103,25 @@ func (s *service) report(ctx context.Context, in *outcomeInput) (*reply[client.R
 			}
 			return current(tx, who, in.ID)
 		})
-		if run, recorded = s.DB.Read, true; err != nil {
+		run, recorded = s.DB.Read, true
+		if err != nil {
 			return true, "", err
 		}
 		out.Stop = out.Run.Stopped
 		return out.Stop || out.Run.State != client.RunRunning, out.TaskID, nil
 	})
-	return &reply[client.Reported]{Body: out}, err
+	return out, err
 }
 
-func (s *service) prove(ctx context.Context, in *idInput) (*reply[client.Proof], error) {
-	jws, err := as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (string, error) {
-		r, err := consent.Get(tx, who, in.ID)
-		if err != nil {
-			return "", err
-		}
-		return runs.Prove(tx, r)
-	})
-	return &reply[client.Proof]{Body: client.Proof{JWS: jws}}, err
+func (s *service) prove(tx *store.Tx, who directory.Caller, in *idInput) (client.Proof, error) {
+	jws, err := withWire(tx, runs.Prove)(consent.Get(tx, who, in.ID))
+	return client.Proof{JWS: jws}, err
 }
 
-func (s *service) keys(ctx context.Context, _ *struct{}) (*reply[client.KeySet], error) {
-	out := &reply[client.KeySet]{}
+func (s *service) keys(ctx context.Context, _ *struct{}) (keys client.KeySet, err error) {
 	set, err := store.Fetch(ctx, s.DB, runs.Keys)
 	if err == nil {
-		err = json.Unmarshal(set, &out.Body)
+		err = json.Unmarshal(set, &keys)
 	}
-	return out, err
+	return keys, err
 }

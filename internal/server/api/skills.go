@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"strconv"
 
 	"github.com/gateway/gateway/client"
@@ -16,26 +15,20 @@ import (
 )
 
 func (s *service) addSkills() {
-	get := func(path, id, summary string) route {
-		return route{method: http.MethodGet, path: "/v1/skills" + path, id: id, summary: summary, token: anyToken}
-	}
-	add(s, route{
-		method: http.MethodPost, path: "/v1/skills", id: "publish-skill", summary: "Publish all of a skill's files",
-		token: anyToken, body: skillBody, status: http.StatusCreated,
-	}, s.publishSkill)
-	add(s, get("", "list-skills", "List the newest version of each skill"), s.listSkills)
-	add(s, get("/{name}", "get-skill", "Read a version of a skill"), s.getSkill)
-	add(s, get("/{name}/versions", "list-skill-versions", "List a skill's versions, newest first"), s.listVersions)
-	add(s, get("/{name}/diff", "diff-skill", "List the changes between two versions"), s.diffSkill)
-	add(s, get("/{name}/files/{path...}", "read-skill-file", "Read one of a skill's files"), s.readSkillFile)
-	add(s, route{
-		method: http.MethodPut, path: "/v1/skills/{name}/files/{path...}", id: "edit-skill-file", summary: "Replace or add one of a skill's files",
-		token: anyToken, body: skillBody,
-	}, s.editSkillFile)
-	add(s, route{method: http.MethodGet, path: "/v1/skill-policy", id: "get-skill-policy", summary: "Read who may write skills", token: ownerToken}, s.getPolicy)
-	add(s, route{
-		method: http.MethodPut, path: "/v1/skill-policy", id: "set-skill-policy", summary: "Say who may write skills", token: ownerToken, body: jsonBody,
-	}, s.setPolicy)
+	register(s, create("/v1/skills", "publish-skill", "Publish all of a skill's files", anyToken, skillBody),
+		s.publishSkill)
+	add(s, get("/v1/skills", "list-skills", "List the newest version of each skill", anyToken), s.listSkills)
+	addTx(s, get("/v1/skills/{name}", "get-skill", "Read a version of a skill", anyToken), s.getSkill)
+	add(s, get("/v1/skills/{name}/versions", "list-skill-versions", "List a skill's versions, newest first", anyToken),
+		s.listVersions)
+	addTx(s, get("/v1/skills/{name}/diff", "diff-skill", "List the changes between two versions", anyToken),
+		s.diffSkill)
+	addTx(s, get("/v1/skills/{name}/files/{path...}", "read-skill-file", "Read one of a skill's files", anyToken),
+		s.readSkillFile)
+	add(s, put("/v1/skills/{name}/files/{path...}", "edit-skill-file", "Replace or add one of a skill's files",
+		anyToken, skillBody), s.editSkillFile)
+	addTx(s, get("/v1/skill-policy", "get-skill-policy", "Read who may write skills", ownerToken), s.getPolicy)
+	addTx(s, put("/v1/skill-policy", "set-skill-policy", "Say who may write skills", ownerToken, jsonBody), s.setPolicy)
 }
 
 func wireSkill(tx *store.Tx, v skills.Version) (client.Skill, error) {
@@ -57,22 +50,8 @@ func wireSkill(tx *store.Tx, v skills.Version) (client.Skill, error) {
 	return out, err
 }
 
-func skillReply(tx *store.Tx, who directory.Caller, name string, version int64) (*reply[client.Skill], error) {
-	v, err := skills.Get(tx, who.Workspace(), name, version)
-	if err != nil {
-		return nil, err
-	}
-	out, err := wireSkill(tx, v)
-	return &reply[client.Skill]{Body: out}, err
-}
-
-func skillPage(tx *store.Tx, versions []skills.Version, next string, err error) (*reply[client.Page[client.Skill]], error) {
-	list := page(versions, next, func(v skills.Version) client.Skill {
-		out, wireErr := wireSkill(tx, v)
-		err = cmp.Or(err, wireErr)
-		return out
-	})
-	return list, err
+func readSkill(tx *store.Tx, who directory.Caller, name string, version int64) (client.Skill, error) {
+	return withWire(tx, wireSkill)(skills.Get(tx, who.Workspace(), name, version))
 }
 
 func checkContent(field string, c client.SkillContent) error {
@@ -86,10 +65,7 @@ func (s *service) writeSkill(ctx context.Context, d skills.Draft, w skills.Writi
 	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Skill], error) {
 		w.Who = who
 		v, created, err := skills.Write(tx, d, w)
-		if err != nil {
-			return nil, err
-		}
-		out, err := wireSkill(tx, v)
+		out, err := withWire(tx, wireSkill)(v, err)
 		return createdIf(created, out), err
 	})
 }
@@ -106,7 +82,8 @@ func (s *service) publishSkill(ctx context.Context, in *createInput[client.NewSk
 	if err != nil {
 		return nil, err
 	}
-	return s.writeSkill(ctx, draft, skills.Writing{TaskID: in.Body.TaskID, Expected: in.Body.ExpectedVersion, IdempotencyKey: in.Key})
+	w := skills.Writing{TaskID: in.Body.TaskID, Expected: in.Body.ExpectedVersion, IdempotencyKey: in.Key}
+	return s.writeSkill(ctx, draft, w)
 }
 
 type editInput struct {
@@ -116,19 +93,20 @@ type editInput struct {
 	Body client.SkillEdit
 }
 
-func (s *service) editSkillFile(ctx context.Context, in *editInput) (*reply[client.Skill], error) {
+func (s *service) editSkillFile(ctx context.Context, in *editInput) (client.Skill, error) {
 	if err := checkContent("text", in.Body.SkillContent); err != nil {
-		return nil, err
+		return client.Skill{}, err
 	}
 	draft, err := skills.NewEdit(in.Name, in.Path, in.Body.Bytes())
 	if err != nil {
-		return nil, err
+		return client.Skill{}, err
 	}
-	made, err := s.writeSkill(ctx, draft, skills.Writing{TaskID: in.Body.TaskID, Expected: &in.Body.ExpectedVersion, IdempotencyKey: in.Key})
+	w := skills.Writing{TaskID: in.Body.TaskID, Expected: &in.Body.ExpectedVersion, IdempotencyKey: in.Key}
+	made, err := s.writeSkill(ctx, draft, w)
 	if err != nil {
-		return nil, err
+		return client.Skill{}, err
 	}
-	return &reply[client.Skill]{Body: made.Body}, nil
+	return made.Body, nil
 }
 
 // Paging selects part of a list.
@@ -137,10 +115,13 @@ type Paging struct {
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
 
-func (s *service) listSkills(ctx context.Context, in *Paging) (*reply[client.Page[client.Skill]], error) {
-	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Page[client.Skill]], error) {
+func (s *service) listSkills(ctx context.Context, in *Paging) (client.Page[client.Skill], error) {
+	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Page[client.Skill], error) {
 		versions, next, err := skills.List(tx, who.Workspace(), in.Cursor, in.Limit)
-		return skillPage(tx, versions, next, err)
+		if err != nil {
+			return client.Page[client.Skill]{}, err
+		}
+		return readPage(tx, versions, next, wireSkill)
 	})
 }
 
@@ -149,18 +130,21 @@ type versionsInput struct {
 	Paging
 }
 
-func (s *service) listVersions(ctx context.Context, in *versionsInput) (*reply[client.Page[client.Skill]], error) {
+func (s *service) listVersions(ctx context.Context, in *versionsInput) (client.Page[client.Skill], error) {
 	below, err := strconv.ParseInt(cmp.Or(in.Cursor, "0"), 10, 64)
 	if err != nil {
-		return nil, fault.BadCursor()
+		return client.Page[client.Skill]{}, fault.BadCursor()
 	}
-	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Page[client.Skill]], error) {
+	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Page[client.Skill], error) {
 		versions, err := skills.History(tx, who.Workspace(), in.Name, below, in.Limit)
 		next := ""
 		if n := len(versions); n > 0 && versions[n-1].Number > 1 {
 			next = strconv.FormatInt(versions[n-1].Number, 10)
 		}
-		return skillPage(tx, versions, next, err)
+		if err != nil {
+			return client.Page[client.Skill]{}, err
+		}
+		return readPage(tx, versions, next, wireSkill)
 	})
 }
 
@@ -170,10 +154,8 @@ type SkillVersion struct {
 	Version int64  `query:"version" minimum:"0" doc:"The default is the newest."`
 }
 
-func (s *service) getSkill(ctx context.Context, in *SkillVersion) (*reply[client.Skill], error) {
-	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Skill], error) {
-		return skillReply(tx, who, in.Name, in.Version)
-	})
+func (s *service) getSkill(tx *store.Tx, who directory.Caller, in *SkillVersion) (client.Skill, error) {
+	return readSkill(tx, who, in.Name, in.Version)
 }
 
 type skillFileInput struct {
@@ -181,15 +163,15 @@ type skillFileInput struct {
 	Path string `path:"path"`
 }
 
-func (s *service) readSkillFile(ctx context.Context, in *skillFileInput) (*reply[client.SkillFile], error) {
-	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.SkillFile], error) {
-		v, err := skills.Get(tx, who.Workspace(), in.Name, in.Version)
-		if err != nil {
-			return nil, err
-		}
-		e, data, err := v.File(tx, in.Path)
-		return &reply[client.SkillFile]{Body: client.SkillFile{SkillEntry: client.SkillEntry(e), SkillContent: client.ContentOf(data), Version: v.Number}}, err
-	})
+func (s *service) readSkillFile(tx *store.Tx, who directory.Caller, in *skillFileInput) (client.SkillFile, error) {
+	v, err := skills.Get(tx, who.Workspace(), in.Name, in.Version)
+	if err != nil {
+		return client.SkillFile{}, err
+	}
+	e, data, err := v.File(tx, in.Path)
+	return client.SkillFile{
+		SkillEntry: client.SkillEntry(e), SkillContent: client.ContentOf(data), Version: v.Number,
+	}, err
 }
 
 type diffInput struct {
@@ -198,32 +180,31 @@ type diffInput struct {
 	To   int64  `query:"to" minimum:"0" doc:"The default is the newest."`
 }
 
-func (s *service) diffSkill(ctx context.Context, in *diffInput) (*reply[client.Page[client.SkillChange]], error) {
-	differences, err := as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) ([]skills.Difference, error) {
-		return skills.Compare(tx, who.Workspace(), in.Name, in.From, in.To)
-	})
-	return page(differences, "", func(d skills.Difference) client.SkillChange {
+func (s *service) diffSkill(
+	tx *store.Tx, who directory.Caller, in *diffInput,
+) (client.Page[client.SkillChange], error) {
+	differences, err := skills.Compare(tx, who.Workspace(), in.Name, in.From, in.To)
+	changes := mapSlice(differences, func(d skills.Difference) client.SkillChange {
 		return client.SkillChange{Path: d.Path, Summary: d.Summary(), Binary: d.Binary, Diff: d.Hunks}
-	}), err
+	})
+	return page(changes, ""), err
 }
 
-func policyReply(p skills.Policy, err error) (*reply[client.SkillPolicy], error) {
-	rules := page(p.Rules, "", func(r skills.Rule) client.SkillRule { return client.SkillRule(r) }).Body.Items
-	return &reply[client.SkillPolicy]{Body: client.SkillPolicy{Default: p.Default, Rules: rules, Revision: p.Revision}}, err
+func wirePolicy(p skills.Policy, err error) (client.SkillPolicy, error) {
+	rules := mapSlice(p.Rules, func(r skills.Rule) client.SkillRule { return client.SkillRule(r) })
+	return client.SkillPolicy{Default: p.Default, Rules: rules, Revision: p.Revision}, err
 }
 
-func (s *service) getPolicy(ctx context.Context, _ *struct{}) (*reply[client.SkillPolicy], error) {
-	return policyReply(as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (skills.Policy, error) {
-		return skills.GetPolicy(tx, who.Workspace())
-	}))
+func (s *service) getPolicy(tx *store.Tx, who directory.Caller, _ *struct{}) (client.SkillPolicy, error) {
+	return wirePolicy(skills.GetPolicy(tx, who.Workspace()))
 }
 
-func (s *service) setPolicy(ctx context.Context, in *struct{ Body client.NewSkillPolicy }) (*reply[client.SkillPolicy], error) {
+type policyInput struct{ Body client.NewSkillPolicy }
+
+func (s *service) setPolicy(tx *store.Tx, who directory.Caller, in *policyInput) (client.SkillPolicy, error) {
 	p := skills.Policy{Default: in.Body.Default, Revision: in.Body.ExpectedRevision}
 	for _, r := range in.Body.Rules {
 		p.Rules = append(p.Rules, skills.Rule(r))
 	}
-	return policyReply(as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (skills.Policy, error) {
-		return skills.SetPolicy(tx, *who.Person, p)
-	}))
+	return wirePolicy(skills.SetPolicy(tx, *who.Person, p))
 }

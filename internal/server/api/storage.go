@@ -56,6 +56,7 @@ func (s *service) checkSummary(tx *store.Tx, agent directory.Agent, taskID, summ
 		return err // a repeat stores nothing
 	}
 	return fault.New(fault.LimitExceeded,
-		"this agent is far past [limits] storage, or the gateway's disk is full; finish with a summary of at most %d bytes",
+		"this agent is far past [limits] storage, or the gateway's disk is full; "+
+			"finish with a summary of at most %d bytes",
 		shortText)
 }

@@ -20,8 +20,10 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 	out := client.Request{
 		ID: r.ID, State: client.State(r.State), Revision: r.Revision, Agent: r.AgentName, Digest: r.Digest,
 		CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt, DeferredUntil: r.DeferredUntil, SuccessorID: r.SuccessorID,
-		Kind: c.Kind, Title: c.Title, Detail: c.Detail, Tool: (*client.Tool)(c.Tool), Command: (*client.Command)(c.Command),
-		Links: c.Links, Labels: c.Labels, Metadata: c.Metadata, TaskID: r.TaskID, To: c.To, RequestedBy: c.RequestedBy, Group: c.Group,
+		Kind: c.Kind, Title: c.Title, Detail: c.Detail, Tool: (*client.Tool)(c.Tool),
+		Command: (*client.Command)(c.Command),
+		Links:   c.Links, Labels: c.Labels, Metadata: c.Metadata, TaskID: r.TaskID, To: c.To,
+		RequestedBy: c.RequestedBy, Group: c.Group,
 		Origin: (*client.Origin)(c.Origin), Deliveries: deliveries(r.Deliveries), Voided: r.Claim == consent.ClaimVoid,
 	}
 	if len(c.Attachments) > 0 {
@@ -36,9 +38,11 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 	}
 	out.Rule, out.Quorum, out.Approvals = r.Terms.Rule, max(r.Terms.Quorum, 1), []client.Approval{}
 	for _, a := range r.Approvals() {
-		out.Approvals = append(out.Approvals, client.Approval{By: wireActor(store.ActorPerson, a.ID, a.Name), Via: a.Via, At: a.At})
+		by := wireActor(store.ActorPerson, a.ID, a.Name)
+		out.Approvals = append(out.Approvals, client.Approval{By: by, Via: a.Via, At: a.At})
 	}
-	if out.Lapsed = r.Lapsed(tx.Now()); r.MayClaim(tx.Now()) == nil {
+	out.Lapsed = r.Lapsed(tx.Now())
+	if r.MayClaim(tx.Now()) == nil {
 		out.ClaimBy = r.ClaimBy()
 	}
 	if !r.Kind().TakesAnswers {
@@ -60,31 +64,29 @@ func convert[From, To any](from From, to *To) error {
 	return json.Unmarshal(encoded, to)
 }
 
-// requestReply wraps the result of a call that returns a request.
-func requestReply(tx *store.Tx) func(consent.Request, error) (*reply[client.Request], error) {
-	return func(r consent.Request, err error) (*reply[client.Request], error) {
+// withWire makes a function that puts the result of a call in its wire form, unless the call failed.
+func withWire[From, To any](tx *store.Tx, wire func(*store.Tx, From) (To, error)) func(From, error) (To, error) {
+	return func(value From, err error) (zero To, _ error) {
 		if err != nil {
-			return nil, err
+			return zero, err
 		}
-		out, err := Request(tx, r)
-		return &reply[client.Request]{Body: out}, err
+		return wire(tx, value)
 	}
 }
 
 func attachments(all []files.Attachment) []client.Attachment {
-	out := make([]client.Attachment, len(all))
-	for i, file := range all {
-		out[i] = client.Attachment(file)
-	}
-	return out
+	return mapSlice(all, func(file files.Attachment) client.Attachment { return client.Attachment(file) })
 }
 
 func content(in client.NewRequest, attached []files.Attachment) (consent.Content, error) {
 	c := consent.Content{
-		Kind: in.Kind, Title: in.Title, Detail: in.Detail, Tool: (*consent.Tool)(in.Tool), Command: (*consent.Command)(in.Command),
-		Links: in.Links, Attachments: attached, TaskID: in.TaskID, ClaimWithin: seconds(in.ClaimWithin), Labels: in.Labels, Metadata: absentIfNull(in.Metadata), To: in.To,
+		Kind: in.Kind, Title: in.Title, Detail: in.Detail, Tool: (*consent.Tool)(in.Tool),
+		Command: (*consent.Command)(in.Command),
+		Links:   in.Links, Attachments: attached, TaskID: in.TaskID, ClaimWithin: seconds(in.ClaimWithin),
+		Labels: in.Labels, Metadata: absentIfNull(in.Metadata), To: in.To,
 		RequestedBy: in.RequestedBy, Group: in.Group, Origin: (*consent.Origin)(in.Origin),
-		Quorum: in.Quorum, NotifyAfter: seconds(in.NotifyAfter), Attended: in.Attended, AlwaysAsk: in.AlwaysAsk, AwayOnly: in.AwayOnly,
+		Quorum: in.Quorum, NotifyAfter: seconds(in.NotifyAfter), Attended: in.Attended,
+		AlwaysAsk: in.AlwaysAsk, AwayOnly: in.AwayOnly,
 		Repeatable: in.Repeatable,
 	}
 	if len(in.Questions) == 0 {
@@ -102,27 +104,45 @@ func absentIfNull(value json.RawMessage) json.RawMessage {
 }
 
 func deliveries(all []mediation.Delivery) []client.Delivery {
-	out := make([]client.Delivery, len(all))
-	for i, d := range all {
-		out[i] = client.Delivery{Platform: d.Platform, Room: d.Room, State: string(d.State), Error: d.Error}
-	}
-	return out
+	return mapSlice(all, func(d mediation.Delivery) client.Delivery {
+		return client.Delivery{Platform: d.Platform, Room: d.Room, State: string(d.State), Error: d.Error}
+	})
 }
 
 func event(e store.Event) client.Event {
 	actor := wireActor(e.Actor.Type, e.Actor.ID, e.Actor.Name)
-	return client.Event{ID: e.Number, Type: string(e.Type), Subject: e.Subject, At: e.At, Actor: actor, Via: e.Actor.Via, Data: e.Data}
+	return client.Event{
+		ID: e.Number, Type: string(e.Type), Subject: e.Subject, At: e.At, Actor: actor, Via: e.Actor.Via, Data: e.Data,
+	}
 }
 
-func page[From, To any](items []From, next string, wire func(From) To) *reply[client.Page[To]] {
-	p := client.Page[To]{Items: make([]To, len(items))}
+// mapSlice never returns nil, so that an empty list is [] in JSON.
+func mapSlice[From, To any](items []From, wire func(From) To) []To {
+	out := make([]To, len(items))
 	for i, item := range items {
-		p.Items[i] = wire(item)
+		out[i] = wire(item)
 	}
+	return out
+}
+
+// page has no next if that is empty.
+func page[T any](items []T, next string) client.Page[T] {
+	p := client.Page[T]{Items: items}
 	if next != "" {
 		p.Next = &next
 	}
-	return &reply[client.Page[To]]{Body: p}
+	return p
+}
+
+// readPage is page for items whose wire form takes more reading.
+func readPage[From, To any](
+	tx *store.Tx, items []From, next string, wire func(*store.Tx, From) (To, error),
+) (_ client.Page[To], err error) {
+	out := make([]To, len(items))
+	for i := 0; i < len(items) && err == nil; i++ {
+		out[i], err = wire(tx, items[i])
+	}
+	return page(out, next), err
 }
 
 func wireActor(kind store.ActorType, id, name string) client.Actor {
