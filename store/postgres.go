@@ -25,6 +25,9 @@ const (
 	lockShared = `SELECT pg_advisory_lock_shared(hashtextextended($1, 0))`
 	lockIsHeld = `SELECT EXISTS (SELECT FROM pg_locks
 		WHERE locktype = 'advisory' AND (classid::BIGINT << 32 | objid::BIGINT) = hashtextextended($1, 0))`
+	// anyReplica looks for a presenceLock, which is the only shared lock that a gateway takes.
+	anyReplica = `SELECT EXISTS (SELECT FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory'
+		AND mode = 'ShareLock' AND application_name = 'gateway' AND datname = current_database())`
 
 	// describeServer gives the version, the encoding, and a table in a database that no gateway has
 	// set up. A first start that failed leaves goose's table, and extensions may bring their own.
@@ -103,7 +106,11 @@ func migratePostgres(ctx context.Context, pool *sql.DB) error {
 	if err := s.check(); err != nil {
 		return err
 	}
-	return migrate(ctx, pool, goose.DialectPostgres, bytewiseMigrations())
+	var inUse bool
+	if err := lock.QueryRowContext(ctx, anyReplica).Scan(&inUse); err != nil {
+		return err
+	}
+	return migrate(ctx, pool, goose.DialectPostgres, bytewiseMigrations(), inUse)
 }
 
 // server is the answer to describeServer.

@@ -36,7 +36,7 @@ func migrationFiles() fstest.MapFS {
 const selectPages = `SELECT page_count * page_size, freelist_count * page_size
 	FROM pragma_page_count, pragma_freelist_count, pragma_page_size`
 
-func openSQLite(ctx context.Context, path string) (*engine, error) {
+func openSQLite(ctx context.Context, path string, inUse func() bool) (*engine, error) {
 	// Two processes that meet a fresh home must not both migrate it.
 	lock := flock.New(path + ".lock")
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
@@ -70,7 +70,7 @@ func openSQLite(ctx context.Context, path string) (*engine, error) {
 	}
 	// A connection that we let go is broken or read-only, so the pool keeps none.
 	pool.SetMaxIdleConns(0)
-	if err := migrate(ctx, pool, goose.DialectSQLite3, migrationFiles()); err != nil {
+	if err := migrate(ctx, pool, goose.DialectSQLite3, migrationFiles(), inUse != nil && inUse()); err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
 	return &engine{
@@ -82,7 +82,8 @@ func openSQLite(ctx context.Context, path string) (*engine, error) {
 	}, nil
 }
 
-func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect, files fs.FS) error {
+// migrate leaves a database that is in use as it is, since the server would go on with the queries of its own format.
+func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect, files fs.FS, inUse bool) error {
 	provider, err := goose.NewProvider(dialect, pool, files, goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
@@ -94,6 +95,10 @@ func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect, files fs.
 	case current > known:
 		return fmt.Errorf("a newer gateway wrote this database (format %d; this one reads up to %d): "+
 			"upgrade the gateway", current, known)
+	case current < known && current > 0 && inUse:
+		return fmt.Errorf("an older gateway is running on this database (format %d; this one needs %d), "+
+			"so nothing was changed: stop it, with all its replicas, and start this release, which upgrades the database",
+			current, known)
 	case current < known:
 		_, err = provider.Up(ctx)
 	}

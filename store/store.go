@@ -34,6 +34,9 @@ type Options struct {
 	Alone bool
 	// Logger is told what goes wrong in the background.
 	Logger *slog.Logger
+	// InUse reports whether a server may be using a SQLite database, which Open then does not upgrade.
+	// PostgreSQL itself knows of the replicas.
+	InUse func() bool
 }
 
 // engine is what differs between SQLite and PostgreSQL.
@@ -73,11 +76,15 @@ type DB struct {
 // Open opens the SQLite database at a path, or the PostgreSQL one at a postgres://
 // address, creating its tables and migrating them as needed. Several processes may have it open at once.
 func Open(ctx context.Context, location string, opts Options) (*DB, error) {
-	open, name := openSQLite, location
+	var e *engine
+	var err error
+	name := location
 	if IsPostgres(location) {
-		open, name = openPostgres, "the PostgreSQL database"
+		name = "the PostgreSQL database"
+		e, err = openPostgres(ctx, location)
+	} else {
+		e, err = openSQLite(ctx, location, opts.InUse)
 	}
-	e, err := open(ctx, location)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", name, err)
 	}
