@@ -66,15 +66,6 @@ func (a Access) Works(now time.Time) bool {
 	return a.ending == "" && (a.endsAt.IsZero() || now.Before(a.endsAt))
 }
 
-// NewPersonToken makes an API token with which a person can decide, and tells them of it.
-func NewPersonToken(tx *store.Tx, p directory.Person) (directory.Token, error) {
-	token, err := directory.NewPersonToken(tx, p)
-	if err != nil {
-		return token, err
-	}
-	return token, announce(tx, p, Access{Kind: APIToken, TokenID: token.ID})
-}
-
 // SignIn uses up a login link and tells its person. It returns them, and the secret of a new session.
 func SignIn(tx *store.Tx, secret string) (directory.Person, string, error) {
 	p, session, err := directory.SpendLogin(tx, secret)
@@ -99,14 +90,6 @@ func SignOut(tx *store.Tx, session string) error {
 		return err
 	}
 	return markEnded(tx, signedOut, selectOfToken, id)
-}
-
-// RevokeToken ends an API token or an inbox session.
-func RevokeToken(tx *store.Tx, workspace, id string) error {
-	if err := directory.RevokeToken(tx, workspace, id); err != nil {
-		return err
-	}
-	return markEnded(tx, revoked, selectOfToken, id)
 }
 
 // AfterRestore is directory.AfterRestore, and makes the cards of the sessions that it ends say so.
@@ -189,13 +172,13 @@ func (a Access) revoke(tx *store.Tx, p directory.Person, via string) error {
 		if err := consent.DropApprovalsVia(tx, p, a.via(), a.CreatedAt); err != nil {
 			return err
 		}
-		return cutOff(tx, p, a.via())
+		return endGrants(tx, p, a.via())
 	})
 }
 
 func (a Access) end(tx *store.Tx, p directory.Person) error {
 	if a.Kind != ChatAccount {
-		return RevokeToken(tx, p.Workspace, a.TokenID)
+		return revokeToken(tx, p.Workspace, a.TokenID)
 	}
 	if err := directory.UnpairAccount(tx, p, a.Account, a.roomID); err != nil {
 		return err

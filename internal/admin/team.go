@@ -1,133 +1,71 @@
-// Package admin holds the changes to people, agents and rooms that reach into other
-// packages, so that the command line and the inbox make them alike.
+// Package admin holds every use case about people, agents, tokens, rooms and webhooks, for the commands and the inbox.
+//
+// A change starts from who is acting. AsOwner returns a Team, whose methods make an owner's checks themselves.
+// AsAdministrator returns an Administrator, who passes those checks and has the methods that no owner may use.
 //
 // No change leaves open work with nobody to see it, or ends a request that can still pass. Each new way to act
 // as a person is announced to them in the transaction that makes it.
-//
-// Its functions check nobody's authority, and act as the administrator: see store.Tx.AdministerAs.
 package admin
 
 import (
-	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/consent/policy"
+	"slices"
+
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/internal/server/webhook"
-	"github.com/gateway/gateway/mediation"
-	"github.com/gateway/gateway/steering"
 	"github.com/gateway/gateway/store"
 )
 
-// RemoveAgent ends an agent's tokens, pending requests, unused approvals, grants, tasks and webhook.
-func RemoveAgent(tx *store.Tx, a directory.Agent) error {
-	if err := directory.RemoveAgent(tx, a); err != nil {
-		return err
-	}
-	if err := webhook.Remove(tx, a); err != nil && !fault.Is(err, fault.NotFound) {
-		return err
-	}
-	if err := consent.WithdrawAgent(tx, a.ID); err != nil {
-		return err
-	}
-	if err := policy.EndAgent(tx, a); err != nil {
-		return err
-	}
-	return steering.CancelAll(tx, a)
+var (
+	errOwnersOnly = fault.New(fault.Forbidden, "Only an owner manages the team. Nothing was changed.")
+	errNotFound   = fault.New(fault.NotFound, "There is nothing here, or it is not yours to see.")
+)
+
+// Team is one workspace, as an owner or the administrator manages it within one transaction.
+type Team struct {
+	Tx        *store.Tx
+	Workspace string
+
+	by store.Actor
+	// The rest are zero for the administrator, whom the safeguards then refuse nothing.
+	owner      directory.Person
+	rules      Rules
+	safeguards directory.Safeguards
 }
 
-// RemovePerson ends a person's ways in and their grants, withdraws what cannot pass without them,
-// and hands over their tasks, runs, installations and setups.
-func RemovePerson(tx *store.Tx, p directory.Person) error {
-	if err := directory.RemovePerson(tx, p); err != nil {
-		return err
-	}
-	if err := markEnded(tx, revoked, selectOfPerson, p.ID); err != nil {
-		return err
-	}
-	loss := consent.Loss{Person: p, Cause: p.Name + " was removed", By: directory.Admin()}
-	if err := afterLoss(tx, p.Workspace, loss); err != nil {
-		return err
-	}
-	return cutOff(tx, p, "")
+// Administrator is whoever can run commands on the gateway's home.
+type Administrator struct{ Team }
+
+// AsAdministrator returns the workspace with the given id, for the administrator to manage.
+func AsAdministrator(tx *store.Tx, workspace string) Administrator {
+	return Administrator{Team{Tx: tx, Workspace: workspace, by: directory.Admin()}}
 }
 
-// UpdatePerson saves a change to a person, and brings their cards and their open work in line with it.
-func UpdatePerson(tx *store.Tx, p directory.Person, by store.Actor) error {
-	before, _, err := directory.PersonByID(tx, p.ID)
+// AsOwner returns a person's workspace for them to manage, and refuses anyone who is not an owner.
+func AsOwner(tx *store.Tx, p directory.Person, via string, rules Rules) (Team, error) {
+	if p.Role != directory.Owner {
+		return Team{}, errOwnersOnly
+	}
+	safeguards, err := rules.Safeguards(tx, p.Workspace)
+	return Team{Tx: tx, Workspace: p.Workspace, by: p.Actor(via), owner: p, rules: rules, safeguards: safeguards}, err
+}
+
+// change refuses to touch another workspace, and logs all that fn does in the name of who is acting.
+func (t Team) change(workspace string, fn func() error) error {
+	if workspace != t.Workspace {
+		return errNotFound
+	}
+	return t.Tx.AdministerAs(t.by, fn)
+}
+
+// find returns the item of a workspace's list that matches.
+func find[T any](t Team, list func(*store.Tx, string) ([]T, error), match func(T) bool) (none T, _ error) {
+	all, err := list(t.Tx, t.Workspace)
 	if err != nil {
-		return err
+		return none, err
 	}
-	if err := directory.UpdatePerson(tx, p, by); err != nil {
-		return err
+	i := slices.IndexFunc(all, match)
+	if i < 0 {
+		return none, errNotFound
 	}
-	if before.Role == directory.Owner && p.Role != directory.Owner {
-		loss := consent.Loss{Person: before, Cause: p.Name + " is no longer an owner", By: by}
-		if err := afterLoss(tx, p.Workspace, loss); err != nil {
-			return err
-		}
-	}
-	return consent.Reconcile(tx, p.ID)
-}
-
-// Unpair unlinks a person's chat accounts on a platform, or on all if that is empty.
-func Unpair(tx *store.Tx, p directory.Person, platform string) ([]directory.Identity, error) {
-	identities, err := directory.Unpair(tx, p, platform)
-	if err != nil {
-		return nil, err
-	}
-	for _, who := range identities {
-		if err := markEnded(tx, revoked, selectOfAccount, p.ID, who.Platform, who.User); err != nil {
-			return nil, err
-		}
-	}
-	return identities, cutOff(tx, p, platform)
-}
-
-func cutOff(tx *store.Tx, p directory.Person, platform string) error {
-	if err := policy.EndFrom(tx, p, platform); err != nil {
-		return err
-	}
-	return consent.Reconcile(tx, p.ID)
-}
-
-// Unbind closes a project room, takes the buttons off its cards, and sends its open work to its people.
-func Unbind(tx *store.Tx, r directory.Room) error {
-	if err := directory.CloseProject(tx, r, directory.Admin()); err != nil {
-		return err
-	}
-	return afterUnbinding(tx, r, directory.Admin())
-}
-
-func afterUnbinding(tx *store.Tx, r directory.Room, by store.Actor) error {
-	if err := mediation.Refresh(tx, r.ID); err != nil {
-		return err
-	}
-	return afterLoss(tx, r.Workspace, consent.Loss{Room: r, Cause: "The room " + r.Project + " was unbound", By: by})
-}
-
-// Room is an open room, and how it is doing.
-type Room struct {
-	directory.Room
-	// Problem says why cards do not get there, if they do not.
-	Problem string
-}
-
-// Rooms lists a workspace's open rooms. down says what is wrong with a whole platform, if anything is.
-func Rooms(tx *store.Tx, workspace string, down func(platform string) string) ([]Room, error) {
-	open, err := directory.OpenRooms(tx, workspace)
-	if err != nil {
-		return nil, err
-	}
-	rooms := make([]Room, len(open))
-	for i, r := range open {
-		problem, err := mediation.WhyUnreachable(tx, r.ID)
-		if err != nil {
-			return nil, err
-		}
-		if problem == "" {
-			problem = down(r.Platform)
-		}
-		rooms[i] = Room{Room: r, Problem: problem}
-	}
-	return rooms, nil
+	return all[i], nil
 }

@@ -10,18 +10,10 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-type listedAgent struct {
-	ID    string `json:"id"`
-	Name  string `json:"name"`
-	Owner string `json:"owner,omitempty"`
-	// Stored is what counts against [limits] storage.
-	Stored int64 `json:"stored_bytes"`
-}
-
-func agentTable(agents ...listedAgent) string {
+func agentTable(agents ...admin.AgentSummary) string {
 	rows := [][]string{{"NAME", "OWNER", "STORED"}}
 	for _, agent := range agents {
-		rows = append(rows, []string{agent.Name, cmp.Or(agent.Owner, "-"), store.Size(agent.Stored)})
+		rows = append(rows, []string{agent.Name, cmp.Or(agent.OwnerName, "-"), store.Size(agent.Stored)})
 	}
 	return table(rows)
 }
@@ -34,18 +26,10 @@ func (a *app) agentCommand() *cobra.Command {
 		Example: `  gateway agent list
   gateway agent set ci --owner reviewer
   gateway agent remove ci`,
-		Args: none,
-		RunE: a.listAgents,
+		RunE: a.asAdmin(reading, listAgents),
 	}
 	addWorkspaceFlag(cmd)
-	cmd.AddCommand(
-		&cobra.Command{
-			Use:     "list",
-			Short:   "List agents, their owners and what they have stored",
-			Example: "  gateway agent list --json",
-			Args:    none,
-			RunE:    a.listAgents,
-		},
+	return withList(cmd, "List agents, their owners and what they have stored",
 		a.setAgentCommand(),
 		a.pruneAgentCommand(),
 		&cobra.Command{
@@ -56,32 +40,14 @@ approvals voided, and its grants, tasks and webhook end. Its history stays, unti
 retention or "gateway agent prune" removes it.`,
 			Example: "  gateway agent remove ci",
 			Args:    one("NAME"),
-			RunE:    a.removeAgent,
+			RunE:    a.asAdmin(changing, removeAgent),
 		},
 	)
-	return cmd
 }
 
-func (a *app) listAgents(cmd *cobra.Command, _ []string) error {
-	all, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (all []listedAgent, err error) {
-		agents, err := directory.Agents(tx, workspace)
-		for _, agent := range agents {
-			owner, _, err := directory.PersonByID(tx, agent.Owner)
-			if err != nil {
-				return nil, err
-			}
-			stored, err := store.StoredBy(tx, agent.ID)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, listedAgent{ID: agent.ID, Name: agent.Name, Owner: owner.Name, Stored: stored})
-		}
-		return all, err
-	})
-	if err != nil {
-		return err
-	}
-	return result(a, list(all), "%s", agentTable(all...))
+func listAgents(team admin.Administrator, _ []string) (output, error) {
+	all, err := team.Agents()
+	return output{list(all), agentTable(all...)}, err
 }
 
 func (a *app) setAgentCommand() *cobra.Command {
@@ -95,30 +61,28 @@ func (a *app) setAgentCommand() *cobra.Command {
 		Example: `  gateway agent set ci --owner reviewer
   gateway agent set ci --no-owner`,
 		Args: one("NAME"),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("owner") == unset {
 				return usage(cmd, "give either --owner PERSON or --no-owner")
 			}
-			changed, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (listedAgent, error) {
-				var owner directory.Person
-				agent, err := directory.FindAgent(tx, workspace, args[0])
-				if err == nil && !unset {
-					owner, err = directory.FindPerson(tx, workspace, name)
-				}
-				if err == nil {
-					err = directory.SetOwner(tx, agent, owner)
-				}
-				if err != nil {
-					return listedAgent{}, err
-				}
-				stored, err := store.StoredBy(tx, agent.ID)
-				return listedAgent{ID: agent.ID, Name: agent.Name, Owner: owner.Name, Stored: stored}, err
-			})
-			if err != nil {
-				return err
-			}
-			return result(a, changed, "%s", agentTable(changed))
+			return nil
 		},
+		RunE: a.asAdmin(changing, func(team admin.Administrator, args []string) (output, error) {
+			var owner directory.Person
+			agent, err := team.FindAgent(args[0])
+			if err == nil && !unset {
+				owner, err = team.FindPerson(name)
+			}
+			if err == nil {
+				err = team.SetOwner(agent, owner)
+			}
+			if err != nil {
+				return output{}, err
+			}
+			agent.Owner = owner.ID
+			changed, err := team.Summarize(agent)
+			return output{changed, agentTable(changed)}, err
+		}),
 	}
 	cmd.Flags().StringVar(&name, "owner", "", "the `person` whom it asks from now on")
 	cmd.Flags().BoolVar(&unset, "no-owner", false, "make it ask the workspace's owners")
@@ -128,24 +92,19 @@ func (a *app) setAgentCommand() *cobra.Command {
 // worthPruning is the least that a removed agent must have stored for that to be mentioned.
 const worthPruning = 1 << 20
 
-func (a *app) removeAgent(cmd *cobra.Command, args []string) error {
-	removed, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (listedAgent, error) {
-		agent, err := directory.FindAgent(tx, workspace, args[0])
-		if err == nil {
-			err = admin.RemoveAgent(tx, agent)
-		}
-		if err != nil {
-			return listedAgent{}, err
-		}
-		stored, err := store.StoredBy(tx, agent.ID)
-		return listedAgent{ID: agent.ID, Name: agent.Name, Stored: stored}, err
-	})
+func removeAgent(team admin.Administrator, args []string) (output, error) {
+	agent, err := team.FindAgent(args[0])
+	if err == nil {
+		err = team.RemoveAgent(agent)
+	}
 	if err != nil {
-		return err
+		return output{}, err
 	}
+	agent.Owner = "" // it asks nobody now
+	removed, err := team.Summarize(agent)
+	out := outputf(removed, "Removed %s.", removed.Name)
 	if removed.Stored >= worthPruning {
-		return result(a, removed, "Removed %s. Its history takes %s, which `gateway agent prune` can free.",
-			removed.Name, store.Size(removed.Stored))
+		out.text += " Its history takes " + store.Size(removed.Stored) + ", which `gateway agent prune` can free."
 	}
-	return result(a, removed, "Removed %s.", removed.Name)
+	return out, err
 }

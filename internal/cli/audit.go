@@ -58,19 +58,6 @@ Exit status: 0 valid, 1 invalid, 2 usage error.`,
 	return cmd
 }
 
-// withLog makes no database: an empty log would pass for a sound one.
-func (a *app) withLog(cmd *cobra.Command, fn func(db *store.DB, workspace string) error) error {
-	return a.inspect(cmd.Context(), func(db *store.DB) error {
-		workspace, err := store.Fetch(cmd.Context(), db, func(tx *store.Tx) (string, error) {
-			return existingWorkspace(tx, cmd.Flag("workspace").Value.String())
-		})
-		if err != nil {
-			return err
-		}
-		return fn(db, workspace)
-	})
-}
-
 func parseSince(text string, now time.Time) (audit.Since, bool) {
 	if text = strings.TrimSpace(text); text == "" {
 		return audit.Since{}, true
@@ -97,7 +84,7 @@ func (a *app) exportAudit(cmd *cobra.Command, args []string) error {
 	}
 	var span audit.Span
 	toFile := len(args) > 0 && args[0] != "-"
-	err := a.withLog(cmd, func(db *store.DB, workspace string) error {
+	err := a.inspectWorkspace(cmd, func(db *store.DB, workspace string) error {
 		if err := db.Write(cmd.Context(), runs.EnsureKey); err != nil {
 			return err
 		}
@@ -154,7 +141,7 @@ func (a *app) verifyAudit(cmd *cobra.Command, args []string) (err error) {
 	case keys != "":
 		return usage(cmd, "--keys goes with a FILE")
 	default:
-		err = a.withLog(cmd, func(db *store.DB, workspace string) (err error) {
+		err = a.inspectWorkspace(cmd, func(db *store.DB, workspace string) (err error) {
 			seal.Span, err = audit.VerifyStored(cmd.Context(), db, workspace)
 			return err
 		})

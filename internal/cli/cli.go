@@ -38,6 +38,8 @@ const (
 
 func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
+type runFunc = func(cmd *cobra.Command, args []string) error
+
 // app is what every command shares.
 type app struct {
 	platforms      []mediation.Driver
@@ -143,4 +145,13 @@ func (a *app) config() (config.Config, error) {
 		sections[i].Keys = append(sections[i].Keys, p.Keys...)
 	}
 	return config.Load(a.home, os.Getenv, sections)
+}
+
+// running returns what the home's server has published.
+func (a *app) running() (config.ServerInfo, error) {
+	home, err := config.FindHome(a.home, os.Getenv)
+	if err != nil {
+		return config.ServerInfo{}, err
+	}
+	return config.Running(home)
 }

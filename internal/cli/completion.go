@@ -89,17 +89,10 @@ func inList(complete cobra.CompletionFunc) cobra.CompletionFunc {
 // fromHome completes from the home's database. It makes none, and offers nothing after any failure.
 func (a *app) fromHome(find func(*store.Tx, string) ([]string, error)) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		name := directory.DefaultWorkspace
-		if flag := cmd.Flag("workspace"); flag != nil {
-			name = flag.Value.String()
-		}
 		var values []string
-		_ = a.inspect(cmd.Context(), func(db *store.DB) error {
-			return db.Read(cmd.Context(), func(tx *store.Tx) error {
-				workspace, err := directory.FindWorkspace(tx, name)
-				if err == nil {
-					values, err = find(tx, workspace)
-				}
+		_ = a.inspectWorkspace(cmd, func(db *store.DB, workspace string) error {
+			return db.Read(cmd.Context(), func(tx *store.Tx) (err error) {
+				values, err = find(tx, workspace)
 				return err
 			})
 		})

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/store"
 )
 
 // credentials returns the agent's way to its gateway: the one given, the one that it has, or a new one.
@@ -66,30 +66,30 @@ func accepts(ctx context.Context, c *client.Client) error {
 }
 
 func (c *connecting) localToken() (connection, error) {
-	return administer(c.app, c.cmd, anyWorkspace, func(tx *store.Tx, workspace string) (connection, error) {
-		holder, err := directory.Authenticate(tx, c.saved.Token)
+	return administer(c.app, c.cmd, creating, func(team admin.Administrator) (connection, error) {
+		holder, err := directory.Authenticate(team.Tx, c.saved.Token)
 		if err != nil && !fault.Is(err, fault.Unauthorized) {
 			return connection{}, err
 		}
-		if holder.Agent != nil && (holder.Workspace() == workspace || !c.cmd.Flags().Changed("workspace")) {
+		if holder.Agent != nil && (holder.Workspace() == team.Workspace || !c.cmd.Flags().Changed("workspace")) {
 			c.say("%s keeps its token.", c.name)
-			return c.saved, c.setOwner(tx, *holder.Agent)
+			return c.saved, c.setOwner(admin.AsAdministrator(team.Tx, holder.Workspace()), *holder.Agent)
 		}
-		made, err := c.createToken(tx, workspace, tokenFlags{agent: c.name, owner: c.owner})
+		made, err := c.createToken(team, tokenFlags{agent: c.name, owner: c.owner})
 		c.say("Made a token for %s, and saved it in %s", c.name, connectionFile(c.setup.Home, c.name))
-		return connection{Token: made.Secret, TokenID: made.ID, Workspace: workspace}, err
+		return connection{Token: made.Secret, TokenID: made.ID, Workspace: team.Workspace}, err
 	})
 }
 
-func (c *connecting) setOwner(tx *store.Tx, agent directory.Agent) error {
+func (c *connecting) setOwner(team admin.Administrator, agent directory.Agent) error {
 	if c.owner == "" {
 		return nil
 	}
-	p, err := c.ensurePerson(tx, agent.Workspace, c.owner, "")
+	p, err := c.ensurePerson(team, c.owner, "")
 	if err != nil {
 		return err
 	}
-	return directory.SetOwner(tx, agent, p)
+	return team.SetOwner(agent, p)
 }
 
 // revoke ends the token that was saved before this run, if that can be done from here.
@@ -100,8 +100,8 @@ func (c *connecting) revoke() error {
 		}
 		return nil
 	}
-	_, err := administer(c.app, c.cmd, anyWorkspace, func(tx *store.Tx, _ string) (struct{}, error) {
-		return struct{}{}, directory.RevokeToken(tx, c.saved.Workspace, c.saved.TokenID)
+	_, err := administer(c.app, c.cmd, creating, func(team admin.Administrator) (struct{}, error) {
+		return struct{}{}, admin.AsAdministrator(team.Tx, c.saved.Workspace).RevokeToken(c.saved.TokenID)
 	})
 	switch {
 	case err == nil:

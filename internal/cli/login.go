@@ -2,26 +2,12 @@ package cli
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/server/inbox"
-	"github.com/gateway/gateway/store"
 )
-
-type login struct {
-	URL       string    `json:"url"`
-	Person    string    `json:"person"`
-	ExpiresAt time.Time `json:"expires_at"`
-}
-
-func newLogin(tx *store.Tx, p directory.Person, base string) (login, error) {
-	secret, err := directory.NewLogin(tx, p)
-	return login{URL: inbox.LoginURL(base, secret), Person: p.Name, ExpiresAt: tx.Now().Add(directory.LoginLifetime)}, err
-}
 
 func (a *app) loginCommand() *cobra.Command {
 	var name string
@@ -38,12 +24,8 @@ func (a *app) loginCommand() *cobra.Command {
 			}
 			info, notRunning := config.Running(cfg.Home)
 			base := cmp.Or(info.PublicURL, cfg.PublicURL, config.LocalURL(cfg.Listen))
-			link, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (login, error) {
-				p, err := directory.FindPerson(tx, workspace, name)
-				if err != nil {
-					return login{}, err
-				}
-				return newLogin(tx, p, base)
+			link, err := administer(a, cmd, changing, func(team admin.Administrator) (admin.Login, error) {
+				return team.NewLogin(name, base)
 			})
 			if err != nil {
 				return err

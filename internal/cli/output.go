@@ -14,15 +14,29 @@ import (
 	"github.com/gateway/gateway/mediation/card"
 )
 
-// result prints a command's result: as JSON if that was asked for, and otherwise as text.
-func result[T any](a *app, value T, format string, args ...any) error {
+// output is a command's result, as the value that --json prints and as text.
+type output struct {
+	value any
+	text  string
+}
+
+func outputf(value any, format string, args ...any) output {
+	return output{value, fmt.Sprintf(format, args...)}
+}
+
+func (a *app) print(out output) error {
 	if !a.json {
-		_, err := fmt.Fprintf(a.stdout, format+"\n", args...)
+		_, err := fmt.Fprintln(a.stdout, out.text)
 		return err
 	}
 	encoder := json.NewEncoder(a.stdout)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	return encoder.Encode(out.value)
+}
+
+// result prints a command's result: as JSON if that was asked for, and otherwise as text.
+func result(a *app, value any, format string, args ...any) error {
+	return a.print(outputf(value, format, args...))
 }
 
 func (a *app) progress(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }

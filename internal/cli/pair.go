@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/skip2/go-qrcode"
 	"github.com/spf13/cobra"
@@ -13,46 +12,16 @@ import (
 
 	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/store"
 )
 
-// pairing is a one-time code, and the ways to send it.
-type pairing struct {
-	Code      string     `json:"code"`
-	Person    string     `json:"person"`
-	ExpiresAt time.Time  `json:"expires_at"`
-	Bots      []pairWith `json:"bots"`
-}
-
-type pairWith struct {
-	Platform string `json:"platform"`
-	Name     string `json:"name"`
-	Link     string `json:"link,omitempty"`
-	title    string
-}
-
-func newPairing(tx *store.Tx, p directory.Person, bots []config.Bot) (pairing, error) {
-	code, err := directory.NewPairingCode(tx, p, directory.Admin())
-	offer := pairing{Code: code, Person: p.Name, ExpiresAt: tx.Now().Add(directory.CodeLifetime), Bots: []pairWith{}}
-	for _, bot := range bots {
-		with := pairWith{Platform: bot.Platform, Name: bot.Name, title: bot.Title}
-		if bot.PairLink != "" {
-			with.Link = bot.PairLink + code
-		}
-		offer.Bots = append(offer.Bots, with)
-	}
-	return offer, err
-}
-
-func (p pairing) String() string {
+func describePairing(p admin.Pairing) string {
 	var out strings.Builder
 	for _, bot := range p.Bots {
 		if bot.Link == "" {
-			fmt.Fprintf(&out, "To pair %s, send %s a direct message:\n\n  pair %s\n\n", bot.title, bot.Name, p.Code)
+			fmt.Fprintf(&out, "To pair %s, send %s a direct message:\n\n  pair %s\n\n", bot.Title, bot.Name, p.Code)
 			continue
 		}
-		fmt.Fprintf(&out, "To pair %s, open this link or scan the code, and tap Start:\n\n  %s\n\n%s\n", bot.title, bot.Link, qr(bot.Link))
+		fmt.Fprintf(&out, "To pair %s, open this link or scan the code, and tap Start:\n\n  %s\n\n%s\n", bot.Title, bot.Link, qr(bot.Link))
 		fmt.Fprintf(&out, "Or send %s a direct message: pair %s\n", bot.Name, p.Code)
 	}
 	if len(p.Bots) == 0 {
@@ -81,31 +50,23 @@ func qr(link string) string {
 
 func (a *app) pairCommand() *cobra.Command {
 	var name, role string
+	var info config.ServerInfo
 	cmd := &cobra.Command{
 		Use:   "pair",
 		Short: "Print a one-time code that links a chat account to a person",
 		Long:  "Print a one-time code that links a chat account to a person. A person or\nworkspace that is new is created.",
 		Example: `  gateway pair
   gateway pair --person reviewer --role member`,
-		Args: none,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := a.config()
+		Args:   none,
+		PreRun: func(*cobra.Command, []string) { info, _ = a.running() }, // without a server there is a code and no link
+		RunE: a.asAdmin(creating, func(team admin.Administrator, _ []string) (output, error) {
+			p, err := a.ensurePerson(team, name, role)
 			if err != nil {
-				return err
+				return output{}, err
 			}
-			info, _ := config.Running(cfg.Home) // without a server there is a code and no link
-			offer, err := administer(a, cmd, anyWorkspace, func(tx *store.Tx, workspace string) (pairing, error) {
-				p, err := a.ensurePerson(tx, workspace, name, role)
-				if err != nil {
-					return pairing{}, err
-				}
-				return newPairing(tx, p, info.Bots)
-			})
-			if err != nil {
-				return err
-			}
-			return result(a, offer, "%s", offer)
-		},
+			offer, err := team.NewPairing(p, info.Bots)
+			return output{offer, describePairing(offer)}, err
+		}),
 	}
 	addPersonFlag(cmd, &name)
 	addRoleFlag(cmd, &role)
@@ -130,27 +91,25 @@ func (a *app) unpairCommand() *cobra.Command {
 		Example: `  gateway unpair
   gateway unpair --person reviewer --platform ` + a.platforms[0].Name,
 		Args: none,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if platform = strings.ToLower(platform); platform != "" && !slices.Contains(a.platformNames(), platform) {
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			platform = strings.ToLower(platform)
+			if platform != "" && !slices.Contains(a.platformNames(), platform) {
 				return usage(cmd, "--platform must be one of: %s", strings.Join(a.platformNames(), ", "))
 			}
-			unlinked, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) ([]account, error) {
-				p, err := directory.FindPerson(tx, workspace, name)
-				if err != nil {
-					return nil, err
-				}
-				name = p.Name
-				identities, err := admin.Unpair(tx, p, platform)
-				return accounts(identities), err
-			})
-			switch {
-			case err != nil:
-				return err
-			case len(unlinked) == 0:
-				return result(a, list(unlinked), "%s had no such account. Their unused pairing codes no longer work.", name)
-			}
-			return result(a, list(unlinked), "Unpaired %s from %s.", name, describeAccounts(unlinked))
+			return nil
 		},
+		RunE: a.asAdmin(changing, func(team admin.Administrator, _ []string) (output, error) {
+			p, err := team.FindPerson(name)
+			if err != nil {
+				return output{}, err
+			}
+			unlinked, err := team.Unpair(p, platform)
+			text := "Unpaired " + p.Name + " from " + describeAccounts(unlinked) + "."
+			if len(unlinked) == 0 {
+				text = p.Name + " had no such account. Their unused pairing codes no longer work."
+			}
+			return output{list(unlinked), text}, err
+		}),
 	}
 	addPersonFlag(cmd, &name)
 	cmd.Flags().StringVar(&platform, "platform", "", "unlink only on the platform with this `name`")

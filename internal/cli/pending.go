@@ -9,10 +9,10 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/server/api"
 	"github.com/gateway/gateway/mediation/card"
-	"github.com/gateway/gateway/store"
 )
 
 const maxUnfinished = 10_000
@@ -36,7 +36,7 @@ On the gateway's machine that is all of them. With GATEWAY_TOKEN, it is those th
 			var open []client.Request
 			switch {
 			case cfg.URL == "" && cfg.Token == "":
-				open, err = administer(a, cmd, existingWorkspace, pendingInHome)
+				open, err = administer(a, cmd, reading, pendingInHome)
 			case cmd.Flags().Changed("workspace"):
 				err = usage(cmd, "with GATEWAY_URL or GATEWAY_TOKEN set, the token decides the workspace")
 			default:
@@ -52,17 +52,17 @@ On the gateway's machine that is all of them. With GATEWAY_TOKEN, it is those th
 	return cmd
 }
 
-func pendingInHome(tx *store.Tx, workspace string) (open []client.Request, err error) {
-	requests, err := consent.AllPending(tx, workspace)
+func pendingInHome(team admin.Administrator) (open []client.Request, err error) {
+	requests, err := consent.AllPending(team.Tx, team.Workspace)
 	if err != nil {
 		return nil, err
 	}
-	unfinished, err := consent.Unfinished(tx, workspace, nil, maxUnfinished)
+	unfinished, err := consent.Unfinished(team.Tx, team.Workspace, nil, maxUnfinished)
 	slices.Reverse(unfinished)
 	requests = append(requests, unfinished...)
 	open = make([]client.Request, len(requests))
 	for i := 0; err == nil && i < len(requests); i++ {
-		open[i], err = api.Request(tx, requests[i])
+		open[i], err = api.Request(team.Tx, requests[i])
 	}
 	return open, err
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/steering"
-	"github.com/gateway/gateway/store"
 )
 
 func (a *app) awayCommand() *cobra.Command {
@@ -43,10 +43,10 @@ func (a *app) presenceCommand(away bool, cmd *cobra.Command) *cobra.Command {
 
 func (a *app) setAway(cmd *cobra.Command, name string, away bool) (client.Presence, error) {
 	if cmd.Flags().Changed("person") || cmd.Flags().Changed("workspace") {
-		return administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (client.Presence, error) {
-			p, err := directory.FindPerson(tx, workspace, name)
+		return administer(a, cmd, changing, func(team admin.Administrator) (client.Presence, error) {
+			p, err := team.FindPerson(name)
 			if err == nil {
-				err = steering.SetAway(tx, p, away, directory.Admin())
+				err = steering.SetAway(team.Tx, p, away, directory.Admin())
 			}
 			return client.Presence{ID: p.ID, Name: p.Name, Away: away}, err
 		})

@@ -1,22 +1,12 @@
 package cli
 
 import (
-	"context"
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/ops/retention"
 	"github.com/gateway/gateway/store"
 )
-
-type prunedAgent struct {
-	Name    string `json:"name"`
-	Removed int    `json:"removed"`
-	Stored  int64  `json:"stored_bytes"`
-}
 
 func (a *app) pruneAgentCommand() *cobra.Command {
 	var olderThan string
@@ -34,9 +24,9 @@ Removed agents that had the name are pruned too.`,
 			if err != nil {
 				return usage(cmd, "--older-than: %v", err)
 			}
-			var pruned prunedAgent
-			err = a.inspect(cmd.Context(), func(db *store.DB) (err error) {
-				pruned, err = pruneAgent(cmd.Context(), db, cmd.Flag("workspace").Value.String(), args[0], age)
+			var pruned retention.Pruned
+			err = a.inspectWorkspace(cmd, func(db *store.DB, workspace string) (err error) {
+				pruned, err = retention.PruneNamed(cmd.Context(), db, workspace, args[0], age)
 				return err
 			})
 			if err != nil {
@@ -48,31 +38,4 @@ Removed agents that had the name are pruned too.`,
 	}
 	cmd.Flags().StringVar(&olderThan, "older-than", "0s", "keep what finished within this `duration`, such as 7d")
 	return cmd
-}
-
-func pruneAgent(ctx context.Context, db *store.DB, workspace, name string, age time.Duration) (prunedAgent, error) {
-	pruned := prunedAgent{Name: name}
-	agents, err := store.Fetch(ctx, db, func(tx *store.Tx) ([]directory.Agent, error) {
-		id, err := existingWorkspace(tx, workspace)
-		if err != nil {
-			return nil, err
-		}
-		return directory.AgentsNamed(tx, id, name)
-	})
-	if err != nil {
-		return pruned, err
-	}
-	for _, agent := range agents {
-		removed, err := retention.Prune(ctx, db, agent.ID, db.Now().Add(-age))
-		if err != nil {
-			return pruned, err
-		}
-		stored, err := store.Fetch(ctx, db, func(tx *store.Tx) (int64, error) { return store.StoredBy(tx, agent.ID) })
-		if err != nil {
-			return pruned, err
-		}
-		pruned.Removed += removed
-		pruned.Stored += stored
-	}
-	return pruned, nil
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/store"
 )
 
 type listedRoom struct {
@@ -33,28 +32,22 @@ func (a *app) roomCommand() *cobra.Command {
 		Long:  "List rooms with their health, and unbind them. An owner binds a room from inside its chat.",
 		Example: `  gateway room list
   gateway room unbind deploys`,
-		Args: none,
 		RunE: a.listRooms,
 	}
 	addWorkspaceFlag(cmd)
-	cmd.AddCommand(
-		&cobra.Command{Use: "list", Short: "List private chats and project rooms", Example: "  gateway room list --json", Args: none, RunE: a.listRooms},
-		&cobra.Command{
-			Use: "unbind NAME", Short: "Close a project room", Args: one("NAME"), RunE: a.unbindRoom,
-			Long:    "Close every chat that is bound under a name, or one of them by its id.",
-			Example: "  gateway room unbind deploys",
-		},
-	)
-	return cmd
+	return withList(cmd, "List private chats and project rooms", &cobra.Command{
+		Use:     "unbind NAME",
+		Short:   "Close a project room",
+		Long:    "Close every chat that is bound under a name, or one of them by its id.",
+		Example: "  gateway room unbind deploys",
+		Args:    one("NAME"),
+		RunE:    a.asAdmin(changing, unbindRoom),
+	})
 }
 
 func (a *app) listRooms(cmd *cobra.Command, _ []string) error {
-	cfg, err := a.config()
-	if err != nil {
-		return err
-	}
-	info, notRunning := config.Running(cfg.Home)
-	down := func(platform string) string {
+	info, notRunning := a.running()
+	platformProblem := func(platform string) string {
 		switch {
 		case notRunning != nil:
 			return "the gateway is not running"
@@ -63,8 +56,8 @@ func (a *app) listRooms(cmd *cobra.Command, _ []string) error {
 		}
 		return ""
 	}
-	rooms, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) ([]admin.Room, error) {
-		return admin.Rooms(tx, workspace, down)
+	rooms, err := administer(a, cmd, reading, func(team admin.Administrator) ([]admin.Room, error) {
+		return team.Rooms(platformProblem)
 	})
 	if err != nil {
 		return err
@@ -73,25 +66,19 @@ func (a *app) listRooms(cmd *cobra.Command, _ []string) error {
 	rows := [][]string{{"ID", "NAME", "PLATFORM", "CHAT", "HEALTH"}}
 	for _, r := range rooms {
 		all = append(all, describeRoom(r.Room, r.Problem))
-		rows = append(rows, []string{r.ID, r.Name(), r.Platform, strings.TrimSuffix(r.Chat+"/"+r.Thread, "/"), cmp.Or(r.Problem, "ok")})
+		chat := strings.TrimSuffix(r.Chat+"/"+r.Thread, "/")
+		rows = append(rows, []string{r.ID, r.Name(), r.Platform, chat, cmp.Or(r.Problem, "ok")})
 	}
 	return result(a, list(all), "%s", table(rows))
 }
 
-func (a *app) unbindRoom(cmd *cobra.Command, args []string) error {
+func unbindRoom(team admin.Administrator, args []string) (output, error) {
+	rooms, err := team.Unbind(args[0])
+	var closed []listedRoom
 	var places []string
-	closed, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (closed []listedRoom, err error) {
-		rooms, err := directory.ProjectRooms(tx, workspace, args[0])
-		for _, r := range rooms {
-			if err := admin.Unbind(tx, r); err != nil {
-				return nil, err
-			}
-			closed, places = append(closed, describeRoom(r, "")), append(places, r.Name()+" on "+r.Platform)
-		}
-		return closed, err
-	})
-	if err != nil {
-		return err
+	for _, r := range rooms {
+		closed = append(closed, describeRoom(r, ""))
+		places = append(places, r.Name()+" on "+r.Platform)
 	}
-	return result(a, list(closed), "Unbound %s.", strings.Join(places, ", "))
+	return outputf(list(closed), "Unbound %s.", strings.Join(places, ", ")), err
 }

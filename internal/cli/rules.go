@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,10 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/rule"
-	"github.com/gateway/gateway/store"
 )
 
 type listedRule struct {
@@ -33,14 +29,9 @@ func (a *app) rulesCommand() *cobra.Command {
 A running gateway follows the rules as they were when it started.`,
 		Example: `  gateway rules
   gateway rules check --agent ci --label env=production -- ./deploy`,
-		Args: none,
 		RunE: a.listRules,
 	}
-	cmd.AddCommand(
-		&cobra.Command{Use: "list", Short: "List the rules", Example: "  gateway rules list --json", Args: none, RunE: a.listRules},
-		a.checkRulesCommand(),
-	)
-	return cmd
+	return withList(cmd, "List the rules", a.checkRulesCommand())
 }
 
 func (a *app) listRules(*cobra.Command, []string) error {
@@ -96,32 +87,4 @@ func effect(r rule.Rule) string {
 		text += fmt.Sprintf("; escalate to %s after %s", strings.Join(r.EscalateTo, ", "), r.EscalateAfter)
 	}
 	return text
-}
-
-// unknownNames says which workspaces, agents, people and rooms the rules name in vain.
-func unknownNames(tx *store.Tx, rules rule.List) (unknown []string, failure error) {
-	for _, r := range rules {
-		note := func(err error) {
-			if refusal, ok := errors.AsType[*fault.Error](err); ok {
-				unknown = append(unknown, fmt.Sprintf("line %d, rule %q: %s", r.Line, r.Name, strings.TrimPrefix(refusal.Message, "to: ")))
-			} else {
-				failure = cmp.Or(failure, err)
-			}
-		}
-		workspace, err := directory.FindWorkspace(tx, r.Workspace)
-		if note(err); err != nil {
-			continue
-		}
-		for _, name := range r.Agents {
-			if !strings.Contains(name, "*") {
-				_, err := directory.FindAgent(tx, workspace, name)
-				note(err)
-			}
-		}
-		for _, name := range slices.Concat(r.To, r.EscalateTo) {
-			_, err := directory.Address(tx, directory.Agent{Workspace: workspace}, []string{name})
-			note(err)
-		}
-	}
-	return unknown, failure
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/rule"
@@ -96,17 +97,18 @@ func (a *app) checkRules(cmd *cobra.Command, f *sampleFlags, argv []string) erro
 	}
 	sampled := len(argv) > 0 || slices.ContainsFunc(append([]string{"agent", "file"}, sampleParts...), cmd.Flags().Changed)
 	rules := cfg.Rules
-	check, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (c ruleCheck, err error) {
-		if c.Unknown, err = unknownNames(tx, rules); err != nil || !sampled {
+	check, err := administer(a, cmd, reading, func(team admin.Administrator) (c ruleCheck, err error) {
+		c.Unknown, err = admin.Rules(rules).UnknownNames(team.Tx)
+		if err != nil || !sampled {
 			return c, err
 		}
-		agent, err := directory.FindAgent(tx, workspace, f.agent)
+		agent, err := team.FindAgent(f.agent)
 		if fault.Is(err, fault.NotFound) {
 			a.progress("There is no agent named %q yet; it is taken to have no owner.", f.agent)
-			agent, err = directory.Agent{Workspace: workspace, Name: f.agent}, nil
+			agent, err = directory.Agent{Workspace: team.Workspace, Name: f.agent}, nil
 		}
 		if err == nil {
-			err = c.rehearse(tx, rules, agent, draft)
+			err = c.rehearse(team.Tx, rules, agent, draft)
 		}
 		return c, err
 	})

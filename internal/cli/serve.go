@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/mask"
@@ -95,7 +96,7 @@ func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
 
 // warnOfRules does not stop the start, since the name may be added while the gateway runs.
 func warnOfRules(ctx context.Context, db *store.DB, cfg config.Config, log *slog.Logger) {
-	unknown, err := store.Fetch(ctx, db, func(tx *store.Tx) ([]string, error) { return unknownNames(tx, cfg.Rules) })
+	unknown, err := store.Fetch(ctx, db, admin.Rules(cfg.Rules).UnknownNames)
 	if err != nil && ctx.Err() == nil {
 		log.Error("cannot check the names in the rules", "error", err)
 	}
@@ -134,7 +135,9 @@ type greeter struct {
 
 func (g *greeter) inbox(ctx context.Context, home string, hasChat bool) error {
 	info := g.server.Info()
-	link, err := store.Change(ctx, g.server.DB, func(tx *store.Tx) (login, error) { return newLogin(tx, g.server.Owner, info.PublicURL) })
+	link, err := store.Change(ctx, g.server.DB, func(tx *store.Tx) (admin.Login, error) {
+		return admin.AsAdministrator(tx, g.server.Owner.Workspace).NewLogin("", info.PublicURL)
+	})
 	if err != nil {
 		return err
 	}
@@ -143,9 +146,9 @@ func (g *greeter) inbox(ctx context.Context, home string, hasChat bool) error {
 		chat = "\nTo get cards in a chat app too: gateway platform add " + g.app.platforms[0].Name + "\n"
 	}
 	started := struct {
-		URL   string `json:"url"`
-		Home  string `json:"home"`
-		Login login  `json:"login"`
+		URL   string      `json:"url"`
+		Home  string      `json:"home"`
+		Login admin.Login `json:"login"`
 	}{info.URL, home, link}
 	return result(g.app, started, `The gateway is listening on %s, with its data in %s.
 
@@ -169,17 +172,17 @@ func (g *greeter) platform(ctx context.Context, status mediation.Status) {
 	}
 	g.greeted[p.Name] = true
 	bots := slices.DeleteFunc(g.server.Info().Bots, func(bot config.Bot) bool { return bot.Platform != p.Name })
-	offer, err := store.Change(ctx, g.server.DB, func(tx *store.Tx) (pairing, error) {
+	offer, err := store.Change(ctx, g.server.DB, func(tx *store.Tx) (admin.Pairing, error) {
 		paired, err := directory.IdentitiesOf(tx, g.server.Owner.ID)
 		if err != nil || slices.ContainsFunc(paired, func(who directory.Identity) bool { return who.Platform == p.Name }) {
-			return pairing{}, err
+			return admin.Pairing{}, err
 		}
-		return newPairing(tx, g.server.Owner, bots)
+		return admin.AsAdministrator(tx, g.server.Owner.Workspace).NewPairing(g.server.Owner, bots)
 	})
 	switch {
 	case err != nil:
 	case offer.Code != "":
-		err = result(g.app, offer, "%s\n", offer)
+		err = result(g.app, offer, "%s\n", describePairing(offer))
 	case !g.logOnly:
 		g.app.progress("%s is paired with %s in %s. `gateway pair` adds another account.", g.server.Owner.Name, status.Account.Name, p.Title)
 	}

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/store"
 )
 
 func (a *app) skillsCommand() *cobra.Command {
@@ -74,12 +74,8 @@ func (a *app) skillsClient(cmd *cobra.Command) (*client.Client, error) {
 		return nil, err
 	}
 	brief := &briefTransport{next: homeTransport{home: cfg.Home, direct: &http.Transport{}}, renew: func() (directory.Token, error) {
-		return administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (directory.Token, error) {
-			p, err := directory.FindPerson(tx, workspace, cmd.Flag("person").Value.String())
-			if err != nil {
-				return directory.Token{}, err
-			}
-			return directory.NewBriefToken(tx, p)
+		return administer(a, cmd, changing, func(team admin.Administrator) (directory.Token, error) {
+			return team.NewBriefToken(cmd.Flag("person").Value.String())
 		})
 	}}
 	if brief.token, err = brief.renew(); err != nil {

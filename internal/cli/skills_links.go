@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/agents/connect"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/skills"
-	"github.com/gateway/gateway/store"
 )
 
 // skillsDirFile names the folder in which the server installs, if that is not the
@@ -52,9 +52,9 @@ func (c *connecting) linkSkills(now connection) error {
 		c.say("Skills are installed on the gateway's machine, so none is linked here. The agent can read them through its MCP tools.")
 		return c.unlinkSkills()
 	}
-	within, err := administer(c.app, c.cmd, anyWorkspace, func(tx *store.Tx, workspace string) (string, error) {
-		first, err := directory.Bootstrap(tx)
-		return skills.Disk{FirstWorkspace: first.Workspace}.Folder(cmp.Or(now.Workspace, workspace), ""), err
+	within, err := administer(c.app, c.cmd, creating, func(team admin.Administrator) (string, error) {
+		first, err := directory.Bootstrap(team.Tx)
+		return skills.Disk{FirstWorkspace: first.Workspace}.Folder(cmp.Or(now.Workspace, team.Workspace), ""), err
 	})
 	if err != nil {
 		return err

@@ -1,22 +1,13 @@
 package cli
 
 import (
-	"time"
+	"cmp"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/store"
 )
-
-type token struct {
-	ID        string    `json:"id"`
-	Kind      string    `json:"kind"`
-	Holder    string    `json:"holder"`
-	CreatedAt time.Time `json:"created_at"`
-	Secret    string    `json:"token,omitempty"`
-}
 
 func (a *app) tokenCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -24,19 +15,16 @@ func (a *app) tokenCommand() *cobra.Command {
 		Short: "Create, list and revoke API tokens",
 		Example: `  gateway token create --agent ci
   gateway token list`,
-		Args: none,
-		RunE: a.listTokens,
+		RunE: a.asAdmin(reading, listTokens),
 	}
 	addWorkspaceFlag(cmd)
-	cmd.AddCommand(
-		a.createTokenCommand(),
-		&cobra.Command{Use: "list", Short: "List tokens and inbox sessions", Example: "  gateway token list --json", Args: none, RunE: a.listTokens},
-		&cobra.Command{
-			Use: "revoke ID", Short: "End a token or an inbox session at once", Args: one("ID"), RunE: a.revokeToken,
-			Example: "  gateway token revoke tok_01k5x3m8q2h7c9d4f6ga",
-		},
-	)
-	return cmd
+	return withList(cmd, "List tokens and inbox sessions", a.createTokenCommand(), &cobra.Command{
+		Use:     "revoke ID",
+		Short:   "End a token or an inbox session at once",
+		Example: "  gateway token revoke tok_01k5x3m8q2h7c9d4f6ga",
+		Args:    one("ID"),
+		RunE:    a.asAdmin(changing, revokeToken),
+	})
 }
 
 type tokenFlags struct{ agent, owner, person, role string }
@@ -53,7 +41,7 @@ The person is told of it, in their chats and their inbox, and can revoke it ther
   gateway token create --agent laptop --owner reviewer
   gateway token create --person owner --json`,
 		Args: none,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			switch {
 			case (f.agent == "") == (f.person == ""):
 				return usage(cmd, "give either --agent NAME or --person NAME")
@@ -62,14 +50,12 @@ The person is told of it, in their chats and their inbox, and can revoke it ther
 			case f.role != "" && f.person == "" && f.owner == "":
 				return usage(cmd, "--role goes with --person or --owner")
 			}
-			made, err := administer(a, cmd, anyWorkspace, func(tx *store.Tx, workspace string) (directory.Token, error) {
-				return a.createToken(tx, workspace, f)
-			})
-			if err != nil {
-				return err
-			}
-			return result(a, token(made), "%s", made.Secret)
+			return nil
 		},
+		RunE: a.asAdmin(creating, func(team admin.Administrator, _ []string) (output, error) {
+			token, err := a.createToken(team, f)
+			return output{token, token.Secret}, err
+		}),
 	}
 	cmd.Flags().StringVar(&f.agent, "agent", "", "the `name` of the agent that will hold it")
 	cmd.Flags().StringVar(&f.owner, "owner", "", "the `person` whom the agent asks by default")
@@ -78,48 +64,34 @@ The person is told of it, in their chats and their inbox, and can revoke it ther
 	return cmd
 }
 
-func (a *app) createToken(tx *store.Tx, workspace string, f tokenFlags) (none directory.Token, err error) {
+func (a *app) createToken(team admin.Administrator, f tokenFlags) (token directory.Token, err error) {
 	var p directory.Person
-	if name := f.person + f.owner; name != "" {
-		if p, err = a.ensurePerson(tx, workspace, name, f.role); err != nil {
-			return none, err
+	name := cmp.Or(f.person, f.owner)
+	if name != "" {
+		p, err = a.ensurePerson(team, name, f.role)
+		if err != nil {
+			return token, err
 		}
 	}
 	if f.agent == "" {
-		return admin.NewPersonToken(tx, p)
+		return team.NewPersonToken(p)
 	}
-	agent, err := directory.EnsureAgent(tx, workspace, f.agent)
-	if err == nil && f.owner != "" {
-		err = directory.SetOwner(tx, agent, p)
-	}
-	if err != nil {
-		return none, err
-	}
-	return directory.NewAgentToken(tx, agent)
+	token, _, err = team.NewAgentToken(f.agent, p)
+	return token, err
 }
 
-func (a *app) listTokens(cmd *cobra.Command, _ []string) error {
-	stored, err := administer(a, cmd, existingWorkspace, directory.Tokens)
-	if err != nil {
-		return err
-	}
-	var all []token
+func listTokens(team admin.Administrator, _ []string) (output, error) {
+	all, err := team.Tokens()
 	rows := [][]string{{"ID", "KIND", "HOLDER", "CREATED"}}
-	for _, t := range stored {
-		all, rows = append(all, token(t)), append(rows, []string{t.ID, t.Kind, t.Holder, t.CreatedAt.Local().Format("2006-01-02 15:04")})
+	for _, t := range all {
+		rows = append(rows, []string{t.ID, t.Kind, t.Holder, t.CreatedAt.Local().Format("2006-01-02 15:04")})
 	}
-	return result(a, list(all), "%s", table(rows))
+	return output{list(all), table(rows)}, err
 }
 
-func (a *app) revokeToken(cmd *cobra.Command, args []string) error {
-	type revoked struct {
+func revokeToken(team admin.Administrator, args []string) (output, error) {
+	revoked := struct {
 		ID string `json:"id"`
-	}
-	done, err := administer(a, cmd, existingWorkspace, func(tx *store.Tx, workspace string) (revoked, error) {
-		return revoked{ID: args[0]}, admin.RevokeToken(tx, workspace, args[0])
-	})
-	if err != nil {
-		return err
-	}
-	return result(a, done, "Revoked %s.", done.ID)
+	}{args[0]}
+	return outputf(revoked, "Revoked %s.", revoked.ID), team.RevokeToken(revoked.ID)
 }

@@ -22,11 +22,11 @@ const (
 
 // Identity is a chat account.
 type Identity struct {
-	Platform string
-	User     string
-	UserName string
+	Platform string `json:"platform"`
+	User     string `json:"user_id"`
+	UserName string `json:"user_name"`
 	// InvitedBy names the owner with whose invitation it was paired, if any.
-	InvitedBy string
+	InvitedBy string `json:"invited_by,omitempty"`
 }
 
 func (i Identity) key() string { return i.Platform + " " + i.User }

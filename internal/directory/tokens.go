@@ -33,13 +33,13 @@ var (
 
 // Token describes a credential without revealing it.
 type Token struct {
-	ID string
+	ID string `json:"id"`
 	// Kind is "agent", "person" or, for a browser signed in to the inbox, "session".
-	Kind      string
-	Holder    string
-	CreatedAt time.Time
+	Kind      string    `json:"kind"`
+	Holder    string    `json:"holder"`
+	CreatedAt time.Time `json:"created_at"`
 	// Secret is set only on a token that was just made.
-	Secret string
+	Secret string `json:"token,omitempty"`
 }
 
 // AccessTopic is notified when anyone may have lost access, so that whatever waits

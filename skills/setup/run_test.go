@@ -202,7 +202,7 @@ func TestOwnersClearTheUnknownStepOfAPersonWhoWasRemoved(t *testing.T) {
 	r.Write(func(tx *store.Tx) error { return r.claim(tx, id) })
 	r.Advance(2 * time.Minute)
 	r.offered("Recover", "Outcome unknown")
-	r.Write(func(tx *store.Tx) error { return admin.RemovePerson(tx, r.Owner) })
+	r.Write(func(tx *store.Tx) error { return admin.AsAdministrator(tx, r.Owner.Workspace).RemovePerson(r.Owner) })
 
 	r.user = anns
 	r.tap("Recover", "Outcome unknown")
@@ -229,7 +229,11 @@ func TestASetupGoesOnWhenTheAgentThatProposedAStepIsRemoved(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		return tx.AdministerAs(r.Owner.Actor("inbox"), func() error { return admin.RemoveAgent(tx, helper) })
+		team, err := admin.AsOwner(tx, r.Owner, "inbox", nil)
+		if err != nil {
+			return err
+		}
+		return team.RemoveAgent(helper)
 	})
 	again := emulator.WaitMessage(t, r.tg, r.user.DM.Chat, func(m emulator.Message) bool {
 		_, offered := m.Button(run)
@@ -246,11 +250,11 @@ func TestAnotherOwnerGoesOnWithTheSetupOfAPersonWhoWasRemoved(t *testing.T) {
 	r := start(t, nil)
 	ann := r.Person("default", "ann")
 	ann.Role = directory.Owner
-	r.Write(func(tx *store.Tx) error { return admin.UpdatePerson(tx, ann, directory.Admin()) })
+	r.Write(func(tx *store.Tx) error { return admin.AsAdministrator(tx, ann.Workspace).UpdatePerson(ann) })
 	anns := r.pair(ann)
 	r.install(notes, declared)
 	r.offered(run, "step 1")
-	r.Write(func(tx *store.Tx) error { return admin.RemovePerson(tx, r.Owner) })
+	r.Write(func(tx *store.Tx) error { return admin.AsAdministrator(tx, r.Owner.Workspace).RemovePerson(r.Owner) })
 
 	r.user = anns
 	r.tap(run, "step 1")

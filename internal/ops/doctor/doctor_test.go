@@ -2,6 +2,7 @@ package doctor_test
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -52,15 +53,32 @@ func want(t *testing.T, report *doctor.Report, name string, status doctor.Status
 	}
 }
 
+type newBot struct{ mediation.Adapter }
+
+func (newBot) Check(context.Context) (mediation.Account, error) {
+	return mediation.Account{Name: "@new"}, nil
+}
+
+func openNewBot(mediation.Settings, *slog.Logger) (mediation.CheckedAdapter, error) {
+	return newBot{}, nil
+}
+
 func TestPlatformsAreComparedWithThoseOfTheRunningGateway(t *testing.T) {
 	r := start(t, (*emulated.Server).RevokeToken) // so it is on, and never reached
-	platforms := []doctor.Platform{
+	platforms := []mediation.Driver{
 		{Name: "telegram"},
-		{Name: "added", Check: func(context.Context) (mediation.Account, error) { return mediation.Account{Name: "@new"}, nil }},
+		{Name: "added", Tokens: []mediation.Token{{Key: "token"}}, Open: openNewBot},
 		{Name: "unused"},
 	}
+	if err := r.cfg.SaveCredential("added", "token", "secret"); err != nil {
+		t.Fatal(err)
+	}
+	cfg, err := config.Load(r.Home, func(string) string { return "" }, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
 	report := newReport()
-	if on := report.Platforms(t.Context(), r.Home, platforms); !slices.Equal(on, []string{"telegram", "added"}) {
+	if on := report.Platforms(t.Context(), cfg, platforms); !slices.Equal(on, []string{"telegram", "added"}) {
 		t.Errorf("on are %q", on)
 	}
 	want(t, report, "telegram", doctor.Skipped, "not set in this shell")
@@ -68,7 +86,7 @@ func TestPlatformsAreComparedWithThoseOfTheRunningGateway(t *testing.T) {
 
 	r.Stop()
 	report = newReport()
-	report.Platforms(t.Context(), r.Home, platforms)
+	report.Platforms(t.Context(), cfg, platforms)
 	want(t, report, "added", doctor.OK, "@new")
 }
 

@@ -58,8 +58,9 @@ func shell(words ...string) string {
 func (r *Report) workspace(tx *store.Tx, id string, on []string, storageLimit int64) error {
 	name, nameErr := directory.WorkspaceKey(tx, id)
 	people, peopleErr := directory.People(tx, id)
-	rooms, roomsErr := admin.Rooms(tx, id, func(string) string { return "" })
-	hooks, hooksErr := webhook.List(tx, id)
+	team := admin.AsAdministrator(tx, id)
+	rooms, roomsErr := team.Rooms(func(string) string { return "" })
+	hooks, hooksErr := team.Webhooks()
 	if err := errors.Join(nameErr, peopleErr, roomsErr, hooksErr); err != nil {
 		return err
 	}

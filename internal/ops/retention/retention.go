@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
@@ -126,4 +127,35 @@ func pruneLogs(ctx context.Context, db *store.DB, before time.Time) error {
 		}))
 	}
 	return err
+}
+
+// Pruned says what PruneNamed removed, and what the agents still have stored.
+type Pruned struct {
+	Name    string `json:"name"`
+	Removed int    `json:"removed"`
+	Stored  int64  `json:"stored_bytes"`
+}
+
+// PruneNamed is Prune for every agent of a workspace that has had the name.
+func PruneNamed(ctx context.Context, db *store.DB, workspace, name string, age time.Duration) (Pruned, error) {
+	pruned := Pruned{Name: name}
+	agents, err := store.Fetch(ctx, db, func(tx *store.Tx) ([]directory.Agent, error) {
+		return directory.AgentsNamed(tx, workspace, name)
+	})
+	if err != nil {
+		return pruned, err
+	}
+	for _, agent := range agents {
+		removed, err := Prune(ctx, db, agent.ID, db.Now().Add(-age))
+		if err != nil {
+			return pruned, err
+		}
+		stored, err := store.Fetch(ctx, db, func(tx *store.Tx) (int64, error) { return store.StoredBy(tx, agent.ID) })
+		if err != nil {
+			return pruned, err
+		}
+		pruned.Removed += removed
+		pruned.Stored += stored
+	}
+	return pruned, nil
 }

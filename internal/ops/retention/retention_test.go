@@ -197,8 +197,8 @@ func TestEveryTableIsPrunedOrListedAsKept(t *testing.T) {
 func TestAnAnnouncementStaysWhileItsWayInWorks(t *testing.T) {
 	r := start(t)
 	r.Write(func(tx *store.Tx) error {
-		must(admin.NewPersonToken(tx, r.Owner))
-		return admin.RevokeToken(tx, r.Owner.Workspace, must(admin.NewPersonToken(tx, r.Owner)).ID)
+		must(admin.AsAdministrator(tx, r.Owner.Workspace).NewPersonToken(r.Owner))
+		return admin.AsAdministrator(tx, r.Owner.Workspace).RevokeToken(must(admin.AsAdministrator(tx, r.Owner.Workspace).NewPersonToken(r.Owner)).ID)
 	})
 	r.advance(91 * day)
 	r.pass()

@@ -17,7 +17,7 @@ import (
 
 func newPersonToken(g *gatewaytest.Gateway, p directory.Person) (token directory.Token) {
 	g.Write(func(tx *store.Tx) (err error) {
-		token, err = admin.NewPersonToken(tx, p)
+		token, err = admin.AsAdministrator(tx, p.Workspace).NewPersonToken(p)
 		return err
 	})
 	return token

@@ -70,7 +70,7 @@ func New(opts Options) http.Handler {
 	route("GET /access", in.show(accessPage))
 	route("GET /connect", in.show(in.connectPage))
 	route("GET /team", in.show(in.teamPage))
-	route("GET /team/{what}", in.show(confirmPage))
+	route("GET /team/{what}", in.show(in.confirmPage))
 	route("GET /audit", in.show(auditPage))
 	route("GET /files/{id}", in.download(anyBytes, attachedFile))
 	route("GET /live", in.live)
@@ -92,6 +92,3 @@ func New(opts Options) http.Handler {
 	route("/", func(http.ResponseWriter, *http.Request) error { return errNotFound })
 	return in.guard(mux)
 }
-
-// LoginURL returns the address at which a login link's secret signs its person in.
-func LoginURL(base, secret string) string { return base + "/login/" + secret }

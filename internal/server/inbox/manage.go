@@ -31,11 +31,8 @@ func (in *inbox) changeTeam(w http.ResponseWriter, r *http.Request, apply func(v
 		done outcome
 		p    page
 	)
-	err := in.write(r, func(v visit) error {
-		err := v.tx.AdministerAs(v.person.Actor(via), func() (err error) {
-			done, err = apply(v)
-			return err
-		})
+	err := in.write(r, func(v visit) (err error) {
+		done, err = apply(v)
 		if err != nil || done.secret == nil {
 			return err
 		}
@@ -68,86 +65,45 @@ func clip(message string) string {
 	return message
 }
 
+// team refuses a visitor who is not an owner.
+func (in *inbox) team(v visit) (admin.Team, error) {
+	return admin.AsOwner(v.tx, v.person, via, in.Rules)
+}
+
 func (in *inbox) editTeam(w http.ResponseWriter, r *http.Request) error {
 	return in.changeTeam(w, r, func(v visit) (outcome, error) {
-		safeguards, err := in.Rules.Safeguards(v.tx, v.person.Workspace)
+		saved := outcome{said: "Saved."}
+		if v.field("do") == "settings" {
+			return saved, admin.SaveSettings(v.tx, v.person, via, v.field("zone"), v.field("quiet"))
+		}
+		team, err := in.team(v)
 		if err != nil {
 			return outcome{}, err
 		}
-		switch do := v.field("do"); {
-		case do == "settings":
-			return v.saveSettings()
-		case !v.manages():
-			return outcome{}, errOwnersOnly
-		case do == "add-person":
-			return v.addPerson(safeguards)
-		case do == "set-person":
-			return v.setPerson(safeguards)
-		case do == "invite":
-			return in.invite(v)
-		case do == "set-agent":
-			return v.setAgent(safeguards)
-		case do == "token":
-			return v.createToken(safeguards)
+		switch v.field("do") {
+		case "add-person":
+			p, err := team.AddMember(strings.TrimPrefix(v.field("name"), "@"))
+			return outcome{said: "Added " + p.Name + " as a member."}, err
+		case "set-person":
+			aliases := strings.Split(v.field("aliases"), ",")
+			return saved, team.SetRoleAndAliases(v.field("id"), directory.Role(v.field("role")), aliases)
+		case "invite":
+			return in.invite(team, v.field("id"))
+		case "set-agent":
+			return saved, setAgentOwner(team, v.field("id"), v.field("owner"))
+		case "token":
+			return createToken(team, v.field("name"))
 		}
 		return outcome{}, errNotFound
 	})
 }
 
-func (v visit) save(p directory.Person) (outcome, error) {
-	return outcome{said: "Saved."}, admin.UpdatePerson(v.tx, p, v.person.Actor(via))
-}
-
-func (v visit) saveSettings() (outcome, error) {
-	p := v.person
-	p.TimeZone = v.field("zone")
-	if err := p.SetQuietHours(v.field("quiet")); err != nil {
-		return outcome{}, err
-	}
-	return v.save(p)
-}
-
-func (v visit) addPerson(safeguards directory.Safeguards) (outcome, error) {
-	name := strings.TrimPrefix(v.field("name"), "@")
-	if name == "" {
-		return outcome{}, fault.Invalid("name", "a name cannot be empty")
-	}
-	if p, err := directory.FindPerson(v.tx, v.person.Workspace, name); err == nil {
-		return outcome{}, fault.New(fault.InvalidState, "%s is here already.", p.Name)
-	}
-	if err := safeguards.CheckNewName(); err != nil {
-		return outcome{}, err
-	}
-	p, err := directory.EnsurePerson(v.tx, v.person.Workspace, name, directory.Member)
-	return outcome{said: "Added " + p.Name + " as a member."}, err
-}
-
-// setPerson does not rename: rules name people, so an owner could take another's place in them.
-func (v visit) setPerson(safeguards directory.Safeguards) (outcome, error) {
-	p, err := v.colleague(v.field("id"))
+func (in *inbox) invite(team admin.Team, id string) (outcome, error) {
+	p, err := team.Person(id)
 	if err != nil {
 		return outcome{}, err
 	}
-	before := p
-	p.Role = directory.Role(v.field("role"))
-	if err := p.SetAliases(strings.Split(v.field("aliases"), ",")); err != nil {
-		return outcome{}, err
-	}
-	if err := safeguards.CheckChange(before, p); err != nil {
-		return outcome{}, err
-	}
-	return v.save(p)
-}
-
-func (in *inbox) invite(v visit) (outcome, error) {
-	p, err := v.colleague(v.field("id"))
-	if err != nil {
-		return outcome{}, err
-	}
-	if strings.HasPrefix(p.Name, "@") { // Invite would take it for another name
-		return outcome{}, fault.New(fault.InvalidState, "for a name that starts with @, run `gateway pair` on the gateway’s machine.")
-	}
-	_, code, err := directory.Invite(v.tx, v.person, via, p.Name, in.Rules)
+	code, err := team.Invite(p)
 	secret := &secretView{
 		Heading: "Pairing code for " + p.Name, Text: "pair " + code,
 		Advice: "Have them send this to the bot in a private chat, within ten minutes. Whoever uses it first decides in that name.",
@@ -160,38 +116,23 @@ func (in *inbox) invite(v visit) (outcome, error) {
 	return outcome{secret: secret}, err
 }
 
-func (v visit) setAgent(safeguards directory.Safeguards) (outcome, error) {
+func setAgentOwner(team admin.Team, id, ownerID string) error {
 	var owner directory.Person
-	a, err := v.agent(v.field("id"))
-	if id := v.field("owner"); err == nil && id != "" {
-		owner, err = v.colleague(id)
+	a, err := team.Agent(id)
+	if err == nil && ownerID != "" {
+		owner, err = team.Person(ownerID)
 	}
 	if err != nil {
-		return outcome{}, err
+		return err
 	}
-	if err := safeguards.CheckAgentOwner(a, owner); err != nil {
-		return outcome{}, err
-	}
-	return outcome{said: "Saved."}, directory.SetOwner(v.tx, a, owner)
+	return team.SetOwner(a, owner)
 }
 
-// createToken makes only agents' tokens, since a person's would decide in their name.
-func (v visit) createToken(safeguards directory.Safeguards) (outcome, error) {
-	name := v.field("name")
-	_, err := directory.FindAgent(v.tx, v.person.Workspace, name)
-	isNew := fault.Is(err, fault.NotFound)
-	a, err := directory.EnsureAgent(v.tx, v.person.Workspace, name)
-	if err != nil {
-		return outcome{}, err
-	}
+func createToken(team admin.Team, agent string) (outcome, error) {
+	token, adopted, err := team.NewAgentToken(agent, directory.Person{})
 	advice := "Copy it now: it is not shown again. The agent takes it as GATEWAY_TOKEN."
-	// Otherwise an owner could remove their agent, add it again as nobody's, and approve what it asks.
-	if isNew && safeguards.SelfApprovalRule != "" {
-		if err := directory.SetOwner(v.tx, a, v.person); err != nil {
-			return outcome{}, err
-		}
+	if adopted {
 		advice += " A rule bars self-approval, so the agent is yours until the administrator changes that."
 	}
-	token, err := directory.NewAgentToken(v.tx, a)
-	return outcome{secret: &secretView{Heading: "New token for " + a.Name, Text: token.Secret, Advice: advice}}, err
+	return outcome{secret: &secretView{Heading: "New token for " + token.Holder, Text: token.Secret, Advice: advice}}, err
 }

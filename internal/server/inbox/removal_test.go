@@ -27,7 +27,7 @@ func eitherWay(t *testing.T, test func(*testing.T, remover)) {
 	})
 	t.Run("command", func(t *testing.T) {
 		test(t, func(g *gatewaytest.Gateway, p directory.Person) {
-			g.Write(func(tx *store.Tx) error { return admin.RemovePerson(tx, p) })
+			g.Write(func(tx *store.Tx) error { return admin.AsAdministrator(tx, p.Workspace).RemovePerson(p) })
 		})
 	})
 }

@@ -156,8 +156,7 @@ func adoptZone(tx *store.Tx, p directory.Person, zone string) error {
 	if p.TimeZone != "" || zone == "" {
 		return nil
 	}
-	p.TimeZone = zone
-	err := admin.UpdatePerson(tx, p, p.Actor(via))
+	err := admin.SaveSettings(tx, p, via, zone, p.QuietHours())
 	if fault.Is(err, fault.InvalidParams) {
 		return nil // an unknown zone is no reason to keep someone out
 	}

@@ -19,7 +19,7 @@ type teamView struct {
 
 	Manages bool
 	People  []personView
-	Agents  []agentView
+	Agents  []admin.AgentSummary
 	Tokens  []tokenView
 	Rooms   []roomView
 }
@@ -30,11 +30,6 @@ type personView struct {
 	Accounts          []string
 	You, Newcomer     bool
 	Invitable         bool
-}
-
-type agentView struct {
-	directory.Agent
-	OwnerName string
 }
 
 type tokenView struct {
@@ -60,32 +55,25 @@ func (in *inbox) teamPage(v visit) (p page, err error) {
 		return p, nil
 	}
 	p.Title = "Team"
-	safeguards, err := in.Rules.Safeguards(v.tx, v.person.Workspace)
+	team, err := in.team(v)
 	if err != nil {
 		return p, err
 	}
-	if view.People, err = v.people(safeguards); err != nil {
+	if view.People, err = v.people(team); err != nil {
 		return p, err
 	}
-	agents, err := directory.Agents(v.tx, v.person.Workspace)
+	view.Agents, err = team.Agents()
 	if err != nil {
 		return p, err
 	}
-	for _, a := range agents {
-		agent := agentView{Agent: a}
-		if i := slices.IndexFunc(view.People, func(p personView) bool { return p.ID == a.Owner }); i >= 0 {
-			agent.OwnerName = view.People[i].Name
-		}
-		view.Agents = append(view.Agents, agent)
-	}
-	tokens, err := directory.Tokens(v.tx, v.person.Workspace)
+	tokens, err := team.Tokens()
 	if err != nil {
 		return p, err
 	}
 	for _, t := range tokens {
 		view.Tokens = append(view.Tokens, tokenView{ID: t.ID, Kind: tokenKinds[t.Kind], Holder: t.Holder, At: v.moment(t.CreatedAt)})
 	}
-	rooms, err := admin.Rooms(v.tx, v.person.Workspace, in.platformProblem)
+	rooms, err := team.Rooms(in.platformProblem)
 	for _, r := range rooms {
 		view.Rooms = append(view.Rooms, roomView{
 			ID: r.ID, Name: r.Name(), Platform: platformTitle(r.Platform), Problem: card.RevealLine(r.Problem), Project: r.Project != "",
@@ -94,7 +82,7 @@ func (in *inbox) teamPage(v visit) (p page, err error) {
 	return p, err
 }
 
-func (v visit) people(safeguards directory.Safeguards) ([]personView, error) {
+func (v visit) people(team admin.Team) ([]personView, error) {
 	people, err := directory.People(v.tx, v.person.Workspace)
 	views := make([]personView, len(people))
 	for i, p := range people {
@@ -113,7 +101,7 @@ func (v visit) people(safeguards directory.Safeguards) ([]personView, error) {
 		if views[i].Newcomer, err = directory.Newcomer(v.tx, p); err != nil {
 			return nil, err
 		}
-		views[i].Invitable = views[i].Newcomer && safeguards.CheckNewcomer(p) == nil
+		views[i].Invitable = views[i].Newcomer && team.MayInvite(p)
 	}
 	return views, err
 }
@@ -132,9 +120,9 @@ type confirmView struct {
 }
 
 // confirmPage says what an ending would do, and offers the one button that does it.
-func confirmPage(v visit) (page, error) {
+func (in *inbox) confirmPage(v visit) (page, error) {
 	what, id := v.http.PathValue("what"), v.http.URL.Query().Get("id")
-	e, err := v.ending(what, id)
+	e, err := in.ending(v, what, id)
 	view := &confirmView{ending: e, Token: v.formToken(), Path: "/team/" + what, ID: id}
 	return page{Title: e.Button, Tab: "team", Self: view.Path + "?id=" + url.QueryEscape(id), Confirm: view}, err
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/server/inbox"
 	"github.com/gateway/gateway/store"
 )
 
@@ -58,7 +58,7 @@ func (g *Gateway) PairingCode(p directory.Person) string {
 // LoginURL returns a new link to the person's inbox.
 func (g *Gateway) LoginURL(p directory.Person) string {
 	g.t.Helper()
-	return inbox.LoginURL(g.URL, change(g, func(tx *store.Tx) (string, error) { return directory.NewLogin(tx, p) }))
+	return admin.LoginURL(g.URL, change(g, func(tx *store.Tx) (string, error) { return directory.NewLogin(tx, p) }))
 }
 
 // Ask makes a request as Agent.
