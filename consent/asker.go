@@ -48,7 +48,7 @@ func newAskers(db *store.DB, log *slog.Logger, patience time.Duration) *askers {
 
 // Attend notes that a pending request's own agent is waiting for it. The caller
 // must call leave, saying whether the request is settled and whether the agent hung up.
-func (s *Service) Attend(ctx context.Context, r Request) (leave func(settled, hungUp bool)) {
+func (s *Service) Attend(ctx context.Context, r Row) (leave func(settled, hungUp bool)) {
 	a, id := s.askers, r.ID // leave must not keep the whole request
 	a.mu.Lock()
 	a.waits[id]++
@@ -193,7 +193,7 @@ func (a *askers) store(ctx context.Context, id string, departed ...string) {
 			state = askerWaiting
 		}
 		a.mu.Unlock()
-		r, _, err := store.One(tx, requestColumns, selectRequest, id)
+		r, _, err := store.One(tx, rowColumns, selectRequest, id)
 		if err != nil || stopped || r.State != Pending {
 			return err
 		}
@@ -207,9 +207,9 @@ func (a *askers) store(ctx context.Context, id string, departed ...string) {
 		r.askerAt = a.db.Replica()
 		if state == askerGone && r.Attended {
 			err := tx.Exec(updateAsker, r.ID, state, r.askerAt) // for the card, which says why
-			return errors.Join(err, withdraw(tx, []Request{r}, "", directory.Gateway()))
+			return errors.Join(err, r.withdraw(tx, "", directory.Gateway()))
 		}
-		return setAsker(tx, r, state)
+		return r.setAsker(tx, state)
 	})
 	if err != nil && ctx.Err() == nil {
 		a.log.Warn("cannot note whether an asker is waiting", "request", id, "error", err)
@@ -217,7 +217,7 @@ func (a *askers) store(ctx context.Context, id string, departed ...string) {
 }
 
 // setAsker leaves the revision alone, or a wait for any change would end itself.
-func setAsker(tx *store.Tx, r Request, state askerState) error {
+func (r Row) setAsker(tx *store.Tx, state askerState) error {
 	if err := tx.Exec(updateAsker, r.ID, state, r.askerAt); err != nil {
 		return err
 	}
@@ -231,5 +231,5 @@ func setAsker(tx *store.Tx, r Request, state askerState) error {
 	if err := mediation.Touch(tx, r.ID); err != nil {
 		return err
 	}
-	return record(tx, r, eventType, directory.Gateway())
+	return r.record(tx, eventType, directory.Gateway())
 }

@@ -42,7 +42,7 @@ func (r Request) plainCard(zone *time.Location, now time.Time) card.Card {
 	return c
 }
 
-func (r Request) heading() string {
+func (r Row) heading() string {
 	switch r.State {
 	case Pending:
 		if !r.DeferredUntil.IsZero() {
@@ -91,7 +91,7 @@ func (r Request) status(zone *time.Location) []card.Block {
 }
 
 // fate says what has become of an approval that has no run to speak for it.
-func (r Request) fate(zone *time.Location) string {
+func (r Row) fate(zone *time.Location) string {
 	switch {
 	case r.State != Approved:
 		return ""

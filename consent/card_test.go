@@ -27,7 +27,7 @@ func TestDeferOffersTimesInThePersonsZone(t *testing.T) {
 		"2027-03-27T20:00:00Z": {"Tomorrow morning 2027-03-28T07:00:00Z"}, // the clocks go forward
 	} {
 		at, _ := time.Parse(time.RFC3339, now)
-		r := Request{ID: ids.New(IDPrefix), State: Pending, DeferredUntil: at.Add(time.Hour)}
+		r := Request{Row: Row{ID: ids.New(IDPrefix), State: Pending, DeferredUntil: at.Add(time.Hour)}}
 		var got []string
 		for _, b := range slices.Concat(r.plainCard(berlin, at).Buttons...) {
 			action, ok := mediation.ParseButton(b.Data)

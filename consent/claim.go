@@ -31,26 +31,26 @@ const (
 )
 
 // Unspent reports whether the request is approved, and nothing has been done with that yet.
-func (r Request) Unspent() bool {
+func (r Row) Unspent() bool {
 	return r.State == Approved && (r.Claim == ClaimOptional || r.Claim == ClaimExpected)
 }
 
 // ClaimBy returns until when an approval can be claimed, or zero if it cannot be.
-func (r Request) ClaimBy() time.Time {
+func (r Row) ClaimBy() time.Time {
 	if !r.Unspent() {
 		return time.Time{}
 	}
 	return r.ClosedAt.Add(r.claimWithin)
 }
 
-func (r Request) tooLateToClaim(now time.Time) bool {
+func (r Row) tooLateToClaim(now time.Time) bool {
 	return r.Claim == ClaimLapsed || r.Unspent() && !now.Before(r.ClaimBy())
 }
 
 // Lapsed reports whether a claim was expected, and can no longer come.
-func (r Request) Lapsed(now time.Time) bool { return r.Claim != ClaimOptional && r.tooLateToClaim(now) }
+func (r Row) Lapsed(now time.Time) bool { return r.Claim != ClaimOptional && r.tooLateToClaim(now) }
 
-func (r Request) lapsed(now time.Time) (Request, bool) {
+func (r Row) lapsed(now time.Time) (Row, bool) {
 	if r.Claim != ClaimExpected || !r.tooLateToClaim(now) {
 		return r, false
 	}
@@ -58,22 +58,17 @@ func (r Request) lapsed(now time.Time) (Request, bool) {
 	return r, true
 }
 
-// recheckable reports whether nothing came of the request, and nothing still can.
-func (r Request) recheckable(now time.Time) bool {
-	return !r.Attended && (r.State == Expired || r.State == Stale || r.tooLateToClaim(now)) || r.Claim == ClaimCleared
-}
-
 // MayClaim refuses a claim on anything but a fresh, unused approval.
-func (r Request) MayClaim(now time.Time) error {
+func (r Row) MayClaim(now time.Time) error {
 	switch {
 	case r.State != Approved:
-		return refusal(fault.NotApproved, r, "the request is %s, not approved", r.State)
+		return r.refusal(fault.NotApproved, "the request is %s, not approved", r.State)
 	case r.Claim == ClaimVoid:
-		return refusal(fault.NotApproved, r, "the approval is void: it was withdrawn, its task was stopped, or the gateway was restored from a backup")
+		return r.refusal(fault.NotApproved, "the approval is void: it was withdrawn, its task was stopped, or the gateway was restored from a backup")
 	case r.tooLateToClaim(now):
-		return refusal(fault.NotApproved, r, "the approval was not claimed within %s; a person can Recheck it", r.claimWithin)
+		return r.refusal(fault.NotApproved, "the approval was not claimed within %s; a person can Recheck it", r.claimWithin)
 	case !r.Unspent():
-		return refusal(fault.AlreadyClaimed, r, "the approval has already been used")
+		return r.refusal(fault.AlreadyClaimed, "the approval has already been used")
 	}
 	return nil
 }
@@ -84,7 +79,7 @@ func (r Request) Matches(about Runnable) error {
 	same := func(given, approved string) bool { return given == "" || given == approved }
 	complete := about.Command != "" || !r.Kind().MustClaim && (about.Tool != "" || shown == Runnable{})
 	if !complete || !same(about.Tool, shown.Tool) || !same(about.Command, shown.Command) {
-		return refusal(fault.ContentChanged, r, "the claim must repeat the tool or command that was approved, exactly")
+		return r.refusal(fault.ContentChanged, "the claim must repeat the tool or command that was approved, exactly")
 	}
 	return nil
 }
@@ -109,9 +104,9 @@ func NewRunnable(tool *Tool, command *Command) (r Runnable, err error) {
 }
 
 // mayAskAgain refuses to put a new request in the place of one whose run may still be going on.
-func (r Request) mayAskAgain() error {
+func (r Row) mayAskAgain() error {
 	if r.Claim == ClaimTaken {
-		return refusal(fault.Unfinished, r, "unfinished: the run of %s is going on, or its outcome is unknown and a person must clear it", r.ID)
+		return r.refusal(fault.Unfinished, "unfinished: the run of %s is going on, or its outcome is unknown and a person must clear it", r.ID)
 	}
 	return nil
 }
@@ -126,13 +121,4 @@ func Unfinished(tx *store.Tx, workspace string, who *directory.Person, limit int
 	byID, byRole := who.Members()
 	requests, _, err := Page{Limit: limit}.read(tx, selectUnfinished, workspace, byID, byRole)
 	return requests, err
-}
-
-// Load returns a request that is known to exist, for work that the gateway does by itself.
-func Load(tx *store.Tx, id string) (Request, error) {
-	r, err := findIf(tx, id, func(Request) bool { return true })
-	if err == nil {
-		_, err = r.loadContent(tx)
-	}
-	return r, err
 }

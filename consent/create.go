@@ -6,24 +6,24 @@ import (
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/internal/task"
-	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
 // Create makes a request and queues its cards. Under an idempotency key that was
 // used before it returns that request as it is now, and reports false.
-func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, idempotencyKey string) (r Request, created bool, err error) {
-	key := store.Key{Workspace: from.Workspace, Caller: from.ID, Route: "requests", Value: idempotencyKey, Fingerprint: d.fingerprint}
+func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, keyText string) (r Request, _ bool, err error) {
+	key := store.Key{
+		Workspace: from.Workspace, Caller: from.ID, Route: "requests", Value: keyText, Fingerprint: d.fingerprint,
+	}
 	earlier, err := recall(tx, from, key, d.again)
 	if err != nil {
 		return r, false, err
 	}
 	if earlier.ID != "" && (!d.again || earlier.sameAndOpen) {
-		r, err = Get(tx, directory.Caller{Agent: &from}, earlier.ID)
-		return r, false, err
+		return earlier.Request, false, nil
 	}
 	r = d.request(from)
-	if r.TaskID = d.content.TaskID; r.TaskID != "" {
+	if r.TaskID != "" {
 		t, err := task.Heard(tx, from, r.TaskID)
 		if err != nil {
 			return r, false, fault.Blame("task_id", err)
@@ -39,9 +39,6 @@ func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, idempotenc
 		return r, false, err
 	}
 	if err := earlier.giveWayTo(tx, r, from.Actor()); err != nil {
-		return r, false, err
-	}
-	if r.Deliveries, err = mediation.Deliveries(tx, r.ID); err != nil {
 		return r, false, err
 	}
 	return r, true, key.Remember(tx, r.ID)
@@ -73,15 +70,15 @@ func (h keyHolder) giveWayTo(tx *store.Tx, newer Request, by store.Actor) error 
 	if h.ID == "" {
 		return nil
 	}
-	r, err := Load(tx, h.ID) // its group may have withdrawn it just now
+	r, err := loadRow(tx, h.ID) // its group may have withdrawn it just now
 	switch {
 	case err != nil:
 		return err
 	case !r.recheckable(tx.Now()):
-		return withdraw(tx, []Request{r}, newer.ID, by)
+		return r.withdraw(tx, newer.ID, by)
 	}
 	r.SuccessorID = newer.ID
-	_, err = save(tx, r, store.RequestRechecked, by)
+	_, err = r.save(tx, store.RequestRechecked, by)
 	return err
 }
 
@@ -99,10 +96,10 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 	if err != nil {
 		return r, err
 	}
-	if err := r.spareTheDesk(tx, rule); err != nil {
+	if err := r.checkAwayOnly(tx, rule); err != nil {
 		return r, err
 	}
-	if err := withdrawOlder(tx, r, by); err != nil {
+	if err := r.replaceGroup(tx, by); err != nil {
 		return r, err
 	}
 	if err := s.checkPendingLimit(tx, r.AgentID); err != nil {
@@ -112,8 +109,9 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 		return r, err
 	}
 	err = tx.Exec(insertRequest, r.ID, r.Workspace, r.AgentID, r.AgentName, r.Audience, r.Digest, r.group,
-		r.lifetime.Microseconds(), r.CreatedAt, r.State, r.Revision, r.ExpiresAt, r.wakeAt(), r.asker, r.TaskID, store.Text{Of: &r.TaskTitle},
-		r.Claim, r.claimWithin.Microseconds(), r.Attended, r.HeldUntil, store.JSON[Terms]{Of: &r.Terms})
+		r.lifetime.Microseconds(), r.CreatedAt, r.State, r.Revision, r.ExpiresAt, r.wakeAt(), r.asker,
+		r.TaskID, store.Text{Of: &r.TaskTitle}, r.Claim, r.claimWithin.Microseconds(), r.Attended, r.HeldUntil,
+		store.JSON[Terms]{Of: &r.Terms})
 	if err != nil {
 		return r, err
 	}
@@ -127,71 +125,14 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 		return r, err
 	}
 	tx.Notify(wakeTopic)
-	if err := record(tx, r, store.RequestCreated, by); err != nil {
+	if err := r.record(tx, store.RequestCreated, by); err != nil {
 		return r, err
 	}
-	if r, err = decideByRule(tx, r, rule); err != nil || r.State != Pending {
+	if r, err = r.decideByRule(tx, rule); err != nil || r.State != Pending {
 		return r, err
 	}
-	if r, err = approveByGrant(tx, r); err != nil || r.State != Pending || !r.HeldUntil.IsZero() {
+	if r, err = r.approveByGrant(tx); err != nil || r.State != Pending || !r.HeldUntil.IsZero() {
 		return r, err
 	}
 	return r, r.show(tx)
-}
-
-// recheck asks a request of which nothing came again, as a new one. It does so at most once.
-func (s *Service) recheck(tx *store.Tx, r Request, who directory.Person, by store.Actor) (Request, error) {
-	switch {
-	case r.SuccessorID != "":
-		return r, nil
-	case r.Claim == ClaimTaken:
-		return r, r.mayAskAgain()
-	case r.Attended && r.Claim != ClaimCleared:
-		return r, refusal(fault.InvalidState, r, "its asker could wait only so long, and must ask again itself")
-	case !r.recheckable(tx.Now()):
-		return r, refusal(fault.InvalidState, r, "Recheck is for a request that expired or is stale, an approval that was not used in time, or a run that was cleared")
-	}
-	if err := r.mayRecheckNow(tx); err != nil {
-		return r, err
-	}
-	switch why, err := s.outdated(tx, who, r); {
-	case err != nil:
-		return r, err
-	case why != "":
-		return r, refusal(fault.InvalidState, r, "%s", why)
-	}
-	// Bringing an outdated request back would withdraw the one that replaced it.
-	switch newest, found, err := store.One(tx, requestColumns, selectNewestInGroup, r.AgentID, r.group); {
-	case err != nil:
-		return r, err
-	case found && newest.ID != r.ID:
-		return r, refusal(fault.InvalidState, r, "the agent has since made a newer request in the same group")
-	}
-	body, _, err := store.One(tx, store.Value[string], selectContent, r.ID)
-	if err != nil {
-		return r, err
-	}
-	successor := Request{
-		Workspace: r.Workspace, AgentID: r.AgentID, AgentName: r.AgentName, Audience: r.Audience, TaskID: r.TaskID, TaskTitle: r.TaskTitle,
-		Digest: r.Digest, Content: r.Content, group: r.group, lifetime: r.lifetime, claimWithin: r.claimWithin,
-	}
-	if r.Claim != ClaimOptional {
-		successor.Claim = ClaimExpected
-	}
-	if r.asker != askerUnknown {
-		successor.asker = askerGone // its wait ended with the first request
-	}
-	// A refusal must change nothing, since a press commits whatever it is told.
-	err = tx.Attempt(func() (err error) {
-		successor, err = s.open(tx, successor, body, by)
-		return err
-	})
-	if err != nil {
-		return r, err
-	}
-	if err := store.InheritKey(tx, r.ID, successor.ID); err != nil {
-		return r, err
-	}
-	r.SuccessorID = successor.ID
-	return save(tx, r, store.RequestRechecked, by)
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
@@ -46,13 +45,10 @@ func (s *Service) Decide(tx *store.Tx, who directory.Person, id string, d Decisi
 		return Request{}, err
 	}
 	r, err := Current(tx, directory.Caller{Person: &who}, id)
-	if err == nil {
-		r, err = s.apply(tx, who, r, d)
+	if err != nil {
+		return r, err
 	}
-	if err == nil {
-		r.Deliveries, err = mediation.Deliveries(tx, r.ID)
-	}
-	return r, err
+	return s.apply(tx, who, r, d)
 }
 
 func (d Decision) check(now time.Time) error {
@@ -82,79 +78,100 @@ func (d Decision) check(now time.Time) error {
 	return problems.Err()
 }
 
-// Names refuses a decision that was made about other content than the request's.
-func (d Decision) Names(r Request) error {
+// CheckDigest refuses a decision that was made about other content than the request's.
+func (d Decision) CheckDigest(r Request) error {
 	if d.Digest != "" && d.Digest != r.Digest {
-		return refusal(fault.ContentChanged, r, "that digest is not this request's; read the request again")
+		return r.refusal(fault.ContentChanged, "that digest is not this request's; read the request again")
 	}
 	return nil
 }
 
 // apply changes nothing when it refuses, so its caller may still commit.
 func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decision) (Request, error) {
-	if err := d.Names(r); err != nil {
+	if err := d.CheckDigest(r); err != nil {
 		return r, err
 	}
-	actor, by, now := who.Actor(d.Via), Decider{ID: who.ID, Name: who.Name, Via: d.Via}, tx.Now()
-	var (
-		next      Request
-		ok        bool
-		eventType store.EventType
-	)
 	switch d.Action {
-	case Recheck:
-		return s.recheck(tx, r, who, actor)
 	case Approve:
-		if r.Kind().TakesAnswers && r.State == Pending {
-			return r, refusal(fault.InvalidState, r, "questions are answered or dismissed, not approved")
-		}
-		if err := r.mayGrant(who, d.Grant); err != nil {
+		return s.approve(tx, who, r, d)
+	case Deny:
+		return r.settle(tx, Denied, who, d)
+	case Defer:
+		return r.postpone(tx, who, d)
+	default:
+		return s.recheck(tx, r, who, who.Actor(d.Via))
+	}
+}
+
+func (s *Service) approve(tx *store.Tx, who directory.Person, r Request, d Decision) (Request, error) {
+	if !r.open(tx.Now()) {
+		return r, r.alreadyDecided()
+	}
+	if r.Kind().TakesAnswers {
+		return r, r.refusal(fault.InvalidState, "questions are answered or dismissed, not approved")
+	}
+	if err := r.mayGrant(who, d.Grant); err != nil {
+		return r, err
+	}
+	why, err := s.outdated(tx, who, r)
+	switch {
+	case err != nil:
+		return r, err
+	case why != "":
+		return r.goStale(tx, why)
+	case r.Terms.approvedBy(who.ID):
+		return r, nil // one person counts once, wherever they tap
+	}
+	enough, err := r.count(tx, d.by(who))
+	if err != nil {
+		return r, err
+	}
+	if !enough {
+		return r.Save(tx, store.RequestEndorsed, who.Actor(d.Via))
+	}
+	if d.Grant != "" {
+		if err := policy.Give(tx, who, d.Via, r.asking(), d.Grant); err != nil {
 			return r, err
 		}
-		if r.open(now) {
-			if why, err := s.outdated(tx, who, r); err != nil {
-				return r, err
-			} else if why != "" {
-				return goStale(tx, r, why)
-			}
-			if r.Terms.approvedBy(who.ID) {
-				return r, nil // one person counts once, wherever they tap
-			}
-			if enough, err := r.count(tx, by); err != nil {
-				return r, err
-			} else if !enough {
-				return save(tx, r, store.RequestEndorsed, actor)
-			}
-		}
-		if next, ok = r.decided(Approved, by, d.Reason, now); ok && d.Grant != "" {
-			if err := policy.Give(tx, who, d.Via, r.asking(), d.Grant); err != nil {
-				return r, err
-			}
-		}
-		eventType = store.RequestApproved
-	case Deny:
-		next, ok = r.decided(Denied, by, d.Reason, now)
-		eventType = store.RequestDenied
-	case Defer:
-		if d.Until.IsZero() {
-			if !r.DeferredUntil.IsZero() {
-				return r, nil // a second tap must not undo a later time
-			}
-			d.Until = now.Add(defaultDelay)
-		}
-		if d.Until.Equal(r.DeferredUntil) {
-			return r, nil
-		}
-		if r.open(now) && !r.fits(d.Until) {
-			return r, refusal(fault.InvalidState, r, "its asker cannot wait that long")
-		}
-		next, ok = r.deferred(by, d.Until.UTC().Truncate(time.Microsecond), now)
-		eventType = store.RequestDeferred
 	}
+	return r.settle(tx, Approved, who, d)
+}
+
+// settle closes an open request with a person's verdict.
+func (r Request) settle(tx *store.Tx, verdict State, who directory.Person, d Decision) (Request, error) {
+	next, ok := r.decided(verdict, d.by(who), d.Reason, tx.Now())
 	if !ok {
-		return r, alreadyDecided(r)
+		return r, r.alreadyDecided()
 	}
-	return save(tx, next, eventType, actor)
+	r.Row = next
+	return r.Save(tx, verdict.event(), who.Actor(d.Via))
+}
+
+func (r Request) postpone(tx *store.Tx, who directory.Person, d Decision) (Request, error) {
+	// A second tap, which names no time, must not undo a later one.
+	until := d.Until
+	if until.IsZero() {
+		until = r.DeferredUntil
+	}
+	switch {
+	case until.IsZero():
+		until = tx.Now().Add(defaultDelay)
+	case until.Equal(r.DeferredUntil):
+		return r, nil
+	}
+	if r.open(tx.Now()) && !r.fits(until) {
+		return r, r.refusal(fault.InvalidState, "its asker cannot wait that long")
+	}
+	next, ok := r.deferred(d.by(who), until.UTC().Truncate(time.Microsecond), tx.Now())
+	if !ok {
+		return r, r.alreadyDecided()
+	}
+	r.Row = next
+	return r.Save(tx, store.RequestDeferred, who.Actor(d.Via))
+}
+
+func (d Decision) by(who directory.Person) Decider {
+	return Decider{ID: who.ID, Name: who.Name, Via: d.Via}
 }
 
 // addReason stores a reason that comes after the denial, from the person who denied.
@@ -166,38 +183,40 @@ func addReason(tx *store.Tx, who directory.Person, via string, r Request, text s
 		return r, err
 	}
 	r.Reason = text
-	return save(tx, r, store.RequestReasonAdded, who.Actor(via))
+	return r.Save(tx, store.RequestReasonAdded, who.Actor(via))
 }
 
 // TakesReasonFrom reports whether the person may add to the reason: they denied the request.
-func (r Request) TakesReasonFrom(p directory.Person) bool {
+func (r Row) TakesReasonFrom(p directory.Person) bool {
 	return r.State == Denied && r.By.ID == p.ID
 }
 
-func alreadyDecided(r Request) error {
+func (r Row) alreadyDecided() error {
 	switch r.State {
 	case Approved, Denied, Answered:
-		return refusal(fault.AlreadyDecided, r, "this request was already %s by %s", r.State, r.By.title())
+		return r.refusal(fault.AlreadyDecided, "this request was already %s by %s", r.State, r.By.title())
 	case Expired:
-		return refusal(fault.AlreadyDecided, r, "this request has expired")
+		return r.refusal(fault.AlreadyDecided, "this request has expired")
 	case Stale:
-		return refusal(fault.AlreadyDecided, r, "this request is stale: %s", r.Reason)
+		return r.refusal(fault.AlreadyDecided, "this request is stale: %s", r.Reason)
 	default:
-		return refusal(fault.AlreadyDecided, r, "this request was withdrawn")
+		return r.refusal(fault.AlreadyDecided, "this request was withdrawn")
 	}
 }
 
-func refusal(code fault.Code, r Request, format string, args ...any) error {
+func (r Row) refusal(code fault.Code, format string, args ...any) error {
 	return fault.WithState(r.State, fault.New(code, format, args...))
 }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
 
 // Answer settles a batch of questions.
-func Answer(tx *store.Tx, r Request, who directory.Person, via string) (Request, error) {
-	next, ok := r.decided(Answered, Decider{ID: who.ID, Name: who.Name, Via: via}, "", tx.Now())
-	if !ok {
-		return r, alreadyDecided(r)
-	}
-	return save(tx, next, store.RequestAnswered, who.Actor(via))
+func (r Request) Answer(tx *store.Tx, who directory.Person, via string) (Request, error) {
+	return r.settle(tx, Answered, who, Decision{Via: via})
+}
+
+// decideAtOnce settles a new request on behalf of a rule or a grant.
+func (r Request) decideAtOnce(tx *store.Tx, verdict State, by Decider) (Request, error) {
+	r.Row = r.closed(verdict, by, tx.Now())
+	return r.Save(tx, verdict.event(), store.Actor{Type: by.Type, ID: by.ID, Name: by.Name})
 }

@@ -58,11 +58,13 @@ func NewDraft(c Content, lifetime time.Duration) (Draft, error) {
 
 // request returns what the draft says of a new request.
 func (d Draft) request(from directory.Agent) Request {
-	r := Request{
-		Workspace: from.Workspace, AgentID: from.ID, AgentName: from.Name, Digest: d.digest, Content: d.content,
-		Attended: d.content.Attended, group: d.group, lifetime: d.lifetime, claimWithin: cmp.Or(d.content.ClaimWithin, defaultClaimWithin),
-	}
-	if r.Kind().MustClaim || d.content.ClaimWithin != 0 {
+	c := d.content
+	r := Request{Content: c, Row: Row{
+		Workspace: from.Workspace, AgentID: from.ID, AgentName: from.Name, TaskID: c.TaskID, Digest: d.digest,
+		Attended: c.Attended, group: d.group, lifetime: d.lifetime,
+		claimWithin: cmp.Or(c.ClaimWithin, defaultClaimWithin),
+	}}
+	if r.Kind().MustClaim || c.ClaimWithin != 0 {
 		r.Claim = ClaimExpected
 	}
 	return r

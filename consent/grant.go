@@ -1,6 +1,8 @@
 package consent
 
 import (
+	"errors"
+
 	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
@@ -67,11 +69,8 @@ func EndWideGrants(tx *store.Tx) (ended []policy.Grant, err error) {
 	}
 	for _, g := range grants {
 		// If the request is no longer kept it has no needs, as nothing says what its card showed.
-		r, found, err := store.One(tx, requestColumns, selectRequest, g.RequestID)
-		if found {
-			_, err = r.loadContent(tx)
-		}
-		if err != nil {
+		r, err := Load(tx, g.RequestID)
+		if err != nil && !errors.Is(err, errNotFound) {
 			return nil, err
 		}
 		isEnded, err := g.Review(tx, r.needs())
@@ -93,7 +92,7 @@ func (r Request) asking() policy.Asking {
 }
 
 // approveByGrant settles a new request that grants cover, and leaves any other as it is.
-func approveByGrant(tx *store.Tx, r Request) (Request, error) {
+func (r Request) approveByGrant(tx *store.Tx) (Request, error) {
 	if !r.grantable() {
 		return r, nil
 	}
@@ -107,20 +106,19 @@ func approveByGrant(tx *store.Tx, r Request) (Request, error) {
 		}
 	}
 	by := grants[0].Actor()
-	r = r.closed(Approved, Decider{Type: by.Type, ID: by.ID, Name: by.Name}, tx.Now())
-	return save(tx, r, store.RequestApproved, by)
+	return r.decideAtOnce(tx, Approved, Decider{Type: by.Type, ID: by.ID, Name: by.Name})
 }
 
 func (r Request) mayGrant(who directory.Person, term policy.Term) error {
 	switch {
-	case term == "" || r.State != Pending:
+	case term == "":
 		return nil
 	case !r.grantable():
-		return refusal(fault.InvalidState, r, "this request is asked every time, and no grant can be made on it")
+		return r.refusal(fault.InvalidState, "this request is asked every time, and no grant can be made on it")
 	case term == policy.ForTask && r.TaskID == "":
-		return refusal(fault.InvalidState, r, "this request belongs to no task")
+		return r.refusal(fault.InvalidState, "this request belongs to no task")
 	case !r.Audience.Includes(who):
-		return refusal(fault.Forbidden, r, "only the people whom this agent asks by name or role can make a grant")
+		return r.refusal(fault.Forbidden, "only the people whom this agent asks by name or role can make a grant")
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
@@ -15,7 +14,8 @@ import (
 const (
 	selectUnclaimed = fromRequests + ` WHERE workspace_id = $1 AND state = 'approved'
 		AND claim IN ('', 'expected') AND closed_at + claim_within > $2`
-	selectClaimed = fromRequests + ` WHERE workspace_id = $1 AND claim = 'taken'`
+	selectClaimed       = fromRequests + ` WHERE workspace_id = $1 AND claim = 'taken'`
+	selectNewestClaimed = selectClaimed + ` ORDER BY id DESC LIMIT $2`
 )
 
 // Loss is a change that takes a say away: a removal, a demotion, or the closing of a room.
@@ -28,7 +28,7 @@ type Loss struct {
 	By    store.Actor
 }
 
-func (l Loss) affects(r Request) bool {
+func (l Loss) affects(r Row) bool {
 	everyone := r.Audience.Widen(r.Terms.EscalateTo)
 	if l.Person.ID == "" {
 		return everyone.HasRoom(l.Room)
@@ -39,113 +39,95 @@ func (l Loss) affects(r Request) bool {
 // AfterLoss brings a workspace's requests in line with its roster. A pending request loses the approvals that
 // no longer count, and is withdrawn if it can no longer pass. Its quorum is never lowered, and nobody new is asked.
 func AfterLoss(tx *store.Tx, roster directory.Roster, loss Loss) error {
-	pending, err := store.All(tx, requestColumns, selectOpen, roster.Workspace)
+	err := eachRow(tx, func(r Row) error {
+		if !r.open(tx.Now()) || !loss.affects(r) {
+			return nil
+		}
+		return r.review(tx, roster, loss)
+	}, selectOpen, roster.Workspace)
 	if err != nil {
 		return err
-	}
-	for _, r := range pending {
-		if !r.open(tx.Now()) || !loss.affects(r) {
-			continue
-		}
-		if err := review(tx, r, roster, loss); err != nil {
-			return err
-		}
 	}
 	// An approval that was given holds, and its run will need someone to watch it.
-	unclaimed, err := store.All(tx, requestColumns, selectUnclaimed, roster.Workspace, tx.Now())
-	if err != nil {
-		return err
-	}
-	return handOverEach(tx, slices.DeleteFunc(unclaimed, func(r Request) bool { return !loss.affects(r) }), roster)
+	return eachRow(tx, func(r Row) error {
+		if !loss.affects(r) {
+			return nil
+		}
+		return r.handOver(tx, roster)
+	}, selectUnclaimed, roster.Workspace, tx.Now())
 }
 
 // HandOverRuns gives the owners the unfinished runs that nobody is left to stop or clear.
 func HandOverRuns(tx *store.Tx, roster directory.Roster) error {
-	claimed, err := store.All(tx, requestColumns, selectClaimed, roster.Workspace)
-	if err != nil {
-		return err
-	}
-	return handOverEach(tx, claimed, roster)
-}
-
-func handOverEach(tx *store.Tx, requests []Request, roster directory.Roster) error {
-	for _, r := range requests {
-		if _, err := r.loadContent(tx); err != nil {
-			return err
-		}
-		if err := handOver(tx, r, roster); err != nil {
-			return err
-		}
-	}
-	return nil
+	return eachRow(tx, func(r Row) error { return r.handOver(tx, roster) }, selectClaimed, roster.Workspace)
 }
 
 // handOver is for what is decided already, or is the gateway's own, which any owner may decide.
-func handOver(tx *store.Tx, r Request, roster directory.Roster) error {
+func (r Row) handOver(tx *store.Tx, roster directory.Roster) error {
+	request, err := r.Request(tx)
+	if err != nil {
+		return err
+	}
+	kind := request.Kind()
 	audience := r.Audience
 	switch {
-	case r.Kind().Own && roster.IncludesOwner(audience):
-	case r.Kind().SingleOwner && r.State == Pending:
+	case kind.Own && roster.IncludesOwner(audience):
+	case kind.SingleOwner && r.State == Pending:
 		audience = directory.Only(roster.OwnerFor("")) // who takes over the setup
-	case r.Kind().Own:
+	case kind.Own:
 		audience = directory.Owners()
 	case !roster.Includes(audience):
 		audience = audience.With(directory.Owners())
 		r.Terms.HandedOver = true
 	}
-	return readdress(tx, r, roster.Reachable(audience))
+	return r.readdress(tx, roster.Reachable(audience))
 }
 
-func review(tx *store.Tx, r Request, roster directory.Roster, loss Loss) error {
-	if _, err := r.loadContent(tx); err != nil {
-		return err
-	}
-	if r.Kind().Own {
-		return handOver(tx, r, roster)
-	}
-	r, err := keepApprovals(tx, r, r.standingApprovals(roster), loss.By)
+func (r Row) review(tx *store.Tx, roster directory.Roster, loss Loss) error {
+	request, err := r.Request(tx)
 	if err != nil {
 		return err
 	}
-	if why := r.whyStranded(roster); why != "" {
+	if request.Kind().Own {
+		return r.handOver(tx, roster)
+	}
+	r, err = r.keepApprovals(tx, r.standingApprovals(roster), loss.By)
+	if err != nil {
+		return err
+	}
+	if why := r.whyStranded(roster, request.Kind()); why != "" {
 		r = r.closed(Cancelled, Decider{}, tx.Now())
 		r.Reason = loss.Cause + ", " + why + "."
-		_, err := save(tx, r, store.RequestCancelled, loss.By)
+		_, err := r.save(tx, store.RequestCancelled, loss.By)
 		return err
 	}
 	// Its card lists who may still approve.
 	if err := mediation.Touch(tx, r.ID); err != nil {
 		return err
 	}
-	return readdress(tx, r, roster.Reachable(r.Audience))
+	return r.readdress(tx, roster.Reachable(r.Audience))
 }
 
 // DropApprovalsVia takes back the approvals towards a quorum that a person gave through a surface since a time.
 func DropApprovalsVia(tx *store.Tx, p directory.Person, via string, since time.Time) error {
-	pending, err := store.All(tx, requestColumns, selectOpen, p.Workspace)
-	if err != nil {
-		return err
-	}
 	doubtful := func(a Approval) bool { return a.ID == p.ID && a.Via == via && !a.At.Before(since) }
-	for _, r := range pending {
+	return eachRow(tx, func(r Row) error {
 		standing := slices.DeleteFunc(slices.Clone(r.Terms.Approvals), doubtful)
-		if _, err := keepApprovals(tx, r, standing, directory.Admin()); err != nil {
-			return err
-		}
-	}
-	return nil
+		_, err := r.keepApprovals(tx, standing, directory.Admin())
+		return err
+	}, selectOpen, p.Workspace)
 }
 
-func keepApprovals(tx *store.Tx, r Request, standing []Approval, by store.Actor) (Request, error) {
+func (r Row) keepApprovals(tx *store.Tx, standing []Approval, by store.Actor) (Row, error) {
 	if len(standing) == len(r.Terms.Approvals) {
 		return r, nil
 	}
 	r.Terms.Approvals = standing
-	return save(tx, r, store.RequestApprovalDropped, by)
+	return r.save(tx, store.RequestApprovalDropped, by)
 }
 
 // whyStranded says why a pending request can never pass, or "" if it still can.
-func (r Request) whyStranded(roster directory.Roster) string {
+func (r Row) whyStranded(roster directory.Roster, kind Kind) string {
 	everyone := r.Audience
 	if !r.Terms.EscalateAt.IsZero() && r.Terms.EscalateAt.Before(r.ExpiresAt) {
 		everyone = everyone.Widen(r.Terms.EscalateTo)
@@ -161,15 +143,15 @@ func (r Request) whyStranded(roster directory.Roster) string {
 		return ""
 	case r.Terms.Quorum > 1:
 		return fmt.Sprintf("so it can get only %d of the %d approvals that it needs", possible, r.Terms.Quorum)
-	case r.Kind().TakesAnswers:
+	case kind.TakesAnswers:
 		return "so nobody is left who may answer it"
 	default:
 		return "so nobody is left who may approve it"
 	}
 }
 
-// readdress gives a request, with its content loaded, to another audience.
-func readdress(tx *store.Tx, r Request, audience directory.Audience) error {
+// readdress gives a request to another audience.
+func (r Row) readdress(tx *store.Tx, audience directory.Audience) error {
 	if audience.Equal(r.Audience) {
 		return nil
 	}
@@ -180,7 +162,7 @@ func readdress(tx *store.Tx, r Request, audience directory.Audience) error {
 	if err := files.Share(tx, r.ID, audience); err != nil {
 		return err
 	}
-	if _, err := save(tx, r, store.RequestHandedOver, directory.Gateway()); err != nil {
+	if _, err := r.save(tx, store.RequestHandedOver, directory.Gateway()); err != nil {
 		return err
 	}
 	if !r.HeldUntil.IsZero() {
@@ -189,22 +171,7 @@ func readdress(tx *store.Tx, r Request, audience directory.Audience) error {
 	return r.show(tx)
 }
 
-// mayRecheckNow refuses to ask again what the people or the agent behind a request can no longer ask.
-func (r Request) mayRecheckNow(tx *store.Tx) error {
-	if r.Kind().Own {
-		return nil
-	}
-	if r.Terms.HandedOver {
-		return refusal(fault.InvalidState, r, "the people whom it asked are gone, so its agent must ask again itself")
-	}
-	removed, err := directory.AgentRemoved(tx, r.AgentID)
-	if err == nil && removed {
-		return refusal(fault.InvalidState, r, "its agent was removed")
-	}
-	return err
-}
-
-func (r Request) saveAudience(tx *store.Tx) error {
+func (r Row) saveAudience(tx *store.Tx) error {
 	if err := tx.Exec(updateAudience, r.ID, r.Audience); err != nil {
 		return err
 	}

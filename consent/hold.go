@@ -12,8 +12,8 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// spareTheDesk refuses a new request that its asker wants only from a rule, a grant, or someone who is away.
-func (r Request) spareTheDesk(tx *store.Tx, met *rule.Rule) error {
+// checkAwayOnly refuses a new request that its asker wants only from a rule, a grant, or someone who is away.
+func (r Request) checkAwayOnly(tx *store.Tx, met *rule.Rule) error {
 	if !r.Content.AwayOnly || r.Content.verdict(met) != Pending {
 		return nil
 	}
@@ -41,7 +41,7 @@ func (r *Request) hold(tx *store.Tx) error {
 }
 
 // show sends the request's card to its audience's rooms.
-func (r Request) show(tx *store.Tx) error {
+func (r Row) show(tx *store.Tx) error {
 	rooms, err := r.Audience.Rooms(tx, r.Workspace)
 	if err == nil {
 		err = task.Surface(tx, r.TaskID)
@@ -52,9 +52,9 @@ func (r Request) show(tx *store.Tx) error {
 	return mediation.Show(tx, r.ID, r.AgentID, rooms...)
 }
 
-func release(tx *store.Tx, r Request) (Request, error) {
+func (r Row) release(tx *store.Tx) (Row, error) {
 	r.HeldUntil = time.Time{}
-	r, err := save(tx, r, store.RequestReleased, directory.Gateway())
+	r, err := r.save(tx, store.RequestReleased, directory.Gateway())
 	if err != nil {
 		return r, err
 	}
@@ -63,11 +63,10 @@ func release(tx *store.Tx, r Request) (Request, error) {
 
 // Release sends at once the cards that were held back from a person who has now gone away.
 func Release(tx *store.Tx, who directory.Person) error {
-	held, err := store.All(tx, requestColumns, selectHeld, who.Workspace)
-	for i := 0; err == nil && i < len(held); i++ {
-		if held[i].Audience.Includes(who) {
-			_, err = release(tx, held[i])
+	return eachRow(tx, func(r Row) (err error) {
+		if r.Audience.Includes(who) {
+			_, err = r.release(tx)
 		}
-	}
-	return err
+		return err
+	}, selectHeld, who.Workspace)
 }

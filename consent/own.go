@@ -5,7 +5,6 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
@@ -42,8 +41,7 @@ func (s *Service) CreateOwn(tx *store.Tx, o Own) (Request, error) {
 	if r, err = s.open(tx, r, d.body, o.From.Actor()); err != nil || o.ApprovedBy == nil {
 		return r, err
 	}
-	by := *o.ApprovedBy
-	return save(tx, r.closed(Approved, by, tx.Now()), store.RequestApproved, by.actor())
+	return r.decideAtOnce(tx, Approved, *o.ApprovedBy)
 }
 
 // Latest returns a request or, if it was rechecked, its newest successor.
@@ -55,21 +53,13 @@ func Latest(tx *store.Tx, id string) (Request, error) {
 	return Latest(tx, r.SuccessorID)
 }
 
-// Complete is Latest, with the request's deliveries.
-func Complete(tx *store.Tx, id string) (Request, error) {
-	r, err := Latest(tx, id)
-	if err == nil {
-		r.Deliveries, err = mediation.Deliveries(tx, r.ID)
-	}
-	return r, err
-}
-
 // NameApproval puts other words on a pending request's Approve button, and at the top of its card.
 func NameApproval(c *card.Card, r Request, label, heading string) {
 	if r.State != Pending {
 		return
 	}
-	if c.Buttons[0][0].Label = label; r.DeferredUntil.IsZero() {
+	c.Buttons[0][0].Label = label
+	if r.DeferredUntil.IsZero() {
 		c.Heading = heading
 	}
 }
@@ -77,30 +67,30 @@ func NameApproval(c *card.Card, r Request, label, heading string) {
 // Withdraw takes back a request of the gateway's own that is pending, or approved and unused.
 func Withdraw(tx *store.Tx, r Request, replacedBy string) error {
 	if r.State == Pending && replacedBy == "" {
-		_, err := goStale(tx, r, "What it was for is no longer there.")
+		_, err := r.goStale(tx, "What it was for is no longer there.")
 		return err
 	}
-	return withdraw(tx, []Request{r}, replacedBy, directory.Gateway())
+	return r.withdraw(tx, replacedBy, directory.Gateway())
 }
 
 // Spend records that the gateway has acted on an approval that needs no run.
 func Spend(tx *store.Tx, r Request) error {
 	r.Claim = ClaimSpent
-	_, err := save(tx, r, store.RequestUsed, directory.Gateway())
+	_, err := r.Save(tx, store.RequestUsed, directory.Gateway())
 	return err
 }
 
-func goStale(tx *store.Tx, r Request, why string) (Request, error) {
-	r = r.closed(Stale, Decider{}, tx.Now())
+func (r Request) goStale(tx *store.Tx, why string) (Request, error) {
+	r.Row = r.closed(Stale, Decider{}, tx.Now())
 	r.Reason = why
-	return save(tx, r, store.RequestStale, directory.Gateway())
+	return r.Save(tx, store.RequestStale, directory.Gateway())
 }
 
 // outdated asks the request's kind whether its card still holds, for a person who may approve it.
 func (s *Service) outdated(tx *store.Tx, who directory.Person, r Request) (why string, err error) {
 	kind := r.Kind()
 	if kind.Own && who.Role != directory.Owner {
-		return "", refusal(fault.Forbidden, r, "only an owner installs and sets up skills")
+		return "", r.refusal(fault.Forbidden, "only an owner installs and sets up skills")
 	}
 	if kind.Outdated == nil {
 		return "", nil

@@ -58,7 +58,7 @@ const (
 	deleteContent   = `DELETE FROM request_content WHERE request_id = $1`
 	deleteRequest   = `DELETE FROM request WHERE id = $1`
 
-	selectOpenAt = `SELECT id FROM request WHERE state = 'pending'
+	selectOpenAt = fromRequests + ` WHERE state = 'pending'
 		OR state = 'approved' AND (claim = 'expected' OR claim = '' AND closed_at + claim_within > $1) ORDER BY id`
 	insertRestored = `INSERT INTO restored_request (request_id, workspace_id, backup_at) VALUES ($1, $2, $3)
 		ON CONFLICT (request_id) DO UPDATE SET backup_at = excluded.backup_at`

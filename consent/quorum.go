@@ -24,7 +24,7 @@ type Approval struct {
 }
 
 // Approvals lists the people who have approved, in their order.
-func (r Request) Approvals() []Approval {
+func (r Row) Approvals() []Approval {
 	if r.State == Approved && r.By.Type == "" && r.Terms.Quorum == 0 {
 		return []Approval{{ID: r.By.ID, Name: r.By.Name, Via: r.By.Via, At: r.ClosedAt}}
 	}
@@ -36,9 +36,9 @@ func (t Terms) approvedBy(personID string) bool {
 }
 
 // count adds a person's approval to an open request, and reports whether that is now enough.
-func (r *Request) count(tx *store.Tx, by Decider) (enough bool, err error) {
+func (r *Row) count(tx *store.Tx, by Decider) (enough bool, err error) {
 	if slices.Contains(r.Terms.Barred, by.ID) {
-		return false, refusal(fault.Forbidden, *r, "the rule %q does not let you approve your own request; you can still deny it", r.Terms.Rule)
+		return false, r.refusal(fault.Forbidden, "the rule %q does not let you approve your own request; you can still deny it", r.Terms.Rule)
 	}
 	if r.Terms.Quorum == 0 {
 		return true, nil
@@ -52,7 +52,7 @@ func (r *Request) count(tx *store.Tx, by Decider) (enough bool, err error) {
 }
 
 // standingApprovals leaves out anyone who has been removed, or has lost the role by which they were asked.
-func (r Request) standingApprovals(roster directory.Roster) []Approval {
+func (r Row) standingApprovals(roster directory.Roster) []Approval {
 	var standing []Approval
 	for _, a := range r.Terms.Approvals {
 		p, present := roster.Person(a.ID)
@@ -65,14 +65,14 @@ func (r Request) standingApprovals(roster directory.Roster) []Approval {
 
 // AwaitedApprovers lists the names of the people in the audiences of pending requests that one person cannot pass.
 func AwaitedApprovers(tx *store.Tx, workspace string) ([]string, error) {
-	pending, err := store.All(tx, requestColumns, selectOpen, workspace)
+	pending, err := store.All(tx, rowColumns, selectOpen, workspace)
 	if err != nil {
 		return nil, err
 	}
 	people, err := directory.People(tx, workspace)
 	var awaited []string
 	for _, p := range people {
-		countsOn := func(r Request) bool {
+		countsOn := func(r Row) bool {
 			return r.Terms.strict() && (r.Audience.Includes(p) || r.Terms.EscalateTo.Includes(p))
 		}
 		if slices.ContainsFunc(pending, countsOn) {
@@ -106,7 +106,7 @@ func (t Terms) tally() []card.Span {
 }
 
 // termLines say, on a pending request's card, who has approved and who still may.
-func (r Request) termLines(tx *store.Tx) (lines []card.Block, err error) {
+func (r Row) termLines(tx *store.Tx) (lines []card.Block, err error) {
 	t := r.Terms
 	if r.State != Pending {
 		return nil, nil

@@ -1,6 +1,8 @@
 package consent
 
 import (
+	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/gateway/gateway/internal/directory"
@@ -14,51 +16,89 @@ const maxPageBytes = 4 << 20
 
 var errNotFound = fault.New(fault.NotFound, "request not found")
 
-// Get returns a request that the caller may see.
+// Get returns a request. One that the caller may not see does not exist.
 func Get(tx *store.Tx, who directory.Caller, id string) (Request, error) {
-	r, err := Find(tx, who, id)
+	row, err := GetRow(tx, who, id)
 	if err != nil {
-		return r, err
+		return Request{}, err
 	}
-	return Whole(tx, r)
+	return row.Request(tx)
 }
 
-// Whole adds the content and the deliveries to what Find returned.
-func Whole(tx *store.Tx, r Request) (Request, error) {
-	_, err := r.complete(tx)
-	return r, err
-}
-
-// Find returns a request's own row. One that the caller may not see does not exist.
-func Find(tx *store.Tx, who directory.Caller, id string) (Request, error) {
-	return findIf(tx, id, func(r Request) bool { return r.seenBy(who) })
-}
-
-func findIf(tx *store.Tx, id string, visible func(Request) bool) (Request, error) {
-	if ids.Kind(id) != IDPrefix {
-		return Request{}, errNotFound
+// GetRow is Get without the content.
+func GetRow(tx *store.Tx, who directory.Caller, id string) (Row, error) {
+	row, err := loadRow(tx, id)
+	if err == nil && !row.seenBy(who) {
+		return Row{}, errNotFound
 	}
-	r, found, err := store.One(tx, requestColumns, selectRequest, id)
-	if err == nil && (!found || !visible(r)) {
-		return Request{}, errNotFound
-	}
-	return r, err
+	return row, err
 }
 
-// Current is Get for a transaction that will write: it first applies what time
-// has done to the request. It leaves Deliveries empty.
+// Current is Get for a transaction that will write: it first applies what time has done to the request.
 func Current(tx *store.Tx, who directory.Caller, id string) (Request, error) {
-	r, err := Find(tx, who, id)
+	r, err := Get(tx, who, id)
 	if err == nil {
-		_, err = r.loadContent(tx)
+		r.Row, err = r.catchUp(tx)
 	}
-	if err != nil {
-		return r, err
-	}
-	return catchUp(tx, r)
+	return r, err
 }
 
-func (r Request) seenBy(who directory.Caller) bool {
+// Load is Get for work that the gateway does by itself, which no audience limits.
+func Load(tx *store.Tx, id string) (Request, error) {
+	row, err := loadRow(tx, id)
+	if err != nil {
+		return Request{}, err
+	}
+	return row.Request(tx)
+}
+
+func loadRow(tx *store.Tx, id string) (Row, error) {
+	if ids.Kind(id) != IDPrefix {
+		return Row{}, errNotFound
+	}
+	row, found, err := store.One(tx, rowColumns, selectRequest, id)
+	if err == nil && !found {
+		err = errNotFound
+	}
+	return row, err
+}
+
+// Request reads the row's content.
+func (r Row) Request(tx *store.Tx) (Request, error) {
+	body, err := r.storedContent(tx)
+	if err != nil {
+		return Request{}, err
+	}
+	return r.withContent(body)
+}
+
+func (r Row) storedContent(tx *store.Tx) ([]byte, error) {
+	body, _, err := store.One(tx, store.Value[[]byte], selectContent, r.ID)
+	return body, err
+}
+
+func (r Row) withContent(body []byte) (Request, error) {
+	request := Request{Row: r}
+	if err := json.Unmarshal(body, &request.Content); err != nil {
+		return Request{}, fmt.Errorf("read %s: %w", r.ID, err)
+	}
+	// It must not pass for a plain approval, without its kind's checks.
+	if request.Kind().Name == "" {
+		return Request{}, fmt.Errorf("read %s: the kind %q is not registered", r.ID, request.Content.Kind)
+	}
+	return request, nil
+}
+
+// eachRow calls do with each row of a query, until one call fails.
+func eachRow(tx *store.Tx, do func(Row) error, query string, args ...any) error {
+	rows, err := store.All(tx, rowColumns, query, args...)
+	for i := 0; err == nil && i < len(rows); i++ {
+		err = do(rows[i])
+	}
+	return err
+}
+
+func (r Row) seenBy(who directory.Caller) bool {
 	return who.Sees(r.Workspace, r.AgentID, r.Audience)
 }
 
@@ -95,7 +135,7 @@ func List(tx *store.Tx, who directory.Caller, p Page) (requests []Request, next 
 }
 
 // History is List for the requests of a person that are no longer pending.
-func History(tx *store.Tx, who directory.Person, cursor string, limit int) (requests []Request, next string, err error) {
+func History(tx *store.Tx, who directory.Person, cursor string, limit int) ([]Request, string, error) {
 	byID, byRole := who.Members()
 	return Page{Cursor: cursor, Limit: limit}.read(tx, personClosed, who.Workspace, byID, byRole)
 }
@@ -111,40 +151,40 @@ func (p Page) read(tx *store.Tx, query, scope string, filters ...any) ([]Request
 	if !ok {
 		return nil, "", fault.BadCursor()
 	}
-	rows, err := store.All(tx, requestColumns, query, append([]any{scope, below, p.Limit + 1}, filters...)...)
+	rows, err := store.All(tx, rowColumns, query, append([]any{scope, below, p.Limit + 1}, filters...)...)
 	if err != nil {
 		return nil, "", err
 	}
-	bytes := 0
-	for i := range rows {
-		if i > 0 && (i >= p.Limit || bytes > maxPageBytes) {
-			return rows[:i], rows[i-1].ID, nil
+	var requests []Request
+	size := 0
+	for i, row := range rows {
+		if i > 0 && (i >= p.Limit || size > maxPageBytes) {
+			return requests, rows[i-1].ID, nil
 		}
-		size, err := rows[i].complete(tx)
+		body, err := row.storedContent(tx)
 		if err != nil {
 			return nil, "", err
 		}
-		bytes += size
+		r, err := row.withContent(body)
+		if err != nil {
+			return nil, "", err
+		}
+		requests = append(requests, r)
+		size += len(body)
 	}
-	return rows, "", nil
+	return requests, "", nil
 }
 
 // AllPending lists a workspace's pending requests for an administrator, oldest first.
-func AllPending(tx *store.Tx, workspace string) ([]Request, error) {
-	rows, err := store.All(tx, requestColumns, selectOpen, workspace)
-	if err != nil {
-		return nil, err
-	}
-	var open []Request
-	for _, r := range rows {
+func AllPending(tx *store.Tx, workspace string) (open []Request, err error) {
+	err = eachRow(tx, func(row Row) error {
 		// With no server running, nothing has marked the overdue ones.
-		if !r.open(tx.Now()) {
-			continue
+		if !row.open(tx.Now()) {
+			return nil
 		}
-		if _, err := r.complete(tx); err != nil {
-			return nil, err
-		}
+		r, err := row.Request(tx)
 		open = append(open, r)
-	}
-	return open, nil
+		return err
+	}, selectOpen, workspace)
+	return open, err
 }

@@ -1,7 +1,7 @@
 package consent
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -12,43 +12,46 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// chase reminds of a pending request, or escalates it, if the time for that has come.
-func chase(tx *store.Tx, r Request) (Request, error) {
-	switch t := &r.Terms; {
+// remindOrEscalate does whichever is due for a pending request, if either is.
+func (r Row) remindOrEscalate(tx *store.Tx) (Row, error) {
+	switch {
 	case r.State != Pending:
-	case store.Due(t.EscalateAt, tx.Now()):
-		return escalate(tx, r)
-	case store.Due(t.RemindAt, tx.Now()):
-		// One that was deferred comes back by itself, at the time that was asked for.
-		if t.RemindAt, t.Reminded = (time.Time{}), r.DeferredUntil.IsZero(); !t.Reminded {
-			return r, keep(tx, r)
-		}
-		if err := r.remind(tx); err != nil {
-			return r, err
-		}
-		return save(tx, r, store.RequestReminded, directory.Gateway())
+	case store.Due(r.Terms.EscalateAt, tx.Now()):
+		return r.escalate(tx)
+	case store.Due(r.Terms.RemindAt, tx.Now()):
+		return r.remind(tx)
 	}
 	return r, nil
 }
 
 // remind brings a new card to every room but those of people who have approved.
-func (r Request) remind(tx *store.Tx) error {
-	rooms, err := r.Audience.Rooms(tx, r.Workspace)
-	rooms = slices.DeleteFunc(rooms, func(room directory.Room) bool { return room.Project == "" && r.Terms.approvedBy(room.Person.ID) })
-	return cmp.Or(err, mediation.ResendTo(tx, r.ID, rooms...))
-}
-
-func escalate(tx *store.Tx, r Request) (Request, error) {
-	r.Audience = r.Audience.Widen(r.Terms.EscalateTo)
-	r.Terms.RemindAt, r.Terms.EscalateAt, r.Terms.Escalated, r.HeldUntil = time.Time{}, time.Time{}, true, time.Time{}
-	if _, err := r.loadContent(tx); err != nil {
-		return r, err
+func (r Row) remind(tx *store.Tx) (Row, error) {
+	// One that was deferred comes back by itself, at the time that was asked for.
+	r.Terms.RemindAt, r.Terms.Reminded = time.Time{}, r.DeferredUntil.IsZero()
+	if !r.Terms.Reminded {
+		return r, r.update(tx)
 	}
-	err := cmp.Or(r.saveAudience(tx), files.Use(tx, r.Content.Attachments, r.ID, r.Workspace, r.AgentID, r.Audience), r.show(tx))
+	rooms, err := r.Audience.Rooms(tx, r.Workspace)
 	if err != nil {
 		return r, err
 	}
-	return save(tx, r, store.RequestEscalated, directory.Gateway())
+	rooms = slices.DeleteFunc(rooms, func(room directory.Room) bool {
+		return room.Project == "" && r.Terms.approvedBy(room.Person.ID)
+	})
+	if err := mediation.ResendTo(tx, r.ID, rooms...); err != nil {
+		return r, err
+	}
+	return r.save(tx, store.RequestReminded, directory.Gateway())
+}
+
+func (r Row) escalate(tx *store.Tx) (Row, error) {
+	r.Audience = r.Audience.Widen(r.Terms.EscalateTo)
+	r.Terms.RemindAt, r.Terms.EscalateAt, r.Terms.Escalated, r.HeldUntil = time.Time{}, time.Time{}, true, time.Time{}
+	err := errors.Join(r.saveAudience(tx), files.Share(tx, r.ID, r.Audience), r.show(tx))
+	if err != nil {
+		return r, err
+	}
+	return r.save(tx, store.RequestEscalated, directory.Gateway())
 }
 
 // maxBrought bounds the cards that one command brings.
@@ -62,10 +65,10 @@ func (*Service) Commands() []mediation.Command {
 // Command implements mediation.Commander.
 func (*Service) Command(tx *store.Tx, _ string, a mediation.Action, _ string) (mediation.Result, error) {
 	open, err := openIn(tx, a.Person.Workspace)
-	elsewhere := len(slices.DeleteFunc(slices.Clone(open), func(r Request) bool {
+	elsewhere := len(slices.DeleteFunc(slices.Clone(open), func(r Row) bool {
 		return a.Room.Project != "" || r.Audience.Reaches(a.Room) || !r.Audience.Includes(a.Person)
 	}))
-	open = slices.DeleteFunc(open, func(r Request) bool { return !r.Audience.Reaches(a.Room) })
+	open = slices.DeleteFunc(open, func(r Row) bool { return !r.Audience.Reaches(a.Room) })
 	for i := 0; err == nil && i < min(len(open), maxBrought); i++ {
 		err = a.Bring(tx, open[i].ID)
 	}

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
@@ -23,6 +22,9 @@ const (
 	Stale State = "stale"
 )
 
+// event returns the type of the event that closes a request in this state.
+func (s State) event() store.EventType { return store.EventType("request." + s) }
+
 const (
 	defaultDelay = time.Hour
 	// timeAfterDelay is the least that a person has to decide once a deferred card is back.
@@ -31,8 +33,14 @@ const (
 	timeToAttend = 5 * time.Minute
 )
 
-// Request is something for a person to decide.
+// Request is something for a person to decide. It always has its content.
 type Request struct {
+	Row
+	Content Content
+}
+
+// Row is a request without its content, which may be large. Waits and sweeps read only this.
+type Row struct {
 	ID        string
 	Workspace string
 	AgentID   string
@@ -61,9 +69,6 @@ type Request struct {
 	Claim  Claim
 	Terms  Terms
 
-	Content    Content
-	Deliveries []mediation.Delivery
-
 	group       string
 	lifetime    time.Duration
 	claimWithin time.Duration
@@ -83,16 +88,16 @@ type Decider struct {
 	Via  string
 }
 
-// The transitions are pure: each returns the next request, and whether it applied.
+// The transitions are pure: each returns the next row, and whether it applied.
 
-func (r Request) open(now time.Time) bool { return r.State == Pending && now.Before(r.ExpiresAt) }
+func (r Row) open(now time.Time) bool { return r.State == Pending && now.Before(r.ExpiresAt) }
 
-func (r Request) closed(state State, by Decider, at time.Time) Request {
+func (r Row) closed(state State, by Decider, at time.Time) Row {
 	r.State, r.By, r.ClosedAt, r.DeferredUntil, r.HeldUntil = state, by, at, time.Time{}, time.Time{}
 	return r
 }
 
-func (r Request) decided(verdict State, by Decider, reason string, now time.Time) (Request, bool) {
+func (r Row) decided(verdict State, by Decider, reason string, now time.Time) (Row, bool) {
 	if !r.open(now) {
 		return r, false
 	}
@@ -100,7 +105,7 @@ func (r Request) decided(verdict State, by Decider, reason string, now time.Time
 	return r.closed(verdict, by, now), true
 }
 
-func (r Request) cancelled(replacedBy string, now time.Time) (Request, bool) {
+func (r Row) cancelled(replacedBy string, now time.Time) (Row, bool) {
 	if !r.open(now) {
 		return r, false
 	}
@@ -108,7 +113,7 @@ func (r Request) cancelled(replacedBy string, now time.Time) (Request, bool) {
 	return r.closed(Cancelled, Decider{}, now), true
 }
 
-func (r Request) deferred(by Decider, until, now time.Time) (Request, bool) {
+func (r Row) deferred(by Decider, until, now time.Time) (Row, bool) {
 	if !r.open(now) || !until.After(now) {
 		return r, false
 	}
@@ -121,18 +126,18 @@ func (r Request) deferred(by Decider, until, now time.Time) (Request, bool) {
 }
 
 // fits reports whether the request can be deferred until the time.
-func (r Request) fits(until time.Time) bool {
+func (r Row) fits(until time.Time) bool {
 	return !r.Attended || !until.Add(timeToAttend).After(r.ExpiresAt)
 }
 
-func (r Request) expired(now time.Time) (Request, bool) {
+func (r Row) expired(now time.Time) (Row, bool) {
 	if r.State != Pending || r.open(now) {
 		return r, false
 	}
 	return r.closed(Expired, Decider{}, r.ExpiresAt), true
 }
 
-func (r Request) resumed(now time.Time) (Request, bool) {
+func (r Row) resumed(now time.Time) (Row, bool) {
 	if !r.open(now) || r.DeferredUntil.IsZero() || r.DeferredUntil.After(now) {
 		return r, false
 	}
@@ -141,7 +146,7 @@ func (r Request) resumed(now time.Time) (Request, bool) {
 }
 
 // wakeAt returns when time alone will next change the request, or zero if never.
-func (r Request) wakeAt() time.Time {
+func (r Row) wakeAt() time.Time {
 	switch {
 	case r.State == Approved && r.Claim == ClaimExpected:
 		return r.ClaimBy()
@@ -156,8 +161,6 @@ func (r Request) wakeAt() time.Time {
 	}
 	return next
 }
-
-func (d Decider) actor() store.Actor { return store.Actor{Type: d.Type, ID: d.ID, Name: d.Name} }
 
 func (d Decider) title() string {
 	switch d.Type {

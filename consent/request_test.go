@@ -12,21 +12,21 @@ func TestRequestIsSettledOnceAndNeverAfterItsExpiry(t *testing.T) {
 	reached := map[State]int{}
 	for range 2000 {
 		now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
-		r := Request{State: Pending, CreatedAt: now, lifetime: time.Duration(1+random.IntN(4)) * time.Hour}
+		r := Row{State: Pending, CreatedAt: now, lifetime: time.Duration(1+random.IntN(4)) * time.Hour}
 		r.ExpiresAt = now.Add(r.lifetime)
 		asked := r.ExpiresAt
 		for range 12 {
 			// Whole hours often land exactly on a deadline.
 			now = now.Add(time.Duration(random.IntN(3)) * time.Hour)
 			by, until := Decider{ID: "someone"}, now.Add(time.Duration(random.IntN(5)-1)*time.Hour)
-			next, applied := []func() (Request, bool){
-				func() (Request, bool) { return r.decided(Approved, by, "", now) },
-				func() (Request, bool) { return r.decided(Denied, by, "no", now) },
-				func() (Request, bool) { return r.cancelled("", now) },
-				func() (Request, bool) { return r.deferred(by, until, now) },
-				func() (Request, bool) { return r.deferred(by, until, now) },
-				func() (Request, bool) { return r.resumed(now) },
-				func() (Request, bool) { return r.expired(now) },
+			next, applied := []func() (Row, bool){
+				func() (Row, bool) { return r.decided(Approved, by, "", now) },
+				func() (Row, bool) { return r.decided(Denied, by, "no", now) },
+				func() (Row, bool) { return r.cancelled("", now) },
+				func() (Row, bool) { return r.deferred(by, until, now) },
+				func() (Row, bool) { return r.deferred(by, until, now) },
+				func() (Row, bool) { return r.resumed(now) },
+				func() (Row, bool) { return r.expired(now) },
 			}[random.IntN(7)]()
 			switch {
 			case !applied && (next.State != r.State || next.By != r.By || next.Reason != r.Reason):

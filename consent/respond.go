@@ -2,7 +2,6 @@ package consent
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,18 +26,12 @@ func (*Service) Kind() string { return IDPrefix }
 
 // Render implements mediation.Subject.
 func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {
-	r, found, err := store.One(tx, requestColumns, selectRequest, id)
-	if err == nil && !found {
-		err = fmt.Errorf("request %s is missing", id)
-	}
+	r, err := Load(tx, id)
 	if err != nil {
 		return mediation.View{}, err
 	}
 	if !r.Audience.Reaches(room) {
 		return mediation.Unavailable(id), nil
-	}
-	if _, err := r.loadContent(tx); err != nil {
-		return mediation.View{}, err
 	}
 	view := mediation.View{Live: r.open(tx.Now()) || r.Claim == ClaimTaken || r.stillNews()}
 	if view.Card, err = s.Card(tx, r, room.Person.Location()); err != nil {
@@ -63,12 +56,12 @@ func (*Service) Offer(tx *store.Tx, room directory.Room) error { return offer(tx
 const maxOfferedRuns = 100
 
 // openIn lists a workspace's pending requests, oldest first, and then its unfinished runs.
-func openIn(tx *store.Tx, workspace string) ([]Request, error) {
-	open, err := store.All(tx, requestColumns, selectOpen, workspace)
+func openIn(tx *store.Tx, workspace string) ([]Row, error) {
+	open, err := store.All(tx, rowColumns, selectOpen, workspace)
 	if err != nil {
 		return nil, err
 	}
-	unfinished, err := Unfinished(tx, workspace, nil, maxOfferedRuns)
+	unfinished, err := store.All(tx, rowColumns, selectNewestClaimed, workspace, maxOfferedRuns)
 	return append(open, unfinished...), err
 }
 
@@ -104,21 +97,22 @@ func Reconcile(tx *store.Tx, personID string) error {
 
 // actedOn returns the request that an action is about, if its person may act on it from there.
 func actedOn(tx *store.Tx, a mediation.Action) (Request, error) {
-	r, err := findIf(tx, a.Subject, func(r Request) bool {
-		return r.Workspace == a.Person.Workspace && r.Audience.Admits(a.Person, a.Room)
-	})
+	row, err := loadRow(tx, a.Subject)
 	if err != nil {
-		return r, err
+		return Request{}, err
 	}
-	if _, err := r.loadContent(tx); err != nil {
-		return r, err
+	if row.Workspace != a.Person.Workspace || !row.Audience.Admits(a.Person, a.Room) {
+		return Request{}, errNotFound
 	}
-	return catchUp(tx, r)
+	if row, err = row.catchUp(tx); err != nil {
+		return Request{}, err
+	}
+	return row.Request(tx)
 }
 
 // TaskOf implements mediation.OfTask.
 func (*Service) TaskOf(tx *store.Tx, id string) (string, error) {
-	r, _, err := store.One(tx, requestColumns, selectRequest, id)
+	r, _, err := store.One(tx, rowColumns, selectRequest, id)
 	return r.TaskID, err
 }
 

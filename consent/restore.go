@@ -12,15 +12,7 @@ import (
 // given time. It voids the approvals that were unused then, since they may have
 // been used since, and marks the pending requests, which may have been decided.
 func AfterRestore(tx *store.Tx, backupAt time.Time) (voided, pending int, err error) {
-	open, err := store.All(tx, store.Value[string], selectOpenAt, backupAt)
-	if err != nil {
-		return 0, 0, err
-	}
-	for _, id := range open {
-		r, err := Load(tx, id)
-		if err != nil {
-			return 0, 0, err
-		}
+	err = eachRow(tx, func(r Row) error {
 		eventType := store.RequestRestored
 		if r.State == Pending {
 			pending++
@@ -29,13 +21,12 @@ func AfterRestore(tx *store.Tx, backupAt time.Time) (voided, pending int, err er
 			voided++
 		}
 		if err := tx.Exec(insertRestored, r.ID, r.Workspace, backupAt); err != nil {
-			return 0, 0, err
+			return err
 		}
-		if _, err := save(tx, r, eventType, directory.Admin()); err != nil {
-			return 0, 0, err
-		}
-	}
-	return voided, pending, nil
+		_, err := r.save(tx, eventType, directory.Admin())
+		return err
+	}, selectOpenAt, backupAt)
+	return voided, pending, err
 }
 
 // warnOfRestore adds a warning to the cards that AfterRestore has touched.

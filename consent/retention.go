@@ -14,10 +14,10 @@ func Old(tx *store.Tx, s store.Sweep) ([]string, error) {
 	return s.IDs(tx, ids.At(IDPrefix, s.Before), selectOld)
 }
 
-// Lineage returns a request and its successors, without their content.
-func Lineage(tx *store.Tx, id string) (line []Request, err error) {
+// Lineage returns a request and its successors.
+func Lineage(tx *store.Tx, id string) (line []Row, err error) {
 	for id != "" {
-		r, err := findIf(tx, id, func(Request) bool { return true })
+		r, err := loadRow(tx, id)
 		if err != nil {
 			return nil, err
 		}
@@ -27,7 +27,7 @@ func Lineage(tx *store.Tx, id string) (line []Request, err error) {
 }
 
 // DoneBy reports whether, by the time, the request was settled and nothing could come of its approval.
-func (r Request) DoneBy(t time.Time) bool {
+func (r Row) DoneBy(t time.Time) bool {
 	return r.State != Pending && r.ClosedAt.Before(t) && r.Claim != ClaimTaken && r.Claim != ClaimExpected && r.ClaimBy().Before(t)
 }
 

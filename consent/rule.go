@@ -139,14 +139,13 @@ func Rehearse(tx *store.Tx, rules rule.List, from directory.Agent, d Draft) (out
 }
 
 // decideByRule settles a new request that its rule allows or denies, and leaves any other as it is.
-func decideByRule(tx *store.Tx, r Request, met *rule.Rule) (Request, error) {
+func (r Request) decideByRule(tx *store.Tx, met *rule.Rule) (Request, error) {
 	verdict := r.Content.verdict(met)
 	if verdict == Pending {
 		return r, nil
 	}
-	by := ruleDecider(met)
 	r.Reason = met.Reason
-	return save(tx, r.closed(verdict, by, tx.Now()), store.EventType("request."+verdict), by.actor())
+	return r.decideAtOnce(tx, verdict, ruleDecider(met))
 }
 
 // Route gives a request that is not stored yet the audience and terms of its rule, which may be nil.
@@ -223,7 +222,7 @@ func ruleAudience(tx *store.Tx, agent directory.Agent, met *rule.Rule, names []s
 }
 
 // attainable refuses terms that nobody could ever meet.
-func (r Request) attainable(tx *store.Tx) error {
+func (r Row) attainable(tx *store.Tx) error {
 	if !r.Terms.strict() {
 		return nil
 	}

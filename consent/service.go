@@ -82,14 +82,8 @@ func nextWake(tx *store.Tx) (time.Time, error) {
 }
 
 func sweep(tx *store.Tx) error {
-	due, err := store.All(tx, requestColumns, selectDue, tx.Now(), sweepBatch)
-	if err != nil {
+	return eachRow(tx, func(r Row) error {
+		_, err := r.catchUp(tx)
 		return err
-	}
-	for _, r := range due {
-		if _, err := catchUp(tx, r); err != nil {
-			return err
-		}
-	}
-	return nil
+	}, selectDue, tx.Now(), sweepBatch)
 }

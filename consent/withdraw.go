@@ -12,68 +12,55 @@ func Cancel(tx *store.Tx, from directory.Agent, id string) (Request, error) {
 	if err != nil {
 		return r, err
 	}
-	switch toRun := r.Claim == ClaimExpected || r.Content.Runnable != (Runnable{}); {
+	toRun := r.Claim == ClaimExpected || r.Content.Runnable != (Runnable{})
+	switch {
 	case r.State == Pending, toRun && r.MayClaim(tx.Now()) == nil:
-		err = withdraw(tx, []Request{r}, "", from.Actor())
+		err = r.withdraw(tx, "", from.Actor())
 	case r.State != Cancelled && r.Claim != ClaimVoid:
-		err = alreadyDecided(r)
+		err = r.alreadyDecided()
 	}
-	if err != nil {
-		return r, err
+	if err == nil {
+		r.Row, err = loadRow(tx, id)
 	}
-	return Get(tx, directory.Caller{Agent: &from}, id)
+	return r, err
 }
 
 // WithdrawTask withdraws the pending requests of a task that is being stopped, and voids its unused approvals.
 func WithdrawTask(tx *store.Tx, taskID string, by store.Actor) error {
-	open, err := store.All(tx, requestColumns, selectOpenOfTask, taskID)
-	if err != nil {
-		return err
-	}
-	return withdraw(tx, open, "", by)
+	return eachRow(tx, func(r Row) error { return r.withdraw(tx, "", by) }, selectOpenOfTask, taskID)
 }
 
-func withdrawOlder(tx *store.Tx, newer Request, by store.Actor) error {
-	if newer.group == "" {
+// WithdrawAgent does the same for an agent that is being removed.
+func WithdrawAgent(tx *store.Tx, agentID string) error {
+	return eachRow(tx, func(r Row) error {
+		r.Terms.AgentRemoved = true
+		return r.withdraw(tx, "", directory.Admin())
+	}, selectOpenOfAgent, agentID)
+}
+
+// replaceGroup withdraws the pending requests of a new request's group.
+func (r Row) replaceGroup(tx *store.Tx, by store.Actor) error {
+	if r.group == "" {
 		return nil
 	}
-	older, err := store.All(tx, requestColumns, selectOpenInGroup, newer.AgentID, newer.group)
-	if err != nil {
-		return err
-	}
-	return withdraw(tx, older, newer.ID, by)
+	replace := func(older Row) error { return older.withdraw(tx, r.ID, by) }
+	return eachRow(tx, replace, selectOpenInGroup, r.AgentID, r.group)
 }
 
-// withdraw cancels those of the requests that are pending, and voids those that are approved and unused.
-func withdraw(tx *store.Tx, requests []Request, replacedBy string, by store.Actor) error {
-	for _, r := range requests {
-		next, ok := r.cancelled(replacedBy, tx.Now())
-		eventType := store.RequestCancelled
-		switch {
-		case r.MayClaim(tx.Now()) == nil:
-			next.Claim, eventType = ClaimVoid, store.RequestVoided
-		case !ok:
-			continue
-		case r.Terms.AgentRemoved:
-			next.Reason = "Its agent was removed."
-		case by.Type == store.ActorPerson && replacedBy == "":
-			next.By = Decider{ID: by.ID, Name: by.Name, Via: by.Via}
-		}
-		if _, err := save(tx, next, eventType, by); err != nil {
-			return err
-		}
+// withdraw cancels a pending request, voids one that is approved and unused, and leaves any other.
+func (r Row) withdraw(tx *store.Tx, replacedBy string, by store.Actor) error {
+	next, ok := r.cancelled(replacedBy, tx.Now())
+	event := store.RequestCancelled
+	switch {
+	case r.MayClaim(tx.Now()) == nil:
+		next.Claim, event = ClaimVoid, store.RequestVoided
+	case !ok:
+		return nil
+	case r.Terms.AgentRemoved:
+		next.Reason = "Its agent was removed."
+	case by.Type == store.ActorPerson && replacedBy == "":
+		next.By = Decider{ID: by.ID, Name: by.Name, Via: by.Via}
 	}
-	return nil
-}
-
-// WithdrawAgent withdraws the pending requests of an agent that is being removed, and voids its unused approvals.
-func WithdrawAgent(tx *store.Tx, agentID string) error {
-	open, err := store.All(tx, requestColumns, selectOpenOfAgent, agentID)
-	if err != nil {
-		return err
-	}
-	for i := range open {
-		open[i].Terms.AgentRemoved = true
-	}
-	return withdraw(tx, open, "", directory.Admin())
+	_, err := next.save(tx, event, by)
+	return err
 }

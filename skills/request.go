@@ -72,7 +72,7 @@ func (s *Service) Install(tx *store.Tx, who directory.Caller, name, idempotencyK
 	if err != nil {
 		return r, false, err
 	}
-	r, err = consent.Complete(tx, id)
+	r, err = consent.Latest(tx, id)
 	return r, created, err
 }
 

@@ -176,9 +176,9 @@ func (b *batch) save(tx *store.Tx, who directory.Person, via string, eventType s
 		return err
 	}
 	if finished {
-		b.Request, err = consent.Answer(tx, b.Request, who, via)
+		b.Request, err = b.Answer(tx, who, via)
 	} else {
-		b.Request, err = consent.Changed(tx, b.Request, eventType, who.Actor(via))
+		b.Request, err = b.Save(tx, eventType, who.Actor(via))
 	}
 	return err
 }

@@ -31,7 +31,7 @@ func (s *Service) Decide(tx *store.Tx, who directory.Person, id string, d consen
 	}
 	r, err := consent.Current(tx, directory.Caller{Person: &who}, id)
 	if err == nil {
-		err = d.Names(r)
+		err = d.CheckDigest(r)
 	}
 	if err != nil {
 		return r, err

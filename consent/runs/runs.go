@@ -117,7 +117,7 @@ func (r Run) change(tx *store.Tx, request consent.Request, event store.EventType
 	if !r.heardAt.IsZero() {
 		tx.Notify(silenceTopic)
 	}
-	_, err := consent.Changed(tx, request, event, by)
+	_, err := request.Save(tx, event, by)
 	return err
 }
 

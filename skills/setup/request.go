@@ -119,7 +119,7 @@ func (sv *Service) Propose(tx *store.Tx, who directory.Caller, name string, in P
 	if err != nil {
 		return r, false, err
 	}
-	r, err = consent.Complete(tx, id)
+	r, err = consent.Latest(tx, id)
 	return r, created, err
 }
 

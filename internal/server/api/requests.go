@@ -100,7 +100,7 @@ type getInput struct {
 	After int64   `query:"after" minimum:"-1" default:"-1" doc:"With wait: return once the revision is past this one instead."`
 }
 
-func (in *getInput) satisfiedBy(r consent.Request) bool {
+func (in *getInput) satisfiedBy(r consent.Row) bool {
 	if in.After >= 0 {
 		return r.Revision > in.After
 	}
@@ -116,14 +116,14 @@ func (s *service) getRequest(ctx context.Context, in *getInput) (out client.Requ
 		}
 	}()
 	err = s.await(ctx, consent.Topic(in.ID), in.Wait, func(last bool) (done bool, ownTask string, err error) {
-		var r consent.Request
+		var r consent.Row
 		var byItsAgent bool
 		out, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Request, error) {
 			byItsAgent = who.Agent != nil
-			if r, err = consent.Find(tx, who, in.ID); err != nil || !in.satisfiedBy(r) && !last {
+			if r, err = consent.GetRow(tx, who, in.ID); err != nil || !in.satisfiedBy(r) && !last {
 				return client.Request{}, err
 			}
-			return withWire(tx, Request)(consent.Whole(tx, r))
+			return withWire(tx, Request)(r.Request(tx))
 		})
 		settled = r.ID != "" && r.State != consent.Pending
 		if err != nil || !byItsAgent {

@@ -16,6 +16,10 @@ import (
 
 // Request returns a request in its wire form.
 func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
+	delivered, err := mediation.Deliveries(tx, r.ID)
+	if err != nil {
+		return client.Request{}, err
+	}
 	c := r.Content
 	out := client.Request{
 		ID: r.ID, State: client.State(r.State), Revision: r.Revision, Agent: r.AgentName, Digest: r.Digest,
@@ -24,7 +28,7 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 		Command: (*client.Command)(c.Command),
 		Links:   c.Links, Labels: c.Labels, Metadata: c.Metadata, TaskID: r.TaskID, To: c.To,
 		RequestedBy: c.RequestedBy, Group: c.Group,
-		Origin: (*client.Origin)(c.Origin), Deliveries: deliveries(r.Deliveries), Voided: r.Claim == consent.ClaimVoid,
+		Origin: (*client.Origin)(c.Origin), Deliveries: deliveries(delivered), Voided: r.Claim == consent.ClaimVoid,
 	}
 	if len(c.Attachments) > 0 {
 		out.Attachments = attachments(c.Attachments)
@@ -46,7 +50,6 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 		out.ClaimBy = r.ClaimBy()
 	}
 	if !r.Kind().TakesAnswers {
-		var err error
 		out.Run, err = wireRun(tx, r)
 		return out, err
 	}

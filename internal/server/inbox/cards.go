@@ -105,7 +105,11 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 	if err == nil && back != taskPath(r.TaskID) {
 		view.Task, err = v.linkTo(r.TaskID, "Go to its task")
 	}
-	for _, d := range r.Deliveries {
+	if err != nil {
+		return view, err
+	}
+	deliveries, err := mediation.Deliveries(v.tx, r.ID)
+	for _, d := range deliveries {
 		if d.State == mediation.Failed || d.State == mediation.Retrying {
 			view.Troubles = append(view.Troubles, readable(d))
 		}

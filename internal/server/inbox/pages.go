@@ -234,7 +234,11 @@ func (v visit) requestPage(id string) (page, error) {
 	if !r.HeldUntil.IsZero() {
 		view.HeldUntil = new(v.moment(r.HeldUntil))
 	}
-	for _, d := range r.Deliveries {
+	if err != nil {
+		return page{}, err
+	}
+	deliveries, err := mediation.Deliveries(v.tx, r.ID)
+	for _, d := range deliveries {
 		view.Deliveries = append(view.Deliveries, readable(d))
 	}
 	return page{Title: "Request", Self: requestPath(r.ID), Request: view}, err

@@ -18,7 +18,6 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
@@ -46,9 +45,6 @@ func (s *Service) body(tx *store.Tx, e store.Event) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	default:
-		if r.Deliveries, err = mediation.Deliveries(tx, r.ID); err != nil {
-			return nil, err
-		}
 		wire, err := s.opts.Wire(tx, r)
 		if err != nil {
 			return nil, err
