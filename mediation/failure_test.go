@@ -62,7 +62,7 @@ func TestStatusFollowsTheAdapterAndRepeatsAreNotNews(t *testing.T) {
 			t.Errorf("before it connects the status is %+v", s)
 		}
 		in := r.chat.receiver()
-		listen, deafen := func() { in.Listening(Account{Name: "bot"}) }, func() { in.Deaf(errors.New("revoked")) }
+		listen, deafen := func() { in.Listening(Account{Name: "bot"}) }, func() { in.NotListening(errors.New("revoked")) }
 		for _, report := range []func(){listen, listen, deafen, deafen} {
 			report()
 			r.pass(0)

@@ -81,7 +81,7 @@ func (p *platform) Listening(a Account) {
 	p.setStatus(func(s *Status) { s.Account, s.Problem = a, "" })
 }
 
-func (p *platform) Deaf(cause error) {
+func (p *platform) NotListening(cause error) {
 	p.setStatus(func(s *Status) { s.Problem = cause.Error() })
 }
 

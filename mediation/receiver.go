@@ -27,10 +27,10 @@ type Receiver interface {
 	Cursors(ctx context.Context) ([]Cursor, error)
 	// Commands lists the chat commands, for the platform's menu. It does not block.
 	Commands() []Command
-	// Listening reports that events can arrive, and Deaf that they cannot and why.
+	// Listening reports that events can arrive, and NotListening that they cannot and why.
 	// Neither blocks, and repeats are harmless.
 	Listening(a Account)
-	Deaf(cause error)
+	NotListening(cause error)
 }
 
 // Cursor is a place that the gateway listens to, and how far it has read there.

@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -30,8 +31,9 @@ const (
 	apiVersion    = "10"
 	maxFile       = 10 << 20
 
-	permissions = discordgo.PermissionViewChannel | discordgo.PermissionSendMessages | discordgo.PermissionAttachFiles |
-		discordgo.PermissionReadMessageHistory | discordgo.PermissionSendMessagesInThreads | discordgo.PermissionCreatePublicThreads
+	permissions = discordgo.PermissionViewChannel | discordgo.PermissionSendMessages |
+		discordgo.PermissionAttachFiles | discordgo.PermissionReadMessageHistory |
+		discordgo.PermissionSendMessagesInThreads | discordgo.PermissionCreatePublicThreads
 )
 
 // Config holds a bot's settings.
@@ -48,9 +50,9 @@ type Config struct {
 type Bot struct {
 	token     string
 	base      *url.URL
-	rest      *discordgo.Session
+	client    *http.Client
 	transport *adapterkit.Transport
-	scrubber  adapterkit.Scrubber
+	scrub     adapterkit.Scrubber
 	log       *slog.Logger
 	timing    timing
 }
@@ -85,8 +87,9 @@ var defaultTiming = timing{
 func New(cfg Config) (*Bot, error) {
 	// The error does not quote the value, which may be most of a token.
 	token := strings.TrimPrefix(cfg.Token, "Bot ")
-	if !isToken(token) {
-		return nil, errors.New("the Discord bot token should be three parts joined by dots: copy it from the application's Bot page, not the client secret or the public key")
+	if !tokenShape.MatchString(token) {
+		return nil, errors.New("the Discord bot token should be three parts joined by dots: " +
+			"copy it from the application's Bot page, not the client secret or the public key")
 	}
 	base, err := adapterkit.APIURL(title, cfg.APIURL, defaultAPIURL)
 	if err != nil {
@@ -95,31 +98,20 @@ func New(cfg Config) (*Bot, error) {
 	b := &Bot{
 		token: token, base: base, timing: defaultTiming,
 		transport: adapterkit.NewTransport(title),
-		scrubber:  adapterkit.NewScrubber(token, token[strings.LastIndex(token, ".")+1:]),
+		scrub:     adapterkit.NewScrubber(token, token[strings.LastIndex(token, ".")+1:]),
 		log:       cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
 	}
-	if b.rest, err = discordgo.New("Bot " + token); err != nil {
-		return nil, b.scrubber.Scrub(err)
-	}
-	b.rest.Client = adapterkit.NewClient(plainAnswers{b.transport})
+	b.client = adapterkit.NewClient(b.transport)
 	return b, nil
 }
 
-func isToken(s string) bool {
-	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
-	parts := strings.Split(s, ".")
-	for _, part := range parts {
-		if part == "" || strings.Trim(part, alphabet) != "" {
-			return false
-		}
-	}
-	return len(parts) == 3 && len(parts[2]) >= 16
-}
+var tokenShape = regexp.MustCompile(`^[\w-]+\.[\w-]+\.[\w-]{16,}$`)
 
 // Platform implements mediation.Adapter.
 func (*Bot) Platform() mediation.Platform {
 	return mediation.Platform{
-		Name: "discord", Title: title, CommandPrefix: "/" + commandName + " ", MaxFile: maxFile, Forms: true, Topics: true, Silences: true,
+		Name: "discord", Title: title, CommandPrefix: "/" + commandName + " ", MaxFile: maxFile,
+		Forms: true, Topics: true, Silences: true,
 		// With its burst, this leaves 5 of the 50 calls in any second for reading.
 		Overall: mediation.Pace{Every: time.Second / 40, Burst: 5},
 	}
@@ -153,7 +145,7 @@ func (b *Bot) application(ctx context.Context) (id string, err error) {
 		ID       string `json:"id"`
 		Endpoint string `json:"interactions_endpoint_url"`
 	}
-	if err := b.ask(ctx, http.MethodGet, "/applications/@me", nil, &app); err != nil {
+	if err := b.get(ctx, "/applications/@me", &app); err != nil {
 		return "", err
 	}
 	if !isSnowflake(app.ID) {
@@ -166,8 +158,6 @@ func (b *Bot) application(ctx context.Context) (id string, err error) {
 }
 
 func account(app string, me discordgo.User) mediation.Account {
-	return mediation.Account{
-		Name:   "@" + me.Username,
-		Invite: fmt.Sprintf("%s/oauth2/authorize?client_id=%s&scope=bot+applications.commands&permissions=%d", defaultAPIURL, app, int64(permissions)),
-	}
+	const invite = defaultAPIURL + "/oauth2/authorize?client_id=%s&scope=bot+applications.commands&permissions=%d"
+	return mediation.Account{Name: "@" + me.Username, Invite: fmt.Sprintf(invite, app, int64(permissions))}
 }

@@ -30,24 +30,24 @@ type command struct {
 // register replaces the application's commands. Taps work without them, so a
 // failure is only logged.
 func (l *listener) register(ctx context.Context, app string) bool {
-	root := command{
-		ApplicationCommand: discordgo.ApplicationCommand{Name: commandName, Description: "Pair your account and manage rooms"},
-		IntegrationTypes:   []int{guildInstall}, Contexts: []int{inGuild, inBotDM},
-	}
+	root := command{IntegrationTypes: []int{guildInstall}, Contexts: []int{inGuild, inBotDM}}
+	root.Name, root.Description = commandName, "Pair your account and manage rooms"
 	for _, c := range l.in.Commands() {
 		sub := &discordgo.ApplicationCommandOption{
-			Type: discordgo.ApplicationCommandOptionSubCommand, Name: c.Name, Description: adapterkit.Shorten(c.Help, maxDescription),
+			Type: discordgo.ApplicationCommandOptionSubCommand,
+			Name: c.Name, Description: adapterkit.Shorten(c.Help, maxDescription),
 		}
 		if c.Argument != "" {
-			sub.Options = []*discordgo.ApplicationCommandOption{
-				{Type: discordgo.ApplicationCommandOptionString, Name: c.Argument, Description: "The " + c.Argument, Required: true},
-			}
+			sub.Options = []*discordgo.ApplicationCommandOption{{
+				Type: discordgo.ApplicationCommandOptionString,
+				Name: c.Argument, Description: "The " + c.Argument, Required: true,
+			}}
 		}
 		root.Options = append(root.Options, sub)
 	}
-	err := l.ask(ctx, http.MethodPut, "/applications/"+app+"/commands", []command{root}, nil)
+	err := l.timedCall(ctx, http.MethodPut, "/applications/"+app+"/commands", []command{root}, nil)
 	if err != nil && ctx.Err() == nil {
-		l.log.Warn("cannot register /"+commandName+" in Discord yet", "error", l.scrubber.Scrub(err))
+		l.log.Warn("cannot register /"+commandName+" in Discord yet", "error", l.scrub(err))
 	}
 	return err == nil
 }

@@ -27,12 +27,14 @@ func (e *apiError) Error() string {
 	if e.status == http.StatusUnauthorized {
 		return tokenRefused
 	}
-	text := fmt.Sprintf("Discord answered %d: %s", e.status, cmp.Or(e.Message, http.StatusText(e.status)))
+	standard := http.StatusText(e.status)
+	text := fmt.Sprintf("Discord answered %d: %s", e.status, cmp.Or(e.Message, standard))
 	if e.Code != 0 {
 		text += fmt.Sprintf(" (code %d)", e.Code)
 	}
 	if e.Code == missingAccess || e.Code == missingPermissions {
-		text += ": the bot needs View Channel, Send Messages, Send Messages in Threads, Attach Files and Read Message History there"
+		text += ": the bot needs View Channel, Send Messages, Send Messages in Threads, " +
+			"Attach Files and Read Message History there"
 	}
 	if len(e.Details) > 0 {
 		text += " " + string(e.Details)
@@ -83,14 +85,6 @@ func (e *apiError) class() mediation.Class {
 	}
 }
 
-// withoutAddress drops the URL, which for a callback holds the interaction's token.
-func withoutAddress(err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return wrapped.Err
-	}
-	return err
-}
-
 // codeOf returns Discord's code for a refusal, or 0.
 func codeOf(err error) int {
 	if refusal, ok := errors.AsType[*apiError](err); ok {
@@ -103,13 +97,10 @@ func classOf(err error) mediation.Class {
 	if refusal, ok := errors.AsType[*apiError](err); ok {
 		return refusal.class()
 	}
-	if link, ok := errors.AsType[*adapterkit.LinkError](err); ok {
-		return link.Class()
-	}
 	if errors.Is(err, errNotAnID) || errors.Is(err, errTooBig) {
 		return mediation.Rejected
 	}
-	return mediation.Unknown
+	return adapterkit.ClassOf(err)
 }
 
 // sendError classes and scrubs the failure of a call for the queue, if it failed.
@@ -117,16 +108,17 @@ func (b *Bot) sendError(err error) error {
 	if err == nil {
 		return nil
 	}
-	failure := &mediation.SendError{Class: classOf(err), Err: b.scrubber.Scrub(err)}
+	failure := &mediation.SendError{Class: classOf(err), Err: b.scrub(err)}
 	if refusal, ok := errors.AsType[*apiError](err); ok {
 		failure.After = refusal.after()
 	}
 	return failure
 }
 
-const tokenRefused = "the bot token was refused: reset it on the application's Bot page, and add the new one" //nolint:gosec // a sentence about a token
+//nolint:gosec // a sentence about a token
+const tokenRefused = "the bot token was refused: reset it on the application's Bot page, and add the new one"
 
-// problemError is a cause of deafness that is already in the operator's words.
+// problemError is a reason why no event can arrive that is already in the operator's words.
 type problemError string
 
 func (e problemError) Error() string { return string(e) }
@@ -139,7 +131,8 @@ func (e endpointError) Error() string {
 	if u, err := url.Parse(e.address); err == nil && u.Host != "" {
 		host = u.Host
 	}
-	return "an Interactions Endpoint URL sends this bot's taps to " + host + ": clear it on the application's General Information page"
+	return "an Interactions Endpoint URL sends this bot's taps to " + host + ": clear it on the application's " +
+		"General Information page"
 }
 
 // Close codes.
@@ -160,18 +153,19 @@ func isFatal(code websocket.StatusCode) bool {
 func (b *Bot) explain(err error) error {
 	refusal, refused := errors.AsType[*apiError](err)
 	link, unanswered := errors.AsType[*adapterkit.LinkError](err)
-	switch code := websocket.CloseStatus(err); {
+	code := websocket.CloseStatus(err)
+	switch {
 	case errors.As(err, new(problemError)), errors.As(err, new(endpointError)):
 	case code == closeAuthentication, refused && refusal.status == http.StatusUnauthorized:
 		err = problemError(tokenRefused)
 	case isFatal(code):
 		err = fmt.Errorf("the session was refused with close code %d, which needs another version of the gateway", code)
-	case refused && (refusal.status == http.StatusTooManyRequests || refusal.status >= http.StatusInternalServerError):
+	case refused && adapterkit.IsBusy(refusal.status):
 		err = fmt.Errorf("the Discord API is unavailable: %w", err)
 	case unanswered:
 		err = fmt.Errorf("no connection to %s: %w", b.base.Host, link.Err)
 	default:
 		err = fmt.Errorf("unexpected answer from %s: %w", b.base.Host, err)
 	}
-	return b.scrubber.Scrub(err)
+	return b.scrub(err)
 }

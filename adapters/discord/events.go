@@ -17,13 +17,14 @@ var errBacklog = errors.New("too many events are waiting")
 func (l *listener) take(ctx context.Context, s *session, f frame) error {
 	queue := func(lane string, work func(context.Context) error) error {
 		release := s.hold(f.Seq)
-		if !l.lanes.Add(ctx, lane, func(ctx context.Context) error {
+		queued := l.lanes.Add(ctx, lane, func(ctx context.Context) error {
 			err := l.worthRetrying(ctx, work(ctx))
 			if err == nil {
 				release()
 			}
 			return err
-		}) {
+		})
+		if !queued {
 			release()
 			return errBacklog
 		}
@@ -34,11 +35,14 @@ func (l *listener) take(ctx context.Context, s *session, f frame) error {
 		return decoded(f, func(i interaction) error { return l.interact(ctx, i) })
 	case "MESSAGE_CREATE":
 		return decoded(f, func(m message) error {
-			at, _ := l.places.recall(m.ChannelID)
-			if at.guild = m.GuildID; !m.isFor(s.self, at) {
+			at, _ := l.places.get(m.ChannelID)
+			at.guild = m.GuildID
+			if !m.isFor(s.self, at) {
 				return nil
 			}
-			return queue(m.ChannelID, func(attempt context.Context) error { return l.hear(ctx, attempt, s.self, m) })
+			return queue(m.ChannelID, func(attempt context.Context) error {
+				return l.takeMessage(ctx, attempt, s.self, m)
+			})
 		})
 	case "MESSAGE_DELETE", "MESSAGE_DELETE_BULK":
 		return decoded(f, func(d deletion) error {
@@ -50,7 +54,7 @@ func (l *listener) take(ctx context.Context, s *session, f frame) error {
 		})
 	case "CHANNEL_CREATE", "THREAD_CREATE", "THREAD_UPDATE":
 		return decoded(f, func(c channel) error {
-			l.places.learn(c.place(c.GuildID))
+			l.places.put(c.place(c.GuildID))
 			return nil
 		})
 	case "CHANNEL_UPDATE", "CHANNEL_DELETE":
@@ -72,7 +76,7 @@ func (l *listener) take(ctx context.Context, s *session, f frame) error {
 				return nil
 			}
 			for _, c := range slices.Concat(g.Channels, g.Threads) {
-				l.places.learn(c.place(g.ID))
+				l.places.put(c.place(g.ID))
 			}
 			return queue(g.ID, func(ctx context.Context) error { return l.guildAccess(ctx, g.ID, cause) })
 		})
@@ -89,11 +93,12 @@ func decoded[T any](f frame, use func(T) error) error {
 }
 
 // worthRetrying drops an error that says a channel cannot be read, which would
-// block its lane for good, and sits out the pause that a 429 asks for.
+// block its lane for good, and waits out the pause that a 429 asks for.
 func (l *listener) worthRetrying(ctx context.Context, err error) error {
 	refusal, refused := errors.AsType[*apiError](err)
-	if errors.Is(err, errNotAnID) || refused && refusal.status < http.StatusInternalServerError && refusal.class() != mediation.Retry {
-		l.log.Warn("cannot read a Discord channel", "error", l.scrubber.Scrub(err))
+	permanent := refused && refusal.status < http.StatusInternalServerError && refusal.class() != mediation.Retry
+	if permanent || errors.Is(err, errNotAnID) {
+		l.log.Warn("cannot read a Discord channel", "error", l.scrub(err))
 		return nil
 	}
 	if refused {
@@ -131,8 +136,10 @@ func (l *listener) guildAccess(ctx context.Context, guildID, cause string) error
 	cursors, err := l.in.Cursors(ctx)
 	told := map[string]bool{}
 	for _, c := range cursors {
-		if p, _ := l.places.recall(c.Chat); err == nil && p.guild == guildID && guildID != "" && !told[c.Chat] {
-			told[c.Chat], err = true, l.in.Access(ctx, c.Chat, cause)
+		p, _ := l.places.get(c.Chat)
+		if err == nil && p.guild == guildID && guildID != "" && !told[c.Chat] {
+			told[c.Chat] = true
+			err = l.in.Access(ctx, c.Chat, cause)
 		}
 	}
 	return err

@@ -24,7 +24,8 @@ type attachment struct {
 // files gives each attachment the Ref CHANNEL/MESSAGE/ATTACHMENT.
 func (m message) files() (out []mediation.IncomingFile) {
 	for _, a := range m.Attachments {
-		out = append(out, mediation.IncomingFile{Name: a.Name, Size: a.Size, Ref: m.ChannelID + "/" + m.ID + "/" + a.ID})
+		ref := m.ChannelID + "/" + m.ID + "/" + a.ID
+		out = append(out, mediation.IncomingFile{Name: a.Name, Size: a.Size, Ref: ref})
 	}
 	return out
 }
@@ -45,9 +46,9 @@ func (b *Bot) Fetch(ctx context.Context, ref string, limit int64) ([]byte, error
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, m.Attachments[i].URL, nil)
 	if err != nil {
-		return nil, b.fetchError(withoutAddress(err))
+		return nil, b.fetchError(adapterkit.WithoutURL(err))
 	}
-	req.Header.Set("User-Agent", b.rest.UserAgent)
+	req.Header.Set("User-Agent", userAgent)
 	resp, err := b.transport.RoundTrip(req) //nolint:bodyclose // ReadFile closes it
 	if err != nil {
 		return nil, b.fetchError(err)
@@ -57,8 +58,9 @@ func (b *Bot) Fetch(ctx context.Context, ref string, limit int64) ([]byte, error
 
 // fetchError logs the cause, and words it for the file's sender.
 func (b *Bot) fetchError(err error) error {
-	b.log.Warn("cannot download a file from Discord", "error", b.scrubber.Scrub(err))
-	switch refusal, refused := errors.AsType[*apiError](err); {
+	b.log.Warn("cannot download a file from Discord", "error", b.scrub(err))
+	refusal, refused := errors.AsType[*apiError](err)
+	switch {
 	case !refused:
 		return adapterkit.FileUnanswered(title)
 	case refusal.Code == missingAccess, refusal.Code == missingPermissions:

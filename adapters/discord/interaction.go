@@ -50,7 +50,8 @@ func (i interaction) sender() discordgo.User {
 func (i interaction) isUsable() bool {
 	known := i.Type == discordgo.InteractionMessageComponent || i.Type == discordgo.InteractionModalSubmit ||
 		i.Type == discordgo.InteractionApplicationCommand && i.Data.Name == commandName
-	return known && isSnowflake(i.ID) && isSnowflake(i.ChannelID) && isSnowflake(i.sender().ID) && i.Token != "" && i.Context != otherPrivateChat
+	hasIDs := isSnowflake(i.ID) && isSnowflake(i.ChannelID) && isSnowflake(i.sender().ID)
+	return known && hasIDs && i.Token != "" && i.Context != otherPrivateChat
 }
 
 // interact commits an interaction and then answers it. One that is not committed
@@ -60,8 +61,8 @@ func (l *listener) interact(ctx context.Context, i interaction) error {
 		return errors.New("not a press, a form or a command of this bot's")
 	}
 	// An interaction may carry only part of its channel.
-	if _, known := l.places.recall(i.ChannelID); !known && i.Channel.ID == i.ChannelID {
-		l.places.learn(i.Channel.place(i.GuildID))
+	if _, known := l.places.get(i.ChannelID); !known && i.Channel.ID == i.ChannelID {
+		l.places.put(i.Channel.place(i.GuildID))
 	}
 	inTime, cancel := context.WithTimeout(ctx, l.timing.commit)
 	giveUp := context.AfterFunc(inTime, func() {
@@ -70,17 +71,19 @@ func (l *listener) interact(ctx context.Context, i interaction) error {
 		}
 	})
 	// Of two presses that a resume replays together, the first must win.
-	if !l.taps.Add(inTime, cmp.Or(i.Message.ID, i.ChannelID), func(attempt context.Context) error {
+	queued := l.presses.Add(inTime, cmp.Or(i.Message.ID, i.ChannelID), func(attempt context.Context) error {
 		answer, err := l.handOver(attempt, i)
 		if err == nil {
 			giveUp()
 			cancel()
-			l.show(ctx, func(ctx context.Context) error {
-				return l.call(ctx, http.MethodPost, "/interactions/"+i.ID+"/"+url.PathEscape(i.Token)+"/callback", i.callback(answer), nil)
-			}, i.Token)
+			l.answers.Show(ctx, func(ctx context.Context) error {
+				path := "/interactions/" + i.ID + "/" + url.PathEscape(i.Token) + "/callback"
+				return l.scrub(l.call(ctx, http.MethodPost, path, i.callback(answer), nil), i.Token)
+			})
 		}
 		return err
-	}) {
+	})
+	if !queued {
 		cancel()
 		return errBacklog
 	}
@@ -94,7 +97,9 @@ func (l *listener) handOver(ctx context.Context, i interaction) (mediation.Answe
 	}
 	from := origin(i.sender(), at)
 	if i.Type == discordgo.InteractionApplicationCommand {
-		return l.in.Message(ctx, mediation.Message{Origin: from, ID: at.messageID(i.ID), Unposted: true, Text: commandLine(i.Data.Options)})
+		return l.in.Message(ctx, mediation.Message{
+			Origin: from, ID: at.messageID(i.ID), Unposted: true, Text: commandLine(i.Data.Options),
+		})
 	}
 	return l.in.Press(ctx, mediation.Press{
 		Origin: from, ID: i.ID, MessageID: at.messageID(i.Message.ID), Data: i.Data.CustomID,

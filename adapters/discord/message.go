@@ -52,21 +52,27 @@ func (m message) isFor(self string, at place) bool {
 }
 
 func origin(u discordgo.User, at place) mediation.Origin {
-	return mediation.Origin{User: u.ID, UserName: cmp.Or(u.GlobalName, u.Username), Chat: at.chat, Thread: at.thread, Direct: at.guild == ""}
+	return mediation.Origin{
+		User: u.ID, UserName: cmp.Or(u.GlobalName, u.Username),
+		Chat: at.chat, Thread: at.thread, Direct: at.guild == "",
+	}
 }
 
 func (m message) translate(self string, at place) mediation.Message {
 	text := strings.NewReplacer("<@"+self+">", "", "<@!"+self+">", "").Replace(m.Content)
-	out := mediation.Message{Origin: origin(m.Author, at), ID: at.messageID(m.ID), Mention: m.mentions(self), Text: strings.TrimSpace(text), Files: m.files()}
-	if out.Withheld = m.isEmpty(); m.repliesTo(self) && !out.Withheld {
+	out := mediation.Message{
+		Origin: origin(m.Author, at), ID: at.messageID(m.ID), Mention: m.mentions(self), Withheld: m.isEmpty(),
+		Text: strings.TrimSpace(text), Files: m.files(),
+	}
+	if m.repliesTo(self) && !out.Withheld {
 		out.ReplyTo, out.ReplyRef = at.messageID(m.Referenced.ID), readRef(m.Referenced.Content)
 	}
 	return out
 }
 
-// hear hands over a live message. Only an interaction can be answered in private,
+// takeMessage hands over a live message. Only an interaction can be answered in private,
 // so its Answer is a reply, which outlives the attempt.
-func (l *listener) hear(ctx, attempt context.Context, self string, m message) error {
+func (l *listener) takeMessage(ctx, attempt context.Context, self string, m message) error {
 	at, err := l.placeOf(attempt, m.ChannelID, m.GuildID)
 	if err != nil {
 		return err
@@ -82,10 +88,10 @@ func (l *listener) hear(ctx, attempt context.Context, self string, m message) er
 	if err == nil && answer.Toast != "" {
 		// The nonce keeps a message that comes twice from being answered twice.
 		to := mediation.Destination{Chat: at.chat, Thread: at.thread, ReplyTo: heard.ID, Key: "re" + m.ID}
-		l.show(ctx, func(ctx context.Context) error {
+		l.answers.Show(ctx, func(ctx context.Context) error {
 			_, err := l.post(ctx, to, plainDraft(answer.Toast))
 			return err
-		}, "")
+		})
 	}
 	return err
 }
@@ -100,16 +106,17 @@ func (l *listener) catchUp(ctx context.Context, self string, cursors []mediation
 		}
 		after = max(after, snowflakeAt(time.Now().Add(-lookBack)))
 		channelID := cmp.Or(c.Thread, c.Chat)
-		if !l.lanes.Add(ctx, channelID, func(ctx context.Context) error {
-			return l.worthRetrying(ctx, l.readOn(ctx, self, channelID, &after))
-		}) {
+		queued := l.lanes.Add(ctx, channelID, func(ctx context.Context) error {
+			return l.worthRetrying(ctx, l.readHistory(ctx, self, channelID, &after))
+		})
+		if !queued {
 			l.log.Warn("cannot catch up in a Discord channel", "channel", channelID, "error", errBacklog)
 		}
 	}
 }
 
-// readOn moves after as it goes, so another attempt carries on where this one failed.
-func (l *listener) readOn(ctx context.Context, self, channelID string, after *uint64) error {
+// readHistory moves after as it goes, so another attempt carries on where this one failed.
+func (l *listener) readHistory(ctx context.Context, self, channelID string, after *uint64) error {
 	for {
 		from := *after
 		page, err := l.history(ctx, place{chat: channelID}, fmt.Sprint("&after=", from))

@@ -40,12 +40,15 @@ type field struct {
 func newModal(f mediation.Form) modal {
 	m := modal{CustomID: f.Data, Title: adapterkit.Shorten(f.Title, maxTitle)}
 	if !adapterkit.Blank(f.About) {
-		m.Components = append(m.Components, field{Type: textDisplayComponent, Content: box(adapterkit.Shorten(f.About, maxAbout), "")})
+		about := box(adapterkit.Shorten(f.About, maxAbout), "")
+		m.Components = append(m.Components, field{Type: textDisplayComponent, Content: about})
 	}
-	m.Components = append(m.Components, field{Type: labelComponent, Label: adapterkit.Shorten(f.Label, maxTitle), Component: &field{
+	input := &field{
 		Type: discordgo.TextInputComponent, CustomID: fieldID, Style: discordgo.TextInputParagraph,
 		Placeholder: adapterkit.Shorten(f.Placeholder, maxPlaceholder),
-	}})
+	}
+	label := field{Type: labelComponent, Label: adapterkit.Shorten(f.Label, maxTitle), Component: input}
+	m.Components = append(m.Components, label)
 	return m
 }
 

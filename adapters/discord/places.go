@@ -33,7 +33,7 @@ type places struct {
 	known map[string]place
 }
 
-func (ps *places) learn(p place) {
+func (ps *places) put(p place) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	if ps.known == nil || len(ps.known) >= maxPlaces {
@@ -42,7 +42,7 @@ func (ps *places) learn(p place) {
 	ps.known[p.channel()] = p
 }
 
-func (ps *places) recall(id string) (place, bool) {
+func (ps *places) get(id string) (place, bool) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	p, found := ps.known[id]
@@ -51,7 +51,7 @@ func (ps *places) recall(id string) (place, bool) {
 
 // lookUp finds any channel.
 func (l *listener) lookUp(ctx context.Context, id string) (place, error) {
-	if p, found := l.places.recall(id); found {
+	if p, found := l.places.get(id); found {
 		return p, nil
 	}
 	if !isSnowflake(id) {
@@ -65,7 +65,7 @@ func (l *listener) lookUp(ctx context.Context, id string) (place, error) {
 		return place{}, errors.New("the answer from Discord names another channel")
 	}
 	p := c.place(c.GuildID)
-	l.places.learn(p)
+	l.places.put(p)
 	return p, nil
 }
 

@@ -1,12 +1,8 @@
 package discord
 
 import (
-	"net/netip"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -27,7 +23,8 @@ const (
 func (*Bot) Fits(c card.Card) bool { return fits(c, render(c)) }
 
 func fits(c card.Card, content string) bool {
-	return adapterkit.Width(content) <= maxContent && !adapterkit.Blank(content) && buttonsFit(c.Buttons)
+	return adapterkit.Width(content) <= maxContent && !adapterkit.Blank(content) &&
+		len(c.Buttons) <= maxRows && adapterkit.RowsFit(c.Buttons, maxPerRow, maxLabel, maxData)
 }
 
 func render(c card.Card) string {
@@ -63,73 +60,38 @@ func paragraphs(a, b card.Kind) bool {
 }
 
 func block(b card.Block) string {
-	label := escape(b.Label)
+	p := adapterkit.NewParagraph(b)
 	switch {
-	case b.Kind == card.KindLine:
-		return sentence(b.Spans)
 	case b.Kind == card.KindStyled:
-		return styled(adapterkit.Inert(b.Spans))
-	case label == "" && adapterkit.Blank(b.Text):
+		return styled(p.Spans)
+	case b.Kind != card.KindLine && b.Label == "" && adapterkit.Blank(b.Text):
 		return ""
-	case b.Text == "":
-		return label + ": (empty)"
-	case adapterkit.Blank(b.Text):
-		return label + ": (blank)"
-	case b.Kind == card.KindTitle, b.Kind == card.KindFact:
-		if label != "" {
-			label += ": "
-		}
-		return label + inline(b.Text)
+	case !p.Boxed:
+		return sentence(p.Spans)
+	case b.Label == "":
+		return box(p.Box, p.Language)
 	}
-	if label != "" {
-		label = "**" + label + "**\n"
-	}
-	var language string
-	if b.Kind == card.KindDiff {
-		language = "diff"
-	}
-	return label + box(strings.TrimSuffix(b.Text, "\n"), language)
+	return "**" + escape(b.Label) + "**\n" + box(p.Box, p.Language)
 }
 
-// sentence joins literals that touch, whose backticks would otherwise run together.
+// sentence joins spans of code that touch, whose backticks would otherwise run together.
 func sentence(spans []card.Span) string {
-	var out, literal strings.Builder
+	var out, code string
 	for _, s := range spans {
-		if s.Literal {
-			literal.WriteString(s.Text)
-		} else if s.Text != "" {
-			out.WriteString(inline(literal.String()) + escape(s.Text))
-			literal.Reset()
+		if s.Style.Code {
+			code += s.Text
+		} else {
+			out += inline(code) + escape(s.Text)
+			code = ""
 		}
 	}
-	return out.String() + inline(literal.String())
+	return out + inline(code)
 }
 
-func buttonsFit(rows [][]card.Button) bool {
-	for _, row := range rows {
-		if len(row) > maxPerRow {
-			return false
-		}
-		for _, b := range row {
-			if !isLabel(b.Label) || b.Data == "" || len(b.Data) > maxData {
-				return false
-			}
-		}
-	}
-	return len(rows) <= maxRows
-}
-
-func isLabel(s string) bool { return !adapterkit.Blank(s) && adapterkit.Width(s) <= maxLabel }
-
-func style(t card.Tone) discordgo.ButtonStyle {
-	switch t {
-	case card.Positive:
-		return discordgo.SuccessButton
-	case card.Negative:
-		return discordgo.DangerButton
-	default:
-		return discordgo.SecondaryButton
-	}
+var styles = map[card.Tone]discordgo.ButtonStyle{
+	card.Neutral:  discordgo.SecondaryButton,
+	card.Positive: discordgo.SuccessButton,
+	card.Negative: discordgo.DangerButton,
 }
 
 // components returns a card's links and buttons. Links take the rows that buttons
@@ -137,7 +99,8 @@ func style(t card.Tone) discordgo.ButtonStyle {
 func components(c card.Card) []discordgo.ActionsRow {
 	var links []discordgo.MessageComponent
 	for _, link := range c.Links {
-		if len(links) < (maxRows-len(c.Buttons))*maxPerRow && isLabel(link.Label) && linkable(link.URL) {
+		linkable := len(link.URL) <= maxLink && adapterkit.IsPrintableASCII(link.URL) && adapterkit.Linkable(link.URL)
+		if linkable && adapterkit.IsLabel(link.Label, maxLabel) && len(links) < (maxRows-len(c.Buttons))*maxPerRow {
 			links = append(links, discordgo.Button{Style: discordgo.LinkButton, Label: link.Label, URL: link.URL})
 		}
 	}
@@ -148,32 +111,11 @@ func components(c card.Card) []discordgo.ActionsRow {
 	for _, buttons := range c.Buttons {
 		var row []discordgo.MessageComponent
 		for _, b := range buttons {
-			row = append(row, discordgo.Button{Style: style(b.Tone), Label: b.Label, CustomID: b.Data})
+			row = append(row, discordgo.Button{Style: styles[b.Tone], Label: b.Label, CustomID: b.Data})
 		}
 		if row != nil {
 			rows = append(rows, discordgo.ActionsRow{Components: row})
 		}
 	}
 	return rows
-}
-
-// linkable is stricter than Discord, which refuses a whole message for one bad address.
-func linkable(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || strings.HasSuffix(u.Host, ":") || len(address) > maxLink ||
-		strings.ContainsFunc(address, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }) {
-		return false
-	}
-	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
-		return false
-	}
-	if ip, err := netip.ParseAddr(u.Hostname()); err == nil {
-		return ip.Is4()
-	}
-	labels := strings.Split(strings.ToLower(u.Hostname()), ".")
-	malformed := func(l string) bool {
-		return l == "" || len(l) > 63 || strings.Trim(l, "-") != l || strings.Trim(l, "abcdefghijklmnopqrstuvwxyz0123456789-") != ""
-	}
-	top := labels[len(labels)-1]
-	return len(labels) > 1 && !slices.ContainsFunc(labels, malformed) && len(top) > 1 && top[0] >= 'a'
 }

@@ -84,7 +84,7 @@ func (r *recorder) Moved(_ context.Context, from, to string) error {
 func (r *recorder) Cursors(context.Context) ([]mediation.Cursor, error) { return r.cursors, nil }
 func (r *recorder) Listening(mediation.Account)                         { r.note(func(h *heard) { h.listening = true }) }
 
-func (r *recorder) Deaf(cause error) {
+func (r *recorder) NotListening(cause error) {
 	r.note(func(h *heard) { h.listening, h.causes = false, append(h.causes, cause.Error()) })
 }
 
@@ -145,7 +145,7 @@ func (r *rig) until(what string, cond func(heard) bool) (h heard) {
 	return h
 }
 
-func (r *rig) untilDeaf(cause string) {
+func (r *rig) untilNotListening(cause string) {
 	r.t.Helper()
 	r.until(cause, func(h heard) bool { return strings.Contains(strings.Join(h.causes, "\n"), cause) })
 }

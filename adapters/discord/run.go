@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -22,21 +21,18 @@ const (
 	spareIdentifies = 10
 	// resumeAttempts is how often a session's own address is tried.
 	resumeAttempts = 4
-	// maxAnswers bounds the answers that are on their way.
-	maxAnswers = 1024
-	// laneAttempt bounds one attempt at a message, or at a stretch of history.
-	laneAttempt = time.Minute
+	// attemptTimeout bounds one attempt at a message, or at a stretch of history.
+	attemptTimeout = time.Minute
 )
 
 // listener is the state of one Run.
 type listener struct {
 	*Bot
 	in mediation.Receiver
-	// lanes keeps each channel's messages in order, and taps each card's presses.
-	lanes, taps *adapterkit.Lanes
-	places      places
-	background  sync.WaitGroup
-	answering   chan struct{}
+	// lanes keeps each channel's messages in order, and presses each card's presses.
+	lanes, presses *adapterkit.Lanes
+	places         places
+	answers        *adapterkit.Answers
 
 	// These belong to Run's own goroutine.
 	app        string
@@ -45,17 +41,22 @@ type listener struct {
 }
 
 func (b *Bot) newListener(in mediation.Receiver) *listener {
-	retry := adapterkit.Retry{Timeout: laneAttempt, Pause: b.timing.recommit, Failed: func(err error) {
-		b.log.Warn("cannot take a Discord event yet", "error", b.scrubber.Scrub(err))
+	retry := adapterkit.Retry{Timeout: attemptTimeout, Pause: b.timing.recommit, Failed: func(err error) {
+		b.log.Warn("cannot take a Discord event yet", "error", b.scrub(err))
 	}}
-	return &listener{Bot: b, in: in, lanes: adapterkit.NewLanes(retry), taps: adapterkit.NewLanes(retry), answering: make(chan struct{}, maxAnswers)}
+	answers := &adapterkit.Answers{Timeout: b.timing.reply, Failed: func(err error) {
+		b.log.Info("cannot show an answer in Discord", "error", b.scrub(err))
+	}}
+	return &listener{
+		Bot: b, in: in, lanes: adapterkit.NewLanes(retry), presses: adapterkit.NewLanes(retry), answers: answers,
+	}
 }
 
 // wait returns once the work that events began has ended.
 func (l *listener) wait() {
 	l.lanes.Wait()
-	l.taps.Wait()
-	l.background.Wait()
+	l.presses.Wait()
+	l.answers.Wait()
 }
 
 // Run implements mediation.Adapter.
@@ -72,7 +73,7 @@ func (b *Bot) Run(ctx context.Context, in mediation.Receiver) {
 			failures = 0
 		}
 		if !errors.Is(err, errReconnect) {
-			in.Deaf(b.explain(err))
+			in.NotListening(b.explain(err))
 		}
 		if !backoff.Sleep(ctx, l.pause(err, failures, lasted)) {
 			return
@@ -104,7 +105,7 @@ func (l *listener) pause(err error, failures int, lasted time.Duration) time.Dur
 func (l *listener) connect(ctx context.Context) (lasted time.Duration, err error) {
 	if s := l.session; s != nil {
 		s.attempts++
-		return l.converse(ctx, s.address, nil)
+		return l.runSocket(ctx, s.address, nil)
 	}
 	address, err := l.prepare(ctx)
 	if err != nil {
@@ -115,7 +116,7 @@ func (l *listener) connect(ctx context.Context) (lasted time.Duration, err error
 	if err != nil {
 		return 0, problemError("cannot read where to catch up from: " + err.Error())
 	}
-	return l.converse(ctx, address, cursors)
+	return l.runSocket(ctx, address, cursors)
 }
 
 // prepare returns the address to identify at, once it is safe to do so.
@@ -139,7 +140,8 @@ func (l *listener) prepare(ctx context.Context) (address string, err error) {
 		if wait == 0 || waited && limit.Remaining > spareIdentifies {
 			return gateway.URL, nil
 		}
-		l.in.Deaf(fmt.Errorf("waiting %s to connect: this bot has used %d of the day's %d session starts, so something keeps restarting",
+		l.in.NotListening(fmt.Errorf("waiting %s to connect: "+
+			"this bot has used %d of the day's %d session starts, so something keeps restarting",
 			wait.Round(time.Second/10), limit.Total-limit.Remaining, limit.Total))
 		if !backoff.Sleep(ctx, wait) {
 			return "", ctx.Err()
@@ -148,7 +150,7 @@ func (l *listener) prepare(ctx context.Context) (address string, err error) {
 }
 
 // identifyWait grows with the count that Discord keeps, which no restart resets.
-// At half a second a step, a day has room for about 600 of the 1,000.
+// At half a second a step, a day has time for about 600 of the 1,000.
 func identifyWait(limit discordgo.SessionInformation, step time.Duration) time.Duration {
 	if limit.Remaining <= spareIdentifies {
 		return min(max(time.Duration(limit.ResetAfter)*time.Millisecond, step), 24*time.Hour)
@@ -169,21 +171,4 @@ func (l *listener) watch(ctx context.Context, registered bool, found chan<- erro
 			registered = l.register(ctx, app)
 		}
 	}
-}
-
-// show makes one attempt at an answer, and holds up nothing for it.
-func (l *listener) show(ctx context.Context, attempt func(context.Context) error, secret string) {
-	select {
-	case l.answering <- struct{}{}:
-	default:
-		return
-	}
-	l.background.Go(func() {
-		defer func() { <-l.answering }()
-		timed, cancel := context.WithTimeout(ctx, l.timing.reply)
-		defer cancel()
-		if err := attempt(timed); err != nil && ctx.Err() == nil {
-			l.log.Info("cannot show an answer in Discord", "error", l.scrubber.Scrub(err, secret))
-		}
-	})
 }

@@ -103,7 +103,7 @@ func (b *Bot) Send(ctx context.Context, to mediation.Destination, c card.Card) (
 	// A repeated nonce returns the first attempt's message, which may show an older state.
 	if posted.Content != d.Content {
 		if err := b.edit(ctx, to.Chat, id, d); err != nil {
-			return "", &mediation.SendError{Class: mediation.Unknown, Err: b.scrubber.Scrub(err)}
+			return "", &mediation.SendError{Class: mediation.Unknown, Err: b.scrub(err)}
 		}
 	}
 	return id, nil
@@ -116,8 +116,9 @@ func (b *Bot) Edit(ctx context.Context, chat, messageID string, c card.Card) err
 		err = b.edit(ctx, chat, messageID, d)
 	}
 	// The end of a thread is the end of its messages, and says nothing about its channel.
-	if at, _ := locate(chat, messageID); at.thread != "" && (codeOf(err) == unknownChannel || codeOf(err) == threadLocked) {
-		return &mediation.SendError{Class: mediation.Gone, Err: b.scrubber.Scrub(err)}
+	at, _ := locate(chat, messageID)
+	if at.thread != "" && (codeOf(err) == unknownChannel || codeOf(err) == threadLocked) {
+		return &mediation.SendError{Class: mediation.Gone, Err: b.scrub(err)}
 	}
 	return b.sendError(err)
 }
@@ -133,7 +134,8 @@ func (b *Bot) edit(ctx context.Context, chat, messageID string, d draft) error {
 		return err
 	}
 	// Left as it is, the card would go on offering a request that is settled.
-	switch refusal := b.unarchive(ctx, at.channel()); {
+	refusal := b.unarchive(ctx, at.channel())
+	switch {
 	case refusal == nil:
 		return b.call(ctx, http.MethodPatch, path+"/"+id, d, &message{})
 	case classOf(refusal) == mediation.Unreachable: // the thread is locked, which says nothing about its channel
@@ -192,9 +194,11 @@ func (b *Bot) find(ctx context.Context, at place, ref string, known []string) (s
 		}
 		for _, m := range slices.Backward(page) {
 			// The lost send came after every copy that is known.
-			if id := at.messageID(m.ID); slices.Contains(known, id) {
+			id := at.messageID(m.ID)
+			if slices.Contains(known, id) {
 				return "", nil
-			} else if m.Author.ID == me.ID && readRef(m.Content) == ref {
+			}
+			if m.Author.ID == me.ID && readRef(m.Content) == ref {
 				return id, nil
 			}
 		}

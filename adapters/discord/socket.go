@@ -69,9 +69,9 @@ type resumption struct {
 	Seq     int64  `json:"seq"`
 }
 
-// conversation is one socket. The library's client is not used, as it can hang
+// socket is one connection. The library's client is not used, as it can hang
 // for good, spoils its own resumes and redials with no limit.
-type conversation struct {
+type socket struct {
 	*listener
 	conn    *websocket.Conn
 	host    string
@@ -94,30 +94,31 @@ func (b *Bot) socketAddress(address string) (*url.URL, error) {
 	return u, nil
 }
 
-func (l *listener) converse(ctx context.Context, address string, cursors []mediation.Cursor) (lasted time.Duration, err error) {
+// runSocket returns how long events were arriving, and why the socket ended.
+func (l *listener) runSocket(ctx context.Context, address string, cursors []mediation.Cursor) (time.Duration, error) {
 	u, err := l.socketAddress(address)
 	if err != nil {
 		return 0, err
 	}
 	dialing, cancel := context.WithTimeout(ctx, l.timing.reply)
 	defer cancel()
-	conn, err := adapterkit.DialSocket(dialing, u.String(), http.Header{"User-Agent": {l.rest.UserAgent}})
+	conn, err := adapterkit.DialSocket(dialing, u.String(), http.Header{"User-Agent": {userAgent}})
 	if err != nil {
 		return 0, problemError(fmt.Sprintf("no connection to %s: %v", u.Host, err))
 	}
 	conn.SetReadLimit(maxFrame)
-	c := &conversation{
+	c := &socket{
 		listener: l, conn: conn, host: u.Host, cursors: cursors,
 		beat: time.NewTimer(time.Hour), overdue: time.NewTimer(l.timing.reply), owed: true,
 	}
 	err = c.run(ctx)
-	if !c.since.IsZero() {
-		lasted = time.Since(c.since)
+	if c.since.IsZero() {
+		return 0, err
 	}
-	return lasted, err
+	return time.Since(c.since), err
 }
 
-func (c *conversation) run(ctx context.Context) error {
+func (c *socket) run(ctx context.Context) error {
 	var helpers sync.WaitGroup
 	open, end := context.WithCancel(ctx)
 	// Cancelling a read cuts the connection, which must wait until the close code has been sent.
@@ -150,7 +151,7 @@ func (c *conversation) run(ctx context.Context) error {
 	}
 }
 
-func (c *conversation) read(ctx context.Context, frames chan<- []byte, failed chan<- error) {
+func (c *socket) read(ctx context.Context, frames chan<- []byte, failed chan<- error) {
 	for {
 		_, data, err := c.conn.Read(ctx)
 		if err != nil {
@@ -165,7 +166,7 @@ func (c *conversation) read(ctx context.Context, frames chan<- []byte, failed ch
 	}
 }
 
-func (c *conversation) lost(err error) error {
+func (c *socket) lost(err error) error {
 	if isFatal(websocket.CloseStatus(err)) {
 		return err
 	}
@@ -173,7 +174,7 @@ func (c *conversation) lost(err error) error {
 }
 
 // hangUp sends a close code, and calls cut if Discord is slow to answer it.
-func (c *conversation) hangUp(ctx context.Context, cut func()) {
+func (c *socket) hangUp(ctx context.Context, cut func()) {
 	code := closeToResume
 	if ctx.Err() != nil {
 		code = websocket.StatusNormalClosure
@@ -182,7 +183,7 @@ func (c *conversation) hangUp(ctx context.Context, cut func()) {
 	_ = c.conn.Close(code, "")
 }
 
-func send[T any](c *conversation, op int, data T) error {
+func send[T any](c *socket, op int, data T) error {
 	ctx, cancel := context.WithTimeout(context.Background(), c.timing.reply)
 	defer cancel()
 	err := wsjson.Write(ctx, c.conn, struct {
@@ -195,7 +196,7 @@ func send[T any](c *conversation, op int, data T) error {
 	return nil
 }
 
-func (c *conversation) heartbeat() error {
+func (c *socket) heartbeat() error {
 	if !c.owed {
 		c.owed = true
 		c.overdue.Reset(c.timing.reply)
@@ -207,12 +208,12 @@ func (c *conversation) heartbeat() error {
 	return send(c, opHeartbeat, seq)
 }
 
-func (c *conversation) answered() {
+func (c *socket) answered() {
 	c.owed = false
 	c.overdue.Stop()
 }
 
-func (c *conversation) receive(ctx context.Context, data []byte) error {
+func (c *socket) receive(ctx context.Context, data []byte) error {
 	var f frame
 	if err := json.Unmarshal(data, &f); err != nil {
 		c.log.Warn("skipped an unreadable Discord frame", "bytes", len(data))
@@ -241,11 +242,12 @@ func (c *conversation) receive(ctx context.Context, data []byte) error {
 	return nil
 }
 
-func (c *conversation) hello(data []byte) error {
+func (c *socket) hello(data []byte) error {
 	var hello struct {
 		Interval float64 `json:"heartbeat_interval"`
 	}
-	if json.Unmarshal(data, &hello) != nil || hello.Interval < 1 || hello.Interval > float64(time.Hour.Milliseconds()) || c.interval != 0 {
+	err := json.Unmarshal(data, &hello)
+	if err != nil || hello.Interval < 1 || hello.Interval > float64(time.Hour.Milliseconds()) || c.interval != 0 {
 		return errors.New("its greeting sets no usable heartbeat")
 	}
 	c.interval = time.Duration(hello.Interval) * time.Millisecond
@@ -257,7 +259,7 @@ func (c *conversation) hello(data []byte) error {
 	return send(c, opIdentify, identification{c.token, intents, properties{runtime.GOOS, "gateway", "gateway"}})
 }
 
-func (c *conversation) dispatch(ctx context.Context, f frame) error {
+func (c *socket) dispatch(ctx context.Context, f frame) error {
 	if f.Name == "READY" {
 		var ready struct {
 			Session string         `json:"session_id"`
@@ -267,7 +269,9 @@ func (c *conversation) dispatch(ctx context.Context, f frame) error {
 		if json.Unmarshal(f.Data, &ready) != nil || ready.Session == "" || !isSnowflake(ready.User.ID) {
 			return errors.New("its READY event names no session")
 		}
-		c.session = &session{id: ready.Session, address: ready.Address, self: ready.User.ID, account: account(c.app, ready.User)}
+		c.session = &session{
+			id: ready.Session, address: ready.Address, self: ready.User.ID, account: account(c.app, ready.User),
+		}
 		c.catchUp(ctx, c.session.self, c.cursors)
 	}
 	s := c.session
@@ -280,7 +284,7 @@ func (c *conversation) dispatch(ctx context.Context, f frame) error {
 		c.answered()
 		c.in.Listening(s.account)
 	} else if err := c.take(ctx, s, f); err != nil {
-		c.log.Warn("skipped a Discord event", "type", f.Name, "error", c.scrubber.Scrub(err))
+		c.log.Warn("skipped a Discord event", "type", f.Name, "error", c.scrub(err))
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func TestBrokenSocketResumesWhereDiscordAllowsAndLosesNothing(t *testing.T) {
 		"unknown error":      {closeWith(4000), 1},
 		"silence": {func(r *rig) func() {
 			end := r.dc.Silence()
-			return func() { end(); r.untilDeaf("gone silent") }
+			return func() { end(); r.untilNotListening("gone silent") }
 		}, 1},
 		"session timed out": {closeWith(4009), 2},
 		"bad sequence":      {closeWith(4007), 2},
@@ -75,7 +75,7 @@ func TestRefusedSessionIsNamed(t *testing.T) {
 	r := newRig(t)
 	r.listen()
 	r.dc.CloseSockets(4014)
-	r.untilDeaf("close code 4014")
+	r.untilNotListening("close code 4014")
 }
 
 func TestCatchUpComesInOrderAheadOfNewMessagesAndIsNotAnswered(t *testing.T) {
@@ -168,7 +168,7 @@ func TestEveryRestartWaitsOnDiscordsCount(t *testing.T) {
 	for range 3 {
 		r.in.note(func(h *heard) { h.causes = nil })
 		stop := r.run()
-		r.untilDeaf("used 995 of the day's 1000 session starts")
+		r.untilNotListening("used 995 of the day's 1000 session starts")
 		stop()
 	}
 	if got := r.dc.Stats().Identifies; got != 0 {
@@ -178,7 +178,7 @@ func TestEveryRestartWaitsOnDiscordsCount(t *testing.T) {
 	r.dc.SpendIdentifies(30)
 	r.bot.timing.identifyStep = time.Millisecond
 	r.listen()
-	r.untilDeaf("used 30 of")
+	r.untilNotListening("used 30 of")
 }
 
 // The library's own client hangs or deadlocks on each of these.
@@ -214,7 +214,7 @@ func TestHandshakeThatGoesWrongEndsWithItsCause(t *testing.T) {
 			if c.cause == "gone silent" {
 				r.bot.timing.reply = time.Second
 			}
-			_, err := r.bot.newListener(r.in).converse(t.Context(), "ws"+strings.TrimPrefix(server.URL, "http"), nil)
+			_, err := r.bot.newListener(r.in).runSocket(t.Context(), "ws"+strings.TrimPrefix(server.URL, "http"), nil)
 			if !strings.Contains(err.Error(), c.cause) || r.in.heard.listening {
 				t.Errorf("it ended with %v", err)
 			}
@@ -247,11 +247,11 @@ func FuzzFramesHandOverOnlyWellFormedEvents(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	_, b := connect(f, nil)
-	b.rest.Client = &http.Client{Transport: refuseAll{}}
+	b.client = &http.Client{Transport: refuseAll{}}
 	b.timing.commit = 50 * time.Millisecond
 	f.Fuzz(func(t *testing.T, data []byte) {
 		in := &recorder{}
-		c := &conversation{listener: b.newListener(in), interval: time.Second, overdue: time.NewTimer(time.Hour)}
+		c := &socket{listener: b.newListener(in), interval: time.Second, overdue: time.NewTimer(time.Hour)}
 		c.session = &session{self: "1"}
 		if peek := (frame{}); json.Unmarshal(data, &peek) == nil && peek.Op == opHeartbeat {
 			return // it would write to a socket

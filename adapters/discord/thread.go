@@ -27,11 +27,12 @@ func (b *Bot) StartThread(ctx context.Context, chat, messageID, title string) (s
 		ArchiveAfter int    `json:"auto_archive_duration"`
 	}{adapterkit.Shorten(title, maxThreadName), archiveAfter}
 	err := b.call(ctx, http.MethodPost, "/channels/"+chat+"/messages/"+messageID+"/threads", body, nil)
-	switch refusal, refused := errors.AsType[*apiError](err); {
+	refusal, refused := errors.AsType[*apiError](err)
+	switch {
 	case err == nil, codeOf(err) == threadExists:
 		return messageID, nil
 	case refused && (refusal.status == http.StatusBadRequest || refusal.Code == missingPermissions):
-		b.log.Debug("no thread for a task in a Discord channel", "channel", chat, "cause", b.scrubber.Scrub(err))
+		b.log.Debug("no thread for a task in a Discord channel", "channel", chat, "cause", b.scrub(err))
 		return "", nil
 	default:
 		return "", b.sendError(err)

@@ -47,24 +47,13 @@ func private(text string) *response {
 	return &response{Type: "ephemeral", Blocks: []slack.Block{answerBlock(text)}}
 }
 
-// show makes one attempt at something cosmetic, and holds up no event.
-func (s *session) show(ctx context.Context, attempt func(context.Context) error) {
-	s.answers.Go(func() {
-		bounded, cancel := context.WithTimeout(ctx, s.timing.reply)
-		defer cancel()
-		if err := attempt(bounded); err != nil && ctx.Err() == nil {
-			s.log.Warn("could not show an answer in Slack", "error", s.failure(err))
-		}
-	})
-}
-
-// tell answers a message. In a private chat the answer is an ordinary message, which outlasts a reload.
-func (s *session) tell(ctx context.Context, user string, at place, text string) {
+// answerMessage answers a message. In a private chat the answer is an ordinary message, which outlasts a reload.
+func (s *session) answerMessage(ctx context.Context, user string, at place, text string) {
 	if !isDirect(at.chat) || adapterkit.Blank(text) {
-		s.whisper(ctx, user, at, text)
+		s.postEphemeral(ctx, user, at, text)
 		return
 	}
-	s.show(ctx, func(ctx context.Context) error {
+	s.answers.Show(ctx, func(ctx context.Context) error {
 		_, err := s.post(ctx, at.chat, at.thread, answerContent(text))
 		return err
 	})
@@ -74,13 +63,13 @@ func answerContent(text string) slack.MsgOption {
 	return content(escape(adapterkit.Shorten(text, maxPreview)), answerBlock(text))
 }
 
-// whisper posts a message that only one person sees.
-func (s *session) whisper(ctx context.Context, user string, at place, text string) {
+// postEphemeral posts a message that only one person sees.
+func (s *session) postEphemeral(ctx context.Context, user string, at place, text string) {
 	if adapterkit.Blank(text) {
 		return
 	}
-	s.show(ctx, func(ctx context.Context) error {
-		_, err := s.api.PostEphemeralContext(ctx, at.chat, user, inThread(at.thread, []slack.MsgOption{answerContent(text)})...)
+	s.answers.Show(ctx, func(ctx context.Context) error {
+		_, err := s.api.PostEphemeralContext(ctx, at.chat, user, inThread(at.thread, answerContent(text))...)
 		return err
 	})
 }
@@ -89,12 +78,12 @@ func (s *session) whisper(ctx context.Context, user string, at place, text strin
 func (s *session) respond(ctx context.Context, i *interaction, p mediation.Press, text string) {
 	answer := private(text)
 	if answer == nil || !s.isSlacks(i.ResponseURL) {
-		s.whisper(ctx, i.User.ID, place{p.Chat, p.Thread}, text)
+		s.postEphemeral(ctx, i.User.ID, place{p.Chat, p.Thread}, text)
 		return
 	}
 	// Unless it says otherwise, a response takes the place of the card.
 	answer.Replace, answer.Thread = new(false), p.Thread
-	s.show(ctx, func(ctx context.Context) error {
+	s.answers.Show(ctx, func(ctx context.Context) error {
 		body, err := json.Marshal(answer)
 		if err != nil {
 			return err
@@ -106,12 +95,14 @@ func (s *session) respond(ctx context.Context, i *interaction, p mediation.Press
 // isSlacks reports whether an address is on the API's host, or a secure one under it, as hooks.slack.com is.
 func (b *Bot) isSlacks(address string) bool {
 	u, err := url.Parse(address)
-	return err == nil && (u.Scheme == b.base.Scheme && u.Host == b.base.Host || u.Scheme == "https" && strings.HasSuffix(u.Host, "."+b.base.Host))
+	return err == nil && (b.isAPIHost(u) || u.Scheme == "https" && strings.HasSuffix(u.Host, "."+b.base.Host))
 }
+
+func (b *Bot) isAPIHost(u *url.URL) bool { return u.Scheme == b.base.Scheme && u.Host == b.base.Host }
 
 // openForm must be quick: a press's trigger lasts three seconds.
 func (s *session) openForm(ctx context.Context, i *interaction, p mediation.Press, f mediation.Form) {
-	s.show(ctx, func(attempt context.Context) error {
+	s.answers.Show(ctx, func(attempt context.Context) error {
 		from, err := json.Marshal(source{p.Chat, p.Thread, p.MessageID, f.Data})
 		if err == nil {
 			_, err = s.api.OpenViewContext(attempt, i.Trigger, modal(f, string(from)))
@@ -133,9 +124,10 @@ func modal(f mediation.Form, metadata string) slack.ModalViewRequest {
 	if f.Placeholder != "" {
 		input.Placeholder = plain(adapterkit.Shorten(f.Placeholder, maxPlaceholder))
 	}
+	blocks = append(blocks, slack.NewInputBlock(textField, plain(f.Label), nil, input))
 	return slack.ModalViewRequest{
-		Type: slack.VTModal, Title: plain(adapterkit.Shorten(f.Title, maxTitle)), Submit: plain("Submit"), Close: plain("Cancel"),
-		Blocks:          slack.Blocks{BlockSet: append(blocks, slack.NewInputBlock(textField, plain(f.Label), nil, input))},
-		PrivateMetadata: metadata,
+		Type: slack.VTModal, Title: plain(adapterkit.Shorten(f.Title, maxTitle)),
+		Submit: plain("Submit"), Close: plain("Cancel"),
+		Blocks: slack.Blocks{BlockSet: blocks}, PrivateMetadata: metadata,
 	}
 }

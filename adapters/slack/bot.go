@@ -53,11 +53,11 @@ type Bot struct {
 	token     string
 	// misconfigured is what is wrong with the look of the tokens, if anything.
 	misconfigured error
-	scrubber      adapterkit.Scrubber
+	scrub         adapterkit.Scrubber
 	log           *slog.Logger
 	timing        timing
-	// doubts says that the bot token may have gone bad. The socket outlives that token.
-	doubts chan struct{}
+	// recheckToken says that the bot token may have gone bad, of which the socket shows no sign.
+	recheckToken chan struct{}
 }
 
 var (
@@ -87,9 +87,9 @@ func New(cfg Config) (*Bot, error) {
 		base:          base,
 		token:         cfg.BotToken,
 		misconfigured: checkTokens(cfg.BotToken, cfg.AppToken),
-		scrubber:      adapterkit.NewScrubber(cfg.BotToken, cfg.AppToken),
+		scrub:         adapterkit.NewScrubber(cfg.BotToken, cfg.AppToken),
 		log:           cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
-		doubts:        make(chan struct{}, 1),
+		recheckToken:  make(chan struct{}, 1),
 		timing: timing{
 			reply: 10 * time.Second, ping: 10 * time.Second, ack: 2 * time.Second,
 			reconnect: backoff.Curve{First: time.Second, Max: time.Minute},
@@ -107,15 +107,17 @@ func New(cfg Config) (*Bot, error) {
 
 func checkTokens(bot, app string) error {
 	looksLike := func(token, prefix string) bool {
-		return strings.HasPrefix(token, prefix) && !strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })
+		return strings.HasPrefix(token, prefix) && adapterkit.IsPrintableASCII(token)
 	}
 	switch {
 	case looksLike(bot, "xapp-") && looksLike(app, "xoxb-"):
 		return errors.New("the two tokens are swapped: the bot token starts with xoxb-, and the app token with xapp-")
 	case !looksLike(bot, "xoxb-"):
-		return errors.New("the bot token should start with xoxb-: copy all of it from the app's OAuth & Permissions page")
+		return errors.New("the bot token should start with xoxb-: " +
+			"copy all of it from the app's OAuth & Permissions page")
 	case !looksLike(app, "xapp-"):
-		return errors.New("the app token should start with xapp-: make one under App-Level Tokens on the app's Basic Information page")
+		return errors.New("the app token should start with xapp-: " +
+			"make one under App-Level Tokens on the app's Basic Information page")
 	}
 	return nil
 }
@@ -123,7 +125,8 @@ func checkTokens(bot, app string) error {
 // Platform implements mediation.Adapter.
 func (*Bot) Platform() mediation.Platform {
 	// Slack allows a workspace "several hundred" posts a minute.
-	return mediation.Platform{Name: "slack", Title: title, Forms: true, Overall: mediation.Pace{Every: time.Second / 5, Burst: 20}}
+	overall := mediation.Pace{Every: time.Second / 5, Burst: 20}
+	return mediation.Platform{Name: "slack", Title: title, Forms: true, Overall: overall}
 }
 
 // Pace implements mediation.Adapter.
@@ -137,7 +140,7 @@ func (b *Bot) Check(ctx context.Context) (mediation.Account, error) {
 		_, err = b.socketURL(ctx)
 	}
 	if err != nil {
-		return mediation.Account{}, b.scrubber.Scrub(err)
+		return mediation.Account{}, b.scrub(err)
 	}
 	return me.account, nil
 }
@@ -186,15 +189,18 @@ func (b *Bot) socketURL(ctx context.Context) (string, error) {
 	return address, nil
 }
 
-func (b *Bot) doubt() {
+func (b *Bot) suspectToken() {
 	select {
-	case b.doubts <- struct{}{}:
+	case b.recheckToken <- struct{}{}:
 	default:
 	}
 }
 
 func scopes() []string {
-	return []string{"chat:write", "commands", "files:read", "files:write", "im:write", "im:history", "channels:history", "groups:history"}
+	return []string{
+		"chat:write", "commands", "files:read", "files:write",
+		"im:write", "im:history", "channels:history", "groups:history",
+	}
 }
 
 // Manifest returns the app manifest, in YAML, with the least scopes that the adapter needs.

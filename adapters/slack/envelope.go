@@ -105,7 +105,8 @@ func (p posted) key() string { return p.Channel + " " + p.TS }
 
 func (p posted) byPerson(me identity) bool {
 	written := p.Subtype == "" || p.Subtype == "file_share" || p.Subtype == "thread_broadcast"
-	return written && p.BotID == "" && p.User != "" && p.User != me.user && p.User != "USLACKBOT" && p.Channel != "" && p.TS != ""
+	isBot := p.BotID != "" || p.User == me.user || p.User == "USLACKBOT"
+	return written && !isBot && p.User != "" && p.Channel != "" && p.TS != ""
 }
 
 // threadOf returns the thread that a message is in. A parent names itself, but is in none.

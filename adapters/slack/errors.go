@@ -3,7 +3,6 @@ package slack
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,16 +23,12 @@ type strictClient struct{ http *http.Client }
 
 func (c strictClient) Do(req *http.Request) (*http.Response, error) {
 	resp, err := c.http.Do(req) //nolint:gosec // the address is the operator's
-	if link, ok := errors.AsType[*adapterkit.LinkError](err); ok {
-		return nil, link
-	}
 	if err != nil || resp.StatusCode != http.StatusOK {
-		return resp, err
+		return resp, adapterkit.WithoutURL(err)
 	}
-	body, err := io.ReadAll(resp.Body)
-	_ = resp.Body.Close()
+	body, err := adapterkit.ReadBody(title, resp)
 	if err != nil {
-		return nil, &adapterkit.LinkError{Platform: title, Err: err, MayHaveLeft: true}
+		return nil, err
 	}
 	var verdict struct {
 		OK    bool
@@ -80,7 +75,8 @@ func codeOf(err error) string {
 
 func blamesToken(code string) bool {
 	switch code {
-	case "invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "not_allowed_token_type", "missing_scope":
+	case "invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive",
+		"not_allowed_token_type", "missing_scope":
 		return true
 	}
 	return false
@@ -88,15 +84,17 @@ func blamesToken(code string) bool {
 
 func classOf(code string) mediation.Class {
 	switch code {
-	case "ratelimited", "rate_limited", "request_timeout", "message_limit_exceeded", "team_added_to_org", "org_login_required":
+	case "ratelimited", "rate_limited", "request_timeout", "message_limit_exceeded", "team_added_to_org",
+		"org_login_required":
 		return mediation.Retry
-	case "invalid_blocks", "invalid_blocks_format", "invalid_arguments", "msg_too_long", "msg_blocks_too_long", "no_text",
-		"metadata_too_large", "invalid_metadata_format", "invalid_metadata_schema", "cannot_reply_to_message",
-		"restricted_action_thread_locked", "restricted_action_non_threadable_channel", "missing_argument", "storage_limit_reached",
-		"file_upload_size_restricted", "file_uploads_disabled", "file_uploads_except_images_disabled", "file_type_not_allowed":
+	case "invalid_blocks", "invalid_blocks_format", "invalid_arguments", "msg_too_long", "msg_blocks_too_long",
+		"no_text", "metadata_too_large", "invalid_metadata_format", "invalid_metadata_schema",
+		"cannot_reply_to_message", "restricted_action_thread_locked", "restricted_action_non_threadable_channel",
+		"missing_argument", "storage_limit_reached", "file_upload_size_restricted", "file_uploads_disabled",
+		"file_uploads_except_images_disabled", "file_type_not_allowed":
 		return mediation.Rejected
-	case "channel_not_found", "not_in_channel", "is_archived", "is_inactive", "messages_tab_disabled", "posting_to_channel_denied",
-		"app_access_restricted", "ekm_access_denied":
+	case "channel_not_found", "not_in_channel", "is_archived", "is_inactive", "messages_tab_disabled",
+		"posting_to_channel_denied", "app_access_restricted", "ekm_access_denied":
 		return mediation.Unreachable
 	case "message_not_found", "cant_update_message", "edit_window_closed":
 		return mediation.Gone
@@ -114,8 +112,8 @@ func classOf(code string) mediation.Class {
 func (b *Bot) failure(err error) *mediation.SendError {
 	code := codeOf(err)
 	failed := &mediation.SendError{Class: classOf(code)}
-	if link, ok := errors.AsType[*adapterkit.LinkError](err); ok {
-		failed.Class = link.Class()
+	if code == "" {
+		failed.Class = adapterkit.ClassOf(err)
 	}
 	if status, _ := errors.AsType[slack.StatusCodeError](err); status.Code == http.StatusTooManyRequests {
 		failed.Class = mediation.Retry
@@ -125,14 +123,14 @@ func (b *Bot) failure(err error) *mediation.SendError {
 	}
 	switch {
 	case blamesToken(code):
-		b.doubt()
+		b.suspectToken()
 		err = b.explain(botToken, err)
 	case code == "not_in_channel", code == "channel_not_found":
 		err = fmt.Errorf("the app is not in this chat, or the chat is gone: in a channel, /invite the app (%w)", err)
 	case code != "":
 		err = fmt.Errorf("refused by Slack: %w", err)
 	}
-	failed.Err = b.scrubber.Scrub(err)
+	failed.Err = b.scrub(err)
 	return failed
 }
 
@@ -146,9 +144,11 @@ const (
 
 func (t token) lacks(scope string) error {
 	if t == appToken {
-		return errors.New("the app token lacks the scope connections:write: make one that has it, and run `gateway platform add slack`")
+		return errors.New("the app token lacks the scope connections:write: " +
+			"make one that has it, and run `gateway platform add slack`")
 	}
-	return fmt.Errorf("the bot token lacks the scope %s: add it on the app's OAuth & Permissions page, and reinstall the app", scope)
+	return fmt.Errorf("the bot token lacks the scope %s: "+
+		"add it on the app's OAuth & Permissions page, and reinstall the app", scope)
 }
 
 // explain says in plain words why a call with a token failed, and what to do. The result is not yet scrubbed.
@@ -156,20 +156,16 @@ func (b *Bot) explain(used token, err error) error {
 	refusal, _ := errors.AsType[slack.SlackErrorResponse](err)
 	status, _ := errors.AsType[slack.StatusCodeError](err)
 	_, limited := errors.AsType[*slack.RateLimitedError](err)
-	link, unanswered := errors.AsType[*adapterkit.LinkError](err)
 	switch {
 	case refusal.Err == "missing_scope":
 		return used.lacks(cmp.Or(refusal.Needed, "that this call needs"))
 	case blamesToken(refusal.Err):
-		return fmt.Errorf("the %s was refused (%w): copy the current one from the app's settings and run `gateway platform add slack`", used, err)
-	case limited, refusal.Err != "", status.Code == http.StatusTooManyRequests, status.Code >= http.StatusInternalServerError:
+		return fmt.Errorf("the %s was refused (%w): "+
+			"copy the current one from the app's settings and run `gateway platform add slack`", used, err)
+	case limited, refusal.Err != "", adapterkit.IsBusy(status.Code):
 		return fmt.Errorf("the Web API is unavailable, which usually passes by itself (%w)", err)
-	case unanswered && !link.MayHaveLeft:
-		return fmt.Errorf("no connection to %s: check the network, any proxy and the API URL (%w)", b.base.Host, link.Err)
-	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("the connection to %s has gone silent: check for a proxy or firewall that drops WebSockets", b.base.Host)
-	case unanswered:
-		return fmt.Errorf("no connection to %s, it was cut: check the network and any proxy (%w)", b.base.Host, link.Err)
 	}
-	return fmt.Errorf("unexpected answer from %s: check the API URL (%w)", b.base.Host, err)
+	silent := "the connection to " + b.base.Host + " has gone silent: " +
+		"check for a proxy or firewall that drops WebSockets"
+	return adapterkit.Explain(err, b.base.Host, silent)
 }

@@ -28,7 +28,7 @@ type sharedFile struct {
 
 func sharedFiles(files []slack.File) (shared []sharedFile) {
 	for _, f := range files {
-		shared = append(shared, sharedFile{ID: f.ID, Name: f.Name, Size: int64(f.Size), URL: f.URLPrivateDownload})
+		shared = append(shared, sharedFile{f.ID, f.Name, int64(f.Size), f.URLPrivateDownload})
 	}
 	return shared
 }
@@ -54,7 +54,7 @@ func (b *Bot) Fetch(ctx context.Context, ref string, limit int64) ([]byte, error
 		}
 		resp, err := b.download(ctx, address, takesToken)
 		if err != nil {
-			b.log.Warn("cannot download a file from Slack", "error", b.scrubber.Scrub(err))
+			b.log.Warn("cannot download a file from Slack", "error", b.scrub(err))
 			return nil, adapterkit.FileUnanswered(title)
 		}
 		next, err := resp.Location()
@@ -64,9 +64,11 @@ func (b *Bot) Fetch(ctx context.Context, ref string, limit int64) ([]byte, error
 			return adapterkit.ReadFile(title, resp, limit)
 		}
 		_ = resp.Body.Close()
-		if address = next; signIn {
-			b.doubt()
-			return nil, adapterkit.FileRejected("Slack asked for a sign-in: the app needs a valid token with the scope files:read")
+		address = next
+		if signIn {
+			b.suspectToken()
+			return nil, adapterkit.FileRejected("Slack asked for a sign-in: " +
+				"the app needs a valid token with the scope files:read")
 		}
 	}
 	return nil, adapterkit.FileRejected("Slack redirected the download too many times")
@@ -77,7 +79,7 @@ func (b *Bot) serves(address *url.URL) (ours, takesToken bool) {
 	under := func(domain string) bool {
 		return address.Scheme == "https" && strings.HasSuffix("."+strings.ToLower(address.Host), "."+domain)
 	}
-	takesToken = address.Scheme == b.base.Scheme && address.Host == b.base.Host || under("slack.com") || under("slack-gov.com")
+	takesToken = b.isAPIHost(address) || under("slack.com") || under("slack-gov.com")
 	// Some kinds of files are redirected to a signed address there.
 	return takesToken || under("slack-files.com"), takesToken
 }

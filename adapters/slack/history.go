@@ -28,12 +28,13 @@ const (
 type place struct{ chat, thread string }
 
 // page reads a chat newest first, or a thread oldest first after its parent.
-func (b *Bot) page(ctx context.Context, at place, oldest, cursor string) (messages []slack.Message, next string, err error) {
+func (b *Bot) page(ctx context.Context, at place, oldest, cursor string) ([]slack.Message, string, error) {
 	ctx, cancel := context.WithTimeout(ctx, b.timing.reply)
 	defer cancel()
 	if at.thread != "" {
-		messages, _, next, err = b.api.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{
-			ChannelID: at.chat, Timestamp: at.thread, Oldest: oldest, Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
+		messages, _, next, err := b.api.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{
+			ChannelID: at.chat, Timestamp: at.thread, Oldest: oldest, Cursor: cursor,
+			Limit: pageSize, IncludeAllMetadata: true,
 		})
 		return messages, next, err
 	}
@@ -72,7 +73,8 @@ func (s *session) catchUp(ctx context.Context, me identity, cursors []mediation.
 		if chats[c.Chat] == nil {
 			chats[c.Chat] = marks{}
 		}
-		chats[c.Chat][c.Thread] = max(cmp.Or(c.After, timestamp(c.Since)), floor)
+		since := timestamp(c.Since)
+		chats[c.Chat][c.Thread] = max(cmp.Or(c.After, since), floor)
 	}
 	for chat, read := range chats {
 		var missed []posted
@@ -82,7 +84,8 @@ func (s *session) catchUp(ctx context.Context, me identity, cursors []mediation.
 				if missed, err = s.missed(ctx, me, chat, read); err != nil {
 					failed := s.failure(err)
 					failures++
-					if passing := failed.Class == mediation.Unknown || failed.Class == mediation.Retry; passing && failures < readAttempts {
+					temporary := failed.Class == mediation.Unknown || failed.Class == mediation.Retry
+					if temporary && failures < readAttempts {
 						return failed
 					}
 					s.log.Warn("could not read what was missed in a Slack chat", "chat", chat, "error", failed)
@@ -122,14 +125,15 @@ func (s *session) missed(ctx context.Context, me identity, chat string, read mar
 	threads, quiet, others := marks{}, map[string]bool{}, 0
 	if after, listened := read[""]; listened {
 		// History has no replies, so the first page is read whatever its age, for the parents.
-		top, err := s.read(ctx, place{chat: chat}, "", func(last slack.Message) bool { return last.Timestamp > after })
+		top, err := s.read(ctx, place{chat: chat}, "", after)
 		if err != nil {
 			return nil, err
 		}
 		for _, m := range top {
 			keep(m, after, nil)
 			mark, followed := read[m.Timestamp]
-			switch mark = cmp.Or(mark, after); {
+			mark = cmp.Or(mark, after)
+			switch {
 			case m.LatestReply <= mark:
 				quiet[m.Timestamp] = true
 			case followed || m.User == me.user || isDirect(chat):
@@ -146,7 +150,7 @@ func (s *session) missed(ctx context.Context, me identity, chat string, read mar
 		}
 	}
 	for thread, after := range threads {
-		replies, err := s.read(ctx, place{chat, thread}, after, func(slack.Message) bool { return true })
+		replies, err := s.read(ctx, place{chat, thread}, after, "")
 		if err != nil && codeOf(err) != "thread_not_found" {
 			return nil, err
 		}
@@ -164,15 +168,17 @@ func (s *session) missed(ctx context.Context, me identity, chat string, read mar
 	return slices.CompactFunc(missed, func(a, b posted) bool { return a.TS == b.TS }), nil
 }
 
-// read turns pages while more approves of the last message, and waits out rate limits.
-func (s *session) read(ctx context.Context, at place, oldest string, more func(last slack.Message) bool) (all []slack.Message, err error) {
+// read turns pages, and waits out rate limits. It stops after a page whose last message is not newer than until.
+func (s *session) read(ctx context.Context, at place, oldest, until string) (all []slack.Message, err error) {
 	var cursor string
 	for pages := 0; pages < maxPages; {
 		messages, next, err := s.page(ctx, at, oldest, cursor)
-		if limit, ok := errors.AsType[*slack.RateLimitedError](err); ok && backoff.Sleep(ctx, max(limit.RetryAfter, time.Second)) {
+		limit, limited := errors.AsType[*slack.RateLimitedError](err)
+		if limited && backoff.Sleep(ctx, max(limit.RetryAfter, time.Second)) {
 			continue
 		}
-		if all = append(all, messages...); err != nil || next == "" || len(all) > 0 && !more(all[len(all)-1]) {
+		all = append(all, messages...)
+		if err != nil || next == "" || until != "" && len(all) > 0 && all[len(all)-1].Timestamp <= until {
 			return all, err
 		}
 		cursor = next

@@ -12,9 +12,9 @@ import (
 	"github.com/gateway/gateway/mediation"
 )
 
-// promptly runs work for something that Slack does not deliver again. Once it is
+// beforeDeadline runs work for something that Slack does not deliver again. Once it is
 // too late to acknowledge, a failure is final: Slack has told the person to try again.
-func (s *session) promptly(ctx context.Context, lane string, work func(context.Context) error) {
+func (s *session) beforeDeadline(ctx context.Context, lane string, work func(context.Context) error) {
 	deadline := time.Now().Add(s.timing.ack)
 	failed := false
 	s.presses.Add(ctx, lane, func(attempt context.Context) error {
@@ -26,6 +26,8 @@ func (s *session) promptly(ctx context.Context, lane string, work func(context.C
 		return err
 	})
 }
+
+const notOurChat = "Give this command in your private chat with the app, or in a channel."
 
 // source is the button that was pressed. A dialog carries it, as a submission names no message.
 type source struct {
@@ -59,7 +61,7 @@ func (s *session) onInteraction(ctx context.Context, k *socket, e envelope) {
 		s.acknowledge(ctx, k, e, nil)
 		return
 	}
-	s.promptly(ctx, p.Chat+" "+p.MessageID, func(attempt context.Context) error {
+	s.beforeDeadline(ctx, p.Chat+" "+p.MessageID, func(attempt context.Context) error {
 		answer, err := s.in.Press(attempt, p)
 		switch {
 		case err != nil:
@@ -69,7 +71,7 @@ func (s *session) onInteraction(ctx context.Context, k *socket, e envelope) {
 			s.acknowledge(ctx, k, e, &response{Action: "errors", Errors: map[string]string{textField: answer.Toast}})
 		case p.Submitted:
 			s.acknowledge(ctx, k, e, nil)
-			s.whisper(ctx, i.User.ID, place{p.Chat, p.Thread}, answer.Toast)
+			s.postEphemeral(ctx, i.User.ID, place{p.Chat, p.Thread}, answer.Toast)
 		case answer.Form != nil:
 			s.acknowledge(ctx, k, e, nil)
 			s.openForm(ctx, i, p, *answer.Form)
@@ -92,7 +94,7 @@ func (s *session) onCommand(ctx context.Context, k *socket, e envelope) {
 		Origin: k.me.origin(c.User, c.UserName, c.Channel, ""), ID: c.Trigger, Unposted: true,
 		Text: "/" + cmp.Or(strings.TrimSpace(text), "help"),
 	}
-	s.promptly(ctx, c.Channel+" "+c.User, func(attempt context.Context) error {
+	s.beforeDeadline(ctx, c.Channel+" "+c.User, func(attempt context.Context) error {
 		if isDirect(c.Channel) {
 			// A command also works in a private chat with someone else, where the bot cannot write.
 			own, err := s.directChat(attempt, c.User)
@@ -100,7 +102,7 @@ func (s *session) onCommand(ctx context.Context, k *socket, e envelope) {
 				return err
 			}
 			if own != c.Channel {
-				s.acknowledge(ctx, k, e, private("Give this command in your private chat with the app, or in a channel."))
+				s.acknowledge(ctx, k, e, private(notOurChat))
 				return nil
 			}
 		}

@@ -1,12 +1,14 @@
 package slack
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
 
 	"github.com/slack-go/slack"
 
+	"github.com/gateway/gateway/adapters/internal/adapterkit"
 	"github.com/gateway/gateway/mediation"
 )
 
@@ -14,17 +16,16 @@ import (
 const lookupTimeout = 1500 * time.Millisecond
 
 func (me identity) origin(user, name, chat, thread string) mediation.Origin {
-	if name == "" {
-		name = user
-	}
 	// A user id is unique only in a workspace. Payloads disagree on a guest's own, so this is the app's.
-	return mediation.Origin{User: me.team + "/" + user, UserName: name, Chat: chat, Thread: thread, Direct: isDirect(chat)}
+	return mediation.Origin{
+		User: me.team + "/" + user, UserName: cmp.Or(name, user), Chat: chat, Thread: thread, Direct: isDirect(chat),
+	}
 }
 
 func (s *session) onEvent(ctx context.Context, k *socket, e envelope) {
 	p := *e.event
 	if p.Type == "tokens_revoked" || p.Type == "app_uninstalled" {
-		s.doubt()
+		s.suspectToken()
 	}
 	if p.Type == "message" && p.byPerson(k.me) {
 		s.onMessage(ctx, k, e)
@@ -36,9 +37,7 @@ func (s *session) onEvent(ctx context.Context, k *socket, e envelope) {
 		return
 	}
 	s.chats.Add(ctx, p.Channel, func(attempt context.Context) error {
-		attempt, cancel := context.WithTimeout(attempt, s.timing.reply)
-		defer cancel()
-		if err := report(attempt); err != nil {
+		if err := adapterkit.WithTimeout(attempt, s.timing.reply, report); err != nil {
 			return err
 		}
 		s.acknowledge(ctx, k, e, nil)
@@ -84,7 +83,7 @@ func (s *session) onMessage(ctx context.Context, k *socket, e envelope) {
 		taken = true
 		s.arrived.Delete(p.key())
 		s.acknowledge(ctx, k, e, nil)
-		s.tell(ctx, p.User, place{p.Channel, threadOf(p.TS, p.Thread)}, answer.Toast)
+		s.answerMessage(ctx, p.User, place{p.Channel, threadOf(p.TS, p.Thread)}, answer.Toast)
 		return nil
 	}
 	s.arrived.Store(p.key(), work)
@@ -95,7 +94,8 @@ func (s *session) onMessage(ctx context.Context, k *socket, e envelope) {
 
 // take hands a person's message to the Receiver.
 func (s *session) take(ctx context.Context, me identity, p posted) (mediation.Answer, error) {
-	m := mediation.Message{Origin: me.origin(p.User, "", p.Channel, threadOf(p.TS, p.Thread)), ID: p.TS, Files: incoming(p.Files)}
+	from := me.origin(p.User, "", p.Channel, threadOf(p.TS, p.Thread))
+	m := mediation.Message{Origin: from, ID: p.TS, Files: incoming(p.Files)}
 	m.Text, m.Mention = typedText(p.Text, me.user)
 	if m.Thread != "" && (p.ParentUser == me.user || p.ParentUser == "") {
 		if p.parent == nil {
@@ -117,7 +117,8 @@ func (s *session) take(ctx context.Context, me identity, p posted) (mediation.An
 func (s *session) parentOf(ctx context.Context, at place) *slack.Message {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	messages, _, _, err := s.api.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{ChannelID: at.chat, Timestamp: at.thread, Limit: 1})
+	first := &slack.GetConversationRepliesParameters{ChannelID: at.chat, Timestamp: at.thread, Limit: 1}
+	messages, _, _, err := s.api.GetConversationRepliesContext(ctx, first)
 	if err != nil || len(messages) == 0 || messages[0].Timestamp != at.thread {
 		return nil
 	}

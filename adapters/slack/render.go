@@ -3,7 +3,6 @@ package slack
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/slack-go/slack"
@@ -32,14 +31,9 @@ const (
 
 // Fits implements mediation.Adapter.
 func (*Bot) Fits(c card.Card) bool {
-	for _, row := range c.Buttons {
-		unfit := func(b card.Button) bool { return !isLabel(b.Label) || b.Data == "" || len(b.Data) > maxValue }
-		if len(row) > maxPerRow || slices.ContainsFunc(row, unfit) {
-			return false
-		}
-	}
 	t := layOut(c)
-	if !t.visible || t.width > maxText || len(refPrefix+c.Ref) > maxBlockID {
+	textFits := t.visible && t.width <= maxText && len(refPrefix+c.Ref) <= maxBlockID
+	if !textFits || !adapterkit.RowsFit(c.Buttons, maxPerRow, maxLabel, maxValue) {
 		return false
 	}
 	blocks := render(c)
@@ -47,7 +41,7 @@ func (*Bot) Fits(c card.Card) bool {
 	return err == nil && len(blocks) <= maxBlocks && len(encoded) <= maxBlockBytes
 }
 
-func isLabel(s string) bool { return !adapterkit.Blank(s) && adapterkit.Width(s) <= maxLabel }
+var styles = map[card.Tone]slack.Style{card.Positive: slack.StylePrimary, card.Negative: slack.StyleDanger}
 
 func plain(s string) *slack.TextBlockObject {
 	return &slack.TextBlockObject{Type: slack.PlainTextType, Text: s, Emoji: new(false)}
@@ -62,13 +56,7 @@ func render(c card.Card) []slack.Block {
 		var buttons []slack.BlockElement
 		for j, b := range row {
 			button := slack.NewButtonBlockElement(fmt.Sprint("button", j), b.Data, plain(b.Label))
-			switch b.Tone {
-			case card.Positive:
-				button.Style = slack.StylePrimary
-			case card.Negative:
-				button.Style = slack.StyleDanger
-			}
-			buttons = append(buttons, button)
+			buttons = append(buttons, button.WithStyle(styles[b.Tone]))
 		}
 		if len(buttons) > 0 {
 			blocks = append(blocks, slack.NewActionBlock(fmt.Sprint("row", i), buttons...))
@@ -79,11 +67,13 @@ func render(c card.Card) []slack.Block {
 
 // linkButtons leaves out a link rather than cut its host or crowd out the text, which shows it anyway.
 func linkButtons(links []card.Link) (buttons []slack.BlockElement) {
-	room := maxLinkBytes
+	left := maxLinkBytes
 	for i, link := range links {
-		if isLabel(link.Label) && link.URL != "" && len(link.URL) <= room && len(buttons) < maxPerRow {
-			room -= len(link.URL)
-			buttons = append(buttons, slack.NewButtonBlockElement(fmt.Sprint(linkPrefix, i), "", plain(link.Label)).WithURL(link.URL))
+		hasSpace := len(link.URL) <= left && len(buttons) < maxPerRow
+		if hasSpace && link.URL != "" && adapterkit.IsLabel(link.Label, maxLabel) {
+			left -= len(link.URL)
+			button := slack.NewButtonBlockElement(fmt.Sprint(linkPrefix, i), "", plain(link.Label))
+			buttons = append(buttons, button.WithURL(link.URL))
 		}
 	}
 	return buttons
@@ -104,68 +94,32 @@ func escape(s string) string {
 
 func layOut(c card.Card) *richText {
 	t := &richText{}
-	t.write(c.Heading, bold)
+	t.write(c.Heading, card.Style{Bold: true})
 	t.blocks(c.Body, 1)
 	t.blocks(c.Status, 2)
 	if c.Ref != "" {
-		t.gap(1)
+		t.breaks = 1
 		t.write("Ref ", words)
-		t.write(c.Ref, code)
+		t.write(c.Ref, card.Style{Code: true})
 	}
 	return t
 }
 
-// blocks writes one-line blocks close together, and sets the title apart.
-func (t *richText) blocks(blocks []card.Block, breaks int) {
-	for i, b := range blocks {
-		if b.Label == "" && adapterkit.Blank(b.Text) && len(b.Spans) == 0 {
-			continue
-		}
-		if b.Kind == card.KindStyled && i > 0 {
-			breaks = 2
-		}
-		t.gap(breaks)
-		t.paragraph(b)
-		if breaks = 1; b.Kind == card.KindTitle || b.Kind == card.KindStyled {
-			breaks = 2
-		}
-	}
-}
-
-func (t *richText) paragraph(b card.Block) {
-	switch {
-	case b.Kind == card.KindLine:
-		for _, s := range b.Spans {
-			if s.Literal {
-				t.write(s.Text, code)
-			} else {
-				t.write(s.Text, words)
-			}
-		}
-	case b.Kind == card.KindStyled:
-		for _, s := range adapterkit.Inert(b.Spans) {
+func (t *richText) blocks(blocks []card.Block, first int) {
+	for b, breaks := range adapterkit.Spaced(blocks, first) {
+		t.breaks = breaks
+		p := adapterkit.NewParagraph(b)
+		for _, s := range p.Spans {
 			t.write(s.Text, s.Style)
 		}
-	case b.Text == "":
-		t.write(b.Label+": (empty)", words)
-	case adapterkit.Blank(b.Text):
-		t.write(b.Label+": (blank)", words)
-	case b.Kind == card.KindTitle, b.Kind == card.KindFact:
-		if b.Label != "" {
-			t.write(b.Label+": ", words)
+		if p.Boxed {
+			t.box(p.Box)
 		}
-		t.write(b.Text, code)
-	default:
-		t.write(b.Label, bold)
-		t.box(strings.TrimSuffix(b.Text, "\n"))
 	}
 }
 
-var (
-	words = card.Style{}
-	bold  = card.Style{Bold: true}
-	code  = card.Style{Code: true}
-)
+// words is the style of the gateway's own words.
+var words card.Style
 
 // richText builds a rich text block. Its elements are literal, so there is nothing to escape.
 type richText struct {
@@ -186,14 +140,14 @@ func inert(s string) slack.Block {
 
 func (t *richText) block(id string) slack.Block { return slack.NewRichTextBlock(id, t.parts...) }
 
-func (t *richText) gap(breaks int) { t.breaks = breaks }
-
 func (t *richText) element(s string, how card.Style) *slack.RichTextSectionTextElement {
 	t.width += adapterkit.Width(s)
 	t.visible = t.visible || !adapterkit.Blank(s)
 	e := slack.NewRichTextSectionTextElement(s, nil)
 	if how != words {
-		e.Style = &slack.RichTextSectionTextStyle{Bold: how.Bold, Italic: how.Italic, Strike: how.Strike, Code: how.Code}
+		e.Style = &slack.RichTextSectionTextStyle{
+			Bold: how.Bold, Italic: how.Italic, Strike: how.Strike, Code: how.Code,
+		}
 	}
 	return e
 }

@@ -81,7 +81,7 @@ func (*recorder) Moved(context.Context, string, string) error           { return
 func (*recorder) Commands() []mediation.Command                         { return nil }
 func (r *recorder) Cursors(context.Context) ([]mediation.Cursor, error) { return r.cursors, nil }
 func (r *recorder) Listening(mediation.Account)                         { r.note(func(h *heard) { h.listening++ }) }
-func (r *recorder) Deaf(cause error) {
+func (r *recorder) NotListening(cause error) {
 	r.note(func(h *heard) { h.deaf = append(h.deaf, cause.Error()) })
 }
 

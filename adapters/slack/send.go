@@ -22,19 +22,21 @@ const (
 
 // content names parse=none because an update, unlike a post, would otherwise parse names.
 func content(text string, blocks ...slack.Block) slack.MsgOption {
-	return slack.MsgOptionCompose(slack.MsgOptionText(cmp.Or(text, "gateway"), false), slack.MsgOptionBlocks(blocks...), slack.MsgOptionParse(false))
+	preview := slack.MsgOptionText(cmp.Or(text, "gateway"), false)
+	return slack.MsgOptionCompose(preview, slack.MsgOptionBlocks(blocks...), slack.MsgOptionParse(false))
 }
 
 func (b *Bot) post(ctx context.Context, chat, thread string, options ...slack.MsgOption) (ts string, err error) {
-	options = append(options, slack.MsgOptionDisableMarkdown(), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
-	_, ts, err = b.api.PostMessageContext(ctx, chat, inThread(thread, options)...)
+	options = append(options,
+		slack.MsgOptionDisableMarkdown(), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
+	_, ts, err = b.api.PostMessageContext(ctx, chat, inThread(thread, options...)...)
 	if err == nil && ts == "" {
 		err = errors.New("the answer to chat.postMessage names no message")
 	}
 	return ts, err
 }
 
-func inThread(thread string, options []slack.MsgOption) []slack.MsgOption {
+func inThread(thread string, options ...slack.MsgOption) []slack.MsgOption {
 	if thread == "" {
 		return options
 	}
@@ -72,7 +74,8 @@ func (b *Bot) Edit(ctx context.Context, chat, messageID string, c card.Card) err
 
 // SendFile implements mediation.Adapter.
 func (b *Bot) SendFile(ctx context.Context, to mediation.Destination, f mediation.File) error {
-	slot, err := b.api.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: f.Name, FileSize: len(f.Data)})
+	upload := slack.GetUploadURLExternalParameters{FileName: f.Name, FileSize: len(f.Data)}
+	slot, err := b.api.GetUploadURLExternalContext(ctx, upload)
 	if err == nil {
 		// The library's upload ends its form twice, which a strict server refuses.
 		err = b.deliver(ctx, slot.UploadURL, "application/octet-stream", f.Data)
@@ -132,9 +135,10 @@ func (b *Bot) Find(ctx context.Context, to mediation.Destination, ref string, kn
 				return m.Timestamp, nil
 			}
 		}
-		if cursor = next; cursor == "" {
+		if next == "" {
 			break
 		}
+		cursor = next
 	}
 	return "", nil
 }

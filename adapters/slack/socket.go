@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
 	"github.com/slack-go/slack"
 
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
@@ -23,7 +24,7 @@ const (
 	handover = 10 * time.Second
 	// steady is how long a socket must last for the backoff to start again.
 	steady = time.Minute
-	// catchUpTimeout leaves room to wait out rate limits.
+	// catchUpTimeout leaves time to wait out rate limits.
 	catchUpTimeout = 15 * time.Minute
 )
 
@@ -40,7 +41,7 @@ type session struct {
 	// of their own, since they cannot wait for history to be read.
 	chats, presses *adapterkit.Lanes
 	readers        sync.WaitGroup
-	answers        sync.WaitGroup
+	answers        *adapterkit.Answers
 	// arrived holds the work for each message that waits in its lane, by posted.key.
 	arrived sync.Map
 	// directChats holds each user's chat with the bot, once it has been asked for.
@@ -66,20 +67,25 @@ func (k *socket) close() { _ = k.conn.CloseNow() }
 
 // Run implements mediation.Adapter.
 func (b *Bot) Run(ctx context.Context, in mediation.Receiver) {
-	failed := func(err error) { b.log.Warn("could not handle a Slack event", "error", b.scrubber.Scrub(err)) }
-	s := &session{
-		Bot: b, in: in,
-		chats:   adapterkit.NewLanes(adapterkit.Retry{Timeout: catchUpTimeout, Pause: b.timing.recommit, Failed: failed}),
-		presses: adapterkit.NewLanes(adapterkit.Retry{Timeout: b.timing.reply, Pause: b.timing.recommit, Failed: failed}),
-	}
+	retry := adapterkit.Retry{Timeout: b.timing.reply, Pause: b.timing.recommit, Failed: func(err error) {
+		b.log.Warn("could not handle a Slack event", "error", b.scrub(err))
+	}}
+	s := &session{Bot: b, in: in, presses: adapterkit.NewLanes(retry)}
+	retry.Timeout = catchUpTimeout
+	s.chats = adapterkit.NewLanes(retry)
+	s.answers = &adapterkit.Answers{Timeout: b.timing.reply, Failed: func(err error) {
+		b.log.Warn("could not show an answer in Slack", "error", b.failure(err))
+	}}
 	for failures, replacing := 0, false; ctx.Err() == nil; {
 		began := time.Now()
 		err := s.listen(ctx, replacing)
-		if failures++; time.Since(began) > steady {
+		failures++
+		if time.Since(began) > steady {
 			failures = 0
 		}
-		if replacing = errors.Is(err, errRefresh); !replacing && ctx.Err() == nil {
-			in.Deaf(b.scrubber.Scrub(err))
+		replacing = errors.Is(err, errRefresh)
+		if !replacing && ctx.Err() == nil {
+			in.NotListening(b.scrub(err))
 			b.transport.CloseIdleConnections()
 		}
 		var pause time.Duration
@@ -114,7 +120,8 @@ func (s *session) listen(ctx context.Context, replacing bool) error {
 		return err
 	}
 	if hello.Connections > 1 && !replacing {
-		s.log.Warn("this Slack app has other sockets open: unless they are left from a lost connection, another program is taking some of its taps",
+		s.log.Warn("this Slack app has other sockets open: "+
+			"unless they are left from a lost connection, another program is taking some of its taps",
 			"sockets", hello.Connections)
 	}
 	k := &socket{conn: conn, me: me, ended: make(chan error, 1)}
@@ -122,7 +129,8 @@ func (s *session) listen(ctx context.Context, replacing bool) error {
 	s.readers.Go(func() { s.receive(ctx, k) })
 	s.in.Listening(me.account)
 
-	if err = s.watch(ctx, k); errors.Is(err, errRefresh) {
+	err = s.watch(ctx, k)
+	if errors.Is(err, errRefresh) {
 		// The old socket works until the new one does, so no press falls between them.
 		time.AfterFunc(handover, k.close)
 	} else {
@@ -141,13 +149,14 @@ func (s *session) dial(ctx context.Context) (conn *websocket.Conn, hello envelop
 	defer cancel()
 	conn, err = adapterkit.DialSocket(ctx, address, http.Header{"Origin": {"https://api.slack.com"}})
 	if err != nil {
-		return nil, hello, fmt.Errorf("no connection to Slack's socket: check the network, and that any proxy allows WebSockets (%w)", s.scrubber.Scrub(err, address))
+		return nil, hello, fmt.Errorf("no connection to Slack's socket: "+
+			"check the network, and that any proxy allows WebSockets (%w)", s.scrub(err, address))
 	}
 	conn.SetReadLimit(maxFrame)
 	_, frame, err := conn.Read(ctx)
 	switch {
 	case err != nil:
-		err = s.cut(errors.Join(err, ctx.Err()))
+		err = s.lost(errors.Join(err, ctx.Err()))
 	case json.Unmarshal(frame, &hello) == nil && hello.Type == "hello":
 		return conn, hello, nil
 	case hello.Reason == "link_disabled":
@@ -159,7 +168,7 @@ func (s *session) dial(ctx context.Context) (conn *websocket.Conn, hello envelop
 	return nil, hello, err
 }
 
-func (s *session) cut(err error) error {
+func (s *session) lost(err error) error {
 	return s.explain(appToken, &adapterkit.LinkError{Platform: title, Err: err, MayHaveLeft: true})
 }
 
@@ -171,16 +180,13 @@ func (s *session) watch(ctx context.Context, k *socket) error {
 			return ctx.Err()
 		case err := <-k.ended:
 			return err
-		case <-s.doubts:
+		case <-s.recheckToken:
 			if _, err := s.identify(ctx); err != nil {
 				return err
 			}
 		case <-time.After(s.timing.ping):
-			pong, cancel := context.WithTimeout(ctx, s.timing.reply)
-			err := k.conn.Ping(pong)
-			cancel()
-			if err != nil {
-				return s.cut(err)
+			if err := adapterkit.WithTimeout(ctx, s.timing.reply, k.conn.Ping); err != nil {
+				return s.lost(err)
 			}
 		}
 	}
@@ -192,14 +198,14 @@ func (s *session) receive(ctx context.Context, k *socket) {
 	for {
 		_, frame, err := k.conn.Read(ctx)
 		if err != nil {
-			k.end(s.cut(err))
+			k.end(s.lost(err))
 			return
 		}
 		e, err := decode(frame)
 		switch {
 		case err != nil:
 			// It would be no more readable the next time.
-			s.log.Warn("skipped a Slack event that cannot be read", "error", s.scrubber.Scrub(err))
+			s.log.Warn("skipped a Slack event that cannot be read", "error", s.scrub(err))
 			s.acknowledge(ctx, k, e, nil)
 		case e.Type == "disconnect" && e.Reason == "link_disabled":
 			k.end(errDisabled)
@@ -224,14 +230,11 @@ func (s *session) acknowledge(ctx context.Context, k *socket, e envelope, payloa
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.timing.reply)
 	defer cancel()
-	frame, err := json.Marshal(struct {
+	err := wsjson.Write(ctx, k.conn, struct {
 		ID      string    `json:"envelope_id"`
 		Payload *response `json:"payload,omitempty"`
 	}{e.ID, payload})
-	if err == nil {
-		err = k.conn.Write(ctx, websocket.MessageText, frame)
-	}
 	if err != nil {
-		s.log.Debug("could not acknowledge a Slack event", "error", s.scrubber.Scrub(err))
+		s.log.Debug("could not acknowledge a Slack event", "error", s.scrub(err))
 	}
 }

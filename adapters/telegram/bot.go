@@ -43,7 +43,7 @@ type Bot struct {
 	methodURL string
 	fileURL   string
 	host      string
-	scrubber  adapterkit.Scrubber
+	scrub     adapterkit.Scrubber
 	log       *slog.Logger
 	timing    timing
 }
@@ -54,18 +54,19 @@ var _ mediation.Adapter = (*Bot)(nil)
 func New(cfg Config) (*Bot, error) {
 	// The error does not quote the value, which may be most of a token.
 	if !tokenShape.MatchString(cfg.Token) {
-		return nil, errors.New("the Telegram bot token should be digits, a colon and a long code: copy all of it from @BotFather")
+		return nil, errors.New("the Telegram bot token should be digits, a colon and a long code: " +
+			"copy all of it from @BotFather")
 	}
 	base, err := adapterkit.APIURL(title, cfg.APIURL, defaultAPIURL)
 	if err != nil {
 		return nil, err
 	}
 	b := &Bot{
-		client:    newClient(),
+		client:    &client{adapterkit.NewTransport(title)},
 		methodURL: base.String() + "/bot" + cfg.Token + "/",
 		fileURL:   base.String() + "/file/bot" + cfg.Token + "/",
 		host:      base.Host,
-		scrubber:  adapterkit.NewScrubber(cfg.Token),
+		scrub:     adapterkit.NewScrubber(cfg.Token),
 		log:       cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
 		timing:    defaultTiming,
 	}
@@ -84,7 +85,8 @@ func New(cfg Config) (*Bot, error) {
 // Platform implements mediation.Adapter.
 func (*Bot) Platform() mediation.Platform {
 	return mediation.Platform{
-		Name: "telegram", Title: title, CommandPrefix: "/", MaxFile: maxFileBytes, Topics: true, EmptyThreads: true, Silences: true,
+		Name: "telegram", Title: title, CommandPrefix: "/", MaxFile: maxFileBytes,
+		Topics: true, EmptyThreads: true, Silences: true,
 		// With its burst, this stays within 30 messages in any second.
 		Overall: mediation.Pace{Every: time.Second / 25, Burst: 5},
 	}

@@ -19,8 +19,6 @@ const (
 // the library keeps neither the status nor whether the request left.
 type client struct{ transport *adapterkit.Transport }
 
-func newClient() *client { return &client{adapterkit.NewTransport(title)} }
-
 // Do returns a response only for status 200. It follows no redirect, which would
 // hand the URL, and so the token, to another host.
 func (c *client) Do(req *http.Request) (*http.Response, error) {

@@ -65,15 +65,14 @@ func (e *apiError) class() mediation.Class {
 }
 
 func (b *Bot) sendError(err error) *mediation.SendError {
-	failure := &mediation.SendError{}
+	failure := &mediation.SendError{Class: adapterkit.ClassOf(err)}
+	// These two stand without the library's wrapping.
 	if refusal, ok := errors.AsType[*apiError](err); ok {
-		failure.Class, failure.After, failure.MovedTo, err = refusal.class(), refusal.after, refusal.movedTo, refusal
+		failure.Class, failure.After, failure.MovedTo = refusal.class(), refusal.after, refusal.movedTo
+		err = refusal
 	} else if link, ok := errors.AsType[*adapterkit.LinkError](err); ok {
-		failure.Class, err = link.Class(), link
+		err = link
 	}
 	failure.Err = b.scrub(err)
 	return failure
 }
-
-// scrub is the last step for every error that is returned or logged.
-func (b *Bot) scrub(err error) error { return b.scrubber.Scrub(err) }

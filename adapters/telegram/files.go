@@ -19,9 +19,11 @@ var _ mediation.Fetcher = (*Bot)(nil)
 
 // filesOf returns a message's file, if it has one. The Ref is its file id, which does not expire.
 func filesOf(m *models.Message) []mediation.IncomingFile {
-	// The id tells apart the photos of an album.
-	named := func(kind, extension string) string { return kind + "-" + formatID(m.ID) + extension }
-	one := func(id, name string, size int64) []mediation.IncomingFile {
+	// A file that has no name is called by its kind and its message's id, which tells apart the photos of an album.
+	one := func(id string, size int64, name, kind, mediaType, extension string) []mediation.IncomingFile {
+		if name == "" {
+			name = kind + "-" + formatID(m.ID) + cmp.Or(extensions[mediaType], extension)
+		}
 		return []mediation.IncomingFile{{Name: name, Size: size, Ref: id}}
 	}
 	sizes := m.Photo
@@ -30,24 +32,29 @@ func filesOf(m *models.Message) []mediation.IncomingFile {
 	}
 	switch {
 	case len(sizes) > 0:
-		largest := slices.MaxFunc(sizes, func(a, b models.PhotoSize) int { return cmp.Compare(a.Width*a.Height, b.Width*b.Height) })
-		return one(largest.FileID, named("photo", ".jpg"), int64(largest.FileSize))
+		f := slices.MaxFunc(sizes, func(a, b models.PhotoSize) int { return a.Width*a.Height - b.Width*b.Height })
+		return one(f.FileID, int64(f.FileSize), "", "photo", "", ".jpg")
 	case m.LivePhoto != nil:
-		return one(m.LivePhoto.FileID, named("video", extension(m.LivePhoto.MimeType, ".mp4")), int64(m.LivePhoto.FileSize))
+		f := m.LivePhoto
+		return one(f.FileID, int64(f.FileSize), "", "video", f.MimeType, ".mp4")
 	case m.Animation != nil: // which comes as a Document too
-		return one(m.Animation.FileID, cmp.Or(m.Animation.FileName, named("animation", extension(m.Animation.MimeType, ".mp4"))), m.Animation.FileSize)
+		f := m.Animation
+		return one(f.FileID, f.FileSize, f.FileName, "animation", f.MimeType, ".mp4")
 	case m.Document != nil:
-		return one(m.Document.FileID, cmp.Or(m.Document.FileName, named("file", extension(m.Document.MimeType, ""))), m.Document.FileSize)
+		f := m.Document
+		return one(f.FileID, f.FileSize, f.FileName, "file", f.MimeType, "")
 	case m.Audio != nil:
-		return one(m.Audio.FileID, cmp.Or(m.Audio.FileName, named("audio", extension(m.Audio.MimeType, ".mp3"))), m.Audio.FileSize)
+		f := m.Audio
+		return one(f.FileID, f.FileSize, f.FileName, "audio", f.MimeType, ".mp3")
 	case m.Video != nil:
-		return one(m.Video.FileID, cmp.Or(m.Video.FileName, named("video", extension(m.Video.MimeType, ".mp4"))), m.Video.FileSize)
+		f := m.Video
+		return one(f.FileID, f.FileSize, f.FileName, "video", f.MimeType, ".mp4")
 	case m.Voice != nil:
-		return one(m.Voice.FileID, named("voice", extension(m.Voice.MimeType, ".ogg")), m.Voice.FileSize)
+		return one(m.Voice.FileID, m.Voice.FileSize, "", "voice", m.Voice.MimeType, ".ogg")
 	case m.VideoNote != nil:
-		return one(m.VideoNote.FileID, named("video", ".mp4"), int64(m.VideoNote.FileSize))
+		return one(m.VideoNote.FileID, int64(m.VideoNote.FileSize), "", "video", "", ".mp4")
 	case m.Sticker != nil:
-		return one(m.Sticker.FileID, named("sticker", stickerExtension(m.Sticker)), int64(m.Sticker.FileSize))
+		return one(m.Sticker.FileID, int64(m.Sticker.FileSize), "", "sticker", "", stickerExtension(m.Sticker))
 	}
 	return nil
 }
@@ -55,10 +62,9 @@ func filesOf(m *models.Message) []mediation.IncomingFile {
 // extensions stands in for package mime, whose answers vary with the machine.
 var extensions = map[string]string{
 	"audio/mp4": ".m4a", "audio/mpeg": ".mp3", "audio/ogg": ".ogg", "audio/x-m4a": ".m4a", "application/pdf": ".pdf",
-	"image/gif": ".gif", "image/jpeg": ".jpg", "image/png": ".png", "video/mp4": ".mp4", "video/quicktime": ".mov", "video/webm": ".webm",
+	"image/gif": ".gif", "image/jpeg": ".jpg", "image/png": ".png", "video/mp4": ".mp4",
+	"video/quicktime": ".mov", "video/webm": ".webm",
 }
-
-func extension(mediaType, otherwise string) string { return cmp.Or(extensions[mediaType], otherwise) }
 
 func stickerExtension(s *models.Sticker) string {
 	switch {
@@ -81,7 +87,8 @@ func (b *Bot) Fetch(ctx context.Context, ref string, limit int64) ([]byte, error
 	case file.FilePath == "":
 		return nil, adapterkit.FileGone(title)
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, b.fileURL+(&url.URL{Path: file.FilePath}).EscapedPath(), nil)
+	path := url.URL{Path: file.FilePath}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, b.fileURL+path.EscapedPath(), nil)
 	if err != nil {
 		return nil, b.fetchError(err)
 	}
@@ -95,13 +102,12 @@ func (b *Bot) Fetch(ctx context.Context, ref string, limit int64) ([]byte, error
 // fetchError logs the cause, and words it for the file's sender.
 func (b *Bot) fetchError(err error) error {
 	b.log.Warn("cannot download a file from Telegram", "error", b.scrub(err))
-	switch refusal, refused := errors.AsType[*apiError](err); {
-	case !refused:
+	refusal, refused := errors.AsType[*apiError](err)
+	switch {
+	case !refused, refusal.says("temporarily unavailable"):
 		return adapterkit.FileUnanswered(title)
 	case refusal.says("file is too big"):
 		return adapterkit.FileRejected("it is larger than Telegram's limit of 20 MiB for bots")
-	case refusal.says("temporarily unavailable"):
-		return adapterkit.FileUnanswered(title)
 	case refusal.says("file_id"):
 		return adapterkit.FileGone(title)
 	default:

@@ -12,8 +12,10 @@ import (
 )
 
 var (
-	errSecondPoller = errors.New("another program is polling with this bot's token: stop it, or make a separate bot for this gateway")
-	errBadToken     = errors.New("the bot token was refused: get the current one from @BotFather and run `gateway platform add telegram`")
+	errSecondPoller = errors.New("another program is polling with this bot's token: " +
+		"stop it, or make a separate bot for this gateway")
+	errBadToken = errors.New("the bot token was refused: " +
+		"get the current one from @BotFather and run `gateway platform add telegram`")
 )
 
 // webhookIsSet names only the host, since a webhook's path is often its secret.
@@ -29,24 +31,18 @@ func webhookIsSet(address string) error {
 // explain says in plain words why the bot cannot receive, and what to do.
 func (b *Bot) explain(err error) error {
 	refusal, refused := errors.AsType[*apiError](err)
-	link, unanswered := errors.AsType[*adapterkit.LinkError](err)
 	switch {
 	case refused && refusal.status == http.StatusUnauthorized:
 		return errBadToken
 	case refused && refusal.status == http.StatusConflict:
 		return errSecondPoller
-	case refused && (refusal.status == http.StatusTooManyRequests || refusal.status >= http.StatusInternalServerError):
+	case refused && adapterkit.IsBusy(refusal.status):
 		err = fmt.Errorf("the Bot API is unavailable, which usually passes by itself (%w)", refusal)
 	case refused:
 		err = fmt.Errorf("unexpected answer from %s: check the token and the API URL (%w)", b.host, refusal)
-	case unanswered && !link.MayHaveLeft:
-		err = fmt.Errorf("no connection to %s: check the network, any proxy and the API URL (%w)", b.host, link.Err)
-	case errors.Is(err, context.DeadlineExceeded):
-		err = fmt.Errorf("%s has gone silent: check for a proxy or firewall that drops long requests", b.host)
-	case unanswered:
-		err = fmt.Errorf("no connection to %s, it was cut: check the network and any proxy (%w)", b.host, link.Err)
 	default:
-		err = fmt.Errorf("unexpected answer from %s: check the API URL (%w)", b.host, err)
+		silent := b.host + " has gone silent: check for a proxy or firewall that drops long requests"
+		err = adapterkit.Explain(err, b.host, silent)
 	}
 	return b.scrub(err)
 }
@@ -60,10 +56,10 @@ func (b *Bot) diagnose(ctx context.Context, err error) error {
 	return b.scrub(webhookIsSet(address))
 }
 
-// rivalry decides when a second poller has gone. Telegram fails only the older of
+// pollConflict decides when a second poller has gone. Telegram fails only the older of
 // two waiting polls, so some of ours succeed while the rival is pausing. It counts
 // as gone once we have polled undisturbed for longer than it is likely to pause.
-type rivalry struct {
+type pollConflict struct {
 	calm     time.Duration // zero until there has been a rival
 	active   bool
 	resumed  time.Time // since when polls have been undisturbed
@@ -71,7 +67,7 @@ type rivalry struct {
 }
 
 // seen records a conflict.
-func (r *rivalry) seen(now time.Time, baseCalm time.Duration) {
+func (r *pollConflict) seen(now time.Time, baseCalm time.Duration) {
 	switch {
 	case r.active:
 	case now.Sub(r.lastSeen) < 10*r.calm:
@@ -85,7 +81,7 @@ func (r *rivalry) seen(now time.Time, baseCalm time.Duration) {
 
 // remaining is called between successful polls. It returns how much longer they
 // must stay undisturbed, or zero if there is no rival.
-func (r *rivalry) remaining(now time.Time) time.Duration {
+func (r *pollConflict) remaining(now time.Time) time.Duration {
 	if !r.active {
 		return 0
 	}

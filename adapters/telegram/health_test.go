@@ -104,7 +104,7 @@ func TestHealthDoesNotFlapWhileASecondPollerStays(t *testing.T) {
 }
 
 func TestRivalThatComesBackMustStayAwayLonger(t *testing.T) {
-	var r rivalry
+	var r pollConflict
 	now := time.Unix(1e9, 0)
 	for _, step := range []struct{ after, calm int }{{0, 10}, {20, 40}, {5, 160}, {5, 160}, {3600, 10}} {
 		now = now.Add(time.Duration(step.after) * time.Second)

@@ -1,14 +1,6 @@
 package telegram
 
 import (
-	"net/netip"
-	"net/url"
-	"regexp"
-	"strconv"
-	"strings"
-	"unicode"
-	"unicode/utf8"
-
 	"github.com/go-telegram/bot/models"
 
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
@@ -38,28 +30,20 @@ func measure(rows [][]card.Button) (count, bytes int) {
 }
 
 func buttonsFit(rows [][]card.Button) bool {
-	for _, row := range rows {
-		if len(row) > maxPerRow {
-			return false
-		}
-		for _, b := range row {
-			if adapterkit.Blank(b.Label) || b.Data == "" || len(b.Data) > maxData {
-				return false
-			}
-		}
-	}
 	count, bytes := measure(rows)
-	return count <= maxButtons && bytes <= maxKeyboardBytes
+	return count <= maxButtons && bytes <= maxKeyboardBytes &&
+		adapterkit.RowsFit(rows, maxPerRow, maxKeyboardBytes, maxData)
 }
 
 // keyboard returns a card's links and buttons, or nil if it has none. Links take
-// the room that buttons leave.
+// the space that buttons leave.
 func keyboard(c card.Card) models.ReplyMarkup {
 	var rows [][]models.InlineKeyboardButton
 	count, bytes := measure(c.Buttons)
 	for _, link := range c.Links {
 		size := len(link.Label) + len(link.URL)
-		if count < maxButtons && bytes+size <= maxKeyboardBytes && !adapterkit.Blank(link.Label) && linkable(link.URL) {
+		hasSpace := count < maxButtons && bytes+size <= maxKeyboardBytes && len(link.URL) <= maxLinkBytes
+		if hasSpace && !adapterkit.Blank(link.Label) && adapterkit.Linkable(link.URL) {
 			count, bytes = count+1, bytes+size
 			rows = append(rows, []models.InlineKeyboardButton{{Text: link.Label, URL: link.URL}})
 		}
@@ -77,25 +61,4 @@ func keyboard(c card.Card) models.ReplyMarkup {
 		return nil
 	}
 	return models.InlineKeyboardMarkup{InlineKeyboard: rows}
-}
-
-func forceReply(in *card.Input) models.ReplyMarkup {
-	return models.ForceReply{ForceReply: true, InputFieldPlaceholder: adapterkit.Shorten(in.Placeholder, maxPlaceholder)}
-}
-
-var domainName = regexp.MustCompile(`^([A-Za-z0-9-]{1,63}\.)+[A-Za-z][A-Za-z0-9-]{1,62}$`)
-
-// linkable is stricter than Telegram, which refuses a whole message for one bad
-// address, such as one on localhost.
-func linkable(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || strings.HasSuffix(u.Host, ":") ||
-		len(address) > maxLinkBytes || !utf8.ValidString(address) || strings.ContainsFunc(address, unicode.IsSpace) {
-		return false
-	}
-	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
-		return false
-	}
-	ip, _ := netip.ParseAddr(u.Hostname())
-	return ip.Is4() || domainName.MatchString(u.Hostname())
 }

@@ -2,57 +2,41 @@ package telegram
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
 
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
-	"github.com/gateway/gateway/mediation"
 )
 
 // lanes hands updates to the Receiver: chats side by side, each chat in order.
 // Telegram has one offset for all chats, so while one chat is stuck, polls repeat
-// from its update and lanes skips what the other chats have committed since.
+// from its update and lanes skips those that it has seen.
 type lanes struct {
-	bot     *Bot
-	in      mediation.Receiver
-	workers *sync.WaitGroup
-	toasts  *toasts
-	// freed has a token once a lane has ended.
-	freed chan struct{}
+	*adapterkit.Lanes
+	handle func(context.Context, update) error
+	// progress has a token once an update has been committed.
+	progress chan struct{}
 
-	mu        sync.Mutex
-	busy      map[string]bool // by chat
-	committed map[int64]bool  // by update, until Telegram has forgotten it
+	mu sync.Mutex
+	// committed has each update that was queued, until Telegram has forgotten it.
+	committed map[int64]bool
 }
 
-func newLanes(b *Bot, in mediation.Receiver, workers *sync.WaitGroup, t *toasts) *lanes {
-	return &lanes{
-		bot: b, in: in, workers: workers, toasts: t,
-		freed: make(chan struct{}, 1), busy: map[string]bool{}, committed: map[int64]bool{},
-	}
-}
-
-// take works on a batch until it is committed or a chat proves slow, and returns
+// take works on a batch until it is committed or the timeout has passed, and returns
 // the offset for the next poll. After an empty batch that is zero: ids can start
 // again lower, so no offset is kept for longer than it is needed.
-func (l *lanes) take(ctx context.Context, batch []update) (offset int64) {
-	if len(batch) == 0 {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		clear(l.committed)
-		return 0
-	}
-	slow := time.NewTimer(l.bot.timing.straggler)
-	defer slow.Stop()
+func (l *lanes) take(ctx context.Context, batch []update, timeout time.Duration) (offset int64) {
+	slow := time.After(timeout)
 	for {
 		offset, finished := l.advance(ctx, batch)
 		if finished {
 			return offset
 		}
 		select {
-		case <-l.freed:
-		case <-slow.C:
+		case <-l.progress:
+		case <-slow:
 			return offset
 		case <-ctx.Done():
 			return offset
@@ -60,73 +44,42 @@ func (l *lanes) take(ctx context.Context, batch []update) (offset int64) {
 	}
 }
 
-// advance starts a lane for each idle chat that has work in the batch, and returns
-// the id of the first update that is not yet committed.
+// advance queues what is new in the batch, and returns the id of the first update that is not yet committed.
 func (l *lanes) advance(ctx context.Context, batch []update) (offset int64, finished bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if len(batch) == 0 {
+		clear(l.committed)
+		return 0, true
+	}
 	maps.DeleteFunc(l.committed, func(id int64, _ bool) bool { return id < batch[0].id })
 	offset, finished = batch[len(batch)-1].id+1, true
-	work := map[string][]update{}
 	for _, u := range batch {
-		if u.ignored() || l.committed[u.id] {
+		committed, queued := l.committed[u.id]
+		if u.chat == "" || committed {
 			continue
 		}
 		if finished {
 			offset, finished = u.id, false
 		}
-		if !l.busy[u.chat] {
-			work[u.chat] = append(work[u.chat], u)
+		// A batch is far smaller than a lane's backlog, and the next one starts at what is still waiting.
+		if !queued && l.Add(ctx, u.chat, func(attempt context.Context) error { return l.commit(attempt, u) }) {
+			l.committed[u.id] = false
 		}
-	}
-	for chat, updates := range work {
-		l.busy[chat] = true
-		l.workers.Go(func() { l.drive(ctx, chat, updates) })
 	}
 	return offset, finished
 }
 
-func (l *lanes) drive(ctx context.Context, chat string, updates []update) {
-	for _, u := range updates {
-		if !l.commit(ctx, u) {
-			return
-		}
-		l.mu.Lock()
-		l.committed[u.id] = true
-		l.mu.Unlock()
+func (l *lanes) commit(ctx context.Context, u update) error {
+	if err := l.handle(ctx, u); err != nil {
+		return fmt.Errorf("update %d: %w", u.id, err)
 	}
 	l.mu.Lock()
-	delete(l.busy, chat)
-	l.mu.Unlock()
+	defer l.mu.Unlock()
+	l.committed[u.id] = true
 	select {
-	case l.freed <- struct{}{}:
+	case l.progress <- struct{}{}:
 	default:
 	}
-}
-
-// commit tries until the Receiver takes the update, and reports false if ctx ends first.
-func (l *lanes) commit(ctx context.Context, u update) bool {
-	retry := adapterkit.Retry{Timeout: l.bot.timing.commit, Pause: l.bot.timing.recommit, Failed: func(err error) {
-		l.bot.log.Warn("a Telegram update was not stored and will be tried again", "update", u.id, "error", l.bot.scrub(err))
-	}}
-	return retry.Do(ctx, func(ctx context.Context) error {
-		answer, err := l.handOver(ctx, u)
-		if err == nil {
-			l.toasts.add(u, answer)
-		}
-		return err
-	})
-}
-
-func (l *lanes) handOver(ctx context.Context, u update) (mediation.Answer, error) {
-	switch {
-	case u.press != nil:
-		return l.in.Press(ctx, *u.press)
-	case u.message != nil:
-		return l.in.Message(ctx, *u.message)
-	case u.move != nil:
-		return mediation.Answer{}, l.in.Moved(ctx, u.move.from, u.move.to)
-	default:
-		return mediation.Answer{}, l.in.Access(ctx, u.chat, u.lostAccess)
-	}
+	return nil
 }

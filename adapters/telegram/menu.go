@@ -27,23 +27,17 @@ func (b *Bot) fillMenu(ctx context.Context, commands []mediation.Command) {
 		menu[i] = models.BotCommand{Command: c.Name, Description: adapterkit.Shorten(c.Help, maxDescription)}
 	}
 	for attempt := 1; ; attempt++ {
-		failure := b.setMenu(ctx, menu)
-		if failure == nil || ctx.Err() != nil {
+		bounded, cancel := context.WithTimeout(ctx, b.timing.reply)
+		_, err := b.api.SetMyCommands(bounded, &bot.SetMyCommandsParams{Commands: menu})
+		cancel()
+		if err == nil || ctx.Err() != nil {
 			return
 		}
+		failure := b.sendError(err)
 		if failure.Class == mediation.Rejected || attempt == menuAttempts {
 			b.log.Warn("the Telegram command menu was not set; the commands still work", "error", failure)
 			return
 		}
 		backoff.Sleep(ctx, max(failure.After, b.timing.reconnect.Delay(attempt)))
 	}
-}
-
-func (b *Bot) setMenu(ctx context.Context, menu []models.BotCommand) *mediation.SendError {
-	ctx, cancel := context.WithTimeout(ctx, b.timing.reply)
-	defer cancel()
-	if _, err := b.api.SetMyCommands(ctx, &bot.SetMyCommandsParams{Commands: menu}); err != nil {
-		return b.sendError(err)
-	}
-	return nil
 }

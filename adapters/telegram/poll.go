@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"sync"
 	"time"
@@ -30,9 +29,9 @@ type timing struct {
 	// commit bounds one call to the Receiver, and recommit spaces out the next.
 	commit   time.Duration
 	recommit backoff.Curve
-	// straggler is how long a slow chat may keep the others from their next poll.
+	// slowChat is how long a slow chat may keep the others from their next poll.
 	// Telegram gives only one update to a poll that repeats an offset within 0.5 s.
-	straggler time.Duration
+	slowChat time.Duration
 }
 
 var defaultTiming = timing{
@@ -42,7 +41,7 @@ var defaultTiming = timing{
 	calm:      10 * time.Second,
 	commit:    5 * time.Second,
 	recommit:  backoff.Curve{First: 200 * time.Millisecond, Max: 5 * time.Second},
-	straggler: 600 * time.Millisecond,
+	slowChat:  600 * time.Millisecond,
 }
 
 // probeOffset acknowledges nothing, just as no offset does. It differs from the
@@ -55,17 +54,28 @@ const repeatWait = 3 * time.Second
 
 // Run implements mediation.Adapter. It returns once all that it started has ended.
 func (b *Bot) Run(ctx context.Context, in mediation.Receiver) {
-	var workers sync.WaitGroup
+	l := &listener{Bot: b, in: in}
+	l.answers = &adapterkit.Answers{Timeout: b.timing.reply, Failed: func(err error) {
+		b.log.Debug("an answer was not shown on Telegram", "error", b.scrub(err))
+	}}
+	retry := adapterkit.Retry{Timeout: b.timing.commit, Pause: b.timing.recommit, Failed: func(err error) {
+		b.log.Warn("a Telegram update was not stored and will be tried again", "error", b.scrub(err))
+	}}
+	l.lanes = &lanes{
+		Lanes:     adapterkit.NewLanes(retry),
+		handle:    func(attempt context.Context, u update) error { return l.handle(ctx, attempt, u) },
+		progress:  make(chan struct{}, 1),
+		committed: map[int64]bool{},
+	}
+	var menu sync.WaitGroup
+	l.startMenu = sync.OnceFunc(func() { menu.Go(func() { b.fillMenu(ctx, in.Commands()) }) })
 	defer b.client.transport.CloseIdleConnections()
-	defer workers.Wait()
-	l := listener{Bot: b, in: in, lanes: newLanes(b, in, &workers, b.startToasts(ctx, &workers))}
-	l.startMenu = sync.OnceFunc(func() { workers.Go(func() { b.fillMenu(ctx, in.Commands()) }) })
+	defer menu.Wait()
+	defer l.answers.Wait()
+	defer l.lanes.Wait()
 	for {
 		err := l.listen(ctx)
-		if ctx.Err() != nil {
-			return
-		}
-		if !backoff.Sleep(ctx, l.failed(ctx, err)) {
+		if ctx.Err() != nil || !backoff.Sleep(ctx, l.failed(ctx, err)) {
 			return
 		}
 	}
@@ -76,8 +86,9 @@ type listener struct {
 	*Bot
 	in       mediation.Receiver
 	lanes    *lanes
+	answers  *adapterkit.Answers
 	me       *models.User
-	rival    rivalry
+	conflict pollConflict
 	failures int
 	// startMenu waits for a poll that works, so that a bot with a webhook keeps its menu.
 	startMenu func()
@@ -101,7 +112,8 @@ func (l *listener) listen(ctx context.Context) error {
 			return err
 		}
 		waited := wait > 0
-		if wait = min(l.rival.remaining(time.Now()), l.timing.longPoll); wait == 0 {
+		wait = min(l.conflict.remaining(time.Now()), l.timing.longPoll)
+		if wait == 0 {
 			wait = l.timing.longPoll
 			l.in.Listening(account(l.me))
 			l.startMenu()
@@ -110,11 +122,11 @@ func (l *listener) listen(ctx context.Context) error {
 			}
 		}
 		updates := l.decodeAll(batch)
-		if len(updates) == 0 && waited && time.Since(began) < l.timing.straggler {
+		if len(updates) == 0 && waited && time.Since(began) < l.timing.slowChat {
 			// Telegram would have waited. Do not spin on a stand-in that does not.
-			backoff.Sleep(ctx, l.timing.straggler)
+			backoff.Sleep(ctx, l.timing.slowChat)
 		}
-		offset = l.lanes.take(ctx, updates)
+		offset = l.lanes.take(ctx, updates, l.timing.slowChat)
 	}
 }
 
@@ -136,10 +148,10 @@ func (l *listener) decodeAll(batch []json.RawMessage) []update {
 func (l *listener) failed(ctx context.Context, err error) time.Duration {
 	cause := l.diagnose(ctx, err)
 	if errors.Is(cause, errSecondPoller) {
-		l.rival.seen(time.Now(), l.timing.calm)
+		l.conflict.seen(time.Now(), l.timing.calm)
 	}
-	l.rival.resumed = time.Time{}
-	l.in.Deaf(cause)
+	l.conflict.resumed = time.Time{}
+	l.in.NotListening(cause)
 	if errors.Is(err, context.DeadlineExceeded) {
 		// What silenced this connection has probably silenced the idle ones.
 		l.client.transport.CloseIdleConnections()
@@ -159,21 +171,20 @@ func (b *Bot) poll(ctx context.Context, offset int64, wait time.Duration) ([]jso
 	ctx, cancel := context.WithTimeout(ctx, max(wait, repeatWait)+b.timing.reply)
 	defer cancel()
 	// Without allowed_updates, the list of the token's last user would still apply.
-	params := fmt.Appendf(nil, `{"offset":%d,"timeout":%d,"allowed_updates":["message","callback_query","my_chat_member"]}`,
-		offset, int(wait.Seconds()))
+	const format = `{"offset":%d,"timeout":%d,"allowed_updates":["message","callback_query","my_chat_member"]}`
+	params := fmt.Appendf(nil, format, offset, int(wait.Seconds()))
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.methodURL+"getUpdates", bytes.NewReader(params))
 	if err != nil {
 		return nil, err
 	}
 	req.Header.Set("Content-Type", "application/json")
-	resp, err := b.client.Do(req)
+	resp, err := b.client.Do(req) //nolint:bodyclose // ReadBody closes it
 	if err != nil {
 		return nil, err
 	}
-	defer resp.Body.Close()
-	body, err := io.ReadAll(resp.Body)
+	body, err := adapterkit.ReadBody(title, resp)
 	if err != nil {
-		return nil, &adapterkit.LinkError{Platform: title, Err: err, MayHaveLeft: true}
+		return nil, err
 	}
 	var reply struct {
 		OK     bool              `json:"ok"`

@@ -182,7 +182,7 @@ func TestToastThatHangsHoldsUpNoUpdate(t *testing.T) {
 	m := r.send(r.dm, approval())
 	release := r.tg.Inject(emulator.Fault{Op: emulator.OpToast, Kind: emulator.Hang})
 	var press emulator.Event
-	for range 2 * toastWorkers {
+	for range 32 {
 		press = r.tg.Press(r.ann, m, "Deny")
 		emulator.WaitAcked(t, r.tg, press)
 	}

@@ -91,7 +91,7 @@ func (r *receiver) Listening(a mediation.Account) {
 	r.locked(func() { r.account, r.health = a, append(r.health, "ready") })
 }
 
-func (r *receiver) Deaf(cause error) {
+func (r *receiver) NotListening(cause error) {
 	r.locked(func() { r.health = append(r.health, cause.Error()) })
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
+	"github.com/gateway/gateway/adapters/internal/adapterkit"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -20,7 +21,10 @@ const maxFileBytes = 50 << 20
 
 var (
 	noPreview  = &models.LinkPreviewOptions{IsDisabled: new(true)}
-	errTooLong = errors.New("the card is outside Telegram's limits")
+	errTooLong = &mediation.SendError{
+		Class: mediation.Rejected,
+		Err:   errors.New("the card is outside Telegram's limits"),
+	}
 )
 
 // Send implements mediation.Adapter.
@@ -28,17 +32,20 @@ func (b *Bot) Send(ctx context.Context, to mediation.Destination, c card.Card) (
 	t := render(c)
 	// Telegram would accept too many entities or buttons, and drop the excess.
 	if !fits(c, t) {
-		return "", &mediation.SendError{Class: mediation.Rejected, Err: errTooLong}
+		return "", errTooLong
 	}
 	// In a group it would turn what everyone types next into a reply. Telegram can
 	// narrow that only to people whom the message mentions or answers.
 	if c.Input != nil && !isGroup(to.Chat) {
-		return b.sendText(ctx, to, t, forceReply(c.Input))
+		placeholder := adapterkit.Shorten(c.Input.Placeholder, maxPlaceholder)
+		return b.sendText(ctx, to, t, models.ForceReply{ForceReply: true, InputFieldPlaceholder: placeholder})
 	}
 	return b.sendText(ctx, to, t, keyboard(c))
 }
 
-func (b *Bot) sendText(ctx context.Context, to mediation.Destination, t *text, markup models.ReplyMarkup) (string, error) {
+func (b *Bot) sendText(
+	ctx context.Context, to mediation.Destination, t *text, markup models.ReplyMarkup,
+) (string, error) {
 	sent, err := b.api.SendMessage(ctx, &bot.SendMessageParams{
 		ChatID:              to.Chat,
 		MessageThreadID:     parseID(to.Thread),
@@ -63,11 +70,11 @@ func (b *Bot) sendText(ctx context.Context, to mediation.Destination, t *text, m
 func (b *Bot) Edit(ctx context.Context, chat, messageID string, c card.Card) error {
 	t := render(c)
 	if !fits(c, t) {
-		return &mediation.SendError{Class: mediation.Rejected, Err: errTooLong}
+		return errTooLong
 	}
 	markup := keyboard(c)
 	if markup == nil {
-		// That leaving it out removes the buttons is not documented.
+		// Leaving the markup out also removes the buttons, but Telegram does not promise that.
 		markup = models.InlineKeyboardMarkup{InlineKeyboard: [][]models.InlineKeyboardButton{}}
 	}
 	_, err := b.api.EditMessageText(ctx, &bot.EditMessageTextParams{

@@ -12,8 +12,8 @@ import (
 
 const (
 	maxText = 4096
-	// Telegram silently drops entities past 100, which would bring outside text to
-	// life. The rest is room for those that it finds in the gateway's own words.
+	// Telegram silently drops entities past 100, which would make outside text
+	// tappable. The other ten are for those that it finds in the gateway's own words.
 	maxEntities = 90
 	refLabel    = "Ref"
 )
@@ -51,7 +51,6 @@ func (t *text) mark(s string, entities ...models.MessageEntity) {
 	}
 }
 
-func (t *text) bold(s string) { t.mark(s, models.MessageEntity{Type: models.MessageEntityTypeBold}) }
 func (t *text) code(s string) { t.mark(s, models.MessageEntity{Type: models.MessageEntityTypeCode}) }
 
 func (t *text) pre(s, language string) {

@@ -31,8 +31,6 @@ type update struct {
 // move is a group becoming a supergroup.
 type move struct{ from, to string }
 
-func (u update) ignored() bool { return u.chat == "" }
-
 // decode reads one update. With an error it still returns the id, if there is one.
 func decode(raw json.RawMessage, me *models.User) (update, error) {
 	var in models.Update
@@ -46,7 +44,8 @@ func decode(raw json.RawMessage, me *models.User) (update, error) {
 	u := update{id: in.ID}
 	switch {
 	case in.CallbackQuery != nil:
-		if u.press = readPress(in.CallbackQuery); u.press != nil {
+		u.press = readPress(in.CallbackQuery)
+		if u.press != nil {
 			u.chat = u.press.Chat
 		}
 	// Both chats are told. The new one's notice keeps the move ahead of its other updates.
@@ -57,7 +56,8 @@ func decode(raw json.RawMessage, me *models.User) (update, error) {
 		u.chat = formatID(in.Message.Chat.ID)
 		u.move = &move{from: formatID(in.Message.MigrateFromChatID), to: u.chat}
 	case in.Message != nil:
-		if u.message = readMessage(in.Message, me); u.message != nil {
+		u.message = readMessage(in.Message, me)
+		if u.message != nil {
 			u.chat = u.message.Chat
 		}
 	case in.MyChatMember != nil:
@@ -109,16 +109,17 @@ func readMessage(m *models.Message, me *models.User) *mediation.Message {
 	out := &mediation.Message{Origin: origin(m.From, m), ID: formatID(m.ID), Files: filesOf(m)}
 	text, entities := content(m)
 	if m.ForwardOrigin == nil {
-		var forUs bool
-		if out.Text, forUs = unaddress(withoutMentions(text, entities, me.Username), me.Username); !forUs {
+		typed, forUs := unaddress(withoutMentions(text, entities, me.Username), me.Username)
+		if !forUs {
 			return nil
 		}
-		out.Mention = out.Text != text
+		out.Text, out.Mention = typed, typed != text
 	} else if text != "" {
 		out.Text = forwardedMark + text
 	}
 	if parent := m.ReplyToMessage; parent != nil && parent.From != nil && parent.From.ID == me.ID {
-		if opensTopic := parent.ForumTopicCreated != nil || m.IsTopicMessage && parent.ID == m.MessageThreadID; !opensTopic {
+		opensTopic := parent.ForumTopicCreated != nil || m.IsTopicMessage && parent.ID == m.MessageThreadID
+		if !opensTopic {
 			out.ReplyTo, out.ReplyRef = formatID(parent.ID), readRef(content(parent))
 		}
 	}
@@ -130,8 +131,8 @@ func readMessage(m *models.Message, me *models.User) *mediation.Message {
 func hasContent(m *models.Message) bool {
 	return m.Text != "" || m.Caption != "" || len(m.Photo) > 0 || m.Document != nil || m.Sticker != nil ||
 		m.Voice != nil || m.Audio != nil || m.Video != nil || m.VideoNote != nil || m.Animation != nil ||
-		m.Contact != nil || m.Location != nil || m.Poll != nil || m.Dice != nil || m.Story != nil || m.Checklist != nil ||
-		m.RichMessage != nil || m.LivePhoto != nil
+		m.Contact != nil || m.Location != nil || m.Poll != nil || m.Dice != nil || m.Story != nil ||
+		m.Checklist != nil || m.RichMessage != nil || m.LivePhoto != nil
 }
 
 func content(m *models.Message) (string, []models.MessageEntity) {
@@ -155,11 +156,13 @@ func withoutMentions(text string, entities []models.MessageEntity, username stri
 	var kept []uint16
 	from := 0
 	for _, e := range entities {
-		if e.Type != models.MessageEntityTypeMention || e.Offset < from || !strings.EqualFold(covered(units, e), "@"+username) {
+		namesBot := e.Type == models.MessageEntityTypeMention && strings.EqualFold(covered(units, e), "@"+username)
+		if !namesBot || e.Offset < from {
 			continue
 		}
 		kept = append(kept, units[from:e.Offset]...)
-		if from = e.Offset + e.Length; from < len(units) && units[from] == ' ' {
+		from = e.Offset + e.Length
+		if from < len(units) && units[from] == ' ' {
 			from++
 		}
 	}

@@ -162,7 +162,7 @@ func FuzzDecode(f *testing.F) {
 		if json.Unmarshal(raw, &head) == nil && u.id != head.ID {
 			t.Errorf("id = %d, want %d: the update could not be acknowledged", u.id, head.ID)
 		}
-		if u.ignored() {
+		if u.chat == "" {
 			return
 		}
 		if err != nil {

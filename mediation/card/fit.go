@@ -161,7 +161,7 @@ func clip(blocks []Block, limit int) []Block {
 		b := &blocks[i]
 		if b.Kind == KindStyled {
 			// Its spans are one text, and may each be short.
-			if text := b.content(); cut(text, limit) != text {
+			if text := b.Content(); cut(text, limit) != text {
 				*b = b.slice(0, len(cut(text, limit))-len("…"))
 				b.Spans = append(b.Spans, Span{Text: "…", Literal: true})
 			}
@@ -221,7 +221,7 @@ func cuts(original, kept []Block) int {
 	}
 	for i, b := range kept {
 		if b.Kind == KindStyled {
-			count(original[i].content(), b.content())
+			count(original[i].Content(), b.Content())
 			continue
 		}
 		count(original[i].Label, b.Label)

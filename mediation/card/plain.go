@@ -9,12 +9,12 @@ func PlainText(blocks []Block) string {
 	for i, b := range blocks {
 		if i > 0 {
 			out.WriteByte('\n')
-			if b.multiline() || blocks[i-1].multiline() {
+			if b.Multiline() || blocks[i-1].Multiline() {
 				out.WriteByte('\n')
 			}
 		}
 		switch {
-		case b.Label != "" && b.multiline():
+		case b.Label != "" && b.Multiline():
 			out.WriteString(b.Label + ":\n")
 		case b.Label != "":
 			out.WriteString(b.Label + ": ")
@@ -27,6 +27,7 @@ func PlainText(blocks []Block) string {
 	return out.String()
 }
 
-func (b Block) multiline() bool {
+// Multiline reports whether a block's kind may have several lines.
+func (b Block) Multiline() bool {
 	return b.Kind == KindProse || b.Kind == KindCode || b.Kind == KindDiff || b.Kind == KindStyled
 }

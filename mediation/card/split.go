@@ -35,7 +35,7 @@ func Split(c Card, fits func(Card) bool) (parts []Card) {
 }
 
 func blank(blocks []Block) bool {
-	return !slices.ContainsFunc(blocks, func(b Block) bool { return strings.TrimSpace(b.Label+b.content()) != "" })
+	return !slices.ContainsFunc(blocks, func(b Block) bool { return strings.TrimSpace(b.Label+b.Content()) != "" })
 }
 
 // splitter reports whether a body fits one part.
@@ -44,14 +44,14 @@ type splitter func([]Block) bool
 // take returns the body of the next part, which is never empty, and what is left.
 func (fits splitter) take(blocks []Block) (body, rest []Block) {
 	n, alone := 0, fits.reach(nil, blocks[0])
-	if alone == len(blocks[0].content()) {
+	if alone == len(blocks[0].Content()) {
 		n = largest(1, len(blocks), func(n int) bool { return fits(blocks[:n]) })
 		if n == len(blocks) {
 			return blocks, nil
 		}
 		alone = fits.reach(nil, blocks[n])
 	}
-	body, next, text := blocks[:n:n], blocks[n], blocks[n].content()
+	body, next, text := blocks[:n:n], blocks[n], blocks[n].Content()
 	// A block is cut here only as finely as it would be in a part of its own.
 	var end int
 	switch {
@@ -73,7 +73,7 @@ func (fits splitter) take(blocks []Block) (body, rest []Block) {
 
 // reach returns how many bytes of b's content fit after body.
 func (fits splitter) reach(body []Block, b Block) int {
-	text := b.content()
+	text := b.Content()
 	return runeStart(text, largest(0, len(text), func(n int) bool {
 		return fits(append(body, b.slice(0, runeStart(text, n))))
 	}))
@@ -82,7 +82,7 @@ func (fits splitter) reach(body []Block, b Block) int {
 // cut returns the last boundary in b up to which it fits after body, or 0.
 // alone is b's reach in a part of its own.
 func (fits splitter) cut(body []Block, b Block, alone int, boundary func(text string, limit int) int) int {
-	text, limit := b.content(), alone
+	text, limit := b.Content(), alone
 	if len(body) > 0 {
 		limit = fits.reach(body, b)
 	}
@@ -129,8 +129,8 @@ func outsideMark(text string, end int) int {
 	return end
 }
 
-// content returns all of a block's text but its label.
-func (b Block) content() string {
+// Content returns all of a block's text but its label.
+func (b Block) Content() string {
 	if len(b.Spans) == 0 {
 		return b.Text
 	}

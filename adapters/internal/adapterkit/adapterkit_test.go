@@ -24,7 +24,7 @@ func TestScrubbedErrorKeepsOnlyThatItsContextEnded(t *testing.T) {
 	secret, once := rand.Text(), rand.Text()
 	token := "12:" + secret
 	cause := &url.Error{Op: token, URL: url.QueryEscape(token) + " 12%3a" + secret + " " + once, Err: context.Canceled}
-	err := NewScrubber("", token).Scrub(cause, once)
+	err := NewScrubber("", token)(cause, once)
 	if want := `[token] "[token] 12%3a[token] [token]": context canceled`; err.Error() != want || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want %s", err, want)
 	}
@@ -32,7 +32,7 @@ func TestScrubbedErrorKeepsOnlyThatItsContextEnded(t *testing.T) {
 		t.Errorf("the cause can be unwrapped: %v", leaked)
 	}
 	// Cutting first would leave the start of the token.
-	if got := NewScrubber(secret).Scrub(errors.New(strings.Repeat("x", maxErrorRunes-10) + secret)); strings.Contains(got.Error(), secret[:8]) {
+	if got := NewScrubber(secret)(errors.New(strings.Repeat("x", maxErrorRunes-10) + secret)); strings.Contains(got.Error(), secret[:8]) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -59,7 +59,7 @@ func TestOnlyACallThatNeverLeftIsSafeToRepeat(t *testing.T) {
 	}
 	for _, want := range []mediation.Class{mediation.Unknown, mediation.Retry} {
 		_, err := post("/")
-		if link, ok := errors.AsType[*LinkError](err); !ok || link.Class() != want {
+		if link, ok := errors.AsType[*LinkError](err); !ok || ClassOf(link) != want {
 			t.Errorf("got %v, want class %d", err, want)
 		}
 		server.Close()

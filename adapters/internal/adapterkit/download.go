@@ -20,7 +20,8 @@ func ReadFile(platform string, resp *http.Response, limit int64) ([]byte, error)
 		seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16)
 		return nil, FileRefused(platform, resp.StatusCode, time.Duration(seconds)*time.Second)
 	}
-	if limit = min(limit, maxBody-1); resp.ContentLength > limit {
+	limit = min(limit, maxBody-1)
+	if resp.ContentLength > limit {
 		return nil, FileTooLarge(limit)
 	}
 	data, err := io.ReadAll(io.LimitReader(resp.Body, limit+1))
@@ -59,7 +60,7 @@ func FileRefused(platform string, status int, after time.Duration) error {
 		return FileGone(platform)
 	case status == http.StatusUnauthorized:
 		return fileError(mediation.Retry, 0, platform+" refused the bot's token")
-	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
+	case IsBusy(status):
 		return fileError(mediation.Retry, after, fmt.Sprintf("%s is busy or unavailable (HTTP %d)", platform, status))
 	}
 	return FileRejected(fmt.Sprintf("%s would not hand it over (HTTP %d)", platform, status))

@@ -8,8 +8,8 @@ import (
 	"github.com/gateway/gateway/mediation/card"
 )
 
-// lively matches a piece of whatever some platform makes tappable in plain text.
-var lively = sync.OnceValue(func() *regexp.Regexp {
+// tappable matches a piece of whatever some platform makes tappable in plain text.
+var tappable = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(strings.Join([]string{
 		`@[\w-]`,               // a mention or an email address
 		`:/`,                   // an address
@@ -27,7 +27,7 @@ var lively = sync.OnceValue(func() *regexp.Regexp {
 // might link, ping or run set as code, where none does. Code has no other
 // style, and no two spans of code touch.
 //
-// It belongs to rendering because a cut can bring a word to life, as in "and/or".
+// It belongs to rendering because a cut can make a word tappable: "and/or" may leave the command "/or".
 func Inert(spans []card.Span) (out []card.Span) {
 	code := card.Style{Code: true}
 	add := func(text string, style card.Style) {
@@ -49,7 +49,7 @@ func Inert(spans []card.Span) (out []card.Span) {
 		for ; n < len(spans) && !spans[n].Style.Code; n++ {
 			joined.WriteString(spans[n].Text)
 		}
-		live := liveBytes(joined.String())
+		live := tappableBytes(joined.String())
 		for _, s := range spans[:n] {
 			for text := s.Text; text != ""; {
 				run := 1
@@ -69,13 +69,13 @@ func Inert(spans []card.Span) (out []card.Span) {
 	return out
 }
 
-// liveBytes flags each word that lively finds, without the punctuation around it.
+// tappableBytes flags each word that tappable finds, without the punctuation around it.
 // A word ends where ASCII does, or it would be a whole sentence in some scripts.
-func liveBytes(text string) []bool {
+func tappableBytes(text string) []bool {
 	live := make([]bool, len(text))
 	inWord := func(i int) bool { return i >= 0 && i < len(text) && text[i] > ' ' && text[i] <= '~' && !live[i] }
-	for at := 0; mayBeLively(text[at:]); {
-		found := lively().FindStringIndex(text[at:])
+	for at := 0; mayBeTappable(text[at:]); {
+		found := tappable().FindStringIndex(text[at:])
 		if found == nil {
 			break
 		}
@@ -96,8 +96,8 @@ func liveBytes(text string) []bool {
 	return live
 }
 
-// mayBeLively spares most text the pattern, which is slow: a card is measured many times.
-func mayBeLively(text string) bool {
+// mayBeTappable spares most text the pattern, which is slow: a card is measured many times.
+func mayBeTappable(text string) bool {
 	const shortestNumber = 8
 	number := 0
 	for _, c := range []byte(text) {

@@ -17,30 +17,11 @@ type Retry struct {
 	Failed func(error)
 }
 
-// Do tries work until it succeeds, and reports false if ctx ends first. Giving up
-// on an event is the Receiver's decision.
-func (r Retry) Do(ctx context.Context, work func(context.Context) error) bool {
-	return r.repeat(ctx, func() error { return r.attempt(ctx, work) })
-}
-
-func (r Retry) attempt(ctx context.Context, work func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+// WithTimeout runs work with a context that ends after the timeout.
+func WithTimeout(ctx context.Context, timeout time.Duration, work func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return work(ctx)
-}
-
-func (r Retry) repeat(ctx context.Context, attempt func() error) bool {
-	for failures := 1; ctx.Err() == nil; failures++ {
-		err := attempt()
-		if err == nil {
-			return true
-		}
-		if ctx.Err() == nil && r.Failed != nil {
-			r.Failed(err)
-		}
-		backoff.Sleep(ctx, r.Pause.Delay(failures))
-	}
-	return false
 }
 
 const (
@@ -100,15 +81,22 @@ func (l *Lanes) Wait() { l.running.Wait() }
 
 // run holds a slot for an attempt only, so chats that keep failing starve no other.
 func (l *Lanes) run(j job) {
-	l.retry.repeat(j.ctx, func() error {
+	for failures := 1; j.ctx.Err() == nil; failures++ {
 		select {
 		case l.slots <- struct{}{}:
-			defer func() { <-l.slots }()
-			return l.retry.attempt(j.ctx, j.work)
 		case <-j.ctx.Done():
-			return j.ctx.Err()
+			return
 		}
-	})
+		err := WithTimeout(j.ctx, l.retry.Timeout, j.work)
+		<-l.slots
+		if err == nil || j.ctx.Err() != nil {
+			return
+		}
+		if l.retry.Failed != nil {
+			l.retry.Failed(err)
+		}
+		backoff.Sleep(j.ctx, l.retry.Pause.Delay(failures))
+	}
 }
 
 // next drops the chat's finished job and returns the one after it.

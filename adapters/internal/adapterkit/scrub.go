@@ -19,29 +19,28 @@ const (
 	maxErrorRunes = 400
 )
 
-// Scrubber takes credentials out of errors.
-type Scrubber struct{ tokens []string }
+// Scrubber takes credentials out of an error, and is the last step for every one that is
+// returned or logged. The result keeps nothing of err but its masked text and whether a
+// context ended, so class the error first. also lists secrets that only this call had.
+type Scrubber func(err error, also ...string) error
 
 // NewScrubber returns a Scrubber for these tokens. Empty ones are ignored.
-func NewScrubber(tokens ...string) Scrubber { return Scrubber{slices.Clone(tokens)} }
-
-// Scrub is the last step for every error that is returned or logged. The result
-// keeps nothing of err but its masked text and whether a context ended, so class
-// the error first. also lists secrets that only this call had.
-func (s Scrubber) Scrub(err error, also ...string) error {
-	if err == nil {
-		return nil
-	}
-	clean := &scrubbedError{text: masker(slices.Concat(s.tokens, also)).Replace(err.Error())}
-	if runes := []rune(clean.text); len(runes) > maxErrorRunes {
-		clean.text = string(runes[:maxErrorRunes]) + "…"
-	}
-	for _, ended := range []error{context.Canceled, context.DeadlineExceeded} {
-		if errors.Is(err, ended) {
-			clean.ended = ended
+func NewScrubber(tokens ...string) Scrubber {
+	return func(err error, also ...string) error {
+		if err == nil {
+			return nil
 		}
+		clean := &scrubbedError{text: masker(slices.Concat(tokens, also)).Replace(err.Error())}
+		if runes := []rune(clean.text); len(runes) > maxErrorRunes {
+			clean.text = string(runes[:maxErrorRunes]) + "…"
+		}
+		for _, ended := range []error{context.Canceled, context.DeadlineExceeded} {
+			if errors.Is(err, ended) {
+				clean.ended = ended
+			}
+		}
+		return clean
 	}
-	return clean
 }
 
 func masker(tokens []string) *strings.Replacer {

@@ -16,8 +16,13 @@ func DialSocket(ctx context.Context, address string, header http.Header) (*webso
 	client := NewClient(&http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Second})
 	options := &websocket.DialOptions{HTTPClient: client, HTTPHeader: header}
 	conn, _, err := websocket.Dial(ctx, address, options) //nolint:bodyclose // the library closes it
+	return conn, WithoutURL(err)
+}
+
+// WithoutURL takes from an http.Client's error the address, which may hold a secret.
+func WithoutURL(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
+		return failed.Err
 	}
-	return conn, err
+	return err
 }

@@ -26,7 +26,8 @@ func Shorten(s string, limit int) string {
 	}
 	used := 0
 	for i, r := range s {
-		if used += utf16.RuneLen(r); used >= limit {
+		used += utf16.RuneLen(r)
+		if used >= limit {
 			s = s[:i]
 			break
 		}
@@ -40,4 +41,9 @@ func Blank(s string) bool {
 		const blankBraille = '\u2800'
 		return !unicode.In(r, unicode.White_Space, unicode.Cc, unicode.Cf) && r != blankBraille
 	})
+}
+
+// IsPrintableASCII reports whether s has only ASCII, and no space or control character.
+func IsPrintableASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' })
 }

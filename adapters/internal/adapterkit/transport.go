@@ -1,6 +1,10 @@
 package adapterkit
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -31,12 +35,42 @@ func (e *LinkError) Error() string { return "no answer from " + e.Platform + ": 
 // Unwrap returns the cause.
 func (e *LinkError) Unwrap() error { return e.Err }
 
-// Class says whether the call is safe to make again.
-func (e *LinkError) Class() mediation.Class {
-	if e.MayHaveLeft {
-		return mediation.Unknown
+// Explain says in plain words why a call to host failed, if its cause is not the platform's own refusal.
+// silent is what to say if it timed out.
+func Explain(err error, host, silent string) error {
+	link, unanswered := errors.AsType[*LinkError](err)
+	switch {
+	case unanswered && !link.MayHaveLeft:
+		return fmt.Errorf("no connection to %s: check the network, any proxy and the API URL (%w)", host, link.Err)
+	case errors.Is(err, context.DeadlineExceeded):
+		return errors.New(silent)
+	case unanswered:
+		return fmt.Errorf("no connection to %s, it was cut: check the network and any proxy (%w)", host, link.Err)
 	}
-	return mediation.Retry
+	return fmt.Errorf("unexpected answer from %s: check the API URL (%w)", host, err)
+}
+
+// ReadBody reads a response and closes it. Its error is a *LinkError.
+func ReadBody(platform string, resp *http.Response) ([]byte, error) {
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	if err != nil {
+		return nil, &LinkError{Platform: platform, Err: err, MayHaveLeft: true}
+	}
+	return body, nil
+}
+
+// ClassOf classes a call that got no answer. Any other error is Unknown.
+func ClassOf(err error) mediation.Class {
+	if link, ok := errors.AsType[*LinkError](err); ok && !link.MayHaveLeft {
+		return mediation.Retry
+	}
+	return mediation.Unknown
+}
+
+// IsBusy reports whether an HTTP status says to try again later.
+func IsBusy(status int) bool {
+	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
 }
 
 // Transport is an http.RoundTripper whose every error is a *LinkError. It bounds

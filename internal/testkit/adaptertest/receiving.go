@@ -107,7 +107,7 @@ func deafReceiverIsReportedAndRecovers(t *testing.T, s Setup) {
 			owner.card(request.ID)
 
 			end := outage.Begin(r.chat)
-			if body := r.waitDeaf(outage.Cause); !strings.Contains(body, r.platform.Name) || strings.Contains(body, "bystander") {
+			if body := r.waitNotListening(outage.Cause); !strings.Contains(body, r.platform.Name) || strings.Contains(body, "bystander") {
 				t.Errorf("/readyz says %s", body)
 			}
 			elsewhere.approve(request.ID)

@@ -93,7 +93,7 @@ func (r *rig) waitReady() {
 }
 
 // waitDeaf returns what /readyz says once it fails with the cause.
-func (r *rig) waitDeaf(cause string) (body string) {
+func (r *rig) waitNotListening(cause string) (body string) {
 	r.t.Helper()
 	r.poll("/readyz to fail with "+cause, func() bool {
 		var status int

@@ -224,7 +224,7 @@ func hungRoomHoldsUpNoOther(t *testing.T, s Setup) {
 func requestMadeDuringAnOutageArrivesAfterIt(t *testing.T, s Setup) {
 	r, owner := startPaired(t, s)
 	r.chat.Down()
-	r.waitDeaf("")
+	r.waitNotListening("")
 	request := r.ask("Deploy?")
 	_, err := r.Agent.Notify(t.Context(), client.NewNotification{Text: "Built"}, "")
 	r.check(err)

@@ -288,7 +288,7 @@ func botTokenAppearsInNoOutput(t *testing.T, s Setup) {
 	owner.card(r.ask("Is this " + token + " yours?").ID)
 	for _, outage := range commonOutages {
 		end := outage.Begin(r.chat)
-		outputs["/readyz with "+outage.Name] = r.waitDeaf(outage.Cause)
+		outputs["/readyz with "+outage.Name] = r.waitNotListening(outage.Cause)
 		request := r.ask("Deploy?")
 		outputs["a delivery with "+outage.Name] = r.waitDelivery(request.ID, owner, "retrying").Error
 		end()
