@@ -16,7 +16,7 @@ import (
 const waiters = 10_000
 
 // BenchmarkTargetWaiters watches the built server while agents wait, each for its
-// own request and on its own connection, and then approves them all.
+// own request and on its own connection, and then approves them all. The target is a peak of 500 MiB.
 func BenchmarkTargetWaiters(b *testing.B) {
 	b.Run("held", func(b *testing.B) { benchmarkWaiters(b, 5*time.Second, waitAnHour) })
 	// The client renews its wait every 30 s, for the sake of proxies.

@@ -8,6 +8,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"regexp"
 	"sync"
 	"time"
 
@@ -93,9 +94,11 @@ func (m *Metrics) newHandler() http.Handler {
 	for _, outcome := range []consent.State{consent.Approved, consent.Denied, consent.Answered} {
 		m.decide.WithLabelValues(string(outcome))
 	}
+	liveHeap := collectors.WithGoCollectorRuntimeMetrics(
+		collectors.GoRuntimeMetricsRule{Matcher: regexp.MustCompile(`^/gc/heap/live:`)})
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(build, m.delay, m.decide, m.failures, m.up, m.queue, m.unreachable, m.pending, m.readable,
-		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collectors.NewGoCollector())
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collectors.NewGoCollector(liveHeap))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true})
 }
 

@@ -238,6 +238,7 @@ func TestADenyRuleAddedAfterTheApprovalBlocksTheClaim(t *testing.T) {
 }
 
 // BenchmarkThousandRules alternates between a gateway with no rules and one with 1,000 that are not met.
+// The target is a ratio of at most 2.
 func BenchmarkThousandRules(b *testing.B) {
 	rules := make([]rule.Rule, 1000)
 	for i := range rules {
