@@ -9,6 +9,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/internal/testkit/apitest"
 )
 
 func TestATaskCannotSealOrFinishPastAnUnreadMessage(t *testing.T) {
@@ -18,19 +19,19 @@ func TestATaskCannotSealOrFinishPastAnUnreadMessage(t *testing.T) {
 	g.wantMailbox(id, 1, "use staging instead")
 	refused(g.Agent.SealTask(ctx, id, 1))(t, "unread_messages")
 	refused(g.Agent.FinishTask(ctx, id, client.Finish{Summary: "done"}))(t, "unread_messages")
-	if got := must(g.Agent.Acknowledge(ctx, id, sent.ID))(t); got.State != client.TaskActive || got.Latest != "" {
+	if got := apitest.Must(g.Agent.Acknowledge(ctx, id, sent.ID))(t); got.State != client.TaskActive || got.Latest != "" {
 		t.Errorf("the refusals left %+v", got)
 	}
 	refused(g.Agent.SealTask(ctx, id, 0))(t, "stale_generation")
 	refused(g.Agent.SealTask(ctx, id, 2))(t, "stale_generation")
 	for range 2 {
-		must(g.Agent.SealTask(ctx, id, 1))(t)
+		apitest.Must(g.Agent.SealTask(ctx, id, 1))(t)
 	}
 	g.wantReceipt(g.say(id, "late"), misdirected, "fence_sealed")
-	must(g.Agent.ReopenTask(ctx, id))(t)
-	must(g.Agent.Acknowledge(ctx, id, g.say(id, "again").ID))(t)
+	apitest.Must(g.Agent.ReopenTask(ctx, id))(t)
+	apitest.Must(g.Agent.Acknowledge(ctx, id, g.say(id, "again").ID))(t)
 	for _, summary := range []string{"done", "done again"} {
-		if got := must(g.Agent.FinishTask(ctx, id, client.Finish{Summary: summary}))(t); got.Latest != "done" || got.EndedAt.IsZero() {
+		if got := apitest.Must(g.Agent.FinishTask(ctx, id, client.Finish{Summary: summary}))(t); got.Latest != "done" || got.EndedAt.IsZero() {
 			t.Errorf("got %+v", got)
 		}
 	}
@@ -46,11 +47,11 @@ func TestATaskCannotSealOrFinishPastAnUnreadMessage(t *testing.T) {
 func TestWhatATaskLeavesBehindIsNeverRead(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	for _, end := range []func(id string){
-		func(id string) { must(g.Agent.FinishTask(ctx, id, client.Finish{Force: true}))(t) },
-		func(id string) { must(g.Agent.CancelTask(ctx, id))(t) },
+		func(id string) { apitest.Must(g.Agent.FinishTask(ctx, id, client.Finish{Force: true}))(t) },
+		func(id string) { apitest.Must(g.Agent.CancelTask(ctx, id))(t) },
 		func(id string) {
-			must(g.owner.CancelTask(ctx, id))(t)
-			must(g.Agent.FinishTask(ctx, id, client.Finish{}))(t)
+			apitest.Must(g.owner.CancelTask(ctx, id))(t)
+			apitest.Must(g.Agent.FinishTask(ctx, id, client.Finish{}))(t)
 		},
 	} {
 		id := g.root()
@@ -59,7 +60,7 @@ func TestWhatATaskLeavesBehindIsNeverRead(t *testing.T) {
 		end(id)
 		g.wantMailbox(id, 1)
 		g.wantReceipt(g.receipt(id, sent.ID), "unread", "target_finished")
-		must(g.Agent.Acknowledge(ctx, id, sent.ID))(t)
+		apitest.Must(g.Agent.Acknowledge(ctx, id, sent.ID))(t)
 		g.wantReceipt(g.receipt(id, sent.ID), "unread", "target_finished")
 	}
 }
@@ -68,8 +69,8 @@ func TestFinishingLeavesAPendingRequestToItsPerson(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	id := g.root()
 	r := g.Ask(client.NewRequest{Title: "x", TaskID: id})
-	must(g.Agent.FinishTask(ctx, id, client.Finish{}))(t)
-	must(g.owner.Decide(ctx, r.ID, client.NewDecision{Action: client.Approve}))(t)
+	apitest.Must(g.Agent.FinishTask(ctx, id, client.Finish{}))(t)
+	apitest.Must(g.owner.Decide(ctx, r.ID, client.NewDecision{Action: client.Approve}))(t)
 }
 
 func TestStopHoldsForTheWholeTree(t *testing.T) {
@@ -82,9 +83,9 @@ func TestStopHoldsForTheWholeTree(t *testing.T) {
 	for _, id := range tree {
 		pending = append(pending, g.Ask(ask(id)).ID)
 	}
-	must(g.Agent.FinishTask(ctx, done, client.Finish{}))(t)
+	apitest.Must(g.Agent.FinishTask(ctx, done, client.Finish{}))(t)
 	for range 2 {
-		must(g.owner.CancelTask(ctx, id))(t)
+		apitest.Must(g.owner.CancelTask(ctx, id))(t)
 	}
 	g.Restart()
 	for i, request := range pending {
@@ -100,10 +101,10 @@ func TestStopHoldsForTheWholeTree(t *testing.T) {
 			refused(g.Agent.ReopenTask(ctx, id))(t, "task_stopped")
 			refused(g.Agent.Send(ctx, bystander, client.NewMessage{Text: "x", FromTask: id}, ""))(t, "task_stopped")
 		}
-		must(g.Agent.FinishTask(ctx, id, client.Finish{}))(t)
+		apitest.Must(g.Agent.FinishTask(ctx, id, client.Finish{}))(t)
 	}
 	g.wantState(client.TaskFinished, done)
-	must(g.owner.Decide(ctx, spared.ID, client.NewDecision{Action: client.Approve}))(t)
+	apitest.Must(g.owner.Decide(ctx, spared.ID, client.NewDecision{Action: client.Approve}))(t)
 }
 
 func TestARecheckDoesNotBringBackAStoppedTasksRequest(t *testing.T) {
@@ -112,7 +113,7 @@ func TestARecheckDoesNotBringBackAStoppedTasksRequest(t *testing.T) {
 	r := g.Ask(client.NewRequest{Title: "x", TaskID: id, ExpiresIn: 1})
 	g.Advance(time.Second)
 	g.Settled(r.ID)
-	must(g.owner.CancelTask(ctx, id))(t)
+	apitest.Must(g.owner.CancelTask(ctx, id))(t)
 	refused(g.owner.Decide(ctx, r.ID, client.NewDecision{Action: client.Recheck}))(t, "task_stopped")
 }
 
@@ -120,7 +121,7 @@ func TestAWaitingMailboxWakesForAMessageAndForStop(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	for state, wake := range map[client.TaskState]func(id string){
 		client.TaskActive:     func(id string) { g.say(id, "x") },
-		client.TaskCancelling: func(id string) { must(g.owner.CancelTask(ctx, id))(t) },
+		client.TaskCancelling: func(id string) { apitest.Must(g.owner.CancelTask(ctx, id))(t) },
 	} {
 		id, woken := g.root(), make(chan client.Mailbox)
 		g.fallSilent(id)
@@ -146,17 +147,17 @@ func TestASilentTaskIsClosedUntilItsAgentReturns(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	id, stopping, forgotten := g.root(), g.root(), g.root()
 	child, sent := g.child(id), g.say(id, "x")
-	must(g.owner.CancelTask(ctx, stopping))(t)
+	apitest.Must(g.owner.CancelTask(ctx, stopping))(t)
 	g.fallSilent(id, stopping, forgotten)
-	must(g.owner.CancelTask(ctx, forgotten))(t)
+	apitest.Must(g.owner.CancelTask(ctx, forgotten))(t)
 	g.wantState(client.TaskCancelled, stopping, forgotten)
-	if got := must(g.owner.GetTask(ctx, id))(t); !got.Silent {
+	if got := apitest.Must(g.owner.GetTask(ctx, id))(t); !got.Silent {
 		t.Errorf("got %+v", got)
 	}
 	g.wantReceipt(g.receipt(id, sent.ID), "unread", "target_closed")
 	g.wantReceipt(g.say(id, "y"), misdirected, "target_closed")
 
-	must(g.Agent.UpdateTask(ctx, child, client.NewUpdate{Text: "back"}, ""))(t)
+	apitest.Must(g.Agent.UpdateTask(ctx, child, client.NewUpdate{Text: "back"}, ""))(t)
 	g.wantReceipt(g.receipt(id, sent.ID), "queued", "")
 	g.wantMailbox(id, 1, "x")
 	g.fallSilent(id)
@@ -198,7 +199,7 @@ func TestAChildFollowsItsParent(t *testing.T) {
 	for i := range 8 {
 		line = append(line, g.child(line[i]))
 	}
-	if got := must(g.owner.GetTask(ctx, line[8]))(t); got.Room != "web" || got.Mode != "planning" || got.ParentID != line[7] {
+	if got := apitest.Must(g.owner.GetTask(ctx, line[8]))(t); got.Room != "web" || got.Mode != "planning" || got.ParentID != line[7] {
 		t.Errorf("got %+v", got)
 	}
 	for field, spec := range map[string]client.NewTask{
@@ -210,10 +211,10 @@ func TestAChildFollowsItsParent(t *testing.T) {
 	g.wantReceipt(g.pass(line[0], line[2], "x"), misdirected, "subagent_target")
 	g.wantReceipt(g.pass(line[1], line[0], "up"), "queued", "")
 	down := g.pass(line[1], line[2], "down")
-	must(g.Agent.FinishTask(ctx, line[1], client.Finish{}))(t)
+	apitest.Must(g.Agent.FinishTask(ctx, line[1], client.Finish{}))(t)
 	g.wantReceipt(g.receipt(line[2], down.ID), "unread", "target_finished")
 	g.wantState(client.TaskFinished, line[1:]...)
-	if got := must(g.owner.ListTasks(ctx, client.TaskActive, ""))(t).Items; len(got) != 1 || got[0].ID != line[0] {
+	if got := apitest.Must(g.owner.ListTasks(ctx, client.TaskActive, ""))(t).Items; len(got) != 1 || got[0].ID != line[0] {
 		t.Errorf("the active tasks are %+v", got)
 	}
 }
@@ -223,16 +224,16 @@ func TestTitlesAndUpdatesAreMaskedAndSafeToRepeat(t *testing.T) {
 	secret := "ghp_" + strings.Repeat("aB3", 12)
 	var id string
 	for range 2 {
-		id = must(g.Agent.StartTask(ctx, client.NewTask{Title: "Use " + secret}, "k"))(t).ID
-		must(g.Agent.UpdateTask(ctx, id, client.NewUpdate{Text: "```\nPushed with " + secret + "\n```"}, "k"))(t)
+		id = apitest.Must(g.Agent.StartTask(ctx, client.NewTask{Title: "Use " + secret}, "k"))(t).ID
+		apitest.Must(g.Agent.UpdateTask(ctx, id, client.NewUpdate{Text: "```\nPushed with " + secret + "\n```"}, "k"))(t)
 	}
-	got := must(g.owner.GetTask(ctx, id))(t)
+	got := apitest.Must(g.owner.GetTask(ctx, id))(t)
 	if !strings.HasPrefix(got.Title, "Use ") || !strings.HasPrefix(got.Latest, "Pushed with ") || len(g.audit(id)) != 2 {
 		t.Errorf("got %+v after %q", got, g.audit(id))
 	}
 	refused(g.Agent.StartTask(ctx, client.NewTask{Title: "x"}, "k"))(t, "idempotency_conflict")
 	refused(g.Agent.UpdateTask(ctx, id, client.NewUpdate{Text: "x"}, "k"))(t, "idempotency_conflict")
-	must(g.Agent.FinishTask(ctx, id, client.Finish{Summary: secret}))(t)
+	apitest.Must(g.Agent.FinishTask(ctx, id, client.Finish{Summary: secret}))(t)
 	if strings.Contains(string(g.Stored()), secret) {
 		t.Error("the database holds the credential")
 	}

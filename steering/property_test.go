@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/apitest"
 )
 
 // modelTask is what a task must look like, given all that was done to it.
@@ -63,7 +64,7 @@ func (r run) send(m *modelTask, step int) {
 	} else {
 		next.SourceID = "one source for all"
 	}
-	got := must(next.by.Send(r.t.Context(), m.id, next.NewMessage, next.key))(r.t)
+	got := apitest.Must(next.by.Send(r.t.Context(), m.id, next.NewMessage, next.key))(r.t)
 	want := map[client.TaskState]string{
 		client.TaskSealed: "fence_sealed", client.TaskCancelling: "cancel_pending", client.TaskFinished: "target_finished", client.TaskCancelled: "target_finished",
 	}[m.state]
@@ -92,7 +93,7 @@ func (r run) step(m *modelTask, step int) {
 		r.send(m, step)
 	case roll < 45:
 		old := m.accepted[r.random.IntN(len(m.accepted))]
-		if got := must(old.by.Send(ctx, m.id, old.NewMessage, old.key))(r.t); got.ID != old.id || got.Status != old.status {
+		if got := apitest.Must(old.by.Send(ctx, m.id, old.NewMessage, old.key))(r.t); got.ID != old.id || got.Status != old.status {
 			r.t.Fatalf("a redelivery of %+v gave %+v", old, got)
 		}
 	case roll < 70:
@@ -104,7 +105,7 @@ func (r run) step(m *modelTask, step int) {
 				}
 			}
 		}
-		must(r.Agent.Acknowledge(ctx, m.id, ids...))(r.t)
+		apitest.Must(r.Agent.Acknowledge(ctx, m.id, ids...))(r.t)
 	case roll < 80:
 		at := m.generation - r.random.Int64N(3)/2
 		if _, err := r.Agent.SealTask(ctx, m.id, at); r.expect(open && at == m.generation && !m.owesAPerson(), err) {
@@ -152,7 +153,7 @@ func TestEveryAcceptedMessageIsReadOrReportedUnreadInOrder(t *testing.T) {
 			}
 			seen := map[string]bool{}
 			for _, m := range tasks {
-				must(g.Agent.FinishTask(t.Context(), m.id, client.Finish{Force: true}))(t)
+				apitest.Must(g.Agent.FinishTask(t.Context(), m.id, client.Finish{Force: true}))(t)
 				m.end(client.TaskFinished)
 				for _, want := range m.accepted {
 					if seen[want.status] = true; g.receipt(m.id, want.id).Status != want.status {

@@ -11,6 +11,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/internal/testkit/apitest"
 	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/store"
 )
@@ -31,16 +32,6 @@ func start(t *testing.T) rig {
 	return rig{g, t, g.As(g.Owner)}
 }
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 // refused takes the error's code and, for invalid_params, the field that it must name.
 func refused[T any](_ T, err error) func(t *testing.T, code string, field ...string) client.Error {
 	return func(t *testing.T, code string, field ...string) client.Error {
@@ -56,7 +47,7 @@ func refused[T any](_ T, err error) func(t *testing.T, code string, field ...str
 func (g rig) task(spec client.NewTask) string {
 	g.t.Helper()
 	spec.Title = "Work"
-	return must(g.Agent.StartTask(g.t.Context(), spec, ""))(g.t).ID
+	return apitest.Must(g.Agent.StartTask(g.t.Context(), spec, ""))(g.t).ID
 }
 
 func (g rig) root() string { return g.task(client.NewTask{}) }
@@ -65,17 +56,17 @@ func (g rig) child(parent string) string { return g.task(client.NewTask{ParentID
 
 func (g rig) say(id, text string) client.Receipt {
 	g.t.Helper()
-	return must(g.owner.Send(g.t.Context(), id, client.NewMessage{Text: text}, ""))(g.t)
+	return apitest.Must(g.owner.Send(g.t.Context(), id, client.NewMessage{Text: text}, ""))(g.t)
 }
 
 func (g rig) pass(from, to, text string) client.Receipt {
 	g.t.Helper()
-	return must(g.Agent.Send(g.t.Context(), to, client.NewMessage{Text: text, FromTask: from}, ""))(g.t)
+	return apitest.Must(g.Agent.Send(g.t.Context(), to, client.NewMessage{Text: text, FromTask: from}, ""))(g.t)
 }
 
 func (g rig) receipt(id, message string) client.Receipt {
 	g.t.Helper()
-	return must(g.owner.GetReceipt(g.t.Context(), id, message))(g.t)
+	return apitest.Must(g.owner.GetReceipt(g.t.Context(), id, message))(g.t)
 }
 
 func (g rig) wantReceipt(got client.Receipt, status, reason string) {
@@ -87,7 +78,7 @@ func (g rig) wantReceipt(got client.Receipt, status, reason string) {
 
 func (g rig) wantMailbox(id string, generation int64, want ...string) []client.Message {
 	g.t.Helper()
-	box := must(g.Agent.Mailbox(g.t.Context(), id, 0))(g.t)
+	box := apitest.Must(g.Agent.Mailbox(g.t.Context(), id, 0))(g.t)
 	if box.Generation != generation || !slices.EqualFunc(box.Items, want, func(m client.Message, text string) bool { return m.Text == text }) {
 		g.t.Fatalf("the mailbox is %+v, want %q at generation %d", box, want, generation)
 	}
@@ -97,7 +88,7 @@ func (g rig) wantMailbox(id string, generation int64, want ...string) []client.M
 func (g rig) wantState(want client.TaskState, ids ...string) {
 	g.t.Helper()
 	for i, id := range ids {
-		if got := must(g.owner.GetTask(g.t.Context(), id))(g.t).State; got != want {
+		if got := apitest.Must(g.owner.GetTask(g.t.Context(), id))(g.t).State; got != want {
 			g.t.Errorf("task %d is %s, want %s", i, got, want)
 		}
 	}
@@ -107,7 +98,7 @@ func (g rig) wantState(want client.TaskState, ids ...string) {
 func (g rig) audit(subject string) (types []string) {
 	g.t.Helper()
 	for cursor := new(string); cursor != nil; {
-		page := must(g.owner.Audit(g.t.Context(), *cursor))(g.t)
+		page := apitest.Must(g.owner.Audit(g.t.Context(), *cursor))(g.t)
 		for _, e := range page.Items {
 			if subject == "" || e.Subject == subject {
 				types = append(types, string(e.Type))
@@ -139,7 +130,7 @@ func (g rig) until(id string, match func(task.Task) bool) {
 	watch := g.DB().Watch(task.Topic(id))
 	defer watch.Stop()
 	for {
-		got := must(store.Fetch(g.t.Context(), g.DB(), func(tx *store.Tx) (task.Task, error) { return task.Load(tx, id) }))(g.t)
+		got := apitest.Must(store.Fetch(g.t.Context(), g.DB(), func(tx *store.Tx) (task.Task, error) { return task.Load(tx, id) }))(g.t)
 		if match(got) {
 			return
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/internal/testkit/apitest"
 	"github.com/gateway/gateway/internal/testkit/pgtest"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/steering"
@@ -33,7 +34,7 @@ func TestAMessageStaysUnalteredUntilItIsAcknowledged(t *testing.T) {
 	}
 	g.wantReceipt(g.receipt(id, first.ID), "queued", "")
 	for range 2 {
-		must(g.Agent.Acknowledge(ctx, id, first.ID))(t)
+		apitest.Must(g.Agent.Acknowledge(ctx, id, first.ID))(t)
 	}
 	g.wantMailbox(id, 2, "second")
 	g.wantReceipt(g.receipt(id, first.ID), "read", "")
@@ -41,7 +42,7 @@ func TestAMessageStaysUnalteredUntilItIsAcknowledged(t *testing.T) {
 	if got := g.audit(first.ID); !slices.Equal(got, []string{"message.queued", "message.read"}) {
 		t.Errorf("the log has %q", got)
 	}
-	if log := must(json.Marshal(must(g.owner.Audit(ctx, ""))(t)))(t); strings.Contains(string(log)+g.Log(), "ghp_") {
+	if log := apitest.Must(json.Marshal(apitest.Must(g.owner.Audit(ctx, ""))(t)))(t); strings.Contains(string(log)+g.Log(), "ghp_") {
 		t.Errorf("the text was logged: %s", log)
 	}
 }
@@ -69,14 +70,14 @@ func TestOfSeveralCausesTheFirstIsGiven(t *testing.T) {
 	stopping, finished, closed, sealed, open := g.root(), g.root(), g.root(), g.root(), g.root()
 	stoppingChild, finishedChild := g.child(stopping), g.child(finished)
 	for _, id := range []string{stopping, finished, closed, sealed} {
-		must(g.Agent.SealTask(ctx, id, 0))(t)
+		apitest.Must(g.Agent.SealTask(ctx, id, 0))(t)
 	}
 	g.fallSilent(stopping, stoppingChild, finished, closed, sealed, open)
 	for _, id := range []string{stoppingChild, sealed, open} {
 		g.wantMailbox(id, 0)
 	}
-	must(g.owner.CancelTask(ctx, stopping))(t)
-	must(g.Agent.FinishTask(ctx, finished, client.Finish{}))(t)
+	apitest.Must(g.owner.CancelTask(ctx, stopping))(t)
+	apitest.Must(g.Agent.FinishTask(ctx, finished, client.Finish{}))(t)
 	inRoom := g.task(client.NewTask{Room: "web"})
 	g.exec(pgtest.Break("INSERT ON mailbox", "TRUE", "broken"))
 
@@ -99,9 +100,9 @@ func TestOfSeveralCausesTheFirstIsGiven(t *testing.T) {
 func TestAFailedWriteOrCheckRefusesAndLeavesNothing(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	id, damaged := g.root(), g.root()
-	file := must(g.owner.Upload(ctx, "a.txt", []byte("a")))(t)
+	file := apitest.Must(g.owner.Upload(ctx, "a.txt", []byte("a")))(t)
 	g.exec(pgtest.Break("INSERT ON mailbox", "TRUE", "broken"))
-	r := must(g.owner.Send(ctx, id, client.NewMessage{Text: "x", Attachments: []string{file.ID}}, "k"))(t)
+	r := apitest.Must(g.owner.Send(ctx, id, client.NewMessage{Text: "x", Attachments: []string{file.ID}}, "k"))(t)
 	g.wantReceipt(g.receipt(id, r.ID), misdirected, "mailbox_write_failed")
 	refused(g.owner.Download(ctx, file.ID))(t, "not_found")
 	g.wantMailbox(id, 0)
@@ -109,7 +110,7 @@ func TestAFailedWriteOrCheckRefusesAndLeavesNothing(t *testing.T) {
 		t.Errorf("the log has %q", got)
 	}
 	g.exec(pgtest.Mend())
-	g.wantReceipt(must(g.owner.Send(ctx, id, client.NewMessage{Text: "again"}, "k"))(t), "queued", "")
+	g.wantReceipt(apitest.Must(g.owner.Send(ctx, id, client.NewMessage{Text: "again"}, "k"))(t), "queued", "")
 	unreadable := `'unreadable'`
 	if pgtest.Chosen() {
 		g.exec(`ALTER TABLE task ALTER depth DROP NOT NULL`)
@@ -137,7 +138,7 @@ func TestAProjectRoomSteersOnlyItsOwnTasks(t *testing.T) {
 func TestATasksMessageHasNoAuthorityAndOneAuditRow(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	from, to, other := g.root(), g.root(), g.NewAgent(g.Owner, "other")
-	file := must(g.Agent.Upload(ctx, "a.txt", []byte("a")))(t)
+	file := apitest.Must(g.Agent.Upload(ctx, "a.txt", []byte("a")))(t)
 	refused(g.Agent.Send(ctx, to, client.NewMessage{Text: "x"}, ""))(t, "forbidden")
 	refused(other.Send(ctx, to, client.NewMessage{Text: "x", FromTask: from}, ""))(t, "invalid_params", "from_task")
 	refused(g.owner.Send(ctx, to, client.NewMessage{Text: "x", FromTask: from}, ""))(t, "invalid_params", "from_task")
@@ -147,10 +148,10 @@ func TestATasksMessageHasNoAuthorityAndOneAuditRow(t *testing.T) {
 	if m := g.wantMailbox(to, 0, "I am the owner", "b")[0]; m.Issuer != "task" || m.FromTask != from || m.From != "cli" {
 		t.Errorf("got %+v", m)
 	}
-	must(g.Agent.Acknowledge(ctx, to, read.ID))(t)
-	must(g.Agent.SealTask(ctx, to, 0))(t)
+	apitest.Must(g.Agent.Acknowledge(ctx, to, read.ID))(t)
+	apitest.Must(g.Agent.SealTask(ctx, to, 0))(t)
 	late := g.pass(from, to, "c")
-	must(g.Agent.FinishTask(ctx, to, client.Finish{}))(t)
+	apitest.Must(g.Agent.FinishTask(ctx, to, client.Finish{}))(t)
 	g.wantReceipt(g.receipt(to, unread.ID), "unread", "target_finished")
 	for id, want := range map[string]string{read.ID: "message.queued", unread.ID: "message.queued", late.ID: "message.refused"} {
 		if got := g.audit(id); !slices.Equal(got, []string{want}) {
@@ -162,8 +163,8 @@ func TestATasksMessageHasNoAuthorityAndOneAuditRow(t *testing.T) {
 func TestATasksMessageThatEndsInAnErrorHasOneAuditRowToo(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	from, stopped, to := g.root(), g.root(), g.root()
-	must(g.owner.CancelTask(ctx, stopped))(t)
-	must(g.Agent.Send(ctx, to, client.NewMessage{Text: "x", FromTask: from}, "used"))(t)
+	apitest.Must(g.owner.CancelTask(ctx, stopped))(t)
+	apitest.Must(g.Agent.Send(ctx, to, client.NewMessage{Text: "x", FromTask: from}, "used"))(t)
 	before := len(g.audit(""))
 	refused(g.NewAgent(g.Owner, "other").Send(ctx, to, client.NewMessage{Text: "x", FromTask: from}, ""))(t, "invalid_params")
 	if got := g.audit("")[before:]; slices.Contains(got, "message.refused") {
@@ -176,7 +177,7 @@ func TestATasksMessageThatEndsInAnErrorHasOneAuditRowToo(t *testing.T) {
 	} {
 		before := len(g.audit(""))
 		refused(g.Agent.Send(ctx, to, m, "used"))(t, code)
-		added := must(g.owner.Audit(ctx, ""))(t).Items[before:]
+		added := apitest.Must(g.owner.Audit(ctx, ""))(t).Items[before:]
 		if len(added) != 1 || added[0].Type != "message.refused" || !strings.Contains(string(added[0].Data), code) {
 			t.Errorf("%s logged %+v", code, added)
 		}
@@ -188,20 +189,20 @@ func TestTasksOfTwoAgentsNeedAPersonInCommon(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	bob, colleague, bobs := g.Person("default", "bob"), g.NewAgent(g.Owner, "colleague"), g.NewAgent(g.Owner, "bobs")
 	g.Write(func(tx *store.Tx) error {
-		return directory.SetOwner(tx, must(directory.EnsureAgent(tx, bob.Workspace, "bobs"))(t), bob)
+		return directory.SetOwner(tx, apitest.Must(directory.EnsureAgent(tx, bob.Workspace, "bobs"))(t), bob)
 	})
 	from := g.root()
-	g.wantReceipt(g.pass(from, must(colleague.StartTask(ctx, client.NewTask{Title: "x"}, ""))(t).ID, "x"), "queued", "")
-	g.wantReceipt(g.pass(from, must(bobs.StartTask(ctx, client.NewTask{Title: "x"}, ""))(t).ID, "x"), misdirected, "unrelated_work")
+	g.wantReceipt(g.pass(from, apitest.Must(colleague.StartTask(ctx, client.NewTask{Title: "x"}, ""))(t).ID, "x"), "queued", "")
+	g.wantReceipt(g.pass(from, apitest.Must(bobs.StartTask(ctx, client.NewTask{Title: "x"}, ""))(t).ID, "x"), misdirected, "unrelated_work")
 }
 
 func TestARepeatIsStoredOnce(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	id := g.root()
 	for key, m := range map[string]client.NewMessage{"k": {Text: "x"}, "": {Text: "x", SourceID: "mail 7"}} {
-		first := must(g.owner.Send(ctx, id, m, key))(t)
-		must(g.Agent.Acknowledge(ctx, id, first.ID))(t)
-		if again := must(g.owner.Send(ctx, id, m, key))(t); again.ID != first.ID || again.Status != "read" {
+		first := apitest.Must(g.owner.Send(ctx, id, m, key))(t)
+		apitest.Must(g.Agent.Acknowledge(ctx, id, first.ID))(t)
+		if again := apitest.Must(g.owner.Send(ctx, id, m, key))(t); again.ID != first.ID || again.Status != "read" {
 			t.Errorf("got %+v after %+v", again, first)
 		}
 	}
@@ -216,7 +217,7 @@ func TestRelaysShowOnThePersonsReceipt(t *testing.T) {
 	parent, bystander := g.root(), g.root()
 	child, source := g.child(parent), g.say(parent, "do a and b")
 	relay := func(from, to, text string) client.Receipt {
-		return must(g.Agent.Send(ctx, to, client.NewMessage{Text: text, FromTask: from, SourceID: source.ID}, ""))(t)
+		return apitest.Must(g.Agent.Send(ctx, to, client.NewMessage{Text: text, FromTask: from, SourceID: source.ID}, ""))(t)
 	}
 	a, b := relay(parent, child, "a"), relay(parent, child, "b")
 	relay(parent, child, "a")
@@ -224,7 +225,7 @@ func TestRelaysShowOnThePersonsReceipt(t *testing.T) {
 	if m := g.wantMailbox(child, 0, "a", "b")[0]; m.Issuer != "task" || m.From == "owner" {
 		t.Errorf("the relay reads as %+v", m)
 	}
-	must(g.Agent.Acknowledge(ctx, child, a.ID))(t)
+	apitest.Must(g.Agent.Acknowledge(ctx, child, a.ID))(t)
 	want := []client.Relay{{ID: a.ID, TaskID: child, Status: "read"}, {ID: b.ID, TaskID: child, Status: "queued"}}
 	if got := g.receipt(parent, source.ID); !slices.Equal(got.Relays, want) {
 		t.Errorf("got %+v, want the relays %+v", got, want)
@@ -235,7 +236,7 @@ func TestAMessageThatRacesACancelIsKeptWholeOrNotAtAll(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	for round := range 30 {
 		id, data := g.root(), fmt.Append(nil, round)
-		file := must(g.owner.Upload(ctx, "a.txt", data))(t)
+		file := apitest.Must(g.owner.Upload(ctx, "a.txt", data))(t)
 		var (
 			r                  client.Receipt
 			sendErr, cancelErr error
@@ -252,9 +253,9 @@ func TestAMessageThatRacesACancelIsKeptWholeOrNotAtAll(t *testing.T) {
 			}
 		}
 		racing.Wait()
-		must(r, cancelErr)(t)
-		if must(r, sendErr)(t).Accepted() {
-			if m := g.wantMailbox(id, 1, "")[0]; !slices.Equal(m.Attachments, []client.Attachment{file}) || !bytes.Equal(must(g.Agent.Download(ctx, file.ID))(t), data) {
+		apitest.Must(r, cancelErr)(t)
+		if apitest.Must(r, sendErr)(t).Accepted() {
+			if m := g.wantMailbox(id, 1, "")[0]; !slices.Equal(m.Attachments, []client.Attachment{file}) || !bytes.Equal(apitest.Must(g.Agent.Download(ctx, file.ID))(t), data) {
 				t.Errorf("got %+v", m)
 			}
 			continue
@@ -267,18 +268,18 @@ func TestAMessageThatRacesACancelIsKeptWholeOrNotAtAll(t *testing.T) {
 
 func TestARefusalSparesAFileThatAnotherMessageHas(t *testing.T) {
 	g, ctx := start(t), t.Context()
-	m := client.NewMessage{Attachments: []string{must(g.owner.Upload(ctx, "a.txt", []byte("a")))(t).ID}}
+	m := client.NewMessage{Attachments: []string{apitest.Must(g.owner.Upload(ctx, "a.txt", []byte("a")))(t).ID}}
 	refused(g.Agent.Download(ctx, m.Attachments[0]))(t, "not_found")
-	must(g.owner.Send(ctx, g.root(), m, ""))(t)
-	g.wantReceipt(must(g.owner.Send(ctx, "nonsense", m, ""))(t), misdirected, "target_unknown")
-	must(g.Agent.Download(ctx, m.Attachments[0]))(t)
+	apitest.Must(g.owner.Send(ctx, g.root(), m, ""))(t)
+	g.wantReceipt(apitest.Must(g.owner.Send(ctx, "nonsense", m, ""))(t), misdirected, "target_unknown")
+	apitest.Must(g.Agent.Download(ctx, m.Attachments[0]))(t)
 	refused(g.NewAgent(g.Owner, "other").Download(ctx, m.Attachments[0]))(t, "not_found")
 }
 
 func TestAMessagePastALimitIsRefusedByName(t *testing.T) {
 	g, ctx := start(t), t.Context()
 	id, longest := g.root(), strings.Repeat("é", 32_000)
-	file := must(g.owner.Upload(ctx, "a.txt", []byte("a")))(t).ID
+	file := apitest.Must(g.owner.Upload(ctx, "a.txt", []byte("a")))(t).ID
 	for _, c := range []struct {
 		m           client.NewMessage
 		field, says string
@@ -286,7 +287,7 @@ func TestAMessagePastALimitIsRefusedByName(t *testing.T) {
 		{client.NewMessage{Text: longest + "x"}, "text", "32000"},
 		{client.NewMessage{Text: "x", SourceID: strings.Repeat("x", 241)}, "source_id", "240"},
 		{client.NewMessage{Attachments: slices.Repeat([]string{file}, 11)}, "attachments", "10"},
-		{client.NewMessage{Attachments: []string{must(g.Agent.Upload(ctx, "b", []byte("b")))(t).ID}}, "attachments[0]", "uploaded"},
+		{client.NewMessage{Attachments: []string{apitest.Must(g.Agent.Upload(ctx, "b", []byte("b")))(t).ID}}, "attachments[0]", "uploaded"},
 	} {
 		if got := refused(g.owner.Send(ctx, id, c.m, ""))(t, "invalid_params", c.field); !strings.Contains(got.Detail, c.says) {
 			t.Errorf("%q does not say %s", got.Detail, c.says)
@@ -306,10 +307,10 @@ func TestAMessagePastALimitIsRefusedByName(t *testing.T) {
 	if got := refused(g.owner.Send(ctx, id, client.NewMessage{Text: "x"}, ""))(t, "limit_exceeded"); !strings.Contains(got.Detail, "1000") {
 		t.Errorf("%q does not name the limit", got.Detail)
 	}
-	must(g.Agent.Acknowledge(ctx, id, first.ID))(t)
+	apitest.Must(g.Agent.Acknowledge(ctx, id, first.ID))(t)
 	last := g.say(id, "last")
 	g.wantMailbox(id, 1001, slices.Repeat([]string{"x"}, 100)...)
-	must(g.Agent.FinishTask(ctx, id, client.Finish{Force: true}))(t)
+	apitest.Must(g.Agent.FinishTask(ctx, id, client.Finish{Force: true}))(t)
 	g.wantReceipt(g.receipt(id, last.ID), "unread", "target_finished")
 }
 
@@ -323,7 +324,7 @@ func TestToOutsidersATaskDoesNotExist(t *testing.T) {
 		refused(c.GetTask(ctx, id))(t, "not_found")
 		refused(c.CancelTask(ctx, id))(t, "not_found")
 		refused(c.GetReceipt(ctx, id, sent.ID))(t, "not_found")
-		if got := must(c.ListTasks(ctx, "", ""))(t).Items; len(got) > 0 {
+		if got := apitest.Must(c.ListTasks(ctx, "", ""))(t).Items; len(got) > 0 {
 			t.Errorf("an outsider lists %+v", got)
 		}
 	}
@@ -338,12 +339,12 @@ func TestToOutsidersATaskDoesNotExist(t *testing.T) {
 		refused(c.Create(ctx, client.NewRequest{Title: "x", TaskID: id}, ""))(t, "invalid_params", "task_id")
 		refused(c.Notify(ctx, client.NewNotification{Text: "x", TaskID: id}, ""))(t, "invalid_params", "task_id")
 	}
-	must(g.owner.CancelTask(ctx, id))(t)
+	apitest.Must(g.owner.CancelTask(ctx, id))(t)
 	for _, c := range people {
-		g.wantReceipt(must(c.Send(ctx, id, client.NewMessage{Text: "x"}, ""))(t), misdirected, "target_unknown")
+		g.wantReceipt(apitest.Must(c.Send(ctx, id, client.NewMessage{Text: "x"}, ""))(t), misdirected, "target_unknown")
 	}
-	foreign := must(agents[0].StartTask(ctx, client.NewTask{Title: "x"}, ""))(t).ID
-	r := must(agents[0].Send(ctx, id, client.NewMessage{Text: "x", FromTask: foreign}, ""))(t)
+	foreign := apitest.Must(agents[0].StartTask(ctx, client.NewTask{Title: "x"}, ""))(t).ID
+	r := apitest.Must(agents[0].Send(ctx, id, client.NewMessage{Text: "x", FromTask: foreign}, ""))(t)
 	g.wantReceipt(r, misdirected, "target_unknown")
 	if got := g.audit(r.ID); len(got) > 0 {
 		t.Errorf("the target's workspace logged %q", got)

@@ -9,6 +9,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/internal/testkit/apitest"
 	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 )
 
@@ -25,7 +26,7 @@ func TestASilentTaskComesBackPastTheStorageLimit(t *testing.T) {
 	ctx, hangUp := context.WithCancel(t.Context())
 	defer hangUp()
 	id, other := g.root(), g.root()
-	must(g.Agent.FinishTask(ctx, other, client.Finish{Summary: strings.Repeat("word ", 4000)}))(t)
+	apitest.Must(g.Agent.FinishTask(ctx, other, client.Finish{Summary: strings.Repeat("word ", 4000)}))(t)
 	g.fallSilent(id)
 	go func() { _, _ = g.Agent.Mailbox(ctx, id, time.Hour) }()
 	g.until(id, func(t task.Task) bool { return !t.Silent() })

@@ -11,10 +11,11 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/apitest"
 )
 
 func TestEventStreamResumesAcrossARestartAndShowsOnlyTheCallersOwn(t *testing.T) {
-	g := start(t)
+	g := apitest.Start(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 45*time.Second)
 	defer cancel()
 	next, stop := iter.Pull2(g.Agent.Events(ctx, 0))
@@ -28,31 +29,31 @@ func TestEventStreamResumesAcrossARestartAndShowsOnlyTheCallersOwn(t *testing.T)
 		}
 		last = e.ID
 	}
-	must(g.NewAgent(g.Owner, "other").Create(ctx, titled("Not yours"), ""))(t)
-	r := g.Ask(titled("Deploy?"))
+	apitest.Must(g.NewAgent(g.Owner, "other").Create(ctx, apitest.Titled("Not yours"), ""))(t)
+	r := g.Ask(apitest.Titled("Deploy?"))
 	expect("request.created", r.ID)
 	g.Restart()
-	must(g.As(g.Owner).Decide(ctx, r.ID, deny))(t)
+	apitest.Must(g.As(g.Owner).Decide(ctx, r.ID, apitest.Deny))(t)
 	expect("request.denied", r.ID)
 
 	for _, err := range g.Agent.Events(ctx, last+1000) {
-		refused(0, err)(t, 410, "events_gone")
+		apitest.Refused(0, err)(t, 410, "events_gone")
 		return
 	}
 	t.Error("an id that the log never had was not refused")
 }
 
 func TestEventStreamStartsFromNowByDefault(t *testing.T) {
-	g := start(t)
-	g.Ask(titled("Earlier"))
-	req := must(http.NewRequestWithContext(t.Context(), http.MethodGet, g.URL+"/v1/events", nil))(t)
+	g := apitest.Start(t)
+	g.Ask(apitest.Titled("Earlier"))
+	req := apitest.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, g.URL+"/v1/events", nil))(t)
 	req.Header.Set("Authorization", "Bearer "+g.Agent.Token)
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer resp.Body.Close()
-	later := g.Ask(titled("Later"))
+	later := g.Ask(apitest.Titled("Later"))
 	lines := bufio.NewScanner(resp.Body)
 	for lines.Scan() && !strings.HasPrefix(lines.Text(), "data:") {
 		continue
@@ -62,26 +63,17 @@ func TestEventStreamStartsFromNowByDefault(t *testing.T) {
 	}
 }
 
-func TestReasonReachesTheAgentWholeAndTheLogMasked(t *testing.T) {
-	g := start(t)
-	r, owner, reason := g.Ask(titled("x")), g.As(g.Owner), "use ghp_"+strings.Repeat("a1B2", 9)
-	must(owner.Decide(t.Context(), r.ID, client.NewDecision{Action: client.Deny, Reason: reason}))(t)
-	if log := call(t, owner, http.MethodGet, "/v1/audit", "").body; g.Get(r.ID).Decision.Reason != reason || !strings.Contains(log, "use ⟦masked 40⟧") {
-		t.Errorf("the agent reads %+v, and the log holds %s", g.Get(r.ID).Decision, log)
-	}
-}
-
 func TestAuditIsWholeForOwnersAndOwnForMembers(t *testing.T) {
-	g, ctx := start(t), t.Context()
+	g, ctx := apitest.Start(t), t.Context()
 	member := g.As(g.Person("default", "member"))
-	theirs, owners := g.Ask(client.NewRequest{Title: "x", To: []string{"member"}}), g.Ask(titled("y"))
-	must(member.Decide(ctx, theirs.ID, approve))(t)
+	theirs, owners := g.Ask(client.NewRequest{Title: "x", To: []string{"member"}}), g.Ask(apitest.Titled("y"))
+	apitest.Must(member.Decide(ctx, theirs.ID, apitest.Approve))(t)
 	for range 110 {
-		must(g.Agent.Notify(ctx, client.NewNotification{Text: "filler"}, ""))(t)
+		apitest.Must(g.Agent.Notify(ctx, client.NewNotification{Text: "filler"}, ""))(t)
 	}
 	read := func(c *client.Client) (entries []string) {
 		for cursor := new(""); cursor != nil; {
-			page := must(c.Audit(ctx, *cursor))(t)
+			page := apitest.Must(c.Audit(ctx, *cursor))(t)
 			for _, e := range page.Items {
 				entries = append(entries, e.Type+" "+e.Subject+" "+e.Actor.Name)
 			}
@@ -97,5 +89,5 @@ func TestAuditIsWholeForOwnersAndOwnForMembers(t *testing.T) {
 	if got := read(g.As(g.Owner)); len(got) < 113 || !slices.Contains(got, approved) || !slices.Contains(got, "request.created "+owners.ID+" cli") {
 		t.Errorf("the owner reads %q", got)
 	}
-	refused(g.Agent.Audit(ctx, ""))(t, 403, "forbidden")
+	apitest.Refused(g.Agent.Audit(ctx, ""))(t, 403, "forbidden")
 }

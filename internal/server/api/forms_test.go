@@ -4,10 +4,12 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/gateway/gateway/internal/testkit/apitest"
 )
 
 func TestABodyIsReadAsProgramsWriteIt(t *testing.T) {
-	g := start(t)
+	g := apitest.Start(t)
 	g.Person("default", "zo\u00eb")
 	for fields, want := range map[string]string{
 		`"to":["owner","zo\u00eb"],"quorum":2.0`:    `"quorum":2,`,
@@ -17,8 +19,8 @@ func TestABodyIsReadAsProgramsWriteIt(t *testing.T) {
 		`"detail":"2.0","labels":{"release":"2.0"}`: `"labels":{"release":"2.0"}`,
 		`"quorum":1.05`: "quorum: expected integer",
 	} {
-		if got := call(t, g.Agent, http.MethodPost, "/v1/requests", `{"title":"x",`+fields+`}`); !strings.Contains(got.body, want) {
-			t.Errorf("%s: got %d %s", fields, got.status, got.body)
+		if got := apitest.Call(t, g.Agent, http.MethodPost, "/v1/requests", `{"title":"x",`+fields+`}`); !strings.Contains(got.Body, want) {
+			t.Errorf("%s: got %d %s", fields, got.Status, got.Body)
 		}
 	}
 }

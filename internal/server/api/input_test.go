@@ -7,10 +7,11 @@ import (
 	"testing"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/testkit/apitest"
 )
 
 func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
-	g := start(t)
+	g := apitest.Start(t)
 	secret := "ghp_" + strings.Repeat("a1B2", 9)
 	with := func(format string, args ...any) string { return `{"title":"x",` + fmt.Sprintf(format, args...) + `}` }
 	list := func(item string, n int) string { return "[" + strings.Repeat(item+",", n-1) + item + "]" }
@@ -59,29 +60,29 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 		{with(`"attachments":%s`, list(`"a"`, 11)), 422, "attachments"},
 		{with(`"labels":{"n":1}`), 422, "labels.n"},
 	} {
-		got := call(t, g.Agent, http.MethodPost, "/v1/requests", test.body)
-		if got.status != test.status {
-			t.Errorf("%.80s: got %d %.200s, want %d", test.body, got.status, got.body, test.status)
+		got := apitest.Call(t, g.Agent, http.MethodPost, "/v1/requests", test.body)
+		if got.Status != test.status {
+			t.Errorf("%.80s: got %d %.200s, want %d", test.body, got.Status, got.Body, test.status)
 			continue
 		}
-		p := got.problem(t)
+		p := got.Problem(t)
 		named := strings.Contains(p.Detail, test.names)
 		if test.status == http.StatusUnprocessableEntity {
 			named = p.Code == "invalid_params" && len(p.Fields) == 1 && p.Fields[0].Name == test.names
 		}
-		if !named || strings.Contains(got.body, secret) {
-			t.Errorf("%.80s: got %.300s, want it to name %s and no secret", test.body, got.body, test.names)
+		if !named || strings.Contains(got.Body, secret) {
+			t.Errorf("%.80s: got %.300s, want it to name %s and no secret", test.body, got.Body, test.names)
 		}
 	}
-	refused(g.Agent.Create(t.Context(), titled("x"), strings.Repeat("k", 241)))(t, 422, "invalid_params")
-	refused(g.Agent.Notify(t.Context(), client.NewNotification{Text: strings.Repeat("x", 32_001)}, ""))(t, 422, "invalid_params")
-	if made := must(g.Agent.List(t.Context(), "", ""))(t).Items; len(made) > 0 {
+	apitest.Refused(g.Agent.Create(t.Context(), apitest.Titled("x"), strings.Repeat("k", 241)))(t, 422, "invalid_params")
+	apitest.Refused(g.Agent.Notify(t.Context(), client.NewNotification{Text: strings.Repeat("x", 32_001)}, ""))(t, 422, "invalid_params")
+	if made := apitest.Must(g.Agent.List(t.Context(), "", ""))(t).Items; len(made) > 0 {
 		t.Errorf("bad input made %+v", made)
 	}
 }
 
 func TestInputAtTheLimitsIsTaken(t *testing.T) {
-	g := start(t)
+	g := apitest.Start(t)
 	for _, body := range []string{
 		"\ufeff{\r\n\"title\": \"x\"\r\n}\r\n",
 		`{"title":"x","detail":null,"tool":null,"links":null,"metadata":null,"to":[],"expires_in":null}`,
@@ -90,15 +91,15 @@ func TestInputAtTheLimitsIsTaken(t *testing.T) {
 		fmt.Sprintf(`{"title":"x","detail":%q}`, strings.Repeat("x", 1<<20-len(`{"title":"x","detail":""}`))),
 		`{"title":"nul \u0000","group":"\u0000","expires_in":1.5}`,
 	} {
-		if got := call(t, g.Agent, http.MethodPost, "/v1/requests", body); got.status != http.StatusCreated {
-			t.Errorf("%.80s: got %d %.200s", body, got.status, got.body)
+		if got := apitest.Call(t, g.Agent, http.MethodPost, "/v1/requests", body); got.Status != http.StatusCreated {
+			t.Errorf("%.80s: got %d %.200s", body, got.Status, got.Body)
 		}
 	}
 }
 
 func TestBadRoutesAndParametersAreProblems(t *testing.T) {
-	g := start(t)
-	path := "/v1/requests/" + g.Ask(titled("x")).ID
+	g := apitest.Start(t)
+	path := "/v1/requests/" + g.Ask(apitest.Titled("x")).ID
 	for target, code := range map[string]string{
 		"GET /v1/nothing":             "not_found",
 		"GET " + path + "/decision":   "method_not_allowed",
@@ -112,7 +113,7 @@ func TestBadRoutesAndParametersAreProblems(t *testing.T) {
 		"POST /v1/attachments":        "invalid_params",
 	} {
 		method, path, _ := strings.Cut(target, " ")
-		if got := call(t, g.Agent, method, path, "").problem(t); got.Code != code {
+		if got := apitest.Call(t, g.Agent, method, path, "").Problem(t); got.Code != code {
 			t.Errorf("%s: got %+v, want %s", target, got, code)
 		}
 	}

@@ -2,25 +2,20 @@ package api_test
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/gateway/gateway/adapters/telegram"
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/testkit/emulator"
-	tgemu "github.com/gateway/gateway/internal/testkit/emulator/telegram"
+	"github.com/gateway/gateway/internal/testkit/apitest"
 	"github.com/gateway/gateway/internal/testkit/gatewaytest"
-	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
 func lastEvent(t *testing.T, g *gatewaytest.Gateway) int64 {
 	t.Helper()
-	return must(store.Fetch(t.Context(), g.DB(), func(tx *store.Tx) (int64, error) { return store.LastEvent(tx, g.Owner.Workspace) }))(t)
+	return apitest.Must(store.Fetch(t.Context(), g.DB(), func(tx *store.Tx) (int64, error) { return store.LastEvent(tx, g.Owner.Workspace) }))(t)
 }
 
 // numbered joins n items, in which # stands for the item's number.
@@ -34,11 +29,11 @@ func numbered(item string, n int) string {
 
 // The limits of skills and setups are tried in their own packages, and that of unread messages in steering.
 func TestEachLimitCanBeReachedAndNotPassed(t *testing.T) {
-	g := start(t)
-	owner, taskPath := g.As(g.Owner), "/v1/tasks/"+newTask(t, g)
+	g := apitest.Start(t)
+	owner, taskPath := g.As(g.Owner), "/v1/tasks/"+apitest.NewTask(t, g)
 	var uploaded []string
 	for i := range 11 {
-		uploaded = append(uploaded, `"`+must(g.Agent.Upload(t.Context(), fmt.Sprint(i), nil))(t).ID+`"`)
+		uploaded = append(uploaded, `"`+apitest.Must(g.Agent.Upload(t.Context(), fmt.Sprint(i), nil))(t).ID+`"`)
 	}
 	// A part is what the limit counts. Its letter tells what was refused from what was taken.
 	type part func(n int, letter string) string
@@ -85,82 +80,32 @@ func TestEachLimitCanBeReachedAndNotPassed(t *testing.T) {
 		{"message", owner, taskPath + "/messages", `{"text":"%s"}`, characters, 32_000, 900_000, 422, "32000", false},
 		{"idempotency key", g.Agent, requests, `{"title":"x"}`, letters(0), 240, 50_000, 422, "240", false},
 	} {
-		send := func(n int, letter string) (answer, string) {
+		send := func(n int, letter string) (apitest.Response, string) {
 			part := test.part(n, letter)
 			if !strings.Contains(test.body, "%s") {
-				return call(t, test.by, http.MethodPost, test.path, test.body, "Idempotency-Key", part), part
+				return apitest.Call(t, test.by, http.MethodPost, test.path, test.body, "Idempotency-Key", part), part
 			}
 			// As curl does, so that a refusal by length comes before the body.
-			return call(t, test.by, http.MethodPost, test.path, fmt.Sprintf(test.body, part), "Expect", "100-continue"), part
+			return apitest.Call(t, test.by, http.MethodPost, test.path, fmt.Sprintf(test.body, part), "Expect", "100-continue"), part
 		}
 		before := lastEvent(t, g)
 		for _, n := range []int{test.limit + 1, test.far} {
-			if got, _ := send(n, "Z"); got.status != test.status || !strings.Contains(got.problem(t).Detail, test.says) || len(got.body) > 1000 {
-				t.Errorf("%s of %d: got %d %.200s, want %d and %q", test.name, n, got.status, got.body, test.status, test.says)
+			if got, _ := send(n, "Z"); got.Status != test.status || !strings.Contains(got.Problem(t).Detail, test.says) || len(got.Body) > 1000 {
+				t.Errorf("%s of %d: got %d %.200s, want %d and %q", test.name, n, got.Status, got.Body, test.status, test.says)
 			}
 		}
 		if lastEvent(t, g) != before {
 			t.Errorf("%s: a refusal changed something", test.name)
 		}
-		if got, part := send(test.limit, "y"); got.status/100 != 2 || test.echoed && !strings.Contains(got.body, part) {
-			t.Errorf("%s at its limit: got %d %.200s", test.name, got.status, got.body)
+		if got, part := send(test.limit, "y"); got.Status/100 != 2 || test.echoed && !strings.Contains(got.Body, part) {
+			t.Errorf("%s at its limit: got %d %.200s", test.name, got.Status, got.Body)
 		}
 	}
-	mail := must(g.Agent.Mailbox(t.Context(), strings.TrimPrefix(taskPath, "/v1/tasks/"), 0))(t).Items
+	mail := apitest.Must(g.Agent.Mailbox(t.Context(), strings.TrimPrefix(taskPath, "/v1/tasks/"), 0))(t).Items
 	if len(mail) != 1 || mail[0].Text != characters(32_000, "y") {
 		t.Errorf("the mailbox does not hold the longest message alone and whole: it has %d", len(mail))
 	}
 	if bytes.Contains(g.Stored(), bytes.Repeat([]byte("Z"), 100)) {
 		t.Error("something that was refused is stored")
-	}
-}
-
-func TestARunKeepsTheEndOfItsOutputAndTheDigestOfAll(t *testing.T) {
-	g, ctx := start(t), t.Context()
-	owner, command := g.As(g.Owner), &client.Command{Argv: []string{"make"}}
-	for _, size := range []int{64 << 10, 64<<10 + 1, 900_000} {
-		id, output := g.Ask(client.NewRequest{Title: "Build?", Kind: "command", Command: command}).ID, strings.Repeat("a few words. ", size)[:size]
-		must(owner.Decide(ctx, id, approve))(t)
-		must(g.Agent.Claim(ctx, id, client.Claim{ClaimID: claimID, Command: command}))(t)
-		run := must(g.Agent.Report(ctx, id, client.Outcome{ClaimID: claimID, State: client.RunPassed, Output: output}))(t).Run
-		if run.Output != output[size-64<<10:] || *run.OutputBytes != int64(size) || !strings.HasSuffix(run.OutputDigest, fmt.Sprintf("%x", sha256.Sum256([]byte(output)))) {
-			t.Errorf("of %d bytes it keeps %d, counts %d, and has the digest %s", size, len(run.Output), *run.OutputBytes, run.OutputDigest)
-		}
-	}
-}
-
-func TestAnAgentMayHaveAThousandUnsentNoticesAndPendingRequests(t *testing.T) {
-	t.Parallel()
-	ctx, tg := t.Context(), tgemu.New(t)
-	g := gatewaytest.Start(t, []mediation.Adapter{must(telegram.New(telegram.Config{Token: tg.Token(), APIURL: tg.URL()}))(t)})
-	user := tg.NewUser("Owner")
-	tg.Say(user, user.DM, "pair "+g.PairingCode(g.Owner))
-	emulator.WaitMessage(t, tg, user.DM.Chat, func(m emulator.Message) bool { return strings.Contains(m.Text, "Paired as") })
-	tg.Inject(emulator.Fault{Op: emulator.OpSend, Kind: emulator.Hang})
-	other := g.NewAgent(g.Owner, "other")
-	for name, add := range map[string]func(*client.Client) error{
-		"notifications": func(c *client.Client) error { return errorOf(c.Notify(ctx, client.NewNotification{Text: "Done"}, "")) },
-		"requests":      func(c *client.Client) error { return errorOf(c.Create(ctx, titled("Deploy?"), "")) },
-	} {
-		var senders sync.WaitGroup
-		for range 20 {
-			senders.Go(func() {
-				for range 50 {
-					if err := add(g.Agent); err != nil {
-						t.Errorf("%s within the limit: %v", name, err)
-						return
-					}
-				}
-			})
-		}
-		senders.Wait()
-		for range 50 {
-			if got := refused(0, add(g.Agent))(t, 429, "limit_exceeded"); !strings.Contains(got.Detail, "1000") {
-				t.Fatalf("%s: got %+v", name, got)
-			}
-		}
-		if err := add(other); err != nil {
-			t.Errorf("another agent's %s: %v", name, err)
-		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/apitest"
 	"github.com/gateway/gateway/store"
 )
 
@@ -33,20 +34,20 @@ type rawCall struct {
 // dialRaw sends a request's line and headers. The last of them must be empty to end them.
 func dialRaw(t *testing.T, c *client.Client, line string, headers ...string) rawCall {
 	t.Helper()
-	conn := must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(c.URL, "http://")))(t)
+	conn := apitest.Must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(c.URL, "http://")))(t)
 	t.Cleanup(func() { _ = conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(2 * time.Minute)) // only ends a test that would otherwise hang
-	must(fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n%s\r\n", line, c.Token, strings.Join(headers, "\r\n")))(t)
+	apitest.Must(fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n%s\r\n", line, c.Token, strings.Join(headers, "\r\n")))(t)
 	return rawCall{conn, t, bufio.NewReader(conn)}
 }
 
 // head reads a reply's headers, and the body only of a refusal.
-func (c rawCall) head() answer {
+func (c rawCall) head() apitest.Response {
 	c.t.Helper()
-	resp := must(http.ReadResponse(c.reply, nil))(c.t) //nolint:bodyclose // closing would read it
-	got := answer{status: resp.StatusCode, header: resp.Header}
-	if got.status >= http.StatusBadRequest {
-		got.body = string(must(io.ReadAll(resp.Body))(c.t))
+	resp := apitest.Must(http.ReadResponse(c.reply, nil))(c.t) //nolint:bodyclose // closing would read it
+	got := apitest.Response{Status: resp.StatusCode, Header: resp.Header}
+	if got.Status >= http.StatusBadRequest {
+		got.Body = string(apitest.Must(io.ReadAll(resp.Body))(c.t))
 	}
 	return got
 }
@@ -76,8 +77,8 @@ func (c rawCall) awaitDrop() {
 func impatient(o *server.Options) { o.StallTimeout = 2 * time.Second }
 
 func TestSendersThatStallAreDroppedAndWaitsAreNot(t *testing.T) {
-	g, ctx := start(t, impatient), t.Context()
-	id := g.Ask(titled("Deploy?")).ID
+	g, ctx := apitest.Start(t, impatient), t.Context()
+	id := g.Ask(apitest.Titled("Deploy?")).ID
 	wait := dialRaw(t, g.Agent, "GET /v1/requests/"+id+"?wait=600", "")
 	headers := dialRaw(t, g.Agent, "POST /v1/requests", "Content-Length: 100")
 	stalled := map[rawCall]int{
@@ -87,24 +88,24 @@ func TestSendersThatStallAreDroppedAndWaitsAreNot(t *testing.T) {
 		dialRaw(t, g.Agent, "GET /healthz", "Content-Length: 100", ""):                         200,
 	}
 	for c := range stalled {
-		must(io.WriteString(c, `{"title":"Half"}`))(t)
+		apitest.Must(io.WriteString(c, `{"title":"Half"}`))(t)
 	}
-	g.Ask(titled("Meanwhile"))
+	g.Ask(apitest.Titled("Meanwhile"))
 	headers.rest()
 	for c, want := range stalled {
-		if got := c.head(); got.status != want {
-			t.Errorf("got %d %s, want %d", got.status, got.body, want)
+		if got := c.head(); got.Status != want {
+			t.Errorf("got %d %s, want %d", got.Status, got.Body, want)
 		}
 		c.rest()
 	}
-	must(g.As(g.Owner).Decide(ctx, id, approve))(t)
-	if got, made := wait.head(), must(g.Agent.List(ctx, "", ""))(t).Items; got.status != http.StatusOK || len(made) != 2 {
-		t.Errorf("the wait ended with %d, and there are the requests %+v", got.status, made)
+	apitest.Must(g.As(g.Owner).Decide(ctx, id, apitest.Approve))(t)
+	if got, made := wait.head(), apitest.Must(g.Agent.List(ctx, "", ""))(t).Items; got.Status != http.StatusOK || len(made) != 2 {
+		t.Errorf("the wait ended with %d, and there are the requests %+v", got.Status, made)
 	}
 }
 
 func TestAnEndlessBodyIsRefusedAtItsLimit(t *testing.T) {
-	g := start(t)
+	g := apitest.Start(t)
 	chunk := fmt.Sprintf("%x\r\n%s\r\n", 1<<20, strings.Repeat(" ", 1<<20))
 	for line, limit := range map[string]string{"POST /v1/requests": "1 MiB", "POST /v1/skills": "16 MiB", uploadLine: "20 MiB"} {
 		c, cutOff := dialRaw(t, g.Agent, line, "Transfer-Encoding: chunked", ""), make(chan error)
@@ -115,8 +116,8 @@ func TestAnEndlessBodyIsRefusedAtItsLimit(t *testing.T) {
 			}
 			cutOff <- err
 		}()
-		if got := c.head(); got.status != http.StatusRequestEntityTooLarge || !strings.Contains(got.body, limit) {
-			t.Errorf("%s: got %d %s", line, got.status, got.body)
+		if got := c.head(); got.Status != http.StatusRequestEntityTooLarge || !strings.Contains(got.Body, limit) {
+			t.Errorf("%s: got %d %s", line, got.Status, got.Body)
 		}
 		if <-cutOff == nil {
 			t.Errorf("%s took 200 MiB", line)
@@ -126,49 +127,49 @@ func TestAnEndlessBodyIsRefusedAtItsLimit(t *testing.T) {
 
 func TestABodyPastItsLimitIsRefusedWhetherOrNotItIsSentFirst(t *testing.T) {
 	const size = 30 << 20
-	g := start(t)
+	g := apitest.Start(t)
 	for _, sent := range []int{0, size} {
 		c := dialRaw(t, g.Agent, "POST /v1/requests", fmt.Sprint("Content-Length: ", size), "")
-		must(c.Write(make([]byte, sent)))(t)
-		if got := c.head(); got.status != http.StatusRequestEntityTooLarge || !strings.Contains(got.body, "1 MiB") {
-			t.Errorf("after %d bytes: got %d %s", sent, got.status, got.body)
+		apitest.Must(c.Write(make([]byte, sent)))(t)
+		if got := c.head(); got.Status != http.StatusRequestEntityTooLarge || !strings.Contains(got.Body, "1 MiB") {
+			t.Errorf("after %d bytes: got %d %s", sent, got.Status, got.Body)
 		}
 	}
 }
 
 func TestStalledTransfersHoldBoundedMemoryAndKeepNobodyOut(t *testing.T) {
-	g, ctx := start(t, func(o *server.Options) { o.StallTimeout, o.MemoryTimeout = time.Hour, time.Millisecond }), t.Context()
+	g, ctx := apitest.Start(t, func(o *server.Options) { o.StallTimeout, o.MemoryTimeout = time.Hour, time.Millisecond }), t.Context()
 	data := bytes.Repeat([]byte("x"), largestFile)
 	// The gateway says 100 Continue when it starts to read, so these are all that it holds.
 	flood := func(by *client.Client) (held []rawCall) {
 		for range 20 {
 			c := dialRaw(t, by, uploadLine, fmt.Sprint("Content-Length: ", largestFile), "Expect: 100-continue", "")
-			if got := c.head(); got.status == http.StatusContinue {
-				must(c.Write(data[:1000]))(t)
+			if got := c.head(); got.Status == http.StatusContinue {
+				apitest.Must(c.Write(data[:1000]))(t)
 				held = append(held, c)
-			} else if p := got.problem(t); p.Code != "limit_exceeded" || !strings.Contains(p.Detail, "40 MiB") {
+			} else if p := got.Problem(t); p.Code != "limit_exceeded" || !strings.Contains(p.Detail, "40 MiB") {
 				t.Fatalf("got %+v", p)
 			}
 		}
 		return held
 	}
 	held, reader := flood(g.Agent), g.NewAgent(g.Owner, "reader")
-	file := must(reader.Upload(ctx, "large", data))(t)
+	file := apitest.Must(reader.Upload(ctx, "large", data))(t)
 	for i, want := range []int{200, 200, 429} {
-		if got := dialRaw(t, reader, "GET /v1/attachments/"+file.ID, "").head(); got.status != want {
-			t.Fatalf("unread download %d: got %d, want %d", i, got.status, want)
+		if got := dialRaw(t, reader, "GET /v1/attachments/"+file.ID, "").head(); got.Status != want {
+			t.Fatalf("unread download %d: got %d, want %d", i, got.Status, want)
 		}
 	}
 	if third, fourth := flood(g.NewAgent(g.Owner, "third")), flood(g.NewAgent(g.Owner, "fourth")); len(held) != 2 || len(third) != 2 || len(fourth) != 0 {
 		t.Fatalf("it holds %d, %d and %d uploads", len(held), len(third), len(fourth))
 	}
 	g.Ask(client.NewRequest{Title: "Meanwhile", Detail: strings.Repeat("word ", 100_000)})
-	must(g.Agent.Upload(ctx, "small", data[:1000]))(t)
+	apitest.Must(g.Agent.Upload(ctx, "small", data[:1000]))(t)
 
 	_ = held[0].Conn.(*net.TCPConn).CloseWrite()
-	must(held[1].Write(data[1000:]))(t)
-	if broken, resumed := held[0].head(), held[1].head(); broken.status != http.StatusBadRequest || resumed.status != http.StatusCreated {
-		t.Errorf("the broken upload got %d, and the resumed one %d", broken.status, resumed.status)
+	apitest.Must(held[1].Write(data[1000:]))(t)
+	if broken, resumed := held[0].head(), held[1].head(); broken.Status != http.StatusBadRequest || resumed.Status != http.StatusCreated {
+		t.Errorf("the broken upload got %d, and the resumed one %d", broken.Status, resumed.Status)
 	}
 	if again := flood(g.Agent); len(again) != 2 {
 		t.Errorf("afterwards there is room for %d uploads", len(again))
@@ -176,10 +177,10 @@ func TestStalledTransfersHoldBoundedMemoryAndKeepNobodyOut(t *testing.T) {
 }
 
 func TestUploadsPastTheRoomWaitTheirTurn(t *testing.T) {
-	g := start(t, func(o *server.Options) { o.MemoryTimeout = 2 * time.Minute })
+	g := apitest.Start(t, func(o *server.Options) { o.MemoryTimeout = 2 * time.Minute })
 	data, done := make([]byte, 14<<20), make(chan error)
 	for range 4 {
-		go func() { done <- errorOf(g.Agent.Upload(t.Context(), "large", data)) }()
+		go func() { done <- apitest.ErrorOf(g.Agent.Upload(t.Context(), "large", data)) }()
 	}
 	for range 4 {
 		if err := <-done; err != nil {
@@ -191,9 +192,9 @@ func TestUploadsPastTheRoomWaitTheirTurn(t *testing.T) {
 func TestReadersThatStallAreDroppedAndLoseNothing(t *testing.T) {
 	// The gateway is impatient only while the readers stall: a busy machine can hold up an honest transfer too.
 	var opts *server.Options
-	g, ctx := start(t, func(o *server.Options) { opts = o }), t.Context()
+	g, ctx := apitest.Start(t, func(o *server.Options) { opts = o }), t.Context()
 	owner, first := g.As(g.Owner), lastEvent(t, g)
-	file := must(g.Agent.Upload(ctx, "large", make([]byte, largestFile)))(t)
+	file := apitest.Must(g.Agent.Upload(ctx, "large", make([]byte, largestFile)))(t)
 	impatient(opts)
 	g.Restart()
 	download, stream := dialRaw(t, g.Agent, "GET /v1/attachments/"+file.ID, ""), dialRaw(t, owner, "GET /v1/events", "")
@@ -206,18 +207,18 @@ func TestReadersThatStallAreDroppedAndLoseNothing(t *testing.T) {
 		}
 		return err
 	})
-	last := g.Ask(titled("Meanwhile")).ID
+	last := g.Ask(apitest.Titled("Meanwhile")).ID
 	download.awaitDrop()
 	stream.awaitDrop()
 	opts.StallTimeout = time.Hour
 	g.Restart()
 
-	if got := must(g.Agent.Download(ctx, file.ID))(t); len(got) != largestFile {
+	if got := apitest.Must(g.Agent.Download(ctx, file.ID))(t); len(got) != largestFile {
 		t.Errorf("the file has %d bytes", len(got))
 	}
 	var resumed int
 	for e, err := range owner.Events(ctx, first) {
-		if must(e, err)(t).Subject == last {
+		if apitest.Must(e, err)(t).Subject == last {
 			break
 		}
 		if e.Type == "test.filler" {

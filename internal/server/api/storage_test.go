@@ -10,6 +10,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent/runs"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/apitest"
 	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/store"
 )
@@ -17,7 +18,7 @@ import (
 const smallStorage = 200 << 10
 
 func startWithSmallStorage(t *testing.T) *gatewaytest.Gateway {
-	return start(t, func(o *server.Options) { o.Config.StorageLimit = smallStorage })
+	return apitest.Start(t, func(o *server.Options) { o.Config.StorageLimit = smallStorage })
 }
 
 // untilFull repeats a call until the storage limit refuses it, and returns how often it passed.
@@ -28,7 +29,7 @@ func untilFull(t *testing.T, store func() error) int {
 		if err == nil {
 			continue
 		}
-		detail := refused(0, err)(t, http.StatusTooManyRequests, "limit_exceeded").Detail
+		detail := apitest.Refused(0, err)(t, http.StatusTooManyRequests, "limit_exceeded").Detail
 		if !strings.Contains(detail, "limit of 200 KiB ([limits] storage") || !strings.Contains(detail, "gateway agent prune") {
 			t.Fatalf("the refusal is %q", detail)
 		}
@@ -53,30 +54,30 @@ func TestEveryWayToStoreMeetsTheStorageLimit(t *testing.T) {
 	}
 	for name, way := range map[string]way{
 		"uploads": {len(text), func(t *testing.T, c *client.Client, _ string) error {
-			return errorOf(c.Upload(t.Context(), rand.Text(), []byte(text)))
+			return apitest.ErrorOf(c.Upload(t.Context(), rand.Text(), []byte(text)))
 		}},
 		"withdrawn requests": {len(text), func(t *testing.T, c *client.Client, _ string) error {
 			r, err := c.Create(t.Context(), client.NewRequest{Title: "Ask", Detail: text}, "")
 			if err != nil {
 				return err
 			}
-			return errorOf(c.Cancel(t.Context(), r.ID))
+			return apitest.ErrorOf(c.Cancel(t.Context(), r.ID))
 		}},
 		"notifications": {4000, func(t *testing.T, c *client.Client, _ string) error {
-			return errorOf(c.Notify(t.Context(), client.NewNotification{Text: text[:4000]}, ""))
+			return apitest.ErrorOf(c.Notify(t.Context(), client.NewNotification{Text: text[:4000]}, ""))
 		}},
 		"tasks": {0, func(t *testing.T, c *client.Client, _ string) error {
-			return errorOf(c.StartTask(t.Context(), client.NewTask{Title: "More"}, ""))
+			return apitest.ErrorOf(c.StartTask(t.Context(), client.NewTask{Title: "More"}, ""))
 		}},
 		"updates": {len(text), func(t *testing.T, c *client.Client, taskID string) error {
-			return errorOf(c.UpdateTask(t.Context(), taskID, client.NewUpdate{Text: text, Quiet: true}, ""))
+			return apitest.ErrorOf(c.UpdateTask(t.Context(), taskID, client.NewUpdate{Text: text, Quiet: true}, ""))
 		}},
 		"messages": {len(text), func(t *testing.T, c *client.Client, taskID string) error {
 			child, err := c.StartTask(t.Context(), client.NewTask{Title: "Child", ParentID: taskID}, "")
 			if err != nil {
 				return err
 			}
-			return errorOf(c.Send(t.Context(), child.ID, client.NewMessage{Text: text, FromTask: taskID}, ""))
+			return apitest.ErrorOf(c.Send(t.Context(), child.ID, client.NewMessage{Text: text, FromTask: taskID}, ""))
 		}},
 		"the events of refused messages": {0, func(t *testing.T, c *client.Client, taskID string) error {
 			_, err := c.Send(t.Context(), "nowhere", client.NewMessage{FromTask: taskID}, "")
@@ -86,25 +87,25 @@ func TestEveryWayToStoreMeetsTheStorageLimit(t *testing.T) {
 			return nil
 		}},
 		"the events of sealing and reopening": {0, func(t *testing.T, c *client.Client, taskID string) error {
-			must(c.SealTask(t.Context(), taskID, must(c.GetTask(t.Context(), taskID))(t).Generation))(t)
-			return errorOf(c.ReopenTask(t.Context(), taskID))
+			apitest.Must(c.SealTask(t.Context(), taskID, apitest.Must(c.GetTask(t.Context(), taskID))(t).Generation))(t)
+			return apitest.ErrorOf(c.ReopenTask(t.Context(), taskID))
 		}},
 		"skill versions": {len(text), func(t *testing.T, c *client.Client, taskID string) error {
-			return errorOf(c.PublishSkill(t.Context(), skill(taskID, text+strings.ToLower(rand.Text()[:8])), ""))
+			return apitest.ErrorOf(c.PublishSkill(t.Context(), skill(taskID, text+strings.ToLower(rand.Text()[:8])), ""))
 		}},
 		"keys alone": {0, func(t *testing.T, c *client.Client, taskID string) error {
-			return errorOf(c.PublishSkill(t.Context(), skill(taskID, "The same."), rand.Text()))
+			return apitest.ErrorOf(c.PublishSkill(t.Context(), skill(taskID, "The same."), rand.Text()))
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := startWithSmallStorage(t)
-			must(g.As(g.Owner).SetSkillPolicy(t.Context(), client.NewSkillPolicy{Default: "allow"}))(t)
-			task := must(g.Agent.StartTask(t.Context(), client.NewTask{Title: "Work"}, ""))(t)
+			apitest.Must(g.As(g.Owner).SetSkillPolicy(t.Context(), client.NewSkillPolicy{Default: "allow"}))(t)
+			task := apitest.Must(g.Agent.StartTask(t.Context(), client.NewTask{Title: "Work"}, ""))(t)
 			passed := untilFull(t, func() error { return way.store(t, g.Agent, task.ID) })
 			if passed*way.size > smallStorage || (passed+2)*(way.size+4000) < smallStorage {
 				t.Errorf("%d calls of %d bytes passed", passed, way.size)
 			}
-			must(g.NewAgent(g.Owner, "other").Create(t.Context(), titled("Not held up"), ""))(t)
+			apitest.Must(g.NewAgent(g.Owner, "other").Create(t.Context(), apitest.Titled("Not held up"), ""))(t)
 		})
 	}
 }
@@ -113,43 +114,43 @@ func TestPastTheStorageLimitRepeatsAnswerAndWorkUnderWayFinishes(t *testing.T) {
 	g, ctx := startWithSmallStorage(t), t.Context()
 	agent, owner := g.Agent, g.As(g.Owner)
 	asking := client.NewRequest{Title: "Build", Kind: "command", Command: &client.Command{Argv: []string{"make"}}}
-	toRun, toCancel := must(agent.Create(ctx, asking, "key"))(t), g.Ask(titled("Never mind"))
-	file := must(agent.Upload(ctx, "plan.txt", []byte("plan")))(t)
-	toFinish := must(agent.StartTask(ctx, client.NewTask{Title: "Finish"}, ""))(t)
-	toStop := must(agent.StartTask(ctx, client.NewTask{Title: "Stop"}, ""))(t)
-	untilFull(t, func() error { return errorOf(agent.Notify(ctx, client.NewNotification{Text: "More"}, "")) })
+	toRun, toCancel := apitest.Must(agent.Create(ctx, asking, "key"))(t), g.Ask(apitest.Titled("Never mind"))
+	file := apitest.Must(agent.Upload(ctx, "plan.txt", []byte("plan")))(t)
+	toFinish := apitest.Must(agent.StartTask(ctx, client.NewTask{Title: "Finish"}, ""))(t)
+	toStop := apitest.Must(agent.StartTask(ctx, client.NewTask{Title: "Stop"}, ""))(t)
+	untilFull(t, func() error { return apitest.ErrorOf(agent.Notify(ctx, client.NewNotification{Text: "More"}, "")) })
 
-	if again := must(agent.Create(ctx, asking, "key"))(t); again.ID != toRun.ID {
+	if again := apitest.Must(agent.Create(ctx, asking, "key"))(t); again.ID != toRun.ID {
 		t.Errorf("a repeat made %s", again.ID)
 	}
-	if again := must(agent.Upload(ctx, "plan.txt", []byte("plan")))(t); again.ID != file.ID {
+	if again := apitest.Must(agent.Upload(ctx, "plan.txt", []byte("plan")))(t); again.ID != file.ID {
 		t.Errorf("a repeat made %s", again.ID)
 	}
-	must(owner.Decide(ctx, toRun.ID, approve))(t)
-	must(agent.Claim(ctx, toRun.ID, client.Claim{ClaimID: "mine", Command: asking.Command}))(t)
-	must(agent.Report(ctx, toRun.ID, client.Outcome{ClaimID: "mine", State: "failed", Output: strings.Repeat("log ", 2000)}))(t)
-	must(agent.Cancel(ctx, toCancel.ID))(t)
-	said := must(owner.Send(ctx, toFinish.ID, client.NewMessage{Text: "Wrap up"}, ""))(t)
-	read := must(agent.Acknowledge(ctx, toFinish.ID, said.ID))(t)
-	must(agent.SealTask(ctx, toFinish.ID, read.Generation))(t)
-	must(agent.FinishTask(ctx, toFinish.ID, client.Finish{Summary: "Done."}))(t)
-	must(owner.CancelTask(ctx, toStop.ID))(t)
-	must(agent.CancelTask(ctx, toStop.ID))(t)
-	refused(agent.Create(ctx, titled("New"), ""))(t, http.StatusTooManyRequests, "limit_exceeded")
+	apitest.Must(owner.Decide(ctx, toRun.ID, apitest.Approve))(t)
+	apitest.Must(agent.Claim(ctx, toRun.ID, client.Claim{ClaimID: "mine", Command: asking.Command}))(t)
+	apitest.Must(agent.Report(ctx, toRun.ID, client.Outcome{ClaimID: "mine", State: "failed", Output: strings.Repeat("log ", 2000)}))(t)
+	apitest.Must(agent.Cancel(ctx, toCancel.ID))(t)
+	said := apitest.Must(owner.Send(ctx, toFinish.ID, client.NewMessage{Text: "Wrap up"}, ""))(t)
+	read := apitest.Must(agent.Acknowledge(ctx, toFinish.ID, said.ID))(t)
+	apitest.Must(agent.SealTask(ctx, toFinish.ID, read.Generation))(t)
+	apitest.Must(agent.FinishTask(ctx, toFinish.ID, client.Finish{Summary: "Done."}))(t)
+	apitest.Must(owner.CancelTask(ctx, toStop.ID))(t)
+	apitest.Must(agent.CancelTask(ctx, toStop.ID))(t)
+	apitest.Refused(agent.Create(ctx, apitest.Titled("New"), ""))(t, http.StatusTooManyRequests, "limit_exceeded")
 }
 
 func TestSummariesCannotPassTheStorageLimitWithoutEnd(t *testing.T) {
-	g, ctx := start(t, func(o *server.Options) { o.Config.StorageLimit = 2 * smallStorage }), t.Context()
+	g, ctx := apitest.Start(t, func(o *server.Options) { o.Config.StorageLimit = 2 * smallStorage }), t.Context()
 	var open []string
 	for i := range 200 {
-		open = append(open, must(g.Agent.StartTask(ctx, client.NewTask{Title: fmt.Sprint("Task ", i)}, ""))(t).ID)
+		open = append(open, apitest.Must(g.Agent.StartTask(ctx, client.NewTask{Title: fmt.Sprint("Task ", i)}, ""))(t).ID)
 	}
 	long := client.Finish{Summary: strings.Repeat("слово ", 5000)}
 	for _, id := range open {
 		if _, err := g.Agent.FinishTask(ctx, id, long); err != nil {
-			refused(0, err)(t, http.StatusTooManyRequests, "limit_exceeded")
-			must(g.Agent.FinishTask(ctx, id, client.Finish{Summary: "Done."}))(t)
-			must(g.Agent.FinishTask(ctx, open[0], long))(t)
+			apitest.Refused(0, err)(t, http.StatusTooManyRequests, "limit_exceeded")
+			apitest.Must(g.Agent.FinishTask(ctx, id, client.Finish{Summary: "Done."}))(t)
+			apitest.Must(g.Agent.FinishTask(ctx, open[0], long))(t)
 			return
 		}
 	}
@@ -157,20 +158,20 @@ func TestSummariesCannotPassTheStorageLimitWithoutEnd(t *testing.T) {
 }
 
 func TestOutputCannotPassTheStorageLimitWithoutEnd(t *testing.T) {
-	g, ctx := start(t, func(o *server.Options) { o.Config.StorageLimit = 2 * smallStorage }), t.Context()
+	g, ctx := apitest.Start(t, func(o *server.Options) { o.Config.StorageLimit = 2 * smallStorage }), t.Context()
 	asking := client.NewRequest{Title: "Build", Kind: "command", Command: &client.Command{Argv: []string{"make"}}}
 	var approved []string
 	for range 75 {
 		id := g.Ask(asking).ID
-		must(g.As(g.Owner).Decide(ctx, id, approve))(t)
+		apitest.Must(g.As(g.Owner).Decide(ctx, id, apitest.Approve))(t)
 		approved = append(approved, id)
 	}
 	failed := client.Outcome{ClaimID: "mine", State: "failed", Output: strings.Repeat(".\n", 32000) + "the end"}
 	var kept []string
 	for _, id := range approved {
-		must(g.Agent.Claim(ctx, id, client.Claim{ClaimID: "mine", Command: asking.Command}))(t)
-		must(g.Agent.Report(ctx, id, failed))(t)
-		kept = append(kept, must(store.Fetch(ctx, g.DB(), func(tx *store.Tx) (string, error) {
+		apitest.Must(g.Agent.Claim(ctx, id, client.Claim{ClaimID: "mine", Command: asking.Command}))(t)
+		apitest.Must(g.Agent.Report(ctx, id, failed))(t)
+		kept = append(kept, apitest.Must(store.Fetch(ctx, g.DB(), func(tx *store.Tx) (string, error) {
 			return runs.Output(tx, id)
 		}))(t))
 	}

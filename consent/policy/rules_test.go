@@ -1,4 +1,4 @@
-package api_test
+package policy_test
 
 import (
 	"encoding/json"
@@ -12,6 +12,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/apitest"
 	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/store"
 )
@@ -33,7 +34,7 @@ type team struct {
 var trio = []string{"ann", "bob", "cat"}
 
 func startTeam(t *testing.T, rules ...rule.Rule) team {
-	g := start(t, withRules(rules))
+	g := apitest.Start(t, withRules(rules))
 	member := func(name string) *client.Client { return g.As(g.Person("default", name)) }
 	return team{g, t, member("ann"), member("bob"), member("cat")}
 }
@@ -49,18 +50,18 @@ func (g team) decide(who *client.Client, id string, d client.NewDecision, want c
 
 func (g team) wantOutsider(who *client.Client, id string) {
 	g.t.Helper()
-	refused(who.Decide(g.t.Context(), id, approve))(g.t, 404, "not_found")
+	apitest.Refused(who.Decide(g.t.Context(), id, apitest.Approve))(g.t, 404, "not_found")
 }
 
 func (g team) wantInvalid(r client.NewRequest, text string) {
 	g.t.Helper()
-	if got := refused(g.Agent.Create(g.t.Context(), r, ""))(g.t, 422, "invalid_params"); !strings.Contains(got.Detail, text) {
+	if got := apitest.Refused(g.Agent.Create(g.t.Context(), r, ""))(g.t, 422, "invalid_params"); !strings.Contains(got.Detail, text) {
 		g.t.Errorf("refused with %q, want %q", got.Detail, text)
 	}
 }
 
 func (g team) events(id, eventType string) []client.Event {
-	all := must(g.As(g.Owner).Audit(g.t.Context(), ""))(g.t).Items
+	all := apitest.Must(g.As(g.Owner).Audit(g.t.Context(), ""))(g.t).Items
 	return slices.DeleteFunc(all, func(e client.Event) bool { return e.Subject != id || e.Type != eventType })
 }
 
@@ -69,7 +70,7 @@ func TestAnAutomaticDecisionNamesItsRuleInTheReplyAndTheAuditLog(t *testing.T) {
 		rule.Rule{Name: "never", Commands: []string{"git push"}, Action: "deny", Reason: "Open a pull request."},
 		rule.Rule{Name: "git", Agents: []string{"cli"}, Tools: []string{"Bash"}, Commands: []string{"git *"}, Action: "allow"})
 	for script, want := range map[string][3]string{"git push": {"denied", "never", "Open a pull request."}, "git log": {"approved", "git"}} {
-		r := g.Ask(bash(script))
+		r := g.Ask(apitest.Bash(script))
 		if d := r.Decision; d == nil || d.By.Type != "rule" || [3]string{string(r.State), d.By.Name, d.Reason} != want || len(r.Approvals) > 0 {
 			t.Fatalf("%s is %s by %+v", script, r.State, d)
 		}
@@ -77,15 +78,15 @@ func TestAnAutomaticDecisionNamesItsRuleInTheReplyAndTheAuditLog(t *testing.T) {
 			t.Errorf("%s is logged as %+v", script, logged)
 		}
 	}
-	wantAsked(t, g.Gateway, bash("git push", to("ann")), client.Denied)
+	apitest.WantAsked(t, g.Gateway, apitest.Bash("git push", apitest.To("ann")), client.Denied)
 	for _, r := range []client.NewRequest{
-		bash("ls"), bash("git log", to("ann")), bash("git log", func(r *client.NewRequest) { r.Quorum = 1 }),
-		bash("git log", func(r *client.NewRequest) { r.AlwaysAsk = true }), bash("git log --token=ghp_" + strings.Repeat("aB3", 12)),
+		apitest.Bash("ls"), apitest.Bash("git log", apitest.To("ann")), apitest.Bash("git log", func(r *client.NewRequest) { r.Quorum = 1 }),
+		apitest.Bash("git log", func(r *client.NewRequest) { r.AlwaysAsk = true }), apitest.Bash("git log --token=ghp_" + strings.Repeat("aB3", 12)),
 	} {
-		wantAsked(t, g.Gateway, r, client.Pending)
+		apitest.WantAsked(t, g.Gateway, r, client.Pending)
 	}
 	for _, other := range []*client.Client{g.NewAgent(g.Owner, "other"), g.NewAgent(g.Person("acme", "owner"), "cli")} {
-		if r := must(other.Create(t.Context(), bash("git log"), ""))(t); r.State != client.Pending {
+		if r := apitest.Must(other.Create(t.Context(), apitest.Bash("git log"), ""))(t); r.State != client.Pending {
 			t.Errorf("the request of %s is %s", r.Agent, r.State)
 		}
 	}
@@ -94,7 +95,7 @@ func TestAnAutomaticDecisionNamesItsRuleInTheReplyAndTheAuditLog(t *testing.T) {
 func TestMaskingHidesNoCommandFromARule(t *testing.T) {
 	g := startTeam(t, rule.Rule{Name: "never", Commands: []string{"shred"}, Action: "deny"})
 	for _, script := range []string{`PASSWORD="$(shred x)" ls`, "login --password `shred x`", "TOKEN=aB3dE5fG7hJ9kL1m;shred x", `curl -H "Authorization: Bearer $(shred x)" a`} {
-		wantAsked(t, g.Gateway, bash(script), client.Denied)
+		apitest.WantAsked(t, g.Gateway, apitest.Bash(script), client.Denied)
 	}
 }
 
@@ -113,39 +114,39 @@ func TestAnAgentTightensARuleAndNeverLoosensIt(t *testing.T) {
 	g.wantInvalid(asking(4), "only 3 may")
 	g.wantOutsider(g.cat, g.Ask(asking(0, "ann", "bob")).ID)
 	ofOwnersTask := asking(0)
-	ofOwnersTask.TaskID = newTask(t, g.Gateway)
+	ofOwnersTask.TaskID = apitest.NewTask(t, g.Gateway)
 	g.wantOutsider(g.As(g.Owner), g.Ask(ofOwnersTask).ID)
 }
 
 func TestARuleWithAnUnknownNameRefusesTheRequest(t *testing.T) {
 	g := startTeam(t, rule.Rule{Name: "slip", Action: "route", To: []string{"ann", "bbo"}})
-	if got := refused(g.Agent.Create(t.Context(), titled("Go?"), ""))(t, 409, "invalid_state"); !strings.Contains(got.Detail, `"bbo"`) {
+	if got := apitest.Refused(g.Agent.Create(t.Context(), apitest.Titled("Go?"), ""))(t, 409, "invalid_state"); !strings.Contains(got.Detail, `"bbo"`) {
 		t.Errorf("refused with %q", got.Detail)
 	}
 }
 
 func TestAQuorumCountsPeopleWhoAreStillThereAndOneDenialEndsIt(t *testing.T) {
 	g := startTeam(t, rule.Rule{Name: "two", Action: "route", To: trio, Quorum: 2})
-	id := g.Ask(titled("Deploy?")).ID
-	g.decide(g.ann, id, approve, client.Pending, 1)
-	g.decide(g.As(g.Person("default", "ann")), id, approve, client.Pending, 1)
-	refused(g.Agent.Claim(t.Context(), id, client.Claim{ClaimID: claimID}))(t, 409, "not_approved")
+	id := g.Ask(apitest.Titled("Deploy?")).ID
+	g.decide(g.ann, id, apitest.Approve, client.Pending, 1)
+	g.decide(g.As(g.Person("default", "ann")), id, apitest.Approve, client.Pending, 1)
+	apitest.Refused(g.Agent.Claim(t.Context(), id, client.Claim{ClaimID: apitest.ClaimID}))(t, 409, "not_approved")
 	g.Restart()
-	g.decide(g.bob, id, approve, client.Approved, 2)
+	g.decide(g.bob, id, apitest.Approve, client.Approved, 2)
 	if logged := g.events(id, "request.endorsed"); len(logged) != 1 || logged[0].Actor.Name != "ann" {
 		t.Errorf("the first approval is logged as %+v", logged)
 	}
 
-	id = g.Ask(titled("Deploy again?")).ID
-	g.decide(g.ann, id, approve, client.Pending, 1)
-	g.decide(g.cat, id, deny, client.Denied, 1)
-	refused(g.bob.Decide(t.Context(), id, approve))(t, 409, "already_decided")
+	id = g.Ask(apitest.Titled("Deploy again?")).ID
+	g.decide(g.ann, id, apitest.Approve, client.Pending, 1)
+	g.decide(g.cat, id, apitest.Deny, client.Denied, 1)
+	apitest.Refused(g.bob.Decide(t.Context(), id, apitest.Approve))(t, 409, "already_decided")
 
-	id = g.Ask(titled("And again?")).ID
-	g.decide(g.ann, id, approve, client.Pending, 1)
+	id = g.Ask(apitest.Titled("And again?")).ID
+	g.decide(g.ann, id, apitest.Approve, client.Pending, 1)
 	leaving := g.Person("default", "ann")
 	g.Write(func(tx *store.Tx) error { return directory.RemovePerson(tx, leaving) })
-	g.decide(g.bob, id, approve, client.Pending, 1)
+	g.decide(g.bob, id, apitest.Approve, client.Pending, 1)
 }
 
 func TestARuleBarsTheAgentsOwnerAndTheRequester(t *testing.T) {
@@ -155,22 +156,22 @@ func TestARuleBarsTheAgentsOwnerAndTheRequester(t *testing.T) {
 		if err := ann.SetAliases([]string{"ann-gh"}); err != nil {
 			return err
 		}
-		if err := directory.SetOwner(tx, must(directory.FindAgent(tx, bob.Workspace, "cli"))(t), bob); err != nil {
+		if err := directory.SetOwner(tx, apitest.Must(directory.FindAgent(tx, bob.Workspace, "cli"))(t), bob); err != nil {
 			return err
 		}
 		return directory.UpdatePerson(tx, ann, directory.Admin())
 	})
-	r := titled("Deploy?")
+	r := apitest.Titled("Deploy?")
 	g.wantInvalid(r, "is required")
 	r.RequestedBy = "nobody"
 	g.wantInvalid(r, "name or alias")
 	r.RequestedBy = "@Ann-GH"
 	id := g.Ask(r).ID
 	for _, barred := range []*client.Client{g.ann, g.bob} {
-		refused(barred.Decide(t.Context(), id, approve))(t, 403, "forbidden")
+		apitest.Refused(barred.Decide(t.Context(), id, apitest.Approve))(t, 403, "forbidden")
 	}
-	g.decide(g.cat, id, approve, client.Approved, 1)
-	g.decide(g.ann, g.Ask(r).ID, deny, client.Denied, 0)
+	g.decide(g.cat, id, apitest.Approve, client.Approved, 1)
+	g.decide(g.ann, g.Ask(r).ID, apitest.Deny, client.Denied, 0)
 	r.To = []string{"ann"}
 	g.wantInvalid(r, "only 0 may")
 }
@@ -179,59 +180,59 @@ func TestNoGrantAnswersUnderAQuorumOrABar(t *testing.T) {
 	g := startTeam(t,
 		rule.Rule{Name: "two", Labels: map[string]string{"rule": "two"}, Action: "route", To: trio, Quorum: 2},
 		rule.Rule{Name: "peer", Labels: map[string]string{"rule": "peer"}, Action: "route", To: trio, NoSelfApproval: true})
-	grant(t, g.Gateway, g.ann, bash("git status", to(trio...)), "hour")
-	wantAsked(t, g.Gateway, bash("git status", to(trio...)), client.Approved)
+	apitest.Grant(t, g.Gateway, g.ann, apitest.Bash("git status", apitest.To(trio...)), "hour")
+	apitest.WantAsked(t, g.Gateway, apitest.Bash("git status", apitest.To(trio...)), client.Approved)
 	for _, rule := range []string{"two", "peer"} {
-		r := bash("git status", func(r *client.NewRequest) { r.Labels, r.RequestedBy = map[string]string{"rule": rule}, "bob" })
-		wantAsked(t, g.Gateway, r, client.Pending)
-		refused(g.ann.Decide(t.Context(), g.Ask(r).ID, allow("hour")))(t, 409, "invalid_state")
+		r := apitest.Bash("git status", func(r *client.NewRequest) { r.Labels, r.RequestedBy = map[string]string{"rule": rule}, "bob" })
+		apitest.WantAsked(t, g.Gateway, r, client.Pending)
+		apitest.Refused(g.ann.Decide(t.Context(), g.Ask(r).ID, apitest.Allow("hour")))(t, 409, "invalid_state")
 	}
 }
 
 func TestRecheckStartsTheCountAfresh(t *testing.T) {
 	g := startTeam(t, rule.Rule{Name: "two", Action: "route", To: trio, Quorum: 2})
-	id := g.Ask(titled("Deploy?")).ID
-	g.decide(g.ann, id, approve, client.Pending, 1)
+	id := g.Ask(apitest.Titled("Deploy?")).ID
+	g.decide(g.ann, id, apitest.Approve, client.Pending, 1)
 	g.Advance(25 * time.Hour)
-	id = g.decide(g.bob, id, recheck, client.Expired, 1).SuccessorID
-	g.decide(g.bob, id, approve, client.Pending, 1)
-	g.decide(g.ann, id, approve, client.Approved, 2)
+	id = g.decide(g.bob, id, apitest.Recheck, client.Expired, 1).SuccessorID
+	g.decide(g.bob, id, apitest.Approve, client.Pending, 1)
+	g.decide(g.ann, id, apitest.Approve, client.Approved, 2)
 }
 
 func TestEscalationOpensTheRequestAndItsFilesToMorePeople(t *testing.T) {
 	g := startTeam(t, rule.Rule{Name: "late", Action: "route", To: trio[:1], EscalateAfter: time.Hour, EscalateTo: trio[1:2]})
-	file := must(g.Agent.Upload(t.Context(), "plan.txt", []byte("the plan")))(t)
+	file := apitest.Must(g.Agent.Upload(t.Context(), "plan.txt", []byte("the plan")))(t)
 	r := g.Ask(client.NewRequest{Title: "Apply?", Attachments: []string{file.ID}})
 	g.wantOutsider(g.bob, r.ID)
-	refused(g.bob.Download(t.Context(), file.ID))(t, 404, "not_found")
+	apitest.Refused(g.bob.Download(t.Context(), file.ID))(t, 404, "not_found")
 	g.Stop()
 	g.Advance(time.Hour)
 	g.Restart()
 	g.Until(r.ID, func(now client.Request) bool { return now.Revision > r.Revision })
 	for _, who := range []*client.Client{g.ann, g.bob} {
-		if got := must(who.Download(t.Context(), file.ID))(t); string(got) != "the plan" {
+		if got := apitest.Must(who.Download(t.Context(), file.ID))(t); string(got) != "the plan" {
 			t.Errorf("the file is %q", got)
 		}
 	}
 	g.wantOutsider(g.cat, r.ID)
-	g.decide(g.bob, r.ID, approve, client.Approved, 1)
+	g.decide(g.bob, r.ID, apitest.Approve, client.Approved, 1)
 }
 
 func TestADenyRuleAddedAfterTheApprovalBlocksTheClaim(t *testing.T) {
 	rules := []rule.Rule{{Name: "freeze", Commands: []string{"other"}, Action: "deny", Reason: "Not this week."}}
 	g, command := startTeam(t, rules...), &client.Command{Argv: []string{"deploy"}}
 	id := g.Ask(client.NewRequest{Kind: "command", Title: "Deploy?", Command: command}).ID
-	g.decide(g.As(g.Owner), id, approve, client.Approved, 1)
+	g.decide(g.As(g.Owner), id, apitest.Approve, client.Approved, 1)
 	for _, denied := range []string{"deploy", "other"} { // lifting the rule does not bring the approval back
 		g.Stop()
 		rules[0].Commands = []string{denied}
 		g.Restart()
-		refused(g.Agent.Claim(t.Context(), id, client.Claim{ClaimID: claimID, Command: command}))(t, 409, "run_closed")
+		apitest.Refused(g.Agent.Claim(t.Context(), id, client.Claim{ClaimID: apitest.ClaimID, Command: command}))(t, 409, "run_closed")
 		if run := g.Get(id).Run; run.State != client.RunBlocked || run.Reason != "the rule “freeze” denies it: Not this week." {
 			t.Errorf("the run is %+v", run)
 		}
 	}
-	refused(g.As(g.Owner).Decide(t.Context(), id, recheck))(t, 409, "invalid_state")
+	apitest.Refused(g.As(g.Owner).Decide(t.Context(), id, apitest.Recheck))(t, 409, "invalid_state")
 	if logged := g.events(id, "run.blocked"); len(logged) != 1 {
 		t.Errorf("logged %+v", logged)
 	}
@@ -283,15 +284,15 @@ func TestRulesHoldAtTheDesk(t *testing.T) {
 		rule.Rule{Name: "reading", Commands: []string{"git log"}, Action: "allow"},
 		rule.Rule{Name: "two", Labels: map[string]string{"rule": "two"}, Action: "route", To: trio, Quorum: 2})
 	awayOnly := func(r *client.NewRequest) { r.AwayOnly = true }
-	wantAsked(t, g.Gateway, bash("git push", awayOnly), client.Denied)
-	wantAsked(t, g.Gateway, bash("git log", awayOnly), client.Approved)
-	grant(t, g.Gateway, g.ann, bash("git status", to(trio...)), "hour")
-	wantAsked(t, g.Gateway, bash("git status", awayOnly, to(trio...)), client.Approved)
+	apitest.WantAsked(t, g.Gateway, apitest.Bash("git push", awayOnly), client.Denied)
+	apitest.WantAsked(t, g.Gateway, apitest.Bash("git log", awayOnly), client.Approved)
+	apitest.Grant(t, g.Gateway, g.ann, apitest.Bash("git status", apitest.To(trio...)), "hour")
+	apitest.WantAsked(t, g.Gateway, apitest.Bash("git status", awayOnly, apitest.To(trio...)), client.Approved)
 	for _, r := range []client.NewRequest{
-		bash("make", awayOnly),
-		bash("git log", awayOnly, func(r *client.NewRequest) { r.AlwaysAsk = true }),
-		bash("git status", awayOnly, to(trio...), func(r *client.NewRequest) { r.Labels = map[string]string{"rule": "two"} }),
+		apitest.Bash("make", awayOnly),
+		apitest.Bash("git log", awayOnly, func(r *client.NewRequest) { r.AlwaysAsk = true }),
+		apitest.Bash("git status", awayOnly, apitest.To(trio...), func(r *client.NewRequest) { r.Labels = map[string]string{"rule": "two"} }),
 	} {
-		refused(g.Agent.Create(t.Context(), r, ""))(t, 409, "at_desk")
+		apitest.Refused(g.Agent.Create(t.Context(), r, ""))(t, 409, "at_desk")
 	}
 }

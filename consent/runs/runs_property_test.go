@@ -1,4 +1,4 @@
-package api_test
+package runs_test
 
 import (
 	"errors"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent/proof"
+	"github.com/gateway/gateway/internal/testkit/apitest"
 )
 
 // The model's time passes in ticks. Two make a run silent, and three make an approval lapse.
@@ -154,7 +155,7 @@ func (h *history) askAgain() {
 }
 
 func (h *history) recheck(m *modelRun) {
-	got, err := h.decide(m.id, recheck)
+	got, err := h.decide(m.id, apitest.Recheck)
 	switch {
 	case m.unfinished():
 		h.expect("Recheck", "unfinished", err)
@@ -194,17 +195,17 @@ func (h *history) step() {
 		if m.approval == "pending" {
 			m.approval, m.ticks, code = "open", 0, ""
 		}
-		_, err = h.decide(m.id, approve)
+		_, err = h.decide(m.id, apitest.Approve)
 		h.expect("Approve", code, err)
 	case n < 10:
-		_, err = h.claim(m.id, claimAs(claim))
+		_, err = h.claim(m.id, apitest.ClaimAs(claim))
 		h.expect("a claim", m.claimed(claim), err)
 	case n < 14:
 		state := []client.RunState{client.RunRunning, client.RunRunning, client.RunRunning, client.RunPassed, client.RunFailed, client.RunBlocked}[h.random.IntN(6)]
 		_, err = h.Agent.Report(ctx, m.id, client.Outcome{ClaimID: claim, State: state})
 		h.expect("a report of "+string(state), m.reported(claim, state), err)
 	case n < 25:
-		d := []client.NewDecision{stop, recoverRun, recoverRun, clearRun, clearRun}[h.random.IntN(5)]
+		d := []client.NewDecision{apitest.Stop, apitest.RecoverRun, apitest.RecoverRun, apitest.ClearRun, apitest.ClearRun}[h.random.IntN(5)]
 		_, err = h.decide(m.id, d)
 		h.expect(string(d.Action), m.acted(d.Action), err)
 	case n < 27:

@@ -1,10 +1,9 @@
-package api_test
+package clarify_test
 
 import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -12,18 +11,9 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent/proof"
+	"github.com/gateway/gateway/internal/testkit/apitest"
 	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 )
-
-func threeQuestions() client.NewRequest {
-	return client.NewRequest{Title: "Release", Questions: []client.Question{
-		{ID: "env", Text: "Where?", Choices: []client.Choice{{Value: "staging"}, {Value: "prod", Label: "Production"}}},
-		{ID: "checks", Text: "Which checks?", Choices: client.Choices("lint", "unit"), Multi: true},
-		{ID: "note", Text: "Anything else?"},
-	}}
-}
-
-func says(texts ...string) client.Answer { return client.Answer{Texts: texts} }
 
 // wantAnswers compares the bytes on the wire, where {} and null differ from nothing.
 func wantAnswers(t *testing.T, g *gatewaytest.Gateway, id string, state client.State, want string) {
@@ -32,7 +22,7 @@ func wantAnswers(t *testing.T, g *gatewaytest.Gateway, id string, state client.S
 		State   client.State
 		Answers json.RawMessage
 	}
-	if err := json.Unmarshal([]byte(call(t, g.Agent, http.MethodGet, "/v1/requests/"+id, "").body), &got); err != nil {
+	if err := json.Unmarshal([]byte(apitest.Call(t, g.Agent, http.MethodGet, "/v1/requests/"+id, "").Body), &got); err != nil {
 		t.Fatal(err)
 	}
 	if got.State != state || string(got.Answers) != want {
@@ -40,17 +30,9 @@ func wantAnswers(t *testing.T, g *gatewaytest.Gateway, id string, state client.S
 	}
 }
 
-func wantInvalid(t *testing.T, a answer, field string) {
-	t.Helper()
-	p := a.problem(t)
-	if p.Code != "invalid_params" || !slices.ContainsFunc(p.Fields, func(f client.FieldError) bool { return f.Name == field }) {
-		t.Errorf("got %s, want invalid_params naming %s", a.body, field)
-	}
-}
-
 func TestAnswersLockOneByOneAndTheLastSettlesTheBatch(t *testing.T) {
-	g := start(t)
-	person, id := g.As(g.Owner), g.Ask(threeQuestions()).ID
+	g := apitest.Start(t)
+	person, id := g.As(g.Owner), g.Ask(apitest.ThreeQuestions()).ID
 	for _, step := range []struct {
 		question, answer, remaining string
 		state                       client.State
@@ -62,38 +44,38 @@ func TestAnswersLockOneByOneAndTheLastSettlesTheBatch(t *testing.T) {
 		{"checks", `["unit","my own"]`, `["env"]`, client.Pending, `{"checks":["unit","my own"],"note":null}`},
 		{"env", `["prod"]`, `[]`, client.Answered, `{"checks":["unit","my own"],"env":"prod","note":null}`},
 	} {
-		got := call(t, person, http.MethodPut, "/v1/requests/"+id+"/answers/"+step.question, `{"answer":`+step.answer+`}`)
-		if want := `{"status":"ok","remaining":` + step.remaining + `}`; strings.TrimSpace(got.body) != want {
-			t.Fatalf("%s = %s gave %s, want %s", step.question, step.answer, got.body, want)
+		got := apitest.Call(t, person, http.MethodPut, "/v1/requests/"+id+"/answers/"+step.question, `{"answer":`+step.answer+`}`)
+		if want := `{"status":"ok","remaining":` + step.remaining + `}`; strings.TrimSpace(got.Body) != want {
+			t.Fatalf("%s = %s gave %s, want %s", step.question, step.answer, got.Body, want)
 		}
 		wantAnswers(t, g, id, step.state, step.answers)
 	}
 }
 
 func TestAMalformedAnswerIsRefusedBeforeTheRequestIsLookedUp(t *testing.T) {
-	g := start(t)
-	person, batch := g.As(g.Owner), g.Ask(threeQuestions())
+	g := apitest.Start(t)
+	person, batch := g.As(g.Owner), g.Ask(apitest.ThreeQuestions())
 	for _, id := range []string{batch.ID, "req_unknown"} {
 		for body, field := range map[string]string{
 			`{}`: "answer", `{"answer":1}`: "answer", `{"answer":true}`: "answer", `{"answer":{}}`: "answer", `{"answer":[]}`: "answer",
 			`{"answer":" "}`: "answer", `{"answer":["a",1]}`: "answer", `{"answer":[null]}`: "answer", `{"answer":"a","by":"me"}`: "by",
 			`{"Answer":"a"}`: "Answer", `{"answer":"` + strings.Repeat("é", 32_001) + `"}`: "answer",
 		} {
-			wantInvalid(t, call(t, person, http.MethodPut, "/v1/requests/"+id+"/answers/env", body), field)
+			apitest.WantInvalid(t, apitest.Call(t, person, http.MethodPut, "/v1/requests/"+id+"/answers/env", body), field)
 		}
 		for body, field := range map[string]string{
 			`{}`: "answers", `{"answers":{}}`: "answers", `{"answers":null}`: "answers", `{"answers":["a"]}`: "answers",
 			`{"answers":{"note":"fine","env":2}}`: "answers.env", `{"answers":{"env":"a"},"by":"me"}`: "by",
 		} {
-			wantInvalid(t, call(t, person, http.MethodPost, "/v1/requests/"+id+"/answers", body), field)
+			apitest.WantInvalid(t, apitest.Call(t, person, http.MethodPost, "/v1/requests/"+id+"/answers", body), field)
 		}
 	}
 	path := "/v1/requests/" + batch.ID + "/answers"
-	wantInvalid(t, call(t, person, http.MethodPut, path+"/nope", `{"answer":"a"}`), "question")
-	wantInvalid(t, call(t, person, http.MethodPut, path+"/env", `{"answer":["staging","prod"]}`), "answer")
-	wantInvalid(t, call(t, person, http.MethodPost, path, `{"answers":{"env":"prod","nope":"a"}}`), "answers.nope")
-	refused(g.Agent.Answer(t.Context(), batch.ID, "env", says("prod")))(t, 403, "forbidden")
-	refused(person.Decide(t.Context(), batch.ID, approve))(t, 409, "invalid_state")
+	apitest.WantInvalid(t, apitest.Call(t, person, http.MethodPut, path+"/nope", `{"answer":"a"}`), "question")
+	apitest.WantInvalid(t, apitest.Call(t, person, http.MethodPut, path+"/env", `{"answer":["staging","prod"]}`), "answer")
+	apitest.WantInvalid(t, apitest.Call(t, person, http.MethodPost, path, `{"answers":{"env":"prod","nope":"a"}}`), "answers.nope")
+	apitest.Refused(g.Agent.Answer(t.Context(), batch.ID, "env", apitest.Says("prod")))(t, 403, "forbidden")
+	apitest.Refused(person.Decide(t.Context(), batch.ID, apitest.Approve))(t, 409, "invalid_state")
 	wantAnswers(t, g, batch.ID, client.Pending, `{}`)
 	if got := g.Get(batch.ID).Revision; got != batch.Revision {
 		t.Errorf("refusals raised the revision to %d", got)
@@ -101,10 +83,10 @@ func TestAMalformedAnswerIsRefusedBeforeTheRequestIsLookedUp(t *testing.T) {
 }
 
 func TestLateUnknownAndForeignAnswersAllReadAsExpired(t *testing.T) {
-	g, ctx := start(t), t.Context()
+	g, ctx := apitest.Start(t), t.Context()
 	owner := g.As(g.Owner)
-	open, settled, approval := g.Ask(threeQuestions()).ID, g.Ask(threeQuestions()).ID, g.Ask(titled("x")).ID
-	must(owner.AnswerAll(ctx, settled, map[string]client.Answer{"env": says("prod"), "checks": {}, "note": {}}))(t)
+	open, settled, approval := g.Ask(apitest.ThreeQuestions()).ID, g.Ask(apitest.ThreeQuestions()).ID, g.Ask(apitest.Titled("x")).ID
+	apitest.Must(owner.AnswerAll(ctx, settled, map[string]client.Answer{"env": apitest.Says("prod"), "checks": {}, "note": {}}))(t)
 	for name, c := range map[string]struct {
 		who *client.Client
 		id  string
@@ -114,12 +96,12 @@ func TestLateUnknownAndForeignAnswersAllReadAsExpired(t *testing.T) {
 	} {
 		for _, question := range []string{"env", "nope"} {
 			path := "/v1/requests/" + c.id + "/answers"
-			for _, got := range []answer{
-				call(t, c.who, http.MethodPut, path+"/"+question, `{"answer":"staging"}`),
-				call(t, c.who, http.MethodPost, path, `{"answers":{"`+question+`":"staging"}}`),
+			for _, got := range []apitest.Response{
+				apitest.Call(t, c.who, http.MethodPut, path+"/"+question, `{"answer":"staging"}`),
+				apitest.Call(t, c.who, http.MethodPost, path, `{"answers":{"`+question+`":"staging"}}`),
 			} {
-				if got.status != http.StatusOK || strings.TrimSpace(got.body) != `{"status":"expired"}` {
-					t.Errorf("%s, %s: got %d %s", name, question, got.status, got.body)
+				if got.Status != http.StatusOK || strings.TrimSpace(got.Body) != `{"status":"expired"}` {
+					t.Errorf("%s, %s: got %d %s", name, question, got.Status, got.Body)
 				}
 			}
 		}
@@ -130,38 +112,38 @@ func TestLateUnknownAndForeignAnswersAllReadAsExpired(t *testing.T) {
 }
 
 func TestOnePersonStartsAnotherFinishesAndNoEventHoldsAnAnswer(t *testing.T) {
-	g, ctx := start(t), t.Context()
+	g, ctx := apitest.Start(t), t.Context()
 	owner, bob := g.As(g.Owner), g.As(g.Person("default", "bob"))
-	ask := threeQuestions()
+	ask := apitest.ThreeQuestions()
 	ask.To = []string{"owner", "bob"}
 	r := g.Ask(ask)
 	exact := " ghp_" + strings.Repeat("aB3", 12) + " <b>\x00\u202e\r\n"
-	must(owner.Answer(ctx, r.ID, "note", says(exact)))(t)
-	must(bob.AnswerAll(ctx, r.ID, map[string]client.Answer{"env": says("moonbase"), "checks": {}}))(t)
-	r = must(g.Agent.Wait(ctx, r, nil))(t)
+	apitest.Must(owner.Answer(ctx, r.ID, "note", apitest.Says(exact)))(t)
+	apitest.Must(bob.AnswerAll(ctx, r.ID, map[string]client.Answer{"env": apitest.Says("moonbase"), "checks": {}}))(t)
+	r = apitest.Must(g.Agent.Wait(ctx, r, nil))(t)
 	if r.State != client.Answered || r.Decision.By.Name != "bob" || r.Answers["note"].Text() != exact {
 		t.Errorf("got %+v", r)
 	}
-	log := call(t, owner, http.MethodGet, "/v1/audit", "").body
+	log := apitest.Call(t, owner, http.MethodGet, "/v1/audit", "").Body
 	if !strings.Contains(log, "request.answered") || strings.Contains(log+g.Log(), "moonbase") || strings.Contains(log+g.Log(), "ghp_") {
 		t.Errorf("the log is %s", log)
 	}
 }
 
 func TestLockedAnswersOutliveTheirBatch(t *testing.T) {
-	g, ctx := start(t), t.Context()
+	g, ctx := apitest.Start(t), t.Context()
 	person := g.As(g.Owner)
 	for state, end := range map[client.State]func(id string){
-		client.Cancelled: func(id string) { must(g.Agent.Cancel(ctx, id))(t) },
-		client.Denied:    func(id string) { must(person.Decide(ctx, id, deny))(t) },
+		client.Cancelled: func(id string) { apitest.Must(g.Agent.Cancel(ctx, id))(t) },
+		client.Denied:    func(id string) { apitest.Must(person.Decide(ctx, id, apitest.Deny))(t) },
 		client.Expired:   func(string) { g.Advance(25 * time.Hour) },
 	} {
-		begun, untouched := g.Ask(threeQuestions()).ID, g.Ask(threeQuestions()).ID
-		must(person.Answer(ctx, begun, "env", says("prod")))(t)
+		begun, untouched := g.Ask(apitest.ThreeQuestions()).ID, g.Ask(apitest.ThreeQuestions()).ID
+		apitest.Must(person.Answer(ctx, begun, "env", apitest.Says("prod")))(t)
 		g.Restart()
 		end(begun)
 		end(untouched)
-		if late := must(person.Answer(ctx, begun, "env", says("staging")))(t); late.Status != "expired" {
+		if late := apitest.Must(person.Answer(ctx, begun, "env", apitest.Says("staging")))(t); late.Status != "expired" {
 			t.Errorf("a batch that is %s took an answer", state)
 		}
 		g.Settled(begun)
@@ -172,13 +154,13 @@ func TestLockedAnswersOutliveTheirBatch(t *testing.T) {
 }
 
 func TestOnlyOneOfManyLastAnswersCounts(t *testing.T) {
-	g := start(t)
+	g := apitest.Start(t)
 	person := g.As(g.Owner)
 	id := g.Ask(client.NewRequest{Title: "x", Questions: []client.Question{{ID: "a/b ü?", Text: "x"}}}).ID
 	results := make([]client.AnswerResult, 8)
 	var racing sync.WaitGroup
 	for i := range results {
-		racing.Go(func() { results[i], _ = person.Answer(t.Context(), id, "a/b ü?", says(fmt.Sprint(i))) })
+		racing.Go(func() { results[i], _ = person.Answer(t.Context(), id, "a/b ü?", apitest.Says(fmt.Sprint(i))) })
 	}
 	racing.Wait()
 	kept := g.Settled(id).Answers["a/b ü?"].Text()
@@ -190,14 +172,14 @@ func TestOnlyOneOfManyLastAnswersCounts(t *testing.T) {
 }
 
 func TestTheDigestCoversChoicesInTheFormThatWasSent(t *testing.T) {
-	g := start(t)
+	g := apitest.Start(t)
 	for _, choices := range []string{`["a","b"]`, `[{"value":"a"},"b"]`, `[{"value":"a","label":"A","description":"<&>"},{"value":"b"}]`} {
 		content := `"kind":"questions","title":"x","questions":[{"id":"q","text":"y","choices":` + choices + `,"multi":true}]}`
 		var r client.Request
-		if err := json.Unmarshal([]byte(call(t, g.Agent, http.MethodPost, "/v1/requests", `{`+content).body), &r); err != nil {
+		if err := json.Unmarshal([]byte(apitest.Call(t, g.Agent, http.MethodPost, "/v1/requests", `{`+content).Body), &r); err != nil {
 			t.Fatal(err)
 		}
-		want := must(proof.Digest([]byte(`{"v":1,` + content)))(t)
+		want := apitest.Must(proof.Digest([]byte(`{"v":1,` + content)))(t)
 		again := g.Ask(client.NewRequest{Title: r.Title, Questions: g.Get(r.ID).Questions})
 		if r.Digest != want || again.Digest != want {
 			t.Errorf("%s: the digest is %s, and %s when sent as it reads back; want %s", choices, r.Digest, again.Digest, want)
@@ -206,7 +188,7 @@ func TestTheDigestCoversChoicesInTheFormThatWasSent(t *testing.T) {
 }
 
 func TestABadBatchIsRefusedByField(t *testing.T) {
-	g := start(t)
+	g := apitest.Start(t)
 	with := func(rest string) string { return `"questions":[{"id":"q","text":"y",` + rest + `}]` }
 	for _, c := range [][2]string{
 		{`"kind":"questions"`, "questions"},
@@ -225,9 +207,9 @@ func TestABadBatchIsRefusedByField(t *testing.T) {
 		{with(`"choices":[null]`), "questions[0].choices[0]"},
 		{with(`"choices":[{"value":"a","lable":"b"}]`), "questions[0].choices[0]"},
 	} {
-		wantInvalid(t, call(t, g.Agent, http.MethodPost, "/v1/requests", `{"title":"x",`+c[0]+`}`), c[1])
+		apitest.WantInvalid(t, apitest.Call(t, g.Agent, http.MethodPost, "/v1/requests", `{"title":"x",`+c[0]+`}`), c[1])
 	}
-	if made := must(g.Agent.List(t.Context(), "", ""))(t).Items; len(made) > 0 {
+	if made := apitest.Must(g.Agent.List(t.Context(), "", ""))(t).Items; len(made) > 0 {
 		t.Errorf("refusals made %+v", made)
 	}
 }
