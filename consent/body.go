@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -106,7 +107,7 @@ func toolInput(tool string, input json.RawMessage) (blocks []card.Block) {
 		}
 	}
 	show("file_path", "File", card.Fact)
-	if tool == "apply_patch" {
+	if coding.FindTool(tool).Kind == coding.Patch {
 		show("command", "Change", patch)
 	}
 	show("command", "Command", card.Code)

@@ -5,33 +5,15 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/gateway/gateway/internal/coding"
 )
 
-// editTools lists, by full name, the tools that change one file, and the members that they may have.
-var editTools = map[string][]string{
-	"Edit":         {"file_path", "old_string", "new_string", "replace_all"},
-	"MultiEdit":    {"file_path", "edits"},
-	"Write":        {"file_path", "content"},
-	"NotebookEdit": {"notebook_path", "cell_id", "new_source", "cell_type", "edit_mode"},
-	"write_file":   {"file_path", "content"},
-	"replace":      {"file_path", "old_string", "new_string", "instruction", "expected_replacements", "allow_multiple"},
-}
+// hiddenSettings decide what git, the gateway or any program does. The coding agents list their own.
+var hiddenSettings = []string{".git", ".config", ".gateway", ".ssh"}
 
-// patchTool is Codex's, and can change several files.
-const patchTool = "apply_patch"
-
-func isEditTool(name string) bool { return name == patchTool || editTools[name] != nil }
-
-// agentFiles tell an agent what to do. Their other settings are in hidden files, as is .git.
-var agentFiles = []string{
-	"agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md", "gateway.toml",
-	"opencode.json", "opencode.jsonc",
-}
-
-// hiddenSettings are the hidden files and folders that decide what git, an agent or the gateway does.
-var hiddenSettings = []string{
-	".git", ".agents", ".claude", ".claude.json", ".codex", ".config", ".gateway", ".gemini", ".mcp.json",
-	".opencode", ".ssh",
+func isSettings(name string) bool {
+	return coding.IsOwnFile(name) || strings.EqualFold(name, "gateway.toml") || slices.Contains(hiddenSettings, name)
 }
 
 // editsInside reports whether the call does nothing but add or change ordinary files under its folder.
@@ -42,12 +24,13 @@ func (c Call) editsInside(input members) bool {
 }
 
 func (c Call) editedFiles(input members) []string {
-	if names, known := editTools[c.Tool]; known && input.onlyHas(names...) {
-		if file, ok := input.text(names[0]); ok {
-			return []string{file}
-		}
+	tool := coding.FindTool(c.Tool)
+	file, ok := input.text(tool.File)
+	if ok && tool.Kind == coding.Edit && input.onlyHas(append([]string{tool.File}, tool.Members...)...) {
+		return []string{file}
 	}
-	if patch, ok := input.text("command"); ok && c.Tool == patchTool && input.onlyHas("command", "description") {
+	patch, ok := input.text("command")
+	if ok && tool.Kind == coding.Patch && input.onlyHas("command", "description") {
 		return patchedFiles(patch)
 	}
 	return nil
@@ -92,8 +75,8 @@ func ordinaryUnder(dir, file string) bool {
 func holdsSettings(file string) bool {
 	names := strings.Split(strings.ToLower(file), "/")
 	for i, name := range names {
-		isCheckout := name != ".git" && i+2 < len(names) && names[i+1] == "worktrees"
-		if slices.Contains(agentFiles, name) || slices.Contains(hiddenSettings, name) && !isCheckout {
+		isCheckout := strings.HasPrefix(name, ".") && name != ".git" && i+2 < len(names) && names[i+1] == "worktrees"
+		if isSettings(name) && !isCheckout {
 			return true
 		}
 	}
@@ -103,7 +86,6 @@ func holdsSettings(file string) bool {
 // ordinaryName also refuses what some file system reads as another name: GIT~1, "AGENTS.md.", a stream, an ignorable character.
 func ordinaryName(name string) bool {
 	odd := func(r rune) bool { return strings.ContainsRune(`~:\$`, r) || !unicode.IsGraphic(r) }
-	sameAs := func(known string) bool { return strings.EqualFold(name, known) }
 	return name != "" && name == strings.TrimSpace(strings.Trim(name, ".")) &&
-		!strings.ContainsFunc(name, odd) && !slices.ContainsFunc(agentFiles, sameAs)
+		!strings.ContainsFunc(name, odd) && !isSettings(name)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/consent/proof"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
@@ -17,13 +18,6 @@ const (
 	maxNeeds = 4
 	maxEcho  = 120
 )
-
-// readingTools lists, by full name, the tools of Claude Code and Gemini that change nothing.
-var readingTools = []string{
-	"Read", "Glob", "Grep", "LS", "NotebookRead", "WebFetch", "WebSearch",
-	"read_file", "read_many_files", "list_directory", "glob", "grep_search", "search_file_content",
-	"web_fetch", "google_web_search",
-}
 
 // Call is a tool call before masking, where it would be made, and what else its card shows.
 type Call struct {
@@ -84,13 +78,14 @@ func Needs(c Call) ([]Need, error) {
 	s := c.scope(input)
 
 	script, hasScript := input.text("command")
-	if hasScript && slices.Contains(shellTools, c.Tool) {
+	kind := coding.FindTool(c.Tool).Kind
+	if hasScript && (kind == coding.Shell || kind == coding.PowerShell) {
 		return s.commandNeeds(script, input)
 	}
 	if c.editsInside(input) {
 		return []Need{s.need(Edits, "")}, nil
 	}
-	if !c.Repeatable && !isEditTool(c.Tool) && !slices.Contains(readingTools, c.Tool) {
+	if !c.Repeatable && kind != coding.Read && kind != coding.Edit && kind != coding.Patch {
 		return nil, nil // a second refund is not the same as the first
 	}
 	digest, err := proof.Digest(c.Input)

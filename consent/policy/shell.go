@@ -6,15 +6,10 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/consent/proof"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/shell"
 	"github.com/gateway/gateway/store"
 )
-
-// networkAccess starts the description with which Codex asks to let a command reach a host.
-const networkAccess = "network-access "
-
-// shellTools lists, by full name, the tools whose "command" is a shell script.
-var shellTools = []string{"Bash", "run_shell_command", "PowerShell"}
 
 // plainMembers are those of a shell tool's input that leave the meaning of its script as it is.
 var plainMembers = []string{
@@ -28,7 +23,7 @@ func (s scope) commandNeeds(script string, input members) ([]Need, error) {
 	}
 	whole := []Need{s.exactly(script)}
 	commands, isChain := shell.Chain(script)
-	if !isChain || s.tool == "PowerShell" || s.dir == "" || !input.onlyHas(plainMembers...) {
+	if !isChain || coding.FindTool(s.tool).Kind != coding.Shell || s.dir == "" || !input.onlyHas(plainMembers...) {
 		return whole, nil
 	}
 	var needs []Need
@@ -53,7 +48,7 @@ func (s *scope) requireMembers(input members) error {
 		value, isText := input.text(name)
 		switch {
 		case name == "command", name == "timeout":
-		case name == "description" && strings.HasPrefix(value, networkAccess):
+		case name == "description" && coding.IsNetworkRequest(value):
 			s.require(value)
 		case name == "description" && isText:
 		case string(input[name]) == "true":

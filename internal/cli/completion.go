@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/store"
 )
@@ -23,7 +24,7 @@ func (a *app) addCompletion(root *cobra.Command) {
 		"--person": people, "--owner": people, "--requested-by": people, "--to": inList(people), "--by": inList(people),
 		"person set": people, "person remove": people,
 		"token revoke": a.fromHome(tokenIDs),
-		"--agent":      agents, "run --agent": oneOf(connectable...), "mcp --agent": oneOf(connectable...), "hook": oneOf(connectable...),
+		"--agent":      agents, "run --agent": oneOf(coding.Connectable()...), "mcp --agent": oneOf(coding.Connectable()...), "hook": oneOf(coding.Connectable()...),
 		"--platform":        oneOf(a.platformNames()...),
 		"--role":            oneOf("owner", "member"),
 		"task start --mode": oneOf("work", "planning"),

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,11 +13,10 @@ import (
 
 	"github.com/gateway/gateway/internal/agents/connect"
 	"github.com/gateway/gateway/internal/agents/hook"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/mediation/card"
 )
-
-var connectable = []string{string(hook.ClaudeCode), string(hook.Codex), string(hook.Gemini)}
 
 type connectFlags struct {
 	url, token, owner string
@@ -51,7 +49,7 @@ type connected struct {
 func (a *app) connectCommand() *cobra.Command {
 	var f connectFlags
 	cmd := &cobra.Command{
-		Use:   "connect claude-code|codex|gemini",
+		Use:   "connect " + strings.Join(coding.Connectable(), "|"),
 		Short: "Set up a coding agent to ask you through the gateway",
 		Long: `Set up a coding agent to ask you through the gateway. It gets a token of its own, and its user
 settings get the gateway's hooks and MCP server. All else in them stays, and a backup is kept. It is safe to repeat.
@@ -60,7 +58,7 @@ Skills that the gateway installs on this machine are linked in the agent's skill
   gateway connect codex --url https://gateway.example.com --token "$token"
   gateway connect codex --check
   gateway connect gemini --undo`,
-		ValidArgs: connectable,
+		ValidArgs: coding.Connectable(),
 		Args:      one("AGENT"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c := &connecting{app: a, connectFlags: f, cmd: cmd, name: args[0]}
@@ -90,8 +88,9 @@ Skills that the gateway installs on this machine are linked in the agent's skill
 }
 
 func (c *connecting) prepare() error {
-	if !slices.Contains(connectable, c.name) {
-		return usage(c.cmd, "%q is not one of %s; other agents can use `gateway run` or `gateway mcp`", c.name, strings.Join(connectable, ", "))
+	agent := coding.FindConnectable(c.name)
+	if agent == nil {
+		return usage(c.cmd, "%q is not one of %s; other agents can use `gateway run` or `gateway mcp`", c.name, strings.Join(coding.Connectable(), ", "))
 	}
 	if err := refuseEmpty(c.cmd, "url", "token", "owner", "workspace"); err != nil {
 		return err
@@ -108,7 +107,7 @@ func (c *connecting) prepare() error {
 		return err
 	}
 	c.setup = connect.Setup{
-		Host: hook.Host(c.name), Program: c.saved.Program, Home: cfg.Home, Grace: c.saved.Grace,
+		Agent: agent, Program: c.saved.Program, Home: cfg.Home, Grace: c.saved.Grace,
 		Folder: agentFolder(cfg.Home, c.name), UserHome: user, Getenv: os.Getenv,
 	}
 	if c.cmd.Flags().Changed("grace") {
@@ -196,19 +195,17 @@ func (c *connecting) sayNext() {
 	if _, err := c.link(c.name); err != nil {
 		c.say("- Start the gateway: `gateway serve`.")
 	}
-	c.say("- %s", hostAdvice(c.setup.Host))
-	if c.setup.Host == hook.Gemini {
-		c.say("- Gemini's hooks steer it, but cannot approve. For approvals from chat, start it with `gateway run -- gemini --acp`.")
+	c.say("- %s", c.activation())
+	advice := c.setup.Settings().Advice
+	if advice != "" {
+		c.say("- %s", advice)
 	}
 	c.say("- Send it a prompt. %s then says whether a hook has fired.", c.again("--check"))
 	c.say("- Run `gateway away` when you leave your desk.")
 }
 
-func hostAdvice(host hook.Host) string {
-	if host == hook.Codex {
-		return "Codex skips hooks until you trust them. Start Codex, and review them under /hooks."
-	}
-	return "Start the agent afresh, in a folder that it trusts."
+func (c *connecting) activation() string {
+	return cmp.Or(c.setup.Settings().Activation, "Start the agent afresh, in a folder that it trusts.")
 }
 
 func (c *connecting) report(saved connection, plan connect.Plan) error {
@@ -266,7 +263,7 @@ func (c *connecting) checkUp() error {
 		if err == nil {
 			state.HookFired = fired.ModTime()
 		} else {
-			err = fmt.Errorf("none has fired since connecting. %s Then send it a prompt", hostAdvice(c.setup.Host))
+			err = fmt.Errorf("none has fired since connecting. %s Then send it a prompt", c.activation())
 		}
 		note("Hooks", err, "one last fired at "+state.HookFired.Format("2006-01-02 15:04"))
 	}

@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/hook"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -16,6 +19,7 @@ import (
 // hookCommand always exits 0, since an agent reads any other status as a verdict of its own.
 func (a *app) hookCommand() *cobra.Command {
 	o := hook.Options{Places: a.protectedPlaces, Getenv: os.Getenv}
+	names := coding.Connectable()
 	complain := func(err error) { a.progress("gateway hook: %s", card.Reveal(mask.Text(err.Error()))) }
 	standAside := func(_ *cobra.Command, err error) error { //nolint:unparam // as cobra calls it
 		complain(err)
@@ -23,7 +27,7 @@ func (a *app) hookCommand() *cobra.Command {
 		return nil
 	}
 	cmd := &cobra.Command{
-		Use:   "hook claude-code|codex|gemini",
+		Use:   "hook " + strings.Join(names, "|"),
 		Short: "Answer one of a coding agent's hooks",
 		Long: `Answer one of a coding agent's hooks. The agent runs this, once "gateway connect" has set it up.
 
@@ -39,7 +43,13 @@ heard of holds the call. Then it refuses.`,
 			if o.Grace < 0 || o.Deadline < time.Second || o.Patience <= 0 {
 				return standAside(cmd, usage(cmd, "--grace cannot be negative, --deadline must be at least 1s, and --patience must be over 0s"))
 			}
-			o.Host, o.Link = hook.Host(args[0]), func() (agents.Link, error) { return a.link(args[0]) }
+			o.Agent = coding.FindConnectable(args[0])
+			if o.Agent == nil {
+				last := len(names) - 1
+				choice := strings.Join(names[:last], ", ") + " or " + names[last]
+				return standAside(cmd, fmt.Errorf("%q is not an agent with hooks; name %s", args[0], choice))
+			}
+			o.Link = func() (agents.Link, error) { return a.link(args[0]) }
 			if err := hook.Run(cmd.Context(), o, a.stdin, a.stdout); err != nil {
 				complain(err)
 			}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -86,7 +87,7 @@ func (a *app) link(name string) (agents.Link, error) {
 
 // remoteClients returns a client for each gateway elsewhere that `connect` has saved.
 func remoteClients(home string) (all []*client.Client) {
-	for _, name := range connectable {
+	for _, name := range coding.Connectable() {
 		saved, _ := loadConnection(home, name) // its own bridges report a damaged one
 		if saved.URL != "" && !slices.ContainsFunc(all, func(c *client.Client) bool { return c.URL == saved.URL }) {
 			all = append(all, &client.Client{URL: saved.URL, Token: saved.Token})

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"os"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/mcp"
+	"github.com/gateway/gateway/internal/coding"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -35,9 +35,15 @@ An MCP client starts this command. ` + "`gateway connect`" + ` sets that up for 
 			}
 			places, _ := a.protectedPlaces() // with no home, each call fails and says why
 			bridge := os.Getenv(agents.BridgedVariable)
+			conversation := bridge
+			for _, known := range coding.All {
+				if conversation == "" {
+					conversation = os.Getenv(known.SessionVariable)
+				}
+			}
 			return mcp.Serve(cmd.Context(), &sdk.StdioTransport{}, mcp.Options{
 				Open: func() (agents.Link, error) { return a.link(agent) },
-				Task: task, Conversation: cmp.Or(bridge, os.Getenv("CLAUDE_CODE_SESSION_ID")), Bridged: bridge != "",
+				Task: task, Conversation: conversation, Bridged: bridge != "",
 				Places: places, Dir: dir, Wait: time.Duration(wait), Version: version().Version,
 			})
 		},

@@ -2,9 +2,10 @@ package cli
 
 import (
 	"os"
+	"path/filepath"
 
-	"github.com/gateway/gateway/internal/agents/connect"
 	"github.com/gateway/gateway/internal/agents/protect"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/config"
 )
 
@@ -20,6 +21,18 @@ func (a *app) protectedPlaces() (protect.Places, error) {
 		return protect.Places{}, err
 	}
 	user, _ := os.UserHomeDir() // a user with no folder has no settings in it
-	settings, err := connect.SettingsFiles(user, os.Getenv)
-	return protect.Places{Home: home, Program: program, Settings: settings, Environ: os.Environ()}, err
+	places := protect.Places{Home: home, Program: program, Environ: os.Environ()}
+	for _, agent := range coding.All {
+		if agent.Settings == nil {
+			continue
+		}
+		for _, file := range agent.Settings(user, os.Getenv).Files {
+			path, err := filepath.Abs(file.Path)
+			if err != nil {
+				return places, err
+			}
+			places.Settings = append(places.Settings, path)
+		}
+	}
+	return places, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/agents/connect"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/skills"
@@ -36,7 +37,7 @@ func skillsRoot(home string) string {
 
 // relinkSkills shows each connected agent what is installed now.
 func relinkSkills(home string, log *slog.Logger) {
-	for _, name := range connectable {
+	for _, name := range coding.Connectable() {
 		linked, err := connect.RelinkSkills(agentFolder(home, name), skillsRoot(home))
 		if err != nil {
 			linked.Problems = append(linked.Problems, err.Error())

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/agents"
-	"github.com/gateway/gateway/internal/agents/hook"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/config"
 )
 
@@ -28,8 +28,7 @@ func (a *app) insidePlanMode() bool {
 	if err != nil {
 		return false // the command fails on that itself
 	}
-	planning := func(host hook.Host, variable string) bool {
-		return agents.Link{Folder: agentFolder(home, string(host))}.Planning(os.Getenv(variable))
-	}
-	return planning(hook.ClaudeCode, "CLAUDE_CODE_SESSION_ID") || planning(hook.Codex, "CODEX_THREAD_ID")
+	return slices.ContainsFunc(coding.All, func(agent *coding.Agent) bool {
+		return agents.Link{Folder: agentFolder(home, agent.Name)}.Planning(os.Getenv(agent.SessionVariable))
+	})
 }

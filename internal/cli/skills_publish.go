@@ -12,7 +12,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
-	"github.com/gateway/gateway/internal/agents/hook"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/skills/setup"
 	"github.com/gateway/gateway/skills/skillfile"
@@ -95,13 +95,15 @@ func (a *app) finishOwnTask(ctx context.Context, c *client.Client, id string) {
 type agentSign struct {
 	variable string
 	// agent is the name under which `connect` saves its token, if it has one.
-	agent hook.Host
+	agent string
 }
 
 func insideAgent() (agentSign, bool) {
-	for _, sign := range []agentSign{
-		{setup.StepVariable, ""}, {"CLAUDECODE", hook.ClaudeCode}, {"CODEX_THREAD_ID", hook.Codex}, {"GEMINI_CLI", hook.Gemini}, {agents.BridgedVariable, ""},
-	} {
+	signs := []agentSign{{variable: setup.StepVariable}}
+	for _, agent := range coding.All {
+		signs = append(signs, agentSign{agent.ShellVariable, agent.Name})
+	}
+	for _, sign := range append(signs, agentSign{variable: agents.BridgedVariable}) {
 		if os.Getenv(sign.variable) != "" {
 			return sign, true
 		}
@@ -116,7 +118,7 @@ func (a *app) publishingAgent(cmd *cobra.Command, cfg config.Config, sign agentS
 		return nil, usage(cmd, "%s is set, so an agent publishes, and --person and --workspace do not apply; GATEWAY_TOKEN can name another", sign.variable)
 	}
 	if sign.agent != "" {
-		saved, err := loadConnection(cfg.Home, string(sign.agent))
+		saved, err := loadConnection(cfg.Home, sign.agent)
 		if err != nil {
 			return nil, err
 		}

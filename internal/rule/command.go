@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/shell"
 )
 
@@ -39,8 +40,8 @@ func read(s Sample) *reading {
 	var input map[string]json.RawMessage
 	_ = json.Unmarshal(s.Input, &input) // any other input has no command
 	patch, _ := text(input, "command")
-	if s.Tool == "apply_patch" && strings.HasPrefix(patch, "*** Begin Patch\n") {
-		input = nil // Codex sends a patch as a command, but what it writes to files is not run
+	if coding.FindTool(s.Tool).Kind == coding.Patch && strings.HasPrefix(patch, "*** Begin Patch\n") {
+		input = nil // a patch comes as a command, but what it writes to files is not run
 	}
 	for _, member := range []string{"command", "cmd"} {
 		var argv []string
@@ -95,7 +96,7 @@ func newCommand(text string) (c command) {
 
 // script returns the shell script that a tool runs, or "" if that is not all that the call does.
 func script(tool string, input map[string]json.RawMessage) string {
-	if tool != "Bash" && tool != "run_shell_command" {
+	if coding.FindTool(tool).Kind != coding.Shell {
 		return ""
 	}
 	for name := range input {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/agents/hook"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/testkit/agenttest"
 	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
@@ -34,7 +34,7 @@ type hooked struct {
 	server *bintest.Process
 }
 
-func newHooked(t *testing.T, host hook.Host) *hooked {
+func newHooked(t *testing.T, host *coding.Agent) *hooked {
 	t.Helper()
 	t.Parallel()
 	h := &hooked{t: t, m: bintest.NewMachine(t).With("GATEWAY_DELIVERY_PACE=false")}
@@ -43,12 +43,12 @@ func newHooked(t *testing.T, host hook.Host) *hooked {
 	h.server = h.m.Serve()
 	h.user = bintest.PairOwner(t, h.server, h.tg)
 	hooks := map[string]any{}
-	for _, event := range host.Events() {
-		command := fmt.Sprintf("%q hook %s --home %q --patience 1m", bintest.Binary(), host, h.m.Home)
-		hooks[event.Name] = []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": event.Timeout}}}}
+	for _, event := range host.Hooks.Events {
+		command := fmt.Sprintf("%q hook %s --home %q --patience 1m", bintest.Binary(), host.Name, h.m.Home)
+		hooks[event.Name] = []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": event.Timeout / host.Hooks.TimeoutUnit}}}}
 	}
 	settings, file := map[string]any{}, ".codex/hooks.json"
-	if host == hook.Codex {
+	if host == coding.Codex {
 		h.Agent, h.args = agenttest.Codex(t), []string{"exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"}
 	} else {
 		h.Agent, h.args, file = agenttest.Gemini(t), []string{"--approval-mode", "yolo", "-p"}, ".gemini/settings.json"
@@ -130,7 +130,7 @@ func (h *hooked) pauseAt(text string, reply agenttest.Reply) (resume func()) {
 }
 
 func TestRealCodexIsApprovedAndSteeredThroughItsHooks(t *testing.T) {
-	h := newHooked(t, hook.Codex)
+	h := newHooked(t, coding.Codex)
 	h.Model.On("Tidy the build", agenttest.Shell("touch refused"), agenttest.Shell("touch allowed && echo made-$((40+2)) && exit 3"), agenttest.Say("All tidy."))
 	h.Model.On("Now the changelog", agenttest.Say("The changelog is written."))
 	h.say("/away", "You are away")
@@ -155,7 +155,7 @@ func TestRealCodexIsApprovedAndSteeredThroughItsHooks(t *testing.T) {
 }
 
 func TestRealCodexWaitsForALateApproval(t *testing.T) {
-	h := newHooked(t, hook.Codex)
+	h := newHooked(t, coding.Codex)
 	h.Model.On("Take your time", agenttest.Shell("touch late"), agenttest.Say("Made it."))
 	h.say("/away", "You are away")
 	wait := h.prompt("Take your time")
@@ -173,7 +173,7 @@ func TestRealCodexWaitsForALateApproval(t *testing.T) {
 }
 
 func TestRealCodexPatchesUnderAGrantOnlyInItsFolder(t *testing.T) {
-	h := newHooked(t, hook.Codex)
+	h := newHooked(t, coding.Codex)
 	elsewhere := t.TempDir()
 	add := func(dir, name string) agenttest.Reply {
 		return agenttest.Tool("exec_command", fmt.Sprintf(`{"workdir":%q,"cmd":%q}`, dir,
@@ -194,7 +194,7 @@ func TestRealCodexPatchesUnderAGrantOnlyInItsFolder(t *testing.T) {
 }
 
 func TestRealCodexRunsUnderAGrantOnlyInItsFolder(t *testing.T) {
-	h := newHooked(t, hook.Codex)
+	h := newHooked(t, coding.Codex)
 	elsewhere := t.TempDir()
 	touch := func(workdir string) agenttest.Reply {
 		return agenttest.Tool("exec_command", fmt.Sprintf(`{"workdir":%q,"cmd":"touch made","justification":"Needed.","sandbox_permissions":"require_escalated"}`, workdir))
@@ -216,7 +216,7 @@ func TestRealCodexRunsUnderAGrantOnlyInItsFolder(t *testing.T) {
 }
 
 func TestRealCodexAtTheDeskIsLeftToItsOwnPrompt(t *testing.T) {
-	h := newHooked(t, hook.Codex)
+	h := newHooked(t, coding.Codex)
 	h.Model.On("Work at the desk", agenttest.Shell("touch unasked"))
 	h.prompt("Work at the desk")()
 	h.wantFile("unasked", false) // codex exec has no prompt, and so refuses
@@ -229,11 +229,11 @@ func TestRealCodexAtTheDeskIsLeftToItsOwnPrompt(t *testing.T) {
 
 func TestRealAgentsReadAMessageInMidTurn(t *testing.T) {
 	t.Parallel()
-	for host, call := range map[hook.Host]agenttest.Reply{
-		hook.Codex:  agenttest.Tool("exec_command", `{"cmd":"true"}`),
-		hook.Gemini: agenttest.Shell("true"),
+	for host, call := range map[*coding.Agent]agenttest.Reply{
+		coding.Codex:  agenttest.Tool("exec_command", `{"cmd":"true"}`),
+		coding.Gemini: agenttest.Shell("true"),
 	} {
-		t.Run(string(host), func(t *testing.T) {
+		t.Run(host.Name, func(t *testing.T) {
 			h := newHooked(t, host)
 			resume := h.pauseAt("Port the parser", call)
 			h.Model.On("Keep the old name", agenttest.Say("Ported, under its old name."))
@@ -257,8 +257,8 @@ func TestRealAgentsReadAMessageInMidTurn(t *testing.T) {
 
 func TestRealAgentsRunNothingAfterStop(t *testing.T) {
 	t.Parallel()
-	for _, host := range []hook.Host{hook.Codex, hook.Gemini} {
-		t.Run(string(host), func(t *testing.T) {
+	for _, host := range []*coding.Agent{coding.Codex, coding.Gemini} {
+		t.Run(host.Name, func(t *testing.T) {
 			h := newHooked(t, host)
 			resume := h.pauseAt("Clean the disk", agenttest.Shell("touch stopped"))
 			wait := h.prompt("Clean the disk")
@@ -266,7 +266,7 @@ func TestRealAgentsRunNothingAfterStop(t *testing.T) {
 			resume()
 			wait()
 			h.wantFile("stopped", false)
-			if host == hook.Codex {
+			if host == coding.Codex {
 				h.Model.Await("Your user pressed Stop")
 			} else if n := len(h.Model.Requests()); n != 1 {
 				t.Errorf("the model was called %d times, want once", n)
@@ -276,8 +276,8 @@ func TestRealAgentsRunNothingAfterStop(t *testing.T) {
 }
 
 // unasked is a command that the agent's own settings let it run with no prompt.
-func (h *hooked) unasked(host hook.Host, script string) agenttest.Reply {
-	if host == hook.Gemini {
+func (h *hooked) unasked(host *coding.Agent, script string) agenttest.Reply {
+	if host == coding.Gemini {
 		return agenttest.Shell(script) // in yolo mode
 	}
 	if !slices.Contains(h.args, "--sandbox") {
@@ -288,8 +288,8 @@ func (h *hooked) unasked(host hook.Host, script string) agenttest.Reply {
 
 func TestRealAgentsObeyRulesWhateverTheirOwnSettingsAllow(t *testing.T) {
 	t.Parallel()
-	for _, host := range []hook.Host{hook.Codex, hook.Gemini} {
-		t.Run(string(host), func(t *testing.T) {
+	for _, host := range []*coding.Agent{coding.Codex, coding.Gemini} {
+		t.Run(host.Name, func(t *testing.T) {
 			h := newHooked(t, host)
 			run := func(script string) agenttest.Reply { return h.unasked(host, script) }
 			h.Model.On("Make the files",
@@ -317,7 +317,7 @@ func TestRealAgentsObeyRulesWhateverTheirOwnSettingsAllow(t *testing.T) {
 }
 
 func TestRealCodexGetsOneCardForARoutedCallThatItAsksAbout(t *testing.T) {
-	h := newHooked(t, hook.Codex)
+	h := newHooked(t, coding.Codex)
 	elsewhere := t.TempDir()
 	h.Model.On("Make the file", agenttest.Tool("exec_command", fmt.Sprintf(
 		`{"workdir":%q,"cmd":"touch routed","justification":"Needed.","sandbox_permissions":"require_escalated"}`,

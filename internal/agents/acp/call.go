@@ -12,11 +12,12 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/protect"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/mediation/card"
 )
 
-// shellNames are the names under which agents have their own shell tools. Most give no name.
-var shellNames = []string{"", "Bash", "exec_command", "run_shell_command", "shell"}
+// shellTool is the name under which rules and grants know a plain command, whichever agent runs it.
+const shellTool = "run_shell_command"
 
 // call is all that the agent has said about one tool call.
 type call struct {
@@ -161,7 +162,10 @@ func (c *call) shell() (input shellInput, ok bool) {
 	input = shellInput{m.text("command"), m.text("description"), m["timeout"]}
 	twoFolders := m["cwd"] != nil && m["workdir"] != nil
 	plain := m.onlyHas("command", "description", "timeout", "cwd", "workdir") && !twoFolders
-	isShell := c.kind == sdk.ToolKindExecute && slices.Contains(shellNames, c.name) && len(c.edits()) == 0
+	hasShellName := c.name == "" || slices.ContainsFunc(coding.All, func(agent *coding.Agent) bool {
+		return slices.Contains(agent.ACP.ShellTools, c.name)
+	})
+	isShell := c.kind == sdk.ToolKindExecute && hasShellName && len(c.edits()) == 0
 	return input, isShell && plain && input.Command != ""
 }
 
@@ -222,7 +226,7 @@ func (c *call) request(agent, dir string) (r client.NewRequest, err error) {
 		r.Detail = paragraphs("It may run in another folder than the one shown.", r.Detail)
 	}
 	if input, ok := c.shell(); ok && named {
-		r.Tool.Name = "run_shell_command"
+		r.Tool.Name = shellTool
 		r.Tool.Input, err = json.Marshal(input)
 		return r, err
 	}
@@ -250,16 +254,15 @@ func (c *call) check(dir string, places protect.Places) protect.Verdict {
 }
 
 func (c *call) outcome(claimID string) client.Outcome {
-	// The shape is the agent's own. Metadata is opencode's, and the rest is Codex's.
-	var raw struct {
-		ExitCode *int   `json:"exit_code"`
-		Output   string `json:"formatted_output"`
-		Metadata struct{ Exit *int }
+	var exitCode *int
+	printed := c.text()
+	for _, agent := range coding.All {
+		if agent.ACP.Result != nil {
+			code, text := agent.ACP.Result(c.output)
+			exitCode, printed = cmp.Or(exitCode, code), cmp.Or(printed, text)
+		}
 	}
-	if json.Unmarshal(c.output, &raw) != nil {
-		raw.ExitCode, raw.Metadata.Exit = nil, nil // a status that is not a number would be left as 0
-	}
-	o := agents.Exited(cmp.Or(raw.ExitCode, raw.Metadata.Exit), cmp.Or(c.text(), raw.Output))
+	o := coding.Exited(exitCode, printed)
 	switch {
 	case c.status == sdk.ToolCallStatusFailed:
 		o.State, o.Reason = client.RunFailed, ""

@@ -6,11 +6,12 @@ import (
 	"maps"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/gateway/gateway/internal/coding"
 )
 
 // members are those of a call's input, whose shape is the agent's own.
@@ -65,9 +66,6 @@ func decode(input json.RawMessage) (value any) {
 // agree reports whether two inputs have the same value for each member that both have.
 func agree(a, b json.RawMessage) bool { return sameJSON(overlay(a, b), overlay(b, a)) }
 
-// geminiFolder matches how Gemini, which gives no input, starts the text of a command that runs in another folder.
-var geminiFolder = regexp.MustCompile(`^\[in (.+?)\](?:$| \(| \[background\])`)
-
 // folder returns where a command will run, and whether the agent said so. dir is the session's folder.
 func (c *call) folder(dir string) (folder string, named bool) {
 	if c.kind != sdk.ToolKindExecute {
@@ -79,8 +77,10 @@ func (c *call) folder(dir string) (folder string, named bool) {
 	if folder == "" && (!c.sketched || input.text("cwd") == dir) {
 		folder = input.text("cwd")
 	}
-	if match := geminiFolder.FindStringSubmatch(c.text()); match != nil && isEmpty(c.input) {
-		folder = match[1]
+	for _, agent := range coding.All {
+		if folder == "" && agent.ACP.Folder != nil && isEmpty(c.input) {
+			folder = agent.ACP.Folder(c.text())
+		}
 	}
 	if filepath.IsAbs(folder) {
 		return filepath.Clean(folder), true

@@ -14,6 +14,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/coding"
 )
 
 const (
@@ -45,10 +46,12 @@ type process struct {
 
 func environment(o Options) []string {
 	env := append(slices.Clone(o.Env), agents.BridgedVariable+"="+o.slot)
-	// In its default mode codex-acp lets a model review its calls, and asks nobody.
-	isCodex := slices.ContainsFunc(o.Argv, func(arg string) bool { return strings.Contains(arg, "codex-acp") })
-	if isCodex && !slices.ContainsFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "INITIAL_AGENT_MODE=") }) {
-		env = append(env, "INITIAL_AGENT_MODE=read-only")
+	for _, agent := range coding.All {
+		name, _, _ := strings.Cut(agent.ACP.Variable, "=")
+		isSet := slices.ContainsFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+		if name != "" && !isSet && strings.Contains(strings.Join(o.Argv, " "), agent.ACP.Program) {
+			env = append(env, agent.ACP.Variable)
+		}
 	}
 	return env
 }

@@ -6,7 +6,6 @@
 package connect
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,7 +16,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/gateway/gateway/internal/agents/hook"
+	"github.com/gateway/gateway/internal/coding"
 )
 
 const (
@@ -30,7 +29,7 @@ const (
 
 // Setup says what to write, and for whom.
 type Setup struct {
-	Host hook.Host
+	Agent *coding.Agent
 	// Program is the gateway's binary, and Home its data folder. Both are absolute.
 	Program, Home string
 	// Grace is the hooks' --grace, or empty for their default.
@@ -42,13 +41,10 @@ type Setup struct {
 	Getenv   func(string) string
 }
 
-// file is a settings file, and which entries belong in it.
+// file is a settings file, with what Connect has made in it.
 type file struct {
-	Path   string   `json:"path"`
-	Hooks  bool     `json:"hooks,omitempty"`
-	Server bool     `json:"server,omitempty"`
-	Rule   bool     `json:"rule,omitempty"`
-	Made   []string `json:"made,omitempty"`
+	coding.File
+	Made []string `json:"made,omitempty"`
 }
 
 func (f file) isTOML() bool { return filepath.Ext(f.Path) == ".toml" }
@@ -65,33 +61,8 @@ func (f file) holds() string {
 	return "the MCP server"
 }
 
-// hostFolder returns the absolute path of the folder that holds the host's user settings.
-func (s Setup) hostFolder() (string, error) {
-	switch s.Host {
-	case hook.ClaudeCode:
-		return filepath.Abs(cmp.Or(s.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(s.UserHome, ".claude")))
-	case hook.Codex:
-		return filepath.Abs(cmp.Or(s.Getenv("CODEX_HOME"), filepath.Join(s.UserHome, ".codex")))
-	case hook.Gemini:
-		return filepath.Abs(filepath.Join(cmp.Or(s.Getenv("GEMINI_CLI_HOME"), s.UserHome), ".gemini"))
-	}
-	return "", fmt.Errorf("%q is not an agent that can be connected", s.Host)
-}
-
-func (s Setup) files() ([]file, error) {
-	folder, err := s.hostFolder()
-	switch {
-	case err != nil:
-		return nil, err
-	case s.Host == hook.Codex:
-		return []file{{Path: filepath.Join(folder, "hooks.json"), Hooks: true}, {Path: filepath.Join(folder, "config.toml"), Server: true}}, nil
-	case s.Host == hook.Gemini:
-		return []file{{Path: filepath.Join(folder, "settings.json"), Hooks: true, Server: true}}, nil
-	}
-	// Claude Code keeps its servers beside its folder, unless that was moved.
-	servers, err := filepath.Abs(filepath.Join(cmp.Or(s.Getenv("CLAUDE_CONFIG_DIR"), s.UserHome), ".claude.json"))
-	return []file{{Path: filepath.Join(folder, "settings.json"), Hooks: true, Rule: true}, {Path: servers, Server: true}}, err
-}
+// Settings returns what the agent says about its user settings.
+func (s Setup) Settings() coding.Settings { return s.Agent.Settings(s.UserHome, s.Getenv) }
 
 // Plan is what would change. Making one writes nothing.
 type Plan struct {
@@ -133,8 +104,12 @@ func (f file) same(other file) bool { return f.Path == other.Path }
 
 // known returns the files that the host reads now, and as all, those and any that were written before.
 func (s Setup) known() (all, current []file, err error) {
-	if current, err = s.files(); err != nil {
-		return nil, nil, err
+	for _, f := range s.Settings().Files {
+		f.Path, err = filepath.Abs(f.Path)
+		if err != nil {
+			return nil, nil, err
+		}
+		current = append(current, file{File: f})
 	}
 	switch data, err := os.ReadFile(filepath.Join(s.Folder, recordFile)); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -185,7 +160,7 @@ func (s Setup) add(f *file, text string) (string, error) {
 	if f.isTOML() {
 		return s.addTOMLServer(text)
 	}
-	d, err := parseJSON(text, s.Host == hook.Gemini)
+	d, err := parseJSON(text, s.Settings().Comments)
 	if err != nil {
 		return "", err
 	}
@@ -206,7 +181,7 @@ func (s Setup) remove(f *file, text string) (string, error) {
 	if f.isTOML() {
 		return s.removeTOMLServer(text)
 	}
-	d, err := parseJSON(text, s.Host == hook.Gemini)
+	d, err := parseJSON(text, s.Settings().Comments)
 	if err != nil || strings.Trim(text, blank) == "" {
 		return text, err
 	}

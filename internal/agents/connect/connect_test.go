@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gateway/gateway/internal/agents/hook"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/testkit/need"
 )
 
@@ -46,9 +46,9 @@ command = 'other'
 
 type tree map[string]string
 
-func newSetup(t *testing.T, host hook.Host, files tree) Setup {
+func newSetup(t *testing.T, host *coding.Agent, files tree) Setup {
 	t.Helper()
-	s := Setup{Host: host, Program: "/opt/bin/gateway", Home: "/var/gw", Folder: t.TempDir(), UserHome: t.TempDir(), Getenv: func(string) string { return "" }}
+	s := Setup{Agent: host, Program: "/opt/bin/gateway", Home: "/var/gw", Folder: t.TempDir(), UserHome: t.TempDir(), Getenv: func(string) string { return "" }}
 	for name, text := range files {
 		s.put(t, name, text)
 	}
@@ -95,23 +95,23 @@ func crlf(text string) string { return byteOrderMark + strings.ReplaceAll(text, 
 
 func TestConnectRepeatsAndUndoesToTheByte(t *testing.T) {
 	for name, c := range map[string]struct {
-		host  hook.Host
+		host  *coding.Agent
 		files tree
 	}{
-		"claude, no files": {hook.ClaudeCode, nil},
-		"codex, no files":  {hook.Codex, nil},
-		"gemini, no files": {hook.Gemini, nil},
-		"comments":         {hook.Gemini, tree{geminiFile: commented}},
-		"windows":          {hook.Gemini, tree{geminiFile: crlf(commented)}},
-		"one line":         {hook.Gemini, tree{geminiFile: `{"b":1,"a":{},"hooks":{}}`}},
-		"minified":         {hook.Gemini, tree{geminiFile: `{"hooks":{"BeforeTool":[{"hooks":[]}]},"mcpServers":{"a":{}}}`}},
-		"only a comment":   {hook.Gemini, tree{geminiFile: "{\n  // later\n}\n"}},
-		"repeated key":     {hook.Gemini, tree{geminiFile: "{\n\t\"hooks\": 1,\n\t\"hooks\": {}\n}"}},
-		"own rule":         {hook.ClaudeCode, tree{claudeFile: `{"permissions": {"allow": ["mcp__gateway"]}}`, ".claude.json": "{\n  \"big\": 9007199254740993\n}"}},
-		"other rules":      {hook.ClaudeCode, tree{claudeFile: "{\n  \"permissions\": {\n    \"allow\": [\n      \"Bash(ls)\"\n    ]\n  }\n}\n"}},
-		"tables":           {hook.Codex, tree{codexFile: tables, ".codex/hooks.json": "{}\n"}},
-		"windows tables":   {hook.Codex, tree{codexFile: crlf(tables)}},
-		"no last newline":  {hook.Codex, tree{codexFile: `mcp_servers.other.command = "x" # end`}},
+		"claude, no files": {coding.ClaudeCode, nil},
+		"codex, no files":  {coding.Codex, nil},
+		"gemini, no files": {coding.Gemini, nil},
+		"comments":         {coding.Gemini, tree{geminiFile: commented}},
+		"windows":          {coding.Gemini, tree{geminiFile: crlf(commented)}},
+		"one line":         {coding.Gemini, tree{geminiFile: `{"b":1,"a":{},"hooks":{}}`}},
+		"minified":         {coding.Gemini, tree{geminiFile: `{"hooks":{"BeforeTool":[{"hooks":[]}]},"mcpServers":{"a":{}}}`}},
+		"only a comment":   {coding.Gemini, tree{geminiFile: "{\n  // later\n}\n"}},
+		"repeated key":     {coding.Gemini, tree{geminiFile: "{\n\t\"hooks\": 1,\n\t\"hooks\": {}\n}"}},
+		"own rule":         {coding.ClaudeCode, tree{claudeFile: `{"permissions": {"allow": ["mcp__gateway"]}}`, ".claude.json": "{\n  \"big\": 9007199254740993\n}"}},
+		"other rules":      {coding.ClaudeCode, tree{claudeFile: "{\n  \"permissions\": {\n    \"allow\": [\n      \"Bash(ls)\"\n    ]\n  }\n}\n"}},
+		"tables":           {coding.Codex, tree{codexFile: tables, ".codex/hooks.json": "{}\n"}},
+		"windows tables":   {coding.Codex, tree{codexFile: crlf(tables)}},
+		"no last newline":  {coding.Codex, tree{codexFile: `mcp_servers.other.command = "x" # end`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -123,7 +123,7 @@ func TestConnectRepeatsAndUndoesToTheByte(t *testing.T) {
 				}
 			}
 			all := strings.Join(slices.Collect(maps.Values(s.tree(t))), "")
-			if got := strings.Count(all, "/opt/bin/gateway hook "+string(c.host)+" --home /var/gw"); got != len(c.host.Events()) || strings.Count(all, `"--agent"`) != 1 {
+			if got := strings.Count(all, "/opt/bin/gateway hook "+c.host.Name+" --home /var/gw"); got != len(c.host.Hooks.Events) || strings.Count(all, `"--agent"`) != 1 {
 				t.Errorf("wrote %d hooks:\n%s", got, all)
 			}
 			for name, text := range s.tree(t) {
@@ -136,7 +136,7 @@ func TestConnectRepeatsAndUndoesToTheByte(t *testing.T) {
 			}
 			s.Program, s.Grace = "/moved/gw", "1m0s"
 			apply(t, s.Connect)
-			if all := strings.Join(slices.Collect(maps.Values(s.tree(t))), ""); strings.Contains(all, "/opt/bin") || strings.Count(all, "/moved/gw") != len(c.host.Events())+1 {
+			if all := strings.Join(slices.Collect(maps.Values(s.tree(t))), ""); strings.Contains(all, "/opt/bin") || strings.Count(all, "/moved/gw") != len(c.host.Hooks.Events)+1 {
 				t.Errorf("after the binary moved:\n%s", all)
 			}
 			apply(t, s.Undo)
@@ -148,7 +148,7 @@ func TestConnectRepeatsAndUndoesToTheByte(t *testing.T) {
 }
 
 func TestEntriesHaveTheShapeThatClaudeCodeDocuments(t *testing.T) {
-	s := newSetup(t, hook.ClaudeCode, nil)
+	s := newSetup(t, coding.ClaudeCode, nil)
 	apply(t, s.Connect)
 	var settings struct {
 		Hooks       map[string][]hookGroup
@@ -167,7 +167,7 @@ func TestEntriesHaveTheShapeThatClaudeCodeDocuments(t *testing.T) {
 }
 
 func TestUndoKeepsWhatWasAddedSince(t *testing.T) {
-	s := newSetup(t, hook.Codex, nil)
+	s := newSetup(t, coding.Codex, nil)
 	apply(t, s.Connect)
 	const theirs = `{"type": "command", "command": "/opt/bin/gateway hook codex --home /elsewhere"}`
 	files := s.tree(t)
@@ -185,29 +185,29 @@ func TestUndoKeepsWhatWasAddedSince(t *testing.T) {
 
 func TestHookWrittenByHandIsReplacedAndNotDoubled(t *testing.T) {
 	const byHand = `{"hooks": [{"type": "command", "command": "gateway hook gemini"}]}`
-	s := newSetup(t, hook.Gemini, tree{geminiFile: `{"hooks": {"AfterTool": [` + byHand + `, ` + byHand + `]}}`})
+	s := newSetup(t, coding.Gemini, tree{geminiFile: `{"hooks": {"AfterTool": [` + byHand + `, ` + byHand + `]}}`})
 	apply(t, s.Connect)
-	if got := s.tree(t)[geminiFile]; strings.Count(got, "hook gemini") != len(hook.Gemini.Events()) || strings.Contains(got, `"gateway hook`) {
+	if got := s.tree(t)[geminiFile]; strings.Count(got, "hook gemini") != len(coding.Gemini.Hooks.Events) || strings.Contains(got, `"gateway hook`) {
 		t.Error(got)
 	}
 }
 
 func TestFileThatCannotBeEditedStopsEverything(t *testing.T) {
 	for _, c := range []struct {
-		host             hook.Host
+		host             *coding.Agent
 		name, text, want string
 	}{
-		{hook.ClaudeCode, ".claude.json", `{"a": `, "line 2"},
-		{hook.ClaudeCode, claudeFile, "{\n// note\n}", "line 2: this file takes plain JSON"},
-		{hook.ClaudeCode, claudeFile, `{"permissions": {"allow": "all"}}`, "permissions.allow should"},
-		{hook.Gemini, geminiFile, "{\n\"a\": 1,\n}", "line 2: JSON allows no comma"},
-		{hook.Gemini, geminiFile, `[]`, "not a JSON object"},
-		{hook.Gemini, geminiFile, `{"hooks": null}`, "hooks should"},
-		{hook.Gemini, geminiFile, "\xff\xfe{\x00}\x00", "not UTF-8"},
-		{hook.Gemini, geminiFile, `{"mcpServers": {"gateway": {"url": "http://localhost"}}}`, "another MCP server"},
-		{hook.Codex, codexFile, "a = 1\n[b\n", "line 2"},
-		{hook.Codex, codexFile, "mcp_servers = {}\n", "inline"},
-		{hook.Codex, codexFile, "[mcp_servers.'gateway']\ncommand = 'docker'\nargs = ['mcp', 'gateway']\n", "another MCP server"},
+		{coding.ClaudeCode, ".claude.json", `{"a": `, "line 2"},
+		{coding.ClaudeCode, claudeFile, "{\n// note\n}", "line 2: this file takes plain JSON"},
+		{coding.ClaudeCode, claudeFile, `{"permissions": {"allow": "all"}}`, "permissions.allow should"},
+		{coding.Gemini, geminiFile, "{\n\"a\": 1,\n}", "line 2: JSON allows no comma"},
+		{coding.Gemini, geminiFile, `[]`, "not a JSON object"},
+		{coding.Gemini, geminiFile, `{"hooks": null}`, "hooks should"},
+		{coding.Gemini, geminiFile, "\xff\xfe{\x00}\x00", "not UTF-8"},
+		{coding.Gemini, geminiFile, `{"mcpServers": {"gateway": {"url": "http://localhost"}}}`, "another MCP server"},
+		{coding.Codex, codexFile, "a = 1\n[b\n", "line 2"},
+		{coding.Codex, codexFile, "mcp_servers = {}\n", "inline"},
+		{coding.Codex, codexFile, "[mcp_servers.'gateway']\ncommand = 'docker'\nargs = ['mcp', 'gateway']\n", "another MCP server"},
 	} {
 		s := newSetup(t, c.host, tree{c.name: c.text})
 		if _, err := s.Connect(); err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), c.name) {
@@ -220,7 +220,7 @@ func TestFileThatCannotBeEditedStopsEverything(t *testing.T) {
 }
 
 func TestChangeByAnotherProgramIsNotOverwritten(t *testing.T) {
-	s := newSetup(t, hook.ClaudeCode, tree{claudeFile: "{}"})
+	s := newSetup(t, coding.ClaudeCode, tree{claudeFile: "{}"})
 	plan, err := s.Connect()
 	check(t, err)
 	s.put(t, ".claude.json", `{"new": 1}`)
@@ -230,7 +230,7 @@ func TestChangeByAnotherProgramIsNotOverwritten(t *testing.T) {
 }
 
 func TestLinkStaysALinkAndKeepsItsMode(t *testing.T) {
-	s := newSetup(t, hook.Gemini, tree{"dotfiles/gemini.json": "{}"})
+	s := newSetup(t, coding.Gemini, tree{"dotfiles/gemini.json": "{}"})
 	link, target := filepath.Join(s.UserHome, geminiFile), filepath.Join(s.UserHome, "dotfiles/gemini.json")
 	check(t, os.Chmod(target, 0o640))
 	check(t, os.Mkdir(filepath.Dir(link), 0o700))
@@ -244,26 +244,26 @@ func TestLinkStaysALinkAndKeepsItsMode(t *testing.T) {
 }
 
 func TestVariablesMoveTheSettings(t *testing.T) {
-	for host, c := range map[hook.Host]struct{ variable, want string }{
-		hook.ClaudeCode: {"CLAUDE_CONFIG_DIR", "moved/.claude.json moved/settings.json"},
-		hook.Codex:      {"CODEX_HOME", "moved/config.toml moved/hooks.json"},
-		hook.Gemini:     {"GEMINI_CLI_HOME", "moved/.gemini/settings.json"},
+	for host, c := range map[*coding.Agent]struct{ variable, want string }{
+		coding.ClaudeCode: {"CLAUDE_CONFIG_DIR", "moved/.claude.json moved/settings.json"},
+		coding.Codex:      {"CODEX_HOME", "moved/config.toml moved/hooks.json"},
+		coding.Gemini:     {"GEMINI_CLI_HOME", "moved/.gemini/settings.json"},
 	} {
 		s := newSetup(t, host, nil)
 		moved := s
 		moved.Getenv = func(name string) string { return tree{c.variable: filepath.Join(s.UserHome, "moved")}[name] }
 		apply(t, moved.Connect)
 		if got := strings.Join(slices.Sorted(maps.Keys(s.tree(t))), " "); got != c.want {
-			t.Errorf("%s: wrote %s", host, got)
+			t.Errorf("%s: wrote %s", host.Name, got)
 		}
 		if apply(t, s.Undo); len(s.tree(t)) > 0 {
-			t.Errorf("%s: undo without the variable left %q", host, s.tree(t))
+			t.Errorf("%s: undo without the variable left %q", host.Name, s.tree(t))
 		}
 	}
 }
 
 func TestShellReadsBackAnyPath(t *testing.T) {
-	s := newSetup(t, hook.Codex, nil)
+	s := newSetup(t, coding.Codex, nil)
 	s.Program, s.Home = `/it's a "bin"/gw`, "/h ome/$USER/`x`;é*~\\"
 	apply(t, s.Connect)
 	var settings struct{ Hooks map[string][]hookGroup }
@@ -284,8 +284,8 @@ func FuzzSettings(f *testing.F) {
 	}
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	f.Fuzz(func(t *testing.T, text string) {
-		s := Setup{Host: hook.Gemini, Program: "/bin/gw", Home: "/gw"}
-		for _, settings := range []file{{Path: "a.json", Hooks: true, Server: true}, {Path: "a.toml"}} {
+		s := Setup{Agent: coding.Gemini, Program: "/bin/gw", Home: "/gw", Getenv: func(string) string { return "" }}
+		for _, settings := range []file{{File: coding.File{Path: "a.json", Hooks: true, Server: true}}, {File: coding.File{Path: "a.toml"}}} {
 			added, err := s.add(&settings, text)
 			if err != nil || squeeze(text) == "" || strings.Contains(text, " hook ") || strings.Contains(text, `"mcp"`) {
 				continue
@@ -309,7 +309,7 @@ func TestHookThatSkipsSomeCallsIsReplacedByOneThatSeesAll(t *testing.T) {
 		`{"matcher": "Bash", "hooks": [` + theirs + `, ` + ours + `}]}`,
 		`{"hooks": [` + theirs + `, ` + ours + `, "async": true}]}`,
 	} {
-		s := newSetup(t, hook.ClaudeCode, tree{claudeFile: `{"hooks": {"PreToolUse": [` + group + `]}}`})
+		s := newSetup(t, coding.ClaudeCode, tree{claudeFile: `{"hooks": {"PreToolUse": [` + group + `]}}`})
 		apply(t, s.Connect)
 		var settings struct{ Hooks map[string][]hookGroup }
 		text := s.tree(t)[claudeFile]

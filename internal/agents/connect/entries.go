@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -8,8 +9,6 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/gateway/gateway/internal/agents/hook"
 )
 
 const (
@@ -43,11 +42,11 @@ type serverEntry struct {
 func (e serverEntry) words() []string { return append([]string{e.Command}, e.Args...) }
 
 func (s Setup) server() serverEntry {
-	return serverEntry{Command: s.Program, Args: []string{"mcp", "--agent", string(s.Host), "--home", s.Home}}
+	return serverEntry{Command: s.Program, Args: []string{"mcp", "--agent", s.Agent.Name, "--home", s.Home}}
 }
 
 func (s Setup) hookCommand() (_ string, err error) {
-	words := []string{filepath.ToSlash(s.Program), "hook", string(s.Host), "--home", filepath.ToSlash(s.Home)}
+	words := []string{filepath.ToSlash(s.Program), "hook", s.Agent.Name, "--home", filepath.ToSlash(s.Home)}
 	if s.Grace != "" {
 		words = append(words, "--grace", s.Grace)
 	}
@@ -97,20 +96,22 @@ func removeHook(d *document, p path) {
 func (s Setup) addHooks(d *document) {
 	command, err := s.hookCommand()
 	d.fail(err)
-	for _, e := range s.Host.Events() {
+	for _, e := range s.Agent.Hooks.Events {
 		event := path{"hooks", e.Name}
+		timeout := int64(e.Timeout / s.Agent.Hooks.TimeoutUnit)
 		d.ensure(event, "[]")
 		s.removeNarrowed(d, event)
 		found := findHooks(d, event, s.replaces)
 		if len(found) == 0 {
-			set(d, event.at(d.count(event)), hookGroup{Hooks: []hookEntry{{Type: "command", Command: command, Timeout: e.Timeout}}})
+			entry := hookEntry{Type: "command", Command: command, Timeout: timeout}
+			set(d, event.at(d.count(event)), hookGroup{Hooks: []hookEntry{entry}})
 			continue
 		}
 		for _, extra := range found[:len(found)-1] {
 			removeHook(d, extra)
 		}
 		set(d, found[len(found)-1].to("command"), command)
-		set(d, found[len(found)-1].to("timeout"), e.Timeout)
+		set(d, found[len(found)-1].to("timeout"), timeout)
 	}
 }
 
@@ -142,10 +143,9 @@ func (s Setup) addServer(d *document) {
 	d.ensure(serverPath, "{}")
 	set(d, serverPath.to("command"), s.server().Command)
 	set(d, serverPath.to("args"), s.server().Args)
-	if s.Host == hook.Gemini {
-		set(d, serverPath.to("trust"), true)
-	} else {
-		set(d, serverPath.to("type"), "stdio")
+	settings := s.Settings()
+	if settings.ServerKey != "" {
+		set(d, serverPath.to(settings.ServerKey), json.RawMessage(settings.ServerValue))
 	}
 }
 

@@ -31,15 +31,10 @@ type Linked struct {
 	Problems []string `json:"problems,omitempty"`
 }
 
-// skillsFolder is never the one that several agents share, so that undoing one leaves the others their links.
-func (s Setup) skillsFolder() (string, error) {
-	folder, err := s.hostFolder()
-	return filepath.Join(folder, "skills"), err
-}
-
 // LinkSkills shows the agent the skills that are installed within root, and lets RelinkSkills keep that up.
 func (s Setup) LinkSkills(root, within string) (Linked, error) {
-	folder, err := s.skillsFolder()
+	// It is never the folder that several agents share, so that undoing one leaves the others their links.
+	folder, err := filepath.Abs(filepath.Join(s.Settings().Folder, "skills"))
 	if err != nil {
 		return Linked{}, err
 	}

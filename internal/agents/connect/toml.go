@@ -85,7 +85,11 @@ func (s Setup) addTOMLServer(text string) (string, error) {
 	command, args := "command = "+quoted[0], "args = ["+strings.Join(quoted[1:], ", ")+"]"
 	switch {
 	case old == nil:
-		table := strings.Join([]string{"[" + strings.Join(serverTable, ".") + "]", command, args, `default_tools_approval_mode = "approve"`}, eol)
+		table := "[" + strings.Join(serverTable, ".") + "]" + eol + command + eol + args
+		settings := s.Settings()
+		if settings.ServerKey != "" {
+			table += eol + settings.ServerKey + " = " + settings.ServerValue
+		}
 		switch {
 		case text == "":
 			text = table + eol

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gateway/gateway/internal/coding"
 )
 
 const (
@@ -46,25 +48,25 @@ func digest(text string) string {
 }
 
 // callPrefix names the notes of one tool call. No host gives a call's id when it asks permission.
-func (in input) callPrefix() string {
+func (c *call) callPrefix() string {
 	var what string
-	switch in.Tool {
-	case planTool: // a person may have edited the plan meanwhile
-	case "Bash", geminiShell, patchTool: // Codex sends the description only when it asks
-		what = member(in.ToolInput, "command")
+	switch c.kind {
+	case coding.Plan: // a person may have edited the plan meanwhile
+	case coding.Shell, coding.Patch: // Codex sends the description only when it asks
+		what = member(c.ToolInput, "command")
 	default:
 		// Encoding it again puts its members in order.
-		value, _ := decode[any](in.ToolInput)
+		value, _ := coding.Decode[any](c.ToolInput)
 		ordered, _ := json.Marshal(value)
 		what = string(ordered)
 	}
-	return askedPrefix + digest(fmt.Sprintf("%q %q %s", in.Subagent, in.Tool, what))[:24]
+	return askedPrefix + digest(fmt.Sprintf("%q %q %s", c.Subagent, c.Tool, what))[:24]
 }
 
 func (c *call) noteAsked(request, claim string) (asked, error) {
 	name := fmt.Sprintf("%s-%d-%s", c.callPrefix(), time.Now().UnixNano(), claim)
 	a := asked{Request: request, Claim: claim, Subagent: c.Subagent, path: filepath.Join(c.folder, name)}
-	if c.moments[c.Event] == beforeTool {
+	if c.moment == coding.BeforeTool {
 		a.Call, a.Dir, a.path = c.CallID, c.Dir, a.path+heldSuffix
 	}
 	data, err := json.Marshal(a)
@@ -83,7 +85,7 @@ func (c *call) allAsked() (notes []asked) {
 		}
 		path := filepath.Join(c.folder, entry.Name())
 		data, _ := os.ReadFile(path)
-		if a, err := decode[asked](data); err == nil {
+		if a, err := coding.Decode[asked](data); err == nil {
 			a.path = path
 			notes = append(notes, a)
 		}

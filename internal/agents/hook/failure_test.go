@@ -14,6 +14,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/coding"
 )
 
 func (g *rig) wantFailure(stdin, cause string) {
@@ -51,7 +52,7 @@ func TestBadInputDecidesNothingEvenUnderAGrant(t *testing.T) {
 			g.wantFailure(stdin, cause)
 		}
 		g.want(must(g.run(g.t.Context(), strings.NewReader("\ufeff"+good+"\r\n")))(g.t), allowed)
-	}, ClaudeCode, Codex)
+	}, coding.ClaudeCode, coding.Codex)
 }
 
 func TestNoFailureDecidesAnything(t *testing.T) {
@@ -59,7 +60,7 @@ func TestNoFailureDecidesAnything(t *testing.T) {
 		g.setAway(true)
 		everyEvent := func(cause string) {
 			t.Helper()
-			for _, event := range g.options.Host.Events() {
+			for _, event := range g.options.Agent.Hooks.Events {
 				if event.Name != "SubagentStop" { // with no card open, it needs no gateway
 					g.wantFailure(g.event(event.Name, shell), cause)
 				}
@@ -95,7 +96,7 @@ func TestNoFailureDecidesAnything(t *testing.T) {
 func TestWaitEndsWithNoDecision(t *testing.T) {
 	t.Parallel()
 	t.Run("deadline", func(t *testing.T) {
-		g := begin(t, ClaudeCode)
+		g := begin(t, coding.ClaudeCode)
 		g.options.Deadline = time.Second
 		g.want(g.fire(asks, shell), "{}")
 		if made := g.requests(""); len(made) != 1 || made[0].State == client.Pending {
@@ -103,7 +104,7 @@ func TestWaitEndsWithNoDecision(t *testing.T) {
 		}
 	})
 	t.Run("signal", func(t *testing.T) {
-		g := begin(t, ClaudeCode)
+		g := begin(t, coding.ClaudeCode)
 		ctx, interrupt := context.WithCancel(t.Context())
 		answer := make(chan string)
 		go func() {
@@ -116,7 +117,7 @@ func TestWaitEndsWithNoDecision(t *testing.T) {
 		g.want(string(g.Get(r.ID).State), "cancelled")
 	})
 	t.Run("outage", func(t *testing.T) {
-		g := begin(t, Codex)
+		g := begin(t, coding.Codex)
 		g.setAway(true)
 		g.options.Outage = 100 * time.Millisecond
 		asking, ending := g.start(asks, shell+`,"agent_id":"a1"`), g.start(g.stop, g.said("Done."))
@@ -128,7 +129,7 @@ func TestWaitEndsWithNoDecision(t *testing.T) {
 }
 
 func TestWaitOutlastsARestart(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	answer := g.start(asks, shell)
 	r := g.pending(1)
 	g.Restart()
@@ -156,7 +157,7 @@ func TestApprovalThatCannotBeClaimedAllowsNothing(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := begin(t, ClaudeCode)
+			g := begin(t, coding.ClaudeCode)
 			made := make(chan client.Request, 1)
 			g.link.Client = &client.Client{URL: g.URL, Token: g.Agent.Token, HTTP: &http.Client{Transport: beforeClaim(func() { spoil(g, <-made) })}}
 			answer := g.start(asks, shell)
@@ -170,7 +171,7 @@ func TestApprovalThatCannotBeClaimedAllowsNothing(t *testing.T) {
 
 func TestHookStandsAsideForTheBridge(t *testing.T) {
 	t.Parallel()
-	g := newRig(t, Codex)
+	g := newRig(t, coding.Codex)
 	g.setAway(true)
 	g.env[agents.BridgedVariable] = "1"
 	g.want(g.fire(g.prompt, `"prompt":"Hello"`)+g.fire(asks, shell), "{}{}")
@@ -181,22 +182,20 @@ func TestHookStandsAsideForTheBridge(t *testing.T) {
 
 // FuzzInput has a gateway at which nobody approves, so no input may lead to allow.
 func FuzzInput(f *testing.F) {
-	g := newRig(f, ClaudeCode)
+	g := newRig(f, coding.ClaudeCode)
 	g.options.Deadline = time.Millisecond
 	for i, host := range all {
-		for _, event := range host.Events() {
+		for _, event := range host.Hooks.Events {
 			f.Add(uint8(i), g.event(event.Name, shell+`,"prompt":"p","tool_response":{"llmContent":"\nExit Code: 1"},"prompt_response":"r"`))
 		}
 	}
 	f.Add(uint8(1), g.event(asks, `"tool_name":"apply_patch","tool_input":{"command":"*** Add File: ../a\n*** Move to: "}`))
 	f.Add(uint8(0), g.event(asks, `"tool_name":"Edit","tool_input":{"file_path":"/"}`))
 	f.Fuzz(func(t *testing.T, host uint8, stdin string) {
-		g.options.Host = all[int(host)%len(all)]
+		g.options.Agent = all[int(host)%len(all)]
 		if in, err := parse([]byte(stdin)); err == nil && in.Tool != "Bash" {
-			d, _ := g.options.Host.dialect()
-			d.outcome(in)
+			g.options.Agent.Hooks.Outcome(in)
 		}
-		exitOf("c1", []byte(stdin))
 		out, err := g.run(t.Context(), strings.NewReader(stdin))
 		if !json.Valid([]byte(out)) || strings.Contains(out, `"allow"`) || err != nil && strings.HasPrefix(err.Error(), "internal error") {
 			t.Errorf("got %s and %v", out, err)

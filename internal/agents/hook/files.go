@@ -7,13 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/gateway/gateway/internal/coding"
 )
 
-const (
-	patchTool = "apply_patch"
-	// patchesFolder holds, for each of the turn's patches, the folders in which it was to be applied.
-	patchesFolder = "patches"
-)
+// patchesFolder holds, for each of the turn's patches, the folders in which it was to be applied.
+const patchesFolder = "patches"
 
 func (c *call) patchNote() string { return filepath.Join(c.folder, patchesFolder, c.callPrefix()) }
 
@@ -39,28 +38,21 @@ func (c *call) patchDir() (dir string, known bool) {
 }
 
 // files lists the files that an editing tool would change.
-func (in input) files() (files []string) {
-	switch in.Tool {
-	case "Edit", "MultiEdit", "Write":
-		return []string{member(in.ToolInput, "file_path")}
-	case "NotebookEdit":
-		return []string{member(in.ToolInput, "notebook_path")}
-	case patchTool:
-		for line := range strings.Lines(member(in.ToolInput, "command")) {
-			header, isHeader := strings.CutPrefix(strings.TrimSpace(line), "***")
-			if _, file, named := strings.Cut(header, ": "); isHeader && named {
-				files = append(files, file)
-			}
-		}
+func (c *call) files() []string {
+	switch c.kind {
+	case coding.Edit:
+		return []string{member(c.ToolInput, coding.FindTool(c.Tool).File)}
+	case coding.Patch:
+		return coding.PatchFiles(member(c.ToolInput, "command"))
 	}
-	return files
+	return nil
 }
 
 // followsLink reports whether an edit might land elsewhere than its path says, which the gateway cannot see.
 // Links on the way to the agent's own folder do not count.
-func (in input) followsLink() bool {
-	top := filepath.Clean(in.Dir) + string(filepath.Separator)
-	for _, file := range in.files() {
+func (c *call) followsLink() bool {
+	top := filepath.Clean(c.Dir) + string(filepath.Separator)
+	for _, file := range c.files() {
 		// The path is not cleaned, as that would drop a link that ".." follows.
 		if file = filepath.FromSlash(file); !filepath.IsAbs(file) {
 			file = top + file

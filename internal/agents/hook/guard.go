@@ -7,6 +7,7 @@ import (
 
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/protect"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/rule"
 )
@@ -68,30 +69,30 @@ func ruleDenial(name, reason string) string {
 
 // fallBack answers after a failure, by what the hook last heard. If that stops nothing, it says nothing.
 func (c *call) fallBack(cause error) error {
-	moment := c.moments[c.Event]
+	moment := c.moment
 	if c.stopped() {
 		switch {
-		case moment == prompted && c.byPerson() && c.unreadable == nil:
+		case moment == coding.Prompted && c.byPerson() && c.unreadable == nil:
 			// Without its task the conversation gets a new one, once the gateway is back.
 			return c.link.SetTask(c.Session, "")
-		case moment == prompted, moment == beforeTool, moment == permission, moment == afterTool:
-			return c.say(answer{verdict: halt, text: haltText})
+		case moment == coding.Prompted, moment == coding.BeforeTool, moment == coding.Permission, moment == coding.AfterTool:
+			return c.say(coding.Answer{Verdict: coding.Halt, Text: haltText})
 		}
 	}
-	if moment != beforeTool && moment != permission {
+	if moment != coding.BeforeTool && moment != coding.Permission {
 		return nil
 	}
 	if c.unreadable != nil {
 		// Nobody can say that the call meets no rule. One that is too large is no ordinary work either.
-		if len(c.rules.Items) == 0 && (moment != beforeTool || !errors.Is(c.unreadable, errTooLarge)) {
+		if len(c.rules.Items) == 0 && (moment != coding.BeforeTool || !errors.Is(c.unreadable, errTooLarge)) {
 			return nil
 		}
 		text := "Refused, since the call could not be checked against your user's rules: " + c.unreadable.Error() + "."
-		return c.say(answer{verdict: deny, text: mask.Text(text)})
+		return c.say(coding.Answer{Verdict: coding.Deny, Text: mask.Text(text)})
 	}
 	g := c.guard()
 	if !g.holds() {
 		return nil
 	}
-	return c.say(answer{verdict: deny, text: g.unapproved(cause)})
+	return c.say(coding.Answer{Verdict: coding.Deny, Text: g.unapproved(cause)})
 }

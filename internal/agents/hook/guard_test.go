@@ -16,6 +16,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/store"
@@ -29,8 +30,8 @@ var (
 // command returns the fields of a call of the host's shell.
 func (g *rig) command(script string) string {
 	tool := "Bash"
-	if g.options.Host == Gemini {
-		tool = geminiShell
+	if g.options.Agent == coding.Gemini {
+		tool = "run_shell_command"
 	}
 	return fmt.Sprintf(`"tool_name":%q,"tool_input":{"command":%q}`, tool, script)
 }
@@ -39,7 +40,7 @@ func (g *rig) command(script string) string {
 func (g *rig) wantRefusal(got string, texts ...string) {
 	g.t.Helper()
 	start := `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"`
-	if g.options.Host == Gemini {
+	if g.options.Agent == coding.Gemini {
 		start = `{"decision":"deny","reason":"`
 	}
 	if !strings.HasPrefix(got, start) || slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(got, text) }) {
@@ -49,7 +50,7 @@ func (g *rig) wantRefusal(got string, texts ...string) {
 
 // passed is the answer from before the tool once a held call is approved. Only Claude Code takes an allow.
 func (g *rig) passed() string {
-	if g.options.Host == ClaudeCode {
+	if g.options.Agent == coding.ClaudeCode {
 		return `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}`
 	}
 	return "{}"
@@ -115,7 +116,7 @@ func TestOnlyTheFirstRuleThatNamesACallHoldsIt(t *testing.T) {
 }
 
 func TestCatchAllRuleDecidesACallThatALaterRuleNames(t *testing.T) {
-	g := begin(t, ClaudeCode, rule.Rule{Name: "all", Action: rule.Route}, noForce)
+	g := begin(t, coding.ClaudeCode, rule.Rule{Name: "all", Action: rule.Route}, noForce)
 	g.want(g.fire(g.before, g.command("ls")), "{}")
 	g.want(g.approvedBeforeTool(g.command("git push --force")).Rule, "all")
 }
@@ -126,15 +127,15 @@ func TestRoutedCallGetsOneCardAtOnce(t *testing.T) {
 		answer := g.start(g.before, call)
 		g.chat.Press(g.user, g.showing("Run make deploy?"), "Approve") // at the desk, with an hour's grace
 		g.want(answer(), g.passed())
-		if g.options.Host != Gemini {
+		if g.options.Agent != coding.Gemini {
 			asked := call
-			if g.options.Host == Codex {
+			if g.options.Agent == coding.Codex {
 				asked = shell // it adds a description
 			}
 			g.want(g.fire(asks, asked), allowed)
 		}
-		response := map[Host]string{ClaudeCode: `{"interrupted":true}`, Codex: `"shipped"`, Gemini: `{"llmContent":"x\nExit Code: 2"}`}
-		g.fire(g.after, call+`,"tool_response":`+response[g.options.Host])
+		response := map[*coding.Agent]string{coding.ClaudeCode: `{"interrupted":true}`, coding.Codex: `"shipped"`, coding.Gemini: `{"llmContent":"x\nExit Code: 2"}`}
+		g.fire(g.after, call+`,"tool_response":`+response[g.options.Agent])
 		made := g.requests("")
 		if len(made) != 1 || made[0].Rule != "deploys" || made[0].Run == nil || made[0].Run.State == client.RunRunning {
 			t.Fatalf("the requests are %+v, want one with an outcome", made)
@@ -158,7 +159,7 @@ func TestApprovalFromBeforeTheToolAnswersOnePromptForThatCall(t *testing.T) {
 		"a host on the way": func(*rig) string { return network },
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := begin(t, Codex, deploys)
+			g := begin(t, coding.Codex, deploys)
 			g.approvedBeforeTool(shell)
 			answer := g.start(asks, prepare(g))
 			// Even at the desk it is not left to the host's prompt.
@@ -171,7 +172,7 @@ func TestApprovalFromBeforeTheToolAnswersOnePromptForThatCall(t *testing.T) {
 }
 
 func TestOutcomesOfLikeRoutedCallsLandOnTheirOwnCards(t *testing.T) {
-	g := begin(t, ClaudeCode, deploys)
+	g := begin(t, coding.ClaudeCode, deploys)
 	first := g.approvedBeforeTool(shell + `,"tool_use_id":"c1"`)
 	second := g.approvedBeforeTool(shell + `,"tool_use_id":"c2"`)
 	g.fire("PostToolUseFailure", shell+`,"tool_use_id":"c1","error":"no"`)
@@ -179,7 +180,7 @@ func TestOutcomesOfLikeRoutedCallsLandOnTheirOwnCards(t *testing.T) {
 }
 
 func TestRoutedCallWaitsForItsQuorumAndBarsTheAgentsOwner(t *testing.T) {
-	g := begin(t, ClaudeCode, rule.Rule{
+	g := begin(t, coding.ClaudeCode, rule.Rule{
 		Name: "two", Action: rule.Route, Tools: []string{"Bash"}, To: []string{"owner", "ann", "bob"}, Quorum: 2, NoSelfApproval: true,
 	})
 	g.wantRefusal(g.fire(g.before, shell), "two", "cannot be followed")
@@ -249,15 +250,18 @@ func TestRoutedCallIsRefusedOnAnythingButAClaimedApproval(t *testing.T) {
 
 func TestHostWaitsLongerThanTheHookDoes(t *testing.T) {
 	for _, host := range all {
-		unit := map[Host]time.Duration{ClaudeCode: time.Second, Codex: time.Second, Gemini: time.Millisecond}[host]
-		i := slices.IndexFunc(host.Events(), func(e Event) bool { return e.Name == hosts[host].before })
-		timeout := time.Duration(host.Events()[i].Timeout) * unit
+		i := slices.IndexFunc(host.Hooks.Events, func(e coding.Event) bool { return e.Name == hosts[host].before })
+		timeout := host.Hooks.Events[i].Timeout
+		unit := time.Second
+		if host == coding.Gemini {
+			unit = time.Millisecond
+		}
 		least := 14 * 24 * time.Hour // a laptop may sleep through a holiday
-		if host == Codex {
+		if host == coding.Codex {
 			least = 24 * time.Hour
 		}
-		if timeout < least || timeout.Milliseconds() > math.MaxInt32 {
-			t.Errorf("%s has a timeout of %s", host, timeout)
+		if timeout < least || timeout.Milliseconds() > math.MaxInt32 || host.Hooks.TimeoutUnit != unit {
+			t.Errorf("%s has a timeout of %s", host.Name, timeout)
 		}
 	}
 	if DefaultDeadline > 24*time.Hour-10*time.Minute {
@@ -275,7 +279,7 @@ func TestWithTheGatewayDownOnlyWhatWasLastHeardRefuses(t *testing.T) {
 			another := strings.Replace(g.event(g.before, g.command("git push --force")), `"s1"`, `"s2"`, 1)
 			out, _ := g.run(t.Context(), strings.NewReader(another))
 			g.wantRefusal(out, "no force")
-			if g.options.Host != Gemini && !strings.Contains(g.fire(asks, shell), `"behavior":"deny"`) {
+			if g.options.Agent != coding.Gemini && !strings.Contains(g.fire(asks, shell), `"behavior":"deny"`) {
 				t.Error("a routed call was left to the prompt at the desk")
 			}
 		}
@@ -305,7 +309,7 @@ func (c *countCalls) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func TestRulesComeOnceWithNoCallOfTheirOwnAndNoNames(t *testing.T) {
-	g := begin(t, ClaudeCode, noForce, deploys, rule.Rule{Name: "theirs", Action: rule.Deny, Agents: []string{"ci"}, Tools: []string{"Bash"}})
+	g := begin(t, coding.ClaudeCode, noForce, deploys, rule.Rule{Name: "theirs", Action: rule.Deny, Agents: []string{"ci"}, Tools: []string{"Bash"}})
 	g.want(string(must(json.Marshal(loadRules(g.link.Folder).Items))(t)),
 		`[{"action":"deny","name":"no force","reason":"Open a pull request.","commands":["git push --force*"]},`+
 			`{"action":"route","name":"deploys","commands":["make deploy"]}]`)
@@ -377,18 +381,18 @@ func TestPlanModeIsKnownToTheOtherBridgesUntilItIsLeft(t *testing.T) {
 		g.fire(g.before, shell+`,"permission_mode":"plan"`)
 		g.fire("SessionEnd", `"reason":"clear"`)
 		wantPlanning(false)
-	}, ClaudeCode, Codex)
+	}, coding.ClaudeCode, coding.Codex)
 }
 
 func TestCommandRuleDoesNotHoldAPatchThatMentionsTheCommand(t *testing.T) {
-	g := begin(t, Codex, noForce)
+	g := begin(t, coding.Codex, noForce)
 	const patch = "*** Begin Patch\n*** Add File: notes.md\n+Never git push --force\n*** End Patch"
 	g.want(g.fire(g.before, fmt.Sprintf(`"tool_name":"apply_patch","tool_input":{"command":%q}`, patch)), "{}")
 	g.wantRefusal(g.fire(g.before, g.command(patch+"\ngit push --force")), "no force")
 }
 
 func TestGrantForEditsDoesNotCoverTheHooksSettings(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	g.options.Grace = 0
 	write := func(name string) string {
 		return fmt.Sprintf(`"tool_name":"Write","tool_input":{"file_path":%q,"content":"{}"}`, filepath.Join(g.dir, name))
@@ -403,7 +407,7 @@ func TestGrantForEditsDoesNotCoverTheHooksSettings(t *testing.T) {
 }
 
 func TestRuleThatMeetsOnlyTheCredentialInACallStillHolds(t *testing.T) {
-	g := begin(t, ClaudeCode,
+	g := begin(t, coding.ClaudeCode,
 		rule.Rule{Name: "no tokens", Action: rule.Deny, Commands: []string{"echo ghp_*"}},
 		rule.Rule{Name: "logins", Action: rule.Route, Commands: []string{"login ghp_*"}},
 		rule.Rule{Name: "the shell", Action: rule.Allow, Tools: []string{"Bash"}})
@@ -439,7 +443,7 @@ func TestBridgedHookAsksOnceAboutARoutedCall(t *testing.T) {
 		g.send("for the bridge")
 		call := g.command("make deploy")
 		r := g.approvedBeforeTool(call)
-		if g.options.Host != Gemini {
+		if g.options.Agent != coding.Gemini {
 			g.want(g.fire(asks, call), allowed) // so the agent does not ask the bridge
 			g.want(g.fire(asks, g.command("ls")), "{}")
 		}

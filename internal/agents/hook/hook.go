@@ -1,4 +1,4 @@
-// Package hook answers the hooks of coding agents.
+// Package hook answers the hooks of coding agents. The agent that runs a hook is its host.
 //
 // Each call writes exactly one answer. It allows a tool call only after it has
 // claimed an approval of that very call. A call that a rule denies or routes is
@@ -12,6 +12,7 @@ package hook
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -22,13 +23,21 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/protect"
+	"github.com/gateway/gateway/internal/coding"
 )
 
 // Neutral is the answer that decides nothing, for every host. It is not empty,
 // because Gemini would then take stderr for the answer.
 const Neutral = "{}\n"
 
+// FiredFile is touched in the link's folder by every call, which shows that the host runs its hooks.
+const FiredFile = "hook-fired"
+
 const (
+	// DefaultGrace is how long a card stays out of chat while the host's own prompt can be answered.
+	DefaultGrace = 30 * time.Second
+	// DefaultDeadline ends a wait well before the host's timeout, since no host fails closed.
+	DefaultDeadline = 23 * time.Hour
 	// DefaultPatience bounds one call to the gateway, so that a hung one delays the agent little.
 	DefaultPatience = 5 * time.Second
 	defaultOutage   = time.Minute
@@ -36,7 +45,8 @@ const (
 
 // Options describe one call of a hook.
 type Options struct {
-	Host Host
+	// Agent has hooks.
+	Agent *coding.Agent
 	// Link may return the folder together with an error.
 	Link func() (agents.Link, error)
 	// Places says what the agent is kept from. What it returns with an error is used all the same.
@@ -53,8 +63,9 @@ type Options struct {
 // call is one run of the hook.
 type call struct {
 	Options
-	dialect
-	input
+	coding.Payload
+	moment coding.Moment
+	kind   coding.Kind
 	link   agents.Link
 	folder string
 	task   string
@@ -65,7 +76,7 @@ type call struct {
 	dirInDoubt bool
 	// bridged says that `gateway run` drives the agent. The task is then that bridge's, or none.
 	bridged bool
-	// unreadable says why input has only what could be salvaged.
+	// unreadable says why Payload has only what could be salvaged.
 	unreadable error
 
 	stdout   io.Writer
@@ -98,11 +109,6 @@ func catch(fn func() error) (err error) {
 }
 
 func (c *call) run(ctx context.Context, stdin io.Reader) error {
-	var known bool
-	c.dialect, known = c.Host.dialect()
-	if !known {
-		return fmt.Errorf("%q is not an agent with hooks; name %s, %s or %s", c.Host, ClaudeCode, Codex, Gemini)
-	}
 	data, readErr := read(ctx, stdin, c.Patience)
 	link, linkErr := c.Link()
 	if link.Folder == "" {
@@ -113,7 +119,13 @@ func (c *call) run(ctx context.Context, stdin io.Reader) error {
 	if c.unreadable != nil {
 		in = c.salvage(data)
 	}
-	c.input, c.link, c.rules = in, link, loadRules(link.Folder)
+	c.Payload, c.link, c.rules = in, link, loadRules(link.Folder)
+	c.kind = coding.FindTool(c.Tool).Kind
+	for _, event := range c.Agent.Hooks.Events {
+		if event.Name == c.Event {
+			c.moment = event.Moment
+		}
+	}
 	bridge := c.Getenv(agents.BridgedVariable)
 	c.bridged = bridge != ""
 	c.folder, c.task = link.Conversation(c.Session), link.TaskOf(cmp.Or(bridge, c.Session))
@@ -157,12 +169,12 @@ func (c *call) catchUp(ctx context.Context) error {
 func (c *call) handleBridged(ctx context.Context) error {
 	briefly, cancel := c.brief(ctx)
 	defer cancel()
-	switch c.moments[c.Event] {
-	case beforeTool, permission:
+	switch c.moment {
+	case coding.BeforeTool, coding.Permission:
 		return c.handle(ctx)
-	case afterTool:
+	case coding.AfterTool:
 		return c.report(briefly)
-	case turnEnded:
+	case coding.TurnEnded:
 		return c.withdraw(briefly, asked.byMainAgent)
 	default:
 		return nil
@@ -172,7 +184,7 @@ func (c *call) handleBridged(ctx context.Context) error {
 // noteMode tells the conversation's MCP server and shell whether it is in plan mode.
 func (c *call) noteMode() error {
 	switch {
-	case c.moments[c.Event] == sessionEnded:
+	case c.moment == coding.SessionEnded:
 		return c.link.SetPlanning(c.Session, false)
 	case c.Mode == "" || c.Subagent != "":
 		return nil
@@ -182,20 +194,20 @@ func (c *call) noteMode() error {
 }
 
 func (c *call) handle(ctx context.Context) error {
-	switch c.moments[c.Event] {
-	case prompted:
+	switch c.moment {
+	case coding.Prompted:
 		return c.beginTurn(ctx)
-	case beforeTool:
+	case coding.BeforeTool:
 		return c.beforeTool(ctx)
-	case permission:
+	case coding.Permission:
 		return c.askPermission(ctx)
-	case afterTool:
+	case coding.AfterTool:
 		return c.afterTool(ctx)
-	case turnEnded:
+	case coding.TurnEnded:
 		return c.endTurn(ctx)
-	case subagentEnded:
+	case coding.SubagentEnded:
 		return c.endSubagent(ctx)
-	case sessionEnded:
+	case coding.SessionEnded:
 		return c.endSession(ctx)
 	default:
 		return nil
@@ -203,13 +215,13 @@ func (c *call) handle(ctx context.Context) error {
 }
 
 // say writes the answer. There is no second try, since part of the first may have been read.
-func (c *call) say(a answer) error {
-	line, err := c.encode(c.Event, a).line()
+func (c *call) say(a coding.Answer) error {
+	line, err := json.Marshal(c.Agent.Hooks.Encode(c.Event, a))
 	if err != nil {
 		return err
 	}
 	c.answered = true
-	_, err = c.stdout.Write(line)
+	_, err = c.stdout.Write(append(line, '\n'))
 	return err
 }
 

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"time"
 
-	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/textenc"
 )
 
@@ -22,34 +22,6 @@ const (
 )
 
 var errTooLarge = fmt.Errorf("the event is larger than the limit of %d MiB", maxInput>>20)
-
-// input is what the hosts send. They agree on a name wherever they share a field.
-type input struct {
-	Event      string `json:"hook_event_name"`
-	Session    string `json:"session_id"`
-	Dir        string `json:"cwd"`
-	Transcript string `json:"transcript_path"`
-	// Subagent is set when the event is not the main agent's.
-	Subagent string `json:"agent_id"`
-
-	// Mode is the host's permission mode. Not every event has it.
-	Mode string `json:"permission_mode"`
-
-	Prompt string `json:"prompt"`
-	// Source says who wrote the prompt, if the host does.
-	Source string `json:"source"`
-
-	Tool         string          `json:"tool_name"`
-	CallID       string          `json:"tool_use_id"`
-	ToolInput    json.RawMessage `json:"tool_input"`
-	ToolResponse json.RawMessage `json:"tool_response"`
-	ToolError    string          `json:"error"`
-
-	LastMessage    string `json:"last_assistant_message"`
-	PromptResponse string `json:"prompt_response"`
-	// Continued says that a hook has already kept this turn going.
-	Continued bool `json:"stop_hook_active"`
-}
 
 func read(ctx context.Context, stdin io.Reader, patience time.Duration) ([]byte, error) {
 	var data []byte
@@ -72,15 +44,8 @@ func read(ctx context.Context, stdin io.Reader, patience time.Duration) ([]byte,
 	}
 }
 
-// decode refuses a repeated name and matches case exactly, so that it reads what the host does.
-// Broken text passes, as a tool's output may hold some; the client refuses it in what is to be approved.
-func decode[T any](data []byte) (value T, err error) {
-	err = jsonv2.Unmarshal(data, &value, jsontext.AllowInvalidUTF8(true))
-	return value, err
-}
-
-func parse(data []byte) (input, error) {
-	in, err := decode[input](textenc.Decode(data))
+func parse(data []byte) (coding.Payload, error) {
+	in, err := coding.Decode[coding.Payload](textenc.Decode(data))
 	switch {
 	case err != nil:
 		return in, fmt.Errorf("cannot read the event: %w", err)
@@ -94,17 +59,18 @@ func parse(data []byte) (input, error) {
 
 // salvage finds the event's name and session in text that cannot be parsed.
 // If no event is named, a tool call may be about to run, so it is taken for that.
-func (d dialect) salvage(data []byte) input {
+func (c *call) salvage(data []byte) coding.Payload {
+	data = textenc.Decode(data)
 	find := func(name string) string {
 		_, rest, _ := bytes.Cut(data, []byte(`"`+name+`"`))
 		value, _ := jsontext.NewDecoder(bytes.NewReader(bytes.TrimLeft(rest, ": \t\r\n"))).ReadValue()
-		text, _ := decode[string](value)
+		text, _ := coding.Decode[string](value)
 		return text
 	}
-	in := input{Event: find("hook_event_name"), Session: find("session_id")}
-	for event, moment := range d.moments {
-		if in.Event == "" && moment == beforeTool {
-			in.Event = event
+	in := coding.Payload{Event: find("hook_event_name"), Session: find("session_id")}
+	for _, event := range c.Agent.Hooks.Events {
+		if in.Event == "" && event.Moment == coding.BeforeTool {
+			in.Event = event.Name
 		}
 	}
 	return in
@@ -112,7 +78,7 @@ func (d dialect) salvage(data []byte) input {
 
 // member returns a text member of a JSON object, or "" if there is none.
 func member(object json.RawMessage, name string) string {
-	members, _ := decode[map[string]json.RawMessage](object)
-	text, _ := decode[string](members[name])
+	members, _ := coding.Decode[map[string]json.RawMessage](object)
+	text, _ := coding.Decode[string](members[name])
 	return text
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/internal/coding"
 )
 
 var errAtDesk = errors.New("the person is at the desk")
@@ -22,7 +23,7 @@ func (c *call) askPermission(ctx context.Context) error {
 	switch {
 	case c.Tool == "" || !bytes.HasPrefix(c.ToolInput, []byte("{")):
 		return errors.New("the event lacks tool_name, or an object as tool_input")
-	case c.Tool == questionTool:
+	case c.kind == coding.Question:
 		return nil // it needs answers, not consent
 	}
 	briefly, cancel := c.brief(ctx)
@@ -32,7 +33,7 @@ func (c *call) askPermission(ctx context.Context) error {
 			return err
 		}
 	}
-	if c.Tool == patchTool {
+	if c.kind == coding.Patch {
 		dir, known := c.patchDir()
 		if known {
 			c.Dir = dir
@@ -51,9 +52,9 @@ func (c *call) askPermission(ctx context.Context) error {
 	return c.ask(ctx, c.guard())
 }
 
-// asksForNetwork reports whether Codex asks to let a running command reach a host, which no earlier card has shown.
+// asksForNetwork reports whether the host asks to let a running command reach a host, which no earlier card has shown.
 func (c *call) asksForNetwork() bool {
-	return c.Host == Codex && strings.HasPrefix(member(c.ToolInput, "description"), "network-access")
+	return coding.IsNetworkRequest(member(c.ToolInput, "description"))
 }
 
 // allowHeld answers the host's own prompt with the approval that the call got before the tool.
@@ -79,17 +80,17 @@ func (c *call) allowHeld(ctx context.Context, note asked) error {
 // the host's own prompt is no way round: anything but an answer is an error, which refuses the call.
 func (c *call) ask(ctx context.Context, g guard) error {
 	if g.refusal != "" {
-		return c.say(answer{verdict: deny, text: g.refusal})
+		return c.say(coding.Answer{Verdict: coding.Deny, Text: g.refusal})
 	}
 	tool := &client.Tool{Name: c.Tool, Input: c.ToolInput}
 	ask := client.NewRequest{Title: c.title(), Detail: g.warning, Tool: tool}
 	if !g.holds() {
-		ask.NotifyAfter, ask.AwayOnly = c.Grace.Seconds(), c.hidesPrompt
+		ask.NotifyAfter, ask.AwayOnly = c.Grace.Seconds(), c.Agent.Hooks.HidesPrompt
 	}
 	if c.dirInDoubt {
 		ask.Detail = strings.TrimSpace(ask.Detail + " Its paths may start from another folder than the one shown.")
 	}
-	ask.AlwaysAsk = g.warning != "" || c.dirInDoubt || c.Tool == planTool || c.followsLink()
+	ask.AlwaysAsk = g.warning != "" || c.dirInDoubt || c.kind == coding.Plan || c.followsLink()
 	r, err := c.create(ctx, ask)
 	if err != nil {
 		return c.refused(ctx, err)
@@ -104,7 +105,7 @@ func (c *call) ask(ctx context.Context, g guard) error {
 		}
 	}
 	// Either may find that another hook has taken the note.
-	if r.State == client.Denied && !note.held() && !c.hidesPrompt {
+	if r.State == client.Denied && !note.held() && !c.Agent.Hooks.HidesPrompt {
 		_ = os.Rename(note.path, note.path+deniedSuffix)
 	} else {
 		_ = os.Remove(note.path)
@@ -124,19 +125,19 @@ func unsettled(r client.Request) string {
 	return string(r.State)
 }
 
-func (in input) title() string {
-	switch files := in.files(); {
-	case in.Tool == planTool:
+func (c *call) title() string {
+	switch files := c.files(); {
+	case c.kind == coding.Plan:
 		return "Go ahead with this plan?"
-	case in.Tool == "Bash", in.Tool == geminiShell:
-		return "Run " + gist(member(in.ToolInput, "command")) + "?"
+	case c.kind == coding.Shell:
+		return "Run " + gist(member(c.ToolInput, "command")) + "?"
 	case len(files) > 0:
 		for i := range files {
 			files[i] = filepath.Base(files[i])
 		}
 		return "Change " + gist(strings.Join(files, ", ")) + "?"
 	default:
-		return "Use " + gist(in.Tool) + "?"
+		return "Use " + gist(c.Tool) + "?"
 	}
 }
 
@@ -211,9 +212,9 @@ func (c *call) claim(ctx context.Context, note asked, tool *client.Tool) error {
 }
 
 func (c *call) allow(ctx context.Context, note asked) error {
-	a := answer{verdict: allow}
-	if c.Tool == planTool {
-		a.input = c.ToolInput
+	a := coding.Answer{Verdict: coding.Allow}
+	if c.kind == coding.Plan {
+		a.Input = c.ToolInput
 	}
 	err := c.say(a)
 	if err == nil {
@@ -241,7 +242,7 @@ func (c *call) conclude(ctx context.Context, r client.Request, cause error) erro
 		r, _ = c.link.Get(ctx, r.ID)
 	}
 	if r.State == client.Denied {
-		return c.say(answer{verdict: deny, text: c.fit(denial(r.Decision), r.ID)})
+		return c.say(coding.Answer{Verdict: coding.Deny, Text: c.fit(denial(r.Decision), r.ID)})
 	}
 	if box, _ := c.link.Mailbox(ctx, c.task, 0); agents.Stopped(box.State) {
 		return c.halt(ctx)

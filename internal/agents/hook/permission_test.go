@@ -11,6 +11,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/coding"
 )
 
 const (
@@ -49,28 +50,28 @@ func TestApprovalIsClaimedAndItsOutcomeShown(t *testing.T) {
 			t.Errorf("it expires after %s", left)
 		}
 		g.fire(g.after, `"tool_name":"Bash","tool_input":{"command":"make other"},"tool_response":"other"`)
-		response := map[Host]string{ClaudeCode: `{"stdout":"shipped","stderr":"","interrupted":false}`, Codex: `"shipped"`}[g.options.Host]
+		response := map[*coding.Agent]string{coding.ClaudeCode: `{"stdout":"shipped","stderr":"","interrupted":false}`, coding.Codex: `"shipped"`}[g.options.Agent]
 		event := g.event(g.after, `"tool_name":"Bash","tool_use_id":"c1","tool_input":{"command":"make deploy"},"tool_response":`+response)
 		g.want(must(g.run(t.Context(), strings.NewReader(strings.Replace(event, "null", fmt.Sprintf("%q", transcript), 1))))(t), "{}")
 		if card := g.showing("Run make deploy?", "Passed", "shipped"); strings.Contains(card.Text, "may have failed") {
 			t.Errorf("the card says %q", card.Text)
 		}
-	}, ClaudeCode, Codex)
+	}, coding.ClaudeCode, coding.Codex)
 }
 
 func TestOutcomeIsNoBetterThanTheHostSays(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("é", agents.MaxOutput) + "the end"
 	for name, c := range map[string]struct {
-		host          Host
+		host          *coding.Agent
 		event, fields string
 		want          []string
 	}{
-		"failure":     {ClaudeCode, "PostToolUseFailure", `"error":"Exit code 2\nno rule"`, []string{"Failed", "no rule"}},
-		"interrupted": {ClaudeCode, "PostToolUse", `"tool_response":{"interrupted":true}`, []string{"Failed", "interrupted"}},
-		"broken text": {ClaudeCode, "PostToolUse", `"tool_response":{"stdout":"half \ud83d pair"}`, []string{"Passed", "half � pair"}},
-		"long":        {ClaudeCode, "PostToolUse", `"tool_response":{"stdout":"` + long + `"}`, []string{"Passed", "éthe end"}},
-		"no status":   {Codex, "PostToolUse", `"tool_response":"boo"`, []string{"☑️ Ended", "It ended, reported after", "may have failed", "boo"}},
+		"failure":     {coding.ClaudeCode, "PostToolUseFailure", `"error":"Exit code 2\nno rule"`, []string{"Failed", "no rule"}},
+		"interrupted": {coding.ClaudeCode, "PostToolUse", `"tool_response":{"interrupted":true}`, []string{"Failed", "interrupted"}},
+		"broken text": {coding.ClaudeCode, "PostToolUse", `"tool_response":{"stdout":"half \ud83d pair"}`, []string{"Passed", "half � pair"}},
+		"long":        {coding.ClaudeCode, "PostToolUse", `"tool_response":{"stdout":"` + long + `"}`, []string{"Passed", "éthe end"}},
+		"no status":   {coding.Codex, "PostToolUse", `"tool_response":"boo"`, []string{"☑️ Ended", "It ended, reported after", "may have failed", "boo"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := begin(t, c.host)
@@ -83,7 +84,7 @@ func TestOutcomeIsNoBetterThanTheHostSays(t *testing.T) {
 }
 
 func TestMCPToolThatSaysItFailedHasFailed(t *testing.T) {
-	g := begin(t, Codex)
+	g := begin(t, coding.Codex)
 	g.setAway(true)
 	const call = `"tool_name":"mcp__db__drop","tool_input":{"table":"a"}`
 	r := g.approved(call, "")
@@ -92,7 +93,7 @@ func TestMCPToolThatSaysItFailedHasFailed(t *testing.T) {
 }
 
 func TestCommandInTheBackgroundGetsNoOutcome(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	for call, response := range map[string]string{
 		`"tool_name":"Bash","tool_input":{"command":"make serve","run_in_background":true}`: `{"stdout":""}`,
 		shell: `{"stdout":"","backgroundTaskId":"b1"}`,
@@ -111,11 +112,11 @@ func TestDenialCarriesItsReason(t *testing.T) {
 		answer := g.start(asks, shell)
 		g.decide(g.pending(1), client.NewDecision{Action: client.Deny, Reason: "not on Friday"})
 		g.want(answer(), `{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"deny","message":"Your user denied this, saying: not on Friday"}}}`)
-	}, ClaudeCode, Codex)
+	}, coding.ClaudeCode, coding.Codex)
 }
 
 func TestApprovalAnswersOnlyOneOfTwoLikeCalls(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	first := g.start(asks, shell)
 	one := g.pending(1)
 	second := g.start(asks, shell)
@@ -129,7 +130,7 @@ func TestApprovalAnswersOnlyOneOfTwoLikeCalls(t *testing.T) {
 }
 
 func TestCardGoesToChatOnlyAfterTheGrace(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	answer := g.start(asks, shell)
 	g.pending(1)
 	g.wantNoBuzz()
@@ -148,7 +149,7 @@ func TestCardAnsweredAtTheDeskIsWithdrawn(t *testing.T) {
 		"SessionEnd":       `"reason":"logout"`,
 	} {
 		t.Run(event, func(t *testing.T) {
-			g := begin(t, ClaudeCode)
+			g := begin(t, coding.ClaudeCode)
 			answer := g.start(asks, write)
 			r := g.pending(1)
 			g.want(g.fire(event, fields), "{}")
@@ -160,7 +161,7 @@ func TestCardAnsweredAtTheDeskIsWithdrawn(t *testing.T) {
 }
 
 func TestSubagentsCardOutlastsTheMainAgentsTurn(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	answer := g.start(asks, shell+`,"agent_id":"a1"`)
 	r := g.pending(1)
 	g.fire(g.after, shell)
@@ -170,7 +171,7 @@ func TestSubagentsCardOutlastsTheMainAgentsTurn(t *testing.T) {
 }
 
 func TestCodexAsksOnlyWhileThePersonIsAway(t *testing.T) {
-	g := begin(t, Codex)
+	g := begin(t, coding.Codex)
 	g.options.Grace = 0
 	g.want(must(g.run(t.Context(), strings.NewReader(g.event(asks, shell))))(t), "{}")
 	g.wantNoBuzz()
@@ -198,11 +199,11 @@ func TestGrantAnswersAtTheDesk(t *testing.T) {
 		if r := g.requests("")[0]; r.Decision.By.Type != "grant" || r.Run == nil || len(r.Deliveries) > 0 {
 			t.Errorf("the second request is %+v", r)
 		}
-	}, ClaudeCode, Codex)
+	}, coding.ClaudeCode, coding.Codex)
 }
 
 func TestGrantDoesNotCoverAnEditThroughALink(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	project := g.dir
 	g.dir = filepath.Join(t.TempDir(), "project") // the way to the folder may have links
 	for link, target := range map[string]string{g.dir: project, project + "/out": t.TempDir(), project + "/dangling": t.TempDir() + "/new"} {
@@ -223,7 +224,7 @@ func TestGrantDoesNotCoverAnEditThroughALink(t *testing.T) {
 }
 
 func TestGrantCoversAPatchOnlyInAKnownFolderAndThroughNoLink(t *testing.T) {
-	g := begin(t, Codex)
+	g := begin(t, coding.Codex)
 	g.setAway(true)
 	if err := os.Symlink(t.TempDir(), g.dir+"/out"); err != nil {
 		t.Fatal(err)
@@ -247,7 +248,7 @@ func TestGrantCoversAPatchOnlyInAKnownFolderAndThroughNoLink(t *testing.T) {
 }
 
 func TestPlanIsAlwaysAskedAndItsInputReturned(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	g.setAway(true)
 	answer := g.start(asks, `"tool_name":"ExitPlanMode","tool_input":{"plan":"1. Test\n2. Ship"}`)
 	card := g.showing("Go ahead with this plan?", "1. Test\n2. Ship")
@@ -259,7 +260,7 @@ func TestPlanIsAlwaysAskedAndItsInputReturned(t *testing.T) {
 }
 
 func TestOwnQuestionsBecomeACardWhileAway(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	const questions = `[{"question":"Which store?","header":"Store","options":[{"label":"SQLite"},{"label":"Files"}],"multiSelect":false},` +
 		`{"question":"Which systems?","header":"OS","options":[{"label":"Linux","description":"Servers"},{"label":"macOS"}],"multiSelect":true}]`
 	const call = `"tool_name":"AskUserQuestion","tool_input":{"questions":` + questions + `}`
@@ -285,7 +286,7 @@ func TestOwnQuestionsBecomeACardWhileAway(t *testing.T) {
 }
 
 func TestGeminiIsNeverAskedFor(t *testing.T) {
-	g := begin(t, Gemini)
+	g := begin(t, coding.Gemini)
 	g.setAway(true)
 	const call = `"tool_name":"run_shell_command","tool_input":{"command":"make deploy"}`
 	g.want(g.fire(g.before, call), "{}")

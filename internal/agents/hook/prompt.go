@@ -3,24 +3,19 @@ package hook
 import (
 	"slices"
 	"strings"
+
+	"github.com/gateway/gateway/internal/coding"
 )
 
-// injectedStarts begin the prompts that a host writes itself: the end of a background
-// job, a message from another agent or a channel, the tick of a loop.
-var injectedStarts = []string{
-	"<task-notification", "<subagent_notification", "<teammate-message", "<agent-message", "<cross-session-message",
-	"<channel ", "<scheduled-task", "<tick>", "<<autonomous-loop", "<hook_prompt", "[SYSTEM NOTIFICATION",
-}
-
 // byPerson reports whether a prompt is a person's own. A source that is not known is not a person.
-func (in input) byPerson() bool {
+func (c *call) byPerson() bool {
 	switch {
-	case in.Subagent != "":
+	case c.Subagent != "":
 		return false // its parent wrote it
-	case in.Source == "user":
+	case c.Source == "user":
 		return true
-	case in.Source == "", in.Source == "sdk": // editors and `claude -p` pass a person's words through the SDK
-		return !injected(in.Prompt)
+	case c.Source == "", c.Source == "sdk": // editors and `claude -p` pass a person's words through the SDK
+		return !injected(c.Prompt)
 	default:
 		return false
 	}
@@ -36,5 +31,8 @@ func injected(prompt string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(injectedStarts, func(start string) bool { return strings.HasPrefix(prompt, start) })
+	starts := func(start string) bool { return strings.HasPrefix(prompt, start) }
+	return slices.ContainsFunc(coding.All, func(agent *coding.Agent) bool {
+		return agent.Hooks != nil && slices.ContainsFunc(agent.Hooks.InjectedPrompts, starts)
+	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/coding"
 )
 
 var (
@@ -55,7 +56,7 @@ func TestOnlyAPersonsPromptEndsAStop(t *testing.T) {
 			g.pressStop()
 			g.wantHalt(g.before, shell)
 		}
-	}, ClaudeCode, Codex)
+	}, coding.ClaudeCode, coding.Codex)
 }
 
 func TestStopThatWasHeardHoldsWithTheGatewayDown(t *testing.T) {
@@ -78,7 +79,7 @@ func TestStopThatWasHeardHoldsWithTheGatewayDown(t *testing.T) {
 }
 
 func TestStopEndsTheWaitOfARoutedCall(t *testing.T) {
-	g := begin(t, Gemini, deploys)
+	g := begin(t, coding.Gemini, deploys)
 	answer := g.start(g.before, g.command("make deploy"))
 	g.pending(1)
 	g.pressStop()
@@ -88,7 +89,7 @@ func TestStopEndsTheWaitOfARoutedCall(t *testing.T) {
 }
 
 func TestOnlyAPersonsPromptWithdrawsACardAndNeverASubagents(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	g.start(asks, shell)
 	main := g.pending(1)
 	g.start(asks, shell+`,"agent_id":"a1"`)
@@ -106,7 +107,7 @@ func TestOnlyAPersonsPromptWithdrawsACardAndNeverASubagents(t *testing.T) {
 }
 
 func TestDenialOfACallThatTheDeskAllowedIsSaidToBeTooLate(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	deny := func() {
 		answer := g.start(asks, shell)
 		g.decide(g.pending(1), client.NewDecision{Action: client.Deny})
@@ -132,7 +133,7 @@ func (withoutRules) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func TestStopHoldsWithAGatewayThatSendsNoRules(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	g.link.Client = &client.Client{URL: g.URL, Token: g.Agent.Token, HTTP: &http.Client{Transport: withoutRules{}}}
 	g.pressStop()
 	g.wantHalt(g.before, shell)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/coding"
 )
 
 type ownQuestions struct {
@@ -21,13 +22,14 @@ type ownQuestions struct {
 	} `json:"questions"`
 }
 
-// askQuestions puts Claude Code's own questions on a card. Its dialog waits for the hook, so this ends when the person is back.
+// askQuestions puts the host's own questions on a card.
+// Its dialog waits for the hook, so this ends when the person is back.
 func (c *call) askQuestions(ctx context.Context) error {
-	own, err := decode[ownQuestions](c.ToolInput)
+	own, err := coding.Decode[ownQuestions](c.ToolInput)
 	if err != nil || len(own.Questions) == 0 {
 		return errors.Join(errors.New("the tool's input holds no questions"), err)
 	}
-	ask := client.NewRequest{Title: "Claude Code asks"}
+	ask := client.NewRequest{Title: c.Agent.Title + " asks"}
 	for i, q := range own.Questions {
 		question := client.Question{ID: strconv.Itoa(i + 1), Text: q.Text, Multi: q.Multi && len(q.Options) > 0}
 		for _, option := range q.Options {
@@ -49,7 +51,7 @@ func (c *call) askQuestions(ctx context.Context) error {
 		}
 	}
 	// What is given here replaces the whole input.
-	whole, err := decode[map[string]json.RawMessage](c.ToolInput)
+	whole, err := coding.Decode[map[string]json.RawMessage](c.ToolInput)
 	if err != nil {
 		return err
 	}
@@ -60,5 +62,5 @@ func (c *call) askQuestions(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.say(answer{verdict: allow, input: answered})
+	return c.say(coding.Answer{Verdict: coding.Allow, Input: answered})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/agents/protect"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/testkit/emulator"
@@ -29,10 +30,10 @@ const shell = `"tool_name":"Bash","tool_input":{"command":"make deploy","descrip
 // names are a host's names for the events that all hosts have.
 type names struct{ prompt, before, after, stop, lastMessage string }
 
-var hosts = map[Host]names{
-	ClaudeCode: {"UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "last_assistant_message"},
-	Codex:      {"UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "last_assistant_message"},
-	Gemini:     {"BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "prompt_response"},
+var hosts = map[*coding.Agent]names{
+	coding.ClaudeCode: {"UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "last_assistant_message"},
+	coding.Codex:      {"UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "last_assistant_message"},
+	coding.Gemini:     {"BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "prompt_response"},
 }
 
 // rig is one conversation of a host, a real gateway, and its owner in a chat.
@@ -61,7 +62,7 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-func newRig(t testing.TB, host Host, rules ...rule.Rule) *rig {
+func newRig(t testing.TB, host *coding.Agent, rules ...rule.Rule) *rig {
 	t.Helper()
 	g := &rig{t: t, names: hosts[host], dir: t.TempDir(), env: map[string]string{}, chat: chat.New(t)}
 	bot := must(telegram.New(telegram.Config{Token: g.chat.Token(), APIURL: g.chat.URL()}))(t)
@@ -77,7 +78,7 @@ func newRig(t testing.TB, host Host, rules ...rule.Rule) *rig {
 	g.chat.Say(g.user, g.user.DM, "/start "+g.PairingCode(g.Owner))
 	g.showing("Paired as")
 	g.options = Options{
-		Host: host, Grace: time.Hour, Deadline: DefaultDeadline, Patience: patience,
+		Agent: host, Grace: time.Hour, Deadline: DefaultDeadline, Patience: patience,
 		Link: func() (agents.Link, error) { return g.link, nil }, Getenv: func(name string) string { return g.env[name] },
 		Places: func() (protect.Places, error) { return places, nil },
 	}
@@ -85,7 +86,7 @@ func newRig(t testing.TB, host Host, rules ...rule.Rule) *rig {
 }
 
 // begin returns a conversation that has had its first prompt.
-func begin(t *testing.T, host Host, rules ...rule.Rule) *rig {
+func begin(t *testing.T, host *coding.Agent, rules ...rule.Rule) *rig {
 	t.Helper()
 	t.Parallel()
 	g := newRig(t, host, rules...)
@@ -93,10 +94,10 @@ func begin(t *testing.T, host Host, rules ...rule.Rule) *rig {
 	return g
 }
 
-func each(t *testing.T, test func(*testing.T, *rig), which ...Host) {
+func each(t *testing.T, test func(*testing.T, *rig), which ...*coding.Agent) {
 	t.Parallel()
 	for _, host := range which {
-		t.Run(string(host), func(t *testing.T) { test(t, begin(t, host)) })
+		t.Run(host.Name, func(t *testing.T) { test(t, begin(t, host)) })
 	}
 }
 
@@ -104,7 +105,7 @@ func each(t *testing.T, test func(*testing.T, *rig), which ...Host) {
 func eachUnder(t *testing.T, rules rule.List, test func(*testing.T, *rig)) {
 	t.Parallel()
 	for _, host := range all {
-		t.Run(string(host), func(t *testing.T) { test(t, begin(t, host, rules...)) })
+		t.Run(host.Name, func(t *testing.T) { test(t, begin(t, host, rules...)) })
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/rule"
@@ -20,7 +21,7 @@ const rulesFile = "rules.json"
 // loadRules returns the rules that were last heard. If it cannot, the gateway sends them again.
 func loadRules(folder string) client.RuleSet {
 	data, _ := os.ReadFile(filepath.Join(folder, rulesFile))
-	set, err := decode[client.RuleSet](data)
+	set, err := coding.Decode[client.RuleSet](data)
 	if err != nil || set.Version == "" {
 		return client.RuleSet{Version: client.NoRules}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -20,7 +21,7 @@ const (
 )
 
 // deliver gives the agent the messages that wait, if any do, and then acknowledges them.
-func (c *call) deliver(ctx context.Context, box client.Mailbox, how verdict) error {
+func (c *call) deliver(ctx context.Context, box client.Mailbox, how coding.Verdict) error {
 	// A subagent would keep the message from the agent that it was meant for.
 	if len(box.Items) == 0 || c.Subagent != "" {
 		return nil
@@ -31,7 +32,7 @@ func (c *call) deliver(ctx context.Context, box client.Mailbox, how verdict) err
 		if err != nil || len(box.Items) == 0 {
 			return err
 		}
-		a := answer{verdict: how}
+		a := coding.Answer{Verdict: how}
 		var ids []string
 		var fromPerson bool
 		for i, m := range box.Items {
@@ -39,19 +40,19 @@ func (c *call) deliver(ctx context.Context, box client.Mailbox, how verdict) err
 			if err != nil {
 				return err
 			}
-			if i > 0 && len(a.text)+len(text) > maxText {
-				a.text += "More messages are waiting, and will follow."
+			if i > 0 && len(a.Text)+len(text) > maxText {
+				a.Text += "More messages are waiting, and will follow."
 				break
 			}
-			a.text, ids, fromPerson = a.text+text+"\n\n", append(ids, m.ID), fromPerson || m.FromPerson()
+			a.Text, ids, fromPerson = a.Text+text+"\n\n", append(ids, m.ID), fromPerson || m.FromPerson()
 		}
 		// Whoever types a prompt is at the desk, and reads the answer there.
-		if fromPerson && (c.moments[c.Event] != prompted || !c.byPerson()) {
+		if fromPerson && (c.moment != coding.Prompted || !c.byPerson()) {
 			if err := save(filepath.Join(c.folder, steeredFile), ""); err != nil {
 				return err
 			}
 		}
-		a.text = strings.TrimSuffix(a.text, "\n\n")
+		a.Text = strings.TrimSuffix(a.Text, "\n\n")
 		if err := c.say(a); err != nil {
 			return err
 		}

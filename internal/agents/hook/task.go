@@ -12,6 +12,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/coding"
 )
 
 const (
@@ -103,7 +104,7 @@ func (c *call) noteStop() error {
 // so that every hook halts until a person's next prompt.
 func (c *call) halt(ctx context.Context) error {
 	noteErr := c.noteStop()
-	if err := c.say(answer{verdict: halt, text: haltText}); err != nil {
+	if err := c.say(coding.Answer{Verdict: coding.Halt, Text: haltText}); err != nil {
 		return err
 	}
 	return errors.Join(noteErr, c.finish(ctx))

@@ -7,10 +7,14 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
+	"github.com/gateway/gateway/internal/coding"
 )
 
+// maxReason bounds a reason that quotes the host.
+const maxReason = 140
+
 func (c *call) beforeTool(ctx context.Context) error {
-	if c.Tool == patchTool {
+	if c.kind == coding.Patch {
 		_ = c.notePatch() // without the note, the patch is always asked about
 	}
 	c.forgetDenied()
@@ -27,10 +31,10 @@ func (c *call) beforeTool(ctx context.Context) error {
 	switch {
 	case g.holds():
 		return c.ask(ctx, g)
-	case c.Host == ClaudeCode && c.Tool == questionTool && box.Away:
+	case c.Agent.Tools[c.Tool].Kind == coding.Question && box.Away:
 		return c.askQuestions(ctx)
-	case c.informsBeforeTool:
-		return c.deliver(briefly, box, inform)
+	case c.Agent.Hooks.InformsBeforeTool:
+		return c.deliver(briefly, box, coding.Inform)
 	default:
 		return nil
 	}
@@ -45,10 +49,10 @@ func (c *call) afterTool(ctx context.Context) error {
 	case err != nil:
 	case agents.Stopped(box.State):
 		err = c.halt(ctx)
-	case c.Host == Gemini && c.Tool == geminiShell:
-		err = errors.Join(c.deliver(ctx, box, inform), c.showCommand(ctx))
+	case c.Agent.Hooks.NeverAsks && c.Agent.Tools[c.Tool].Kind == coding.Shell:
+		err = errors.Join(c.deliver(ctx, box, coding.Inform), c.showCommand(ctx))
 	default:
-		err = c.deliver(ctx, box, inform)
+		err = c.deliver(ctx, box, coding.Inform)
 	}
 	return errors.Join(reportErr, err)
 }
@@ -60,8 +64,9 @@ func (c *call) report(ctx context.Context) error {
 	if !found {
 		return nil
 	}
-	if outcome := agents.Shorten(c.outcome(c.input)); outcome.State != client.RunRunning {
-		outcome.ClaimID = a.Claim
+	outcome := agents.Shorten(c.Agent.Hooks.Outcome(c.Payload))
+	if outcome.State != client.RunRunning {
+		outcome.ClaimID, outcome.Reason = a.Claim, agents.Gist(outcome.Reason, maxReason)
 		if _, err := c.link.Report(ctx, a.Request, outcome); err == nil {
 			return nil
 		}
@@ -82,7 +87,7 @@ func (c *call) report(ctx context.Context) error {
 // showCommand puts an outcome on the task's card, for a host whose calls have no cards of their own.
 func (c *call) showCommand(ctx context.Context) error {
 	text := "Ran"
-	switch outcome := c.outcome(c.input); {
+	switch outcome := c.Agent.Hooks.Outcome(c.Payload); {
 	case outcome.ExitCode != nil:
 		text = fmt.Sprintf("Exit status %d from", *outcome.ExitCode)
 	case outcome.State == client.RunRunning:

@@ -14,6 +14,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/backoff"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -44,7 +45,7 @@ func (c *call) beginTurn(ctx context.Context) error {
 	case !c.byPerson() && agents.Stopped(box.State):
 		return c.halt(ctx)
 	case !c.byPerson():
-		return c.deliver(ctx, box, inform)
+		return c.deliver(ctx, box, coding.Inform)
 	}
 	_ = os.RemoveAll(filepath.Join(c.folder, patchesFolder)) // a note that stays only makes for more asking
 	if agents.Stopped(box.State) {
@@ -53,7 +54,7 @@ func (c *call) beginTurn(ctx context.Context) error {
 		}
 		return c.renewTask(ctx)
 	}
-	return errors.Join(c.withdraw(ctx, asked.byMainAgent), c.deliver(ctx, box, inform))
+	return errors.Join(c.withdraw(ctx, asked.byMainAgent), c.deliver(ctx, box, coding.Inform))
 }
 
 // endTurn passes the agent's last message on, and keeps it going if there is or comes a reply.
@@ -62,7 +63,7 @@ func (c *call) endTurn(ctx context.Context) error {
 		return nil
 	}
 	carryOns := c.carryOns()
-	mayGoOn := c.maxCarryOns == nil || carryOns < c.maxCarryOns(c.Getenv)
+	mayGoOn := c.Agent.Hooks.MaxCarryOns == nil || carryOns < c.Agent.Hooks.MaxCarryOns(c.Getenv)
 	box, err := c.closeTurn(ctx, mayGoOn)
 	if err == nil && mayGoOn && !agents.Stopped(box.State) {
 		box, err = c.awaitReply(ctx)
@@ -84,7 +85,7 @@ func (c *call) endTurn(ctx context.Context) error {
 	if c.PromptResponse != "" {
 		_ = save(filepath.Join(c.folder, respondedFile), mark(c.PromptResponse)) // without it, the person only reads something twice
 	}
-	return c.deliver(ctx, box, carryOn)
+	return c.deliver(ctx, box, coding.CarryOn)
 }
 
 func (c *call) carryOns() int {

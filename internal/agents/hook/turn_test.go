@@ -10,9 +10,10 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/coding"
 )
 
-var all = []Host{ClaudeCode, Codex, Gemini}
+var all = []*coding.Agent{coding.ClaudeCode, coding.Codex, coding.Gemini}
 
 func worded(text string) string { return `Message from your user owner, sent through chat:\n` + text }
 
@@ -21,11 +22,11 @@ func informed(event, text string) string {
 }
 
 func (g *rig) carriedOn(text string) string {
-	return map[Host]string{
-		ClaudeCode: informed("Stop", text),
-		Codex:      `{"decision":"block","reason":"` + worded(text) + `"}`,
-		Gemini:     `{"decision":"deny","reason":"` + worded(text) + `"}`,
-	}[g.options.Host]
+	return map[*coding.Agent]string{
+		coding.ClaudeCode: informed("Stop", text),
+		coding.Codex:      `{"decision":"block","reason":"` + worded(text) + `"}`,
+		coding.Gemini:     `{"decision":"deny","reason":"` + worded(text) + `"}`,
+	}[g.options.Agent]
 }
 
 func TestConversationIsAQuietTaskThatEndsWithIt(t *testing.T) {
@@ -52,7 +53,7 @@ func TestConversationIsAQuietTaskThatEndsWithIt(t *testing.T) {
 
 func TestConcurrentHooksMakeOneTaskAndGiveAMessageOnce(t *testing.T) {
 	t.Parallel()
-	g := newRig(t, ClaudeCode)
+	g := newRig(t, coding.ClaudeCode)
 	together := func() (all string) {
 		var answers []func() string
 		for range 8 {
@@ -74,7 +75,7 @@ func TestConcurrentHooksMakeOneTaskAndGiveAMessageOnce(t *testing.T) {
 }
 
 func TestTaskThatTheGatewayDoesNotKnowIsReplaced(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	if err := g.link.SetTask("s1", "tsk_unknown"); err != nil {
 		t.Fatal(err)
 	}
@@ -84,7 +85,7 @@ func TestTaskThatTheGatewayDoesNotKnowIsReplaced(t *testing.T) {
 func TestMessageReachesTheNextHook(t *testing.T) {
 	each(t, func(t *testing.T, g *rig) {
 		events := []string{g.prompt, g.after}
-		if g.options.Host != Gemini {
+		if g.options.Agent != coding.Gemini {
 			events = append(events, g.before)
 		}
 		for _, event := range events {
@@ -107,7 +108,7 @@ type brokenPipe struct{}
 func (brokenPipe) Write([]byte) (int, error) { return 0, os.ErrClosed }
 
 func TestMessageThatCouldNotBeWrittenStaysUnread(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	g.send("Keep me")
 	if err := Run(t.Context(), g.options, strings.NewReader(g.event(g.after, shell)), brokenPipe{}); err == nil || g.unread() != 1 {
 		t.Errorf("the hook returned %v, and left %d unread", err, g.unread())
@@ -115,14 +116,14 @@ func TestMessageThatCouldNotBeWrittenStaysUnread(t *testing.T) {
 }
 
 func TestNothingLongIsCutSilently(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	long := strings.Repeat("é", 20_000) + " the end"
 	g.send(strings.Repeat("a", 6000))
 	g.send(strings.Repeat("b", 6000))
 	g.send(long)
 	var text string
 	for i, want := range []string{"aaa\n\nMore messages", "bbb\n\nMore messages", "é\n[The message goes on"} {
-		text = must(decode[output]([]byte(g.fire(g.after, shell))))(t).Specific.Context
+		text = must(coding.Decode[coding.Output]([]byte(g.fire(g.after, shell))))(t).Specific.Context
 		if len(text) > 10_000 || !strings.Contains(text, want) || g.unread() != 2-i {
 			t.Fatalf("part %d has %d bytes, leaves %d unread and ends %q", i+1, len(text), g.unread(), text[max(0, len(text)-300):])
 		}
@@ -149,7 +150,7 @@ func TestEndOfTurnWaitsForAReplyWhileAway(t *testing.T) {
 }
 
 func TestReplyAfterTheDeadlineIsKeptForTheNextPrompt(t *testing.T) {
-	g := begin(t, Codex)
+	g := begin(t, coding.Codex)
 	g.setAway(true)
 	g.options.Deadline = 200 * time.Millisecond
 	g.want(g.fire(g.stop, g.said("")), "{}")
@@ -159,7 +160,7 @@ func TestReplyAfterTheDeadlineIsKeptForTheNextPrompt(t *testing.T) {
 }
 
 func TestMessageIsKeptWhenClaudeCodeWouldIgnoreIt(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	g.setAway(true)
 	g.env["CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"] = "2"
 	for i, want := range []string{g.carriedOn("More"), g.carriedOn("More"), "{}"} {
@@ -176,14 +177,14 @@ func TestStopHaltsTheAgentUntilTheNextPrompt(t *testing.T) {
 	const refusal = `"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":` + why + `}}`
 	const denied = `{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"deny","message":` + why
 	const gemini = stop + `,"decision":"deny","reason":` + why + `}`
-	answers := map[Host]map[string]string{
-		ClaudeCode: {"PreToolUse": stop + "," + refusal, "PostToolUse": stop + "}", asks: denied + `,"interrupt":true}}}`},
-		Codex:      {"PreToolUse": "{" + refusal, "PostToolUse": `{"hookSpecificOutput":{"hookEventName":"PostToolUse","additionalContext":` + why + `}}`, asks: denied + "}}}"},
-		Gemini:     {"BeforeTool": gemini, "AfterTool": gemini},
+	answers := map[*coding.Agent]map[string]string{
+		coding.ClaudeCode: {"PreToolUse": stop + "," + refusal, "PostToolUse": stop + "}", asks: denied + `,"interrupt":true}}}`},
+		coding.Codex:      {"PreToolUse": "{" + refusal, "PostToolUse": `{"hookSpecificOutput":{"hookEventName":"PostToolUse","additionalContext":` + why + `}}`, asks: denied + "}}}"},
+		coding.Gemini:     {"BeforeTool": gemini, "AfterTool": gemini},
 	}
 	each(t, func(t *testing.T, g *rig) {
 		g.setAway(true)
-		want, first := answers[g.options.Host], g.task()
+		want, first := answers[g.options.Agent], g.task()
 		waiting := g.start(asks, shell)
 		if want[asks] != "" {
 			g.pending(1)
@@ -210,7 +211,7 @@ func TestStopHaltsTheAgentUntilTheNextPrompt(t *testing.T) {
 }
 
 func TestEndOfAConversationWithdrawsWhatItsMCPServerAsked(t *testing.T) {
-	g := begin(t, ClaudeCode)
+	g := begin(t, coding.ClaudeCode)
 	own := must(g.Agent.Create(t.Context(), client.NewRequest{Title: "Deploy?", TaskID: g.task().ID}, ""))(t)
 	other := must(g.Agent.Create(t.Context(), client.NewRequest{Title: "Of no task"}, ""))(t)
 	g.fire("SessionEnd", `"reason":"clear"`)

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gateway/gateway/internal/coding"
 )
 
 // addTools holds all that a model is told about the tools, but for their fields.
@@ -80,8 +83,9 @@ func addTool[In, Out any](s *server, tool *sdk.Tool, handle func(context.Context
 		defer cancel()
 
 		c := call{server: s, conversation: s.Conversation, deadline: time.Now().Add(s.Wait)}
-		if id, ok := req.Params.Meta["sessionId"].(string); ok { // as Codex sends it
-			c.conversation = id
+		for _, agent := range coding.All {
+			id, _ := req.Params.Meta[agent.SessionMeta].(string)
+			c.conversation = cmp.Or(id, c.conversation)
 		}
 		if c.Link, err = s.open(); err == nil {
 			out, err = handle(ctx, c, in)

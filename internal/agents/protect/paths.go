@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gateway/gateway/internal/coding"
 )
 
 // access is what a call does to a path.
@@ -37,9 +39,16 @@ const privateNames = "gateway.db* gateway.toml* credentials.* agent.token server
 // receivedFiles matches the folders in which the bridges save what a person sends.
 var receivedFiles = regexp.MustCompile(`^agents/[^/]+/(conversations/[^/]+/)?files(/|$)`)
 
-// projectSettings end the paths of the files that can turn an agent's hooks or its asking off, and of their folders.
-const projectSettings = `/.claude /.claude/settings.json /.claude/settings.local.json
-	/.codex /.codex/hooks.json /.codex/config.toml /.gemini /.gemini/settings.json /opencode.json /opencode.jsonc`
+// projectSettings returns how the paths of the agents' project settings, and of their folders, end.
+func projectSettings() (endings []string) {
+	for _, agent := range coding.All {
+		for _, file := range agent.ProjectSettings {
+			top, _, _ := strings.Cut(file, "/")
+			endings = append(endings, "/"+file, "/"+top)
+		}
+	}
+	return endings
+}
 
 func (c *checker) paths(files []string, how access) {
 	for _, name := range files {
@@ -115,7 +124,7 @@ func hasPrivateName(within string) bool {
 // runsHook reports whether the file, which may be a pattern, is the hook's program or an agent's settings.
 func (c *checker) runsHook(file string, how access) bool {
 	parts := strings.Split(fold(file), "/")
-	for ending := range strings.FieldsSeq(projectSettings) {
+	for _, ending := range projectSettings() {
 		known := strings.Split(ending, "/")[1:]
 		if !matchesParts(parts[max(0, len(parts)-len(known)):], known) {
 			continue

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/shell"
 )
 
@@ -86,8 +87,8 @@ func (c *checker) command(words []string, stdin string) {
 			folder = args[len(args)-1]
 		}
 		c.dir = filepath.Clean(c.absolute(folder))
-	case program == "apply_patch":
-		c.patch(stdin + "\n" + strings.Join(args, "\n"))
+	case coding.FindTool(program).Kind == coding.Patch:
+		c.paths(coding.PatchFiles(stdin+"\n"+strings.Join(args, "\n")), writes)
 	case isIn("flock chroot", program):
 		c.command(afterTarget(args, ""), stdin)
 	case program == "find":

@@ -13,6 +13,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/gateway/gateway/internal/coding"
 )
 
 // Call is a tool call, in the agent's own terms.
@@ -82,29 +84,29 @@ func Check(call Call, places Places) Verdict {
 		c.dir = c.absolute(folder)
 	}
 	// An MCP tool is known by the last part of its name.
-	parts := strings.Split(strings.ToLower(call.Tool), "__")
-	tool := parts[len(parts)-1]
+	parts := strings.Split(call.Tool, "__")
+	known, tool := coding.FindTool(parts[len(parts)-1]), strings.ToLower(parts[len(parts)-1])
 
-	paths := append(texts(input, pathMembers), call.Paths...)
+	paths := append(texts(input, pathMembers+" "+known.File), call.Paths...)
 	switch {
 	case tool == "ls" || hasAnyPrefix(tool, "glob", "list"):
 	case hasAnyPrefix(tool, "grep", "search") && len(paths) == 0:
 		c.path(".", reads)
-	case hasAnyPrefix(tool, "read", "grep", "search", "view", "get"):
+	case known.Kind == coding.Read, hasAnyPrefix(tool, "read", "grep", "search", "view", "get"):
 		c.paths(paths, reads)
 	default:
 		c.paths(paths, writes)
 	}
 	for _, patch := range texts(input, patchMembers) {
-		c.patch(patch)
+		c.paths(coding.PatchFiles(patch), writes)
 	}
 	switch words := texts(input, commandMembers); {
 	case len(words) == 0:
-	case tool == "apply_patch":
-		c.patch(words[0])
+	case known.Kind == coding.Patch:
+		c.paths(coding.PatchFiles(words[0]), writes)
 	case len(words) > 1:
 		c.command(words, "")
-	case tool == "powershell":
+	case known.Kind == coding.PowerShell:
 		c.script(fromPowerShell.Replace(words[0]))
 	default:
 		c.script(words[0])
@@ -148,17 +150,6 @@ type checker struct {
 func (c *checker) decide(action Action, reason string) {
 	if action > c.verdict.Action {
 		c.verdict = Verdict{Action: action, Reason: reason}
-	}
-}
-
-// patch checks the files that the headers of an apply_patch text name.
-func (c *checker) patch(text string) {
-	for line := range strings.Lines(text) {
-		header, isHeader := strings.CutPrefix(strings.TrimSpace(line), "***")
-		_, file, named := strings.Cut(header, ": ")
-		if isHeader && named {
-			c.path(strings.TrimSpace(file), writes)
-		}
 	}
 }
 

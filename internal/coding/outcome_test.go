@@ -1,4 +1,4 @@
-package hook
+package coding
 
 import (
 	"cmp"
@@ -13,9 +13,8 @@ func TestOnlyAKnownSuccessHasPassed(t *testing.T) {
 		ended, running  = client.RunEnded, client.RunRunning
 		inTheBackground = `{"run_in_background":true}`
 	)
-	outcomeOf := map[Host]func(input) client.Outcome{ClaudeCode: claudeOutcome, Codex: codexOutcome, Gemini: geminiOutcome}
 	for _, c := range []struct {
-		host                  Host
+		agent                 *Agent
 		tool, input, response string
 		want                  client.RunState
 	}{
@@ -36,8 +35,8 @@ func TestOnlyAKnownSuccessHasPassed(t *testing.T) {
 
 		{Codex, "Bash", "", `"done"`, ended},
 		{Codex, "Bash", "", `"Wall time: 10 seconds\nProcess running with session ID 7\nOutput:\n"`, running},
-		{Codex, patchTool, "", `"Exit code: 0\nSuccess."`, passed},
-		{Codex, patchTool, "", `"no such file"`, ended},
+		{Codex, "apply_patch", "", `"Exit code: 0\nSuccess."`, passed},
+		{Codex, "apply_patch", "", `"no such file"`, ended},
 		{Codex, "mcp__db__drop", "", `{"content":[]}`, passed},
 		{Codex, "mcp__db__drop", "", `{"content":[],"isError":true}`, failed},
 		{Codex, "spawn_agent", "", `"{\"agent_id\":\"a1\"}"`, ended},
@@ -52,9 +51,9 @@ func TestOnlyAKnownSuccessHasPassed(t *testing.T) {
 		{Gemini, geminiShell, "", `{"llmContent":"<untrusted_context>\nCommand is running in background."}`, running},
 		{Gemini, "write_file", "", `{"llmContent":"no","error":{"message":"read-only"}}`, failed},
 	} {
-		in := input{Tool: c.tool, ToolInput: []byte(cmp.Or(c.input, "{}")), ToolResponse: []byte(c.response)}
-		if got := outcomeOf[c.host](in); got.State != c.want {
-			t.Errorf("%s of %s answered %s: it is %s, want %s", c.tool, c.host, c.response, got.State, c.want)
+		in := Payload{Tool: c.tool, ToolInput: []byte(cmp.Or(c.input, "{}")), ToolResponse: []byte(c.response)}
+		if got := c.agent.Hooks.Outcome(in); got.State != c.want {
+			t.Errorf("%s of %s answered %s: it is %s, want %s", c.tool, c.agent.Name, c.response, got.State, c.want)
 		}
 	}
 }
