@@ -210,8 +210,8 @@ func UnseenAccess(tx *store.Tx, p directory.Person, sessionID string) ([]Access,
 	return slices.DeleteFunc(all, func(a Access) bool {
 		seen := a.seenBy != "" && a.seenBy <= sessionID
 		ownSession := a.TokenID == sessionID
-		// What has ended was usable for a while, and so is still news for a while.
-		longGone := !a.Works(tx.Now()) && tx.Now().Sub(a.CreatedAt) >= relevance
+		// One that has ended may have been used before that, so it is pointed out until it is old.
+		longGone := !a.Works(tx.Now()) && tx.Now().Sub(a.CreatedAt) >= announceFor
 		return a.quiet || seen || ownSession || longGone
 	}), err
 }

@@ -12,8 +12,8 @@ import (
 
 const (
 	verbRevoke mediation.Verb = "revoke"
-	// relevance is how long a chat that could not be reached is still owed an announcement.
-	relevance = 7 * 24 * time.Hour
+	// announceFor is how long a chat that could not be reached is still owed an announcement.
+	announceFor = 7 * 24 * time.Hour
 )
 
 // Summary says in one sentence what happened.
@@ -41,7 +41,7 @@ func (a Access) Card(p directory.Person, now time.Time) card.Card {
 	c := card.Card{
 		Heading: "🔑 " + a.noun() + " added",
 		Body:    []card.Block{card.Line(a.Summary(p)...)},
-		Status:  []card.Block{card.Line(card.Words(a.standing(p, now)))},
+		Status:  []card.Block{card.Line(card.Words(a.status(p, now)))},
 		Ref:     a.ID,
 	}
 	if a.Kind == ChatAccount {
@@ -69,7 +69,7 @@ func (a Access) noun() string {
 	}
 }
 
-func (a Access) standing(p directory.Person, now time.Time) string {
+func (a Access) status(p directory.Person, now time.Time) string {
 	ended := card.When(a.endsAt, p.Location())
 	switch {
 	case a.Works(now) && a.Kind == InboxSession:
@@ -101,7 +101,7 @@ func (AccessCards) Render(tx *store.Tx, id string, room directory.Room) (mediati
 		return mediation.Unavailable(id), err
 	}
 	// One that ends before its card goes out may have been used meanwhile, so it is still sent.
-	live := tx.Now().Sub(a.CreatedAt) < relevance
+	live := tx.Now().Sub(a.CreatedAt) < announceFor
 	return mediation.View{Card: a.Card(room.Person, tx.Now()), Live: live}, nil
 }
 
@@ -121,7 +121,7 @@ func (AccessCards) Press(tx *store.Tx, action mediation.Action) (mediation.Resul
 	default:
 		err = mediation.Touch(tx, a.ID) // it may have expired since it was drawn
 	}
-	return mediation.Say(a.standing(action.Person, tx.Now())), err
+	return mediation.Say(a.status(action.Person, tx.Now())), err
 }
 
 // Reply implements mediation.Responder.

@@ -28,7 +28,10 @@ type PairingBot struct {
 // NewPairing makes a code that links a chat account to the person.
 func (a Administrator) NewPairing(p directory.Person, bots []config.Bot) (Pairing, error) {
 	code, err := directory.NewPairingCode(a.Tx, p, a.by)
-	offer := Pairing{Code: code, Person: p.Name, ExpiresAt: a.Tx.Now().Add(directory.CodeLifetime), Bots: []PairingBot{}}
+	offer := Pairing{
+		Code: code, Person: p.Name,
+		ExpiresAt: a.Tx.Now().Add(directory.CodeLifetime), Bots: []PairingBot{},
+	}
 	for _, bot := range bots {
 		with := PairingBot{Platform: bot.Platform, Name: bot.Name, Title: bot.Title}
 		if bot.PairLink != "" {

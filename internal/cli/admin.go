@@ -71,7 +71,8 @@ func administer[T any](a *app, cmd *cobra.Command, mode access, fn func(admin.Ad
 	}
 	if info, err := config.Running(cfg.Home); err == nil {
 		if err := info.Wake(ctx); err != nil {
-			a.progress("The change holds, but cards may be slow to show it: cannot reach the running gateway: %v.", err)
+			a.progress("The change holds, but cards may be slow to show it: "+
+				"cannot reach the running gateway: %v.", err)
 		}
 	}
 	return value, nil
@@ -83,11 +84,13 @@ type adminAction func(team admin.Administrator, args []string) (output, error)
 // asAdmin makes a command of an action, and prints its output once that is committed.
 func (a *app) asAdmin(mode access, action adminAction) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
-		out, err := administer(a, cmd, mode, func(team admin.Administrator) (output, error) { return action(team, args) })
+		out, err := administer(a, cmd, mode, func(team admin.Administrator) (output, error) {
+			return action(team, args)
+		})
 		if err != nil {
 			return err
 		}
-		return a.print(out)
+		return a.print(out.value, out.text)
 	}
 }
 

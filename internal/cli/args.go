@@ -56,7 +56,8 @@ func none(cmd *cobra.Command, args []string) error {
 // which may be another person or a wider audience.
 func refuseEmpty(cmd *cobra.Command, names ...string) error {
 	for _, name := range names {
-		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && strings.Trim(flag.Value.String(), "[] ") == "" {
+		flag := cmd.Flags().Lookup(name)
+		if flag != nil && flag.Changed && strings.Trim(flag.Value.String(), "[] ") == "" {
 			return usage(cmd, "--%s is empty", name)
 		}
 	}

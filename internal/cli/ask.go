@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -66,7 +65,8 @@ A person may always give an answer that is none of the choices.
 	flags := cmd.Flags()
 	f.question.add(cmd)
 	f.addShared(cmd)
-	flags.BoolVar(&f.noOrigin, "no-origin", false, "leave this host and folder off the card, so that --key also works from another")
+	flags.BoolVar(&f.noOrigin, "no-origin", false,
+		"leave this host and folder off the card, so that --key also works from another")
 	flags.BoolVar(&f.once, "once", false, "also use the approval up, so that a second call with the same --key exits 4")
 	flags.BoolVar(&f.noWait, "no-wait", false, `print the id for "gateway wait", and exit 0 without a decision`)
 	return cmd
@@ -77,12 +77,15 @@ func (f *askFlags) addShared(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.request.TaskID, "task", "", "the `id` of the task that asks; a reply to the card then steers it")
 	flags.StringVar(&f.request.Detail, "detail", "", "`text` to show under the title; - reads it from stdin")
-	flags.StringVar(&f.expires, "expires", "", "how long it stays open, as a `duration` such as 90s, 1h30m or 2d (default 1d)")
+	flags.StringVar(&f.expires, "expires", "",
+		"how long it stays open, as a `duration` such as 90s, 1h30m or 2d (default 1d)")
 	flags.StringVar(&f.key, "key", "", "asking again with this `key` continues the same request")
-	flags.StringSliceVar(&f.request.To, "to", nil, "the `names` of those who may decide, or room:NAME (default: the agent's owner, or the owners)")
+	flags.StringSliceVar(&f.request.To, "to", nil,
+		"the `names` of those who may decide, or room:NAME (default: the agent's owner, or the owners)")
 	flags.IntVar(&f.request.Quorum, "quorum", 0, "the `number` of people who must approve (default 1)")
 	flags.StringArrayVar(&f.labels, "label", nil, "a `NAME=VALUE` to show; may be repeated")
-	flags.StringVar(&f.request.Group, "group", "", "withdraw this agent's older pending requests in the group with this `name`")
+	flags.StringVar(&f.request.Group, "group", "",
+		"withdraw this agent's older pending requests in the group with this `name`")
 	flags.StringVar(&f.request.RequestedBy, "requested-by", "", "the `name` of the person on whose behalf you ask")
 	flags.StringArrayVar(&f.request.Links, "link", nil, "a `URL` to offer as a button; may be repeated")
 	flags.StringArrayVar(&f.files, "attach", nil, "a `file` to send with the card; may be repeated")
@@ -142,24 +145,30 @@ func checkKey(cmd *cobra.Command, key string) error {
 	return nil
 }
 
+// submit uploads the files, and makes the request.
+func (f *askFlags) submit(ctx context.Context, c *client.Client, key string) (r client.Request, err error) {
+	f.request.Attachments, err = upload(ctx, c, f.files)
+	if err != nil {
+		return r, err
+	}
+	return retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) {
+		return c.Create(ctx, f.request, key)
+	})
+}
+
 func (a *app) ask(ctx context.Context, f askFlags) error {
 	c, err := a.connect()
 	if err != nil {
 		return err
 	}
-	if f.request.Attachments, err = upload(ctx, c, f.files); err != nil {
-		return err
-	}
-	// A key of our own makes the create safe to repeat when its answer is lost.
-	key := cmp.Or(f.key, rand.Text())
-	r, err := retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, f.request, key) })
+	r, err := f.submit(ctx, c, keyOrRandom(f.key))
 	if client.RefusalCode(err) == client.CodeIdempotencyConflict && !f.noOrigin {
 		return fmt.Errorf("%w. This host and folder count as content, unless every call has --no-origin", err)
 	} else if err != nil {
 		return err
 	}
 	if f.noWait {
-		return result(a, r, "%s", r.ID)
+		return a.print(r, r.ID)
 	}
 	r, err = a.await(ctx, c, r)
 	switch {
@@ -180,20 +189,22 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 // useOnce claims an approval, so that no other call can act on it.
 func (a *app) useOnce(ctx context.Context, c *client.Client, r client.Request) error {
 	claim := client.Claim{ClaimID: rand.Text(), Heartbeat: new(false)}
-	claimed, err := retry(ctx, laterCall, func(ctx context.Context) (client.Claimed, error) { return c.Claim(ctx, r.ID, claim) })
+	claimed, err := retry(ctx, laterCall, func(ctx context.Context) (client.Claimed, error) {
+		return c.Claim(ctx, r.ID, claim)
+	})
 	switch code := client.RefusalCode(err); {
 	case err == nil:
 		return a.report(claimed.Request)
 	case code == client.CodeAlreadyClaimed:
-		return cmp.Or(result(a, r, "Approved earlier, and already used."), error(exitUsed))
+		return a.printAndExit(r, "Approved earlier, and already used.", exitUsed)
 	case code == client.CodeNotApproved:
-		return cmp.Or(result(a, r, "Not approved: %v.", err), error(exitUndecided))
+		return a.printAndExit(r, "Not approved: "+err.Error()+".", exitUndecided)
 	}
 	return err
 }
 
 func (a *app) withdraw(ctx context.Context, c *client.Client, r client.Request) error {
-	withdrawn, err := retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Cancel(ctx, r.ID) })
+	withdrawn, err := cancelRequest(ctx, c, r.ID)
 	if err != nil {
 		// Even if it was approved a moment ago, whoever interrupted does not want to go on.
 		a.progress("Interrupted, but %s was not withdrawn: %v.", r.ID, err)

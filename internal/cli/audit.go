@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +38,8 @@ A log that does not verify is written without that line, and the exit status is 
 		Args: optional("FILE"),
 		RunE: a.exportAudit,
 	}
-	export.Flags().String("since", "", "the `start`: a date, a time, an age such as 7d, or the id of the last row to leave out")
+	export.Flags().String("since", "",
+		"the `start`: a date, a time, an age such as 7d, or the id of the last row to leave out")
 	verify := &cobra.Command{
 		Use:   "verify [FILE]",
 		Short: "Check an export offline, or the log in the database",
@@ -59,7 +59,8 @@ Exit status: 0 valid, 1 invalid, 2 usage error.`,
 }
 
 func parseSince(text string, now time.Time) (audit.Since, bool) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return audit.Since{}, true
 	}
 	if id, err := strconv.ParseInt(text, 10, 64); err == nil {
@@ -80,7 +81,8 @@ func (a *app) exportAudit(cmd *cobra.Command, args []string) error {
 	}
 	since, ok := parseSince(cmd.Flag("since").Value.String(), time.Now())
 	if !ok {
-		return usage(cmd, "--since must be a date such as 2026-01-31, a time such as 2026-01-31T09:00, an age such as 7d, or the id of a row")
+		return usage(cmd, "--since must be a date such as 2026-01-31, a time such as 2026-01-31T09:00, "+
+			"an age such as 7d, or the id of a row")
 	}
 	var span audit.Span
 	toFile := len(args) > 0 && args[0] != "-"
@@ -114,7 +116,9 @@ func exportToFile(path string, write func(io.Writer) error) error {
 		return err
 	}
 	err = write(file)
-	err = cmp.Or(file.Sync(), file.Close(), err)
+	if flushErr := errors.Join(file.Sync(), file.Close()); flushErr != nil {
+		err = flushErr
+	}
 	if _, broken := errors.AsType[*audit.BrokenError](err); err != nil && !broken {
 		return errors.Join(err, os.Remove(path))
 	}
@@ -153,7 +157,8 @@ func (a *app) verifyAudit(cmd *cobra.Command, args []string) (err error) {
 		*audit.Seal
 	}
 	if broken, ok := errors.AsType[*audit.BrokenError](err); ok {
-		return errors.Join(result(a, verdict{Status: "invalid", Cause: broken.Cause, Row: broken.Row}, "invalid: %s", broken.Cause), exitDenied)
+		invalid := verdict{Status: "invalid", Cause: broken.Cause, Row: broken.Row}
+		return a.printAndExit(invalid, "invalid: "+broken.Cause, exitDenied)
 	} else if err != nil {
 		return err
 	}

@@ -36,7 +36,8 @@ may be running. The file holds secrets, and only you can read it.`,
 			if err != nil {
 				return err
 			}
-			m, err := backup.Save(cmd.Context(), backup.Options{Home: home, File: file, Version: version().Version, Replace: force})
+			opts := backup.Options{Home: home, File: file, Version: version().Version, Replace: force}
+			m, err := backup.Save(cmd.Context(), opts)
 			if err != nil {
 				return err
 			}
@@ -44,7 +45,8 @@ may be running. The file holds secrets, and only you can read it.`,
 				File string    `json:"file"`
 				At   time.Time `json:"at"`
 			}{file, m.At}
-			return result(a, saved, "Saved %s in %s.\nIt holds secrets, such as bot tokens and signing keys: keep it private.", home, file)
+			return result(a, saved,
+				"Saved %s in %s.\nIt holds secrets, such as bot tokens and signing keys: keep it private.", home, file)
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "replace a backup that is already at FILE")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -28,20 +29,23 @@ var (
 	laterCall = agents.RetryPolicy{Timeout: retryFor, Permanent: func(_ int, err error) bool { return refused(err) }}
 )
 
-// retry words the failure for a terminal. An attempt outlives an interrupt, so that the command learns what to undo.
+// retry repeats a call as the policy says, and words a failure for a terminal.
+// An attempt outlives an interrupt, so that the command learns what to undo.
 func retry[T any](ctx context.Context, policy agents.RetryPolicy, call func(context.Context) (T, error)) (T, error) {
 	policy.Grace = agents.CallTimeout
 	value, err := agents.Retry(ctx, policy, call)
 	return value, explain(err)
 }
 
-func allPages[T any](ctx context.Context, read func(ctx context.Context, cursor string) (client.Page[T], error)) ([]T, error) {
+func allPages[T any](
+	ctx context.Context, read func(ctx context.Context, cursor string) (client.Page[T], error),
+) ([]T, error) {
 	return agents.AllPages(func(cursor string) (client.Page[T], error) {
 		return retry(ctx, firstCall, func(ctx context.Context) (client.Page[T], error) { return read(ctx, cursor) })
 	})
 }
 
-var glance = backoff.Curve{First: 20 * time.Millisecond, Max: time.Second}
+var pollBackoff = backoff.Curve{First: 20 * time.Millisecond, Max: time.Second}
 
 // pollUntil reads something again and again, through restarts of the gateway, until it is done or ctx ends.
 func pollUntil[T any](ctx context.Context, read func(context.Context) (T, error), done func(T) bool) (T, error) {
@@ -50,14 +54,14 @@ func pollUntil[T any](ctx context.Context, read func(context.Context) (T, error)
 		if err == nil && done(value) || refused(err) {
 			return value, err
 		}
-		if !backoff.Sleep(ctx, glance.Delay(attempt)) {
+		if !backoff.Sleep(ctx, pollBackoff.Delay(attempt)) {
 			return value, exitInterrupted
 		}
 	}
 }
 
-// refused also counts an answer that is not a gateway's, since the person who typed the command can
-// mend the address. It leaves out a proxy's 5xx, which says nothing of what the gateway did.
+// refused reports whether a call got a 4xx answer, even one from something that is not a gateway: the address
+// may be wrong, and the user should hear so at once. A proxy's 5xx says nothing of what the gateway did.
 func refused(err error) bool {
 	refusal, ok := errors.AsType[*client.Error](err)
 	return ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusRequestTimeout
@@ -66,7 +70,8 @@ func refused(err error) bool {
 func neverSent(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
-	return ok && op.Op == "dial" || badCertificate || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, config.ErrNotRunning)
+	return ok && op.Op == "dial" || badCertificate ||
+		errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, config.ErrNotRunning)
 }
 
 // explain words a failure to reach the gateway.
@@ -79,4 +84,20 @@ func explain(err error) error {
 		return fmt.Errorf("cannot reach the gateway at %s://%s: %w", u.Scheme, u.Host, failed.Err)
 	}
 	return err
+}
+
+func getRequest(ctx context.Context, policy agents.RetryPolicy, c *client.Client, id string) (client.Request, error) {
+	return retry(ctx, policy, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, id) })
+}
+
+func cancelRequest(ctx context.Context, c *client.Client, id string) (client.Request, error) {
+	return retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Cancel(ctx, id) })
+}
+
+// keyOrRandom returns the user's idempotency key or else a new one, so that a call is safe to repeat either way.
+func keyOrRandom(key string) string {
+	if key == "" {
+		return rand.Text()
+	}
+	return key
 }

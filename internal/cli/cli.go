@@ -100,14 +100,18 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.PersistentFlags().StringVar(&a.home, "home", "", "the data `folder` (default: GATEWAY_HOME, or gateway in your state folder)")
+	root.PersistentFlags().StringVar(&a.home, "home", "",
+		"the data `folder` (default: GATEWAY_HOME, or gateway in your state folder)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, "%v", err) })
 	groups := []struct {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Ask:", []*cobra.Command{a.askCommand(), a.execCommand(), a.waitCommand(), a.notifyCommand(), a.pendingCommand(), a.proofCommand(), a.verifyCommand(), a.taskCommand()}},
+		{"Ask:", []*cobra.Command{
+			a.askCommand(), a.execCommand(), a.waitCommand(), a.notifyCommand(), a.pendingCommand(),
+			a.proofCommand(), a.verifyCommand(), a.taskCommand(),
+		}},
 		{"Coding agents:", []*cobra.Command{
 			a.hookCommand(),
 			a.connectCommand(),
@@ -118,7 +122,8 @@ func (a *app) root() *cobra.Command {
 			a.backCommand(),
 		}},
 		{"Run and administer, on the gateway's machine:", []*cobra.Command{
-			a.serveCommand(), a.serviceCommand(), a.loginCommand(), a.platformCommand(), a.pairCommand(), a.unpairCommand(), a.personCommand(), a.tokenCommand(),
+			a.serveCommand(), a.serviceCommand(), a.loginCommand(), a.platformCommand(),
+			a.pairCommand(), a.unpairCommand(), a.personCommand(), a.tokenCommand(),
 			a.agentCommand(), a.roomCommand(), a.rulesCommand(), a.auditCommand(), a.webhookCommand(),
 			a.doctorCommand(), a.backupCommand(), a.restoreCommand(), a.migrateCommand(),
 		}},

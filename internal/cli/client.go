@@ -29,9 +29,11 @@ func clientFor(cfg config.Config) (*client.Client, error) {
 	switch {
 	case c.URL != "" && (err != nil || !sameServer(c.URL, info)):
 		// The home's token is for the home's server and no other.
-		return nil, errors.New("GATEWAY_URL is set, so GATEWAY_TOKEN is needed too; `gateway token create --agent NAME` on the server makes one")
+		return nil, errors.New("GATEWAY_URL is set, so GATEWAY_TOKEN is needed too; " +
+			"`gateway token create --agent NAME` on the server makes one")
 	case errors.Is(err, config.ErrNotRunning):
-		return nil, fmt.Errorf("no gateway is running on %s; start one with `gateway serve`, or set GATEWAY_URL and GATEWAY_TOKEN", cfg.Home)
+		return nil, fmt.Errorf("no gateway is running on %s; start one with `gateway serve`, "+
+			"or set GATEWAY_URL and GATEWAY_TOKEN", cfg.Home)
 	case err != nil:
 		return nil, err
 	case c.URL == "":

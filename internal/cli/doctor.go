@@ -17,9 +17,9 @@ import (
 
 func (a *app) doctorCommand() *cobra.Command {
 	var (
-		noCard  bool
-		timeout string
-		to      []string
+		noCard      bool
+		timeoutFlag string
+		to          []string
 	)
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -33,8 +33,8 @@ Exits 0 if nothing failed, and 1 if something did.`,
   gateway doctor --no-card --json`,
 		Args: none,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			patience, err := config.ParseDuration(timeout)
-			if err == nil && patience == 0 {
+			timeout, err := config.ParseDuration(timeoutFlag)
+			if err == nil && timeout == 0 {
 				err = errors.New("must be more than zero")
 			}
 			if err != nil {
@@ -44,29 +44,27 @@ Exits 0 if nothing failed, and 1 if something did.`,
 				return err
 			}
 			if noCard {
-				patience = 0
+				timeout = 0
 			}
-			report := doctor.NewReport(a.tellCheck)
-			a.examine(cmd.Context(), report, to, patience)
+			report := doctor.NewReport(a.printCheck)
+			a.examine(cmd.Context(), report, to, timeout)
 			if cmd.Context().Err() != nil {
 				return exitInterrupted
 			}
 			if report.OK {
 				return result(a, report, "\nNothing failed.")
 			}
-			if err := result(a, report, "\nSomething failed. The line under it says what to do."); err != nil {
-				return err
-			}
-			return exitDenied
+			return a.printAndExit(report, "\nSomething failed. The line under it says what to do.", exitDenied)
 		},
 	}
 	cmd.Flags().BoolVar(&noCard, "no-card", false, "send no card")
-	cmd.Flags().StringVar(&timeout, "timeout", "2m", "how long to wait for the tap, as a `duration`")
-	cmd.Flags().StringArrayVar(&to, "to", nil, "who gets the card: a `name`, or room:NAME (default: the agent's owner, or else the owners)")
+	cmd.Flags().StringVar(&timeoutFlag, "timeout", "2m", "how long to wait for the tap, as a `duration`")
+	cmd.Flags().StringArrayVar(&to, "to", nil,
+		"who gets the card: a `name`, or room:NAME (default: the agent's owner, or else the owners)")
 	return cmd
 }
 
-func (a *app) tellCheck(c doctor.Check) {
+func (a *app) printCheck(c doctor.Check) {
 	if a.json {
 		return
 	}
@@ -78,8 +76,8 @@ func (a *app) tellCheck(c doctor.Check) {
 	fmt.Fprintf(a.stdout, "%-8s %-9s %s\n", c.Status, c.Name, strings.ReplaceAll(card.Reveal(text), "\n", indent))
 }
 
-// examine sends no card if there is no patience.
-func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, patience time.Duration) {
+// examine runs every check. It sends no test card if the timeout is zero.
+func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, timeout time.Duration) {
 	cfg, err := a.config()
 	if err != nil {
 		fix := "Correct that line or variable, and run this again."
@@ -98,17 +96,22 @@ func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, p
 			report.Workspaces(ctx, cfg, on)
 		}
 	} else {
-		report.Add("home", doctor.Skipped, "GATEWAY_URL names the gateway, whose home and bot tokens can be checked only on its machine", "")
+		report.Add("home", doctor.Skipped,
+			"GATEWAY_URL names the gateway, whose home and bot tokens can be checked only on its machine", "")
 	}
 	c, err := clientFor(cfg)
 	switch {
 	case err != nil && cfg.URL != "":
-		report.Add("token", doctor.Failed, "GATEWAY_URL is set, and GATEWAY_TOKEN is not", "Run `gateway token create --agent NAME` on the gateway's machine, and put the result in GATEWAY_TOKEN.")
+		report.Add("token", doctor.Failed, "GATEWAY_URL is set, and GATEWAY_TOKEN is not", doctor.NewTokenAdvice)
 	case errors.Is(notRunning, config.ErrNotRunning) && err != nil:
-		report.Add("server", doctor.Failed, "no gateway is running on "+cfg.Home, "Start one with `gateway serve`, or set GATEWAY_URL and GATEWAY_TOKEN for one elsewhere.")
+		report.Add("server", doctor.Failed, "no gateway is running on "+cfg.Home,
+			"Start one with `gateway serve`, or set GATEWAY_URL and GATEWAY_TOKEN for one elsewhere.")
 	case err != nil:
-		report.Add("server", doctor.Failed, err.Error(), "Run this as the user who owns the home, or restart the gateway, which writes that file.")
-	case report.Server(ctx, c) && patience > 0:
-		report.Card(ctx, c, to, patience, func() { a.progress("Tap the test card, in your chat or the inbox. Waiting up to %s.", patience) })
+		report.Add("server", doctor.Failed, err.Error(),
+			"Run this as the user who owns the home, or restart the gateway, which writes that file.")
+	case report.Server(ctx, c) && timeout > 0:
+		report.Card(ctx, c, to, timeout, func() {
+			a.progress("Tap the test card, in your chat or the inbox. Waiting up to %s.", timeout)
+		})
 	}
 }

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,7 +23,7 @@ import (
 	"github.com/gateway/gateway/mediation/card"
 )
 
-// passesStatusOn marks the command whose every failure of its own is exitNotStarted.
+// passesStatusOn marks exec, which exits with its command's status, and so uses exitNotStarted for its own failures.
 const passesStatusOn = "passes status on"
 
 type execFlags struct {
@@ -89,7 +87,8 @@ func (f *execFlags) describe(cmd *cobra.Command, a *app, argv []string) (err err
 	}
 	for _, path := range f.files {
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-			return fmt.Errorf("--attach: %s is not a regular file, so it could not be checked again before the start", path)
+			return fmt.Errorf("--attach: %s is not a regular file, "+
+				"so it could not be checked again before the start", path)
 		}
 	}
 	command := &client.Command{Argv: argv, StdinPiped: isPiped(a.stdin)}
@@ -119,8 +118,11 @@ func (f *execFlags) describe(cmd *cobra.Command, a *app, argv []string) (err err
 			return fmt.Errorf("%q is not UTF-8, so a card could not show it exactly", text)
 		}
 	}
-	f.request.Kind, f.request.Command, f.request.ClaimWithin = "command", command, time.Duration(f.claimWithin).Seconds()
-	f.request.Title = cmp.Or(f.request.Title, titleFor(argv))
+	f.request.Kind, f.request.Command = "command", command
+	f.request.ClaimWithin = time.Duration(f.claimWithin).Seconds()
+	if f.request.Title == "" {
+		f.request.Title = titleFor(argv)
+	}
 	return nil
 }
 
@@ -167,27 +169,25 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 	if err := os.MkdirAll(config.RunLocks(cfg.Home), 0o700); err != nil {
 		return fmt.Errorf("make the folder for the run's lock: %w; --home names another", err)
 	}
-	if f.request.Attachments, err = upload(ctx, c, f.files); err != nil {
-		return err
-	}
-	key := cmp.Or(f.key, rand.Text())
-	r, err := retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, f.request, key) })
+	key := keyOrRandom(f.key)
+	r, err := f.submit(ctx, c, key)
 	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code == client.CodeIdempotencyConflict {
 		if r, same := askedElsewhere(ctx, c, f.request, key, refusal.ExistingID); same {
-			return a.elsewhere(r)
+			return a.reportOtherHost(r)
 		}
-		return fmt.Errorf("%w, or --again. The folder, the program's path, attached files and whether stdin is piped count as content", err)
+		return fmt.Errorf("%w, or --again. The folder, the program's path, "+
+			"attached files and whether stdin is piped count as content", err)
 	} else if err != nil {
 		return err
 	}
 	r, err = a.await(ctx, c, r)
 	switch {
 	case ctx.Err() != nil:
-		return leave(ctx, c, r, f.key != "")
+		return abandon(ctx, c, r, f.key != "")
 	case err != nil:
 		return err
 	case r.Run != nil:
-		return a.recorded(r)
+		return a.reportEarlierRun(r)
 	case r.State != client.Approved || r.Decision == nil || r.ClaimBy.IsZero():
 		a.showRequest(r)
 		return notApproved(r, f.key != "")
@@ -198,38 +198,43 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 
 // askedElsewhere returns the key's request if another host asked for the same thing. The
 // gateway judges that, since only it knows the request as it was before masking.
-func askedElsewhere(ctx context.Context, c *client.Client, ours client.NewRequest, key, id string) (r client.Request, same bool) {
-	r, err := retry(ctx, laterCall, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, id) })
+func askedElsewhere(
+	ctx context.Context, c *client.Client, ours client.NewRequest, key, id string,
+) (r client.Request, same bool) {
+	r, err := getRequest(ctx, laterCall, c, id)
 	if err != nil || r.Command == nil || r.Command.Host == ours.Command.Host {
 		return r, false
 	}
 	theirs := *ours.Command
 	theirs.Host, theirs.Path = r.Command.Host, r.Command.Path // each host installs a program where it likes
 	ours.Command = &theirs
-	r, err = retry(ctx, laterCall, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, ours, key) })
+	r, err = retry(ctx, laterCall, func(ctx context.Context) (client.Request, error) {
+		return c.Create(ctx, ours, key)
+	})
 	return r, err == nil && r.Command != nil
 }
 
-// elsewhere answers for a request whose card shows another host. It never runs anything.
-func (a *app) elsewhere(r client.Request) error {
+// reportOtherHost answers for a request whose card shows another host. It never runs anything.
+func (a *app) reportOtherHost(r client.Request) error {
 	a.progress("This key's request was made on %s.", card.RevealLine(r.Command.Host))
 	switch {
 	case r.Run != nil:
-		return a.recorded(r)
+		return a.reportEarlierRun(r)
 	case r.State == client.Pending || !r.ClaimBy.IsZero():
 		a.showRequest(r)
-		return fmt.Errorf("not started: %s is %s for that host only; --again withdraws it and asks for this one", r.ID, r.State)
+		return fmt.Errorf("not started: %s is %s for that host only; --again withdraws it and asks for this one",
+			r.ID, r.State)
 	}
 	a.showRequest(r)
 	return notApproved(r, true)
 }
 
-// leave ends a call that was interrupted before its command started.
-func leave(ctx context.Context, c *client.Client, r client.Request, keyed bool) error {
+// abandon ends a call that was interrupted before its command started.
+func abandon(ctx context.Context, c *client.Client, r client.Request, keyed bool) error {
 	if keyed {
 		return fmt.Errorf("interrupted; %s stays open for the next call with this --key", r.ID)
 	}
-	if _, err := retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Cancel(ctx, r.ID) }); err != nil {
+	if _, err := cancelRequest(ctx, c, r.ID); err != nil {
 		return fmt.Errorf("interrupted, and %s was not withdrawn: %w", r.ID, err)
 	}
 	return errors.New("interrupted; the request is withdrawn")
@@ -241,7 +246,8 @@ func notApproved(r client.Request, keyed bool) error {
 	case r.State == client.Denied && r.Decision != nil:
 		why = verdict("denied", *r.Decision)
 	case r.Voided:
-		why = "its approval was withdrawn; if that was by a restore from a backup, it may have run since, so check first"
+		why = "its approval was withdrawn; if that was by a restore from a backup, it may have run since, " +
+			"so check first"
 	case r.State == client.Approved:
 		why = "its approval was not used in time"
 	}
@@ -251,8 +257,8 @@ func notApproved(r client.Request, keyed bool) error {
 	return fmt.Errorf("not started: %s", why)
 }
 
-// recorded answers for a request whose approval an earlier call has used.
-func (a *app) recorded(r client.Request) error {
+// reportEarlierRun answers for a request whose approval an earlier call has used.
+func (a *app) reportEarlierRun(r client.Request) error {
 	a.showRequest(r)
 	switch run := r.Run; run.State {
 	case client.RunPassed, client.RunFailed:
@@ -268,22 +274,26 @@ func (a *app) recorded(r client.Request) error {
 			r.ID, run.State, how, clock(run.EndedAt))
 		return statusOf(status, run.State == client.RunFailed)
 	case client.RunEnded:
-		return fmt.Errorf("not run again: %s has ended, and nothing says whether it succeeded; --again asks afresh", r.ID)
+		return fmt.Errorf("not run again: %s has ended, and nothing says whether it succeeded; "+
+			"--again asks afresh", r.ID)
 	case client.RunBlocked:
 		return fmt.Errorf("not started: %s was blocked (%s), and is not retried; --again asks afresh", r.ID, run.Reason)
 	case client.RunAbandoned:
 		if run.LateState != "" {
-			return fmt.Errorf("not started: %s was cleared, and later reported as %s; --again asks afresh", r.ID, run.LateState)
+			return fmt.Errorf("not started: %s was cleared, and later reported as %s; --again asks afresh",
+				r.ID, run.LateState)
 		}
-		return fmt.Errorf("not started: %s was cleared with its outcome unknown; tap Recheck on its card, or use --again", r.ID)
+		return fmt.Errorf("not started: %s was cleared with its outcome unknown; tap Recheck on its card, "+
+			"or use --again", r.ID)
 	case client.RunUnknown:
-		return fmt.Errorf("not started: unfinished: the outcome of %s is unknown; a person must tap Recover and Clear on its card", r.ID)
+		return fmt.Errorf("not started: unfinished: the outcome of %s is unknown; "+
+			"a person must tap Recover and Clear on its card", r.ID)
 	default:
 		return fmt.Errorf("not started: unfinished: %s is still %s in an earlier call", r.ID, run.State)
 	}
 }
 
-// statusOf never lets a failure read as 0, which a shell would make of 256 too.
+// statusOf turns a run's exit code into ours. A failure is never 0, or a multiple of 256, which a shell reads as 0.
 func statusOf(code int, failed bool) error {
 	switch {
 	case !failed:
@@ -297,8 +307,6 @@ func statusOf(code int, failed bool) error {
 // showRequest answers --json on stderr, since stdout is the command's.
 func (a *app) showRequest(r client.Request) {
 	if a.json {
-		onStderr := *a
-		onStderr.stdout = a.stderr
-		_ = result(&onStderr, r, "") // there is nowhere else to say so
+		_ = writeJSON(a.stderr, r) // there is nowhere else to say so
 	}
 }

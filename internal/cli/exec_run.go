@@ -25,7 +25,7 @@ import (
 // runCall waits longer for a gateway that is away, to start a run or to report its end.
 var runCall = agents.RetryPolicy{Timeout: 2 * time.Minute, Permanent: laterCall.Permanent}
 
-// maxReason keeps a long path from getting an outcome refused.
+// maxReason cuts a cause short, since the gateway refuses an outcome with a long one.
 const maxReason = 500
 
 // run runs an approved command, and returns its status.
@@ -38,18 +38,19 @@ func (a *app) run(ctx context.Context, cfg config.Config, j *journal, f execFlag
 		ID: j.request.ID, Lock: runs.LockPath(config.RunLocks(cfg.Home), j.lockName()),
 		Path: command.Path, Argv: command.Argv, Dir: command.Dir, Env: a.withoutTokens(os.Environ(), j.client.Token),
 		Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr, Signals: signals,
-		Check:   func() error { return unchanged(f.files, j.request.Attachments) },
+		Check:   func() error { return checkUnchanged(f.files, j.request.Attachments) },
 		Timeout: time.Duration(f.timeout), KillAfter: max(time.Duration(f.killAfter), time.Nanosecond),
 	}, j)
 	switch {
 	case errors.Is(err, executor.ErrUnrecorded):
 		a.progress("gateway: %v. Its card will say that the outcome is unknown.", err)
 	case err != nil && ctx.Err() != nil:
-		return leave(ctx, j.client, j.request, f.key != "")
+		return abandon(ctx, j.client, j.request, f.key != "")
 	case client.RefusalCode(err) == client.CodeAlreadyClaimed:
 		// Another call with this key was waiting too.
-		if r, err := retry(ctx, laterCall, func(ctx context.Context) (client.Request, error) { return j.client.Get(ctx, j.request.ID) }); err == nil && r.Run != nil {
-			return a.recorded(r)
+		r, readErr := getRequest(ctx, laterCall, j.client, j.request.ID)
+		if readErr == nil && r.Run != nil {
+			return a.reportEarlierRun(r)
 		}
 		fallthrough
 	case err != nil:
@@ -65,8 +66,8 @@ func (a *app) run(ctx context.Context, cfg config.Config, j *journal, f execFlag
 	return statusOf(outcome.ExitCode, outcome.State == executor.Failed)
 }
 
-// unchanged hashes the attached files again.
-func unchanged(paths []string, shown []client.Attachment) error {
+// checkUnchanged fails if an attached file is no longer what the card showed.
+func checkUnchanged(paths []string, shown []client.Attachment) error {
 	if len(paths) != len(shown) {
 		return errors.New("the attached files are not the ones that were shown")
 	}
@@ -138,14 +139,17 @@ func (j *journal) Beat(ctx context.Context, id string) (bool, error) {
 
 func (j *journal) Finish(ctx context.Context, id string, o executor.Outcome) error {
 	outcome := client.Outcome{
-		ClaimID: id, State: client.RunState(o.State), ExitCode: o.Exit(), Signal: o.Signal, Reason: card.Brief(strings.ToValidUTF8(o.Cause, "?"), maxReason),
+		ClaimID: id, State: client.RunState(o.State), ExitCode: o.Exit(), Signal: o.Signal,
+		Reason: card.Brief(strings.ToValidUTF8(o.Cause, "?"), maxReason),
 		Output: o.Output.Text(), OutputBytes: o.Output.Bytes, OutputDigest: o.Output.Digest,
 		Duration: o.Duration.Seconds(),
 	}
 	// The command has ended, so from here an interruption is meant for us.
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	warn := time.AfterFunc(2*time.Second, func() { j.app.progress("gateway: the command has ended; waiting for the gateway, to record that.") })
+	warn := time.AfterFunc(2*time.Second, func() {
+		j.app.progress("gateway: the command has ended; waiting for the gateway, to record that.")
+	})
 	defer warn.Stop()
 	reported, err := j.report(ctx, outcome)
 	if err == nil {

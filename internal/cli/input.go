@@ -58,7 +58,9 @@ func (a *app) textOrStdin(ctx context.Context, text string) (string, error) {
 	if text != "-" {
 		return text, nil
 	}
-	data, err := interruptibly(ctx, func() ([]byte, error) { return readAtMost(textenc.NewReader(a.stdin), "stdin", maxStdin) })
+	data, err := interruptibly(ctx, func() ([]byte, error) {
+		return readAtMost(textenc.NewReader(a.stdin), "stdin", maxStdin)
+	})
 	if err == nil && !utf8.Valid(data) {
 		err = errors.New("stdin is not UTF-8 text; convert it, or send it as a file with `gateway ask --attach`")
 	}

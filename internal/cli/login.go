@@ -23,7 +23,8 @@ func (a *app) loginCommand() *cobra.Command {
 				return err
 			}
 			info, notRunning := config.Running(cfg.Home)
-			base := cmp.Or(info.PublicURL, cfg.PublicURL, config.LocalURL(cfg.Listen))
+			local := config.LocalURL(cfg.Listen)
+			base := cmp.Or(info.PublicURL, cfg.PublicURL, local)
 			link, err := administer(a, cmd, changing, func(team admin.Administrator) (admin.Login, error) {
 				return team.NewLogin(name, base)
 			})
@@ -34,7 +35,7 @@ func (a *app) loginCommand() *cobra.Command {
 			if notRunning != nil {
 				a.progress("Start `gateway serve` before you open it.")
 			}
-			return result(a, link, "%s", link.URL)
+			return a.print(link, link.URL)
 		},
 	}
 	addPersonFlag(cmd, &name)

@@ -17,7 +17,9 @@ func (a *app) notifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "notify TEXT",
 		Short: "Send a message that needs no answer",
-		Long:  "Send a message that needs no answer. With - as TEXT, it is read from stdin.\nThe command ends once the gateway has stored the message. For a task that was\nstopped the message is sent too, and the exit status is 3.",
+		Long: "Send a message that needs no answer. With - as TEXT, it is read from stdin.\n" +
+			"The command ends once the gateway has stored the message. For a task that was\n" +
+			"stopped the message is sent too, and the exit status is 3.",
 		Example: `  gateway notify "Backup finished"
   tail -n 20 build.log | gateway notify - --to owner`,
 		Args: one("TEXT"),
@@ -33,7 +35,9 @@ func (a *app) notifyCommand() *cobra.Command {
 				return err
 			}
 			key := rand.Text()
-			n, err := retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Notification, error) { return c.Notify(ctx, message, key) })
+			n, err := retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Notification, error) {
+				return c.Notify(ctx, message, key)
+			})
 			if err != nil {
 				return err
 			}
@@ -41,23 +45,25 @@ func (a *app) notifyCommand() *cobra.Command {
 			for _, d := range n.Deliveries {
 				lines = append(lines, card.RevealLine(describe(d)))
 			}
-			if err := result(a, n, "%s", strings.Join(lines, " ")); err != nil || n.TaskID == "" {
+			if err := a.print(n, strings.Join(lines, " ")); err != nil || n.TaskID == "" {
 				return err
 			}
-			return a.heedStop(cmd.Context(), c, n.TaskID)
+			return a.reportStop(cmd.Context(), c, n.TaskID)
 		},
 	}
-	cmd.Flags().StringSliceVar(&message.To, "to", nil, "the `names` of those who get it (default: the agent's owner, or the owners)")
-	cmd.Flags().StringVar(&message.TaskID, "task", "", "the `id` of the task that speaks; a reply to the message then steers it")
+	cmd.Flags().StringSliceVar(&message.To, "to", nil,
+		"the `names` of those who get it (default: the agent's owner, or the owners)")
+	cmd.Flags().StringVar(&message.TaskID, "task", "",
+		"the `id` of the task that speaks; a reply to the message then steers it")
 	return cmd
 }
 
-// heedStop tells a script that its task was stopped. The gateway still takes such a task's last words.
-func (a *app) heedStop(ctx context.Context, c *client.Client, id string) error {
+// reportStop tells a script that its task was stopped. Notifying succeeds even then, so this is a separate look.
+func (a *app) reportStop(ctx context.Context, c *client.Client, id string) error {
 	t, err := retry(ctx, laterCall, func(ctx context.Context) (client.Task, error) { return c.GetTask(ctx, id) })
 	if err != nil || !agents.Stopped(t.State) {
 		return err
 	}
-	a.progress("%s", taskStanding(t))
+	a.progress("%s", taskStatus(t))
 	return exitUndecided
 }

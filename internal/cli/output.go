@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"text/tabwriter"
@@ -24,19 +25,29 @@ func outputf(value any, format string, args ...any) output {
 	return output{value, fmt.Sprintf(format, args...)}
 }
 
-func (a *app) print(out output) error {
+// print writes a command's result: the value as JSON if that was asked for, and otherwise the text.
+func (a *app) print(value any, text string) error {
 	if !a.json {
-		_, err := fmt.Fprintln(a.stdout, out.text)
+		_, err := fmt.Fprintln(a.stdout, text)
 		return err
 	}
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(out.value)
+	return writeJSON(a.stdout, value)
 }
 
-// result prints a command's result: as JSON if that was asked for, and otherwise as text.
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// result is print with a format for the text.
 func result(a *app, value any, format string, args ...any) error {
-	return a.print(outputf(value, format, args...))
+	return a.print(value, fmt.Sprintf(format, args...))
+}
+
+// printAndExit is print for a result that has an exit status, which is nil for 0.
+func (a *app) printAndExit(value any, text string, status error) error {
+	return a.printAndExit(value, text, status)
 }
 
 func (a *app) progress(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }
@@ -46,7 +57,7 @@ func (a *app) toTerminal() bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// verbatim returns somebody's text as it is, except to a terminal, which it could control.
+// verbatim returns a user's text unchanged, but shows control characters if stdout is a terminal.
 func (a *app) verbatim(text string) string {
 	if a.toTerminal() {
 		return card.Reveal(text)
@@ -54,7 +65,7 @@ func (a *app) verbatim(text string) string {
 	return text
 }
 
-// table lines cells up. They may be anybody's text, so none can move the cursor.
+// table lines cells up. They may hold a user's text, so control characters are made visible.
 func table(rows [][]string) string {
 	var out strings.Builder
 	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)

@@ -21,7 +21,8 @@ func describePairing(p admin.Pairing) string {
 			fmt.Fprintf(&out, "To pair %s, send %s a direct message:\n\n  pair %s\n\n", bot.Title, bot.Name, p.Code)
 			continue
 		}
-		fmt.Fprintf(&out, "To pair %s, open this link or scan the code, and tap Start:\n\n  %s\n\n%s\n", bot.Title, bot.Link, qr(bot.Link))
+		fmt.Fprintf(&out, "To pair %s, open this link or scan the code, and tap Start:\n\n  %s\n\n%s\n",
+			bot.Title, bot.Link, qr(bot.Link))
 		fmt.Fprintf(&out, "Or send %s a direct message: pair %s\n", bot.Name, p.Code)
 	}
 	if len(p.Bots) == 0 {
@@ -54,11 +55,13 @@ func (a *app) pairCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pair",
 		Short: "Print a one-time code that links a chat account to a person",
-		Long:  "Print a one-time code that links a chat account to a person. A person or\nworkspace that is new is created.",
+		Long: "Print a one-time code that links a chat account to a person. A person or\n" +
+			"workspace that is new is created.",
 		Example: `  gateway pair
   gateway pair --person reviewer --role member`,
-		Args:   none,
-		PreRun: func(*cobra.Command, []string) { info, _ = a.running() }, // without a server there is a code and no link
+		Args: none,
+		// Without a server there is a code and no link.
+		PreRun: func(*cobra.Command, []string) { info, _ = a.running() },
 		RunE: a.asAdmin(creating, func(team admin.Administrator, _ []string) (output, error) {
 			p, err := a.ensurePerson(team, name, role)
 			if err != nil {
@@ -79,7 +82,8 @@ func addPersonFlag(cmd *cobra.Command, name *string) {
 }
 
 func addRoleFlag(cmd *cobra.Command, role *string) {
-	cmd.Flags().StringVar(role, "role", "", "the `role` of a new person: owner or member (default: owner for a workspace's first)")
+	cmd.Flags().StringVar(role, "role", "",
+		"the `role` of a new person: owner or member (default: owner for a workspace's first)")
 }
 
 func (a *app) unpairCommand() *cobra.Command {
@@ -87,7 +91,8 @@ func (a *app) unpairCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "unpair",
 		Short: "Unlink a person's chat accounts",
-		Long:  "Unlink a person's chat accounts. They lose their say at once, on open cards too,\nand the person's unused pairing codes stop working.",
+		Long: "Unlink a person's chat accounts. They lose their say at once, on open cards too,\n" +
+			"and the person's unused pairing codes stop working.",
 		Example: `  gateway unpair
   gateway unpair --person reviewer --platform ` + a.platforms[0].Name,
 		Args: none,

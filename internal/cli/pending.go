@@ -45,7 +45,7 @@ On the gateway's machine that is all of them. With GATEWAY_TOKEN, it is those th
 			if err != nil {
 				return err
 			}
-			return result(a, list(open), "%s", pendingText(open))
+			return a.print(list(open), pendingText(open))
 		},
 	}
 	addWorkspaceFlag(cmd)

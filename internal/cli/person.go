@@ -110,9 +110,12 @@ type traitFlags struct {
 
 func (f *traitFlags) add(cmd *cobra.Command) {
 	f.given = cmd.Flags().Changed
-	cmd.Flags().StringVar(&f.zone, "time-zone", "", "the `zone` of the times on their cards, such as Europe/Berlin; empty for the server's")
-	cmd.Flags().StringSliceVar(&f.aliases, "alias", nil, "all their other `names`, such as a GitHub login, for --requested-by; empty for none")
-	cmd.Flags().StringVar(&f.quietHours, "quiet-hours", "", "the `span` of their day in which cards arrive silently, such as 22:00-07:00, or off")
+	cmd.Flags().StringVar(&f.zone, "time-zone", "",
+		"the `zone` of the times on their cards, such as Europe/Berlin; empty for the server's")
+	cmd.Flags().StringSliceVar(&f.aliases, "alias", nil,
+		"all their other `names`, such as a GitHub login, for --requested-by; empty for none")
+	cmd.Flags().StringVar(&f.quietHours, "quiet-hours", "",
+		"the `span` of their day in which cards arrive silently, such as 22:00-07:00, or off")
 }
 
 // save stores the person, with the traits that were given.

@@ -23,14 +23,19 @@ func (a *app) platformNames() []string {
 func (a *app) platformCommand() *cobra.Command {
 	example := "  gateway platform add " + a.platforms[0].Name
 	needsName := func(cmd *cobra.Command, _ []string) error {
-		return usage(cmd, "use `gateway platform add NAME`, where NAME is one of: %s", strings.Join(a.platformNames(), ", "))
+		return usage(cmd, "use `gateway platform add NAME`, where NAME is one of: %s",
+			strings.Join(a.platformNames(), ", "))
 	}
-	add := &cobra.Command{Use: "add", Short: "Set up a bot: check its token and save it", Example: example, RunE: needsName}
+	add := &cobra.Command{
+		Use: "add", Short: "Set up a bot: check its token and save it",
+		Example: example, RunE: needsName,
+	}
 	for _, p := range a.platforms {
 		add.AddCommand(&cobra.Command{
-			Use:     p.Name,
-			Short:   "Set up a " + p.Title + " bot",
-			Long:    p.Guide + "\n\nTokens are asked for, or read from stdin, one to a line. They are never arguments,\nwhich other users of the machine could see.",
+			Use:   p.Name,
+			Short: "Set up a " + p.Title + " bot",
+			Long: p.Guide + "\n\nTokens are asked for, or read from stdin, one to a line. " +
+				"They are never arguments,\nwhich other users of the machine could see.",
 			Example: fmt.Sprintf("  gateway platform add %s\n  gateway platform add %[1]s < tokens.txt", p.Name),
 			Args: func(cmd *cobra.Command, args []string) error {
 				if len(args) > 0 {
@@ -57,8 +62,10 @@ func (a *app) addPlatform(ctx context.Context, p mediation.Driver) error {
 		return err
 	}
 	bot, err := p.Check(ctx, func(key string) string {
-		current := cfg.PlatformSetting(p.Name, key)
-		return cmp.Or(tokens[key], current)
+		if token, entered := tokens[key]; entered {
+			return token
+		}
+		return cfg.PlatformSetting(p.Name, key)
 	})
 	if err != nil {
 		return fmt.Errorf("nothing was saved: %w", err)
@@ -73,7 +80,8 @@ func (a *app) addPlatform(ctx context.Context, p mediation.Driver) error {
 	}
 	for _, t := range p.Tokens {
 		if cfg.PlatformSetting(p.Name, t.Key) != tokens[t.Key] {
-			a.progress("Another token in %s or gateway.toml beats the saved one. Remove it to use this bot.", p.Variable(t.Key))
+			a.progress("Another token in %s or gateway.toml beats the saved one. Remove it to use this bot.",
+				p.Variable(t.Key))
 		}
 	}
 	added := struct {
@@ -85,7 +93,8 @@ func (a *app) addPlatform(ctx context.Context, p mediation.Driver) error {
 	if bot.Invite != "" {
 		invite = "Open this link to add it to a server of yours:\n" + bot.Invite + "\n"
 	}
-	return result(a, added, "%s is ready, and its token is saved.\n%sNow start `gateway serve`, or restart it. It prints how to pair your account.", bot.Name, invite)
+	return result(a, added, "%s is ready, and its token is saved.\n%sNow start `gateway serve`, or restart it. "+
+		"It prints how to pair your account.", bot.Name, invite)
 }
 
 // readTokens returns each token by its key. With nothing entered, one that is already set is used.
@@ -100,8 +109,10 @@ func (a *app) readTokens(ctx context.Context, cfg config.Config, p mediation.Dri
 		if err != nil {
 			return nil, err
 		}
-		if tokens[t.Key] = cmp.Or(entered, current); tokens[t.Key] == "" {
-			return nil, fmt.Errorf("no %s was given: enter it at the prompt, pipe it in, or set %s", t.Label, p.Variable(t.Key))
+		tokens[t.Key] = cmp.Or(entered, current)
+		if tokens[t.Key] == "" {
+			return nil, fmt.Errorf("no %s was given: enter it at the prompt, pipe it in, or set %s",
+				t.Label, p.Variable(t.Key))
 		}
 	}
 	return tokens, nil

@@ -15,7 +15,8 @@ import (
 func (a *app) awayCommand() *cobra.Command {
 	return a.presenceCommand(true, &cobra.Command{
 		Use: "away", Short: "Say that you are leaving your desk", Example: "  gateway away",
-		Long: "Say that you are leaving your desk. Agents' cards then go to your chats at once,\nand an agent that finishes its turn waits for your reply.",
+		Long: "Say that you are leaving your desk. Agents' cards then go to your chats at once,\n" +
+			"and an agent that finishes its turn waits for your reply.",
 	})
 }
 
@@ -36,7 +37,8 @@ func (a *app) presenceCommand(away bool, cmd *cobra.Command) *cobra.Command {
 		}
 		return result(a, p, "%s is %s.", p.Name, cmd.Name())
 	}
-	cmd.Flags().StringVar(&name, "person", "", "on the gateway's machine: the person's `name` (default: whom your agents ask)")
+	cmd.Flags().StringVar(&name, "person", "",
+		"on the gateway's machine: the person's `name` (default: whom your agents ask)")
 	addWorkspaceFlag(cmd)
 	return cmd
 }
@@ -55,7 +57,9 @@ func (a *app) setAway(cmd *cobra.Command, name string, away bool) (client.Presen
 	var p client.Presence
 	for _, c := range clients {
 		var failed error
-		p, failed = retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Presence, error) { return c.SetAway(ctx, away) })
+		p, failed = retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Presence, error) {
+			return c.SetAway(ctx, away)
+		})
 		err = errors.Join(err, failed)
 	}
 	return p, err

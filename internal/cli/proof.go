@@ -41,11 +41,13 @@ func (a *app) proofCommand() *cobra.Command {
 				}
 				return json.NewEncoder(a.stdout).Encode(set)
 			}
-			p, err := retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Proof, error) { return c.Proof(ctx, strings.TrimSpace(args[0])) })
+			p, err := retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Proof, error) {
+				return c.Proof(ctx, strings.TrimSpace(args[0]))
+			})
 			if err != nil {
 				return err
 			}
-			return result(a, p, "%s", p.JWS)
+			return a.print(p, p.JWS)
 		},
 	}
 	cmd.Flags().BoolVar(&keys, "keys", false, "print the gateway's public keys, as a JWK set")
@@ -100,7 +102,8 @@ when the gateway recorded that step.`,
 	flags.StringVar(&want.Digest, "digest", "", "the `digest` that the request, or its command or tool, must have")
 	flags.StringSliceVar(&want.Approvers, "by", nil, "the `names` of people who must have approved")
 	flags.IntVar(&want.MinApprovers, "min-approvers", 1, "the `number` of people who must have approved")
-	flags.StringVar((*string)(&want.Through), "through", string(proof.Outcome), "the last `step` that must be there: decision, claim or outcome")
+	flags.StringVar((*string)(&want.Through), "through", string(proof.Outcome),
+		"the last `step` that must be there: decision, claim or outcome")
 	return cmd
 }
 
@@ -123,7 +126,8 @@ func (a *app) trustedKeys(ctx context.Context, path string) (keys []byte, err er
 		return err
 	})
 	if errors.Is(err, errNoDatabase) {
-		err = errors.New("there is no gateway here to take the keys from; save `gateway proof --keys` once, and name that file with --keys")
+		err = errors.New("there is no gateway here to take the keys from; save `gateway proof --keys` once, " +
+			"and name that file with --keys")
 	}
 	return keys, err
 }
@@ -145,12 +149,14 @@ func (a *app) reportProof(chain proof.Chain, err error) error {
 	}
 	lines := []string{verdict.Status}
 	if err != nil {
-		lines[0], verdict.Cause = card.RevealLine(err.Error()), strings.TrimPrefix(err.Error(), verdict.Status+": ")
+		lines[0] = card.RevealLine(err.Error())
+		verdict.Cause = strings.TrimPrefix(err.Error(), verdict.Status+": ")
 	}
 	for _, link := range verdict.Chain {
-		lines = append(lines, card.RevealLine(fmt.Sprintf("  %-8s  %s  %s", link.Type, link.At.UTC().Format("2006-01-02 15:04:05Z"), describeLink(link))))
+		at := link.At.UTC().Format("2006-01-02 15:04:05Z")
+		lines = append(lines, card.RevealLine(fmt.Sprintf("  %-8s  %s  %s", link.Type, at, describeLink(link))))
 	}
-	return errors.Join(result(a, verdict, "%s", strings.Join(lines, "\n")), status)
+	return a.printAndExit(verdict, strings.Join(lines, "\n"), status)
 }
 
 func describeLink(link proof.Link) string {

@@ -57,10 +57,8 @@ func (a *app) reportAnswers(r client.Request) error {
 		news = strings.TrimSpace("Withdrawn. " + r.CancelReason)
 	}
 	a.progress("%s", card.Reveal(news))
-	if status == nil || a.json {
-		if err := result(a, r, "%s", a.verbatim(strings.Join(lines, "\n"))); err != nil {
-			return err
-		}
+	if status != nil && !a.json {
+		return status
 	}
-	return status
+	return a.printAndExit(r, a.verbatim(strings.Join(lines, "\n")), status)
 }

@@ -69,7 +69,7 @@ func (a *app) listRooms(cmd *cobra.Command, _ []string) error {
 		chat := strings.TrimSuffix(r.Chat+"/"+r.Thread, "/")
 		rows = append(rows, []string{r.ID, r.Name(), r.Platform, chat, cmp.Or(r.Problem, "ok")})
 	}
-	return result(a, list(all), "%s", table(rows))
+	return a.print(list(all), table(rows))
 }
 
 func unbindRoom(team admin.Administrator, args []string) (output, error) {

@@ -48,13 +48,15 @@ func (a *app) listRules(*cobra.Command, []string) error {
 				conditions = append(conditions, name+" "+text)
 			}
 		}
-		l := listedRule{r.Name, r.Line, r.Workspace, cmp.Or(strings.Join(conditions, "; "), "always"), r.Action, effect(r)}
-		all, rows = append(all, l), append(rows, []string{fmt.Sprint(l.Line), l.Name, l.Workspace, l.When, l.Then})
+		when := cmp.Or(strings.Join(conditions, "; "), "always")
+		l := listedRule{r.Name, r.Line, r.Workspace, when, r.Action, effect(r)}
+		all = append(all, l)
+		rows = append(rows, []string{fmt.Sprint(l.Line), l.Name, l.Workspace, l.When, l.Then})
 	}
 	if len(all) == 0 {
 		return result(a, list(all), "There are no rules in gateway.toml, so a person is asked about everything.")
 	}
-	return result(a, list(all), "%s", table(rows))
+	return a.print(list(all), table(rows))
 }
 
 // condition says what a rule wants under one key.

@@ -95,7 +95,8 @@ func (a *app) checkRules(cmd *cobra.Command, f *sampleFlags, argv []string) erro
 	if err != nil {
 		return err
 	}
-	sampled := len(argv) > 0 || slices.ContainsFunc(append([]string{"agent", "file"}, sampleParts...), cmd.Flags().Changed)
+	flagNames := append([]string{"agent", "file"}, sampleParts...)
+	sampled := len(argv) > 0 || slices.ContainsFunc(flagNames, cmd.Flags().Changed)
 	rules := cfg.Rules
 	check, err := administer(a, cmd, reading, func(team admin.Administrator) (c ruleCheck, err error) {
 		c.Unknown, err = admin.Rules(rules).UnknownNames(team.Tx)
@@ -115,7 +116,7 @@ func (a *app) checkRules(cmd *cobra.Command, f *sampleFlags, argv []string) erro
 	if err != nil {
 		return err
 	}
-	if err := result(a, check, "%s", card.Reveal(strings.Join(check.lines(), "\n"))); err != nil {
+	if err := a.print(check, card.Reveal(strings.Join(check.lines(), "\n"))); err != nil {
 		return err
 	}
 	if len(check.Unknown) > 0 || check.Outcome == refusedOutcome {
@@ -142,17 +143,19 @@ func (f *sampleFlags) draft(cmd *cobra.Command, a *app, argv []string) (d consen
 		r.Tool = &client.Tool{Name: cmp.Or(f.tool, "Bash")}
 	}
 	if f.script != "" {
-		r.Tool.Input, _ = json.Marshal(map[string]string{"command": f.script}) // texts always can be
+		r.Tool.Input, _ = json.Marshal(map[string]string{"command": f.script}) // a map of strings cannot fail
 	}
 	c := consent.Content{
-		Kind: r.Kind, Title: cmp.Or(r.Title, "Sample"), Tool: (*consent.Tool)(r.Tool), Command: (*consent.Command)(r.Command),
+		Kind: r.Kind, Title: cmp.Or(r.Title, "Sample"),
+		Tool: (*consent.Tool)(r.Tool), Command: (*consent.Command)(r.Command),
 		Labels: map[string]string{}, To: r.To, Quorum: r.Quorum, RequestedBy: r.RequestedBy, AlwaysAsk: r.AlwaysAsk,
 	}
 	for _, label := range f.labels {
 		name, value, ok := strings.Cut(label, "=")
-		if c.Labels[name] = value; !ok {
+		if !ok {
 			return d, usage(cmd, "--label takes NAME=VALUE, not %q", label)
 		}
+		c.Labels[name] = value
 	}
 	if r.Labels != nil {
 		c.Labels = r.Labels
@@ -190,14 +193,16 @@ func (c *ruleCheck) rehearse(tx *store.Tx, all rule.List, agent directory.Agent,
 	for i, key := range got.Misses {
 		c.Missed = append(c.Missed, missedRule{rules[i].Name, rules[i].Line, key, whyMissed(rules[i], key)})
 	}
-	if c.met = got.Rule; c.met != nil {
+	c.met = got.Rule
+	if c.met != nil {
 		c.Rule = c.met.Name
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		c.Outcome, c.Reason = refusedOutcome, refusal.Message
 		return nil
 	}
-	if c.Outcome = string(got.State); err != nil || got.State != consent.Pending {
+	c.Outcome = string(got.State)
+	if err != nil || got.State != consent.Pending {
 		return err
 	}
 	people, err := directory.People(tx, agent.Workspace)
@@ -206,7 +211,9 @@ func (c *ruleCheck) rehearse(tx *store.Tx, all rule.List, agent directory.Agent,
 			c.Barred = append(c.Barred, p.Name)
 		}
 	}
-	c.Quorum, c.Asked, c.EscalatesTo = max(got.Terms.Quorum, 1), got.Audience.Names(people), got.Terms.EscalateTo.Names(people)
+	c.Quorum = max(got.Terms.Quorum, 1)
+	c.Asked = got.Audience.Names(people)
+	c.EscalatesTo = got.Terms.EscalateTo.Names(people)
 	return err
 }
 

@@ -23,7 +23,8 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the gateway",
-		Long:  "Run the gateway. It needs no settings, and prints a one-time link to the web inbox\nand how to pair each chat app that is on.",
+		Long: "Run the gateway. It needs no settings, and prints a one-time link to the web inbox\n" +
+			"and how to pair each chat app that is on.",
 		Example: `  gateway serve
   gateway serve --listen :8787 --public-url https://gateway.example.com`,
 		Args: none,
@@ -86,7 +87,7 @@ func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
 		return err
 	}
 	relinkSkills(cfg.Home, log)
-	warnOfRules(ctx, g.server.DB, cfg, log)
+	warnOfUnknownNames(ctx, g.server.DB, cfg, log)
 	if err := g.inbox(ctx, cfg.Home, len(opts.Adapters)+len(opts.Misconfigured) > 0); err != nil {
 		g.server.Close()
 		return err
@@ -94,8 +95,9 @@ func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
 	return g.server.Run(ctx)
 }
 
-// warnOfRules does not stop the start, since the name may be added while the gateway runs.
-func warnOfRules(ctx context.Context, db *store.DB, cfg config.Config, log *slog.Logger) {
+// warnOfUnknownNames logs the names in the rules that nobody has.
+// The server still starts, since they may be added while the gateway runs.
+func warnOfUnknownNames(ctx context.Context, db *store.DB, cfg config.Config, log *slog.Logger) {
 	unknown, err := store.Fetch(ctx, db, admin.Rules(cfg.Rules).UnknownNames)
 	if err != nil && ctx.Err() == nil {
 		log.Error("cannot check the names in the rules", "error", err)
@@ -174,7 +176,8 @@ func (g *greeter) platform(ctx context.Context, status mediation.Status) {
 	bots := slices.DeleteFunc(g.server.Info().Bots, func(bot config.Bot) bool { return bot.Platform != p.Name })
 	offer, err := store.Change(ctx, g.server.DB, func(tx *store.Tx) (admin.Pairing, error) {
 		paired, err := directory.IdentitiesOf(tx, g.server.Owner.ID)
-		if err != nil || slices.ContainsFunc(paired, func(who directory.Identity) bool { return who.Platform == p.Name }) {
+		onPlatform := func(who directory.Identity) bool { return who.Platform == p.Name }
+		if err != nil || slices.ContainsFunc(paired, onPlatform) {
 			return admin.Pairing{}, err
 		}
 		return admin.AsAdministrator(tx, g.server.Owner.Workspace).NewPairing(g.server.Owner, bots)
@@ -184,7 +187,8 @@ func (g *greeter) platform(ctx context.Context, status mediation.Status) {
 	case offer.Code != "":
 		err = result(g.app, offer, "%s\n", describePairing(offer))
 	case !g.logOnly:
-		g.app.progress("%s is paired with %s in %s. `gateway pair` adds another account.", g.server.Owner.Name, status.Account.Name, p.Title)
+		g.app.progress("%s is paired with %s in %s. `gateway pair` adds another account.",
+			g.server.Owner.Name, status.Account.Name, p.Title)
 	}
 	if err != nil && ctx.Err() == nil {
 		g.log.Error("cannot offer a pairing code", "platform", p.Name, "error", err)

@@ -21,9 +21,9 @@ type serviceReport struct {
 }
 
 func (a *app) serviceCommand() *cobra.Command {
-	onService := func(run func(*cobra.Command, service.Service) error) func(*cobra.Command, []string) error {
+	onService := func(run func(*cobra.Command, service.Service) error) runFunc {
 		return func(cmd *cobra.Command, _ []string) error {
-			svc, err := service.UserService(runtime.GOOS, os.Getenv)
+			svc, err := service.ForUser(runtime.GOOS, os.Getenv)
 			if err != nil {
 				return err
 			}
@@ -33,8 +33,9 @@ func (a *app) serviceCommand() *cobra.Command {
 	install := &cobra.Command{
 		Use:   "install",
 		Short: "Start the gateway now, and whenever you log in",
-		Long: `Start the gateway now, and whenever you log in. Repeat it to restart the service, or to give it another binary or home.
-The service gets none of this shell's variables, so keep its settings in gateway.toml in the home.`,
+		Long: "Start the gateway now, and whenever you log in. " +
+			"Repeat it to restart the service, or to give it another binary or home.\n" +
+			"The service gets none of this shell's variables, so keep its settings in gateway.toml in the home.",
 		Example: "  gateway service install\n  gateway service install --print",
 		Args:    none,
 		RunE:    onService(a.installService),
@@ -51,8 +52,11 @@ The service gets none of this shell's variables, so keep its settings in gateway
 		Use: "status", Short: "Say whether the service runs; exit 1 if not", Example: "  gateway service status --json",
 		Args: none, RunE: cmd.RunE,
 	}, &cobra.Command{
-		Use: "uninstall", Short: "Stop and remove the service, and keep its data", Example: "  gateway service uninstall",
-		Args: none, RunE: onService(a.uninstallService),
+		Use:     "uninstall",
+		Short:   "Stop and remove the service, and keep its data",
+		Example: "  gateway service uninstall",
+		Args:    none,
+		RunE:    onService(a.uninstallService),
 	})
 	return cmd
 }
@@ -75,11 +79,11 @@ func (a *app) installService(cmd *cobra.Command, svc service.Service) error {
 		if keep != nil {
 			a.progress("This binary is temporary. The unit names a copy that only an install makes.")
 		}
-		return result(a, report, "%s", strings.TrimSuffix(unit, "\n"))
+		return a.print(report, strings.TrimSuffix(unit, "\n"))
 	}
 	err = svc.Install(cmd.Context(), unit, func() error {
 		if _, err := config.Running(cfg.Home); err == nil {
-			if state, _ := svc.State(cmd.Context()); state != service.ServiceRunning {
+			if state, _ := svc.State(cmd.Context()); state != service.Running {
 				return fmt.Errorf("a gateway that is not the service is serving %s; stop it first", cfg.Home)
 			}
 		}
@@ -92,11 +96,13 @@ func (a *app) installService(cmd *cobra.Command, svc service.Service) error {
 	if err != nil {
 		return err
 	}
-	a.progress("The service gets none of this shell's variables, not even PATH. It reads gateway.toml in its home, and the tokens that `gateway platform add` saves.")
+	a.progress("The service gets none of this shell's variables, not even PATH. It reads gateway.toml in its home, " +
+		"and the tokens that `gateway platform add` saves.")
 	if lost := a.serverVariables(); len(lost) > 0 {
 		a.progress("These are set here, and will not reach it: %s.", strings.Join(lost, ", "))
 	}
-	return result(a, report, "Wrote %s and started the service, with its data in %s.\n%s\n\nCheck it with `gateway service status`. `gateway login` prints a link to the inbox.",
+	return result(a, report, "Wrote %s and started the service, with its data in %s.\n%s\n\n"+
+		"Check it with `gateway service status`. `gateway login` prints a link to the inbox.",
 		svc.File, cfg.Home, svc.Lifetime)
 }
 
@@ -120,7 +126,7 @@ func (a *app) uninstallService(cmd *cobra.Command, svc service.Service) error {
 	if err != nil {
 		return err
 	}
-	report := serviceReport{File: svc.File, State: service.ServiceNotInstalled}
+	report := serviceReport{File: svc.File, State: service.NotInstalled}
 	if !removed {
 		return result(a, report, "The service is not installed.")
 	}
@@ -133,11 +139,12 @@ func (a *app) serviceStatus(cmd *cobra.Command, svc service.Service) error {
 		return err
 	}
 	text := fmt.Sprintf("State: %s\nUnit:  %s\nLog:   %s", state, svc.File, svc.Logs)
-	if state == service.ServiceNotInstalled {
+	if state == service.NotInstalled {
 		text = "You have no user service. `gateway service install` starts one."
 	}
-	if err := result(a, serviceReport{File: svc.File, State: state}, "%s", text); err != nil || state == service.ServiceRunning {
-		return err
+	var status error
+	if state != service.Running {
+		status = exitDenied
 	}
-	return exitDenied
+	return a.printAndExit(serviceReport{File: svc.File, State: state}, text, status)
 }

@@ -38,7 +38,7 @@ a coding agent's shell is that agent's. They approve nothing.`,
 }
 
 // withSkills gives a command the client of whoever it acts as.
-func (a *app) withSkills(run func(context.Context, *client.Client, []string) error) func(*cobra.Command, []string) error {
+func (a *app) withSkills(run func(context.Context, *client.Client, []string) error) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 && strings.TrimSpace(args[0]) == "" {
 			return usage(cmd, "%s is empty", strings.Trim(strings.Fields(cmd.Use)[1], "[]"))
@@ -73,11 +73,12 @@ func (a *app) skillsClient(cmd *cobra.Command) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	brief := &briefTransport{next: homeTransport{home: cfg.Home, direct: &http.Transport{}}, renew: func() (directory.Token, error) {
+	renew := func() (directory.Token, error) {
 		return administer(a, cmd, changing, func(team admin.Administrator) (directory.Token, error) {
 			return team.NewBriefToken(cmd.Flag("person").Value.String())
 		})
-	}}
+	}
+	brief := &briefTransport{next: homeTransport{home: cfg.Home, direct: &http.Transport{}}, renew: renew}
 	if brief.token, err = brief.renew(); err != nil {
 		return nil, err
 	}

@@ -51,14 +51,15 @@ func (a *app) installSkill(ctx context.Context, c *client.Client, name string, n
 		return err
 	}
 	if noWait {
-		return result(a, r, "%s", r.ID)
+		return a.print(r, r.ID)
 	}
-	switch r, err = a.await(ctx, c, r); {
+	r, err = a.await(ctx, c, r)
+	switch {
 	case ctx.Err() != nil:
 		a.progress("Stopped waiting. The card stays open, and the same command goes on waiting for it.")
 		return exitInterrupted
 	case client.RefusalCode(err) == client.CodeNotFound:
-		return cmp.Or(result(a, r, "The owners were asked, and only they can follow %s.", r.ID), error(exitUndecided))
+		return a.printAndExit(r, "The owners were asked, and only they can follow "+r.ID+".", exitUndecided)
 	case err != nil:
 		return err
 	case !r.HasConsent():
@@ -74,7 +75,8 @@ func (a *app) installSkill(ctx context.Context, c *client.Client, name string, n
 	if len(s.Steps) > 0 || s.Cause != "" {
 		a.progress("Its setup goes on in cards. `gateway skills status %s --wait` follows it.", name)
 	}
-	return result(a, installed{Request: r, Setup: s}, "Installed version %d of %s in %s on %s.", s.Version, name, card.RevealLine(s.Folder), card.RevealLine(s.Host))
+	return result(a, installed{Request: r, Setup: s}, "Installed version %d of %s in %s on %s.",
+		s.Version, name, card.RevealLine(s.Folder), card.RevealLine(s.Host))
 }
 
 // installed is the request, as every other outcome prints it, with what has come of it.
@@ -86,13 +88,15 @@ type installed struct {
 // awaitFiles returns once an approved request has put its files in place, or with why it has not.
 func awaitFiles(ctx context.Context, c *client.Client, name string, r client.Request) (client.Setup, error) {
 	used := func(r client.Request) bool { return r.ClaimBy.IsZero() }
-	if _, err := pollUntil(ctx, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, r.ID) }, used); err != nil {
+	get := func(ctx context.Context) (client.Request, error) { return c.Get(ctx, r.ID) }
+	if _, err := pollUntil(ctx, get, used); err != nil {
 		return client.Setup{}, err
 	}
 	read := func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, name) }
 	s, err := retry(ctx, laterCall, read)
 	var asked struct{ Version, Replaces int64 }
-	if err != nil || r.Tool != nil && json.Unmarshal(r.Tool.Input, &asked) == nil && s.Version == asked.Version && s.Version != asked.Replaces {
+	known := r.Tool != nil && json.Unmarshal(r.Tool.Input, &asked) == nil
+	if err != nil || known && s.Version == asked.Version && s.Version != asked.Replaces {
 		return s, err
 	}
 	if err := installOutcome(ctx, c, r.ID); err != nil {
@@ -101,7 +105,7 @@ func awaitFiles(ctx context.Context, c *client.Client, name string, r client.Req
 	return retry(ctx, laterCall, read)
 }
 
-// installOutcome reads the log from its start, so it is for when the installed version does not tell.
+// installOutcome finds in the event log how an installation ended. That is slow, so awaitFiles tries the version first.
 func installOutcome(ctx context.Context, c *client.Client, id string) error {
 	for event, err := range c.Events(ctx, 0) {
 		switch {
@@ -137,7 +141,8 @@ verify, and 1 once it needs attention or is not installed.`,
 			return a.skillStatus(ctx, c, args[0], again, wait)
 		}),
 	}
-	cmd.Flags().BoolVar(&again, "retry", false, "try again where the setup needs attention; a command still waits for a tap")
+	cmd.Flags().BoolVar(&again, "retry", false,
+		"try again where the setup needs attention; a command still waits for a tap")
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait until the setup has ended, or needs attention")
 	return cmd
 }
@@ -154,7 +159,8 @@ func (a *app) skillStatus(ctx context.Context, c *client.Client, name string, ag
 			going := s.State == "pending" || s.State == "waiting_for_model"
 			i := slices.IndexFunc(s.Steps, func(step client.SetupStep) bool { return step.State == "current" })
 			if going && i >= 0 {
-				if now := fmt.Sprintf("%s. %s: %s", setupStanding(s), stepLabel(s.Steps[i]), s.Steps[i].Text); now != told {
+				now := fmt.Sprintf("%s. %s: %s", describeSetupState(s), stepLabel(s.Steps[i]), s.Steps[i].Text)
+				if now != told {
 					told = now
 					a.progress("%s", card.RevealLine(now))
 				}
@@ -165,13 +171,13 @@ func (a *app) skillStatus(ctx context.Context, c *client.Client, name string, ag
 	if err != nil {
 		return explain(err)
 	}
-	if err := result(a, s, "%s", describeSetup(name, s)); err != nil || !wait || s.State == "ready" || s.State == "installed" {
-		return err
+	if wait && s.State != "ready" && s.State != "installed" {
+		return a.printAndExit(s, describeSetup(name, s), exitDenied)
 	}
-	return exitDenied
+	return a.print(s, describeSetup(name, s))
 }
 
-func setupStanding(s client.Setup) string {
+func describeSetupState(s client.Setup) string {
 	return cmp.Or(map[string]string{
 		"installed": "Installed; nothing was verified", "pending": "Setup in progress",
 		"waiting_for_model": "Setup waiting for model", "needs_attention": "Setup needs attention", "ready": "Ready",
@@ -192,7 +198,10 @@ func describeSetup(name string, s client.Setup) string {
 	if s.State == "not_installed" {
 		return card.RevealLine(fmt.Sprintf("%s is not installed on %s.", name, s.Host))
 	}
-	lines := []string{fmt.Sprintf("%s, version %d, on %s: %s", name, s.Version, s.Host, setupStanding(s)), "Folder: " + s.Folder}
+	lines := []string{
+		fmt.Sprintf("%s, version %d, on %s: %s", name, s.Version, s.Host, describeSetupState(s)),
+		"Folder: " + s.Folder,
+	}
 	if s.Cause != "" {
 		lines = append(lines, "Cause: "+s.Cause)
 	}
@@ -242,7 +251,7 @@ installs it with a notice, and manual does nothing. An agent's version never ins
 	}
 }
 
-const removalPatience = time.Minute
+const removalTimeout = time.Minute
 
 func (a *app) removeSkillCommand() *cobra.Command {
 	var force bool
@@ -255,7 +264,9 @@ The library keeps its versions, and what its setup did is not undone.`,
   gateway skills remove release-notes --force`,
 		Args: one("NAME"),
 		RunE: a.withSkills(func(ctx context.Context, c *client.Client, args []string) error {
-			setup, err := retry(ctx, firstCall, func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, args[0]) })
+			setup, err := retry(ctx, firstCall, func(ctx context.Context) (client.Setup, error) {
+				return c.SkillSetup(ctx, args[0])
+			})
 			if err != nil {
 				return err
 			}
@@ -266,16 +277,19 @@ The library keeps its versions, and what its setup did is not undone.`,
 				return explain(err)
 			}
 			gone := func(s client.Skill) bool {
-				return !slices.ContainsFunc(s.Installations, func(i client.Installation) bool { return i.Host == setup.Host && i.Removing })
+				return !slices.ContainsFunc(s.Installations, func(i client.Installation) bool {
+					return i.Host == setup.Host && i.Removing
+				})
 			}
-			giveUp := time.Now().Add(removalPatience)
-			s, err := pollUntil(ctx, func(ctx context.Context) (client.Skill, error) { return c.GetSkill(ctx, args[0], 0) },
-				func(s client.Skill) bool { return gone(s) || time.Now().After(giveUp) })
+			giveUp := time.Now().Add(removalTimeout)
+			read := func(ctx context.Context) (client.Skill, error) { return c.GetSkill(ctx, args[0], 0) }
+			s, err := pollUntil(ctx, read, func(s client.Skill) bool { return gone(s) || time.Now().After(giveUp) })
 			if err != nil {
 				return err
 			}
 			if !gone(s) {
-				return fmt.Errorf("the files of %s are still there; the gateway keeps trying, and its log gives the cause", s.Name)
+				return fmt.Errorf("the files of %s are still there; the gateway keeps trying, "+
+					"and its log gives the cause", s.Name)
 			}
 			return result(a, s, "Removed %s from %s. It is still in the library.", s.Name, card.RevealLine(setup.Host))
 		}),

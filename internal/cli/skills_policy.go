@@ -59,21 +59,24 @@ if the policy has changed since the revision in it.`,
 					p.Rules = change.Rules
 				}
 				p, err = c.SetSkillPolicy(ctx, client.NewSkillPolicy{
-					Default: cmp.Or(change.Default, p.Default), Rules: p.Rules, ExpectedRevision: *cmp.Or(change.Expected, change.Revision, &p.Revision),
+					Default: cmp.Or(change.Default, p.Default), Rules: p.Rules,
+					ExpectedRevision: *cmp.Or(change.Expected, change.Revision, &p.Revision),
 				})
 			}
 			if err != nil {
 				return explain(err)
 			}
-			return result(a, p, "%s", describePolicy(p))
+			return a.print(p, describePolicy(p))
 		}),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.effect, "default", "", "the `effect` where no rule matches: allow or deny")
-	flags.StringArrayVar(&f.rules, "rule", nil, "a `rule` such as deny,skill=PATTERN,agent=PATTERN (or person=); repeat it to give all of them, in order")
+	flags.StringArrayVar(&f.rules, "rule", nil,
+		"a `rule` such as deny,skill=PATTERN,agent=PATTERN (or person=); repeat it to give all of them, in order")
 	flags.BoolVar(&f.noRules, "no-rules", false, "remove every rule")
 	flags.StringVar(&f.file, "file", "", "a JSON `file` with the whole policy; - reads stdin")
-	flags.Int64Var(&f.expected, "expected-revision", 0, "refuse unless the policy is at this `revision` (default: the file's, or the one in force)")
+	flags.Int64Var(&f.expected, "expected-revision", 0,
+		"refuse unless the policy is at this `revision` (default: the file's, or the one in force)")
 	cmd.MarkFlagsMutuallyExclusive("file", "default")
 	cmd.MarkFlagsMutuallyExclusive("file", "rule", "no-rules")
 	return cmd
@@ -100,7 +103,8 @@ func (f policyFlags) change(cmd *cobra.Command, a *app) (*policyChange, error) {
 	for _, text := range f.rules {
 		rule, ok := parseRule(text)
 		if !ok {
-			return nil, usage(cmd, "--rule takes allow or deny, and then each of skill=, agent= and person= at most once, with commas between; not %q", text)
+			return nil, usage(cmd, "--rule takes allow or deny, and then each of skill=, "+
+				"agent= and person= at most once, with commas between; not %q", text)
 		}
 		change.Rules = append(change.Rules, rule)
 	}

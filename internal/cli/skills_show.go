@@ -45,9 +45,10 @@ func (a *app) listSkills(ctx context.Context, c *client.Client, args []string) e
 		if len(about) > 70 {
 			about = append(about[:69], '…')
 		}
-		rows = append(rows, []string{s.Name, fmt.Sprint(s.Version), cmp.Or(strings.Join(versions, ", "), "-"), string(about)})
+		installed := cmp.Or(strings.Join(versions, ", "), "-")
+		rows = append(rows, []string{s.Name, fmt.Sprint(s.Version), installed, string(about)})
 	}
-	return result(a, list(all), "%s", table(rows))
+	return a.print(list(all), table(rows))
 }
 
 func (a *app) listVersions(ctx context.Context, c *client.Client, name string) error {
@@ -61,7 +62,7 @@ func (a *app) listVersions(ctx context.Context, c *client.Client, name string) e
 	for _, s := range all {
 		rows = append(rows, []string{fmt.Sprint(s.Version), clock(s.CreatedAt), authorOf(s), cmp.Or(s.TaskID, "-")})
 	}
-	return result(a, list(all), "%s", table(rows))
+	return a.print(list(all), table(rows))
 }
 
 func authorOf(s client.Skill) string { return fmt.Sprintf("%s (%s)", s.Author.Name, s.Author.Type) }
@@ -84,11 +85,13 @@ func (a *app) showSkillCommand() *cobra.Command {
 			if len(args) == 2 {
 				return a.showSkillFile(ctx, c, args[0], args[1], version)
 			}
-			s, err := retry(ctx, firstCall, func(ctx context.Context) (client.Skill, error) { return c.GetSkill(ctx, args[0], version) })
+			s, err := retry(ctx, firstCall, func(ctx context.Context) (client.Skill, error) {
+				return c.GetSkill(ctx, args[0], version)
+			})
 			if err != nil {
 				return err
 			}
-			return result(a, s, "%s", describeSkill(s))
+			return a.print(s, describeSkill(s))
 		}),
 	}
 	cmd.Flags().Int64Var(&version, "version", 0, "the `number` of the version (default: the newest)")
@@ -103,7 +106,8 @@ func describeSkill(s client.Skill) string {
 		{"Digest:", s.Digest},
 	}
 	for _, i := range s.Installations {
-		facts = append(facts, []string{"Installed:", fmt.Sprintf("version %d on %s by %s; updates: %s", i.Version, i.Host, i.Person, i.Mode)})
+		text := fmt.Sprintf("version %d on %s by %s; updates: %s", i.Version, i.Host, i.Person, i.Mode)
+		facts = append(facts, []string{"Installed:", text})
 	}
 	files := [][]string{{"FILE", "BYTES"}}
 	for _, f := range s.Files {
@@ -117,7 +121,9 @@ func describeSkill(s client.Skill) string {
 }
 
 func (a *app) showSkillFile(ctx context.Context, c *client.Client, name, path string, version int64) error {
-	f, err := retry(ctx, firstCall, func(ctx context.Context) (client.SkillFile, error) { return c.ReadSkillFile(ctx, name, path, version) })
+	f, err := retry(ctx, firstCall, func(ctx context.Context) (client.SkillFile, error) {
+		return c.ReadSkillFile(ctx, name, path, version)
+	})
 	if err != nil {
 		return err
 	}
@@ -156,7 +162,7 @@ func (a *app) diffSkillCommand() *cobra.Command {
 					fmt.Fprintln(&out, strings.TrimSuffix(a.verbatim(change.Diff), "\n"))
 				}
 			}
-			return result(a, changes, "%s", cmp.Or(strings.TrimSuffix(out.String(), "\n"), "Nothing differs."))
+			return a.print(changes, cmp.Or(strings.TrimSuffix(out.String(), "\n"), "Nothing differs."))
 		}),
 	}
 	cmd.Flags().Int64Var(&from, "from", 0, "the older `version` (default: the one before --to)")

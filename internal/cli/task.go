@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -43,7 +42,8 @@ func taskAnd(names ...string) cobra.PositionalArgs {
 		case len(args) < len(names):
 			return usage(cmd, "%s is missing", names[len(args)])
 		case len(args) > len(names):
-			return usage(cmd, "got %d arguments, but takes %s; put quotes around text with spaces", len(args), strings.Join(names, " and "))
+			return usage(cmd, "got %d arguments, but takes %s; put quotes around text with spaces",
+				len(args), strings.Join(names, " and "))
 		case taskID(args) == "":
 			return usage(cmd, "ID is empty")
 		}
@@ -54,19 +54,22 @@ func taskAnd(names ...string) cobra.PositionalArgs {
 func taskID(args []string) string { return strings.TrimSpace(args[0]) }
 
 // changeTask makes a call that is safe to repeat, and prints the task as it is then.
-func (a *app) changeTask(ctx context.Context, words func(client.Task) string, call func(context.Context, *client.Client) (client.Task, error)) error {
+func (a *app) changeTask(
+	cmd *cobra.Command, describe func(client.Task) string,
+	call func(context.Context, *client.Client) (client.Task, error),
+) error {
 	c, err := a.connect()
 	if err != nil {
 		return err
 	}
-	t, err := retry(ctx, firstCall, func(ctx context.Context) (client.Task, error) { return call(ctx, c) })
+	t, err := retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Task, error) { return call(ctx, c) })
 	if err != nil {
 		return err
 	}
-	return result(a, t, "%s", words(t))
+	return a.print(t, describe(t))
 }
 
-func taskStanding(t client.Task) string {
+func taskStatus(t client.Task) string {
 	switch t.State {
 	case client.TaskCancelling:
 		return "The task was told to stop, and its agent has yet to confirm."
@@ -92,19 +95,23 @@ func (a *app) startTaskCommand() *cobra.Command {
   gateway task start "Nightly build" --room ops --key "nightly-$(date +%F)"`,
 		Args: one("TITLE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := cmp.Or(refuseEmpty(cmd, "parent", "room", "mode", "key"), checkKey(cmd, key)); err != nil {
+			if err := refuseEmpty(cmd, "parent", "room", "mode", "key"); err != nil {
 				return err
 			}
-			spec.Title, key = args[0], cmp.Or(key, rand.Text())
+			if err := checkKey(cmd, key); err != nil {
+				return err
+			}
+			spec.Title, key = args[0], keyOrRandom(key)
 			id := func(t client.Task) string { return t.ID }
-			return a.changeTask(cmd.Context(), id, func(ctx context.Context, c *client.Client) (client.Task, error) {
+			return a.changeTask(cmd, id, func(ctx context.Context, c *client.Client) (client.Task, error) {
 				return c.StartTask(ctx, spec, key)
 			})
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&spec.ParentID, "parent", "", "the `id` of the task on whose card this one shows")
-	flags.StringVar(&spec.Room, "room", "", "the `name` of a project room (default: the private chats of the agent's owner)")
+	flags.StringVar(&spec.Room, "room", "",
+		"the `name` of a project room (default: the private chats of the agent's owner)")
 	flags.StringVar(&spec.Mode, "mode", "", "the `mode`: work or planning (default: the parent's, or work)")
 	flags.StringVar(&key, "key", "", "starting again with this `key` gives the same task")
 	return cmd
@@ -126,8 +133,8 @@ One short line changes the task's card. Anything longer is also posted whole.`,
 				return err
 			}
 			key := rand.Text()
-			words := func(t client.Task) string { return "Updated. " + taskStanding(t) }
-			return a.changeTask(cmd.Context(), words, func(ctx context.Context, c *client.Client) (client.Task, error) {
+			describe := func(t client.Task) string { return "Updated. " + taskStatus(t) }
+			return a.changeTask(cmd, describe, func(ctx context.Context, c *client.Client) (client.Task, error) {
 				return c.UpdateTask(ctx, taskID(args), update, key)
 			})
 		},
@@ -151,13 +158,14 @@ Exit status: 0 ended, 1 a person's message is unread, 2 usage or gateway error.`
 			if finish.Summary, err = a.textOrStdin(cmd.Context(), finish.Summary); err != nil {
 				return err
 			}
-			return a.changeTask(cmd.Context(), taskStanding, func(ctx context.Context, c *client.Client) (client.Task, error) {
+			return a.changeTask(cmd, taskStatus, func(ctx context.Context, c *client.Client) (client.Task, error) {
 				return c.FinishTask(ctx, taskID(args), finish)
 			})
 		},
 	}
 	cmd.Flags().StringVar(&finish.Summary, "summary", "", "a last update, as Markdown `text`; - reads it from stdin")
-	cmd.Flags().BoolVar(&finish.Force, "force", false, "finish past unread messages, whose senders are told that they were never read")
+	cmd.Flags().BoolVar(&finish.Force, "force", false,
+		"finish past unread messages, whose senders are told that they were never read")
 	return cmd
 }
 
@@ -170,7 +178,7 @@ token the task ends at once. With a person's, it is stopping until its agent con
 		Example: `  gateway task stop "$id"`,
 		Args:    taskAnd(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.changeTask(cmd.Context(), taskStanding, func(ctx context.Context, c *client.Client) (client.Task, error) {
+			return a.changeTask(cmd, taskStatus, func(ctx context.Context, c *client.Client) (client.Task, error) {
 				return c.CancelTask(ctx, taskID(args))
 			})
 		},
@@ -182,7 +190,8 @@ func (a *app) listTasksCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List the tasks that have not ended",
-		Long:  "List the tasks that have not ended, oldest first. An agent's token sees that\nagent's, and a person's token those that the person can steer.",
+		Long: "List the tasks that have not ended, oldest first. An agent's token sees that\n" +
+			"agent's, and a person's token those that the person can steer.",
 		Example: `  gateway task list
   gateway task list --all --json | jq -r '.items[].id'`,
 		Args: none,
@@ -214,7 +223,7 @@ func (a *app) listTasks(ctx context.Context, all bool) error {
 	slices.SortFunc(tasks, func(a, b client.Task) int { return strings.Compare(a.ID, b.ID) })
 	// One whose state changed between two pages is there twice.
 	tasks = slices.CompactFunc(tasks, func(a, b client.Task) bool { return a.ID == b.ID })
-	return result(a, list(tasks), "%s", taskTable(tasks))
+	return a.print(list(tasks), taskTable(tasks))
 }
 
 func taskTable(tasks []client.Task) string {

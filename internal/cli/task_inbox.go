@@ -89,7 +89,7 @@ func (a *app) inbox(ctx context.Context, id string, f inboxFlags) error {
 		return exitInterrupted
 	}
 	if err == nil && (a.json || len(m.Items) > 0) {
-		err = result(a, m, "%s", a.verbatim(m.text()))
+		err = a.print(m, a.verbatim(m.text()))
 	}
 	if err != nil {
 		return err
@@ -99,12 +99,15 @@ func (a *app) inbox(ctx context.Context, id string, f inboxFlags) error {
 		for _, message := range m.Items {
 			read = append(read, message.ID)
 		}
-		if _, err := retry(ctx, laterCall, func(ctx context.Context) (client.Task, error) { return c.Acknowledge(ctx, id, read...) }); err != nil {
+		_, err := retry(ctx, laterCall, func(ctx context.Context) (client.Task, error) {
+			return c.Acknowledge(ctx, id, read...)
+		})
+		if err != nil {
 			return fmt.Errorf("the messages may not be marked as read, and may come again: %w", err)
 		}
 	}
 	if agents.Over(m.State) {
-		a.progress("%s", taskStanding(client.Task{State: m.State}))
+		a.progress("%s", taskStatus(client.Task{State: m.State}))
 		return exitUndecided
 	}
 	return nil
@@ -113,7 +116,9 @@ func (a *app) inbox(ctx context.Context, id string, f inboxFlags) error {
 // awaitMail reads a mailbox until it has a message, the task stops or the time is up.
 func (a *app) awaitMail(ctx context.Context, c *client.Client, id string, wait time.Duration) (client.Mailbox, error) {
 	until := time.Now().Add(wait)
-	box, err := retry(ctx, firstCall, func(ctx context.Context) (client.Mailbox, error) { return c.Mailbox(ctx, id, 0) })
+	box, err := retry(ctx, firstCall, func(ctx context.Context) (client.Mailbox, error) {
+		return c.Mailbox(ctx, id, 0)
+	})
 	if err != nil {
 		return box, err
 	}
@@ -122,11 +127,12 @@ func (a *app) awaitMail(ctx context.Context, c *client.Client, id string, wait t
 		a.progress("Waiting for a message, until %s.", clock(until))
 	}
 	for failures := 0; err != nil || waiting(); {
-		patience := min(max(time.Until(until), 0), longestPoll)
+		timeout := min(max(time.Until(until), 0), longestPoll)
 		if failures > 0 {
-			patience = 0 // so as to say at once that the gateway is back
+			timeout = 0 // so as to say at once that the gateway is back
 		}
-		switch box, err = c.Mailbox(ctx, id, patience); {
+		box, err = c.Mailbox(ctx, id, timeout)
+		switch {
 		case err == nil && failures > 0:
 			a.progress("The gateway is back.")
 			failures = 0
@@ -134,7 +140,8 @@ func (a *app) awaitMail(ctx context.Context, c *client.Client, id string, wait t
 		case ctx.Err() != nil || refused(err) || time.Since(until) > retryFor:
 			return box, explain(err)
 		default:
-			if failures++; failures == 1 {
+			failures++
+			if failures == 1 {
 				a.progress("Lost the gateway; trying again. (%v)", explain(err))
 			}
 			backoff.Sleep(ctx, agents.Backoff.Delay(failures))
@@ -143,9 +150,9 @@ func (a *app) awaitMail(ctx context.Context, c *client.Client, id string, wait t
 	return box, nil
 }
 
-// lineBreaks are all that some reader takes for one.
-var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\v", "\n", "\f", "\n", "\x1c", "\n", "\x1d", "\n", "\x1e", "\n",
-	"\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
+// lineBreaks normalises every character that some program reads as the end of a line.
+var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\v", "\n", "\f", "\n",
+	"\x1c", "\n", "\x1d", "\n", "\x1e", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
 
 func (m mail) text() string {
 	var lines []string
@@ -175,11 +182,15 @@ func (m mail) text() string {
 	return strings.Join(lines, "\n")
 }
 
-func saveFiles(ctx context.Context, c *client.Client, folder string, messages []client.Message) (map[string]string, error) {
+func saveFiles(
+	ctx context.Context, c *client.Client, folder string, messages []client.Message,
+) (map[string]string, error) {
 	saved := map[string]string{}
 	for _, message := range messages {
 		for _, file := range message.Attachments {
-			data, err := retry(ctx, laterCall, func(ctx context.Context) ([]byte, error) { return c.Download(ctx, file.ID) })
+			data, err := retry(ctx, laterCall, func(ctx context.Context) ([]byte, error) {
+				return c.Download(ctx, file.ID)
+			})
 			if err == nil {
 				saved[file.ID], err = saveFile(folder, file, data)
 			}

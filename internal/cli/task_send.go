@@ -42,7 +42,8 @@ Exit status: 0 accepted, 1 refused, 2 usage or gateway error, 3 the --from task 
 	flags := cmd.Flags()
 	flags.StringVar(&message.FromTask, "from", "", "the `id` of the agent's own task that speaks")
 	flags.StringArrayVar(&files, "attach", nil, "a `file` to send with a person's message; may be repeated")
-	flags.StringVar(&message.SourceID, "source", "", "the `id` of where the text came from, such as a person's message; a repeat is taken once")
+	flags.StringVar(&message.SourceID, "source", "",
+		"the `id` of where the text came from, such as a person's message; a repeat is taken once")
 	return cmd
 }
 
@@ -55,7 +56,9 @@ func (a *app) send(ctx context.Context, id string, message client.NewMessage, fi
 		return err
 	}
 	key := rand.Text()
-	receipt, err := retry(ctx, firstCall, func(ctx context.Context) (client.Receipt, error) { return c.Send(ctx, id, message, key) })
+	receipt, err := retry(ctx, firstCall, func(ctx context.Context) (client.Receipt, error) {
+		return c.Send(ctx, id, message, key)
+	})
 	if err != nil {
 		return err
 	}
@@ -63,8 +66,5 @@ func (a *app) send(ctx context.Context, id string, message client.NewMessage, fi
 	if !receipt.Accepted() {
 		text, status = "Not delivered ("+receipt.Reason+"): "+receipt.Detail+".", exitDenied
 	}
-	if err := result(a, receipt, "%s", card.RevealLine(text)); err != nil {
-		return err
-	}
-	return status
+	return a.printAndExit(receipt, card.RevealLine(text), status)
 }

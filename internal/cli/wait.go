@@ -33,7 +33,7 @@ that was skipped. Where an answer may have several lines, use --json.
 			if err != nil {
 				return err
 			}
-			r, err := retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, id) })
+			r, err := getRequest(ctx, firstCall, c, id)
 			if err == nil {
 				r, err = a.await(ctx, c, r)
 			}
@@ -74,7 +74,7 @@ func (a *app) await(ctx context.Context, c *client.Client, r client.Request) (cl
 	return r, explain(err)
 }
 
-// watcher tells each piece of news about a request once.
+// watcher prints each change to a pending request once.
 type watcher struct {
 	app           *app
 	told          map[client.Delivery]bool
@@ -84,13 +84,12 @@ type watcher struct {
 }
 
 func (w *watcher) observe(r client.Request, err error) {
-	if lost := err != nil; lost != w.lost {
-		if w.lost = lost; lost {
-			w.app.progress("Lost the gateway; trying again. The request stays open. (%v)", explain(err))
-		} else {
-			w.app.progress("The gateway is back.")
-		}
+	if err != nil && !w.lost {
+		w.app.progress("Lost the gateway; trying again. The request stays open. (%v)", explain(err))
+	} else if err == nil && w.lost {
+		w.app.progress("The gateway is back.")
 	}
+	w.lost = err != nil
 	for _, d := range r.Deliveries {
 		if !w.told[d] && d.State != "queued" && d.State != "skipped" {
 			w.told[d] = true
@@ -129,7 +128,8 @@ func (a *app) report(r client.Request) error {
 	text, status := fmt.Sprintf("Not approved: the request is %s.", r.State), error(exitUndecided)
 	switch {
 	case r.Voided:
-		text = "Approved, but the approval was withdrawn. If that was by a restore from a backup, it may have been used: check first."
+		text = "Approved, but the approval was withdrawn. If that was by a restore from a backup, " +
+			"it may have been used: check first."
 	case r.Lapsed:
 		text = "Approved, but the approval was not used in time."
 	case r.State == client.Approved && r.Decision != nil:
@@ -143,10 +143,7 @@ func (a *app) report(r client.Request) error {
 	case r.State == client.Cancelled:
 		text = strings.TrimSpace("Withdrawn. " + r.CancelReason)
 	}
-	if err := result(a, r, "%s", card.Reveal(text)); err != nil {
-		return err
-	}
-	return status
+	return a.printAndExit(r, card.Reveal(text), status)
 }
 
 func approvers(r client.Request) string {

@@ -93,7 +93,10 @@ func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Co
 	if err != nil {
 		return Config{}, err
 	}
-	c := Config{Home: home, Listen: "127.0.0.1:8787", DeliveryPace: true, PendingLimit: 1000, platform: map[key]string{}}
+	c := Config{
+		Home: home, Listen: "127.0.0.1:8787",
+		DeliveryPace: true, PendingLimit: 1000, platform: map[key]string{},
+	}
 	settings := c.settings(platforms)
 
 	// Later sources overwrite earlier ones. A mistake in a file is reported even
@@ -103,10 +106,12 @@ func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Co
 		problems = append(problems, s.applyVariable(getenv))
 	}
 	if c.ModelURL != "" && c.ModelName == "" {
-		problems = append(problems, errors.New("GATEWAY_MODEL_URL ([model] url) is set, so GATEWAY_MODEL_NAME ([model] name) is needed too"))
+		problems = append(problems,
+			errors.New("GATEWAY_MODEL_URL ([model] url) is set, so GATEWAY_MODEL_NAME ([model] name) is needed too"))
 	}
 	if keep, audit := c.Retention(); audit < keep {
-		problems = append(problems, errors.New("[retention] audit is shorter than [retention] keep; requests need their history, so make it at least as long"))
+		problems = append(problems, errors.New("[retention] audit is shorter than [retention] keep; "+
+			"requests need their history, so make it at least as long"))
 	}
 	if err := errors.Join(problems...); err != nil {
 		return Config{}, err

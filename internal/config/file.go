@@ -22,11 +22,11 @@ type entry struct {
 	key
 	line int
 	text string
-	// compound marks a list, which only rules and groups take.
-	compound bool
-	list     []string
-	// opens marks the [[header]] of one of a list of tables, which is its section.
-	opens bool
+	// isList marks a list, which only rules and groups take.
+	isList bool
+	list   []string
+	// isHeader marks the [[header]] of one of a list of tables, which is its section.
+	isHeader bool
 }
 
 func (c *Config) applyFile(path string, settings []setting) error {
@@ -51,11 +51,11 @@ func (c *Config) applyFile(path string, settings []setting) error {
 func (e entry) apply(settings []setting) error {
 	for _, s := range settings {
 		switch {
-		case e.opens:
+		case e.isHeader:
 			return errors.New("only [[rules]] is written in double brackets")
 		case s.key != e.key:
 			continue
-		case e.compound:
+		case e.isList:
 			return fmt.Errorf("%s: want one value, not a list", e.key)
 		case strings.ContainsRune(e.text, utf8.RuneError):
 			return fmt.Errorf("%s: save the file as UTF-8", e.key)
@@ -108,7 +108,8 @@ func parseEntries(data []byte) ([]entry, error) {
 	)
 	line, counted := 1, 0
 	lineOf := func(key *unstable.Node) int {
-		line, counted = line+bytes.Count(data[counted:key.Raw.Offset], []byte("\n")), int(key.Raw.Offset)
+		line += bytes.Count(data[counted:key.Raw.Offset], []byte("\n"))
+		counted = int(key.Raw.Offset)
 		return line
 	}
 	collect = func(path []string, pair *unstable.Node) {
@@ -122,23 +123,26 @@ func parseEntries(data []byte) ([]entry, error) {
 		}
 		last := len(path) - 1
 		e := entry{
-			key:      key{strings.Join(path[:last], "."), path[last]},
-			line:     lineOf(value.Next()),
-			text:     CleanSecret(string(value.Data)),
-			compound: value.Kind == unstable.Array || value.Kind == unstable.InlineTable,
+			key:    key{strings.Join(path[:last], "."), path[last]},
+			line:   lineOf(value.Next()),
+			text:   CleanSecret(string(value.Data)),
+			isList: value.Kind == unstable.Array || value.Kind == unstable.InlineTable,
 		}
-		for items := value.Children(); e.compound && items.Next(); {
+		for items := value.Children(); e.isList && items.Next(); {
 			e.list = append(e.list, CleanSecret(string(items.Node().Data)))
 		}
 		entries = append(entries, e)
 	}
 	for p.Reset(data); p.NextExpression(); {
-		if node := p.Expression(); node.Kind == unstable.KeyValue {
+		node := p.Expression()
+		if node.Kind == unstable.KeyValue {
 			collect(table, node)
-		} else {
-			if table = keyPath(nil, node); node.Kind == unstable.ArrayTable {
-				entries = append(entries, entry{key: key{section: strings.Join(table, ".")}, line: lineOf(node.Child()), opens: true})
-			}
+			continue
+		}
+		table = keyPath(nil, node)
+		if node.Kind == unstable.ArrayTable {
+			header := key{section: strings.Join(table, ".")}
+			entries = append(entries, entry{key: header, line: lineOf(node.Child()), isHeader: true})
 		}
 	}
 	return entries, nil

@@ -10,7 +10,8 @@ import (
 	"syscall"
 )
 
-var errNoUserHome = errors.New("cannot find your user folder; give the full path of a data folder in --home or GATEWAY_HOME")
+var errNoUserHome = errors.New("cannot find your user folder; " +
+	"give the full path of a data folder in --home or GATEWAY_HOME")
 
 // FindHome returns the absolute path of the home, without reading it. The flag may be empty.
 func FindHome(flag string, getenv func(string) string) (string, error) {

@@ -53,7 +53,12 @@ func SaveLocalToken(home, token string) error {
 func BackupFiles() []string { return []string{settingsFile, credentialsFile, hostFile, tokenFile} }
 
 // SkillsRoot returns where a gateway installs skills.
-func (c Config) SkillsRoot() string { return cmp.Or(c.SkillsDir, filepath.Join(c.Home, "skills")) }
+func (c Config) SkillsRoot() string {
+	if c.SkillsDir != "" {
+		return c.SkillsDir
+	}
+	return filepath.Join(c.Home, "skills")
+}
 
 // HasDatabase reports whether there is a database to open, so that opening it would not make a file.
 func (c Config) HasDatabase() bool {
@@ -66,7 +71,8 @@ func (c Config) Database() (string, error) {
 	if _, err := Running(c.Home); err == nil && !c.HasDatabase() {
 		return "", errors.New("the gateway that serves this home uses PostgreSQL; set GATEWAY_DATABASE_URL here too")
 	}
-	return cmp.Or(c.DatabaseURL, DatabasePath(c.Home)), c.EnsureHome()
+	file := DatabasePath(c.Home)
+	return cmp.Or(c.DatabaseURL, file), c.EnsureHome()
 }
 
 // HostName is the machine's name when its home was first served. Laptops and containers
@@ -79,7 +85,8 @@ func HostName(home string, replica bool) (string, error) {
 		return name, err
 	}
 	name, _ := os.Hostname()
-	if name = cmp.Or(name, "localhost"); replica {
+	name = cmp.Or(name, "localhost")
+	if replica {
 		name += "-" + fmt.Sprintf("%x", sha256.Sum256([]byte(home)))[:4]
 	}
 	return name, WriteFile(path, []byte(name+"\n"))

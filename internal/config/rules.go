@@ -37,8 +37,9 @@ func readRules(entries []entry) (rules rule.List, problems []error) {
 		case e.key == key{name: rulesTable}:
 			err = errors.New("start each rule with [[rules]], on a line of its own")
 		case e.table() != rulesTable:
-		case e.opens && e.section == rulesTable:
-			rules = append(rules, rule.Rule{Name: fmt.Sprintf("rule %d", len(rules)+1), Line: e.line, Workspace: "default"})
+		case e.isHeader && e.section == rulesTable:
+			rules = append(rules,
+				rule.Rule{Name: fmt.Sprintf("rule %d", len(rules)+1), Line: e.line, Workspace: "default"})
 		case len(rules) == 0:
 			return nil, []error{fmt.Errorf("%d: start each rule with [[rules]], in double brackets", e.line)}
 		default:
@@ -58,7 +59,8 @@ func readRules(entries []entry) (rules rule.List, problems []error) {
 		if named[r.Name] {
 			err = errors.New("another rule has this name")
 		}
-		if named[r.Name] = true; err != nil {
+		named[r.Name] = true
+		if err != nil {
 			problems = append(problems, fmt.Errorf("%d: rule %q: %w", r.Line, r.Name, err))
 		}
 	}
@@ -68,22 +70,23 @@ func readRules(entries []entry) (rules rule.List, problems []error) {
 func (e entry) addGroup(groups map[string][]string) (err error) {
 	name := strings.ToLower(e.name)
 	switch _, taken := groups[name]; {
-	case e.opens:
+	case e.isHeader:
 		return errors.New(`write [groups] in single brackets, and then name = ["person", "person"]`)
 	case taken:
 		return fmt.Errorf("%s: another group has this name", e.key)
 	}
 	groups[name], err = e.names()
-	if slices.ContainsFunc(groups[name], func(member string) bool { return strings.HasPrefix(strings.ToLower(member), groupPrefix) }) {
+	isGroup := func(member string) bool { return strings.HasPrefix(strings.ToLower(member), groupPrefix) }
+	if slices.ContainsFunc(groups[name], isGroup) {
 		return fmt.Errorf("%s: a group cannot hold another group", e.key)
 	}
 	return err
 }
 
-// values takes one text for a list of one. An empty one is refused, as it would match everything.
+// values returns a list, or a single text as a list of one. Empty texts are refused: they would match everything.
 func (e entry) values() ([]string, error) {
 	values := e.list
-	if !e.compound {
+	if !e.isList {
 		values = []string{e.text}
 	}
 	if len(values) == 0 || slices.Contains(values, "") || strings.ContainsRune(strings.Join(values, ""), '\uFFFD') {
@@ -92,11 +95,12 @@ func (e entry) values() ([]string, error) {
 	return values, nil
 }
 
-// names also takes one text with commas in it.
+// names is values, with each text split at commas.
 func (e entry) names() (names []string, err error) {
 	values, err := e.values()
 	for name := range strings.SplitSeq(strings.Join(values, ","), ",") {
-		if name = strings.TrimSpace(name); name != "" {
+		name = strings.TrimSpace(name)
+		if name != "" {
 			names = append(names, name)
 		}
 	}
@@ -112,7 +116,7 @@ func (e entry) setIn(r *rule.Rule) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case isLabel && !e.compound:
+	case isLabel && !e.isList:
 		if r.Labels == nil {
 			r.Labels = map[string]string{}
 		}
@@ -171,7 +175,8 @@ func shortText(text string) (string, error) {
 
 func completeRule(r *rule.Rule, groups map[string][]string) (err error) {
 	routes := len(r.To)+len(r.EscalateTo)+r.Quorum > 0 || r.NoSelfApproval || r.RemindAfter+r.EscalateAfter > 0
-	if r.Action = strings.ToLower(r.Action); r.Action == "ask" || r.Action == "" && routes {
+	r.Action = strings.ToLower(r.Action)
+	if r.Action == "ask" || r.Action == "" && routes {
 		r.Action = rule.Route
 	}
 	r.Workspace = strings.ToLower(r.Workspace)
@@ -189,19 +194,19 @@ func completeRule(r *rule.Rule, groups map[string][]string) (err error) {
 		return errors.New("escalate_after and escalate_to go together")
 	case r.EscalateAfter > 0 && r.RemindAfter >= r.EscalateAfter:
 		return errors.New("remind_after must be shorter than escalate_after")
-	case slices.ContainsFunc(r.Commands, func(pattern string) bool { return strings.ContainsAny(pattern, ";&|<>`\"'") }):
-		return errors.New("a command is one program and its words, with no quotes or shell operators; list several commands if need be")
-	}
-	if slices.ContainsFunc(r.Tools, func(tool string) bool { return strings.ContainsAny(tool, "(|") }) {
+	case strings.ContainsAny(strings.Join(r.Commands, ""), ";&|<>`\"'"):
+		return errors.New("a command is one program and its words, with no quotes or shell operators; " +
+			"list several commands if need be")
+	case strings.ContainsAny(strings.Join(r.Tools, ""), "(|"):
 		return errors.New(`a tool is a full name, such as "Bash"; list several, and put what it runs under command`)
 	}
 	var toErr error
-	r.To, toErr = spellOut(r.To, groups)
-	r.EscalateTo, err = spellOut(r.EscalateTo, groups)
+	r.To, toErr = expandGroups(r.To, groups)
+	r.EscalateTo, err = expandGroups(r.EscalateTo, groups)
 	return cmp.Or(toErr, err)
 }
 
-func spellOut(names []string, groups map[string][]string) (all []string, err error) {
+func expandGroups(names []string, groups map[string][]string) (all []string, err error) {
 	for _, name := range names {
 		group, isGroup := strings.CutPrefix(strings.ToLower(name), groupPrefix)
 		switch members, known := groups[strings.TrimSpace(group)]; {

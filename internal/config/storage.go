@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"regexp"
@@ -13,10 +14,7 @@ const defaultStorage = 1 << 30
 
 // Storage returns the most bytes that one agent may have stored.
 func (c Config) Storage() int64 {
-	if c.StorageLimit == 0 {
-		return defaultStorage
-	}
-	return c.StorageLimit
+	return cmp.Or(c.StorageLimit, defaultStorage)
 }
 
 // ambiguousNumber finds "1,5" and "1.500", which mean different things in different countries.

@@ -54,7 +54,8 @@ func ParseDuration(text string) (time.Duration, error) {
 		if err != nil || int64(part) > int64(math.MaxInt64-total)/times {
 			return 0, errTooLong
 		}
-		if total += part * time.Duration(times); text == "" {
+		total += part * time.Duration(times)
+		if text == "" {
 			return total, nil
 		}
 	}
@@ -209,7 +210,8 @@ func parseLevel(text string) (slog.Level, error) {
 }
 
 func parseLogFormat(text string) (isJSON bool, err error) {
-	if isJSON = strings.EqualFold(text, "json"); !isJSON && !strings.EqualFold(text, "text") {
+	isJSON = strings.EqualFold(text, "json")
+	if !isJSON && !strings.EqualFold(text, "text") {
 		err = errors.New("want text or json")
 	}
 	return isJSON, err

@@ -64,7 +64,8 @@ func reaches(at, last store.Link) error {
 	case at.Number > last.Number:
 		return broken(last.Number+1, "row %d was added: the log ends at row %d", last.Number+1, last.Number)
 	case at.Hash != last.Hash:
-		return broken(0, "the chain was rewritten at or before row %d: its last hash is not the one on record", at.Number)
+		return broken(0,
+			"the chain was rewritten at or before row %d: its last hash is not the one on record", at.Number)
 	}
 	return nil
 }
@@ -75,7 +76,9 @@ func walk(ctx context.Context, db *store.DB, span Span, visit func(store.Event) 
 	var firstBreak error
 	at := span.After
 	for done := false; !done; {
-		events, err := store.Fetch(ctx, db, func(tx *store.Tx) ([]store.Event, error) { return nextBatch(tx, span.Workspace, at.Number) })
+		events, err := store.Fetch(ctx, db, func(tx *store.Tx) ([]store.Event, error) {
+			return nextBatch(tx, span.Workspace, at.Number)
+		})
 		if err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ const mediaType = "gateway-audit+jws"
 type row struct {
 	ID        int64           `json:"id"`
 	At        time.Time       `json:"at"`
-	Type      string          `json:"type"`
+	Type      store.EventType `json:"type"`
 	Subject   string          `json:"subject"`
 	Actor     actor           `json:"actor"`
 	Via       string          `json:"via,omitempty"`
@@ -35,9 +35,9 @@ type row struct {
 }
 
 type actor struct {
-	Type string `json:"type"`
-	ID   string `json:"id,omitempty"`
-	Name string `json:"name,omitempty"`
+	Type store.ActorType `json:"type"`
+	ID   string          `json:"id,omitempty"`
+	Name string          `json:"name,omitempty"`
 }
 
 // closing is an export's last line.
@@ -51,23 +51,26 @@ type Seal struct {
 	SignedAt time.Time `json:"signed_at,omitzero"`
 }
 
+func validUTF8[T ~string](s T) T { return T(strings.ToValidUTF8(string(s), "\uFFFD")) }
+
 func rowOf(e store.Event) row {
-	text := func(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
-	data := []byte(text(string(e.Data)))
+	data := []byte(validUTF8(string(e.Data)))
 	if !json.Valid(data) { // only in a damaged row, which is evidence too
 		data, _ = json.Marshal(string(data))
 	}
 	return row{
-		ID: e.Number, At: e.At, Type: text(string(e.Type)), Subject: text(e.Subject), Via: text(e.Actor.Via), Data: data,
-		Actor:     actor{Type: text(string(e.Actor.Type)), ID: text(e.Actor.ID), Name: text(e.Actor.Name)},
-		Workspace: e.Workspace, Agent: text(e.Agent), Audience: text(e.Audience), Hash: e.Hash,
+		ID: e.Number, At: e.At, Type: validUTF8(e.Type),
+		Subject: validUTF8(e.Subject), Via: validUTF8(e.Actor.Via), Data: data,
+		Actor:     actor{Type: validUTF8(e.Actor.Type), ID: validUTF8(e.Actor.ID), Name: validUTF8(e.Actor.Name)},
+		Workspace: e.Workspace, Agent: validUTF8(e.Agent), Audience: validUTF8(e.Audience), Hash: e.Hash,
 	}
 }
 
 func (r row) event() store.Event {
 	return store.Event{
-		Workspace: r.Workspace, Number: r.ID, Type: store.EventType(r.Type), Subject: r.Subject, Agent: r.Agent, Audience: r.Audience,
-		Actor: store.Actor{Type: store.ActorType(r.Actor.Type), ID: r.Actor.ID, Name: r.Actor.Name, Via: r.Via}, At: r.At, Data: r.Data, Hash: r.Hash,
+		Workspace: r.Workspace, Number: r.ID, Type: r.Type, Subject: r.Subject, Agent: r.Agent, Audience: r.Audience,
+		Actor: store.Actor{Type: r.Actor.Type, ID: r.Actor.ID, Name: r.Actor.Name, Via: r.Via},
+		At:    r.At, Data: r.Data, Hash: r.Hash,
 	}
 }
 
@@ -94,7 +97,8 @@ func (s Since) span(tx *store.Tx, workspace string) (Span, error) {
 	case s.After > span.Last.Number:
 		return span, fault.New(fault.NotFound, "the log has no row %d: it ends at row %d", s.After, span.Last.Number)
 	case s.After > 0 && s.After < span.After.Number:
-		return span, fault.New(fault.EventsGone, "the rows up to %d were pruned, so those after %d cannot all be exported", span.After.Number, s.After)
+		return span, fault.New(fault.EventsGone,
+			"the rows up to %d were pruned, so those after %d cannot all be exported", span.After.Number, s.After)
 	}
 	if s.After <= span.After.Number {
 		return span, nil

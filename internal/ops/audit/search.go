@@ -47,7 +47,8 @@ func Search(tx *store.Tx, who directory.Person, q Query) (Page, error) {
 	}
 	at, read := q.Cursor, store.EventsAfter
 	if !q.OldestFirst {
-		if read = store.EventsBefore; at == 0 {
+		read = store.EventsBefore
+		if at == 0 {
 			at = math.MaxInt64
 		}
 	}

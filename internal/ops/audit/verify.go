@@ -80,7 +80,8 @@ func (r *reader) unreadable() error {
 	if r.first == nil {
 		return broken(0, "line %d is not a row of an audit export", r.line)
 	}
-	return broken(r.at.Number+1, "line %d, which follows row %d, is neither a row nor the closing line", r.line, r.at.Number)
+	return broken(r.at.Number+1,
+		"line %d, which follows row %d, is neither a row nor the closing line", r.line, r.at.Number)
 }
 
 func (r *reader) add(next row) error {
@@ -94,7 +95,8 @@ func (r *reader) add(next row) error {
 		}
 	}
 	var data bytes.Buffer
-	if json.Compact(&data, next.Data) != nil || next.At.Nanosecond()%int(time.Microsecond) != 0 || !first && next.Previous != "" {
+	tooPrecise := next.At.Nanosecond()%int(time.Microsecond) != 0
+	if json.Compact(&data, next.Data) != nil || tooPrecise || !first && next.Previous != "" {
 		return broken(r.at.Number+1, "row %d was changed: it is not as the gateway writes rows", r.at.Number+1)
 	}
 	e := next.event()

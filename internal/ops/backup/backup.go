@@ -108,7 +108,9 @@ func pack(path string, m Manifest, snapshot, home string) error {
 	defer file.Close()
 	buffer := bufio.NewWriterSize(file, 1<<16)
 	archive := zip.NewWriter(buffer)
-	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+		return flate.NewWriter(w, flate.BestSpeed)
+	})
 	entry := func(name string) (io.Writer, error) {
 		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: m.At}
 		header.SetMode(0o600)

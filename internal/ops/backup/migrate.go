@@ -31,7 +31,8 @@ func Migrate(ctx context.Context, cfg config.Config, address string) (m Moved, e
 	case err != nil:
 		return m, fmt.Errorf("%s has no database to move; name the gateway's home with --home", cfg.Home)
 	case cfg.DatabaseURL != "" && cfg.DatabaseURL != address:
-		return m, errors.New("GATEWAY_DATABASE_URL ([database] url) names another database, which the home would go on using; unset it")
+		return m, errors.New("GATEWAY_DATABASE_URL ([database] url) names another database, " +
+			"which the home would go on using; unset it")
 	}
 	if _, err := os.Lstat(m.OldFile); err == nil {
 		return m, fmt.Errorf("%s is left from an earlier move; put it elsewhere first", m.OldFile)

@@ -38,7 +38,8 @@ func Restore(ctx context.Context, file, home string, load func() (config.Config,
 		return r, err
 	}
 	defer archive.Close()
-	if r.Manifest = manifest; manifest.Layout > layout {
+	r.Manifest = manifest
+	if manifest.Layout > layout {
 		return r, tooNew(manifest)
 	}
 	files := map[string][]byte{}
@@ -112,7 +113,9 @@ func place(home string, m Manifest, files map[string][]byte) error {
 
 func (m Manifest) mark() string { return m.At.UTC().Format(time.RFC3339Nano) }
 
-func reviveFile(ctx context.Context, path string, m Manifest, load func() (config.Config, error)) (r Revived, err error) {
+func reviveFile(
+	ctx context.Context, path string, m Manifest, load func() (config.Config, error),
+) (r Revived, err error) {
 	cfg, err := load()
 	if err != nil {
 		return r, fmt.Errorf("%w\nThe database is not restored yet. Correct that setting, and run this again", err)
@@ -133,7 +136,8 @@ func reviveFile(ctx context.Context, path string, m Manifest, load func() (confi
 }
 
 func tooNew(m Manifest) error {
-	return fmt.Errorf("a newer gateway wrote this database (the backup was made by %s): upgrade the gateway; nothing was restored", m.Version)
+	return fmt.Errorf("a newer gateway wrote this database (the backup was made by %s): upgrade the gateway; "+
+		"nothing was restored", m.Version)
 }
 
 func damaged(file string, cause error) error {
@@ -162,7 +166,8 @@ func unpack(archive fs.FS, file, to string) error {
 
 func checkNoDatabase(home string) error {
 	if _, err := os.Lstat(config.DatabasePath(home)); err == nil {
-		return fmt.Errorf("%s already has a database, which a restore never replaces; move that home aside, or name a new one with --home", home)
+		return fmt.Errorf("%s already has a database, which a restore never replaces; move that home aside, "+
+			"or name a new one with --home", home)
 	}
 	return nil
 }
@@ -182,7 +187,8 @@ func checkEmpty(home string, m Manifest) error {
 	mark, _ := os.ReadFile(filepath.Join(home, markName))
 	for _, entry := range entries {
 		name := entry.Name()
-		if strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".lock") || name == "lost+found" || name == "skills" {
+		hiddenOrLock := strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".lock")
+		if hiddenOrLock || name == "lost+found" || name == "skills" {
 			continue
 		}
 		if string(mark) == m.mark() && slices.Contains(config.BackupFiles(), name) {

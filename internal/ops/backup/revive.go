@@ -79,7 +79,10 @@ func (r *Revived) addWorkspace(tx *store.Tx, workspace string, backupAt time.Tim
 	}
 	r.Messages += messages
 	r.Grants += grants
-	event := store.Event{Workspace: workspace, Type: store.GatewayRestored, Subject: workspace, Actor: directory.Admin()}
+	event := store.Event{
+		Workspace: workspace, Type: store.GatewayRestored,
+		Subject: workspace, Actor: directory.Admin(),
+	}
 	return store.Record(tx, event, struct {
 		BackupAt time.Time `json:"backup_at"`
 	}{backupAt})

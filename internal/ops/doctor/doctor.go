@@ -34,17 +34,18 @@ type Report struct {
 	OK     bool    `json:"ok"`
 	Checks []Check `json:"checks"`
 
-	tell func(Check)
+	onCheck func(Check)
 }
 
-// NewReport returns a report that tells each finding as it is made.
-func NewReport(tell func(Check)) *Report { return &Report{OK: true, tell: tell} }
+// NewReport returns a report that passes each finding to onCheck as it is made.
+func NewReport(onCheck func(Check)) *Report { return &Report{OK: true, onCheck: onCheck} }
 
 // Add notes a finding.
 func (r *Report) Add(name string, status Status, detail, fix string) {
 	check := Check{Name: name, Status: status, Detail: mask.Text(detail), Fix: fix}
-	r.OK, r.Checks = r.OK && status != Failed, append(r.Checks, check)
-	r.tell(check)
+	r.OK = r.OK && status != Failed
+	r.Checks = append(r.Checks, check)
+	r.onCheck(check)
 }
 
 // Pass notes that something is as it should be.

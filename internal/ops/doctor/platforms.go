@@ -34,7 +34,8 @@ func (r *Report) Platforms(ctx context.Context, cfg config.Config, all []mediati
 		on = append(on, p.Name)
 	}
 	if len(on) == 0 {
-		r.Add("platforms", Warning, "none is on, so cards are only in the inbox", "Run `gateway platform add "+all[0].Name+"`.")
+		r.Add("platforms", Warning, "none is on, so cards are only in the inbox",
+			"Run `gateway platform add "+all[0].Name+"`.")
 	}
 	return on
 }
@@ -43,16 +44,19 @@ func (r *Report) platform(
 	ctx context.Context, p mediation.Driver, settings mediation.Settings, running []config.Bot, notServed bool,
 ) {
 	save := "`gateway platform add " + p.Name + "`"
-	restart := "Restart the gateway. If it does not get this shell's variables, save the token first, with " + save + "."
+	restart := "Restart the gateway. If it does not get this shell's variables, " +
+		"save the token first, with " + save + "."
 	bot, err := p.Check(ctx, settings)
 	other := slices.IndexFunc(running, func(b config.Bot) bool { return b.Platform == p.Name && b.Name != bot.Name })
 	switch {
 	case err != nil:
 		r.Add(p.Name, Failed, err.Error(), "Mend that, or save another token with "+save+". Then restart the gateway.")
 	case notServed:
-		r.Add(p.Name, Failed, "the settings of "+bot.Name+" are good, but the running gateway has "+p.Title+" off", restart)
+		r.Add(p.Name, Failed,
+			"the settings of "+bot.Name+" are good, but the running gateway has "+p.Title+" off", restart)
 	case other >= 0:
-		r.Add(p.Name, Warning, "the settings are for "+bot.Name+", but the running gateway has "+running[other].Name, restart)
+		r.Add(p.Name, Warning,
+			"the settings are for "+bot.Name+", but the running gateway has "+running[other].Name, restart)
 	default:
 		r.Pass(p.Name, "%s accepts the settings of %s", p.Title, bot.Name)
 	}

@@ -19,24 +19,32 @@ import (
 
 const (
 	callTimeout = 15 * time.Second
-	// connecting is how long a gateway that has just started may take to reach its platforms.
-	connecting = 10 * time.Second
+	// connectTimeout is how long a gateway that has just started may take to reach its platforms.
+	connectTimeout = 10 * time.Second
 )
+
+// NewTokenAdvice is the fix for a token that is missing or refused.
+const NewTokenAdvice = "Run `gateway token create --agent NAME` on the gateway's machine, " +
+	"and put the result in GATEWAY_TOKEN."
 
 // Server checks that a gateway answers, can receive, and takes the token. It reports whether a card can be sent.
 func (r *Report) Server(ctx context.Context, c *client.Client) bool {
-	ctx, cancel := context.WithTimeout(ctx, connecting+callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout+callTimeout)
 	defer cancel()
 	problem, err := readiness(ctx, c)
-	for giveUp := time.Now().Add(connecting); strings.Contains(problem, "still connecting") && time.Now().Before(giveUp) && backoff.Sleep(ctx, 100*time.Millisecond); {
+	giveUp := time.Now().Add(connectTimeout)
+	for strings.Contains(problem, "still connecting") && time.Now().Before(giveUp) {
+		backoff.Sleep(ctx, 100*time.Millisecond)
 		problem, err = readiness(ctx, c)
 	}
 	switch {
 	case err != nil:
-		r.Add("server", Failed, err.Error(), "Check that `gateway serve` is running, that GATEWAY_URL is its address, and any proxy and certificate in between.")
+		r.Add("server", Failed, err.Error(), "Check that `gateway serve` is running, "+
+			"that GATEWAY_URL is its address, and any proxy and certificate in between.")
 		return false
 	case problem != "":
-		r.Add("server", Failed, problem, "Mend that on the gateway's machine, where `gateway doctor` says more. After a change of token or settings, restart the gateway.")
+		r.Add("server", Failed, problem, "Mend that on the gateway's machine, where `gateway doctor` says more. "+
+			"After a change of token or settings, restart the gateway.")
 	default:
 		r.Pass("server", "%s answers, and every platform that it has is connected", c.URL)
 	}
@@ -45,9 +53,10 @@ func (r *Report) Server(ctx context.Context, c *client.Client) bool {
 	case err == nil:
 		r.Pass("token", "accepted")
 	case refused && refusal.Status == http.StatusUnauthorized:
-		r.Add("token", Failed, err.Error(), "Run `gateway token create --agent NAME` on the gateway's machine, and put the result in GATEWAY_TOKEN.")
+		r.Add("token", Failed, err.Error(), NewTokenAdvice)
 	default:
-		r.Add("token", Failed, "it could not be checked: "+err.Error(), "Read the gateway's log, and see that any proxy passes /v1 on.")
+		r.Add("token", Failed, "it could not be checked: "+err.Error(),
+			"Read the gateway's log, and see that any proxy passes /v1 on.")
 	}
 	return err == nil
 }
@@ -76,20 +85,21 @@ func readiness(ctx context.Context, c *client.Client) (problem string, err error
 
 // Card sends a card, waits for a tap on it, and withdraws it if none comes. It
 // asks a question, which no rule or grant can answer and which allows nothing.
-func (r *Report) Card(ctx context.Context, c *client.Client, to []string, patience time.Duration, sent func()) {
+func (r *Report) Card(ctx context.Context, c *client.Client, to []string, timeout time.Duration, sent func()) {
 	const title = "A test from gateway doctor. Did this card arrive?"
 	callCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
 	request, err := c.Create(callCtx, client.NewRequest{
-		Title: title, To: to, ExpiresIn: (patience + time.Minute).Seconds(),
+		Title: title, To: to, ExpiresIn: (timeout + time.Minute).Seconds(),
 		Questions: []client.Question{{ID: "arrived", Text: title, Choices: client.Choices("It arrived")}},
 	}, rand.Text())
 	if err != nil {
-		r.Add("card", Failed, err.Error(), "Use an agent's token, and a person or room:NAME that exists in --to. If the cause is not named, read the gateway's log.")
+		r.Add("card", Failed, err.Error(), "Use an agent's token, and a person or room:NAME that exists in --to. "+
+			"If the cause is not named, read the gateway's log.")
 		return
 	}
 	sent()
-	waitCtx, cancel := context.WithTimeout(ctx, patience)
+	waitCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	settled, err := c.Wait(waitCtx, request, func(client.Request, error) {})
 	if err != nil {
@@ -104,30 +114,36 @@ func (r *Report) Card(ctx context.Context, c *client.Client, to []string, patien
 		r.Add("card", Failed, err.Error(), "Check that the gateway is still running, and try again.")
 		return
 	}
-	r.judge(settled, patience)
+	r.judgeCard(settled, timeout)
 }
 
-func (r *Report) judge(request client.Request, patience time.Duration) {
+func (r *Report) judgeCard(request client.Request, timeout time.Duration) {
 	for _, d := range request.Deliveries {
 		switch place := d.Room + " " + consent.Where(d.Platform); {
 		case d.State == "sent":
 			r.Pass("card", "sent to %s", place)
 		case d.Error != "":
-			r.Add("card", Failed, "not sent to "+place+": "+d.Error, "See that the bot is not blocked and may post there, and send it any message in that chat.")
+			r.Add("card", Failed, "not sent to "+place+": "+d.Error,
+				"See that the bot is not blocked and may post there, and send it any message in that chat.")
 		case request.Decision == nil:
-			r.Add("card", Failed, "still queued for "+place, "See that the platform is on. If it is, other cards are ahead: try a longer --timeout.")
+			r.Add("card", Failed, "still queued for "+place,
+				"See that the platform is on. If it is, other cards are ahead: try a longer --timeout.")
 		}
 	}
 	switch d := request.Decision; {
 	case d != nil && d.By.Type != "person":
-		r.Add("tap", Warning, "a rule settled the card, so nobody was asked", "Find the rule with `gateway rules check`, or use another agent's token.")
+		r.Add("tap", Warning, "a rule settled the card, so nobody was asked",
+			"Find the rule with `gateway rules check`, or use another agent's token.")
 	case d != nil && len(request.Deliveries) > 0 && (d.Via == "inbox" || d.Via == "api"):
-		r.Add("tap", Warning, d.By.Name+" answered "+consent.Where(d.Via)+", so no chat's buttons were tested", "Run this again, and tap the card in a chat.")
+		r.Add("tap", Warning, d.By.Name+" answered "+consent.Where(d.Via)+", so no chat's buttons were tested",
+			"Run this again, and tap the card in a chat.")
 	case d != nil:
 		r.Pass("tap", "%s answered %s", d.By.Name, consent.Where(d.Via))
 	case len(request.Deliveries) == 0:
-		r.Add("tap", Failed, fmt.Sprintf("none within %s, and the card was only in the inbox", patience), "`gateway login` opens the inbox, and `gateway pair` adds a chat.")
+		r.Add("tap", Failed, fmt.Sprintf("none within %s, and the card was only in the inbox", timeout),
+			"`gateway login` opens the inbox, and `gateway pair` adds a chat.")
 	default:
-		r.Add("tap", Failed, fmt.Sprintf("none within %s", patience), "If you did tap, see that no other program uses this bot's token. If not, try a longer --timeout.")
+		r.Add("tap", Failed, fmt.Sprintf("none within %s", timeout),
+			"If you did tap, see that no other program uses this bot's token. If not, try a longer --timeout.")
 	}
 }

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// littleRoom is less than one agent may store by default.
-	littleRoom = 1 << 30
+	// littleSpace is less than one agent may store by default.
+	littleSpace = 1 << 30
 	// nearLimit is the share of its limit at which an agent is worth a warning.
 	nearLimit = 0.8
 	// usualWrite is about what a request takes.
@@ -32,15 +32,16 @@ func (r *Report) disk(ctx context.Context, cfg config.Config) {
 }
 
 func (r *Report) space(space store.Space) {
-	const fix = "Make room on that disk, or find who holds much with `gateway agent list` and run `gateway agent prune NAME`."
-	room := space.Free + space.Reusable
-	detail := fmt.Sprintf("%s free, of which %s is kept in reserve", store.Size(room), store.Size(space.Reserve))
+	const fix = "Make room on that disk, " +
+		"or find who holds much with `gateway agent list` and run `gateway agent prune NAME`."
+	free := space.Free + space.Reusable
+	detail := fmt.Sprintf("%s free, of which %s is kept in reserve", store.Size(free), store.Size(space.Reserve))
 	switch {
 	case !space.Fits(usualWrite, 0):
 		r.Add("disk", Failed, detail+"; agents' new work is refused", fix)
 	case space.Short():
 		r.Add("disk", Warning, detail+"; agents that hold much are refused first", fix)
-	case room < littleRoom:
+	case free < littleSpace:
 		r.Add("disk", Warning, detail, fix)
 	default:
 		r.Pass("disk", "%s", detail)
@@ -58,8 +59,10 @@ func (r *Report) storage(tx *store.Tx, w workspace, id string, limit int64) erro
 		if err != nil {
 			return err
 		}
-		detail := fmt.Sprintf("%s has %s stored, and its limit is %s", agent.Name, store.Size(stored), store.Size(limit))
-		fix := "Run " + w.command("agent", "prune", agent.Name) + ", raise [limits] storage, or shorten [retention] keep."
+		detail := fmt.Sprintf("%s has %s stored, and its limit is %s",
+			agent.Name, store.Size(stored), store.Size(limit))
+		fix := "Run " + w.command("agent", "prune", agent.Name) +
+			", raise [limits] storage, or shorten [retention] keep."
 		switch {
 		case stored+usualWrite > limit:
 			r.Add("storage", Failed, detail+"; its new work is refused", fix)

@@ -17,7 +17,8 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// Workspaces checks who is paired, and whether chats and webhooks take what they are sent. on names the platforms that are set up.
+// Workspaces checks who is paired, and whether chats and webhooks take what they are sent.
+// on names the platforms that are set up.
 func (r *Report) Workspaces(ctx context.Context, cfg config.Config, on []string) {
 	db, err := admin.OpenDatabase(ctx, cfg)
 	if err == nil {
@@ -37,7 +38,7 @@ func (r *Report) Workspaces(ctx context.Context, cfg config.Config, on []string)
 // workspace is a workspace's name.
 type workspace string
 
-// command words a command for this workspace. In another, it would make or change the wrong person.
+// command returns a gateway command that names this workspace, so that it cannot change a namesake in another.
 func (w workspace) command(args ...string) string {
 	if w != "default" {
 		args = append(args, "--workspace", string(w))
@@ -45,7 +46,7 @@ func (w workspace) command(args ...string) string {
 	return shell(append([]string{"gateway"}, args...)...)
 }
 
-// shell words a command so that it can be pasted.
+// shell quotes a command so that it can be pasted.
 func shell(words ...string) string {
 	for i, word := range words {
 		if quoted, err := syntax.Quote(word, syntax.LangBash); err == nil {
@@ -66,8 +67,10 @@ func (r *Report) workspace(tx *store.Tx, id string, on []string, storageLimit in
 	}
 	w := workspace(name)
 	for _, p := range people {
-		if len(on) > 0 && !slices.ContainsFunc(rooms, func(room admin.Room) bool { return room.Person.ID == p.ID && room.Project == "" }) {
-			r.Add("people", Warning, p.Name+" has no private chat, and so has to look in the inbox", "Run "+w.command("pair", "--person", p.Name)+".")
+		isTheirs := func(room admin.Room) bool { return room.Person.ID == p.ID && room.Project == "" }
+		if len(on) > 0 && !slices.ContainsFunc(rooms, isTheirs) {
+			r.Add("people", Warning, p.Name+" has no private chat, and so has to look in the inbox",
+				"Run "+w.command("pair", "--person", p.Name)+".")
 		}
 	}
 	for _, room := range rooms {
@@ -86,9 +89,11 @@ func (r *Report) room(w workspace, room admin.Room, on []string) {
 		if room.Project != "" {
 			end = w.command("room", "unbind", room.ID)
 		}
-		r.Add("rooms", Warning, place+" gets no cards, since that platform is off", "Run "+shell("gateway", "platform", "add", room.Platform)+", or "+end+".")
+		r.Add("rooms", Warning, place+" gets no cards, since that platform is off",
+			"Run "+shell("gateway", "platform", "add", room.Platform)+", or "+end+".")
 	case room.Problem != "":
-		r.Add("rooms", Failed, place+" cannot be reached: "+room.Problem, "Unblock the bot or let it back into that chat, and send it any message there.")
+		r.Add("rooms", Failed, place+" cannot be reached: "+room.Problem,
+			"Unblock the bot or let it back into that chat, and send it any message there.")
 	default:
 		r.Pass("rooms", "%s is paired, and has refused no card", place)
 	}
@@ -99,6 +104,8 @@ func (r *Report) webhook(w workspace, hook webhook.Status) {
 		r.Pass("webhooks", "that of %s is not failing", hook.Agent)
 		return
 	}
-	r.Add("webhooks", Failed, fmt.Sprintf("that of %s is failing, with a backlog of %d: %s", hook.Agent, hook.Backlog, hook.LastError),
-		"Mend its endpoint, or run "+w.command("webhook", "remove", "--agent", hook.Agent)+". Until then retention keeps all later work.")
+	r.Add("webhooks", Failed,
+		fmt.Sprintf("that of %s is failing, with a backlog of %d: %s", hook.Agent, hook.Backlog, hook.LastError),
+		"Mend its endpoint, or run "+w.command("webhook", "remove", "--agent", hook.Agent)+
+			". Until then retention keeps all later work.")
 }

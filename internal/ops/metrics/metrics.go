@@ -53,6 +53,9 @@ type Metrics struct {
 // New returns metrics that count from now.
 func New(ctx context.Context, db *store.DB, opts Options) (*Metrics, error) {
 	platform := []string{"platform"}
+	gauge := func(name, help string) prometheus.Gauge {
+		return prometheus.NewGauge(prometheus.GaugeOpts{Name: name, Help: help})
+	}
 	gauges := func(name, help string) *prometheus.GaugeVec {
 		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, platform)
 	}
@@ -72,8 +75,8 @@ func New(ctx context.Context, db *store.DB, opts Options) (*Metrics, error) {
 		up:          gauges(platformUp, "1 if the platform can receive."),
 		queue:       gauges("gateway_delivery_queue_depth", "Cards and edits that the platform is owed."),
 		unreachable: gauges("gateway_rooms_unreachable", "Rooms that are owed cards and refuse them."),
-		pending:     prometheus.NewGauge(prometheus.GaugeOpts{Name: "gateway_requests_pending", Help: "Requests that wait for a person."}),
-		readable:    prometheus.NewGauge(prometheus.GaugeOpts{Name: "gateway_database_up", Help: "1 if the database could be read for this scrape."}),
+		pending:     gauge("gateway_requests_pending", "Requests that wait for a person."),
+		readable:    gauge("gateway_database_up", "1 if the database could be read for this scrape."),
 	}
 	m.handler = sync.OnceValue(m.newHandler)
 	return m, db.Read(ctx, func(tx *store.Tx) error {
@@ -118,7 +121,8 @@ func (m *Metrics) Handler(statuses func() []mediation.Status) http.HandlerFunc {
 			http.Error(w, "the gateway is stopping", http.StatusServiceUnavailable)
 			return
 		}
-		if m.readable.Set(oneIf(err == nil)); err != nil {
+		m.readable.Set(oneIf(err == nil))
+		if err != nil {
 			m.opts.Logger.Error("cannot read the database for metrics", "error", err)
 		}
 		m.handler().ServeHTTP(w, r)
@@ -151,7 +155,9 @@ func (m *Metrics) refresh(ctx context.Context, statuses []mediation.Status) erro
 	})
 	for _, workspace := range workspaces {
 		for more := true; more && err == nil; {
-			more, err = store.Fetch(ctx, m.db, func(tx *store.Tx) (bool, error) { return m.countDecisions(tx, workspace) })
+			more, err = store.Fetch(ctx, m.db, func(tx *store.Tx) (bool, error) {
+				return m.countDecisions(tx, workspace)
+			})
 		}
 	}
 	return err

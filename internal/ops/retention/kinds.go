@@ -1,7 +1,6 @@
 package retention
 
 import (
-	"cmp"
 	"math"
 	"time"
 
@@ -27,18 +26,18 @@ type kind struct {
 	remove func(b *batch, id string) error
 }
 
-// kinds has tasks after all that refers to them.
+// kinds lists what a pass removes, in order: tasks come after all that refers to them.
 func kinds() []kind {
 	return []kind{
 		{consent.Old, (*batch).request},
-		{policy.Old, alone(policy.Purge)},
+		{policy.Old, unlessHeld(policy.Purge)},
 		{notice.Old, ofTask(notice.Subject{}.TaskOf, notice.Purge)},
 		{steering.OldMessages, ofTask(steering.TaskOf, steering.PurgeMessage)},
 		{steering.OldUpdates, ofTask(steering.TaskOf, steering.PurgeUpdate)},
 		{task.Old, (*batch).task},
-		{mediation.OldRemarks, alone(mediation.PurgeRemark)},
-		{admin.OldAccess, alone(admin.PurgeAccess)},
-		{files.Old, alone(files.Purge)},
+		{mediation.OldRemarks, unlessHeld(mediation.PurgeRemark)},
+		{admin.OldAccess, unlessHeld(admin.PurgeAccess)},
+		{files.Old, unlessHeld(files.Purge)},
 	}
 }
 
@@ -89,7 +88,8 @@ func (b *batch) held(id string, holds ...hold) (bool, error) {
 	return false, nil
 }
 
-// recent holds a subject whose last event is too young, such as the outcome of a long run, or is not yet with a webhook.
+// recent holds a subject whose last event is too young, such as the outcome of
+// a long run, or is not yet with a webhook.
 func (b *batch) recent(tx *store.Tx, id string) (bool, error) {
 	events, err := store.EventsOf(tx, id)
 	if len(events) == 0 {
@@ -115,15 +115,18 @@ func (b *batch) taskOpen(tx *store.Tx, id string) (bool, error) {
 }
 
 func (b *batch) purge(id string, purges ...purge) error {
-	err := cmp.Or(mediation.Forget(b.tx, id), files.Release(b.tx, id), store.ForgetKeys(b.tx, id), store.Refund(b.tx, id))
-	for _, purge := range purges {
-		err = cmp.Or(err, purge(b.tx, id))
+	shared := []purge{mediation.Forget, files.Release, store.ForgetKeys, store.Refund}
+	for _, purge := range append(shared, purges...) {
+		if err := purge(b.tx, id); err != nil {
+			return err
+		}
 	}
 	b.removed++
-	return err
+	return nil
 }
 
-func alone(p purge, holds ...hold) func(*batch, string) error {
+// unlessHeld returns a kind's remove, which purges a subject that nothing holds.
+func unlessHeld(p purge, holds ...hold) func(*batch, string) error {
 	return func(b *batch, id string) error {
 		if held, err := b.held(id, holds...); held {
 			return err
@@ -132,19 +135,20 @@ func alone(p purge, holds ...hold) func(*batch, string) error {
 	}
 }
 
-// ofTask is alone for what stays as long as its task is open.
+// ofTask is unlessHeld for what stays as long as its task is open.
 func ofTask(taskOf func(*store.Tx, string) (string, error), p purge) func(*batch, string) error {
 	return func(b *batch, id string) error {
 		taskID, err := taskOf(b.tx, id)
 		if err != nil {
 			return err
 		}
-		return alone(p, func(tx *store.Tx, _ string) (bool, error) { return b.taskOpen(tx, taskID) })(b, id)
+		return unlessHeld(p, func(tx *store.Tx, _ string) (bool, error) { return b.taskOpen(tx, taskID) })(b, id)
 	}
 }
 
 func (b *batch) task(id string) error {
-	return alone(task.Purge, b.taskOpen, task.HasChildren, consent.AnyOfTask, policy.AnyOfTask, notice.AnyOfTask, steering.AnyOfTask)(b, id)
+	return unlessHeld(task.Purge, b.taskOpen, task.HasChildren, consent.AnyOfTask,
+		policy.AnyOfTask, notice.AnyOfTask, steering.AnyOfTask)(b, id)
 }
 
 // request removes a request together with its successors, or none of them.
@@ -167,7 +171,12 @@ func (b *batch) request(id string) error {
 		}
 	}
 	for _, r := range line {
-		err = cmp.Or(err, mediation.Forget(b.tx, runs.OutputID(r.ID)), b.purge(r.ID, clarify.Purge, runs.Purge, skills.Purge, consent.Purge))
+		if err := mediation.Forget(b.tx, runs.OutputID(r.ID)); err != nil {
+			return err
+		}
+		if err := b.purge(r.ID, clarify.Purge, runs.Purge, skills.Purge, consent.Purge); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

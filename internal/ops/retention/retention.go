@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// firstPass leaves a start to more urgent work.
+	// firstPass is delayed, so that a server that is starting does more urgent work first.
 	firstPass = time.Minute
 	interval  = time.Hour
 
@@ -55,7 +55,9 @@ func (p Policy) Run(ctx context.Context, db *store.DB, log *slog.Logger) {
 func (p Policy) Pass(ctx context.Context, db *store.DB) (removed int, err error) {
 	before := db.Now().Add(-p.Keep)
 	removed, err = scope{before: before}.sweep(ctx, db)
-	err = errors.Join(err, repeat(ctx, db, func(tx *store.Tx) (bool, error) { return mediation.PruneInbound(tx, before, rowBatch) }))
+	err = errors.Join(err, repeat(ctx, db, func(tx *store.Tx) (bool, error) {
+		return mediation.PruneInbound(tx, before, rowBatch)
+	}))
 	if p.KeepAudit == config.Forever {
 		return removed, err
 	}
@@ -97,13 +99,15 @@ func (k kind) sweep(ctx context.Context, db *store.DB, s scope) (removed int, er
 			old, err = k.old(tx, at)
 			for i := 0; err == nil && i < len(old); i++ {
 				var covered bool
-				if covered, err = s.covers(tx, old[i]); covered {
+				covered, err = s.covers(tx, old[i])
+				if covered {
 					err = k.remove(b, old[i])
 				}
 			}
 			return b.removed, err
 		})
-		if removed += n; err != nil || len(old) == 0 {
+		removed += n
+		if err != nil || len(old) == 0 {
 			return removed, err
 		}
 		at.Below = old[len(old)-1]

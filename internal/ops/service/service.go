@@ -1,3 +1,4 @@
+// Package service installs the gateway as a systemd or launchd service of the user.
 package service
 
 import (
@@ -16,11 +17,11 @@ import (
 	"github.com/gateway/gateway/internal/config"
 )
 
-// serviceMark tells our unit from one that the user wrote.
-const serviceMark = "Written by `gateway service install`, which replaces it."
+// unitMark tells our unit from one that the user wrote.
+const unitMark = "Written by `gateway service install`, which replaces it."
 
-// serviceManager is a system's way to keep a user's program running.
-type serviceManager interface {
+// manager is a system's way to keep a user's program running.
+type manager interface {
 	unit(program, home string) string
 	// reach fails if there is no manager to talk to.
 	reach(context.Context) error
@@ -39,20 +40,21 @@ type Service struct {
 	// Lifetime tells the user when the manager runs it.
 	Lifetime string
 
-	manager serviceManager
+	manager manager
 }
 
 // States of a Service. A manager may report others, in its own words.
 const (
-	ServiceRunning      = "running"
-	ServiceNotInstalled = "not installed"
+	Running      = "running"
+	NotInstalled = "not installed"
 )
 
-// UserService returns the service on a system, which is named as in GOOS.
-func UserService(system string, getenv func(string) string) (Service, error) {
+// ForUser returns the service on a system, which is named as in GOOS.
+func ForUser(system string, getenv func(string) string) (Service, error) {
 	switch user := getenv("HOME"); {
 	case system == "windows":
-		return Service{}, errors.New("there is no service for Windows; have Task Scheduler run `gateway serve` when you log on")
+		return Service{}, errors.New("there is no service for Windows; " +
+			"have Task Scheduler run `gateway serve` when you log on")
 	case system != "linux" && system != "darwin":
 		return Service{}, fmt.Errorf("there is no service for %s; have your supervisor run `gateway serve`", system)
 	case !filepath.IsAbs(user):
@@ -81,7 +83,7 @@ func (s Service) installed() (bool, error) {
 		return false, nil
 	case err != nil:
 		return false, err
-	case !bytes.Contains(unit, []byte(serviceMark)):
+	case !bytes.Contains(unit, []byte(unitMark)):
 		return false, fmt.Errorf("%s was not written by this command; move it away first", s.File)
 	}
 	return true, nil
@@ -131,7 +133,7 @@ func (s Service) Uninstall(ctx context.Context) (bool, error) {
 // State returns what the manager says of the service.
 func (s Service) State(ctx context.Context) (string, error) {
 	if _, err := os.Stat(s.File); errors.Is(err, fs.ErrNotExist) {
-		return ServiceNotInstalled, nil
+		return NotInstalled, nil
 	}
 	if err := s.manager.reach(ctx); err != nil {
 		return "", err

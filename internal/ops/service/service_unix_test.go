@@ -33,7 +33,7 @@ func TestLaunchdServiceIsInstalledReplacedAndRemoved(t *testing.T) {
 	}
 	t.Setenv("PATH", user+":"+os.Getenv("PATH"))
 	t.Setenv("HOME", user)
-	svc, err := service.UserService("darwin", os.Getenv)
+	svc, err := service.ForUser("darwin", os.Getenv)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +53,7 @@ func TestLaunchdServiceIsInstalledReplacedAndRemoved(t *testing.T) {
 			t.Errorf("launchd runs %q (%v)", plist.Arguments, err)
 		}
 	}
-	if state, err := svc.State(t.Context()); state != service.ServiceRunning {
+	if state, err := svc.State(t.Context()); state != service.Running {
 		t.Errorf("the state is %q (%v)", state, err)
 	}
 	if removed, err := svc.Uninstall(t.Context()); !removed || err != nil {
@@ -67,7 +67,7 @@ func TestLaunchdServiceIsInstalledReplacedAndRemoved(t *testing.T) {
 }
 
 func TestServiceOnWindowsSaysWhatToUse(t *testing.T) {
-	if _, err := service.UserService("windows", os.Getenv); err == nil || !strings.Contains(err.Error(), "Task Scheduler") {
+	if _, err := service.ForUser("windows", os.Getenv); err == nil || !strings.Contains(err.Error(), "Task Scheduler") {
 		t.Errorf("the error is %v", err)
 	}
 }

@@ -50,7 +50,7 @@ StandardError=journal
 
 [Install]
 WantedBy=default.target
-`, serviceMark, command, systemdQuote(home))
+`, unitMark, command, systemdQuote(home))
 }
 
 func systemctl(ctx context.Context, args ...string) (string, error) {
@@ -60,7 +60,8 @@ func systemctl(ctx context.Context, args ...string) (string, error) {
 func (systemd) reach(ctx context.Context) error {
 	if _, err := systemctl(ctx, "show", "--property=Version"); err != nil {
 		return fmt.Errorf("no systemd user manager answers (%w).\n"+
-			"There is none in most containers, or after su or sudo. Log in as this user, or have another supervisor run `gateway serve`", err)
+			"There is none in most containers, or after su or sudo. Log in as this user, "+
+			"or have another supervisor run `gateway serve`", err)
 	}
 	return nil
 }

@@ -12,8 +12,8 @@ import (
 
 const (
 	launchdLabel = "local.gateway"
-	// launchdPatience outlasts the 20 seconds that launchd gives a program to end.
-	launchdPatience = 30 * time.Second
+	// launchdTimeout outlasts the 20 seconds that launchd gives a program to end.
+	launchdTimeout = 30 * time.Second
 )
 
 var launchdState = regexp.MustCompile(`(?m)^\s*state = (.+)$`)
@@ -26,7 +26,10 @@ func launchdService(user string) Service {
 		log:    filepath.Join(user, "Library", "Logs", "gateway.log"),
 		domain: fmt.Sprintf("gui/%d", os.Getuid()),
 	}
-	return Service{File: l.file, Logs: "tail ~/Library/Logs/gateway.log", Lifetime: "It runs while you are logged in.", manager: l}
+	return Service{
+		File: l.file, Logs: "tail ~/Library/Logs/gateway.log",
+		Lifetime: "It runs while you are logged in.", manager: l,
+	}
 }
 
 // unit gives stdout no file, since it holds a login link and pairing codes.
@@ -50,7 +53,7 @@ func (l launchd) unit(program, home string) string {
 	<string>%s</string>
 </dict>
 </plist>
-`, serviceMark, launchdLabel, html.EscapeString(program), html.EscapeString(home), html.EscapeString(l.log))
+`, unitMark, launchdLabel, html.EscapeString(program), html.EscapeString(home), html.EscapeString(l.log))
 }
 
 func (l launchd) target() string { return l.domain + "/" + launchdLabel }
@@ -63,7 +66,8 @@ func (l launchd) describe(ctx context.Context) (string, bool) {
 
 func (l launchd) reach(ctx context.Context) error {
 	if _, err := callManager(ctx, "launchctl", "print", l.domain); err != nil {
-		return fmt.Errorf("launchd has no desktop session for you (%w).\nLog in at the Mac as this user, and run this without sudo", err)
+		return fmt.Errorf("launchd has no desktop session for you (%w).\nLog in at the Mac as this user, "+
+			"and run this without sudo", err)
 	}
 	return nil
 }
@@ -90,12 +94,12 @@ func (l launchd) stop(ctx context.Context) error {
 		return err
 	}
 	// bootout returns before the service is gone, and until then bootstrap fails.
-	for deadline := time.Now().Add(launchdPatience); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(launchdTimeout); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
 		if _, loaded := l.describe(ctx); !loaded {
 			return ctx.Err()
 		}
 	}
-	return fmt.Errorf("launchd has not unloaded %s after %s", l.target(), launchdPatience)
+	return fmt.Errorf("launchd has not unloaded %s after %s", l.target(), launchdTimeout)
 }
 
 func (launchd) forget(context.Context) error { return nil }

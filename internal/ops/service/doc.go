@@ -1,2 +1,0 @@
-// Package service installs the gateway as a service. The packages under it keep one running.
-package service
