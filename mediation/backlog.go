@@ -3,7 +3,6 @@ package mediation
 import (
 	"time"
 
-	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/store"
 )
@@ -21,21 +20,18 @@ func Backlogs(tx *store.Tx) (map[string]Backlog, error) {
 		return nil, err
 	}
 	all := map[string]Backlog{}
-	for _, id := range rooms {
-		room, err := directory.RoomByID(tx, id)
+	for _, room := range rooms {
+		owed, _, err := store.One(tx, store.Value[int], countOwed, room.ID)
 		if err != nil {
 			return nil, err
 		}
-		owed, _, err := store.One(tx, store.Value[int], countOwed, id)
-		if err != nil {
-			return nil, err
-		}
-		cause, err := WhyUnreachable(tx, id)
+		cause, err := WhyUnreachable(tx, room.ID)
 		if err != nil {
 			return nil, err
 		}
 		b := all[room.Platform]
-		if b.Cards += owed; cause != "" {
+		b.Cards += owed
+		if cause != "" {
 			b.Unreachable++
 		}
 		all[room.Platform] = b
@@ -51,7 +47,8 @@ type Meter interface {
 }
 
 func (w *worker) measure(l lease, r receipt) {
-	switch meter := w.platform.hub.opts.Meter; {
+	meter := w.platform.hub.opts.Meter
+	switch {
 	case meter == nil:
 	case r.failure != nil:
 		meter.Failed(w.platform.name)

@@ -17,8 +17,10 @@ type command struct {
 	Command
 	// anywhere lets a paired person give the command in a chat that is no room.
 	anywhere bool
-	run      func(tx *store.Tx, from sender, m Message, argument string) (Result, error)
+	run      commandFunc
 }
+
+type commandFunc func(tx *store.Tx, from sender, m Message, argument string) (Result, error)
 
 func (r *router) commands() []command {
 	help := func(*store.Tx, sender, Message, string) (Result, error) { return r.help(), nil }
@@ -31,13 +33,16 @@ func (r *router) commands() []command {
 			}
 		}
 	}
-	return append(all, []command{
-		// With its code, this one is taken before it gets here.
-		{Command: Command{Name: "pair", Argument: "code", Help: "Link this account, in a private chat"}, anywhere: true, run: help},
-		{Command: Command{Name: "invite", Argument: "name", Help: "Add a colleague, and get their pairing code (owners)"}, run: r.invite},
-		{Command: Command{Name: "bind", Argument: "name", Help: "Make this shared chat a project room (owners)"}, anywhere: true, run: r.bind},
-		{Command: Command{Name: "unbind", Help: "Stop sending cards to this project room (owners)"}, run: r.unbind},
-	}...)
+	add := func(name, argument, help string, anywhere bool, run commandFunc) {
+		all = append(all, command{Command{Name: name, Argument: argument, Help: help}, anywhere, run})
+	}
+	const anywhere, inRooms = true, false
+	// With its code, pair is taken before it gets here.
+	add("pair", "code", "Link this account, in a private chat", anywhere, help)
+	add("invite", "name", "Add a colleague, and get their pairing code (owners)", inRooms, r.invite)
+	add("bind", "name", "Make this shared chat a project room (owners)", anywhere, r.bind)
+	add("unbind", "", "Stop sending cards to this project room (owners)", inRooms, r.unbind)
+	return all
 }
 
 func (h *Hub) commanders() (all []Commander) {
@@ -47,13 +52,14 @@ func (h *Hub) commanders() (all []Commander) {
 	return append(all, h.opts.Commanders...)
 }
 
-func (r *router) delegate(to Commander, c Command) func(*store.Tx, sender, Message, string) (Result, error) {
+func (r *router) delegate(to Commander, c Command) commandFunc {
 	return func(tx *store.Tx, from sender, m Message, argument string) (Result, error) {
 		a, err := r.addressed(tx, from, m)
 		if err != nil {
 			return Result{}, err
 		}
-		if a.Text = argument; !c.AboutTask {
+		a.Text = argument
+		if !c.AboutTask {
 			return to.Command(tx, c.Name, a, "")
 		}
 		if a.Subject == "" || ids.Kind(a.Subject) == remarkKind {
@@ -66,7 +72,8 @@ func (r *router) delegate(to Commander, c Command) func(*store.Tx, sender, Messa
 			return Result{}, err
 		}
 		if task == "" && a.Subject != "" {
-			return Refuse("That message belongs to no task. Give the command by itself, or as a reply to a task's card."), nil
+			return Refuse("That message belongs to no task. " +
+				"Give the command by itself, or as a reply to a task's card."), nil
 		}
 		return to.Command(tx, c.Name, a, task)
 	}
@@ -106,17 +113,18 @@ func (r *router) parseCommand(m Message) (_ *command, argument string) {
 }
 
 func (r *router) help() Result {
-	var text strings.Builder
-	text.WriteString(aboutCards + " To steer a running task, reply to any of its cards.\n")
+	lines := []string{aboutCards + " To steer a running task, reply to any of its cards.", ""}
 	for _, c := range r.Commands() {
-		text.WriteString("\n" + strings.TrimSpace(cmp.Or(r.info.CommandPrefix, "!")+c.Name+" "+strings.ToUpper(c.Argument)) + ": " + c.Help)
+		usage := cmp.Or(r.info.CommandPrefix, "!") + c.Name + " " + strings.ToUpper(c.Argument)
+		lines = append(lines, strings.TrimSpace(usage)+": "+c.Help)
 	}
-	return Say(text.String())
+	return Say(strings.Join(lines, "\n"))
 }
 
 func (r *router) bind(tx *store.Tx, from sender, m Message, name string) (Result, error) {
 	if m.Direct {
-		return Result{}, fault.New(fault.InvalidState, "Give this command inside the group or channel that is to be the room.")
+		return Result{}, fault.New(fault.InvalidState, "Give this command inside the group or channel that is to "+
+			"be the room.")
 	}
 	room := directory.Room{Platform: r.name, Chat: m.Chat, Project: name, Person: from.person}
 	if r.info.Topics {
@@ -130,7 +138,8 @@ func (r *router) bind(tx *store.Tx, from sender, m Message, name string) (Result
 		return Result{}, err
 	}
 	return Result{}, r.welcome(tx, room, m,
-		card.Words("✅ This is now the room "), card.Literal(room.Project), card.Words(". Requests addressed to "), card.Literal(room.Name()),
+		card.Words("✅ This is now the room "), card.Literal(room.Project),
+		card.Words(". Requests addressed to "), card.Literal(room.Name()),
 		card.Words(" arrive here. Everyone here can read them; only paired people can decide."))
 }
 
@@ -141,6 +150,6 @@ func (r *router) unbind(tx *store.Tx, from sender, m Message, _ string) (Result,
 	if err := r.hub.opts.Team.Unbound(tx, from.room, from.person.Actor(r.name)); err != nil {
 		return Result{}, err
 	}
-	farewell := remark{Say: []remarkSpan{{Text: "This is no longer the room "}, {Text: from.room.Project, Literal: true}, {Text: "."}}, Parting: true}
-	return Result{}, farewell.post(tx, from.room, m.answerAt())
+	spans := []card.Span{{Text: "This is no longer the room "}, {Text: from.room.Project, Literal: true}, {Text: "."}}
+	return Result{}, remark{Say: spans, Farewell: true}.post(tx, from.room, m.answerAt())
 }

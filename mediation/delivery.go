@@ -44,7 +44,8 @@ type delivery struct {
 
 func deliveryColumns(d *delivery) []any {
 	return []any{&d.id, &d.workspace, &d.subject, &d.room, &d.agent, &d.thread, &d.replyTo,
-		&d.wanted, &d.fresh, &d.tried, &d.sends, &d.doubted, &d.pressable, &d.rejected, &d.filesSent, &d.failures, &d.lastError,
+		&d.wanted, &d.fresh, &d.tried, &d.sends, &d.doubted, &d.pressable, &d.rejected,
+		&d.filesSent, &d.failures, &d.lastError,
 		&d.dueAt, &d.repairAt, &d.leaseToken, &d.unthreaded}
 }
 

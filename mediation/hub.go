@@ -8,9 +8,12 @@
 // In: an event is applied in one transaction, at most once, and only then
 // acknowledged. Button data carries no authority: the sender and the room are
 // checked against what is stored.
+//
+// This package is not stable API, and may change in any release.
 package mediation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -55,10 +58,8 @@ type Hub struct {
 
 // NewHub returns a hub that does nothing until it is run.
 func NewHub(db *store.DB, opts Options) *Hub {
-	h := &Hub{db: db, opts: opts, log: opts.Logger, subjects: map[string]Subject{remarkKind: remarks{}}}
-	if h.log == nil {
-		h.log = slog.New(slog.DiscardHandler)
-	}
+	log := cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	h := &Hub{db: db, opts: opts, log: log, subjects: map[string]Subject{remarkKind: remarks{}}}
 	for _, s := range opts.Subjects {
 		h.subjects[s.Kind()] = s
 	}
@@ -78,7 +79,7 @@ func (h *Hub) Run(ctx context.Context) {
 	defer running.Wait()
 	// A room on a platform that is off keeps its deliveries for a later start.
 	for _, p := range h.platforms {
-		running.Go(func() { h.db.Lead(ctx, "platform "+p.name, p.hold) })
+		running.Go(func() { h.db.Lead(ctx, "platform "+p.name, p.lead) })
 		running.Go(func() { p.followStatus(ctx) })
 		if h.db.Shared() {
 			running.Go(func() { p.shareStatus(ctx) })
@@ -87,29 +88,29 @@ func (h *Hub) Run(ctx context.Context) {
 	<-ctx.Done()
 }
 
-func (h *Hub) roomsToStart(ctx context.Context, changed []string, scan bool, started map[string]bool) ([]directory.Room, error) {
-	if scan {
-		var err error
-		if changed, err = store.Fetch(ctx, h.db, roomsWithWork); err != nil {
-			return nil, err
-		}
+// roomsWithWork returns the rooms that are owed a card or an edit.
+func roomsWithWork(tx *store.Tx) ([]directory.Room, error) {
+	return selectRooms(tx, selectRoomsWithWork)
+}
+
+// selectRooms returns the rooms whose ids a query gives.
+func selectRooms(tx *store.Tx, query string) ([]directory.Room, error) {
+	roomIDs, err := store.All(tx, store.Value[string], query)
+	if err != nil {
+		return nil, err
 	}
-	var rooms []directory.Room
-	for _, id := range changed {
-		if started[id] {
-			continue
-		}
-		room, err := store.Fetch(ctx, h.db, func(tx *store.Tx) (directory.Room, error) { return directory.RoomByID(tx, id) })
+	return roomsByID(tx, roomIDs)
+}
+
+func roomsByID(tx *store.Tx, roomIDs []string) (rooms []directory.Room, err error) {
+	for _, id := range roomIDs {
+		room, err := directory.RoomByID(tx, id)
 		if err != nil {
-			return rooms, err
+			return nil, err
 		}
 		rooms = append(rooms, room)
 	}
 	return rooms, nil
-}
-
-func roomsWithWork(tx *store.Tx) ([]string, error) {
-	return store.All(tx, store.Value[string], selectRoomsWithWork)
 }
 
 func (h *Hub) platform(name string) *platform {

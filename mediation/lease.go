@@ -96,9 +96,9 @@ type receipt struct {
 	failure   *SendError
 	// thread is where a new message went, or the one that a threadCall started.
 	thread string
-	// aside says that this thread is not the room itself.
+	// aside says that this thread is inside the room, and not the room itself.
 	aside bool
-	// flows says that the files ahead of the card are the parts of its text.
+	// flows says that the card is sent in parts, which filesSent counts.
 	flows bool
 	step  threadStep
 	// leftOut is why the message is only a stand-in for a part of a long text.
@@ -119,7 +119,7 @@ func (l lease) settle(tx *store.Tx, r receipt) (held bool, err error) {
 		return false, err
 	}
 	if r.chat != "" && r.chat != room.Chat {
-		// What the call did stayed behind, and its message's id would name another message now.
+		// The call went to the chat's old id, and in the new chat its message's id would name another message.
 		r.call, r.failure = noCall, &SendError{Class: Retry, Err: errChatMoved}
 	}
 	if d.leaseToken != l.leaseToken {
@@ -129,7 +129,8 @@ func (l lease) settle(tx *store.Tx, r receipt) (held bool, err error) {
 	if r.call != editCall || r.failure == nil || r.failure.Class != Unknown {
 		d.repairAt = l.earlierRepair
 	}
-	if mayHaveSent := r.call == sendCall && (r.failure == nil || r.failure.Class == Unknown); !mayHaveSent && d.sends == l.sends {
+	mayHaveSent := r.call == sendCall && (r.failure == nil || r.failure.Class == Unknown)
+	if !mayHaveSent && d.sends == l.sends {
 		d.doubted = l.earlierDoubt
 	}
 	next := l.place
@@ -171,7 +172,8 @@ func (d *delivery) afterSuccess(tx *store.Tx, room directory.Room, l lease, r re
 			// It is recorded so that a reply to it finds its subject, and is never edited.
 			return d.addSent(tx, r, math.MaxInt64)
 		}
-		if d.pressable = r.pressable; d.sends == l.sends {
+		d.pressable = r.pressable
+		if d.sends == l.sends {
 			d.sent()
 		}
 		// A platform that found or deduplicated the message kept it as it was first sent.
@@ -207,7 +209,7 @@ func (d *delivery) afterFailure(tx *store.Tx, room directory.Room, l lease, r re
 	case class == Retry:
 		return l.place, nil
 	case class == Rejected && r.call == findCall:
-		// The search will never work, and a twin is better than no card.
+		// The search will never work, and a second copy is better than no card.
 		d.doubted = 0
 		return l.place, nil
 	case d.blamesThread(r):
@@ -237,7 +239,8 @@ func (d *delivery) afterFailure(tx *store.Tx, room directory.Room, l lease, r re
 func (d *delivery) dropCopy(tx *store.Tx, messageID string, live bool) error {
 	d.failures, d.lastError = 0, ""
 	// A thread that hung from the message starts afresh from the next copy.
-	if err := errors.Join(tx.Exec(deleteCopy, d.room, messageID), tx.Exec(forgetThread, d.room, messageID)); err != nil {
+	err := errors.Join(tx.Exec(deleteCopy, d.room, messageID), tx.Exec(forgetThread, d.room, messageID))
+	if err != nil {
 		return err
 	}
 	copies, _, err := store.One(tx, store.Value[int], countCopies, d.id)
@@ -265,7 +268,7 @@ func (d *delivery) afterStrayCall(tx *store.Tx, l lease, r receipt) error {
 	return d.reschedule(tx, tx.Now())
 }
 
-// record logs the progress of an agent's card. The gateway's own remarks are not news.
+// record logs the progress of an agent's card, and nothing about the gateway's own remarks.
 func (d *delivery) record(tx *store.Tx, room directory.Room, eventType store.EventType, cause string) error {
 	if d.agent == "" {
 		return nil

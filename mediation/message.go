@@ -8,18 +8,21 @@ import (
 )
 
 const (
-	aboutCards = "Requests for your approval arrive here as cards. Only a card's buttons decide; typed text never does. " +
+	aboutCards = "Requests for your approval arrive here as cards. " +
+		"Only a card's buttons decide; typed text never does. " +
 		"To deny with a reason, tap Add a note, or reply to a card that you have denied."
-	strangerText = "This bot is private. To use it, ask its operator to run \"gateway pair\", and send me the code that it prints " +
-		"in a private chat: pair CODE"
-	withheldText = "The bot is not allowed to read that message, so it was not passed on. Mention the bot, or reply to one of its cards."
-	noRoomText   = "This chat is not a room of yours. An owner can make it one with the command bind, followed by a name."
+	strangerText = `This bot is private. To use it, ask its operator to run "gateway pair", ` +
+		"and send me the code that it prints in a private chat: pair CODE"
+	withheldText = "The bot is not allowed to read that message, so it was not passed on. " +
+		"Mention the bot, or reply to one of its cards."
+	noRoomText = "This chat is not a room of yours. An owner can make it one with the command bind, followed by a name."
 )
 
 // Message implements Receiver.
 func (r *router) Message(ctx context.Context, m Message) (Answer, error) {
 	command, argument := r.parseCommand(m)
-	if _, pairing := pairingCode(m, false); !m.Direct && !m.Mention && m.ReplyTo == "" && command == nil && !pairing {
+	_, pairing := pairingCode(m, false)
+	if !m.Direct && !m.Mention && m.ReplyTo == "" && command == nil && !pairing {
 		if own, err := r.inOwnThread(ctx, m.Origin); err != nil || !own {
 			return Answer{}, err // people are talking to each other
 		}
@@ -34,7 +37,7 @@ func (r *router) Message(ctx context.Context, m Message) (Answer, error) {
 		// A stranger's message in a room is recorded too, so that reading it again
 		// after they have paired cannot give it their authority.
 		if pairing || from.room.ID != "" || from.person.ID != "" {
-			if first, err := r.firstSight(tx, key); err != nil || !first {
+			if first, err := r.markHandled(tx, key); err != nil || !first {
 				return Answer{}, err
 			}
 		}
@@ -97,7 +100,8 @@ func (r *router) applyText(tx *store.Tx, from sender, m Message) (Result, error)
 	}
 	if ids.Kind(a.Subject) == remarkKind {
 		remark, err := loadRemark(tx, a.Subject)
-		switch p := remark.Prompt; {
+		p := remark.Prompt
+		switch {
 		case err != nil:
 			return Result{}, err
 		case p == nil:

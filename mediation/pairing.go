@@ -56,7 +56,8 @@ func (r *router) pair(tx *store.Tx, m Message, code string) (Answer, error) {
 	if err := advanceCursor(tx, room, m); err != nil {
 		return Answer{}, err
 	}
-	return Answer{}, r.welcome(tx, room, m, card.Words("✅ Paired as "), card.Literal(room.Person.Name), card.Words(". "+aboutCards))
+	return Answer{}, r.welcome(tx, room, m,
+		card.Words("✅ Paired as "), card.Literal(room.Person.Name), card.Words(". "+aboutCards))
 }
 
 // welcome greets a room that has just opened, and shows it what waits for it.

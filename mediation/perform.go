@@ -18,7 +18,7 @@ const uploadTimeout = 5 * time.Minute
 var errInternal = errors.New("the gateway could not prepare this card; its log gives the cause")
 
 // perform renders a leased delivery as it is now, and posts or edits at most one message.
-func (p *platform) perform(ctx context.Context, l lease, f *flow) (r receipt) {
+func (p *platform) perform(ctx context.Context, l lease, f *splitCache) (r receipt) {
 	r.room = l.room
 	defer func() {
 		// One card that cannot be rendered must not stop the server at every start.
@@ -44,15 +44,15 @@ type outgoing struct {
 	live  bool
 	// more says that the card is one part of a long text, and not the last.
 	more bool
-	// standIn, if there is one, goes in place of a part that the platform rejects.
-	standIn *card.Card
+	// placeholder, if there is one, goes in place of a part that the platform rejects.
+	placeholder *card.Card
 	// copies are the messages known to show the card.
 	copies []string
 	placement
 	flows bool
 }
 
-func (p *platform) prepare(ctx context.Context, l lease, f *flow) (out outgoing, err error) {
+func (p *platform) prepare(ctx context.Context, l lease, f *splitCache) (out outgoing, err error) {
 	var view View
 	err = p.hub.db.Read(ctx, func(tx *store.Tx) error {
 		room, err := directory.RoomByID(tx, l.room)
@@ -75,25 +75,27 @@ func (p *platform) prepare(ctx context.Context, l lease, f *flow) (out outgoing,
 			out.files = append(out.files, file)
 			continue
 		}
-		view.Card.Status = append(view.Card.Status, card.Line(
-			card.Words("⚠️ "), card.Literal(file.Name), card.Words(" is too large for this chat. It is in the web inbox.")))
+		tooLarge := card.Words(" is too large for this chat. It is in the web inbox.")
+		view.Card.Status = append(view.Card.Status, card.Line(card.Words("⚠️ "), card.Literal(file.Name), tooLarge))
 	}
 	out.live, out.flows = view.Live && (!view.Silent || p.info.Silences), view.Flows
 	if view.Flows {
 		// Each part is sent as the card was, and counts as one of the files ahead of it.
 		parts := f.split(l, view.Card, p.adapter.Fits)
 		next := min(l.filesSent, len(parts)-1)
-		out.card, out.more, out.standIn = parts[next], next < len(parts)-1, standIn(next, len(parts))
+		out.card, out.more, out.placeholder = parts[next], next < len(parts)-1, placeholder(next, len(parts))
 		return out, nil
 	}
-	var whole []byte
-	if out.card, whole = card.Fit(view.Card, p.adapter.Fits); whole != nil {
-		out.files = append(out.files, Attachment{Name: l.subject + ".txt", Load: func(*store.Tx) ([]byte, error) { return whole, nil }})
+	var fullText []byte
+	out.card, fullText = card.Fit(view.Card, p.adapter.Fits)
+	if fullText != nil {
+		load := func(*store.Tx) ([]byte, error) { return fullText, nil }
+		out.files = append(out.files, Attachment{Name: l.subject + ".txt", Load: load})
 	}
 	return out, nil
 }
 
-func (p *platform) call(ctx context.Context, l lease, f *flow, r *receipt) error {
+func (p *platform) call(ctx context.Context, l lease, f *splitCache, r *receipt) error {
 	if !l.fresh && l.edit == "" {
 		return nil
 	}
@@ -133,9 +135,9 @@ func (p *platform) call(ctx context.Context, l lease, f *flow, r *receipt) error
 	}
 	r.call = sendCall
 	r.messageID, err = p.adapter.Send(callCtx, out.to, out.card)
-	if err != nil && out.standIn != nil && classify(err).Class == Rejected {
+	if err != nil && out.placeholder != nil && classify(err).Class == Rejected {
 		r.leftOut = err.Error()
-		r.messageID, err = p.adapter.Send(callCtx, out.to, *out.standIn)
+		r.messageID, err = p.adapter.Send(callCtx, out.to, *out.placeholder)
 	}
 	if err == nil && r.messageID == "" {
 		err = errors.New("the platform's reply has no message id")

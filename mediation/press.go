@@ -32,7 +32,7 @@ func (r *router) applyPress(tx *store.Tx, key string, p Press) (Answer, error) {
 		return Answer{}, errNotFound
 	}
 
-	first, err := r.firstSight(tx, key)
+	first, err := r.markHandled(tx, key)
 	if err != nil {
 		return Answer{}, err
 	}

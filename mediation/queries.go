@@ -2,7 +2,8 @@ package mediation
 
 const (
 	deliveryFields = `id, workspace_id, subject_id, room_id, agent_id, thread, reply_to,
-		wanted, fresh, tried, sends, doubted, pressable, rejected, files_sent, failures, last_error, due_at, repair_at, lease_token, unthreaded`
+		wanted, fresh, tried, sends, doubted, pressable, rejected, files_sent,
+		failures, last_error, due_at, repair_at, lease_token, unthreaded`
 	fromDeliveries = `SELECT ` + deliveryFields + ` FROM delivery`
 
 	selectDelivery     = fromDeliveries + ` WHERE id = $1`
@@ -40,21 +41,26 @@ const (
 	touchSubject  = touch + ` WHERE subject_id = $1 RETURNING room_id`
 	resendSubject = touch + `, fresh = TRUE WHERE subject_id = $1 RETURNING room_id`
 	resendIn      = touch + `, fresh = TRUE WHERE subject_id = $1 AND room_id = $3`
-	touchRoom     = touch + ` WHERE room_id = $1 AND (pressable OR (lease_token <> '' AND agent_id <> '')) RETURNING room_id`
-	touchAgain    = touch + `, fresh = fresh OR NOT EXISTS (SELECT 1 FROM card_copy c WHERE c.delivery_id = delivery.id)
+	touchRoom     = touch + ` WHERE room_id = $1 AND (pressable OR (lease_token <> '' AND agent_id <> ''))
+		RETURNING room_id`
+	touchAgain = touch + `, fresh = fresh OR NOT EXISTS (SELECT 1 FROM card_copy c WHERE c.delivery_id = delivery.id)
 		WHERE subject_id = $1 AND room_id = $3`
 
 	// No row updated means that the lease has changed hands.
 	renewLease   = `UPDATE delivery SET due_at = $3 WHERE id = $1 AND lease_token = $2`
 	freeLeases   = `UPDATE delivery SET lease_token = '', due_at = $1 WHERE due_at IS NOT NULL AND lease_token <> ''`
-	freeLeasesIn = `UPDATE delivery SET lease_token = '', due_at = $2 WHERE room_id = $1 AND due_at IS NOT NULL AND lease_token <> ''`
-	endBackoffs  = `UPDATE delivery SET due_at = $2 WHERE room_id = $1 AND due_at > $2 AND failures > 0 AND lease_token = ''`
+	freeLeasesIn = `UPDATE delivery SET lease_token = '', due_at = $2
+		WHERE room_id = $1 AND due_at IS NOT NULL AND lease_token <> ''`
+	endBackoffs = `UPDATE delivery SET due_at = $2
+		WHERE room_id = $1 AND due_at > $2 AND failures > 0 AND lease_token = ''`
 
-	selectStaleCopy     = `SELECT message_id FROM card_copy WHERE delivery_id = $1 AND shown < $2 ORDER BY created_at DESC LIMIT 1`
+	selectStaleCopy = `SELECT message_id FROM card_copy WHERE delivery_id = $1 AND shown < $2
+		ORDER BY created_at DESC LIMIT 1`
 	selectSubjectOfCopy = `SELECT d.subject_id FROM card_copy c JOIN delivery d ON d.id = c.delivery_id
 		WHERE c.room_id = $1 AND c.message_id = $2`
-	selectDeliveryOfCopy = fromDeliveries + ` WHERE id = (SELECT delivery_id FROM card_copy WHERE room_id = $1 AND message_id = $2)`
-	selectCopies         = `SELECT message_id FROM card_copy WHERE delivery_id = $1`
+	selectDeliveryOfCopy = fromDeliveries + ` WHERE id = (
+		SELECT delivery_id FROM card_copy WHERE room_id = $1 AND message_id = $2)`
+	selectCopies = `SELECT message_id FROM card_copy WHERE delivery_id = $1`
 	// An edit that is under way may not show yet, so it does not count.
 	selectCopyIsBehind = `SELECT c.shown < d.wanted FROM card_copy c JOIN delivery d ON d.id = c.delivery_id
 		WHERE c.room_id = $1 AND c.message_id = $2`
@@ -77,7 +83,8 @@ const (
 	touchThread        = touch + ` WHERE pressable AND id IN (SELECT delivery_id` + copiesInThread + `)`
 	selectNewestCopy   = `SELECT message_id, created_at FROM card_copy WHERE delivery_id = $1 AND thread = $2
 		ORDER BY created_at DESC LIMIT 1`
-	bringForward = `UPDATE delivery SET due_at = $3 WHERE subject_id = $1 AND room_id = $2 AND due_at > $3 AND lease_token = ''`
+	bringForward = `UPDATE delivery SET due_at = $3
+		WHERE subject_id = $1 AND room_id = $2 AND due_at > $3 AND lease_token = ''`
 
 	// A chat that has moved has left its messages behind.
 	deleteCopiesIn  = `DELETE FROM card_copy WHERE room_id = $1`
@@ -96,16 +103,19 @@ const (
 	deleteCursor = `DELETE FROM read_cursor WHERE room_id = $1 AND thread = $2`
 
 	selectUnreachable = `SELECT cause FROM unreachable_room WHERE room_id = $1`
-	insertUnreachable = `INSERT INTO unreachable_room (room_id, workspace_id, cause) VALUES ($1, $2, $3) ON CONFLICT (room_id) DO NOTHING`
+	insertUnreachable = `INSERT INTO unreachable_room (room_id, workspace_id, cause) VALUES ($1, $2, $3)
+		ON CONFLICT (room_id) DO NOTHING`
 	deleteUnreachable = `DELETE FROM unreachable_room WHERE room_id = $1`
 
 	selectStatus = `SELECT status FROM platform_status WHERE platform = $1`
-	saveStatus   = `INSERT INTO platform_status (platform, status) VALUES ($1, $2) ON CONFLICT (platform) DO UPDATE SET status = excluded.status`
+	saveStatus   = `INSERT INTO platform_status (platform, status) VALUES ($1, $2)
+		ON CONFLICT (platform) DO UPDATE SET status = excluded.status`
 
 	insertRemark = `INSERT INTO remark (id, workspace_id, body, created_at) VALUES ($1, $2, $3, $4)`
 	selectRemark = `SELECT body FROM remark WHERE id = $1`
 
-	insertInbound = `INSERT INTO inbound (platform, key, parked, at) VALUES ($1, $2, $3, $4) ON CONFLICT (platform, key) DO NOTHING`
+	insertInbound = `INSERT INTO inbound (platform, key, parked, at) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (platform, key) DO NOTHING`
 
 	countOwed = `SELECT COUNT(*) FROM delivery WHERE room_id = $1 AND due_at IS NOT NULL`
 
@@ -120,7 +130,8 @@ const (
 	deleteDeliveriesOf = `DELETE FROM delivery WHERE subject_id = $1`
 	deleteThreadsOf    = `DELETE FROM card_thread WHERE subject_id = $1`
 	deleteRemark       = `DELETE FROM remark WHERE id = $1`
-	deleteOldInbound   = `DELETE FROM inbound WHERE (platform, key) IN (SELECT platform, key FROM inbound WHERE at < $1 AND NOT parked LIMIT $2)`
-	deleteCursorsOf    = `DELETE FROM read_cursor WHERE (room_id, thread) IN (
+	deleteOldInbound   = `DELETE FROM inbound WHERE (platform, key) IN (
+		SELECT platform, key FROM inbound WHERE at < $1 AND NOT parked LIMIT $2)`
+	deleteCursorsOf = `DELETE FROM read_cursor WHERE (room_id, thread) IN (
 		SELECT room_id, thread FROM card_thread WHERE subject_id = $1 AND thread <> '')`
 )

@@ -21,7 +21,8 @@ func Show(tx *store.Tx, subject, agentID string, rooms ...directory.Room) error 
 
 func show(tx *store.Tx, subject, agentID string, room directory.Room, where Destination) error {
 	tx.Notify(roomTopic(room.ID))
-	added, err := tx.Changed(insertDelivery, ids.New("dlv"), room.Workspace, subject, room.ID, agentID, where.Thread, where.ReplyTo, tx.Now())
+	added, err := tx.Changed(insertDelivery, ids.New("dlv"), room.Workspace, subject, room.ID, agentID,
+		where.Thread, where.ReplyTo, tx.Now())
 	if err != nil || added {
 		return err
 	}
@@ -73,7 +74,8 @@ const (
 	Sent     DeliveryState = "sent"
 	Retrying DeliveryState = "retrying"
 	Failed   DeliveryState = "failed"
-	Skipped  DeliveryState = "skipped" // the subject stopped mattering before it was sent, or could not be sent silently
+	// Skipped says that the subject stopped mattering before it was sent, or could not be sent silently.
+	Skipped DeliveryState = "skipped"
 )
 
 // Delivery reports on one room's copy of a card.

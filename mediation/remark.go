@@ -16,25 +16,17 @@ const remarkKind = "rem"
 // prompt for text. It goes through the queue, so it is paced and survives a
 // crash, and it never changes. This is its stored form.
 type remark struct {
-	Say    []remarkSpan  `json:"say"`
+	Say    []card.Span   `json:"say"`
 	Prompt *remarkPrompt `json:"prompt,omitempty"`
-	// Parting is for the one remark that a closed room still gets.
-	Parting bool `json:"parting,omitempty"`
+	// Farewell is for the one remark that a closed room still gets.
+	Farewell bool `json:"parting,omitempty"`
 }
 
-type remarkSpan struct {
-	Text    string `json:"text"`
-	Literal bool   `json:"literal,omitempty"`
-}
-
+// remarkPrompt is a Prompt that was put to one person about one subject.
 type remarkPrompt struct {
-	Subject     string `json:"subject"`
-	Person      string `json:"person"`
-	Verb        Verb   `json:"verb"`
-	Arg         string `json:"arg,omitempty"`
-	Heading     string `json:"heading"`
-	About       string `json:"about"`
-	Placeholder string `json:"placeholder"`
+	Subject string `json:"subject"`
+	Person  string `json:"person"`
+	Prompt
 }
 
 // say answers a message, in its thread.
@@ -42,11 +34,7 @@ func say(tx *store.Tx, room directory.Room, to Message, spans ...card.Span) erro
 	if len(spans) == 0 {
 		return nil
 	}
-	var r remark
-	for _, span := range spans {
-		r.Say = append(r.Say, remarkSpan{Text: span.Text, Literal: span.Literal})
-	}
-	return r.post(tx, room, to.answerAt())
+	return remark{Say: spans}.post(tx, room, to.answerAt())
 }
 
 func (m Message) answerAt() Destination {
@@ -58,13 +46,7 @@ func (m Message) answerAt() Destination {
 
 // ask prompts the person who pressed a button, under that button's card.
 func ask(tx *store.Tx, a Action, p Prompt) error {
-	r := remark{
-		Say: []remarkSpan{{Text: p.Instruction}},
-		Prompt: &remarkPrompt{
-			Subject: a.Subject, Person: a.Person.ID, Verb: p.Verb, Arg: p.Arg,
-			Heading: p.Heading, About: p.About, Placeholder: p.Placeholder,
-		},
-	}
+	r := remark{Say: Say(p.Instruction).Say, Prompt: &remarkPrompt{a.Subject, a.Person.ID, p}}
 	return r.post(tx, a.Room, a.answerAt)
 }
 
@@ -102,14 +84,10 @@ func (remarks) Render(tx *store.Tx, id string, room directory.Room) (View, error
 	if err != nil {
 		return View{}, err
 	}
-	spans := make([]card.Span, len(r.Say))
-	for i, span := range r.Say {
-		spans[i] = card.Span{Text: span.Text, Literal: span.Literal}
-	}
-	c := card.Card{Body: []card.Block{card.Line(spans...)}}
+	c := card.Card{Body: []card.Block{card.Line(r.Say...)}}
 	if p := r.Prompt; p != nil {
 		c.Heading, c.Ref, c.Input = p.Heading, id, &card.Input{Placeholder: p.Placeholder}
 		c.Body = append(c.Body, card.Title(p.About))
 	}
-	return View{Card: c, Live: !room.Closed || r.Parting}, nil
+	return View{Card: c, Live: !room.Closed || r.Farewell}, nil
 }

@@ -12,31 +12,27 @@ import (
 // AfterRestore is for a database that has come back from a backup made at the given time. What a chat's
 // history holds from since then has been acted on, so it is not read again, and every room is told.
 func AfterRestore(tx *store.Tx, backupAt time.Time) error {
-	rooms, err := store.All(tx, store.Value[string], selectOpenRooms)
+	rooms, err := selectRooms(tx, selectOpenRooms)
 	if err != nil {
 		return err
 	}
-	for _, id := range rooms {
-		if err := restoreRoom(tx, id, backupAt); err != nil {
+	for _, room := range rooms {
+		if err := restoreRoom(tx, room, backupAt); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func restoreRoom(tx *store.Tx, id string, backupAt time.Time) error {
-	room, err := directory.RoomByID(tx, id)
-	if err != nil {
-		return err
-	}
+func restoreRoom(tx *store.Tx, room directory.Room, backupAt time.Time) error {
 	news := "⚠️ The gateway was restored from a backup of " + card.When(backupAt, room.Person.Location()) + ". " +
 		"Requests and tasks from after that are gone, and messages may not have arrived. " +
 		"Grants and inbox sign-ins have ended. A token, person or agent that was removed since then is back."
 	return errors.Join(
-		tx.Exec(insertCursor, id, room.Thread, room.Workspace, tx.Now()),
-		tx.Exec(skipHistoryIn, id, tx.Now()),
-		tx.Exec(doubtSendsIn, id),
-		Refresh(tx, id),
+		tx.Exec(insertCursor, room.ID, room.Thread, room.Workspace, tx.Now()),
+		tx.Exec(skipHistoryIn, room.ID, tx.Now()),
+		tx.Exec(doubtSendsIn, room.ID),
+		Refresh(tx, room.ID),
 		say(tx, room, Message{}, card.Words(news)),
 	)
 }

@@ -36,37 +36,41 @@ type router struct {
 }
 
 func newRouter(h *Hub, info Platform) *router {
-	return &router{hub: h, name: info.Name, info: info, strangers: rate.NewLimiter(rate.Every(time.Second), 20), failing: map[string]int{}}
+	strangers := rate.NewLimiter(rate.Every(time.Second), 20)
+	return &router{hub: h, name: info.Name, info: info, strangers: strangers, failing: map[string]int{}}
 }
 
 // handle applies one event in one transaction. An event that fails again and
-// again while the database works is parked, so that it blocks nothing.
-func (r *router) handle(ctx context.Context, key string, remember bool, apply func(*store.Tx) (Answer, error)) (Answer, error) {
+// again while the database works is parked: recorded as handled, so that it blocks nothing.
+// With remember, an event that is refused is parked too.
+func (r *router) handle(
+	ctx context.Context, key string, remember bool, apply func(*store.Tx) (Answer, error),
+) (Answer, error) {
+	park := func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, true, tx.Now()) }
 	answer, err := store.Change(ctx, r.hub.db, apply)
 	// A refusal is an answer: trying again would only be refused again.
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code != fault.Unavailable {
 		if refusal.Code == fault.NotFound {
 			refusal = errNotFound
 		}
-		// Its changes are undone, but a message must not be read from history when it might pass: park it.
+		// Its changes are undone. Parking keeps a later reading of the chat's history from applying it after all.
 		answer, err = Answer{Toast: refusal.Message, Refused: true}, nil
 		if remember {
-			err = r.hub.db.Write(ctx, func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, true, tx.Now()) })
+			err = r.hub.db.Write(ctx, park)
 		}
 	}
 	if errors.Is(err, store.ErrUnreachable) || store.Full(err) {
 		return answer, err // no fault of the event's
 	}
-	if failures := r.countFailures(key, err); failures < attemptsBeforeParking {
+	if r.countFailures(key, err) < attemptsBeforeParking {
 		return answer, err
 	}
-	park := func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, true, tx.Now()) }
 	if parkErr := r.hub.db.Write(ctx, park); parkErr != nil {
 		return Answer{}, errors.Join(err, parkErr)
 	}
 	r.countFailures(key, nil)
 	r.hub.log.Error("parked an event that keeps failing", "platform", r.name, "event", key, "error", err)
-	return Answer{Toast: "The gateway could not handle that, and nothing was changed. Please try again.", Refused: true}, nil
+	return Refuse("The gateway could not handle that, and nothing was changed. Please try again.").answer(), nil
 }
 
 // countFailures returns how often the event has now failed in a row.
@@ -84,8 +88,8 @@ func (r *router) countFailures(key string, err error) int {
 	return r.failing[key]
 }
 
-// firstSight records an event, and reports false if it was handled before.
-func (r *router) firstSight(tx *store.Tx, key string) (bool, error) {
+// markHandled records an event, and reports false if it was handled before.
+func (r *router) markHandled(tx *store.Tx, key string) (bool, error) {
 	return tx.Changed(insertInbound, r.name, key, false, tx.Now())
 }
 
@@ -112,7 +116,8 @@ func (r *router) identify(tx *store.Tx, from Origin, aboutMessage string) (s sen
 		if aboutMessage == "" || len(rooms) == 1 && s.room.ID != "" {
 			continue
 		}
-		if _, holds, err := store.One(tx, store.Value[string], selectSubjectOfCopy, room.ID, aboutMessage); err != nil || holds {
+		holds, err := store.Exists(tx, selectSubjectOfCopy, room.ID, aboutMessage)
+		if err != nil || holds {
 			s.room = room
 			return s, err
 		}

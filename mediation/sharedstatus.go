@@ -13,6 +13,8 @@ type sharedStatus struct {
 	Problem string  `json:"problem"`
 }
 
+func sharedStatusColumns(s *sharedStatus) []any { return []any{store.JSON[sharedStatus]{Of: s}} }
+
 func (p *platform) statusTopic() store.Topic { return store.Topic{Kind: "platform", Key: p.name} }
 
 // shareStatus keeps the stored status equal to this replica's while that holds the
@@ -22,11 +24,12 @@ func (p *platform) shareStatus(ctx context.Context) {
 	defer watch.Stop()
 	for {
 		stored, err := store.Fetch(ctx, p.hub.db, func(tx *store.Tx) (sharedStatus, error) {
-			s, _, err := store.One(tx, func(s *sharedStatus) []any { return []any{store.JSON[sharedStatus]{Of: s}} }, selectStatus, p.name)
+			s, _, err := store.One(tx, sharedStatusColumns, selectStatus, p.name)
 			return s, err
 		})
 		own := p.currentStatus()
-		switch mine := (sharedStatus{own.Account, own.Problem}); {
+		mine := sharedStatus{own.Account, own.Problem}
+		switch {
 		case err != nil || stored == mine:
 		case p.held.Load():
 			err = p.hub.db.Write(ctx, func(tx *store.Tx) error {

@@ -1,8 +1,6 @@
 package mediation
 
 import (
-	"strings"
-
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
@@ -137,18 +135,18 @@ func Say(text string) Result { return Result{Say: []card.Span{card.Words(text)}}
 // Refuse is Say for an action that did not do what its sender wanted.
 func Refuse(text string) Result { return Result{Say: Say(text).Say, Refused: true} }
 
-// Prompt asks for text, which comes back to Reply with the same Verb and Arg.
+// Prompt asks for text, which comes back to Reply with the same Verb and Arg. It is stored as JSON.
 type Prompt struct {
-	Verb Verb
-	Arg  string
+	Verb Verb   `json:"verb"`
+	Arg  string `json:"arg,omitempty"`
 	// Heading has at most 24 characters.
-	Heading string
+	Heading string `json:"heading"`
 	// Instruction goes on a card that asks for a reply, and Label, of at most 45
 	// characters, on a dialog's field.
-	Instruction, Label string
+	Instruction, Label string `json:"-"`
 	// About is text from outside that names the subject, such as its title.
-	About       string
-	Placeholder string
+	About       string `json:"about"`
+	Placeholder string `json:"placeholder"`
 }
 
 func (p Prompt) form(subject string) *Form {
@@ -159,9 +157,5 @@ func (p Prompt) form(subject string) *Form {
 }
 
 func (r Result) answer() Answer {
-	var toast strings.Builder
-	for _, span := range r.Say {
-		toast.WriteString(span.Text)
-	}
-	return Answer{Toast: toast.String(), Refused: r.Refused}
+	return Answer{Toast: card.Line(r.Say...).Content(), Refused: r.Refused}
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// threadPatience is how many failures a card sits through for the sake of its
-// place: those of the card that it is under, or its own in a thread.
-const threadPatience = 4
+// maxThreadFailures is how many failed sends, its own or those of the card that it is
+// under, a card waits out before it gives up its thread and goes to the room itself.
+const maxThreadFailures = 4
 
 // placement is where a new message goes.
 type placement struct {
@@ -73,7 +73,7 @@ func placeInside(tx *store.Tx, l lease, view View, at *placement) error {
 		at.step = threadStep{owner: l.subject, title: threadTitle(view)}
 	}
 	copies, _, err := store.One(tx, store.Value[int], countCopies, l.id)
-	// A card that the room already has is no news in its thread.
+	// If the room already has the card, its copy in the thread notifies nobody.
 	at.to.Thread, at.to.Silent = thread, view.Silent || thread != "" && copies > 0
 	return err
 }
@@ -85,10 +85,11 @@ func (p *platform) placeUnder(tx *store.Tx, l lease, room directory.Room, view V
 		return err
 	}
 	at.step.owner = view.Under
-	at.step.yield = owner.fresh && !owner.dueAt.IsZero() && owner.leaseToken == "" && owner.failures < threadPatience
+	at.step.yield = owner.fresh && !owner.dueAt.IsZero() && owner.leaseToken == "" && owner.failures < maxThreadFailures
 	columns := func(s *threadStep) []any { return []any{&s.from, &s.since} }
 	newest, _, err := store.One(tx, columns, selectNewestCopy, owner.id, room.Thread)
-	if at.to.ReplyTo = newest.from; err != nil || !p.mayThread(l, room) {
+	at.to.ReplyTo = newest.from
+	if err != nil || !p.mayThread(l, room) {
 		return err
 	}
 	thread, settled, err := store.One(tx, store.Value[string], selectThreadOf, room.ID, view.Under)
@@ -121,7 +122,8 @@ func (d *delivery) afterThreadCall(tx *store.Tx, r receipt) error {
 	if since.IsZero() {
 		since = tx.Now()
 	}
-	if err := tx.Exec(insertCursor, d.room, r.thread, d.workspace, since); err != nil || r.step.from != "" || r.step.owner == d.subject {
+	err = tx.Exec(insertCursor, d.room, r.thread, d.workspace, since)
+	if err != nil || r.step.from != "" || r.step.owner == d.subject {
 		return err
 	}
 	// The thread is empty, and its owner's card heads it.
@@ -131,7 +133,8 @@ func (d *delivery) afterThreadCall(tx *store.Tx, r receipt) error {
 // blamesThread reports whether a failed call is worth making in the room itself.
 // A remark is not: it makes no sense away from what it answers.
 func (d *delivery) blamesThread(r receipt) bool {
-	return r.aside && ids.Kind(d.subject) != remarkKind && (r.failure.Class != Unknown || d.failures >= threadPatience && d.thread == "")
+	givenUp := d.failures >= maxThreadFailures && d.thread == ""
+	return r.aside && ids.Kind(d.subject) != remarkKind && (r.failure.Class != Unknown || givenUp)
 }
 
 // leaveThread sends the next message to the room itself. The one after it tries

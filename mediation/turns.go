@@ -24,7 +24,7 @@ func (t *turns) next(tx *store.Tx, roomID string) (delivery, bool, error) {
 
 // took notes a call. A thread, a file or a first part does not end a turn, so that the rest follows it.
 func (t *turns) took(d delivery, r receipt) {
-	after := d.agent + "0"
+	after := d.agent + "0" // sorts just after that agent's id
 	switch {
 	case r.call == fileCall || r.call == threadCall || r.call == yieldCall || r.more:
 		t.nextNew = d.agent

@@ -25,9 +25,9 @@ type worker struct {
 	room     directory.Room
 	pace     *rate.Limiter
 	turns    turns
-	flow     flow
-	// paid says that the paces allow one call, which has not been made yet.
-	paid bool
+	parts    splitCache
+	// reserved says that both rate limiters have allowed one call, which has not been made yet.
+	reserved bool
 
 	// limitedUntil is what the platform asked for.
 	limitedUntil time.Time
@@ -55,11 +55,12 @@ func (w *worker) run(ctx context.Context) {
 	for failures := 0; ctx.Err() == nil; {
 		due, err := w.step(ctx)
 		if err == nil {
-			if failures = 0; store.Due(due, w.db.Now()) {
+			failures = 0
+			if store.Due(due, w.db.Now()) {
 				continue
 			}
 		}
-		w.paid = false
+		w.reserved = false
 		if err == nil {
 			watch.Wait(ctx, due)
 		} else if ctx.Err() == nil {
@@ -86,7 +87,8 @@ func (w *worker) step(ctx context.Context) (due time.Time, err error) {
 		if due, err = w.whenDue(tx); err != nil || !store.Due(due, tx.Now()) {
 			return lease{}, err
 		}
-		if tooSoon = !w.payAtOnce(); tooSoon {
+		tooSoon = !w.tryReserve()
+		if tooSoon {
 			return lease{}, nil
 		}
 		d, found, err := w.turns.next(tx, w.room.ID)
@@ -100,7 +102,7 @@ func (w *worker) step(ctx context.Context) (due time.Time, err error) {
 		return due, err
 	case tooSoon:
 		// Pace first and choose second, so that the choice and the card are the latest.
-		w.paid = true
+		w.reserved = true
 		return due, errors.Join(w.pace.Wait(ctx), w.platform.overall.Wait(ctx))
 	case l.id == "":
 		return due, nil
@@ -113,20 +115,20 @@ func (w *worker) whenDue(tx *store.Tx) (time.Time, error) {
 	return due, err
 }
 
-// payAtOnce takes a turn of both paces, if that needs no wait.
-func (w *worker) payAtOnce() bool {
-	if !w.paid && (w.pace.Limit() == rate.Inf || w.pace.Tokens() >= 1) && w.platform.overall.Allow() {
+// tryReserve takes a token from both rate limiters, if that needs no wait.
+func (w *worker) tryReserve() bool {
+	if !w.reserved && (w.pace.Limit() == rate.Inf || w.pace.Tokens() >= 1) && w.platform.overall.Allow() {
 		w.pace.Reserve()
-		w.paid = true
+		w.reserved = true
 	}
-	return w.paid
+	return w.reserved
 }
 
 // deliver makes a lease's call and settles it. It returns what step does.
 func (w *worker) deliver(ctx context.Context, l lease) (time.Time, error) {
 	recoveries := w.platform.recoveries.Load()
 	r := w.underLease(ctx, l)
-	w.paid = r.call == noCall || r.call == yieldCall
+	w.reserved = r.call == noCall || r.call == yieldCall
 	w.turns.took(l.delivery, r)
 	w.measure(l, r)
 	if r.call != threadCall { // a limit on new threads must not hold up the cards
@@ -163,7 +165,7 @@ func (w *worker) underLease(ctx context.Context, l lease) receipt {
 			}
 		}
 	}()
-	r := w.platform.perform(callCtx, l, &w.flow)
+	r := w.platform.perform(callCtx, l, &w.parts)
 	cancel()
 	<-kept
 	return r

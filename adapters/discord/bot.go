@@ -4,6 +4,8 @@
 // An interaction is answered only after the Receiver has taken it. Text from
 // outside is always set as code, with its exact characters, and pings nobody.
 // Neither the bot's token nor an interaction's appears in any error or log.
+//
+// This package is not stable API, and may change in any release.
 package discord
 
 import (

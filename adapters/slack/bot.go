@@ -7,6 +7,8 @@
 // The Web API is called through slack-go. The socket is read here, because the
 // library's client hides a silent link, leaves a gap when Slack replaces the
 // socket, and does not acknowledge an envelope that it cannot parse.
+//
+// This package is not stable API, and may change in any release.
 package slack
 
 import (

@@ -3,6 +3,8 @@
 // An update is acknowledged only after the Receiver has taken it. Text from
 // outside is always inside a code or pre entity, where Telegram neither parses
 // nor links it. The token appears in no error and no log.
+//
+// This package is not stable API, and may change in any release.
 package telegram
 
 import (

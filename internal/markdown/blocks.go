@@ -15,7 +15,7 @@ const (
 	rule     = "──────────"
 	quoteBar = "▎ "
 	indent   = "    "
-	// maxMargins is the deepest nesting that is drawn. A phone has no room for more.
+	// maxMargins is the deepest nesting that is drawn. A phone has no space for more.
 	maxMargins = 6
 )
 
@@ -52,14 +52,15 @@ func (w *writer) flush() {
 }
 
 func (w *writer) add(b card.Block) {
-	if strings.TrimSpace(card.PlainText([]card.Block{b})) != "" {
+	if strings.TrimSpace(b.Content()) != "" {
 		w.blocks = append(w.blocks, b)
 	}
 }
 
 func (w *writer) children(parent ast.Node) {
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
-		if w.block(n); len(w.margins) == 0 {
+		w.block(n)
+		if len(w.margins) == 0 {
 			w.flush()
 		}
 	}

@@ -31,7 +31,8 @@ func (w *writer) inline(node ast.Node, style card.Style) {
 			n, segment.Stop = next, next.Segment.Stop
 			node.Parent().RemoveChild(node.Parent(), next)
 		}
-		if text := string(segment.Value(w.source)); style.Code {
+		text := string(segment.Value(w.source))
+		if style.Code {
 			w.write(strings.ReplaceAll(text, "\n", " "), style)
 		} else {
 			w.write(unescape(text), style)

@@ -55,19 +55,20 @@ var grammar = sync.OnceValue(func() parser.Parser {
 })
 
 // Blocks returns the text as blocks that show all of it. Text that is nothing
-// but markup, or has more of it than writing does, is shown as it was written.
+// but markup, or has too much of it to parse quickly, is shown as it was written.
 func Blocks(markdown string) []card.Block {
-	if !tangled(markdown) {
+	if !hasTooMuchMarkup(markdown) {
 		w := writer{source: []byte(strings.ReplaceAll(markdown, "\r\n", "\n"))}
 		w.children(grammar().Parse(text.NewReader(w.source)))
-		if w.flush(); len(w.blocks) > 0 {
+		w.flush()
+		if len(w.blocks) > 0 {
 			return w.blocks
 		}
 	}
 	return []card.Block{card.Prose("", markdown)}
 }
 
-func tangled(markdown string) bool {
+func hasTooMuchMarkup(markdown string) bool {
 	delimiters := 0
 	for line := range strings.Lines(markdown) {
 		if strings.Trim(line, " \t\r\n") == "" {

@@ -60,7 +60,8 @@ func (w *writer) table(t *gfm.Table) string {
 				cells[i] = pad(cells[i], widths[i], t.Alignments[i])
 			}
 		}
-		if lines = append(lines, strings.TrimRight(strings.Join(cells, " | "), " ")); len(lines) == 1 {
+		lines = append(lines, strings.TrimRight(strings.Join(cells, " | "), " "))
+		if len(lines) == 1 {
 			lines = append(lines, underline)
 		}
 	}
@@ -73,11 +74,8 @@ func (w *writer) cells(row ast.Node) (cells []string) {
 	for n := row.FirstChild(); n != nil && n.Lines().Len() > 0; n = n.NextSibling() {
 		cell := writer{source: w.source}
 		cell.inlines(n, card.Style{})
-		var plain strings.Builder
-		for _, s := range cell.spans {
-			plain.WriteString(s.Text)
-		}
-		cells, end = append(cells, card.RevealLine(plain.String())), n.Lines().At(0).Stop
+		cells = append(cells, card.RevealLine(card.Line(cell.spans...).Content()))
+		end = n.Lines().At(0).Stop
 	}
 	rest, _, _ := bytes.Cut(w.source[end:], []byte("\n"))
 	if surplus := bytes.Trim(rest, " \t|"); len(surplus) > 0 {
@@ -87,14 +85,14 @@ func (w *writer) cells(row ast.Node) (cells []string) {
 }
 
 func pad(cell string, columns int, alignment gfm.Alignment) string {
-	room, before := max(0, columns-columnsOf(cell)), 0
+	padding, before := max(0, columns-columnsOf(cell)), 0
 	switch alignment {
 	case gfm.AlignRight:
-		before = room
+		before = padding
 	case gfm.AlignCenter:
-		before = room / 2
+		before = padding / 2
 	}
-	return strings.Repeat(" ", before) + cell + strings.Repeat(" ", room-before)
+	return strings.Repeat(" ", before) + cell + strings.Repeat(" ", padding-before)
 }
 
 // columnsOf returns how wide a text is in a fixed-width font.

@@ -15,12 +15,12 @@ var (
 // first thing that is not base64, so a header cannot cover for a script.
 func findPrivateKeys(text string) (found []span) {
 	for rest := text; ; {
-		var ok bool
-		if _, rest, ok = strings.Cut(rest, "-----BEGIN "); !ok {
+		_, block, ok := strings.Cut(rest, "-----BEGIN ")
+		if !ok {
 			return found
 		}
-		header := keyStart().FindString(rest)
-		rest = rest[len(header):]
+		header := keyStart().FindString(block)
+		rest = block[len(header):]
 		for afterFullLine := false; header != ""; {
 			match := keyLine().FindStringSubmatch(rest)
 			if match == nil {

@@ -15,7 +15,7 @@ type Card struct {
 	// Status is the part that changes: the deadline, the decision, its reason.
 	Status []Block
 	// Pages, if set, are all the long texts of which Status shows one at a time,
-	// such as questions. Fit keeps room for each. A renderer ignores them.
+	// such as questions. Fit keeps space for each. A renderer ignores them.
 	Pages [][]Block
 	// Ref is an id to show last, and to report when a message replies to the card.
 	Ref string
@@ -50,13 +50,13 @@ type Block struct {
 	Spans []Span
 }
 
-// Span is a piece of a sentence.
+// Span is a piece of a sentence. The gateway stores some, as JSON.
 type Span struct {
-	Text string
+	Text string `json:"text"`
 	// Literal marks text from outside, such as a name.
-	Literal bool
+	Literal bool `json:"literal,omitempty"`
 	// Style counts only in a block of KindStyled.
-	Style Style
+	Style Style `json:"-"`
 }
 
 // Button is something to tap. Data is at most 64 bytes of ASCII.

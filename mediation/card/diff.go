@@ -12,8 +12,10 @@ type diffLine struct {
 // that the sides share at their start and end are context. A final newline or a
 // CR is marked unless the sides agree on it.
 func Diff(label, before, after string) Block {
-	crlf := allCRLF(before) && allCRLF(after) && (before == "" || after == "" || strings.Contains(before, "\n") == strings.Contains(after, "\n"))
-	markEnd := before != "" && after != "" && strings.HasSuffix(before, "\n") != strings.HasSuffix(after, "\n")
+	oneSided := before == "" || after == ""
+	crlf := allCRLF(before) && allCRLF(after) &&
+		(oneSided || strings.Contains(before, "\n") == strings.Contains(after, "\n"))
+	markEnd := !oneSided && strings.HasSuffix(before, "\n") != strings.HasSuffix(after, "\n")
 	old, updated := diffLines(before, crlf, markEnd), diffLines(after, crlf, markEnd)
 
 	shared := min(len(old), len(updated))

@@ -1,14 +1,13 @@
 package card
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
 )
 
 const (
-	headingRoom = 40
+	headingWidth = 40
 	// minText is the shortest that a text is cut before blocks are dropped instead.
 	minText = 60
 	// minWords spares the gateway's own sentences and labels.
@@ -20,14 +19,14 @@ const (
 // Fit returns a card that satisfies fits, an adapter's measure after escaping.
 //
 // If the Body has to be cut, the longest texts go first and then the last
-// blocks, a line says how much is omitted, and whole is the complete Body as
-// plain text, to send as a file ahead of the card. Otherwise whole is nil. The
+// blocks, a line says how much is omitted, and fullText is the complete Body as
+// plain text, to send as a file ahead of the card. Otherwise fullText is nil. The
 // cut depends on Body, Pages, Ref and Links alone, so every revision of a card gets the
-// same one. A Status that outgrows the room kept for it is cut too, and says so.
+// same one. A Status that outgrows the space kept for it is cut too, and says so.
 //
 // fits must accept a card that has only the Ref and that one line.
-func Fit(c Card, fits func(Card) bool) (fitted Card, whole []byte) {
-	frame := roomiest(c)
+func Fit(c Card, fits func(Card) bool) (fitted Card, fullText []byte) {
+	frame := withLargestStatus(c)
 	fitsEveryPage := func(frame Card) bool {
 		return fits(frame) && !slices.ContainsFunc(c.Pages, func(page []Block) bool {
 			with := frame
@@ -40,10 +39,10 @@ func Fit(c Card, fits func(Card) bool) (fitted Card, whole []byte) {
 	switch {
 	case fitsEveryPage(frame):
 	case len(c.Pages) == 0 || fitsEveryPage(least):
-		c.Body, c.Links, whole = fitBody(frame, fitsEveryPage)
+		c.Body, c.Links, fullText = fitBody(frame, fitsEveryPage)
 	default:
 		// Some page will be cut whatever is done, so the file has them all.
-		whole = []byte(PlainText(slices.Concat(c.Body, slices.Concat(c.Pages...))) + "\n")
+		fullText = []byte(PlainText(slices.Concat(c.Body, slices.Concat(c.Pages...))) + "\n")
 		c.Body = least.Body
 		c.Body[len(c.Body)-1] = Line(Words("This is too long for a card. The whole is in the file sent before it."))
 		c.Links = nil
@@ -51,15 +50,15 @@ func Fit(c Card, fits func(Card) bool) (fitted Card, whole []byte) {
 	if !fits(c) {
 		c = fitRest(c, fits)
 	}
-	return c, whole
+	return c, fullText
 }
 
-// roomiest returns c with stand-ins for the parts that change between revisions.
-func roomiest(c Card) Card {
+// withLargestStatus returns c with stand-ins for the parts that change between revisions.
+func withLargestStatus(c Card) Card {
 	words, name := Words(strings.Repeat("x", 25)), Span{Text: strings.Repeat("x", 20), Literal: true}
 	button := Button{Label: strings.Repeat("x", 20), Data: strings.Repeat("x", 64)}
 	return Card{
-		Heading: strings.Repeat("x", headingRoom),
+		Heading: strings.Repeat("x", headingWidth),
 		Body:    c.Body,
 		Status:  slices.Repeat([]Block{Line(words, name, words, name)}, 5),
 		Ref:     c.Ref,
@@ -68,7 +67,7 @@ func roomiest(c Card) Card {
 	}
 }
 
-func fitBody(frame Card, fits func(Card) bool) (body []Block, links []Link, whole []byte) {
+func fitBody(frame Card, fits func(Card) bool) (body []Block, links []Link, fullText []byte) {
 	fitsWith := func(body []Block, links []Link) bool {
 		c := frame
 		c.Body, c.Links = body, links
@@ -90,7 +89,7 @@ func start(body []Block) []Block {
 }
 
 func omitted(n int) Block {
-	return Line(Words(fmt.Sprintf("%s omitted. The whole is in the file sent before this card.", plural(n, "character"))))
+	return Line(Words(plural(n, "character") + " omitted. The whole is in the file sent before this card."))
 }
 
 func notShown(n int) Block { return Line(Words(plural(n, "character") + " not shown.")) }
@@ -100,7 +99,7 @@ func fitRest(c Card, fits func(Card) bool) Card {
 	status := c.Status
 	c.Status = nil
 	if !fits(c) {
-		c.Heading = cut(c.Heading, headingRoom-1)
+		c.Heading = cut(c.Heading, headingWidth-1)
 		for len(c.Buttons) > 0 && !fits(c) {
 			c.Buttons = c.Buttons[:len(c.Buttons)-1]
 		}
@@ -113,9 +112,10 @@ func fitRest(c Card, fits func(Card) bool) Card {
 		with.Status = status
 		return fits(with)
 	}
+	if !fitsWith(status) {
+		status = shorten(status, notShown, fitsWith)
+	}
 	if fitsWith(status) {
-		c.Status = status
-	} else if status = shorten(status, notShown, fitsWith); fitsWith(status) {
 		c.Status = status
 	}
 	return c
@@ -190,23 +190,16 @@ func cut(text string, limit int) string {
 	if _, n := utf8.DecodeRuneInString(text[end:]); end+n == len(text) {
 		return text
 	}
-	head := text[:end]
-	if open := strings.LastIndex(head, markOpen); open >= 0 && end-open < maxMark && !strings.Contains(head[open:], markClose) {
-		head = head[:open]
-	}
 	// Half an emoji would end in a joiner, and after a newline the ellipsis
 	// would be a line of a diff that has no sign.
-	return strings.TrimRightFunc(head, isInvisible) + "…"
+	return strings.TrimRightFunc(text[:outsideMark(text, end)], isInvisible) + "…"
 }
 
 // size counts the characters in blocks.
 func size(blocks []Block) int {
 	n := 0
 	for _, b := range blocks {
-		n += utf8.RuneCountInString(b.Label) + utf8.RuneCountInString(b.Text)
-		for _, s := range b.Spans {
-			n += utf8.RuneCountInString(s.Text)
-		}
+		n += utf8.RuneCountInString(b.Label) + utf8.RuneCountInString(b.Content())
 	}
 	return n
 }

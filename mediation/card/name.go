@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"unicode/utf8"
 )
 
 const (
@@ -43,7 +42,8 @@ func SafeName(name string) string {
 }
 
 func limitName(name string) string {
-	if name = strings.TrimRight(name, ". "); len(name) <= maxName {
+	name = strings.TrimRight(name, ". ")
+	if len(name) <= maxName {
 		return name
 	}
 	extension := path.Ext(name)
@@ -53,9 +53,6 @@ func limitName(name string) string {
 	if len(extension) > maxExtension {
 		extension = ""
 	}
-	end := maxName - len(extension)
-	for !utf8.RuneStart(name[end]) {
-		end--
-	}
+	end := runeStart(name, maxName-len(extension))
 	return strings.TrimRight(name[:end], ". ") + extension
 }

@@ -19,15 +19,12 @@ func PlainText(blocks []Block) string {
 		case b.Label != "":
 			out.WriteString(b.Label + ": ")
 		}
-		out.WriteString(b.Text)
-		for _, s := range b.Spans {
-			out.WriteString(s.Text)
-		}
+		out.WriteString(b.Content())
 	}
 	return out.String()
 }
 
 // Multiline reports whether a block's kind may have several lines.
 func (b Block) Multiline() bool {
-	return b.Kind == KindProse || b.Kind == KindCode || b.Kind == KindDiff || b.Kind == KindStyled
+	return b.Kind != KindLine && b.Kind != KindTitle && b.Kind != KindFact
 }

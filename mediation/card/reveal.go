@@ -101,7 +101,8 @@ func revealTo(out *strings.Builder, text string, markTabs bool) {
 				size, shown = repeatMark(text[:size], text, runeName(r))
 			}
 		case isCombining(r):
-			if stack += stackWeight(r); stack > maxStack {
+			stack += stackWeight(r)
+			if stack > maxStack {
 				size = len(text) - len(strings.TrimLeftFunc(text, isCombining))
 				shown = mark("%s", plural(utf8.RuneCountInString(text[:size]), "combining mark"))
 			}

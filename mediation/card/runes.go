@@ -67,15 +67,13 @@ func isEmoji(r rune) bool {
 // start of text, or 0. Any other run of tag characters is hidden ASCII.
 func regionFlag(text string) int {
 	const gb = "\U0001F3F4\U000E0067\U000E0062"
-	if rest, ok := strings.CutPrefix(text, gb); ok {
-		for _, region := range [...]string{
-			"\U000E0065\U000E006E\U000E0067\U000E007F",
-			"\U000E0073\U000E0063\U000E0074\U000E007F",
-			"\U000E0077\U000E006C\U000E0073\U000E007F",
-		} {
-			if strings.HasPrefix(rest, region) {
-				return len(gb) + len(region)
-			}
+	for _, flag := range [...]string{
+		gb + "\U000E0065\U000E006E\U000E0067\U000E007F",
+		gb + "\U000E0073\U000E0063\U000E0074\U000E007F",
+		gb + "\U000E0077\U000E006C\U000E0073\U000E007F",
+	} {
+		if strings.HasPrefix(text, flag) {
+			return len(flag)
 		}
 	}
 	return 0

@@ -87,7 +87,7 @@ func (fits splitter) cut(body []Block, b Block, alone int, boundary func(text st
 		limit = fits.reach(body, b)
 	}
 	end := boundary(text, limit)
-	// Less text can take more room, when it needs other markup.
+	// Less text can take more space, when it needs other markup.
 	for end > 0 && !fits(append(body, b.slice(0, end))) {
 		end = boundary(text, runeStart(text, end-1))
 	}
@@ -123,7 +123,8 @@ func afterCharacter(text string, limit int) int {
 // outsideMark moves a cut that is inside a mark to the mark's start.
 func outsideMark(text string, end int) int {
 	from := max(0, end-maxMark)
-	if open := strings.LastIndex(text[from:end], markOpen); open >= 0 && !strings.Contains(text[from+open:end], markClose) {
+	open := strings.LastIndex(text[from:end], markOpen)
+	if open >= 0 && !strings.Contains(text[from+open:end], markClose) {
 		return from + open
 	}
 	return end

@@ -92,7 +92,7 @@ func (r *rig) waitReady() {
 	})
 }
 
-// waitDeaf returns what /readyz says once it fails with the cause.
+// waitNotListening returns what /readyz says once it fails with the cause.
 func (r *rig) waitNotListening(cause string) (body string) {
 	r.t.Helper()
 	r.poll("/readyz to fail with "+cause, func() bool {

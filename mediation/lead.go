@@ -2,6 +2,7 @@ package mediation
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,9 +12,9 @@ import (
 
 const connecting = "still connecting"
 
-// hold is this process's turn with a platform: it listens, and delivers to that
-// platform's rooms, until ctx ends. One replica sends for a bot, since the platform's limits are the bot's.
-func (p *platform) hold(ctx context.Context) {
+// lead listens to a platform and delivers to its rooms, until ctx ends. Only one
+// replica does so at a time, since a platform's rate limits count for the whole bot.
+func (p *platform) lead(ctx context.Context) {
 	var running sync.WaitGroup
 	p.held.Store(true)
 	defer p.held.Store(false)
@@ -30,15 +31,18 @@ func (p *platform) hold(ctx context.Context) {
 	defer watch.Stop()
 	seen := map[string]bool{}
 	for failures, scan := 0, true; ; {
-		keys, complete := watch.Keys()
-		rooms, err := p.hub.roomsToStart(ctx, keys, scan || !complete, seen)
+		changed, complete := watch.Keys()
+		changed = slices.DeleteFunc(changed, func(id string) bool { return seen[id] })
+		rooms, err := p.roomsToStart(ctx, changed, scan || !complete)
 		for _, room := range rooms {
-			if seen[room.ID] = true; room.Platform == p.name {
+			if !seen[room.ID] && room.Platform == p.name {
 				running.Go(func() { newWorker(p, room).run(ctx) })
 			}
+			seen[room.ID] = true
 		}
 		var retryAt time.Time
-		if scan = err != nil; scan && ctx.Err() == nil {
+		scan = err != nil
+		if err != nil && ctx.Err() == nil {
 			failures++
 			retryAt = p.hub.db.Now().Add(storeRetry.Delay(failures))
 			p.hub.log.Error("cannot list the rooms that have work", "error", err)
@@ -51,24 +55,25 @@ func (p *platform) hold(ctx context.Context) {
 	}
 }
 
-// inRoomsWithWork runs an update, which takes a room and the time, for each of the platform's rooms that is owed something.
+// roomsToStart returns the rooms that have changed or, with scan, all that have work.
+func (p *platform) roomsToStart(ctx context.Context, changed []string, scan bool) ([]directory.Room, error) {
+	switch {
+	case scan:
+		return store.Fetch(ctx, p.hub.db, roomsWithWork)
+	case len(changed) == 0:
+		return nil, nil
+	}
+	return store.Fetch(ctx, p.hub.db, func(tx *store.Tx) ([]directory.Room, error) { return roomsByID(tx, changed) })
+}
+
+// inRoomsWithWork runs an update for each of the platform's rooms that has work. The update takes a room and the time.
 func (p *platform) inRoomsWithWork(tx *store.Tx, update string) error {
 	rooms, err := roomsWithWork(tx)
-	if err != nil {
-		return err
+	for _, room := range rooms {
+		if err == nil && room.Platform == p.name {
+			tx.Notify(roomTopic(room.ID))
+			err = tx.Exec(update, room.ID, tx.Now())
+		}
 	}
-	for _, id := range rooms {
-		room, err := directory.RoomByID(tx, id)
-		if err != nil {
-			return err
-		}
-		if room.Platform != p.name {
-			continue
-		}
-		if err := tx.Exec(update, id, tx.Now()); err != nil {
-			return err
-		}
-		tx.Notify(roomTopic(id))
-	}
-	return nil
+	return err
 }
