@@ -14,8 +14,8 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// askerState says whether an agent is waiting for its request. It is advice for
-// the person who decides, and no promise rests on it.
+// askerState says whether an agent is waiting for its request. It is only advice
+// for the person who decides.
 type askerState string
 
 const (
@@ -30,9 +30,9 @@ const lateTimer = time.Second
 // askers counts each request's waits. Only a change is written, so a long wait
 // made of many short ones costs one write.
 type askers struct {
-	db       *store.DB
-	log      *slog.Logger
-	patience time.Duration
+	db      *store.DB
+	log     *slog.Logger
+	timeout time.Duration
 
 	mu      sync.Mutex
 	stopped bool
@@ -40,10 +40,6 @@ type askers struct {
 	absent  map[string]*time.Timer
 
 	following sync.WaitGroup
-}
-
-func newAskers(db *store.DB, log *slog.Logger, patience time.Duration) *askers {
-	return &askers{db: db, log: log, patience: patience, waits: map[string]int{}, absent: map[string]*time.Timer{}}
 }
 
 // Attend notes that a pending request's own agent is waiting for it. The caller
@@ -59,21 +55,22 @@ func (s *Service) Attend(ctx context.Context, r Row) (leave func(settled, hungUp
 	}
 	a.mu.Unlock()
 	if !expected || r.asker != askerWaiting || r.askerAt != a.db.Replica() {
-		a.store(ctx, id)
+		a.save(ctx, id)
 	}
 	return func(settled, hungUp bool) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if a.waits[id]--; a.waits[id] > 0 {
+		a.waits[id]--
+		if a.waits[id] > 0 {
 			return
 		}
 		delete(a.waits, id)
 		switch {
 		case settled:
 		case hungUp:
-			a.expect(id, a.patience/10)
+			a.expect(id, a.timeout/10)
 		default:
-			a.expect(id, a.patience)
+			a.expect(id, a.timeout)
 		}
 	}
 }
@@ -95,18 +92,18 @@ func (a *askers) expect(id string, within time.Duration) {
 			delete(a.absent, id)
 		}
 		if overdue && wasAway {
-			a.expect(id, a.patience)
+			a.expect(id, a.timeout)
 		}
 		a.mu.Unlock()
 		if overdue && !wasAway {
-			a.store(context.Background(), id)
+			a.save(context.Background(), id)
 		}
 	})
 	a.absent[id] = timer
 }
 
-// expectBack gives those who were waiting on a server that has gone time to reconnect.
-func (a *askers) expectBack(ctx context.Context) {
+// start gives those who were waiting on a server that has gone time to reconnect.
+func (a *askers) start(ctx context.Context) {
 	if a.db.Shared() {
 		a.following.Go(func() { a.followReplicas(ctx) })
 		return
@@ -115,7 +112,7 @@ func (a *askers) expectBack(ctx context.Context) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, id := range awaited {
-		a.expect(id, a.patience)
+		a.expect(id, a.timeout)
 	}
 }
 
@@ -127,7 +124,7 @@ func (a *askers) followReplicas(ctx context.Context) {
 		absent, err := store.Fetch(ctx, a.db, a.absentReplicas)
 		a.warn(ctx, err)
 		// While the database was away, no asker could come back.
-		if a.db.Now().Sub(a.db.ReachableSince()) < a.patience {
+		if a.db.Now().Sub(a.db.ReachableSince()) < a.timeout {
 			before = nil
 		}
 		for _, replica := range absent {
@@ -135,10 +132,11 @@ func (a *askers) followReplicas(ctx context.Context) {
 				continue
 			}
 			for _, id := range a.awaitedAt(ctx, replica) {
-				a.store(ctx, id, replica)
+				a.save(ctx, id, replica)
 			}
 		}
-		if before = absent; !backoff.Sleep(ctx, a.patience) {
+		before = absent
+		if !backoff.Sleep(ctx, a.timeout) {
 			return
 		}
 	}
@@ -148,9 +146,11 @@ func (a *askers) followReplicas(ctx context.Context) {
 func (a *askers) absentReplicas(tx *store.Tx) (absent []string, err error) {
 	replicas, err := store.All(tx, store.Value[string], selectAwaitedAt)
 	for _, replica := range replicas {
-		if present, err := a.db.Present(tx, replica); err != nil {
+		present, err := a.db.Present(tx, replica)
+		if err != nil {
 			return nil, err
-		} else if !present {
+		}
+		if !present {
 			absent = append(absent, replica)
 		}
 	}
@@ -171,7 +171,7 @@ func (a *askers) warn(ctx context.Context, err error) {
 	}
 }
 
-// stop is called once the context of expectBack has ended.
+// stop is called once the context of start has ended.
 func (a *askers) stop() {
 	a.following.Wait()
 	a.mu.Lock()
@@ -183,9 +183,9 @@ func (a *askers) stop() {
 	clear(a.absent)
 }
 
-// store reads the count inside the write, so that the last write is the right one.
-// It also speaks for the departed replicas.
-func (a *askers) store(ctx context.Context, id string, departed ...string) {
+// save reads the count inside the write, so that the last write is the right one.
+// Only the replica on which an asker last waited may mark it as gone, unless that one has departed.
+func (a *askers) save(ctx context.Context, id string, departed ...string) {
 	err := a.db.Write(ctx, func(tx *store.Tx) error {
 		a.mu.Lock()
 		state, stopped := askerGone, a.stopped
@@ -199,7 +199,7 @@ func (a *askers) store(ctx context.Context, id string, departed ...string) {
 		}
 		here := r.askerAt == a.db.Replica()
 		if !here && state == askerGone && !slices.Contains(departed, r.askerAt) {
-			return nil // the wait has moved, and that replica speaks for it
+			return nil // the wait has moved to another replica
 		}
 		if r.asker == state && (here || state == askerGone) {
 			return nil

@@ -1,7 +1,6 @@
 package consent
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -26,7 +26,8 @@ func (r Request) body() (blocks []card.Block, links []card.Link) {
 	}
 	blocks = append(blocks, card.Title(c.Title))
 	if c.Command != nil && c.Command.StdinPiped {
-		blocks = append(blocks, card.Line(card.Words("⚠️ Its stdin is piped. Approval covers neither that input nor the environment.")))
+		const warning = "⚠️ Its stdin is piped. Approval covers neither that input nor the environment."
+		blocks = append(blocks, card.Sentence(warning))
 	}
 	fact("Agent", r.AgentName)
 	fact("Task", r.TaskTitle)
@@ -81,27 +82,18 @@ func shellWords(argv []string) string {
 	return strings.Join(words, " ")
 }
 
-// members is a JSON object, from which what has been shown is taken out.
-type members map[string]json.RawMessage
-
-func (m members) text(name string) (text string, ok bool) {
-	raw := m[name]
-	ok = bytes.HasPrefix(raw, []byte(`"`)) && json.Unmarshal(raw, &text) == nil
-	return text, ok
-}
-
 // toolInput shows the members that coding agents' tools have in common as a
 // person would want to read them, and every other member as JSON.
 func toolInput(tool string, input json.RawMessage) (blocks []card.Block) {
 	if input == nil {
 		return nil
 	}
-	var rest members
+	var rest policy.Members // what is not shown yet
 	if json.Unmarshal(input, &rest) != nil || len(rest) == 0 {
 		return []card.Block{card.Code("Input", indented(input))}
 	}
 	show := func(name, label string, block func(label, text string) card.Block) {
-		if text, ok := rest.text(name); ok {
+		if text, ok := rest.Text(name); ok {
 			blocks = append(blocks, block(label, text))
 			delete(rest, name)
 		}
@@ -113,8 +105,8 @@ func toolInput(tool string, input json.RawMessage) (blocks []card.Block) {
 	show("command", "Command", card.Code)
 	show("plan", "Plan", card.Prose)
 	show("content", "Content", card.Code)
-	blocks = append(blocks, rest.takeChange()...)
-	blocks = append(blocks, rest.takeEdits()...)
+	blocks = append(blocks, takeChange(rest)...)
+	blocks = append(blocks, takeEdits(rest)...)
 	show("description", "The agent says", card.Prose)
 	if len(rest) == 0 {
 		return blocks
@@ -132,9 +124,10 @@ func patch(label, text string) card.Block {
 	return card.Block{Kind: card.KindDiff, Label: label, Text: card.Reveal(text)}
 }
 
-func (m members) takeChange() []card.Block {
-	before, hasBefore := m.text("old_string")
-	after, hasAfter := m.text("new_string")
+// takeChange removes a replacement from a tool's input, and shows it as a diff.
+func takeChange(m policy.Members) []card.Block {
+	before, hasBefore := m.Text("old_string")
+	after, hasAfter := m.Text("new_string")
 	if !hasBefore || !hasAfter {
 		return nil
 	}
@@ -142,19 +135,19 @@ func (m members) takeChange() []card.Block {
 	delete(m, "new_string")
 	blocks := []card.Block{card.Diff("Change", before, after)}
 	if strings.Contains(before, "⟦masked") && strings.Contains(after, "⟦masked") {
-		blocks = append(blocks, card.Line(card.Words("Masked values that look alike may differ.")))
+		blocks = append(blocks, card.Sentence("Masked values that look alike may differ."))
 	}
 	return blocks
 }
 
 // takeEdits shows a list of changes as diffs, but only if they hold nothing else.
-func (m members) takeEdits() (blocks []card.Block) {
-	var edits []members
+func takeEdits(m policy.Members) (blocks []card.Block) {
+	var edits []policy.Members
 	if json.Unmarshal(m["edits"], &edits) != nil || len(edits) == 0 {
 		return nil
 	}
 	for _, edit := range edits {
-		change := edit.takeChange()
+		change := takeChange(edit)
 		if change == nil || len(edit) > 0 {
 			return nil
 		}

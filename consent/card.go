@@ -72,17 +72,20 @@ func (r Row) heading() string {
 
 func (r Request) status(zone *time.Location) []card.Block {
 	blocks := []card.Block{card.Line(r.standing(zone)...)}
-	if r.State == Pending && !r.DeferredUntil.IsZero() {
-		blocks = append(blocks, card.Line(card.Words("Expires "+card.When(r.ExpiresAt, zone)+".")))
+	if r.State == Pending {
+		if !r.DeferredUntil.IsZero() {
+			blocks = append(blocks, card.Sentence("Expires "+card.When(r.ExpiresAt, zone)+"."))
+		}
+		if r.asker == askerGone {
+			const warning = "⚠️ The asker has stopped waiting, and may never see your decision."
+			blocks = append(blocks, card.Sentence(warning))
+		}
+		if r.grantable() {
+			blocks = append(blocks, card.Line(r.describeGrant("Allow approves this and, for a while, ")...))
+		}
 	}
-	if r.State == Pending && r.asker == askerGone {
-		blocks = append(blocks, card.Line(card.Words("⚠️ The asker has stopped waiting, and may never see your decision.")))
-	}
-	if r.State == Pending && r.grantable() {
-		blocks = append(blocks, r.grantOffer())
-	}
-	if fate := r.fate(zone); fate != "" {
-		blocks = append(blocks, card.Line(card.Words(fate)))
+	if claimStatus := r.claimStatus(zone); claimStatus != "" {
+		blocks = append(blocks, card.Sentence(claimStatus))
 	}
 	if r.Reason != "" {
 		blocks = append(blocks, card.Prose("Reason", mask.Text(r.Reason)))
@@ -90,8 +93,8 @@ func (r Request) status(zone *time.Location) []card.Block {
 	return blocks
 }
 
-// fate says what has become of an approval that has no run to speak for it.
-func (r Row) fate(zone *time.Location) string {
+// claimStatus says what has become of an approval that has no run.
+func (r Row) claimStatus(zone *time.Location) string {
 	switch {
 	case r.State != Approved:
 		return ""
@@ -111,49 +114,51 @@ func (r Row) fate(zone *time.Location) string {
 
 // standing says in one sentence where the request stands.
 func (r Request) standing(zone *time.Location) []card.Span {
-	by := func(verb, rest string) []card.Span {
-		return []card.Span{card.Words(verb + " by "), card.Literal(r.By.Name), card.Words(" " + Where(r.By.Via) + rest)}
+	verb, when := "Approved", ", "+card.When(r.ClosedAt, zone)+"."
+	switch {
+	case r.By == Decider{}:
+		return []card.Span{card.Words(r.standingUndecided(zone))}
+	case r.State == Pending:
+		verb, when = "Deferred", " until "+card.When(r.DeferredUntil, zone)+"."
+	case r.State == Answered:
+		verb = "Answered"
+	case r.State == Denied && r.By.Type == "" && r.Kind().TakesAnswers:
+		verb = "Dismissed"
+	case r.State == Denied:
+		verb = "Denied"
+	case r.State == Cancelled:
+		verb = "Withdrawn: its task was stopped"
+	case r.By.Type == "" && r.Terms.Quorum > 0:
+		return card.Quote("Approved by ", r.Terms.approvers(), "; the last "+Where(r.By.Via)+when)
 	}
-	say := func(text string) []card.Span { return []card.Span{card.Words(text)} }
+	if r.By.Type != "" {
+		return card.Quote(verb+" by ", r.By.title(), when)
+	}
+	return card.Quote(verb+" by ", r.By.Name, " "+Where(r.By.Via)+when)
+}
+
+// standingUndecided is standing for a request on which nobody has acted.
+func (r Row) standingUndecided(zone *time.Location) string {
 	closed := card.When(r.ClosedAt, zone)
 	switch {
-	case r.By.Type != "" && r.State == Denied:
-		return []card.Span{card.Words("Denied by "), card.Literal(r.By.title()), card.Words(", " + closed + ".")}
-	case r.By.Type != "":
-		return []card.Span{card.Words("Approved by "), card.Literal(r.By.title()), card.Words(", " + closed + ".")}
-	case r.State == Approved && r.Terms.Quorum > 0:
-		return []card.Span{card.Words("Approved by "), r.Terms.approvers(), card.Words("; the last " + Where(r.By.Via) + ", " + closed + ".")}
-	case r.State == Approved:
-		return by("Approved", ", "+closed+".")
-	case r.State == Answered:
-		return by("Answered", ", "+closed+".")
-	case r.State == Denied && r.Kind().TakesAnswers:
-		return by("Dismissed", ", "+closed+".")
-	case r.State == Cancelled && r.By.ID != "":
-		return by("Withdrawn: its task was stopped", ", "+closed+".")
-	case r.State == Cancelled && r.Attended && r.asker == askerGone:
-		return say("Withdrawn " + closed + ": its asker stopped waiting.")
-	case r.State == Denied:
-		return by("Denied", ", "+closed+".")
+	case r.State == Pending:
+		return "Expires " + card.When(r.ExpiresAt, zone) + "."
 	case r.State == Stale && r.SuccessorID != "":
-		return say("Stale since " + closed + ", and asked again on a new card.")
+		return "Stale since " + closed + ", and asked again on a new card."
 	case r.State == Stale:
-		return say("Stale since " + closed + ": things have changed, so nothing was done.")
+		return "Stale since " + closed + ": things have changed, so nothing was done."
 	case r.State == Expired && r.SuccessorID != "":
-		return say("Expired " + closed + ", and asked again on a new card.")
+		return "Expired " + closed + ", and asked again on a new card."
 	case r.State == Expired:
-		return say("Expired " + closed + " with no decision.")
-	case r.State == Cancelled && r.replacedBy != "":
-		return say("Withdrawn " + closed + ": a newer request replaces it.")
-	case r.State == Cancelled && r.Reason != "":
-		return say("Withdrawn " + closed + ".")
-	case r.State == Cancelled:
-		return say("Withdrawn by the asker, " + closed + ".")
-	case !r.DeferredUntil.IsZero():
-		return by("Deferred", " until "+card.When(r.DeferredUntil, zone)+".")
-	default:
-		return say("Expires " + card.When(r.ExpiresAt, zone) + ".")
+		return "Expired " + closed + " with no decision."
+	case r.Attended && r.asker == askerGone:
+		return "Withdrawn " + closed + ": its asker stopped waiting."
+	case r.replacedBy != "":
+		return "Withdrawn " + closed + ": a newer request replaces it."
+	case r.Reason != "":
+		return "Withdrawn " + closed + "."
 	}
+	return "Withdrawn by the asker, " + closed + "."
 }
 
 // Where turns the name of a surface, as in Decider.Via, into words such as "in the inbox".
@@ -175,21 +180,24 @@ func (r Request) buttons(now time.Time) [][]card.Button {
 		return card.Button{Label: label, Data: mediation.ButtonData(verb, r.ID, arg), Tone: tone}
 	}
 	// An approval that nobody meant to claim can be rechecked too, but its card has no reason to say so.
-	if r.SuccessorID == "" && !r.Terms.HandedOver && r.recheckable(now) && (r.State != Approved || r.Claim != ClaimOptional) {
-		return [][]card.Button{{button("🔄 Recheck", mediation.Verb(Recheck), "", card.Neutral)}}
+	needsNoClaim := r.State == Approved && r.Claim == ClaimOptional
+	if r.SuccessorID == "" && !r.Terms.HandedOver && r.recheckable(now) && !needsNoClaim {
+		return [][]card.Button{{button("🔄 Recheck", Recheck, "", card.Neutral)}}
 	}
 	if r.State != Pending {
 		return nil
 	}
-	verdicts := []card.Button{button("✅ Approve", mediation.Verb(Approve), "", card.Positive), button("❌ Deny", mediation.Verb(Deny), "", card.Negative)}
-	note := []card.Button{button("📝 Add a note", NoteVerb, "", card.Neutral)}
+	verdicts := []card.Button{
+		button("✅ Approve", Approve, "", card.Positive), button("❌ Deny", Deny, "", card.Negative),
+	}
+	note := button("📝 Add a note", NoteVerb, "", card.Neutral)
 	var grants, today, later []card.Button
 	if r.grantable() {
 		grants = r.grantButtons()
 	}
 	offer := func(row *[]card.Button, label, arg string, until time.Time) {
 		if r.fits(until) {
-			*row = append(*row, button(label, mediation.Verb(Defer), arg, card.Neutral))
+			*row = append(*row, button(label, Defer, arg, card.Neutral))
 		}
 	}
 	if r.DeferredUntil.IsZero() {
@@ -201,7 +209,7 @@ func (r Request) buttons(now time.Time) [][]card.Button {
 		}
 		offer(&later, "Tomorrow morning", strconv.FormatInt(nextMorning(now).Unix(), 10), nextMorning(now))
 	}
-	rows := [][]card.Button{verdicts, today, append(later, note...), grants}
+	rows := [][]card.Button{verdicts, today, append(later, note), grants}
 	return slices.DeleteFunc(rows, func(row []card.Button) bool { return len(row) == 0 })
 }
 

@@ -3,9 +3,7 @@ package consent
 import (
 	"time"
 
-	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/store"
 )
 
 const defaultClaimWithin = time.Hour
@@ -13,7 +11,7 @@ const defaultClaimWithin = time.Hour
 // Claim says what has become of a request's approval, which can be used once.
 type Claim string
 
-// The fates of an approval.
+// The states of a claim.
 const (
 	// ClaimOptional is for an asker that may well act on the approval without claiming it.
 	ClaimOptional Claim = ""
@@ -62,13 +60,15 @@ func (r Row) lapsed(now time.Time) (Row, bool) {
 func (r Row) MayClaim(now time.Time) error {
 	switch {
 	case r.State != Approved:
-		return r.refusal(fault.NotApproved, "the request is %s, not approved", r.State)
+		return r.Refusal(fault.NotApproved, "the request is %s, not approved", r.State)
 	case r.Claim == ClaimVoid:
-		return r.refusal(fault.NotApproved, "the approval is void: it was withdrawn, its task was stopped, or the gateway was restored from a backup")
+		return r.Refusal(fault.NotApproved,
+			"the approval is void: it was withdrawn, its task was stopped, or the gateway was restored from a backup")
 	case r.tooLateToClaim(now):
-		return r.refusal(fault.NotApproved, "the approval was not claimed within %s; a person can Recheck it", r.claimWithin)
+		return r.Refusal(fault.NotApproved,
+			"the approval was not claimed within %s; a person can Recheck it", r.claimWithin)
 	case !r.Unspent():
-		return r.refusal(fault.AlreadyClaimed, "the approval has already been used")
+		return r.Refusal(fault.AlreadyClaimed, "the approval has already been used")
 	}
 	return nil
 }
@@ -79,7 +79,7 @@ func (r Request) Matches(about Runnable) error {
 	same := func(given, approved string) bool { return given == "" || given == approved }
 	complete := about.Command != "" || !r.Kind().MustClaim && (about.Tool != "" || shown == Runnable{})
 	if !complete || !same(about.Tool, shown.Tool) || !same(about.Command, shown.Command) {
-		return r.refusal(fault.ContentChanged, "the claim must repeat the tool or command that was approved, exactly")
+		return r.Refusal(fault.ContentChanged, "the claim must repeat the tool or command that was approved, exactly")
 	}
 	return nil
 }
@@ -106,19 +106,8 @@ func NewRunnable(tool *Tool, command *Command) (r Runnable, err error) {
 // mayAskAgain refuses to put a new request in the place of one whose run may still be going on.
 func (r Row) mayAskAgain() error {
 	if r.Claim == ClaimTaken {
-		return r.refusal(fault.Unfinished, "unfinished: the run of %s is going on, or its outcome is unknown and a person must clear it", r.ID)
+		return r.Refusal(fault.Unfinished,
+			"unfinished: the run of %s is going on, or its outcome is unknown and a person must clear it", r.ID)
 	}
 	return nil
-}
-
-// Unfinished lists a workspace's newest requests whose runs are going on or unknown,
-// and that the person sees. With no person, it lists everybody's.
-func Unfinished(tx *store.Tx, workspace string, who *directory.Person, limit int) ([]Request, error) {
-	if who == nil {
-		requests, _, err := Page{Limit: limit}.read(tx, allUnfinished, workspace)
-		return requests, err
-	}
-	byID, byRole := who.Members()
-	requests, _, err := Page{Limit: limit}.read(tx, selectUnfinished, workspace, byID, byRole)
-	return requests, err
 }

@@ -91,7 +91,7 @@ func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Re
 	}
 	rule, err := s.opts.Rules.match(tx, r)
 	if err == nil {
-		err = r.Route(tx, rule)
+		err = r.route(tx, rule)
 	}
 	if err != nil {
 		return r, err

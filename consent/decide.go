@@ -7,13 +7,14 @@ import (
 	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
 const maxReason = 32_000
 
-// Action is what a person does with a request. Buttons carry these names.
-type Action string
+// Action is what a person does with a request. It is the verb on its button.
+type Action = mediation.Verb
 
 // The actions.
 const (
@@ -81,7 +82,7 @@ func (d Decision) check(now time.Time) error {
 // CheckDigest refuses a decision that was made about other content than the request's.
 func (d Decision) CheckDigest(r Request) error {
 	if d.Digest != "" && d.Digest != r.Digest {
-		return r.refusal(fault.ContentChanged, "that digest is not this request's; read the request again")
+		return r.Refusal(fault.ContentChanged, "that digest is not this request's; read the request again")
 	}
 	return nil
 }
@@ -108,7 +109,7 @@ func (s *Service) approve(tx *store.Tx, who directory.Person, r Request, d Decis
 		return r, r.alreadyDecided()
 	}
 	if r.Kind().TakesAnswers {
-		return r, r.refusal(fault.InvalidState, "questions are answered or dismissed, not approved")
+		return r, r.Refusal(fault.InvalidState, "questions are answered or dismissed, not approved")
 	}
 	if err := r.mayGrant(who, d.Grant); err != nil {
 		return r, err
@@ -160,7 +161,7 @@ func (r Request) postpone(tx *store.Tx, who directory.Person, d Decision) (Reque
 		return r, nil
 	}
 	if r.open(tx.Now()) && !r.fits(until) {
-		return r, r.refusal(fault.InvalidState, "its asker cannot wait that long")
+		return r, r.Refusal(fault.InvalidState, "its asker cannot wait that long")
 	}
 	next, ok := r.deferred(d.by(who), until.UTC().Truncate(time.Microsecond), tx.Now())
 	if !ok {
@@ -194,17 +195,18 @@ func (r Row) TakesReasonFrom(p directory.Person) bool {
 func (r Row) alreadyDecided() error {
 	switch r.State {
 	case Approved, Denied, Answered:
-		return r.refusal(fault.AlreadyDecided, "this request was already %s by %s", r.State, r.By.title())
+		return r.Refusal(fault.AlreadyDecided, "this request was already %s by %s", r.State, r.By.title())
 	case Expired:
-		return r.refusal(fault.AlreadyDecided, "this request has expired")
+		return r.Refusal(fault.AlreadyDecided, "this request has expired")
 	case Stale:
-		return r.refusal(fault.AlreadyDecided, "this request is stale: %s", r.Reason)
+		return r.Refusal(fault.AlreadyDecided, "this request is stale: %s", r.Reason)
 	default:
-		return r.refusal(fault.AlreadyDecided, "this request was withdrawn")
+		return r.Refusal(fault.AlreadyDecided, "this request was withdrawn")
 	}
 }
 
-func (r Row) refusal(code fault.Code, format string, args ...any) error {
+// Refusal returns a fault that also says which state the request is in.
+func (r Row) Refusal(code fault.Code, format string, args ...any) error {
 	return fault.WithState(r.State, fault.New(code, format, args...))
 }
 

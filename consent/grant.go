@@ -55,8 +55,7 @@ func (r Request) granted() []card.Span {
 		return []card.Span{card.Words(" No grant was made: since an upgrade, this call is asked every time.")}
 	case policy.Outdated(r.Content.Needs):
 		// The card that they tapped may have offered more.
-		spans := append([]card.Span{card.Words(" The grant covers ")}, policy.Describe(r.needs())...)
-		return append(spans, card.Words("."))
+		return r.describeGrant(" The grant covers ")
 	}
 	return []card.Span{card.Words(" The grant is in force, and your list of grants can revoke it.")}
 }
@@ -114,19 +113,18 @@ func (r Request) mayGrant(who directory.Person, term policy.Term) error {
 	case term == "":
 		return nil
 	case !r.grantable():
-		return r.refusal(fault.InvalidState, "this request is asked every time, and no grant can be made on it")
+		return r.Refusal(fault.InvalidState, "this request is asked every time, and no grant can be made on it")
 	case term == policy.ForTask && r.TaskID == "":
-		return r.refusal(fault.InvalidState, "this request belongs to no task")
+		return r.Refusal(fault.InvalidState, "this request belongs to no task")
 	case !r.Audience.Includes(who):
-		return r.refusal(fault.Forbidden, "only the people whom this agent asks by name or role can make a grant")
+		return r.Refusal(fault.Forbidden, "only the people whom this agent asks by name or role can make a grant")
 	}
 	return nil
 }
 
-// grantOffer says what the grant buttons would allow.
-func (r Request) grantOffer() card.Block {
-	spans := append([]card.Span{card.Words("Allow approves this and, for a while, ")}, policy.Describe(r.needs())...)
-	return card.Line(append(spans, card.Words("."))...)
+// describeGrant ends a sentence with what a grant on the request covers.
+func (r Request) describeGrant(start string) []card.Span {
+	return append(policy.Describe(start, r.needs()), card.Words("."))
 }
 
 func (r Request) grantButtons() (row []card.Button) {

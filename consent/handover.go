@@ -18,9 +18,9 @@ const (
 	selectNewestClaimed = selectClaimed + ` ORDER BY id DESC LIMIT $2`
 )
 
-// Loss is a change that takes a say away: a removal, a demotion, or the closing of a room.
+// Loss is a change after which fewer people can decide: a removal, a demotion, or the closing of a room.
 type Loss struct {
-	// Person is who lost their say, with the role that they had. Or else Room was closed.
+	// Either Person is set, with the role that they had, or Room.
 	Person directory.Person
 	Room   directory.Room
 	// Cause says what happened, such as "ann was removed".
@@ -91,7 +91,7 @@ func (r Row) review(tx *store.Tx, roster directory.Roster, loss Loss) error {
 	if request.Kind().Own {
 		return r.handOver(tx, roster)
 	}
-	r, err = r.keepApprovals(tx, r.standingApprovals(roster), loss.By)
+	r, err = r.keepApprovals(tx, r.validApprovals(roster), loss.By)
 	if err != nil {
 		return err
 	}
@@ -112,17 +112,17 @@ func (r Row) review(tx *store.Tx, roster directory.Roster, loss Loss) error {
 func DropApprovalsVia(tx *store.Tx, p directory.Person, via string, since time.Time) error {
 	doubtful := func(a Approval) bool { return a.ID == p.ID && a.Via == via && !a.At.Before(since) }
 	return eachRow(tx, func(r Row) error {
-		standing := slices.DeleteFunc(slices.Clone(r.Terms.Approvals), doubtful)
-		_, err := r.keepApprovals(tx, standing, directory.Admin())
+		valid := slices.DeleteFunc(slices.Clone(r.Terms.Approvals), doubtful)
+		_, err := r.keepApprovals(tx, valid, directory.Admin())
 		return err
 	}, selectOpen, p.Workspace)
 }
 
-func (r Row) keepApprovals(tx *store.Tx, standing []Approval, by store.Actor) (Row, error) {
-	if len(standing) == len(r.Terms.Approvals) {
+func (r Row) keepApprovals(tx *store.Tx, valid []Approval, by store.Actor) (Row, error) {
+	if len(valid) == len(r.Terms.Approvals) {
 		return r, nil
 	}
-	r.Terms.Approvals = standing
+	r.Terms.Approvals = valid
 	return r.save(tx, store.RequestApprovalDropped, by)
 }
 

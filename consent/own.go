@@ -9,9 +9,9 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// stillNews reports whether a settled request of the gateway's own is worth a new card: it is a
-// notice of what a standing choice approved, or a step that waits to be rechecked.
-func (r Request) stillNews() bool {
+// needsCard reports whether a settled request must still be sent to chats: the gateway made it and
+// a rule approved it, so the card is the only notice, or work waits for it to be rechecked.
+func (r Request) needsCard() bool {
 	ranOut := (r.State == Expired || r.Claim == ClaimLapsed) && r.SuccessorID == ""
 	return r.Kind().Own && r.By.Type != "" || r.Kind().AwaitsRecheck && ranOut
 }
@@ -26,7 +26,7 @@ type Own struct {
 	// From is the agent on whose behalf it is made.
 	From     directory.Agent
 	Audience directory.Audience
-	// ApprovedBy, if set, is the standing choice that approves it at once. Its card is then a notice.
+	// ApprovedBy, if set, is the setting that approves it at once. Its card is then a notice.
 	ApprovedBy *Decider
 }
 
@@ -90,7 +90,7 @@ func (r Request) goStale(tx *store.Tx, why string) (Request, error) {
 func (s *Service) outdated(tx *store.Tx, who directory.Person, r Request) (why string, err error) {
 	kind := r.Kind()
 	if kind.Own && who.Role != directory.Owner {
-		return "", r.refusal(fault.Forbidden, "only an owner installs and sets up skills")
+		return "", r.Refusal(fault.Forbidden, "only an owner installs and sets up skills")
 	}
 	if kind.Outdated == nil {
 		return "", nil

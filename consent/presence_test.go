@@ -99,7 +99,7 @@ func TestAnAttendedRequestCannotOutlastItsAsker(t *testing.T) {
 }
 
 func TestAnAttendedRequestIsWithdrawnWhenItsWaitBreaksOff(t *testing.T) {
-	g := apitest.Start(t, func(o *server.Options) { o.AskerPatience = time.Millisecond })
+	g := apitest.Start(t, func(o *server.Options) { o.AskerTimeout = time.Millisecond })
 	plain, attended := g.Ask(apitest.Titled("Later?")), g.Ask(client.NewRequest{Title: "Now?", Attended: true})
 	for _, r := range []client.Request{plain, attended} {
 		apitest.Call(t, g.Agent, http.MethodGet, "/v1/requests/"+r.ID+"?wait=0.05", "")

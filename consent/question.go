@@ -38,7 +38,8 @@ func (c Choice) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (c *Choice) UnmarshalJSON(data []byte) error {
-	if c.isString = bytes.HasPrefix(data, []byte(`"`)); c.isString {
+	c.isString = bytes.HasPrefix(data, []byte(`"`))
+	if c.isString {
 		return json.Unmarshal(data, &c.Value)
 	}
 	return json.Unmarshal(data, (*choiceObject)(c))

@@ -15,7 +15,7 @@ import (
 // maxNamed bounds the names on one line of a card.
 const maxNamed = 6
 
-// Approval is one person's.
+// Approval records that a person approved.
 type Approval struct {
 	ID   string    `json:"id"`
 	Name string    `json:"name"`
@@ -23,10 +23,12 @@ type Approval struct {
 	At   time.Time `json:"at"`
 }
 
+func (d Decider) approval(at time.Time) Approval { return Approval{d.ID, d.Name, d.Via, at} }
+
 // Approvals lists the people who have approved, in their order.
 func (r Row) Approvals() []Approval {
 	if r.State == Approved && r.By.Type == "" && r.Terms.Quorum == 0 {
-		return []Approval{{ID: r.By.ID, Name: r.By.Name, Via: r.By.Via, At: r.ClosedAt}}
+		return []Approval{r.By.approval(r.ClosedAt)}
 	}
 	return r.Terms.Approvals
 }
@@ -38,7 +40,8 @@ func (t Terms) approvedBy(personID string) bool {
 // count adds a person's approval to an open request, and reports whether that is now enough.
 func (r *Row) count(tx *store.Tx, by Decider) (enough bool, err error) {
 	if slices.Contains(r.Terms.Barred, by.ID) {
-		return false, r.refusal(fault.Forbidden, "the rule %q does not let you approve your own request; you can still deny it", r.Terms.Rule)
+		return false, r.Refusal(fault.Forbidden,
+			"the rule %q does not let you approve your own request; you can still deny it", r.Terms.Rule)
 	}
 	if r.Terms.Quorum == 0 {
 		return true, nil
@@ -47,12 +50,12 @@ func (r *Row) count(tx *store.Tx, by Decider) (enough bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	r.Terms.Approvals = append(r.standingApprovals(roster), Approval{ID: by.ID, Name: by.Name, Via: by.Via, At: tx.Now()})
+	r.Terms.Approvals = append(r.validApprovals(roster), by.approval(tx.Now()))
 	return len(r.Terms.Approvals) >= r.Terms.Quorum, nil
 }
 
-// standingApprovals leaves out anyone who has been removed, or has lost the role by which they were asked.
-func (r Row) standingApprovals(roster directory.Roster) []Approval {
+// validApprovals leaves out anyone who has been removed, or has lost the role by which they were asked.
+func (r Row) validApprovals(roster directory.Roster) []Approval {
 	var standing []Approval
 	for _, a := range r.Terms.Approvals {
 		p, present := roster.Person(a.ID)
@@ -82,19 +85,19 @@ func AwaitedApprovers(tx *store.Tx, workspace string) ([]string, error) {
 	return awaited, err
 }
 
-func names(all []string) card.Span {
+func listNames(all []string) string {
 	if len(all) > maxNamed {
-		return card.Literal(fmt.Sprintf("%s and %d more", strings.Join(all[:maxNamed], ", "), len(all)-maxNamed))
+		return fmt.Sprintf("%s and %d more", strings.Join(all[:maxNamed], ", "), len(all)-maxNamed)
 	}
-	return card.Literal(strings.Join(all, ", "))
+	return strings.Join(all, ", ")
 }
 
-func (t Terms) approvers() card.Span {
+func (t Terms) approvers() string {
 	var all []string
 	for _, a := range t.Approvals {
 		all = append(all, a.Name)
 	}
-	return names(all)
+	return listNames(all)
 }
 
 // tally says how far a pending request is from its quorum.
@@ -102,7 +105,7 @@ func (t Terms) tally() []card.Span {
 	if len(t.Approvals) == 0 {
 		return []card.Span{card.Words(fmt.Sprintf("It needs %d people's approval.", t.Quorum))}
 	}
-	return []card.Span{card.Words(fmt.Sprintf("%d of %d approvals so far: ", len(t.Approvals), t.Quorum)), t.approvers(), card.Words(".")}
+	return card.Quote(fmt.Sprintf("%d of %d approvals so far: ", len(t.Approvals), t.Quorum), t.approvers(), ".")
 }
 
 // termLines say, on a pending request's card, who has approved and who still may.
@@ -115,9 +118,9 @@ func (r Row) termLines(tx *store.Tx) (lines []card.Block, err error) {
 		lines = append(lines, card.Fact("Rule", t.Rule))
 	}
 	if t.Escalated {
-		lines = append(lines, card.Line(card.Words("⏫ Escalated: it has waited too long.")))
+		lines = append(lines, card.Sentence("⏫ Escalated: it has waited too long."))
 	} else if t.Reminded {
-		lines = append(lines, card.Line(card.Words("🔔 Reminder: it is still waiting.")))
+		lines = append(lines, card.Sentence("🔔 Reminder: it is still waiting."))
 	}
 	if t.Quorum > 0 {
 		lines = append(lines, card.Line(t.tally()...))
@@ -137,5 +140,5 @@ func (r Row) termLines(tx *store.Tx) (lines []card.Block, err error) {
 	} else if len(may) == 0 {
 		may = []string{"nobody, for now"}
 	}
-	return append(lines, card.Line(card.Words("May still approve: "), names(may), card.Words("."))), err
+	return append(lines, card.Line(card.Quote("May still approve: ", listNames(may), ".")...)), err
 }

@@ -123,27 +123,39 @@ func List(tx *store.Tx, who directory.Caller, p Page) (requests []Request, next 
 		return p.read(tx, agentUnfinished, who.Agent.ID, who.Agent.Workspace)
 	case who.Agent != nil:
 		return p.read(tx, agentInState, who.Agent.ID, p.State)
+	case p.State == "":
+		return p.readFor(tx, personAll, who.Person)
+	case p.State == unfinishedRuns:
+		return p.readFor(tx, personUnfinished, who.Person)
 	}
-	byID, byRole := who.Person.Members()
-	if p.State == "" {
-		return p.read(tx, personAll, who.Person.Workspace, byID, byRole)
+	return p.readFor(tx, personState, who.Person, p.State)
+}
+
+// Unfinished lists a workspace's newest requests whose runs are going on or unknown,
+// and that the person sees. With no person, it lists everybody's.
+func Unfinished(tx *store.Tx, workspace string, who *directory.Person, limit int) (requests []Request, err error) {
+	if who == nil {
+		requests, _, err = Page{Limit: limit}.read(tx, allUnfinished, workspace)
+	} else {
+		requests, _, err = Page{Limit: limit}.readFor(tx, personUnfinished, who)
 	}
-	if p.State == unfinishedRuns {
-		return p.read(tx, selectUnfinished, who.Person.Workspace, byID, byRole)
-	}
-	return p.read(tx, personState, who.Person.Workspace, byID, byRole, p.State)
+	return requests, err
 }
 
 // History is List for the requests of a person that are no longer pending.
 func History(tx *store.Tx, who directory.Person, cursor string, limit int) ([]Request, string, error) {
-	byID, byRole := who.Members()
-	return Page{Cursor: cursor, Limit: limit}.read(tx, personClosed, who.Workspace, byID, byRole)
+	return Page{Cursor: cursor, Limit: limit}.readFor(tx, personClosed, &who)
 }
 
 // OfTask returns those of a task's latest requests that the caller may see, newest first.
 func OfTask(tx *store.Tx, who directory.Caller, taskID string, limit int) ([]Request, error) {
 	requests, _, err := Page{Limit: limit}.read(tx, selectOfTask, taskID)
 	return slices.DeleteFunc(requests, func(r Request) bool { return !r.seenBy(who) }), err
+}
+
+func (p Page) readFor(tx *store.Tx, query string, who *directory.Person, filters ...any) ([]Request, string, error) {
+	byID, byRole := who.Members()
+	return p.read(tx, query, who.Workspace, append([]any{byID, byRole}, filters...)...)
 }
 
 func (p Page) read(tx *store.Tx, query, scope string, filters ...any) ([]Request, string, error) {

@@ -27,7 +27,7 @@ func (s *Service) recheck(tx *store.Tx, r Request, who directory.Person, by stor
 		return r, err
 	}
 	if why != "" {
-		return r, r.refusal(fault.InvalidState, "%s", why)
+		return r, r.Refusal(fault.InvalidState, "%s", why)
 	}
 	// The stored text is copied as it is, so the successor has every field.
 	body, err := r.storedContent(tx)

@@ -86,7 +86,8 @@ func (r Row) record(tx *store.Tx, eventType store.EventType, by store.Actor) err
 	}
 	return store.Record(tx, event, eventData{
 		State: r.State, Revision: r.Revision, Digest: r.Digest, Rule: r.Terms.Rule, TaskID: r.TaskID,
-		Reason: mask.Text(r.Reason), DeferredUntil: r.DeferredUntil, SuccessorID: r.SuccessorID, ReplacedBy: r.replacedBy,
+		Reason: mask.Text(r.Reason), DeferredUntil: r.DeferredUntil,
+		SuccessorID: r.SuccessorID, ReplacedBy: r.replacedBy,
 	})
 }
 

@@ -33,7 +33,7 @@ func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediatio
 	if !r.Audience.Reaches(room) {
 		return mediation.Unavailable(id), nil
 	}
-	view := mediation.View{Live: r.open(tx.Now()) || r.Claim == ClaimTaken || r.stillNews()}
+	view := mediation.View{Live: r.open(tx.Now()) || r.Claim == ClaimTaken || r.needsCard()}
 	if view.Card, err = s.Card(tx, r, room.Person.Location()); err != nil {
 		return view, err
 	}
@@ -43,7 +43,8 @@ func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediatio
 	for _, file := range r.Content.Attachments {
 		// Platforms refuse an empty file, and the card gives its size.
 		if file.Size > 0 {
-			view.Attachments = append(view.Attachments, mediation.Attachment{Name: file.Name, Size: file.Size, Load: file.Load})
+			attachment := mediation.Attachment{Name: file.Name, Size: file.Size, Load: file.Load}
+			view.Attachments = append(view.Attachments, attachment)
 		}
 	}
 	return view, nil
@@ -133,7 +134,7 @@ func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	}
 	switch a.Verb {
 	case "":
-		return tell(r, a, nil)
+		return report(r, a, nil)
 	case NoteVerb:
 		return askForNote(r, a)
 	}
@@ -150,7 +151,7 @@ func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 		d.Grant = "" // the button still approves
 	}
 	r, err = s.apply(tx, a.Person, r, d)
-	result, err := tell(r, a, err)
+	result, err := report(r, a, err)
 	if allows && !result.Refused {
 		result.Say = append(result.Say, r.granted()...)
 	}
@@ -158,7 +159,7 @@ func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 }
 
 func pressed(a mediation.Action, r Request, now time.Time) (d Decision, known bool) {
-	d = Decision{Action: Action(a.Verb), Via: a.Via}
+	d = Decision{Action: a.Verb, Via: a.Via}
 	switch {
 	case a.Verb == AllowVerb:
 		d.Action, d.Grant = Approve, policy.Term(a.Arg)
@@ -168,7 +169,8 @@ func pressed(a mediation.Action, r Request, now time.Time) (d Decision, known bo
 	case d.Action != Defer:
 		return d, false
 	case a.Arg == anHour:
-		if d.Until = now.Add(defaultDelay); d.Until.Sub(r.DeferredUntil).Abs() < time.Minute {
+		d.Until = now.Add(defaultDelay)
+		if d.Until.Sub(r.DeferredUntil).Abs() < time.Minute {
 			d.Until = r.DeferredUntil // a double tap
 		}
 		return d, true
@@ -180,12 +182,15 @@ func pressed(a mediation.Action, r Request, now time.Time) (d Decision, known bo
 
 func askForNote(r Request, a mediation.Action) (mediation.Result, error) {
 	prompt := mediation.Prompt{
-		Verb: NoteVerb, Heading: "📝 Deny with a note", Placeholder: "Why not?", Label: "Your reason; sending it denies the request",
-		Instruction: "Reply to this message with your reason. That denies the request, and the asker gets both together.",
+		Verb: NoteVerb, Heading: "📝 Deny with a note", Placeholder: "Why not?",
+		Label: "Your reason; sending it denies the request",
+		Instruction: "Reply to this message with your reason. " +
+			"That denies the request, and the asker gets both together.",
 	}
 	switch {
 	case r.TakesReasonFrom(a.Person):
-		prompt.Label, prompt.Instruction = "Your reason for the denial", "Reply to this message with your reason for the denial."
+		prompt.Label = "Your reason for the denial"
+		prompt.Instruction = "Reply to this message with your reason for the denial."
 	case r.State != Pending:
 		return TooLate(r, a), nil
 	}
@@ -208,15 +213,16 @@ func (s *Service) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	denies, plain := a.Verb == NoteVerb && r.State == Pending, a.Verb == ""
 	switch {
 	case plain && r.TaskID != "" && r.State == Pending:
-		return mediation.Result{Say: []card.Span{card.Words("Typed text decides nothing: the request is still open.")}, Steers: true}, nil
+		result := mediation.Say("Typed text decides nothing: the request is still open.")
+		result.Steers = true
+		return result, nil
 	case plain && r.TaskID != "" && (!r.TakesReasonFrom(a.Person) || blank(a.Text)):
 		return mediation.Result{Steers: true}, nil
 	case !denies && r.State == Pending:
-		return mediation.Refuse("Typed text decides nothing, and was not passed on. Use the card's buttons; Add a note denies with a reason."), nil
+		return mediation.Refuse("Typed text decides nothing, and was not passed on. " +
+			"Use the card's buttons; Add a note denies with a reason."), nil
 	case !denies && !r.TakesReasonFrom(a.Person):
-		result := mediation.Refuse("Your message was not passed on. ")
-		result.Say = append(result.Say, r.standing(a.Person.Location())...)
-		return result, nil
+		return r.refuse("Your message was not passed on. ", a), nil
 	case blank(a.Text):
 		return mediation.Refuse("A note must be text. Nothing was changed."), nil
 	case denies:
@@ -227,7 +233,7 @@ func (s *Service) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	default:
 		r, err = addReason(tx, a.Person, a.Via, r, a.Text)
 	}
-	result, err := tell(r, a, err)
+	result, err := report(r, a, err)
 	if !result.Refused {
 		result.Say = append(result.Say, card.Words(" Your note is saved with the decision."))
 		// The asker may have read the denial already, so a later reason goes to its mailbox too.
@@ -236,8 +242,8 @@ func (s *Service) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	return result, err
 }
 
-// tell turns the outcome of an action into words for the person who took it.
-func tell(r Request, a mediation.Action, err error) (mediation.Result, error) {
+// report turns the outcome of an action into words for the person who took it.
+func report(r Request, a mediation.Action, err error) (mediation.Result, error) {
 	standing := r.standing(a.Person.Location())
 	if r.State == Pending && r.DeferredUntil.IsZero() {
 		standing = []card.Span{card.Words("Still waiting for a decision.")}
@@ -245,21 +251,31 @@ func tell(r Request, a mediation.Action, err error) (mediation.Result, error) {
 	if r.State == Pending && r.Terms.Quorum > 0 {
 		standing = append(append(r.Terms.tally(), card.Words(" ")), standing...)
 	}
-	if fate := r.fate(a.Person.Location()); fate != "" && r.Claim != ClaimExpected {
-		standing = append(standing, card.Words(" "+fate))
+	if status := r.claimStatus(a.Person.Location()); status != "" && r.Claim != ClaimExpected {
+		standing = append(standing, card.Words(" "+status))
 	}
-	refused, ok := errors.AsType[*fault.Error](err)
-	switch {
-	case !ok:
-		return mediation.Result{Say: standing, Refused: r.State == Stale}, err
-	case refused.Code == fault.AlreadyDecided:
+	if fault.Is(err, fault.AlreadyDecided) {
 		return TooLate(r, a), nil
-	default:
+	}
+	return Respond(mediation.Result{Say: standing, Refused: r.State == Stale}, err)
+}
+
+// Respond returns the result of an action, unless err refused it. The refusal is then the result.
+func Respond(result mediation.Result, err error) (mediation.Result, error) {
+	if refused, ok := errors.AsType[*fault.Error](err); ok {
 		return mediation.Refuse("Nothing changed: " + strings.TrimSuffix(refused.Message, ".") + "."), nil
 	}
+	return result, err
 }
 
 // TooLate tells a person who acted on a settled request how it was settled.
 func TooLate(r Request, a mediation.Action) mediation.Result {
-	return mediation.Result{Say: append([]card.Span{card.Words("Nothing changed. ")}, r.standing(a.Person.Location())...), Refused: true}
+	return r.refuse("Nothing changed. ", a)
+}
+
+// refuse follows the text with where the request stands.
+func (r Request) refuse(text string, a mediation.Action) mediation.Result {
+	result := mediation.Refuse(text)
+	result.Say = append(result.Say, r.standing(a.Person.Location())...)
+	return result
 }

@@ -41,10 +41,11 @@ func (r Request) warnOfRestore(tx *store.Tx, zone *time.Location, c *card.Card) 
 	warning := "⚠️ The gateway was restored from a backup of " + card.When(backupAt, zone) + ". "
 	switch {
 	case r.Claim != ClaimVoid:
-		c.Status = append(c.Status, card.Line(card.Words(warning+"This may have been decided and carried out since then: check first.")))
+		warning += "This may have been decided and carried out since then: check first."
+		c.Status = append(c.Status, card.Sentence(warning))
 	case !r.ClosedAt.After(backupAt):
 		warning += "The approval no longer holds, but may have been used since then."
-		c.Status = []card.Block{card.Line(r.standing(zone)...), card.Line(card.Words(warning))}
+		c.Status = []card.Block{card.Line(r.standing(zone)...), card.Sentence(warning)}
 	}
 	return nil
 }

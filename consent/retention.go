@@ -1,7 +1,7 @@
 package consent
 
 import (
-	"cmp"
+	"errors"
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
@@ -28,7 +28,8 @@ func Lineage(tx *store.Tx, id string) (line []Row, err error) {
 
 // DoneBy reports whether, by the time, the request was settled and nothing could come of its approval.
 func (r Row) DoneBy(t time.Time) bool {
-	return r.State != Pending && r.ClosedAt.Before(t) && r.Claim != ClaimTaken && r.Claim != ClaimExpected && r.ClaimBy().Before(t)
+	inUse := r.Claim == ClaimTaken || r.Claim == ClaimExpected
+	return r.State != Pending && !inUse && r.ClosedAt.Before(t) && r.ClaimBy().Before(t)
 }
 
 // AnyOfTask reports whether a task has requests.
@@ -38,7 +39,8 @@ func AnyOfTask(tx *store.Tx, taskID string) (bool, error) {
 
 // Purge removes a request. What other packages keep about it must have gone.
 func Purge(tx *store.Tx, id string) error {
-	return cmp.Or(directory.Unindex(tx, id), tx.Exec(deleteRestored, id), tx.Exec(deleteContent, id), tx.Exec(deleteRequest, id))
+	return errors.Join(directory.Unindex(tx, id),
+		tx.Exec(deleteRestored, id), tx.Exec(deleteContent, id), tx.Exec(deleteRequest, id))
 }
 
 // CountPending counts the requests that wait for a person, in every workspace.

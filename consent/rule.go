@@ -1,7 +1,6 @@
 package consent
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,7 +38,7 @@ type Terms struct {
 	AgentRemoved bool `json:"agent_removed,omitempty"`
 }
 
-// strict reports whether one person's standing word is not enough.
+// strict reports whether the request needs more than any one person's approval, so that no grant can answer it.
 func (t Terms) strict() bool { return t.Quorum > 1 || len(t.Barred) > 0 }
 
 // sample returns content as rules see it.
@@ -109,7 +108,7 @@ func (c Content) verdict(met *rule.Rule) State {
 	case met.Action == rule.Deny:
 		return Denied
 	case len(c.To) > 0 || c.Quorum > 0 || c.AlwaysAsk:
-		return Pending // its asker wants a person's word
+		return Pending // its asker wants a person to decide
 	}
 	return Approved
 }
@@ -132,7 +131,7 @@ func Rehearse(tx *store.Tx, rules rule.List, from directory.Agent, d Draft) (out
 	sample := r.Content.sample(from.Name)
 	out.Misses, out.Rule = rules.Misses(sample), rules.Match(sample)
 	if r.Audience, err = directory.Address(tx, from, r.Content.To); err == nil {
-		err = r.Route(tx, out.Rule)
+		err = r.route(tx, out.Rule)
 	}
 	out.State, out.Audience, out.Terms = r.Content.verdict(out.Rule), r.Audience, r.Terms
 	return out, err
@@ -148,17 +147,15 @@ func (r Request) decideByRule(tx *store.Tx, met *rule.Rule) (Request, error) {
 	return r.decideAtOnce(tx, verdict, ruleDecider(met))
 }
 
-// Route gives a request that is not stored yet the audience and terms of its rule, which may be nil.
+// route gives a request that is not stored yet the audience and terms of its rule, which may be nil.
 // What its asker named can narrow those, and never widen them.
-func (r *Request) Route(tx *store.Tx, met *rule.Rule) error {
+func (r *Request) route(tx *store.Tx, met *rule.Rule) error {
 	r.Terms = Terms{Quorum: r.Content.Quorum}
 	if met != nil && met.Action == rule.Deny {
 		return nil
 	}
 	if met != nil && met.Action == rule.Route {
-		agent, err := directory.AgentByID(tx, r.AgentID)
-		agent.Workspace = r.Workspace // a rehearsal's agent may not exist
-		if err := cmp.Or(err, r.follow(tx, agent, met)); err != nil {
+		if err := r.follow(tx, met); err != nil {
 			return err
 		}
 	}
@@ -168,7 +165,12 @@ func (r *Request) Route(tx *store.Tx, met *rule.Rule) error {
 	return r.attainable(tx)
 }
 
-func (r *Request) follow(tx *store.Tx, agent directory.Agent, met *rule.Rule) (err error) {
+func (r *Request) follow(tx *store.Tx, met *rule.Rule) error {
+	agent, err := directory.AgentByID(tx, r.AgentID)
+	if err != nil {
+		return err
+	}
+	agent.Workspace = r.Workspace // a rehearsal's agent may not exist
 	r.Terms.Rule = met.Name
 	if met.Binds() {
 		if r.Audience, err = ruleAudience(tx, agent, met, met.To); err != nil {
@@ -190,7 +192,8 @@ func (r *Request) follow(tx *store.Tx, agent directory.Agent, met *rule.Rule) (e
 	if r.Kind().TakesAnswers {
 		return nil
 	}
-	if r.Terms.Quorum = max(r.Terms.Quorum, met.Quorum); !met.NoSelfApproval {
+	r.Terms.Quorum = max(r.Terms.Quorum, met.Quorum)
+	if !met.NoSelfApproval {
 		return nil
 	}
 	if blank(r.Content.RequestedBy) && r.Attended && r.Content.Tool != nil {
@@ -206,7 +209,8 @@ func (r *Request) follow(tx *store.Tx, agent directory.Agent, met *rule.Rule) (e
 		return fault.Invalid("requested_by", "is required, since the rule %q bars self-approval", met.Name)
 	}
 	requester, err := directory.FindByAlias(tx, r.Workspace, r.Content.RequestedBy)
-	if r.Terms.Barred = []string{requester.ID}; agent.Owner != "" {
+	r.Terms.Barred = []string{requester.ID}
+	if agent.Owner != "" {
 		r.Terms.Barred = append(r.Terms.Barred, agent.Owner)
 	}
 	return fault.Blame("requested_by", err)
@@ -216,7 +220,8 @@ func (r *Request) follow(tx *store.Tx, agent directory.Agent, met *rule.Rule) (e
 func ruleAudience(tx *store.Tx, agent directory.Agent, met *rule.Rule, names []string) (directory.Audience, error) {
 	audience, err := directory.Address(tx, agent, names)
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
-		err = fault.New(fault.InvalidState, "the rule %q cannot be followed: %s", met.Name, strings.TrimPrefix(refusal.Message, "to: "))
+		why := strings.TrimPrefix(refusal.Message, "to: ")
+		err = fault.New(fault.InvalidState, "the rule %q cannot be followed: %s", met.Name, why)
 	}
 	return audience, err
 }

@@ -4,6 +4,10 @@
 // Only a person in its audience decides, and only by naming the action: chat, the
 // inbox and the API all end in Decide. To anyone else a request does not exist.
 // Credentials are masked before anything is stored; the digest covers the original.
+//
+// What sets one kind of request apart is in its [Kind], and a request's fields are declared in [Content].
+//
+// This package is not stable API, and may change.
 package consent
 
 import (
@@ -24,13 +28,13 @@ const (
 	sweepBatch = 100
 )
 
-// Options configure a Service. Each field has a default.
+// Options configure a Service. Each field may be left out.
 type Options struct {
 	// PendingLimit is the most pending requests that one agent may have.
 	PendingLimit int
-	// AskerPatience is how long an asker may take between two waits before its
+	// AskerTimeout is how long an asker may take between two waits before its
 	// card says that it has stopped waiting.
-	AskerPatience time.Duration
+	AskerTimeout time.Duration
 	// Rules are tried on every request that an agent makes.
 	Rules Rules
 	// Runs follows what is done with approvals.
@@ -55,9 +59,14 @@ type Service struct {
 
 // NewService returns a service. Nothing expires until it is run.
 func NewService(db *store.DB, opts Options) *Service {
-	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	if opts.Logger == nil {
+		opts.Logger = slog.New(slog.DiscardHandler)
+	}
 	opts.PendingLimit = cmp.Or(opts.PendingLimit, 1000)
-	return &Service{db: db, opts: opts, askers: newAskers(db, opts.Logger, cmp.Or(opts.AskerPatience, 30*time.Second))}
+	return &Service{db: db, opts: opts, askers: &askers{
+		db: db, log: opts.Logger, timeout: cmp.Or(opts.AskerTimeout, 30*time.Second),
+		waits: map[string]int{}, absent: map[string]*time.Timer{},
+	}}
 }
 
 // Topic changes with a request's revision.
@@ -68,7 +77,7 @@ var wakeTopic = store.Topic{Kind: "wake"}
 // Run expires requests and brings deferred ones back, until ctx ends. It sleeps
 // until the next of these is due.
 func (s *Service) Run(ctx context.Context) {
-	s.askers.expectBack(ctx)
+	s.askers.start(ctx)
 	defer s.askers.stop()
 	s.db.Run(ctx, store.Schedule{
 		Topic: wakeTopic, Next: nextWake, Work: sweep,

@@ -21,7 +21,7 @@ const (
 func EffectOn(box, pressed mediation.Action) Effect {
 	same := SameQuestion(box, pressed)
 	switch pressed.Verb {
-	case mediation.Verb(consent.Deny):
+	case consent.Deny:
 		return Drops
 	case VerbOther:
 		if !same {

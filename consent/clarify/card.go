@@ -40,7 +40,8 @@ func draw(tx *store.Tx, r consent.Request, c *card.Card) error {
 		return nil
 	}
 	i := b.current()
-	if c.Heading = "❓ Question"; len(b.questions()) > 1 {
+	c.Heading = "❓ Question"
+	if len(b.questions()) > 1 {
 		c.Heading = fmt.Sprintf("❓ Question %d of %d", i+1, len(b.questions()))
 	}
 	c.Status = slices.Concat(c.Pages[i], b.guidance(i), c.Status, b.recap(i))
@@ -78,16 +79,15 @@ func (b batch) page(index int) (blocks []card.Block) {
 // guidance shows the answer that a question already has, and says what to do next.
 func (b batch) guidance(index int) []card.Block {
 	q := b.questions()[index]
-	say := func(text string) card.Block { return card.Line(card.Words(text)) }
 	answer, locked := b.Answers[q.ID]
 	switch {
 	case locked:
 		given := card.Prose(fmt.Sprintf("Answer %d", index+1), card.Brief(shown(q, answer), maxRevisited))
-		return []card.Block{given, say("Tap Next to keep this answer, or change it.")}
+		return []card.Block{given, card.Sentence("Tap Next to keep this answer, or change it.")}
 	case q.Multi:
-		return []card.Block{say("Pick any, and then tap Done.")}
+		return []card.Block{card.Sentence("Pick any, and then tap Done.")}
 	case len(q.Choices) == 0:
-		return []card.Block{say("Tap Answer, or reply to this card.")}
+		return []card.Block{card.Sentence("Tap Answer, or reply to this card.")}
 	}
 	return nil
 }
@@ -202,7 +202,7 @@ func (b batch) controls(index int) (buttons []card.Button) {
 	if index > 0 {
 		buttons = append(buttons, b.button("⬅️ Back", verbBack, index-1, noChoice))
 	}
-	dismiss := card.Button{Label: "🚫 Dismiss", Data: mediation.ButtonData(mediation.Verb(consent.Deny), b.ID, "")}
+	dismiss := card.Button{Label: "🚫 Dismiss", Data: mediation.ButtonData(consent.Deny, b.ID, "")}
 	return append(buttons, dismiss)
 }
 

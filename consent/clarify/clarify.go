@@ -18,6 +18,7 @@ import (
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
@@ -49,7 +50,8 @@ func (a *Answer) UnmarshalJSON(data []byte) error {
 		a.Many = true
 		return json.Unmarshal(data, &a.Texts)
 	}
-	if *a = (Answer{}); text != nil {
+	*a = Answer{}
+	if text != nil {
 		a.Texts = []string{*text}
 	}
 	return nil
@@ -102,7 +104,10 @@ var ErrExpired = errors.New("the batch takes no answers")
 
 // Lock sets checked answers, by their questions' ids, and returns the ids that
 // remain. The two functions name the input that a refusal should blame.
-func Lock(tx *store.Tx, who directory.Person, via, id string, answers map[string]Answer, answerField, questionField func(question string) string) ([]string, error) {
+func Lock(
+	tx *store.Tx, who directory.Person, via, id string, answers map[string]Answer,
+	answerField, questionField func(question string) string,
+) ([]string, error) {
 	r, err := consent.Current(tx, directory.Caller{Person: &who}, id)
 	if fault.Is(err, fault.NotFound) || err == nil && (r.State != consent.Pending || !r.Kind().TakesAnswers) {
 		err = ErrExpired
@@ -131,5 +136,5 @@ func Lock(tx *store.Tx, who directory.Person, via, id string, answers map[string
 		return b.remaining(), err
 	}
 	b.countChange("")
-	return b.remaining(), b.save(tx, who, via, store.RequestAnswerLocked)
+	return b.remaining(), b.save(tx, mediation.Action{Person: who, Via: via}, store.RequestAnswerLocked)
 }

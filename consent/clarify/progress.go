@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
@@ -166,19 +165,19 @@ func (b batch) knows(a mediation.Action, version int) bool {
 }
 
 // save stores the progress, and settles the batch if nothing remains.
-func (b *batch) save(tx *store.Tx, who directory.Person, via string, eventType store.EventType) error {
+func (b *batch) save(tx *store.Tx, a mediation.Action, eventType store.EventType) error {
 	finished := len(b.remaining()) == 0
 	if !finished && b.current() != b.Shown {
-		b.Shown, b.MovedBy, b.MovedAt = b.current(), who.ID, tx.Now()
+		b.Shown, b.MovedBy, b.MovedAt = b.current(), a.Person.ID, tx.Now()
 	}
 	err := tx.Exec(upsertProgress, b.ID, b.Workspace, store.JSON[progress]{Of: &b.progress})
 	if err != nil {
 		return err
 	}
 	if finished {
-		b.Request, err = b.Answer(tx, who, via)
+		b.Request, err = b.Answer(tx, a.Person, a.Via)
 	} else {
-		b.Request, err = b.Save(tx, eventType, who.Actor(via))
+		b.Request, err = b.Save(tx, eventType, a.Person.Actor(a.Via))
 	}
 	return err
 }

@@ -121,7 +121,7 @@ func (b *batch) takeOwnText(tx *store.Tx, a mediation.Action) (mediation.Result,
 	b.setTicks(t.question, ticks)
 	b.countChange(editor(a))
 	result := mediation.Say("Your text is ticked. Other ticks have changed meanwhile, so check the card and go on.")
-	return result, b.save(tx, a.Person, a.Via, store.RequestChoicePicked)
+	return result, b.save(tx, a, store.RequestChoicePicked)
 }
 
 // takeReply takes a reply to the card itself. That does not name its question, so the card

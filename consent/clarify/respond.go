@@ -53,7 +53,7 @@ func press(tx *store.Tx, _ consent.Machine, r consent.Request, a mediation.Actio
 			return result, nil
 		}
 		b.Revisit = &t.question
-		return result, b.save(tx, a.Person, a.Via, store.RequestQuestionRevisited)
+		return result, b.save(tx, a, store.RequestQuestionRevisited)
 	}
 	return mediation.Result{}, errNoSuchButton
 }
@@ -73,7 +73,7 @@ func (b batch) notShown(index int) mediation.Result {
 	return mediation.Refuse(fmt.Sprintf("The card has gone back to question %d. Finish that first.", b.current()+1))
 }
 
-func (b *batch) tick(tx *store.Tx, a mediation.Action, t target) (mediation.Result, error) {
+func (b *batch) tick(tx *store.Tx, a mediation.Action, t target) (_ mediation.Result, err error) {
 	if t.question != b.current() {
 		return b.notShown(t.question), nil
 	}
@@ -81,15 +81,13 @@ func (b *batch) tick(tx *store.Tx, a mediation.Action, t target) (mediation.Resu
 	if !slices.Equal(ticks, b.Picks[t.question]) {
 		b.setTicks(t.question, ticks)
 		b.countChange(editor(a))
-		if err := b.save(tx, a.Person, a.Via, store.RequestChoicePicked); err != nil {
-			return mediation.Result{}, err
-		}
+		err = b.save(tx, a, store.RequestChoicePicked)
 	}
 	if len(ticks) == 0 {
-		return mediation.Say("Nothing is picked."), nil
+		return mediation.Say("Nothing is picked."), err
 	}
 	picked := b.echo(t.question, b.ticked(t.question))
-	return mediation.Result{Say: []card.Span{card.Words("Picked: "), picked}}, nil
+	return mediation.Result{Say: []card.Span{card.Words("Picked: "), picked}}, err
 }
 
 func withTick(ticks []int, choice int, on bool) []int {
@@ -131,21 +129,19 @@ func (b *batch) remove(tx *store.Tx, a mediation.Action, t target) (mediation.Re
 	b.Revisit = &t.question
 	b.countChange(editor(a))
 	result := mediation.Say(fmt.Sprintf("Answer %d is removed.", t.question+1))
-	return result, b.save(tx, a.Person, a.Via, store.RequestQuestionRevisited)
+	return result, b.save(tx, a, store.RequestQuestionRevisited)
 }
 
 // keep goes on from a question that has its answer.
-func (b *batch) keep(tx *store.Tx, a mediation.Action, t target) (mediation.Result, error) {
+func (b *batch) keep(tx *store.Tx, a mediation.Action, t target) (_ mediation.Result, err error) {
 	answer, locked := b.Answers[b.questions()[t.question].ID]
 	if !locked || !b.knows(a, t.version) {
 		return mediation.Refuse(changedMeanwhile), nil
 	}
 	if b.moveOnFrom(t.question) {
-		if err := b.save(tx, a.Person, a.Via, store.RequestQuestionRevisited); err != nil {
-			return mediation.Result{}, err
-		}
+		err = b.save(tx, a, store.RequestQuestionRevisited)
 	}
-	return b.receipt(t.question, answer.Texts), nil
+	return b.receipt(t.question, answer.Texts), err
 }
 
 // invalid says what is wrong with an answer, if anything is.
@@ -158,7 +154,7 @@ func invalid(texts []string) (refusal mediation.Result, found bool) {
 	return mediation.Refuse(problems[0].Name + " " + problems[0].Reason + ". Nothing was changed."), true
 }
 
-func (b *batch) answer(tx *store.Tx, a mediation.Action, t target, texts []string) (mediation.Result, error) {
+func (b *batch) answer(tx *store.Tx, a mediation.Action, t target, texts []string) (_ mediation.Result, err error) {
 	if refusal, found := invalid(texts); found {
 		return refusal, nil
 	}
@@ -175,11 +171,9 @@ func (b *batch) answer(tx *store.Tx, a mediation.Action, t target, texts []strin
 	}
 	moved := b.moveOnFrom(t.question)
 	if changed || moved {
-		if err := b.save(tx, a.Person, a.Via, store.RequestAnswerLocked); err != nil {
-			return mediation.Result{}, err
-		}
+		err = b.save(tx, a, store.RequestAnswerLocked)
 	}
-	return b.receipt(t.question, texts), nil
+	return b.receipt(t.question, texts), err
 }
 
 func (b batch) receipt(index int, texts []string) mediation.Result {

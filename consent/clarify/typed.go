@@ -36,7 +36,7 @@ func parse(q consent.Question, reply string) typed {
 	)
 	for _, item := range items(q, reply) {
 		i := byText(q, item)
-		// Unsigned, because "+1" is applause and not the first choice.
+		// Unsigned, because "+1" means agreement, and not the first choice.
 		switch n, err := strconv.ParseUint(bare(item), 10, 16); {
 		case i >= 0:
 			picks = append(picks, i)
@@ -52,7 +52,8 @@ func parse(q consent.Question, reply string) typed {
 		return typed{mistake: mistake}
 	}
 	slices.Sort(picks)
-	if picks = slices.Compact(picks); len(picks) > 1 && !q.Multi {
+	picks = slices.Compact(picks)
+	if len(picks) > 1 && !q.Multi {
 		return typed{mistake: "This question takes one choice."}
 	}
 	return typed{isAnswer: len(picks) > 0, texts: values(q, picks)}
@@ -61,9 +62,11 @@ func parse(q consent.Question, reply string) typed {
 // items splits a list at its commas, and a run of numbers at its spaces too.
 func items(q consent.Question, reply string) (all []string) {
 	isComma := func(r rune) bool { return strings.ContainsRune(",;\n，、", r) }
+	isAnd := func(word string) bool { return strings.EqualFold(word, "and") || word == "&" }
+	notNumber := func(word string) bool { return strings.Trim(bare(word), "0123456789") != "" }
 	for item := range strings.FieldsFuncSeq(reply, isComma) {
-		words := slices.DeleteFunc(strings.Fields(item), func(word string) bool { return strings.EqualFold(word, "and") || word == "&" })
-		if byText(q, item) < 0 && !slices.ContainsFunc(words, func(word string) bool { return strings.Trim(bare(word), "0123456789") != "" }) {
+		words := slices.DeleteFunc(strings.Fields(item), isAnd)
+		if byText(q, item) < 0 && !slices.ContainsFunc(words, notNumber) {
 			all = append(all, words...)
 		} else {
 			all = append(all, item)

@@ -20,13 +20,13 @@ const (
 
 // Covers says in plain text what the grant allows.
 func (g Grant) Covers() string {
-	return card.PlainText([]card.Block{card.Line(Describe([]Need{g.Need})...)})
+	return card.PlainText([]card.Block{card.Line(Describe("", []Need{g.Need})...)})
 }
 
 // Card returns a grant as the viewer sees it now.
 func (g Grant) Card(tx *store.Tx, viewer directory.Person) (card.Card, error) {
 	c := card.Card{Heading: "🔓 Grant", Ref: g.ID, Body: []card.Block{
-		card.Line(append([]card.Span{card.Words("Allows ")}, Describe([]Need{g.Need})...)...), card.Fact("Agent", g.AgentName),
+		card.Line(Describe("Allows ", []Need{g.Need})...), card.Fact("Agent", g.AgentName),
 	}}
 	if g.TaskID != "" {
 		t, err := task.Load(tx, g.TaskID)
@@ -50,16 +50,13 @@ func (g Grant) Card(tx *store.Tx, viewer directory.Person) (card.Card, error) {
 }
 
 func (g Grant) standing(tx *store.Tx, viewer directory.Person) []card.Span {
-	by := func(verb, rest string) []card.Span {
-		return []card.Span{card.Words(verb + " by "), card.Literal(g.PersonName), card.Words(rest)}
-	}
 	switch zone := viewer.Location(); {
 	case !g.Holds(tx.Now()):
-		return by("Given", ". It ended "+card.When(cmp.Or(g.EndedAt, g.ExpiresAt), zone)+".")
+		return card.Quote("Given by ", g.PersonName, ". It ended "+card.When(cmp.Or(g.EndedAt, g.ExpiresAt), zone)+".")
 	case g.ExpiresAt.IsZero():
-		return by("Kept", ", for all of the agent's tasks, until it is revoked.")
+		return card.Quote("Kept by ", g.PersonName, ", for all of the agent's tasks, until it is revoked.")
 	default:
-		return by("Given", ". It ends by "+card.When(g.ExpiresAt, zone)+".")
+		return card.Quote("Given by ", g.PersonName, ". It ends by "+card.When(g.ExpiresAt, zone)+".")
 	}
 }
 
@@ -129,7 +126,8 @@ func (Cards) Command(tx *store.Tx, _ string, a mediation.Action, _ string) (medi
 	case len(grants) == 0:
 		return mediation.Say("There are no grants: agents ask about everything."), err
 	case len(grants) > maxListed:
-		return mediation.Say(fmt.Sprintf("These are the newest %d of %d grants; the web inbox has them all.", maxListed, len(grants))), err
+		const text = "These are the newest %d of %d grants; the web inbox has them all."
+		return mediation.Say(fmt.Sprintf(text, maxListed, len(grants))), err
 	}
 	return mediation.Say(fmt.Sprintf("Grants in force: %d.", len(grants))), err
 }

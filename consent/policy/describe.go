@@ -6,8 +6,9 @@ import (
 	"github.com/gateway/gateway/mediation/card"
 )
 
-// Describe says what a grant for the needs of one call would cover.
-func Describe(needs []Need) (spans []card.Span) {
+// Describe goes on from the opening words with what a grant for the needs of one call would cover.
+func Describe(opening string, needs []Need) []card.Span {
+	spans := []card.Span{card.Words(opening)}
 	for i, n := range needs {
 		if i > 0 {
 			spans = append(spans, card.Words("; "))

@@ -18,18 +18,18 @@ func isSettings(name string) bool {
 
 // editsInside reports whether the call does nothing but add or change ordinary files under its folder.
 // Only the asker's host can see links, so an asker must mark an edit through one as always to be asked.
-func (c Call) editsInside(input members) bool {
+func (c Call) editsInside(input Members) bool {
 	files := c.editedFiles(input)
 	return len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool { return !ordinaryUnder(c.Dir, file) })
 }
 
-func (c Call) editedFiles(input members) []string {
+func (c Call) editedFiles(input Members) []string {
 	tool := coding.FindTool(c.Tool)
-	file, ok := input.text(tool.File)
+	file, ok := input.Text(tool.File)
 	if ok && tool.Kind == coding.Edit && input.onlyHas(append([]string{tool.File}, tool.Members...)...) {
 		return []string{file}
 	}
-	patch, ok := input.text("command")
+	patch, ok := input.Text("command")
 	if ok && tool.Kind == coding.Patch && input.onlyHas("command", "description") {
 		return patchedFiles(patch)
 	}
@@ -83,7 +83,8 @@ func holdsSettings(file string) bool {
 	return false
 }
 
-// ordinaryName also refuses what some file system reads as another name: GIT~1, "AGENTS.md.", a stream, an ignorable character.
+// ordinaryName also refuses what some file system reads as another name:
+// GIT~1, "AGENTS.md.", a stream, an ignorable character.
 func ordinaryName(name string) bool {
 	odd := func(r rune) bool { return strings.ContainsRune(`~:\$`, r) || !unicode.IsGraphic(r) }
 	return name != "" && name == strings.TrimSpace(strings.Trim(name, ".")) &&

@@ -1,4 +1,4 @@
-// Package policy holds what is decided in advance: an administrator's rules, and people's grants.
+// Package policy holds people's grants, which approve calls in advance.
 //
 // A grant covers one Need of one agent, on one host and in one folder, and only
 // for requests that its maker could decide. It expires unless an owner keeps it.
@@ -7,7 +7,7 @@
 package policy
 
 import (
-	"cmp"
+	"errors"
 	"slices"
 	"time"
 
@@ -54,8 +54,10 @@ type Grant struct {
 }
 
 func columns(g *Grant) []any {
-	return []any{&g.ID, &g.Workspace, &g.AgentID, &g.AgentName, &g.TaskID, &g.PersonID, &g.PersonName, &g.Via, &g.RequestID,
-		store.JSON[Need]{Of: &g.Need}, &g.CreatedAt, &g.ExpiresAt, &g.EndedAt}
+	return []any{
+		&g.ID, &g.Workspace, &g.AgentID, &g.AgentName, &g.TaskID, &g.PersonID, &g.PersonName, &g.Via,
+		&g.RequestID, store.JSON[Need]{Of: &g.Need}, &g.CreatedAt, &g.ExpiresAt, &g.EndedAt,
+	}
 }
 
 // Holds reports whether the grant is in force.
@@ -78,17 +80,17 @@ type Asking struct {
 // Give makes a grant for each of a request's needs.
 func Give(tx *store.Tx, who directory.Person, via string, a Asking, term Term) error {
 	g := Grant{
-		Workspace: a.Workspace, AgentID: a.AgentID, AgentName: a.AgentName, PersonID: who.ID, PersonName: who.Name, Via: via,
-		RequestID: a.ID, CreatedAt: tx.Now(), ExpiresAt: tx.Now().Add(time.Hour),
+		Workspace: a.Workspace, AgentID: a.AgentID, AgentName: a.AgentName, PersonID: who.ID, PersonName: who.Name,
+		Via: via, RequestID: a.ID, CreatedAt: tx.Now(), ExpiresAt: tx.Now().Add(time.Hour),
 	}
 	if term == ForTask {
 		g.TaskID, g.ExpiresAt = a.TaskID, tx.Now().Add(24*time.Hour)
 	}
 	for _, g.Need = range a.Needs {
 		g.ID = ids.New(grantKind)
-		err := tx.Exec(insertGrant, g.ID, g.Workspace, g.AgentID, g.AgentName, g.TaskID, g.PersonID, g.PersonName, g.Via, g.RequestID,
-			store.JSON[Need]{Of: &g.Need}, g.CreatedAt, g.ExpiresAt, g.EndedAt, g.Need.Key)
-		if err := cmp.Or(err, g.record(tx, store.GrantCreated, who.Actor(via), a.ID)); err != nil {
+		err := tx.Exec(insertGrant, g.ID, g.Workspace, g.AgentID, g.AgentName, g.TaskID, g.PersonID, g.PersonName,
+			g.Via, g.RequestID, store.JSON[Need]{Of: &g.Need}, g.CreatedAt, g.ExpiresAt, g.EndedAt, g.Need.Key)
+		if err := errors.Join(err, g.record(tx, store.GrantCreated, who.Actor(via), a.ID)); err != nil {
 			return err
 		}
 	}
@@ -117,7 +119,8 @@ func covering(tx *store.Tx, a Asking, key string) (Grant, bool, error) {
 			continue // a replica that is not upgraded yet has made it
 		}
 		maker, found, err := directory.PersonByID(tx, g.PersonID)
-		if err != nil || found && a.Audience.Includes(maker) && (maker.Role == directory.Owner || !g.ExpiresAt.IsZero()) {
+		mayHold := maker.Role == directory.Owner || !g.ExpiresAt.IsZero() // only an owner's grant is kept
+		if err != nil || found && mayHold && a.Audience.Includes(maker) {
 			return g, err == nil, err
 		}
 	}
@@ -174,10 +177,13 @@ func Keep(tx *store.Tx, who directory.Person, via, id string) (Grant, error) {
 	case g.ExpiresAt.IsZero():
 		return g, nil
 	}
-	if may, err := g.keepableBy(tx, who); err != nil {
+	may, err := g.keepableBy(tx, who)
+	if err != nil {
 		return g, err
-	} else if !may {
-		return g, fault.New(fault.Forbidden, "This grant answers requests that are not addressed to you, so you cannot keep it.")
+	}
+	if !may {
+		return g, fault.New(fault.Forbidden,
+			"This grant answers requests that are not addressed to you, so you cannot keep it.")
 	}
 	g.TaskID, g.ExpiresAt, g.PersonID, g.PersonName, g.Via = "", time.Time{}, who.ID, who.Name, via
 	return g, g.save(tx, store.GrantKept, who.Actor(via))
@@ -195,29 +201,37 @@ func (g Grant) keepableBy(tx *store.Tx, who directory.Person) (bool, error) {
 // EndTask ends the grants that were given for a task.
 func EndTask(tx *store.Tx, taskID string, by store.Actor) error {
 	grants, err := store.All(tx, columns, selectOfTask, taskID)
-	return cmp.Or(err, endAll(tx, grants, by))
+	if err != nil {
+		return err
+	}
+	return endAll(tx, grants, by)
 }
 
 // EndFrom ends the grants that a person gave on a platform, or anywhere if that is empty.
 func EndFrom(tx *store.Tx, who directory.Person, platform string) error {
-	grants, err := store.All(tx, columns, selectInForce, who.Workspace, tx.Now())
-	grants = slices.DeleteFunc(grants, func(g Grant) bool { return g.PersonID != who.ID || platform != "" && g.Via != platform })
-	return cmp.Or(err, endAll(tx, grants, directory.Admin()))
+	_, err := endWhere(tx, who.Workspace, func(g Grant) bool {
+		return g.PersonID == who.ID && (platform == "" || g.Via == platform)
+	})
+	return err
 }
 
 // EndAgent ends the grants that an agent holds.
 func EndAgent(tx *store.Tx, agent directory.Agent) error {
-	grants, err := store.All(tx, columns, selectInForce, agent.Workspace, tx.Now())
-	grants = slices.DeleteFunc(grants, func(g Grant) bool { return g.AgentID != agent.ID })
-	return cmp.Or(err, endAll(tx, grants, directory.Admin()))
+	_, err := endWhere(tx, agent.Workspace, func(g Grant) bool { return g.AgentID == agent.ID })
+	return err
 }
 
 // AfterRestore ends a workspace's grants, since any may have been revoked after the backup, and counts them.
 func AfterRestore(tx *store.Tx, workspace string) (int, error) {
+	return endWhere(tx, workspace, func(Grant) bool { return true })
+}
+
+func endWhere(tx *store.Tx, workspace string, ends func(Grant) bool) (count int, err error) {
 	grants, err := store.All(tx, columns, selectInForce, workspace, tx.Now())
 	if err != nil {
 		return 0, err
 	}
+	grants = slices.DeleteFunc(grants, func(g Grant) bool { return !ends(g) })
 	return len(grants), endAll(tx, grants, directory.Admin())
 }
 
@@ -233,7 +247,7 @@ func endAll(tx *store.Tx, grants []Grant, by store.Actor) error {
 
 func (g Grant) save(tx *store.Tx, eventType store.EventType, by store.Actor) error {
 	err := tx.Exec(updateGrant, g.ID, g.TaskID, g.PersonID, g.PersonName, g.Via, g.ExpiresAt, g.EndedAt)
-	return cmp.Or(err, mediation.Touch(tx, g.ID), g.record(tx, eventType, by, ""))
+	return errors.Join(err, mediation.Touch(tx, g.ID), g.record(tx, eventType, by, ""))
 }
 
 func (g Grant) record(tx *store.Tx, eventType store.EventType, by store.Actor, requestID string) error {
@@ -244,5 +258,8 @@ func (g Grant) record(tx *store.Tx, eventType store.EventType, by store.Actor, r
 		ExpiresAt time.Time `json:"expires_at,omitzero"`
 	}{g.Covers(), requestID, g.TaskID, g.ExpiresAt}
 	maker := directory.Only(directory.Person{ID: g.PersonID})
-	return store.Record(tx, store.Event{Workspace: g.Workspace, Type: eventType, Subject: g.ID, Agent: g.AgentID, Audience: maker.String(), Actor: by}, data)
+	return store.Record(tx, store.Event{
+		Workspace: g.Workspace, Type: eventType, Subject: g.ID, Agent: g.AgentID,
+		Audience: maker.String(), Actor: by,
+	}, data)
 }

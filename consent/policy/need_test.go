@@ -178,7 +178,7 @@ func TestACardSaysWhatItsGrantCovers(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := card.PlainText([]card.Block{card.Line(Describe(needs)...)}); got != want+", in /srv/app on laptop" {
+		if got := card.PlainText([]card.Block{card.Line(Describe("", needs)...)}); got != want+", in /srv/app on laptop" {
 			t.Errorf("%s is described as %q", input, got)
 		}
 	}

@@ -7,9 +7,10 @@ package policy
 // and also one that does less, such as --dry-run: a grant for it would cover the real thing.
 var safeCommands = []safeCommand{
 	{
-		names:    "git status",
-		says:     printsPaths,
-		options:  "-s -b -v -z -u[=] --short --branch --long --verbose --porcelain[=] --untracked-files[=] --ignored[=]",
+		names: "git status",
+		says:  printsPaths,
+		options: "-s -b -v -z -u[=] --short --branch --long --verbose " +
+			"--porcelain[=] --untracked-files[=] --ignored[=]",
 		bundles:  true,
 		operands: inFolder,
 	},

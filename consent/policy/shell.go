@@ -17,7 +17,7 @@ var plainMembers = []string{
 }
 
 // commandNeeds has a need for each command of an && chain, or else one for the whole script.
-func (s scope) commandNeeds(script string, input members) ([]Need, error) {
+func (s scope) commandNeeds(script string, input Members) ([]Need, error) {
 	if err := s.requireMembers(input); err != nil {
 		return nil, err
 	}
@@ -43,9 +43,9 @@ func (s scope) commandNeeds(script string, input members) ([]Need, error) {
 }
 
 // requireMembers adds to the scope all of a shell tool's input but its script, its timeout and prose.
-func (s *scope) requireMembers(input members) error {
+func (s *scope) requireMembers(input Members) error {
 	for _, name := range slices.Sorted(maps.Keys(input)) {
-		value, isText := input.text(name)
+		value, isText := input.Text(name)
 		switch {
 		case name == "command", name == "timeout":
 		case name == "description" && coding.IsNetworkRequest(value):

@@ -45,7 +45,7 @@ func TestOldNeedsAreRenewedNoWiderThanEitherCard(t *testing.T) {
 			}
 			continue
 		}
-		got := card.PlainText([]card.Block{card.Line(Describe(needs)...)})
+		got := card.PlainText([]card.Block{card.Line(Describe("", needs)...)})
 		if got != tc.want+", in "+project || Outdated(needs) || (needs[0].Key == tc.old.Key) != tc.stands {
 			t.Errorf("%s needs %q, as %+v", tc.input, got, needs)
 		}

@@ -124,7 +124,8 @@ func checkDecision(decision Link, want Demands) error {
 	}
 	var people []Decider
 	for _, by := range decision.By {
-		if by.Type == "person" && by.ID != "" && !slices.ContainsFunc(people, func(p Decider) bool { return p.ID == by.ID }) {
+		counted := slices.ContainsFunc(people, func(p Decider) bool { return p.ID == by.ID })
+		if by.Type == "person" && by.ID != "" && !counted {
 			people = append(people, by)
 		}
 	}
@@ -132,7 +133,8 @@ func checkDecision(decision Link, want Demands) error {
 		return fmt.Errorf("it has the approval of %d of the %d people demanded", len(people), least)
 	}
 	for _, name := range want.Approvers {
-		if !slices.ContainsFunc(people, func(p Decider) bool { return p.ID == name || strings.EqualFold(p.Name, name) }) {
+		isNamed := func(p Decider) bool { return p.ID == name || strings.EqualFold(p.Name, name) }
+		if !slices.ContainsFunc(people, isNamed) {
 			return fmt.Errorf("%s did not approve it", name)
 		}
 	}

@@ -46,9 +46,9 @@ func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *ca
 		}
 		d.outcome(run, "")
 	case !run.Watched && run.State == Unknown:
-		d.say("Started %s. No result reported, and its task has ended.", card.When(run.StartedAt, zone))
+		d.say("Started %s. No result reported, and its task has ended.", d.when(run.StartedAt))
 	case !run.Watched:
-		d.say("Started %s.", card.When(run.StartedAt, zone))
+		d.say("Started %s.", d.when(run.StartedAt))
 	case run.State == Unknown:
 		d.unknown(run)
 	default:
@@ -69,36 +69,41 @@ type drawing struct {
 }
 
 func (d drawing) say(format string, args ...any) {
-	d.Status = append(d.Status, card.Line(card.Words(fmt.Sprintf(format, args...))))
+	d.Status = append(d.Status, card.Sentence(fmt.Sprintf(format, args...)))
 }
 
+func (d drawing) when(t time.Time) string { return card.When(t, d.zone) }
+
 func (d drawing) act(verb string, by *Act) {
-	d.Status = append(d.Status, card.Line(
-		card.Words(verb+" by "), card.Literal(by.Name), card.Words(" "+consent.Where(by.Via)+", "+card.When(by.At, d.zone)+".")))
+	line := card.Quote(verb+" by ", by.Name, " "+consent.Where(by.Via)+", "+d.when(by.At)+".")
+	d.Status = append(d.Status, card.Line(line...))
 }
 
 func (d drawing) stoppedBy(run Run, verb string) {
 	switch by := run.StoppedBy; {
 	case by == nil:
 	case by.Name == "": // only a removal stops a run in nobody's name
-		d.say("Its agent was removed %s, so its runner can neither report nor be stopped.", card.When(by.At, d.zone))
+		d.say("Its agent was removed %s, so its runner can neither report nor be stopped.", d.when(by.At))
 	default:
 		d.act(verb, by)
 	}
 }
 
 func (d drawing) button(label string, action consent.Action, tone card.Tone) {
-	d.Buttons = append(d.Buttons, []card.Button{{Label: label, Data: mediation.ButtonData(mediation.Verb(action), d.request.ID, ""), Tone: tone}})
+	data := mediation.ButtonData(action, d.request.ID, "")
+	d.Buttons = append(d.Buttons, []card.Button{{Label: label, Data: data, Tone: tone}})
 }
 
 func (d drawing) live(run Run) {
-	if d.Heading = "⏳ Starting"; run.State == Running {
+	d.Heading = "⏳ Starting"
+	if run.State == Running {
 		d.Heading = "⏳ Running"
 	}
 	if !run.StartedAt.IsZero() {
-		d.say("Running since %s.", card.When(run.StartedAt, d.zone))
+		d.say("Running since %s.", d.when(run.StartedAt))
 	}
-	if d.stoppedBy(run, "Told to stop"); run.StoppedBy == nil {
+	d.stoppedBy(run, "Told to stop")
+	if run.StoppedBy == nil {
 		d.button("🛑 Stop", Stop, card.Negative)
 	}
 }
@@ -110,7 +115,7 @@ func (d drawing) unknown(run Run) {
 		d.say("It was unfinished in a backup from which the gateway was restored, and may have ended since.")
 		d.say("It will not be run again by itself.")
 	} else {
-		d.say("Its runner has been silent since %s. It will not be run again by itself.", card.When(run.SilentSince, d.zone))
+		d.say("Its runner has been silent since %s. It will not be run again by itself.", d.when(run.SilentSince))
 	}
 	if run.RecoveredBy == nil {
 		d.button("🩹 Recover", Recover, card.Neutral)
@@ -142,9 +147,10 @@ func (d drawing) abandoned(run Run) {
 // explainRecheck keeps a person from approving a new card that nothing will pick up.
 func (d drawing) explainRecheck() {
 	r := d.request
-	offered := r.SuccessorID == "" && (r.State == consent.Expired || r.Claim == consent.ClaimLapsed || r.Claim == consent.ClaimCleared)
-	if offered && r.Kind().MustClaim {
-		d.say("After Recheck, repeat the call with its key to run it. If it had no key, skip Recheck and just repeat it.")
+	offered := r.State == consent.Expired || r.Claim == consent.ClaimLapsed || r.Claim == consent.ClaimCleared
+	if offered && r.SuccessorID == "" && r.Kind().MustClaim {
+		d.say("After Recheck, repeat the call with its key to run it. " +
+			"If it had no key, skip Recheck and just repeat it.")
 	}
 }
 
@@ -182,14 +188,15 @@ func duration(d time.Duration) string {
 }
 
 func (d drawing) output(run Run, output string) {
-	if output = strings.TrimRight(strings.ReplaceAll(output, "\r\n", "\n"), "\r\n"); output == "" {
+	output = strings.TrimRight(strings.ReplaceAll(output, "\r\n", "\n"), "\r\n")
+	if output == "" {
 		return
 	}
-	room := shownChars
+	limit := shownChars
 	if run.Outcome.Cause != "" || run.State == Abandoned {
-		room /= 2
+		limit /= 2
 	}
-	end := ending(output, room)
+	end := ending(output, limit)
 	if end == output {
 		d.Status = append(d.Status, card.Code("Output", end))
 		return
@@ -201,9 +208,9 @@ func (d drawing) output(run Run, output string) {
 	}
 }
 
-// ending returns the last lines of output that take no more than room once hidden
+// ending returns the last lines of output that take no more than limit once hidden
 // characters are shown. A card with too much would be cut, and lose the very end.
-func ending(output string, room int) string {
+func ending(output string, limit int) string {
 	lines := strings.Split(output, "\n")
 	lines = lines[max(0, len(lines)-shownLines):]
 	for i, line := range lines {
@@ -212,8 +219,8 @@ func ending(output string, room int) string {
 		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
 	}
 	all := strings.Join(lines, "\n")
-	end := lastBytes(all, room*utf8.UTFMax)
-	for utf8.RuneCountInString(card.Reveal(end)) > room {
+	end := lastBytes(all, limit*utf8.UTFMax)
+	for utf8.RuneCountInString(card.Reveal(end)) > limit {
 		end = lastBytes(end, len(end)-len(end)/16-1)
 	}
 	if _, rest, several := strings.Cut(end, "\n"); several && !strings.HasSuffix("\n"+all, "\n"+end) {

@@ -1,9 +1,7 @@
 package runs
 
 import (
-	"cmp"
 	"regexp"
-	"sync"
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/digest"
@@ -15,9 +13,9 @@ import (
 
 const maxClaimID = 240
 
-var lockName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{16,64}$`) })
+var lockName = regexp.MustCompile(`^[0-9a-f]{16,64}$`)
 
-// Claim is a runner's bid for an approval.
+// Claim is a runner's request to use an approval.
 type Claim struct {
 	ID      string
 	About   consent.Runnable
@@ -40,7 +38,8 @@ func TakeOwn(tx *store.Tx, agent directory.Agent, id string, c Claim) error {
 
 func (c Claim) take(tx *store.Tx, agent directory.Agent, id string, rules consent.Rules, own bool) (bool, error) {
 	var problems fault.Fields
-	if problems.Required("claim_id", c.ID, maxClaimID); c.Lock != "" && !lockName().MatchString(c.Lock) {
+	problems.Required("claim_id", c.ID, maxClaimID)
+	if c.Lock != "" && !lockName.MatchString(c.Lock) {
 		problems.Add("lock", "must be 16 to 64 hex digits in lower case")
 	}
 	if err := problems.Err(); err != nil {
@@ -51,7 +50,8 @@ func (c Claim) take(tx *store.Tx, agent directory.Agent, id string, rules consen
 		return false, err
 	}
 	if r.Kind().Own != own {
-		return false, fault.New(fault.Forbidden, "the gateway carries out a request of the kind %s itself", r.Content.Kind)
+		return false, fault.New(fault.Forbidden,
+			"the gateway carries out a request of the kind %s itself", r.Content.Kind)
 	}
 	switch run, found, err := Of(tx, r); {
 	case err != nil:
@@ -62,10 +62,15 @@ func (c Claim) take(tx *store.Tx, agent directory.Agent, id string, rules consen
 	default:
 		return true, r.Matches(c.About)
 	}
-	if err := cmp.Or(r.MayClaim(tx.Now()), r.Matches(c.About)); err != nil {
+	if err := r.MayClaim(tx.Now()); err != nil {
 		return false, err
 	}
-	run := Run{State: Running, Record: Record{ClaimHash: store.Fingerprint(c.ID), ClaimedAt: tx.Now(), Watched: c.Watched, Lock: c.Lock}}
+	if err := r.Matches(c.About); err != nil {
+		return false, err
+	}
+	run := Run{State: Running, Record: Record{
+		ClaimHash: store.Fingerprint(c.ID), ClaimedAt: tx.Now(), Watched: c.Watched, Lock: c.Lock,
+	}}
 	why, err := rules.Forbids(tx, r)
 	if err != nil {
 		return false, err
@@ -87,14 +92,14 @@ func (c Claim) take(tx *store.Tx, agent directory.Agent, id string, rules consen
 			run.State = Unknown // TaskEnded has come and gone
 		}
 	}
-	return false, run.change(tx, r, store.RunClaimed, agent.Actor())
+	return false, run.save(tx, r, store.RunClaimed, agent.Actor())
 }
 
 func (r Run) block(tx *store.Tx, request consent.Request, why string) error {
 	r.State, r.Outcome = Blocked, &Outcome{State: Blocked, Cause: why, OutputDigest: digest.Of(nil), At: tx.Now()}
-	return r.change(tx, request, store.RunBlocked, directory.Gateway())
+	return r.save(tx, request, store.RunBlocked, directory.Gateway())
 }
 
 func closed(r consent.Request, run Run) error {
-	return fault.WithState(r.State, fault.New(fault.RunClosed, "the run is closed: it is %s", run.State))
+	return r.Refusal(fault.RunClosed, "the run is closed: it is %s", run.State)
 }

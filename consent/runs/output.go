@@ -52,7 +52,8 @@ func (Outputs) Render(tx *store.Tx, id string, room directory.Room) (mediation.V
 	if err != nil || run.Outcome == nil {
 		return mediation.Unavailable(id), err
 	}
-	about := fmt.Sprintf(": %d bytes in all, of which the last 64 KiB are kept, with credentials masked.", run.Outcome.OutputBytes)
+	about := fmt.Sprintf(": %d bytes in all, of which the last 64 KiB are kept, with credentials masked.",
+		run.Outcome.OutputBytes)
 	if run.Outcome.OutputBytes <= keptOutput {
 		about = ", with credentials masked."
 	}
@@ -60,6 +61,8 @@ func (Outputs) Render(tx *store.Tx, id string, room directory.Room) (mediation.V
 		output, err := Output(tx, r.ID)
 		return []byte(output), err
 	}}
-	line := card.Line(card.Words("📄 The output of "), card.Literal(r.Content.Title), card.Words(about))
-	return mediation.View{Card: card.Card{Body: []card.Block{line}}, Live: true, Attachments: []mediation.Attachment{file}}, nil
+	line := card.Line(card.Quote("📄 The output of ", r.Content.Title, about)...)
+	return mediation.View{
+		Card: card.Card{Body: []card.Block{line}}, Live: true, Attachments: []mediation.Attachment{file},
+	}, nil
 }

@@ -1,9 +1,6 @@
 package runs
 
 import (
-	"errors"
-	"strings"
-
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/executor"
 	"github.com/gateway/gateway/internal/directory"
@@ -44,29 +41,27 @@ func (s *Service) Decide(tx *store.Tx, who directory.Person, id string, d consen
 
 // apply changes nothing when it refuses.
 func (s *Service) apply(tx *store.Tx, r consent.Request, action consent.Action, by store.Actor) error {
-	refuse := func(code fault.Code, format string, args ...any) error {
-		return fault.WithState(r.State, fault.New(code, format, args...))
-	}
 	run, found, err := Of(tx, r)
 	switch {
 	case err != nil:
 		return err
 	case !found:
-		return refuse(fault.InvalidState, "nothing has been started")
+		return r.Refusal(fault.InvalidState, "nothing has been started")
 	case !run.Watched && run.Outcome == nil:
-		return refuse(fault.InvalidState, "its agent sends no heartbeats, so this run can be neither stopped nor cleared")
+		return r.Refusal(fault.InvalidState,
+			"its agent sends no heartbeats, so this run can be neither stopped nor cleared")
 	case action == Stop && (run.live() || run.State == Unknown):
 		if run.StoppedBy != nil {
 			return nil
 		}
 		run.StoppedBy = actOf(tx, by)
-		return run.change(tx, r, store.RunStopping, by)
+		return run.save(tx, r, store.RunStopping, by)
 	case run.State == Starting:
-		return refuse(fault.Busy, "busy: it is being started")
+		return r.Refusal(fault.Busy, "busy: it is being started")
 	case run.State == Running:
-		return refuse(fault.StillRunning, "it is still running")
+		return r.Refusal(fault.StillRunning, "it is still running")
 	case run.State != Unknown:
-		return refuse(fault.RunClosed, "the run is over: it is %s", run.State)
+		return r.Refusal(fault.RunClosed, "the run is over: it is %s", run.State)
 	}
 
 	holder, err := s.probe(tx, run)
@@ -77,36 +72,33 @@ func (s *Service) apply(tx *store.Tx, r consent.Request, action consent.Action, 
 		return nil
 	case action == Recover:
 		run.RecoveredBy, run.RunnerGone = actOf(tx, by), holder == executor.Dead
-		return run.change(tx, r, store.RunRecovering, by)
+		return run.save(tx, r, store.RunRecovering, by)
 	case holder == executor.Starting:
-		return refuse(fault.Busy, "busy: its runner is alive, and is starting it")
+		return r.Refusal(fault.Busy, "busy: its runner is alive, and is starting it")
 	case holder == executor.Spawned:
-		return refuse(fault.StillRunning, "it is still running: its runner is silent, but alive")
+		return r.Refusal(fault.StillRunning, "it is still running: its runner is silent, but alive")
 	case run.RecoveredBy == nil:
-		return refuse(fault.InvalidState, "Recover comes first, and explains what may have happened")
+		return r.Refusal(fault.InvalidState, "Recover comes first, and explains what may have happened")
 	}
 	run.State, run.ClearedBy = Abandoned, actOf(tx, by)
-	return run.change(tx, r, store.RunAbandoned, by)
+	return run.save(tx, r, store.RunAbandoned, by)
 }
 
 // Press implements consent.Runs.
 func (s *Service) Press(tx *store.Tx, r consent.Request, a mediation.Action) (mediation.Result, bool, error) {
-	action := consent.Action(a.Verb)
 	if a.Verb == OutputVerb {
 		result, err := offerOutput(tx, r, a)
 		return result, true, err
 	}
-	if !Handles(action) {
+	if !Handles(a.Verb) {
 		return mediation.Result{}, false, nil
 	}
-	err := s.apply(tx, r, action, a.Person.Actor(a.Via))
-	if refusal, ok := errors.AsType[*fault.Error](err); ok {
-		return mediation.Refuse("Nothing changed: " + strings.TrimSuffix(refusal.Message, ".") + "."), true, nil
-	}
+	err := s.apply(tx, r, a.Verb, a.Person.Actor(a.Via))
 	said := map[consent.Action]string{
 		Stop:    "Its runner is being told to stop it.",
 		Recover: "Read the card and check what happened, before you tap Clear.",
 		Clear:   "Cleared. Nothing runs unless it is asked for and approved again.",
-	}[action]
-	return mediation.Say(said), true, err
+	}[a.Verb]
+	result, err := consent.Respond(mediation.Say(said), err)
+	return result, true, err
 }

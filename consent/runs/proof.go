@@ -26,7 +26,8 @@ func signingKeys(tx *store.Tx) ([]signingKey, error) {
 }
 
 func (k signingKey) public() jose.JSONWebKey {
-	return jose.JSONWebKey{Key: ed25519.NewKeyFromSeed(k.seed).Public(), KeyID: k.id, Algorithm: string(jose.EdDSA), Use: "sig"}
+	key := ed25519.NewKeyFromSeed(k.seed).Public()
+	return jose.JSONWebKey{Key: key, KeyID: k.id, Algorithm: string(jose.EdDSA), Use: "sig"}
 }
 
 // EnsureKey makes the signing key if there is none.
@@ -65,7 +66,8 @@ func Prove(tx *store.Tx, r consent.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	payload, err := json.Marshal(proof.Chain{Version: proof.Version, SignedAt: tx.Now(), Links: links(r, run, claimed, tx.Now())})
+	chain := proof.Chain{Version: proof.Version, SignedAt: tx.Now(), Links: links(r, run, claimed, tx.Now())}
+	payload, err := json.Marshal(chain)
 	if err != nil {
 		return "", err
 	}
@@ -75,10 +77,14 @@ func Prove(tx *store.Tx, r consent.Request) (string, error) {
 // Sign returns a compact JWS made with the gateway's key. Each kind of payload has its own media type.
 func Sign(tx *store.Tx, mediaType jose.ContentType, payload []byte) (string, error) {
 	keys, err := signingKeys(tx)
-	if err != nil || len(keys) == 0 {
-		return "", cmp.Or(err, errors.New("there is no signing key"))
+	if err != nil {
+		return "", err
 	}
-	key := jose.SigningKey{Algorithm: jose.EdDSA, Key: jose.JSONWebKey{Key: ed25519.NewKeyFromSeed(keys[0].seed), KeyID: keys[0].id}}
+	if len(keys) == 0 {
+		return "", errors.New("there is no signing key")
+	}
+	private := jose.JSONWebKey{Key: ed25519.NewKeyFromSeed(keys[0].seed), KeyID: keys[0].id}
+	key := jose.SigningKey{Algorithm: jose.EdDSA, Key: private}
 	signer, err := jose.NewSigner(key, new(jose.SignerOptions).WithType(mediaType).WithHeader("v", proof.Version))
 	if err != nil {
 		return "", err
@@ -98,7 +104,9 @@ func links(r consent.Request, run Run, claimed bool, now time.Time) []proof.Link
 	if r.Content.Tool != nil {
 		about.ToolCall = r.Content.Tool.CallID
 	}
-	chain := []proof.Link{{Type: proof.Request, Subject: about, At: r.CreatedAt, Title: r.Content.Title, AgentName: r.AgentName}}
+	chain := []proof.Link{
+		{Type: proof.Request, Subject: about, At: r.CreatedAt, Title: r.Content.Title, AgentName: r.AgentName},
+	}
 	if r.State == consent.Pending {
 		return chain
 	}
@@ -111,23 +119,26 @@ func links(r consent.Request, run Run, claimed bool, now time.Time) []proof.Link
 		decision.State = "lapsed"
 	}
 	if r.State == consent.Approved || r.State == consent.Denied {
-		decision.By = []proof.Decider{{Type: string(cmp.Or(r.By.Type, store.ActorPerson)), ID: r.By.ID, Name: r.By.Name, Via: r.By.Via}}
+		who := cmp.Or(r.By.Type, store.ActorPerson)
+		decision.By = []proof.Decider{{Type: string(who), ID: r.By.ID, Name: r.By.Name, Via: r.By.Via}}
 	}
 	if r.State == consent.Approved && r.Terms.Quorum > 0 {
 		decision.By = nil
 		for _, a := range r.Terms.Approvals {
-			decision.By = append(decision.By, proof.Decider{Type: string(store.ActorPerson), ID: a.ID, Name: a.Name, Via: a.Via})
+			by := proof.Decider{Type: string(store.ActorPerson), ID: a.ID, Name: a.Name, Via: a.Via}
+			decision.By = append(decision.By, by)
 		}
 	}
-	if chain = append(chain, decision); !claimed {
+	chain = append(chain, decision)
+	if !claimed {
 		return chain
 	}
 	chain = append(chain, proof.Link{Type: proof.Claim, Subject: about, At: run.ClaimedAt})
 	if o := run.Outcome; o != nil {
 		chain = append(chain, proof.Link{
-			Type: proof.Outcome, Subject: about, At: o.At, State: string(o.State), ExitCode: o.ExitCode, Signal: o.Signal,
+			Type: proof.Outcome, Subject: about, At: o.At, State: string(o.State),
+			ExitCode: o.ExitCode, Signal: o.Signal, Duration: o.Duration.Seconds(),
 			OutputBytes: o.OutputBytes, OutputDigest: o.OutputDigest, Late: run.State == Abandoned,
-			Duration: o.Duration.Seconds(),
 		})
 	}
 	return chain

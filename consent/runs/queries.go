@@ -8,8 +8,10 @@ const (
 	selectOfTask   = fromRuns + ` WHERE task_id = $1 AND task_id <> '' AND state IN ('starting', 'running', 'unknown')`
 	selectQuietest = `SELECT MIN(heard_at) FROM run WHERE heard_at IS NOT NULL`
 
-	saveRun = `INSERT INTO run (request_id, workspace_id, task_id, state, heard_at, record) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (request_id) DO UPDATE SET state = excluded.state, heard_at = excluded.heard_at, record = excluded.record`
+	saveRun = `INSERT INTO run (request_id, workspace_id, task_id, state, heard_at, record)
+		VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (request_id) DO UPDATE
+		SET state = excluded.state, heard_at = excluded.heard_at, record = excluded.record`
 
 	insertOutput = `INSERT INTO run_output (request_id, workspace_id, output) VALUES ($1, $2, $3)`
 	selectOutput = `SELECT output FROM run_output WHERE request_id = $1`

@@ -1,10 +1,10 @@
 package runs
 
 import (
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -26,7 +26,7 @@ const (
 	keptOutput = 64 << 10
 )
 
-var outputDigest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^sha256:[0-9a-f]{64}$`) })
+var outputDigest = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 
 // Outcome is how a run ended, in its runner's words.
 type Outcome struct {
@@ -45,7 +45,7 @@ type Outcome struct {
 }
 
 func (o Outcome) same(other Outcome) bool {
-	sameExit := o.ExitCode == other.ExitCode || o.ExitCode != nil && other.ExitCode != nil && *o.ExitCode == *other.ExitCode
+	sameExit := reflect.DeepEqual(o.ExitCode, other.ExitCode)
 	return sameExit && o.State == other.State && o.Signal == other.Signal && o.OutputDigest == other.OutputDigest
 }
 
@@ -64,7 +64,7 @@ func NewReport(claimID string, o Outcome, output string) (Report, error) {
 	problems.Length("reason", o.Cause, maxCause)
 	exited := o.ExitCode != nil || o.Signal != ""
 	if o.State == Passed && !exited && o.Cause != "" {
-		o.State = Ended // the documented way to say so before there was such a state
+		o.State = Ended // what runners were told to send before the state ended existed
 	}
 	switch {
 	case !slices.Contains([]State{Running, Passed, Failed, Ended, Blocked}, o.State):
@@ -83,7 +83,7 @@ func NewReport(claimID string, o Outcome, output string) (Report, error) {
 		problems.Add("output_digest", "is needed if output is only the end of it")
 	case o.OutputDigest == "":
 		o.OutputBytes, o.OutputDigest = int64(len(output)), digest.Of([]byte(output))
-	case !outputDigest().MatchString(o.OutputDigest):
+	case !outputDigest.MatchString(o.OutputDigest):
 		problems.Add("output_digest", "must be sha256: and 64 hex digits in lower case")
 	case o.OutputBytes < 0 || o.OutputBytes == 0 && output != "":
 		problems.Add("output_bytes", "must be the size of all of the output")
@@ -108,20 +108,21 @@ func (r Report) Shortened(limit int) Report {
 // ReportOf is NewReport for a process that the gateway ran itself. It repairs and shortens what that would refuse.
 func ReportOf(claimID string, o executor.Outcome) (Report, error) {
 	outcome := Outcome{
-		State: State(o.State), ExitCode: o.Exit(), Signal: o.Signal, Cause: card.Brief(strings.ToValidUTF8(o.Cause, "?"), ownCause),
+		State: State(o.State), ExitCode: o.Exit(), Signal: o.Signal,
+		Cause:       card.Brief(strings.ToValidUTF8(o.Cause, "?"), ownCause),
 		OutputBytes: o.Output.Bytes, OutputDigest: o.Output.Digest, Duration: o.Duration,
 	}
 	return NewReport(claimID, outcome, o.Output.Text())
 }
 
-var terminalCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[mK]`) })
+var terminalCodes = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
 
 // withoutColour drops the codes that would litter a card, and could split a secret.
 func withoutColour(output string) string {
 	if !strings.Contains(output, "\x1b[") {
 		return output
 	}
-	return terminalCodes().ReplaceAllString(output, "")
+	return terminalCodes.ReplaceAllString(output, "")
 }
 
 func lastBytes(text string, limit int) string {
@@ -132,8 +133,8 @@ func lastBytes(text string, limit int) string {
 	return text[from:]
 }
 
-// Tell records a report from the runner that holds the claim. Repeating it changes nothing.
-func Tell(tx *store.Tx, agent directory.Agent, id string, report Report) error {
+// AcceptReport records a report from the runner that holds the claim. Repeating it changes nothing.
+func AcceptReport(tx *store.Tx, agent directory.Agent, id string, report Report) error {
 	r, err := consent.Current(tx, directory.Caller{Agent: &agent}, id)
 	if err != nil {
 		return err
@@ -143,9 +144,9 @@ func Tell(tx *store.Tx, agent directory.Agent, id string, report Report) error {
 	case err != nil:
 		return err
 	case !found:
-		return fault.WithState(r.State, fault.New(fault.NotApproved, "the request has no run; claim its approval first"))
+		return r.Refusal(fault.NotApproved, "the request has no run; claim its approval first")
 	case run.ClaimHash != store.Fingerprint(report.claimID):
-		return fault.WithState(r.State, fault.New(fault.AlreadyClaimed, "the run belongs to another claim"))
+		return r.Refusal(fault.AlreadyClaimed, "the run belongs to another claim")
 	case run.Outcome != nil && run.Outcome.same(report.outcome):
 		return nil
 	case run.Outcome != nil || run.State == Abandoned && report.outcome.State == Running:
@@ -161,7 +162,7 @@ func Tell(tx *store.Tx, agent directory.Agent, id string, report Report) error {
 	if err := tx.Exec(insertOutput, r.ID, r.Workspace, store.Text{Of: &report.output}); err != nil {
 		return err
 	}
-	return run.change(tx, r, event, agent.Actor())
+	return run.save(tx, r, event, agent.Actor())
 }
 
 func (r Run) beat(tx *store.Tx, request consent.Request, agent directory.Agent) error {
@@ -169,7 +170,7 @@ func (r Run) beat(tx *store.Tx, request consent.Request, agent directory.Agent) 
 		r.heardAt = tx.Now()
 	}
 	if r.State == Running || !r.Watched {
-		return r.keep(tx, request)
+		return r.update(tx, request)
 	}
 	if r.StartedAt.IsZero() && !r.Restored {
 		r.StartedAt = tx.Now()
@@ -177,5 +178,5 @@ func (r Run) beat(tx *store.Tx, request consent.Request, agent directory.Agent) 
 	r.Restored = r.Restored && r.StartedAt.IsZero() // the start may be among what was lost
 	// What a person read about an earlier silence does not hold for a later one.
 	r.State, r.SilentSince, r.RecoveredBy, r.RunnerGone = Running, time.Time{}, nil, false
-	return r.change(tx, request, store.RunRunning, agent.Actor())
+	return r.save(tx, request, store.RunRunning, agent.Actor())
 }

@@ -7,14 +7,12 @@ import (
 )
 
 // AfterRestore makes unknown the runs that were unfinished when a backup was made, and counts them.
-func AfterRestore(tx *store.Tx) (int, error) {
-	live, err := store.All(tx, runColumns, selectUnfinished)
-	if err != nil {
-		return 0, err
-	}
-	return len(live), each(tx, live, func(run Run, request consent.Request) error {
-		// A person who read about it before the backup has not seen this doubt.
+func AfterRestore(tx *store.Tx) (count int, err error) {
+	err = eachRun(tx, func(run Run, request consent.Request) error {
+		count++
+		// Recover must be tapped again, since the card did not mention the restore before.
 		run.Restored, run.RecoveredBy, run.RunnerGone = true, nil, false
 		return run.becomeUnknown(tx, request, directory.Admin())
-	})
+	}, selectUnfinished)
+	return count, err
 }

@@ -1,12 +1,12 @@
 package runs
 
 import (
-	"cmp"
+	"errors"
 
 	"github.com/gateway/gateway/store"
 )
 
 // Purge removes the run of a request that is being removed.
 func Purge(tx *store.Tx, requestID string) error {
-	return cmp.Or(tx.Exec(deleteOutput, requestID), tx.Exec(deleteRun, requestID))
+	return errors.Join(tx.Exec(deleteOutput, requestID), tx.Exec(deleteRun, requestID))
 }

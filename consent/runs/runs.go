@@ -96,13 +96,14 @@ func Output(tx *store.Tx, requestID string) (string, error) {
 	return output, err
 }
 
-// keep stores a change that no card shows.
-func (r Run) keep(tx *store.Tx, request consent.Request) error {
-	return tx.Exec(saveRun, request.ID, request.Workspace, request.TaskID, r.State, r.heardAt, store.JSON[Record]{Of: &r.Record})
+// update stores a change that no card shows.
+func (r Run) update(tx *store.Tx, request consent.Request) error {
+	return tx.Exec(saveRun, request.ID, request.Workspace, request.TaskID, r.State, r.heardAt,
+		store.JSON[Record]{Of: &r.Record})
 }
 
-// change stores a transition, and through its request the audit row and the edit of every card.
-func (r Run) change(tx *store.Tx, request consent.Request, event store.EventType, by store.Actor) error {
+// save stores a transition, and through its request the audit row and the edit of every card.
+func (r Run) save(tx *store.Tx, request consent.Request, event store.EventType, by store.Actor) error {
 	switch {
 	case r.State == Abandoned:
 		request.Claim = consent.ClaimCleared
@@ -111,7 +112,7 @@ func (r Run) change(tx *store.Tx, request consent.Request, event store.EventType
 	default:
 		request.Claim = consent.ClaimSpent
 	}
-	if err := r.keep(tx, request); err != nil {
+	if err := r.update(tx, request); err != nil {
 		return err
 	}
 	if !r.heardAt.IsZero() {
@@ -123,14 +124,19 @@ func (r Run) change(tx *store.Tx, request consent.Request, event store.EventType
 
 func (r Run) becomeUnknown(tx *store.Tx, request consent.Request, by store.Actor) error {
 	r.State, r.SilentSince, r.heardAt = Unknown, r.heardAt, time.Time{}
-	if err := r.change(tx, request, store.RunUnknown, by); err != nil {
+	if err := r.save(tx, request, store.RunUnknown, by); err != nil {
 		return err
 	}
 	// An edit notifies nobody, and this needs a person.
 	return mediation.Resend(tx, request.ID)
 }
 
-func each(tx *store.Tx, all []Run, do func(Run, consent.Request) error) error {
+// eachRun calls do with each run of a query and its request, until one call fails.
+func eachRun(tx *store.Tx, do func(Run, consent.Request) error, query string, args ...any) error {
+	all, err := store.All(tx, runColumns, query, args...)
+	if err != nil {
+		return err
+	}
 	for _, run := range all {
 		request, err := consent.Load(tx, run.requestID)
 		if err == nil {
@@ -145,30 +151,22 @@ func each(tx *store.Tx, all []Run, do func(Run, consent.Request) error) error {
 
 // StopTask tells the runners of a task's runs to stop.
 func StopTask(tx *store.Tx, taskID string, by store.Actor) error {
-	open, err := store.All(tx, runColumns, selectOfTask, taskID)
-	if err != nil {
-		return err
-	}
-	return each(tx, open, func(run Run, request consent.Request) (err error) {
+	return eachRun(tx, func(run Run, request consent.Request) (err error) {
 		if run.Watched && run.StoppedBy == nil {
 			run.StoppedBy = actOf(tx, by)
-			err = run.change(tx, request, store.RunStopping, by)
+			err = run.save(tx, request, store.RunStopping, by)
 		}
 		return err
-	})
+	}, selectOfTask, taskID)
 }
 
 // TaskEnded gives up on the results of a task's runs that send no heartbeats.
 func TaskEnded(tx *store.Tx, taskID string) error {
-	open, err := store.All(tx, runColumns, selectOfTask, taskID)
-	if err != nil {
-		return err
-	}
-	return each(tx, open, func(run Run, request consent.Request) (err error) {
+	return eachRun(tx, func(run Run, request consent.Request) (err error) {
 		if !run.Watched && run.live() {
 			run.State = Unknown
-			err = run.change(tx, request, store.RunUnreported, directory.Gateway())
+			err = run.save(tx, request, store.RunUnreported, directory.Gateway())
 		}
 		return err
-	})
+	}, selectOfTask, taskID)
 }

@@ -35,7 +35,10 @@ type Service struct {
 
 // NewService returns a service. No run becomes unknown until it is run.
 func NewService(db *store.DB, opts Options) *Service {
-	opts.Silence, opts.Logger = cmp.Or(opts.Silence, time.Minute), cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	opts.Silence = cmp.Or(opts.Silence, time.Minute)
+	if opts.Logger == nil {
+		opts.Logger = slog.New(slog.DiscardHandler)
+	}
 	return &Service{db: db, opts: opts}
 }
 
@@ -58,13 +61,9 @@ func quietest(tx *store.Tx) (time.Time, error) {
 }
 
 func markSilent(tx *store.Tx, heardBy time.Time) error {
-	silent, err := store.All(tx, runColumns, selectSilent, heardBy, sweepBatch)
-	if err != nil {
-		return err
-	}
-	return each(tx, silent, func(run Run, request consent.Request) error {
+	return eachRun(tx, func(run Run, request consent.Request) error {
 		return run.becomeUnknown(tx, request, directory.Gateway())
-	})
+	}, selectSilent, heardBy, sweepBatch)
 }
 
 // LockPath returns the file of the lock with the given name.

@@ -14,7 +14,7 @@ import (
 
 func TestAnAskerThatLeftWithItsReplicaIsNoticedByAnother(t *testing.T) {
 	address := pgtest.Fresh(t, store.Open)
-	g := gatewaytest.Start(t, nil, func(o *server.Options) { o.Config.DatabaseURL, o.AskerPatience = address, 50*time.Millisecond })
+	g := gatewaytest.Start(t, nil, func(o *server.Options) { o.Config.DatabaseURL, o.AskerTimeout = address, 50*time.Millisecond })
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	waitingAt := func() (client.Request, *store.DB) {

@@ -60,7 +60,7 @@ type Options struct {
 
 	// The rest are for tests.
 	Now           func() time.Time
-	AskerPatience time.Duration
+	AskerTimeout  time.Duration
 	StallTimeout  time.Duration
 	MemoryTimeout time.Duration
 }

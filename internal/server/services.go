@@ -25,7 +25,7 @@ func (s *Server) makeServices() error {
 
 	s.runs = runs.NewService(s.DB, runs.Options{Silence: cfg.RunSilence, Locks: locks, Rules: rules, Logger: log})
 	s.consent = consent.NewService(s.DB, consent.Options{
-		PendingLimit: cfg.PendingLimit, AskerPatience: s.opts.AskerPatience,
+		PendingLimit: cfg.PendingLimit, AskerTimeout: s.opts.AskerTimeout,
 		Rules: rules, Runs: s.runs, Machine: machine, Logger: log,
 	})
 	s.skills = skills.NewService(s.DB, skills.Options{

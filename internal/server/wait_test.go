@@ -29,7 +29,7 @@ type line struct {
 
 func dial(t *testing.T) line {
 	t.Parallel()
-	g := gatewaytest.Start(t, nil, func(o *server.Options) { o.AskerPatience = 5 * time.Second })
+	g := gatewaytest.Start(t, nil, func(o *server.Options) { o.AskerTimeout = 5 * time.Second })
 	conn, err := net.Dial("tcp", strings.TrimPrefix(g.URL, "http://"))
 	if err != nil {
 		t.Fatal(err)

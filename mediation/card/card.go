@@ -128,6 +128,14 @@ func Code(label, text string) Block {
 // Line returns a sentence.
 func Line(spans ...Span) Block { return Block{Kind: KindLine, Spans: spans} }
 
+// Sentence returns a line that is all in the gateway's own words.
+func Sentence(text string) Block { return Line(Words(text)) }
+
+// Quote returns text from outside between some of the gateway's own words.
+func Quote(before, text, after string) []Span {
+	return []Span{Words(before), Literal(text), Words(after)}
+}
+
 // Words returns a span in the gateway's own words.
 func Words(text string) Span { return Span{Text: text} }
 

@@ -73,7 +73,7 @@ func (j journal) Claim(ctx context.Context, id string) error {
 
 func (j journal) tell(ctx context.Context, report runs.Report) (stop bool, err error) {
 	return store.Change(ctx, j.sv.db, func(tx *store.Tx) (bool, error) {
-		if err := runs.Tell(tx, j.agent(), j.request.ID, report); err != nil {
+		if err := runs.AcceptReport(tx, j.agent(), j.request.ID, report); err != nil {
 			return false, err
 		}
 		r, err := consent.Load(tx, j.request.ID)

@@ -97,7 +97,7 @@ func (s *service) report(ctx context.Context, in *outcomeInput) (client.Reported
 				if long {
 					report = report.Shortened(shortText) // an outcome is never refused
 				}
-				if err := runs.Tell(tx, *who.Agent, in.ID, report); err != nil {
+				if err := runs.AcceptReport(tx, *who.Agent, in.ID, report); err != nil {
 					return client.Request{}, err
 				}
 			}

@@ -98,7 +98,7 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, button, text string
 			return err
 		}
 		said.Refused = result.Refused
-		if action.Verb == mediation.Verb(runs.Clear) && !result.Refused {
+		if action.Verb == runs.Clear && !result.Refused {
 			next = requestPath(url.PathEscape(action.Subject)) // the card leaves the list, and Recheck with it
 		}
 		for _, span := range result.Say {

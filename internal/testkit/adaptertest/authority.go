@@ -21,7 +21,7 @@ const notFound = "Request not found, or not yours to decide."
 // forge makes up an Approve on any message, which must learn nothing.
 func (p person) forge(what string, on emulator.Message, id string) {
 	p.r.t.Helper()
-	press := p.chat.PressData(p.user, on, mediation.ButtonData(mediation.Verb(consent.Approve), id, ""))
+	press := p.chat.PressData(p.user, on, mediation.ButtonData(consent.Approve, id, ""))
 	if got := emulator.WaitToast(p.r.t, p.chat, press); got.Text != notFound || !p.r.reads(got, refused) {
 		p.r.t.Errorf("%s was told %+v", what, got)
 	}

@@ -120,7 +120,7 @@ func withdrawnRequestCannotBeApproved(t *testing.T, s Setup) {
 
 func cardSaysWhenItsAskerHasStoppedWaiting(t *testing.T, s Setup) {
 	const gone = "stopped waiting"
-	r, owner := startPaired(t, s, func(o *server.Options) { o.AskerPatience = 50 * time.Millisecond })
+	r, owner := startPaired(t, s, func(o *server.Options) { o.AskerTimeout = 50 * time.Millisecond })
 	ask := func() client.Request {
 		request, err := r.Agent.Create(t.Context(), client.NewRequest{Title: "Deploy?"}, "deploy-7")
 		r.check(err)

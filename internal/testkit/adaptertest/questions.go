@@ -210,7 +210,7 @@ func oneViewerStartsAndAnotherFinishes(t *testing.T, s Setup) {
 		}
 	}
 	r.wantText(room.reply(m, "1").Text, notFound)
-	approve := r.chat.PressData(ann.user, ann.card(request.ID), mediation.ButtonData(mediation.Verb(consent.Approve), request.ID, ""))
+	approve := r.chat.PressData(ann.user, ann.card(request.ID), mediation.ButtonData(consent.Approve, request.ID, ""))
 	if toast := emulator.WaitToast(t, r.chat, approve); !r.reads(toast, refused) {
 		t.Errorf("an approval of questions was told %+v", toast)
 	}
