@@ -30,209 +30,97 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point down the list in docs/architecture.md. Each rule names all
-    # that a layer may import from this module; other modules are not limited.
+    # Imports point one way. Each rule is a layer, from the top down, and bars all but the folders that it lists
+    # from importing that layer. A name such as *top repeats the folders that were given it with &top.
     depguard:
       rules:
-        leaves:
-          list-mode: lax
-          files:
-            - "**/mediation/card/*.go"
-            - "**/client/*.go"
-            - "**/executor/*.go"
-            - "**/consent/proof/*.go"
-            - "**/internal/awake/*.go"
-            - "**/internal/backoff/*.go"
-            - "**/internal/config/*.go"
-            - "**/internal/digest/*.go"
-            - "**/internal/fault/*.go"
-            - "**/internal/ids/*.go"
-            - "**/internal/rule/*.go"
-            - "**/internal/shell/*.go"
-            - "**/internal/mask/*.go"
-            - "**/internal/emulator/**"
-            - "!$test"
-          allow:
-            - github.com/gateway/gateway/internal/awake
-            - github.com/gateway/gateway/internal/backoff
-            - github.com/gateway/gateway/internal/digest
-            - github.com/gateway/gateway/internal/testkit/emulator
-            - github.com/gateway/gateway/internal/rule
-            - github.com/gateway/gateway/internal/shell
-          deny: &upward
-            - pkg: github.com/gateway/gateway
-              desc: imports point down the list in docs/architecture.md
-        store:
-          list-mode: lax
-          files: ["**/store/*.go", "!$test"]
-          allow:
-            - github.com/gateway/gateway/internal/backoff
-            - github.com/gateway/gateway/internal/fault
-          deny: *upward
-        directory:
-          list-mode: lax
-          files: ["**/internal/directory/*.go", "!$test"]
-          allow:
-            - github.com/gateway/gateway/store
-            - github.com/gateway/gateway/internal/fault
-            - github.com/gateway/gateway/internal/ids
-          deny: *upward
-        mediation:
-          list-mode: lax
-          files: ["**/mediation/*.go", "!$test"]
-          allow:
-            - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/store
-            - github.com/gateway/gateway/mediation/card
-            - github.com/gateway/gateway/internal/backoff
-            - github.com/gateway/gateway/internal/fault
-            - github.com/gateway/gateway/internal/ids
-            - github.com/gateway/gateway/internal/mask
-          deny: *upward
-        tasks:
-          list-mode: lax
-          files: ["**/steering/task/*.go", "**/internal/files/*.go", "**/internal/markdown/*.go", "!$test"]
-          allow:
-            - github.com/gateway/gateway/mediation
-            - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/store
-            - github.com/gateway/gateway/consent/proof$
-            - github.com/gateway/gateway/internal/backoff
-            - github.com/gateway/gateway/internal/digest
-            - github.com/gateway/gateway/internal/fault
-            - github.com/gateway/gateway/internal/ids
-            - github.com/gateway/gateway/internal/mask
-          deny: *upward
-        policy:
-          list-mode: lax
-          files: ["**/consent/policy/*.go", "!$test"]
-          allow:
-            - github.com/gateway/gateway/mediation
-            - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/store
-            - github.com/gateway/gateway/consent/proof$
-            - github.com/gateway/gateway/internal/fault
-            - github.com/gateway/gateway/internal/ids
-            - github.com/gateway/gateway/internal/mask
-            - github.com/gateway/gateway/internal/shell
-            - github.com/gateway/gateway/internal/task
-          deny: *upward
-        consent:
-          list-mode: lax
-          files: ["**/consent/*.go", "**/internal/notice/*.go", "!$test"]
-          allow:
-            - github.com/gateway/gateway/mediation
-            - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/store
-            - github.com/gateway/gateway/consent/proof$
-            - github.com/gateway/gateway/internal/backoff
-            - github.com/gateway/gateway/internal/fault
-            - github.com/gateway/gateway/internal/ids
-            - github.com/gateway/gateway/internal/mask
-            - github.com/gateway/gateway/internal/task
-            - github.com/gateway/gateway/internal/files
-            - github.com/gateway/gateway/consent/policy
-            - github.com/gateway/gateway/internal/rule
-          deny: *upward
-        extensions:
-          list-mode: lax
-          files: ["**/consent/clarify/*.go", "**/consent/runs/*.go", "!$test"]
-          allow:
-            - github.com/gateway/gateway/mediation
-            - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/store
-            - github.com/gateway/gateway/consent/proof$
-            - github.com/gateway/gateway/internal/backoff
-            - github.com/gateway/gateway/internal/digest
-            - github.com/gateway/gateway/internal/fault
-            - github.com/gateway/gateway/internal/ids
-            - github.com/gateway/gateway/internal/mask
-            - github.com/gateway/gateway/consent$
-            - github.com/gateway/gateway/internal/task
-            - github.com/gateway/gateway/internal/files
-            - github.com/gateway/gateway/executor
-          deny: *upward
-        steering:
-          list-mode: lax
-          files: ["**/steering/*.go", "!$test"]
-          allow:
-            - github.com/gateway/gateway/mediation
-            - github.com/gateway/gateway/internal/directory
-            - github.com/gateway/gateway/store
-            - github.com/gateway/gateway/consent/proof$
-            - github.com/gateway/gateway/internal/backoff
-            - github.com/gateway/gateway/internal/fault
-            - github.com/gateway/gateway/internal/ids
-            - github.com/gateway/gateway/internal/mask
-            - github.com/gateway/gateway/consent$
-            - github.com/gateway/gateway/internal/task
-            - github.com/gateway/gateway/internal/files
-            - github.com/gateway/gateway/internal/markdown
-            - github.com/gateway/gateway/consent/runs
-            - github.com/gateway/gateway/consent/policy
-          deny: *upward
-        skills:
-          list-mode: lax
-          files: ["**/skills/*.go", "**/internal/skillfile/*.go", "!$test"]
-          deny:
-            - pkg: github.com/gateway/gateway/skills/setup
-              desc: imports point down the list in docs/architecture.md
-        below-surfaces:
-          list-mode: lax
-          files: ["**/skills/*.go", "**/setup/*.go", "**/internal/skillfile/*.go", "**/internal/model/*.go", "!$test"]
-          deny:
-            - pkg: github.com/gateway/gateway/internal/server/api
-              desc: imports point down the list in docs/architecture.md
-            - pkg: github.com/gateway/gateway/internal/server/inbox
-              desc: imports point down the list in docs/architecture.md
-            - pkg: github.com/gateway/gateway/internal/agents
-              desc: imports point down the list in docs/architecture.md
-        adapters:
-          list-mode: lax
-          files: ["**/adapters/**", "**/internal/adapterkit/*.go", "!$test"]
-          allow:
-            - github.com/gateway/gateway/mediation
-            - github.com/gateway/gateway/adapters/internal/adapterkit
-            - github.com/gateway/gateway/internal/backoff
-          deny: *upward
-        bridges:
-          list-mode: lax
-          files: ["**/internal/agents/**", "!$test"]
-          allow:
-            - github.com/gateway/gateway/client
-            - github.com/gateway/gateway/internal/agents
-            - github.com/gateway/gateway/internal/backoff
-            - github.com/gateway/gateway/internal/config
-            - github.com/gateway/gateway/internal/rule
-            - github.com/gateway/gateway/internal/digest
-            - github.com/gateway/gateway/internal/mask
-            - github.com/gateway/gateway/mediation/card
-            - github.com/gateway/gateway/internal/shell
-          deny: *upward
-        surfaces:
-          list-mode: lax
-          files: ["**/internal/api/*.go", "**/internal/inbox/*.go", "!$test"]
-          deny:
-            - pkg: github.com/gateway/gateway/internal/server
-              desc: imports point down the list in docs/architecture.md
-            - pkg: github.com/gateway/gateway/internal/cli
-              desc: imports point down the list in docs/architecture.md
         platforms:
           list-mode: lax
-          files: ["$all", "!**/adapters/**", "!**/cmd/gateway/**", "!**/internal/emulator/**", "!**/internal/adaptertest/**", "!$test"]
+          files: ["!${base-path}/cmd/gateway/**"]
           deny:
             - pkg: github.com/gateway/gateway/adapters
-              desc: only cmd/gateway names a platform
-            - pkg: github.com/gateway/gateway/internal/testkit/emulator
-              desc: emulators are for tests
+            - pkg: github.com/gateway/gateway/internal/cli
+          allow: [github.com/gateway/gateway/adapters/internal]
+        bridges:
+          list-mode: lax
+          files: [&top "!${base-path}/{cmd/gateway,internal/cli}/**", "!${base-path}/internal/agents/**"]
+          deny: [pkg: github.com/gateway/gateway/internal/agents]
+        server:
+          list-mode: lax
+          files: [*top, "!${base-path}/internal/server/*.go"]
+          deny: [pkg: github.com/gateway/gateway/internal/server]
+          allow: [github.com/gateway/gateway/internal/server/webhook]
+        ops:
+          list-mode: lax
+          files: [*top, &server "!${base-path}/{internal/server,internal/ops}/**"]
+          deny: [pkg: github.com/gateway/gateway/internal/ops]
+        admin:
+          list-mode: lax
+          files: [*top, *server, &admin "!${base-path}/internal/admin/**"]
+          deny:
+            - pkg: github.com/gateway/gateway/internal/admin
+            - pkg: github.com/gateway/gateway/internal/server/webhook
+        features:
+          list-mode: lax
+          files: [*top, *server, *admin, &features "!${base-path}/{skills,steering}/**"]
+          deny:
+            - pkg: github.com/gateway/gateway/skills
+            - pkg: github.com/gateway/gateway/steering
+        consent:
+          list-mode: lax
+          files: [*top, *server, *admin, *features, &consent "!${base-path}/consent/**"]
+          deny: [pkg: github.com/gateway/gateway/consent]
+          allow: [github.com/gateway/gateway/consent/proof]
+        shared:
+          list-mode: lax
+          files: [*top, *server, *admin, *features, *consent, &shared "!${base-path}/internal/{task,files}/**"]
+          deny:
+            - pkg: github.com/gateway/gateway/internal/task
+            - pkg: github.com/gateway/gateway/internal/files
+        mediation:
+          list-mode: lax
+          files: [*top, *server, *admin, *features, *consent, *shared, "!${base-path}/adapters/**"]
+          deny: [pkg: github.com/gateway/gateway/mediation$]
+        directory:
+          list-mode: lax
+          files: [*top, *server, *admin, *features, *consent, *shared, &mediation "!${base-path}/mediation/*.go"]
+          deny: [pkg: github.com/gateway/gateway/internal/directory]
+        store:
+          list-mode: lax
+          files: [*top, *server, *admin, *features, *consent, *shared, *mediation, "!${base-path}/internal/directory/**"]
+          deny: [pkg: github.com/gateway/gateway/store]
+        testkit:
+          list-mode: lax
+          files: [$all]
+          deny: [pkg: github.com/gateway/gateway/internal/testkit]
+        # The stable API brings nothing else with it.
+        stable:
+          list-mode: lax
+          files: ["${base-path}/{client,consent/proof}/**"]
+          deny: [pkg: github.com/gateway/gateway]
+          allow: [github.com/gateway/gateway/internal/backoff]
+        # A new package may import nothing until it is named: in a layer, or here as a leaf that any may import.
+        name-this-package-in-golangci-yml:
+          list-mode: strict
+          files:
+            - *top
+            - *server
+            - *admin
+            - *features
+            - *consent
+            - *shared
+            - "!${base-path}/{adapters,examples,mediation,store,test,internal/agents,internal/directory}/**"
+            - "!${base-path}/{client,executor}/**"
+            - "!${base-path}/internal/{awake,backoff,config,digest,fault,ids,markdown,mask,rule,shell,textenc}/**"
+          allow: [nothing]
   exclusions:
     presets:
       - common-false-positives
       - std-error-handling
     rules:
-      # Tests run programs and open files that they made themselves.
+      # Tests run programs and open files that they made themselves, and may import from any layer.
       - path: '_test\.go|internal/testkit/'
-        linters: [gosec]
+        linters: [depguard, gosec]
 
 issues:
   max-issues-per-linter: 0
