@@ -3,6 +3,8 @@
 package need
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,12 +33,16 @@ func Program(t testing.TB, names ...string) string {
 	return ""
 }
 
-// SharedFile returns the path of a file in the folder "shared" beside the
-// repository, which holds the platforms' published specifications.
+// SharedFile returns the path of a file in the folder "shared" beside the repository, which holds the platforms'
+// published specifications. They are not ours to ship, so without that folder the test is skipped even in CI.
 func SharedFile(t testing.TB, name string) string {
 	t.Helper()
 	_, here, _, _ := runtime.Caller(0)
-	path := filepath.Join(filepath.Dir(here), "..", "..", "..", "..", "shared", filepath.FromSlash(name))
+	shared := filepath.Join(filepath.Dir(here), "..", "..", "..", "..", "shared")
+	if _, err := os.Stat(shared); errors.Is(err, fs.ErrNotExist) {
+		t.Skip("there is no ../shared beside the repository") // .ci/run looks for these words
+	}
+	path := filepath.Join(shared, filepath.FromSlash(name))
 	if _, err := os.Stat(path); err != nil {
 		Missing(t, "../shared/"+name+" is missing")
 	}
