@@ -24,9 +24,9 @@ func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, keyText st
 	}
 	r = d.request(from)
 	if r.TaskID != "" {
-		t, err := task.Heard(tx, from, r.TaskID)
+		t, err := task.Heartbeat(tx, from, r.TaskID)
 		if err != nil {
-			return r, false, fault.Blame("task_id", err)
+			return r, false, fault.InField("task_id", err)
 		}
 		r.TaskTitle, r.Audience = t.Title, t.Audience
 	}
@@ -86,7 +86,7 @@ func (h keyHolder) giveWayTo(tx *store.Tx, newer Request, by store.Actor) error 
 func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Request, error) {
 	r.ID, r.State, r.Revision = ids.New(IDPrefix), Pending, 1
 	r.CreatedAt, r.ExpiresAt = tx.Now(), tx.Now().Add(r.lifetime)
-	if err := task.MayAsk(tx, r.TaskID); err != nil {
+	if err := task.CheckOpen(tx, r.TaskID); err != nil {
 		return r, err
 	}
 	rule, err := s.opts.Rules.match(tx, r)

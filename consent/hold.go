@@ -44,7 +44,7 @@ func (r *Request) hold(tx *store.Tx) error {
 func (r Row) show(tx *store.Tx) error {
 	rooms, err := r.Audience.Rooms(tx, r.Workspace)
 	if err == nil {
-		err = task.Surface(tx, r.TaskID)
+		err = task.Unmute(tx, r.TaskID)
 	}
 	if err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 
 // checkPendingLimit refuses a new request from an agent that has too many pending.
 func (s *Service) checkPendingLimit(tx *store.Tx, agentID string) error {
-	pending, _, err := store.One(tx, store.Value[int], countPending, agentID)
+	pending, err := store.Scalar[int](tx, countPending, agentID)
 	if err != nil || pending < s.opts.PendingLimit {
 		return err
 	}

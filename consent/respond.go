@@ -37,7 +37,7 @@ func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediatio
 	if view.Card, err = s.Card(tx, r, room.Person.Location()); err != nil {
 		return view, err
 	}
-	if view.Under, err = task.Under(tx, r.TaskID); err != nil {
+	if view.Under, err = task.ThreadOf(tx, r.TaskID); err != nil {
 		return view, err
 	}
 	for _, file := range r.Content.Attachments {

@@ -45,12 +45,10 @@ func Purge(tx *store.Tx, id string) error {
 
 // CountPending counts the requests that wait for a person, in every workspace.
 func CountPending(tx *store.Tx) (int, error) {
-	n, _, err := store.One(tx, store.Value[int], countAllPending)
-	return n, err
+	return store.Scalar[int](tx, countAllPending)
 }
 
 // AskedAt returns when a request was made, or zero if it is no longer kept.
 func AskedAt(tx *store.Tx, id string) (time.Time, error) {
-	at, _, err := store.One(tx, store.Value[time.Time], selectAskedAt, id)
-	return at, err
+	return store.Scalar[time.Time](tx, selectAskedAt, id)
 }

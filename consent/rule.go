@@ -213,7 +213,7 @@ func (r *Request) follow(tx *store.Tx, met *rule.Rule) error {
 	if agent.Owner != "" {
 		r.Terms.Barred = append(r.Terms.Barred, agent.Owner)
 	}
-	return fault.Blame("requested_by", err)
+	return fault.InField("requested_by", err)
 }
 
 // ruleAudience refuses a rule with a name that is not known, rather than ask fewer people than it says.

@@ -86,8 +86,7 @@ func (s *Service) Run(ctx context.Context) {
 }
 
 func nextWake(tx *store.Tx) (time.Time, error) {
-	next, _, err := store.One(tx, store.Value[time.Time], selectNextWake)
-	return next, err
+	return store.Scalar[time.Time](tx, selectNextWake)
 }
 
 func sweep(tx *store.Tx) error {

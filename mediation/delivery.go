@@ -56,8 +56,7 @@ func (d *delivery) save(tx *store.Tx) error {
 
 // staleCopy returns the newest message that is behind, or "" if none is.
 func (d *delivery) staleCopy(tx *store.Tx) (string, error) {
-	messageID, _, err := store.One(tx, store.Value[string], selectStaleCopy, d.id, d.wanted)
-	return messageID, err
+	return store.Scalar[string](tx, selectStaleCopy, d.id, d.wanted)
 }
 
 // addCopy records that a message shows the given revision, or 0 if nobody knows which.

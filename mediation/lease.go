@@ -243,7 +243,7 @@ func (d *delivery) dropCopy(tx *store.Tx, messageID string, live bool) error {
 	if err != nil {
 		return err
 	}
-	copies, _, err := store.One(tx, store.Value[int], countCopies, d.id)
+	copies, err := store.Scalar[int](tx, countCopies, d.id)
 	if live && copies == 0 {
 		// Whoever cleared the chat took the card's files with it.
 		d.fresh, d.filesSent = true, 0

@@ -134,7 +134,7 @@ func (r *router) addressed(tx *store.Tx, from sender, m Message) (a Action, err 
 		return a, nil
 	}
 	if a.Subject, err = subjectShownBy(tx, from.room.ID, m.ReplyTo, m.ReplyRef); err == nil {
-		a.Behind, _, err = store.One(tx, store.Value[bool], selectCopyIsBehind, from.room.ID, m.ReplyTo)
+		a.Behind, err = store.Scalar[bool](tx, selectCopyIsBehind, from.room.ID, m.ReplyTo)
 	}
 	return a, err
 }

@@ -61,8 +61,7 @@ func wakeRooms(tx *store.Tx, update, key string) error {
 
 // Unsent counts an agent's subjects of one kind that a reachable room still waits for.
 func Unsent(tx *store.Tx, agentID, kind string) (int, error) {
-	n, _, err := store.One(tx, store.Value[int], countUnsent, agentID, kind+"%")
-	return n, err
+	return store.Scalar[int](tx, countUnsent, agentID, kind+"%")
 }
 
 // DeliveryState says how far a card has come on its way to one room.

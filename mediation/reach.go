@@ -7,8 +7,7 @@ import (
 
 // WhyUnreachable returns why nothing can be sent to a room, or "" if it can.
 func WhyUnreachable(tx *store.Tx, roomID string) (string, error) {
-	cause, _, err := store.One(tx, store.Value[string], selectUnreachable, roomID)
-	return cause, err
+	return store.Scalar[string](tx, selectUnreachable, roomID)
 }
 
 // suspend stops a room's deliveries. They keep their places for when it resumes.

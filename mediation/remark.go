@@ -64,7 +64,7 @@ func (r remark) post(tx *store.Tx, room directory.Room, where Destination) error
 
 func loadRemark(tx *store.Tx, id string) (remark, error) {
 	var r remark
-	body, _, err := store.One(tx, store.Value[[]byte], selectRemark, id)
+	body, err := store.Scalar[[]byte](tx, selectRemark, id)
 	if err == nil {
 		err = json.Unmarshal(body, &r)
 	}

@@ -111,8 +111,7 @@ func (w *worker) step(ctx context.Context) (due time.Time, err error) {
 }
 
 func (w *worker) whenDue(tx *store.Tx) (time.Time, error) {
-	due, _, err := store.One(tx, store.Value[time.Time], selectWhenDue, w.room.ID, tx.Now())
-	return due, err
+	return store.Scalar[time.Time](tx, selectWhenDue, w.room.ID, tx.Now())
 }
 
 // tryReserve takes a token from both rate limiters, if that needs no wait.

@@ -96,8 +96,7 @@ func (v Version) load(tx *store.Tx, e *skillfile.Entry) ([]byte, error) {
 	if e == nil {
 		return nil, nil
 	}
-	data, _, err := store.One(tx, store.Value[[]byte], selectBlob, v.Workspace, e.Digest)
-	return data, err
+	return store.Scalar[[]byte](tx, selectBlob, v.Workspace, e.Digest)
 }
 
 // Difference is a change to one file.

@@ -97,7 +97,7 @@ func (s *Service) ask(tx *store.Tx, who directory.Caller, v Version) (id string,
 	if who.Person != nil {
 		own.Content.RequestedBy = who.Person.Name
 	}
-	if p, err := who.PersonBehind(tx); err == nil && p.Role == directory.Owner {
+	if p, err := who.DefaultPerson(tx); err == nil && p.Role == directory.Owner {
 		own.Audience = directory.Only(p)
 	}
 	open, err := s.Outstanding(tx, v.Workspace, v.Name)
@@ -169,7 +169,7 @@ func (s *Service) offer(tx *store.Tx, i Installation) error {
 	}
 	own := consent.Own{Content: s.content(v, i), Audience: directory.Only(person), Lifetime: offerLifetime}
 	// A person's version may be built on an agent's, which nobody has seen yet.
-	byAgents, _, err := store.One(tx, store.Value[int], countByAgents, i.Workspace, i.Name, i.Version)
+	byAgents, err := store.Scalar[int](tx, countByAgents, i.Workspace, i.Name, i.Version)
 	if i.Mode == Auto && byAgents == 0 {
 		own.ApprovedBy = &consent.Decider{Type: store.ActorRule, Name: "automatic updates"}
 	}

@@ -105,14 +105,14 @@ func (w Writing) admit(tx *store.Tx, name string) error {
 	case agent != nil && w.TaskID == "":
 		return fault.Invalid("task_id", "an agent's write needs one of its own live tasks")
 	case agent != nil:
-		t, err := task.Heard(tx, *agent, w.TaskID)
+		t, err := task.Heartbeat(tx, *agent, w.TaskID)
 		if err != nil {
-			return fault.Blame("task_id", err)
+			return fault.InField("task_id", err)
 		}
 		if t.Mode == "planning" {
 			return fault.New(fault.PlanningMode, "a planning task may read skills, and not write them")
 		}
-		if err := t.MayGoOn(); err != nil {
+		if err := t.CheckOpen(); err != nil {
 			return err
 		}
 	}

@@ -14,9 +14,9 @@ import (
 
 // Seal closes a task's mailbox, provided that its agent has read all that people have said.
 func Seal(tx *store.Tx, agent directory.Agent, id string, generation int64) (task.Task, error) {
-	t, err := task.Heard(tx, agent, id)
+	t, err := task.Heartbeat(tx, agent, id)
 	if err == nil {
-		err = t.MayGoOn()
+		err = t.CheckOpen()
 	}
 	if err == nil {
 		err = allRead(tx, t)
@@ -43,12 +43,12 @@ func allRead(tx *store.Tx, t task.Task) error {
 
 // Reopen lets a sealed task take messages again.
 func Reopen(tx *store.Tx, agent directory.Agent, id string) (task.Task, error) {
-	t, err := task.Heard(tx, agent, id)
+	t, err := task.Heartbeat(tx, agent, id)
 	if err != nil {
 		return t, err
 	}
 	if t.State != task.Sealed {
-		return t, t.MayGoOn()
+		return t, t.CheckOpen()
 	}
 	t.State = task.Active
 	return t, t.Change(tx, store.TaskReopened, agent.Actor())
@@ -56,8 +56,8 @@ func Reopen(tx *store.Tx, agent directory.Agent, id string) (task.Task, error) {
 
 // Finish ends a task and those below it. One that was stopped ends as cancelled.
 // Repeating it changes nothing.
-func Finish(tx *store.Tx, agent directory.Agent, id string, summary Report, force bool) (task.Task, error) {
-	t, err := task.Heard(tx, agent, id)
+func Finish(tx *store.Tx, agent directory.Agent, id string, summary UpdateDraft, force bool) (task.Task, error) {
+	t, err := task.Heartbeat(tx, agent, id)
 	if err != nil || t.Ended() {
 		return t, err
 	}
@@ -98,7 +98,7 @@ func Cancel(tx *store.Tx, who directory.Caller, id string) (task.Task, error) {
 func stop(tx *store.Tx, t task.Task, by store.Actor) (task.Task, error) {
 	switch t.State {
 	case task.Finished:
-		return t, t.MayGoOn()
+		return t, t.CheckOpen()
 	case task.Cancelled:
 		return t, nil
 	}

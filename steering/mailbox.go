@@ -57,7 +57,7 @@ func Acknowledge(tx *store.Tx, agent directory.Agent, id string, messageIDs []st
 	if len(messageIDs) > maxUnread {
 		return task.Task{}, fault.Invalid("ids", "has %d ids; the limit is %d", len(messageIDs), maxUnread)
 	}
-	t, err := task.Heard(tx, agent, id)
+	t, err := task.Heartbeat(tx, agent, id)
 	if err != nil {
 		return t, err
 	}

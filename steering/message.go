@@ -201,8 +201,8 @@ func GetReceipt(tx *store.Tx, who directory.Caller, taskID, id string) (Receipt,
 	return r, err
 }
 
-// Said returns the latest messages of a task that the person sees, newest first.
-func Said(tx *store.Tx, t task.Task, who directory.Person, limit int) ([]Receipt, error) {
+// Receipts returns the latest messages of a task that the person sees, newest first.
+func Receipts(tx *store.Tx, t task.Task, who directory.Person, limit int) ([]Receipt, error) {
 	messages, err := store.All(tx, messageColumns, selectSaid, t.ID, who.ID, limit)
 	all := make([]Receipt, len(messages))
 	for i := 0; err == nil && i < len(messages); i++ {

@@ -19,7 +19,7 @@ func SetAway(tx *store.Tx, who directory.Person, away bool, by store.Actor) erro
 	live, err := task.Live(tx, who, directory.Room{}, maxWoken)
 	for i := len(live) - 1; err == nil && i >= 0; i-- {
 		if tx.Notify(task.Topic(live[i].ID)); away && i < maxOffered {
-			err = task.Surface(tx, live[i].ID)
+			err = task.Unmute(tx, live[i].ID)
 		}
 	}
 	if err != nil || !away {

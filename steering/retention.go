@@ -17,8 +17,7 @@ func OldUpdates(tx *store.Tx, s store.Sweep) ([]string, error) {
 
 // TaskOf returns the task of a message or an update, or "" if it has none.
 func TaskOf(tx *store.Tx, id string) (string, error) {
-	taskID, _, err := store.One(tx, store.Value[string], selectTaskOf, id)
-	return taskID, err
+	return store.Scalar[string](tx, selectTaskOf, id)
 }
 
 // AnyOfTask reports whether a task has messages or updates.

@@ -117,10 +117,10 @@ func admit(tx *store.Tx, who directory.Caller, d Draft) (from sender, attachment
 		return sender{person: who.Person, actor: who.Person.Actor("api")}, attachments, err
 	}
 	from.actor = who.Agent.Actor()
-	if from.task, err = task.Heard(tx, *who.Agent, d.FromTask); err != nil {
-		return from, nil, fault.Blame("from_task", err)
+	if from.task, err = task.Heartbeat(tx, *who.Agent, d.FromTask); err != nil {
+		return from, nil, fault.InField("from_task", err)
 	}
-	return from, nil, from.task.MayGoOn()
+	return from, nil, from.task.CheckOpen()
 }
 
 func repeated(tx *store.Tx, key store.Key, sourceKey string) (Message, bool, error) {

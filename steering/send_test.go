@@ -55,7 +55,7 @@ func (g rig) sayIn(room directory.Room, id string) (reason steering.Reason) {
 		if err != nil {
 			return err
 		}
-		said, err := steering.Said(tx, task.Task{ID: id}, g.Owner, 1)
+		said, err := steering.Receipts(tx, task.Task{ID: id}, g.Owner, 1)
 		if err == nil {
 			reason = said[0].Reason
 		}

@@ -49,9 +49,9 @@ func (s *Service) Subjects() []mediation.Subject {
 	return []mediation.Subject{taskCards{}, receipts{s}, posts{}}
 }
 
-// Pulse is how often an agent that waits on a task must be noted as alive. It
+// HeartbeatInterval is how often an agent that waits on a task must be noted as alive. It
 // spares most calls a write, and closes a task at most this much too early.
-func (s *Service) Pulse() time.Duration { return min(s.opts.Silence/4, 5*time.Minute) }
+func (s *Service) HeartbeatInterval() time.Duration { return min(s.opts.Silence/4, 5*time.Minute) }
 
 // Run fetches files and closes silent tasks, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
@@ -59,13 +59,13 @@ func (s *Service) Run(ctx context.Context) {
 	defer running.Wait()
 	running.Go(func() { s.fetchFiles(ctx) })
 	s.db.RunSilence(ctx, store.Silence{
-		Limit: s.opts.Silence, Topic: task.SilenceTopic(), Quietest: task.Quietest, GiveUp: closeSilent,
+		Limit: s.opts.Silence, Topic: task.SilenceTopic(), Quietest: task.OldestHeartbeat, GiveUp: closeSilent,
 		Failed: func(err error) { s.opts.Logger.Error("cannot close silent tasks", "error", err) },
 	})
 }
 
 func closeSilent(tx *store.Tx, heardBy time.Time) error {
-	quiet, err := task.QuietSince(tx, heardBy, sweepBatch)
+	quiet, err := task.HeardBy(tx, heardBy, sweepBatch)
 	if err != nil {
 		return err
 	}

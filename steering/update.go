@@ -26,37 +26,37 @@ const (
 	relevance = 24 * time.Hour
 )
 
-// Report is what an agent says about its task, checked and masked.
-type Report struct {
+// UpdateDraft is what an agent says about its task, checked and masked.
+type UpdateDraft struct {
 	text, title, fingerprint string
 	post, quiet              bool
 }
 
-// NewReport checks the Markdown of the named field. With post, it gets a message
+// NewUpdateDraft checks the Markdown of the named field. With post, it gets a message
 // of its own even if the task's card could show it.
-func NewReport(field, text string, post bool) (Report, error) {
+func NewUpdateDraft(field, text string, post bool) (UpdateDraft, error) {
 	var problems fault.Fields
 	if problems.Required(field, text, maxText); len(problems) > 0 {
-		return Report{}, problems.Err()
+		return UpdateDraft{}, problems.Err()
 	}
-	return Report{text: mask.Text(text), fingerprint: store.Fingerprint(text), post: post}, nil
+	return UpdateDraft{text: mask.Text(text), fingerprint: store.Fingerprint(text), post: post}, nil
 }
 
 // Quietly returns a report that never gets a message of its own. The inbox has all of it.
-func (r Report) Quietly() Report {
+func (r UpdateDraft) Quietly() UpdateDraft {
 	r.quiet = true
 	return r
 }
 
 // Titled returns a report that also gives its task this title, unless that is empty.
-func (r Report) Titled(title string) Report {
+func (r UpdateDraft) Titled(title string) UpdateDraft {
 	if r.title = title; title != "" {
 		r.fingerprint = store.Fingerprint(r.fingerprint, title)
 	}
 	return r
 }
 
-// Update is a stored Report.
+// Update is a stored UpdateDraft.
 type Update struct {
 	ID        string
 	TaskID    string
@@ -73,9 +73,9 @@ func Updates(tx *store.Tx, t task.Task, limit int) ([]Update, error) {
 	return store.All(tx, updateColumns, selectUpdates, t.ID, limit)
 }
 
-// Tell adds a report to one of an agent's tasks. A repeat under a key adds nothing.
-func Tell(tx *store.Tx, agent directory.Agent, id string, r Report, idempotencyKey string) (t task.Task, err error) {
-	if t, err = task.Heard(tx, agent, id); err != nil {
+// AddUpdate adds a report to one of an agent's tasks. A repeat under a key adds nothing.
+func AddUpdate(tx *store.Tx, agent directory.Agent, id string, r UpdateDraft, idempotencyKey string) (t task.Task, err error) {
+	if t, err = task.Heartbeat(tx, agent, id); err != nil {
 		return t, err
 	}
 	key := store.Key{Workspace: t.Workspace, Caller: agent.ID, Route: "updates " + id, Value: idempotencyKey, Fingerprint: r.fingerprint}
@@ -83,7 +83,7 @@ func Tell(tx *store.Tx, agent directory.Agent, id string, r Report, idempotencyK
 		return t, err
 	}
 	if t.Ended() {
-		return t, t.MayGoOn()
+		return t, t.CheckOpen()
 	}
 	if r.title != "" {
 		if err := t.Retitle(tx, r.title); err != nil {
@@ -101,7 +101,7 @@ func Tell(tx *store.Tx, agent directory.Agent, id string, r Report, idempotencyK
 }
 
 // add stores the report and sets the task's Latest. What that line cannot hold is posted whole.
-func (r Report) add(tx *store.Tx, t *task.Task) (string, error) {
+func (r UpdateDraft) add(tx *store.Tx, t *task.Task) (string, error) {
 	id := ids.New(updateKind)
 	if err := tx.Exec(insertUpdate, id, t.Workspace, t.ID, store.Text{Of: &r.text}, tx.Now()); err != nil {
 		return "", err
@@ -117,7 +117,7 @@ func (r Report) add(tx *store.Tx, t *task.Task) (string, error) {
 	}
 	rooms, err := t.Audience.Rooms(tx, t.Workspace)
 	if err == nil {
-		err = task.Surface(tx, t.ID)
+		err = task.Unmute(tx, t.ID)
 	}
 	if err != nil {
 		return "", err
@@ -160,7 +160,7 @@ func (posts) Render(tx *store.Tx, id string, room directory.Room) (mediation.Vie
 	if err != nil {
 		return mediation.View{}, err
 	}
-	under, err := task.Under(tx, t.ID)
+	under, err := task.ThreadOf(tx, t.ID)
 	body := append([]card.Block{card.Line(card.Words("💬 "), card.Literal(t.Title))}, markdown.Blocks(u.Text)...)
 	return mediation.View{Card: card.Card{Body: body}, Flows: true, Under: under, Live: t.Audience.Reaches(room) && tx.Now().Sub(u.CreatedAt) < relevance}, err
 }

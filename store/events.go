@@ -113,8 +113,7 @@ func NextEnding(tx *Tx, agent string, number int64) (Event, bool, error) {
 
 // CountEndings returns how many events NextEnding has yet to give.
 func CountEndings(tx *Tx, agent string, number int64) (int64, error) {
-	count, _, err := One(tx, Value[int64], countEndings, agent, number)
-	return count, err
+	return Scalar[int64](tx, countEndings, agent, number)
 }
 
 // EventsOf returns the history of one subject, oldest first.

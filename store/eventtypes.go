@@ -83,6 +83,7 @@ const (
 
 	WorkspaceCreated EventType = "workspace.created"
 
+	PairingOffered  EventType = "pairing.offered"
 	PersonAway      EventType = "person.away"
 	PersonBack      EventType = "person.back"
 	PersonCreated   EventType = "person.created"

@@ -42,8 +42,7 @@ func (db *DB) Present(tx *Tx, replica string) (bool, error) {
 	if !db.Shared() || replica == db.replica {
 		return replica == db.replica, nil
 	}
-	held, _, err := One(tx, Value[bool], lockIsHeld, presenceLock+replica)
-	return held, err
+	return Scalar[bool](tx, lockIsHeld, presenceLock+replica)
 }
 
 // broadcast is the notices of one commit, on their way to the other replicas.

@@ -117,8 +117,7 @@ func rowSize(query string, args []any) int64 {
 
 // StoredBy returns how many bytes count against an agent.
 func StoredBy(tx *Tx, agentID string) (int64, error) {
-	bytes, _, err := One(tx, Value[int64], selectTotal, agentID)
-	return bytes, err
+	return Scalar[int64](tx, selectTotal, agentID)
 }
 
 // Refund gives back the bytes of a subject that is being removed.

@@ -127,6 +127,35 @@ func One[T any](tx *Tx, columns Columns[T], query string, args ...any) (row T, f
 	return all[0], true, nil
 }
 
+// Need is One for a row that must exist. If there is none, it returns missing.
+func Need[T any](tx *Tx, missing error, columns Columns[T], query string, args ...any) (T, error) {
+	row, found, err := One(tx, columns, query, args...)
+	if err == nil && !found {
+		err = missing
+	}
+	return row, err
+}
+
+// Scalar runs a query that gives one value. With no row it returns the zero T.
+func Scalar[T any](tx *Tx, query string, args ...any) (T, error) {
+	value, _, err := One(tx, Value[T], query, args...)
+	return value, err
+}
+
+// Each reads all of a query's rows and then calls fn on each, which may run statements. It stops at an error.
+func Each[T any](tx *Tx, fn func(*Tx, T) error, columns Columns[T], query string, args ...any) error {
+	rows, err := All(tx, columns, query, args...)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if err := fn(tx, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // JSON is a column that holds a value as JSON text. It is an argument and a scan target.
 type JSON[T any] struct{ Of *T }
 

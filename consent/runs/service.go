@@ -56,8 +56,7 @@ func (s *Service) Run(ctx context.Context) {
 }
 
 func quietest(tx *store.Tx) (time.Time, error) {
-	heard, _, err := store.One(tx, store.Value[time.Time], selectQuietest)
-	return heard, err
+	return store.Scalar[time.Time](tx, selectQuietest)
 }
 
 func markSilent(tx *store.Tx, heardBy time.Time) error {

@@ -126,7 +126,7 @@ func (a Access) isSetUp(tx *store.Tx, p directory.Person) (bool, error) {
 	if a.Kind == APIToken {
 		return false, nil
 	}
-	ways, err := directory.CountWaysIn(tx, p)
+	ways, err := directory.CountCredentials(tx, p)
 	if err != nil {
 		return false, err
 	}

@@ -48,13 +48,13 @@ func (a Administrator) NewPersonToken(p directory.Person) (directory.Token, erro
 	return token, announce(a.Tx, p, Access{Kind: APIToken, TokenID: token.ID})
 }
 
-// NewBriefToken makes the named person a token that lasts minutes, for a command that keeps it only in memory.
-func (a Administrator) NewBriefToken(name string) (directory.Token, error) {
+// NewTemporaryToken makes the named person a token that lasts minutes, for a command that keeps it only in memory.
+func (a Administrator) NewTemporaryToken(name string) (directory.Token, error) {
 	p, err := a.FindPerson(name)
 	if err != nil {
 		return directory.Token{}, err
 	}
-	return directory.NewBriefToken(a.Tx, p)
+	return directory.NewTemporaryToken(a.Tx, p)
 }
 
 // RevokeToken ends an API token or an inbox session.

@@ -75,7 +75,7 @@ func (a *app) skillsClient(cmd *cobra.Command) (*client.Client, error) {
 	}
 	renew := func() (directory.Token, error) {
 		return administer(a, cmd, changing, func(team admin.Administrator) (directory.Token, error) {
-			return team.NewBriefToken(cmd.Flag("person").Value.String())
+			return team.NewTemporaryToken(cmd.Flag("person").Value.String())
 		})
 	}
 	brief := &briefTransport{next: homeTransport{home: cfg.Home, direct: &http.Transport{}}, renew: renew}

@@ -65,7 +65,7 @@ func Address(tx *store.Tx, from Agent, to []string) (Audience, error) {
 		if project, isRoom := strings.CutPrefix(nameKey(name), roomPrefix); isRoom {
 			project, err := FindProject(tx, from.Workspace, project)
 			if err != nil {
-				return Audience{}, fault.Blame("to", err)
+				return Audience{}, fault.InField("to", err)
 			}
 			a.rooms = union(a.rooms, project)
 			continue
@@ -75,7 +75,7 @@ func Address(tx *store.Tx, from Agent, to []string) (Audience, error) {
 		}
 		p, err := FindPerson(tx, from.Workspace, name)
 		if err != nil {
-			return Audience{}, fault.Blame("to", err)
+			return Audience{}, fault.InField("to", err)
 		}
 		a.members = union(a.members, p.ID)
 	}
@@ -130,7 +130,7 @@ func (a Audience) Narrow(tx *store.Tx, from Agent, to []string) (Audience, error
 		}
 		p, err := FindPerson(tx, from.Workspace, name)
 		if err != nil {
-			return Audience{}, fault.Blame("to", err)
+			return Audience{}, fault.InField("to", err)
 		}
 		if !a.Includes(p) {
 			return Audience{}, outside(name)

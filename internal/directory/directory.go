@@ -51,8 +51,7 @@ func FindWorkspace(tx *store.Tx, name string) (string, error) {
 
 // WorkspaceKey returns a workspace's name, in lower case.
 func WorkspaceKey(tx *store.Tx, id string) (string, error) {
-	key, _, err := store.One(tx, store.Value[string], selectWorkspaceKey, id)
-	return key, err
+	return store.Scalar[string](tx, selectWorkspaceKey, id)
 }
 
 // EnsureWorkspace returns the id of the named workspace, which it creates if it is new.

@@ -40,9 +40,9 @@ func Invite(tx *store.Tx, by Person, via, name string, rules SafeguardSource) (P
 	return guest, code, err
 }
 
-// Newcomer reports whether nobody has ever had a way in under the person's name, as Invite demands.
-func Newcomer(tx *store.Tx, p Person) (bool, error) {
-	waysIn, _, err := store.One(tx, store.Value[int], countWaysIn, p.ID)
+// IsNewcomer reports whether nobody has ever had a way in under the person's name, as Invite demands.
+func IsNewcomer(tx *store.Tx, p Person) (bool, error) {
+	waysIn, err := store.Scalar[int](tx, countWaysIn, p.ID)
 	return waysIn == 0 && p.Role != Owner, err
 }
 
@@ -58,7 +58,7 @@ func findOrAddGuest(tx *store.Tx, by Person, via, name string, safeguards Safegu
 }
 
 func checkGuest(tx *store.Tx, guest Person, safeguards Safeguards) error {
-	isNew, err := Newcomer(tx, guest)
+	isNew, err := IsNewcomer(tx, guest)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func checkGuest(tx *store.Tx, guest Person, safeguards Safeguards) error {
 // checkInvitation is for a code that is about to open the room. If an owner was given the code, it makes
 // Invite's checks again, since the rules or the people may have changed, and returns that owner.
 func checkInvitation(tx *store.Tx, code string, room Room, rules SafeguardSource) (Person, error) {
-	inviterID, _, err := store.One(tx, store.Value[string], selectInviter, hashCode(code))
+	inviterID, err := store.Scalar[string](tx, selectInviter, hashCode(code))
 	if err != nil || inviterID == "" {
 		return Person{}, err
 	}

@@ -60,7 +60,7 @@ func newCode(tx *store.Tx, p Person, by store.Actor, inviterID string) (string, 
 	if err := tx.Exec(insertCode, hashCode(code), p.Workspace, p.ID, tx.Now().Add(CodeLifetime), inviterID); err != nil {
 		return "", err
 	}
-	return code, p.record(tx, "pairing.offered", by, change{Name: p.Name})
+	return code, p.record(tx, store.PairingOffered, by, change{Name: p.Name})
 }
 
 // Pair spends a code that arrived in a private chat, and returns that chat as
@@ -127,7 +127,7 @@ func checkMisses(tx *store.Tx, who Identity) error {
 	if err := tx.Exec(deleteOldMisses, tx.Now().Add(-CodeLifetime)); err != nil {
 		return err
 	}
-	misses, _, err := store.One(tx, store.Value[int], countMisses, who.key())
+	misses, err := store.Scalar[int](tx, countMisses, who.key())
 	if err == nil && misses >= maxMisses {
 		err = fault.New(fault.LimitExceeded, "Too many wrong pairing codes. Try again in ten minutes.")
 	}

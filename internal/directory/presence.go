@@ -25,8 +25,8 @@ func (a Audience) Away(tx *store.Tx, workspace string) (bool, error) {
 	return slices.ContainsFunc(people, func(p Person) bool { return p.Away }), err
 }
 
-// PersonBehind returns the caller or, for an agent, the one person whom it asks by default.
-func (c Caller) PersonBehind(tx *store.Tx) (Person, error) {
+// DefaultPerson returns the caller or, for an agent, the one person whom it asks by default.
+func (c Caller) DefaultPerson(tx *store.Tx) (Person, error) {
 	if c.Person != nil {
 		return *c.Person, nil
 	}

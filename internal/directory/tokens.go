@@ -94,8 +94,8 @@ func NewPersonToken(tx *store.Tx, p Person) (Token, error) {
 	return issueLogged(tx, personToken, p.Workspace, p.ID, p.Name)
 }
 
-// NewBriefToken is NewPersonToken for a command that is run on the home, and keeps it only in memory.
-func NewBriefToken(tx *store.Tx, p Person) (Token, error) {
+// NewTemporaryToken is NewPersonToken for a command that is run on the home, and keeps it only in memory.
+func NewTemporaryToken(tx *store.Tx, p Person) (Token, error) {
 	kind := personToken
 	kind.lifetime = 5 * time.Minute
 	if err := tx.Exec(deleteExpiredTokens, tx.Now()); err != nil {
@@ -186,14 +186,12 @@ func Session(tx *store.Tx, secret string) (Person, bool, error) {
 
 // SessionID returns the id of the inbox session with the given secret, or "" if there is none.
 func SessionID(tx *store.Tx, secret string) (string, error) {
-	id, _, err := store.One(tx, store.Value[string], selectSessionID, hash(secret))
-	return id, err
+	return store.Scalar[string](tx, selectSessionID, hash(secret))
 }
 
-// CountWaysIn counts a person's tokens, inbox sessions and chat accounts.
-func CountWaysIn(tx *store.Tx, p Person) (int, error) {
-	n, _, err := store.One(tx, store.Value[int], countLiveWaysIn, p.ID, tx.Now())
-	return n, err
+// CountCredentials counts a person's tokens, inbox sessions and chat accounts.
+func CountCredentials(tx *store.Tx, p Person) (int, error) {
+	return store.Scalar[int](tx, countLiveWaysIn, p.ID, tx.Now())
 }
 
 // EndSession signs a browser out.

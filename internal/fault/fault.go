@@ -138,8 +138,8 @@ func (f *Fields) Required(name, text string, limit int) {
 // BadCursor refuses a cursor that no list gave out.
 func BadCursor() error { return Invalid("cursor", "must be the value of next from the page before") }
 
-// Blame makes something that was not found the fault of the field that named it.
-func Blame(field string, err error) error {
+// InField makes something that was not found the fault of the field that named it.
+func InField(field string, err error) error {
 	if Is(err, NotFound) {
 		return Invalid(field, "%s", err)
 	}

@@ -65,7 +65,7 @@ func (u Upload) Store(tx *store.Tx, who directory.Caller) (Attachment, error) {
 	case found:
 		return same, tx.Exec(keepUnused, same.ID, tx.Now())
 	}
-	switch unused, _, err := store.One(tx, store.Value[int], countUnused, who.ID()); {
+	switch unused, err := store.Scalar[int](tx, countUnused, who.ID()); {
 	case err != nil:
 		return Attachment{}, err
 	case unused >= maxUnused:
@@ -171,6 +171,5 @@ func Download(tx *store.Tx, who directory.Caller, id string) (Attachment, []byte
 
 // Load returns the file's bytes.
 func (a Attachment) Load(tx *store.Tx) ([]byte, error) {
-	data, _, err := store.One(tx, store.Value[[]byte], selectAttachmentData, a.ID)
-	return data, err
+	return store.Scalar[[]byte](tx, selectAttachmentData, a.ID)
 }

@@ -14,20 +14,20 @@ func root(tx *store.Tx, id string) (Task, error) {
 	return Load(tx, t.RootID)
 }
 
-// Surface ends the quiet of a task, if there is one, so that every chat has its card before what follows.
-func Surface(tx *store.Tx, id string) error {
+// Unmute ends the quiet of a task, if there is one, so that every chat has its card before what follows.
+func Unmute(tx *store.Tx, id string) error {
 	t, err := root(tx, id)
 	if err != nil || !t.Quiet {
 		return err
 	}
-	if err := tx.Exec(surfaceTask, t.ID); err != nil {
+	if err := tx.Exec(unmuteTask, t.ID); err != nil {
 		return err
 	}
 	return t.show(tx)
 }
 
-// Under returns the task in whose thread the cards of the given one belong, or "" if they have none.
-func Under(tx *store.Tx, id string) (string, error) {
+// ThreadOf returns the task in whose thread the cards of the given one belong, or "" if they have none.
+func ThreadOf(tx *store.Tx, id string) (string, error) {
 	t, err := root(tx, id)
 	if !t.Thread {
 		return "", err

@@ -21,11 +21,11 @@ const (
 	liveInRoom = live + ` AND state <> 'cancelling' AND room = $3 AND room <> '' ORDER BY id DESC LIMIT $2`
 
 	retitleTask   = `UPDATE task SET title = $2 WHERE id = $1`
-	surfaceTask   = `UPDATE task SET quiet = FALSE WHERE id = $1`
+	unmuteTask    = `UPDATE task SET quiet = FALSE WHERE id = $1`
 	selectWaiting = `SELECT message_id FROM mailbox WHERE task_id = $1`
 
-	selectQuietest = `SELECT MIN(heard_at) FROM task WHERE heard_at IS NOT NULL`
-	selectQuiet    = fromTasks + ` WHERE heard_at <= $1 ORDER BY heard_at LIMIT $2`
+	selectOldestHeartbeat = `SELECT MIN(heard_at) FROM task WHERE heard_at IS NOT NULL`
+	selectHeardBy         = fromTasks + ` WHERE heard_at <= $1 ORDER BY heard_at LIMIT $2`
 
 	insertTask = `INSERT INTO task (` + taskFields + `)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`

@@ -82,13 +82,12 @@ func (t Task) WithDescendants(tx *store.Tx) ([]Task, error) {
 	return tree, nil
 }
 
-// Quietest returns when the task that has been quiet longest was heard from, or zero if none is listened for.
-func Quietest(tx *store.Tx) (time.Time, error) {
-	at, _, err := store.One(tx, store.Value[time.Time], selectQuietest)
-	return at, err
+// OldestHeartbeat returns when the task that has been quiet longest was heard from, or zero if none is listened for.
+func OldestHeartbeat(tx *store.Tx) (time.Time, error) {
+	return store.Scalar[time.Time](tx, selectOldestHeartbeat)
 }
 
-// QuietSince returns tasks that are listened for and were last heard from no later than the time.
-func QuietSince(tx *store.Tx, at time.Time, limit int) ([]Task, error) {
-	return store.All(tx, columns, selectQuiet, at, limit)
+// HeardBy returns tasks that are listened for and were last heard from no later than the time.
+func HeardBy(tx *store.Tx, at time.Time, limit int) ([]Task, error) {
+	return store.All(tx, columns, selectHeardBy, at, limit)
 }

@@ -59,7 +59,7 @@ type Task struct {
 	Mode      string
 	Title     string
 	CreatedAt time.Time
-	Manner
+	ChatOptions
 
 	State State
 	// Generation counts the messages from people that it has accepted.
@@ -76,8 +76,8 @@ type Task struct {
 	EndedAt     time.Time
 }
 
-// Manner says how a task behaves in chats.
-type Manner struct {
+// ChatOptions says how a task behaves in chats.
+type ChatOptions struct {
 	// Quiet says that its card notifies nobody, since its person is at the desk and has not been asked anything.
 	Quiet bool
 	// Thread says that its cards go in a thread of their own.
@@ -108,7 +108,7 @@ func SilenceTopic() store.Topic { return store.Topic{Kind: "task silence"} }
 // Spec describes a task to start. Only Title is required.
 type Spec struct {
 	Title, ParentID, Room, Mode string
-	Manner
+	ChatOptions
 }
 
 // Start makes a task and shows its card. Under an idempotency key that was used
@@ -130,12 +130,12 @@ func Start(tx *store.Tx, agent directory.Agent, spec Spec, idempotencyKey string
 	case err != nil:
 		return t, false, err
 	case earlier != "":
-		t, err = Heard(tx, agent, earlier)
+		t, err = Heartbeat(tx, agent, earlier)
 		return t, false, err
 	}
 	t = Task{
 		ID: ids.New(Kind), Workspace: agent.Workspace, AgentID: agent.ID, AgentName: agent.Name, Mode: cmp.Or(spec.Mode, "work"),
-		Title: mask.Text(spec.Title), CreatedAt: tx.Now(), Manner: spec.Manner, State: Active, HeardAt: tx.Now(),
+		Title: mask.Text(spec.Title), CreatedAt: tx.Now(), ChatOptions: spec.ChatOptions, State: Active, HeardAt: tx.Now(),
 	}
 	if err := t.place(tx, agent, spec); err != nil {
 		return t, false, err
@@ -168,7 +168,7 @@ func (t *Task) place(tx *store.Tx, agent directory.Agent, spec Spec) (err error)
 	var to []string
 	if spec.Room != "" {
 		if t.Room, err = directory.FindProject(tx, agent.Workspace, spec.Room); err != nil {
-			return fault.Blame("room", err)
+			return fault.InField("room", err)
 		}
 		to = []string{directory.Room{Project: t.Room}.Name()}
 	}
@@ -176,10 +176,10 @@ func (t *Task) place(tx *store.Tx, agent directory.Agent, spec Spec) (err error)
 		t.Audience, err = directory.Address(tx, agent, to)
 		return err
 	}
-	parent, err := Heard(tx, agent, spec.ParentID)
+	parent, err := Heartbeat(tx, agent, spec.ParentID)
 	switch {
 	case err != nil:
-		return fault.Blame("parent_id", err)
+		return fault.InField("parent_id", err)
 	case t.Room != "" && t.Room != parent.Room:
 		return fault.Invalid("room", "a child task is in its parent's room")
 	case parent.depth >= maxDepth:
@@ -189,7 +189,7 @@ func (t *Task) place(tx *store.Tx, agent directory.Agent, spec Spec) (err error)
 	}
 	t.ParentID, t.RootID, t.depth = parent.ID, parent.RootID, parent.depth+1
 	t.Room, t.Audience, t.Mode = parent.Room, parent.Audience, cmp.Or(spec.Mode, parent.Mode)
-	return parent.MayGoOn()
+	return parent.CheckOpen()
 }
 
 func (t Task) announce(tx *store.Tx, agent directory.Agent) error {
@@ -210,8 +210,8 @@ func (t Task) show(tx *store.Tx) error {
 	return mediation.Show(tx, t.ID, t.AgentID, rooms...)
 }
 
-// MayGoOn refuses new work under a task that was stopped or has finished.
-func (t Task) MayGoOn() error {
+// CheckOpen refuses new work under a task that was stopped or has finished.
+func (t Task) CheckOpen() error {
 	switch t.State {
 	case Cancelling, Cancelled:
 		return fault.WithState(t.State, fault.New(fault.TaskStopped, "the task was stopped"))
@@ -221,8 +221,8 @@ func (t Task) MayGoOn() error {
 	return nil
 }
 
-// MayAsk is MayGoOn for the task with the given id, if there is one.
-func MayAsk(tx *store.Tx, id string) error {
+// CheckOpen is CheckOpen for the task with the given id, if there is one.
+func CheckOpen(tx *store.Tx, id string) error {
 	if id == "" {
 		return nil
 	}
@@ -230,17 +230,17 @@ func MayAsk(tx *store.Tx, id string) error {
 	if err != nil {
 		return err
 	}
-	return t.MayGoOn()
+	return t.CheckOpen()
 }
 
-// Heard returns one of an agent's own tasks, and takes the call as a sign of life for its whole line.
-func Heard(tx *store.Tx, agent directory.Agent, id string) (Task, error) {
+// Heartbeat returns one of an agent's own tasks, and takes the call as a sign of life for its whole line.
+func Heartbeat(tx *store.Tx, agent directory.Agent, id string) (Task, error) {
 	t, err := Get(tx, directory.Caller{Agent: &agent}, id)
 	if err != nil || t.Ended() {
 		return t, err
 	}
 	if t.ParentID != "" {
-		if _, err := Heard(tx, agent, t.ParentID); err != nil {
+		if _, err := Heartbeat(tx, agent, t.ParentID); err != nil {
 			return t, err
 		}
 	}

@@ -86,8 +86,8 @@ func insert(tx *store.Tx, from directory.Agent, d Draft) (string, error) {
 	}
 	var of task.Task
 	if d.task != "" {
-		if of, err = task.Heard(tx, from, d.task); err != nil {
-			return "", fault.Blame("task_id", err)
+		if of, err = task.Heartbeat(tx, from, d.task); err != nil {
+			return "", fault.InField("task_id", err)
 		}
 		if len(d.to) == 0 {
 			audience = of.Audience
@@ -103,7 +103,7 @@ func insert(tx *store.Tx, from directory.Agent, d Draft) (string, error) {
 		ID: ids.New(kind), Workspace: from.Workspace, AgentID: from.ID, AgentName: from.Name,
 		Audience: audience, TaskID: of.ID, TaskTitle: of.Title, Text: d.text,
 	}
-	if err := task.Surface(tx, of.ID); err != nil {
+	if err := task.Unmute(tx, of.ID); err != nil {
 		return "", err
 	}
 	return n.ID, n.publish(tx, from.Actor())
@@ -179,6 +179,6 @@ func (Subject) Render(tx *store.Tx, id string, room directory.Room) (mediation.V
 	if err != nil {
 		return mediation.View{}, err
 	}
-	under, err := task.Under(tx, n.TaskID)
+	under, err := task.ThreadOf(tx, n.TaskID)
 	return mediation.View{Card: n.Card(), Under: under, Live: n.Audience.Reaches(room) && tx.Now().Sub(n.CreatedAt) < relevance}, err
 }

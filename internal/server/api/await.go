@@ -40,11 +40,11 @@ func (s *service) await(ctx context.Context, topic store.Topic, wait float64, re
 
 // heartbeat notes that a task's agent is alive, unless that was noted lately, and returns when to do so again.
 func (s *service) heartbeat(ctx context.Context, id string) (time.Time, error) {
-	every := s.Steering.Pulse()
+	every := s.Steering.HeartbeatInterval()
 	t, err := store.Fetch(ctx, s.DB, func(tx *store.Tx) (task.Task, error) { return task.Load(tx, id) })
 	if err == nil && !t.Ended() && !s.DB.Now().Before(t.HeardAt.Add(every)) {
 		t, err = as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (task.Task, error) {
-			return task.Heard(tx, *who.Agent, id)
+			return task.Heartbeat(tx, *who.Agent, id)
 		})
 	}
 	if t.Ended() {

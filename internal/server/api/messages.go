@@ -95,7 +95,7 @@ func (s *service) readMailbox(ctx context.Context, in *mailboxInput) (client.Mai
 				return client.Mailbox{}, err
 			}
 			away, err := t.Away(tx)
-			done = len(messages) > 0 || t.MayGoOn() != nil || in.WhileAway && !away
+			done = len(messages) > 0 || t.CheckOpen() != nil || in.WhileAway && !away
 			return client.Mailbox{
 				State: client.TaskState(t.State), Generation: t.Generation, Away: away,
 				Items: mapSlice(messages, wireMessage), Rules: rules,

@@ -13,7 +13,7 @@ func (s *service) addPresence() {
 }
 
 func (s *service) getPresence(tx *store.Tx, who directory.Caller, _ *struct{}) (client.Presence, error) {
-	p, err := who.PersonBehind(tx)
+	p, err := who.DefaultPerson(tx)
 	return client.Presence{ID: p.ID, Name: p.Name, Away: p.Away}, err
 }
 
@@ -21,7 +21,7 @@ type presenceInput struct{ Body client.Whereabouts }
 
 // An agent may say where its person is, since that only changes when cards are sent, and never who decides.
 func (s *service) setPresence(tx *store.Tx, who directory.Caller, in *presenceInput) (client.Presence, error) {
-	p, err := who.PersonBehind(tx)
+	p, err := who.DefaultPerson(tx)
 	if err == nil {
 		err = steering.SetAway(tx, p, in.Body.Away, who.Actor())
 	}

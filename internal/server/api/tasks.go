@@ -35,7 +35,7 @@ func (s *service) startTask(ctx context.Context, in *createInput[client.NewTask]
 	b := in.Body
 	spec := task.Spec{
 		Title: b.Title, ParentID: b.ParentID, Room: b.Room, Mode: b.Mode,
-		Manner: task.Manner{Quiet: b.Quiet, Thread: b.Thread, Renewable: b.Renewable},
+		ChatOptions: task.ChatOptions{Quiet: b.Quiet, Thread: b.Thread, Renewable: b.Renewable},
 	}
 	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Task], error) {
 		t, created, err := task.Start(tx, *who.Agent, spec, in.Key)
@@ -77,7 +77,7 @@ type keyedInput[T any] struct {
 }
 
 func (s *service) updateTask(ctx context.Context, in *keyedInput[client.NewUpdate]) (client.Task, error) {
-	report, err := steering.NewReport("text", in.Body.Text, in.Body.Post)
+	report, err := steering.NewUpdateDraft("text", in.Body.Text, in.Body.Post)
 	switch {
 	case err != nil:
 		return client.Task{}, err
@@ -87,7 +87,7 @@ func (s *service) updateTask(ctx context.Context, in *keyedInput[client.NewUpdat
 		report = report.Quietly()
 	}
 	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (client.Task, error) {
-		return withWire(tx, wireTask)(steering.Tell(tx, *who.Agent, in.ID, report.Titled(in.Body.Title), in.Key))
+		return withWire(tx, wireTask)(steering.AddUpdate(tx, *who.Agent, in.ID, report.Titled(in.Body.Title), in.Key))
 	})
 }
 
@@ -100,9 +100,9 @@ func (s *service) reopenTask(tx *store.Tx, who directory.Caller, in *idInput) (c
 }
 
 func (s *service) finishTask(ctx context.Context, in *bodyInput[client.Finish]) (_ client.Task, err error) {
-	var summary steering.Report
+	var summary steering.UpdateDraft
 	if in.Body.Summary != "" {
-		if summary, err = steering.NewReport("summary", in.Body.Summary, false); err != nil {
+		if summary, err = steering.NewUpdateDraft("summary", in.Body.Summary, false); err != nil {
 			return client.Task{}, err
 		}
 	}

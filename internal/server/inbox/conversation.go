@@ -36,7 +36,7 @@ func (v visit) conversation(t task.Task) (entries []entry, longer bool, err erro
 	for _, u := range updates {
 		entries = append(entries, entry{ID: u.ID, At: v.moment(u.CreatedAt), From: t.AgentName, Body: arrangeBlocks(markdown.Blocks(u.Text))})
 	}
-	said, err := steering.Said(v.tx, t, v.person, conversationSize+1)
+	said, err := steering.Receipts(v.tx, t, v.person, conversationSize+1)
 	if err != nil {
 		return nil, false, err
 	}

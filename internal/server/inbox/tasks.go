@@ -125,7 +125,7 @@ func (v visit) taskPage(id string) (page, error) {
 	if view.Children, err = v.taskRows(children); err != nil {
 		return page{}, err
 	}
-	view.Reply = replyView{Button: mediation.ButtonData(steerVerb, t.ID, ""), Closed: t.ParentID != "" || t.MayGoOn() != nil, Form: view.Card.Form}
+	view.Reply = replyView{Button: mediation.ButtonData(steerVerb, t.ID, ""), Closed: t.ParentID != "" || t.CheckOpen() != nil, Form: view.Card.Form}
 	view.Conversation, view.Longer, err = v.conversation(t)
 	return page{Title: view.Card.title(), Tab: "tasks", Self: taskPath(t.ID), Task: view}, err
 }

@@ -98,7 +98,7 @@ func (v visit) people(team admin.Team) ([]personView, error) {
 			}
 			views[i].Accounts = append(views[i].Accounts, account)
 		}
-		if views[i].Newcomer, err = directory.Newcomer(v.tx, p); err != nil {
+		if views[i].Newcomer, err = directory.IsNewcomer(v.tx, p); err != nil {
 			return nil, err
 		}
 		views[i].Invitable = views[i].Newcomer && team.MayInvite(p)
