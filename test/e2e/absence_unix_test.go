@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -12,63 +13,104 @@ import (
 	"github.com/gateway/gateway/internal/testkit/emulator"
 )
 
-func TestAfterASuspensionRunsAndTasksGetTheirTimeAnew(t *testing.T) {
-	t.Parallel()
-	const silence = 2 * time.Second
-	s := newSite(t, "GATEWAY_RUNS_SILENCE="+silence.String(), "GATEWAY_TASKS_SILENCE="+silence.String())
-	_, owner := homeClients(s.Machine)
-	p, release := s.waiting(s.Machine)
-	s.approve(p).Stdout.Await(t, "ready")
-	valueOf(s.api().StartTask(t.Context(), client.NewTask{Title: "Index"}, ""))(t)
-	s.card("Index")
-
-	p.Signal(syscall.SIGSTOP)
-	s.server.Signal(syscall.SIGSTOP)
-	time.Sleep(silence + silence/2)
-	resumed := time.Now()
-	s.server.Signal(syscall.SIGCONT)
-
-	// The runner stays away, so the alarms do come. However busy the machine is, none may come early.
-	alarms := map[string]time.Time{}
-	emulator.Wait(t, s.tg, "both alarms", func() bool {
-		for _, e := range valueOf(owner.Audit(t.Context(), ""))(t).Items {
-			if e.Type == "run.unknown" || e.Type == "task.silent" {
-				alarms[e.Type] = e.At
-			}
-		}
-		return len(alarms) == 2
-	})
-	for alarm, at := range alarms {
-		if after := at.Sub(resumed); after >= 0 && after < silence {
-			t.Errorf("%s came %s after the server went on", alarm, after)
+// A real suspension takes real time, and a busy machine may be too slow to begin one before a limit runs out. Such an
+// attempt shows nothing either way, so untilShown repeats it. No verdict depends on how fast anything is.
+func untilShown(t *testing.T, attempt func(number int) (shown bool)) {
+	t.Helper()
+	const attempts = 5
+	for number := range attempts {
+		if attempt(number) {
+			return
 		}
 	}
-	p.Signal(syscall.SIGCONT)
-	release()
-	p.WantExit(0)
+	t.Fatalf("none of %d attempts showed anything", attempts)
+}
+
+// suspendServer stops the server for a while. It returns a moment in the middle, before which everything that the
+// server did earlier is stamped, and the time just before it went on.
+func (s *site) suspendServer(length time.Duration) (middle, resumed time.Time) {
+	s.server.Signal(syscall.SIGSTOP)
+	middle = time.Now().Add(length / 2)
+	time.Sleep(length)
+	resumed = time.Now().Truncate(time.Millisecond) // an event's time is rounded down too
+	s.server.Signal(syscall.SIGCONT)
+	return middle, resumed
+}
+
+// eventTimes returns when the events of the types were logged.
+func eventTimes(t *testing.T, owner *client.Client, types ...string) map[string]time.Time {
+	times := map[string]time.Time{}
+	for _, e := range valueOf(owner.Audit(t.Context(), ""))(t).Items {
+		if slices.Contains(types, e.Type) {
+			times[e.Type] = e.At
+		}
+	}
+	return times
+}
+
+func TestAfterASuspensionRunsAndTasksGetTheirTimeAnew(t *testing.T) {
+	t.Parallel()
+	untilShown(t, func(attempt int) bool {
+		silence := time.Duration(2+3*attempt) * time.Second
+		s := newSite(t, "GATEWAY_RUNS_SILENCE="+silence.String(), "GATEWAY_TASKS_SILENCE="+silence.String())
+		_, owner := homeClients(s.Machine)
+		p, release := s.waiting(s.Machine)
+		s.approve(p).Stdout.Await(t, "ready")
+		valueOf(s.api().StartTask(t.Context(), client.NewTask{Title: "Index"}, ""))(t)
+		s.card("Index")
+
+		p.Signal(syscall.SIGSTOP)
+		suspended, resumed := s.suspendServer(silence + silence/2)
+
+		// The runner stays away, so the alarms do come. However busy the machine is, none may come early.
+		var alarms map[string]time.Time
+		emulator.Wait(t, s.tg, "both alarms", func() bool {
+			alarms = eventTimes(t, owner, "run.unknown", "task.silent")
+			return len(alarms) == 2
+		})
+		shown := true
+		for alarm, at := range alarms {
+			if at.Before(suspended) {
+				shown = false
+			} else if at.Sub(resumed) < silence {
+				t.Errorf("%s came %s after the server went on", alarm, at.Sub(resumed))
+			}
+		}
+		p.Signal(syscall.SIGCONT)
+		release()
+		p.WantExit(0)
+		return shown
+	})
 }
 
 func TestAskerIsNotGivenUpOnDuringASuspension(t *testing.T) {
 	t.Parallel()
 	const afterHangUp = 3 * time.Second // how long the server waits for an asker whose connection broke
-	s := newSite(t)
-	r := valueOf(s.api().Create(t.Context(), client.NewRequest{Title: "Now?", Attended: true}, ""))(t)
-	asker := s.Start("wait", r.ID)
-	s.card(r.ID)
-	time.Sleep(time.Second) // if it is not waiting yet, the test only shows less
-	began := time.Now()
-	asker.Kill()
-	time.Sleep(afterHangUp / 10)
-	s.server.Signal(syscall.SIGSTOP)
-	if time.Since(began) >= afterHangUp {
-		t.Skip("the machine is too busy to suspend the server in time")
-	}
-	time.Sleep(afterHangUp + 2*time.Second)
-	s.server.Signal(syscall.SIGCONT)
+	untilShown(t, func(int) bool {
+		s := newSite(t)
+		_, owner := homeClients(s.Machine)
+		r := valueOf(s.api().Create(t.Context(), client.NewRequest{Title: "Now?", Attended: true}, ""))(t)
+		asker := s.Start("wait", r.ID)
+		card := s.card(r.ID)
+		time.Sleep(time.Second) // if it is not waiting yet, the test only shows less
+		asker.Kill()
+		time.Sleep(afterHangUp / 10)
+		suspended, resumed := s.suspendServer(afterHangUp + 2*time.Second)
 
-	asker = s.Start("wait", r.ID)
-	s.tap(s.card(r.ID), "Approve")
-	asker.WantExit(0)
+		asker = s.Start("wait", r.ID)
+		s.tap(card, "Approve")
+		at, withdrawn := eventTimes(t, owner, "request.cancelled")["request.cancelled"]
+		if !withdrawn {
+			asker.WantExit(0)
+			return true
+		}
+		// The server may give up before it is suspended, or on an asker that is slow to come back.
+		t.Logf("withdrawn %s after the server went on", at.Sub(resumed))
+		if at.After(suspended) && at.Sub(resumed) < afterHangUp {
+			t.Fatalf("the request was withdrawn %s after the server went on", at.Sub(resumed))
+		}
+		return false
+	})
 }
 
 func TestTimeLimitLeavesOutASuspension(t *testing.T) {
