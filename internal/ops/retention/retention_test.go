@@ -35,7 +35,7 @@ var (
 		task task_update message attachment attachment_data attachment_use
 		delivery card_copy card_thread remark inbound idempotency event storage_charge audience_member`)
 	// These are settings, the library of skills, or rows that go when their own time is up.
-	kept = strings.Fields(`goose_db_version sqlite_sequence event_chain signing_key webhook
+	kept = strings.Fields(`event_chain signing_key webhook
 		workspace person agent identity room unreachable_room read_cursor token pairing_code pairing_miss mailbox platform_status
 		skill_version skill_blob skill_policy skill_mute installation setup access storage_total write_probe`)
 )
@@ -125,15 +125,11 @@ func (r *rig) has(id string) bool { return r.count("request WHERE id = '"+id+"'"
 
 func TestEveryTableIsPrunedOrListedAsKept(t *testing.T) {
 	r := start(t)
-	r.Write(func(tx *store.Tx) error {
-		tables, err := store.All(tx, store.Value[string], "SELECT name FROM sqlite_master WHERE type = 'table'")
-		for _, table := range tables {
-			if !slices.Contains(pruned, table) && !slices.Contains(kept, table) {
-				t.Errorf("retention neither prunes %s nor lists it as kept", table)
-			}
+	for _, table := range store.Tables() {
+		if !slices.Contains(pruned, table) && !slices.Contains(kept, table) {
+			t.Errorf("retention neither prunes %s nor lists it as kept", table)
 		}
-		return err
-	})
+	}
 
 	r.chat.AllowTopics(r.user.DM.Chat)
 	parent := must(r.Agent.StartTask(r.ctx, client.NewTask{Title: "Parent", Thread: true}, "task"))
