@@ -47,7 +47,10 @@ func result(a *app, value any, format string, args ...any) error {
 
 // printAndExit is print for a result that has an exit status, which is nil for 0.
 func (a *app) printAndExit(value any, text string, status error) error {
-	return a.printAndExit(value, text, status)
+	if err := a.print(value, text); err != nil {
+		return err
+	}
+	return status
 }
 
 func (a *app) progress(format string, args ...any) { fmt.Fprintf(a.stderr, format+"\n", args...) }
