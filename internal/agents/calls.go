@@ -46,7 +46,8 @@ func Retry[T any](ctx context.Context, policy RetryPolicy, call func(context.Con
 		attemptCtx, cancel := context.WithTimeout(callCtx, CallTimeout)
 		value, err := call(attemptCtx)
 		cancel()
-		final := err == nil || client.RefusalCode(err) != "" || policy.Permanent != nil && policy.Permanent(attempt, err)
+		final := err == nil || client.RefusalCode(err) != "" ||
+			policy.Permanent != nil && policy.Permanent(attempt, err)
 		if final || !backoff.Sleep(ctx, Backoff.Delay(attempt)) {
 			return value, err
 		}

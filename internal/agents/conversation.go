@@ -3,8 +3,8 @@ package agents
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,9 +24,11 @@ const (
 
 // Conversation returns the folder for the state of one of the agent's conversations.
 func (l Link) Conversation(id string) string {
-	sum := sha256.Sum256([]byte(id))
-	return filepath.Join(l.Folder, "conversations", hex.EncodeToString(sum[:12]))
+	return filepath.Join(l.Folder, "conversations", Fingerprint(id)[:24])
 }
+
+// Fingerprint returns the SHA-256 of a text, in hex.
+func Fingerprint(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 // TaskOf returns the task that stands for a conversation, or "" if none is known.
 func (l Link) TaskOf(conversation string) string {
@@ -46,7 +48,8 @@ func (l Link) SetTask(conversation, taskID string) error {
 
 // Prompted notes that a conversation is still in use.
 func (l Link) Prompted(conversation string) {
-	_ = os.Chtimes(filepath.Join(l.Conversation(conversation), taskFile), time.Time{}, time.Now()) // it may have no task yet
+	// It may have no task yet.
+	_ = os.Chtimes(filepath.Join(l.Conversation(conversation), taskFile), time.Time{}, time.Now())
 }
 
 // ErrPlanning refuses a change to skills from a conversation that is in plan mode.
@@ -90,8 +93,8 @@ func Stopped(state client.TaskState) bool {
 	return state == client.TaskCancelling || state == client.TaskCancelled
 }
 
-// Over reports whether a task in this state was told to stop, or has ended.
-func Over(state client.TaskState) bool {
+// Ended reports whether a task in this state was told to stop, or has ended.
+func Ended(state client.TaskState) bool {
 	return state != client.TaskActive && state != client.TaskSealed
 }
 
@@ -102,7 +105,9 @@ func (l Link) EndTask(ctx context.Context, id, summary string) (client.Task, err
 	if err != nil {
 		return t, err
 	}
-	open, err := AllPages(func(cursor string) (client.Page[client.Request], error) { return l.List(ctx, client.Pending, cursor) })
+	open, err := AllPages(func(cursor string) (client.Page[client.Request], error) {
+		return l.List(ctx, client.Pending, cursor)
+	})
 	for i := 0; err == nil && i < len(open); i++ {
 		if open[i].TaskID == id {
 			err = l.Withdraw(ctx, open[i].ID)

@@ -10,9 +10,9 @@ import (
 func TestPossibleRepeatIsMarkedAndRenewsNothing(t *testing.T) {
 	for _, repeat := range []bool{false, true} {
 		m := client.Message{Issuer: "owner", From: "owner", Text: "/new", PossiblyRead: repeat}
-		words, err := Link{}.Word(t.Context(), m, "")
-		if err != nil || strings.HasPrefix(words, RepeatWarning) != repeat || Renews(m) == repeat {
-			t.Errorf("%+v is put as %q, %v, and renews: %t", m, words, err, Renews(m))
+		words, err := Link{}.FormatMessage(t.Context(), m, "")
+		if err != nil || strings.HasPrefix(words, RepeatWarning) != repeat || StartsConversation(m) == repeat {
+			t.Errorf("%+v is put as %q, %v, and renews: %t", m, words, err, StartsConversation(m))
 		}
 	}
 }

@@ -27,14 +27,15 @@ func Title(dir, prompt string) string {
 	if host != "" {
 		title += " on " + card.Brief(host, 20)
 	}
-	if prompt = Gist(prompt, 80); prompt != "" {
+	prompt = OneLine(prompt, 80)
+	if prompt != "" {
 		title += ": " + prompt
 	}
 	return strings.ToValidUTF8(title, "?")
 }
 
-// Gist puts a text on one short line. It masks first, since a secret that is cut in two may no longer look like one.
-func Gist(text string, limit int) string {
+// OneLine puts a text on one short line. It masks first, since a secret that is cut in two may no longer look like one.
+func OneLine(text string, limit int) string {
 	return card.Brief(strings.Join(strings.Fields(mask.Text(text)), " "), limit)
 }
 
@@ -43,11 +44,13 @@ func checkout(dir string) (repository, branch string) {
 	for top := dir; ; top = filepath.Dir(top) {
 		git := filepath.Join(top, ".git")
 		if link, err := os.ReadFile(git); err == nil { // a worktree's or submodule's pointer
-			if git = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")); !filepath.IsAbs(git) {
+			git = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:"))
+			if !filepath.IsAbs(git) {
 				git = filepath.Join(top, git)
 			}
 		}
-		if head, err := os.ReadFile(filepath.Join(git, "HEAD")); err == nil { //nolint:gosec // in the agent's own folder
+		head, err := os.ReadFile(filepath.Join(git, "HEAD")) //nolint:gosec // in the agent's own folder
+		if err == nil {
 			line := strings.TrimSpace(string(head))
 			if branch, named := strings.CutPrefix(line, "ref: refs/heads/"); named {
 				return filepath.Base(top), branch

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -38,7 +37,9 @@ itself (1 for none or 0), and 125 for a failure of its own.`,
 			return refuseEmpty(cmd, "agent", "prompt", "room", "title")
 		},
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			o.Name = cmp.Or(o.Name, strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0])))
+			if o.Name == "" {
+				o.Name = strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0]))
+			}
 			if o.Link, err = a.link(o.Name); err != nil {
 				return err
 			}
@@ -48,7 +49,8 @@ itself (1 for none or 0), and 125 for a failure of its own.`,
 			if o.Places, err = a.protectedPlaces(); err != nil {
 				return err
 			}
-			o.Argv, o.Env, o.Stderr, o.Version = args, a.withoutTokens(os.Environ(), o.Link.Token), a.stderr, version().Version
+			o.Argv, o.Stderr, o.Version = args, a.stderr, version().Version
+			o.Env = a.withoutTokens(os.Environ(), o.Link.Token)
 			err = acp.Run(cmd.Context(), o)
 			if exit, ok := errors.AsType[*acp.ExitError](err); ok {
 				a.progress("gateway: %s", card.Reveal(mask.Text(err.Error())))
@@ -64,8 +66,10 @@ itself (1 for none or 0), and 125 for a failure of its own.`,
 	flags.SetInterspersed(false) // the agent's flags are its own, even with no --
 	flags.StringVar(&o.Prompt, "prompt", "", "start a new conversation with this `text`")
 	flags.BoolVar(&o.Fresh, "new", false, "start a new conversation, instead of taking up the last one")
-	flags.StringVar(&o.Title, "title", "", "the task's `title` (default: the repository, branch, host and first prompt)")
+	flags.StringVar(&o.Title, "title", "",
+		"the task's `title` (default: the repository, branch, host and first prompt)")
 	flags.StringVar(&o.Room, "room", "", "hold the conversation in this project `room`")
-	flags.StringVar(&o.Name, "agent", "", "use the token that gateway connect saved under this `name` (default: the program's name)")
+	flags.StringVar(&o.Name, "agent", "",
+		"use the token that gateway connect saved under this `name` (default: the program's name)")
 	return cmd
 }

@@ -77,7 +77,8 @@ Skills that the gateway installs on this machine are linked in the agent's skill
 	flags.StringVar(&f.url, "url", "", "the `address` of a gateway on another machine (default: GATEWAY_URL)")
 	flags.StringVar(&f.token, "token", "", "with --url: an agent's `token` from that gateway (default: GATEWAY_TOKEN)")
 	flags.StringVar(&f.owner, "owner", "", "the `person` whom the agent asks (default: the owners)")
-	flags.Var(&f.grace, "grace", fmt.Sprintf("how long a card stays out of chat while you can answer at your desk (default %s)", hook.DefaultGrace))
+	flags.Var(&f.grace, "grace", fmt.Sprintf(
+		"how long a card stays out of chat while you can answer at your desk (default %s)", hook.DefaultGrace))
 	flags.BoolVar(&f.undo, "undo", false, "remove what connect added, and revoke its token")
 	flags.BoolVar(&f.check, "check", false, "change nothing; say whether the gateway answers and a hook has fired")
 	addWorkspaceFlag(cmd)
@@ -90,7 +91,8 @@ Skills that the gateway installs on this machine are linked in the agent's skill
 func (c *connecting) prepare() error {
 	agent := coding.FindConnectable(c.name)
 	if agent == nil {
-		return usage(c.cmd, "%q is not one of %s; other agents can use `gateway run` or `gateway mcp`", c.name, strings.Join(coding.Connectable(), ", "))
+		return usage(c.cmd, "%q is not one of %s; other agents can use `gateway run` or `gateway mcp`",
+			c.name, strings.Join(coding.Connectable(), ", "))
 	}
 	if err := refuseEmpty(c.cmd, "url", "token", "owner", "workspace"); err != nil {
 		return err
@@ -184,7 +186,8 @@ func (c *connecting) install() error {
 
 func (c *connecting) sayChanges(format string, plan connect.Plan) {
 	for _, change := range plan.Changes {
-		if c.say(format, change.Holds, change.Path); change.Backup != "" {
+		c.say(format, change.Holds, change.Path)
+		if change.Backup != "" {
 			c.say("  backup: %s", change.Backup)
 		}
 	}
@@ -209,7 +212,8 @@ func (c *connecting) activation() string {
 }
 
 func (c *connecting) report(saved connection, plan connect.Plan) error {
-	done := connected{Agent: c.name, URL: saved.URL, TokenID: saved.TokenID, Changes: append([]connect.Change{}, plan.Changes...), Skills: c.skills}
+	done := connected{Agent: c.name, URL: saved.URL, TokenID: saved.TokenID, Skills: c.skills}
+	done.Changes = append([]connect.Change{}, plan.Changes...)
 	return result(c.app, done, "%s", strings.Join(c.lines, "\n"))
 }
 

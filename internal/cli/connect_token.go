@@ -24,7 +24,8 @@ func (c *connecting) credentials() (connection, error) {
 	case c.url == "" && c.saved.URL == "":
 		return c.localToken()
 	case local:
-		return connection{}, usage(c.cmd, "--owner and --workspace are for the gateway on this machine; elsewhere, give them to `gateway token create`")
+		return connection{}, usage(c.cmd, "--owner and --workspace are for the gateway on this machine; "+
+			"elsewhere, give them to `gateway token create`")
 	case c.url == "" && c.token == "":
 		c.say("%s keeps its token for the gateway at %s.", c.name, c.saved.URL)
 		return c.saved, nil
@@ -38,12 +39,14 @@ func (c *connecting) remoteToken() (connection, error) {
 	given := connection{URL: strings.TrimRight(config.CleanSecret(c.url), "/"), Token: config.CleanSecret(c.token)}
 	advice := fmt.Sprintf("`gateway token create --agent %s` on the gateway's machine makes one", c.name)
 	switch u, err := url.Parse(given.URL); {
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "":
+	case err != nil, u.Scheme != "http" && u.Scheme != "https", u.Host == "",
+		u.User != nil, u.RawQuery != "", u.Fragment != "":
 		return given, usage(c.cmd, "--url must be an address such as https://gateway.example.com")
 	case given.Token == "":
 		return given, fmt.Errorf("a gateway at an address needs --token too; %s", advice)
 	case strings.HasPrefix(given.Token, "gwp_"):
-		return given, fmt.Errorf("that is a person's token, with which the agent could approve its own requests. It needs an agent's; %s", advice)
+		return given, fmt.Errorf("that is a person's token, with which the agent could approve its own requests. "+
+			"It needs an agent's; %s", advice)
 	case !strings.HasPrefix(given.Token, "gwa_"):
 		return given, fmt.Errorf("that is not an agent's token; %s", advice)
 	}
@@ -96,7 +99,8 @@ func (c *connecting) setOwner(team admin.Administrator, agent directory.Agent) e
 func (c *connecting) revoke() error {
 	if c.saved.TokenID == "" {
 		if c.saved.URL != "" {
-			c.say("Forgot the old token for %s. It works until you run `gateway token revoke` on that machine.", c.saved.URL)
+			c.say("Forgot the old token for %s. It works until you run `gateway token revoke` on that machine.",
+				c.saved.URL)
 		}
 		return nil
 	}

@@ -40,8 +40,9 @@ heard of holds the call. Then it refuses.`,
 			if err := one("agent's name")(cmd, args); err != nil {
 				return standAside(cmd, err)
 			}
-			if o.Grace < 0 || o.Deadline < time.Second || o.Patience <= 0 {
-				return standAside(cmd, usage(cmd, "--grace cannot be negative, --deadline must be at least 1s, and --patience must be over 0s"))
+			if o.Grace < 0 || o.Deadline < time.Second || o.Timeout <= 0 {
+				return standAside(cmd, usage(cmd,
+					"--grace cannot be negative, --deadline must be at least 1s, and --patience must be over 0s"))
 			}
 			o.Agent = coding.FindConnectable(args[0])
 			if o.Agent == nil {
@@ -57,8 +58,12 @@ heard of holds the call. Then it refuses.`,
 		},
 	}
 	cmd.SetFlagErrorFunc(standAside)
-	cmd.Flags().DurationVar(&o.Grace, "grace", hook.DefaultGrace, "how long a card stays out of chat while you can answer Claude Code at the desk")
-	cmd.Flags().DurationVar(&o.Deadline, "deadline", hook.DefaultDeadline, "how long to wait for you; keep it under the hook's timeout in the agent's settings")
-	cmd.Flags().DurationVar(&o.Patience, "patience", hook.DefaultPatience, "how long to wait for a gateway that does not answer")
+	flags := cmd.Flags()
+	flags.DurationVar(&o.Grace, "grace", hook.DefaultGrace,
+		"how long a card stays out of chat while you can answer Claude Code at the desk")
+	flags.DurationVar(&o.Deadline, "deadline", hook.DefaultDeadline,
+		"how long to wait for you; keep it under the hook's timeout in the agent's settings")
+	flags.DurationVar(&o.Timeout, "patience", hook.DefaultTimeout,
+		"how long to wait for a gateway that does not answer")
 	return cmd
 }

@@ -49,7 +49,9 @@ An MCP client starts this command. ` + "`gateway connect`" + ` sets that up for 
 		},
 	}
 	cmd.Flags().StringVar(&agent, "agent", "mcp", "use the token that connect saved for this `name`, if there is one")
-	cmd.Flags().StringVar(&task, "task", "", "the `id` of the task that calls belong to (default: the conversation's, or a new one)")
-	cmd.Flags().Var(&wait, "wait", "how long a call waits before it says \"pending\"; keep it under the client's timeout")
+	cmd.Flags().StringVar(&task, "task", "",
+		"the `id` of the task that calls belong to (default: the conversation's, or a new one)")
+	cmd.Flags().Var(&wait, "wait",
+		"how long a call waits before it says \"pending\"; keep it under the client's timeout")
 	return cmd
 }

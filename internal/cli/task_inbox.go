@@ -106,7 +106,7 @@ func (a *app) inbox(ctx context.Context, id string, f inboxFlags) error {
 			return fmt.Errorf("the messages may not be marked as read, and may come again: %w", err)
 		}
 	}
-	if agents.Over(m.State) {
+	if agents.Ended(m.State) {
 		a.progress("%s", taskStatus(client.Task{State: m.State}))
 		return exitUndecided
 	}
@@ -122,7 +122,7 @@ func (a *app) awaitMail(ctx context.Context, c *client.Client, id string, wait t
 	if err != nil {
 		return box, err
 	}
-	waiting := func() bool { return len(box.Items) == 0 && !agents.Over(box.State) && time.Now().Before(until) }
+	waiting := func() bool { return len(box.Items) == 0 && !agents.Ended(box.State) && time.Now().Before(until) }
 	if waiting() {
 		a.progress("Waiting for a message, until %s.", clock(until))
 	}

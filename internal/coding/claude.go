@@ -44,7 +44,7 @@ var ClaudeCode = &Agent{
 		Encode:            encodeClaude,
 		Outcome:           claudeOutcome,
 		InformsBeforeTool: true,
-		MaxCarryOns:       claudeCarryOns,
+		MaxContinues:      claudeMaxContinues,
 		InjectedPrompts: []string{
 			"<task-notification", "<teammate-message", "<agent-message", "<cross-session-message", "<channel ",
 			"<scheduled-task", "<tick>", "<<autonomous-loop", "[SYSTEM NOTIFICATION",
@@ -69,31 +69,31 @@ func claudeSettings(userHome string, getenv func(string) string) Settings {
 }
 
 func encodeClaude(event string, a Answer) (out Output) {
-	told := Specific{Event: event}
+	specific := Specific{Event: event}
 	asks := event == "PermissionRequest"
 	switch {
-	case a.Verdict == Inform, a.Verdict == CarryOn:
+	case a.Verdict == Inform, a.Verdict == Continue:
 		// At Stop this carries on as a block does, but is not shown as an error.
-		told.Context = a.Text
+		specific.Context = a.Text
 	case asks && a.Verdict == Allow:
-		told.Decision = Decision{Behavior: "allow", Input: a.Input}
+		specific.Decision = Decision{Behavior: "allow", Input: a.Input}
 	case asks:
-		told.Decision = Decision{Behavior: "deny", Message: a.Text, Interrupt: a.Verdict == Halt}
+		specific.Decision = Decision{Behavior: "deny", Message: a.Text, Interrupt: a.Verdict == Halt}
 	case event == "PreToolUse" && a.Verdict == Allow:
-		told.Permission, told.Input = "allow", a.Input
+		specific.Permission, specific.Input = "allow", a.Input
 	case event == "PreToolUse":
-		told.Permission, told.PermissionReason = "deny", a.Text
+		specific.Permission, specific.PermissionReason = "deny", a.Text
 	default:
-		told = Specific{}
+		specific = Specific{}
 	}
-	out.Specific = told
+	out.Specific = specific
 	if a.Verdict == Halt && !asks {
 		out.Continue, out.StopReason = new(false), a.Text
 	}
 	return out
 }
 
-func claudeCarryOns(getenv func(string) string) int {
+func claudeMaxContinues(getenv func(string) string) int {
 	limit, err := strconv.Atoi(getenv("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"))
 	if err == nil && limit > 0 {
 		return limit

@@ -70,23 +70,23 @@ func codexSettings(userHome string, getenv func(string) string) Settings {
 
 // encodeCodex can halt only by refusing every call: Codex drops an answer that asks for more, and runs the tool.
 func encodeCodex(event string, a Answer) Output {
-	told := Specific{Event: event}
+	specific := Specific{Event: event}
 	refuses := a.Verdict == Deny || a.Verdict == Halt
 	switch {
-	case a.Verdict == CarryOn:
+	case a.Verdict == Continue:
 		return Output{Decision: "block", Reason: a.Text}
 	case event == "PermissionRequest" && a.Verdict == Allow:
-		told.Decision = Decision{Behavior: "allow"}
+		specific.Decision = Decision{Behavior: "allow"}
 	case event == "PermissionRequest" && refuses:
-		told.Decision = Decision{Behavior: "deny", Message: a.Text}
+		specific.Decision = Decision{Behavior: "deny", Message: a.Text}
 	case event == "PreToolUse" && refuses:
-		told.Permission, told.PermissionReason = "deny", a.Text
+		specific.Permission, specific.PermissionReason = "deny", a.Text
 	case a.Verdict == Inform, a.Verdict == Halt:
-		told.Context = a.Text
+		specific.Context = a.Text
 	default:
 		return Output{}
 	}
-	return Output{Specific: told}
+	return Output{Specific: specific}
 }
 
 // codexOutcome cannot go by the event, which Codex sends for failures too.

@@ -75,7 +75,7 @@ func encodeGemini(event string, a Answer) Output {
 	switch a.Verdict {
 	case Inform:
 		return Output{Specific: Specific{Event: event, Context: a.Text}}
-	case CarryOn, Deny:
+	case Continue, Deny:
 		return Output{Decision: "deny", Reason: a.Text}
 	case Halt:
 		return Output{Continue: new(false), StopReason: a.Text, Decision: "deny", Reason: a.Text}

@@ -36,8 +36,8 @@ type Hooks struct {
 	InformsBeforeTool bool
 	// NeverAsks says that it has no Permission event, so that its calls have no cards of their own.
 	NeverAsks bool
-	// MaxCarryOns, if set, returns how often in a row it lets a hook prolong a turn.
-	MaxCarryOns func(getenv func(string) string) int
+	// MaxContinues, if set, returns how often in a row it lets a hook prolong a turn.
+	MaxContinues func(getenv func(string) string) int
 	// InjectedPrompts start the prompts that it writes itself, as at the end of a background job.
 	InjectedPrompts []string
 }
@@ -70,8 +70,8 @@ type Verdict int
 const (
 	// Inform adds to what the model reads next.
 	Inform Verdict = iota + 1
-	// CarryOn gives an agent that has ended its turn something more to do.
-	CarryOn
+	// Continue gives an agent that has ended its turn something more to do.
+	Continue
 	Allow
 	Deny
 	// Halt stops the agent, as far as a hook can.

@@ -130,7 +130,8 @@ func (r *reading) onlyRuns(patterns []string) bool {
 func fitsExactly(pattern string, words []string) bool {
 	for more := true; more; words = words[1:] {
 		var piece string
-		if piece, pattern, more = strings.Cut(pattern, " "); piece == "*" && !more {
+		piece, pattern, more = strings.Cut(pattern, " ")
+		if piece == "*" && !more {
 			return true
 		}
 		if len(words) == 0 || !glob(piece, words[0]) {
@@ -148,10 +149,10 @@ func (r *reading) mayRun(patterns []string) bool {
 	for _, pattern := range patterns {
 		program, rest, _ := strings.Cut(pattern, " ")
 		program = bareName(program)
-		isRespelled := func(part []string) bool { return respelled(from(program, part), rest) }
+		inAnySpelling := func(part []string) bool { return hasAnySpelling(from(program, part), rest) }
 		for _, c := range r.possible {
 			words := from(program, c.words)
-			if words != nil && (hasInOrder(words[1:], rest) || slices.ContainsFunc(c.parts, isRespelled)) {
+			if words != nil && (hasInOrder(words[1:], rest) || slices.ContainsFunc(c.parts, inAnySpelling)) {
 				return true
 			}
 		}

@@ -18,8 +18,8 @@ var synonyms = map[string][][]string{
 // cluster matches short options that are written as one. A longer word is rather one option, as find's -delete is.
 var cluster = regexp.MustCompile(`^-[A-Za-z]{2,4}\*?$`)
 
-// takeApart splits -rf into -r and -f, and --name=value into its name and its value.
-func takeApart(word string) (parts []string) {
+// splitOptions splits -rf into -r and -f, and --name=value into its name and its value.
+func splitOptions(word string) (parts []string) {
 	switch {
 	case strings.HasPrefix(word, "--"):
 		return strings.SplitN(word, "=", 2)
@@ -32,15 +32,15 @@ func takeApart(word string) (parts []string) {
 	return parts
 }
 
-// respelled reports whether one command has all of a pattern's other words,
+// hasAnySpelling reports whether one command has all of a pattern's other words,
 // in any order and any spelling. It looks no further, or `rm -f a && grep -r b` would meet `rm -rf`.
-func respelled(command []string, rest string) bool {
+func hasAnySpelling(command []string, rest string) bool {
 	if command == nil {
 		return false
 	}
 	var has []string
 	for _, word := range command[1:] {
-		has = append(has, takeApart(word)...)
+		has = append(has, splitOptions(word)...)
 	}
 	for _, names := range synonyms[bareName(command[0])] {
 		if slices.ContainsFunc(names, func(name string) bool { return slices.Contains(has, name) }) {
@@ -48,7 +48,7 @@ func respelled(command []string, rest string) bool {
 		}
 	}
 	for piece := range strings.FieldsSeq(rest) {
-		for _, part := range takeApart(piece) {
+		for _, part := range splitOptions(piece) {
 			if !slices.ContainsFunc(has, func(word string) bool { return glob(part, word) }) {
 				return false
 			}

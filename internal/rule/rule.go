@@ -67,7 +67,7 @@ func (rules List) Match(s Sample) *Rule {
 	if len(rules) == 0 {
 		return nil
 	}
-	t := newTrial(s)
+	t := newMatcher(s)
 	for i := range rules {
 		if t.miss(&rules[i]) == "" {
 			return &rules[i]
@@ -78,7 +78,7 @@ func (rules List) Match(s Sample) *Rule {
 
 // Misses says, for each rule ahead of the one that matches, which of its conditions the sample fails.
 func (rules List) Misses(s Sample) (conditions []string) {
-	t := newTrial(s)
+	t := newMatcher(s)
 	for i := range rules {
 		condition := t.miss(&rules[i])
 		if condition == "" {
@@ -89,18 +89,18 @@ func (rules List) Misses(s Sample) (conditions []string) {
 	return conditions
 }
 
-// trial reads a sample's command once, however many rules ask about it.
-type trial struct {
+// matcher reads a sample's command once, however many rules ask about it.
+type matcher struct {
 	Sample
 	agent   string
 	command *reading
 }
 
-func newTrial(s Sample) trial {
-	return trial{Sample: s, agent: strings.ToLower(s.Agent), command: read(s)}
+func newMatcher(s Sample) matcher {
+	return matcher{Sample: s, agent: strings.ToLower(s.Agent), command: read(s)}
 }
 
-func (t *trial) miss(r *Rule) string {
+func (t *matcher) miss(r *Rule) string {
 	switch {
 	case t.Questions && r.Action != Route:
 		return "kind"
@@ -123,7 +123,7 @@ func (t *trial) miss(r *Rule) string {
 }
 
 // hasLabels counts a masked value as meeting a rule that denies or routes.
-func (t *trial) hasLabels(r *Rule) bool {
+func (t *matcher) hasLabels(r *Rule) bool {
 	if len(r.Labels) > len(t.Labels) {
 		return false
 	}
@@ -153,10 +153,12 @@ func glob(pattern, text string) bool {
 		return ok && text == ""
 	}
 	for {
-		if piece, pattern, wild = strings.Cut(pattern, "*"); !wild {
+		piece, pattern, wild = strings.Cut(pattern, "*")
+		if !wild {
 			return strings.HasSuffix(text, piece)
 		}
-		if _, text, ok = strings.Cut(text, piece); !ok {
+		_, text, ok = strings.Cut(text, piece)
+		if !ok {
 			return false
 		}
 	}

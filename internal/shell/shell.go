@@ -48,7 +48,8 @@ func Chain(script string) (parts []Command, ok bool) {
 		case *syntax.CallExpr:
 			words, plain := literals(cmd.Args)
 			parts = append(parts, Command{Source: script[cmd.Pos().Offset():cmd.End().Offset()], Words: words})
-			return plain && len(cmd.Assigns) == 0 && len(words) > 0 && !slices.Contains(strings.Fields(builtins), words[0])
+			isProgram := len(words) > 0 && !slices.Contains(strings.Fields(builtins), words[0])
+			return plain && len(cmd.Assigns) == 0 && isProgram
 		}
 		return false
 	}
@@ -108,5 +109,6 @@ func literal(arg *syntax.Word) (word string, ok bool) {
 
 // expands reports whether bash or zsh may read unquoted text as more than text. HEAD~1 and HEAD^ are text.
 func expands(text string) bool {
-	return strings.ContainsAny(text, `\*?[]#!$`) || strings.IndexAny(text, "~^=") == 0 || strings.Contains(text, "=~") || strings.Contains(text, ":~")
+	return strings.ContainsAny(text, `\*?[]#!$`) || strings.IndexAny(text, "~^=") == 0 ||
+		strings.Contains(text, "=~") || strings.Contains(text, ":~")
 }

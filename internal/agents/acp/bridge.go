@@ -6,7 +6,6 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -21,8 +20,8 @@ import (
 	"github.com/gateway/gateway/mediation/card"
 )
 
-// gatewayPatience is how long a bridge that is starting or ending waits for a gateway that is away.
-const gatewayPatience = 30 * time.Second
+// gatewayTimeout is how long a bridge that is starting or ending waits for a gateway that is away.
+const gatewayTimeout = 30 * time.Second
 
 // Options say which agent to run, and how.
 type Options struct {
@@ -38,8 +37,8 @@ type Options struct {
 	// Fresh leaves the last conversation in this folder unresumed.
 	Fresh   bool
 	Version string
-	// CancelPatience is how long a cancelled turn may go on before the agent is restarted. Zero means 30 seconds.
-	CancelPatience time.Duration
+	// CancelTimeout is how long a cancelled turn may go on before the agent is restarted. Zero means 30 seconds.
+	CancelTimeout time.Duration
 	// Stderr gets the agent's own, and the bridge's notes. It must be safe for concurrent use.
 	Stderr io.Writer
 
@@ -65,7 +64,7 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer state.unlock()
-	o.slot = "run-" + fingerprint(state.file)[:16]
+	o.slot = "run-" + agents.Fingerprint(state.file)[:16]
 	b := &bridge{Options: o, state: state, outbox: newOutbox(ctx, o)}
 	defer b.outbox.close()
 	b.session = newSession(o, b.outbox)
@@ -93,12 +92,12 @@ func (b *bridge) open(ctx context.Context) error {
 	}
 	cutOff := last.ID != "" && last.EndedAt.IsZero()
 	// The same prompt for a conversation that was cut off is a supervisor's restart, not new work.
-	fresh := b.Fresh || b.Prompt != "" && (!cutOff || b.state.Prompt != fingerprint(b.Prompt))
+	fresh := b.Fresh || b.Prompt != "" && (!cutOff || b.state.Prompt != agents.Fingerprint(b.Prompt))
 	if fresh || b.state.Title == "" {
-		b.state.saved = saved{Task: b.state.Task, Prompt: fingerprint(b.Prompt), Next: b.Prompt}
-		b.entitle(b.Prompt)
+		b.state.saved = saved{Task: b.state.Task, Prompt: agents.Fingerprint(b.Prompt), Next: b.Prompt}
+		b.setTitle(b.Prompt)
 	} else if b.Title != "" {
-		b.entitle("")
+		b.setTitle("")
 	}
 	greeting, err := b.openSession(ctx)
 	if err != nil {
@@ -108,7 +107,7 @@ func (b *bridge) open(ctx context.Context) error {
 		greeting = "The agent was restarted, which ended anything that it was doing. " + greeting
 		return b.adopt(last.ID, client.NewUpdate{Text: greeting, Post: true})
 	}
-	ctx, cancel := context.WithTimeout(ctx, gatewayPatience)
+	ctx, cancel := context.WithTimeout(ctx, gatewayTimeout)
 	defer cancel()
 	if last.ID != "" {
 		if err := b.finishTask(ctx, ""); err != nil {
@@ -118,17 +117,22 @@ func (b *bridge) open(ctx context.Context) error {
 	return b.startTask(ctx, greeting)
 }
 
-func (b *bridge) entitle(prompt string) {
-	b.state.Title, b.state.Untitled = cmp.Or(b.Title, agents.Title(b.Dir, prompt)), b.Title == "" && prompt == ""
+func (b *bridge) setTitle(prompt string) {
+	b.state.Title, b.state.Untitled = b.Title, b.Title == "" && prompt == ""
+	if b.Title == "" {
+		b.state.Title = agents.Title(b.Dir, prompt)
+	}
 }
 
 func (b *bridge) lastTask(ctx context.Context) (client.Task, error) {
 	if b.state.Task == "" {
 		return client.Task{}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, gatewayPatience)
+	ctx, cancel := context.WithTimeout(ctx, gatewayTimeout)
 	defer cancel()
-	last, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) { return b.Link.GetTask(ctx, b.state.Task) })
+	last, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) {
+		return b.Link.GetTask(ctx, b.state.Task)
+	})
 	if client.RefusalCode(err) == client.CodeNotFound {
 		return client.Task{}, nil
 	}
@@ -141,7 +145,7 @@ func (b *bridge) openSession(ctx context.Context) (greeting string, err error) {
 	if b.state.Session != "" {
 		err := b.agent.resume(ctx, b.state.Session, b.Dir)
 		if err == nil {
-			b.session.become(b.state.Session)
+			b.session.setID(b.state.Session)
 			return "Reply to go on with the conversation, or send /new.", nil
 		}
 		if ctx.Err() != nil {
@@ -155,13 +159,15 @@ func (b *bridge) openSession(ctx context.Context) (greeting string, err error) {
 		return "", err
 	}
 	b.state.Session = id
-	b.session.become(id)
+	b.session.setID(id)
 	return greeting, nil
 }
 
 func (b *bridge) startTask(ctx context.Context, greeting string) error {
 	spec, key := client.NewTask{Title: b.state.Title, Room: b.Room, Thread: true, Renewable: true}, rand.Text()
-	task, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) { return b.Link.StartTask(ctx, spec, key) })
+	task, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) {
+		return b.Link.StartTask(ctx, spec, key)
+	})
 	if err != nil {
 		return fmt.Errorf("start a task: %w", err)
 	}
@@ -172,8 +178,9 @@ func (b *bridge) startTask(ctx context.Context, greeting string) error {
 // adopt makes the task the one that the session's words and requests go to.
 func (b *bridge) adopt(taskID string, greeting client.NewUpdate) error {
 	b.state.Task = taskID
-	b.session.attach(taskID)
-	if err := errors.Join(b.state.save(), b.Link.SetTask(string(b.state.Session), taskID), b.Link.SetTask(b.slot, taskID)); err != nil {
+	b.session.setTask(taskID)
+	err := errors.Join(b.state.save(), b.Link.SetTask(string(b.state.Session), taskID), b.Link.SetTask(b.slot, taskID))
+	if err != nil {
 		return err
 	}
 	if b.state.Next == "" {
@@ -193,20 +200,21 @@ func (b *bridge) finishTask(ctx context.Context, summary string) error {
 	if err != nil {
 		return fmt.Errorf("finish the task: %w", err)
 	}
-	b.session.attach("")
+	b.session.setTask("")
 	return nil
 }
 
 // leave ends the agent and its task, and returns why that came about.
 func (b *bridge) leave(ctx context.Context, cause error) error {
 	interrupted := ctx.Err() != nil
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), gatewayPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), gatewayTimeout)
 	defer cancel()
 	if b.turn != nil {
 		b.agent.cancel(b.state.Session)
 	}
 	b.session.stopAsking()
-	if exit := b.agent.stop(); errors.Is(cause, errGone) {
+	exit := b.agent.stop()
+	if errors.Is(cause, errGone) {
 		cause = exit
 	}
 	taskID := b.session.task()

@@ -145,7 +145,7 @@ func TestStopCancelsTheTurnAndItsPermissionsAndLeavesAWayOn(t *testing.T) {
 
 func TestAgentThatIgnoresStopIsRestarted(t *testing.T) {
 	r := newRig(t)
-	r.options.CancelPatience = time.Millisecond
+	r.options.CancelTimeout = time.Millisecond
 	r.run("begin")
 	stuck := r.wantTurn("begin")
 	must(r.owner.CancelTask(t.Context(), r.task(1).ID))(t)

@@ -30,13 +30,13 @@ type call struct {
 	input, output json.RawMessage
 	meta          sdk.Meta
 
-	// told is the input as the updates last gave it. A permission request may give only a part, or other members.
-	told json.RawMessage
+	// updateInput is the input as the updates last gave it. A permission request may give a part, or other members.
+	updateInput json.RawMessage
 	// described is closed once told is set.
 	described chan struct{}
-	// sketched says that a command was announced with a folder alone.
+	// folderOnly says that a command was announced with a folder alone.
 	// opencode gives the session's, wherever it will run.
-	sketched bool
+	folderOnly bool
 
 	// asking ends the call's open permission requests, and runs are its approvals that were claimed.
 	asking []context.CancelFunc
@@ -79,41 +79,42 @@ func (c *call) merge(u sdk.ToolCallUpdate) {
 	patch(&c.meta, u.Meta)
 }
 
-// takeUpdate merges what the agent says outside a permission request.
-func (c *call) takeUpdate(u sdk.ToolCallUpdate) {
+// mergeUpdate merges what the agent says outside a permission request.
+func (c *call) mergeUpdate(u sdk.ToolCallUpdate) {
 	known := c.input
 	c.merge(u)
 	input, given := u.RawInput.Value()
 	switch {
 	case !given:
 		return
-	case c.told != nil:
-		if sameJSON(input, c.told) && agree(input, known) {
+	case c.updateInput != nil:
+		if sameJSON(input, c.updateInput) && agree(input, known) {
 			c.input = known // it only repeats itself
 		}
 	case isEmpty(input):
 		return
 	case c.kind == sdk.ToolKindExecute && len(membersOf(input)) == 1 && membersOf(input)["cwd"] != nil:
-		c.sketched = true
+		c.folderOnly = true
 		return
 	default:
 		close(c.described)
 	}
-	c.told = input
+	c.updateInput = input
 }
 
-// takeRequest merges what a permission request says. Its input adds to what the updates gave.
-func (c *call) takeRequest(u sdk.ToolCallUpdate) {
+// mergeRequest merges what a permission request says. Its input adds to what the updates gave.
+func (c *call) mergeRequest(u sdk.ToolCallUpdate) {
 	c.merge(u)
 	if input, given := u.RawInput.Value(); given {
-		c.input = overlay(c.told, input)
+		c.input = overlay(c.updateInput, input)
 	}
 }
 
 func startOf(u *sdk.SessionUpdateToolCall) sdk.ToolCallUpdate {
 	return sdk.ToolCallUpdate{
-		Name: sdk.PatchFromPtr(u.Name), Title: sdk.PatchSet(u.Title), Kind: sdk.PatchSet(u.Kind), Status: sdk.PatchSet(u.Status),
-		Content: setIf(len(u.Content) > 0, u.Content), Locations: setIf(len(u.Locations) > 0, u.Locations), Meta: setIf(len(u.Meta) > 0, u.Meta),
+		Name: sdk.PatchFromPtr(u.Name), Title: sdk.PatchSet(u.Title),
+		Kind: sdk.PatchSet(u.Kind), Status: sdk.PatchSet(u.Status), Meta: setIf(len(u.Meta) > 0, u.Meta),
+		Content: setIf(len(u.Content) > 0, u.Content), Locations: setIf(len(u.Locations) > 0, u.Locations),
 		RawInput: setIf(len(u.RawInput) > 0, u.RawInput), RawOutput: setIf(len(u.RawOutput) > 0, u.RawOutput),
 	}
 }
@@ -194,7 +195,7 @@ func (c *call) other(cardTitle string) otherInput {
 			in.Input = nil
 		}
 	}
-	if c.title != in.Command && (c.title != cardTitle || c.pinned()) {
+	if c.title != in.Command && (c.title != cardTitle || c.fullyDescribed()) {
 		in.Title = c.title
 	}
 	if edits := c.edits(); len(edits) > 0 {
@@ -208,9 +209,9 @@ func (c *call) other(cardTitle string) otherInput {
 	return in
 }
 
-// pinned reports whether a call with the same name and input does the same. A title
+// fullyDescribed reports whether a call with the same name and input does the same. A title
 // does not say whose tool it is, and a command depends on a folder that was not given.
-func (c *call) pinned() bool {
+func (c *call) fullyDescribed() bool {
 	return c.name != "" && !isEmpty(c.input) && c.kind != sdk.ToolKindExecute
 }
 
@@ -219,10 +220,13 @@ func (c *call) request(agent, dir string) (r client.NewRequest, err error) {
 	kind := cmp.Or(string(c.kind), "other")
 	folder, named := c.folder(dir)
 	r = client.NewRequest{
-		Title: cmp.Or(oneLine(c.title), oneLine(agent+" asks for permission")), Detail: c.text(), Attended: true,
+		Title: oneLine(c.title), Detail: c.text(), Attended: true,
 		Tool: &client.Tool{CallID: card.Brief(string(c.id), 200)}, Origin: agents.Origin(folder),
 	}
-	if c.sketched && !named {
+	if r.Title == "" {
+		r.Title = oneLine(agent + " asks for permission")
+	}
+	if c.folderOnly && !named {
 		r.Detail = paragraphs("It may run in another folder than the one shown.", r.Detail)
 	}
 	if input, ok := c.shell(); ok && named {
@@ -230,7 +234,7 @@ func (c *call) request(agent, dir string) (r client.NewRequest, err error) {
 		r.Tool.Input, err = json.Marshal(input)
 		return r, err
 	}
-	r.Tool.Name, r.AlwaysAsk = strings.TrimSuffix(agent+":"+kind+":"+c.name, ":"), !c.pinned()
+	r.Tool.Name, r.AlwaysAsk = strings.TrimSuffix(agent+":"+kind+":"+c.name, ":"), !c.fullyDescribed()
 	r.Repeatable = c.kind == sdk.ToolKindRead || c.kind == sdk.ToolKindSearch || c.kind == sdk.ToolKindFetch
 	r.Tool.Input, err = json.Marshal(c.other(r.Title))
 	return r, err

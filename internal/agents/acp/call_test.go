@@ -26,7 +26,7 @@ func updateOf(t *testing.T, said string) (u sdk.ToolCallUpdate) {
 func callOf(t *testing.T, said string) *call {
 	t.Helper()
 	c := &call{described: make(chan struct{})}
-	c.takeUpdate(updateOf(t, said))
+	c.mergeUpdate(updateOf(t, said))
 	return c
 }
 
@@ -50,7 +50,7 @@ func TestCardNamesTheFolderOfItsCommand(t *testing.T) {
 
 func TestFolderThatOpenCodeIgnoresIsNotShownAsTrue(t *testing.T) {
 	c := callOf(t, `"kind":"execute","rawInput":{"cwd":"/p"}`)
-	c.takeUpdate(updateOf(t, `"rawInput":{"command":"make clean","cwd":"sub"}`))
+	c.mergeUpdate(updateOf(t, `"rawInput":{"command":"make clean","cwd":"sub"}`))
 	r, _ := c.request("bot", "/p")
 	if r.Origin.Dir != filepath.Clean("/p") || !r.AlwaysAsk || !strings.Contains(r.Detail, "another folder") {
 		t.Errorf("it is shown in %s, with %q", r.Origin.Dir, r.Detail)
@@ -80,10 +80,10 @@ func TestOnlyAnUpdateThatChangesTheCallVoidsItsCard(t *testing.T) {
 		{`{}`, `{"id":9007199254740992}`, `{"id":9007199254740993}`, true},
 	} {
 		c := callOf(t, `"kind":"execute","rawInput":`+tc.before)
-		c.takeRequest(updateOf(t, `"rawInput":`+tc.asked))
+		c.mergeRequest(updateOf(t, `"rawInput":`+tc.asked))
 		shown := *c
-		c.takeUpdate(updateOf(t, `"rawInput":`+tc.after))
-		if got := c.departsFrom(&shown, "/p"); got != tc.void {
+		c.mergeUpdate(updateOf(t, `"rawInput":`+tc.after))
+		if got := c.differsFrom(&shown, "/p"); got != tc.void {
 			t.Errorf("%+v: void is %v", tc, got)
 		}
 	}

@@ -20,8 +20,8 @@ import (
 const (
 	longPoll = 25 * time.Second
 	// queuedPoll paces the looks for Stop and /new at a mailbox that holds messages, since that never waits.
-	queuedPoll     = 500 * time.Millisecond
-	cancelPatience = 30 * time.Second
+	queuedPoll           = 500 * time.Millisecond
+	defaultCancelTimeout = 30 * time.Second
 )
 
 type mail struct {
@@ -60,7 +60,9 @@ func (b *bridge) converse(ctx context.Context) (err error) {
 }
 
 func (b *bridge) read(ctx context.Context, taskID string, wait time.Duration) mail {
-	box, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Mailbox, error) { return b.Link.Mailbox(ctx, taskID, wait) })
+	box, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Mailbox, error) {
+		return b.Link.Mailbox(ctx, taskID, wait)
+	})
 	if err != nil {
 		err = fmt.Errorf("read the task's mailbox: %w", err)
 	}
@@ -74,9 +76,9 @@ func (b *bridge) handle(ctx context.Context, box mail) (queued bool, err error) 
 		return false, box.err
 	case len(b.state.Given) > 0: // the last bridge died before it could say so
 		return false, b.acknowledge(ctx, b.state.Given)
-	case agents.Over(box.State):
+	case agents.Ended(box.State):
 		return false, b.stop(ctx)
-	case slices.ContainsFunc(box.Items, agents.Renews):
+	case slices.ContainsFunc(box.Items, agents.StartsConversation):
 		return false, b.renew(ctx, box.Items)
 	case b.turn != nil:
 		return len(box.Items) > 0, nil
@@ -94,7 +96,7 @@ func (b *bridge) startTurn(ctx context.Context, messages []client.Message) error
 	b.Link.Prompted(string(b.state.Session))
 	b.Link.Prompted(b.slot)
 	if prompt := firstWords(messages); b.state.Untitled && prompt != "" {
-		b.entitle(prompt)
+		b.setTitle(prompt)
 		b.outbox.update(b.state.Task, client.NewUpdate{Title: b.state.Title, Text: thinking, Quiet: true})
 	}
 	// Saving first means that a crash here loses a prompt rather than repeats it.
@@ -127,7 +129,7 @@ func (b *bridge) words(ctx context.Context, messages []client.Message) (text str
 		words := m.Text
 		// A person's plain words go as they are, so that the agent's own commands work.
 		if !m.FromPerson() || len(m.Attachments)+len(m.FailedFiles) > 0 {
-			if words, err = b.wordWithFiles(ctx, m, folder); err != nil {
+			if words, err = b.formatWithFiles(ctx, m, folder); err != nil {
 				return "", nil, err
 			}
 		}
@@ -136,16 +138,18 @@ func (b *bridge) words(ctx context.Context, messages []client.Message) (text str
 	return text, ids, nil
 }
 
-// wordWithFiles does not let a file that cannot be saved hold up the conversation.
-func (b *bridge) wordWithFiles(ctx context.Context, m client.Message, folder string) (string, error) {
-	saving, cancel := context.WithTimeout(ctx, gatewayPatience)
+// formatWithFiles does not let a file that cannot be saved hold up the conversation.
+func (b *bridge) formatWithFiles(ctx context.Context, m client.Message, folder string) (string, error) {
+	saving, cancel := context.WithTimeout(ctx, gatewayTimeout)
 	defer cancel()
-	words, err := agents.Retry(saving, agents.Forever, func(ctx context.Context) (string, error) { return b.Link.Word(ctx, m, folder) })
+	words, err := agents.Retry(saving, agents.Forever, func(ctx context.Context) (string, error) {
+		return b.Link.FormatMessage(ctx, m, folder)
+	})
 	if err == nil || ctx.Err() != nil {
 		return words, err
 	}
 	b.outbox.post(b.state.Task, fmt.Sprintf("⚠️ The agent gets your message without its files: %v.", err))
-	return b.Link.Word(ctx, agents.WithoutFiles(m), folder)
+	return b.Link.FormatMessage(ctx, agents.WithoutFiles(m), folder)
 }
 
 func paragraphs(parts ...string) string {
@@ -156,7 +160,9 @@ func (b *bridge) acknowledge(ctx context.Context, ids []string) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	_, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) { return b.Link.Acknowledge(ctx, b.state.Task, ids...) })
+	_, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) {
+		return b.Link.Acknowledge(ctx, b.state.Task, ids...)
+	})
 	if err != nil {
 		return fmt.Errorf("mark messages as read: %w", err)
 	}
@@ -197,7 +203,7 @@ func (b *bridge) interrupt(ctx context.Context) (restarted bool, err error) {
 			if errors.Is(end.err, errGone) {
 				return false, end.err
 			}
-		case <-time.After(cmp.Or(b.CancelPatience, cancelPatience)):
+		case <-time.After(cmp.Or(b.CancelTimeout, defaultCancelTimeout)):
 			restarted = true
 		case <-ctx.Done():
 			return false, ctx.Err()
@@ -249,23 +255,23 @@ func (b *bridge) renew(ctx context.Context, messages []client.Message) error {
 	if box.err != nil {
 		return box.err
 	}
-	if slices.ContainsFunc(box.Items, agents.Renews) {
+	if slices.ContainsFunc(box.Items, agents.StartsConversation) {
 		messages = box.Items
 	}
 	var opening []client.Message
 	for _, m := range messages {
-		if agents.Renews(m) {
+		if agents.StartsConversation(m) {
 			m.Text, opening = strings.TrimSpace(strings.TrimPrefix(m.Text, "/new")), nil
 		}
 		opening = append(opening, m)
 	}
-	if agents.Over(box.State) {
+	if agents.Ended(box.State) {
 		opening = nil
 	}
 	if b.state.Next, b.state.Given, err = b.words(ctx, opening); err != nil {
 		return err
 	}
-	b.entitle(firstWords(opening))
+	b.setTitle(firstWords(opening))
 	if err := b.state.save(); err != nil {
 		return err
 	}

@@ -15,7 +15,8 @@ func ownGroup(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: t
 // guard ends the group if the bridge is killed, since Gemini outlives its stdin.
 // A shell waits on a pipe that only the bridge holds. Without one there is no guard.
 func guard(leader *os.Process) (release func()) {
-	cmd := exec.Command("/bin/sh", "-c", `read -r line; kill -s KILL -- "-$0"`, strconv.Itoa(leader.Pid)) //nolint:gosec // a number
+	const script = `read -r line; kill -s KILL -- "-$0"`
+	cmd := exec.Command("/bin/sh", "-c", script, strconv.Itoa(leader.Pid)) //nolint:gosec // a number
 	cmd.Env = []string{}
 	ownGroup(cmd)
 	if _, err := cmd.StdinPipe(); err != nil || cmd.Start() != nil {

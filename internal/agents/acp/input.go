@@ -74,7 +74,7 @@ func (c *call) folder(dir string) (folder string, named bool) {
 	input := membersOf(c.input)
 	folder = input.text("workdir")
 	// opencode passes on a cwd that its model made up, and runs the command in the session's folder all the same.
-	if folder == "" && (!c.sketched || input.text("cwd") == dir) {
+	if folder == "" && (!c.folderOnly || input.text("cwd") == dir) {
 		folder = input.text("cwd")
 	}
 	for _, agent := range coding.All {
@@ -88,8 +88,8 @@ func (c *call) folder(dir string) (folder string, named bool) {
 	return filepath.Join(dir, folder), folder != ""
 }
 
-// departsFrom reports whether the agent has changed the input, the folder or the edits that a card showed.
-func (c *call) departsFrom(shown *call, dir string) bool {
+// differsFrom reports whether the agent has changed the input, the folder or the edits that a card showed.
+func (c *call) differsFrom(shown *call, dir string) bool {
 	if len(c.edits()) > 0 && !slices.Equal(c.edits(), shown.edits()) {
 		return true
 	}

@@ -28,7 +28,7 @@ type outbox struct {
 	queue []func(context.Context)
 }
 
-// newOutbox outlasts ctx, since a bridge's last words are said after that has ended.
+// newOutbox outlasts ctx, since a bridge still posts messages while it shuts down.
 func newOutbox(ctx context.Context, options Options) *outbox {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	o := &outbox{Options: options, wake: make(chan struct{}, 1)}
@@ -84,7 +84,9 @@ func (o *outbox) update(taskID string, u client.NewUpdate) {
 
 func (o *outbox) send(ctx context.Context, taskID string, u client.NewUpdate) {
 	key := rand.Text()
-	_, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) { return o.Link.UpdateTask(ctx, taskID, u, key) })
+	_, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) {
+		return o.Link.UpdateTask(ctx, taskID, u, key)
+	})
 	if err != nil && u.Post {
 		o.note("this did not reach the chat (%v): %s", err, u.Text)
 	}
@@ -112,7 +114,9 @@ func (o *outbox) post(taskID, text string) {
 
 func (o *outbox) report(requestID string, outcome client.Outcome) {
 	o.add(func(ctx context.Context) {
-		_, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Reported, error) { return o.Link.Report(ctx, requestID, outcome) })
+		_, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Reported, error) {
+			return o.Link.Report(ctx, requestID, outcome)
+		})
 		if err != nil {
 			o.note("the outcome of %s is not recorded: %v", requestID, err)
 		}
@@ -122,7 +126,9 @@ func (o *outbox) report(requestID string, outcome client.Outcome) {
 func (o *outbox) withdraw(requestID string) {
 	o.add(func(ctx context.Context) {
 		// It is refused if it was settled meanwhile, which is as good.
-		_, _ = agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Request, error) { return o.Link.Cancel(ctx, requestID) })
+		_, _ = agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Request, error) {
+			return o.Link.Cancel(ctx, requestID)
+		})
 	})
 }
 
@@ -143,11 +149,12 @@ func split(text string, limit int) (parts []string) {
 			part = "```\n" + part
 		}
 		fenced = strings.Count("\n"+part, "\n```")%2 == 1
-		if text = text[end:]; strings.TrimSpace(part) != "" {
+		text = text[end:]
+		if strings.TrimSpace(part) != "" {
 			parts = append(parts, part)
 		}
 	}
 	return parts
 }
 
-func oneLine(text string) string { return agents.Gist(text, 150) }
+func oneLine(text string) string { return agents.OneLine(text, 150) }

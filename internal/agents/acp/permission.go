@@ -19,12 +19,12 @@ import (
 const (
 	// maxAsks bounds the cards for one call, when a broken connection keeps withdrawing them.
 	maxAsks = 3
-	// attemptPatience is how long a call that makes something may go on after the agent has stopped asking.
-	attemptPatience = 10 * time.Second
+	// attemptTimeout is how long a call that makes something may go on after the agent has stopped asking.
+	attemptTimeout = 10 * time.Second
 	// A permission request may overtake the update that gives its call's input. That update is
 	// sure to come for a call that was sketched. Some agents never announce their calls at all.
-	sketchedPatience    = 10 * time.Second
-	unannouncedPatience = 2 * time.Second
+	announcedTimeout   = 10 * time.Second
+	unannouncedTimeout = 2 * time.Second
 )
 
 var errChanged = errors.New("the agent changed the call after it had asked")
@@ -39,11 +39,13 @@ type asker struct {
 }
 
 // RequestPermission implements sdk.Client.
-func (s *session) RequestPermission(ctx context.Context, p sdk.RequestPermissionRequest) (sdk.RequestPermissionResponse, error) {
+func (s *session) RequestPermission(
+	ctx context.Context, p sdk.RequestPermissionRequest,
+) (sdk.RequestPermissionResponse, error) {
 	answer := sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	a, ok := s.admit(p, cancel)
+	a, ok := s.newAsker(p, cancel)
 	if !ok {
 		return answer, nil
 	}
@@ -79,10 +81,11 @@ func option(options []sdk.PermissionOption, kind sdk.PermissionOptionKind) (sdk.
 		return "", false
 	}
 	id := options[i].OptionId
-	return id, !slices.ContainsFunc(options, func(o sdk.PermissionOption) bool { return o.OptionId == id && o.Kind != kind })
+	sharesID := func(o sdk.PermissionOption) bool { return o.OptionId == id && o.Kind != kind }
+	return id, !slices.ContainsFunc(options, sharesID)
 }
 
-func (s *session) admit(p sdk.RequestPermissionRequest, cancel context.CancelFunc) (*asker, bool) {
+func (s *session) newAsker(p sdk.RequestPermissionRequest, cancel context.CancelFunc) (*asker, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if p.SessionId != s.id || s.closed || s.taskID == "" {
@@ -92,7 +95,7 @@ func (s *session) admit(p sdk.RequestPermissionRequest, cancel context.CancelFun
 	s.postReply()
 	s.spoke = false
 	c := s.current(p.ToolCall.ToolCallId)
-	c.takeRequest(p.ToolCall)
+	c.mergeRequest(p.ToolCall)
 	c.asking = append(c.asking, cancel)
 	s.askers.Add(1)
 	return &asker{session: s, taskID: s.taskID, live: c, shown: *c}, true
@@ -102,26 +105,26 @@ func (s *session) admit(p sdk.RequestPermissionRequest, cancel context.CancelFun
 func (a *asker) awaitInput(ctx context.Context, request sdk.ToolCallUpdate) error {
 	input, _ := request.RawInput.Value()
 	_, named := a.shown.folder(a.Dir)
-	if a.shown.told != nil || isEmpty(input) || named {
+	if a.shown.updateInput != nil || isEmpty(input) || named {
 		return nil
 	}
-	patience := unannouncedPatience
-	if a.shown.sketched {
-		patience = sketchedPatience
+	timeout := unannouncedTimeout
+	if a.shown.folderOnly {
+		timeout = announcedTimeout
 	}
 	select {
 	case <-a.shown.described:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if !agree(a.live.told, input) {
+	if !agree(a.live.updateInput, input) {
 		return errChanged
 	}
-	a.live.takeRequest(request)
+	a.live.mergeRequest(request)
 	a.shown = *a.live
 	return nil
 }
@@ -146,8 +149,8 @@ func (a *asker) ask(ctx context.Context) (bool, error) {
 		switch {
 		case err != nil:
 		case r.State == client.Approved:
-			var allowed bool
-			if allowed, err = a.claim(ctx, r.ID, spec.Tool); allowed {
+			err = a.claim(ctx, r.ID, spec.Tool)
+			if err == nil {
 				return true, nil
 			}
 		case r.State == client.Denied:
@@ -168,19 +171,23 @@ func (a *asker) ask(ctx context.Context) (bool, error) {
 }
 
 func (a *asker) stopped(ctx context.Context) bool {
-	task, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) { return a.Link.GetTask(ctx, a.taskID) })
-	return err == nil && agents.Over(task.State)
+	task, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) {
+		return a.Link.GetTask(ctx, a.taskID)
+	})
+	return err == nil && agents.Ended(task.State)
 }
 
 // finishAttempt is for a call that makes something, which may have to be undone.
-var finishAttempt = agents.RetryPolicy{Grace: attemptPatience}
+var finishAttempt = agents.RetryPolicy{Grace: attemptTimeout}
 
 func (a *asker) decision(ctx context.Context, spec client.NewRequest) (client.Request, error) {
 	if err := ctx.Err(); err != nil {
 		return client.Request{}, err
 	}
 	key := rand.Text()
-	made, err := agents.Retry(ctx, finishAttempt, func(ctx context.Context) (client.Request, error) { return a.Link.Create(ctx, spec, key) })
+	made, err := agents.Retry(ctx, finishAttempt, func(ctx context.Context) (client.Request, error) {
+		return a.Link.Create(ctx, spec, key)
+	})
 	if err != nil {
 		return made, err
 	}
@@ -191,7 +198,7 @@ func (a *asker) decision(ctx context.Context, spec client.NewRequest) (client.Re
 	return r, err
 }
 
-func (a *asker) claim(ctx context.Context, requestID string, tool *client.Tool) (bool, error) {
+func (a *asker) claim(ctx context.Context, requestID string, tool *client.Tool) error {
 	claim := client.Claim{ClaimID: rand.Text(), Tool: tool, Heartbeat: new(false)}
 	err := ctx.Err()
 	if err == nil {
@@ -201,21 +208,21 @@ func (a *asker) claim(ctx context.Context, requestID string, tool *client.Tool) 
 	}
 	if err != nil {
 		a.outbox.withdraw(requestID)
-		return false, err
+		return err
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch {
 	case ctx.Err() != nil:
 		err = errors.New("the agent was no longer asking")
-	case a.live.departsFrom(&a.shown, a.Dir):
+	case a.live.differsFrom(&a.shown, a.Dir):
 		err = errChanged
 	default:
 		a.live.runs = append(a.live.runs, run{requestID, claim.ClaimID})
-		return true, nil
+		return nil
 	}
 	a.outbox.report(requestID, client.Outcome{ClaimID: claim.ClaimID, State: client.RunBlocked, Reason: err.Error()})
-	return false, err
+	return err
 }
 
 // keepReason saves a denial's reason for the next prompt, since the protocol's rejection has no room for it.
@@ -229,7 +236,8 @@ func (a *asker) keepReason(reason string) {
 func denial(r client.Request) string {
 	switch d := r.Decision; {
 	case d != nil && d.By.Type == "rule":
-		return strings.TrimSpace(fmt.Sprintf("The rule %q denied your request %q. Do not try it in another way. %s", d.By.Name, r.Title, d.Reason))
+		const format = "The rule %q denied your request %q. Do not try it in another way. %s"
+		return strings.TrimSpace(fmt.Sprintf(format, d.By.Name, r.Title, d.Reason))
 	case d != nil && d.Reason != "":
 		return fmt.Sprintf("I denied your request %q. My reason: %s", r.Title, d.Reason)
 	}

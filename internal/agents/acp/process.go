@@ -18,11 +18,14 @@ import (
 )
 
 const (
-	// startPatience is for an agent that npx must first download, or that has many MCP servers to start.
-	startPatience = 3 * time.Minute
-	exitPatience  = 2 * time.Second
-	authRequired  = -32000
+	// startTimeout is for an agent that npx must first download, or that has many MCP servers to start.
+	startTimeout = 3 * time.Minute
+	exitTimeout  = 2 * time.Second
+	authRequired = -32000
 )
+
+// noServers is not nil, since the protocol wants a list.
+var noServers = []sdk.McpServer{}
 
 var errGone = errors.New("the agent has gone")
 
@@ -40,7 +43,7 @@ type process struct {
 	conn   *sdk.ClientSideConnection
 	can    sdk.AgentCapabilities
 	cmd    *exec.Cmd
-	stdin  *inlet
+	stdin  *stdinWriter
 	exited chan struct{}
 }
 
@@ -62,33 +65,37 @@ func launch(ctx context.Context, o Options, handler sdk.Client) (*process, error
 	if err != nil {
 		return nil, fmt.Errorf("start the agent: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	hello, err := p.conn.Initialize(ctx, sdk.InitializeRequest{
-		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "gateway", Version: o.Version},
+		ProtocolVersion: sdk.ProtocolVersionNumber,
+		ClientInfo:      &sdk.Implementation{Name: "gateway", Version: o.Version},
 	})
 	if err = p.explain(err); err == nil && hello.ProtocolVersion != sdk.ProtocolVersionNumber {
-		err = fmt.Errorf("it speaks version %d, and the gateway version %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
+		err = fmt.Errorf("it speaks version %d, and the gateway version %d",
+			hello.ProtocolVersion, sdk.ProtocolVersionNumber)
 	}
 	if err != nil {
-		if exit := p.stop(); errors.Is(err, errGone) {
+		exit := p.stop()
+		if errors.Is(err, errGone) {
 			err = exit
 		}
-		return nil, fmt.Errorf("%s did not answer in the Agent Client Protocol, for which it may need a flag such as --acp: %w", o.Argv[0], err)
+		return nil, fmt.Errorf("%s did not answer in the Agent Client Protocol, "+
+			"for which it may need a flag such as --acp: %w", o.Argv[0], err)
 	}
 	p.can = hello.AgentCapabilities
 	return p, nil
 }
 
 func start(o Options, handler sdk.Client) (*process, error) {
-	// StdoutPipe would be closed when the agent exits, before its last words are read.
+	// StdoutPipe would be closed when the agent exits, before the end of its output is read.
 	stdout, theirs, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer theirs.Close()
 	cmd := exec.Command(o.Argv[0], o.Argv[1:]...) //nolint:gosec // the user's own command line
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = o.Dir, environment(o), theirs, o.Stderr, exitPatience
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = o.Dir, environment(o), theirs, o.Stderr, exitTimeout
 	ownGroup(cmd)
 	stdin, err := cmd.StdinPipe()
 	if err == nil {
@@ -98,8 +105,9 @@ func start(o Options, handler sdk.Client) (*process, error) {
 		return nil, errors.Join(err, stdout.Close())
 	}
 	release := guard(cmd.Process)
-	p := &process{cmd: cmd, stdin: &inlet{WriteCloser: stdin, prompted: make(chan struct{}, 1)}, exited: make(chan struct{})}
-	last := &lastWords{Client: handler, handled: make(chan struct{})}
+	p := &process{cmd: cmd, exited: make(chan struct{})}
+	p.stdin = &stdinWriter{WriteCloser: stdin, prompted: make(chan struct{}, 1)}
+	last := &updateDrainer{Client: handler, handled: make(chan struct{})}
 	p.conn = sdk.NewClientSideConnection(last, p.stdin, last.after(stdout))
 	p.conn.SetLogger(slog.New(slog.NewTextHandler(o.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))
 	go func() {
@@ -107,17 +115,17 @@ func start(o Options, handler sdk.Client) (*process, error) {
 		killGroup(cmd.Process)
 		release()
 		close(p.exited)
-		within(exitPatience, p.gone()) // something that it started may hold the pipe open
+		within(exitTimeout, p.gone()) // something that it started may hold the pipe open
 		_ = stdout.Close()
 	}()
 	return p, nil
 }
 
-func within(patience time.Duration, done <-chan struct{}) bool {
+func within(timeout time.Duration, done <-chan struct{}) bool {
 	select {
 	case <-done:
 		return true
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return false
 	}
 }
@@ -136,9 +144,9 @@ func (p *process) gone() <-chan struct{} { return p.conn.Done() }
 // stop ends the agent, gently at first, and returns how it ended.
 func (p *process) stop() *ExitError {
 	_ = p.stdin.Close() // it may have gone
-	if !within(exitPatience, p.exited) {
+	if !within(exitTimeout, p.exited) {
 		terminateGroup(p.cmd.Process)
-		if !within(exitPatience, p.exited) {
+		if !within(exitTimeout, p.exited) {
 			killGroup(p.cmd.Process)
 		}
 	}
@@ -167,9 +175,9 @@ func (p *process) explain(err error) error {
 }
 
 func (p *process) newSession(ctx context.Context, dir string) (sdk.SessionId, error) {
-	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	made, err := p.conn.NewSession(ctx, sdk.NewSessionRequest{Cwd: dir, McpServers: []sdk.McpServer{}})
+	made, err := p.conn.NewSession(ctx, sdk.NewSessionRequest{Cwd: dir, McpServers: noServers})
 	if err = p.explain(err); err == nil && made.SessionId == "" {
 		err = errors.New("it has no id")
 	}
@@ -180,13 +188,13 @@ func (p *process) newSession(ctx context.Context, dir string) (sdk.SessionId, er
 }
 
 func (p *process) resume(ctx context.Context, id sdk.SessionId, dir string) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	switch {
 	case p.can.SessionCapabilities.Resume != nil:
-		_, err = p.conn.ResumeSession(ctx, sdk.ResumeSessionRequest{SessionId: id, Cwd: dir, McpServers: []sdk.McpServer{}})
+		_, err = p.conn.ResumeSession(ctx, sdk.ResumeSessionRequest{SessionId: id, Cwd: dir, McpServers: noServers})
 	case p.can.LoadSession:
-		_, err = p.conn.LoadSession(ctx, sdk.LoadSessionRequest{SessionId: id, Cwd: dir, McpServers: []sdk.McpServer{}})
+		_, err = p.conn.LoadSession(ctx, sdk.LoadSessionRequest{SessionId: id, Cwd: dir, McpServers: noServers})
 	default:
 		return errors.New("the agent cannot load one")
 	}
@@ -196,7 +204,7 @@ func (p *process) resume(ctx context.Context, id sdk.SessionId, dir string) (err
 // closeSession lets an agent free what it holds for a session. Nothing depends on that.
 func (p *process) closeSession(ctx context.Context, id sdk.SessionId) {
 	if p.can.SessionCapabilities.Close != nil {
-		ctx, cancel := context.WithTimeout(ctx, exitPatience)
+		ctx, cancel := context.WithTimeout(ctx, exitTimeout)
 		defer cancel()
 		_, _ = p.conn.CloseSession(ctx, sdk.CloseSessionRequest{SessionId: id})
 	}
@@ -213,13 +221,15 @@ func (p *process) prompt(ctx context.Context, id sdk.SessionId, text string) (<-
 	go func() {
 		defer close(returned)
 		// Cancelling this call would lose the end of the turn.
-		answer, err := p.conn.Prompt(context.WithoutCancel(ctx), sdk.PromptRequest{SessionId: id, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}})
+		answer, err := p.conn.Prompt(context.WithoutCancel(ctx), sdk.PromptRequest{
+			SessionId: id, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)},
+		})
 		ended <- turnEnd{answer.StopReason, p.explain(err)}
 	}()
 	// After an interruption a write that is under way may still end, and the prompt must not then be given again.
 	writing, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(exitPatience, giveUp) })()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(exitTimeout, giveUp) })()
 	select {
 	case <-p.stdin.prompted:
 		return ended, nil
@@ -239,7 +249,8 @@ func (p *process) cancel(id sdk.SessionId) {
 	sent := make(chan struct{})
 	go func() {
 		defer close(sent)
-		_ = p.conn.Cancel(context.Background(), sdk.CancelNotification{SessionId: id}) // if it has gone, so has the turn
+		// If the agent has gone, so has the turn.
+		_ = p.conn.Cancel(context.Background(), sdk.CancelNotification{SessionId: id})
 	}()
-	within(exitPatience, sent)
+	within(exitTimeout, sent)
 }

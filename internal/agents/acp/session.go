@@ -9,15 +9,15 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 )
 
-// afterthought is how long words that come between turns are gathered, since nothing marks their end.
-const afterthought = 2 * time.Second
+// flushDelay is how long words that come between turns are gathered, since nothing marks their end.
+const flushDelay = 2 * time.Second
 
 const thinking = "Thinking…"
 
 // session takes what the agent sends. The library drops the connection if
 // updates pile up, so nothing that holds mu waits for the gateway.
 type session struct {
-	unoffered
+	unsupported
 	Options
 	outbox *outbox
 	askers sync.WaitGroup
@@ -38,13 +38,13 @@ var _ sdk.Client = (*session)(nil)
 
 func newSession(o Options, out *outbox) *session { return &session{Options: o, outbox: out} }
 
-func (s *session) become(id sdk.SessionId) {
+func (s *session) setID(id sdk.SessionId) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.id, s.muted, s.closed, s.calls = id, true, true, map[sdk.ToolCallId]*call{}
 }
 
-func (s *session) attach(taskID string) {
+func (s *session) setTask(taskID string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.taskID = taskID
@@ -72,7 +72,8 @@ func (s *session) endTurn() (spoke bool, denials string) {
 	for id, c := range s.calls {
 		c.withdraw()
 		// A command may go on in the background, and end later.
-		if c.earlier = true; len(c.runs) == 0 {
+		c.earlier = true
+		if len(c.runs) == 0 {
 			delete(s.calls, id)
 		}
 	}
@@ -115,7 +116,7 @@ func (s *session) SessionUpdate(_ context.Context, n sdk.SessionNotification) er
 	switch u := n.Update; {
 	case u.AgentMessageChunk != nil:
 		if !s.inTurn && s.reply.Len() == 0 {
-			time.AfterFunc(afterthought, s.flush)
+			time.AfterFunc(flushDelay, s.flush)
 		}
 		s.reply.WriteString(blockText(u.AgentMessageChunk.Content))
 	case u.ToolCall != nil:
@@ -123,7 +124,7 @@ func (s *session) SessionUpdate(_ context.Context, n sdk.SessionNotification) er
 			s.reply.WriteString("\n\n")
 		}
 		c := s.current(u.ToolCall.ToolCallId)
-		c.takeUpdate(startOf(u.ToolCall))
+		c.mergeUpdate(startOf(u.ToolCall))
 		if strings.TrimSpace(c.title) != "" {
 			s.outbox.status(s.taskID, c.title)
 		}
@@ -133,7 +134,7 @@ func (s *session) SessionUpdate(_ context.Context, n sdk.SessionNotification) er
 		if c == nil {
 			c = s.current(u.ToolCallUpdate.ToolCallId)
 		}
-		c.takeUpdate(changeOf(u.ToolCallUpdate))
+		c.mergeUpdate(changeOf(u.ToolCallUpdate))
 		s.settle(c)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,8 +34,6 @@ type state struct {
 	file string
 	lock *flock.Flock
 }
-
-func fingerprint(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 // lockState takes the first state that no running bridge holds, so that two never share a conversation.
 func lockState(o Options) (*state, error) {

@@ -127,7 +127,7 @@ func (s Setup) known() (all, current []file, err error) {
 }
 
 func (p *Plan) edit(f *file, change func(f *file, text string) (string, error)) error {
-	before, err := take(f.Path)
+	before, err := readSnapshot(f.Path)
 	if err != nil || p.undo && !before.exists {
 		return err
 	}
@@ -137,7 +137,10 @@ func (p *Plan) edit(f *file, change func(f *file, text string) (string, error)) 
 	text, marked := strings.CutPrefix(before.text, byteOrderMark)
 	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		err = errors.New("it is not UTF-8 text")
-	} else if text, err = change(f, text); marked {
+	} else {
+		text, err = change(f, text)
+	}
+	if marked {
 		text = byteOrderMark + text
 	}
 	if err == nil && text != before.text && before.mode&0o200 == 0 {
@@ -150,7 +153,8 @@ func (p *Plan) edit(f *file, change func(f *file, text string) (string, error)) 
 		after := before
 		after.text = text
 		// A link's owner put it there, so what it leads to stays.
-		after.exists = !p.undo || !slices.Contains(f.Made, wholeFile) || before.linked || strings.Trim(text, blank+"{}") != ""
+		isEmpty := strings.Trim(text, blank+"{}") == ""
+		after.exists = !p.undo || !slices.Contains(f.Made, wholeFile) || before.linked || !isEmpty
 		p.Changes = append(p.Changes, Change{Path: f.Path, Holds: f.holds(), before: before, after: after})
 	}
 	return nil

@@ -67,7 +67,8 @@ func (s Setup) wrote(words []string, subcommand string) bool {
 // replaces also takes what was written by hand or for another home, since two would each raise a card.
 func (s Setup) replaces(words []string, subcommand string) bool {
 	return s.wrote(words, subcommand) ||
-		len(words) > 1 && words[1] == subcommand && (words[0] == s.Program || strings.TrimSuffix(filepath.Base(words[0]), ".exe") == "gateway")
+		len(words) > 1 && words[1] == subcommand &&
+			(words[0] == s.Program || strings.TrimSuffix(filepath.Base(words[0]), ".exe") == "gateway")
 }
 
 // findHooks returns the paths of an event's hooks that match, last first.
@@ -87,7 +88,8 @@ func findHooks(d *document, event path, match func(words []string, subcommand st
 }
 
 func removeHook(d *document, p path) {
-	if d.remove(p); d.count(p[:len(p)-1]) == 0 {
+	d.remove(p)
+	if d.count(p[:len(p)-1]) == 0 {
 		d.remove(p[:len(p)-2])
 	}
 }
@@ -156,7 +158,8 @@ func (s Setup) removeServer(d *document) {
 }
 
 func addRule(d *document) {
-	if d.ensure(rulesPath, "[]"); !slices.Contains(read[[]string](d, rulesPath), allowRule) {
+	d.ensure(rulesPath, "[]")
+	if !slices.Contains(read[[]string](d, rulesPath), allowRule) {
 		set(d, rulesPath.at(d.count(rulesPath)), allowRule)
 		d.made = append(d.made, allowRule)
 	}

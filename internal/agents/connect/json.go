@@ -73,7 +73,8 @@ func parseJSON(text string, comments bool) (*document, error) {
 	if strings.Trim(text, blank) == "" {
 		text = "{}" + d.eol
 	}
-	if d.load(text); d.err != nil {
+	d.load(text)
+	if d.err != nil {
 		return nil, d.err
 	}
 	if d.root.Value.Kind() != '{' {
@@ -82,11 +83,13 @@ func parseJSON(text string, comments bool) (*document, error) {
 	// The parser takes more than the hosts do, and hooks in a file that they reject would never fire.
 	for v := range d.root.All() {
 		if all := items(v); len(all) > 0 && all[len(all)-1].value.AfterExtra != nil {
-			return nil, fmt.Errorf("line %d: JSON allows no comma after the last entry", 1+strings.Count(text[:all[len(all)-1].value.EndOffset], "\n"))
+			line := 1 + strings.Count(text[:all[len(all)-1].value.EndOffset], "\n")
+			return nil, fmt.Errorf("line %d: JSON allows no comma after the last entry", line)
 		}
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), &struct{}{})); ok && !comments {
-		return nil, fmt.Errorf("line %d: this file takes plain JSON, with no comments", 1+strings.Count(text[:syntax.Offset], "\n"))
+		line := 1 + strings.Count(text[:syntax.Offset], "\n")
+		return nil, fmt.Errorf("line %d: this file takes plain JSON, with no comments", line)
 	}
 	return d, nil
 }
@@ -147,7 +150,8 @@ func set[T any](d *document, p path, value T) {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	if d.fail(encoder.Encode(value)); d.err != nil {
+	d.fail(encoder.Encode(value))
+	if d.err != nil {
 		return
 	}
 	compact := strings.TrimSpace(encoded.String())
@@ -157,7 +161,8 @@ func set[T any](d *document, p path, value T) {
 		return
 	}
 	plain := old.Clone()
-	if plain.Minimize(); plain.String() != compact {
+	plain.Minimize()
+	if plain.String() != compact {
 		d.load(d.text[:old.StartOffset] + d.layOut(compact, d.indentAt(old.StartOffset)) + d.text[old.EndOffset:])
 	}
 }

@@ -20,7 +20,7 @@ func Program(home string) (name string, keep func() error, err error) {
 	if temporary.MatchString(filepath.ToSlash(running)) {
 		name = filepath.Join(home, "bin", "gateway"+filepath.Ext(running))
 		return name, func() error {
-			binary, err := take(running)
+			binary, err := readSnapshot(running)
 			if err != nil {
 				return err
 			}

@@ -91,7 +91,8 @@ func (l links) ours(name string) bool {
 // replace takes over from the old links, which may be zero.
 func (l links) replace(old links, agentFolder string) (Linked, error) {
 	done := Linked{Folder: l.Folder, Skills: []string{}}
-	if l.Made = old.Made; l != old && old.Folder != "" {
+	l.Made = old.Made
+	if l != old && old.Folder != "" {
 		if _, err := old.removeAll(); err != nil {
 			return done, err
 		}
@@ -103,7 +104,7 @@ func (l links) replace(old links, agentFolder string) (Linked, error) {
 	if l != old {
 		// The record comes first, so that a crash leaves no link that it does not account for.
 		data, _ := json.Marshal(l) // strings and a bool
-		if err := (snapshot{target: filepath.Join(agentFolder, linksFile), exists: true, mode: 0o600, text: string(data)}).write(); err != nil {
+		if err := writePrivate(filepath.Join(agentFolder, linksFile), string(data)); err != nil {
 			return done, err
 		}
 	}

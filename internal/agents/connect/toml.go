@@ -13,7 +13,8 @@ import (
 
 var serverTable = []string{"mcp_servers", serverName}
 
-var errInline = errors.New("it defines mcp_servers inline; give each server a table of its own, as in [mcp_servers.NAME]")
+var errInline = errors.New("it defines mcp_servers inline; " +
+	"give each server a table of its own, as in [mcp_servers.NAME]")
 
 // statement is a table's header or a key with its value.
 type statement struct {
@@ -53,7 +54,9 @@ func serverStatements(text string) (found []statement) {
 		start, end := -1, 0
 		for parts := node.Key(); parts.Next(); {
 			raw := parts.Node().Raw
-			if key, end = append(key, string(parts.Node().Data)), int(raw.Offset+raw.Length); start < 0 {
+			key = append(key, string(parts.Node().Data))
+			end = int(raw.Offset + raw.Length)
+			if start < 0 {
 				start = int(raw.Offset)
 			}
 		}

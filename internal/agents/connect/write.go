@@ -33,10 +33,11 @@ type snapshot struct {
 	text           string
 }
 
-func take(name string) (snapshot, error) {
+func readSnapshot(name string) (snapshot, error) {
 	s := snapshot{target: name, mode: 0o600}
 	info, err := os.Stat(name) //nolint:gosec // the user's own settings
-	if s.exists = err == nil; s.exists {
+	s.exists = err == nil
+	if s.exists {
 		var data []byte
 		data, err = os.ReadFile(name) //nolint:gosec // the user's own settings
 		s.mode, s.text = info.Mode().Perm(), string(data)
@@ -54,7 +55,8 @@ func take(name string) (snapshot, error) {
 		if err != nil {
 			return s, err
 		}
-		if s.target, s.linked = next, true; !filepath.IsAbs(next) {
+		s.target, s.linked = next, true
+		if !filepath.IsAbs(next) {
 			s.target = filepath.Join(folder, next)
 		}
 	}
@@ -73,15 +75,16 @@ func (s snapshot) write() error {
 	return os.Chmod(s.target, s.mode)
 }
 
+func writePrivate(name, text string) error {
+	return snapshot{target: name, exists: true, mode: 0o600, text: text}.write()
+}
+
 // Apply writes all of the changes, or none.
 func (p Plan) Apply() error {
 	if !p.undo && len(p.Changes) > 0 {
 		// The record comes first, so that a crash leaves nothing that Undo does not know of.
-		data, err := json.Marshal(p.record)
-		if err == nil {
-			err = snapshot{target: filepath.Join(p.folder, recordFile), exists: true, mode: 0o600, text: string(data)}.write()
-		}
-		if err != nil {
+		data, _ := json.Marshal(p.record) // strings and bools
+		if err := writePrivate(filepath.Join(p.folder, recordFile), string(data)); err != nil {
 			return err
 		}
 	}
@@ -100,14 +103,15 @@ func (p Plan) Apply() error {
 }
 
 func (c *Change) apply(folder string) error {
-	if now, err := take(c.Path); err != nil {
+	if now, err := readSnapshot(c.Path); err != nil {
 		return err
 	} else if now != c.before {
 		return fmt.Errorf("another program has just changed %s; try again", c.Path)
 	}
 	if c.before.exists {
-		c.Backup = filepath.Join(folder, "backups", time.Now().Format("20060102-150405.000000-")+strings.TrimPrefix(filepath.Base(c.Path), "."))
-		if err := (snapshot{target: c.Backup, exists: true, mode: 0o600, text: c.before.text}).write(); err != nil {
+		name := time.Now().Format("20060102-150405.000000-") + strings.TrimPrefix(filepath.Base(c.Path), ".")
+		c.Backup = filepath.Join(folder, "backups", name)
+		if err := writePrivate(c.Backup, c.before.text); err != nil {
 			return err
 		}
 	}

@@ -2,8 +2,6 @@ package hook
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -12,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/coding"
 )
 
@@ -42,11 +41,6 @@ func (a asked) byMainAgent() bool { return a.Subagent == "" }
 func (a asked) held() bool   { return strings.HasSuffix(a.path, heldSuffix) }
 func (a asked) denied() bool { return strings.HasSuffix(a.path, deniedSuffix) }
 
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
-}
-
 // callPrefix names the notes of one tool call. No host gives a call's id when it asks permission.
 func (c *call) callPrefix() string {
 	var what string
@@ -60,24 +54,21 @@ func (c *call) callPrefix() string {
 		ordered, _ := json.Marshal(value)
 		what = string(ordered)
 	}
-	return askedPrefix + digest(fmt.Sprintf("%q %q %s", c.Subagent, c.Tool, what))[:24]
+	return askedPrefix + agents.Fingerprint(fmt.Sprintf("%q %q %s", c.Subagent, c.Tool, what))[:24]
 }
 
-func (c *call) noteAsked(request, claim string) (asked, error) {
+func (c *call) saveNote(request, claim string) (asked, error) {
 	name := fmt.Sprintf("%s-%d-%s", c.callPrefix(), time.Now().UnixNano(), claim)
 	a := asked{Request: request, Claim: claim, Subagent: c.Subagent, path: filepath.Join(c.folder, name)}
 	if c.moment == coding.BeforeTool {
 		a.Call, a.Dir, a.path = c.CallID, c.Dir, a.path+heldSuffix
 	}
-	data, err := json.Marshal(a)
-	if err != nil {
-		return a, err
-	}
+	data, _ := json.Marshal(a) // strings always encode
 	return a, save(a.path, string(data))
 }
 
-// allAsked lists the conversation's notes. Those of like calls come oldest first.
-func (c *call) allAsked() (notes []asked) {
+// allNotes lists the conversation's notes. Those of like calls come oldest first.
+func (c *call) allNotes() (notes []asked) {
 	entries, _ := os.ReadDir(c.folder) // with no folder there are none
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), askedPrefix) {
@@ -93,9 +84,9 @@ func (c *call) allAsked() (notes []asked) {
 	return notes
 }
 
-// likeAsked lists the notes that may be this call's, oldest first.
-func (c *call) likeAsked() []asked {
-	notes := c.allAsked()
+// matchingNotes lists the notes that may be this call's, oldest first.
+func (c *call) matchingNotes() []asked {
+	notes := c.allNotes()
 	if len(notes) == 0 {
 		return nil
 	}
@@ -108,10 +99,10 @@ func (c *call) likeAsked() []asked {
 	})
 }
 
-// takeAsked takes the note of a call that has run.
-func (c *call) takeAsked() (asked, bool) {
+// takeNote takes the note of a call that has run.
+func (c *call) takeNote() (asked, bool) {
 	var held, open, denied []asked
-	for _, a := range c.likeAsked() {
+	for _, a := range c.matchingNotes() {
 		switch {
 		case a.Dir != "":
 			// The newest comes first, since the host may have refused an older one after all.
@@ -132,7 +123,7 @@ func (c *call) takeAsked() (asked, bool) {
 
 // takeHeld takes up, once, the note of a call that was held before the tool and for which the host now asks.
 func (c *call) takeHeld() (asked, bool) {
-	for _, a := range slices.Backward(c.likeAsked()) {
+	for _, a := range slices.Backward(c.matchingNotes()) {
 		taken := strings.TrimSuffix(a.path, heldSuffix)
 		if a.held() && a.Dir == c.Dir && os.Rename(a.path, taken) == nil {
 			a.path = taken
@@ -144,7 +135,7 @@ func (c *call) takeHeld() (asked, bool) {
 
 // forgetDenied keeps the outcome of a new call from being taken for that of a like one that was denied.
 func (c *call) forgetDenied() {
-	for _, a := range c.likeAsked() {
+	for _, a := range c.matchingNotes() {
 		if a.denied() {
 			_ = os.Remove(a.path) // another hook may have been quicker
 		}
@@ -153,7 +144,7 @@ func (c *call) forgetDenied() {
 
 // withdraw takes back the cards of calls that the agent has left behind.
 func (c *call) withdraw(ctx context.Context, which func(asked) bool) error {
-	for _, a := range c.allAsked() {
+	for _, a := range c.allNotes() {
 		if !which(a) {
 			continue
 		}

@@ -77,7 +77,7 @@ func TestNoFailureDecidesAnything(t *testing.T) {
 			<-r.Context().Done()
 		}))
 		defer hung.Close()
-		g.link.Client, g.options.Patience = &client.Client{URL: hung.URL}, 50*time.Millisecond
+		g.link.Client, g.options.Timeout = &client.Client{URL: hung.URL}, 50*time.Millisecond
 		everyEvent("")
 		open, _ := io.Pipe()
 		defer open.Close()
@@ -85,7 +85,7 @@ func TestNoFailureDecidesAnything(t *testing.T) {
 			t.Errorf("with no input it gave %s and %v", out, err)
 		}
 
-		g.options.Patience = patience
+		g.options.Timeout = patience
 		g.options.Link = func() (agents.Link, error) { return agents.Link{}, errors.New("bad settings") }
 		everyEvent("bad settings")
 		g.options.Link = func() (agents.Link, error) { panic("a bug") }

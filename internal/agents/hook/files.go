@@ -54,7 +54,8 @@ func (c *call) followsLink() bool {
 	top := filepath.Clean(c.Dir) + string(filepath.Separator)
 	for _, file := range c.files() {
 		// The path is not cleaned, as that would drop a link that ".." follows.
-		if file = filepath.FromSlash(file); !filepath.IsAbs(file) {
+		file = filepath.FromSlash(file)
+		if !filepath.IsAbs(file) {
 			file = top + file
 		}
 		for end := 1; end <= len(file); end++ {

@@ -12,7 +12,7 @@ import (
 	"github.com/gateway/gateway/internal/rule"
 )
 
-const noDetour = "Do not try it in another way."
+const noWorkaround = "Do not try it in another way."
 
 // guard is what holds a tool call back, whatever the host's own settings or prompt allow.
 // The zero guard holds nothing.
@@ -60,26 +60,27 @@ func (g guard) unapproved(cause error) string {
 	case g.rule != nil:
 		needs = "Your user's rule “" + g.rule.Name + "” says that this needs approval."
 	}
-	return fmt.Sprintf("%s It got no approval: %s. %s", needs, mask.Text(cause.Error()), noDetour)
+	return fmt.Sprintf("%s It got no approval: %s. %s", needs, mask.Text(cause.Error()), noWorkaround)
 }
 
 func ruleDenial(name, reason string) string {
-	return strings.TrimSpace("Your user's rule “" + name + "” denies this. " + noDetour + " " + reason)
+	return strings.TrimSpace("Your user's rule “" + name + "” denies this. " + noWorkaround + " " + reason)
 }
 
 // fallBack answers after a failure, by what the hook last heard. If that stops nothing, it says nothing.
 func (c *call) fallBack(cause error) error {
 	moment := c.moment
+	decides := moment == coding.BeforeTool || moment == coding.Permission
 	if c.stopped() {
 		switch {
 		case moment == coding.Prompted && c.byPerson() && c.unreadable == nil:
 			// Without its task the conversation gets a new one, once the gateway is back.
 			return c.link.SetTask(c.Session, "")
-		case moment == coding.Prompted, moment == coding.BeforeTool, moment == coding.Permission, moment == coding.AfterTool:
-			return c.say(coding.Answer{Verdict: coding.Halt, Text: haltText})
+		case moment == coding.Prompted, moment == coding.AfterTool, decides:
+			return c.respond(coding.Answer{Verdict: coding.Halt, Text: haltText})
 		}
 	}
-	if moment != coding.BeforeTool && moment != coding.Permission {
+	if !decides {
 		return nil
 	}
 	if c.unreadable != nil {
@@ -88,11 +89,11 @@ func (c *call) fallBack(cause error) error {
 			return nil
 		}
 		text := "Refused, since the call could not be checked against your user's rules: " + c.unreadable.Error() + "."
-		return c.say(coding.Answer{Verdict: coding.Deny, Text: mask.Text(text)})
+		return c.respond(coding.Answer{Verdict: coding.Deny, Text: mask.Text(text)})
 	}
 	g := c.guard()
 	if !g.holds() {
 		return nil
 	}
-	return c.say(coding.Answer{Verdict: coding.Deny, Text: g.unapproved(cause)})
+	return c.respond(coding.Answer{Verdict: coding.Deny, Text: g.unapproved(cause)})
 }

@@ -38,9 +38,9 @@ const (
 	DefaultGrace = 30 * time.Second
 	// DefaultDeadline ends a wait well before the host's timeout, since no host fails closed.
 	DefaultDeadline = 23 * time.Hour
-	// DefaultPatience bounds one call to the gateway, so that a hung one delays the agent little.
-	DefaultPatience = 5 * time.Second
-	defaultOutage   = time.Minute
+	// DefaultTimeout bounds one call to the gateway, so that a hung one delays the agent little.
+	DefaultTimeout = 5 * time.Second
+	defaultOutage  = time.Minute
 )
 
 // Options describe one call of a hook.
@@ -54,8 +54,8 @@ type Options struct {
 	Getenv func(string) string
 	// Grace is how long a card stays out of chat while the person is at the desk.
 	Grace time.Duration
-	// Deadline bounds a wait for a person, and Patience any other step.
-	Deadline, Patience time.Duration
+	// Deadline bounds a wait for a person, and Timeout any other step.
+	Deadline, Timeout time.Duration
 	// Outage is how long a wait outlasts the loss of the gateway. Zero means a minute.
 	Outage time.Duration
 }
@@ -87,9 +87,9 @@ type call struct {
 func Run(ctx context.Context, o Options, stdin io.Reader, stdout io.Writer) error {
 	o.Outage = cmp.Or(o.Outage, defaultOutage)
 	c := &call{Options: o, stdout: stdout, until: time.Now().Add(o.Deadline)}
-	err := catch(func() error { return c.run(ctx, stdin) })
+	err := recovered(func() error { return c.run(ctx, stdin) })
 	if err != nil && !c.answered && c.folder != "" {
-		err = errors.Join(err, catch(func() error { return c.fallBack(err) }))
+		err = errors.Join(err, recovered(func() error { return c.fallBack(err) }))
 	}
 	if !c.answered {
 		_, failure := io.WriteString(stdout, Neutral)
@@ -98,8 +98,8 @@ func Run(ctx context.Context, o Options, stdin io.Reader, stdout io.Writer) erro
 	return err
 }
 
-// catch turns a panic into an error, since a host runs the tool when its hook crashes.
-func catch(fn func() error) (err error) {
+// recovered turns a panic into an error, since a host runs the tool when its hook crashes.
+func recovered(fn func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
@@ -109,7 +109,7 @@ func catch(fn func() error) (err error) {
 }
 
 func (c *call) run(ctx context.Context, stdin io.Reader) error {
-	data, readErr := read(ctx, stdin, c.Patience)
+	data, readErr := read(ctx, stdin, c.Timeout)
 	link, linkErr := c.Link()
 	if link.Folder == "" {
 		return cmp.Or(readErr, linkErr)
@@ -152,7 +152,7 @@ func (c *call) run(ctx context.Context, stdin io.Reader) error {
 
 // catchUp hears the rules and a Stop, by which fallBack answers an event that cannot be read.
 func (c *call) catchUp(ctx context.Context) error {
-	ctx, cancel := c.brief(ctx)
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	if c.task == "" || c.bridged {
 		return c.fetchRules(ctx)
@@ -167,15 +167,15 @@ func (c *call) catchUp(ctx context.Context) error {
 // handleBridged leaves messages, Stop and the agent's own prompts to `gateway run`.
 // That bridge never hears of a call that the agent allows itself, so the guard stays here.
 func (c *call) handleBridged(ctx context.Context) error {
-	briefly, cancel := c.brief(ctx)
+	shortCtx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	switch c.moment {
 	case coding.BeforeTool, coding.Permission:
 		return c.handle(ctx)
 	case coding.AfterTool:
-		return c.report(briefly)
+		return c.report(shortCtx)
 	case coding.TurnEnded:
-		return c.withdraw(briefly, asked.byMainAgent)
+		return c.withdraw(shortCtx, asked.byMainAgent)
 	default:
 		return nil
 	}
@@ -214,8 +214,8 @@ func (c *call) handle(ctx context.Context) error {
 	}
 }
 
-// say writes the answer. There is no second try, since part of the first may have been read.
-func (c *call) say(a coding.Answer) error {
+// respond writes the answer. There is no second try, since part of the first may have been read.
+func (c *call) respond(a coding.Answer) error {
 	line, err := json.Marshal(c.Agent.Hooks.Encode(c.Event, a))
 	if err != nil {
 		return err
@@ -225,9 +225,9 @@ func (c *call) say(a coding.Answer) error {
 	return err
 }
 
-// brief returns the context for a step that does not wait for a person.
-func (c *call) brief(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, c.Patience)
+// withTimeout returns the context for a step that does not wait for a person.
+func (c *call) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, c.Timeout)
 }
 
 // save writes a note for later calls. It does not flush, which would cost every tool call a commit.

@@ -23,12 +23,13 @@ const (
 
 var errTooLarge = fmt.Errorf("the event is larger than the limit of %d MiB", maxInput>>20)
 
-func read(ctx context.Context, stdin io.Reader, patience time.Duration) ([]byte, error) {
+func read(ctx context.Context, stdin io.Reader, timeout time.Duration) ([]byte, error) {
 	var data []byte
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		if data, err = io.ReadAll(io.LimitReader(stdin, maxInput+1)); len(data) > maxInput {
+		data, err = io.ReadAll(io.LimitReader(stdin, maxInput+1))
+		if len(data) > maxInput {
 			_, _ = io.Copy(io.Discard, stdin) // so that the host's write ends well
 			err = errTooLarge
 		}
@@ -39,7 +40,7 @@ func read(ctx context.Context, stdin io.Reader, patience time.Duration) ([]byte,
 		return data, err
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return nil, errors.New("no whole event came on stdin; an agent runs this command, after `gateway connect`")
 	}
 }

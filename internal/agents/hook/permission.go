@@ -26,10 +26,10 @@ func (c *call) askPermission(ctx context.Context) error {
 	case c.kind == coding.Question:
 		return nil // it needs answers, not consent
 	}
-	briefly, cancel := c.brief(ctx)
+	shortCtx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	if c.task == "" && !c.bridged { // no earlier hook has heard the rules
-		if _, err := c.mailbox(briefly); err != nil {
+		if _, err := c.mailbox(shortCtx); err != nil {
 			return err
 		}
 	}
@@ -40,21 +40,17 @@ func (c *call) askPermission(ctx context.Context) error {
 		}
 		c.dirInDoubt = !known
 	}
-	if !c.asksForNetwork() {
+	// An earlier card for the command has not shown the address that it now wants to reach.
+	if !coding.IsNetworkRequest(member(c.ToolInput, "description")) {
 		note, found := c.takeHeld()
 		if found {
-			return c.allowHeld(briefly, note)
+			return c.allowHeld(shortCtx, note)
 		}
 	}
 	if c.bridged {
 		return nil // the agent now asks the bridge
 	}
 	return c.ask(ctx, c.guard())
-}
-
-// asksForNetwork reports whether the host asks to let a running command reach a host, which no earlier card has shown.
-func (c *call) asksForNetwork() bool {
-	return coding.IsNetworkRequest(member(c.ToolInput, "description"))
 }
 
 // allowHeld answers the host's own prompt with the approval that the call got before the tool.
@@ -80,7 +76,7 @@ func (c *call) allowHeld(ctx context.Context, note asked) error {
 // the host's own prompt is no way round: anything but an answer is an error, which refuses the call.
 func (c *call) ask(ctx context.Context, g guard) error {
 	if g.refusal != "" {
-		return c.say(coding.Answer{Verdict: coding.Deny, Text: g.refusal})
+		return c.respond(coding.Answer{Verdict: coding.Deny, Text: g.refusal})
 	}
 	tool := &client.Tool{Name: c.Tool, Input: c.ToolInput}
 	ask := client.NewRequest{Title: c.title(), Detail: g.warning, Tool: tool}
@@ -95,7 +91,7 @@ func (c *call) ask(ctx context.Context, g guard) error {
 	if err != nil {
 		return c.refused(ctx, err)
 	}
-	note, err := c.noteAsked(r.ID, rand.Text())
+	note, err := c.saveNote(r.ID, rand.Text())
 	if err == nil {
 		r, err = c.await(ctx, r, ask.AwayOnly)
 	}
@@ -130,25 +126,27 @@ func (c *call) title() string {
 	case c.kind == coding.Plan:
 		return "Go ahead with this plan?"
 	case c.kind == coding.Shell:
-		return "Run " + gist(member(c.ToolInput, "command")) + "?"
+		return "Run " + oneLine(member(c.ToolInput, "command")) + "?"
 	case len(files) > 0:
 		for i := range files {
 			files[i] = filepath.Base(files[i])
 		}
-		return "Change " + gist(strings.Join(files, ", ")) + "?"
+		return "Change " + oneLine(strings.Join(files, ", ")) + "?"
 	default:
-		return "Use " + gist(c.Tool) + "?"
+		return "Use " + oneLine(c.Tool) + "?"
 	}
 }
 
 // create makes a request that lasts as long as the hook waits. It does not read the
 // task first, since a grant's answer should take as few calls as it can.
 func (c *call) create(ctx context.Context, ask client.NewRequest) (client.Request, error) {
-	ctx, cancel := c.brief(ctx)
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	ask.Attended, ask.Origin, ask.ExpiresIn = true, agents.Origin(c.Dir), max(1, time.Until(c.until).Seconds())
-	if ask.TaskID = c.task; c.task != "" {
-		if r, err := c.link.Create(ctx, ask, ""); client.RefusalCode(err) == "" || client.RefusalCode(err) == client.CodeAtDesk {
+	ask.TaskID = c.task
+	if c.task != "" {
+		r, err := c.link.Create(ctx, ask, "")
+		if client.RefusalCode(err) == "" || client.RefusalCode(err) == client.CodeAtDesk {
 			return r, err
 		}
 	}
@@ -169,9 +167,9 @@ func (c *call) await(ctx context.Context, r client.Request, whileAway bool) (cli
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	if whileAway {
-		briefly, cancel := c.brief(ctx)
+		shortCtx, cancel := c.withTimeout(ctx)
 		defer cancel()
-		if box, err := c.link.Mailbox(briefly, c.task, 0); err != nil {
+		if box, err := c.link.Mailbox(shortCtx, c.task, 0); err != nil {
 			return r, err
 		} else if !box.Away {
 			return r, errAtDesk
@@ -180,7 +178,7 @@ func (c *call) await(ctx context.Context, r client.Request, whileAway bool) (cli
 	}
 	lost := outage{limit: c.Outage}
 	r, err := c.link.Wait(ctx, r, func(_ client.Request, err error) {
-		if lost.over(err) {
+		if lost.exceeded(err) {
 			giveUp(err)
 		}
 	})
@@ -203,7 +201,7 @@ func (c *call) awaitReturn(ctx context.Context) error {
 }
 
 func (c *call) claim(ctx context.Context, note asked, tool *client.Tool) error {
-	ctx, cancel := c.brief(ctx)
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	_, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Claimed, error) {
 		return c.link.Claim(ctx, note.Request, client.Claim{ClaimID: note.Claim, Tool: tool, Heartbeat: new(false)})
@@ -216,7 +214,7 @@ func (c *call) allow(ctx context.Context, note asked) error {
 	if c.kind == coding.Plan {
 		a.Input = c.ToolInput
 	}
-	err := c.say(a)
+	err := c.respond(a)
 	if err == nil {
 		return nil
 	}
@@ -224,15 +222,16 @@ func (c *call) allow(ctx context.Context, note asked) error {
 }
 
 func (c *call) reportBlocked(ctx context.Context, note asked, why string) error {
-	ctx, cancel := c.brief(ctx)
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
-	_, err := c.link.Report(ctx, note.Request, client.Outcome{ClaimID: note.Claim, State: client.RunBlocked, Reason: why})
+	outcome := client.Outcome{ClaimID: note.Claim, State: client.RunBlocked, Reason: why}
+	_, err := c.link.Report(ctx, note.Request, outcome)
 	return err
 }
 
 // conclude deals with a request that has not led to allow, and the error that ended the wait, if one did.
 func (c *call) conclude(ctx context.Context, r client.Request, cause error) error {
-	ctx, cancel := c.brief(context.WithoutCancel(ctx))
+	ctx, cancel := c.withTimeout(context.WithoutCancel(ctx))
 	defer cancel()
 	if cause != nil {
 		if err := c.link.Withdraw(ctx, r.ID); err != nil {
@@ -242,7 +241,7 @@ func (c *call) conclude(ctx context.Context, r client.Request, cause error) erro
 		r, _ = c.link.Get(ctx, r.ID)
 	}
 	if r.State == client.Denied {
-		return c.say(coding.Answer{Verdict: coding.Deny, Text: c.fit(denial(r.Decision), r.ID)})
+		return c.respond(coding.Answer{Verdict: coding.Deny, Text: c.truncate(denial(r.Decision), r.ID)})
 	}
 	if box, _ := c.link.Mailbox(ctx, c.task, 0); agents.Stopped(box.State) {
 		return c.halt(ctx)
@@ -258,7 +257,7 @@ func denial(d *client.Decision) string {
 		return ruleDenial(d.By.Name, d.Reason)
 	}
 	if d == nil || d.Reason == "" {
-		return "Your user denied this. " + noDetour
+		return "Your user denied this. " + noWorkaround
 	}
 	return "Your user denied this, saying: " + d.Reason
 }
@@ -269,7 +268,7 @@ func (c *call) refused(ctx context.Context, err error) error {
 	case client.CodeAtDesk:
 		return nil
 	case client.CodeTaskStopped:
-		ctx, cancel := c.brief(ctx)
+		ctx, cancel := c.withTimeout(ctx)
 		defer cancel()
 		return c.halt(ctx)
 	default:

@@ -33,7 +33,8 @@ func (c *call) askQuestions(ctx context.Context) error {
 	for i, q := range own.Questions {
 		question := client.Question{ID: strconv.Itoa(i + 1), Text: q.Text, Multi: q.Multi && len(q.Options) > 0}
 		for _, option := range q.Options {
-			question.Choices = append(question.Choices, client.Choice{Value: option.Label, Description: option.Description})
+			choice := client.Choice{Value: option.Label, Description: option.Description}
+			question.Choices = append(question.Choices, choice)
 		}
 		ask.Questions = append(ask.Questions, question)
 	}
@@ -55,12 +56,10 @@ func (c *call) askQuestions(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if whole["answers"], err = json.Marshal(answers); err != nil {
-		return err
-	}
+	whole["answers"], _ = json.Marshal(answers) // strings always encode
 	answered, err := json.Marshal(whole)
 	if err != nil {
 		return err
 	}
-	return c.say(coding.Answer{Verdict: coding.Allow, Input: answered})
+	return c.respond(coding.Answer{Verdict: coding.Allow, Input: answered})
 }

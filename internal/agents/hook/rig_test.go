@@ -78,7 +78,7 @@ func newRig(t testing.TB, host *coding.Agent, rules ...rule.Rule) *rig {
 	g.chat.Say(g.user, g.user.DM, "/start "+g.PairingCode(g.Owner))
 	g.showing("Paired as")
 	g.options = Options{
-		Agent: host, Grace: time.Hour, Deadline: DefaultDeadline, Patience: patience,
+		Agent: host, Grace: time.Hour, Deadline: DefaultDeadline, Timeout: patience,
 		Link: func() (agents.Link, error) { return g.link, nil }, Getenv: func(name string) string { return g.env[name] },
 		Places: func() (protect.Places, error) { return places, nil },
 	}
@@ -180,7 +180,7 @@ func (g *rig) pending(n int) client.Request {
 	c := call{folder: g.link.Conversation("s1")}
 	for end := time.Now().Add(patience); time.Now().Before(end); time.Sleep(5 * time.Millisecond) {
 		open, noted := g.requests(client.Pending), 0
-		for _, a := range c.allAsked() {
+		for _, a := range c.allNotes() {
 			if g.Get(a.Request).State == client.Pending {
 				noted++
 			}

@@ -36,7 +36,7 @@ func (c *call) deliver(ctx context.Context, box client.Mailbox, how coding.Verdi
 		var ids []string
 		var fromPerson bool
 		for i, m := range box.Items {
-			text, err := c.word(ctx, m)
+			text, err := c.formatMessage(ctx, m)
 			if err != nil {
 				return err
 			}
@@ -44,7 +44,9 @@ func (c *call) deliver(ctx context.Context, box client.Mailbox, how coding.Verdi
 				a.Text += "More messages are waiting, and will follow."
 				break
 			}
-			a.Text, ids, fromPerson = a.Text+text+"\n\n", append(ids, m.ID), fromPerson || m.FromPerson()
+			a.Text += text + "\n\n"
+			ids = append(ids, m.ID)
+			fromPerson = fromPerson || m.FromPerson()
 		}
 		// Whoever types a prompt is at the desk, and reads the answer there.
 		if fromPerson && (c.moment != coding.Prompted || !c.byPerson()) {
@@ -53,34 +55,34 @@ func (c *call) deliver(ctx context.Context, box client.Mailbox, how coding.Verdi
 			}
 		}
 		a.Text = strings.TrimSuffix(a.Text, "\n\n")
-		if err := c.say(a); err != nil {
+		if err := c.respond(a); err != nil {
 			return err
 		}
 		// Downloads may have used up the time, and the message must not be given again for that.
-		ctx, cancel := c.brief(context.WithoutCancel(ctx))
+		ctx, cancel := c.withTimeout(context.WithoutCancel(ctx))
 		defer cancel()
 		_, err = c.link.Acknowledge(ctx, c.task, ids...)
 		return err
 	})
 }
 
-func (c *call) word(ctx context.Context, m client.Message) (string, error) {
+func (c *call) formatMessage(ctx context.Context, m client.Message) (string, error) {
 	folder := filepath.Join(c.folder, filesFolder)
 	// Files may take longer than the gateway's answers.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.Outage)
 	defer cancel()
-	text, err := c.link.Word(ctx, m, folder)
+	text, err := c.link.FormatMessage(ctx, m, folder)
 	if err != nil {
-		text, err = c.link.Word(ctx, agents.WithoutFiles(m), folder)
+		text, err = c.link.FormatMessage(ctx, agents.WithoutFiles(m), folder)
 	}
 	if err != nil {
 		return "", err
 	}
-	return c.fit(text, m.ID), nil
+	return c.truncate(text, m.ID), nil
 }
 
-// fit cuts a text that the host would, and says where all of it is.
-func (c *call) fit(text, id string) string {
+// truncate cuts a text that the host would, and says where all of it is.
+func (c *call) truncate(text, id string) string {
 	if len(text) <= maxText {
 		return text
 	}

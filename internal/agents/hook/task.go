@@ -45,7 +45,8 @@ func (c *call) renewTask(ctx context.Context) error {
 			c.task = current
 			return nil
 		}
-		t, err := c.link.StartTask(ctx, client.NewTask{Title: agents.Title(c.Dir, c.Prompt), Quiet: true, Thread: true}, "")
+		spec := client.NewTask{Title: agents.Title(c.Dir, c.Prompt), Quiet: true, Thread: true}
+		t, err := c.link.StartTask(ctx, spec, "")
 		if err != nil {
 			return err
 		}
@@ -104,7 +105,7 @@ func (c *call) noteStop() error {
 // so that every hook halts until a person's next prompt.
 func (c *call) halt(ctx context.Context) error {
 	noteErr := c.noteStop()
-	if err := c.say(coding.Answer{Verdict: coding.Halt, Text: haltText}); err != nil {
+	if err := c.respond(coding.Answer{Verdict: coding.Halt, Text: haltText}); err != nil {
 		return err
 	}
 	return errors.Join(noteErr, c.finish(ctx))
@@ -116,7 +117,7 @@ func (c *call) finish(ctx context.Context) error {
 }
 
 func (c *call) endSubagent(ctx context.Context) error {
-	ctx, cancel := c.brief(ctx)
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	return c.withdraw(ctx, func(a asked) bool { return c.Subagent != "" && a.Subagent == c.Subagent })
 }
@@ -125,7 +126,7 @@ func (c *call) endSession(ctx context.Context) error {
 	if c.task == "" {
 		return nil
 	}
-	ctx, cancel := c.brief(ctx)
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	return errors.Join(c.withdraw(ctx, func(asked) bool { return true }), c.finish(ctx))
 }

@@ -18,14 +18,14 @@ func (c *call) beforeTool(ctx context.Context) error {
 		_ = c.notePatch() // without the note, the patch is always asked about
 	}
 	c.forgetDenied()
-	briefly, cancel := c.brief(ctx)
+	shortCtx, cancel := c.withTimeout(ctx)
 	defer cancel()
-	box, err := c.mailbox(briefly)
+	box, err := c.mailbox(shortCtx)
 	if err != nil {
 		return err
 	}
 	if agents.Stopped(box.State) {
-		return c.halt(briefly)
+		return c.halt(shortCtx)
 	}
 	g := c.guard()
 	switch {
@@ -34,14 +34,14 @@ func (c *call) beforeTool(ctx context.Context) error {
 	case c.Agent.Tools[c.Tool].Kind == coding.Question && box.Away:
 		return c.askQuestions(ctx)
 	case c.Agent.Hooks.InformsBeforeTool:
-		return c.deliver(briefly, box, coding.Inform)
+		return c.deliver(shortCtx, box, coding.Inform)
 	default:
 		return nil
 	}
 }
 
 func (c *call) afterTool(ctx context.Context) error {
-	ctx, cancel := c.brief(ctx)
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	reportErr := c.report(ctx)
 	box, err := c.mailbox(ctx)
@@ -60,13 +60,13 @@ func (c *call) afterTool(ctx context.Context) error {
 // report puts the outcome on the call's card or, if it was answered at the desk, withdraws that.
 // No hook hears the answer at the desk, so only now can a person be told that their denial stopped nothing.
 func (c *call) report(ctx context.Context) error {
-	a, found := c.takeAsked()
+	a, found := c.takeNote()
 	if !found {
 		return nil
 	}
 	outcome := agents.Shorten(c.Agent.Hooks.Outcome(c.Payload))
 	if outcome.State != client.RunRunning {
-		outcome.ClaimID, outcome.Reason = a.Claim, agents.Gist(outcome.Reason, maxReason)
+		outcome.ClaimID, outcome.Reason = a.Claim, agents.OneLine(outcome.Reason, maxReason)
 		if _, err := c.link.Report(ctx, a.Request, outcome); err == nil {
 			return nil
 		}
@@ -97,8 +97,9 @@ func (c *call) showCommand(ctx context.Context) error {
 	case outcome.State == client.RunFailed:
 		text = "Could not run"
 	}
-	_, err := c.link.UpdateTask(ctx, c.task, client.NewUpdate{Text: text + ": " + gist(member(c.ToolInput, "command")), Quiet: true}, "")
+	text += ": " + oneLine(member(c.ToolInput, "command"))
+	_, err := c.link.UpdateTask(ctx, c.task, client.NewUpdate{Text: text, Quiet: true}, "")
 	return err
 }
 
-func gist(text string) string { return agents.Gist(text, 80) }
+func oneLine(text string) string { return agents.OneLine(text, 80) }

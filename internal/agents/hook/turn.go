@@ -22,9 +22,9 @@ import (
 const (
 	// steeredFile exists while a message from chat is owed the agent's answer.
 	steeredFile = "steered"
-	// carryOnsFile counts how often the turn has been prolonged.
-	carryOnsFile = "carry-ons"
-	// respondedFile marks what had been said when it last was.
+	// continuesFile counts how often the turn has been prolonged.
+	continuesFile = "carry-ons"
+	// respondedFile marks what the agent had said when the turn was last prolonged.
 	respondedFile = "responded"
 
 	// maxUpdate leaves room under the gateway's limit for a closing note.
@@ -36,7 +36,7 @@ const (
 // beginTurn ends a Stop, and withdraws the cards that were left open, only at a person's own prompt.
 func (c *call) beginTurn(ctx context.Context) error {
 	c.link.Prompted(c.Session)
-	ctx, cancel := c.brief(ctx)
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	box, err := c.mailbox(ctx)
 	switch {
@@ -62,44 +62,45 @@ func (c *call) endTurn(ctx context.Context) error {
 	if c.Subagent != "" {
 		return nil
 	}
-	carryOns := c.carryOns()
-	mayGoOn := c.Agent.Hooks.MaxCarryOns == nil || carryOns < c.Agent.Hooks.MaxCarryOns(c.Getenv)
-	box, err := c.closeTurn(ctx, mayGoOn)
-	if err == nil && mayGoOn && !agents.Stopped(box.State) {
+	continues := c.continues()
+	mayContinue := c.Agent.Hooks.MaxContinues == nil || continues < c.Agent.Hooks.MaxContinues(c.Getenv)
+	box, err := c.closeTurn(ctx, mayContinue)
+	if err == nil && mayContinue && !agents.Stopped(box.State) {
 		box, err = c.awaitReply(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	ctx, cancel := c.brief(ctx)
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	switch {
 	case agents.Stopped(box.State):
 		return errors.Join(c.noteStop(), c.finish(ctx))
-	case !mayGoOn || len(box.Items) == 0:
+	case !mayContinue || len(box.Items) == 0:
 		return nil
 	}
-	if err := save(filepath.Join(c.folder, carryOnsFile), strconv.Itoa(carryOns+1)); err != nil {
+	if err := save(filepath.Join(c.folder, continuesFile), strconv.Itoa(continues+1)); err != nil {
 		return err
 	}
 	if c.PromptResponse != "" {
-		_ = save(filepath.Join(c.folder, respondedFile), mark(c.PromptResponse)) // without it, the person only reads something twice
+		// If this fails, the person only reads something twice.
+		_ = save(filepath.Join(c.folder, respondedFile), mark(c.PromptResponse))
 	}
-	return c.deliver(ctx, box, coding.CarryOn)
+	return c.deliver(ctx, box, coding.Continue)
 }
 
-func (c *call) carryOns() int {
+func (c *call) continues() int {
 	if !c.Continued {
 		return 0
 	}
-	digits, _ := os.ReadFile(filepath.Join(c.folder, carryOnsFile))
+	digits, _ := os.ReadFile(filepath.Join(c.folder, continuesFile))
 	n, _ := strconv.Atoi(string(digits))
 	return n
 }
 
 // closeTurn clears up after a turn and puts its last message on the task's card.
-func (c *call) closeTurn(ctx context.Context, mayGoOn bool) (client.Mailbox, error) {
-	ctx, cancel := c.brief(ctx)
+func (c *call) closeTurn(ctx context.Context, mayContinue bool) (client.Mailbox, error) {
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	box, err := c.mailbox(ctx)
 	if err != nil || box.State == client.TaskCancelled {
@@ -108,7 +109,8 @@ func (c *call) closeTurn(ctx context.Context, mayGoOn bool) (client.Mailbox, err
 	if err := c.withdraw(ctx, asked.byMainAgent); err != nil {
 		return box, err
 	}
-	text := mask.Text(strings.TrimSpace(cmp.Or(c.LastMessage, c.newResponse())))
+	response := c.newResponse()
+	text := mask.Text(strings.TrimSpace(cmp.Or(c.LastMessage, response)))
 	if short := card.Brief(text, maxUpdate); short != text {
 		text = closeFence(short) + "\n\nThe rest is too long for chat, and is in the terminal."
 	}
@@ -117,10 +119,13 @@ func (c *call) closeTurn(ctx context.Context, mayGoOn bool) (client.Mailbox, err
 	post := box.Away || steered
 	switch waiting := len(box.Items) > 0; {
 	case agents.Stopped(box.State):
-	case !mayGoOn && (post || waiting):
-		text, post = closeFence(text)+"\n\nThe agent takes no more replies in a row. Yours is kept for its next prompt at the desk.", true
+	case !mayContinue && (post || waiting):
+		post = true
+		text = closeFence(text) +
+			"\n\nThe agent takes no more replies in a row. Yours is kept for its next prompt at the desk."
 	case box.Away && !waiting:
-		text = fmt.Sprintf("%s\n\nWaiting for your reply until %s. A later one is kept for the next prompt.", closeFence(text), card.When(c.until, time.Local))
+		text = fmt.Sprintf("%s\n\nWaiting for your reply until %s. A later one is kept for the next prompt.",
+			closeFence(text), card.When(c.until, time.Local))
 	}
 	_, err = c.link.UpdateTask(ctx, c.task, client.NewUpdate{Text: text, Post: post, Quiet: !post}, "")
 	if client.RefusalCode(err) != "" {
@@ -129,7 +134,8 @@ func (c *call) closeTurn(ctx context.Context, mayGoOn bool) (client.Mailbox, err
 	return box, err
 }
 
-// newResponse returns what Gemini has said since a hook kept it going. It repeats all that came before.
+// newResponse returns what the agent has said since a hook kept it going.
+// PromptResponse repeats all that came before.
 func (c *call) newResponse() string {
 	path := filepath.Join(c.folder, respondedFile)
 	before, err := os.ReadFile(path)
@@ -138,14 +144,15 @@ func (c *call) newResponse() string {
 	}
 	_ = os.Remove(path) // if it stays, it matches nothing
 	digits, _, _ := strings.Cut(string(before), " ")
-	if n, _ := strconv.Atoi(digits); n > 0 && n <= len(c.PromptResponse) && mark(c.PromptResponse[:n]) == string(before) {
+	n, _ := strconv.Atoi(digits)
+	if n > 0 && n <= len(c.PromptResponse) && mark(c.PromptResponse[:n]) == string(before) {
 		return c.PromptResponse[n:]
 	}
 	return c.PromptResponse
 }
 
 // mark stands for a text, which may hold secrets, by its length and digest.
-func mark(text string) string { return fmt.Sprint(len(text), " ", digest(text)) }
+func mark(text string) string { return fmt.Sprint(len(text), " ", agents.Fingerprint(text)) }
 
 // closeFence keeps what follows the text out of a block of code that was left open.
 func closeFence(text string) string {
@@ -160,14 +167,15 @@ func (c *call) awaitReply(ctx context.Context) (client.Mailbox, error) {
 	lost := outage{limit: c.Outage}
 	for wait := time.Duration(0); ; {
 		// The first read does not wait, so a hung gateway holds up nobody at the desk.
-		pollCtx, cancel := context.WithTimeout(ctx, wait+c.Patience)
+		pollCtx, cancel := context.WithTimeout(ctx, wait+c.Timeout)
 		box, err := c.link.MailboxWhileAway(pollCtx, c.task, wait)
 		cancel()
 		left := time.Until(c.until)
-		switch over := lost.over(err); {
-		case err == nil && (len(box.Items) > 0 || !box.Away || agents.Over(box.State) || left <= 0):
+		switch exceeded := lost.exceeded(err); {
+		case err == nil && (len(box.Items) > 0 || !box.Away || agents.Ended(box.State) || left <= 0):
 			return box, nil
-		case err != nil && (wait == 0 || over || left <= 0 || client.RefusalCode(err) != "" || !backoff.Sleep(ctx, pause)):
+		case err == nil:
+		case wait == 0, exceeded, left <= 0, client.RefusalCode(err) != "", !backoff.Sleep(ctx, pause):
 			return box, err
 		}
 		wait = min(left, longPoll)
@@ -180,8 +188,8 @@ type outage struct {
 	since time.Time
 }
 
-// over takes the result of a call, and reports whether calls have now been failing for too long.
-func (o *outage) over(err error) bool {
+// exceeded takes the result of a call, and reports whether calls have now been failing for too long.
+func (o *outage) exceeded(err error) bool {
 	if err == nil {
 		o.since = time.Time{}
 		return false

@@ -60,15 +60,15 @@ func readMessages(ctx context.Context, c call, in readInput) (messages, error) {
 		out.Next = "There is no new message."
 		return out, nil
 	}
-	if c.Bridged && slices.ContainsFunc(box.Items, agents.Renews) {
+	if c.Bridged && slices.ContainsFunc(box.Items, agents.StartsConversation) {
 		out.Next = "Your user is starting a new conversation. End your turn."
 		return out, nil
 	}
 	var ids []string
 	for _, m := range box.Items {
-		text, err := c.Word(ctx, m, filepath.Join(c.Folder, "files"))
+		text, err := c.FormatMessage(ctx, m, filepath.Join(c.Folder, "files"))
 		if err != nil && ctx.Err() == nil {
-			text, err = c.Word(ctx, agents.WithoutFiles(m), "")
+			text, err = c.FormatMessage(ctx, agents.WithoutFiles(m), "")
 		}
 		if err != nil {
 			return out, err
@@ -76,7 +76,10 @@ func readMessages(ctx context.Context, c call, in readInput) (messages, error) {
 		out.Messages, ids = append(out.Messages, text), append(ids, m.ID)
 	}
 	// This may have worked even if it failed, and a message is better read twice than never.
-	if _, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Task, error) { return c.Acknowledge(ctx, task, ids...) }); err != nil {
+	_, err = agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Task, error) {
+		return c.Acknowledge(ctx, task, ids...)
+	})
+	if err != nil {
 		out.Next = "These could not be marked as read, and may come again."
 	}
 	return out, nil
@@ -88,7 +91,9 @@ func (c call) mailbox(ctx context.Context, task string, wait bool) (client.Mailb
 			return box, nil
 		}
 	}
-	return agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Mailbox, error) { return c.Mailbox(ctx, task, 0) })
+	return agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Mailbox, error) {
+		return c.Mailbox(ctx, task, 0)
+	})
 }
 
 type tasks struct {

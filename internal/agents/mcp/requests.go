@@ -54,12 +54,7 @@ type answer struct {
 func requestApproval(ctx context.Context, c call, in approvalInput) (outcome, error) {
 	r := client.NewRequest{Title: in.Title, Detail: in.Detail}
 	if in.Command != "" {
-		input, err := json.Marshal(struct {
-			Command string `json:"command"`
-		}{in.Command})
-		if err != nil {
-			return outcome{}, err
-		}
+		input, _ := json.Marshal(map[string]string{"command": in.Command}) // strings always encode
 		// The command is only the model's word, so no grant may answer it or come of it.
 		r.Tool, r.AlwaysAsk = &client.Tool{Name: "shell", Input: input}, true
 	}
@@ -72,7 +67,9 @@ func askQuestions(ctx context.Context, c call, in questionsInput) (outcome, erro
 	}
 	r := client.NewRequest{Title: in.Title}
 	for i, q := range in.Questions {
-		r.Questions = append(r.Questions, client.Question{ID: strconv.Itoa(i + 1), Text: q.Text, Choices: client.Choices(q.Choices...), Multi: q.Multi})
+		r.Questions = append(r.Questions, client.Question{
+			ID: strconv.Itoa(i + 1), Text: q.Text, Choices: client.Choices(q.Choices...), Multi: q.Multi,
+		})
 	}
 	return c.ask(ctx, r)
 }
@@ -87,7 +84,9 @@ func (c call) ask(ctx context.Context, draft client.NewRequest) (_ outcome, err 
 		return outcome{}, err
 	}
 	// Seen through even if the call is cancelled, so that the ledger knows of every card.
-	r, err := agents.Retry(context.WithoutCancel(ctx), retryPolicy, func(ctx context.Context) (client.Request, error) { return c.Create(ctx, draft, key) })
+	r, err := agents.Retry(context.WithoutCancel(ctx), retryPolicy, func(ctx context.Context) (client.Request, error) {
+		return c.Create(ctx, draft, key)
+	})
 	if err != nil {
 		return outcome{}, err
 	}
@@ -96,7 +95,9 @@ func (c call) ask(ctx context.Context, draft client.NewRequest) (_ outcome, err 
 }
 
 func wait(ctx context.Context, c call, in waitInput) (outcome, error) {
-	r, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, in.ID) })
+	r, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Request, error) {
+		return c.Get(ctx, in.ID)
+	})
 	if err != nil {
 		return outcome{}, err
 	}
@@ -115,9 +116,8 @@ func (c call) settle(ctx context.Context, r client.Request) (client.Request, err
 	var settled client.Request
 	done := make(chan error, 1)
 	go func() {
-		waiting, cancel := c.bound(context.WithoutCancel(ctx))
+		waiting, cancel := context.WithDeadline(c.lifetime, c.deadline.Add(linger))
 		defer cancel()
-		defer time.AfterFunc(time.Until(c.deadline)+linger, cancel).Stop()
 		var err error
 		settled, err = c.Client.Wait(waiting, r, nil)
 		done <- err
@@ -141,7 +141,7 @@ func (c call) await(ctx context.Context, r client.Request) (outcome, error) {
 	if r.State == client.Pending {
 		return describe(r, true), nil
 	}
-	out := describe(r, c.asked.handOver(r.ID))
+	out := describe(r, c.asked.markDelivered(r.ID))
 	if r.TaskID != "" && (r.State == client.Cancelled || r.Voided) {
 		if t, err := c.GetTask(ctx, r.TaskID); err == nil && agents.Stopped(t.State) {
 			out.Next = "Not approved. " + stopAdvice
@@ -168,9 +168,11 @@ func describe(r client.Request, first bool) outcome {
 	case approved && r.Voided:
 		out.Status, out.Next = string(client.Cancelled), "The approval was withdrawn. Do not go ahead."
 	case approved && (!first || r.Run != nil):
-		out.Status, out.Next = "used", "This approval was handed over before, and covers one action. To act again, request a new one."
+		out.Status = "used"
+		out.Next = "This approval was handed over before, and covers one action. To act again, request a new one."
 	case approved && !time.Now().Before(r.ClaimBy):
-		out.Status, out.Next = string(client.Expired), "The approval is too old to use. Do not go ahead. Ask again if it still matters."
+		out.Status = string(client.Expired)
+		out.Next = "The approval is too old to use. Do not go ahead. Ask again if it still matters."
 	case approved:
 		out.Next = "Go ahead, once, with exactly what you asked."
 	case r.State == client.Answered:

@@ -21,8 +21,8 @@ import (
 const (
 	// DefaultWait is under a minute, the shortest timeout among the clients.
 	DefaultWait = 50 * time.Second
-	// patience is how long a call that needs no person may take, repeats included.
-	patience = 20 * time.Second
+	// callTimeout is how long a call that needs no person may take, repeats included.
+	callTimeout = 20 * time.Second
 	// linger keeps a wait open while the model thinks, or the card would say after each call that the asker has left.
 	linger = time.Minute
 )
@@ -52,9 +52,10 @@ type Options struct {
 type server struct {
 	Options
 	tools *sdk.Server
-	ended <-chan struct{}
-	asked ledger
-	own   ownTask
+	// lifetime ends when the client hangs up.
+	lifetime context.Context
+	asked    *ledger
+	own      ownTask
 
 	mu   sync.Mutex
 	link agents.Link
@@ -64,8 +65,9 @@ type server struct {
 func Serve(ctx context.Context, transport sdk.Transport, opts Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s := &server{Options: opts, ended: ctx.Done(), asked: newLedger()}
-	s.tools = sdk.NewServer(&sdk.Implementation{Name: "gateway", Version: opts.Version}, &sdk.ServerOptions{Instructions: instructions})
+	s := &server{Options: opts, lifetime: ctx, asked: newLedger()}
+	about := &sdk.Implementation{Name: "gateway", Version: opts.Version}
+	s.tools = sdk.NewServer(about, &sdk.ServerOptions{Instructions: instructions})
 	s.addTools()
 
 	err := s.tools.Run(ctx, transport)
@@ -84,17 +86,14 @@ type call struct {
 	deadline time.Time
 }
 
-// bound returns a context that also ends with the server, which would otherwise wait for it.
-func (s *server) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+// untilShutdown returns a context that also ends with the server, which would otherwise wait for it.
+func (s *server) untilShutdown(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		select {
-		case <-s.ended:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, cancel
+	stop := context.AfterFunc(s.lifetime, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
 }
 
 // open keeps the link that it has, with its connections, until the address or token changes.
@@ -112,7 +111,7 @@ func (s *server) open() (agents.Link, error) {
 }
 
 // retryPolicy gives up at once where nothing listens.
-var retryPolicy = agents.RetryPolicy{Timeout: patience, Permanent: func(attempt int, err error) bool {
+var retryPolicy = agents.RetryPolicy{Timeout: callTimeout, Permanent: func(attempt int, err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
 	return attempt == 1 && ok && op.Op == "dial"
 }}

@@ -3,7 +3,6 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,8 +20,8 @@ const (
 	editTool = "update_skill"
 	// maxSkillText is more than a SKILL.md can hold, and about all that a model can.
 	maxSkillText = 1 << 20
-	// listPatience is short, since a client that is starting waits for the list of tools.
-	listPatience = 5 * time.Second
+	// listTimeout is short, since a client that is starting waits for the list of tools.
+	listTimeout = 5 * time.Second
 )
 
 // hideEditWhilePlanning asks at each listing, since the server starts without a gateway.
@@ -30,7 +29,8 @@ func (s *server) hideEditWhilePlanning(next sdk.MethodHandler) sdk.MethodHandler
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 		result, err := next(ctx, method, req)
 		if list, ok := result.(*sdk.ListToolsResult); ok && err == nil && s.planningTask(ctx) {
-			list.Tools = slices.DeleteFunc(slices.Clone(list.Tools), func(t *sdk.Tool) bool { return t.Name == editTool })
+			isEdit := func(t *sdk.Tool) bool { return t.Name == editTool }
+			list.Tools = slices.DeleteFunc(slices.Clone(list.Tools), isEdit)
 		}
 		return result, err
 	}
@@ -45,7 +45,7 @@ func (s *server) planningTask(ctx context.Context) bool {
 	if err != nil {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, listPatience)
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	t, err := readTask(ctx, link, s.Task)
 	return err == nil && t.Mode == "planning"
@@ -63,7 +63,9 @@ type skillList struct {
 
 func listSkills(ctx context.Context, c call, _ struct{}) (skillList, error) {
 	all, err := agents.AllPages(func(cursor string) (client.Page[client.Skill], error) {
-		return agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Page[client.Skill], error) { return c.ListSkills(ctx, cursor) })
+		return agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Page[client.Skill], error) {
+			return c.ListSkills(ctx, cursor)
+		})
 	})
 	out := skillList{Skills: []listedSkill{}}
 	for _, s := range all {
@@ -89,7 +91,9 @@ type skillText struct {
 }
 
 func readSkill(ctx context.Context, c call, in readSkillInput) (skillText, error) {
-	s, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Skill, error) { return c.GetSkill(ctx, in.Name, in.Version) })
+	s, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Skill, error) {
+		return c.GetSkill(ctx, in.Name, in.Version)
+	})
 	if err != nil {
 		return skillText{}, err
 	}
@@ -110,7 +114,9 @@ func readSkill(ctx context.Context, c call, in readSkillInput) (skillText, error
 	default:
 		out.Text = *file.Text
 	}
-	out.Setup, err = agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, s.Name) })
+	out.Setup, err = agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Setup, error) {
+		return c.SkillSetup(ctx, s.Name)
+	})
 	return out, err
 }
 
@@ -138,10 +144,15 @@ func updateSkill(ctx context.Context, c call, in updateSkillInput) (updatedSkill
 	}
 	path := cmp.Or(in.Path, "SKILL.md")
 	// A key that comes of the edit itself is the same in a new process.
-	key := cmp.Or(in.Key, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %d %s", in.Name, path, in.ExpectedVersion, in.Text))))
-	edit := client.SkillEdit{SkillContent: client.SkillContent{Text: &in.Text}, ExpectedVersion: in.ExpectedVersion, TaskID: task}
-	s, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Skill, error) { return c.EditSkill(ctx, in.Name, path, edit, key) })
-	out := updatedSkill{Name: s.Name, Version: s.Version, Next: "Saved in the library. An installed copy changes only after a person approves the update."}
+	fingerprint := agents.Fingerprint(fmt.Sprintf("%q %q %d %s", in.Name, path, in.ExpectedVersion, in.Text))
+	key := cmp.Or(in.Key, fingerprint)
+	edit := client.SkillEdit{ExpectedVersion: in.ExpectedVersion, TaskID: task}
+	edit.Text = &in.Text
+	s, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Skill, error) {
+		return c.EditSkill(ctx, in.Name, path, edit, key)
+	})
+	out := updatedSkill{Name: s.Name, Version: s.Version}
+	out.Next = "Saved in the library. An installed copy changes only after a person approves the update."
 	if s.Version == in.ExpectedVersion {
 		out.Next = "The file already had this content, so no version was made."
 	}
@@ -176,8 +187,12 @@ func proposeSetupCommand(ctx context.Context, c call, in proposalInput) (propose
 	if _, err := c.task(ctx); err != nil {
 		return proposed{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	_, err := c.ProposeSetup(ctx, in.Name, client.SetupProposal{Phase: in.Phase, Index: in.Index, Command: in.Command, Explanation: in.Explanation})
-	return proposed{Status: "proposed", Next: "Do not run it yourself: the gateway does, if the person approves. read_skill shows how far the setup is."}, err
+	_, err := c.ProposeSetup(ctx, in.Name, client.SetupProposal{
+		Phase: in.Phase, Index: in.Index, Command: in.Command, Explanation: in.Explanation,
+	})
+	const next = "Do not run it yourself: the gateway does, if the person approves. " +
+		"read_skill shows how far the setup is."
+	return proposed{Status: "proposed", Next: next}, err
 }

@@ -38,7 +38,9 @@ func (c call) task(ctx context.Context) (string, error) {
 }
 
 func readTask(ctx context.Context, link agents.Link, id string) (client.Task, error) {
-	return agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Task, error) { return link.GetTask(ctx, id) })
+	return agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Task, error) {
+		return link.GetTask(ctx, id)
+	})
 }
 
 // ownTask stands for a client that has no other task. It starts at the first call that needs it.
@@ -88,10 +90,10 @@ func (o *ownTask) confirmStop(ctx context.Context, id string) error {
 }
 
 // finish also withdraws the task's requests, whose answers nobody would hear.
-func (o *ownTask) finish(ctx context.Context, asked ledger) error {
+func (o *ownTask) finish(ctx context.Context, asked *ledger) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	for _, id := range asked.openIn(o.id) {
 		_, _ = o.link.Cancel(ctx, id) // it may be settled, and otherwise expires

@@ -31,7 +31,7 @@ func (c *checker) gateway(words []string) {
 	case !isAdmin && !asPerson, wantsHelp, name == "service status", name == "connect" && last == "--check":
 	case c.isInstalled(words[0]):
 		c.decide(Refuse, fmt.Sprintf("`gateway %s` acts as the gateway's administrator or as a person, "+
-			"so an agent may not run it. %s", name, wayOn))
+			"so an agent may not run it. %s", name, refusalAdvice))
 	case !isIn("serve migrate", name):
 		// Many projects build a program of this name, and these two commands are common among them.
 		c.decide(AlwaysAsk, fmt.Sprintf("If %s is a copy of the consent gateway, `%s` acts as its administrator. "+

@@ -66,7 +66,7 @@ func (c *checker) path(name string, how access) {
 		switch {
 		case c.isPrivate(fold(file), how):
 			c.decide(Refuse, fmt.Sprintf("The gateway's database, tokens and settings are not for agents, "+
-				"and this call reaches them through %s. %s", file, wayOn))
+				"and this call reaches them through %s. %s", file, refusalAdvice))
 		case how >= writes && c.runsHook(file, how):
 			c.decide(AlwaysAsk, fmt.Sprintf("This call may change %s, "+
 				"which controls whether the agent asks for consent. A person must approve it.", file))

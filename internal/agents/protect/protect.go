@@ -65,8 +65,8 @@ const (
 	pathMembers    = "file_path filePath filepath absolute_path notebook_path path paths include source destination"
 )
 
-// wayOn ends the reason for a refusal.
-const wayOn = "Do not try another way. If the work needs it, ask the person to do it in their own terminal."
+// refusalAdvice ends the reason for a refusal.
+const refusalAdvice = "Do not try another way. If the work needs it, ask the person to do it in their own terminal."
 
 // Check says whether a call must be refused, or always asked about.
 func Check(call Call, places Places) Verdict {
