@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gateway/gateway/internal/fault"
 )
@@ -13,6 +14,11 @@ const (
 	// The least reserve holds the journal at its usual size, and thousands of decisions.
 	minReserve = 16 << 20
 	maxReserve = 256 << 20
+
+	// With ampleSpace free, no write is near being refused. The disk is then measured
+	// only once in each ampleInterval, and the database's pages are not counted.
+	ampleSpace    = 2 << 30
+	ampleInterval = time.Second
 
 	// probeSize is more than a decision writes.
 	probeSize = 128 << 10
@@ -43,19 +49,25 @@ func (s Space) Fits(bytes, stored int64) bool {
 // Short reports whether new work is being refused, or soon will be.
 func (s Space) Short() bool { return !s.Fits(s.Reserve/2, s.Reserve) }
 
-// disk is what the writer finds out before each group of writes, so that none of them has to.
+// disk is what the writer finds out between groups of writes, so that none of them has to.
 type disk struct {
 	free, reserve, fileSize int64
-	// journalled is what the group has written since.
+	measuredAt              time.Time
+	// journalled is what has been written since.
 	journalled int64
 }
+
+func (d disk) ample() bool { return d.free-d.journalled > ampleSpace }
+
+// current reports whether the measurement will do for another group of writes.
+func (d disk) current(now time.Time) bool { return d.ample() && now.Sub(d.measuredAt) < ampleInterval }
 
 func measureDisk(path string) (disk, error) {
 	free, total, err := diskSpace(filepath.Dir(path))
 	if err != nil {
 		return disk{}, err
 	}
-	d := disk{free: free}
+	d := disk{free: free, measuredAt: time.Now()}
 	// Some network file systems give no size, and then there is nothing to go by.
 	if total > 0 {
 		d.reserve = min(max(total/10, minReserve), maxReserve)
@@ -91,6 +103,9 @@ func SpaceAt(ctx context.Context, path string) (Space, error) {
 func (tx *Tx) Space() (Space, error) {
 	if tx.disk.reserve == 0 || tx.space.Reserve != 0 {
 		return tx.space, nil
+	}
+	if tx.disk.ample() {
+		return tx.disk.space(pages{}), nil
 	}
 	p, _, err := One(tx, func(p *pages) []any { return []any{&p.all, &p.empty} }, selectPages)
 	tx.space = tx.disk.space(p)

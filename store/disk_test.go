@@ -3,6 +3,7 @@ package store
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestWhatFitsBesideTheReserve(t *testing.T) {
@@ -47,4 +48,23 @@ func TestWritesAreCheckedAfterOneFailsUntilTheyWorkAgain(t *testing.T) {
 	}
 	limitPages("1000000")
 	check(t, db.CheckWrites(t.Context()))
+}
+
+func TestOnlyADiskWithAmpleSpaceGoesUnmeasured(t *testing.T) {
+	at := time.Unix(1000, 0)
+	for name, c := range map[string]struct {
+		free, journalled int64
+		later            time.Duration
+		want             bool
+	}{
+		"ample":              {free: 3 << 30, want: true},
+		"measured long ago":  {free: 3 << 30, later: time.Second},
+		"little is free":     {free: 1 << 30},
+		"much written since": {free: 3 << 30, journalled: 2 << 30},
+	} {
+		d := disk{free: c.free, journalled: c.journalled, measuredAt: at}
+		if got := d.current(at.Add(c.later)); got != c.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
 }

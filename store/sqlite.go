@@ -93,11 +93,12 @@ func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect, files fs.
 	case err != nil:
 		return err
 	case current > known:
-		return fmt.Errorf("a newer gateway wrote this database (format %d; this one reads up to %d): "+
-			"upgrade the gateway", current, known)
+		return fmt.Errorf("a newer gateway wrote this database "+
+			"(format %d; this one reads up to %d): upgrade the gateway", current, known)
 	case current < known && current > 0 && inUse:
-		return fmt.Errorf("an older gateway is running on this database (format %d; this one needs %d), "+
-			"so nothing was changed: stop it, with all its replicas, and start this release, which upgrades the database",
+		return fmt.Errorf("an older gateway is running on this database "+
+			"(format %d; this one needs %d), so nothing was changed: "+
+			"stop it, with all its replicas, and start this release, which upgrades the database",
 			current, known)
 	case current < known:
 		_, err = provider.Up(ctx)

@@ -47,18 +47,21 @@ func (db *DB) writeOnce(ctx context.Context, fn func(*Tx) error) error {
 
 // runWriter returns its connection when the database is closing.
 func (db *DB) runWriter(c *conn) *conn {
+	var measured disk
 	for {
 		select {
 		case first := <-db.writes:
 			group := []*write{first}
-			measured := db.engine.disk()
+			if !measured.current(time.Now()) {
+				measured = db.engine.disk()
+			}
 			next, err := db.engine.begin(context.Background(), c, db.engine.beginWrite, db.engine.writerSetup)
 			if next != nil && next != c && db.Shared() {
 				db.noteOutage()
 			}
 			c = next
 			if err == nil {
-				if group, err = db.commitGroup(c, group, measured); err != nil {
+				if group, err = db.commitGroup(c, group, &measured); err != nil {
 					_ = c.run(rollback) // fails if SQLite has already rolled back
 				}
 			}
@@ -95,14 +98,14 @@ func (db *DB) lockForWriting(c *conn) error {
 	})
 }
 
-func (db *DB) commitGroup(c *conn, group []*write, measured disk) ([]*write, error) {
+func (db *DB) commitGroup(c *conn, group []*write, measured *disk) ([]*write, error) {
 	if db.Shared() {
 		if err := db.lockForWriting(c); err != nil {
 			return group, err
 		}
 	}
 	for i := 0; i < len(group); i++ {
-		if err := db.apply(c, group[i], &measured); err != nil {
+		if err := db.apply(c, group[i], measured); err != nil {
 			return group, err
 		}
 		if len(group) < maxGroup {

@@ -127,28 +127,25 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.DB.Write(ctx, endWideGrants); err != nil {
-		return nil, err
-	}
 	if err := ensureLocalToken(ctx, s.DB, cfg.Home, s.Owner.Workspace); err != nil {
 		return nil, err
 	}
 	if err := s.makeServices(); err != nil {
 		return nil, err
 	}
-	if err := s.DB.Write(ctx, admin.HandOverStranded); err != nil {
-		return nil, err
+	for _, repair := range []func(*store.Tx) error{endWideGrants, admin.HandOverStranded, s.setup.FreeLeases} {
+		if err := s.DB.Write(ctx, repair); err != nil {
+			return nil, err
+		}
 	}
-	if err := s.DB.Write(ctx, s.setup.FreeLeases); err != nil {
-		return nil, err
-	}
-	if s.metrics, err = metrics.New(ctx, s.DB, metrics.Options{Version: opts.Version, Logger: opts.Logger}); err != nil {
+	s.metrics, err = metrics.New(ctx, s.DB, metrics.Options{Version: opts.Version, Logger: opts.Logger})
+	if err != nil {
 		return nil, err
 	}
 	s.hub = mediation.NewHub(s.DB, mediation.Options{
 		Adapters: opts.Adapters,
-		Subjects: append(s.steering.Subjects(), s.consent, notice.Subject{}, runs.Outputs{}, policy.Cards{}, setup.Cards{Service: s.setup},
-			admin.AccessCards{}),
+		Subjects: append(s.steering.Subjects(), s.consent, notice.Subject{}, runs.Outputs{}, policy.Cards{},
+			setup.Cards{Service: s.setup}, admin.AccessCards{}),
 		Commanders: []mediation.Commander{s.consent, policy.Cards{}, skills.Muting{}},
 		Listener:   s.steering,
 		Team:       admin.Chats{Rules: admin.Rules(cfg.Rules)},
@@ -164,7 +161,8 @@ func (s *Server) listen(ctx context.Context) (err error) {
 	address := s.opts.Config.Listen
 	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return fmt.Errorf("another program is listening on %s; choose another port with --listen or GATEWAY_LISTEN", address)
+		return fmt.Errorf("another program is listening on %s; choose another port with --listen or GATEWAY_LISTEN",
+			address)
 	} else if err != nil {
 		return err
 	}
@@ -177,8 +175,10 @@ func (s *Server) listen(ctx context.Context) (err error) {
 func (s *Server) Info() config.ServerInfo {
 	info := config.ServerInfo{URL: s.url, PublicURL: s.publicURL, Key: s.key}
 	for _, status := range s.hub.Statuses() {
-		if p, account := status.Platform, status.Account; account.Name != "" {
-			info.Bots = append(info.Bots, config.Bot{Platform: p.Name, Title: p.Title, Name: account.Name, PairLink: account.PairLink})
+		p, account := status.Platform, status.Account
+		if account.Name != "" {
+			bot := config.Bot{Platform: p.Name, Title: p.Title, Name: account.Name, PairLink: account.PairLink}
+			info.Bots = append(info.Bots, bot)
 		}
 	}
 	return info
@@ -216,7 +216,8 @@ func (s *Server) handler() http.Handler {
 		mux.Handle(path, routes)
 	}
 	mux.Handle("/", inbox.New(inbox.Options{
-		DB: s.DB, Consent: s.consent, Skills: s.skills, Setup: s.setup, Hub: s.hub, Platforms: s.opts.Platforms, Statuses: s.statuses,
+		DB: s.DB, Consent: s.consent, Skills: s.skills, Setup: s.setup, Hub: s.hub,
+		Platforms: s.opts.Platforms, Statuses: s.statuses,
 		Listen: s.listener.Addr().String(), PublicURL: s.opts.Config.PublicURL, Logger: s.opts.Logger,
 		Rules: admin.Rules(s.opts.Config.Rules),
 	}))
