@@ -16,12 +16,11 @@ import (
 func asReleased(t *testing.T, path string, statements ...string) {
 	t.Helper()
 	driver, dialect := "sqlite", goose.DialectSQLite3
-	files, err := fs.Sub(migrations, "migrations")
+	var files fs.FS = migrationFiles()
 	if IsPostgres(path) {
 		driver, dialect = "pgx", goose.DialectPostgres
-		files, err = bytewiseMigrations()
+		files = bytewiseMigrations()
 	}
-	check(t, err)
 	pool, err := sql.Open(driver, path)
 	check(t, err)
 	defer pool.Close()
