@@ -75,3 +75,23 @@ func (rules Rules) UnknownNames(tx *store.Tx) (unknown []string, failure error) 
 	}
 	return unknown, failure
 }
+
+// AssumeOwner gives an agent that was connected on the gateway's machine an owner, if a rule that bars
+// self-approval needs one and only one person can be meant. It returns that person, or else nobody.
+func (rules Rules) AssumeOwner(tx *store.Tx, agent directory.Agent) (nobody directory.Person, err error) {
+	safeguards, err := rules.Safeguards(tx, agent.Workspace)
+	if err != nil || safeguards.SelfApprovalRule == "" || agent.Owner != "" {
+		return nobody, err
+	}
+	owners, err := directory.Owners().People(tx, agent.Workspace)
+	if err != nil || len(owners) != 1 {
+		return nobody, err
+	}
+	// A second token may be with someone else, who could then approve their own calls.
+	tokens, err := directory.Tokens(tx, agent.Workspace)
+	tokens = slices.DeleteFunc(tokens, func(t directory.Token) bool { return t.Holder != agent.Name })
+	if err != nil || len(tokens) != 1 {
+		return nobody, err
+	}
+	return owners[0], directory.SetOwner(tx, agent, owners[0])
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/store"
 )
 
 // credentials returns the agent's way to its gateway: the one given, the one that it has, or a new one.
@@ -79,20 +80,39 @@ func (c *connecting) localToken() (connection, error) {
 			return c.saved, c.setOwner(admin.AsAdministrator(team.Tx, holder.Workspace()), *holder.Agent)
 		}
 		made, err := c.createToken(team, tokenFlags{agent: c.name, owner: c.owner})
+		if err == nil {
+			holder, err = directory.Authenticate(team.Tx, made.Secret)
+		}
+		if err != nil {
+			return connection{}, err
+		}
 		c.say("Made a token for %s, and saved it in %s", c.name, connectionFile(c.setup.Home, c.name))
+		err = c.assumeOwner(team.Tx, *holder.Agent)
 		return connection{Token: made.Secret, TokenID: made.ID, Workspace: team.Workspace}, err
 	})
 }
 
 func (c *connecting) setOwner(team admin.Administrator, agent directory.Agent) error {
 	if c.owner == "" {
-		return nil
+		return c.assumeOwner(team.Tx, agent)
 	}
 	p, err := c.ensurePerson(team, c.owner, "")
 	if err != nil {
 		return err
 	}
 	return team.SetOwner(agent, p)
+}
+
+func (c *connecting) assumeOwner(tx *store.Tx, agent directory.Agent) error {
+	cfg, err := c.config()
+	if err != nil {
+		return err
+	}
+	p, err := admin.Rules(cfg.Rules).AssumeOwner(tx, agent)
+	if p.ID != "" {
+		c.say("A rule bars self-approval, so %s is taken to work for %s. --owner names someone else.", c.name, p.Name)
+	}
+	return err
 }
 
 // revoke ends the token that was saved before this run, if that can be done from here.

@@ -149,6 +149,7 @@ func (f *sampleFlags) draft(cmd *cobra.Command, a *app, argv []string) (d consen
 		Kind: r.Kind, Title: cmp.Or(r.Title, "Sample"),
 		Tool: (*consent.Tool)(r.Tool), Command: (*consent.Command)(r.Command),
 		Labels: map[string]string{}, To: r.To, Quorum: r.Quorum, RequestedBy: r.RequestedBy, AlwaysAsk: r.AlwaysAsk,
+		Attended: r.Attended,
 	}
 	for _, label := range f.labels {
 		name, value, ok := strings.Cut(label, "=")

@@ -24,6 +24,30 @@ func asUser(m *bintest.Machine, folder string) *bintest.Machine {
 
 func codexTokens(m *bintest.Machine) int { return strings.Count(m.Run("token", "list"), " codex ") }
 
+func TestConnectNamesAnOwnerWhereARuleNeedsOneAndOnlyOneCanBeMeant(t *testing.T) {
+	t.Parallel()
+	m := asUser(bintest.NewMachine(t), t.TempDir())
+	wantOwner := func(agent string, want bool) {
+		t.Helper()
+		if said := m.Run("connect", agent); strings.Contains(said, "taken to work for owner") != want {
+			t.Errorf("connecting %s said:\n%s", agent, said)
+		}
+	}
+	m.Run("person", "add", "ann")
+	wantOwner("codex", false)
+	m.SaveInHome("gateway.toml", "[[rules]]\nname = 'peer'\nto = ['owner', 'ann']\nself_approval = false\n")
+	wantOwner("codex", true)
+	wantOwner("claude-code", true)
+	call := m.SaveInHome("call.json", `{"attended": true, "tool": {"name": "Bash"}}`)
+	wantParts(t, m.Run("rules", "check", "--agent", "claude-code", "--file", call), "May not approve: owner.")
+
+	elsewhere := bintest.RunJSON[struct{ ID string }](m, "token", "create", "--agent", "gemini")
+	wantOwner("gemini", false)
+	m.Run("token", "revoke", elsewhere.ID)
+	m.Run("person", "set", "ann", "--role", "owner")
+	wantOwner("gemini", false)
+}
+
 func TestConnectIsSafeToRepeatAndToUndo(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
