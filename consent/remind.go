@@ -70,7 +70,7 @@ func (*Service) Command(tx *store.Tx, _ string, a mediation.Action, _ string) (m
 	}))
 	open = slices.DeleteFunc(open, func(r Row) bool { return !r.Audience.Reaches(a.Room) })
 	for i := 0; err == nil && i < min(len(open), maxBrought); i++ {
-		err = a.Bring(tx, open[i].ID)
+		err = a.Repost(tx, open[i].ID)
 	}
 	said := fmt.Sprintf("Open here: %d.", len(open))
 	if len(open) == 0 {

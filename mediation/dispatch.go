@@ -35,7 +35,7 @@ func (h *Hub) Reply(tx *store.Tx, a Action) (result Result, err error) {
 	case task == "":
 		return result, nil
 	}
-	heard, err := h.opts.Listener.Hear(tx, a, task)
+	heard, err := h.opts.Listener.HandleText(tx, a, task)
 	if len(result.Say) > 0 && len(heard.Say) > 0 {
 		result.Say = append(result.Say, card.Words(" "))
 	}

@@ -98,9 +98,9 @@ type receipt struct {
 	thread string
 	// aside says that this thread is inside the room, and not the room itself.
 	aside bool
-	// flows says that the card is sent in parts, which filesSent counts.
-	flows bool
-	step  threadStep
+	// inParts says that the card is sent in parts, which filesSent counts.
+	inParts bool
+	step    threadStep
 	// leftOut is why the message is only a stand-in for a part of a long text.
 	leftOut string
 }

@@ -123,7 +123,7 @@ func (r *router) applyText(tx *store.Tx, from sender, m Message) (Result, error)
 	case r.hub.opts.Listener == nil:
 		return r.help(), nil
 	default:
-		return r.hub.opts.Listener.Hear(tx, a, "")
+		return r.hub.opts.Listener.HandleText(tx, a, "")
 	}
 }
 
@@ -134,7 +134,7 @@ func (r *router) addressed(tx *store.Tx, from sender, m Message) (a Action, err 
 		return a, nil
 	}
 	if a.Subject, err = subjectShownBy(tx, from.room.ID, m.ReplyTo, m.ReplyRef); err == nil {
-		a.Behind, err = store.Scalar[bool](tx, selectCopyIsBehind, from.room.ID, m.ReplyTo)
+		a.CardOutdated, err = store.Scalar[bool](tx, selectCopyIsBehind, from.room.ID, m.ReplyTo)
 	}
 	return a, err
 }

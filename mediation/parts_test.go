@@ -20,7 +20,7 @@ type letter struct{ ticket }
 
 func (l letter) Render(tx *store.Tx, id string, room directory.Room) (View, error) {
 	v, err := l.ticket.Render(tx, id, room)
-	return View{Card: card.Card{Body: v.Card.Body}, Live: v.Live, Flows: true}, err
+	return View{Card: card.Card{Body: v.Card.Body}, Live: v.Live, InParts: true}, err
 }
 
 // chatWithKeys finds a message by the key that it was sent with.

@@ -49,7 +49,7 @@ type outgoing struct {
 	// copies are the messages known to show the card.
 	copies []string
 	placement
-	flows bool
+	inParts bool
 }
 
 func (p *platform) prepare(ctx context.Context, l lease, f *splitCache) (out outgoing, err error) {
@@ -78,8 +78,8 @@ func (p *platform) prepare(ctx context.Context, l lease, f *splitCache) (out out
 		tooLarge := card.Words(" is too large for this chat. It is in the web inbox.")
 		view.Card.Status = append(view.Card.Status, card.Line(card.Words("⚠️ "), card.Literal(file.Name), tooLarge))
 	}
-	out.live, out.flows = view.Live && (!view.Silent || p.info.Silences), view.Flows
-	if view.Flows {
+	out.live, out.inParts = view.Live && (!view.Silent || p.info.Silences), view.InParts
+	if view.InParts {
 		// Each part is sent as the card was, and counts as one of the files ahead of it.
 		parts := f.split(l, view.Card, p.adapter.Fits)
 		next := min(l.filesSent, len(parts)-1)
@@ -104,7 +104,7 @@ func (p *platform) call(ctx context.Context, l lease, f *splitCache, r *receipt)
 		return err
 	}
 	r.chat, r.live, r.more, r.pressable = out.to.Chat, out.live, out.more, len(out.card.Buttons) > 0
-	r.thread, r.aside, r.flows, r.step = out.to.Thread, out.aside, out.flows, out.step
+	r.thread, r.aside, r.inParts, r.step = out.to.Thread, out.aside, out.inParts, out.step
 	callCtx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if !l.fresh {

@@ -36,8 +36,8 @@ type OfTask interface {
 
 // Listener takes what people write that no card claims.
 type Listener interface {
-	// Hear takes a message for a task or, if task is empty, one that answers no card.
-	Hear(tx *store.Tx, a Action, task string) (Result, error)
+	// HandleText takes a message for a task or, if task is empty, one that answers no card.
+	HandleText(tx *store.Tx, a Action, task string) (Result, error)
 	Commander
 }
 
@@ -54,9 +54,9 @@ type View struct {
 	Card card.Card
 	// Live says that a room with no copy of the card should still get one.
 	Live bool
-	// Flows says that a long Body goes on in further messages, instead of being
+	// InParts says that a long Body goes on in further messages, instead of being
 	// cut. It is for a card that never changes.
-	Flows bool
+	InParts bool
 	// Silent says that a new message should notify nobody. A platform that cannot
 	// do that is sent none, until the subject is shown again.
 	Silent bool
@@ -96,8 +96,8 @@ type Action struct {
 
 	// Files came with a message.
 	Files []IncomingFile
-	// Behind says that the card which was replied to does not show its subject's latest state.
-	Behind bool
+	// CardOutdated says that the card which was replied to does not show its subject's latest state.
+	CardOutdated bool
 	// answerAt is where an answer to a message goes.
 	answerAt Destination
 }
@@ -111,8 +111,8 @@ func (a Action) Answer(tx *store.Tx, subject string) error {
 	return show(tx, subject, "", a.Room, a.answerAt)
 }
 
-// Bring is Answer for a card that the room may have had before, which then gets a new copy.
-func (a Action) Bring(tx *store.Tx, subject string) error {
+// Repost is Answer for a card that the room may have had before, which then gets a new copy.
+func (a Action) Repost(tx *store.Tx, subject string) error {
 	if err := a.Answer(tx, subject); err != nil {
 		return err
 	}

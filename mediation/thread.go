@@ -141,7 +141,7 @@ func (d *delivery) blamesThread(r receipt) bool {
 // the thread again, which may have been unlocked by then.
 func (d *delivery) leaveThread(tx *store.Tx, r receipt) error {
 	d.unthreaded, d.failures, d.lastError = true, 0, ""
-	if !r.flows {
+	if !r.inParts {
 		d.filesSent = 0
 	}
 	if r.failure.Class != Unreachable {

@@ -1,11 +1,11 @@
 package skills
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
@@ -50,23 +50,21 @@ func body(tx *store.Tx, r consent.Request, t target) ([]card.Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	asker := r.AgentName
-	if r.Content.RequestedBy != "" {
-		asker = r.Content.RequestedBy
-	}
+	asker := cmp.Or(r.Content.RequestedBy, r.AgentName)
 	blocks := []card.Block{
 		card.Title(r.Content.Title), card.Fact("Host", t.Host), card.Fact("Asked by", asker),
 		card.Fact("Written by", fmt.Sprintf("%s (%s)", v.AuthorName, v.AuthorType)),
 	}
 	if !t.updates() {
-		var list strings.Builder
+		var files []string
 		for _, e := range v.Files {
-			if fmt.Fprintf(&list, "\n%s (%s", e.Path, card.Bytes(e.Size)); e.Executable {
-				list.WriteString(", executable")
+			about := card.Bytes(e.Size)
+			if e.Executable {
+				about += ", executable"
 			}
-			list.WriteString(")")
+			files = append(files, e.Path+" ("+about+")")
 		}
-		return append(blocks, card.Prose("", v.Description), card.Code("Files", list.String()[1:])), nil
+		return append(blocks, card.Prose("", v.Description), card.Code("Files", strings.Join(files, "\n"))), nil
 	}
 	differences, err := Compare(tx, r.Workspace, t.Skill, t.Replaces, t.Version)
 	return append(blocks, changeBlocks(differences)...), err
@@ -78,7 +76,8 @@ func changeBlocks(differences []Difference) (blocks []card.Block) {
 		if d.Binary && d.After != nil {
 			summary += "; not text, " + card.Bytes(d.After.Size)
 		}
-		if blocks = append(blocks, card.Fact("File", d.Path+" ("+summary+")")); d.Hunks != "" {
+		blocks = append(blocks, card.Fact("File", d.Path+" ("+summary+")"))
+		if d.Hunks != "" {
 			blocks = append(blocks, card.Unified("", d.Hunks))
 		}
 	}
@@ -86,26 +85,4 @@ func changeBlocks(differences []Difference) (blocks []card.Block) {
 		return []card.Block{card.Line(card.Words("The files are the same."))}
 	}
 	return blocks
-}
-
-// Muting has the chat commands that silence offers.
-type Muting struct{}
-
-// Commands implements mediation.Commander.
-func (Muting) Commands() []mediation.Command {
-	return []mediation.Command{{Name: "mute", Help: "Stop offers of new versions of skills"}, {Name: "unmute", Help: "Get those offers again"}}
-}
-
-// Command implements mediation.Commander.
-func (Muting) Command(tx *store.Tx, name string, a mediation.Action, _ string) (mediation.Result, error) {
-	statement, eventType := insertMute, store.PersonMuted
-	said := "🔕 New versions of skills will not be offered to you. Cards that someone asks for still come. The command unmute undoes this."
-	if name == "unmute" || strings.EqualFold(a.Text, "off") {
-		statement, eventType, said = deleteMute, store.PersonUnmuted, "🔔 New versions of skills will be offered to you again."
-	}
-	changed, err := tx.Changed(statement, a.Person.ID, a.Person.Workspace)
-	if tx.Notify(workTopic); changed {
-		err = store.Record(tx, store.Event{Workspace: a.Person.Workspace, Type: eventType, Subject: a.Person.ID, Actor: a.Person.Actor(a.Via)}, struct{}{})
-	}
-	return mediation.Say(said), err
 }

@@ -29,13 +29,6 @@ func (d Disk) Folder(workspace, name string) string {
 // scratch is beside the skills, since a folder can be renamed only within one file system.
 func (s *Service) scratch() string { return filepath.Join(s.Dir, ".scratch") }
 
-// sweepScratch removes what a crash left half written.
-func (s *Service) sweepScratch() {
-	if err := os.RemoveAll(s.scratch()); err != nil {
-		s.opts.Logger.Warn("cannot clear the skills' scratch folder", "error", err)
-	}
-}
-
 // localEdits says what would be lost by replacing the skill's folder with the
 // wanted version, or "" if nothing would. Either argument may be zero.
 func (d Disk) localEdits(tx *store.Tx, i Installation, wanted Version) (string, error) {
@@ -98,35 +91,37 @@ func (s *Service) place(ctx context.Context, workspace string, t target) (why st
 	var v Version
 	err = s.db.Read(ctx, func(tx *store.Tx) (err error) {
 		var i Installation
-		if i, v, why, err = prospect(tx, workspace, t); err != nil || why != "" {
+		if i, v, why, err = resolveTarget(tx, workspace, t); err != nil || why != "" {
 			return err
 		}
-		if why, err = s.localEdits(tx, i, v); why != "" {
-			why = blocked(why)
+		why, err = s.localEdits(tx, i, v)
+		if why != "" {
+			why = editsWouldBeLost(why)
 		}
 		return err
 	})
 	if err != nil || why != "" || v.Files.Differs(s.Folder(workspace, t.Skill)) == "" {
 		return why, err
 	}
-	var loadErr error
-	err = s.writeFolder(v, func(e skillfile.Entry) (data []byte, _ error) {
-		data, loadErr = store.Fetch(ctx, s.db, func(tx *store.Tx) ([]byte, error) { return v.load(tx, &e) })
-		return data, loadErr
-	})
-	if err != nil && loadErr == nil {
+	err = s.writeFolder(ctx, v)
+	if err != nil && !errors.As(err, new(loadError)) {
 		return "The files could not be written: " + err.Error(), nil
 	}
 	return "", err
 }
 
+// loadError is a failure of the database, not of the disk, so the installation is tried again.
+type loadError struct{ error }
+
+func (e loadError) Unwrap() error { return e.error }
+
 // writeFolder writes a version aside, and then puts it in the place of the skill's folder.
-func (s *Service) writeFolder(v Version, load func(skillfile.Entry) ([]byte, error)) error {
+func (s *Service) writeFolder(ctx context.Context, v Version) error {
 	return s.inScratch(func(fresh string) error {
 		for _, e := range v.Files {
-			data, err := load(e)
+			data, err := store.Fetch(ctx, s.db, func(tx *store.Tx) ([]byte, error) { return v.load(tx, &e) })
 			if err != nil {
-				return err
+				return loadError{err}
 			}
 			if err := writeFile(fresh, e, data); err != nil {
 				return err
@@ -163,10 +158,10 @@ func writeFile(dir string, e skillfile.Entry, data []byte) error {
 		return err
 	}
 	_, err = file.Write(data)
-	return cmp.Or(err, file.Sync(), file.Close())
+	return errors.Join(err, file.Sync(), file.Close())
 }
 
-// replace moves a folder that is whole into the place of another, which need not exist.
+// replace moves a complete folder into the place of another, which need not exist.
 func replace(fresh, folder string) error {
 	err := filepath.WalkDir(fresh, func(path string, d fs.DirEntry, err error) error {
 		if err == nil && d.IsDir() {
@@ -174,7 +169,10 @@ func replace(fresh, folder string) error {
 		}
 		return err
 	})
-	if err := cmp.Or(err, os.MkdirAll(filepath.Dir(folder), 0o755)); err != nil { //nolint:gosec // as in writeFile
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(folder), 0o755); err != nil { //nolint:gosec // as in writeFile
 		return err
 	}
 	if exchange(fresh, folder) != nil {
@@ -198,11 +196,11 @@ func syncFolder(path string) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(dir.Sync(), dir.Close())
+	return errors.Join(dir.Sync(), dir.Close())
 }
 
-// takeAway removes an installation's folder, and then its record.
-func (s *Service) takeAway(ctx context.Context, i Installation) error {
+// uninstall removes an installation's folder, and then its record.
+func (s *Service) uninstall(ctx context.Context, i Installation) error {
 	_, lock := s.Lock(i.Workspace, i.Name)
 	release, err := executor.Hold(ctx, lock, "removal")
 	if err != nil {

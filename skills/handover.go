@@ -23,10 +23,7 @@ func HandOver(tx *store.Tx, roster directory.Roster) error {
 		if i.Mode == Auto {
 			i.Mode = Ask
 		}
-		if err := i.save(tx); err != nil {
-			return err
-		}
-		if err := i.record(tx, store.SkillHandedOver, directory.Gateway()); err != nil {
+		if err := i.update(tx, store.SkillHandedOver, directory.Gateway()); err != nil {
 			return err
 		}
 	}

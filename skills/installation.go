@@ -1,8 +1,6 @@
 package skills
 
 import (
-	"cmp"
-
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
@@ -31,16 +29,20 @@ type Installation struct {
 	// Removing says that its removal was asked for, and its files may still be there.
 	Removing bool
 
+	// offered is the newest version that its person has been offered.
 	offered int64
 }
 
 func installationColumns(i *Installation) []any {
-	return []any{&i.Workspace, &i.Name, &i.Host, &i.PersonID, &i.Version, &i.RequestID, &i.Mode, &i.offered, &i.Removing}
+	return []any{
+		&i.Workspace, &i.Name, &i.Host, &i.PersonID, &i.Version, &i.RequestID, &i.Mode, &i.offered, &i.Removing,
+	}
 }
 
 func (i Installation) save(tx *store.Tx) error {
 	tx.Notify(workTopic)
-	return tx.Exec(saveInstallation, i.Workspace, i.Name, i.Host, i.PersonID, i.Version, i.RequestID, i.Mode, i.offered, i.Removing)
+	return tx.Exec(saveInstallation,
+		i.Workspace, i.Name, i.Host, i.PersonID, i.Version, i.RequestID, i.Mode, i.offered, i.Removing)
 }
 
 // installed returns the zero Installation if there is none.
@@ -79,7 +81,7 @@ func (s *Service) SetMode(tx *store.Tx, who directory.Person, via, name string, 
 		return err
 	}
 	i.Mode = mode
-	return cmp.Or(i.save(tx), i.record(tx, store.SkillModeSet, who.Actor(via)))
+	return i.update(tx, store.SkillModeSet, who.Actor(via))
 }
 
 // Remove has a skill's files taken off this host. The library keeps its versions.
@@ -88,11 +90,13 @@ func (s *Service) Remove(tx *store.Tx, who directory.Person, via, name string, f
 	if err != nil || i.Removing {
 		return err
 	}
-	switch how, err := s.localEdits(tx, i, Version{}); {
-	case err != nil:
+	how, err := s.localEdits(tx, i, Version{})
+	if err != nil {
 		return err
-	case how != "" && !force:
-		return fault.New(fault.LocalEdits, "%s has local edits (%s); publish them first, or force the removal", name, how)
+	}
+	if how != "" && !force {
+		return fault.New(fault.LocalEdits, "%s has local edits (%s); "+
+			"publish them first, or force the removal", name, how)
 	}
 	if err := s.opts.Follower.Removed(tx, i); err != nil {
 		return err
@@ -101,11 +105,18 @@ func (s *Service) Remove(tx *store.Tx, who directory.Person, via, name string, f
 	for n := 0; err == nil && n < len(open); n++ {
 		err = consent.Withdraw(tx, open[n], "")
 	}
+	if err != nil {
+		return err
+	}
 	i.Removing = true
-	return cmp.Or(err, i.save(tx), i.record(tx, store.SkillRemoved, who.Actor(via)))
+	return i.update(tx, store.SkillRemoved, who.Actor(via))
 }
 
-func (i Installation) record(tx *store.Tx, eventType store.EventType, by store.Actor) error {
+// update saves a change, and logs it.
+func (i Installation) update(tx *store.Tx, eventType store.EventType, by store.Actor) error {
+	if err := i.save(tx); err != nil {
+		return err
+	}
 	event := store.Event{Workspace: i.Workspace, Type: eventType, Subject: i.Name, Actor: by}
 	return store.Record(tx, event, eventData{Skill: i.Name, Version: i.Version, Host: i.Host, Mode: i.Mode})
 }

@@ -4,6 +4,8 @@
 // reach a host only after an owner's approval of exactly that version, or their
 // standing choice for versions that people wrote. They appear whole or not at all,
 // nothing is run, and local edits are never overwritten.
+//
+// This package is not stable API, and may change in any release.
 package skills
 
 import (
@@ -34,7 +36,10 @@ type Version struct {
 }
 
 func summaryColumns(v *Version) []any {
-	return []any{&v.Workspace, &v.Name, &v.Number, &v.Digest, &v.AuthorType, &v.AuthorName, &v.TaskID, &v.CreatedAt, store.Text{Of: &v.Description}}
+	return []any{
+		&v.Workspace, &v.Name, &v.Number, &v.Digest, &v.AuthorType, &v.AuthorName, &v.TaskID, &v.CreatedAt,
+		store.Text{Of: &v.Description},
+	}
 }
 
 func versionColumns(v *Version) []any {
@@ -64,7 +69,8 @@ func List(tx *store.Tx, workspace, after string, limit int) (versions []Version,
 	if after != "" && !skillfile.IsName(after) {
 		return nil, "", fault.BadCursor()
 	}
-	if versions, err = store.All(tx, summaryColumns, selectLibrary, workspace, after, limit+1); len(versions) > limit {
+	versions, err = store.All(tx, summaryColumns, selectLibrary, workspace, after, limit+1)
+	if len(versions) > limit {
 		versions, next = versions[:limit], versions[limit-1].Name
 	}
 	return versions, next, err
@@ -111,23 +117,20 @@ type Difference struct {
 func Compare(tx *store.Tx, workspace, name string, from, to int64) ([]Difference, error) {
 	later, err := Get(tx, workspace, name, to)
 	var earlier Version
-	if from = cmp.Or(from, later.Number-1); err == nil && from != 0 {
+	from = cmp.Or(from, later.Number-1)
+	if err == nil && from != 0 {
 		earlier, err = Get(tx, workspace, name, from)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return later.since(tx, earlier)
-}
-
-// since lists how the version differs from an earlier one, which may be zero.
-func (v Version) since(tx *store.Tx, earlier Version) (differences []Difference, err error) {
-	for _, change := range skillfile.Changes(earlier.Files, v.Files) {
-		before, err := v.load(tx, change.Before)
+	var differences []Difference
+	for _, change := range skillfile.Changes(earlier.Files, later.Files) {
+		before, err := later.load(tx, change.Before)
 		if err != nil {
 			return nil, err
 		}
-		after, err := v.load(tx, change.After)
+		after, err := later.load(tx, change.After)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,8 @@
 package skills
 
 import (
+	"errors"
+
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/store"
 )
@@ -21,13 +23,19 @@ func (p placement) save(tx *store.Tx, r consent.Request) error {
 	return tx.Exec(savePlacement, r.ID, r.Workspace, t.Skill, t.Host, p.state, store.Text{Of: &p.cause})
 }
 
+// end stores the outcome, uses up the approval and tells the asker.
+func (p placement) end(tx *store.Tx, r consent.Request, eventType store.EventType) error {
+	return errors.Join(p.save(tx, r), consent.Spend(tx, r), Report(tx, r, eventType, p.cause))
+}
+
 func placementOf(tx *store.Tx, id string) (placement, error) {
-	p, _, err := store.One(tx, func(p *placement) []any { return []any{&p.state, store.Text{Of: &p.cause}} }, selectPlacement, id)
+	columns := func(p *placement) []any { return []any{&p.state, store.Text{Of: &p.cause}} }
+	p, _, err := store.One(tx, columns, selectPlacement, id)
 	return p, err
 }
 
-// Thwarted reports whether an approved request's files could not be put in place.
-func Thwarted(tx *store.Tx, r consent.Request) (bool, error) {
+// PlacementFailed reports whether an approved request's files could not be put in place.
+func PlacementFailed(tx *store.Tx, r consent.Request) (bool, error) {
 	p, err := placementOf(tx, r.ID)
 	return p.state == placementFailed, err
 }

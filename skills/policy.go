@@ -35,7 +35,8 @@ type Rule struct {
 
 // GetPolicy returns a workspace's policy, which starts by allowing everything.
 func GetPolicy(tx *store.Tx, workspace string) (Policy, error) {
-	p, found, err := store.One(tx, func(p *Policy) []any { return []any{store.JSON[Policy]{Of: p}} }, selectPolicy, workspace)
+	columns := func(p *Policy) []any { return []any{store.JSON[Policy]{Of: p}} }
+	p, found, err := store.One(tx, columns, selectPolicy, workspace)
 	if !found {
 		p.Default = allow
 	}
@@ -47,17 +48,21 @@ func SetPolicy(tx *store.Tx, who directory.Person, p Policy) (Policy, error) {
 	if err := p.check(); err != nil {
 		return p, err
 	}
-	switch current, err := GetPolicy(tx, who.Workspace); {
-	case err != nil:
+	current, err := GetPolicy(tx, who.Workspace)
+	if err != nil {
 		return p, err
-	case current.Revision != p.Revision:
-		return p, fault.New(fault.VersionConflict, "the policy is at revision %d, not %d; read it again", current.Revision, p.Revision)
+	}
+	if current.Revision != p.Revision {
+		return p, fault.New(fault.VersionConflict,
+			"the policy is at revision %d, not %d; read it again", current.Revision, p.Revision)
 	}
 	p.Revision++
 	if err := tx.Exec(savePolicy, who.Workspace, store.JSON[Policy]{Of: &p}); err != nil {
 		return p, err
 	}
-	return p, store.Record(tx, store.Event{Workspace: who.Workspace, Type: store.SkillPolicySet, Subject: who.Workspace, Actor: who.Actor("api")}, p)
+	return p, store.Record(tx, store.Event{
+		Workspace: who.Workspace, Type: store.SkillPolicySet, Subject: who.Workspace, Actor: who.Actor("api"),
+	}, p)
 }
 
 func (p Policy) check() error {
@@ -67,12 +72,14 @@ func (p Policy) check() error {
 			problems.Add(field, "must be allow or deny")
 		}
 	}
-	if effect("default", p.Default); len(p.Rules) > maxRules {
+	effect("default", p.Default)
+	if len(p.Rules) > maxRules {
 		return fault.Invalid("rules", "has %d rules; the limit is %d", len(p.Rules), maxRules)
 	}
 	for i, r := range p.Rules {
 		field := fmt.Sprintf("rules[%d]", i)
-		if effect(field+".effect", r.Effect); r.Agent != "" && r.Person != "" {
+		effect(field+".effect", r.Effect)
+		if r.Agent != "" && r.Person != "" {
 			problems.Add(field, "names an agent and a person, and so matches nobody")
 		}
 		for _, pattern := range []string{r.Skill, r.Agent, r.Person} {
@@ -98,7 +105,8 @@ func (p Policy) admit(who directory.Caller, skill string) error {
 	if effect == allow {
 		return nil
 	}
-	return fault.New(fault.PolicyDenied, "%s of the workspace's skill policy does not let %s write %s", source, who.Actor().Name, skill)
+	return fault.New(fault.PolicyDenied,
+		"%s of the workspace's skill policy does not let %s write %s", source, who.Actor().Name, skill)
 }
 
 func (r Rule) matches(who directory.Caller, skill string) bool {

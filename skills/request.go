@@ -57,12 +57,16 @@ func (s *Service) CheckHost(host string) error {
 
 // Install asks an owner whether to install a skill's newest version on this host.
 // While the caller's request for that is open, it returns that one and reports false.
-func (s *Service) Install(tx *store.Tx, who directory.Caller, name, idempotencyKey string) (r consent.Request, created bool, err error) {
+func (s *Service) Install(
+	tx *store.Tx, who directory.Caller, name, idempotencyKey string,
+) (r consent.Request, created bool, err error) {
 	v, err := Get(tx, who.Workspace(), name, 0)
 	if err != nil {
 		return r, false, err
 	}
-	key := store.Key{Workspace: v.Workspace, Caller: who.ID(), Route: "installs", Value: idempotencyKey, Fingerprint: name}
+	key := store.Key{
+		Workspace: v.Workspace, Caller: who.ID(), Route: "installs", Value: idempotencyKey, Fingerprint: name,
+	}
 	id, err := key.Recall(tx)
 	if err == nil && id == "" {
 		if id, created, err = s.ask(tx, who, v); err == nil {
@@ -78,17 +82,21 @@ func (s *Service) Install(tx *store.Tx, who directory.Caller, name, idempotencyK
 
 func (s *Service) ask(tx *store.Tx, who directory.Caller, v Version) (id string, created bool, err error) {
 	i, err := installed(tx, v.Workspace, v.Name, s.Host)
-	if err := cmp.Or(err, s.opts.Follower.Idle(tx, i)); err != nil {
+	if err == nil {
+		err = s.opts.Follower.Idle(tx, i)
+	}
+	if err != nil {
 		return "", false, err
 	}
 	if i.Removing {
 		return "", false, fault.New(fault.Busy, "%s is being removed; try again in a moment", v.Name)
 	}
-	switch how, err := s.localEdits(tx, i, v); {
+	how, err := s.localEdits(tx, i, v)
+	switch {
 	case err != nil:
 		return "", false, err
 	case how != "":
-		return "", false, fault.New(fault.LocalEdits, "%s", blocked(how))
+		return "", false, fault.New(fault.LocalEdits, "%s", editsWouldBeLost(how))
 	}
 	own := consent.Own{Content: s.content(v, i), Audience: directory.Owners()}
 	if own.From, err = Asker(tx, v.Workspace, who); err != nil {
@@ -105,8 +113,7 @@ func (s *Service) ask(tx *store.Tx, who directory.Caller, v Version) (id string,
 		return "", false, err
 	}
 	for _, r := range open {
-		t, _ := targetOf(r)
-		if same := t.Version == v.Number && t.Replaces == i.Version && r.AgentID == own.From.ID && r.Content.RequestedBy == own.Content.RequestedBy; same {
+		if moves(r, i, v) && r.AgentID == own.From.ID && r.Content.RequestedBy == own.Content.RequestedBy {
 			return r.ID, false, nil
 		}
 	}
@@ -114,8 +121,14 @@ func (s *Service) ask(tx *store.Tx, who directory.Caller, v Version) (id string,
 	return id, true, err
 }
 
-func blocked(how string) string {
-	return fmt.Sprintf("Local edits would be lost: %s. Publish them, undo them, or remove the skill's folder.", how)
+// moves reports whether a request would take an installation to a version.
+func moves(r consent.Request, from Installation, to Version) bool {
+	t, _ := targetOf(r)
+	return t.Replaces == from.Version && t.Version == to.Number
+}
+
+func editsWouldBeLost(how string) string {
+	return "Local edits would be lost: " + how + ". Publish them, undo them, or remove the skill's folder."
 }
 
 func (s *Service) content(v Version, i Installation) consent.Content {
@@ -173,7 +186,7 @@ func (s *Service) offer(tx *store.Tx, i Installation) error {
 	if i.Mode == Auto && byAgents == 0 {
 		own.ApprovedBy = &consent.Decider{Type: store.ActorRule, Name: "automatic updates"}
 	}
-	_, muted, muteErr := store.One(tx, store.Value[string], selectMuted, person.ID)
+	muted, muteErr := store.Exists(tx, selectMuted, person.ID)
 	open, openErr := s.Outstanding(tx, i.Workspace, i.Name)
 	if err := cmp.Or(err, muteErr, openErr); err != nil || muted && own.ApprovedBy == nil {
 		return err
@@ -181,22 +194,25 @@ func (s *Service) offer(tx *store.Tx, i Installation) error {
 	i.offered = v.Number
 	for _, r := range open {
 		// A request that is being carried out changes what the offer would replace.
-		if t, _ := targetOf(r); r.Unspent() {
+		if r.Unspent() {
 			return nil
-		} else if t.Version == v.Number && t.Replaces == i.Version {
+		}
+		if moves(r, i, v) {
 			return i.save(tx)
 		}
 	}
 	if own.From, err = Asker(tx, i.Workspace, directory.Caller{}); err != nil {
 		return err
 	}
-	_, err = s.open(tx, own, open)
-	return cmp.Or(err, i.save(tx))
+	if _, err := s.open(tx, own, open); err != nil {
+		return err
+	}
+	return i.save(tx)
 }
 
 func outdated(tx *store.Tx, m consent.Machine, r consent.Request) (string, error) {
 	t, _ := targetOf(r)
-	i, v, why, err := prospect(tx, r.Workspace, t)
+	i, v, why, err := resolveTarget(tx, r.Workspace, t)
 	if err != nil || why != "" || t.Host != m.Host {
 		return why, err
 	}
@@ -204,11 +220,11 @@ func outdated(tx *store.Tx, m consent.Machine, r consent.Request) (string, error
 	if how == "" {
 		return "", err
 	}
-	return blocked(how), err
+	return editsWouldBeLost(how), err
 }
 
-// prospect returns what is installed, what the target would put there, and why it no longer can, if so.
-func prospect(tx *store.Tx, workspace string, t target) (i Installation, v Version, why string, err error) {
+// resolveTarget returns what is installed, what the target would put there, and why it no longer can, if so.
+func resolveTarget(tx *store.Tx, workspace string, t target) (i Installation, v Version, why string, err error) {
 	if i, err = installed(tx, workspace, t.Skill, t.Host); err != nil {
 		return i, v, "", err
 	}

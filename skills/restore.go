@@ -7,12 +7,11 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/gateway/gateway/skills/skillfile"
 	"github.com/gateway/gateway/store"
 )
 
-// PutBack writes the files of this host's installations whose folders are missing, and counts those.
-func (s *Service) PutBack(ctx context.Context) (count int, err error) {
+// RestoreFolders writes the files of this host's installations whose folders are missing, and counts those.
+func (s *Service) RestoreFolders(ctx context.Context) (count int, err error) {
 	all, err := store.Fetch(ctx, s.db, func(tx *store.Tx) ([]Installation, error) {
 		return store.All(tx, installationColumns, selectOnHost, s.Host)
 	})
@@ -24,7 +23,7 @@ func (s *Service) PutBack(ctx context.Context) (count int, err error) {
 		if _, err := os.Lstat(folder); !errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if err := s.putBack(ctx, i); err != nil {
+		if err := s.restoreFolder(ctx, i); err != nil {
 			return count, fmt.Errorf("put the skill %s back in %s: %w", i.Name, folder, err)
 		}
 		count++
@@ -32,14 +31,12 @@ func (s *Service) PutBack(ctx context.Context) (count int, err error) {
 	return count, nil
 }
 
-func (s *Service) putBack(ctx context.Context, i Installation) error {
+func (s *Service) restoreFolder(ctx context.Context, i Installation) error {
 	v, err := store.Fetch(ctx, s.db, func(tx *store.Tx) (Version, error) {
 		return Get(tx, i.Workspace, i.Name, i.Version)
 	})
 	if err != nil {
 		return err
 	}
-	return s.writeFolder(v, func(e skillfile.Entry) ([]byte, error) {
-		return store.Fetch(ctx, s.db, func(tx *store.Tx) ([]byte, error) { return v.load(tx, &e) })
-	})
+	return s.writeFolder(ctx, v)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"time"
 
 	"github.com/gateway/gateway/consent"
@@ -68,11 +69,15 @@ func (s *Service) Lock(workspace, name string) (lockName, path string) {
 func (s *Service) Run(ctx context.Context) {
 	watch := s.db.Watch(workTopic, consent.OwnTopic())
 	defer watch.Stop()
-	s.sweepScratch()
+	// A crash may have left files half written.
+	if err := os.RemoveAll(s.scratch()); err != nil {
+		s.opts.Logger.Warn("cannot clear the skills' scratch folder", "error", err)
+	}
 	for {
 		var retryAt time.Time
 		if err := s.work(ctx); err != nil && ctx.Err() == nil {
-			if retryAt = s.db.Now().Add(retryAfter); !errors.Is(err, executor.ErrBusy) {
+			retryAt = s.db.Now().Add(retryAfter)
+			if !errors.Is(err, executor.ErrBusy) {
 				s.opts.Logger.Error("cannot install or offer a skill", "error", err)
 			}
 		}
@@ -95,10 +100,10 @@ func (s *Service) work(ctx context.Context) error {
 		return cmp.Or(errs[:]...)
 	})
 	for _, i := range removing {
-		err = errors.Join(err, s.takeAway(ctx, i))
+		err = errors.Join(err, s.uninstall(ctx, i))
 	}
 	for _, id := range open {
-		err = errors.Join(err, s.carryOut(ctx, id))
+		err = errors.Join(err, s.installIfApproved(ctx, id))
 	}
 	if len(behind) == 0 {
 		return err
@@ -112,14 +117,14 @@ func (s *Service) work(ctx context.Context) error {
 	}))
 }
 
-// carryOut puts a request's files in place if it is approved, and forgets it once it never can be.
-func (s *Service) carryOut(ctx context.Context, id string) error {
+// installIfApproved puts a request's files in place if it is approved, and forgets it once it never can be.
+func (s *Service) installIfApproved(ctx context.Context, id string) error {
 	r, err := store.Fetch(ctx, s.db, func(tx *store.Tx) (consent.Request, error) { return consent.Latest(tx, id) })
 	switch {
 	case err != nil || r.State == consent.Pending:
 		return err
 	case r.ID != id || !r.Unspent():
-		return s.db.Write(ctx, func(tx *store.Tx) error { return forget(tx, id) })
+		return s.db.Write(ctx, func(tx *store.Tx) error { return closePlacement(tx, id) })
 	}
 	t, _ := targetOf(r)
 	_, lock := s.Lock(r.Workspace, t.Skill)
@@ -136,7 +141,7 @@ func (s *Service) carryOut(ctx context.Context, id string) error {
 	return s.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error { return s.finish(tx, id, why) })
 }
 
-func forget(tx *store.Tx, id string) error {
+func closePlacement(tx *store.Tx, id string) error {
 	r, err := consent.Load(tx, id)
 	if err != nil {
 		return err
@@ -151,7 +156,7 @@ func (s *Service) finish(tx *store.Tx, id, cause string) error {
 		return err
 	}
 	if cause != "" {
-		return cmp.Or(placement{placementFailed, cause}.save(tx, r), consent.Spend(tx, r), Report(tx, r, store.InstallFailed, cause))
+		return placement{placementFailed, cause}.end(tx, r, store.InstallFailed)
 	}
 	t, _ := targetOf(r)
 	i, err := installed(tx, r.Workspace, t.Skill, t.Host)
@@ -168,7 +173,10 @@ func (s *Service) finish(tx *store.Tx, id, cause string) error {
 		}
 		i.PersonID = roster.OwnerFor(r.By.ID).ID
 	}
-	err = cmp.Or(i.save(tx), placement{state: placementDone}.save(tx, r), consent.Spend(tx, r), Report(tx, r, store.InstallFilesInstalled, ""))
+	if err := i.save(tx); err != nil {
+		return err
+	}
+	err = placement{state: placementDone}.end(tx, r, store.InstallFilesInstalled)
 	if err != nil || i.Removing {
 		return err
 	}
@@ -179,7 +187,9 @@ func (s *Service) finish(tx *store.Tx, id, cause string) error {
 func Report(tx *store.Tx, r consent.Request, eventType store.EventType, cause string) error {
 	t, _ := targetOf(r)
 	event := store.Event{
-		Workspace: r.Workspace, Type: eventType, Subject: r.ID, Agent: r.AgentID, Audience: r.Audience.String(), Actor: directory.Gateway(),
+		Workspace: r.Workspace, Type: eventType, Subject: r.ID, Agent: r.AgentID,
+		Audience: r.Audience.String(), Actor: directory.Gateway(),
 	}
-	return store.Record(tx, event, eventData{Skill: t.Skill, Version: t.Version, Host: t.Host, Status: eventType.Name(), Cause: cause})
+	data := eventData{Skill: t.Skill, Version: t.Version, Host: t.Host, Status: eventType.Name(), Cause: cause}
+	return store.Record(tx, event, data)
 }

@@ -15,13 +15,13 @@ import (
 type Draft struct {
 	name  string
 	files []skillfile.Checked
-	// whole says that the files are all of the skill, and not an edit to it.
-	whole bool
+	// complete says that the files are all of the skill, and not an edit to it.
+	complete bool
 }
 
 // NewPackage checks all of a skill's files.
 func NewPackage(files []skillfile.File) (Draft, error) {
-	d := Draft{whole: true}
+	d := Draft{complete: true}
 	sizes := make([]skillfile.Entry, len(files))
 	for i, f := range files {
 		sizes[i] = skillfile.Entry{Path: f.Path, Size: int64(len(f.Data))}
@@ -36,7 +36,8 @@ func NewPackage(files []skillfile.File) (Draft, error) {
 		if err != nil {
 			return d, err
 		}
-		if d.files = append(d.files, checked); checked.Front != nil {
+		d.files = append(d.files, checked)
+		if checked.Front != nil {
 			d.name = checked.Front.Name
 		}
 	}
@@ -65,34 +66,39 @@ type Writing struct {
 func Write(tx *store.Tx, d Draft, w Writing) (v Version, created bool, err error) {
 	workspace := w.Who.Workspace()
 	newest, err := Get(tx, workspace, d.name, 0)
-	if err != nil && (!d.whole || !fault.Is(err, fault.NotFound)) {
+	if err != nil && (!d.complete || !fault.Is(err, fault.NotFound)) {
 		return v, false, err
 	}
 	if err := w.admit(tx, d.name); err != nil {
 		return v, false, err
 	}
-	key := store.Key{Workspace: workspace, Caller: w.Who.ID(), Route: "skills", Value: w.IdempotencyKey, Fingerprint: d.fingerprint(w)}
-	if !d.whole {
+	key := store.Key{
+		Workspace: workspace, Caller: w.Who.ID(), Route: "skills",
+		Value: w.IdempotencyKey, Fingerprint: d.fingerprint(w),
+	}
+	if !d.complete {
 		key.Route = "skill files"
 	}
-	if earlier, err := key.Recall(tx); err != nil || earlier != "" {
-		if number, _ := strconv.ParseInt(earlier, 10, 64); err == nil {
-			v, err = Get(tx, workspace, d.name, number)
-		}
+	earlier, err := key.Recall(tx)
+	if err != nil {
+		return v, false, err
+	}
+	if earlier != "" {
+		number, _ := strconv.ParseInt(earlier, 10, 64)
+		v, err = Get(tx, workspace, d.name, number)
 		return v, false, err
 	}
 	if w.Expected != nil && *w.Expected != newest.Number {
-		return v, false, fault.New(fault.VersionConflict, "%s is at version %d, not %d; read it again, and redo the change", d.name, newest.Number, *w.Expected)
+		return v, false, fault.New(fault.VersionConflict,
+			"%s is at version %d, not %d; read it again, and redo the change", d.name, newest.Number, *w.Expected)
 	}
 	if v, err = d.after(newest); err != nil {
 		return v, false, err
 	}
-	if created = v.Digest != newest.Digest; created {
-		err = v.insert(tx, d, w)
-	} else {
+	created = v.Digest != newest.Digest
+	if !created {
 		v = newest
-	}
-	if err != nil {
+	} else if err := v.insert(tx, d, w); err != nil {
 		return v, false, err
 	}
 	return v, created, key.Remember(tx, strconv.FormatInt(v.Number, 10))
@@ -142,10 +148,11 @@ func (d Draft) fingerprint(w Writing) string {
 func (d Draft) after(newest Version) (v Version, err error) {
 	v = Version{Name: d.name, Number: newest.Number + 1, Description: newest.Description}
 	entries := d.entries()
-	if !d.whole {
+	if !d.complete {
 		old, _ := newest.Files.Find(entries[0].Path)
 		entries[0].Executable = old.Executable
-		entries = append(entries, slices.DeleteFunc(slices.Clone(newest.Files), func(e skillfile.Entry) bool { return e == old })...)
+		others := slices.DeleteFunc(slices.Clone(newest.Files), func(e skillfile.Entry) bool { return e == old })
+		entries = append(entries, others...)
 	}
 	for _, f := range d.files {
 		if f.Front != nil {
@@ -159,12 +166,9 @@ func (d Draft) after(newest Version) (v Version, err error) {
 
 func (v *Version) insert(tx *store.Tx, d Draft, w Writing) error {
 	by := w.Who.Actor()
-	v.Workspace, v.AuthorType, v.AuthorName, v.TaskID, v.CreatedAt = w.Who.Workspace(), by.Type, by.Name, w.TaskID, tx.Now()
-	var size int64
-	for _, f := range d.files {
-		size += f.Size
-	}
-	if err := tx.CheckSpace(size); err != nil {
+	v.Workspace, v.TaskID, v.CreatedAt = w.Who.Workspace(), w.TaskID, tx.Now()
+	v.AuthorType, v.AuthorName = by.Type, by.Name
+	if err := tx.CheckSpace(d.entries().Size()); err != nil {
 		return err
 	}
 	for _, f := range d.files {
@@ -172,7 +176,8 @@ func (v *Version) insert(tx *store.Tx, d Draft, w Writing) error {
 			return err
 		}
 	}
-	err := tx.Exec(insertVersion, v.Workspace, v.Name, v.Number, v.Digest, v.AuthorType, v.AuthorName, v.TaskID, v.CreatedAt,
+	err := tx.Exec(insertVersion,
+		v.Workspace, v.Name, v.Number, v.Digest, v.AuthorType, v.AuthorName, v.TaskID, v.CreatedAt,
 		store.Text{Of: &v.Description}, store.JSON[skillfile.Manifest]{Of: &v.Files})
 	if err != nil {
 		return err
@@ -180,7 +185,7 @@ func (v *Version) insert(tx *store.Tx, d Draft, w Writing) error {
 	tx.Notify(workTopic)
 	event := store.Event{Workspace: v.Workspace, Type: store.SkillPublished, Subject: v.Name, Actor: by}
 	data := eventData{Skill: v.Name, Version: v.Number, Digest: v.Digest, TaskID: v.TaskID}
-	if !d.whole {
+	if !d.complete {
 		event.Type, data.Path = store.SkillEdited, d.files[0].Path
 	}
 	if w.Who.Agent != nil {

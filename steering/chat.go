@@ -19,8 +19,8 @@ func senderOf(a mediation.Action) sender {
 	return sender{person: &a.Person, room: a.Room, actor: a.Person.Actor(a.Via)}
 }
 
-// Hear implements mediation.Listener.
-func (s *Service) Hear(tx *store.Tx, a mediation.Action, taskID string) (mediation.Result, error) {
+// HandleText implements mediation.Listener.
+func (s *Service) HandleText(tx *store.Tx, a mediation.Action, taskID string) (mediation.Result, error) {
 	from := senderOf(a)
 	m := from.newMessage(tx, a.Text)
 	m.Incoming = a.Files
@@ -111,5 +111,5 @@ func (s *Service) renew(tx *store.Tx, a mediation.Action, taskID string) (mediat
 	case len(live) > 1:
 		return mediation.Result{}, offer(tx, a, senderOf(a).newMessage(tx, a.Text), live[:min(len(live), maxListed)])
 	}
-	return s.Hear(tx, a, live[0].ID)
+	return s.HandleText(tx, a, live[0].ID)
 }

@@ -51,7 +51,7 @@ func TestAMessageStaysUnalteredUntilItIsAcknowledged(t *testing.T) {
 func (g rig) sayIn(room directory.Room, id string) (reason steering.Reason) {
 	g.t.Helper()
 	g.Write(func(tx *store.Tx) error {
-		_, err := steering.NewService(g.DB(), steering.Options{}).Hear(tx, mediation.Action{Person: g.Owner, Room: room, Via: "chat", Text: "x"}, id)
+		_, err := steering.NewService(g.DB(), steering.Options{}).HandleText(tx, mediation.Action{Person: g.Owner, Room: room, Via: "chat", Text: "x"}, id)
 		if err != nil {
 			return err
 		}

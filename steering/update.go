@@ -162,5 +162,5 @@ func (posts) Render(tx *store.Tx, id string, room directory.Room) (mediation.Vie
 	}
 	under, err := task.ThreadOf(tx, t.ID)
 	body := append([]card.Block{card.Line(card.Words("💬 "), card.Literal(t.Title))}, markdown.Blocks(u.Text)...)
-	return mediation.View{Card: card.Card{Body: body}, Flows: true, Under: under, Live: t.Audience.Reaches(room) && tx.Now().Sub(u.CreatedAt) < relevance}, err
+	return mediation.View{Card: card.Card{Body: body}, InParts: true, Under: under, Live: t.Audience.Reaches(room) && tx.Now().Sub(u.CreatedAt) < relevance}, err
 }

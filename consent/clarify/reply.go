@@ -137,7 +137,7 @@ func (b *batch) takeReply(tx *store.Tx, a mediation.Action) (mediation.Result, e
 	switch {
 	case !couldAnswer:
 		return noAnswer(b.Request, a), nil
-	case a.Behind && begun:
+	case a.CardOutdated && begun:
 		const text = "The card was about to change, so your reply was not taken. Read it and reply again."
 		return mediation.Refuse(text), nil
 	case justMoved:

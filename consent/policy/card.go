@@ -120,7 +120,7 @@ func (Cards) Command(tx *store.Tx, _ string, a mediation.Action, _ string) (medi
 	}
 	grants, err := List(tx, a.Person)
 	for i := min(len(grants), maxListed) - 1; err == nil && i >= 0; i-- {
-		err = a.Bring(tx, grants[i].ID)
+		err = a.Repost(tx, grants[i].ID)
 	}
 	switch {
 	case len(grants) == 0:

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"cmp"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -32,11 +31,11 @@ type work struct {
 }
 
 // advance applies what has become of the current request, and begins the next item if that is due.
-// It changes nothing when there is nothing new.
+// It changes nothing when nothing has happened.
 func (sv *Service) advance(tx *store.Tx, id string) (w work, err error) {
 	s, err := load(tx, id)
 	if err == nil && s.open() && s.Current != "" {
-		w.run, err = s.follow(tx)
+		w.run, err = s.checkCurrent(tx)
 	}
 	if err == nil && s.open() && s.Current == "" {
 		w, err = sv.begin(tx, &s)
@@ -45,23 +44,23 @@ func (sv *Service) advance(tx *store.Tx, id string) (w work, err error) {
 	return w, err
 }
 
-// follow looks at the current request, and returns it if it is to be run now.
-func (s *Setup) follow(tx *store.Tx) (toRun consent.Request, err error) {
+// checkCurrent looks at the current request, and returns it if it is to be run now.
+func (s *Setup) checkCurrent(tx *store.Tx) (toRun consent.Request, err error) {
 	r, err := consent.Latest(tx, s.Current)
 	if err != nil {
 		return toRun, err
 	}
-	b, _ := bindingOf(r)
-	at := s.position(b.Phase, b.Index)
+	at := s.positionOf(r)
 	item := &s.Items[at]
 	if r.ID != s.Current {
 		s.Current, item.RequestID = r.ID, r.ID
-		if err := s.become(tx, Pending, ""); err != nil {
+		if err := s.setState(tx, Pending, ""); err != nil {
 			return toRun, err
 		}
 	}
 	run, _, err := runs.Of(tx, r)
-	switch label := s.Label(*item); {
+	label := s.Label(*item)
+	switch {
 	case err != nil:
 		return toRun, err
 	case r.Unspent() && r.Content.Command != nil:
@@ -73,30 +72,30 @@ func (s *Setup) follow(tx *store.Tx) (toRun consent.Request, err error) {
 		fallthrough
 	case run.State == runs.Passed:
 		item.Passed, s.Current, s.Attempts = true, "", 0
-		return toRun, s.become(tx, Pending, "")
+		return toRun, s.setState(tx, Pending, "")
 	case run.State == runs.Failed || run.State == runs.Blocked:
-		return toRun, s.settle(tx, NeedsAttention, label+" "+failure(run))
+		return toRun, s.ensureState(tx, NeedsAttention, label+" "+failure(run))
 	case run.State == runs.Unknown:
-		return toRun, s.settle(tx, NeedsAttention, unknownOutcome)
+		return toRun, s.ensureState(tx, NeedsAttention, unknownOutcome)
 	case run.State == runs.Abandoned:
-		return toRun, s.settle(tx, NeedsAttention, label+" was cleared, with its outcome unknown.")
+		return toRun, s.ensureState(tx, NeedsAttention, label+" was cleared, with its outcome unknown.")
 	case r.State == consent.Stale:
-		return toRun, s.settle(tx, NeedsAttention, r.Reason)
+		return toRun, s.ensureState(tx, NeedsAttention, r.Reason)
 	case r.State == consent.Cancelled, r.Claim == consent.ClaimVoid, r.State == consent.Denied && at != s.next():
 		s.Current = "" // the setup's own order goes on
-		return toRun, s.become(tx, Pending, "")
+		return toRun, s.setState(tx, Pending, "")
 	case r.State == consent.Denied:
-		return toRun, s.settle(tx, NeedsAttention, label+" was denied.")
+		return toRun, s.ensureState(tx, NeedsAttention, label+" was denied.")
 	}
-	return toRun, s.settle(tx, Pending, "")
+	return toRun, s.ensureState(tx, Pending, "")
 }
 
-// settle is become for a state that may well be the one that the setup is in.
-func (s *Setup) settle(tx *store.Tx, state State, cause string) error {
+// ensureState is setState, except that it stores nothing if the state and the cause are unchanged.
+func (s *Setup) ensureState(tx *store.Tx, state State, cause string) error {
 	if s.State == state && s.Cause == cause {
 		return nil
 	}
-	return s.become(tx, state, cause)
+	return s.setState(tx, state, cause)
 }
 
 func failure(run runs.Run) string {
@@ -113,18 +112,23 @@ func failure(run runs.Run) string {
 
 // begin starts on the first item that has not passed. One that needs attention waits for its person.
 func (sv *Service) begin(tx *store.Tx, s *Setup) (w work, err error) {
-	switch unfinished, err := s.unfinished(tx); {
+	unfinished, err := s.unfinished(tx)
+	switch {
 	case err != nil:
 		return w, err
 	case unfinished != "":
-		return w, s.settle(tx, NeedsAttention, unknownOutcome)
+		return w, s.ensureState(tx, NeedsAttention, unknownOutcome)
 	case s.State == NeedsAttention && s.Cause != unknownOutcome, s.State == WaitingForModel && sv.opts.Model == nil:
 		return w, nil
 	case s.LeaseUntil.After(tx.Now()):
 		return work{at: s.LeaseUntil}, nil
 	}
-	if why, err := sv.obstacle(tx, *s); err != nil || why != "" {
-		return w, cmp.Or(err, s.settle(tx, NeedsAttention, why))
+	why, err := sv.blocker(tx, *s)
+	if err != nil {
+		return w, err
+	}
+	if why != "" {
+		return w, s.ensureState(tx, NeedsAttention, why)
 	}
 	for at := s.next(); at >= 0; at = s.next() {
 		item := &s.Items[at]
@@ -133,28 +137,28 @@ func (sv *Service) begin(tx *store.Tx, s *Setup) (w work, err error) {
 		case err != nil:
 			return w, err
 		case missing != "":
-			return w, s.become(tx, NeedsAttention, missing)
+			return w, s.setState(tx, NeedsAttention, missing)
 		case mask.Text(item.Command) != item.Command: // an older version let it in, and it would run with its marks
-			return w, s.become(tx, NeedsAttention, s.Label(*item)+" looks as if it holds a credential.")
+			return w, s.setState(tx, NeedsAttention, s.Label(*item)+" looks as if it holds a credential.")
 		case checked:
 			item.Passed = true
 		case item.Phase == Prerequisite || item.Command != "":
 			_, err := sv.ask(tx, s, at, proposal{command: item.Command})
 			return w, err
 		case sv.opts.Model == nil:
-			return w, s.become(tx, WaitingForModel, "")
+			return w, s.setState(tx, WaitingForModel, "")
 		default:
 			return sv.leaseModel(tx, s, *item)
 		}
 	}
 	if s.position(Verify, 0) < 0 {
-		return w, s.become(tx, Installed, "")
+		return w, s.setState(tx, Installed, "")
 	}
-	return w, s.become(tx, Ready, "")
+	return w, s.setState(tx, Ready, "")
 }
 
-// obstacle says why the setup cannot go on with what is installed, or "" if it can.
-func (sv *Service) obstacle(tx *store.Tx, s Setup) (string, error) {
+// blocker says why the setup cannot go on with what is installed, or "" if it can.
+func (sv *Service) blocker(tx *store.Tx, s Setup) (string, error) {
 	person, present, err := directory.PersonByID(tx, s.PersonID)
 	if err != nil || !present || person.Role != directory.Owner {
 		return "The person who installed it is no longer an owner. Install it again.", err
@@ -170,8 +174,9 @@ func (s Setup) changedFiles(tx *store.Tx, disk skills.Disk) (string, error) {
 	}
 	how, err := disk.Changes(tx, v)
 	if how != "" {
-		// A cause must come back from storage as it went in, or it would be news for ever.
-		return "The skill's files are not as they were installed: " + mask.Text(strings.ToValidUTF8(how, "?")) + ".", nil
+		// Storing changes invalid UTF-8, and then the cause would count as a new one at every comparison.
+		how = mask.Text(strings.ToValidUTF8(how, "?"))
+		return "The skill's files are not as they were installed: " + how + ".", nil
 	}
 	return "", err
 }
@@ -190,7 +195,8 @@ func (sv *Service) check(tx *store.Tx, item Item) (checked bool, missing string,
 	case skillfile.NeedsVariable:
 		isSet := func(entry string) bool { return strings.HasPrefix(entry, item.Text+"=") && entry != item.Text+"=" }
 		if !slices.ContainsFunc(sv.opts.Environ, isSet) {
-			missing = fmt.Sprintf("The variable %q is not set for the gateway. Set it, restart the gateway, and try again.", item.Text)
+			missing = fmt.Sprintf("The variable %q is not set for the gateway. "+
+				"Set it, restart the gateway, and try again.", item.Text)
 		}
 	default:
 		return false, "", nil
@@ -208,7 +214,7 @@ func onPath(tx *store.Tx, command string) (bool, error) {
 
 // retry has a setup that needs attention try its next item afresh.
 func (s *Setup) retry(tx *store.Tx) error {
-	if err := s.idle(tx); err != nil || s.State != NeedsAttention || s.Unreadable {
+	if err := s.checkIdle(tx); err != nil || s.State != NeedsAttention || s.Unreadable {
 		return err
 	}
 	if s.Current != "" {
@@ -219,5 +225,5 @@ func (s *Setup) retry(tx *store.Tx) error {
 		}
 	}
 	s.Current, s.Attempts = "", 0
-	return s.become(tx, Pending, "")
+	return s.setState(tx, Pending, "")
 }

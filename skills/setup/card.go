@@ -37,7 +37,7 @@ func drawInstall(tx *store.Tx, r consent.Request, c *card.Card) error {
 	if err := skills.InstallKind.Draw(tx, r, c); err != nil {
 		return err
 	}
-	s, found, err := Behind(tx, r)
+	s, found, err := OfRequest(tx, r)
 	if err != nil || !found {
 		return err
 	}
@@ -49,7 +49,7 @@ func drawInstall(tx *store.Tx, r consent.Request, c *card.Card) error {
 }
 
 func drawStep(tx *store.Tx, r consent.Request, c *card.Card) error {
-	s, found, err := Behind(tx, r)
+	s, found, err := OfRequest(tx, r)
 	if err != nil || !found {
 		return err
 	}
@@ -57,15 +57,16 @@ func drawStep(tx *store.Tx, r consent.Request, c *card.Card) error {
 		c.Buttons = nil // Recheck could only be refused
 	}
 	c.Buttons = append(c.Buttons, statusButton(r.ID))
-	b, _ := bindingOf(r)
-	item := s.Items[s.position(b.Phase, b.Index)]
-	c.Body = []card.Block{card.Title(r.Content.Title), card.Fact("Skill", fmt.Sprintf("%s, version %d", s.Name, s.Version)), card.Fact("Host", s.Host)}
+	item := s.Items[s.positionOf(r)]
+	c.Body = []card.Block{card.Title(r.Content.Title), card.Fact("Skill", s.title()), card.Fact("Host", s.Host)}
 	if item.Phase == Prerequisite {
 		c.Body = append(c.Body, card.Prose("It needs", item.Text), card.Fact("Kind", item.Kind))
 		consent.NameApproval(c, r, "✅ Confirm prerequisite", "🧰 Do you have this?")
 		return nil
 	}
-	c.Body = append(c.Body, card.Code("Command", commandOf(r)), card.Fact("Folder", r.Content.Command.Dir), card.Prose("Purpose", item.Text))
+	c.Body = append(c.Body,
+		card.Code("Command", commandOf(r)), card.Fact("Folder", r.Content.Command.Dir),
+		card.Prose("Purpose", item.Text))
 	if proposer := r.Content.RequestedBy; proposer != "" {
 		c.Body = append(c.Body, card.Fact("Proposed by", proposer))
 		if item.Command != "" && item.Command != commandOf(r) {
@@ -79,15 +80,16 @@ func drawStep(tx *store.Tx, r consent.Request, c *card.Card) error {
 	return nil
 }
 
-// Card returns the card that speaks for a setup when none of its requests does.
+func (s Setup) title() string { return fmt.Sprintf("%s, version %d", s.Name, s.Version) }
+
+// Card returns a setup's own card, for the states in which it waits for no request.
 func (s Setup) Card() card.Card {
-	c := card.Card{Heading: s.heading(), Ref: s.ID, Body: []card.Block{
-		card.Title(fmt.Sprintf("%s, version %d", s.Name, s.Version)), card.Fact("Host", s.Host),
-	}}
+	c := card.Card{Heading: s.heading(), Ref: s.ID}
+	c.Body = []card.Block{card.Title(s.title()), card.Fact("Host", s.Host)}
 	if s.Cause != "" {
 		c.Status = append(c.Status, card.Prose("", s.Cause))
 	} else {
-		c.Status = append(c.Status, card.Line(card.Words(s.standing())))
+		c.Status = append(c.Status, card.Line(card.Words(s.summary())))
 	}
 	var row []card.Button
 	if s.State == NeedsAttention && s.Cause != unknownOutcome && !s.Unreadable {
@@ -110,38 +112,19 @@ func (s Setup) takesCommand() bool {
 	return stuck && s.next() >= 0 && s.Items[s.next()].Phase != Prerequisite
 }
 
-func (s Setup) heading() string {
-	switch s.State {
-	case Ready:
-		return "✅ Ready"
-	case Installed:
-		return "📦 Installed"
-	case WaitingForModel:
-		return "⏸️ Setup waiting for model"
-	case NeedsAttention:
-		return "⚠️ Setup needs attention"
-	case Superseded:
-		return "📦 Superseded"
-	}
-	return "🧰 Setup under way"
+// wording has each state's heading, and a summary that is in the gateway's own words and so leaves out the cause.
+var wording = map[State]struct{ heading, summary string }{
+	Pending:   {"🧰 Setup under way", "Its setup is under way."},
+	Ready:     {"✅ Ready", "Its verification passed."},
+	Installed: {"📦 Installed", "Its files are in place. It has no verification, so nothing was verified."},
+	WaitingForModel: {"⏸️ Setup waiting for model", "Its next step has no command, and there is no model " +
+		"to propose one. Setup goes on when the gateway starts with GATEWAY_MODEL_URL set."},
+	NeedsAttention: {"⚠️ Setup needs attention", "Its setup needs attention."},
+	Superseded:     {"📦 Superseded", superseded},
 }
 
-// standing is in the gateway's own words, and so leaves out the cause.
-func (s Setup) standing() string {
-	switch s.State {
-	case Ready:
-		return "Its verification passed."
-	case Installed:
-		return "Its files are in place. It has no verification, so nothing was verified."
-	case WaitingForModel:
-		return "Its next step has no command, and there is no model to propose one. Setup goes on when the gateway starts with GATEWAY_MODEL_URL set."
-	case NeedsAttention:
-		return "Its setup needs attention."
-	case Superseded:
-		return superseded
-	}
-	return "Its setup is under way."
-}
+func (s Setup) heading() string { return wording[s.State].heading }
+func (s Setup) summary() string { return wording[s.State].summary }
 
 // Kind implements mediation.Subject.
 func (Cards) Kind() string { return Kind }
@@ -153,10 +136,11 @@ func (Cards) Render(tx *store.Tx, id string, room directory.Room) (mediation.Vie
 		return mediation.Unavailable(id), err
 	}
 	// With no setup.yaml, the card that installed it has said all that there is.
-	hasNews := s.State != Pending && s.State != Superseded && (len(s.Items) > 0 || s.State != Installed)
+	live := s.State != Pending && s.State != Superseded && (len(s.Items) > 0 || s.State != Installed)
 	c := s.Card()
 	if s.takesCommand() { // only a chat has replies
-		c.Status = append(c.Status, card.Line(card.Words("You can reply with a command for this. You will be asked before it runs.")))
+		hint := card.Words("You can reply with a command for this. You will be asked before it runs.")
+		c.Status = append(c.Status, card.Line(hint))
 	}
-	return mediation.View{Card: c, Live: hasNews}, nil
+	return mediation.View{Card: c, Live: live}, nil
 }

@@ -61,19 +61,22 @@ func (sv *Service) leaseModel(tx *store.Tx, s *Setup, item Item) (w work, err er
 		return w, err
 	}
 	w.question = &Question{
-		Skill: s.Name, System: runtime.GOOS + "/" + runtime.GOARCH + ", " + shell("")[0], Phase: item.Phase, Goal: item.Text,
-		Guide: card.Brief(mask.Text(string(guide)), maxGuide),
+		Skill: s.Name, System: runtime.GOOS + "/" + runtime.GOARCH + ", " + shell("")[0],
+		Phase: item.Phase, Goal: item.Text, Guide: card.Brief(mask.Text(string(guide)), maxGuide),
 	}
 	for _, done := range s.Items {
 		if done.Passed {
 			w.question.Done = append(w.question.Done, done.Text)
 		}
 	}
-	if w.rooms, err = s.rooms(tx); err == nil {
-		err = s.settle(tx, Pending, "")
+	if w.rooms, err = s.rooms(tx); err != nil {
+		return w, err
+	}
+	if err := s.ensureState(tx, Pending, ""); err != nil {
+		return w, err
 	}
 	s.Lease, s.LeaseUntil = rand.Text(), tx.Now().Add(modelLease)
-	return w, cmp.Or(err, s.save(tx))
+	return w, s.save(tx)
 }
 
 func (s Setup) rooms(tx *store.Tx) (string, error) {
@@ -85,17 +88,18 @@ func (s Setup) rooms(tx *store.Tx) (string, error) {
 	return strings.Join(all, " "), err
 }
 
-// consult asks the model, and makes a card of its answer if that still fits.
-func (sv *Service) consult(ctx context.Context, w work) error {
+// askModel asks the model, and makes a card of its answer if that still fits.
+func (sv *Service) askModel(ctx context.Context, w work) error {
 	asking, cancel := context.WithTimeout(ctx, modelTimeout)
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		defer cancel()
-		sv.whileLeased(asking, w.setup)
+		sv.waitForLeaseEnd(asking, w.setup)
 	})
 	answer, failure := sv.opts.Model.Propose(asking, *w.question)
 	cancel()
-	if watching.Wait(); ctx.Err() != nil {
+	watching.Wait()
+	if ctx.Err() != nil {
 		return nil // the next process asks again
 	}
 	return sv.db.Write(ctx, func(tx *store.Tx) error {
@@ -107,16 +111,19 @@ func (sv *Service) consult(ctx context.Context, w work) error {
 		lapsed := !s.LeaseUntil.After(tx.Now())
 		s.Lease, s.LeaseUntil = "", time.Time{}
 		rooms, err := s.rooms(tx)
-		why, obstacleErr := sv.obstacle(tx, s)
-		if err := cmp.Or(err, obstacleErr); err != nil || lapsed || rooms != w.rooms || why != "" {
-			return cmp.Or(err, s.save(tx))
+		why, obstacleErr := sv.blocker(tx, s)
+		if err := cmp.Or(err, obstacleErr); err != nil {
+			return err
 		}
-		return sv.take(tx, &s, answer, failure)
+		if lapsed || rooms != w.rooms || why != "" {
+			return s.save(tx)
+		}
+		return sv.applyAnswer(tx, &s, answer, failure)
 	})
 }
 
-// whileLeased returns once the answer is no longer wanted, so that a slow model holds up no newer card's step.
-func (sv *Service) whileLeased(ctx context.Context, s Setup) {
+// waitForLeaseEnd returns once the answer is no longer wanted, so that a slow model holds up no newer card's step.
+func (sv *Service) waitForLeaseEnd(ctx context.Context, s Setup) {
 	watch := sv.db.Watch(topic(s.ID))
 	defer watch.Stop()
 	for {
@@ -127,7 +134,7 @@ func (sv *Service) whileLeased(ctx context.Context, s Setup) {
 	}
 }
 
-func (sv *Service) take(tx *store.Tx, s *Setup, answer Answer, failure error) error {
+func (sv *Service) applyAnswer(tx *store.Tx, s *Setup, answer Answer, failure error) error {
 	at := s.next()
 	p := proposal{command: strings.TrimSpace(answer.Command), explanation: answer.Explanation, proposer: "the model"}
 	if failure == nil && p.command != "" {
@@ -136,14 +143,17 @@ func (sv *Service) take(tx *store.Tx, s *Setup, answer Answer, failure error) er
 	label := strings.ToLower(s.Label(s.Items[at]))
 	switch {
 	case failure != nil:
-		if s.Attempts++; s.Attempts < modelAttempts {
+		s.Attempts++
+		if s.Attempts < modelAttempts {
 			s.LeaseUntil = tx.Now().Add(modelRetry.Delay(s.Attempts))
 			return s.save(tx)
 		}
 		why := mask.Text(strings.TrimPrefix(failure.Error(), "command: "))
-		return s.become(tx, NeedsAttention, fmt.Sprintf("The model was asked %d times for %s, and failed: %s.", s.Attempts, label, why))
+		cause := fmt.Sprintf("The model was asked %d times for %s, and failed: %s.", s.Attempts, label, why)
+		return s.setState(tx, NeedsAttention, cause)
 	case p.command == "":
-		return s.become(tx, NeedsAttention, fmt.Sprintf("The model has no command for %s. It says: %s", label, card.Brief(mask.Text(p.explanation), maxExplanation)))
+		says := card.Brief(mask.Text(p.explanation), maxExplanation)
+		return s.setState(tx, NeedsAttention, "The model has no command for "+label+". It says: "+says)
 	}
 	_, err := sv.ask(tx, s, at, p)
 	return err

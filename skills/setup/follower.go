@@ -1,8 +1,6 @@
 package setup
 
 import (
-	"cmp"
-
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/skills"
@@ -17,7 +15,10 @@ var _ skills.Follower = Follower{}
 
 // Installed implements skills.Follower.
 func (Follower) Installed(tx *store.Tx, i skills.Installation) error {
-	s := Setup{ID: ids.New(Kind), Workspace: i.Workspace, InstallID: i.RequestID, Name: i.Name, Host: i.Host, Version: i.Version, PersonID: i.PersonID}
+	s := Setup{
+		ID: ids.New(Kind), Workspace: i.Workspace, InstallID: i.RequestID,
+		Name: i.Name, Host: i.Host, Version: i.Version, PersonID: i.PersonID,
+	}
 	v, err := skills.Get(tx, i.Workspace, i.Name, i.Version)
 	if err != nil {
 		return err
@@ -33,14 +34,14 @@ func (Follower) Installed(tx *store.Tx, i skills.Installation) error {
 		plan, err := skillfile.ParsePlan(data)
 		if err != nil {
 			s.Unreadable = true
-			return s.become(tx, NeedsAttention, err.Error())
+			return s.setState(tx, NeedsAttention, err.Error())
 		}
 		s.Items = itemsOf(plan)
 	}
 	if len(s.Items) == 0 && s.Before == "" {
-		return s.become(tx, Installed, "")
+		return s.setState(tx, Installed, "")
 	}
-	return s.become(tx, Pending, "")
+	return s.setState(tx, Pending, "")
 }
 
 func itemsOf(plan skillfile.Plan) (items []Item) {
@@ -67,17 +68,23 @@ func supersede(tx *store.Tx, i skills.Installation) (unfinishedID string, err er
 	}
 	if old.Current != "" {
 		r, err := consent.Latest(tx, old.Current)
-		if err := cmp.Or(err, consent.Withdraw(tx, r, "")); err != nil {
+		if err == nil {
+			err = consent.Withdraw(tx, r, "")
+		}
+		if err != nil {
 			return "", err
 		}
 	}
-	return unfinishedID, old.settle(tx, Superseded, superseded)
+	return unfinishedID, old.ensureState(tx, Superseded, superseded)
 }
 
 // Idle implements skills.Follower.
 func (Follower) Idle(tx *store.Tx, i skills.Installation) error {
 	s, err := newest(tx, i.Workspace, i.Name, i.Host)
-	return cmp.Or(err, s.idle(tx))
+	if err != nil {
+		return err
+	}
+	return s.checkIdle(tx)
 }
 
 // Removed implements skills.Follower.

@@ -38,14 +38,8 @@ func (s *Setup) giveTo(tx *store.Tx, owner directory.Person) error {
 	if err := s.dropUnseenStep(tx, owner); err != nil {
 		return err
 	}
-	if err := s.save(tx); err != nil {
+	if err := s.saveAndRedraw(tx); err != nil || !s.Stuck() {
 		return err
-	}
-	if err := mediation.Touch(tx, s.ID); err != nil {
-		return err
-	}
-	if !s.Stuck() {
-		return nil
 	}
 	rooms, err := s.audience().Rooms(tx, s.Workspace)
 	if err != nil {

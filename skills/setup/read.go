@@ -10,7 +10,10 @@ import (
 )
 
 func columns(s *Setup) []any {
-	return []any{&s.ID, &s.Workspace, &s.InstallID, &s.Name, &s.Host, &s.Version, &s.PersonID, &s.State, store.JSON[Progress]{Of: &s.Progress}}
+	return []any{
+		&s.ID, &s.Workspace, &s.InstallID, &s.Name, &s.Host, &s.Version, &s.PersonID, &s.State,
+		store.JSON[Progress]{Of: &s.Progress},
+	}
 }
 
 func load(tx *store.Tx, id string) (Setup, error) {
@@ -39,8 +42,8 @@ func Own(tx *store.Tx, who directory.Person, id string) (Setup, error) {
 	return s, err
 }
 
-// Behind returns the setup that a request is a step of, or that it installed the files for.
-func Behind(tx *store.Tx, r consent.Request) (s Setup, found bool, err error) {
+// OfRequest returns the setup that a request is a step of, or that it installed the files for.
+func OfRequest(tx *store.Tx, r consent.Request) (s Setup, found bool, err error) {
 	if b, ok := bindingOf(r); ok {
 		return store.One(tx, columns, selectSetup, b.Setup)
 	}

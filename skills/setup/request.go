@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -36,6 +35,12 @@ func bindingOf(r consent.Request) (b binding, ok bool) {
 	return b, ok
 }
 
+// positionOf returns the position of the item that a request is for.
+func (s Setup) positionOf(r consent.Request) int {
+	b, _ := bindingOf(r)
+	return s.position(b.Phase, b.Index)
+}
+
 // proposal is a command for an item. One that the skill declares has no proposer.
 type proposal struct {
 	command, explanation string
@@ -48,7 +53,8 @@ func (p proposal) check() error {
 	if err := skillfile.CheckCommand(p.command); err != nil {
 		problems.Add("command", "%s", err)
 	}
-	if problems.Length("explanation", p.explanation, maxExplanation); mask.Text(p.explanation) != p.explanation {
+	problems.Length("explanation", p.explanation, maxExplanation)
+	if mask.Text(p.explanation) != p.explanation {
 		problems.Add("explanation", "looks as if it holds a credential")
 	}
 	return problems.Err()
@@ -76,7 +82,8 @@ func (sv *Service) ask(tx *store.Tx, s *Setup, at int, p proposal) (r consent.Re
 		Detail: p.explanation, RequestedBy: p.proposer, Tool: &consent.Tool{Name: "setup", Input: input},
 	}}
 	if item.Phase != Prerequisite {
-		own.Content.Command, own.Content.ClaimWithin = &consent.Command{Argv: shell(p.command), Dir: sv.workFolder(*s), Host: s.Host}, time.Hour
+		own.Content.Command = &consent.Command{Argv: shell(p.command), Dir: sv.workFolder(*s), Host: s.Host}
+		own.Content.ClaimWithin = time.Hour
 	}
 	if own.From, err = skills.Asker(tx, s.Workspace, p.caller); err != nil {
 		return r, err
@@ -85,7 +92,7 @@ func (sv *Service) ask(tx *store.Tx, s *Setup, at int, p proposal) (r consent.Re
 		return r, err
 	}
 	s.Current, item.RequestID, s.Lease, s.LeaseUntil = r.ID, r.ID, "", time.Time{}
-	return r, s.become(tx, Pending, "")
+	return r, s.setState(tx, Pending, "")
 }
 
 // Proposal is a command that an agent or a person suggests for a step or the verification.
@@ -97,7 +104,9 @@ type Proposal struct {
 
 // Propose puts a command before the person who installed the skill, in the place of the current card.
 // The same proposal, while its card is open, returns that request and reports false.
-func (sv *Service) Propose(tx *store.Tx, who directory.Caller, name string, in Proposal) (r consent.Request, created bool, err error) {
+func (sv *Service) Propose(
+	tx *store.Tx, who directory.Caller, name string, in Proposal,
+) (r consent.Request, created bool, err error) {
 	p := proposal{command: strings.TrimSpace(in.Command), explanation: in.Explanation, caller: who}
 	p.proposer = fmt.Sprintf("%s (%s)", who.Actor().Name, who.Actor().Type)
 	if err := p.check(); err != nil {
@@ -126,11 +135,11 @@ func (sv *Service) Propose(tx *store.Tx, who directory.Caller, name string, in P
 func (sv *Service) propose(tx *store.Tx, s *Setup, at int, p proposal) (id string, created bool, err error) {
 	if s.open() && s.Current != "" {
 		// The step before may have passed a moment ago.
-		if _, err := s.follow(tx); err != nil {
+		if _, err := s.checkCurrent(tx); err != nil {
 			return "", false, err
 		}
 	}
-	if err := cmp.Or(s.idle(tx), sv.mayPropose(tx, *s, at)); err != nil {
+	if err := sv.mayPropose(tx, *s, at); err != nil {
 		return "", false, err
 	}
 	var older consent.Request
@@ -138,7 +147,8 @@ func (sv *Service) propose(tx *store.Tx, s *Setup, at int, p proposal) (id strin
 		if older, err = consent.Load(tx, s.Current); err != nil {
 			return "", false, err
 		}
-		same := s.Items[at].RequestID == older.ID && commandOf(older) == p.command && older.Content.RequestedBy == p.proposer
+		same := s.Items[at].RequestID == older.ID && commandOf(older) == p.command &&
+			older.Content.RequestedBy == p.proposer
 		switch {
 		case same && (older.State == consent.Pending || older.Unspent()):
 			return older.ID, false, nil
@@ -154,6 +164,9 @@ func (sv *Service) propose(tx *store.Tx, s *Setup, at int, p proposal) (id strin
 }
 
 func (sv *Service) mayPropose(tx *store.Tx, s Setup, at int) error {
+	if err := s.checkIdle(tx); err != nil {
+		return err
+	}
 	refuse := func(format string, args ...any) error {
 		return fault.WithState(s.State, fault.New(fault.InvalidState, format, args...))
 	}
@@ -161,13 +174,14 @@ func (sv *Service) mayPropose(tx *store.Tx, s Setup, at int) error {
 	case !s.open():
 		return refuse("%s has no setup under way: it is %s", s.Name, strings.ReplaceAll(string(s.State), "_", " "))
 	case at < 0 || s.Items[at].Phase == Prerequisite:
-		return fault.Invalid("index", "phase and index must name one of the skill's steps, counting from 0, or its verification")
+		return fault.Invalid("index",
+			"phase and index must name one of the skill's steps, counting from 0, or its verification")
 	case s.Items[at].Passed:
 		return refuse("that has already passed")
 	case s.Items[at].Phase == Verify && at != s.next():
 		return refuse("verification comes after every prerequisite and step has passed")
 	}
-	why, err := sv.obstacle(tx, s)
+	why, err := sv.blocker(tx, s)
 	if err == nil && why != "" {
 		err = refuse("%s", why)
 	}

@@ -21,40 +21,40 @@ type Cards struct{ Service *Service }
 var _ mediation.Responder = Cards{}
 
 func pressStatus(tx *store.Tx, m consent.Machine, r consent.Request, a mediation.Action) (mediation.Result, error) {
-	s, _, err := Behind(tx, r)
+	s, _, err := OfRequest(tx, r)
 	if err != nil || s.PersonID != a.Person.ID {
 		return mediation.Result{}, cmp.Or[error](err, errNotFound)
 	}
-	return s.lead(tx, skills.Disk(m), a)
+	return s.showCurrent(tx, skills.Disk(m), a)
 }
 
-// lead brings the person to wherever the setup is now.
-func (s Setup) lead(tx *store.Tx, disk skills.Disk, a mediation.Action) (mediation.Result, error) {
+// showCurrent sends the person the card at which the setup stands.
+func (s Setup) showCurrent(tx *store.Tx, disk skills.Disk, a mediation.Action) (mediation.Result, error) {
 	if s.State == Superseded {
-		return mediation.Say(s.standing()), nil
+		return mediation.Say(s.summary()), nil
 	}
-	switch unfinished, err := s.unfinished(tx); {
+	unfinished, err := s.unfinished(tx)
+	switch {
 	case err != nil:
 		return mediation.Result{}, err
 	case unfinished != "" && s.Current == "":
-		return mediation.Say("A step of the installation before is unfinished."), a.Bring(tx, unfinished)
+		return mediation.Say("A step of the installation before is unfinished."), a.Repost(tx, unfinished)
 	case s.Current != "" && (s.State == Pending || unfinished != ""):
 		r, err := consent.Latest(tx, s.Current)
 		if err != nil {
 			return mediation.Result{}, err
 		}
-		b, _ := bindingOf(r)
-		return mediation.Say("Setup is at: " + s.Label(s.Items[s.position(b.Phase, b.Index)]) + "."), a.Bring(tx, r.ID)
+		return mediation.Say("Setup is at: " + s.Label(s.Items[s.positionOf(r)]) + "."), a.Repost(tx, r.ID)
 	}
 	why, err := s.changedFiles(tx, disk)
 	switch {
 	case err != nil:
 	case why != "" && s.Current == "" && s.Cause != why:
-		err = s.become(tx, NeedsAttention, why)
+		err = s.setState(tx, NeedsAttention, why)
 	case s.State != Pending:
-		err = a.Bring(tx, s.ID)
+		err = a.Repost(tx, s.ID)
 	}
-	return mediation.Say(strings.TrimSpace(s.heading() + ". " + s.standing())), err
+	return mediation.Say(strings.TrimSpace(s.heading() + ". " + s.summary())), err
 }
 
 // Press implements mediation.Responder.
@@ -64,19 +64,20 @@ func (c Cards) Press(tx *store.Tx, a mediation.Action) (mediation.Result, error)
 	case err != nil:
 		return mediation.Result{}, err
 	case a.Verb == StatusVerb:
-		return s.lead(tx, c.Service.opts.Skills.Disk, a)
+		return s.showCurrent(tx, c.Service.opts.Skills.Disk, a)
 	case a.Verb == verbRetry && s.State == NeedsAttention:
 		return mediation.Say("Trying again. Nothing runs without a new tap."), s.retry(tx)
 	case a.Verb == verbCommand && s.takesCommand():
 		return mediation.Result{Prompt: &mediation.Prompt{
-			Verb: verbCommand, Arg: s.ref(), Heading: "⌨️ Give a command", About: s.Items[s.next()].Text, Placeholder: "One line",
-			Label: "The command; you are asked before it runs", Instruction: "Reply to this message with the command. You will be asked before it runs.",
+			Verb: verbCommand, Arg: s.ref(), Heading: "⌨️ Give a command", About: s.Items[s.next()].Text,
+			Placeholder: "One line", Label: "The command; you are asked before it runs",
+			Instruction: "Reply to this message with the command. You will be asked before it runs.",
 		}}, nil
 	case a.Verb == verbDismiss && s.Stuck():
 		s.Dismissed = true
-		return mediation.Say("Dismissed. The setup waits on the skill's page."), cmp.Or(s.save(tx), mediation.Touch(tx, s.ID))
+		return mediation.Say("Dismissed. The setup waits on the skill's page."), s.saveAndRedraw(tx)
 	case a.Verb == verbRetry, a.Verb == verbCommand, a.Verb == verbDismiss, a.Verb == "":
-		return mediation.Say(s.standing()), nil
+		return mediation.Say(s.summary()), nil
 	}
 	return mediation.Result{}, errNotFound
 }
@@ -91,9 +92,13 @@ func (c Cards) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, error)
 		return mediation.Result{}, err
 	}
 	if !s.takesCommand() || a.Verb == verbCommand && a.Arg != s.ref() {
-		return mediation.Refuse("This setup is not waiting for that command, so your reply was not used. " + s.standing()), nil
+		const unused = "This setup is not waiting for that command, so your reply was not used. "
+		return mediation.Refuse(unused + s.summary()), nil
 	}
-	p := proposal{command: strings.TrimSpace(a.Text), proposer: a.Person.Name + " (person)", caller: directory.Caller{Person: &a.Person}}
+	p := proposal{
+		command: strings.TrimSpace(a.Text), proposer: a.Person.Name + " (person)",
+		caller: directory.Caller{Person: &a.Person},
+	}
 	err = p.check()
 	if err == nil {
 		err = tx.Attempt(func() error {
@@ -103,7 +108,8 @@ func (c Cards) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, error)
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		why := strings.TrimSuffix(strings.TrimPrefix(refusal.Message, "command: "), ".")
-		return mediation.Result{Say: []card.Span{card.Words("Your reply was not used: "), card.Literal(why), card.Words(".")}, Refused: true}, nil
+		say := []card.Span{card.Words("Your reply was not used: "), card.Literal(why), card.Words(".")}
+		return mediation.Result{Say: say, Refused: true}, nil
 	}
 	return mediation.Say("Your command is on a new card. It runs only when you tap Run this step."), err
 }

@@ -34,9 +34,10 @@ func (sv *Service) run(ctx context.Context, s Setup, r consent.Request) error {
 	argv := r.Content.Command.Argv
 	lockName, lock := sv.opts.Skills.Lock(s.Workspace, s.Name)
 	path, lookErr := exec.LookPath(argv[0])
+	folder := sv.opts.Skills.Folder(s.Workspace, s.Name)
 	job := executor.Job{
 		ID: r.ID, Lock: lock, Path: path, Argv: argv, Dir: sv.workFolder(s), Timeout: stepTimeout, KillAfter: killAfter,
-		Env: append(slices.Clone(sv.opts.Environ), "SKILL_DIR="+sv.opts.Skills.Folder(s.Workspace, s.Name), StepVariable+"="+s.Name),
+		Env: append(slices.Clone(sv.opts.Environ), "SKILL_DIR="+folder, StepVariable+"="+s.Name),
 	}
 	job.Check = func() error {
 		why, err := store.Fetch(ctx, sv.db, func(tx *store.Tx) (string, error) {
@@ -71,7 +72,7 @@ func (j journal) Claim(ctx context.Context, id string) error {
 	})
 }
 
-func (j journal) tell(ctx context.Context, report runs.Report) (stop bool, err error) {
+func (j journal) report(ctx context.Context, report runs.Report) (stop bool, err error) {
 	return store.Change(ctx, j.sv.db, func(tx *store.Tx) (bool, error) {
 		if err := runs.AcceptReport(tx, j.agent(), j.request.ID, report); err != nil {
 			return false, err
@@ -90,7 +91,7 @@ func (j journal) Running(ctx context.Context, id string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return j.tell(ctx, report)
+	return j.report(ctx, report)
 }
 
 func (j journal) Beat(ctx context.Context, id string) (bool, error) {
@@ -118,7 +119,7 @@ func (j journal) Finish(ctx context.Context, id string, o executor.Outcome) erro
 		return err
 	}
 	for attempt := 1; ; attempt++ {
-		_, err := j.tell(ctx, report)
+		_, err := j.report(ctx, report)
 		if err == nil || attempt == finishAttempts || !backoff.Sleep(ctx, finishRetry.Delay(attempt)) {
 			return err
 		}

@@ -43,9 +43,13 @@ func NewService(db *store.DB, opts Options) *Service {
 	return &Service{db: db, opts: opts}
 }
 
+func (sv *Service) openSetups(tx *store.Tx) ([]Setup, error) {
+	return store.All(tx, columns, selectOpen, sv.opts.Skills.Host)
+}
+
 // FreeLeases is for a server that is starting, whose predecessor can no longer be asking a model.
 func (sv *Service) FreeLeases(tx *store.Tx) error {
-	open, err := store.All(tx, columns, selectOpen, sv.opts.Skills.Host)
+	open, err := sv.openSetups(tx)
 	for i := 0; err == nil && i < len(open); i++ {
 		open[i].Lease, open[i].LeaseUntil = "", time.Time{}
 		err = open[i].save(tx)
@@ -53,22 +57,23 @@ func (sv *Service) FreeLeases(tx *store.Tx) error {
 	return err
 }
 
-// Run gives each open setup a goroutine of its own, so that a long step holds up no other skill. It returns when ctx ends.
+// Run gives each open setup a goroutine of its own, so that a long step holds up no other skill.
+// It returns when ctx ends.
 func (sv *Service) Run(ctx context.Context) {
 	watch := sv.db.Watch(topic(""))
 	defer watch.Stop()
 	var (
 		running sync.WaitGroup
-		tended  sync.Map
+		started sync.Map
 	)
 	defer running.Wait()
 	for {
-		open, err := store.Fetch(ctx, sv.db, func(tx *store.Tx) ([]Setup, error) { return store.All(tx, columns, selectOpen, sv.opts.Skills.Host) })
+		open, err := store.Fetch(ctx, sv.db, sv.openSetups)
 		for _, s := range open {
-			if _, already := tended.LoadOrStore(s.ID, true); !already {
+			if _, already := started.LoadOrStore(s.ID, true); !already {
 				running.Go(func() {
-					sv.tend(ctx, s.ID)
-					tended.Delete(s.ID)
+					sv.runSetup(ctx, s.ID)
+					started.Delete(s.ID)
 					sv.db.Notify(topic(s.ID)) // it may have opened again meanwhile
 				})
 			}
@@ -89,8 +94,8 @@ func (sv *Service) retryAt(ctx context.Context, err error) time.Time {
 	return sv.db.Now().Add(retryAfter)
 }
 
-// tend moves one setup on, until it is no longer open.
-func (sv *Service) tend(ctx context.Context, id string) {
+// runSetup moves one setup on, until it is no longer open.
+func (sv *Service) runSetup(ctx context.Context, id string) {
 	watch := sv.db.Watch(topic(id), consent.OwnTopic())
 	defer watch.Stop()
 	for {
@@ -102,9 +107,10 @@ func (sv *Service) tend(ctx context.Context, id string) {
 		case next.run.ID != "":
 			err = sv.run(ctx, next.setup, next.run)
 		case next.question != nil:
-			err = sv.consult(ctx, next)
+			err = sv.askModel(ctx, next)
 		}
-		if !watch.Wait(ctx, cmp.Or(sv.retryAt(ctx, err), next.at)) {
+		retryAt := sv.retryAt(ctx, err)
+		if !watch.Wait(ctx, cmp.Or(retryAt, next.at)) {
 			return
 		}
 	}

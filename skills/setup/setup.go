@@ -7,7 +7,7 @@
 package setup
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -130,7 +130,8 @@ func (s Setup) StateOf(item Item) string {
 	switch {
 	case item.Passed:
 		return "passed"
-	case s.Current != "" && item.RequestID == s.Current, s.Current == "" && s.next() == s.position(item.Phase, item.Index):
+	case s.Current != "" && item.RequestID == s.Current,
+		s.Current == "" && s.next() == s.position(item.Phase, item.Index):
 		return "current"
 	}
 	return "waiting"
@@ -138,16 +139,26 @@ func (s Setup) StateOf(item Item) string {
 
 func (s Setup) audience() directory.Audience { return directory.Only(directory.Person{ID: s.PersonID}) }
 
-// save stores a change that needs no word to anyone.
+// save stores the setup, and tells nobody.
 func (s Setup) save(tx *store.Tx) error {
 	tx.Notify(topic(s.ID))
-	return tx.Exec(saveSetup, s.ID, s.Workspace, s.InstallID, s.Name, s.Host, s.Version, s.PersonID, s.State, store.JSON[Progress]{Of: &s.Progress})
+	return tx.Exec(saveSetup, s.ID, s.Workspace, s.InstallID, s.Name, s.Host, s.Version, s.PersonID, s.State,
+		store.JSON[Progress]{Of: &s.Progress})
+}
+
+func (s Setup) saveAndRedraw(tx *store.Tx) error {
+	return errors.Join(s.save(tx), mediation.Touch(tx, s.ID))
 }
 
 func topic(id string) store.Topic { return store.Topic{Kind: "setup", Key: id} }
 
-// become changes the state. One that no request speaks for is brought to the person on the setup's own card.
-func (s *Setup) become(tx *store.Tx, state State, cause string) error {
+// askerStatus is what the asker is told of each state that ends a setup, or stops it.
+var askerStatus = map[State]string{
+	Installed: "completed", Ready: "completed", NeedsAttention: "failed", Superseded: "failed",
+}
+
+// setState changes the state. If the new one waits for no request, the person gets the setup's own card.
+func (s *Setup) setState(tx *store.Tx, state State, cause string) error {
 	if s.State == state && s.Cause == cause {
 		return s.save(tx)
 	}
@@ -156,8 +167,7 @@ func (s *Setup) become(tx *store.Tx, state State, cause string) error {
 	if err != nil {
 		return err
 	}
-	// The asker hears of an end even if the setup is overtaken by another.
-	status := map[State]string{Installed: "completed", Ready: "completed", NeedsAttention: "failed", Superseded: "failed"}[state]
+	status := askerStatus[state]
 	if status != "" && !slices.Contains(s.Reported, status) && !slices.Contains(s.Reported, "completed") {
 		s.Reported = append(s.Reported, status)
 		err = skills.Report(tx, install, store.EventType("install."+status), cause)
@@ -168,9 +178,10 @@ func (s *Setup) become(tx *store.Tx, state State, cause string) error {
 		Cause   string `json:"cause,omitempty"`
 	}{s.Name, s.Version, cause}
 	event := store.Event{
-		Workspace: s.Workspace, Type: store.EventType("setup." + state), Subject: s.ID, Agent: install.AgentID, Audience: s.audience().String(), Actor: directory.Gateway(),
+		Workspace: s.Workspace, Type: store.EventType("setup." + state), Subject: s.ID,
+		Agent: install.AgentID, Audience: s.audience().String(), Actor: directory.Gateway(),
 	}
-	if err := cmp.Or(err, s.save(tx), store.Record(tx, event, data)); err != nil {
+	if err := errors.Join(err, s.save(tx), store.Record(tx, event, data)); err != nil {
 		return err
 	}
 	// A run that becomes unknown sends its own card again.
@@ -179,7 +190,7 @@ func (s *Setup) become(tx *store.Tx, state State, cause string) error {
 	}
 	rooms, err := s.audience().Rooms(tx, s.Workspace)
 	// An edit notifies nobody, so a room that has the card gets a new copy.
-	return cmp.Or(err, mediation.Resend(tx, s.ID), mediation.Show(tx, s.ID, install.AgentID, rooms...))
+	return errors.Join(err, mediation.Resend(tx, s.ID), mediation.Show(tx, s.ID, install.AgentID, rooms...))
 }
 
 // unfinished returns the request whose run is going on, or has an outcome that is unknown, if there is one.
@@ -195,10 +206,12 @@ func (s Setup) unfinished(tx *store.Tx) (string, error) {
 	return "", nil
 }
 
-func (s Setup) idle(tx *store.Tx) error {
+func (s Setup) checkIdle(tx *store.Tx) error {
 	id, err := s.unfinished(tx)
 	if err == nil && id != "" {
-		err = fault.New(fault.Unfinished, "unfinished: a setup step of %s is running, or its outcome is unknown and a person must clear it (%s)", s.Name, id)
+		err = fault.New(fault.Unfinished,
+			"unfinished: a setup step of %s is running, or its outcome is unknown and a person must clear it (%s)",
+			s.Name, id)
 	}
 	return err
 }

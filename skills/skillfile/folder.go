@@ -21,32 +21,34 @@ func walk(dir string, visit func(File)) error {
 		return err
 	}
 	defer root.Close()
-	count, room := 0, int64(maxBytes)
+	count, bytesLeft := 0, int64(maxBytes)
 	return fs.WalkDir(root.FS(), ".", func(path string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case path != "." && isLitter(d.Name()) && d.IsDir():
+		case path != "." && isToolFile(d.Name()) && d.IsDir():
 			return fs.SkipDir
-		case d.IsDir() || isLitter(d.Name()):
+		case d.IsDir() || isToolFile(d.Name()):
 			return nil
 		case d.Type()&fs.ModeSymlink != 0:
 			return refuse(path, "is a link; a skill holds only plain files")
 		case !d.Type().IsRegular():
 			return refuse(path, "is not a plain file")
 		}
-		if count++; count > MaxFiles {
+		count++
+		if count > MaxFiles {
 			return refuse(path, "is past the limit of %d files", MaxFiles)
 		}
-		f, err := readFile(root, path, room)
-		if room -= int64(len(f.Data)); err == nil {
+		f, err := readFile(root, path, bytesLeft)
+		bytesLeft -= int64(len(f.Data))
+		if err == nil {
 			visit(f)
 		}
 		return err
 	})
 }
 
-func readFile(root *os.Root, path string, room int64) (f File, err error) {
+func readFile(root *os.Root, path string, bytesLeft int64) (f File, err error) {
 	file, err := root.Open(path)
 	if err != nil {
 		return f, err
@@ -56,7 +58,7 @@ func readFile(root *os.Root, path string, room int64) (f File, err error) {
 	if err != nil {
 		return f, err
 	}
-	if info.Size() > room {
+	if info.Size() > bytesLeft {
 		return f, refuse(path, "takes the skill past the limit of 10 MiB")
 	}
 	f = File{Path: path, Executable: info.Mode()&0o100 != 0, Data: make([]byte, info.Size())}
@@ -69,7 +71,8 @@ func (m Manifest) Differs(dir string) (how string) {
 	found := map[string]bool{}
 	err := walk(dir, func(f File) {
 		want, listed := m.Find(f.Path)
-		if found[f.Path] = true; runtime.GOOS == "windows" {
+		found[f.Path] = true
+		if runtime.GOOS == "windows" {
 			f.Executable = want.Executable // it has no run bit
 		}
 		switch {
@@ -80,7 +83,8 @@ func (m Manifest) Differs(dir string) (how string) {
 			how = f.Path + " was changed"
 		}
 	})
-	switch unreadable, _ := errors.AsType[*fs.PathError](err); {
+	unreadable, _ := errors.AsType[*fs.PathError](err)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return "its folder is missing"
 	case unreadable != nil:

@@ -43,16 +43,20 @@ func parseFront(data []byte) (*Front, error) {
 	}
 	var front Front
 	if err := yaml.Unmarshal([]byte(matter), &front); err != nil {
-		if front, found = readLoosely(matter); !found {
+		front, found = readLoosely(matter)
+		if !found {
 			return nil, refuse(Guide, "its front matter is not valid: %s", yamlProblem(err, matter))
 		}
 	}
 	front.Description = strings.TrimSpace(front.Description)
-	switch n := utf8.RuneCountInString(front.Description); {
+	n := utf8.RuneCountInString(front.Description)
+	switch {
 	case !IsName(front.Name):
-		return nil, refuse(Guide, "its front matter needs a name of 1 to %d lower-case letters, digits and single hyphens", maxName)
+		return nil, refuse(Guide,
+			"its front matter needs a name of 1 to %d lower-case letters, digits and single hyphens", maxName)
 	case n == 0 || n > maxDescription:
-		return nil, refuse(Guide, "its front matter needs a description of 1 to %d characters, and has one of %d", maxDescription, n)
+		return nil, refuse(Guide,
+			"its front matter needs a description of 1 to %d characters, and has one of %d", maxDescription, n)
 	}
 	return &front, nil
 }
@@ -61,9 +65,11 @@ func parseFront(data []byte) (*Front, error) {
 func frontMatter(text string) (string, bool) {
 	end := 0
 	for line := range strings.Lines(text) {
-		if isRule := strings.TrimSpace(line) == "---" && line[0] == '-'; isRule && end > 0 {
+		isRule := strings.TrimSpace(line) == "---" && line[0] == '-'
+		if isRule && end > 0 {
 			return text[:end], true
-		} else if !isRule && end == 0 {
+		}
+		if !isRule && end == 0 {
 			break
 		}
 		end += len(line)
@@ -107,7 +113,8 @@ func readLoosely(matter string) (front Front, ok bool) {
 			return front, false
 		}
 		if yaml.Unmarshal([]byte(entry), &front) != nil {
-			if *field = strings.Join(strings.Fields(value), " "); strings.IndexAny(*field, `"'|>[{`) == 0 {
+			*field = strings.Join(strings.Fields(value), " ")
+			if strings.IndexAny(*field, `"'|>[{`) == 0 {
 				return front, false
 			}
 		}

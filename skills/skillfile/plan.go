@@ -2,7 +2,6 @@ package skillfile
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -71,7 +70,11 @@ func ParsePlan(data []byte) (p Plan, err error) {
 	}
 	// The limits have passed, so there are few nodes to look at.
 	var root yaml.Node
-	if err := cmp.Or(yaml.Unmarshal(text, &root), checkWhole(&root, strings.Split(string(text), "\n"))); err != nil {
+	err = yaml.Unmarshal(text, &root)
+	if err == nil {
+		err = checkNothingDropped(&root, strings.Split(string(text), "\n"))
+	}
+	if err != nil {
 		return p, refuse(Setup, "%s", err)
 	}
 	return p, nil
@@ -79,20 +82,22 @@ func ParsePlan(data []byte) (p Plan, err error) {
 
 func (p Plan) check() error {
 	if len(p.Requires) > maxRequirements || len(p.Steps) > maxSteps {
-		return fmt.Errorf("has %d requirements and %d steps; the limits are %d and %d", len(p.Requires), len(p.Steps), maxRequirements, maxSteps)
+		return fmt.Errorf("has %d requirements and %d steps; the limits are %d and %d",
+			len(p.Requires), len(p.Steps), maxRequirements, maxSteps)
 	}
 	for i, r := range p.Requires {
 		if !fits(r.Kind, maxName) || !fits(r.Name, maxStepText) {
-			return fmt.Errorf("requirement %d needs a kind of up to %d characters and a name of up to %d", i+1, maxName, maxStepText)
+			return fmt.Errorf("requirement %d needs a kind of up to %d characters and a name of up to %d",
+				i+1, maxName, maxStepText)
 		}
 	}
 	for i := range p.Steps {
-		if err := p.Steps[i].tidy(); err != nil {
+		if err := p.Steps[i].normalize(); err != nil {
 			return fmt.Errorf("step %d: %w", i+1, err)
 		}
 	}
 	if p.Verify != nil {
-		if err := p.Verify.tidy(); err != nil {
+		if err := p.Verify.normalize(); err != nil {
 			return fmt.Errorf("verify: %w", err)
 		}
 	}
@@ -103,9 +108,10 @@ func fits(text string, limit int) bool {
 	return strings.TrimSpace(text) != "" && utf8.RuneCountInString(text) <= limit
 }
 
-// tidy drops the line break that YAML's block styles leave, and checks the step.
-func (s *Step) tidy() error {
-	if s.Text, s.Command = strings.TrimSpace(s.Text), strings.TrimSpace(s.Command); !fits(s.Text, maxStepText) {
+// normalize drops the line break that YAML's block styles leave, and checks the step.
+func (s *Step) normalize() error {
+	s.Text, s.Command = strings.TrimSpace(s.Text), strings.TrimSpace(s.Command)
+	if !fits(s.Text, maxStepText) {
 		return fmt.Errorf("it needs a text of up to %d characters", maxStepText)
 	}
 	if s.Command == "" {
@@ -120,7 +126,8 @@ func CheckCommand(command string) error {
 	case mask.Text(command) != command:
 		return errors.New("the command looks as if it holds a credential; name an environment variable instead")
 	case !fits(command, maxCommand):
-		return fmt.Errorf("the command has %d characters, and must have 1 to %d", utf8.RuneCountInString(command), maxCommand)
+		return fmt.Errorf("the command has %d characters, and must have 1 to %d",
+			utf8.RuneCountInString(command), maxCommand)
 	case strings.ContainsAny(command, "\r\n\x00"):
 		return errors.New("the command must be one line; join several with &&")
 	}

@@ -8,7 +8,6 @@ package skillfile
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -81,7 +80,8 @@ func Check(f File) (c Checked, err error) {
 		return c, err
 	}
 	if where := findCredential(f.Data); where != "" {
-		return c, refuse(f.Path, "%s looks like a credential; a skill is shared, so name an environment variable instead", where)
+		return c, refuse(f.Path,
+			"%s looks like a credential; a skill is shared, so name an environment variable instead", where)
 	}
 	c = Checked{Entry: describe(f), Data: f.Data}
 	switch f.Path {
@@ -107,8 +107,10 @@ func findCredential(data []byte) (where string) {
 	return ""
 }
 
-var windowsDevices = []string{"con", "prn", "aux", "nul", "com1", "com2", "com3", "com4", "com5", "com6", "com7", "com8", "com9",
-	"lpt1", "lpt2", "lpt3", "lpt4", "lpt5", "lpt6", "lpt7", "lpt8", "lpt9"}
+var windowsDevices = strings.Fields(`con prn aux nul com1 com2 com3 com4 com5 com6 com7 com8 com9
+	lpt1 lpt2 lpt3 lpt4 lpt5 lpt6 lpt7 lpt8 lpt9`)
+
+func isInvisible(r rune) bool { return !unicode.IsGraphic(r) }
 
 func checkPath(path string) error {
 	switch {
@@ -128,20 +130,22 @@ func checkPath(path string) error {
 			return refuse(path, "the path has .. in it, and may leave the skill's folder")
 		case name == "" || name != strings.TrimRight(name, ". "):
 			return refuse(path, "a name in the path is empty, or ends in a dot or a space")
-		case !utf8.ValidString(name) || strings.ContainsAny(name, `\:*?"<>|`) || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) }):
+		case !utf8.ValidString(name) || strings.ContainsAny(name, `\:*?"<>|`) ||
+			strings.ContainsFunc(name, isInvisible):
 			return refuse(path, `a name cannot hold \ : * ? " < > | or an invisible character; separate folders with /`)
 		case slices.Contains(windowsDevices, stem):
 			return refuse(path, "Windows keeps that name for a device")
-		case isLitter(name):
+		case isToolFile(name):
 			return refuse(path, "%s is left by a tool, and is no part of a skill", name)
 		}
 	}
 	return nil
 }
 
-// isLitter reports whether a file or folder is one that tools leave about. Reading a folder passes over these.
-func isLitter(name string) bool {
-	return slices.Contains([]string{".git", ".ds_store", "thumbs.db", "desktop.ini", "__pycache__"}, strings.ToLower(name))
+// isToolFile reports whether a file or folder is one that tools leave about. Reading a folder passes over these.
+func isToolFile(name string) bool {
+	names := []string{".git", ".ds_store", "thumbs.db", "desktop.ini", "__pycache__"}
+	return slices.Contains(names, strings.ToLower(name))
 }
 
 // NewManifest judges files together.
@@ -149,14 +153,18 @@ func NewManifest(entries []Entry) (Manifest, error) {
 	if len(entries) > MaxFiles {
 		return nil, fault.Invalid("files", "has %d files; the limit is %d", len(entries), MaxFiles)
 	}
-	m := Manifest(slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return strings.Compare(a.Path, b.Path) }))
+	m := Manifest(slices.Clone(entries))
+	slices.SortFunc(m, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
 	if size := m.Size(); size > maxBytes {
 		return nil, fault.New(fault.TooLarge, "the skill has %d bytes; the limit is 10 MiB", size)
 	}
 	if _, found := m.Find(Guide); !found {
 		return nil, refuse(Guide, "is missing; a skill is a folder with this file, named in exactly these letters")
 	}
-	return m, cmp.Or(m.checkNames(), m.checkSetupName())
+	if err := m.checkNames(); err != nil {
+		return m, err
+	}
+	return m, m.checkSetupName()
 }
 
 // checkSetupName refuses a plan that would be passed over, leaving the skill without its setup.
@@ -166,7 +174,8 @@ func (m Manifest) checkSetupName() error {
 	}
 	for _, e := range m {
 		if name := strings.TrimSuffix(strings.ToLower(e.Path), ".txt"); name == Setup || name == "setup.yml" {
-			return refuse(e.Path, "would not be read; rename it to %s or, if it is not the skill's setup, move it into a folder", Setup)
+			return refuse(e.Path,
+				"would not be read; rename it to %s or, if it is not the skill's setup, move it into a folder", Setup)
 		}
 	}
 	return nil
@@ -184,7 +193,8 @@ func (m Manifest) checkNames() error {
 		for i := range names {
 			this := use{strings.Join(names[:i+1], "/"), i == len(names)-1}
 			key := fold.String(norm.NFC.String(this.spelling))
-			switch other, taken := seen[key]; {
+			other, taken := seen[key]
+			switch {
 			case taken && other.spelling != this.spelling:
 				return refuse(e.Path, "collides with %s, which differs only in letter case or accents", other.spelling)
 			case taken && (other.isFile || this.isFile):

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -28,10 +27,11 @@ var expected = map[string]string{
 	"string":                  "text belongs here; " + quoteIt,
 }
 
-var (
-	unknownKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(line \d+): field (.*) not found in type (\S+)$`) })
-	wrongShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(line \d+): cannot unmarshal .* into (\S+)$`) })
-	tabIndent  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`) })
+// These are compiled when a file has an error, which is rare.
+const (
+	unknownKey = `^(line \d+): field (.*) not found in type (\S+)$`
+	wrongShape = `^(line \d+): cannot unmarshal .* into (\S+)$`
+	tabIndent  = `(?m)^ *\t[ \t]*[^\s#]`
 )
 
 // yamlProblem words the decoder's complaint about source so that it says what to do.
@@ -39,10 +39,11 @@ func yamlProblem(err error, source string) string {
 	text, decoded := strings.CutPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:")
 	text, _, _ = strings.Cut(strings.TrimSpace(text), "\n")
 	quote := func(s string) string { return card.RevealLine(card.Brief(mask.Text(s), maxProblem)) }
-	if m := unknownKey().FindStringSubmatch(text); m != nil {
-		return fmt.Sprintf("%s: %s is not a known key; %s. If it is part of a value with a comma, %s", m[1], quote(m[2]), expected[m[3]], quoteIt)
+	if m := regexp.MustCompile(unknownKey).FindStringSubmatch(text); m != nil {
+		return fmt.Sprintf("%s: %s is not a known key; %s. If it is part of a value with a comma, %s",
+			m[1], quote(m[2]), expected[m[3]], quoteIt)
 	}
-	if m := wrongShape().FindStringSubmatch(text); m != nil {
+	if m := regexp.MustCompile(wrongShape).FindStringSubmatch(text); m != nil {
 		return m[1] + ": " + expected[m[2]]
 	}
 	if decoded {
@@ -54,21 +55,22 @@ func yamlProblem(err error, source string) string {
 	if strings.HasPrefix(source, "```") {
 		return "line 1 starts a Markdown code block; remove the lines of ```"
 	}
-	if at := tabIndent().FindStringIndex(source); at != nil {
+	if at := regexp.MustCompile(tabIndent).FindStringIndex(source); at != nil {
 		return fmt.Sprintf("line %d is indented with a tab; use spaces", 1+strings.Count(source[:at[0]], "\n"))
 	}
-	return quote(text) + "; check the indentation near there and, where a value has a colon, a quote or a bracket, " + quoteIt
+	return quote(text) + "; check the indentation near there and, where a value has a colon, " +
+		"a quote or a bracket, " + quoteIt
 }
 
-// checkWhole refuses a value of which YAML has silently dropped the start or the end.
-func checkWhole(n *yaml.Node, lines []string) error {
+// checkNothingDropped refuses a value of which YAML has silently dropped the start or the end.
+func checkNothingDropped(n *yaml.Node, lines []string) error {
 	for i, child := range n.Content {
 		if n.Kind == yaml.MappingNode && i%2 == 1 && child.Kind == yaml.ScalarNode {
 			if lost := lostPart(n.Content[i-1].Value, child, lines); lost != "" {
 				return fmt.Errorf("line %d: YAML would drop %s; %s", child.Line, lost, quoteIt)
 			}
 		}
-		if err := checkWhole(child, lines); err != nil {
+		if err := checkNothingDropped(child, lines); err != nil {
 			return err
 		}
 	}
@@ -86,7 +88,8 @@ func lostPart(key string, value *yaml.Node, lines []string) string {
 		return ""
 	}
 	// Outside quotes a shell takes the # for a comment too. In a sentence, #general is none.
-	if key == "command" && endsInQuote(value.Value) || key != "command" && len(value.LineComment) > 1 && !strings.ContainsAny(value.LineComment[1:2], " \t#") {
+	startsWord := len(value.LineComment) > 1 && !strings.ContainsAny(value.LineComment[1:2], " \t#")
+	if key == "command" && endsInQuote(value.Value) || key != "command" && startsWord {
 		return "all that follows the #"
 	}
 	return ""

@@ -45,7 +45,7 @@ func revive(ctx context.Context, cfg config.Config, db *store.DB, backupAt time.
 		return r, err
 	}
 	disk := skills.Disk{Host: host, Dir: cfg.SkillsRoot(), FirstWorkspace: owner.Workspace}
-	r.Skills, err = skills.NewService(db, skills.Options{Disk: disk}).PutBack(ctx)
+	r.Skills, err = skills.NewService(db, skills.Options{Disk: disk}).RestoreFolders(ctx)
 	return r, err
 }
 

@@ -45,14 +45,14 @@ func (c *cardView) leadTo(name, setupID string) {
 
 // addSkill gives the card of an installation or a step its link, and the colour of a failure.
 func (v visit) addSkill(view *cardView, r consent.Request) error {
-	s, found, err := setup.Behind(v.tx, r)
+	s, found, err := setup.OfRequest(v.tx, r)
 	if err != nil || found {
 		view.leadTo(s.Name, s.ID)
 		return err
 	}
 	name, _, _ := skills.AskedFor(r)
 	view.leadTo(name, "")
-	thwarted, err := skills.Thwarted(v.tx, r)
+	thwarted, err := skills.PlacementFailed(v.tx, r)
 	if thwarted {
 		view.State = "failed"
 	}
@@ -98,7 +98,7 @@ func (v visit) setupCards(stuck []setup.Setup, kept []string, requests []consent
 		if r.Content.Kind != setup.RequestKind {
 			continue
 		}
-		if s, _, err := setup.Behind(v.tx, r); err != nil {
+		if s, _, err := setup.OfRequest(v.tx, r); err != nil {
 			return nil, err
 		} else if s.PersonID == v.person.ID && (s.State == setup.Ready || s.State == setup.Installed) {
 			setups = append(setups, s)
