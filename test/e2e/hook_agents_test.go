@@ -329,3 +329,18 @@ func TestRealCodexGetsOneCardForARoutedCallThatItAsksAbout(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestRealCodexObeysRulesUnderABridge(t *testing.T) {
+	h := newHooked(t, coding.Codex)
+	h.Env = append(h.Env, "GATEWAY_BRIDGED=run-1")
+	h.Model.On("Make the files",
+		h.unasked(coding.Codex, "touch forbidden"), h.unasked(coding.Codex, "touch free"),
+		h.unasked(coding.Codex, "touch routed-no"), h.unasked(coding.Codex, "touch routed-yes"), agenttest.Say("Made."))
+	wait := h.prompt("Make the files")
+	h.press("Deny", "Run touch routed-no?")
+	h.press("Approve", "Run touch routed-yes?")
+	wait()
+	for name, want := range map[string]bool{"forbidden": false, "free": true, "routed-no": false, "routed-yes": true} {
+		h.wantFile(name, want)
+	}
+}
