@@ -23,8 +23,11 @@ func (a *app) addCompletion(root *cobra.Command) {
 	known := map[string]cobra.CompletionFunc{
 		"--person": people, "--owner": people, "--requested-by": people, "--to": inList(people), "--by": inList(people),
 		"person set": people, "person remove": people,
-		"token revoke": a.fromHome(tokenIDs),
-		"--agent":      agents, "run --agent": oneOf(coding.Connectable()...), "mcp --agent": oneOf(coding.Connectable()...), "hook": oneOf(coding.Connectable()...),
+		"token revoke":      a.fromHome(tokenIDs),
+		"--agent":           agents,
+		"run --agent":       oneOf(coding.Connectable()...),
+		"mcp --agent":       oneOf(coding.Connectable()...),
+		"hook":              oneOf(coding.Connectable()...),
 		"--platform":        oneOf(a.platformNames()...),
 		"--role":            oneOf("owner", "member"),
 		"task start --mode": oneOf("work", "planning"),
@@ -34,7 +37,8 @@ func (a *app) addCompletion(root *cobra.Command) {
 	visit = func(cmd *cobra.Command) {
 		path := strings.TrimPrefix(cmd.CommandPath(), root.Name()+" ")
 		if cmd.ValidArgs == nil && cmd.ValidArgsFunction == nil {
-			if cmd.ValidArgsFunction = known[path]; takesPath.MatchString(cmd.Use) {
+			cmd.ValidArgsFunction = known[path]
+			if takesPath.MatchString(cmd.Use) {
 				cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 			}
 		}
@@ -64,8 +68,10 @@ func (a *app) addCompletion(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	root.InitDefaultCompletionCmd()
 	if cmd, _, err := root.Find([]string{"completion"}); err == nil {
-		cmd.Short, cmd.Example, cmd.Args = "Print a completion script for your shell", "  source <(gateway completion bash)", nil
-		// Left alone, it would answer an unknown shell with help, which the shell would run.
+		cmd.Short = "Print a completion script for your shell"
+		cmd.Example = "  source <(gateway completion bash)"
+		cmd.Args = nil
+		// Cobra would print help for an unknown shell, and `source` would then run that text.
 		cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 			return usage(cmd, "use `gateway completion SHELL`, where SHELL is one of: bash, zsh, fish, powershell")
 		}

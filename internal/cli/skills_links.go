@@ -50,7 +50,8 @@ func relinkSkills(home string, log *slog.Logger) {
 
 func (c *connecting) linkSkills(now connection) error {
 	if now.URL != "" {
-		c.say("Skills are installed on the gateway's machine, so none is linked here. The agent can read them through its MCP tools.")
+		c.say("Skills are installed on the gateway's machine, so none is linked here. " +
+			"The agent can read them through its MCP tools.")
 		return c.unlinkSkills()
 	}
 	within, err := administer(c.app, c.cmd, creating, func(team admin.Administrator) (string, error) {
@@ -64,7 +65,8 @@ func (c *connecting) linkSkills(now connection) error {
 	if err != nil {
 		return err
 	}
-	if c.skills = &linked; len(linked.Skills) > 0 {
+	c.skills = &linked
+	if len(linked.Skills) > 0 {
 		c.say("Linked the installed skills in %s: %s", linked.Folder, strings.Join(linked.Skills, ", "))
 	} else {
 		c.say("Skills that you install will be linked in %s", linked.Folder)

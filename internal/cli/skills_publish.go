@@ -41,8 +41,10 @@ Unchanged files make no version. A bad package is refused whole.`,
 			return a.publish(ctx, c, args[0], spec)
 		}),
 	}
-	cmd.Flags().Int64Var(&expected, "expected-version", 0, "refuse unless this `version` is the newest; 0 means that the skill is new")
-	cmd.Flags().StringVar(&spec.TaskID, "task", "", "with an agent's token: the `id` of its task (default: one just for this)")
+	cmd.Flags().Int64Var(&expected, "expected-version", 0,
+		"refuse unless this `version` is the newest; 0 means that the skill is new")
+	cmd.Flags().StringVar(&spec.TaskID, "task", "",
+		"with an agent's token: the `id` of its task (default: one just for this)")
 	return cmd
 }
 
@@ -54,10 +56,11 @@ func (a *app) publish(ctx context.Context, c *client.Client, dir string, spec cl
 	spec.Files = make([]client.NewSkillFile, len(files))
 	for i, f := range files {
 		// Base64 always fits the body's limit, which text that JSON must escape may not.
-		spec.Files[i] = client.NewSkillFile{Path: f.Path, SkillContent: client.SkillContent{Base64: f.Data}, Executable: f.Executable}
+		content := client.SkillContent{Base64: f.Data}
 		if len(f.Data) == 0 {
-			spec.Files[i].SkillContent = client.ContentOf(nil)
+			content = client.ContentOf(nil)
 		}
+		spec.Files[i] = client.NewSkillFile{Path: f.Path, SkillContent: content, Executable: f.Executable}
 	}
 	key := rand.Text()
 	if isAgent(c) && spec.TaskID == "" {
@@ -70,7 +73,9 @@ func (a *app) publish(ctx context.Context, c *client.Client, dir string, spec cl
 		spec.TaskID = t.ID
 		defer a.finishOwnTask(ctx, c, t.ID)
 	}
-	s, err := retry(ctx, firstCall, func(ctx context.Context) (client.Skill, error) { return c.PublishSkill(ctx, spec, key) })
+	s, err := retry(ctx, firstCall, func(ctx context.Context) (client.Skill, error) {
+		return c.PublishSkill(ctx, spec, key)
+	})
 	if refusal, ok := errors.AsType[*client.Error](err); ok && len(refusal.Fields) > 0 {
 		return fmt.Errorf("%s is not published: %w", filepath.Clean(dir), err)
 	} else if err != nil {
@@ -115,7 +120,8 @@ func insideAgent() (agentSign, bool) {
 // owner's name would pass the policy, and be installed unasked by automatic updates.
 func (a *app) publishingAgent(cmd *cobra.Command, cfg config.Config, sign agentSign) (*client.Client, error) {
 	if cmd.Flag("person").Changed || cmd.Flag("workspace").Changed {
-		return nil, usage(cmd, "%s is set, so an agent publishes, and --person and --workspace do not apply; GATEWAY_TOKEN can name another", sign.variable)
+		return nil, usage(cmd, "%s is set, so an agent publishes, and --person and --workspace do not apply; "+
+			"GATEWAY_TOKEN can name another", sign.variable)
 	}
 	if sign.agent != "" {
 		saved, err := loadConnection(cfg.Home, sign.agent)
