@@ -19,6 +19,8 @@ const (
 
 	// maxRepeated bounds, in bytes, how much of a script is read again for the later rounds of its loops.
 	maxRepeated = 16 << 10
+	// maxExpanded bounds, in bytes, what a script's variables and braces may grow to. The server reads scripts too.
+	maxExpanded = 8 * MaxScript
 	// maxValue keeps a variable from doubling without end.
 	maxValue = 4096
 )
@@ -59,6 +61,7 @@ type guesser struct {
 	// unknown names the variables that the word in hand uses with no default.
 	unknown  map[string]bool
 	repeated uint
+	expanded int
 }
 
 func parse(script string) (*syntax.File, error) {
@@ -70,7 +73,8 @@ func parse(script string) (*syntax.File, error) {
 
 // value does not take an unknown variable for empty, or "$dir/" would be the top of the disk.
 func (g *guesser) value(name string) string {
-	if g.variables[name] == "" && g.unknown[name] {
+	g.expanded += len(g.variables[name])
+	if g.variables[name] == "" && g.unknown[name] || g.variables[name] != "" && g.expanded > maxExpanded {
 		return Unknown
 	}
 	return g.variables[name]
@@ -85,6 +89,7 @@ func (g *guesser) prepare(word *syntax.Word) *expand.Config {
 	syntax.Walk(word, func(node syntax.Node) bool {
 		if use, ok := node.(*syntax.ParamExp); ok && use.Param != nil {
 			g.unknown[use.Param.Value] = use.Exp == nil || !strings.ContainsAny(use.Exp.Op.String(), "-=+")
+			use.Repl = nil // replacements within replacements multiply a value's length
 		}
 		_, isCommand := node.(*syntax.Stmt)
 		return !isCommand
@@ -170,8 +175,16 @@ func (g *guesser) assign(assignments []*syntax.Assign) {
 
 func (g *guesser) fields(words ...*syntax.Word) (all []string) {
 	for _, word := range words {
-		fields, _ := expand.Fields(g.prepare(word), word) // a word that cannot be expanded names nothing
-		all = append(all, fields...)
+		for field, err := range expand.FieldsSeq(g.prepare(word), word) {
+			if err != nil {
+				break // a word that cannot be expanded names nothing
+			}
+			all = append(all, field)
+			g.expanded += len(field) + 1
+			if g.expanded > maxExpanded {
+				break
+			}
+		}
 	}
 	return all
 }

@@ -28,3 +28,20 @@ func TestGuessFindsEveryCommand(t *testing.T) {
 		}
 	}
 }
+
+func TestGuessDoesNotGrowWithoutEnd(t *testing.T) {
+	const long = 4000
+	start := "a=" + strings.Repeat("x", long) + "; echo "
+	for _, rest := range []string{
+		strings.Repeat("{1..9999} ", long),
+		strings.Repeat("x", long) + "{1..9999}",
+		strings.Repeat("$a", long),
+		"${a//x/${a//x/$a}}",
+	} {
+		steps := shell.Guess(start+rest+"; last one", map[string]string{})
+		size := len(strings.Join(steps[1].Words, " "))
+		if size > 2<<20 || strings.Join(steps[2].Words, " ") != "last one" {
+			t.Errorf("%.20s grew to %d bytes, and then gave %q", rest, size, steps[2].Words)
+		}
+	}
+}
