@@ -24,7 +24,9 @@ import (
 const maxRefusal = 1 << 20
 
 // A redirect would turn a POST into a GET, whose success would then mislead.
-var defaultHTTP = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var defaultHTTP = &http.Client{
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 // Client calls one gateway with one token. It is safe for concurrent use.
 type Client struct {
@@ -100,14 +102,14 @@ func post[Out, In any](ctx context.Context, c *Client, path string, in In, idemp
 	return send[Out](ctx, c, http.MethodPost, path, in, idempotencyKey)
 }
 
-func send[Out, In any](ctx context.Context, c *Client, method, path string, in In, idempotencyKey string) (out Out, err error) {
+func send[Out, In any](ctx context.Context, c *Client, method, path string, in In, key string) (out Out, err error) {
 	body, err := encode(in)
 	if err != nil {
 		return out, err
 	}
 	header := http.Header{"Content-Type": {"application/json"}}
-	if idempotencyKey != "" {
-		header.Set("Idempotency-Key", idempotencyKey)
+	if key != "" {
+		header.Set("Idempotency-Key", key)
 	}
 	return decode[Out](c.do(ctx, method, path, header, body))
 }
@@ -137,8 +139,8 @@ func (c *Client) do(ctx context.Context, method, path string, header http.Header
 	return nil, refusal
 }
 
-// marks are members of which every answer has one.
-var marks = []string{"id", "items", "status", "jws", "keys", "digest", "rules", "steps"}
+// knownMembers are JSON members of which every answer of a gateway has at least one.
+var knownMembers = []string{"id", "items", "status", "jws", "keys", "digest", "rules", "steps"}
 
 func decode[T any](body io.ReadCloser, err error) (out T, _ error) {
 	if err != nil {
@@ -151,10 +153,13 @@ func decode[T any](body io.ReadCloser, err error) (out T, _ error) {
 	}
 	// Another server's 200, such as a sign-in page, must not pass for success.
 	var members map[string]json.RawMessage
-	marked := func(name string) bool { return members[name] != nil }
-	if json.Unmarshal(data, &members) != nil || !slices.ContainsFunc(marks, marked) || json.Unmarshal(data, &out) != nil {
+	present := func(name string) bool { return members[name] != nil }
+	isGateway := json.Unmarshal(data, &members) == nil && slices.ContainsFunc(knownMembers, present)
+	if !isGateway || json.Unmarshal(data, &out) != nil {
 		var zero T
-		return zero, &Error{Status: http.StatusOK, Detail: "the server did not answer as a gateway does; check its address"}
+		return zero, &Error{
+			Status: http.StatusOK, Detail: "the server did not answer as a gateway does; check its address",
+		}
 	}
 	return out, nil
 }

@@ -73,8 +73,8 @@ func (e *Error) inDoubt() bool {
 	return e.Status >= http.StatusInternalServerError || e.Status == http.StatusRequestTimeout
 }
 
-// worthRepeating reports whether a read that failed this way may work later. Unlike
-// a write, which has a caller to tell, it also outlasts a limit and a proxy's own page.
+// worthRepeating reports whether a read that failed this way may work later. That includes
+// a rate limit, and a 200 that came from a proxy and not from the gateway.
 func worthRepeating(err error) bool {
 	refusal, ok := errors.AsType[*Error](err)
 	return !ok || refusal.inDoubt() || refusal.Status == http.StatusOK || refusal.Status == http.StatusTooManyRequests

@@ -49,7 +49,8 @@ func (c *Client) stream(ctx context.Context, after int64, take func(Event) bool)
 	defer cancel()
 	watchdog := time.AfterFunc(streamSilence, cancel)
 	defer watchdog.Stop()
-	body, err := c.do(ctx, http.MethodGet, "/v1/events", http.Header{"Last-Event-Id": {strconv.FormatInt(after, 10)}}, nil)
+	header := http.Header{"Last-Event-Id": {strconv.FormatInt(after, 10)}}
+	body, err := c.do(ctx, http.MethodGet, "/v1/events", header, nil)
 	if err != nil {
 		return err
 	}

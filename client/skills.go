@@ -40,7 +40,8 @@ func (c SkillContent) compact() SkillContent {
 	if c.Text == nil || c.Base64 != nil {
 		return c
 	}
-	if escaped, _ := json.Marshal(*c.Text); len(escaped)-len(`""`) <= base64.StdEncoding.EncodedLen(len(*c.Text)) {
+	escaped, _ := json.Marshal(*c.Text)
+	if len(escaped)-len(`""`) <= base64.StdEncoding.EncodedLen(len(*c.Text)) {
 		return c
 	}
 	return SkillContent{Base64: c.Bytes()}
@@ -243,7 +244,8 @@ func (c *Client) SetUpdateMode(ctx context.Context, name string, m UpdateMode) (
 
 // RemoveSkill has a skill's files taken off the host, with force even past local edits. It needs an owner's token.
 func (c *Client) RemoveSkill(ctx context.Context, name string, force bool) (Skill, error) {
-	return decode[Skill](c.do(ctx, http.MethodDelete, fmt.Sprintf("%s/install?force=%t", skillPath(name), force), nil, nil))
+	path := fmt.Sprintf("%s/install?force=%t", skillPath(name), force)
+	return decode[Skill](c.do(ctx, http.MethodDelete, path, nil, nil))
 }
 
 // SkillSetup returns the state of a skill's setup.

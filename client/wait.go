@@ -15,8 +15,8 @@ const (
 	firstPoll   = 100 * time.Millisecond
 	// pollSlack is how late an answer may be before its connection counts as dead.
 	pollSlack = 15 * time.Second
-	// overtime is how long past its expiry a request is still asked after.
-	overtime = time.Minute
+	// expiryGrace is how long past its expiry a request is still polled.
+	expiryGrace = time.Minute
 )
 
 var reconnect = backoff.Curve{First: 100 * time.Millisecond, Max: 2 * time.Second}
@@ -28,25 +28,25 @@ var reconnect = backoff.Curve{First: 100 * time.Millisecond, Max: 2 * time.Secon
 // observe, if not nil, is given the latest state after each attempt to read it,
 // with the error if the attempt failed and will be repeated.
 func (c *Client) Wait(ctx context.Context, r Request, observe func(Request, error)) (Request, error) {
-	patience := firstPoll
+	interval := firstPoll
 	for failures := 0; r.State == Pending; {
-		// A delivery ends no wait, so someone who watches needs short ones at first.
+		// A delivery does not end a poll, so an observer needs short polls until every card is sent.
 		if observe == nil || !slices.ContainsFunc(r.Deliveries, func(d Delivery) bool { return d.State != "sent" }) {
-			patience = longestPoll
+			interval = longestPoll
 		}
-		wait := patience
+		wait := interval
 		if failures > 0 {
 			wait = 0 // so that the observer hears at once that the gateway is back
 		}
 		next, err := c.poll(ctx, r, wait)
 		switch {
 		case err == nil:
-			r, failures, patience = next, 0, min(2*patience, longestPoll)
+			r, failures, interval = next, 0, min(2*interval, longestPoll)
 		case ctx.Err() != nil:
 			return r, ctx.Err()
 		case !worthRepeating(err):
 			return r, err
-		case failures > 0 && time.Since(r.ExpiresAt) > overtime:
+		case failures > 0 && time.Since(r.ExpiresAt) > expiryGrace:
 			return r, fmt.Errorf("the request's time is up, and the gateway cannot be reached: %w", err)
 		default:
 			failures++

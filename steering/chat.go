@@ -25,13 +25,14 @@ func (s *Service) HandleText(tx *store.Tx, a mediation.Action, taskID string) (m
 	m := from.newMessage(tx, a.Text)
 	m.Incoming = a.Files
 	if taskID == "" {
-		switch live, err := task.Live(tx, a.Person, a.Room, maxListed+1); {
+		live, err := task.Live(tx, a.Person, a.Room, maxListed+1)
+		switch {
 		case err != nil:
 			return mediation.Result{}, err
 		case len(live) == 0:
 			return mediation.Refuse("No task is running here, so your message was not passed on. " +
 				"Only a card's buttons decide; typed text never does."), nil
-		case len(live) > 1 && m.flaw() == "":
+		case len(live) > 1 && m.whyInvalid() == "":
 			return mediation.Result{}, offer(tx, a, m, live)
 		default:
 			taskID = live[0].ID
@@ -43,11 +44,11 @@ func (s *Service) HandleText(tx *store.Tx, a mediation.Action, taskID string) (m
 	if a.Room.ID != "" {
 		return mediation.Result{}, a.Answer(tx, m.ID)
 	}
-	return tell(tx, m, a)
+	return sayReceipt(tx, m, a)
 }
 
-// tell gives a receipt in words, where there is no card for it.
-func tell(tx *store.Tx, m Message, a mediation.Action) (mediation.Result, error) {
+// sayReceipt gives a receipt as text, where there is no card for it.
+func sayReceipt(tx *store.Tx, m Message, a mediation.Action) (mediation.Result, error) {
 	r, err := receiptOf(tx, m)
 	return mediation.Result{Say: r.Words(a.Person.Location())[0].Spans, Refused: !m.accepted()}, err
 }
@@ -107,9 +108,11 @@ func (s *Service) renew(tx *store.Tx, a mediation.Action, taskID string) (mediat
 	case err != nil:
 		return mediation.Result{}, err
 	case len(live) == 0:
-		return mediation.Refuse("Nothing was started. That command is for an agent that is running under \"gateway run\"."), nil
+		return mediation.Refuse(
+			"Nothing was started. That command is for an agent that is running under \"gateway run\"."), nil
 	case len(live) > 1:
-		return mediation.Result{}, offer(tx, a, senderOf(a).newMessage(tx, a.Text), live[:min(len(live), maxListed)])
+		m := senderOf(a).newMessage(tx, a.Text)
+		return mediation.Result{}, offer(tx, a, m, live[:min(len(live), maxListed)])
 	}
 	return s.HandleText(tx, a, live[0].ID)
 }

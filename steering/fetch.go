@@ -47,7 +47,8 @@ func (s *Service) fetchFiles(ctx context.Context) {
 			retryAt = s.db.Now().Add(fetchRetry.Max)
 		}
 		for _, m := range waiting {
-			if _, taken := busy.LoadOrStore(m.roomID, true); taken {
+			_, taken := busy.LoadOrStore(m.roomID, true)
+			if taken {
 				continue
 			}
 			running.Go(func() {
@@ -94,13 +95,14 @@ func (s *Service) download(ctx context.Context, platform string, file mediation.
 		if classed {
 			pause = max(pause, min(failure.After, fetchTimeout))
 		}
-		if err == nil || attempt == fetchAttempts || classed && failure.Class == mediation.Rejected || !backoff.Sleep(ctx, pause) {
+		rejected := classed && failure.Class == mediation.Rejected
+		if err == nil || attempt == fetchAttempts || rejected || !backoff.Sleep(ctx, pause) {
 			return data, err
 		}
 	}
 }
 
-// fetched records the outcome for the first of a message's files, of which it had so many left.
+// fetched records the outcome for the next file of a message that had left files to fetch.
 func fetched(tx *store.Tx, id string, left int, upload files.Upload, failure error) error {
 	m, err := findMessage(tx, id)
 	if err != nil || len(m.Incoming) != left {
@@ -112,7 +114,8 @@ func fetched(tx *store.Tx, id string, left int, upload files.Upload, failure err
 	}
 	if failure == nil {
 		failure = tx.Attempt(func() error {
-			file, err := upload.Store(tx, directory.Caller{Person: &directory.Person{ID: m.SenderID, Workspace: m.Workspace}})
+			from := directory.Person{ID: m.SenderID, Workspace: m.Workspace}
+			file, err := upload.Store(tx, directory.Caller{Person: &from})
 			if err == nil {
 				err = files.Use(tx, []files.Attachment{file}, m.ID, m.Workspace, t.AgentID, t.Audience)
 			}
@@ -124,15 +127,17 @@ func fetched(tx *store.Tx, id string, left int, upload files.Upload, failure err
 		})
 	}
 	if failure != nil {
-		m.Failed = append(m.Failed, FailedFile{Name: card.SafeName(m.Incoming[0].Name), Cause: card.Brief(failure.Error(), 100)})
+		failed := FailedFile{Name: card.SafeName(m.Incoming[0].Name), Cause: card.Brief(failure.Error(), 100)}
+		m.Failed = append(m.Failed, failed)
 	}
-	if m.Incoming = m.Incoming[1:]; len(m.Incoming) > 0 {
+	m.Incoming = m.Incoming[1:]
+	if len(m.Incoming) > 0 {
 		return m.save(tx)
 	}
 	tx.Notify(task.Topic(t.ID))
 	if len(m.Attachments) == 0 && strings.TrimSpace(m.Text) == "" {
 		m.refuse(filesFailed)
-		return takeOut(tx, t, m, directory.Gateway())
+		return dequeue(tx, t, m, directory.Gateway())
 	}
 	if err := tx.Exec(markFetched, m.ID); err != nil {
 		return err

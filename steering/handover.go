@@ -24,7 +24,8 @@ func HandOver(tx *store.Tx, roster directory.Roster) error {
 		if audience.Equal(root.Audience) {
 			continue
 		}
-		if _, err := eachOf(tx, root, func(t task.Task) error { return readdress(tx, t, audience) }); err != nil {
+		_, err = eachOf(tx, root, func(t task.Task) error { return readdress(tx, t, audience) })
+		if err != nil {
 			return err
 		}
 	}
@@ -44,14 +45,9 @@ func nextAudience(tx *store.Tx, t task.Task, roster directory.Roster) (directory
 }
 
 func readdress(tx *store.Tx, t task.Task, audience directory.Audience) error {
-	messages, err := store.All(tx, store.Value[string], selectIDsOfTask, t.ID)
-	if err != nil {
+	share := func(tx *store.Tx, id string) error { return files.Share(tx, id, audience) }
+	if err := store.Each(tx, share, store.Value[string], selectIDsOfTask, t.ID); err != nil {
 		return err
-	}
-	for _, id := range messages {
-		if err := files.Share(tx, id, audience); err != nil {
-			return err
-		}
 	}
 	return t.Readdress(tx, audience)
 }
@@ -60,14 +56,7 @@ func readdress(tx *store.Tx, t task.Task, audience directory.Audience) error {
 // Its runs are not told to stop, since their runners can no longer hear that.
 func CancelAll(tx *store.Tx, agent directory.Agent) error {
 	open, err := task.OpenOf(tx, agent.ID)
-	if err != nil {
-		return err
-	}
-	for _, id := range open {
-		t, err := task.Load(tx, id)
-		if err != nil {
-			return err
-		}
+	for _, t := range open {
 		if err := t.MarkAgentRemoved(tx); err != nil {
 			return err
 		}
@@ -75,5 +64,5 @@ func CancelAll(tx *store.Tx, agent directory.Agent) error {
 			return err
 		}
 	}
-	return nil
+	return err
 }

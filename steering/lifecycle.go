@@ -19,13 +19,14 @@ func Seal(tx *store.Tx, agent directory.Agent, id string, generation int64) (tas
 		err = t.CheckOpen()
 	}
 	if err == nil {
-		err = allRead(tx, t)
+		err = checkAllRead(tx, t)
 	}
 	switch {
 	case err != nil:
 		return t, err
 	case generation != t.Generation:
-		return t, fault.New(fault.StaleGeneration, "the task is at generation %d, not %d; read its mailbox again", t.Generation, generation)
+		return t, fault.New(fault.StaleGeneration,
+			"the task is at generation %d, not %d; read its mailbox again", t.Generation, generation)
 	case t.State == task.Sealed:
 		return t, nil
 	}
@@ -33,10 +34,11 @@ func Seal(tx *store.Tx, agent directory.Agent, id string, generation int64) (tas
 	return t, t.Change(tx, store.TaskSealed, agent.Actor())
 }
 
-func allRead(tx *store.Tx, t task.Task) error {
-	box, err := measure(tx, t.ID)
+func checkAllRead(tx *store.Tx, t task.Task) error {
+	box, err := mailboxSize(tx, t.ID)
 	if err == nil && box.fromPeople > 0 {
-		err = fault.New(fault.UnreadMessages, "the task has unread messages from a person (%d); read and acknowledge them first", box.fromPeople)
+		err = fault.New(fault.UnreadMessages,
+			"the task has unread messages from a person (%d); read and acknowledge them first", box.fromPeople)
 	}
 	return err
 }
@@ -62,7 +64,7 @@ func Finish(tx *store.Tx, agent directory.Agent, id string, summary UpdateDraft,
 		return t, err
 	}
 	if !force && t.State != task.Cancelling {
-		if err := allRead(tx, t); err != nil {
+		if err := checkAllRead(tx, t); err != nil {
 			return t, err
 		}
 	}
@@ -88,10 +90,7 @@ func Cancel(tx *store.Tx, who directory.Caller, id string) (task.Task, error) {
 	if err != nil {
 		return t, err
 	}
-	if who.Agent != nil {
-		return stop(tx, t, who.Agent.Actor())
-	}
-	return stop(tx, t, who.Person.Actor("api"))
+	return stop(tx, t, who.Actor())
 }
 
 // stop withdraws the requests of a task and those below it, and lets them make no more.
@@ -113,7 +112,8 @@ func stop(tx *store.Tx, t task.Task, by store.Actor) (task.Task, error) {
 		byPerson := by.Type == store.ActorPerson
 		if byPerson && t.State == task.Cancelling {
 			return nil
-		} else if byPerson {
+		}
+		if byPerson {
 			t.StoppedBy = by.Name
 		}
 		if !byPerson || t.Silent() {
@@ -138,7 +138,7 @@ func eachOf(tx *store.Tx, t task.Task, change func(task.Task) error) (task.Task,
 
 func end(tx *store.Tx, t task.Task, state task.State, by store.Actor) error {
 	t.State, t.EndedAt, t.HeardAt = state, tx.Now(), time.Time{}
-	if err := abandon(tx, t, by); err != nil {
+	if err := markAllUnread(tx, t, by); err != nil {
 		return err
 	}
 	if err := runs.TaskEnded(tx, t.ID); err != nil {

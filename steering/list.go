@@ -14,17 +14,21 @@ const maxListWidth = 1000
 
 // fittedList shortens every task's texts alike, in place, rather than let a platform cut off the last tasks.
 func fittedList(live []task.Task) mediation.Result {
-	for limit := maxTitleEcho; ; {
+	limit := maxExcerpt
+	for {
 		result, width := list(live), 0
 		for _, span := range result.Say {
 			width += len(utf16.Encode([]rune(span.Text)))
 		}
-		if limit = limit * 3 / 4; width <= maxListWidth || limit < 2 {
+		limit = limit * 3 / 4
+		if width <= maxListWidth || limit < 2 {
 			return result
 		}
 		for i := range live {
 			t := &live[i]
-			t.Title, t.AgentName, t.Latest = card.Brief(t.Title, limit), card.Brief(t.AgentName, limit), card.Brief(t.Latest, limit)
+			t.Title = card.Brief(t.Title, limit)
+			t.AgentName = card.Brief(t.AgentName, limit)
+			t.Latest = card.Brief(t.Latest, limit)
 		}
 	}
 }
@@ -32,10 +36,10 @@ func fittedList(live []task.Task) mediation.Result {
 func list(live []task.Task) (result mediation.Result) {
 	for i, t := range live[:min(len(live), maxListed)] {
 		result.Say = append(result.Say,
-			card.Words(fmt.Sprintf("%d. %s: ", i+1, heading(t))), card.Literal(card.Brief(t.Title, maxTitleEcho)),
+			card.Words(fmt.Sprintf("%d. %s: ", i+1, heading(t))), excerpt(t.Title),
 			card.Words(" by "), card.Literal(card.Brief(t.AgentName, 24)))
 		if t.Latest != "" {
-			result.Say = append(result.Say, card.Words(" — "), card.Literal(card.Brief(t.Latest, maxTitleEcho)))
+			result.Say = append(result.Say, card.Words(" — "), excerpt(t.Latest))
 		}
 		result.Say = append(result.Say, card.Words("\n"))
 	}

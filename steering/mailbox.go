@@ -12,43 +12,31 @@ import (
 // mailboxPage bounds one read. The rest follows once these are acknowledged.
 const mailboxPage = 100
 
-type mail struct {
-	id       string
-	fetching bool
-}
-
-func mailColumns(m *mail) []any { return []any{&m.id, &m.fetching} }
-
 type boxSize struct {
 	all, fromPeople int
 	last            int64
 }
 
-func measure(tx *store.Tx, taskID string) (boxSize, error) {
-	size, _, err := store.One(tx, func(s *boxSize) []any { return []any{&s.all, &s.fromPeople, &s.last} }, countMailbox, taskID)
+func mailboxSize(tx *store.Tx, taskID string) (boxSize, error) {
+	columns := func(s *boxSize) []any { return []any{&s.all, &s.fromPeople, &s.last} }
+	size, _, err := store.One(tx, columns, countMailbox, taskID)
 	return size, err
 }
 
 // Mailbox returns one of an agent's tasks and the oldest messages that it has not acknowledged.
 func Mailbox(tx *store.Tx, agent directory.Agent, id string) (t task.Task, messages []Message, err error) {
-	if t, err = task.Get(tx, directory.Caller{Agent: &agent}, id); err != nil {
-		return t, nil, err
-	}
-	waiting, err := store.All(tx, mailColumns, selectMailbox, id, mailboxPage)
+	t, err = task.Get(tx, directory.Caller{Agent: &agent}, id)
 	if err != nil {
 		return t, nil, err
 	}
-	for _, next := range waiting {
-		if next.fetching {
-			break
+	messages, err = store.All(tx, messageColumns, selectMailbox, id, mailboxPage)
+	// Order is kept, so a message whose files are still on their way holds back those after it.
+	for i, m := range messages {
+		if len(m.Incoming) > 0 {
+			return t, messages[:i], nil
 		}
-		m, err := findMessage(tx, next.id)
-		if err != nil {
-			return t, nil, err
-		}
-		messages = append(messages, m)
 	}
-	return t, messages, nil
+	return t, messages, err
 }
 
 // Acknowledge takes messages out of the mailbox, and turns their receipts to
@@ -72,15 +60,15 @@ func Acknowledge(tx *store.Tx, agent directory.Agent, id string, messageIDs []st
 			continue // once the task has ended, it is too late to act on the message
 		}
 		m.Status, m.ReadAt = Read, tx.Now()
-		if err := takeOut(tx, t, m, agent.Actor()); err != nil {
+		if err := dequeue(tx, t, m, agent.Actor()); err != nil {
 			return t, err
 		}
 	}
 	return t, nil
 }
 
-// takeOut removes a message from the mailbox, with its new status.
-func takeOut(tx *store.Tx, t task.Task, m Message, by store.Actor) error {
+// dequeue removes a message from the mailbox, with its new status.
+func dequeue(tx *store.Tx, t task.Task, m Message, by store.Actor) error {
 	if err := tx.Exec(deleteMail, m.ID); err != nil {
 		return err
 	}
@@ -91,21 +79,11 @@ func takeOut(tx *store.Tx, t task.Task, m Message, by store.Actor) error {
 	return m.record(tx, t.Event("", "", by))
 }
 
-// abandon reports all that is left in the mailbox of a task that has ended as never read.
-func abandon(tx *store.Tx, t task.Task, by store.Actor) error {
-	waiting, err := store.All(tx, mailColumns, selectMailbox, t.ID, maxUnread)
-	if err != nil {
-		return err
-	}
-	for _, next := range waiting {
-		m, err := findMessage(tx, next.id)
-		if err != nil {
-			return err
-		}
+// markAllUnread reports all that is left in the mailbox of a task that has ended as never read.
+func markAllUnread(tx *store.Tx, t task.Task, by store.Actor) error {
+	markUnread := func(tx *store.Tx, m Message) error {
 		m.Status, m.Reason, m.Incoming = Unread, targetFinished, nil
-		if err := takeOut(tx, t, m, by); err != nil {
-			return err
-		}
+		return dequeue(tx, t, m, by)
 	}
-	return nil
+	return store.Each(tx, markUnread, messageColumns, selectMailbox, t.ID, maxUnread)
 }

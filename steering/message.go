@@ -111,8 +111,9 @@ type FailedFile struct {
 }
 
 func messageColumns(m *Message) []any {
-	return []any{&m.ID, &m.Workspace, &m.TaskID, &m.SenderID, &m.SenderName, &m.FromTask, &m.Via, &m.roomID, &m.sourceID, &m.sourceKey,
-		store.Text{Of: &m.Text}, &m.CreatedAt, &m.Status, &m.Reason, &m.ReadAt, store.JSON[Extras]{Of: &m.Extras}}
+	return []any{&m.ID, &m.Workspace, &m.TaskID, &m.SenderID, &m.SenderName, &m.FromTask, &m.Via, &m.roomID,
+		&m.sourceID, &m.sourceKey, store.Text{Of: &m.Text}, &m.CreatedAt, &m.Status, &m.Reason, &m.ReadAt,
+		store.JSON[Extras]{Of: &m.Extras}}
 }
 
 func (m Message) accepted() bool { return m.Status == Queued || m.Status == Read || m.Status == Unread }
@@ -123,8 +124,9 @@ func (m *Message) refuse(why Reason) {
 
 // save stores the message, and has its receipt redrawn, and that of the message which it passes on.
 func (m Message) save(tx *store.Tx) error {
-	err := tx.Exec(saveMessage, m.ID, m.Workspace, m.TaskID, m.SenderID, m.SenderName, m.FromTask, m.Via, m.roomID, m.sourceID, m.sourceKey,
-		store.Text{Of: &m.Text}, m.CreatedAt, m.Status, m.Reason, m.ReadAt, store.JSON[Extras]{Of: &m.Extras})
+	err := tx.Exec(saveMessage, m.ID, m.Workspace, m.TaskID, m.SenderID, m.SenderName, m.FromTask, m.Via,
+		m.roomID, m.sourceID, m.sourceKey, store.Text{Of: &m.Text}, m.CreatedAt, m.Status, m.Reason, m.ReadAt,
+		store.JSON[Extras]{Of: &m.Extras})
 	if err == nil && m.sourceID != "" {
 		err = mediation.Touch(tx, m.sourceID)
 	}
@@ -154,11 +156,7 @@ func findMessage(tx *store.Tx, id string) (Message, error) {
 	if ids.Kind(id) != messageKind {
 		return Message{}, errNoMessage
 	}
-	m, found, err := store.One(tx, messageColumns, selectMessage, id)
-	if err == nil && !found {
-		err = errNoMessage
-	}
-	return m, err
+	return store.Need(tx, errNoMessage, messageColumns, selectMessage, id)
 }
 
 // Receipt is a message as it stands now.
@@ -173,7 +171,8 @@ type Receipt struct {
 const maxRelays = 10
 
 func receiptOf(tx *store.Tx, m Message) (r Receipt, err error) {
-	if r.Message = m; !m.accepted() {
+	r.Message = m
+	if !m.accepted() {
 		return r, nil
 	}
 	if r.target, err = task.Load(tx, m.TaskID); err != nil {
@@ -203,7 +202,7 @@ func GetReceipt(tx *store.Tx, who directory.Caller, taskID, id string) (Receipt,
 
 // Receipts returns the latest messages of a task that the person sees, newest first.
 func Receipts(tx *store.Tx, t task.Task, who directory.Person, limit int) ([]Receipt, error) {
-	messages, err := store.All(tx, messageColumns, selectSaid, t.ID, who.ID, limit)
+	messages, err := store.All(tx, messageColumns, selectOfTask, t.ID, who.ID, limit)
 	all := make([]Receipt, len(messages))
 	for i := 0; err == nil && i < len(messages); i++ {
 		all[i], err = receiptOf(tx, messages[i])

@@ -72,12 +72,13 @@ func (receipts) Render(tx *store.Tx, id string, room directory.Room) (view media
 }
 
 func picker(tx *store.Tx, m Message) (card.Card, error) {
-	c := card.Card{Heading: "Which task is this for?", Ref: m.ID, Status: []card.Block{card.Line(card.Words("Your message is kept until you pick."))}}
+	c := card.Card{Heading: "Which task is this for?", Ref: m.ID}
+	c.Status = []card.Block{sentence("Your message is kept until you pick.")}
 	if m.Stop {
 		c.Heading, c.Status = "Which task should stop?", nil
 	}
 	if m.More {
-		c.Status = append(c.Status, card.Line(card.Words("These are the newest. For another, use its own card or the web inbox.")))
+		c.Status = append(c.Status, sentence("These are the newest. For another, use its own card or the web inbox."))
 	}
 	var buttons []card.Button
 	for i, id := range m.Offered {
@@ -86,7 +87,7 @@ func picker(tx *store.Tx, m Message) (card.Card, error) {
 			return c, err
 		}
 		number := fmt.Sprintf("%d. ", i+1)
-		c.Body = append(c.Body, card.Line(card.Words(number), card.Literal(card.Brief(t.Title, maxTitleEcho))))
+		c.Body = append(c.Body, card.Line(card.Words(number), excerpt(t.Title)))
 		label := card.Brief(card.RevealLine(t.Title), 32)
 		if slices.ContainsFunc(buttons, func(b card.Button) bool { return b.Label == label }) {
 			label = number + label
@@ -94,7 +95,8 @@ func picker(tx *store.Tx, m Message) (card.Card, error) {
 		buttons = append(buttons, card.Button{Label: label, Data: mediation.ButtonData(verbPick, m.ID, id)})
 	}
 	c.Buttons = slices.Collect(slices.Chunk(buttons, (len(buttons)+3)/4))
-	c.Buttons = append(c.Buttons, []card.Button{{Label: "✖️ None", Data: mediation.ButtonData(verbDiscard, m.ID, "")}})
+	none := card.Button{Label: "✖️ None", Data: mediation.ButtonData(verbDiscard, m.ID, "")}
+	c.Buttons = append(c.Buttons, []card.Button{none})
 	return c, nil
 }
 
@@ -104,11 +106,11 @@ func stopped(tx *store.Tx, m Message, viewer directory.Person) (mediation.Result
 		return mediation.Say("Nothing was stopped."), nil
 	}
 	t, err := task.Load(tx, m.TaskID)
-	verb := "🛑 Told to stop: "
+	prefix := "🛑 Told to stop: "
 	if t.State == task.Finished {
-		verb = "Already finished, " + card.When(t.EndedAt, viewer.Location()) + ": "
+		prefix = "Already finished, " + card.When(t.EndedAt, viewer.Location()) + ": "
 	}
-	return mediation.Result{Say: []card.Span{card.Words(verb), card.Literal(card.Brief(t.Title, maxTitleEcho))}}, err
+	return mediation.Result{Say: []card.Span{card.Words(prefix), excerpt(t.Title)}}, err
 }
 
 func (r receipts) Press(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
@@ -134,7 +136,7 @@ func (r receipts) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	case m.Stop:
 		return stopped(tx, m, a.Person)
 	}
-	return tell(tx, m, a)
+	return sayReceipt(tx, m, a)
 }
 
 func stopPicked(tx *store.Tx, a mediation.Action, m *Message) error {

@@ -8,7 +8,7 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// maxWoken bounds the tasks that hear at once of a change of presence. Any others do when their wait ends.
+// maxWoken bounds the tasks that are woken by a change of presence. Any others learn of it when their wait ends.
 const maxWoken = 1000
 
 // SetAway says whether a person has left their desk. Going away sends all that was held back from them.
@@ -18,7 +18,8 @@ func SetAway(tx *store.Tx, who directory.Person, away bool, by store.Actor) erro
 	}
 	live, err := task.Live(tx, who, directory.Room{}, maxWoken)
 	for i := len(live) - 1; err == nil && i >= 0; i-- {
-		if tx.Notify(task.Topic(live[i].ID)); away && i < maxOffered {
+		tx.Notify(task.Topic(live[i].ID))
+		if away && i < maxOffered {
 			err = task.Unmute(tx, live[i].ID)
 		}
 	}

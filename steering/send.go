@@ -1,7 +1,6 @@
 package steering
 
 import (
-	"cmp"
 	"strings"
 	"unicode/utf8"
 
@@ -23,7 +22,7 @@ type sender struct {
 	actor  store.Actor
 }
 
-// event is for a message that must not concern its target's agent or audience.
+// event returns an event that only the sender's side sees, for a message that its target must not hear of.
 func (s sender) event() store.Event {
 	if s.person == nil {
 		return s.task.Event("", "", s.actor)
@@ -51,31 +50,37 @@ type Draft struct {
 
 // Send gives a message to a task. A refusal is a receipt too: an error means
 // that the call itself was wrong. It reports false for a repeat.
-func (s *Service) Send(tx *store.Tx, who directory.Caller, taskID string, d Draft, idempotencyKey string) (_ Receipt, created bool, err error) {
-	from, attachments, err := admit(tx, who, d)
+func (s *Service) Send(
+	tx *store.Tx, who directory.Caller, taskID string, d Draft, idempotencyKey string,
+) (Receipt, bool, error) {
+	from, attachments, err := checkDraft(tx, who, d)
 	if err != nil {
 		return Receipt{}, false, err
 	}
 	m := from.newMessage(tx, d.Text)
 	m.Attachments = attachments
-	content := store.Fingerprint(append([]string{who.ID(), taskID, d.FromTask, d.SourceID, d.Text}, d.Attachments...)...)
-	key := store.Key{Workspace: m.Workspace, Caller: who.ID(), Route: "messages", Value: idempotencyKey, Fingerprint: content}
+	parts := append([]string{who.ID(), taskID, d.FromTask, d.SourceID, d.Text}, d.Attachments...)
+	content := store.Fingerprint(parts...)
+	key := store.Key{
+		Workspace: m.Workspace, Caller: who.ID(), Route: "messages", Value: idempotencyKey, Fingerprint: content,
+	}
 	if d.SourceID != "" {
 		m.sourceKey = content
 	}
 	earlier, found, err := repeated(tx, key, m.sourceKey)
-	if err == nil && !found {
-		err = s.sendNew(tx, from, &m, taskID, d.SourceID)
-	}
-	// A refusal uses up no key: the same call may pass once its cause has.
-	if err == nil && !found && m.accepted() {
-		err = key.Remember(tx, m.ID)
-	}
 	if err != nil {
 		return Receipt{}, false, err
 	}
 	if found {
 		m = earlier
+	} else if err := s.sendNew(tx, from, &m, taskID, d.SourceID); err != nil {
+		return Receipt{}, false, err
+	}
+	// A refusal uses up no key: the same call may pass once its cause has.
+	if !found && m.accepted() {
+		if err := key.Remember(tx, m.ID); err != nil {
+			return Receipt{}, false, err
+		}
 	}
 	receipt, err := receiptOf(tx, m)
 	return receipt, !found, err
@@ -97,7 +102,7 @@ func LogRefusal(tx *store.Tx, agent directory.Agent, fromTask, taskID string, wh
 	return err
 }
 
-func admit(tx *store.Tx, who directory.Caller, d Draft) (from sender, attachments []files.Attachment, err error) {
+func checkDraft(tx *store.Tx, who directory.Caller, d Draft) (from sender, attachments []files.Attachment, err error) {
 	var problems fault.Fields
 	problems.Length("text", d.Text, maxText)
 	problems.Length("source_id", d.SourceID, maxSourceID)
@@ -105,7 +110,8 @@ func admit(tx *store.Tx, who directory.Caller, d Draft) (from sender, attachment
 	case who.Person != nil && d.FromTask != "":
 		problems.Add("from_task", "is for agents; a person speaks for themselves")
 	case who.Agent != nil && d.FromTask == "":
-		return from, nil, fault.New(fault.Forbidden, "an agent cannot speak as a person; give one of its own tasks as from_task")
+		return from, nil, fault.New(fault.Forbidden,
+			"an agent cannot speak as a person; give one of its own tasks as from_task")
 	case who.Agent != nil && len(d.Attachments) > 0:
 		problems.Add("attachments", "a task's message cannot have any")
 	}
@@ -124,7 +130,8 @@ func admit(tx *store.Tx, who directory.Caller, d Draft) (from sender, attachment
 }
 
 func repeated(tx *store.Tx, key store.Key, sourceKey string) (Message, bool, error) {
-	switch id, err := key.Recall(tx); {
+	id, err := key.Recall(tx)
+	switch {
 	case err != nil:
 		return Message{}, false, err
 	case id != "":
@@ -136,16 +143,17 @@ func repeated(tx *store.Tx, key store.Key, sourceKey string) (Message, bool, err
 }
 
 func (s *Service) sendNew(tx *store.Tx, from sender, m *Message, taskID, sourceID string) error {
-	switch source, err := findMessage(tx, sourceID); {
-	case err != nil && !fault.Is(err, fault.NotFound):
+	source, err := findMessage(tx, sourceID)
+	if err != nil && !fault.Is(err, fault.NotFound) {
 		return err
-	case err == nil && from.person == nil && source.FromTask == "" && source.TaskID == from.task.ID && source.accepted():
+	}
+	if from.person == nil && source.accepted() && source.FromTask == "" && source.TaskID == from.task.ID {
 		m.sourceID = source.ID
 	}
 	if err := s.route(tx, from, m, taskID); err != nil || m.Reason != mailboxFull {
 		return err
 	}
-	return fault.New(fault.LimitExceeded, "the task has %d unread messages, which is the limit", maxUnread)
+	return fault.New(fault.LimitExceeded, "%s", mailboxFull.Explain())
 }
 
 // route puts a message in a task's mailbox or refuses it, and stores and logs either.
@@ -158,9 +166,12 @@ func (s *Service) route(tx *store.Tx, from sender, m *Message, taskID string) er
 	err := tx.Attempt(func() error {
 		target, found, err := task.Find(tx, taskID)
 		if err == nil {
-			why, err = obstacle(tx, from, target, found)
+			why, err = whyBlocked(tx, from, target, found)
 		}
-		if why = cmp.Or(why, m.flaw()); err != nil || why != "" {
+		if why == "" {
+			why = m.whyInvalid()
+		}
+		if err != nil || why != "" {
 			return err
 		}
 		why, err = enqueue(tx, from, &accepted, target)
@@ -180,7 +191,8 @@ func (s *Service) route(tx *store.Tx, from sender, m *Message, taskID string) er
 	if err := files.Discard(tx, m.Attachments); err != nil {
 		return err
 	}
-	if m.refuse(why); why == targetUnknown {
+	m.refuse(why)
+	if why == targetUnknown {
 		m.TaskID = "" // it may be somebody else's
 	}
 	if err := m.save(tx); err != nil {
@@ -189,10 +201,11 @@ func (s *Service) route(tx *store.Tx, from sender, m *Message, taskID string) er
 	return m.record(tx, from.event())
 }
 
-// obstacle returns why the sender cannot steer the target now, if they cannot.
-func obstacle(tx *store.Tx, from sender, target task.Task, found bool) (_ Reason, err error) {
+// whyBlocked returns why the sender cannot steer the target now, if they cannot.
+func whyBlocked(tx *store.Tx, from sender, target task.Task, found bool) (_ Reason, err error) {
 	// To an outsider a task does not exist, so they do not learn that it is stopping.
-	if !found || target.Workspace != from.event().Workspace || from.person != nil && !target.Audience.Admits(*from.person, from.room) {
+	outsider := from.person != nil && !target.Audience.Admits(*from.person, from.room)
+	if !found || target.Workspace != from.event().Workspace || outsider {
 		return targetUnknown, nil
 	}
 	related := true
@@ -222,9 +235,10 @@ func obstacle(tx *store.Tx, from sender, target task.Task, found bool) (_ Reason
 	return "", err
 }
 
-// flaw returns why no task could take the message, if none could.
-func (m Message) flaw() Reason {
-	switch count := len(m.Attachments) + len(m.Incoming); {
+// whyInvalid returns why no task could take the message, if none could.
+func (m Message) whyInvalid() Reason {
+	count := len(m.Attachments) + len(m.Incoming)
+	switch {
 	case count == 0 && strings.TrimSpace(m.Text) == "":
 		return emptyMessage
 	case utf8.RuneCountInString(m.Text) > maxText:
@@ -236,7 +250,7 @@ func (m Message) flaw() Reason {
 }
 
 func enqueue(tx *store.Tx, from sender, m *Message, target task.Task) (Reason, error) {
-	box, err := measure(tx, target.ID)
+	box, err := mailboxSize(tx, target.ID)
 	if err != nil || box.all >= maxUnread {
 		return mailboxFull, err
 	}
@@ -245,7 +259,8 @@ func enqueue(tx *store.Tx, from sender, m *Message, target task.Task) (Reason, e
 		return "", err
 	}
 	fetching := len(m.Incoming) > 0
-	if err := tx.Exec(insertMail, m.ID, m.Workspace, target.ID, box.last+1, from.person != nil, fetching); err != nil {
+	err = tx.Exec(insertMail, m.ID, m.Workspace, target.ID, box.last+1, from.person != nil, fetching)
+	if err != nil {
 		return "", err
 	}
 	if err := files.Use(tx, m.Attachments, m.ID, m.Workspace, target.AgentID, target.Audience); err != nil {
@@ -257,7 +272,8 @@ func enqueue(tx *store.Tx, from sender, m *Message, target task.Task) (Reason, e
 			return "", err
 		}
 	}
-	if tx.Notify(task.Topic(target.ID)); fetching {
+	tx.Notify(task.Topic(target.ID))
+	if fetching {
 		tx.Notify(fetchTopic)
 	}
 	return "", m.record(tx, target.Event("", "", from.actor))

@@ -5,6 +5,8 @@
 // the receipt says that it was never read. A task cannot seal or finish past a
 // person's unread message unless it forces that. Who sent a message comes from
 // the credential, and relaying one passes on none of its authority.
+//
+// This package is not stable API, and may change.
 package steering
 
 import (
@@ -40,7 +42,8 @@ type Service struct {
 
 // NewService returns a service. No file is fetched and no task closes until it is run.
 func NewService(db *store.DB, opts Options) *Service {
-	opts.Silence, opts.Logger = cmp.Or(opts.Silence, 24*time.Hour), cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	opts.Silence = cmp.Or(opts.Silence, 24*time.Hour)
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	return &Service{db: db, opts: opts}
 }
 

@@ -15,9 +15,9 @@ import (
 
 const (
 	verbStop mediation.Verb = "stop"
-	// shownChildren and maxTitleEcho keep a card, and a pop-up, short.
+	// shownChildren and maxExcerpt keep a card, and a pop-up, short.
 	shownChildren = 3
-	maxTitleEcho  = 60
+	maxExcerpt    = 60
 	// maxOffered bounds the cards that a newly opened room is sent.
 	maxOffered = 20
 )
@@ -26,28 +26,30 @@ var errNoSuchButton = fault.New(fault.NotFound, "no such button")
 
 // Card returns a task's status card as a person in the given zone sees it now.
 func Card(tx *store.Tx, t task.Task, zone *time.Location) (card.Card, error) {
-	c := card.Card{Heading: heading(t), Body: []card.Block{card.Title(t.Title), card.Fact("Agent", t.AgentName)}, Ref: t.ID}
+	c := card.Card{Heading: heading(t), Ref: t.ID}
+	c.Body = []card.Block{card.Title(t.Title), card.Fact("Agent", t.AgentName)}
 	if t.Mode != "work" {
 		c.Body = append(c.Body, card.Fact("Mode", t.Mode))
 	}
 	if t.Latest != "" {
 		// The label keeps an agent's line from passing for the gateway's.
-		c.Status = append([]card.Block{card.Line(card.Words("Its agent says:"))}, markdown.Blocks(t.Latest)...)
+		c.Status = append([]card.Block{sentence("Its agent says:")}, markdown.Blocks(t.Latest)...)
 	}
 	children, err := task.Children(tx, t.ID, shownChildren+1)
 	for i, child := range children {
-		line := card.Line(card.Words("… and more."))
+		line := sentence("… and more.")
 		if i < shownChildren {
-			line = card.Line(card.Words("↳ "+heading(child)+": "), card.Literal(card.Brief(child.Title, maxTitleEcho)))
+			line = card.Line(card.Words("↳ "+heading(child)+": "), excerpt(child.Title))
 		}
 		if i < shownChildren && child.Latest != "" {
-			line.Spans = append(line.Spans, card.Words(" — "), card.Literal(card.Brief(child.Latest, maxTitleEcho)))
+			line.Spans = append(line.Spans, card.Words(" — "), excerpt(child.Latest))
 		}
 		c.Status = append(c.Status, line)
 	}
-	c.Status = append(c.Status, card.Line(standing(t, zone)...))
+	c.Status = append(c.Status, card.Line(statusLine(t, zone)...))
 	if !t.Ended() && t.State != task.Cancelling {
-		c.Buttons = [][]card.Button{{{Label: "🛑 Stop", Data: mediation.ButtonData(verbStop, t.ID, ""), Tone: card.Negative}}}
+		data := mediation.ButtonData(verbStop, t.ID, "")
+		c.Buttons = [][]card.Button{{{Label: "🛑 Stop", Data: data, Tone: card.Negative}}}
 	}
 	return c, err
 }
@@ -69,14 +71,15 @@ func heading(t task.Task) string {
 	}
 }
 
-func standing(t task.Task, zone *time.Location) []card.Span {
+func statusLine(t task.Task, zone *time.Location) []card.Span {
 	say := func(format string, args ...any) []card.Span {
 		return []card.Span{card.Words(fmt.Sprintf(format, args...))}
 	}
 	by := func(rest string) []card.Span {
 		return []card.Span{card.Words("Stopped by "), card.Literal(t.StoppedBy), card.Words(rest)}
 	}
-	switch ended := card.When(t.EndedAt, zone); {
+	ended := card.When(t.EndedAt, zone)
+	switch {
 	case t.State == task.Finished:
 		return say("Finished %s.", ended)
 	case t.State == task.Cancelled && t.StoppedBy != "":
@@ -111,8 +114,9 @@ func (taskCards) Render(tx *store.Tx, id string, room directory.Room) (view medi
 		return mediation.Unavailable(id), err
 	}
 	// A task that ends before its card goes out still has its result to show.
-	view.Live = !t.Ended() || tx.Now().Sub(t.EndedAt) < relevance
-	if view.Silent = t.Quiet; t.Thread {
+	view.Live = !t.Ended() || tx.Now().Sub(t.EndedAt) < deliveryWindow
+	view.Silent = t.Quiet
+	if t.Thread {
 		view.Thread = t.Title
 	}
 	view.Card, err = Card(tx, t, room.Person.Location())
@@ -125,7 +129,7 @@ func (taskCards) Press(tx *store.Tx, a mediation.Action) (mediation.Result, erro
 	}
 	t, err := task.Admitted(tx, a.Person, a.Room, a.Subject)
 	if err != nil || a.Verb == "" {
-		return mediation.Result{Say: standing(t, a.Person.Location())}, err
+		return mediation.Result{Say: statusLine(t, a.Person.Location())}, err
 	}
 	return stopFor(tx, a, t)
 }
@@ -135,11 +139,12 @@ func stopFor(tx *store.Tx, a mediation.Action, t task.Task) (result mediation.Re
 	if a.Room.Project != "" && a.Room.Project != t.Room {
 		return mediation.Refuse("Nothing was stopped: " + roomMismatch.Explain() + "."), nil
 	}
-	if result.Refused = t.Ended(); !result.Refused {
+	result.Refused = t.Ended()
+	if !result.Refused {
 		t, err = stop(tx, t, a.Person.Actor(a.Via))
 	}
-	result.Say = []card.Span{card.Literal(card.Brief(t.Title, maxTitleEcho)), card.Words(": ")}
-	result.Say = append(result.Say, standing(t, a.Person.Location())...)
+	result.Say = []card.Span{excerpt(t.Title), card.Words(": ")}
+	result.Say = append(result.Say, statusLine(t, a.Person.Location())...)
 	return result, err
 }
 
@@ -150,7 +155,8 @@ func (taskCards) Reply(*store.Tx, mediation.Action) (mediation.Result, error) {
 func (taskCards) Offer(tx *store.Tx, room directory.Room) error {
 	live, err := task.Live(tx, room.Person, room, maxOffered)
 	for i := len(live) - 1; err == nil && i >= 0; i-- {
-		if t := live[i]; t.Audience.Reaches(room) {
+		t := live[i]
+		if t.Audience.Reaches(room) {
 			err = mediation.Show(tx, t.ID, t.AgentID, room)
 		}
 	}

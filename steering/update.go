@@ -22,38 +22,28 @@ const (
 	// maxLatest is the longest update that a task's card shows by itself.
 	maxLatest = 200
 	maxUnsent = 1000
-	// relevance is how long a chat that could not be reached is still owed what has ended.
-	relevance = 24 * time.Hour
+	// deliveryWindow is how long an update, or an ended task's card, still goes to a chat that could not be reached.
+	deliveryWindow = 24 * time.Hour
 )
 
 // UpdateDraft is what an agent says about its task, checked and masked.
 type UpdateDraft struct {
-	text, title, fingerprint string
-	post, quiet              bool
+	// Title, if set, becomes the task's title.
+	Title string
+	// Post gives it a message of its own even if the task's card could show it, and Quiet never does.
+	Post, Quiet bool
+
+	text, fingerprint string
 }
 
-// NewUpdateDraft checks the Markdown of the named field. With post, it gets a message
-// of its own even if the task's card could show it.
-func NewUpdateDraft(field, text string, post bool) (UpdateDraft, error) {
+// NewUpdateDraft checks the Markdown of the named field.
+func NewUpdateDraft(field, text string) (UpdateDraft, error) {
 	var problems fault.Fields
-	if problems.Required(field, text, maxText); len(problems) > 0 {
+	problems.Required(field, text, maxText)
+	if len(problems) > 0 {
 		return UpdateDraft{}, problems.Err()
 	}
-	return UpdateDraft{text: mask.Text(text), fingerprint: store.Fingerprint(text), post: post}, nil
-}
-
-// Quietly returns a report that never gets a message of its own. The inbox has all of it.
-func (r UpdateDraft) Quietly() UpdateDraft {
-	r.quiet = true
-	return r
-}
-
-// Titled returns a report that also gives its task this title, unless that is empty.
-func (r UpdateDraft) Titled(title string) UpdateDraft {
-	if r.title = title; title != "" {
-		r.fingerprint = store.Fingerprint(r.fingerprint, title)
-	}
-	return r
+	return UpdateDraft{text: mask.Text(text), fingerprint: store.Fingerprint(text)}, nil
 }
 
 // Update is a stored UpdateDraft.
@@ -73,24 +63,34 @@ func Updates(tx *store.Tx, t task.Task, limit int) ([]Update, error) {
 	return store.All(tx, updateColumns, selectUpdates, t.ID, limit)
 }
 
-// AddUpdate adds a report to one of an agent's tasks. A repeat under a key adds nothing.
-func AddUpdate(tx *store.Tx, agent directory.Agent, id string, r UpdateDraft, idempotencyKey string) (t task.Task, err error) {
-	if t, err = task.Heartbeat(tx, agent, id); err != nil {
+// AddUpdate adds an update to one of an agent's tasks. A repeat under a key adds nothing.
+func AddUpdate(
+	tx *store.Tx, agent directory.Agent, id string, d UpdateDraft, idempotencyKey string,
+) (task.Task, error) {
+	t, err := task.Heartbeat(tx, agent, id)
+	if err != nil {
 		return t, err
 	}
-	key := store.Key{Workspace: t.Workspace, Caller: agent.ID, Route: "updates " + id, Value: idempotencyKey, Fingerprint: r.fingerprint}
-	if earlier, err := key.Recall(tx); err != nil || earlier != "" {
+	key := store.Key{
+		Workspace: t.Workspace, Caller: agent.ID, Route: "updates " + id, Value: idempotencyKey,
+		Fingerprint: d.fingerprint,
+	}
+	if d.Title != "" {
+		key.Fingerprint = store.Fingerprint(d.fingerprint, d.Title)
+	}
+	earlier, err := key.Recall(tx)
+	if err != nil || earlier != "" {
 		return t, err
 	}
 	if t.Ended() {
 		return t, t.CheckOpen()
 	}
-	if r.title != "" {
-		if err := t.Retitle(tx, r.title); err != nil {
+	if d.Title != "" {
+		if err := t.Retitle(tx, d.Title); err != nil {
 			return t, err
 		}
 	}
-	updateID, err := r.add(tx, &t)
+	updateID, err := d.add(tx, &t)
 	if err == nil {
 		err = t.Change(tx, store.TaskUpdated, agent.Actor())
 	}
@@ -100,20 +100,23 @@ func AddUpdate(tx *store.Tx, agent directory.Agent, id string, r UpdateDraft, id
 	return t, key.Remember(tx, updateID)
 }
 
-// add stores the report and sets the task's Latest. What that line cannot hold is posted whole.
-func (r UpdateDraft) add(tx *store.Tx, t *task.Task) (string, error) {
+// add stores the update and sets the task's Latest. What that line cannot hold is posted whole.
+func (d UpdateDraft) add(tx *store.Tx, t *task.Task) (string, error) {
 	id := ids.New(updateKind)
-	if err := tx.Exec(insertUpdate, id, t.Workspace, t.ID, store.Text{Of: &r.text}, tx.Now()); err != nil {
+	if err := tx.Exec(insertUpdate, id, t.Workspace, t.ID, store.Text{Of: &d.text}, tx.Now()); err != nil {
 		return "", err
 	}
-	if t.Latest = gist(r.text); r.quiet || t.Latest == strings.TrimSpace(r.text) && !r.post {
+	t.Latest = firstLine(d.text)
+	if d.Quiet || t.Latest == strings.TrimSpace(d.text) && !d.Post {
 		return id, nil
 	}
-	switch unsent, err := mediation.Unsent(tx, t.AgentID, updateKind); {
-	case err != nil:
+	unsent, err := mediation.Unsent(tx, t.AgentID, updateKind)
+	if err != nil {
 		return "", err
-	case unsent >= maxUnsent:
-		return "", fault.New(fault.LimitExceeded, "this agent has %d updates that are not sent yet, which is the limit", unsent)
+	}
+	if unsent >= maxUnsent {
+		return "", fault.New(fault.LimitExceeded,
+			"this agent has %d updates that are not sent yet, which is the limit", unsent)
 	}
 	rooms, err := t.Audience.Rooms(tx, t.Workspace)
 	if err == nil {
@@ -125,11 +128,12 @@ func (r UpdateDraft) add(tx *store.Tx, t *task.Task) (string, error) {
 	return id, mediation.Show(tx, id, t.AgentID, rooms...)
 }
 
-// gist returns the first line that says something.
-func gist(text string) string {
+// firstLine returns the first line that says something.
+func firstLine(text string) string {
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
-		if isFence := strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~"); !isFence && strings.ContainsFunc(line, isWordy) {
+		isFence := strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")
+		if !isFence && strings.ContainsFunc(line, isWordy) {
 			return card.Brief(line, maxLatest)
 		}
 	}
@@ -149,10 +153,7 @@ func (posts) TaskOf(tx *store.Tx, id string) (string, error) {
 }
 
 func (posts) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {
-	u, found, err := store.One(tx, updateColumns, selectUpdate, id)
-	if err == nil && !found {
-		err = fmt.Errorf("update %s is missing", id)
-	}
+	u, err := store.Need(tx, fmt.Errorf("update %s is missing", id), updateColumns, selectUpdate, id)
 	if err != nil {
 		return mediation.View{}, err
 	}
@@ -162,5 +163,6 @@ func (posts) Render(tx *store.Tx, id string, room directory.Room) (mediation.Vie
 	}
 	under, err := task.ThreadOf(tx, t.ID)
 	body := append([]card.Block{card.Line(card.Words("💬 "), card.Literal(t.Title))}, markdown.Blocks(u.Text)...)
-	return mediation.View{Card: card.Card{Body: body}, InParts: true, Under: under, Live: t.Audience.Reaches(room) && tx.Now().Sub(u.CreatedAt) < relevance}, err
+	live := t.Audience.Reaches(room) && tx.Now().Sub(u.CreatedAt) < deliveryWindow
+	return mediation.View{Card: card.Card{Body: body}, InParts: true, Under: under, Live: live}, err
 }

@@ -48,11 +48,7 @@ func EnsureAgent(tx *store.Tx, workspace, name string) (Agent, error) {
 
 // FindAgent returns the named agent, which must exist.
 func FindAgent(tx *store.Tx, workspace, name string) (Agent, error) {
-	a, found, err := store.One(tx, agentColumns, selectAgentByName, workspace, nameKey(name))
-	if err == nil && !found {
-		err = noAgentNamed(name)
-	}
-	return a, err
+	return store.Need(tx, noAgentNamed(name), agentColumns, selectAgentByName, workspace, nameKey(name))
 }
 
 // AgentsNamed returns every agent that has had the name, removed or not. There is at least one.

@@ -62,7 +62,8 @@ func Address(tx *store.Tx, from Agent, to []string) (Audience, error) {
 	var a Audience
 	for _, name := range to {
 		name = strings.TrimSpace(name)
-		if project, isRoom := strings.CutPrefix(nameKey(name), roomPrefix); isRoom {
+		project, isRoom := strings.CutPrefix(nameKey(name), roomPrefix)
+		if isRoom {
 			project, err := FindProject(tx, from.Workspace, project)
 			if err != nil {
 				return Audience{}, fault.InField("to", err)
@@ -80,7 +81,8 @@ func Address(tx *store.Tx, from Agent, to []string) (Audience, error) {
 		a.members = union(a.members, p.ID)
 	}
 	if len(a.members) == 0 {
-		a.members, a.open = []string{cmp.Or(from.Owner, Owner.member())}, len(a.rooms) > 0
+		a.members = []string{cmp.Or(from.Owner, Owner.member())}
+		a.open = len(a.rooms) > 0
 	}
 	return a, nil
 }

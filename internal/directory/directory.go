@@ -42,11 +42,8 @@ func Bootstrap(tx *store.Tx) (Person, error) {
 
 // FindWorkspace returns the id of the named workspace.
 func FindWorkspace(tx *store.Tx, name string) (string, error) {
-	id, found, err := store.One(tx, store.Value[string], selectWorkspace, nameKey(name))
-	if err == nil && !found {
-		err = fault.New(fault.NotFound, "there is no workspace named %q", name)
-	}
-	return id, err
+	missing := fault.New(fault.NotFound, "there is no workspace named %q", name)
+	return store.Need(tx, missing, store.Value[string], selectWorkspace, nameKey(name))
 }
 
 // WorkspaceKey returns a workspace's name, in lower case.

@@ -42,8 +42,8 @@ func Invite(tx *store.Tx, by Person, via, name string, rules SafeguardSource) (P
 
 // IsNewcomer reports whether nobody has ever had a way in under the person's name, as Invite demands.
 func IsNewcomer(tx *store.Tx, p Person) (bool, error) {
-	waysIn, err := store.Scalar[int](tx, countWaysIn, p.ID)
-	return waysIn == 0 && p.Role != Owner, err
+	credentials, err := store.Scalar[int](tx, countPastCredentials, p.ID)
+	return credentials == 0 && p.Role != Owner, err
 }
 
 func findOrAddGuest(tx *store.Tx, by Person, via, name string, safeguards Safeguards) (Person, error) {

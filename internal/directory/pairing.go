@@ -57,10 +57,11 @@ func newCode(tx *store.Tx, p Person, by store.Actor, inviterID string) (string, 
 	if err := tx.Exec(deleteExpiredCodes, tx.Now()); err != nil {
 		return "", err
 	}
-	if err := tx.Exec(insertCode, hashCode(code), p.Workspace, p.ID, tx.Now().Add(CodeLifetime), inviterID); err != nil {
+	expires := tx.Now().Add(CodeLifetime)
+	if err := tx.Exec(insertCode, hashCode(code), p.Workspace, p.ID, expires, inviterID); err != nil {
 		return "", err
 	}
-	return code, p.record(tx, store.PairingOffered, by, change{Name: p.Name})
+	return code, p.record(tx, store.PairingOffered, by, change{})
 }
 
 // Pair spends a code that arrived in a private chat, and returns that chat as
@@ -82,10 +83,11 @@ func Pair(tx *store.Tx, code string, who Identity, chat string, rules SafeguardS
 			"That pairing code is wrong, used or more than ten minutes old. Run \"gateway pair\" for a new one.")
 	}
 	// Moving an account on a tap would let anyone with a code cut its owner off.
-	switch current, paired, err := PersonOf(tx, who.Platform, who.User); {
-	case err != nil:
+	current, paired, err := PersonOf(tx, who.Platform, who.User)
+	if err != nil {
 		return Room{}, err
-	case paired && current.ID != p.ID:
+	}
+	if paired && current.ID != p.ID {
 		return Room{}, fault.New(fault.InvalidState,
 			"This account is already paired with another person. Run \"gateway unpair\" for that person first.")
 	}
@@ -105,7 +107,7 @@ func Pair(tx *store.Tx, code string, who Identity, chat string, rules SafeguardS
 	if err != nil {
 		return Room{}, err
 	}
-	return room, p.record(tx, store.PersonPaired, p.Actor(who.Platform), change{Name: p.Name, Platform: who.Platform, User: who.User})
+	return room, p.record(tx, store.PersonPaired, p.Actor(who.Platform), change{Platform: who.Platform, User: who.User})
 }
 
 // Reserve keeps a code that was posted in a shared chat from everyone who read
@@ -172,7 +174,7 @@ func unlink(tx *store.Tx, p Person, who Identity) error {
 	if err := tx.Exec(deleteIdentity, who.Platform, who.User); err != nil {
 		return err
 	}
-	return p.record(tx, store.PersonUnpaired, Admin(), change{Name: p.Name, Platform: who.Platform, User: who.User})
+	return p.record(tx, store.PersonUnpaired, Admin(), change{Platform: who.Platform, User: who.User})
 }
 
 // LooksLikeCode reports whether a word has the form of a pairing code.

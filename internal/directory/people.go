@@ -37,12 +37,11 @@ type Person struct {
 
 // Location returns the zone in which the person reads times.
 func (p Person) Location() *time.Location {
-	if p.TimeZone != "" {
-		if zone, err := loadZone(p.TimeZone); err == nil {
-			return zone
-		}
+	zone, err := loadZone(p.TimeZone)
+	if p.TimeZone == "" || err != nil {
+		return time.Local
 	}
-	return time.Local
+	return zone
 }
 
 // Actor returns the person as the cause of an event.
@@ -70,11 +69,8 @@ func FindPerson(tx *store.Tx, workspace, name string) (Person, error) {
 	if name == "" {
 		query, key = selectFirstInRole, string(Owner)
 	}
-	p, found, err := store.One(tx, personColumns, query, workspace, key)
-	if err == nil && !found {
-		err = fault.New(fault.NotFound, "there is no person named %q in this workspace", cmp.Or(name, defaultOwner))
-	}
-	return p, err
+	missing := fault.New(fault.NotFound, "there is no person named %q in this workspace", cmp.Or(name, defaultOwner))
+	return store.Need(tx, missing, personColumns, query, workspace, key)
 }
 
 // EnsurePerson is FindPerson, but creates a person who is new. With no role, a
@@ -90,13 +86,17 @@ func ensurePerson(tx *store.Tx, workspace, name string, role Role, by store.Acto
 	}
 	p, err := FindPerson(tx, workspace, name)
 	if err == nil && role != "" && role != p.Role {
-		return p, fault.Invalid("role", "%s already has the role %s; change it with `gateway person set`", p.Name, p.Role)
+		return p, fault.Invalid("role",
+			"%s already has the role %s; change it with `gateway person set`", p.Name, p.Role)
 	}
 	if !fault.Is(err, fault.NotFound) {
 		return p, err
 	}
 	p = Person{ID: ids.New(personKind), Workspace: workspace, Name: cmp.Or(name, defaultOwner), Role: role}
-	if err := cmp.Or(checkName("person", p.Name), p.checkUnique(tx)); err != nil {
+	if err := checkName("person", p.Name); err != nil {
+		return p, err
+	}
+	if err := p.checkUnique(tx); err != nil {
 		return p, err
 	}
 	if p.Role == "" {
@@ -118,7 +118,10 @@ func ensurePerson(tx *store.Tx, workspace, name string, role Role, by store.Acto
 
 // UpdatePerson saves a person's name, role, time zone, aliases and quiet hours.
 func UpdatePerson(tx *store.Tx, p Person, by store.Actor) error {
-	if err := cmp.Or(checkName("name", p.Name), checkRole(p.Role)); err != nil {
+	if err := checkName("name", p.Name); err != nil {
+		return err
+	}
+	if err := checkRole(p.Role); err != nil {
 		return err
 	}
 	if p.Role == "" {
@@ -135,11 +138,12 @@ func UpdatePerson(tx *store.Tx, p Person, by store.Actor) error {
 			return err
 		}
 	}
-	if err := tx.Exec(updatePerson, p.ID, p.Name, nameKey(p.Name), p.Role, p.TimeZone, p.aliases, p.quietHours); err != nil {
+	err := tx.Exec(updatePerson, p.ID, p.Name, nameKey(p.Name), p.Role, p.TimeZone, p.aliases, p.quietHours)
+	if err != nil {
 		return err
 	}
 	tx.Notify(AccessTopic())
-	return p.record(tx, store.PersonUpdated, by, change{Name: p.Name, Role: p.Role, TimeZone: p.TimeZone, Aliases: p.Aliases()})
+	return p.record(tx, store.PersonUpdated, by, change{Role: p.Role, TimeZone: p.TimeZone, Aliases: p.Aliases()})
 }
 
 // RemovePerson ends all of a person's authority: identities, tokens, sessions
@@ -160,11 +164,12 @@ func RemovePerson(tx *store.Tx, p Person) error {
 		return err
 	}
 	tx.Notify(AccessTopic())
-	return p.record(tx, store.PersonRemoved, Admin(), change{Name: p.Name})
+	return p.record(tx, store.PersonRemoved, Admin(), change{})
 }
 
-// record logs an event about the person, which they may see.
+// record logs an event about the person, with their name. They may see it.
 func (p Person) record(tx *store.Tx, eventType store.EventType, by store.Actor, data change) error {
+	data.Name = p.Name
 	event := store.Event{Workspace: p.Workspace, Type: eventType, Subject: p.ID, Audience: Only(p).String(), Actor: by}
 	return store.Record(tx, event, data)
 }
@@ -177,14 +182,16 @@ func keepAnOwner(tx *store.Tx, leaving Person) error {
 	}
 	hasOwner, err := hasOtherOwner(tx, leaving)
 	if err == nil && !hasOwner {
-		err = fault.New(fault.InvalidState, "%s is this workspace's only owner; make someone else an owner first", stored.Name)
+		err = fault.New(fault.InvalidState,
+			"%s is this workspace's only owner; make someone else an owner first", stored.Name)
 	}
 	return err
 }
 
 func hasOtherOwner(tx *store.Tx, p Person) (bool, error) {
 	people, err := People(tx, p.Workspace)
-	return slices.ContainsFunc(people, func(other Person) bool { return other.Role == Owner && other.ID != p.ID }), err
+	isOtherOwner := func(other Person) bool { return other.Role == Owner && other.ID != p.ID }
+	return slices.ContainsFunc(people, isOtherOwner), err
 }
 
 func checkRole(role Role) error {

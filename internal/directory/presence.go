@@ -9,14 +9,15 @@ import (
 
 // SetAway says whether a person has left their desk.
 func SetAway(tx *store.Tx, p Person, away bool, by store.Actor) error {
-	if changed, err := tx.Changed(updateAway, p.ID, away); err != nil || !changed {
+	changed, err := tx.Changed(updateAway, p.ID, away)
+	if err != nil || !changed {
 		return err
 	}
 	eventType := store.PersonBack
 	if away {
 		eventType = store.PersonAway
 	}
-	return p.record(tx, eventType, by, change{Name: p.Name})
+	return p.record(tx, eventType, by, change{})
 }
 
 // Away reports whether anyone in the audience has left their desk.
@@ -35,9 +36,13 @@ func (c Caller) DefaultPerson(tx *store.Tx) (Person, error) {
 		return Person{}, err
 	}
 	people, err := audience.People(tx, c.Agent.Workspace)
-	if err != nil || len(people) == 1 {
-		return append(people, Person{})[0], err
+	if err != nil {
+		return Person{}, err
+	}
+	if len(people) == 1 {
+		return people[0], nil
 	}
 	return Person{}, fault.New(fault.InvalidState,
-		"the agent %s asks several people; name one with --person on the gateway's machine, or give the agent an --owner", c.Agent.Name)
+		"the agent %s asks several people; "+
+			"name one with --person on the gateway's machine, or give the agent an --owner", c.Agent.Name)
 }

@@ -12,7 +12,10 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-const maxProjectLength = 40
+const (
+	maxProjectLength = 40
+	projectAlphabet  = "abcdefghijklmnopqrstuvwxyz0123456789._-"
+)
 
 // Room is a chat that receives cards: a person's private chat with the bot, or a
 // shared chat or topic that an owner has bound as a project room.
@@ -48,27 +51,30 @@ func (r Room) Audience() Audience {
 }
 
 func roomColumns(r *Room) []any {
-	return append([]any{&r.ID, &r.Workspace, &r.Platform, &r.Chat, &r.Thread, &r.Project, &r.OpenedAt, &r.Closed}, personColumns(&r.Person)...)
+	own := []any{&r.ID, &r.Workspace, &r.Platform, &r.Chat, &r.Thread, &r.Project, &r.OpenedAt, &r.Closed}
+	return append(own, personColumns(&r.Person)...)
 }
 
 // RoomByID returns a room, open or closed.
 func RoomByID(tx *store.Tx, id string) (Room, error) {
-	r, found, err := store.One(tx, roomColumns, selectRoom, id)
-	if err == nil && !found {
-		err = fmt.Errorf("room %s is missing", id)
-	}
-	return r, err
+	return store.Need(tx, fmt.Errorf("room %s is missing", id), roomColumns, selectRoom, id)
 }
 
 // DescribeRoom returns a room's platform and Name, for much less than RoomByID costs.
 func DescribeRoom(tx *store.Tx, id string) (platform, name string, err error) {
-	r, _, err := store.One(tx, func(r *Room) []any { return []any{&r.Platform, &r.Project, &r.Person.Name} }, selectRoomName, id)
+	columns := func(r *Room) []any { return []any{&r.Platform, &r.Project, &r.Person.Name} }
+	r, _, err := store.One(tx, columns, selectRoomName, id)
 	return r.Platform, r.Name(), err
 }
 
 // RoomsAt lists the open rooms in a chat: its topics first, and then the chat as a whole.
 func RoomsAt(tx *store.Tx, platform, chat string) ([]Room, error) {
 	return store.All(tx, roomColumns, selectRoomsAt, platform, chat)
+}
+
+// OpenRooms lists a workspace's private chats and project rooms.
+func OpenRooms(tx *store.Tx, workspace string) ([]Room, error) {
+	return store.All(tx, roomColumns, selectOpenRooms, workspace)
 }
 
 // RoomsOn lists a platform's open rooms, in every workspace.
@@ -84,10 +90,10 @@ func RoomsOf(tx *store.Tx, personID string) ([]Room, error) {
 // openRoom reuses the same room from earlier, if there was one, so that its cards work again.
 func openRoom(tx *store.Tx, r Room) (Room, error) {
 	p := r.Person
-	id, found, err := store.One(tx, store.Value[string], selectSameRoom, p.Workspace, r.Platform, r.Chat, r.Thread, r.Project, p.ID)
+	id, err := store.Scalar[string](tx, selectSameRoom, p.Workspace, r.Platform, r.Chat, r.Thread, r.Project, p.ID)
 	switch {
 	case err != nil:
-	case found:
+	case id != "":
 		err = tx.Exec(reopenRoom, id, p.ID, tx.Now())
 	default:
 		id = ids.New("rom")
@@ -102,8 +108,10 @@ func openRoom(tx *store.Tx, r Room) (Room, error) {
 // FindProject returns the name of a project room that is open, as it is stored.
 func FindProject(tx *store.Tx, workspace, name string) (string, error) {
 	projects, err := store.All(tx, store.Value[string], selectProjects, workspace)
-	if name = projectKey(name); err == nil && !slices.Contains(projects, name) {
-		err = fault.New(fault.NotFound, "there is no room named %.50q (rooms: %s); an owner binds one from inside its chat",
+	name = projectKey(name)
+	if err == nil && !slices.Contains(projects, name) {
+		err = fault.New(fault.NotFound,
+			"there is no room named %.50q (rooms: %s); an owner binds one from inside its chat",
 			name, cmp.Or(strings.Join(projects, ", "), "none"))
 	}
 	return name, err
@@ -120,13 +128,16 @@ func Bind(tx *store.Tx, r Room) (Room, error) {
 	switch {
 	case r.Person.Role != Owner:
 		return r, fault.New(fault.Forbidden, "Only an owner of the gateway can bind a room.")
-	case r.Project == "" || len(r.Project) > maxProjectLength || strings.Trim(r.Project, "abcdefghijklmnopqrstuvwxyz0123456789._-") != "":
-		return r, fault.New(fault.InvalidParams, "Give the room a name of up to %d letters (a to z), digits, dots, dashes and underscores.", maxProjectLength)
+	case r.Project == "" || len(r.Project) > maxProjectLength || strings.Trim(r.Project, projectAlphabet) != "":
+		return r, fault.New(fault.InvalidParams,
+			"Give the room a name of up to %d letters (a to z), digits, dots, dashes and underscores.",
+			maxProjectLength)
 	}
-	switch taken, found, err := roomAt(tx, r.Platform, r.Chat, r.Thread); {
-	case err != nil:
+	taken, found, err := roomAt(tx, r.Platform, r.Chat, r.Thread)
+	if err != nil {
 		return r, err
-	case found && (taken.Workspace != r.Person.Workspace || taken.Project != r.Project):
+	}
+	if found && (taken.Workspace != r.Person.Workspace || taken.Project != r.Project) {
 		return r, fault.New(fault.InvalidState, "This is already a room. Its owner must unbind it first.")
 	}
 	bound, err := openRoom(tx, r)
@@ -138,8 +149,10 @@ func Bind(tx *store.Tx, r Room) (Room, error) {
 
 func roomAt(tx *store.Tx, platform, chat, thread string) (Room, bool, error) {
 	rooms, err := RoomsAt(tx, platform, chat)
-	if i := slices.IndexFunc(rooms, func(r Room) bool { return r.Thread == thread }); i >= 0 {
-		return rooms[i], true, nil
+	for _, r := range rooms {
+		if r.Thread == thread {
+			return r, true, nil
+		}
 	}
 	return Room{}, false, err
 }
@@ -171,17 +184,19 @@ func ProjectRooms(tx *store.Tx, workspace, nameOrID string) ([]Room, error) {
 	})
 	if err == nil && len(rooms) == 0 {
 		err = fault.New(fault.NotFound,
-			"there is no project room %.50q; `gateway room list` shows the rooms, and `gateway unpair` closes a private chat", nameOrID)
+			"there is no project room %.50q; "+
+				"`gateway room list` shows the rooms, and `gateway unpair` closes a private chat", nameOrID)
 	}
 	return rooms, err
 }
 
 // Move follows a chat to its new id. If that is a room already, this one closes.
 func Move(tx *store.Tx, r Room, chat string) error {
-	switch _, taken, err := roomAt(tx, r.Platform, chat, r.Thread); {
-	case err != nil:
+	_, taken, err := roomAt(tx, r.Platform, chat, r.Thread)
+	if err != nil {
 		return err
-	case taken:
+	}
+	if taken {
 		if err := tx.Exec(closeRoom, r.ID, tx.Now()); err != nil {
 			return err
 		}
@@ -193,6 +208,8 @@ func Move(tx *store.Tx, r Room, chat string) error {
 }
 
 func (r Room) record(tx *store.Tx, eventType store.EventType, by store.Actor) error {
-	event := store.Event{Workspace: r.Workspace, Type: eventType, Subject: r.ID, Audience: r.Audience().String(), Actor: by}
+	event := store.Event{
+		Workspace: r.Workspace, Type: eventType, Subject: r.ID, Audience: r.Audience().String(), Actor: by,
+	}
 	return store.Record(tx, event, change{Platform: r.Platform, Room: r.Name()})
 }

@@ -27,11 +27,12 @@ func LoadRoster(tx *store.Tx, workspace string) (Roster, error) {
 
 // Person returns someone who has not been removed.
 func (r Roster) Person(id string) (Person, bool) {
-	i := slices.IndexFunc(r.People, func(p Person) bool { return p.ID == id })
-	if i < 0 {
-		return Person{}, false
+	for _, p := range r.People {
+		if p.ID == id {
+			return p, true
+		}
 	}
-	return r.People[i], true
+	return Person{}, false
 }
 
 // OwnerFor returns the person with the id if they are an owner, and otherwise the first owner, who takes their place.
@@ -40,11 +41,12 @@ func (r Roster) OwnerFor(id string) Person {
 	if p.Role == Owner {
 		return p
 	}
-	i := slices.IndexFunc(r.People, func(p Person) bool { return p.Role == Owner })
-	if i < 0 {
-		return Person{} // a workspace that has only agents
+	for _, p := range r.People {
+		if p.Role == Owner {
+			return p
+		}
 	}
-	return r.People[i]
+	return Person{} // a workspace that has only agents
 }
 
 // Includes reports whether the audience has any person in it, by name or by role.

@@ -89,7 +89,7 @@ func NewAgentToken(tx *store.Tx, a Agent) (Token, error) {
 	return issueLogged(tx, agentToken, a.Workspace, a.ID, a.Name)
 }
 
-// NewPersonToken makes an API token with which a person can decide. team.NewPersonToken also tells them of it.
+// NewPersonToken makes an API token with which a person can decide.
 func NewPersonToken(tx *store.Tx, p Person) (Token, error) {
 	return issueLogged(tx, personToken, p.Workspace, p.ID, p.Name)
 }
@@ -106,19 +106,22 @@ func NewTemporaryToken(tx *store.Tx, p Person) (Token, error) {
 
 // Authenticate returns the holder of an API token.
 func Authenticate(tx *store.Tx, secret string) (Caller, error) {
-	switch a, found, err := store.One(tx, agentColumns, selectAgentByToken, hash(secret)); {
-	case err != nil:
+	agent, found, err := store.One(tx, agentColumns, selectAgentByToken, hash(secret))
+	if err != nil {
 		return Caller{}, err
-	case found:
-		return Caller{Agent: &a}, nil
 	}
-	switch p, found, err := holder(tx, personToken, secret); {
-	case err != nil:
+	if found {
+		return Caller{Agent: &agent}, nil
+	}
+	person, found, err := holder(tx, personToken, secret)
+	if err != nil {
 		return Caller{}, err
-	case found:
-		return Caller{Person: &p}, nil
 	}
-	return Caller{}, fault.New(fault.Unauthorized, "the token is wrong or was revoked; make one with `gateway token create`")
+	if found {
+		return Caller{Person: &person}, nil
+	}
+	return Caller{}, fault.New(fault.Unauthorized,
+		"the token is wrong or was revoked; make one with `gateway token create`")
 }
 
 // Tokens lists a workspace's API tokens and live inbox sessions.
@@ -131,16 +134,14 @@ func Tokens(tx *store.Tx, workspace string) ([]Token, error) {
 func RevokeToken(tx *store.Tx, workspace, id string) error {
 	type tokenHolder struct{ id, name string }
 	columns := func(h *tokenHolder) []any { return []any{&h.id, &h.name} }
-	holder, _, err := store.One(tx, columns, selectHolder, workspace, id)
+	missing := fault.New(fault.NotFound,
+		"there is no token with that id in this workspace; `gateway token list` shows the ids")
+	holder, err := store.Need(tx, missing, columns, selectHolder, workspace, id)
 	if err != nil {
 		return err
 	}
-	found, err := tx.Changed(deleteToken, workspace, id)
-	if err != nil {
+	if err := tx.Exec(deleteToken, workspace, id); err != nil {
 		return err
-	}
-	if !found {
-		return fault.New(fault.NotFound, "there is no token with that id in this workspace; `gateway token list` shows the ids")
 	}
 	tx.Notify(AccessTopic())
 	return recordToken(tx, workspace, store.TokenRevoked, id, holder.id, change{Token: id, Name: holder.name})
@@ -176,7 +177,7 @@ func SpendLogin(tx *store.Tx, secret string) (Person, string, error) {
 	if err != nil {
 		return p, "", err
 	}
-	return p, session.Secret, p.record(tx, store.PersonSignedIn, p.Actor("inbox"), change{Name: p.Name, Token: session.ID})
+	return p, session.Secret, p.record(tx, store.PersonSignedIn, p.Actor("inbox"), change{Token: session.ID})
 }
 
 // Session returns the person whom an inbox session belongs to.
@@ -191,7 +192,7 @@ func SessionID(tx *store.Tx, secret string) (string, error) {
 
 // CountCredentials counts a person's tokens, inbox sessions and chat accounts.
 func CountCredentials(tx *store.Tx, p Person) (int, error) {
-	return store.Scalar[int](tx, countLiveWaysIn, p.ID, tx.Now())
+	return store.Scalar[int](tx, countCredentials, p.ID, tx.Now())
 }
 
 // EndSession signs a browser out.
@@ -203,7 +204,7 @@ func EndSession(tx *store.Tx, secret string) error {
 	if err := tx.Exec(deleteTokenByHash, hash(secret), sessionToken.name); err != nil {
 		return err
 	}
-	return p.record(tx, store.PersonSignedOut, p.Actor("inbox"), change{Name: p.Name})
+	return p.record(tx, store.PersonSignedOut, p.Actor("inbox"), change{})
 }
 
 func holder(tx *store.Tx, kind tokenKind, secret string) (Person, bool, error) {
@@ -228,12 +229,13 @@ func issueLogged(tx *store.Tx, kind tokenKind, workspace, holderID, holderName s
 		return token, err
 	}
 	token.Holder = holderName
-	return token, recordToken(tx, workspace, store.TokenCreated, token.ID, holderID, change{Name: holderName, Kind: kind.name})
+	data := change{Name: holderName, Kind: kind.name}
+	return token, recordToken(tx, workspace, store.TokenCreated, token.ID, holderID, data)
 }
 
 // recordToken logs an event about a token, which a person who holds it may see.
-func recordToken(tx *store.Tx, workspace string, eventType store.EventType, tokenID, holderID string, data change) error {
-	event := store.Event{Workspace: workspace, Type: eventType, Subject: tokenID, Actor: Admin()}
+func recordToken(tx *store.Tx, workspace string, eventType store.EventType, id, holderID string, data change) error {
+	event := store.Event{Workspace: workspace, Type: eventType, Subject: id, Actor: Admin()}
 	if ids.Kind(holderID) == personKind {
 		event.Audience = Only(Person{ID: holderID}).String()
 	}

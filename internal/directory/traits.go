@@ -1,7 +1,6 @@
 package directory
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +22,8 @@ func (p Person) Aliases() []string {
 func (p *Person) SetAliases(names []string) error {
 	var keys []string
 	for _, name := range names {
-		if key := aliasKey(name); key != "" {
+		key := aliasKey(name)
+		if key != "" {
 			// A bot's login on GitHub ends in [bot].
 			if err := checkName("alias", strings.TrimSuffix(key, "[bot]")); err != nil {
 				return err
@@ -31,10 +31,10 @@ func (p *Person) SetAliases(names []string) error {
 			keys = append(keys, key)
 		}
 	}
-	if slices.Sort(keys); len(keys) > maxAliases {
+	if len(keys) > maxAliases {
 		return fault.Invalid("alias", "a person has at most %d", maxAliases)
 	}
-	p.aliases = strings.Join(slices.Compact(keys), ",")
+	p.aliases = strings.Join(union(keys), ",")
 	return nil
 }
 
@@ -45,10 +45,15 @@ func (p Person) answersTo(name string) bool {
 // FindByAlias returns the one person who has the name, or has it as an alias.
 func FindByAlias(tx *store.Tx, workspace, name string) (Person, error) {
 	people, err := People(tx, workspace)
-	if people = slices.DeleteFunc(people, func(p Person) bool { return !p.answersTo(name) }); err != nil || len(people) == 1 {
-		return append(people, Person{})[0], err
+	if err != nil {
+		return Person{}, err
 	}
-	return Person{}, fault.New(fault.NotFound, "%.64q is not the name or alias of exactly one person; `gateway person set NAME --alias` adds an alias", name)
+	people = slices.DeleteFunc(people, func(p Person) bool { return !p.answersTo(name) })
+	if len(people) == 1 {
+		return people[0], nil
+	}
+	return Person{}, fault.New(fault.NotFound,
+		"%.64q is not the name or alias of exactly one person; `gateway person set NAME --alias` adds an alias", name)
 }
 
 // checkUnique refuses a name or alias that is someone else's too.
@@ -57,7 +62,8 @@ func (p Person) checkUnique(tx *store.Tx) error {
 	for _, other := range people {
 		for _, name := range append(p.Aliases(), p.Name) {
 			if other.ID != p.ID && other.answersTo(name) {
-				return fault.Invalid("name", "there is already a person named %q, or with that alias: %s", name, other.Name)
+				return fault.Invalid("name",
+					"there is already a person named %q, or with that alias: %s", name, other.Name)
 			}
 		}
 	}
@@ -72,16 +78,16 @@ func (p *Person) SetQuietHours(span string) error {
 		return nil
 	}
 	first, second, _ := strings.Cut(span, "-")
-	from, fromOK := clock(first)
-	to, toOK := clock(second)
+	from, fromOK := parseTimeOfDay(first)
+	to, toOK := parseTimeOfDay(second)
 	if !fromOK || !toOK || from == to {
 		return fault.Invalid("quiet hours", "write two different times of day, such as 22:00-07:00")
 	}
-	p.quietHours = fmt.Sprintf("%s-%s", from, to)
+	p.quietHours = from + "-" + to
 	return nil
 }
 
-func clock(text string) (string, bool) {
+func parseTimeOfDay(text string) (string, bool) {
 	if text == "24" || text == "24:00" {
 		text = "0"
 	}

@@ -65,8 +65,9 @@ func (c Code) Status() int {
 		return http.StatusMethodNotAllowed
 	case Timeout:
 		return http.StatusRequestTimeout
-	case AlreadyDecided, ContentChanged, IdempotencyConflict, InvalidState, TaskStopped, UnreadMessages, StaleGeneration,
-		NotApproved, AlreadyClaimed, RunClosed, Unfinished, Busy, StillRunning, AtDesk, VersionConflict, LocalEdits:
+	case AlreadyDecided, ContentChanged, IdempotencyConflict, InvalidState, TaskStopped, UnreadMessages,
+		StaleGeneration, NotApproved, AlreadyClaimed, RunClosed, Unfinished, Busy, StillRunning, AtDesk,
+		VersionConflict, LocalEdits:
 		return http.StatusConflict
 	case EventsGone:
 		return http.StatusGone
@@ -138,7 +139,7 @@ func (f *Fields) Required(name, text string, limit int) {
 // BadCursor refuses a cursor that no list gave out.
 func BadCursor() error { return Invalid("cursor", "must be the value of next from the page before") }
 
-// InField makes something that was not found the fault of the field that named it.
+// InField turns a NotFound into an InvalidParams of the field that named the thing. Other errors pass through.
 func InField(field string, err error) error {
 	if Is(err, NotFound) {
 		return Invalid(field, "%s", err)

@@ -4,6 +4,7 @@
 package files
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -59,26 +60,29 @@ func (u Upload) Store(tx *store.Tx, who directory.Caller) (Attachment, error) {
 	if err := remove(tx, deleteUnused, who.ID(), tx.Now().Add(-unusedLifetime)); err != nil {
 		return Attachment{}, err
 	}
-	switch same, found, err := store.One(tx, attachmentColumns, selectSameAttachment, who.ID(), u.file.Digest, u.file.Name); {
-	case err != nil:
-		return same, err
-	case found:
+	file := u.file
+	same, found, err := store.One(tx, attachmentColumns, selectSameAttachment, who.ID(), file.Digest, file.Name)
+	if err != nil {
+		return Attachment{}, err
+	}
+	if found {
 		return same, tx.Exec(keepUnused, same.ID, tx.Now())
 	}
-	switch unused, err := store.Scalar[int](tx, countUnused, who.ID()); {
-	case err != nil:
+	unused, err := store.Scalar[int](tx, countUnused, who.ID())
+	if err != nil {
 		return Attachment{}, err
-	case unused >= maxUnused:
+	}
+	if unused >= maxUnused {
 		return Attachment{}, fault.New(fault.LimitExceeded,
 			"%d uploads wait to be used, which is the limit; each is dropped after a day", unused)
 	}
-	if err := tx.CheckSpace(u.file.Size); err != nil {
+	if err := tx.CheckSpace(file.Size); err != nil {
 		return Attachment{}, err
 	}
-	file := u.file
 	file.ID = ids.New(attachmentKind)
 	tx.ChargeTo(file.ID)
-	if err := tx.Exec(insertAttachment, file.ID, who.Workspace(), who.ID(), file.Name, file.Size, file.Digest, tx.Now()); err != nil {
+	err = tx.Exec(insertAttachment, file.ID, who.Workspace(), who.ID(), file.Name, file.Size, file.Digest, tx.Now())
+	if err != nil {
 		return file, err
 	}
 	return file, tx.Exec(insertAttachmentData, file.ID, who.Workspace(), u.data)
@@ -89,12 +93,8 @@ type ownedAttachment struct {
 	uploader string
 }
 
-func findAttachment(tx *store.Tx, id string) (ownedAttachment, bool, error) {
-	if ids.Kind(id) != attachmentKind {
-		return ownedAttachment{}, false, nil
-	}
-	columns := func(a *ownedAttachment) []any { return append(attachmentColumns(&a.Attachment), &a.uploader) }
-	return store.One(tx, columns, selectAttachment, id)
+func ownedColumns(a *ownedAttachment) []any {
+	return append(attachmentColumns(&a.Attachment), &a.uploader)
 }
 
 // Uploaded returns the descriptions of files that the caller has uploaded.
@@ -104,7 +104,7 @@ func Uploaded(tx *store.Tx, by directory.Caller, attachmentIDs []string) ([]Atta
 	}
 	var files []Attachment
 	for i, id := range attachmentIDs {
-		file, found, err := findAttachment(tx, id)
+		file, found, err := store.One(tx, ownedColumns, selectAttachment, id)
 		if err != nil {
 			return nil, err
 		}
@@ -117,16 +117,18 @@ func Uploaded(tx *store.Tx, by directory.Caller, attachmentIDs []string) ([]Atta
 }
 
 func notUploaded(index int) error {
-	return fault.Invalid(fmt.Sprintf("attachments[%d]", index), "is not the id of a file that this caller uploaded to /v1/attachments")
+	return fault.Invalid(fmt.Sprintf("attachments[%d]", index),
+		"is not the id of a file that this caller uploaded to /v1/attachments")
 }
 
 // Use ties files to the request or message that has them, and says who sees that.
 func Use(tx *store.Tx, all []Attachment, subject, workspace, agentID string, audience directory.Audience) error {
 	for i, file := range all {
-		switch kept, err := tx.Changed(markUsed, file.ID); {
-		case err != nil:
+		kept, err := tx.Changed(markUsed, file.ID)
+		if err != nil {
 			return err
-		case !kept:
+		}
+		if !kept {
 			return notUploaded(i)
 		}
 		if err := tx.Exec(insertUse, file.ID, subject, workspace, agentID, audience); err != nil {
@@ -134,6 +136,11 @@ func Use(tx *store.Tx, all []Attachment, subject, workspace, agentID string, aud
 		}
 	}
 	return nil
+}
+
+// Share changes who sees the files of a request or a message.
+func Share(tx *store.Tx, subject string, audience directory.Audience) error {
+	return tx.Exec(updateAudience, subject, audience)
 }
 
 // Discard drops those of the files that nothing uses.
@@ -151,19 +158,18 @@ type use struct {
 	audience         directory.Audience
 }
 
+func useColumns(u *use) []any { return []any{&u.workspace, &u.agent, &u.audience} }
+
 // Download returns a file to its uploader, or to whoever may see something that uses it.
 func Download(tx *store.Tx, who directory.Caller, id string) (Attachment, []byte, error) {
-	file, found, err := findAttachment(tx, id)
-	if err == nil && found && file.uploader != who.ID() {
-		var uses []use
-		uses, err = store.All(tx, func(u *use) []any { return []any{&u.workspace, &u.agent, &u.audience} }, selectUses, id)
-		found = slices.ContainsFunc(uses, func(u use) bool { return who.Sees(u.workspace, u.agent, u.audience) })
-	}
-	if err == nil && !found {
-		err = errNoAttachment
-	}
+	file, err := store.Need(tx, errNoAttachment, ownedColumns, selectAttachment, id)
 	if err != nil {
 		return Attachment{}, nil, err
+	}
+	uses, err := store.All(tx, useColumns, selectUses, id)
+	sees := func(u use) bool { return who.Sees(u.workspace, u.agent, u.audience) }
+	if file.uploader != who.ID() && !slices.ContainsFunc(uses, sees) {
+		return Attachment{}, nil, cmp.Or[error](err, errNoAttachment)
 	}
 	data, err := file.Load(tx)
 	return file.Attachment, data, err

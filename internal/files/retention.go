@@ -7,11 +7,7 @@ import (
 
 // Release ends a removed subject's use of files, and removes those that nothing else uses.
 func Release(tx *store.Tx, subject string) error {
-	used, err := store.All(tx, store.Value[string], deleteUses, subject)
-	for i := 0; err == nil && i < len(used); i++ {
-		err = Purge(tx, used[i])
-	}
-	return err
+	return store.Each(tx, Purge, store.Value[string], deleteUses, subject)
 }
 
 // Old lists uploads that were never used. They go after a day, however long other things are kept.
@@ -28,14 +24,5 @@ func Purge(tx *store.Tx, id string) error { return remove(tx, deleteOrphan, id) 
 
 // remove runs a query that deletes files and returns their ids, and gives their uploaders the bytes back.
 func remove(tx *store.Tx, query string, args ...any) error {
-	removed, err := store.All(tx, store.Value[string], query, args...)
-	if err != nil {
-		return err
-	}
-	for _, id := range removed {
-		if err := store.Refund(tx, id); err != nil {
-			return err
-		}
-	}
-	return nil
+	return store.Each(tx, store.Refund, store.Value[string], query, args...)
 }

@@ -20,17 +20,12 @@ const (
 
 // New returns a fresh id of the given kind, which is a word in lower case.
 func New(kind string) string {
-	var body [timeChars + randomChars]byte
-	_, _ = rand.Read(body[timeChars:]) // documented never to fail
-	micros := tick()
-	for i := timeChars - 1; i >= 0; i-- {
-		body[i] = byte(micros & 31)
-		micros >>= 5
+	var random [randomChars]byte
+	_, _ = rand.Read(random[:]) // documented never to fail
+	for i, b := range random {
+		random[i] = alphabet[b&31]
 	}
-	for i, b := range body {
-		body[i] = alphabet[b&31]
-	}
-	return kind + "_" + string(body[:])
+	return At(kind, time.UnixMicro(tick())) + string(random[:])
 }
 
 var clock struct {

@@ -8,8 +8,10 @@ import (
 // At returns a text that sorts above the ids made before t, and below the rest.
 func At(kind string, t time.Time) string {
 	var body [timeChars]byte
-	for i, micros := timeChars-1, max(t.UnixMicro(), 0); i >= 0; i, micros = i-1, micros>>5 {
+	micros := max(t.UnixMicro(), 0)
+	for i := timeChars - 1; i >= 0; i-- {
 		body[i] = alphabet[micros&31]
+		micros >>= 5
 	}
 	return kind + "_" + string(body[:])
 }

@@ -14,7 +14,8 @@ func root(tx *store.Tx, id string) (Task, error) {
 	return Load(tx, t.RootID)
 }
 
-// Unmute ends the quiet of a task, if there is one, so that every chat has its card before what follows.
+// Unmute sends a Quiet task's card to every chat, so that it comes before the card that is queued next.
+// An empty id does nothing.
 func Unmute(tx *store.Tx, id string) error {
 	t, err := root(tx, id)
 	if err != nil || !t.Quiet {

@@ -37,21 +37,21 @@ func Admitted(tx *store.Tx, who directory.Person, from directory.Room, id string
 
 // List returns the caller's tasks, newest first, and the cursor of the next page
 // if there is one. State and cursor may be empty.
-func List(tx *store.Tx, who directory.Caller, state State, cursor string, limit int) (tasks []Task, next string, err error) {
+func List(tx *store.Tx, who directory.Caller, state State, cursor string, limit int) ([]Task, string, error) {
 	below, ok := ids.Below(Kind, cursor)
-	switch {
-	case !ok:
+	if !ok {
 		return nil, "", fault.BadCursor()
-	case who.Agent != nil:
-		tasks, err = store.All(tx, columns, ofAgent, who.Agent.ID, below, limit+1, state)
-	default:
+	}
+	query, args := ofAgent, []any{who.ID(), below, limit + 1, state}
+	if who.Person != nil {
 		byID, byRole := who.Person.Members()
-		tasks, err = store.All(tx, columns, ofPerson, who.Person.Workspace, below, limit+1, state, byID, byRole)
+		query, args = ofPerson, []any{who.Workspace(), below, limit + 1, state, byID, byRole}
 	}
+	tasks, err := store.All(tx, columns, query, args...)
 	if len(tasks) > limit {
-		tasks, next = tasks[:limit], tasks[limit-1].ID
+		return tasks[:limit], tasks[limit-1].ID, err
 	}
-	return tasks, next, err
+	return tasks, "", err
 }
 
 // Live returns the newest tasks that a room can steer: a project room's own, or
@@ -82,12 +82,12 @@ func (t Task) WithDescendants(tx *store.Tx) ([]Task, error) {
 	return tree, nil
 }
 
-// OldestHeartbeat returns when the task that has been quiet longest was heard from, or zero if none is listened for.
+// OldestHeartbeat returns the earliest HeardAt of any task, or zero if all have ended or gone silent.
 func OldestHeartbeat(tx *store.Tx) (time.Time, error) {
 	return store.Scalar[time.Time](tx, selectOldestHeartbeat)
 }
 
-// HeardBy returns tasks that are listened for and were last heard from no later than the time.
+// HeardBy returns open tasks whose last heartbeat was no later than the time.
 func HeardBy(tx *store.Tx, at time.Time, limit int) ([]Task, error) {
 	return store.All(tx, columns, selectHeardBy, at, limit)
 }

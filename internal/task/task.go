@@ -78,7 +78,7 @@ type Task struct {
 
 // ChatOptions says how a task behaves in chats.
 type ChatOptions struct {
-	// Quiet says that its card notifies nobody, since its person is at the desk and has not been asked anything.
+	// Quiet mutes its card, for as long as its person is at the desk and has not been asked anything.
 	Quiet bool
 	// Thread says that its cards go in a thread of their own.
 	Thread bool
@@ -102,7 +102,7 @@ func columns(t *Task) []any {
 // Topic changes with a task and with its mailbox.
 func Topic(id string) store.Topic { return store.Topic{Kind: "task", Key: id} }
 
-// SilenceTopic changes when a task begins to be listened for.
+// SilenceTopic changes when a task starts or returns, so that its silence must be timed.
 func SilenceTopic() store.Topic { return store.Topic{Kind: "task silence"} }
 
 // Spec describes a task to start. Only Title is required.
@@ -126,29 +126,32 @@ func Start(tx *store.Tx, agent directory.Agent, spec Spec, idempotencyKey string
 		Workspace: agent.Workspace, Caller: agent.ID, Route: "tasks", Value: idempotencyKey,
 		Fingerprint: store.Fingerprint(spec.Title, spec.ParentID, spec.Room, spec.Mode),
 	}
-	switch earlier, err := key.Recall(tx); {
-	case err != nil:
+	earlier, err := key.Recall(tx)
+	if err != nil {
 		return t, false, err
-	case earlier != "":
+	}
+	if earlier != "" {
 		t, err = Heartbeat(tx, agent, earlier)
 		return t, false, err
 	}
 	t = Task{
-		ID: ids.New(Kind), Workspace: agent.Workspace, AgentID: agent.ID, AgentName: agent.Name, Mode: cmp.Or(spec.Mode, "work"),
-		Title: mask.Text(spec.Title), CreatedAt: tx.Now(), ChatOptions: spec.ChatOptions, State: Active, HeardAt: tx.Now(),
+		ID: ids.New(Kind), Workspace: agent.Workspace, AgentID: agent.ID, AgentName: agent.Name,
+		Mode: cmp.Or(spec.Mode, "work"), Title: mask.Text(spec.Title), ChatOptions: spec.ChatOptions,
+		State: Active, CreatedAt: tx.Now(), HeardAt: tx.Now(),
 	}
 	if err := t.place(tx, agent, spec); err != nil {
 		return t, false, err
 	}
 	if t.Quiet {
 		away, err := t.Away(tx)
-		if t.Quiet = !away; err != nil {
+		if err != nil {
 			return t, false, err
 		}
+		t.Quiet = !away
 	}
-	err = tx.Exec(insertTask, t.ID, t.Workspace, t.AgentID, t.AgentName, t.Audience, t.ParentID, t.RootID, t.depth, t.Room, t.Mode,
-		store.Text{Of: &t.Title}, t.CreatedAt, t.State, t.Generation, store.Text{Of: &t.Latest}, "", t.HeardAt, t.SilentSince, t.EndedAt,
-		t.Quiet, t.Thread, t.Renewable)
+	err = tx.Exec(insertTask, t.ID, t.Workspace, t.AgentID, t.AgentName, t.Audience, t.ParentID, t.RootID, t.depth,
+		t.Room, t.Mode, store.Text{Of: &t.Title}, t.CreatedAt, t.State, t.Generation, store.Text{Of: &t.Latest}, "",
+		t.HeardAt, t.SilentSince, t.EndedAt, t.Quiet, t.Thread, t.Renewable)
 	if err == nil {
 		err = t.Audience.Index(tx, t.ID)
 	}
@@ -156,7 +159,10 @@ func Start(tx *store.Tx, agent directory.Agent, spec Spec, idempotencyKey string
 		return t, false, err
 	}
 	tx.Notify(SilenceTopic())
-	if err := t.announce(tx, agent); err != nil {
+	if err := t.record(tx, store.TaskStarted, agent.Actor()); err != nil {
+		return t, false, err
+	}
+	if err := t.show(tx); err != nil {
 		return t, false, err
 	}
 	return t, true, key.Remember(tx, t.ID)
@@ -192,17 +198,11 @@ func (t *Task) place(tx *store.Tx, agent directory.Agent, spec Spec) (err error)
 	return parent.CheckOpen()
 }
 
-func (t Task) announce(tx *store.Tx, agent directory.Agent) error {
-	if err := t.Record(tx, store.TaskStarted, agent.Actor()); err != nil {
-		return err
-	}
+// show queues the task's card. A child has none, and is a line on its root's.
+func (t Task) show(tx *store.Tx) error {
 	if t.ParentID != "" {
 		return mediation.Touch(tx, t.RootID)
 	}
-	return t.show(tx)
-}
-
-func (t Task) show(tx *store.Tx) error {
 	rooms, err := t.Audience.Rooms(tx, t.Workspace)
 	if err != nil {
 		return err
@@ -221,7 +221,7 @@ func (t Task) CheckOpen() error {
 	return nil
 }
 
-// CheckOpen is CheckOpen for the task with the given id, if there is one.
+// CheckOpen is Task.CheckOpen for the task with the given id, if there is one.
 func CheckOpen(tx *store.Tx, id string) error {
 	if id == "" {
 		return nil
@@ -233,7 +233,8 @@ func CheckOpen(tx *store.Tx, id string) error {
 	return t.CheckOpen()
 }
 
-// Heartbeat returns one of an agent's own tasks, and takes the call as a sign of life for its whole line.
+// Heartbeat returns one of an agent's own tasks, and takes the call as a sign of life
+// for it and its ancestors.
 func Heartbeat(tx *store.Tx, agent directory.Agent, id string) (Task, error) {
 	t, err := Get(tx, directory.Caller{Agent: &agent}, id)
 	if err != nil || t.Ended() {
@@ -258,17 +259,14 @@ func Heartbeat(tx *store.Tx, agent directory.Agent, id string) (Task, error) {
 
 // RedrawReceipts is for when the task goes silent or returns, which the receipts of its waiting messages say.
 func (t Task) RedrawReceipts(tx *store.Tx) error {
-	waiting, err := store.All(tx, store.Value[string], selectWaiting, t.ID)
-	for i := 0; err == nil && i < len(waiting); i++ {
-		err = mediation.Touch(tx, waiting[i])
-	}
-	return err
+	return store.Each(tx, mediation.Touch, store.Value[string], selectWaiting, t.ID)
 }
 
 // Retitle stores a new title. Requests that were made under the old one keep that.
 func (t *Task) Retitle(tx *store.Tx, title string) error {
 	var problems fault.Fields
-	if problems.Required("title", title, maxTitle); len(problems) > 0 {
+	problems.Required("title", title, maxTitle)
+	if len(problems) > 0 {
 		return problems.Err()
 	}
 	t.Title = mask.Text(title)
@@ -277,7 +275,8 @@ func (t *Task) Retitle(tx *store.Tx, title string) error {
 
 // Save stores a change that no card shows.
 func (t Task) Save(tx *store.Tx) error {
-	return tx.Exec(updateTask, t.ID, t.State, t.Generation, store.Text{Of: &t.Latest}, t.StoppedBy, t.HeardAt, t.SilentSince, t.EndedAt)
+	return tx.Exec(updateTask, t.ID, t.State, t.Generation, store.Text{Of: &t.Latest}, t.StoppedBy, t.HeardAt,
+		t.SilentSince, t.EndedAt)
 }
 
 // Change stores a change, with its audit row and the edit of its card, and wakes whoever waits.
@@ -289,11 +288,10 @@ func (t Task) Change(tx *store.Tx, eventType store.EventType, by store.Actor) er
 	if err := mediation.Touch(tx, t.RootID); err != nil {
 		return err
 	}
-	return t.Record(tx, eventType, by)
+	return t.record(tx, eventType, by)
 }
 
-// Record logs an event about the task.
-func (t Task) Record(tx *store.Tx, eventType store.EventType, by store.Actor) error {
+func (t Task) record(tx *store.Tx, eventType store.EventType, by store.Actor) error {
 	data := struct {
 		State      State  `json:"state"`
 		Generation int64  `json:"generation"`
@@ -304,19 +302,18 @@ func (t Task) Record(tx *store.Tx, eventType store.EventType, by store.Actor) er
 
 // Event returns an event that concerns the task's agent and audience.
 func (t Task) Event(eventType store.EventType, subject string, by store.Actor) store.Event {
-	return store.Event{Workspace: t.Workspace, Type: eventType, Subject: subject, Agent: t.AgentID, Audience: t.Audience.String(), Actor: by}
+	return store.Event{
+		Workspace: t.Workspace, Type: eventType, Subject: subject, Agent: t.AgentID,
+		Audience: t.Audience.String(), Actor: by,
+	}
 }
 
 // Load returns a task that is known to exist.
 func Load(tx *store.Tx, id string) (Task, error) {
-	t, found, err := Find(tx, id)
-	if err == nil && !found {
-		err = fmt.Errorf("task %s is missing", id)
-	}
-	return t, err
+	return store.Need(tx, fmt.Errorf("task %s is missing", id), columns, selectTask, id)
 }
 
-// OpenOf returns the ids of an agent's tasks that have not ended, oldest first.
-func OpenOf(tx *store.Tx, agentID string) ([]string, error) {
-	return store.All(tx, store.Value[string], selectOpenOfAgent, agentID)
+// OpenOf returns an agent's tasks that have not ended, oldest first.
+func OpenOf(tx *store.Tx, agentID string) ([]Task, error) {
+	return store.All(tx, columns, selectOpenOfAgent, agentID)
 }

@@ -2,6 +2,8 @@
 //
 // A notice goes to the rooms that its audience has when it is sent, and stays in
 // the inbox. It never changes.
+//
+// This package is not stable API, and may change.
 package notice
 
 import (
@@ -23,8 +25,8 @@ const (
 	kind      = "ntc"
 	maxText   = 32_000
 	maxUnsent = 1000
-	// relevance is how long a chat that could not be reached is still owed a notice.
-	relevance = 7 * 24 * time.Hour
+	// deliveryWindow is how long a notice still goes to a chat that could not be reached.
+	deliveryWindow = 7 * 24 * time.Hour
 )
 
 // Notice is a message from an agent, with credentials masked.
@@ -41,7 +43,8 @@ type Notice struct {
 }
 
 func columns(n *Notice) []any {
-	return []any{&n.ID, &n.Workspace, &n.AgentID, &n.AgentName, &n.Audience, &n.TaskID, store.Text{Of: &n.TaskTitle}, &n.CreatedAt, &n.Text}
+	return []any{&n.ID, &n.Workspace, &n.AgentID, &n.AgentName, &n.Audience, &n.TaskID,
+		store.Text{Of: &n.TaskTitle}, &n.CreatedAt, &n.Text}
 }
 
 // Draft is a message that has been checked and masked.
@@ -53,7 +56,8 @@ type Draft struct {
 // NewDraft checks a message to the named people.
 func NewDraft(text, taskID string, to []string) (Draft, error) {
 	var problems fault.Fields
-	if problems.Required("text", text, maxText); len(problems) > 0 {
+	problems.Required("text", text, maxText)
+	if len(problems) > 0 {
 		return Draft{}, problems.Err()
 	}
 	fingerprint := store.Fingerprint(append([]string{text, taskID}, slices.Sorted(slices.Values(to))...)...)
@@ -63,23 +67,30 @@ func NewDraft(text, taskID string, to []string) (Draft, error) {
 // Send stores a notice and queues it. Under an idempotency key that was used
 // before it returns that notice, and reports false.
 func Send(tx *store.Tx, from directory.Agent, d Draft, idempotencyKey string) (n Notice, created bool, err error) {
-	key := store.Key{Workspace: from.Workspace, Caller: from.ID, Route: "notifications", Value: idempotencyKey, Fingerprint: d.fingerprint}
+	key := store.Key{
+		Workspace: from.Workspace, Caller: from.ID, Route: "notifications", Value: idempotencyKey,
+		Fingerprint: d.fingerprint,
+	}
 	id, err := key.Recall(tx)
-	if created = id == ""; err == nil && created {
-		if id, err = insert(tx, from, d); err == nil {
-			err = key.Remember(tx, id)
-		}
+	created = id == ""
+	if err == nil && created {
+		id, err = insert(tx, from, d, key)
 	}
 	if err != nil {
 		return n, false, err
 	}
-	if n, _, err = store.One(tx, columns, selectNotice, id); err == nil {
+	n, err = load(tx, id)
+	if err == nil {
 		n.Deliveries, err = mediation.Deliveries(tx, id)
 	}
 	return n, created, err
 }
 
-func insert(tx *store.Tx, from directory.Agent, d Draft) (string, error) {
+func load(tx *store.Tx, id string) (Notice, error) {
+	return store.Need(tx, fmt.Errorf("notice %s is missing", id), columns, selectNotice, id)
+}
+
+func insert(tx *store.Tx, from directory.Agent, d Draft, key store.Key) (string, error) {
 	audience, err := directory.Address(tx, from, d.to)
 	if err != nil {
 		return "", err
@@ -93,11 +104,13 @@ func insert(tx *store.Tx, from directory.Agent, d Draft) (string, error) {
 			audience = of.Audience
 		}
 	}
-	switch unsent, err := mediation.Unsent(tx, from.ID, kind); {
-	case err != nil:
+	unsent, err := mediation.Unsent(tx, from.ID, kind)
+	if err != nil {
 		return "", err
-	case unsent >= maxUnsent:
-		return "", fault.New(fault.LimitExceeded, "this agent has %d notifications that are not sent yet, which is the limit", unsent)
+	}
+	if unsent >= maxUnsent {
+		return "", fault.New(fault.LimitExceeded,
+			"this agent has %d notifications that are not sent yet, which is the limit", unsent)
 	}
 	n := Notice{
 		ID: ids.New(kind), Workspace: from.Workspace, AgentID: from.ID, AgentName: from.Name,
@@ -106,7 +119,10 @@ func insert(tx *store.Tx, from directory.Agent, d Draft) (string, error) {
 	if err := task.Unmute(tx, of.ID); err != nil {
 		return "", err
 	}
-	return n.ID, n.publish(tx, from.Actor())
+	if err := n.publish(tx, from.Actor()); err != nil {
+		return "", err
+	}
+	return n.ID, key.Remember(tx, n.ID)
 }
 
 // publish stores a new notice, logs it and queues its cards.
@@ -172,13 +188,11 @@ func (Subject) TaskOf(tx *store.Tx, id string) (string, error) {
 
 // Render implements mediation.Subject.
 func (Subject) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {
-	n, found, err := store.One(tx, columns, selectNotice, id)
-	if err == nil && !found {
-		err = fmt.Errorf("notice %s is missing", id)
-	}
+	n, err := load(tx, id)
 	if err != nil {
 		return mediation.View{}, err
 	}
 	under, err := task.ThreadOf(tx, n.TaskID)
-	return mediation.View{Card: n.Card(), Under: under, Live: n.Audience.Reaches(room) && tx.Now().Sub(n.CreatedAt) < relevance}, err
+	live := n.Audience.Reaches(room) && tx.Now().Sub(n.CreatedAt) < deliveryWindow
+	return mediation.View{Card: n.Card(), Under: under, Live: live}, err
 }

@@ -77,17 +77,16 @@ type keyedInput[T any] struct {
 }
 
 func (s *service) updateTask(ctx context.Context, in *keyedInput[client.NewUpdate]) (client.Task, error) {
-	report, err := steering.NewUpdateDraft("text", in.Body.Text, in.Body.Post)
-	switch {
-	case err != nil:
+	update, err := steering.NewUpdateDraft("text", in.Body.Text)
+	if err != nil {
 		return client.Task{}, err
-	case in.Body.Quiet && in.Body.Post:
-		return client.Task{}, fault.Invalid("quiet", "does not go with post")
-	case in.Body.Quiet:
-		report = report.Quietly()
 	}
+	if in.Body.Quiet && in.Body.Post {
+		return client.Task{}, fault.Invalid("quiet", "does not go with post")
+	}
+	update.Title, update.Post, update.Quiet = in.Body.Title, in.Body.Post, in.Body.Quiet
 	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (client.Task, error) {
-		return withWire(tx, wireTask)(steering.AddUpdate(tx, *who.Agent, in.ID, report.Titled(in.Body.Title), in.Key))
+		return withWire(tx, wireTask)(steering.AddUpdate(tx, *who.Agent, in.ID, update, in.Key))
 	})
 }
 
@@ -102,7 +101,7 @@ func (s *service) reopenTask(tx *store.Tx, who directory.Caller, in *idInput) (c
 func (s *service) finishTask(ctx context.Context, in *bodyInput[client.Finish]) (_ client.Task, err error) {
 	var summary steering.UpdateDraft
 	if in.Body.Summary != "" {
-		if summary, err = steering.NewUpdateDraft("summary", in.Body.Summary, false); err != nil {
+		if summary, err = steering.NewUpdateDraft("summary", in.Body.Summary); err != nil {
 			return client.Task{}, err
 		}
 	}

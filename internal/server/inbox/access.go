@@ -1,8 +1,6 @@
 package inbox
 
 import (
-	"net/http"
-
 	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/mediation/card"
@@ -14,8 +12,6 @@ const (
 	maxUnseen = 5
 )
 
-type accessView struct{ Cards []cardView }
-
 // accessPage lists the ways to act as the visitor, each with the button that revokes it.
 func accessPage(v visit) (page, error) {
 	sessionID, err := directory.SessionID(v.tx, v.session)
@@ -23,7 +19,7 @@ func accessPage(v visit) (page, error) {
 		return page{}, err
 	}
 	all, err := admin.ListAccess(v.tx, v.person)
-	view := &accessView{}
+	view := &cardsView{}
 	for _, a := range all {
 		drawn := a.Card(v.person, v.tx.Now())
 		if a.TokenID == sessionID {
@@ -31,7 +27,7 @@ func accessPage(v visit) (page, error) {
 			drawn.Buttons = nil
 		}
 		c := arrange(drawn)
-		c.ID, c.At, c.Form = a.ID, v.moment(a.CreatedAt), form{v.formToken(), accessPath}
+		c.ID, c.At, c.Form = a.ID, v.moment(a.CreatedAt), v.form(accessPath)
 		c.State = "cancelled"
 		if a.Works(v.tx.Now()) {
 			c.State = "approved"
@@ -67,16 +63,10 @@ func (v visit) unseenAccess() (*unseenView, error) {
 	return view, nil
 }
 
-func (in *inbox) acknowledgeAccess(w http.ResponseWriter, r *http.Request) error {
-	err := in.write(r, func(v visit) error {
-		sessionID, err := directory.SessionID(v.tx, v.session)
-		if err != nil {
-			return err
-		}
-		return admin.Acknowledge(v.tx, v.person, sessionID, v.field("newest"))
-	})
-	if err == nil {
-		http.Redirect(w, r, "/", http.StatusSeeOther)
+func acknowledgeAccess(v visit) error {
+	sessionID, err := directory.SessionID(v.tx, v.session)
+	if err != nil {
+		return err
 	}
-	return err
+	return admin.Acknowledge(v.tx, v.person, sessionID, v.field("newest"))
 }

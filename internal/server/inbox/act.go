@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -43,6 +42,7 @@ type promptView struct {
 	Form          form
 	// Card and Question are set for a box that answers a question. It is part of that card's form.
 	Card, Question string
+	verb           mediation.Verb
 }
 
 func fromScript(r *http.Request) bool { return r.Header.Get("Accept") == "application/json" }
@@ -114,7 +114,7 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, button, text string
 		}
 		if result.Prompt != nil {
 			prompt = v.prompt(action, *result.Prompt)
-			asking, err = in.promptPage(v, action, prompt)
+			asking, err = v.promptPage(action, prompt)
 		}
 		return err
 	})
@@ -145,8 +145,9 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, button, text string
 func (v visit) prompt(a mediation.Action, prompt mediation.Prompt) *promptView {
 	// A prompt's own instruction speaks of replying to a message.
 	view := &promptView{
-		Instruction: cmp.Or(prompt.Label, "Your answer"), About: card.Reveal(prompt.About), Placeholder: prompt.Placeholder, Submit: "Send", Draft: a.Text,
-		Button: mediation.ButtonData(prompt.Verb, a.Subject, prompt.Arg), Form: form{v.formToken(), back(v.http)},
+		Instruction: cmp.Or(prompt.Label, "Your answer"), Placeholder: prompt.Placeholder, Submit: "Send",
+		About: card.Reveal(prompt.About), Draft: a.Text, Form: v.form(back(v.http)),
+		Button: mediation.ButtonData(prompt.Verb, a.Subject, prompt.Arg), verb: prompt.Verb,
 	}
 	if prompt.Verb == clarify.VerbOther {
 		view.Card, view.Question = a.Subject, clarify.Place(prompt.Arg)
@@ -155,10 +156,10 @@ func (v visit) prompt(a mediation.Action, prompt mediation.Prompt) *promptView {
 }
 
 // promptPage is the page of the action's subject, with a form for the text that a press asked for.
-func (in *inbox) promptPage(v visit, a mediation.Action, view *promptView) (page, error) {
+func (v visit) promptPage(a mediation.Action, view *promptView) (page, error) {
 	if ids.Kind(a.Subject) == setup.Kind {
 		view.Draft = mask.Text(view.Draft) // it may have been refused for holding a credential
-		p, err := in.commandPage(v, a.Subject, view)
+		p, err := v.commandPage(a.Subject, view)
 		if err != nil {
 			return p, err
 		}
@@ -168,7 +169,7 @@ func (in *inbox) promptPage(v visit, a mediation.Action, view *promptView) (page
 	if err != nil {
 		return p, err
 	}
-	if sends, _ := mediation.ParseButton(view.Button); sends.Verb == consent.NoteVerb {
+	if view.verb == consent.NoteVerb {
 		view.About = ""
 		view.Instruction, view.Submit = "Your reason. The asker gets it with the denial.", "Deny with this note"
 		if p.Request.Card.State == string(consent.Denied) {
@@ -189,17 +190,21 @@ func back(r *http.Request) string {
 		return "/"
 	}
 	for _, prefix := range []string{requestPath(""), taskPath("")} {
-		if id, ok := strings.CutPrefix(from.Path, prefix); ok {
+		id, ok := strings.CutPrefix(from.Path, prefix)
+		if ok {
 			return prefix + url.PathEscape(id)
 		}
 	}
-	if within := path.Clean(from.Path); strings.HasPrefix(within, skillPath("")) {
+	within := path.Clean(from.Path)
+	if strings.HasPrefix(within, skillPath("")) {
 		return (&url.URL{Path: within, RawQuery: from.Query().Encode()}).String()
 	}
-	if slices.Contains([]string{"/tasks", "/skills", "/grants", "/history", "/notifications", "/connect", "/team", "/audit", accessPath}, from.Path) {
-		return pageAt(from.Path, from.Query().Get("before"))
+	before := from.Query().Get("before")
+	switch from.Path {
+	case "/tasks", "/skills", "/grants", "/history", "/notifications", "/connect", "/team", "/audit", accessPath:
+		return pageAt(from.Path, before)
 	}
-	return pageAt("/", from.Query().Get("before"))
+	return pageAt("/", before)
 }
 
 // keepAnswer carries an answer across a redirect. It is signed, so that nothing
@@ -214,7 +219,8 @@ func (in *inbox) keptAnswer(v visit) *answer {
 	value, signature, _ := strings.Cut(in.cookie(v.http, "said"), ".")
 	encoded, err := base64.RawURLEncoding.DecodeString(value)
 	var a answer
-	if err != nil || !hmac.Equal([]byte(signature), []byte(sign(v.session, "said "+value))) || json.Unmarshal(encoded, &a) != nil {
+	signed := hmac.Equal([]byte(signature), []byte(sign(v.session, "said "+value)))
+	if err != nil || !signed || json.Unmarshal(encoded, &a) != nil {
 		return nil
 	}
 	return &a

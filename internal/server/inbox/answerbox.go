@@ -42,7 +42,8 @@ func (in *inbox) pressBesideBox(w http.ResponseWriter, r *http.Request) error {
 			a.Verb, stays = box.Verb, false
 			result, err = in.Hub.Reply(tx, a)
 		case typed && effect == clarify.Drops:
-			result = mediation.Refuse("That would lose the text in the box, so nothing was done. Send it or cancel it first.")
+			result = mediation.Refuse(
+				"That would lose the text in the box, so nothing was done. Send it or cancel it first.")
 		default:
 			a.Text = ""
 			result, err = in.Hub.Press(tx, a)

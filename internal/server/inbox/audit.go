@@ -25,10 +25,10 @@ const (
 )
 
 type auditView struct {
-	Query  audit.Query
-	Whole  bool
-	Rows   []auditRow
-	Paging paging
+	Query    audit.Query
+	WholeLog bool
+	Rows     []auditRow
+	Paging   paging
 }
 
 type auditRow struct {
@@ -65,17 +65,22 @@ func auditPage(v visit) (page, error) {
 	if err != nil || cursor < 0 {
 		return page{}, fault.BadCursor()
 	}
-	view := &auditView{Whole: v.manages(), Query: audit.Query{
-		Text: filters.Get("text"), Type: filters.Get("type"), Actor: filters.Get("actor"), Cursor: cursor, Limit: auditPageSize,
+	view := &auditView{WholeLog: v.manages(), Query: audit.Query{
+		Text: filters.Get("text"), Type: filters.Get("type"), Actor: filters.Get("actor"), Cursor: cursor,
+		Limit: auditPageSize,
 	}}
 	found, err := audit.Search(v.tx, v.person, view.Query)
 	for _, e := range found.Events {
-		row := auditRow{Number: e.Number, At: v.moment(e.At), Type: string(e.Type), Kind: e.Type.Name(), Actor: actorWords(e.Actor), Facts: auditFacts(e)}
+		row := auditRow{
+			Number: e.Number, At: v.moment(e.At), Type: string(e.Type), Kind: e.Type.Name(),
+			Actor: actorWords(e.Actor), Facts: auditFacts(e),
+		}
 		if row.Subject, row.Page, err = v.subjectOf(e); err != nil {
 			return page{}, err
 		}
 		// People, agents and tokens have no title, but their events name them.
-		if i := slices.IndexFunc(row.Facts, func(f auditFact) bool { return f.Label == "name" }); i >= 0 && row.Subject == e.Subject {
+		i := slices.IndexFunc(row.Facts, func(f auditFact) bool { return f.Label == "name" })
+		if i >= 0 && row.Subject == e.Subject {
 			row.Subject, row.Facts[i] = row.Facts[i].Text, auditFact{"id", row.Subject}
 		}
 		view.Rows = append(view.Rows, row)
@@ -105,7 +110,8 @@ func actorWords(a store.Actor) string {
 // subjectOf links only to what is still there and the visitor's to see: an owner
 // reads every row of the log, but not every request.
 func (v visit) subjectOf(e store.Event) (label, path string, err error) {
-	switch kind := ids.Kind(e.Subject); {
+	kind := ids.Kind(e.Subject)
+	switch {
 	case kind == consent.IDPrefix:
 		var r consent.Request
 		r, err = consent.Get(v.tx, v.caller(), e.Subject)

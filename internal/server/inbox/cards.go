@@ -48,6 +48,8 @@ type cardView struct {
 // form holds what every form sends: the proof that it is ours, and where to return.
 type form struct{ Token, Back string }
 
+func (v visit) form(back string) form { return form{v.formToken(), back} }
+
 type blockView struct {
 	card.Block
 	// Shape names the template's branch.
@@ -81,14 +83,15 @@ func isDeferred(r consent.Request) bool {
 }
 
 func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
-	c, err := v.consent.Card(v.tx, r, v.zone)
+	c, err := v.Consent.Card(v.tx, r, v.zone)
 	if r.TakesReasonFrom(v.person) {
-		c.Buttons = append(c.Buttons, []card.Button{{Label: "Add a reason", Data: mediation.ButtonData(consent.NoteVerb, r.ID, "")}})
+		data := mediation.ButtonData(consent.NoteVerb, r.ID, "")
+		c.Buttons = append(c.Buttons, []card.Button{{Label: "Add a reason", Data: data}})
 	}
 	c.Buttons = slices.DeleteFunc(c.Buttons, isLink)
 	view := arrange(c)
 	view.ID, view.State, view.At = r.ID, string(r.State), v.moment(r.CreatedAt)
-	view.Files, view.SuccessorID, view.Form = r.Content.Attachments, r.SuccessorID, form{v.formToken(), back}
+	view.Files, view.SuccessorID, view.Form = r.Content.Attachments, r.SuccessorID, v.form(back)
 	if back != requestPath(r.ID) {
 		view.Page = requestPath(r.ID)
 	}
@@ -129,7 +132,9 @@ func readable(d mediation.Delivery) mediation.Delivery {
 }
 
 func arrange(c card.Card) cardView {
-	view := cardView{Heading: withoutIcon(c.Heading), Body: arrangeBlocks(c.Body), Status: arrangeBlocks(c.Status), Links: c.Links}
+	view := cardView{
+		Heading: withoutIcon(c.Heading), Body: arrangeBlocks(c.Body), Status: arrangeBlocks(c.Status), Links: c.Links,
+	}
 	for _, b := range slices.Concat(c.Buttons...) {
 		button := buttonView{Label: withoutIcon(b.Label), Data: b.Data, Tone: toneClasses[b.Tone], Key: b.Key}
 		switch b.Role {
@@ -156,32 +161,31 @@ var toneClasses = map[card.Tone]string{card.Positive: "positive", card.Negative:
 // withoutIcon drops the emoji that stands in for colour in a chat.
 func withoutIcon(label string) string {
 	first, _ := utf8.DecodeRuneInString(label)
-	if _, rest, found := strings.Cut(label, " "); found && unicode.Is(unicode.So, first) {
+	_, rest, found := strings.Cut(label, " ")
+	if found && unicode.Is(unicode.So, first) {
 		return rest
 	}
 	return label
 }
 
+var shapes = map[card.Kind]string{
+	card.KindLine: "line", card.KindTitle: "title", card.KindFact: "facts", card.KindProse: "prose",
+	card.KindCode: "code", card.KindDiff: "diff", card.KindStyled: "styled",
+}
+
 func arrangeBlocks(blocks []card.Block) (views []blockView) {
 	for _, b := range blocks {
-		view := blockView{Block: b, Shape: "prose"}
+		last := len(views) - 1
+		if b.Kind == card.KindFact && last >= 0 && views[last].Kind == card.KindFact {
+			views[last].Facts = append(views[last].Facts, b)
+			continue
+		}
+		view := blockView{Block: b, Shape: shapes[b.Kind]}
 		switch b.Kind {
-		case card.KindLine:
-			view.Shape = "line"
-		case card.KindStyled:
-			view.Shape = "styled"
-		case card.KindTitle:
-			view.Shape = "title"
-		case card.KindCode:
-			view.Shape = "code"
 		case card.KindDiff:
-			view.Shape, view.Lines = "diff", diffLines(b.Text)
+			view.Lines = diffLines(b.Text)
 		case card.KindFact:
-			if last := len(views) - 1; last >= 0 && views[last].Shape == "facts" {
-				views[last].Facts = append(views[last].Facts, b)
-				continue
-			}
-			view.Shape, view.Facts = "facts", []card.Block{b}
+			view.Facts = []card.Block{b}
 		}
 		views = append(views, view)
 	}

@@ -37,12 +37,12 @@ type pairingView struct {
 	QRSize int
 }
 
-func (in *inbox) connectPage(v visit) (page, error) {
-	view, err := in.connections(v)
+func (v visit) connectPage() (page, error) {
+	view, err := v.connections()
 	return page{Title: "Chat apps", Tab: "connect", Self: "/connect", Connect: view}, err
 }
 
-func (in *inbox) connections(v visit) (*connectView, error) {
+func (v visit) connections() (*connectView, error) {
 	identities, err := directory.IdentitiesOf(v.tx, v.person.ID)
 	if err != nil {
 		return nil, err
@@ -51,12 +51,11 @@ func (in *inbox) connections(v visit) (*connectView, error) {
 	if err != nil {
 		return nil, err
 	}
-	view, statuses := &connectView{Token: v.formToken()}, in.Statuses()
-	for _, platform := range in.Platforms {
-		p := platformView{Status: mediation.Status{Platform: platform}}
-		if i := slices.IndexFunc(statuses, func(s mediation.Status) bool { return s.Platform.Name == platform.Name }); i >= 0 {
-			p.Status, p.On = statuses[i], true
-		}
+	view := &connectView{Token: v.formToken()}
+	for _, platform := range v.Platforms {
+		var p platformView
+		p.Status, p.On = v.platformStatus(platform.Name)
+		p.Platform = platform
 		for _, who := range identities {
 			if who.Platform == platform.Name {
 				p.Accounts = append(p.Accounts, card.RevealLine(who.UserName))
@@ -66,9 +65,11 @@ func (in *inbox) connections(v visit) (*connectView, error) {
 			if room.Platform != platform.Name || room.Closed {
 				continue
 			}
-			if cause, err := mediation.WhyUnreachable(v.tx, room.ID); err != nil {
+			cause, err := mediation.WhyUnreachable(v.tx, room.ID)
+			if err != nil {
 				return nil, err
-			} else if cause != "" {
+			}
+			if cause != "" {
 				p.Unreachable = append(p.Unreachable, card.RevealLine(cause))
 			}
 		}
@@ -84,18 +85,20 @@ func (in *inbox) offerPairing(w http.ResponseWriter, r *http.Request) error {
 		pairing = pairingView{Minutes: int(directory.CodeLifetime.Minutes())}
 	)
 	err := in.write(r, func(v visit) (err error) {
-		if p, err = in.connectPage(v); err != nil {
+		if p, err = v.connectPage(); err != nil {
 			return err
 		}
 		platforms := p.Connect.Platforms
-		i := slices.IndexFunc(platforms, func(p platformView) bool { return p.On && p.Platform.Name == r.PostForm.Get("platform") })
+		name := r.PostForm.Get("platform")
+		i := slices.IndexFunc(platforms, func(p platformView) bool { return p.On && p.Platform.Name == name })
 		if i < 0 {
 			return errNotFound
 		}
 		if pairing.Code, err = directory.NewPairingCode(v.tx, v.person, v.person.Actor(via)); err != nil {
 			return err
 		}
-		if link := platforms[i].Account.PairLink; link != "" {
+		link := platforms[i].Account.PairLink
+		if link != "" {
 			pairing.Link = link + pairing.Code
 		}
 		platforms[i].Pairing = &pairing
@@ -127,26 +130,22 @@ func drawQR(text string) (svgPath string, size int, err error) {
 	return path.String(), len(rows), nil
 }
 
-func (in *inbox) sendTestCard(w http.ResponseWriter, r *http.Request) error {
-	err := in.write(r, func(v visit) error {
-		agent, err := directory.EnsureAgent(v.tx, v.person.Workspace, via)
-		if err != nil {
-			return err
-		}
-		draft, err := consent.NewDraft(consent.Content{
-			Title:  "Is this test card getting through?",
-			Detail: "This is a real request, but nothing waits for it, so try any button. It also goes to every chat app that you have paired.",
-			To:     []string{v.person.Name},
-			// A second test card withdraws the first.
-			Group: "test card for " + v.person.Name,
-		}, 0)
-		if err == nil {
-			_, _, err = in.Consent.Create(v.tx, agent, draft, "")
-		}
+func sendTestCard(v visit) error {
+	agent, err := directory.EnsureAgent(v.tx, v.person.Workspace, via)
+	if err != nil {
 		return err
-	})
-	if err == nil {
-		http.Redirect(w, r, "/", http.StatusSeeOther)
 	}
+	draft, err := consent.NewDraft(consent.Content{
+		Title: "Is this test card getting through?",
+		Detail: "This is a real request, but nothing waits for it, so try any button. " +
+			"It also goes to every chat app that you have paired.",
+		To: []string{v.person.Name},
+		// A second test card withdraws the first.
+		Group: "test card for " + v.person.Name,
+	}, 0)
+	if err != nil {
+		return err
+	}
+	_, _, err = v.Consent.Create(v.tx, agent, draft, "")
 	return err
 }

@@ -34,7 +34,9 @@ func (v visit) conversation(t task.Task) (entries []entry, longer bool, err erro
 		return nil, false, err
 	}
 	for _, u := range updates {
-		entries = append(entries, entry{ID: u.ID, At: v.moment(u.CreatedAt), From: t.AgentName, Body: arrangeBlocks(markdown.Blocks(u.Text))})
+		entries = append(entries, entry{
+			ID: u.ID, At: v.moment(u.CreatedAt), From: t.AgentName, Body: arrangeBlocks(markdown.Blocks(u.Text)),
+		})
 	}
 	said, err := steering.Receipts(v.tx, t, v.person, conversationSize+1)
 	if err != nil {
@@ -69,7 +71,8 @@ func (v visit) conversation(t task.Task) (entries []entry, longer bool, err erro
 
 func (v visit) message(r steering.Receipt, relayed []card.Block) entry {
 	e := entry{
-		ID: r.ID, At: v.moment(r.CreatedAt), From: r.SenderName, Where: consent.Where(r.Via), Mine: r.SenderID == v.person.ID,
+		ID: r.ID, At: v.moment(r.CreatedAt), From: r.SenderName, Where: consent.Where(r.Via),
+		Mine:  r.SenderID == v.person.ID,
 		Files: r.Attachments, Receipt: arrangeBlocks(append(r.Words(v.zone), relayed...)),
 	}
 	if r.FromTask != "" {

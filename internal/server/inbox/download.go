@@ -16,7 +16,7 @@ const anyBytes, plainText = "application/octet-stream", "text/plain; charset=utf
 
 // download turns a function that reads a file into a handler. It never lets a browser
 // show the file: an agent's HTML would run as the inbox.
-func (in *inbox) download(mediaType string, load func(visit) (name string, data []byte, err error)) func(http.ResponseWriter, *http.Request) error {
+func (in *inbox) download(mediaType string, load func(visit) (name string, data []byte, err error)) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var (
 			name string
@@ -54,7 +54,8 @@ func outputFile(v visit) (string, []byte, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	if run, _, err := runs.Of(v.tx, r); err != nil || run.Outcome == nil {
+	run, _, err := runs.Of(v.tx, r)
+	if err != nil || run.Outcome == nil {
 		return "", nil, cmp.Or[error](err, errNotFound)
 	}
 	output, err := runs.Output(v.tx, r.ID)

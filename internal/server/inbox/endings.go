@@ -11,8 +11,8 @@ type ending struct {
 	apply                    func() error
 }
 
-func (in *inbox) ending(v visit, what, id string) (ending, error) {
-	team, err := in.team(v)
+func (v visit) ending(what, id string) (ending, error) {
+	team, err := v.team()
 	if err != nil {
 		return ending{}, err
 	}
@@ -29,7 +29,8 @@ func (in *inbox) ending(v visit, what, id string) (ending, error) {
 		p, err := team.Person(id)
 		return ending{
 			Question: "Unpair " + p.Name + "?", Button: "Unpair", done: "Unpaired " + p.Name + ".",
-			Effect: "Their chat accounts lose their say at once, and their grants end. To pair again they need their own inbox, or a code from the gateway’s machine.",
+			Effect: "Their chat accounts lose their say at once, and their grants end. " +
+				"To pair again they need their own inbox, or a code from the gateway’s machine.",
 			apply: func() error {
 				_, err := team.Unpair(p, "")
 				return err
@@ -39,8 +40,9 @@ func (in *inbox) ending(v visit, what, id string) (ending, error) {
 		a, err := team.Agent(id)
 		return ending{
 			Question: "Remove the agent " + a.Name + "?", Button: "Remove", done: "Removed " + a.Name + ".",
-			Effect: "Its tokens are revoked, its pending requests withdrawn and its unused approvals voided. Its grants, tasks and webhook end. Its history stays.",
-			apply:  func() error { return team.RemoveAgent(a) },
+			Effect: "Its tokens are revoked, its pending requests withdrawn and its unused approvals voided. " +
+				"Its grants, tasks and webhook end. Its history stays.",
+			apply: func() error { return team.RemoveAgent(a) },
 		}, err
 	case "revoke":
 		t, err := team.Token(id)
@@ -50,14 +52,17 @@ func (in *inbox) ending(v visit, what, id string) (ending, error) {
 		}
 		return ending{
 			Question: "Revoke this " + noun + " of " + t.Holder + "?", Button: "Revoke", done: "Revoked " + t.ID + ".",
-			Effect: t.ID + " was made on " + v.moment(t.CreatedAt).Text + ". It stops working at once, also where it is waiting.",
-			apply:  func() error { return team.RevokeToken(t.ID) },
+			Effect: t.ID + " was made on " + v.moment(t.CreatedAt).Text +
+				". It stops working at once, also where it is waiting.",
+			apply: func() error { return team.RevokeToken(t.ID) },
 		}, err
 	case "unbind":
 		r, err := team.ProjectRoom(id)
 		return ending{
-			Question: "Unbind " + r.Name() + " in " + platformTitle(r.Platform) + "?", Button: "Unbind", done: "Unbound " + r.Name() + ".",
-			Effect: "That chat gets no more cards, and the buttons there stop working. An owner can bind it again from inside the chat.",
+			Question: "Unbind " + r.Name() + " in " + platformTitle(r.Platform) + "?", Button: "Unbind",
+			done: "Unbound " + r.Name() + ".",
+			Effect: "That chat gets no more cards, and the buttons there stop working. " +
+				"An owner can bind it again from inside the chat.",
 			apply: func() error {
 				_, err := team.Unbind(r.ID)
 				return err
@@ -69,7 +74,7 @@ func (in *inbox) ending(v visit, what, id string) (ending, error) {
 
 func (in *inbox) end(w http.ResponseWriter, r *http.Request) error {
 	return in.changeTeam(w, r, func(v visit) (outcome, error) {
-		e, err := in.ending(v, r.PathValue("what"), v.field("id"))
+		e, err := v.ending(r.PathValue("what"), v.field("id"))
 		if err != nil {
 			return outcome{}, err
 		}

@@ -4,18 +4,16 @@ import (
 	"github.com/gateway/gateway/consent/policy"
 )
 
-type grantsView struct{ Cards []cardView }
-
 func grantsPage(v visit) (page, error) {
 	grants, err := policy.List(v.tx, v.person)
-	view := &grantsView{}
+	view := &cardsView{}
 	for _, g := range grants {
 		drawn, err := g.Card(v.tx, v.person)
 		if err != nil {
 			return page{}, err
 		}
 		c := arrange(drawn)
-		c.ID, c.State, c.At, c.Form = g.ID, "approved", v.moment(g.CreatedAt), form{v.formToken(), "/grants"}
+		c.ID, c.State, c.At, c.Form = g.ID, "approved", v.moment(g.CreatedAt), v.form("/grants")
 		if c.Task, err = v.linkTo(g.TaskID, "Go to its task"); err != nil {
 			return page{}, err
 		}

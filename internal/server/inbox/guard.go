@@ -14,8 +14,8 @@ import (
 const (
 	// maxForm holds the longest note, at twelve bytes for each character.
 	maxForm = 512 << 10
-	// formPatience is how long a browser may take to send a form.
-	formPatience = 30 * time.Second
+	// formTimeout is how long a browser may take to send a form.
+	formTimeout = 30 * time.Second
 
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -41,7 +41,9 @@ func (in *inbox) guard(next http.Handler) http.Handler {
 		h.Set("Cache-Control", "no-store")
 		switch {
 		case !in.knowsHost(r.Host):
-			http.Error(w, "The inbox does not answer to this host name. To use it, set GATEWAY_PUBLIC_URL to this address and restart the gateway.",
+			http.Error(w,
+				"The inbox does not answer to this host name. "+
+					"To use it, set GATEWAY_PUBLIC_URL to this address and restart the gateway.",
 				http.StatusMisdirectedRequest)
 		case origins.Check(r) != nil:
 			in.fail(w, r, fault.New(fault.Forbidden, "That form came from another site. Nothing was changed."))
@@ -71,10 +73,11 @@ func readForm(w http.ResponseWriter, r *http.Request) error {
 		return nil
 	}
 	conn := http.NewResponseController(w)
-	_ = conn.SetReadDeadline(time.Now().Add(formPatience)) // fails only on a closed connection
+	_ = conn.SetReadDeadline(time.Now().Add(formTimeout)) // fails only on a closed connection
 	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 	err := r.ParseForm()
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	if tooLarge {
 		return fault.New(fault.TooLarge, "That form is over the limit of 512 KiB. Nothing was changed.")
 	} else if err != nil {
 		return fault.New(fault.MalformedBody, "That form could not be read. Nothing was changed.")

@@ -42,18 +42,21 @@ type Options struct {
 
 type inbox struct{ Options }
 
+// handler is an http.HandlerFunc whose error is shown to the visitor.
+type handler func(http.ResponseWriter, *http.Request) error
+
 // New returns the inbox's handler.
 func New(opts Options) http.Handler {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	in, mux := &inbox{opts}, http.NewServeMux()
-	route := func(pattern string, handle func(http.ResponseWriter, *http.Request) error) {
+	route := func(pattern string, handle handler) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := handle(w, r); err != nil {
 				in.fail(w, r, err)
 			}
 		})
 	}
-	route("GET /{$}", in.show(in.openPage))
+	route("GET /{$}", in.show(visit.openPage))
 	route("GET /history", in.show(historyPage))
 	route("GET /notifications", in.show(notificationsPage))
 	route("GET /requests/{id}", in.show(requestPage))
@@ -61,16 +64,16 @@ func New(opts Options) http.Handler {
 	route("GET /requests/{id}/proof", in.download(plainText, proofFile))
 	route("GET /tasks", in.show(tasksPage))
 	route("GET /tasks/{id}", in.show(taskPage))
-	route("GET /skills", in.show(in.libraryPage))
-	route("GET /skills/{name}", in.show(in.skillPage))
+	route("GET /skills", in.show(visit.libraryPage))
+	route("GET /skills/{name}", in.show(visit.skillPage))
 	route("GET /skills/{name}/versions/{number}", in.show(versionPage))
 	route("GET /skills/{name}/versions/{number}/files/{path...}", in.show(filePage))
 	route("GET /skills/{name}/versions/{number}/download/{path...}", in.download(anyBytes, fileOfSkill))
 	route("GET /grants", in.show(grantsPage))
 	route("GET /access", in.show(accessPage))
-	route("GET /connect", in.show(in.connectPage))
-	route("GET /team", in.show(in.teamPage))
-	route("GET /team/{what}", in.show(in.confirmPage))
+	route("GET /connect", in.show(visit.connectPage))
+	route("GET /team", in.show(visit.teamPage))
+	route("GET /team/{what}", in.show(visit.confirmPage))
 	route("GET /audit", in.show(auditPage))
 	route("GET /files/{id}", in.download(anyBytes, attachedFile))
 	route("GET /live", in.live)
@@ -80,12 +83,12 @@ func New(opts Options) http.Handler {
 	route("POST /logout", in.logout)
 	route("POST /press", in.press)
 	route("POST /reply", in.reply)
-	route("POST /skills/{name}/install", in.changeSkill(in.askToInstall))
-	route("POST /skills/{name}/mode", in.changeSkill(in.setMode))
-	route("POST /skills/{name}/remove", in.changeSkill(in.removeSkill))
-	route("POST /access", in.acknowledgeAccess)
-	route("POST /presence", in.setPresence)
-	route("POST /test-card", in.sendTestCard)
+	route("POST /skills/{name}/install", in.changeSkill(visit.askToInstall))
+	route("POST /skills/{name}/mode", in.changeSkill(visit.setMode))
+	route("POST /skills/{name}/remove", in.changeSkill(visit.removeSkill))
+	route("POST /access", in.submit(acknowledgeAccess))
+	route("POST /presence", in.submit(setPresence))
+	route("POST /test-card", in.submit(sendTestCard))
 	route("POST /connect", in.offerPairing)
 	route("POST /team", in.editTeam)
 	route("POST /team/{what}", in.end)

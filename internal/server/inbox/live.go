@@ -44,7 +44,8 @@ func (in *inbox) live(w http.ResponseWriter, r *http.Request) error {
 	for message := changedEvent; ; message = comment {
 		err := in.read(r, func(v visit) error {
 			news, last, err := v.newsAfter(seen)
-			if seen = last; news {
+			seen = last
+			if news {
 				message = changedEvent
 			}
 			return err

@@ -3,7 +3,6 @@ package inbox
 import (
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/gateway/gateway/internal/admin"
@@ -36,14 +35,15 @@ func (in *inbox) changeTeam(w http.ResponseWriter, r *http.Request, apply func(v
 		if err != nil || done.secret == nil {
 			return err
 		}
-		if p, err = in.teamPage(v); err != nil {
+		if p, err = v.teamPage(); err != nil {
 			return err
 		}
 		return v.frame(&p)
 	})
 	said := answer{Text: done.said}
-	switch refusal, refused := errors.AsType[*fault.Error](err); {
-	case refused && slices.Contains([]fault.Code{fault.InvalidParams, fault.InvalidState}, refusal.Code):
+	refusal, refused := errors.AsType[*fault.Error](err)
+	switch {
+	case refused && (refusal.Code == fault.InvalidParams || refusal.Code == fault.InvalidState):
 		said = answer{Text: "Nothing was changed: " + card.RevealLine(clip(refusal.Message)), Refused: true}
 	case err != nil:
 		return err
@@ -59,15 +59,16 @@ func (in *inbox) changeTeam(w http.ResponseWriter, r *http.Request, apply func(v
 // clip keeps a message that quotes a form within the size of a cookie.
 func clip(message string) string {
 	const most = 250
-	if letters := []rune(message); len(letters) > most {
+	letters := []rune(message)
+	if len(letters) > most {
 		return string(letters[:most]) + "…"
 	}
 	return message
 }
 
 // team refuses a visitor who is not an owner.
-func (in *inbox) team(v visit) (admin.Team, error) {
-	return admin.AsOwner(v.tx, v.person, via, in.Rules)
+func (v visit) team() (admin.Team, error) {
+	return admin.AsOwner(v.tx, v.person, via, v.Rules)
 }
 
 func (in *inbox) editTeam(w http.ResponseWriter, r *http.Request) error {
@@ -76,7 +77,7 @@ func (in *inbox) editTeam(w http.ResponseWriter, r *http.Request) error {
 		if v.field("do") == "settings" {
 			return saved, admin.SaveSettings(v.tx, v.person, via, v.field("zone"), v.field("quiet"))
 		}
-		team, err := in.team(v)
+		team, err := v.team()
 		if err != nil {
 			return outcome{}, err
 		}
@@ -88,7 +89,7 @@ func (in *inbox) editTeam(w http.ResponseWriter, r *http.Request) error {
 			aliases := strings.Split(v.field("aliases"), ",")
 			return saved, team.SetRoleAndAliases(v.field("id"), directory.Role(v.field("role")), aliases)
 		case "invite":
-			return in.invite(team, v.field("id"))
+			return v.invite(team, v.field("id"))
 		case "set-agent":
 			return saved, setAgentOwner(team, v.field("id"), v.field("owner"))
 		case "token":
@@ -98,7 +99,7 @@ func (in *inbox) editTeam(w http.ResponseWriter, r *http.Request) error {
 	})
 }
 
-func (in *inbox) invite(team admin.Team, id string) (outcome, error) {
+func (v visit) invite(team admin.Team, id string) (outcome, error) {
 	p, err := team.Person(id)
 	if err != nil {
 		return outcome{}, err
@@ -106,10 +107,12 @@ func (in *inbox) invite(team admin.Team, id string) (outcome, error) {
 	code, err := team.Invite(p)
 	secret := &secretView{
 		Heading: "Pairing code for " + p.Name, Text: "pair " + code,
-		Advice: "Have them send this to the bot in a private chat, within ten minutes. Whoever uses it first decides in that name.",
+		Advice: "Have them send this to the bot in a private chat, within ten minutes. " +
+			"Whoever uses it first decides in that name.",
 	}
-	for _, status := range in.Statuses() {
-		if link := status.Account.PairLink; link != "" {
+	for _, status := range v.Statuses() {
+		link := status.Account.PairLink
+		if link != "" {
 			secret.Links = append(secret.Links, link+code)
 		}
 	}
@@ -134,5 +137,6 @@ func createToken(team admin.Team, agent string) (outcome, error) {
 	if adopted {
 		advice += " A rule bars self-approval, so the agent is yours until the administrator changes that."
 	}
-	return outcome{secret: &secretView{Heading: "New token for " + token.Holder, Text: token.Secret, Advice: advice}}, err
+	secret := &secretView{Heading: "New token for " + token.Holder, Text: token.Secret, Advice: advice}
+	return outcome{secret: secret}, err
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // show turns a function that fills a page into a handler.
-func (in *inbox) show(fill func(visit) (page, error)) func(http.ResponseWriter, *http.Request) error {
+func (in *inbox) show(fill func(visit) (page, error)) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var p page
 		err := in.read(r, func(v visit) (err error) {
@@ -41,6 +41,17 @@ func (in *inbox) show(fill func(visit) (page, error)) func(http.ResponseWriter, 
 	}
 }
 
+// submit turns a function that applies a form into a handler, which returns to the form's page.
+func (in *inbox) submit(apply func(visit) error) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if err := in.write(r, apply); err != nil {
+			return err
+		}
+		http.Redirect(w, r, back(r), http.StatusSeeOther) //nolint:gosec // it is one of the inbox's own pages
+		return nil
+	}
+}
+
 // frame fills in what surrounds every page of a person who is signed in.
 func (v visit) frame(p *page) error {
 	p.Person, p.Away, p.Manages, p.Token = v.person.Name, v.person.Away, v.manages(), v.formToken()
@@ -53,7 +64,8 @@ func (v visit) frame(p *page) error {
 		return err
 	}
 	stuck, err := setup.StuckOf(v.tx, v.person)
-	if waiting := unknown + len(stuck) + len(slices.DeleteFunc(open, isDeferred)); waiting > 0 {
+	waiting := unknown + len(stuck) + len(slices.DeleteFunc(open, isDeferred))
+	if waiting > 0 {
 		p.Waiting = strconv.Itoa(waiting)
 		if next != "" {
 			p.Waiting += "+"
@@ -104,7 +116,7 @@ type openView struct {
 
 // openPage lists stuck setups, pending requests and unfinished runs. The script names the
 // cards that it shows in each section, so that one which was just settled stays in place and says so.
-func (in *inbox) openPage(v visit) (page, error) {
+func (v visit) openPage() (page, error) {
 	requests, next, err := v.pending(v.cursor())
 	if err != nil {
 		return page{}, err
@@ -118,8 +130,9 @@ func (in *inbox) openPage(v visit) (page, error) {
 		return page{}, err
 	}
 	view, self := &openView{Paging: v.paging("/", next)}, pageAt("/", v.cursor())
-	if view.Paging == (paging{}) && unknown+len(stuck) == 0 && !slices.ContainsFunc(requests, func(r consent.Request) bool { return !isDeferred(r) }) {
-		if view.Welcome, err = in.connections(v); err != nil {
+	isDue := func(r consent.Request) bool { return !isDeferred(r) }
+	if view.Paging == (paging{}) && unknown+len(stuck) == 0 && !slices.ContainsFunc(requests, isDue) {
+		if view.Welcome, err = v.connections(); err != nil {
 			return page{}, err
 		}
 	}
@@ -133,7 +146,8 @@ func (in *inbox) openPage(v visit) (page, error) {
 		if slices.ContainsFunc(requests, func(r consent.Request) bool { return r.ID == id }) {
 			continue
 		}
-		if r, err := consent.Get(v.tx, v.caller(), id); err == nil {
+		r, err := consent.Get(v.tx, v.caller(), id)
+		if err == nil {
 			requests = append(requests, r)
 		} else if !fault.Is(err, fault.NotFound) {
 			return page{}, err
@@ -184,20 +198,22 @@ func historyPage(v visit) (page, error) {
 }
 
 func (c cardView) title() string {
-	if i := slices.IndexFunc(c.Body, func(b blockView) bool { return b.Shape == "title" }); i >= 0 {
-		return c.Body[i].Text
+	for _, b := range c.Body {
+		if b.Shape == "title" {
+			return b.Text
+		}
 	}
 	return c.Heading
 }
 
-type notificationsView struct {
+type cardsView struct {
 	Cards  []cardView
 	Paging paging
 }
 
 func notificationsPage(v visit) (page, error) {
 	notices, next, err := notice.List(v.tx, v.person, v.cursor(), pastPageSize)
-	view := &notificationsView{Paging: v.paging("/notifications", next)}
+	view := &cardsView{Paging: v.paging("/notifications", next)}
 	for _, n := range notices {
 		c := arrange(n.Card())
 		c.ID, c.At = n.ID, v.moment(n.CreatedAt)
@@ -206,7 +222,8 @@ func notificationsPage(v visit) (page, error) {
 		}
 		view.Cards = append(view.Cards, c)
 	}
-	return page{Title: "Notifications", Tab: "notifications", Self: pageAt("/notifications", v.cursor()), Notifications: view}, err
+	self := pageAt("/notifications", v.cursor())
+	return page{Title: "Notifications", Tab: "notifications", Self: self, Notifications: view}, err
 }
 
 type requestView struct {

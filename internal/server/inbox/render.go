@@ -44,7 +44,7 @@ type page struct {
 
 	Open          *openView
 	History       *historyView
-	Notifications *notificationsView
+	Notifications *cardsView
 	Request       *requestView
 	Tasks         *tasksView
 	Task          *taskView
@@ -52,8 +52,8 @@ type page struct {
 	Skill         *skillView
 	Version       *versionView
 	File          *fileView
-	Grants        *grantsView
-	Access        *accessView
+	Grants        *cardsView
+	Access        *cardsView
 	Connect       *connectView
 	Team          *teamView
 	Confirm       *confirmView

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
@@ -23,7 +22,7 @@ var (
 
 // visit is a signed-in person's call, inside its transaction.
 type visit struct {
-	consent *consent.Service
+	*Options
 	tx      *store.Tx
 	http    *http.Request
 	person  directory.Person
@@ -54,7 +53,8 @@ func (in *inbox) write(r *http.Request, fn func(visit) error) error {
 		return errSignedOut
 	}
 	if !hmac.Equal([]byte(r.PostForm.Get("token")), []byte(sign(session, "form"))) {
-		return fault.New(fault.Forbidden, "That form is out of date. Nothing was changed. Reload the page and try again.")
+		return fault.New(fault.Forbidden,
+			"That form is out of date. Nothing was changed. Reload the page and try again.")
 	}
 	return in.DB.Write(r.Context(), in.signedIn(r, fn))
 }
@@ -69,7 +69,9 @@ func (in *inbox) signedIn(r *http.Request, fn func(visit) error) func(*store.Tx)
 		if !found {
 			return errSignedOut
 		}
-		return fn(visit{consent: in.Consent, tx: tx, http: r, person: person, zone: person.Location(), session: session})
+		return fn(visit{
+			Options: &in.Options, tx: tx, http: r, person: person, zone: person.Location(), session: session,
+		})
 	}
 }
 
@@ -96,13 +98,13 @@ func (in *inbox) cookie(r *http.Request, purpose string) string {
 // setCookie with an empty value removes the cookie.
 func (in *inbox) setCookie(w http.ResponseWriter, r *http.Request, purpose, value string, lifetime time.Duration) {
 	// The server's own plain address must keep working beside a public https one.
-	secure := r.TLS != nil || strings.HasPrefix(in.PublicURL, "https:") && !strings.HasPrefix(r.Header.Get("Origin"), "http:")
+	behindHTTPS := strings.HasPrefix(in.PublicURL, "https:") && !strings.HasPrefix(r.Header.Get("Origin"), "http:")
 	if value == "" {
 		lifetime = -time.Second
 	}
 	http.SetCookie(w, &http.Cookie{ //nolint:gosec // Secure is set wherever the browser uses https
 		Name: in.cookieName(r, purpose), Value: value, Path: "/", MaxAge: int(lifetime.Seconds()),
-		HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode,
+		HttpOnly: true, Secure: r.TLS != nil || behindHTTPS, SameSite: http.SameSiteLaxMode,
 	})
 }
 

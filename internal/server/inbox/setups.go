@@ -18,7 +18,8 @@ type itemView struct{ Label, Text, State, Standing string }
 func progress(s setup.Setup) (items []itemView, passed int) {
 	for _, item := range s.Items {
 		view := itemView{Label: s.Label(item), Text: card.Reveal(item.Text)}
-		switch state := s.StateOf(item); {
+		state := s.StateOf(item)
+		switch {
 		case item.Passed:
 			view.State, view.Standing = "passed", "Passed"
 			passed++
@@ -32,9 +33,11 @@ func progress(s setup.Setup) (items []itemView, passed int) {
 	return items, passed
 }
 
-// leadTo links a card to its skill's page, unless it is on that. The setup, if any, lets the page say that it is superseded.
-func (c *cardView) leadTo(name, setupID string) {
-	switch page := skillPath(name); {
+// linkToSkill links a card to its skill's page, unless the card is on that page.
+// With a setup's id, the page can say that the setup is superseded.
+func (c *cardView) linkToSkill(name, setupID string) {
+	page := skillPath(name)
+	switch {
 	case c.Form.Back == page:
 	case setupID == "":
 		c.Skill = page
@@ -47,13 +50,13 @@ func (c *cardView) leadTo(name, setupID string) {
 func (v visit) addSkill(view *cardView, r consent.Request) error {
 	s, found, err := setup.OfRequest(v.tx, r)
 	if err != nil || found {
-		view.leadTo(s.Name, s.ID)
+		view.linkToSkill(s.Name, s.ID)
 		return err
 	}
 	name, _, _ := skills.AskedFor(r)
-	view.leadTo(name, "")
-	thwarted, err := skills.PlacementFailed(v.tx, r)
-	if thwarted {
+	view.linkToSkill(name, "")
+	failed, err := skills.PlacementFailed(v.tx, r)
+	if failed {
 		view.State = "failed"
 	}
 	return err
@@ -67,8 +70,8 @@ func (v visit) setupCard(s setup.Setup, back string) cardView {
 		c.Buttons = append(c.Buttons, []card.Button{s.DismissButton()})
 	}
 	view := arrange(c)
-	view.ID, view.State, view.Leaving, view.Form = s.ID, string(s.State), !stays, form{v.formToken(), back}
-	view.leadTo(s.Name, s.ID)
+	view.ID, view.State, view.Leaving, view.Form = s.ID, string(s.State), !stays, v.form(back)
+	view.linkToSkill(s.Name, s.ID)
 	return view
 }
 
@@ -78,7 +81,8 @@ func (v visit) ownSetups(among []string) (setups []setup.Setup, err error) {
 		if ids.Kind(id) != setup.Kind {
 			continue
 		}
-		if s, err := setup.Own(v.tx, v.person, id); err == nil {
+		s, err := setup.Own(v.tx, v.person, id)
+		if err == nil {
 			setups = append(setups, s)
 		} else if !fault.Is(err, fault.NotFound) {
 			return nil, err
@@ -89,23 +93,28 @@ func (v visit) ownSetups(among []string) (setups []setup.Setup, err error) {
 
 // setupCards draws, for the open page, the stuck setups, the kept ones, and those
 // that one of the requests has just finished: that card is how a person learns of Ready.
-func (v visit) setupCards(stuck []setup.Setup, kept []string, requests []consent.Request, back string) (cards []cardView, err error) {
+func (v visit) setupCards(
+	stuck []setup.Setup, kept []string, asked []consent.Request, back string,
+) ([]cardView, error) {
 	setups, err := v.ownSetups(kept)
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range requests {
+	for _, r := range asked {
 		if r.Content.Kind != setup.RequestKind {
 			continue
 		}
-		if s, _, err := setup.OfRequest(v.tx, r); err != nil {
+		s, _, err := setup.OfRequest(v.tx, r)
+		if err != nil {
 			return nil, err
-		} else if s.PersonID == v.person.ID && (s.State == setup.Ready || s.State == setup.Installed) {
+		}
+		if s.PersonID == v.person.ID && (s.State == setup.Ready || s.State == setup.Installed) {
 			setups = append(setups, s)
 		}
 	}
 	setups = append(setups, stuck...)
 	slices.SortFunc(setups, func(a, b setup.Setup) int { return strings.Compare(b.ID, a.ID) })
+	var cards []cardView
 	for _, s := range slices.CompactFunc(setups, func(a, b setup.Setup) bool { return a.ID == b.ID }) {
 		cards = append(cards, v.setupCard(s, back))
 	}
@@ -122,9 +131,11 @@ func (v visit) skillCards(s setup.Setup, asked []consent.Request, kept []string)
 		if id == "" {
 			continue
 		}
-		if r, err := consent.Latest(v.tx, id); err != nil {
+		r, err := consent.Latest(v.tx, id)
+		if err != nil {
 			return nil, err
-		} else if id == s.Current || r.Claim == consent.ClaimTaken {
+		}
+		if id == s.Current || r.Claim == consent.ClaimTaken {
 			current = append(current, r.ID)
 		}
 	}
@@ -160,12 +171,12 @@ func (v visit) skillCards(s setup.Setup, asked []consent.Request, kept []string)
 }
 
 // commandPage is the skill's page, with a form for a command on its setup's card.
-func (in *inbox) commandPage(v visit, id string, prompt *promptView) (page, error) {
+func (v visit) commandPage(id string, prompt *promptView) (page, error) {
 	s, err := setup.Own(v.tx, v.person, id)
 	if err != nil {
 		return page{}, err
 	}
-	p, err := in.pageOfSkill(v, s.Name, []string{id})
+	p, err := v.pageOfSkill(s.Name, []string{id})
 	if err != nil {
 		return p, err
 	}

@@ -48,17 +48,16 @@ var standings = map[setup.State]string{
 }
 
 type libraryView struct {
-	Skills      []skillSummary
-	First, Next string
+	Skills []skillSummary
+	Paging paging
 }
 
-func (in *inbox) libraryPage(v visit) (page, error) {
+func (v visit) libraryPage() (page, error) {
 	versions, next, err := skills.List(v.tx, v.person.Workspace, v.cursor(), libraryPageSize)
-	others := v.paging("/skills", next)
-	view := &libraryView{First: others.Newest, Next: others.Older}
+	view := &libraryView{Paging: v.paging("/skills", next)}
 	for _, newest := range versions {
-		// Going on after an error has all of the page's folders read in one go; see store.Outside.
-		s, statusErr := in.Setup.Status(v.tx, newest.Workspace, newest.Name)
+		// The loop goes on after an error, so that store.Outside learns of every folder and reads them together.
+		s, statusErr := v.Setup.Status(v.tx, newest.Workspace, newest.Name)
 		if statusErr != nil {
 			err = statusErr
 			continue
@@ -74,7 +73,8 @@ type skillView struct {
 	Host, Cause string
 	// Superseded is the version of the outdated card that led here, if one did.
 	Superseded int64
-	// Ask is the label of the button that asks to install, if that is offered, and Changes leads to what it would change.
+	// Ask is the label of the button that asks to install, if that is offered.
+	// Changes leads to what it would change.
 	Ask, Changes string
 	Items        []itemView
 	Passed       int
@@ -96,7 +96,8 @@ type modeView struct {
 func modes(chosen skills.Mode) []modeView {
 	views := []modeView{
 		{Mode: skills.Ask, Label: "Ask", Effect: "Each new version is offered on a card."},
-		{Mode: skills.Auto, Label: "Automatic", Effect: "A person’s version is installed at once. An agent’s still asks."},
+		{Mode: skills.Auto, Label: "Automatic",
+			Effect: "A person’s version is installed at once. An agent’s still asks."},
 		{Mode: skills.Manual, Label: "On request", Effect: "Nothing is offered."},
 	}
 	for i := range views {
@@ -105,25 +106,25 @@ func modes(chosen skills.Mode) []modeView {
 	return views
 }
 
-func (in *inbox) skillPage(v visit) (page, error) {
-	return in.pageOfSkill(v, v.http.PathValue("name"), v.shown("waiting"))
+func (v visit) skillPage() (page, error) {
+	return v.pageOfSkill(v.http.PathValue("name"), v.shown("waiting"))
 }
 
 // pageOfSkill also draws the cards in kept, so that one which was just settled stays in place and says so.
-func (in *inbox) pageOfSkill(v visit, name string, kept []string) (page, error) {
+func (v visit) pageOfSkill(name string, kept []string) (page, error) {
 	newest, err := skills.Get(v.tx, v.person.Workspace, name, 0)
 	if err != nil {
 		return page{}, err
 	}
-	s, statusErr := in.Setup.Status(v.tx, newest.Workspace, name)
-	asked, askedErr := in.Skills.Outstanding(v.tx, newest.Workspace, name)
+	s, statusErr := v.Setup.Status(v.tx, newest.Workspace, name)
+	asked, askedErr := v.Skills.Outstanding(v.tx, newest.Workspace, name)
 	installations, err := skills.Installations(v.tx, newest.Workspace, name)
 	if err := cmp.Or(statusErr, askedErr, err); err != nil {
 		return page{}, err
 	}
 	view := &skillView{
 		skillSummary: summarise(newest, s), Host: card.RevealLine(s.Host), Cause: card.Reveal(s.Cause),
-		Files: fileLinks(newest), Form: form{v.formToken(), skillPath(name)},
+		Files: fileLinks(newest), Form: v.form(skillPath(name)),
 	}
 	view.Items, view.Passed = progress(s)
 	view.offer(v.person, asked)
@@ -132,10 +133,13 @@ func (in *inbox) pageOfSkill(v visit, name string, kept []string) (page, error) 
 			view.Modes = modes(i.Mode)
 		}
 	}
-	if from, err := setup.Own(v.tx, v.person, v.http.URL.Query().Get("from")); err == nil && from.Name == name && from.State == setup.Superseded {
-		view.Superseded = from.Version
-	} else if err != nil && !fault.Is(err, fault.NotFound) {
+	fromID := v.http.URL.Query().Get("from")
+	from, err := setup.Own(v.tx, v.person, fromID)
+	if err != nil && !fault.Is(err, fault.NotFound) {
 		return page{}, err
+	}
+	if err == nil && from.Name == name && from.State == setup.Superseded {
+		view.Superseded = from.Version
 	}
 	if view.Cards, err = v.skillCards(s, asked, kept); err != nil {
 		return page{}, err
@@ -143,7 +147,7 @@ func (in *inbox) pageOfSkill(v visit, name string, kept []string) (page, error) 
 	view.Versions, view.Paging, err = v.versions(name)
 	self := pageAt(view.Page, v.cursor())
 	if view.Superseded != 0 {
-		self = view.Page + "?from=" + url.QueryEscape(v.http.URL.Query().Get("from"))
+		self = view.Page + "?from=" + url.QueryEscape(fromID)
 	}
 	return page{Title: name, Tab: "skills", Self: self, Keeps: true, Skill: view}, err
 }
@@ -160,14 +164,15 @@ func (view *skillView) offer(who directory.Person, asked []consent.Request) {
 		view.Ask = "Install again"
 	}
 	for _, r := range asked {
-		if _, version, _ := skills.AskedFor(r); version == view.Newest && r.Audience.Includes(who) {
+		_, version, _ := skills.AskedFor(r)
+		if version == view.Newest && r.Audience.Includes(who) {
 			view.Ask = ""
 		}
 	}
 }
 
 // changeSkill turns a function that acts on a skill into a handler, which returns to the skill's page.
-func (in *inbox) changeSkill(apply func(v visit, name string) (said string, err error)) func(http.ResponseWriter, *http.Request) error {
+func (in *inbox) changeSkill(apply func(v visit, name string) (said string, err error)) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var said answer
 		name := r.PathValue("name")
@@ -176,7 +181,8 @@ func (in *inbox) changeSkill(apply func(v visit, name string) (said string, err 
 			return err
 		})
 		// What is in the way can be dealt with from the skill's page.
-		if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code.Status() == http.StatusConflict {
+		refusal, ok := errors.AsType[*fault.Error](err)
+		if ok && refusal.Code.Status() == http.StatusConflict {
 			said = answer{Text: card.RevealLine(refusal.Message), Refused: true}
 		} else if err != nil {
 			return err
@@ -189,18 +195,20 @@ func (in *inbox) changeSkill(apply func(v visit, name string) (said string, err 
 	}
 }
 
-func (in *inbox) askToInstall(v visit, name string) (string, error) {
-	r, _, err := in.Skills.Install(v.tx, v.caller(), name, "")
+func (v visit) askToInstall(name string) (string, error) {
+	r, _, err := v.Skills.Install(v.tx, v.caller(), name, "")
 	if err != nil || r.Audience.Includes(v.person) {
 		return "", err
 	}
 	return "The owners have been asked. Only an owner installs a skill.", nil
 }
 
-func (in *inbox) setMode(v visit, name string) (string, error) {
-	return "The update mode is saved.", in.Skills.SetMode(v.tx, v.person, via, name, skills.Mode(v.http.PostForm.Get("mode")))
+func (v visit) setMode(name string) (string, error) {
+	mode := skills.Mode(v.http.PostForm.Get("mode"))
+	return "The update mode is saved.", v.Skills.SetMode(v.tx, v.person, via, name, mode)
 }
 
-func (in *inbox) removeSkill(v visit, name string) (string, error) {
-	return "Removed. The library keeps its versions.", in.Skills.Remove(v.tx, v.person, via, name, v.http.PostForm.Get("force") == "true")
+func (v visit) removeSkill(name string) (string, error) {
+	force := v.http.PostForm.Get("force") == "true"
+	return "Removed. The library keeps its versions.", v.Skills.Remove(v.tx, v.person, via, name, force)
 }

@@ -20,7 +20,8 @@ type taskLink struct{ Page, Label string }
 
 // linkTo returns nil unless there is a task that the person may see.
 func (v visit) linkTo(id, label string) (*taskLink, error) {
-	if _, err := task.Get(v.tx, v.caller(), id); fault.Is(err, fault.NotFound) {
+	_, err := task.Get(v.tx, v.caller(), id)
+	if fault.Is(err, fault.NotFound) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -31,7 +32,7 @@ func (v visit) linkTo(id, label string) (*taskLink, error) {
 func (v visit) taskCard(t task.Task) (cardView, error) {
 	c, err := steering.Card(v.tx, t, v.zone)
 	view := arrange(c)
-	view.ID, view.State, view.At, view.Form = t.ID, string(t.State), v.moment(t.CreatedAt), form{v.formToken(), taskPath(t.ID)}
+	view.ID, view.State, view.At, view.Form = t.ID, string(t.State), v.moment(t.CreatedAt), v.form(taskPath(t.ID))
 	if t.Silent() {
 		view.State = "silent"
 	}
@@ -50,7 +51,9 @@ func (v visit) taskRows(tasks []task.Task) (rows []taskRow, err error) {
 			return nil, err
 		}
 		c.Page = taskPath(t.ID)
-		rows = append(rows, taskRow{cardView: c, Title: c.title(), Agent: t.AgentName, Latest: card.RevealLine(t.Latest)})
+		rows = append(rows, taskRow{
+			cardView: c, Title: c.title(), Agent: t.AgentName, Latest: card.RevealLine(t.Latest),
+		})
 	}
 	return rows, nil
 }
@@ -71,8 +74,9 @@ func tasksPage(v visit) (page, error) {
 		if err != nil {
 			return page{}, err
 		}
-		running = append(running, slices.DeleteFunc(some, func(t task.Task) bool { return t.ParentID != "" || t.Silent() })...)
+		running = append(running, some...)
 	}
+	running = slices.DeleteFunc(running, func(t task.Task) bool { return t.ParentID != "" || t.Silent() })
 	slices.SortFunc(running, func(a, b task.Task) int { return strings.Compare(b.ID, a.ID) })
 	earlier, next, err := task.List(v.tx, v.caller(), "", v.cursor(), openPageSize)
 	if err != nil {
@@ -82,7 +86,8 @@ func tasksPage(v visit) (page, error) {
 		return t.ParentID != "" || slices.ContainsFunc(running, func(shown task.Task) bool { return shown.ID == t.ID })
 	})
 	view := &tasksView{Paging: v.paging("/tasks", next)}
-	if view.Running, err = v.taskRows(running); err == nil {
+	view.Running, err = v.taskRows(running)
+	if err == nil {
 		view.Earlier, err = v.taskRows(earlier)
 	}
 	return page{Title: "Tasks", Tab: "tasks", Self: pageAt("/tasks", v.cursor()), Tasks: view}, err
@@ -125,7 +130,10 @@ func (v visit) taskPage(id string) (page, error) {
 	if view.Children, err = v.taskRows(children); err != nil {
 		return page{}, err
 	}
-	view.Reply = replyView{Button: mediation.ButtonData(steerVerb, t.ID, ""), Closed: t.ParentID != "" || t.CheckOpen() != nil, Form: view.Card.Form}
+	view.Reply = replyView{
+		Button: mediation.ButtonData(steerVerb, t.ID, ""), Closed: t.ParentID != "" || t.CheckOpen() != nil,
+		Form: view.Card.Form,
+	}
 	view.Conversation, view.Longer, err = v.conversation(t)
 	return page{Title: view.Card.title(), Tab: "tasks", Self: taskPath(t.ID), Task: view}, err
 }

@@ -3,7 +3,6 @@ package inbox
 import (
 	"cmp"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/gateway/gateway/consent"
@@ -48,14 +47,16 @@ func (v visit) manages() bool { return v.person.Role == directory.Owner }
 
 func platformTitle(name string) string { return strings.TrimPrefix(consent.Where(name), "in ") }
 
-func (in *inbox) teamPage(v visit) (p page, err error) {
-	view := &teamView{Token: v.formToken(), Zone: v.person.TimeZone, QuietHours: v.person.QuietHours(), Manages: v.manages()}
+func (v visit) teamPage() (p page, err error) {
+	view := &teamView{
+		Token: v.formToken(), Zone: v.person.TimeZone, QuietHours: v.person.QuietHours(), Manages: v.manages(),
+	}
 	p = page{Title: "Settings", Tab: "team", Self: "/team", Team: view}
 	if !view.Manages {
 		return p, nil
 	}
 	p.Title = "Team"
-	team, err := in.team(v)
+	team, err := v.team()
 	if err != nil {
 		return p, err
 	}
@@ -71,12 +72,15 @@ func (in *inbox) teamPage(v visit) (p page, err error) {
 		return p, err
 	}
 	for _, t := range tokens {
-		view.Tokens = append(view.Tokens, tokenView{ID: t.ID, Kind: tokenKinds[t.Kind], Holder: t.Holder, At: v.moment(t.CreatedAt)})
+		view.Tokens = append(view.Tokens, tokenView{
+			ID: t.ID, Kind: tokenKinds[t.Kind], Holder: t.Holder, At: v.moment(t.CreatedAt),
+		})
 	}
-	rooms, err := team.Rooms(in.platformProblem)
+	rooms, err := team.Rooms(v.platformProblem)
 	for _, r := range rooms {
 		view.Rooms = append(view.Rooms, roomView{
-			ID: r.ID, Name: r.Name(), Platform: platformTitle(r.Platform), Problem: card.RevealLine(r.Problem), Project: r.Project != "",
+			ID: r.ID, Name: r.Name(), Platform: platformTitle(r.Platform), Problem: card.RevealLine(r.Problem),
+			Project: r.Project != "",
 		})
 	}
 	return p, err
@@ -90,7 +94,9 @@ func (v visit) people(team admin.Team) ([]personView, error) {
 		if err != nil {
 			return nil, err
 		}
-		views[i] = personView{ID: p.ID, Name: p.Name, Role: p.Role, Aliases: strings.Join(p.Aliases(), ", "), You: p.ID == v.person.ID}
+		views[i] = personView{
+			ID: p.ID, Name: p.Name, Role: p.Role, Aliases: strings.Join(p.Aliases(), ", "), You: p.ID == v.person.ID,
+		}
 		for _, who := range identities {
 			account := platformTitle(who.Platform) + " (" + card.RevealLine(cmp.Or(who.UserName, who.User)) + ")"
 			if who.InvitedBy != "" {
@@ -106,12 +112,22 @@ func (v visit) people(team admin.Team) ([]personView, error) {
 	return views, err
 }
 
-func (in *inbox) platformProblem(name string) string {
-	statuses := in.Statuses()
-	if i := slices.IndexFunc(statuses, func(s mediation.Status) bool { return s.Platform.Name == name }); i >= 0 {
-		return statuses[i].Problem
+// platformStatus reports false for a platform that is off.
+func (v visit) platformStatus(name string) (mediation.Status, bool) {
+	for _, status := range v.Statuses() {
+		if status.Platform.Name == name {
+			return status, true
+		}
 	}
-	return "Its platform is off."
+	return mediation.Status{}, false
+}
+
+func (v visit) platformProblem(name string) string {
+	status, on := v.platformStatus(name)
+	if !on {
+		return "Its platform is off."
+	}
+	return status.Problem
 }
 
 type confirmView struct {
@@ -120,9 +136,9 @@ type confirmView struct {
 }
 
 // confirmPage says what an ending would do, and offers the one button that does it.
-func (in *inbox) confirmPage(v visit) (page, error) {
+func (v visit) confirmPage() (page, error) {
 	what, id := v.http.PathValue("what"), v.http.URL.Query().Get("id")
-	e, err := in.ending(v, what, id)
+	e, err := v.ending(what, id)
 	view := &confirmView{ending: e, Token: v.formToken(), Path: "/team/" + what, ID: id}
 	return page{Title: e.Button, Tab: "team", Self: view.Path + "?id=" + url.QueryEscape(id), Confirm: view}, err
 }

@@ -29,7 +29,10 @@ type fileLink struct {
 }
 
 func linkToFile(version skills.Version, e skillfile.Entry) fileLink {
-	return fileLink{Path: card.RevealLine(e.Path), Size: card.Bytes(e.Size), Page: filePath(version, "files", e.Path), Executable: e.Executable}
+	return fileLink{
+		Path: card.RevealLine(e.Path), Size: card.Bytes(e.Size), Page: filePath(version, "files", e.Path),
+		Executable: e.Executable,
+	}
 }
 
 func fileLinks(version skills.Version) (links []fileLink) {
@@ -73,7 +76,9 @@ func (v visit) versions(name string) (rows []versionRow, others paging, err erro
 		if err != nil {
 			return nil, others, err
 		}
-		if rows, next = append(rows, row), ""; version.Number > 1 {
+		rows = append(rows, row)
+		next = ""
+		if version.Number > 1 {
 			next = strconv.FormatInt(version.Number, 10)
 		}
 	}
@@ -108,12 +113,19 @@ func versionPage(v visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	view := &versionView{Name: version.Name, Skill: skillPath(version.Name), Digest: version.Digest, From: version.Number - 1, Files: fileLinks(version)}
+	view := &versionView{
+		Name: version.Name, Skill: skillPath(version.Name), Digest: version.Digest, From: version.Number - 1,
+		Files: fileLinks(version),
+	}
 	if view.versionRow, err = v.versionRow(version); err != nil {
 		return page{}, err
 	}
-	p := page{Title: version.Name + ", version " + strconv.FormatInt(version.Number, 10), Tab: "skills", Self: view.Page, Version: view}
-	if from := v.http.URL.Query().Get("from"); from != "" {
+	p := page{
+		Title: version.Name + ", version " + strconv.FormatInt(version.Number, 10), Tab: "skills",
+		Self: view.Page, Version: view,
+	}
+	from := v.http.URL.Query().Get("from")
+	if from != "" {
 		other, err := v.version(from)
 		if err != nil {
 			return page{}, err
@@ -124,16 +136,17 @@ func versionPage(v visit) (page, error) {
 		return p, nil
 	}
 	differences, err := skills.Compare(v.tx, version.Workspace, version.Name, view.From, version.Number)
-	room := maxShown
+	bytesLeft := maxShown
 	for _, d := range differences {
 		change := changeView{Path: card.RevealLine(d.Path), Summary: d.Summary()}
 		switch {
 		case d.Binary:
 			change.Summary += "; not text"
-		case len(d.Hunks) > room:
+		case len(d.Hunks) > bytesLeft:
 			change.Summary += "; too long for this page, and gateway skills diff prints it"
 		case d.Hunks != "":
-			change.Diff, room = arrangeBlocks([]card.Block{card.Unified("", d.Hunks)}), room-len(d.Hunks)
+			change.Diff = arrangeBlocks([]card.Block{card.Unified("", d.Hunks)})
+			bytesLeft -= len(d.Hunks)
 		}
 		view.Changes = append(view.Changes, change)
 	}
@@ -149,7 +162,8 @@ type fileView struct {
 }
 
 func (v visit) skillFile() (version skills.Version, e skillfile.Entry, data []byte, err error) {
-	if version, err = v.version(v.http.PathValue("number")); err == nil {
+	version, err = v.version(v.http.PathValue("number"))
+	if err == nil {
 		e, data, err = version.File(v.tx, v.http.PathValue("path"))
 	}
 	return version, e, data, err
