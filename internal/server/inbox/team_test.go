@@ -204,7 +204,7 @@ func hold(t *testing.T, through *http.Client, address, token string) func() repl
 // untilWaiting returns once n calls sleep in the API's wait, which nothing outside the process shows.
 func untilWaiting(t *testing.T, n int) {
 	t.Helper()
-	stacks, sleeping := make([]byte, 4<<20), regexp.MustCompile(`\(\*Watch\)\.Wait\(.*\n.*\n.*\(\*service\)\.outwait\(`)
+	stacks, sleeping := make([]byte, 4<<20), regexp.MustCompile(`\(\*Watch\)\.Wait\(.*\n.*\n.*\(\*service\)\.await\(`)
 	for giveUp := time.After(patience); len(sleeping.FindAll(stacks[:runtime.Stack(stacks, true)], -1)) < n; {
 		select {
 		case <-time.After(10 * time.Millisecond):
