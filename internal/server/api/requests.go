@@ -19,7 +19,7 @@ func (s *service) addRequests() {
 	addTx(s, get("/v1/requests", "list-requests", "List requests, newest first", anyToken), s.listRequests)
 	wait := get("/v1/requests/{id}", "get-request", "Read a request, or wait for it", anyToken)
 	wait.checksToken = true
-	add(s, wait, s.getRequest)
+	register(s, wait, s.getRequest)
 	add(s, post("/v1/requests/{id}/decision", "decide-request", "Decide a request, or act on its run",
 		personToken, jsonBody), s.decideRequest)
 	addTx(s, post("/v1/requests/{id}/cancel", "cancel-request", "Withdraw a request", agentToken, noBody),
@@ -107,7 +107,8 @@ func (in *getInput) satisfiedBy(r consent.Row) bool {
 	return r.State != consent.Pending
 }
 
-func (s *service) getRequest(ctx context.Context, in *getInput) (out client.Request, err error) {
+// getRequest returns a pointer, since a request is large and every waiting call keeps its stack.
+func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[client.Request], err error) {
 	var settled bool
 	var leave func(settled, hungUp bool)
 	defer func() {
@@ -118,12 +119,13 @@ func (s *service) getRequest(ctx context.Context, in *getInput) (out client.Requ
 	err = s.await(ctx, consent.Topic(in.ID), in.Wait, func(last bool) (done bool, ownTask string, err error) {
 		var r consent.Row
 		var byItsAgent bool
-		out, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Request, error) {
+		out, err = as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (*reply[client.Request], error) {
 			byItsAgent = who.Agent != nil
 			if r, err = consent.GetRow(tx, who, in.ID); err != nil || !in.satisfiedBy(r) && !last {
-				return client.Request{}, err
+				return nil, err
 			}
-			return withWire(tx, Request)(r.Request(tx))
+			body, err := withWire(tx, Request)(r.Request(tx))
+			return &reply[client.Request]{body}, err
 		})
 		settled = r.ID != "" && r.State != consent.Pending
 		if err != nil || !byItsAgent {
