@@ -13,9 +13,9 @@ import (
 const maxCursors = 50
 
 // inRooms changes every open room in a chat, in one transaction.
-func (r *router) inRooms(ctx context.Context, chat string, change func(*store.Tx, directory.Room) error) error {
-	return r.hub.db.Write(ctx, func(tx *store.Tx) error {
-		rooms, err := directory.RoomsAt(tx, r.name, chat)
+func (p *platform) inRooms(ctx context.Context, chat string, change func(*store.Tx, directory.Room) error) error {
+	return p.hub.db.Write(ctx, func(tx *store.Tx) error {
+		rooms, err := directory.RoomsAt(tx, p.name, chat)
 		for _, room := range rooms {
 			err = errors.Join(err, change(tx, room))
 		}
@@ -24,8 +24,8 @@ func (r *router) inRooms(ctx context.Context, chat string, change func(*store.Tx
 }
 
 // Access implements Receiver.
-func (r *router) Access(ctx context.Context, chat, cause string) error {
-	return r.inRooms(ctx, chat, func(tx *store.Tx, room directory.Room) error {
+func (p *platform) Access(ctx context.Context, chat, cause string) error {
+	return p.inRooms(ctx, chat, func(tx *store.Tx, room directory.Room) error {
 		if cause == "" {
 			return resume(tx, room)
 		}
@@ -34,8 +34,8 @@ func (r *router) Access(ctx context.Context, chat, cause string) error {
 }
 
 // Deleted implements Receiver.
-func (r *router) Deleted(ctx context.Context, chat, messageID string) error {
-	return r.inRooms(ctx, chat, func(tx *store.Tx, room directory.Room) error {
+func (p *platform) Deleted(ctx context.Context, chat, messageID string) error {
+	return p.inRooms(ctx, chat, func(tx *store.Tx, room directory.Room) error {
 		return deleted(tx, room, messageID)
 	})
 }
@@ -52,8 +52,8 @@ func deleted(tx *store.Tx, room directory.Room, messageID string) error {
 }
 
 // ThreadDeleted implements Receiver.
-func (r *router) ThreadDeleted(ctx context.Context, chat, thread string) error {
-	return r.inRooms(ctx, chat, func(tx *store.Tx, room directory.Room) error {
+func (p *platform) ThreadDeleted(ctx context.Context, chat, thread string) error {
+	return p.inRooms(ctx, chat, func(tx *store.Tx, room directory.Room) error {
 		copies, err := store.All(tx, store.Value[string], selectThreadCopies, room.ID, thread)
 		for _, messageID := range copies {
 			err = errors.Join(err, deleted(tx, room, messageID))
@@ -63,11 +63,11 @@ func (r *router) ThreadDeleted(ctx context.Context, chat, thread string) error {
 }
 
 // Moved implements Receiver.
-func (r *router) Moved(ctx context.Context, from, to string) error {
+func (p *platform) Moved(ctx context.Context, from, to string) error {
 	if from == to {
 		return nil
 	}
-	return r.inRooms(ctx, from, func(tx *store.Tx, room directory.Room) error {
+	return p.inRooms(ctx, from, func(tx *store.Tx, room directory.Room) error {
 		return errors.Join(
 			directory.Move(tx, room, to),
 			tx.Exec(deleteCopiesIn, room.ID),
@@ -81,9 +81,9 @@ func (r *router) Moved(ctx context.Context, from, to string) error {
 }
 
 // Cursors implements Receiver.
-func (r *router) Cursors(ctx context.Context) ([]Cursor, error) {
-	return store.Fetch(ctx, r.hub.db, func(tx *store.Tx) (all []Cursor, err error) {
-		rooms, err := directory.RoomsOn(tx, r.name)
+func (p *platform) Cursors(ctx context.Context) ([]Cursor, error) {
+	return store.Fetch(ctx, p.hub.db, func(tx *store.Tx) (all []Cursor, err error) {
+		rooms, err := directory.RoomsOn(tx, p.name)
 		if err != nil {
 			return nil, err
 		}

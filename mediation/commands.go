@@ -22,14 +22,14 @@ type command struct {
 
 type commandFunc func(tx *store.Tx, from sender, m Message, argument string) (Result, error)
 
-func (r *router) commands() []command {
-	help := func(*store.Tx, sender, Message, string) (Result, error) { return r.help(), nil }
+func (p *platform) commands() []command {
+	help := func(*store.Tx, sender, Message, string) (Result, error) { return p.help(), nil }
 	all := []command{{Command: Command{Name: "help", Help: "Say what this bot does"}, anywhere: true, run: help}}
-	for _, commander := range r.hub.commanders() {
+	for _, commander := range p.hub.commanders() {
 		for _, c := range commander.Commands() {
 			// A subject may embed the Listener, and a platform may refuse a menu that repeats a name.
 			if !slices.ContainsFunc(all, func(other command) bool { return other.Name == c.Name }) {
-				all = append(all, command{Command: c, run: r.delegate(commander, c)})
+				all = append(all, command{Command: c, run: p.delegate(commander, c)})
 			}
 		}
 	}
@@ -39,9 +39,9 @@ func (r *router) commands() []command {
 	const anywhere, inRooms = true, false
 	// With its code, pair is taken before it gets here.
 	add("pair", "code", "Link this account, in a private chat", anywhere, help)
-	add("invite", "name", "Add a colleague, and get their pairing code (owners)", inRooms, r.invite)
-	add("bind", "name", "Make this shared chat a project room (owners)", anywhere, r.bind)
-	add("unbind", "", "Stop sending cards to this project room (owners)", inRooms, r.unbind)
+	add("invite", "name", "Add a colleague, and get their pairing code (owners)", inRooms, p.invite)
+	add("bind", "name", "Make this shared chat a project room (owners)", anywhere, p.bind)
+	add("unbind", "", "Stop sending cards to this project room (owners)", inRooms, p.unbind)
 	return all
 }
 
@@ -52,9 +52,9 @@ func (h *Hub) commanders() (all []Commander) {
 	return append(all, h.opts.Commanders...)
 }
 
-func (r *router) delegate(to Commander, c Command) commandFunc {
+func (p *platform) delegate(to Commander, c Command) commandFunc {
 	return func(tx *store.Tx, from sender, m Message, argument string) (Result, error) {
-		a, err := r.addressed(tx, from, m)
+		a, err := p.addressed(tx, from, m)
 		if err != nil {
 			return Result{}, err
 		}
@@ -67,7 +67,7 @@ func (r *router) delegate(to Commander, c Command) commandFunc {
 				return Result{}, err
 			}
 		}
-		task, err := r.hub.taskOf(tx, a.Subject)
+		task, err := p.hub.taskOf(tx, a.Subject)
 		if err != nil {
 			return Result{}, err
 		}
@@ -80,8 +80,8 @@ func (r *router) delegate(to Commander, c Command) commandFunc {
 }
 
 // Commands implements Receiver.
-func (r *router) Commands() (menu []Command) {
-	for _, c := range r.commands() {
+func (p *platform) Commands() (menu []Command) {
+	for _, c := range p.commands() {
 		menu = append(menu, c.Command)
 	}
 	return menu
@@ -89,7 +89,7 @@ func (r *router) Commands() (menu []Command) {
 
 // parseCommand reads "/name argument" and "!name argument". A word that names no
 // command, such as a path, is ordinary text.
-func (r *router) parseCommand(m Message) (_ *command, argument string) {
+func (p *platform) parseCommand(m Message) (_ *command, argument string) {
 	text := strings.TrimSpace(m.Text)
 	name := "help"
 	if strings.HasPrefix(text, "/") || strings.HasPrefix(text, "!") {
@@ -100,7 +100,7 @@ func (r *router) parseCommand(m Message) (_ *command, argument string) {
 	} else if !m.Unposted {
 		return nil, ""
 	}
-	all := r.commands()
+	all := p.commands()
 	for i := range all {
 		if all[i].Name == name {
 			return &all[i], argument
@@ -112,22 +112,22 @@ func (r *router) parseCommand(m Message) (_ *command, argument string) {
 	return nil, ""
 }
 
-func (r *router) help() Result {
+func (p *platform) help() Result {
 	lines := []string{aboutCards + " To steer a running task, reply to any of its cards.", ""}
-	for _, c := range r.Commands() {
-		usage := cmp.Or(r.info.CommandPrefix, "!") + c.Name + " " + strings.ToUpper(c.Argument)
+	for _, c := range p.Commands() {
+		usage := cmp.Or(p.info.CommandPrefix, "!") + c.Name + " " + strings.ToUpper(c.Argument)
 		lines = append(lines, strings.TrimSpace(usage)+": "+c.Help)
 	}
 	return Say(strings.Join(lines, "\n"))
 }
 
-func (r *router) bind(tx *store.Tx, from sender, m Message, name string) (Result, error) {
+func (p *platform) bind(tx *store.Tx, from sender, m Message, name string) (Result, error) {
 	if m.Direct {
 		return Result{}, fault.New(fault.InvalidState, "Give this command inside the group or channel that is to "+
 			"be the room.")
 	}
-	room := directory.Room{Platform: r.name, Chat: m.Chat, Project: name, Person: from.person}
-	if r.info.Topics {
+	room := directory.Room{Platform: p.name, Chat: m.Chat, Project: name, Person: from.person}
+	if p.info.Topics {
 		room.Thread = m.Thread
 	}
 	room, err := directory.Bind(tx, room)
@@ -137,17 +137,17 @@ func (r *router) bind(tx *store.Tx, from sender, m Message, name string) (Result
 	if err := advanceCursor(tx, room, m); err != nil {
 		return Result{}, err
 	}
-	return Result{}, r.welcome(tx, room, m,
+	return Result{}, p.welcome(tx, room, m,
 		card.Words("✅ This is now the room "), card.Literal(room.Project),
 		card.Words(". Requests addressed to "), card.Literal(room.Name()),
 		card.Words(" arrive here. Everyone here can read them; only paired people can decide."))
 }
 
-func (r *router) unbind(tx *store.Tx, from sender, m Message, _ string) (Result, error) {
+func (p *platform) unbind(tx *store.Tx, from sender, m Message, _ string) (Result, error) {
 	if err := directory.Unbind(tx, from.room, from.person); err != nil {
 		return Result{}, err
 	}
-	if err := r.hub.opts.Team.Unbound(tx, from.room, from.person.Actor(r.name)); err != nil {
+	if err := p.hub.opts.Team.Unbound(tx, from.room, from.person.Actor(p.name)); err != nil {
 		return Result{}, err
 	}
 	spans := []card.Span{{Text: "This is no longer the room "}, {Text: from.room.Project, Literal: true}, {Text: "."}}

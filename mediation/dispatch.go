@@ -9,7 +9,7 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// Press applies a press from a surface that is no chat, as the router does for one that is.
+// Press applies a press from a surface that is no chat, as a Receiver does for one that is.
 func (h *Hub) Press(tx *store.Tx, a Action) (Result, error) {
 	responder, responds := h.subjects[ids.Kind(a.Subject)].(Responder)
 	if !responds {

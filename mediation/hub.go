@@ -113,15 +113,6 @@ func roomsByID(tx *store.Tx, roomIDs []string) (rooms []directory.Room, err erro
 	return rooms, nil
 }
 
-func (h *Hub) platform(name string) *platform {
-	for _, p := range h.platforms {
-		if p.name == name {
-			return p
-		}
-	}
-	return nil
-}
-
 func (h *Hub) render(tx *store.Tx, subjectID string, room directory.Room) (View, error) {
 	subject, ok := h.subjects[ids.Kind(subjectID)]
 	if !ok {

@@ -8,15 +8,15 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-func (r *router) invite(tx *store.Tx, from sender, m Message, name string) (Result, error) {
+func (p *platform) invite(tx *store.Tx, from sender, m Message, name string) (Result, error) {
 	if !m.Direct {
 		return Refuse("Give this command in a private chat with me, since its answer holds a code."), nil
 	}
-	guest, code, err := directory.Invite(tx, from.person, r.name, name, r.hub.opts.Team)
+	guest, code, err := directory.Invite(tx, from.person, p.name, name, p.hub.opts.Team)
 	if err != nil {
 		return Result{}, err
 	}
-	account := r.hub.platform(r.name).currentStatus().Account
+	account := p.currentStatus().Account
 	say := []card.Span{
 		card.Literal(guest.Name), card.Words(" is a member. Within ten minutes, have them send this to "),
 		card.Literal(cmp.Or(account.Name, "me")), card.Words(" in a private chat:\n\npair " + code),

@@ -19,17 +19,17 @@ const (
 )
 
 // Message implements Receiver.
-func (r *router) Message(ctx context.Context, m Message) (Answer, error) {
-	command, argument := r.parseCommand(m)
+func (p *platform) Message(ctx context.Context, m Message) (Answer, error) {
+	command, argument := p.parseCommand(m)
 	_, pairing := pairingCode(m, false)
 	if !m.Direct && !m.Mention && m.ReplyTo == "" && command == nil && !pairing {
-		if own, err := r.inOwnThread(ctx, m.Origin); err != nil || !own {
+		if own, err := p.inOwnThread(ctx, m.Origin); err != nil || !own {
 			return Answer{}, err // people are talking to each other
 		}
 	}
 	key := "message " + m.Chat + " " + m.ID
-	return r.handle(ctx, key, !m.Unposted, func(tx *store.Tx) (Answer, error) {
-		from, err := r.identify(tx, m.Origin, m.ReplyTo)
+	return p.handle(ctx, key, !m.Unposted, func(tx *store.Tx) (Answer, error) {
+		from, err := p.identify(tx, m.Origin, m.ReplyTo)
 		if err != nil {
 			return Answer{}, err
 		}
@@ -37,7 +37,7 @@ func (r *router) Message(ctx context.Context, m Message) (Answer, error) {
 		// A stranger's message in a room is recorded too, so that reading it again
 		// after they have paired cannot give it their authority.
 		if pairing || from.room.ID != "" || from.person.ID != "" {
-			if first, err := r.markHandled(tx, key); err != nil || !first {
+			if first, err := p.markHandled(tx, key); err != nil || !first {
 				return Answer{}, err
 			}
 		}
@@ -46,28 +46,28 @@ func (r *router) Message(ctx context.Context, m Message) (Answer, error) {
 		}
 		switch {
 		case pairing:
-			return r.pair(tx, m, code)
+			return p.pair(tx, m, code)
 		case from.known() || from.person.ID != "" && command != nil && command.anywhere:
-			return r.answer(tx, from, m, command, argument)
+			return p.answer(tx, from, m, command, argument)
 		case !m.Direct && command == nil:
 			return Answer{}, nil
 		case from.person.ID != "" && !m.Direct:
-			return r.refuseStranger(noRoomText), nil
+			return p.refuseStranger(noRoomText), nil
 		default:
-			return r.refuseStranger(strangerText), nil
+			return p.refuseStranger(strangerText), nil
 		}
 	})
 }
 
-func (r *router) refuseStranger(text string) Answer {
-	if !r.strangers.Allow() {
+func (p *platform) refuseStranger(text string) Answer {
+	if !p.strangers.Allow() {
 		return Answer{}
 	}
 	return Answer{Toast: text, Refused: true}
 }
 
 // answer applies a paired person's message, and tells them the result.
-func (r *router) answer(tx *store.Tx, from sender, m Message, c *command, argument string) (_ Answer, err error) {
+func (p *platform) answer(tx *store.Tx, from sender, m Message, c *command, argument string) (_ Answer, err error) {
 	if from.known() {
 		if err := resume(tx, from.room); err != nil {
 			return Answer{}, err
@@ -80,7 +80,7 @@ func (r *router) answer(tx *store.Tx, from sender, m Message, c *command, argume
 	case c != nil:
 		result, err = c.run(tx, from, m, argument)
 	default:
-		result, err = r.applyText(tx, from, m)
+		result, err = p.applyText(tx, from, m)
 	}
 	if err != nil {
 		return Answer{}, err
@@ -93,23 +93,23 @@ func (r *router) answer(tx *store.Tx, from sender, m Message, c *command, argume
 
 // applyText gives a reply to the subject that it answers, other text to the subject
 // whose thread it is in, and the rest to the Listener.
-func (r *router) applyText(tx *store.Tx, from sender, m Message) (Result, error) {
-	a, err := r.addressed(tx, from, m)
+func (p *platform) applyText(tx *store.Tx, from sender, m Message) (Result, error) {
+	a, err := p.addressed(tx, from, m)
 	if err != nil {
 		return Result{}, err
 	}
 	if ids.Kind(a.Subject) == remarkKind {
 		remark, err := loadRemark(tx, a.Subject)
-		p := remark.Prompt
+		prompt := remark.Prompt
 		switch {
 		case err != nil:
 			return Result{}, err
-		case p == nil:
+		case prompt == nil:
 			a.Subject = ""
-		case p.Person != from.person.ID:
+		case prompt.Person != from.person.ID:
 			return Result{}, errNotFound
 		default:
-			a.Subject, a.Verb, a.Arg = p.Subject, p.Verb, p.Arg
+			a.Subject, a.Verb, a.Arg = prompt.Subject, prompt.Verb, prompt.Arg
 		}
 	}
 	if a.Subject == "" {
@@ -119,16 +119,16 @@ func (r *router) applyText(tx *store.Tx, from sender, m Message) (Result, error)
 	case err != nil:
 		return Result{}, err
 	case a.Subject != "":
-		return r.hub.Reply(tx, a)
-	case r.hub.opts.Listener == nil:
-		return r.help(), nil
+		return p.hub.Reply(tx, a)
+	case p.hub.opts.Listener == nil:
+		return p.help(), nil
 	default:
-		return r.hub.opts.Listener.HandleText(tx, a, "")
+		return p.hub.opts.Listener.HandleText(tx, a, "")
 	}
 }
 
 // addressed returns a message as an action on the subject whose card it answers, if any.
-func (r *router) addressed(tx *store.Tx, from sender, m Message) (a Action, err error) {
+func (p *platform) addressed(tx *store.Tx, from sender, m Message) (a Action, err error) {
 	a = from.action(Action{Text: m.Text, Files: m.Files, answerAt: m.answerAt()})
 	if m.ReplyTo == "" {
 		return a, nil

@@ -29,43 +29,43 @@ func pairingCode(m Message, known bool) (string, bool) {
 	return "", false
 }
 
-func (r *router) pair(tx *store.Tx, m Message, code string) (Answer, error) {
-	who := directory.Identity{Platform: r.name, User: m.User, UserName: card.RevealLine(m.UserName)}
+func (p *platform) pair(tx *store.Tx, m Message, code string) (Answer, error) {
+	who := directory.Identity{Platform: p.name, User: m.User, UserName: card.RevealLine(m.UserName)}
 	if !m.Direct && m.Unposted {
-		return r.refuseStranger(onlyInPrivate), nil // nobody else saw the code
+		return p.refuseStranger(onlyInPrivate), nil // nobody else saw the code
 	}
 	if !m.Direct {
 		if err := directory.Reserve(tx, code, who); err != nil {
-			return r.refusePairing(err)
+			return p.refusePairing(err)
 		}
-		return r.refuseStranger(onlyInPrivate), nil
+		return p.refuseStranger(onlyInPrivate), nil
 	}
-	_, wasPaired, err := directory.PersonOf(tx, r.name, m.User)
+	_, wasPaired, err := directory.PersonOf(tx, p.name, m.User)
 	if err != nil {
 		return Answer{}, err
 	}
-	room, err := directory.Pair(tx, code, who, m.Chat, r.hub.opts.Team)
+	room, err := directory.Pair(tx, code, who, m.Chat, p.hub.opts.Team)
 	if err != nil {
-		return r.refusePairing(err)
+		return p.refusePairing(err)
 	}
 	if !wasPaired {
-		if err := r.hub.opts.Team.Paired(tx, room, who); err != nil {
+		if err := p.hub.opts.Team.Paired(tx, room, who); err != nil {
 			return Answer{}, err
 		}
 	}
 	if err := advanceCursor(tx, room, m); err != nil {
 		return Answer{}, err
 	}
-	return Answer{}, r.welcome(tx, room, m,
+	return Answer{}, p.welcome(tx, room, m,
 		card.Words("✅ Paired as "), card.Literal(room.Person.Name), card.Words(". "+aboutCards))
 }
 
 // welcome greets a room that has just opened, and shows it what waits for it.
-func (r *router) welcome(tx *store.Tx, room directory.Room, m Message, greeting ...card.Span) error {
+func (p *platform) welcome(tx *store.Tx, room directory.Room, m Message, greeting ...card.Span) error {
 	if err := errors.Join(resume(tx, room), say(tx, room, m, greeting...)); err != nil {
 		return err
 	}
-	for _, subject := range r.hub.opts.Subjects {
+	for _, subject := range p.hub.opts.Subjects {
 		if responder, ok := subject.(Responder); ok {
 			if err := responder.Offer(tx, room); err != nil {
 				return err
@@ -76,9 +76,9 @@ func (r *router) welcome(tx *store.Tx, room directory.Room, m Message, greeting 
 }
 
 // refusePairing turns a refusal into an answer, so that the miss is committed.
-func (r *router) refusePairing(err error) (Answer, error) {
+func (p *platform) refusePairing(err error) (Answer, error) {
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
-		return r.refuseStranger(refusal.Message), nil
+		return p.refuseStranger(refusal.Message), nil
 	}
 	return Answer{}, err
 }

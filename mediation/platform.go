@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -30,11 +31,15 @@ func (h *Hub) Statuses() []Status {
 
 // platform is the hub's side of one adapter, and that adapter's Receiver.
 type platform struct {
-	*router
+	hub     *Hub
+	name    string
+	info    Platform
 	adapter Adapter
 	// threader is nil if the adapter is none.
 	threader Threader
 	overall  *rate.Limiter
+	// strangers keeps people with no standing from using up the bot's rate limit.
+	strangers *rate.Limiter
 	// recoveries counts the times that the platform has come back.
 	recoveries atomic.Int64
 	// held says that this process, and no other replica, has the platform's connection.
@@ -44,19 +49,25 @@ type platform struct {
 	status  Status
 	paces   map[string]*rate.Limiter
 	changed chan struct{}
+	// failing counts the failures in a row of each event.
+	failing map[string]int
 }
 
 func newPlatform(h *Hub, a Adapter) *platform {
 	info := a.Platform()
 	threader, _ := a.(Threader)
 	return &platform{
-		router:   newRouter(h, info),
-		adapter:  a,
-		threader: threader,
-		overall:  h.limiter(info.Overall),
-		status:   Status{Platform: info, Problem: connecting},
-		changed:  make(chan struct{}, 1),
-		paces:    map[string]*rate.Limiter{},
+		hub:       h,
+		name:      info.Name,
+		info:      info,
+		strangers: rate.NewLimiter(rate.Every(time.Second), 20),
+		failing:   map[string]int{},
+		adapter:   a,
+		threader:  threader,
+		overall:   h.limiter(info.Overall),
+		status:    Status{Platform: info, Problem: connecting},
+		changed:   make(chan struct{}, 1),
+		paces:     map[string]*rate.Limiter{},
 	}
 }
 

@@ -8,23 +8,23 @@ import (
 )
 
 // Press implements Receiver.
-func (r *router) Press(ctx context.Context, p Press) (Answer, error) {
-	key := "press " + p.ID
-	return r.handle(ctx, key, false, func(tx *store.Tx) (Answer, error) { return r.applyPress(tx, key, p) })
+func (p *platform) Press(ctx context.Context, press Press) (Answer, error) {
+	key := "press " + press.ID
+	return p.handle(ctx, key, false, func(tx *store.Tx) (Answer, error) { return p.applyPress(tx, key, press) })
 }
 
-func (r *router) applyPress(tx *store.Tx, key string, p Press) (Answer, error) {
-	from, err := r.identify(tx, p.Origin, p.MessageID)
+func (p *platform) applyPress(tx *store.Tx, key string, press Press) (Answer, error) {
+	from, err := p.identify(tx, press.Origin, press.MessageID)
 	if err != nil {
 		return Answer{}, err
 	}
-	action, wellFormed := ParseButton(p.Data)
-	responder, responds := r.hub.subjects[ids.Kind(action.Subject)].(Responder)
+	action, wellFormed := ParseButton(press.Data)
+	responder, responds := p.hub.subjects[ids.Kind(action.Subject)].(Responder)
 	if !from.known() || !wellFormed || !responds {
 		return Answer{}, errNotFound
 	}
 	// The button must be on that subject's own card.
-	shown, err := subjectShownBy(tx, from.room.ID, p.MessageID, action.Subject)
+	shown, err := subjectShownBy(tx, from.room.ID, press.MessageID, action.Subject)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -32,16 +32,16 @@ func (r *router) applyPress(tx *store.Tx, key string, p Press) (Answer, error) {
 		return Answer{}, errNotFound
 	}
 
-	first, err := r.markHandled(tx, key)
+	first, err := p.markHandled(tx, key)
 	if err != nil {
 		return Answer{}, err
 	}
 	action, respond := from.action(action), responder.Press
-	action.answerAt = Destination{Thread: p.Thread, ReplyTo: p.MessageID}
+	action.answerAt = Destination{Thread: press.Thread, ReplyTo: press.MessageID}
 	if !first {
 		action.Verb = ""
-	} else if p.Submitted {
-		action.Text, respond = p.Text, r.hub.Reply
+	} else if press.Submitted {
+		action.Text, respond = press.Text, p.hub.Reply
 	}
 	result, err := respond(tx, action)
 	if err != nil {
@@ -49,8 +49,8 @@ func (r *router) applyPress(tx *store.Tx, key string, p Press) (Answer, error) {
 	}
 	answer := result.answer()
 	switch {
-	case result.Prompt == nil || p.Submitted:
-	case r.info.Forms:
+	case result.Prompt == nil || press.Submitted:
+	case p.info.Forms:
 		answer.Form = result.Prompt.form(action.Subject)
 	default:
 		if err := ask(tx, action, *result.Prompt); err != nil {

@@ -14,7 +14,7 @@ type Subject interface {
 	Render(tx *store.Tx, id string, room directory.Room) (View, error)
 }
 
-// Responder is a Subject that people act on. Its methods run in the router's
+// Responder is a Subject that people act on. Its methods run in the event's
 // transaction. They check that the person is entitled, and if not return the
 // same "not found" fault as for an id that does not exist. Any other fault
 // undoes the event too, and its message is the answer.

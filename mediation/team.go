@@ -5,7 +5,7 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// Team takes part in the changes to people and rooms that are made from a chat, in the router's transaction.
+// Team takes part in the changes to people and rooms that are made from a chat, in the event's transaction.
 type Team interface {
 	directory.SafeguardSource
 	// Paired is told of an account that was not paired before, and of its private chat.

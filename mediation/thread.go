@@ -160,12 +160,12 @@ func threadOwner(tx *store.Tx, roomID, thread string) (subject string, err error
 }
 
 // inOwnThread reports whether something was said in a subject's own thread.
-func (r *router) inOwnThread(ctx context.Context, at Origin) (bool, error) {
+func (p *platform) inOwnThread(ctx context.Context, at Origin) (bool, error) {
 	if at.Thread == "" {
 		return false, nil
 	}
-	return store.Fetch(ctx, r.hub.db, func(tx *store.Tx) (bool, error) {
-		from, err := r.identify(tx, at, "")
+	return store.Fetch(ctx, p.hub.db, func(tx *store.Tx) (bool, error) {
+		from, err := p.identify(tx, at, "")
 		if err != nil {
 			return false, err
 		}

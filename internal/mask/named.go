@@ -60,17 +60,6 @@ var keywords = sync.OnceValue(func() map[string]bool {
 	return words
 })
 
-func isKeyword(word string) bool {
-	var lower [24]byte // longer than any keyword
-	if len(word) > len(lower) {
-		return false
-	}
-	for i := range len(word) {
-		lower[i] = toLower(word[i])
-	}
-	return keywords()[string(lower[:len(word)])]
-}
-
 // findNamed adds the values of keys, options, headers and variables that have a secret's name, and the hints.
 func (s *script) findNamed() {
 	text, cookiesEnd := s.text, 0
@@ -93,7 +82,7 @@ func (s *script) findNamed() {
 		if i < cookiesEnd {
 			need = min(need, randomOnly)
 		}
-		if need != never || isKeyword(word) {
+		if need != never || keywords()[strings.ToLower(word)] {
 			// In https://example.com and http.Get, a tool's name starts no command.
 			if !isOneOf(":.", at(rest, 0)) || toLower(at(rest, 1)) == 'e' {
 				s.hints = append(s.hints, i)

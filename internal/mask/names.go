@@ -1,9 +1,6 @@
 package mask
 
-import (
-	"strings"
-	"sync"
-)
+import "strings"
 
 // evidence is how much a value must look like a secret, given its name and place. Each asks more than the last.
 type evidence byte
@@ -22,24 +19,24 @@ const (
 // in small letters and without separators; one that starts with "_" must be the name's whole last word.
 var nameEndings = []struct {
 	need    evidence
-	endings string
+	endings []string
 }{
 	// These say what is meant, and open nothing.
-	{never, `publickey pubkey publishablekey sortkey partitionkey primarykey foreignkey hashkey
+	{never, strings.Fields(`publickey pubkey publishablekey sortkey partitionkey primarykey foreignkey hashkey
 		rangekey rowkey cachekey idempotencykey objectkey s3key kmskey gpgkey pgpkey hostkey sshkey projectkey issuekey
 		dedupkey lockkey publickeytoken pagetoken nexttoken
 		startingtoken continuationtoken idempotencytoken locktoken
 		proxypass fastcgipass uwsgipass firstpass secondpass renderpass highpass lowpass shouldpass
-		testspass askpass`},
-	{anyPhrase, `password passwd passphrase passcode requirepass masterauth storepass keypass sshpass
-		_pass _pw _pwd _psk _otp`},
-	{anyWord, `token credential credentials authorization secretkeybase
+		testspass askpass`)},
+	{anyPhrase, strings.Fields(`password passwd passphrase passcode requirepass masterauth storepass keypass sshpass
+		_pass _pw _pwd _psk _otp`)},
+	{anyWord, strings.Fields(`token credential credentials authorization secretkeybase
 		apikey accesskey secretkey privatekey authkey signingkey encryptionkey masterkey accountkey clientkey appkey
 		applicationkey licensekey sessionkey subscriptionkey modelkey sharedkey adminkey
 		apisecret accesssecret authsecret signingsecret clientsecret appsecret sessionsecret jwtsecret webhooksecret
-		sharedsecret consumersecret`},
-	{randomOnly, `key secret _pat _auth _creds _jwt _bearer _session _sk _sid sessid jsessionid
-		_salt _sig _signature`},
+		sharedsecret consumersecret`)},
+	{randomOnly, strings.Fields(`key secret _pat _auth _creds _jwt _bearer _session _sk _sid sessid jsessionid
+		_salt _sig _signature`)},
 }
 
 // wholeNames mean something else alone than at the end of a longer name.
@@ -77,29 +74,16 @@ func nameEvidence(name string) evidence {
 }
 
 func evidenceByEnding(name, last string) evidence {
-	for _, e := range endingsByLastByte()[toLower(at(name, len(name)-1))] {
-		if e.text[0] == '_' && e.text[1:] == last || endsIn(name, e.text) {
-			return e.need
+	lastByte := toLower(at(name, len(name)-1))
+	for _, row := range nameEndings {
+		for _, ending := range row.endings {
+			if ending[len(ending)-1] == lastByte && (ending[0] == '_' && ending[1:] == last || endsIn(name, ending)) {
+				return row.need
+			}
 		}
 	}
 	return never
 }
-
-type ending struct {
-	text string
-	need evidence
-}
-
-var endingsByLastByte = sync.OnceValue(func() *[256][]ending {
-	var index [256][]ending
-	for _, row := range nameEndings {
-		for text := range strings.FieldsSeq(row.endings) {
-			last := text[len(text)-1]
-			index[last] = append(index[last], ending{text, row.need})
-		}
-	}
-	return &index
-})
 
 // endsIn reports whether a name ends in suffix, apart from case and separators.
 func endsIn(name, suffix string) bool {

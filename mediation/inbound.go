@@ -3,10 +3,6 @@ package mediation
 import (
 	"context"
 	"errors"
-	"sync"
-	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
@@ -23,31 +19,14 @@ const (
 // nobody learns whether something exists by trying.
 var errNotFound = fault.New(fault.NotFound, "Request not found, or not yours to decide.")
 
-// router takes one platform's events to the subjects that they are about.
-type router struct {
-	hub  *Hub
-	name string
-	info Platform
-	// strangers keeps people with no standing from using up the bot's rate limit.
-	strangers *rate.Limiter
-
-	mu      sync.Mutex
-	failing map[string]int
-}
-
-func newRouter(h *Hub, info Platform) *router {
-	strangers := rate.NewLimiter(rate.Every(time.Second), 20)
-	return &router{hub: h, name: info.Name, info: info, strangers: strangers, failing: map[string]int{}}
-}
-
 // handle applies one event in one transaction. An event that fails again and
 // again while the database works is parked: recorded as handled, so that it blocks nothing.
 // With remember, an event that is refused is parked too.
-func (r *router) handle(
+func (p *platform) handle(
 	ctx context.Context, key string, remember bool, apply func(*store.Tx) (Answer, error),
 ) (Answer, error) {
-	park := func(tx *store.Tx) error { return tx.Exec(insertInbound, r.name, key, true, tx.Now()) }
-	answer, err := store.Change(ctx, r.hub.db, apply)
+	park := func(tx *store.Tx) error { return tx.Exec(insertInbound, p.name, key, true, tx.Now()) }
+	answer, err := store.Change(ctx, p.hub.db, apply)
 	// A refusal is an answer: trying again would only be refused again.
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code != fault.Unavailable {
 		if refusal.Code == fault.NotFound {
@@ -56,41 +35,41 @@ func (r *router) handle(
 		// Its changes are undone. Parking keeps a later reading of the chat's history from applying it after all.
 		answer, err = Answer{Toast: refusal.Message, Refused: true}, nil
 		if remember {
-			err = r.hub.db.Write(ctx, park)
+			err = p.hub.db.Write(ctx, park)
 		}
 	}
 	if errors.Is(err, store.ErrUnreachable) || store.Full(err) {
 		return answer, err // no fault of the event's
 	}
-	if r.countFailures(key, err) < attemptsBeforeParking {
+	if p.countFailures(key, err) < attemptsBeforeParking {
 		return answer, err
 	}
-	if parkErr := r.hub.db.Write(ctx, park); parkErr != nil {
+	if parkErr := p.hub.db.Write(ctx, park); parkErr != nil {
 		return Answer{}, errors.Join(err, parkErr)
 	}
-	r.countFailures(key, nil)
-	r.hub.log.Error("parked an event that keeps failing", "platform", r.name, "event", key, "error", err)
+	p.countFailures(key, nil)
+	p.hub.log.Error("parked an event that keeps failing", "platform", p.name, "event", key, "error", err)
 	return Refuse("The gateway could not handle that, and nothing was changed. Please try again.").answer(), nil
 }
 
 // countFailures returns how often the event has now failed in a row.
-func (r *router) countFailures(key string, err error) int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+func (p *platform) countFailures(key string, err error) int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if err == nil {
-		delete(r.failing, key)
+		delete(p.failing, key)
 		return 0
 	}
-	if len(r.failing) >= maxFailingEvents {
-		clear(r.failing)
+	if len(p.failing) >= maxFailingEvents {
+		clear(p.failing)
 	}
-	r.failing[key]++
-	return r.failing[key]
+	p.failing[key]++
+	return p.failing[key]
 }
 
 // markHandled records an event, and reports false if it was handled before.
-func (r *router) markHandled(tx *store.Tx, key string) (bool, error) {
-	return tx.Changed(insertInbound, r.name, key, false, tx.Now())
+func (p *platform) markHandled(tx *store.Tx, key string) (bool, error) {
+	return tx.Changed(insertInbound, p.name, key, false, tx.Now())
 }
 
 // sender is where an event came from. Either part may be zero: a stranger, or a chat that is no room.
@@ -104,11 +83,11 @@ func (s sender) known() bool { return s.person.ID != "" && s.room.Workspace == s
 
 // identify finds the room by the card that an event is about, if it is about one:
 // a platform may not say which topic an old message is in.
-func (r *router) identify(tx *store.Tx, from Origin, aboutMessage string) (s sender, err error) {
-	if s.person, _, err = directory.PersonOf(tx, r.name, from.User); err != nil {
+func (p *platform) identify(tx *store.Tx, from Origin, aboutMessage string) (s sender, err error) {
+	if s.person, _, err = directory.PersonOf(tx, p.name, from.User); err != nil {
 		return s, err
 	}
-	rooms, err := directory.RoomsAt(tx, r.name, from.Chat)
+	rooms, err := directory.RoomsAt(tx, p.name, from.Chat)
 	for _, room := range rooms {
 		if s.room.ID == "" && (room.Thread == from.Thread || room.Thread == "") {
 			s.room = room
