@@ -39,15 +39,13 @@ func read(s Sample) *reading {
 	}
 	var input map[string]json.RawMessage
 	_ = json.Unmarshal(s.Input, &input) // any other input has no command
-	patch, _ := text(input, "command")
-	if coding.FindTool(s.Tool).Kind == coding.Patch && strings.HasPrefix(patch, "*** Begin Patch\n") {
+	if coding.FindTool(s.Tool).Kind == coding.Patch && strings.HasPrefix(text(input, "command"), "*** Begin Patch\n") {
 		input = nil // a patch comes as a command, but what it writes to files is not run
 	}
 	for _, member := range []string{"command", "cmd"} {
 		var argv []string
 		_ = json.Unmarshal(input[member], &argv) // it may be a script instead
-		script, _ := text(input, member)
-		scripts = append(scripts, script+asScript(argv))
+		scripts = append(scripts, text(input, member)+asScript(argv))
 	}
 	if s.Tool != "" {
 		parts, plain := shell.Chain(script(s.Tool, input))
@@ -104,14 +102,13 @@ func script(tool string, input map[string]json.RawMessage) string {
 			return ""
 		}
 	}
-	command, _ := text(input, "command")
-	return command
+	return text(input, "command")
 }
 
-func text(input map[string]json.RawMessage, name string) (value string, ok bool) {
-	raw := input[name]
-	ok = len(raw) > 0 && raw[0] == '"' && json.Unmarshal(raw, &value) == nil
-	return value, ok
+// text is empty for a member that is missing, or is not a string.
+func text(input map[string]json.RawMessage, name string) (value string) {
+	_ = json.Unmarshal(input[name], &value)
+	return value
 }
 
 // bareName leaves out the folder, and what some file systems ignore.
