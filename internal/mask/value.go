@@ -59,7 +59,8 @@ func (s *script) secretEnd(c candidate, isLiteral bool) int {
 	if c.end > end {
 		value := s.text[c.start:c.end]
 		expands := isOneOf(`"\`, at(s.text, c.end))
-		if isLiteral && c.need <= anyWord && !(expands && strings.Contains(value, "$")) && isSymbolPassword(value) {
+		hasExpansion := expands && strings.Contains(value, "$")
+		if isLiteral && c.need <= anyWord && !hasExpansion && isSymbolPassword(value) {
 			return c.end
 		}
 		isVariable := expands && value[0] == '$'
