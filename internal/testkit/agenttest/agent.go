@@ -53,7 +53,7 @@ func (a *Agent) Command(args ...string) *exec.Cmd {
 
 // CommandContext runs the agent with more arguments, until ctx ends.
 func (a *Agent) CommandContext(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, a.Argv[0], slices.Concat(a.Argv[1:], args)...) //nolint:gosec // a pinned package
+	cmd := exec.CommandContext(ctx, a.Argv[0], slices.Concat(a.Argv[1:], args)...)
 	cmd.Dir, cmd.Env = a.Dir, slices.Clone(a.Env)
 	// Codex's launcher passes this signal on to the real program, which killing it would leave running.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }

@@ -11,7 +11,7 @@ import (
 // It stays out of go.mod, so nothing of it can be linked. sum is its checksum, as go.sum would have it.
 func GoModule(t testing.TB, module, sum string) (dir string) {
 	t.Helper()
-	download := exec.Command(Program(t, "go"), "mod", "download", "-json", module) //nolint:gosec // pinned in tests
+	download := exec.Command(Program(t, "go"), "mod", "download", "-json", module)
 	download.Dir = t.TempDir()
 	out, err := download.Output()
 	if err != nil {

@@ -64,7 +64,7 @@ func install(dir string, packages []string) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(part)) }()
 	args := []string{"install", "--prefix", part, "--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error"}
-	if out, err := exec.Command("npm", append(args, packages...)...).CombinedOutput(); err != nil { //nolint:gosec // the names are pinned in tests
+	if out, err := exec.Command("npm", append(args, packages...)...).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
 	return os.Rename(part, dir)
