@@ -101,7 +101,7 @@ func (g rig) audit(subject string) (types []string) {
 		page := apitest.Must(g.owner.Audit(g.t.Context(), *cursor))(g.t)
 		for _, e := range page.Items {
 			if subject == "" || e.Subject == subject {
-				types = append(types, string(e.Type))
+				types = append(types, e.Type)
 			}
 		}
 		cursor = page.Next

@@ -42,7 +42,7 @@ func Invite(tx *store.Tx, by Person, via, name string, rules SafeguardSource) (P
 
 // IsNewcomer reports whether nobody has ever had a way in under the person's name, as Invite demands.
 func IsNewcomer(tx *store.Tx, p Person) (bool, error) {
-	credentials, err := store.Scalar[int](tx, countPastCredentials, p.ID)
+	credentials, err := store.Scalar[int](tx, countPastAccess, p.ID)
 	return credentials == 0 && p.Role != Owner, err
 }
 

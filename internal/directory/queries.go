@@ -53,7 +53,7 @@ const (
 		VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (platform, user_id) DO UPDATE SET user_name = excluded.user_name`
 	// Whoever has ever had a way in counts, and so does a removed namesake, since rules name people.
-	countPastCredentials = `SELECT COUNT(*) FROM person p JOIN person same ON same.workspace_id = p.workspace_id
+	countPastAccess = `SELECT COUNT(*) FROM person p JOIN person same ON same.workspace_id = p.workspace_id
 		AND same.name_key = p.name_key
 		WHERE p.id = $1 AND (same.had_token OR EXISTS (SELECT 1 FROM room WHERE person_id = same.id))`
 	deleteIdentity = `DELETE FROM identity WHERE platform = $1 AND user_id = $2`
