@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/gateway/gateway/consent"
@@ -26,10 +27,7 @@ func (a Access) Summary(p directory.Person) []card.Span {
 	case InboxSession:
 		return []card.Span{card.Words("A browser signed in to the inbox as "), name, when}
 	}
-	account := a.Account.UserName
-	if account == "" {
-		account = a.Account.User
-	}
+	account := cmp.Or(a.Account.UserName, a.Account.User)
 	return []card.Span{
 		card.Words("The account "), card.Literal(account),
 		card.Words(" " + consent.Where(a.Account.Platform) + " was paired as "), name, when,

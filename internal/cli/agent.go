@@ -11,11 +11,11 @@ import (
 )
 
 func agentTable(agents ...admin.AgentSummary) string {
-	rows := [][]string{{"NAME", "OWNER", "STORED"}}
+	rows := newTable("NAME", "OWNER", "STORED")
 	for _, agent := range agents {
-		rows = append(rows, []string{agent.Name, cmp.Or(agent.OwnerName, "-"), store.Size(agent.Stored)})
+		rows.add(agent.Name, cmp.Or(agent.OwnerName, "-"), store.Size(agent.Stored))
 	}
-	return table(rows)
+	return rows.String()
 }
 
 func (a *app) agentCommand() *cobra.Command {
@@ -62,7 +62,7 @@ func (a *app) setAgentCommand() *cobra.Command {
   gateway agent set ci --no-owner`,
 		Args: one("NAME"),
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if cmd.Flags().Changed("owner") == unset {
+			if given(cmd, "owner") == unset {
 				return usage(cmd, "give either --owner PERSON or --no-owner")
 			}
 			return nil

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -62,6 +63,16 @@ func refuseEmpty(cmd *cobra.Command, names ...string) error {
 		}
 	}
 	return nil
+}
+
+// given reports whether any of the named flags is on the command line.
+func given(cmd *cobra.Command, names ...string) bool {
+	return slices.ContainsFunc(names, cmd.Flags().Changed)
+}
+
+// notEmpty is refuseEmpty as a command's PreRunE.
+func notEmpty(names ...string) runFunc {
+	return func(cmd *cobra.Command, _ []string) error { return refuseEmpty(cmd, names...) }
 }
 
 // durationFlag takes durations as people write them.

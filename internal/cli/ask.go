@@ -104,7 +104,7 @@ func (f *askFlags) complete(cmd *cobra.Command, a *app) (err error) {
 	} else if f.once {
 		f.request.ClaimWithin = time.Hour.Seconds()
 	}
-	if cmd.Flags().Changed("quorum") && f.request.Quorum < 1 {
+	if given(cmd, "quorum") && f.request.Quorum < 1 {
 		return usage(cmd, "--quorum must be at least 1")
 	}
 	if err := checkKey(cmd, f.key); err != nil {
@@ -151,9 +151,7 @@ func (f *askFlags) submit(ctx context.Context, c *client.Client, key string) (r 
 	if err != nil {
 		return r, err
 	}
-	return retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) {
-		return c.Create(ctx, f.request, key)
-	})
+	return retry(ctx, firstCall, bind2(c.Create, f.request, key))
 }
 
 func (a *app) ask(ctx context.Context, f askFlags) error {
@@ -181,17 +179,20 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 	case f.key != "":
 		a.progress("Stopped waiting. Ask again with the same --key to continue %s.", r.ID)
 		return exitInterrupted
-	default:
-		return a.withdraw(ctx, c, r)
 	}
+	withdrawn, err := retry(ctx, firstCall, bind(c.Cancel, r.ID))
+	if err != nil {
+		// Even if it was approved a moment ago, whoever interrupted does not want to go on.
+		a.progress("Interrupted, but %s was not withdrawn: %v.", r.ID, err)
+		return exitInterrupted
+	}
+	return a.report(withdrawn)
 }
 
 // useOnce claims an approval, so that no other call can act on it.
 func (a *app) useOnce(ctx context.Context, c *client.Client, r client.Request) error {
 	claim := client.Claim{ClaimID: rand.Text(), Heartbeat: new(false)}
-	claimed, err := retry(ctx, laterCall, func(ctx context.Context) (client.Claimed, error) {
-		return c.Claim(ctx, r.ID, claim)
-	})
+	claimed, err := retry(ctx, laterCall, bind2(c.Claim, r.ID, claim))
 	switch code := client.RefusalCode(err); {
 	case err == nil:
 		return a.report(claimed.Request)
@@ -201,16 +202,6 @@ func (a *app) useOnce(ctx context.Context, c *client.Client, r client.Request) e
 		return a.printAndExit(r, "Not approved: "+err.Error()+".", exitUndecided)
 	}
 	return err
-}
-
-func (a *app) withdraw(ctx context.Context, c *client.Client, r client.Request) error {
-	withdrawn, err := cancelRequest(ctx, c, r.ID)
-	if err != nil {
-		// Even if it was approved a moment ago, whoever interrupted does not want to go on.
-		a.progress("Interrupted, but %s was not withdrawn: %v.", r.ID, err)
-		return exitInterrupted
-	}
-	return a.report(withdrawn)
 }
 
 func upload(ctx context.Context, c *client.Client, paths []string) ([]string, error) {

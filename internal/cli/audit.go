@@ -35,8 +35,9 @@ func (a *app) auditCommand() *cobra.Command {
 A log that does not verify is written without that line, and the exit status is 1.`,
 		Example: `  gateway audit export audit.jsonl
   gateway audit export --since 7d | jq 'select(.type == "request.denied")'`,
-		Args: optional("FILE"),
-		RunE: a.exportAudit,
+		Args:    optional("FILE"),
+		PreRunE: notEmpty("since", "workspace"),
+		RunE:    a.exportAudit,
 	}
 	export.Flags().String("since", "",
 		"the `start`: a date, a time, an age such as 7d, or the id of the last row to leave out")
@@ -51,6 +52,7 @@ Exit status: 0 valid, 1 invalid, 2 usage error.`,
   gateway audit verify audit.jsonl --keys gateway-keys.json`,
 		Args:        optional("FILE"),
 		Annotations: map[string]string{meansConsent: "yes"},
+		PreRunE:     notEmpty("keys", "workspace"),
 		RunE:        a.verifyAudit,
 	}
 	verify.Flags().String("keys", "", "the `file` with the gateway's public keys (default: those in the home)")
@@ -76,9 +78,6 @@ func parseSince(text string, now time.Time) (audit.Since, bool) {
 }
 
 func (a *app) exportAudit(cmd *cobra.Command, args []string) error {
-	if err := refuseEmpty(cmd, "since", "workspace"); err != nil {
-		return err
-	}
 	since, ok := parseSince(cmd.Flag("since").Value.String(), time.Now())
 	if !ok {
 		return usage(cmd, "--since must be a date such as 2026-01-31, a time such as 2026-01-31T09:00, "+
@@ -106,7 +105,7 @@ func (a *app) exportAudit(cmd *cobra.Command, args []string) error {
 	if err != nil || !toFile {
 		return err
 	}
-	return result(a, span, "Exported %s.", describeSpan(span))
+	return a.printf(span, "Exported %s.", describeSpan(span))
 }
 
 // exportToFile replaces no file, since an earlier export may be the only evidence of a change.
@@ -133,12 +132,9 @@ func describeSpan(s audit.Span) string {
 }
 
 func (a *app) verifyAudit(cmd *cobra.Command, args []string) (err error) {
-	if err := refuseEmpty(cmd, "keys", "workspace"); err != nil {
-		return err
-	}
 	var seal audit.Seal
 	switch keys := cmd.Flag("keys").Value.String(); {
-	case len(args) > 0 && cmd.Flag("workspace").Changed:
+	case len(args) > 0 && given(cmd, "workspace"):
 		return usage(cmd, "--workspace is for the database: a FILE names its own")
 	case len(args) > 0:
 		seal, err = a.verifyExport(cmd.Context(), args[0], keys)
@@ -166,7 +162,7 @@ func (a *app) verifyAudit(cmd *cobra.Command, args []string) (err error) {
 	if !seal.SignedAt.IsZero() {
 		text += ", signed " + seal.SignedAt.UTC().Format("2006-01-02 15:04:05Z")
 	}
-	return result(a, verdict{Status: "valid", Seal: &seal}, "valid: %s", text)
+	return a.printf(verdict{Status: "valid", Seal: &seal}, "valid: %s", text)
 }
 
 func (a *app) verifyExport(ctx context.Context, path, keyFile string) (audit.Seal, error) {

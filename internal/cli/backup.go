@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/ops/backup"
 )
 
@@ -28,7 +26,7 @@ may be running. The file holds secrets, and only you can read it.`,
 				return err
 			}
 			// A mistake in the settings must not stand in the way of a backup.
-			home, err := config.FindHome(a.home, os.Getenv)
+			home, err := a.findHome()
 			if err != nil {
 				return err
 			}
@@ -45,7 +43,7 @@ may be running. The file holds secrets, and only you can read it.`,
 				File string    `json:"file"`
 				At   time.Time `json:"at"`
 			}{file, m.At}
-			return result(a, saved,
+			return a.printf(saved,
 				"Saved %s in %s.\nIt holds secrets, such as bot tokens and signing keys: keep it private.", home, file)
 		},
 	}
@@ -66,7 +64,7 @@ Stop the old gateway before you serve the new home: they have the same bots.`,
 		Example: `  gateway restore gateway.zip --home /srv/gateway`,
 		Args:    one("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			home, err := config.FindHome(a.home, os.Getenv)
+			home, err := a.findHome()
 			if err != nil {
 				return err
 			}
@@ -77,7 +75,7 @@ Stop the old gateway before you serve the new home: they have the same bots.`,
 			if err != nil {
 				return err
 			}
-			return result(a, r, `Restored %s as it was on %s.
+			return a.printf(r, `Restored %s as it was on %s.
 
   Unused approvals, now void:    %d
   Unfinished runs, now unknown:  %d

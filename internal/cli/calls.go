@@ -29,26 +29,38 @@ var (
 	laterCall = agents.RetryPolicy{Timeout: retryFor, Permanent: func(_ int, err error) bool { return refused(err) }}
 )
 
+// apiCall is a call to the gateway that has its arguments, and so can be repeated.
+type apiCall[T any] = func(context.Context) (T, error)
+
+// bind gives a client's method its argument.
+func bind[A, T any](method func(context.Context, A) (T, error), a A) apiCall[T] {
+	return func(ctx context.Context) (T, error) { return method(ctx, a) }
+}
+
+// bind2 is bind for a method with two arguments.
+func bind2[A, B, T any](method func(context.Context, A, B) (T, error), a A, b B) apiCall[T] {
+	return func(ctx context.Context) (T, error) { return method(ctx, a, b) }
+}
+
 // retry repeats a call as the policy says, and words a failure for a terminal.
 // An attempt outlives an interrupt, so that the command learns what to undo.
-func retry[T any](ctx context.Context, policy agents.RetryPolicy, call func(context.Context) (T, error)) (T, error) {
+func retry[T any](ctx context.Context, policy agents.RetryPolicy, call apiCall[T]) (T, error) {
 	policy.Grace = agents.CallTimeout
 	value, err := agents.Retry(ctx, policy, call)
 	return value, explain(err)
 }
 
-func allPages[T any](
-	ctx context.Context, read func(ctx context.Context, cursor string) (client.Page[T], error),
-) ([]T, error) {
+// allPages follows a list to its end. read takes a cursor.
+func allPages[T any](ctx context.Context, read func(context.Context, string) (client.Page[T], error)) ([]T, error) {
 	return agents.AllPages(func(cursor string) (client.Page[T], error) {
-		return retry(ctx, firstCall, func(ctx context.Context) (client.Page[T], error) { return read(ctx, cursor) })
+		return retry(ctx, firstCall, bind(read, cursor))
 	})
 }
 
 var pollBackoff = backoff.Curve{First: 20 * time.Millisecond, Max: time.Second}
 
 // pollUntil reads something again and again, through restarts of the gateway, until it is done or ctx ends.
-func pollUntil[T any](ctx context.Context, read func(context.Context) (T, error), done func(T) bool) (T, error) {
+func pollUntil[T any](ctx context.Context, read apiCall[T], done func(T) bool) (T, error) {
 	for attempt := 1; ; attempt++ {
 		value, err := retry(ctx, laterCall, read)
 		if err == nil && done(value) || refused(err) {
@@ -84,14 +96,6 @@ func explain(err error) error {
 		return fmt.Errorf("cannot reach the gateway at %s://%s: %w", u.Scheme, u.Host, failed.Err)
 	}
 	return err
-}
-
-func getRequest(ctx context.Context, policy agents.RetryPolicy, c *client.Client, id string) (client.Request, error) {
-	return retry(ctx, policy, func(ctx context.Context) (client.Request, error) { return c.Get(ctx, id) })
-}
-
-func cancelRequest(ctx context.Context, c *client.Client, id string) (client.Request, error) {
-	return retry(ctx, firstCall, func(ctx context.Context) (client.Request, error) { return c.Cancel(ctx, id) })
 }
 
 // keyOrRandom returns the user's idempotency key or else a new one, so that a call is safe to repeat either way.

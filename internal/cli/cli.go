@@ -140,6 +140,9 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
+// findHome reads no settings, so it works while they are broken.
+func (a *app) findHome() (string, error) { return config.FindHome(a.home, os.Getenv) }
+
 func (a *app) config() (config.Config, error) {
 	sections := make([]config.Platform, len(a.platforms))
 	for i, p := range a.platforms {
@@ -154,7 +157,7 @@ func (a *app) config() (config.Config, error) {
 
 // running returns what the home's server has published.
 func (a *app) running() (config.ServerInfo, error) {
-	home, err := config.FindHome(a.home, os.Getenv)
+	home, err := a.findHome()
 	if err != nil {
 		return config.ServerInfo{}, err
 	}

@@ -19,27 +19,29 @@ var takesPath = regexp.MustCompile(`\b(FILE|FOLDER|DIR|PATH|ARG)\b`)
 // addCompletion adds `completion`, and tells it what the commands' arguments and flags take.
 func (a *app) addCompletion(root *cobra.Command) {
 	people, agents := a.fromHome(personNames), a.fromHome(agentNames)
+	codingAgents := oneOf(coding.Connectable()...)
 	// A key is a flag of any command, a flag of one, or a command for its argument.
 	known := map[string]cobra.CompletionFunc{
 		"--person": people, "--owner": people, "--requested-by": people, "--to": inList(people), "--by": inList(people),
 		"person set": people, "person remove": people,
 		"token revoke":      a.fromHome(tokenIDs),
 		"--agent":           agents,
-		"run --agent":       oneOf(coding.Connectable()...),
-		"mcp --agent":       oneOf(coding.Connectable()...),
-		"hook":              oneOf(coding.Connectable()...),
+		"run --agent":       codingAgents,
+		"mcp --agent":       codingAgents,
+		"hook":              codingAgents,
 		"--platform":        oneOf(a.platformNames()...),
 		"--role":            oneOf("owner", "member"),
 		"task start --mode": oneOf("work", "planning"),
 		"verify --through":  oneOf("decision", "claim", "outcome"),
 	}
+	anyFile := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
 		path := strings.TrimPrefix(cmd.CommandPath(), root.Name()+" ")
 		if cmd.ValidArgs == nil && cmd.ValidArgsFunction == nil {
 			cmd.ValidArgsFunction = known[path]
 			if takesPath.MatchString(cmd.Use) {
-				cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+				cmd.ValidArgsFunction = anyFile
 			}
 		}
 		flag := func(f *pflag.Flag) {
@@ -47,7 +49,7 @@ func (a *app) addCompletion(root *cobra.Command) {
 			switch {
 			case complete != nil:
 			case strings.Contains(f.Usage, "`file`"):
-				complete = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+				complete = anyFile
 			case strings.Contains(f.Usage, "`folder`"):
 				complete = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 			default:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/agents/connect"
 	"github.com/gateway/gateway/internal/agents/hook"
 	"github.com/gateway/gateway/internal/coding"
@@ -18,20 +19,19 @@ import (
 	"github.com/gateway/gateway/mediation/card"
 )
 
-type connectFlags struct {
-	url, token, owner string
-	grace             durationFlag
-	undo, check       bool
-}
-
 // connecting is one run of `connect`.
 type connecting struct {
 	*app
-	connectFlags
+	// These are its flags.
+	url, token, owner string
+	grace             durationFlag
+	undo, check       bool
+
 	cmd   *cobra.Command
 	name  string
 	setup connect.Setup
 	saved connection
+	rules admin.Rules
 	// skills is set once they are linked.
 	skills *connect.Linked
 	// lines are what it has to say.
@@ -47,7 +47,7 @@ type connected struct {
 }
 
 func (a *app) connectCommand() *cobra.Command {
-	var f connectFlags
+	c := &connecting{app: a}
 	cmd := &cobra.Command{
 		Use:   "connect " + strings.Join(coding.Connectable(), "|"),
 		Short: "Set up a coding agent to ask you through the gateway",
@@ -61,26 +61,26 @@ Skills that the gateway installs on this machine are linked in the agent's skill
 		ValidArgs: coding.Connectable(),
 		Args:      one("AGENT"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c := &connecting{app: a, connectFlags: f, cmd: cmd, name: args[0]}
+			c.cmd, c.name = cmd, args[0]
 			switch err := c.prepare(); {
 			case err != nil:
 				return err
-			case f.undo:
+			case c.undo:
 				return c.disconnect()
-			case f.check:
+			case c.check:
 				return c.checkUp()
 			}
 			return c.install()
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.url, "url", "", "the `address` of a gateway on another machine (default: GATEWAY_URL)")
-	flags.StringVar(&f.token, "token", "", "with --url: an agent's `token` from that gateway (default: GATEWAY_TOKEN)")
-	flags.StringVar(&f.owner, "owner", "", "the `person` whom the agent asks (default: the owners)")
-	flags.Var(&f.grace, "grace", fmt.Sprintf(
+	flags.StringVar(&c.url, "url", "", "the `address` of a gateway on another machine (default: GATEWAY_URL)")
+	flags.StringVar(&c.token, "token", "", "with --url: an agent's `token` from that gateway (default: GATEWAY_TOKEN)")
+	flags.StringVar(&c.owner, "owner", "", "the `person` whom the agent asks (default: the owners)")
+	flags.Var(&c.grace, "grace", fmt.Sprintf(
 		"how long a card stays out of chat while you can answer at your desk (default %s)", hook.DefaultGrace))
-	flags.BoolVar(&f.undo, "undo", false, "remove what connect added, and revoke its token")
-	flags.BoolVar(&f.check, "check", false, "change nothing; say whether the gateway answers and a hook has fired")
+	flags.BoolVar(&c.undo, "undo", false, "remove what connect added, and revoke its token")
+	flags.BoolVar(&c.check, "check", false, "change nothing; say whether the gateway answers and a hook has fired")
 	addWorkspaceFlag(cmd)
 	for _, other := range []string{"url", "token", "owner", "grace", "workspace"} {
 		cmd.MarkFlagsMutuallyExclusive("undo", "check", other)
@@ -108,11 +108,12 @@ func (c *connecting) prepare() error {
 	if c.saved, err = loadConnection(cfg.Home, c.name); err != nil && (c.check || !errors.Is(err, errDamaged)) {
 		return err
 	}
+	c.rules = admin.Rules(cfg.Rules)
 	c.setup = connect.Setup{
 		Agent: agent, Program: c.saved.Program, Home: cfg.Home, Grace: c.saved.Grace,
 		Folder: agentFolder(cfg.Home, c.name), UserHome: user, Getenv: os.Getenv,
 	}
-	if c.cmd.Flags().Changed("grace") {
+	if given(c.cmd, "grace") {
 		c.setup.Grace = time.Duration(c.grace).String()
 	}
 	// A repeat keeps the gateway that the agent has, whatever this shell's variables say.
@@ -214,7 +215,7 @@ func (c *connecting) activation() string {
 func (c *connecting) report(saved connection, plan connect.Plan) error {
 	done := connected{Agent: c.name, URL: saved.URL, TokenID: saved.TokenID, Skills: c.skills}
 	done.Changes = append([]connect.Change{}, plan.Changes...)
-	return result(c.app, done, "%s", strings.Join(c.lines, "\n"))
+	return c.print(done, strings.Join(c.lines, "\n"))
 }
 
 func (c *connecting) disconnect() error {
@@ -272,10 +273,7 @@ func (c *connecting) checkUp() error {
 		note("Hooks", err, "one last fired at "+state.HookFired.Format("2006-01-02 15:04"))
 	}
 	state.OK = len(state.Problems) == 0
-	if err := result(c.app, state, "%s", strings.Join(c.lines, "\n")); err != nil || state.OK {
-		return err
-	}
-	return exitDenied
+	return c.printAndExit(state, strings.Join(c.lines, "\n"), deniedIf(!state.OK))
 }
 
 func (c *connecting) checkSettings() error {

@@ -18,13 +18,12 @@ import (
 
 // credentials returns the agent's way to its gateway: the one given, the one that it has, or a new one.
 func (c *connecting) credentials() (connection, error) {
-	local := c.cmd.Flags().Changed("owner") || c.cmd.Flags().Changed("workspace")
 	switch {
 	case c.url == "" && c.saved.URL == "" && c.token != "":
 		return connection{}, usage(c.cmd, "--token goes with --url; for the gateway on this machine, give neither")
 	case c.url == "" && c.saved.URL == "":
 		return c.localToken()
-	case local:
+	case given(c.cmd, "owner", "workspace"):
 		return connection{}, usage(c.cmd, "--owner and --workspace are for the gateway on this machine; "+
 			"elsewhere, give them to `gateway token create`")
 	case c.url == "" && c.token == "":
@@ -37,28 +36,28 @@ func (c *connecting) credentials() (connection, error) {
 }
 
 func (c *connecting) remoteToken() (connection, error) {
-	given := connection{URL: strings.TrimRight(config.CleanSecret(c.url), "/"), Token: config.CleanSecret(c.token)}
+	remote := connection{URL: strings.TrimRight(config.CleanSecret(c.url), "/"), Token: config.CleanSecret(c.token)}
 	advice := fmt.Sprintf("`gateway token create --agent %s` on the gateway's machine makes one", c.name)
-	switch u, err := url.Parse(given.URL); {
+	switch u, err := url.Parse(remote.URL); {
 	case err != nil, u.Scheme != "http" && u.Scheme != "https", u.Host == "",
 		u.User != nil, u.RawQuery != "", u.Fragment != "":
-		return given, usage(c.cmd, "--url must be an address such as https://gateway.example.com")
-	case given.Token == "":
-		return given, fmt.Errorf("a gateway at an address needs --token too; %s", advice)
-	case strings.HasPrefix(given.Token, "gwp_"):
-		return given, fmt.Errorf("that is a person's token, with which the agent could approve its own requests. "+
+		return remote, usage(c.cmd, "--url must be an address such as https://gateway.example.com")
+	case remote.Token == "":
+		return remote, fmt.Errorf("a gateway at an address needs --token too; %s", advice)
+	case strings.HasPrefix(remote.Token, "gwp_"):
+		return remote, fmt.Errorf("that is a person's token, with which the agent could approve its own requests. "+
 			"It needs an agent's; %s", advice)
-	case !strings.HasPrefix(given.Token, "gwa_"):
-		return given, fmt.Errorf("that is not an agent's token; %s", advice)
+	case !strings.HasPrefix(remote.Token, "gwa_"):
+		return remote, fmt.Errorf("that is not an agent's token; %s", advice)
 	}
-	if err := accepts(c.cmd.Context(), &client.Client{URL: given.URL, Token: given.Token}); err != nil {
-		return given, err
+	if err := accepts(c.cmd.Context(), &client.Client{URL: remote.URL, Token: remote.Token}); err != nil {
+		return remote, err
 	}
-	if given.Token == c.saved.Token {
-		given.TokenID, given.Workspace = c.saved.TokenID, c.saved.Workspace
+	if remote.Token == c.saved.Token {
+		remote.TokenID, remote.Workspace = c.saved.TokenID, c.saved.Workspace
 	}
-	c.say("Saved the token for the gateway at %s in %s", given.URL, connectionFile(c.setup.Home, c.name))
-	return given, nil
+	c.say("Saved the token for the gateway at %s in %s", remote.URL, connectionFile(c.setup.Home, c.name))
+	return remote, nil
 }
 
 // accepts checks that a gateway answers, and knows the client's token.
@@ -75,7 +74,7 @@ func (c *connecting) localToken() (connection, error) {
 		if err != nil && !fault.Is(err, fault.Unauthorized) {
 			return connection{}, err
 		}
-		if holder.Agent != nil && (holder.Workspace() == team.Workspace || !c.cmd.Flags().Changed("workspace")) {
+		if holder.Agent != nil && (holder.Workspace() == team.Workspace || !given(c.cmd, "workspace")) {
 			c.say("%s keeps its token.", c.name)
 			return c.saved, c.setOwner(admin.AsAdministrator(team.Tx, holder.Workspace()), *holder.Agent)
 		}
@@ -104,11 +103,7 @@ func (c *connecting) setOwner(team admin.Administrator, agent directory.Agent) e
 }
 
 func (c *connecting) assumeOwner(tx *store.Tx, agent directory.Agent) error {
-	cfg, err := c.config()
-	if err != nil {
-		return err
-	}
-	p, err := admin.Rules(cfg.Rules).AssumeOwner(tx, agent)
+	p, err := c.rules.AssumeOwner(tx, agent)
 	if p.ID != "" {
 		c.say("A rule bars self-approval, so %s is taken to work for %s. --owner names someone else.", c.name, p.Name)
 	}

@@ -52,7 +52,7 @@ Exits 0 if nothing failed, and 1 if something did.`,
 				return exitInterrupted
 			}
 			if report.OK {
-				return result(a, report, "\nNothing failed.")
+				return a.printf(report, "\nNothing failed.")
 			}
 			return a.printAndExit(report, "\nSomething failed. The line under it says what to do.", exitDenied)
 		},

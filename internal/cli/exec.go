@@ -21,6 +21,7 @@ import (
 	"github.com/gateway/gateway/executor"
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/mediation/card"
+	"github.com/gateway/gateway/store"
 )
 
 // passesStatusOn marks exec, which exits with its command's status, and so uses exitNotStarted for its own failures.
@@ -92,7 +93,10 @@ func (f *execFlags) describe(cmd *cobra.Command, a *app, argv []string) (err err
 		}
 	}
 	command := &client.Command{Argv: argv, StdinPiped: isPiped(a.stdin)}
-	if command.Path, err = findProgram(argv[0]); err != nil {
+	command.Path, err = exec.LookPath(argv[0])
+	if failed, ok := errors.AsType[*exec.Error](err); ok {
+		return fmt.Errorf("cannot run %s: %w", argv[0], failed.Err)
+	} else if err != nil {
 		return err
 	}
 	if runtime.GOOS == "windows" {
@@ -124,14 +128,6 @@ func (f *execFlags) describe(cmd *cobra.Command, a *app, argv []string) (err err
 		f.request.Title = titleFor(argv)
 	}
 	return nil
-}
-
-func findProgram(name string) (string, error) {
-	path, err := exec.LookPath(name)
-	if failed, ok := errors.AsType[*exec.Error](err); ok {
-		return "", fmt.Errorf("cannot run %s: %w", name, failed.Err)
-	}
-	return path, err
 }
 
 // absolute leaves any ".." in place, since after a link it does not undo the name before it.
@@ -193,7 +189,9 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 		return notApproved(r, f.key != "")
 	}
 	a.progress("%s", card.Reveal(approval(r)))
-	return a.run(ctx, cfg, &journal{app: a, client: c, request: r, command: f.request.Command, key: key}, f)
+	// The lock is the same for every request under one key, so that a successor cannot run beside its predecessor.
+	lock := store.Fingerprint(r.Agent, key)[:32]
+	return a.run(ctx, cfg, &journal{app: a, client: c, request: r, command: f.request.Command, lock: lock}, f)
 }
 
 // askedElsewhere returns the key's request if another host asked for the same thing. The
@@ -201,31 +199,28 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 func askedElsewhere(
 	ctx context.Context, c *client.Client, ours client.NewRequest, key, id string,
 ) (r client.Request, same bool) {
-	r, err := getRequest(ctx, laterCall, c, id)
+	r, err := retry(ctx, laterCall, bind(c.Get, id))
 	if err != nil || r.Command == nil || r.Command.Host == ours.Command.Host {
 		return r, false
 	}
 	theirs := *ours.Command
 	theirs.Host, theirs.Path = r.Command.Host, r.Command.Path // each host installs a program where it likes
 	ours.Command = &theirs
-	r, err = retry(ctx, laterCall, func(ctx context.Context) (client.Request, error) {
-		return c.Create(ctx, ours, key)
-	})
+	r, err = retry(ctx, laterCall, bind2(c.Create, ours, key))
 	return r, err == nil && r.Command != nil
 }
 
 // reportOtherHost answers for a request whose card shows another host. It never runs anything.
 func (a *app) reportOtherHost(r client.Request) error {
 	a.progress("This key's request was made on %s.", card.RevealLine(r.Command.Host))
-	switch {
-	case r.Run != nil:
+	if r.Run != nil {
 		return a.reportEarlierRun(r)
-	case r.State == client.Pending || !r.ClaimBy.IsZero():
-		a.showRequest(r)
+	}
+	a.showRequest(r)
+	if r.State == client.Pending || !r.ClaimBy.IsZero() {
 		return fmt.Errorf("not started: %s is %s for that host only; --again withdraws it and asks for this one",
 			r.ID, r.State)
 	}
-	a.showRequest(r)
 	return notApproved(r, true)
 }
 
@@ -234,7 +229,7 @@ func abandon(ctx context.Context, c *client.Client, r client.Request, keyed bool
 	if keyed {
 		return fmt.Errorf("interrupted; %s stays open for the next call with this --key", r.ID)
 	}
-	if _, err := cancelRequest(ctx, c, r.ID); err != nil {
+	if _, err := retry(ctx, firstCall, bind(c.Cancel, r.ID)); err != nil {
 		return fmt.Errorf("interrupted, and %s was not withdrawn: %w", r.ID, err)
 	}
 	return errors.New("interrupted; the request is withdrawn")

@@ -19,7 +19,6 @@ import (
 	"github.com/gateway/gateway/internal/digest"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/mediation/card"
-	"github.com/gateway/gateway/store"
 )
 
 // runCall waits longer for a gateway that is away, to start a run or to report its end.
@@ -35,7 +34,7 @@ func (a *app) run(ctx context.Context, cfg config.Config, j *journal, f execFlag
 	defer signal.Stop(signals)
 	command := j.command
 	outcome, err := executor.Run(ctx, executor.Job{
-		ID: j.request.ID, Lock: runs.LockPath(config.RunLocks(cfg.Home), j.lockName()),
+		ID: j.request.ID, Lock: runs.LockPath(config.RunLocks(cfg.Home), j.lock),
 		Path: command.Path, Argv: command.Argv, Dir: command.Dir, Env: a.withoutTokens(os.Environ(), j.client.Token),
 		Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr, Signals: signals,
 		Check:   func() error { return checkUnchanged(f.files, j.request.Attachments) },
@@ -48,7 +47,7 @@ func (a *app) run(ctx context.Context, cfg config.Config, j *journal, f execFlag
 		return abandon(ctx, j.client, j.request, f.key != "")
 	case client.RefusalCode(err) == client.CodeAlreadyClaimed:
 		// Another call with this key was waiting too.
-		r, readErr := getRequest(ctx, laterCall, j.client, j.request.ID)
+		r, readErr := retry(ctx, laterCall, bind(j.client.Get, j.request.ID))
 		if readErr == nil && r.Run != nil {
 			return a.reportEarlierRun(r)
 		}
@@ -104,28 +103,19 @@ type journal struct {
 	request client.Request
 	// command is as it will run. The request's copy is masked.
 	command *client.Command
-	key     string
+	// lock names the lock that the run holds.
+	lock string
 }
 
-// lockName is the same for every request under one key, so that a successor cannot run beside its predecessor.
-func (j *journal) lockName() string { return store.Fingerprint(j.request.Agent, j.key)[:32] }
-
 func (j *journal) Claim(ctx context.Context, id string) error {
-	claim := client.Claim{ClaimID: id, Command: j.command, Lock: j.lockName()}
-	_, err := retry(ctx, runCall, func(ctx context.Context) (client.Claimed, error) {
-		return j.client.Claim(ctx, j.request.ID, claim)
-	})
+	claim := client.Claim{ClaimID: id, Command: j.command, Lock: j.lock}
+	_, err := retry(ctx, runCall, bind2(j.client.Claim, j.request.ID, claim))
 	return err
 }
 
-func (j *journal) report(ctx context.Context, o client.Outcome) (client.Reported, error) {
-	return retry(ctx, runCall, func(ctx context.Context) (client.Reported, error) {
-		return j.client.Report(ctx, j.request.ID, o)
-	})
-}
-
 func (j *journal) Running(ctx context.Context, id string) (bool, error) {
-	reported, err := j.report(ctx, client.Outcome{ClaimID: id, State: client.RunRunning})
+	running := client.Outcome{ClaimID: id, State: client.RunRunning}
+	reported, err := retry(ctx, runCall, bind2(j.client.Report, j.request.ID, running))
 	if err == nil && (reported.ID != j.request.ID || reported.Run == nil || reported.Run.State != client.RunRunning) {
 		err = errors.New("the gateway did not confirm the start")
 	}
@@ -151,7 +141,7 @@ func (j *journal) Finish(ctx context.Context, id string, o executor.Outcome) err
 		j.app.progress("gateway: the command has ended; waiting for the gateway, to record that.")
 	})
 	defer warn.Stop()
-	reported, err := j.report(ctx, outcome)
+	reported, err := retry(ctx, runCall, bind2(j.client.Report, j.request.ID, outcome))
 	if err == nil {
 		j.request = reported.Request
 	}

@@ -67,33 +67,24 @@ func (a *app) textOrStdin(ctx context.Context, text string) (string, error) {
 	return strings.TrimRight(string(data), "\r\n"), err
 }
 
-// secrets reads one secret a line: unseen from a terminal, or else from a pipe.
-type secrets struct {
-	app   *app
-	lines *bufio.Reader
-}
-
-func (a *app) secrets() secrets {
-	return secrets{app: a, lines: bufio.NewReader(textenc.NewReader(io.LimitReader(a.stdin, maxStdin)))}
-}
-
-func (s secrets) read(ctx context.Context, prompt string) (string, error) {
-	fd := int(s.app.stdin.Fd())
+// readSecret reads one secret: unseen from a terminal, or else as the next line that is piped in.
+func (a *app) readSecret(ctx context.Context, piped *bufio.Reader, prompt string) (string, error) {
+	fd := int(a.stdin.Fd())
 	state, err := term.GetState(fd)
 	if err != nil {
-		return interruptibly(ctx, s.nextLine)
+		return interruptibly(ctx, func() (string, error) { return nextSecret(piped) })
 	}
-	fmt.Fprint(s.app.stderr, prompt)
-	defer fmt.Fprintln(s.app.stderr)
+	fmt.Fprint(a.stderr, prompt)
+	defer fmt.Fprintln(a.stderr)
 	// An abandoned read would leave the terminal without echo.
 	defer term.Restore(fd, state) //nolint:errcheck // there is nothing more to try
 	typed, err := interruptibly(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
 	return config.CleanSecret(string(typed)), err
 }
 
-func (s secrets) nextLine() (string, error) {
+func nextSecret(lines *bufio.Reader) (string, error) {
 	for {
-		line, err := s.lines.ReadString('\n')
+		line, err := lines.ReadString('\n')
 		if secret := config.CleanSecret(line); secret != "" || errors.Is(err, io.EOF) {
 			return secret, nil
 		} else if err != nil {

@@ -64,7 +64,7 @@ func (c connection) save(home, name string) error {
 // and otherwise as any other command does. Agents strip tokens from their children's
 // environment, which is why it is in a file.
 func (a *app) link(name string) (agents.Link, error) {
-	home, err := config.FindHome(a.home, os.Getenv)
+	home, err := a.findHome()
 	if err != nil {
 		return agents.Link{}, err
 	}

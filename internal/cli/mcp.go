@@ -22,10 +22,8 @@ func (a *app) mcpCommand() *cobra.Command {
 An MCP client starts this command. ` + "`gateway connect`" + ` sets that up for the agents that it knows.`,
 		Example: "  gateway mcp\n  gateway mcp --agent codex --wait 4m",
 		Args:    none,
+		PreRunE: notEmpty("agent", "task"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := refuseEmpty(cmd, "agent", "task"); err != nil {
-				return err
-			}
 			if wait <= 0 || time.Duration(wait) > time.Hour {
 				return usage(cmd, "--wait must be more than zero, and at most an hour")
 			}

@@ -41,7 +41,7 @@ Stop the gateway first. The address is saved in credentials.toml.`,
 			if err != nil {
 				return err
 			}
-			return result(a, m, `Moved %d rows to PostgreSQL, where all %d of the audit log verify.
+			return a.printf(m, `Moved %d rows to PostgreSQL, where all %d of the audit log verify.
 %s now uses that database. "gateway serve" starts the gateway.
 The old one is %s. It holds secrets: delete it when you no longer need it.`, m.Rows, m.AuditRows, cfg.Home, m.OldFile)
 		},

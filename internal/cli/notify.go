@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"crypto/rand"
 	"strings"
 
@@ -22,11 +21,9 @@ func (a *app) notifyCommand() *cobra.Command {
 			"stopped the message is sent too, and the exit status is 3.",
 		Example: `  gateway notify "Backup finished"
   tail -n 20 build.log | gateway notify - --to owner`,
-		Args: one("TEXT"),
+		Args:    one("TEXT"),
+		PreRunE: notEmpty("to", "task"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := refuseEmpty(cmd, "to", "task"); err != nil {
-				return err
-			}
 			if message.Text, err = a.textOrStdin(cmd.Context(), args[0]); err != nil {
 				return err
 			}
@@ -34,10 +31,7 @@ func (a *app) notifyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			key := rand.Text()
-			n, err := retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Notification, error) {
-				return c.Notify(ctx, message, key)
-			})
+			n, err := retry(cmd.Context(), firstCall, bind2(c.Notify, message, rand.Text()))
 			if err != nil {
 				return err
 			}
@@ -48,7 +42,13 @@ func (a *app) notifyCommand() *cobra.Command {
 			if err := a.print(n, strings.Join(lines, " ")); err != nil || n.TaskID == "" {
 				return err
 			}
-			return a.reportStop(cmd.Context(), c, n.TaskID)
+			// Notifying succeeds even for a stopped task, so it takes a second call to tell a script of that.
+			t, err := retry(cmd.Context(), laterCall, bind(c.GetTask, n.TaskID))
+			if err != nil || !agents.Stopped(t.State) {
+				return err
+			}
+			a.progress("%s", taskStatus(t))
+			return exitUndecided
 		},
 	}
 	cmd.Flags().StringSliceVar(&message.To, "to", nil,
@@ -56,14 +56,4 @@ func (a *app) notifyCommand() *cobra.Command {
 	cmd.Flags().StringVar(&message.TaskID, "task", "",
 		"the `id` of the task that speaks; a reply to the message then steers it")
 	return cmd
-}
-
-// reportStop tells a script that its task was stopped. Notifying succeeds even then, so this is a separate look.
-func (a *app) reportStop(ctx context.Context, c *client.Client, id string) error {
-	t, err := retry(ctx, laterCall, func(ctx context.Context) (client.Task, error) { return c.GetTask(ctx, id) })
-	if err != nil || !agents.Stopped(t.State) {
-		return err
-	}
-	a.progress("%s", taskStatus(t))
-	return exitUndecided
 }

@@ -40,9 +40,17 @@ func writeJSON(w io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
-// result is print with a format for the text.
-func result(a *app, value any, format string, args ...any) error {
+// printf is print with a format for the text.
+func (a *app) printf(value any, format string, args ...any) error {
 	return a.print(value, fmt.Sprintf(format, args...))
+}
+
+// deniedIf returns the status of a command whose answer is yes or no.
+func deniedIf(no bool) error {
+	if no {
+		return exitDenied
+	}
+	return nil
 }
 
 // printAndExit is print for a result that has an exit status, which is nil for 0.
@@ -68,15 +76,23 @@ func (a *app) verbatim(text string) string {
 	return text
 }
 
-// table lines cells up. They may hold a user's text, so control characters are made visible.
-func table(rows [][]string) string {
+// table is rows of cells.
+type table [][]any
+
+func newTable(headings ...any) table { return table{headings} }
+
+func (t *table) add(cells ...any) { *t = append(*t, cells) }
+
+// String lines the cells up. They may hold a user's text, so control characters are made visible.
+func (t table) String() string {
 	var out strings.Builder
 	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i := range row {
-			row[i] = card.RevealLine(row[i])
+	for _, row := range t {
+		var cells []string
+		for _, cell := range row {
+			cells = append(cells, card.RevealLine(fmt.Sprint(cell)))
 		}
-		fmt.Fprintln(w, strings.Join(row, "\t"))
+		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
 	_ = w.Flush() // a Builder does not fail
 	return strings.TrimSuffix(out.String(), "\n")

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gateway/gateway/internal/admin"
-	"github.com/gateway/gateway/internal/config"
 )
 
 func describePairing(p admin.Pairing) string {
@@ -51,7 +50,6 @@ func qr(link string) string {
 
 func (a *app) pairCommand() *cobra.Command {
 	var name, role string
-	var info config.ServerInfo
 	cmd := &cobra.Command{
 		Use:   "pair",
 		Short: "Print a one-time code that links a chat account to a person",
@@ -60,13 +58,12 @@ func (a *app) pairCommand() *cobra.Command {
 		Example: `  gateway pair
   gateway pair --person reviewer --role member`,
 		Args: none,
-		// Without a server there is a code and no link.
-		PreRun: func(*cobra.Command, []string) { info, _ = a.running() },
 		RunE: a.asAdmin(creating, func(team admin.Administrator, _ []string) (output, error) {
 			p, err := a.ensurePerson(team, name, role)
 			if err != nil {
 				return output{}, err
 			}
+			info, _ := a.running() // without a server there is a code and no link
 			offer, err := team.NewPairing(p, info.Bots)
 			return output{offer, describePairing(offer)}, err
 		}),

@@ -37,7 +37,7 @@ On the gateway's machine that is all of them. With GATEWAY_TOKEN, it is those th
 			switch {
 			case cfg.URL == "" && cfg.Token == "":
 				open, err = administer(a, cmd, reading, pendingInHome)
-			case cmd.Flags().Changed("workspace"):
+			case given(cmd, "workspace"):
 				err = usage(cmd, "with GATEWAY_URL or GATEWAY_TOKEN set, the token decides the workspace")
 			default:
 				open, err = pendingByAPI(cmd.Context(), cfg)
@@ -67,12 +67,13 @@ func pendingInHome(team admin.Administrator) (open []client.Request, err error) 
 	return open, err
 }
 
-func pendingByAPI(ctx context.Context, cfg config.Config) (open []client.Request, err error) {
+func pendingByAPI(ctx context.Context, cfg config.Config) ([]client.Request, error) {
 	c, err := clientFor(cfg)
 	if err != nil {
 		return nil, err
 	}
-	if open, err = oldestFirst(ctx, c, client.Pending); err != nil {
+	open, err := oldestFirst(ctx, c, client.Pending)
+	if err != nil {
 		return nil, err
 	}
 	unfinished, err := oldestFirst(ctx, c, "unfinished")
@@ -104,7 +105,8 @@ func pendingText(open []client.Request) string {
 }
 
 func runTable(unfinished []client.Request) string {
-	rows, advice := [][]string{{"ID", "AGENT", "STARTED", "RUN", "TITLE"}}, ""
+	var advice string
+	rows := newTable("ID", "AGENT", "STARTED", "RUN", "TITLE")
 	for _, r := range unfinished {
 		state := string(r.Run.State)
 		if r.Run.State == client.RunUnknown {
@@ -112,16 +114,16 @@ func runTable(unfinished []client.Request) string {
 		} else if r.Run.Stopped {
 			state = "stopping"
 		}
-		rows = append(rows, []string{r.ID, r.Agent, clock(r.Run.ClaimedAt), state, r.Title})
+		rows.add(r.ID, r.Agent, clock(r.Run.ClaimedAt), state, r.Title)
 	}
-	return strings.TrimSpace(table(rows) + "\n\n" + advice)
+	return strings.TrimSpace(rows.String() + "\n\n" + advice)
 }
 
 func pendingTable(open []client.Request) string {
 	if len(open) == 0 {
 		return "Nothing is pending."
 	}
-	rows := [][]string{{"ID", "AGENT", "EXPIRES", "SHOWN IN", "TITLE"}}
+	rows := newTable("ID", "AGENT", "EXPIRES", "SHOWN IN", "TITLE")
 	var problems []string
 	for _, r := range open {
 		places := []string{"inbox"}
@@ -141,7 +143,7 @@ func pendingTable(open []client.Request) string {
 		if !r.DeferredUntil.IsZero() {
 			title = "(deferred until " + clock(r.DeferredUntil) + ") " + title
 		}
-		rows = append(rows, []string{r.ID, r.Agent, clock(r.ExpiresAt), strings.Join(places, ", "), title})
+		rows.add(r.ID, r.Agent, clock(r.ExpiresAt), strings.Join(places, ", "), title)
 	}
-	return strings.TrimSpace(table(rows) + "\n\n" + strings.Join(problems, "\n"))
+	return strings.TrimSpace(rows.String() + "\n\n" + strings.Join(problems, "\n"))
 }

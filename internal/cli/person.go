@@ -63,14 +63,14 @@ func personName(cmd *cobra.Command, args []string) error {
 }
 
 func peopleTable(people ...person) string {
-	rows := [][]string{{"NAME", "ROLE", "TIME ZONE", "PAIRED WITH", "QUIET HOURS", "ALIASES"}}
+	rows := newTable("NAME", "ROLE", "TIME ZONE", "PAIRED WITH", "QUIET HOURS", "ALIASES")
 	for _, p := range people {
-		rows = append(rows, []string{
-			p.Name, string(p.Role), cmp.Or(p.TimeZone, "the server's"), cmp.Or(describeAccounts(p.Accounts), "-"),
+		rows.add(
+			p.Name, p.Role, cmp.Or(p.TimeZone, "the server's"), cmp.Or(describeAccounts(p.Accounts), "-"),
 			cmp.Or(p.QuietHours, "-"), cmp.Or(strings.Join(p.Aliases, ", "), "-"),
-		})
+		)
 	}
-	return table(rows)
+	return rows.String()
 }
 
 func (a *app) personCommand() *cobra.Command {

@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/textenc"
 	"github.com/gateway/gateway/mediation"
 )
 
@@ -93,19 +96,20 @@ func (a *app) addPlatform(ctx context.Context, p mediation.Driver) error {
 	if bot.Invite != "" {
 		invite = "Open this link to add it to a server of yours:\n" + bot.Invite + "\n"
 	}
-	return result(a, added, "%s is ready, and its token is saved.\n%sNow start `gateway serve`, or restart it. "+
+	return a.printf(added, "%s is ready, and its token is saved.\n%sNow start `gateway serve`, or restart it. "+
 		"It prints how to pair your account.", bot.Name, invite)
 }
 
 // readTokens returns each token by its key. With nothing entered, one that is already set is used.
 func (a *app) readTokens(ctx context.Context, cfg config.Config, p mediation.Driver) (map[string]string, error) {
-	tokens, input := map[string]string{}, a.secrets()
+	tokens := map[string]string{}
+	piped := bufio.NewReader(textenc.NewReader(io.LimitReader(a.stdin, maxStdin)))
 	for _, t := range p.Tokens {
 		prompt, current := "Paste the "+t.Label+" (it is not shown)", cfg.PlatformSetting(p.Name, t.Key)
 		if current != "" {
 			prompt += ", or press Enter for the one that is set"
 		}
-		entered, err := input.read(ctx, prompt+": ")
+		entered, err := a.readSecret(ctx, piped, prompt+": ")
 		if err != nil {
 			return nil, err
 		}

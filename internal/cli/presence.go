@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -35,7 +34,7 @@ func (a *app) presenceCommand(away bool, cmd *cobra.Command) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return result(a, p, "%s is %s.", p.Name, cmd.Name())
+		return a.printf(p, "%s is %s.", p.Name, cmd.Name())
 	}
 	cmd.Flags().StringVar(&name, "person", "",
 		"on the gateway's machine: the person's `name` (default: whom your agents ask)")
@@ -44,7 +43,7 @@ func (a *app) presenceCommand(away bool, cmd *cobra.Command) *cobra.Command {
 }
 
 func (a *app) setAway(cmd *cobra.Command, name string, away bool) (client.Presence, error) {
-	if cmd.Flags().Changed("person") || cmd.Flags().Changed("workspace") {
+	if given(cmd, "person", "workspace") {
 		return administer(a, cmd, changing, func(team admin.Administrator) (client.Presence, error) {
 			p, err := team.FindPerson(name)
 			if err == nil {
@@ -57,9 +56,7 @@ func (a *app) setAway(cmd *cobra.Command, name string, away bool) (client.Presen
 	var p client.Presence
 	for _, c := range clients {
 		var failed error
-		p, failed = retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Presence, error) {
-			return c.SetAway(ctx, away)
-		})
+		p, failed = retry(cmd.Context(), firstCall, bind(c.SetAway, away))
 		err = errors.Join(err, failed)
 	}
 	return p, err

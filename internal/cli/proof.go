@@ -41,9 +41,7 @@ func (a *app) proofCommand() *cobra.Command {
 				}
 				return json.NewEncoder(a.stdout).Encode(set)
 			}
-			p, err := retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Proof, error) {
-				return c.Proof(ctx, strings.TrimSpace(args[0]))
-			})
+			p, err := retry(cmd.Context(), firstCall, bind(c.Proof, strings.TrimSpace(args[0])))
 			if err != nil {
 				return err
 			}
@@ -72,10 +70,8 @@ when the gateway recorded that step.`,
   gateway verify approval.jws --keys gateway-keys.json --digest "$digest" --by lead --through decision`,
 		Args:        one("FILE"),
 		Annotations: map[string]string{meansConsent: "yes"},
+		PreRunE:     notEmpty("digest", "by", "keys", "through"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := refuseEmpty(cmd, "digest", "by", "keys", "through"); err != nil {
-				return err
-			}
 			if want.MinApprovers < 1 {
 				return usage(cmd, "--min-approvers must be at least 1")
 			}

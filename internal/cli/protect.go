@@ -6,13 +6,12 @@ import (
 
 	"github.com/gateway/gateway/internal/agents/protect"
 	"github.com/gateway/gateway/internal/coding"
-	"github.com/gateway/gateway/internal/config"
 )
 
 // protectedPlaces says where the things are that a bridge keeps its agent from.
 // It reads no settings, so it works while they are broken or the gateway is down.
 func (a *app) protectedPlaces() (protect.Places, error) {
-	home, err := config.FindHome(a.home, os.Getenv)
+	home, err := a.findHome()
 	if err != nil {
 		return protect.Places{}, err
 	}

@@ -32,7 +32,7 @@ Removed agents that had the name are pruned too.`,
 			if err != nil {
 				return err
 			}
-			return result(a, pruned, "Finished items removed: %d. %s now has %s stored.",
+			return a.printf(pruned, "Finished items removed: %d. %s now has %s stored.",
 				pruned.Removed, pruned.Name, store.Size(pruned.Stored))
 		},
 	}

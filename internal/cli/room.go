@@ -32,7 +32,7 @@ func (a *app) roomCommand() *cobra.Command {
 		Long:  "List rooms with their health, and unbind them. An owner binds a room from inside its chat.",
 		Example: `  gateway room list
   gateway room unbind deploys`,
-		RunE: a.listRooms,
+		RunE: a.asAdmin(reading, a.listRooms),
 	}
 	addWorkspaceFlag(cmd)
 	return withList(cmd, "List private chats and project rooms", &cobra.Command{
@@ -45,9 +45,9 @@ func (a *app) roomCommand() *cobra.Command {
 	})
 }
 
-func (a *app) listRooms(cmd *cobra.Command, _ []string) error {
+func (a *app) listRooms(team admin.Administrator, _ []string) (output, error) {
 	info, notRunning := a.running()
-	platformProblem := func(platform string) string {
+	rooms, err := team.Rooms(func(platform string) string {
 		switch {
 		case notRunning != nil:
 			return "the gateway is not running"
@@ -55,21 +55,15 @@ func (a *app) listRooms(cmd *cobra.Command, _ []string) error {
 			return "its platform is not connected; see `gateway doctor`"
 		}
 		return ""
-	}
-	rooms, err := administer(a, cmd, reading, func(team admin.Administrator) ([]admin.Room, error) {
-		return team.Rooms(platformProblem)
 	})
-	if err != nil {
-		return err
-	}
 	var all []listedRoom
-	rows := [][]string{{"ID", "NAME", "PLATFORM", "CHAT", "HEALTH"}}
+	rows := newTable("ID", "NAME", "PLATFORM", "CHAT", "HEALTH")
 	for _, r := range rooms {
 		all = append(all, describeRoom(r.Room, r.Problem))
 		chat := strings.TrimSuffix(r.Chat+"/"+r.Thread, "/")
-		rows = append(rows, []string{r.ID, r.Name(), r.Platform, chat, cmp.Or(r.Problem, "ok")})
+		rows.add(r.ID, r.Name(), r.Platform, chat, cmp.Or(r.Problem, "ok"))
 	}
-	return a.print(list(all), table(rows))
+	return output{list(all), rows.String()}, err
 }
 
 func unbindRoom(team admin.Administrator, args []string) (output, error) {

@@ -40,7 +40,7 @@ func (a *app) listRules(*cobra.Command, []string) error {
 		return err
 	}
 	var all []listedRule
-	rows := [][]string{{"LINE", "NAME", "WORKSPACE", "WHEN", "THEN"}}
+	rows := newTable("LINE", "NAME", "WORKSPACE", "WHEN", "THEN")
 	for _, r := range cfg.Rules {
 		var conditions []string
 		for _, name := range []string{"agent", "tool", "command", "labels"} {
@@ -51,12 +51,12 @@ func (a *app) listRules(*cobra.Command, []string) error {
 		when := cmp.Or(strings.Join(conditions, "; "), "always")
 		l := listedRule{r.Name, r.Line, r.Workspace, when, r.Action, effect(r)}
 		all = append(all, l)
-		rows = append(rows, []string{fmt.Sprint(l.Line), l.Name, l.Workspace, l.When, l.Then})
+		rows.add(l.Line, l.Name, l.Workspace, l.When, l.Then)
 	}
 	if len(all) == 0 {
-		return result(a, list(all), "There are no rules in gateway.toml, so a person is asked about everything.")
+		return a.printf(list(all), "There are no rules in gateway.toml, so a person is asked about everything.")
 	}
-	return a.print(list(all), table(rows))
+	return a.print(list(all), rows.String())
 }
 
 // condition says what a rule wants under one key.

@@ -95,8 +95,7 @@ func (a *app) checkRules(cmd *cobra.Command, f *sampleFlags, argv []string) erro
 	if err != nil {
 		return err
 	}
-	flagNames := append([]string{"agent", "file"}, sampleParts...)
-	sampled := len(argv) > 0 || slices.ContainsFunc(flagNames, cmd.Flags().Changed)
+	sampled := len(argv) > 0 || given(cmd, "agent", "file") || given(cmd, sampleParts...)
 	rules := cfg.Rules
 	check, err := administer(a, cmd, reading, func(team admin.Administrator) (c ruleCheck, err error) {
 		c.Unknown, err = admin.Rules(rules).UnknownNames(team.Tx)
@@ -116,13 +115,8 @@ func (a *app) checkRules(cmd *cobra.Command, f *sampleFlags, argv []string) erro
 	if err != nil {
 		return err
 	}
-	if err := a.print(check, card.Reveal(strings.Join(check.lines(), "\n"))); err != nil {
-		return err
-	}
-	if len(check.Unknown) > 0 || check.Outcome == refusedOutcome {
-		return exitDenied
-	}
-	return nil
+	failed := len(check.Unknown) > 0 || check.Outcome == refusedOutcome
+	return a.printAndExit(check, card.Reveal(strings.Join(check.lines(), "\n")), deniedIf(failed))
 }
 
 func (f *sampleFlags) draft(cmd *cobra.Command, a *app, argv []string) (d consent.Draft, err error) {

@@ -152,7 +152,7 @@ func (g *greeter) inbox(ctx context.Context, home string, hasChat bool) error {
 		Home  string      `json:"home"`
 		Login admin.Login `json:"login"`
 	}{info.URL, home, link}
-	return result(g.app, started, `The gateway is listening on %s, with its data in %s.
+	return g.app.printf(started, `The gateway is listening on %s, with its data in %s.
 
 Open your inbox. The link works once; "gateway login" prints another:
 
@@ -185,7 +185,7 @@ func (g *greeter) platform(ctx context.Context, status mediation.Status) {
 	switch {
 	case err != nil:
 	case offer.Code != "":
-		err = result(g.app, offer, "%s\n", describePairing(offer))
+		err = g.app.printf(offer, "%s\n", describePairing(offer))
 	case !g.logOnly:
 		g.app.progress("%s is paired with %s in %s. `gateway pair` adds another account.",
 			g.server.Owner.Name, status.Account.Name, p.Title)

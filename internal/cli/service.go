@@ -101,7 +101,7 @@ func (a *app) installService(cmd *cobra.Command, svc service.Service) error {
 	if lost := a.serverVariables(); len(lost) > 0 {
 		a.progress("These are set here, and will not reach it: %s.", strings.Join(lost, ", "))
 	}
-	return result(a, report, "Wrote %s and started the service, with its data in %s.\n%s\n\n"+
+	return a.printf(report, "Wrote %s and started the service, with its data in %s.\n%s\n\n"+
 		"Check it with `gateway service status`. `gateway login` prints a link to the inbox.",
 		svc.File, cfg.Home, svc.Lifetime)
 }
@@ -128,9 +128,9 @@ func (a *app) uninstallService(cmd *cobra.Command, svc service.Service) error {
 	}
 	report := serviceReport{File: svc.File, State: service.NotInstalled}
 	if !removed {
-		return result(a, report, "The service is not installed.")
+		return a.printf(report, "The service is not installed.")
 	}
-	return result(a, report, "Stopped the service and removed %s. Its data was kept.", svc.File)
+	return a.printf(report, "Stopped the service and removed %s. Its data was kept.", svc.File)
 }
 
 func (a *app) serviceStatus(cmd *cobra.Command, svc service.Service) error {
@@ -142,9 +142,5 @@ func (a *app) serviceStatus(cmd *cobra.Command, svc service.Service) error {
 	if state == service.NotInstalled {
 		text = "You have no user service. `gateway service install` starts one."
 	}
-	var status error
-	if state != service.Running {
-		status = exitDenied
-	}
-	return a.printAndExit(serviceReport{File: svc.File, State: state}, text, status)
+	return a.printAndExit(serviceReport{File: svc.File, State: state}, text, deniedIf(state != service.Running))
 }

@@ -60,7 +60,7 @@ func (a *app) skillsClient(cmd *cobra.Command) (*client.Client, error) {
 		return nil, err
 	}
 	if cfg.Token != "" {
-		if cmd.Flag("person").Changed || cmd.Flag("workspace").Changed {
+		if given(cmd, "person", "workspace") {
 			return nil, usage(cmd, "GATEWAY_TOKEN says who acts, so --person and --workspace do not go with it")
 		}
 		return clientFor(cfg)
@@ -122,5 +122,3 @@ func (t *briefTransport) send(req *http.Request, body io.ReadCloser) (*http.Resp
 	req.Header.Set("Authorization", "Bearer "+t.token.Secret)
 	return t.next.RoundTrip(req)
 }
-
-func isAgent(c *client.Client) bool { return strings.HasPrefix(c.Token, "gwa_") }

@@ -75,7 +75,7 @@ func (a *app) installSkill(ctx context.Context, c *client.Client, name string, n
 	if len(s.Steps) > 0 || s.Cause != "" {
 		a.progress("Its setup goes on in cards. `gateway skills status %s --wait` follows it.", name)
 	}
-	return result(a, installed{Request: r, Setup: s}, "Installed version %d of %s in %s on %s.",
+	return a.printf(installed{Request: r, Setup: s}, "Installed version %d of %s in %s on %s.",
 		s.Version, name, card.RevealLine(s.Folder), card.RevealLine(s.Host))
 }
 
@@ -88,11 +88,10 @@ type installed struct {
 // awaitFiles returns once an approved request has put its files in place, or with why it has not.
 func awaitFiles(ctx context.Context, c *client.Client, name string, r client.Request) (client.Setup, error) {
 	used := func(r client.Request) bool { return r.ClaimBy.IsZero() }
-	get := func(ctx context.Context) (client.Request, error) { return c.Get(ctx, r.ID) }
-	if _, err := pollUntil(ctx, get, used); err != nil {
+	if _, err := pollUntil(ctx, bind(c.Get, r.ID), used); err != nil {
 		return client.Setup{}, err
 	}
-	read := func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, name) }
+	read := bind(c.SkillSetup, name)
 	s, err := retry(ctx, laterCall, read)
 	var asked struct{ Version, Replaces int64 }
 	known := r.Tool != nil && json.Unmarshal(r.Tool.Input, &asked) == nil
@@ -108,17 +107,20 @@ func awaitFiles(ctx context.Context, c *client.Client, name string, r client.Req
 // installOutcome finds in the event log how an installation ended. That is slow, so awaitFiles tries the version first.
 func installOutcome(ctx context.Context, c *client.Client, id string) error {
 	for event, err := range c.Events(ctx, 0) {
-		switch {
-		case err != nil:
+		if err != nil {
 			return explain(err)
-		case event.Subject != id:
-		case store.EventType(event.Type) == store.InstallFilesInstalled:
+		}
+		if event.Subject != id {
+			continue
+		}
+		switch store.EventType(event.Type) {
+		case store.InstallFilesInstalled:
 			return nil
-		case store.EventType(event.Type) == store.InstallFailed:
+		case store.InstallFailed:
 			var data struct{ Cause string }
 			_ = json.Unmarshal(event.Data, &data) // it has failed with or without a cause
 			return fmt.Errorf("approved, but not installed. %s", data.Cause)
-		case store.EventType(event.Type) == store.RequestVoided, store.EventType(event.Type) == store.RequestLapsed:
+		case store.RequestVoided, store.RequestLapsed:
 			return errors.New("the approval was withdrawn, or lapsed, before the files were installed")
 		}
 	}
@@ -148,7 +150,7 @@ verify, and 1 once it needs attention or is not installed.`,
 }
 
 func (a *app) skillStatus(ctx context.Context, c *client.Client, name string, again, wait bool) error {
-	read := func(ctx context.Context) (client.Setup, error) { return c.SkillSetup(ctx, name) }
+	read := bind(c.SkillSetup, name)
 	s, err := retry(ctx, firstCall, read)
 	if err == nil && again {
 		s, err = c.RetrySetup(ctx, name)
@@ -171,10 +173,8 @@ func (a *app) skillStatus(ctx context.Context, c *client.Client, name string, ag
 	if err != nil {
 		return explain(err)
 	}
-	if wait && s.State != "ready" && s.State != "installed" {
-		return a.printAndExit(s, describeSetup(name, s), exitDenied)
-	}
-	return a.print(s, describeSetup(name, s))
+	unready := s.State != "ready" && s.State != "installed"
+	return a.printAndExit(s, describeSetup(name, s), deniedIf(wait && unready))
 }
 
 func describeSetupState(s client.Setup) string {
@@ -212,11 +212,11 @@ func describeSetup(name string, s client.Setup) string {
 		lines[i] = card.RevealLine(lines[i])
 	}
 	if len(s.Steps) > 0 {
-		rows := [][]string{{"STEP", "STATE", "TEXT", "COMMAND"}}
+		rows := newTable("STEP", "STATE", "TEXT", "COMMAND")
 		for _, step := range s.Steps {
-			rows = append(rows, []string{stepLabel(step), step.State, step.Text, cmp.Or(step.Command, "-")})
+			rows.add(stepLabel(step), step.State, step.Text, cmp.Or(step.Command, "-"))
 		}
-		lines = append(lines, "", table(rows))
+		lines = append(lines, "", rows.String())
 	}
 	return strings.Join(lines, "\n")
 }
@@ -240,13 +240,11 @@ installs it with a notice, and manual does nothing. An agent's version never ins
 			return nil
 		},
 		RunE: a.withSkills(func(ctx context.Context, c *client.Client, args []string) error {
-			s, err := retry(ctx, firstCall, func(ctx context.Context) (client.Skill, error) {
-				return c.SetUpdateMode(ctx, args[0], client.UpdateMode{Mode: args[1]})
-			})
+			s, err := retry(ctx, firstCall, bind2(c.SetUpdateMode, args[0], client.UpdateMode{Mode: args[1]}))
 			if err != nil {
 				return err
 			}
-			return result(a, s, effects[args[1]], s.Name)
+			return a.printf(s, effects[args[1]], s.Name)
 		}),
 	}
 }
@@ -264,9 +262,7 @@ The library keeps its versions, and what its setup did is not undone.`,
   gateway skills remove release-notes --force`,
 		Args: one("NAME"),
 		RunE: a.withSkills(func(ctx context.Context, c *client.Client, args []string) error {
-			setup, err := retry(ctx, firstCall, func(ctx context.Context) (client.Setup, error) {
-				return c.SkillSetup(ctx, args[0])
-			})
+			setup, err := retry(ctx, firstCall, bind(c.SkillSetup, args[0]))
 			if err != nil {
 				return err
 			}
@@ -282,7 +278,7 @@ The library keeps its versions, and what its setup did is not undone.`,
 				})
 			}
 			giveUp := time.Now().Add(removalTimeout)
-			read := func(ctx context.Context) (client.Skill, error) { return c.GetSkill(ctx, args[0], 0) }
+			read := bind2(c.GetSkill, args[0], 0)
 			s, err := pollUntil(ctx, read, func(s client.Skill) bool { return gone(s) || time.Now().After(giveUp) })
 			if err != nil {
 				return err
@@ -291,7 +287,7 @@ The library keeps its versions, and what its setup did is not undone.`,
 				return fmt.Errorf("the files of %s are still there; the gateway keeps trying, "+
 					"and its log gives the cause", s.Name)
 			}
-			return result(a, s, "Removed %s from %s. It is still in the library.", s.Name, card.RevealLine(setup.Host))
+			return a.printf(s, "Removed %s from %s. It is still in the library.", s.Name, card.RevealLine(setup.Host))
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "remove local edits too")

@@ -8,23 +8,22 @@ import (
 
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/coding"
-	"github.com/gateway/gateway/internal/config"
 )
 
 // changesSkills reports whether a command under `skills` does more than read.
 func changesSkills(cmd *cobra.Command) bool {
 	if cmd.Name() == "policy" {
-		return slices.ContainsFunc([]string{"default", "rule", "no-rules", "file"}, cmd.Flags().Changed)
+		return given(cmd, "default", "rule", "no-rules", "file")
 	}
 	if cmd.Name() == "status" {
-		return cmd.Flags().Changed("retry")
+		return given(cmd, "retry")
 	}
 	return !slices.Contains([]string{"skills", "list", "show", "diff"}, cmd.Name())
 }
 
 // insidePlanMode reports whether this is the shell of a coding agent whose hooks last saw it in plan mode.
 func (a *app) insidePlanMode() bool {
-	home, err := config.FindHome(a.home, os.Getenv)
+	home, err := a.findHome()
 	if err != nil {
 		return false // the command fails on that itself
 	}

@@ -88,6 +88,8 @@ func (f policyFlags) change(cmd *cobra.Command, a *app) (*policyChange, error) {
 		return nil, err
 	}
 	change := &policyChange{Default: f.effect}
+	showOnly := f.effect == "" && !given(cmd, "rule")
+	hasRevision := given(cmd, "expected-revision")
 	switch {
 	case f.file != "":
 		if err := change.read(cmd.Context(), a, f.file); err != nil {
@@ -95,9 +97,9 @@ func (f policyFlags) change(cmd *cobra.Command, a *app) (*policyChange, error) {
 		}
 	case f.noRules:
 		change.Rules = []client.SkillRule{}
-	case f.effect == "" && !cmd.Flags().Changed("rule") && cmd.Flags().Changed("expected-revision"):
+	case showOnly && hasRevision:
 		return nil, usage(cmd, "--expected-revision goes with a change")
-	case f.effect == "" && !cmd.Flags().Changed("rule"):
+	case showOnly:
 		return nil, nil //nolint:nilnil // as the comment says
 	}
 	for _, text := range f.rules {
@@ -108,7 +110,7 @@ func (f policyFlags) change(cmd *cobra.Command, a *app) (*policyChange, error) {
 		}
 		change.Rules = append(change.Rules, rule)
 	}
-	if cmd.Flags().Changed("expected-revision") {
+	if hasRevision {
 		change.Expected = &f.expected
 	}
 	return change, nil
@@ -159,7 +161,7 @@ func describePolicy(p client.SkillPolicy) string {
 	if len(p.Rules) == 0 {
 		return text + " There are no rules."
 	}
-	rows := [][]string{{"RULE", "EFFECT", "SKILL", "WHO"}}
+	rows := newTable("RULE", "EFFECT", "SKILL", "WHO")
 	for i, r := range p.Rules {
 		who := "anyone"
 		if r.Agent != "" {
@@ -167,7 +169,7 @@ func describePolicy(p client.SkillPolicy) string {
 		} else if r.Person != "" {
 			who = "person " + r.Person
 		}
-		rows = append(rows, []string{fmt.Sprint(i + 1), r.Effect, cmp.Or(r.Skill, "*"), who})
+		rows.add(i+1, r.Effect, cmp.Or(r.Skill, "*"), who)
 	}
-	return text + "\n\n" + table(rows)
+	return text + "\n\n" + rows.String()
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +33,7 @@ Unchanged files make no version. A bad package is refused whole.`,
   gateway skills publish ./release-notes --expected-version 3`,
 		Args: one("DIR"),
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if cmd.Flags().Changed("expected-version") {
+			if given(cmd, "expected-version") {
 				spec.ExpectedVersion = &expected
 			}
 			return refuseEmpty(cmd, "task")
@@ -48,7 +49,7 @@ Unchanged files make no version. A bad package is refused whole.`,
 	return cmd
 }
 
-func (a *app) publish(ctx context.Context, c *client.Client, dir string, spec client.NewSkill) (err error) {
+func (a *app) publish(ctx context.Context, c *client.Client, dir string, spec client.NewSkill) error {
 	files, err := skillfile.Read(dir)
 	if err != nil {
 		return err
@@ -63,19 +64,20 @@ func (a *app) publish(ctx context.Context, c *client.Client, dir string, spec cl
 		spec.Files[i] = client.NewSkillFile{Path: f.Path, SkillContent: content, Executable: f.Executable}
 	}
 	key := rand.Text()
-	if isAgent(c) && spec.TaskID == "" {
-		t, err := retry(ctx, firstCall, func(ctx context.Context) (client.Task, error) {
-			return c.StartTask(ctx, client.NewTask{Title: "Publish a skill", Quiet: true}, key)
-		})
+	isAgent := strings.HasPrefix(c.Token, "gwa_")
+	if isAgent && spec.TaskID == "" {
+		t, err := retry(ctx, firstCall, bind2(c.StartTask, client.NewTask{Title: "Publish a skill", Quiet: true}, key))
 		if err != nil {
 			return err
 		}
 		spec.TaskID = t.ID
-		defer a.finishOwnTask(ctx, c, t.ID)
+		defer func() {
+			if _, err := retry(ctx, laterCall, bind2(c.FinishTask, t.ID, client.Finish{Force: true})); err != nil {
+				a.progress("The task %s was not finished: %v.", t.ID, err)
+			}
+		}()
 	}
-	s, err := retry(ctx, firstCall, func(ctx context.Context) (client.Skill, error) {
-		return c.PublishSkill(ctx, spec, key)
-	})
+	s, err := retry(ctx, firstCall, bind2(c.PublishSkill, spec, key))
 	if refusal, ok := errors.AsType[*client.Error](err); ok && len(refusal.Fields) > 0 {
 		return fmt.Errorf("%s is not published: %w", filepath.Clean(dir), err)
 	} else if err != nil {
@@ -84,16 +86,7 @@ func (a *app) publish(ctx context.Context, c *client.Client, dir string, spec cl
 	if len(s.Installations) == 0 {
 		a.progress("`gateway skills install %s` installs it.", s.Name)
 	}
-	return result(a, s, "%s is at version %d.", s.Name, s.Version)
-}
-
-func (a *app) finishOwnTask(ctx context.Context, c *client.Client, id string) {
-	_, err := retry(ctx, laterCall, func(ctx context.Context) (client.Task, error) {
-		return c.FinishTask(ctx, id, client.Finish{Force: true})
-	})
-	if err != nil {
-		a.progress("The task %s was not finished: %v.", id, err)
-	}
+	return a.printf(s, "%s is at version %d.", s.Name, s.Version)
 }
 
 // agentSign is a variable that something other than a person sets for its shell.
@@ -119,7 +112,7 @@ func insideAgent() (agentSign, bool) {
 // publishingAgent returns an agent's client for the home's server. A version in the
 // owner's name would pass the policy, and be installed unasked by automatic updates.
 func (a *app) publishingAgent(cmd *cobra.Command, cfg config.Config, sign agentSign) (*client.Client, error) {
-	if cmd.Flag("person").Changed || cmd.Flag("workspace").Changed {
+	if given(cmd, "person", "workspace") {
 		return nil, usage(cmd, "%s is set, so an agent publishes, and --person and --workspace do not apply; "+
 			"GATEWAY_TOKEN can name another", sign.variable)
 	}

@@ -33,9 +33,9 @@ func (a *app) listSkills(ctx context.Context, c *client.Client, args []string) e
 		return err
 	}
 	if len(all) == 0 {
-		return result(a, list(all), "There are no skills. `gateway skills publish DIR` adds one.")
+		return a.printf(list(all), "There are no skills. `gateway skills publish DIR` adds one.")
 	}
-	rows := [][]string{{"NAME", "VERSION", "INSTALLED", "DESCRIPTION"}}
+	rows := newTable("NAME", "VERSION", "INSTALLED", "DESCRIPTION")
 	for _, s := range all {
 		var versions []string
 		for _, i := range s.Installations {
@@ -46,9 +46,9 @@ func (a *app) listSkills(ctx context.Context, c *client.Client, args []string) e
 			about = append(about[:69], '…')
 		}
 		installed := cmp.Or(strings.Join(versions, ", "), "-")
-		rows = append(rows, []string{s.Name, fmt.Sprint(s.Version), installed, string(about)})
+		rows.add(s.Name, s.Version, installed, string(about))
 	}
-	return a.print(list(all), table(rows))
+	return a.print(list(all), rows.String())
 }
 
 func (a *app) listVersions(ctx context.Context, c *client.Client, name string) error {
@@ -58,11 +58,11 @@ func (a *app) listVersions(ctx context.Context, c *client.Client, name string) e
 	if err != nil {
 		return err
 	}
-	rows := [][]string{{"VERSION", "PUBLISHED", "BY", "TASK"}}
+	rows := newTable("VERSION", "PUBLISHED", "BY", "TASK")
 	for _, s := range all {
-		rows = append(rows, []string{fmt.Sprint(s.Version), clock(s.CreatedAt), authorOf(s), cmp.Or(s.TaskID, "-")})
+		rows.add(s.Version, clock(s.CreatedAt), authorOf(s), cmp.Or(s.TaskID, "-"))
 	}
-	return a.print(list(all), table(rows))
+	return a.print(list(all), rows.String())
 }
 
 func authorOf(s client.Skill) string { return fmt.Sprintf("%s (%s)", s.Author.Name, s.Author.Type) }
@@ -85,9 +85,7 @@ func (a *app) showSkillCommand() *cobra.Command {
 			if len(args) == 2 {
 				return a.showSkillFile(ctx, c, args[0], args[1], version)
 			}
-			s, err := retry(ctx, firstCall, func(ctx context.Context) (client.Skill, error) {
-				return c.GetSkill(ctx, args[0], version)
-			})
+			s, err := retry(ctx, firstCall, bind2(c.GetSkill, args[0], version))
 			if err != nil {
 				return err
 			}
@@ -99,7 +97,7 @@ func (a *app) showSkillCommand() *cobra.Command {
 }
 
 func describeSkill(s client.Skill) string {
-	facts := [][]string{
+	facts := table{
 		{"Skill:", fmt.Sprintf("%s, version %d", s.Name, s.Version)},
 		{"For:", strings.Join(strings.Fields(s.Description), " ")},
 		{"Published:", clock(s.CreatedAt) + " by " + authorOf(s)},
@@ -107,17 +105,17 @@ func describeSkill(s client.Skill) string {
 	}
 	for _, i := range s.Installations {
 		text := fmt.Sprintf("version %d on %s by %s; updates: %s", i.Version, i.Host, i.Person, i.Mode)
-		facts = append(facts, []string{"Installed:", text})
+		facts.add("Installed:", text)
 	}
-	files := [][]string{{"FILE", "BYTES"}}
+	files := newTable("FILE", "BYTES")
 	for _, f := range s.Files {
 		size := fmt.Sprint(f.Size)
 		if f.Executable {
 			size += ", executable"
 		}
-		files = append(files, []string{f.Path, size})
+		files.add(f.Path, size)
 	}
-	return table(facts) + "\n\n" + table(files)
+	return facts.String() + "\n\n" + files.String()
 }
 
 func (a *app) showSkillFile(ctx context.Context, c *client.Client, name, path string, version int64) error {
@@ -128,7 +126,7 @@ func (a *app) showSkillFile(ctx context.Context, c *client.Client, name, path st
 		return err
 	}
 	if a.json {
-		return result(a, f, "")
+		return writeJSON(a.stdout, f)
 	}
 	if f.Text == nil && a.toTerminal() {
 		return fmt.Errorf("%s is binary; send the output to a file", f.Path)

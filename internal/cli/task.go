@@ -93,11 +93,9 @@ func (a *app) startTaskCommand() *cobra.Command {
 		Example: `  id=$(gateway task start "Migrate the database")
   gateway task start "Copy the orders table" --parent "$id"
   gateway task start "Nightly build" --room ops --key "nightly-$(date +%F)"`,
-		Args: one("TITLE"),
+		Args:    one("TITLE"),
+		PreRunE: notEmpty("parent", "room", "mode", "key"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := refuseEmpty(cmd, "parent", "room", "mode", "key"); err != nil {
-				return err
-			}
 			if err := checkKey(cmd, key); err != nil {
 				return err
 			}
@@ -230,13 +228,13 @@ func taskTable(tasks []client.Task) string {
 	if len(tasks) == 0 {
 		return "No task is running."
 	}
-	rows := [][]string{{"ID", "AGENT", "STATE", "STARTED", "TITLE"}}
+	rows := newTable("ID", "AGENT", "STATE", "STARTED", "TITLE")
 	for _, t := range tasks {
 		state := string(t.State)
 		if t.Silent {
 			state += " (silent)"
 		}
-		rows = append(rows, []string{t.ID, t.Agent, state, clock(t.CreatedAt), t.Title})
+		rows.add(t.ID, t.Agent, state, clock(t.CreatedAt), t.Title)
 	}
-	return table(rows)
+	return rows.String()
 }

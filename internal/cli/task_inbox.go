@@ -55,11 +55,9 @@ was stopped or has ended, 130 interrupted.`,
 		Example: `  said=$(gateway task inbox "$id") || exit
   gateway task inbox "$id" --wait 10m --save-files ./received
   gateway task inbox "$id" --peek --json | jq '.items | length'`,
-		Args: taskAnd(),
+		Args:    taskAnd(),
+		PreRunE: notEmpty("wait", "save-files"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := refuseEmpty(cmd, "wait", "save-files"); err != nil {
-				return err
-			}
 			if wait != "" {
 				if f.wait, err = config.ParseDuration(wait); err != nil {
 					return usage(cmd, "--wait: %v", err)
@@ -116,9 +114,7 @@ func (a *app) inbox(ctx context.Context, id string, f inboxFlags) error {
 // awaitMail reads a mailbox until it has a message, the task stops or the time is up.
 func (a *app) awaitMail(ctx context.Context, c *client.Client, id string, wait time.Duration) (client.Mailbox, error) {
 	until := time.Now().Add(wait)
-	box, err := retry(ctx, firstCall, func(ctx context.Context) (client.Mailbox, error) {
-		return c.Mailbox(ctx, id, 0)
-	})
+	box, err := retry(ctx, firstCall, bind2(c.Mailbox, id, 0))
 	if err != nil {
 		return box, err
 	}
@@ -188,9 +184,7 @@ func saveFiles(
 	saved := map[string]string{}
 	for _, message := range messages {
 		for _, file := range message.Attachments {
-			data, err := retry(ctx, laterCall, func(ctx context.Context) ([]byte, error) {
-				return c.Download(ctx, file.ID)
-			})
+			data, err := retry(ctx, laterCall, bind(c.Download, file.ID))
 			if err == nil {
 				saved[file.ID], err = saveFile(folder, file, data)
 			}

@@ -25,18 +25,34 @@ GATEWAY_TOKEN to that person's token.
 Exit status: 0 accepted, 1 refused, 2 usage or gateway error, 3 the --from task was stopped.`,
 		Example: `  gateway task send "$child" "Skip the orders table" --from "$id"
   GATEWAY_TOKEN=$mine gateway task send "$id" "Use this schema" --attach schema.sql`,
-		Args: taskAnd("TEXT"),
+		Args:    taskAnd("TEXT"),
+		PreRunE: notEmpty("from", "source"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := refuseEmpty(cmd, "from", "source"); err != nil {
-				return err
-			}
 			if message.FromTask != "" && len(files) > 0 {
 				return usage(cmd, "--attach does not go with --from: a task's message cannot have files")
 			}
 			if message.Text, err = a.textOrStdin(cmd.Context(), args[1]); err != nil {
 				return err
 			}
-			return a.send(cmd.Context(), taskID(args), message, files)
+			c, err := a.connect()
+			if err != nil {
+				return err
+			}
+			if message.Attachments, err = upload(cmd.Context(), c, files); err != nil {
+				return err
+			}
+			key := rand.Text()
+			receipt, err := retry(cmd.Context(), firstCall, func(ctx context.Context) (client.Receipt, error) {
+				return c.Send(ctx, taskID(args), message, key)
+			})
+			if err != nil {
+				return err
+			}
+			text, status := receipt.ID+" is "+receipt.Status+".", error(nil)
+			if !receipt.Accepted() {
+				text, status = "Not delivered ("+receipt.Reason+"): "+receipt.Detail+".", exitDenied
+			}
+			return a.printAndExit(receipt, card.RevealLine(text), status)
 		},
 	}
 	flags := cmd.Flags()
@@ -45,26 +61,4 @@ Exit status: 0 accepted, 1 refused, 2 usage or gateway error, 3 the --from task 
 	flags.StringVar(&message.SourceID, "source", "",
 		"the `id` of where the text came from, such as a person's message; a repeat is taken once")
 	return cmd
-}
-
-func (a *app) send(ctx context.Context, id string, message client.NewMessage, files []string) error {
-	c, err := a.connect()
-	if err != nil {
-		return err
-	}
-	if message.Attachments, err = upload(ctx, c, files); err != nil {
-		return err
-	}
-	key := rand.Text()
-	receipt, err := retry(ctx, firstCall, func(ctx context.Context) (client.Receipt, error) {
-		return c.Send(ctx, id, message, key)
-	})
-	if err != nil {
-		return err
-	}
-	text, status := receipt.ID+" is "+receipt.Status+".", error(nil)
-	if !receipt.Accepted() {
-		text, status = "Not delivered ("+receipt.Reason+"): "+receipt.Detail+".", exitDenied
-	}
-	return a.printAndExit(receipt, card.RevealLine(text), status)
 }

@@ -82,11 +82,11 @@ func (a *app) createToken(team admin.Administrator, f tokenFlags) (token directo
 
 func listTokens(team admin.Administrator, _ []string) (output, error) {
 	all, err := team.Tokens()
-	rows := [][]string{{"ID", "KIND", "HOLDER", "CREATED"}}
+	rows := newTable("ID", "KIND", "HOLDER", "CREATED")
 	for _, t := range all {
-		rows = append(rows, []string{t.ID, t.Kind, t.Holder, t.CreatedAt.Local().Format("2006-01-02 15:04")})
+		rows.add(t.ID, t.Kind, t.Holder, t.CreatedAt.Local().Format("2006-01-02 15:04"))
 	}
-	return output{list(all), table(rows)}, err
+	return output{list(all), rows.String()}, err
 }
 
 func revokeToken(team admin.Administrator, args []string) (output, error) {

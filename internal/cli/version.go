@@ -34,7 +34,7 @@ func (a *app) versionCommand() *cobra.Command {
 		Args:    none,
 		RunE: func(*cobra.Command, []string) error {
 			b := version()
-			return result(a, b, "gateway %s (%s, %s)", b.Version, b.Go, b.System)
+			return a.printf(b, "gateway %s (%s, %s)", b.Version, b.Go, b.System)
 		},
 	}
 }

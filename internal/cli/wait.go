@@ -33,7 +33,7 @@ that was skipped. Where an answer may have several lines, use --json.
 			if err != nil {
 				return err
 			}
-			r, err := getRequest(ctx, firstCall, c, id)
+			r, err := retry(ctx, firstCall, bind(c.Get, id))
 			if err == nil {
 				r, err = a.await(ctx, c, r)
 			}

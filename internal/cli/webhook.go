@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/gateway/gateway/internal/admin"
 	"github.com/spf13/cobra"
 )
@@ -47,7 +45,7 @@ Setting it again makes a new secret, and sends any backlog to the new address.`,
 }
 
 func needsAgent(cmd *cobra.Command, _ []string) error {
-	if !cmd.Flags().Changed("agent") {
+	if !given(cmd, "agent") {
 		return usage(cmd, "--agent NAME is missing")
 	}
 	return nil
@@ -55,9 +53,9 @@ func needsAgent(cmd *cobra.Command, _ []string) error {
 
 func listWebhooks(team admin.Administrator, _ []string) (output, error) {
 	all, err := team.Webhooks()
-	rows := [][]string{{"AGENT", "URL", "BACKLOG", "LAST ERROR"}}
+	rows := newTable("AGENT", "URL", "BACKLOG", "LAST ERROR")
 	for _, h := range all {
-		rows = append(rows, []string{h.Agent, h.URL, fmt.Sprint(h.Backlog), h.LastError})
+		rows.add(h.Agent, h.URL, h.Backlog, h.LastError)
 	}
-	return output{list(all), table(rows)}, err
+	return output{list(all), rows.String()}, err
 }

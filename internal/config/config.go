@@ -131,24 +131,24 @@ func (c Config) PlatformSettings(platform string) func(name string) string {
 
 func (c *Config) settings(platforms []Platform) []setting {
 	settings := []setting{
-		field(key{"", "listen"}, &c.Listen, ParseListen),
-		field(key{"", "public_url"}, &c.PublicURL, ParsePublicURL),
-		field(key{"", "url"}, &c.URL, parseServerURL),
-		field(key{"", "token"}, &c.Token, asTyped),
-		field(databaseURL, &c.DatabaseURL, parseDatabaseURL),
-		field(key{"delivery", "pace"}, &c.DeliveryPace, parseBool),
-		field(key{"limits", "pending"}, &c.PendingLimit, parseCount),
-		field(key{"limits", "storage"}, &c.StorageLimit, parseSize),
-		field(key{"tasks", "silence"}, &c.TaskSilence, parseDelay),
-		field(key{"runs", "silence"}, &c.RunSilence, parseDelay),
-		field(key{"skills", "dir"}, &c.SkillsDir, c.parseFolder),
-		field(key{"model", "url"}, &c.ModelURL, parseServerURL),
-		field(key{"model", "name"}, &c.ModelName, asTyped),
-		field(key{"model", "key"}, &c.ModelKey, asTyped),
-		field(key{"log", "level"}, &c.LogLevel, parseLevel),
-		field(key{"log", "format"}, &c.LogJSON, parseLogFormat),
-		field(key{"retention", "keep"}, &c.Keep, parseKeep),
-		field(key{"retention", "audit"}, &c.KeepAudit, parseKeep),
+		field("", "listen", &c.Listen, ParseListen),
+		field("", "public_url", &c.PublicURL, ParsePublicURL),
+		field("", "url", &c.URL, parseServerURL),
+		field("", "token", &c.Token, asTyped),
+		field(databaseURL.section, databaseURL.name, &c.DatabaseURL, parseDatabaseURL),
+		field("delivery", "pace", &c.DeliveryPace, parseBool),
+		field("limits", "pending", &c.PendingLimit, parseCount),
+		field("limits", "storage", &c.StorageLimit, parseSize),
+		field("tasks", "silence", &c.TaskSilence, parseDelay),
+		field("runs", "silence", &c.RunSilence, parseDelay),
+		field("skills", "dir", &c.SkillsDir, c.parseFolder),
+		field("model", "url", &c.ModelURL, parseServerURL),
+		field("model", "name", &c.ModelName, asTyped),
+		field("model", "key", &c.ModelKey, asTyped),
+		field("log", "level", &c.LogLevel, parseLevel),
+		field("log", "format", &c.LogJSON, parseLogFormat),
+		field("retention", "keep", &c.Keep, parseKeep),
+		field("retention", "audit", &c.KeepAudit, parseKeep),
 	}
 	for _, p := range platforms {
 		for _, name := range p.Keys {
@@ -176,7 +176,8 @@ func (c *Config) parseFolder(text string) (string, error) {
 	return filepath.Join(c.Home, text), nil
 }
 
-func field[T any](k key, to *T, parse func(string) (T, error)) setting {
+func field[T any](section, name string, to *T, parse func(string) (T, error)) setting {
+	k := key{section, name}
 	return setting{k, []string{"GATEWAY_" + k.bare()}, func(text string) (err error) {
 		*to, err = parse(text)
 		return err

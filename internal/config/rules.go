@@ -146,22 +146,21 @@ func (e entry) setIn(r *rule.Rule) (err error) {
 
 // ruleSettings lists a rule's keys. Those that take lists are here only to be suggested.
 func ruleSettings(r *rule.Rule) []setting {
-	of := func(name string) key { return key{rulesTable, name} }
 	settings := []setting{
-		field(of("name"), &r.Name, shortText),
-		field(of("workspace"), &r.Workspace, shortText),
-		field(of("action"), &r.Action, shortText),
-		field(of("reason"), &r.Reason, shortText),
-		field(of("quorum"), &r.Quorum, parseCount),
-		field(of("self_approval"), &r.NoSelfApproval, func(text string) (bool, error) {
+		field(rulesTable, "name", &r.Name, shortText),
+		field(rulesTable, "workspace", &r.Workspace, shortText),
+		field(rulesTable, "action", &r.Action, shortText),
+		field(rulesTable, "reason", &r.Reason, shortText),
+		field(rulesTable, "quorum", &r.Quorum, parseCount),
+		field(rulesTable, "self_approval", &r.NoSelfApproval, func(text string) (bool, error) {
 			allowed, err := parseBool(text)
 			return !allowed, err
 		}),
-		field(of("remind_after"), &r.RemindAfter, parseDelay),
-		field(of("escalate_after"), &r.EscalateAfter, parseDelay),
+		field(rulesTable, "remind_after", &r.RemindAfter, parseDelay),
+		field(rulesTable, "escalate_after", &r.EscalateAfter, parseDelay),
 	}
 	for _, name := range []string{"agent", "tool", "command", "labels", "to", "escalate_to"} {
-		settings = append(settings, setting{key: of(name)})
+		settings = append(settings, setting{key: key{rulesTable, name}})
 	}
 	return settings
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"net/http"
@@ -87,20 +88,26 @@ func (info ServerInfo) Publish(home string) error {
 func (info ServerInfo) Wake(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, info.URL+WakePath, nil)
+	_, err := info.Call(ctx, http.MethodPost, WakePath, http.StatusNoContent)
+	return err
+}
+
+// Call asks the server directly, through no proxy, and returns the body of an answer that has the wanted status.
+func (info ServerInfo) Call(ctx context.Context, method, path string, want int) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, method, info.URL+path, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+info.Key)
 	resp, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusNoContent {
-		return fmt.Errorf("%s answered %s", info.URL, resp.Status)
+	if resp.StatusCode != want {
+		return nil, fmt.Errorf("%s answered %s", info.URL, resp.Status)
 	}
-	return nil
+	return io.ReadAll(io.LimitReader(resp.Body, 1<<20))
 }
 
 // LocalURL returns the address at which its own machine reaches a server that listens on host:port.

@@ -77,7 +77,14 @@ func walk(ctx context.Context, db *store.DB, span Span, visit func(store.Event) 
 	at := span.After
 	for done := false; !done; {
 		events, err := store.Fetch(ctx, db, func(tx *store.Tx) ([]store.Event, error) {
-			return nextBatch(tx, span.Workspace, at.Number)
+			chain, err := store.ChainOf(tx, span.Workspace)
+			if err != nil {
+				return nil, err
+			}
+			if chain.Anchor.Number > at.Number {
+				return nil, errPruned
+			}
+			return store.EventsAfter(tx, span.Workspace, at.Number, batch)
 		})
 		if err != nil {
 			return err
@@ -101,17 +108,6 @@ func walk(ctx context.Context, db *store.DB, span Span, visit func(store.Event) 
 		return firstBreak
 	}
 	return reaches(at, span.Last)
-}
-
-func nextBatch(tx *store.Tx, workspace string, after int64) ([]store.Event, error) {
-	chain, err := store.ChainOf(tx, workspace)
-	if err != nil {
-		return nil, err
-	}
-	if chain.Anchor.Number > after {
-		return nil, errPruned
-	}
-	return store.EventsAfter(tx, workspace, after, batch)
 }
 
 // wholeLog returns the span of all that is kept.

@@ -130,18 +130,16 @@ func Export(ctx context.Context, db *store.DB, workspace string, since Since, w 
 	})
 	var signature string
 	if err == nil {
-		signature, err = store.Fetch(ctx, db, func(tx *store.Tx) (string, error) { return sign(tx, span) })
+		signature, err = store.Fetch(ctx, db, func(tx *store.Tx) (string, error) {
+			payload, err := json.Marshal(Seal{Span: span, SignedAt: tx.Now()})
+			if err != nil {
+				return "", err
+			}
+			return runs.Sign(tx, mediaType, payload)
+		})
 	}
 	if err == nil {
 		err = lines.Encode(closing{Signature: signature})
 	}
 	return span, cmp.Or(out.Flush(), err)
-}
-
-func sign(tx *store.Tx, span Span) (string, error) {
-	payload, err := json.Marshal(Seal{Span: span, SignedAt: tx.Now()})
-	if err != nil {
-		return "", err
-	}
-	return runs.Sign(tx, mediaType, payload)
 }

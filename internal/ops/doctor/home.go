@@ -36,26 +36,24 @@ func (r *Report) Home(ctx context.Context, cfg config.Config) bool {
 }
 
 func (r *Report) modes(home string) {
-	before := len(r.Checks)
 	shared := func(path string) bool {
 		info, err := os.Stat(path)
 		return err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows"
 	}
-	if shared(home) {
-		r.Add("home", Warning, "other users can enter "+home, "Run "+shell("chmod", "700", home)+".")
-		for _, path := range config.SecretFiles(home) {
-			if shared(path) {
-				r.Add("home", Failed, "other users can open "+path+", which holds secrets",
-					"Run "+shell("chmod", "600", path)+".")
-			}
-		}
-		if path := config.SettingsPath(home); shared(path) {
-			r.Add("home", Warning, "other users can open "+path,
-				"If it holds a token, run "+shell("chmod", "600", path)+".")
+	if !shared(home) {
+		r.Pass("home", "%s", home)
+		return
+	}
+	r.Add("home", Warning, "other users can enter "+home, "Run "+shell("chmod", "700", home)+".")
+	for _, path := range config.SecretFiles(home) {
+		if shared(path) {
+			r.Add("home", Failed, "other users can open "+path+", which holds secrets",
+				"Run "+shell("chmod", "600", path)+".")
 		}
 	}
-	if len(r.Checks) == before {
-		r.Pass("home", "%s", home)
+	if path := config.SettingsPath(home); shared(path) {
+		r.Add("home", Warning, "other users can open "+path,
+			"If it holds a token, run "+shell("chmod", "600", path)+".")
 	}
 }
 

@@ -18,7 +18,7 @@ func (r *Report) Platforms(ctx context.Context, cfg config.Config, all []mediati
 		// Info names only the bots that this replica has reached.
 		callCtx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
-		served, err = metrics.PlatformsOn(callCtx, info.URL)
+		served, err = metrics.PlatformsOn(callCtx, info)
 	}
 	for _, p := range all {
 		settings := cfg.PlatformSettings(p.Name)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/config"
-	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/store"
 )
 
@@ -28,10 +28,6 @@ func (r *Report) disk(ctx context.Context, cfg config.Config) {
 		r.Pass("disk", "%s free; the database is on PostgreSQL's disk, which is not checked", store.Size(space.Free))
 		return
 	}
-	r.space(space)
-}
-
-func (r *Report) space(space store.Space) {
 	const fix = "Make room on that disk, " +
 		"or find who holds much with `gateway agent list` and run `gateway agent prune NAME`."
 	free := space.Free + space.Reusable
@@ -49,26 +45,17 @@ func (r *Report) space(space store.Space) {
 }
 
 // storage reports the agents of a workspace that are at or near their limit.
-func (r *Report) storage(tx *store.Tx, w workspace, id string, limit int64) error {
-	agents, err := directory.Agents(tx, id)
-	if err != nil {
-		return err
-	}
+func (r *Report) storage(w workspace, agents []admin.AgentSummary, limit int64) {
 	for _, agent := range agents {
-		stored, err := store.StoredBy(tx, agent.ID)
-		if err != nil {
-			return err
-		}
 		detail := fmt.Sprintf("%s has %s stored, and its limit is %s",
-			agent.Name, store.Size(stored), store.Size(limit))
+			agent.Name, store.Size(agent.Stored), store.Size(limit))
 		fix := "Run " + w.command("agent", "prune", agent.Name) +
 			", raise [limits] storage, or shorten [retention] keep."
 		switch {
-		case stored+usualWrite > limit:
+		case agent.Stored+usualWrite > limit:
 			r.Add("storage", Failed, detail+"; its new work is refused", fix)
-		case float64(stored) >= nearLimit*float64(limit):
+		case float64(agent.Stored) >= nearLimit*float64(limit):
 			r.Add("storage", Warning, detail, fix)
 		}
 	}
-	return nil
 }

@@ -62,7 +62,8 @@ func (r *Report) workspace(tx *store.Tx, id string, on []string, storageLimit in
 	team := admin.AsAdministrator(tx, id)
 	rooms, roomsErr := team.Rooms(func(string) string { return "" })
 	hooks, hooksErr := team.Webhooks()
-	if err := errors.Join(nameErr, peopleErr, roomsErr, hooksErr); err != nil {
+	agents, agentsErr := team.Agents()
+	if err := errors.Join(nameErr, peopleErr, roomsErr, hooksErr, agentsErr); err != nil {
 		return err
 	}
 	w := workspace(name)
@@ -79,7 +80,8 @@ func (r *Report) workspace(tx *store.Tx, id string, on []string, storageLimit in
 	for _, hook := range hooks {
 		r.webhook(w, hook)
 	}
-	return r.storage(tx, w, id, storageLimit)
+	r.storage(w, agents, storageLimit)
+	return nil
 }
 
 func (r *Report) room(w workspace, room admin.Room, on []string) {
