@@ -60,7 +60,7 @@ func (c *Client) Decide(ctx context.Context, id string, d NewDecision) (Request,
 
 // Cancel withdraws one of the agent's pending requests, or voids an approval that it has yet to claim.
 func (c *Client) Cancel(ctx context.Context, id string) (Request, error) {
-	return decode[Request](c.do(ctx, http.MethodPost, requestPath(id)+"/cancel", nil, nil))
+	return call[Request](ctx, c, http.MethodPost, requestPath(id)+"/cancel")
 }
 
 // Notify sends a message that needs no answer.
@@ -95,7 +95,12 @@ func segment(id string) string { return url.PathEscape(cmp.Or(id, "-")) }
 func requestPath(id string) string { return "/v1/requests/" + segment(id) }
 
 func get[T any](ctx context.Context, c *Client, path string) (T, error) {
-	return decode[T](c.do(ctx, http.MethodGet, path, nil, nil))
+	return call[T](ctx, c, http.MethodGet, path)
+}
+
+// call is for a route that takes no body.
+func call[T any](ctx context.Context, c *Client, method, path string) (T, error) {
+	return decode[T](c.do(ctx, method, path, nil, nil))
 }
 
 func post[Out, In any](ctx context.Context, c *Client, path string, in In, idempotencyKey string) (Out, error) {

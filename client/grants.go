@@ -28,10 +28,10 @@ func (c *Client) ListGrants(ctx context.Context) (Page[Grant], error) {
 
 // RevokeGrant ends a grant. It needs a person's token.
 func (c *Client) RevokeGrant(ctx context.Context, id string) (Grant, error) {
-	return decode[Grant](c.do(ctx, http.MethodDelete, grantPath(id), nil, nil))
+	return call[Grant](ctx, c, http.MethodDelete, grantPath(id))
 }
 
 // KeepGrant makes a grant last until it is revoked. It needs an owner's token.
 func (c *Client) KeepGrant(ctx context.Context, id string) (Grant, error) {
-	return decode[Grant](c.do(ctx, http.MethodPost, grantPath(id)+"/keep", nil, nil))
+	return call[Grant](ctx, c, http.MethodPost, grantPath(id)+"/keep")
 }

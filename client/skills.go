@@ -245,7 +245,7 @@ func (c *Client) SetUpdateMode(ctx context.Context, name string, m UpdateMode) (
 // RemoveSkill has a skill's files taken off the host, with force even past local edits. It needs an owner's token.
 func (c *Client) RemoveSkill(ctx context.Context, name string, force bool) (Skill, error) {
 	path := fmt.Sprintf("%s/install?force=%t", skillPath(name), force)
-	return decode[Skill](c.do(ctx, http.MethodDelete, path, nil, nil))
+	return call[Skill](ctx, c, http.MethodDelete, path)
 }
 
 // SkillSetup returns the state of a skill's setup.
@@ -255,7 +255,7 @@ func (c *Client) SkillSetup(ctx context.Context, name string) (Setup, error) {
 
 // RetrySetup has a setup that needs attention try again. It needs the token of the person who installed the skill.
 func (c *Client) RetrySetup(ctx context.Context, name string) (Setup, error) {
-	return decode[Setup](c.do(ctx, http.MethodPost, skillPath(name)+"/setup/retry", nil, nil))
+	return call[Setup](ctx, c, http.MethodPost, skillPath(name)+"/setup/retry")
 }
 
 // ProposeSetup puts a command before the person who installed the skill, and returns its request.

@@ -187,7 +187,7 @@ func (c *Client) SealTask(ctx context.Context, id string, generation int64) (Tas
 
 // ReopenTask undoes SealTask.
 func (c *Client) ReopenTask(ctx context.Context, id string) (Task, error) {
-	return decode[Task](c.do(ctx, http.MethodPost, taskPath(id)+"/reopen", nil, nil))
+	return call[Task](ctx, c, http.MethodPost, taskPath(id)+"/reopen")
 }
 
 // FinishTask ends a task. It is refused with the code unread_messages while a person's message waits.
@@ -197,7 +197,7 @@ func (c *Client) FinishTask(ctx context.Context, id string, f Finish) (Task, err
 
 // CancelTask stops a task, and withdraws its pending requests.
 func (c *Client) CancelTask(ctx context.Context, id string) (Task, error) {
-	return decode[Task](c.do(ctx, http.MethodPost, taskPath(id)+"/cancel", nil, nil))
+	return call[Task](ctx, c, http.MethodPost, taskPath(id)+"/cancel")
 }
 
 // Send gives a message to a task. A refusal is a Receipt, not an error.

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/config"
 )
 
 const (
@@ -38,12 +37,8 @@ func (l Link) TaskOf(conversation string) string {
 
 // SetTask makes a task stand for a conversation, for every bridge of this agent.
 func (l Link) SetTask(conversation, taskID string) error {
-	folder := l.Conversation(conversation)
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return err
-	}
 	defer l.prune()
-	return config.WriteFile(filepath.Join(folder, taskFile), []byte(taskID+"\n"))
+	return WriteFile(filepath.Join(l.Conversation(conversation), taskFile), []byte(taskID+"\n"))
 }
 
 // Prompted notes that a conversation is still in use.
@@ -66,14 +61,11 @@ func (l Link) SetPlanning(conversation string, planning bool) error {
 	if l.Planning(conversation) == planning {
 		return nil
 	}
-	folder := l.Conversation(conversation)
-	if !planning {
-		return os.RemoveAll(filepath.Join(folder, planningFile))
+	path := filepath.Join(l.Conversation(conversation), planningFile)
+	if planning {
+		return WriteFile(path, nil)
 	}
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(folder, planningFile), nil, 0o600)
+	return os.RemoveAll(path)
 }
 
 // prune removes the folders of conversations that were left long ago. What it cannot remove, the next one tries.
@@ -96,6 +88,11 @@ func Stopped(state client.TaskState) bool {
 // Ended reports whether a task in this state was told to stop, or has ended.
 func Ended(state client.TaskState) bool {
 	return state != client.TaskActive && state != client.TaskSealed
+}
+
+// ReadTask is GetTask with retries.
+func (l Link) ReadTask(ctx context.Context, policy RetryPolicy, id string) (client.Task, error) {
+	return Retry(ctx, policy, func(ctx context.Context) (client.Task, error) { return l.GetTask(ctx, id) })
 }
 
 // EndTask finishes a conversation's task, and withdraws what any bridge still asks

@@ -17,8 +17,8 @@ var ClaudeCode = &Agent{
 	Tools: map[string]Tool{
 		"Bash": {Kind: Shell}, "PowerShell": {Kind: PowerShell},
 		"ExitPlanMode": {Kind: Plan}, "AskUserQuestion": {Kind: Question},
-		"Read": {Kind: Read}, "Glob": {Kind: Read}, "Grep": {Kind: Read}, "LS": {Kind: Read},
-		"NotebookRead": {Kind: Read}, "WebFetch": {Kind: Read}, "WebSearch": {Kind: Read},
+		"Read": readTool, "Glob": readTool, "Grep": readTool, "LS": readTool,
+		"NotebookRead": readTool, "WebFetch": readTool, "WebSearch": readTool,
 
 		"Edit":         editTool("file_path", "old_string", "new_string", "replace_all"),
 		"MultiEdit":    editTool("file_path", "edits"),

@@ -20,9 +20,9 @@ var Gemini = &Agent{
 	Title: "Gemini",
 	Tools: map[string]Tool{
 		geminiShell: {Kind: Shell},
-		"read_file": {Kind: Read}, "read_many_files": {Kind: Read}, "list_directory": {Kind: Read},
-		"glob": {Kind: Read}, "grep_search": {Kind: Read}, "search_file_content": {Kind: Read},
-		"web_fetch": {Kind: Read}, "google_web_search": {Kind: Read},
+		"read_file": readTool, "read_many_files": readTool, "list_directory": readTool,
+		"glob": readTool, "grep_search": readTool, "search_file_content": readTool,
+		"web_fetch": readTool, "google_web_search": readTool,
 
 		"write_file": editTool("file_path", "content"),
 		"replace": editTool("file_path",

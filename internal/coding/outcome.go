@@ -7,17 +7,13 @@ var stillRunning = client.Outcome{State: client.RunRunning}
 
 // Exited is the outcome of a command that has ended, with its exit status if the agent gave one.
 func Exited(code *int, output string) client.Outcome {
-	switch {
-	case code == nil:
-		return client.Outcome{
-			State:  client.RunEnded,
-			Reason: "the agent gave no exit status, so it may have failed",
-			Output: output,
-		}
-	case *code != 0:
-		return client.Outcome{State: client.RunFailed, ExitCode: code, Output: output}
+	o := client.Outcome{State: client.RunPassed, ExitCode: code, Output: output}
+	if code == nil {
+		o.State, o.Reason = client.RunEnded, "the agent gave no exit status, so it may have failed"
+	} else if *code != 0 {
+		o.State = client.RunFailed
 	}
-	return client.Outcome{State: client.RunPassed, ExitCode: code, Output: output}
+	return o
 }
 
 func isMCPError(response []byte) bool {

@@ -32,6 +32,8 @@ type Tool struct {
 	Members []string
 }
 
+var readTool = Tool{Kind: Read}
+
 func editTool(file string, members ...string) Tool {
 	return Tool{Kind: Edit, File: file, Members: members}
 }

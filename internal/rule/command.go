@@ -37,22 +37,24 @@ func read(s Sample) *reading {
 	if otherProgram {
 		scripts = append(scripts, asScript(append([]string{s.Program}, s.Argv[1:]...)))
 	}
-	var input map[string]json.RawMessage
-	_ = json.Unmarshal(s.Input, &input) // any other input has no command
-	if coding.FindTool(s.Tool).Kind == coding.Patch && strings.HasPrefix(text(input, "command"), "*** Begin Patch\n") {
+	input, kind := coding.MembersOf(s.Input), coding.FindTool(s.Tool).Kind
+	if kind == coding.Patch && strings.HasPrefix(input.Text("command"), "*** Begin Patch\n") {
 		input = nil // a patch comes as a command, but what it writes to files is not run
 	}
 	for _, member := range []string{"command", "cmd"} {
 		var argv []string
 		_ = json.Unmarshal(input[member], &argv) // it may be a script instead
-		scripts = append(scripts, text(input, member)+asScript(argv))
+		scripts = append(scripts, input.Text(member)+asScript(argv))
 	}
 	if s.Tool != "" {
-		parts, plain := shell.Chain(script(s.Tool, input))
+		var parts []shell.Command
+		if kind == coding.Shell && input.OnlyHas("command", "description", "timeout") {
+			parts, _ = shell.Chain(input.Text("command"))
+		}
 		for _, p := range parts {
 			r.certain = append(r.certain, p.Words)
 		}
-		if !plain {
+		if parts == nil { // the call does more than run a plain chain of commands
 			r.certain = nil
 		}
 	}
@@ -90,25 +92,6 @@ func newCommand(text string) (c command) {
 		c.words = append(c.words, words...)
 	}
 	return c
-}
-
-// script returns the shell script that a tool runs, or "" if that is not all that the call does.
-func script(tool string, input map[string]json.RawMessage) string {
-	if coding.FindTool(tool).Kind != coding.Shell {
-		return ""
-	}
-	for name := range input {
-		if name != "command" && name != "description" && name != "timeout" {
-			return ""
-		}
-	}
-	return text(input, "command")
-}
-
-// text is empty for a member that is missing, or is not a string.
-func text(input map[string]json.RawMessage, name string) (value string) {
-	_ = json.Unmarshal(input[name], &value)
-	return value
 }
 
 // bareName leaves out the folder, and what some file systems ignore.

@@ -63,11 +63,11 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	defer state.unlock()
+	defer state.lock.Close()
 	o.slot = "run-" + agents.Fingerprint(state.file)[:16]
 	b := &bridge{Options: o, state: state, outbox: newOutbox(ctx, o)}
 	defer b.outbox.close()
-	b.session = newSession(o, b.outbox)
+	b.session = &session{Options: o, outbox: b.outbox}
 	if b.agent, err = launch(ctx, o, b.session); err == nil {
 		if err = b.open(ctx); err == nil {
 			err = b.converse(ctx)
@@ -130,9 +130,7 @@ func (b *bridge) lastTask(ctx context.Context) (client.Task, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, gatewayTimeout)
 	defer cancel()
-	last, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) {
-		return b.Link.GetTask(ctx, b.state.Task)
-	})
+	last, err := b.Link.ReadTask(ctx, agents.Forever, b.state.Task)
 	if client.RefusalCode(err) == client.CodeNotFound {
 		return client.Task{}, nil
 	}

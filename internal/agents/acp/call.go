@@ -84,6 +84,7 @@ func (c *call) mergeUpdate(u sdk.ToolCallUpdate) {
 	known := c.input
 	c.merge(u)
 	input, given := u.RawInput.Value()
+	members := coding.MembersOf(input)
 	switch {
 	case !given:
 		return
@@ -93,7 +94,7 @@ func (c *call) mergeUpdate(u sdk.ToolCallUpdate) {
 		}
 	case isEmpty(input):
 		return
-	case c.kind == sdk.ToolKindExecute && len(membersOf(input)) == 1 && membersOf(input)["cwd"] != nil:
+	case c.kind == sdk.ToolKindExecute && len(members) == 1 && members["cwd"] != nil:
 		c.folderOnly = true
 		return
 	default:
@@ -159,10 +160,10 @@ type shellInput struct {
 
 // shell returns the command, if the agent gave nothing else that could matter but one folder.
 func (c *call) shell() (input shellInput, ok bool) {
-	m := membersOf(c.input)
-	input = shellInput{m.text("command"), m.text("description"), m["timeout"]}
+	m := coding.MembersOf(c.input)
+	input = shellInput{m.Text("command"), m.Text("description"), m["timeout"]}
 	twoFolders := m["cwd"] != nil && m["workdir"] != nil
-	plain := m.onlyHas("command", "description", "timeout", "cwd", "workdir") && !twoFolders
+	plain := m.OnlyHas("command", "description", "timeout", "cwd", "workdir") && !twoFolders
 	hasShellName := c.name == "" || slices.ContainsFunc(coding.All, func(agent *coding.Agent) bool {
 		return slices.Contains(agent.ACP.ShellTools, c.name)
 	})
@@ -187,8 +188,8 @@ func (c *call) other(cardTitle string) otherInput {
 		in.Input = c.input
 	}
 	if c.kind == sdk.ToolKindExecute {
-		m := membersOf(c.input)
-		in.Command = m.text("command")
+		m := coding.MembersOf(c.input)
+		in.Command = m.Text("command")
 		if isEmpty(c.input) {
 			in.Command = c.title // which is where Gemini puts it
 		} else if in.Command != "" && len(m) == 1 {

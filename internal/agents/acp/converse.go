@@ -149,7 +149,7 @@ func (b *bridge) formatWithFiles(ctx context.Context, m client.Message, folder s
 		return words, err
 	}
 	b.outbox.post(b.state.Task, fmt.Sprintf("⚠️ The agent gets your message without its files: %v.", err))
-	return b.Link.FormatMessage(ctx, agents.WithoutFiles(m), folder)
+	return words, nil
 }
 
 func paragraphs(parts ...string) string {

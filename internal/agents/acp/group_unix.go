@@ -28,6 +28,5 @@ func guard(leader *os.Process) (release func()) {
 	}
 }
 
-// The group may have gone, so these cannot fail.
-func terminateGroup(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGTERM) }
-func killGroup(leader *os.Process)      { _ = syscall.Kill(-leader.Pid, syscall.SIGKILL) }
+// signalGroup does not mind if the group has gone.
+func signalGroup(leader *os.Process, signal syscall.Signal) { _ = syscall.Kill(-leader.Pid, signal) }

@@ -14,6 +14,5 @@ func ownGroup(cmd *exec.Cmd) {
 // guard does nothing here: the agent of a bridge that is killed sees only its stdin close.
 func guard(*os.Process) (release func()) { return func() {} }
 
-// These end only the agent itself, which may have gone.
-func terminateGroup(leader *os.Process) { _ = leader.Kill() }
-func killGroup(leader *os.Process)      { _ = leader.Kill() }
+// signalGroup can only kill, and only the agent itself, which may have gone.
+func signalGroup(leader *os.Process, _ syscall.Signal) { _ = leader.Kill() }

@@ -14,37 +14,13 @@ import (
 	"github.com/gateway/gateway/internal/coding"
 )
 
-// members are those of a call's input, whose shape is the agent's own.
-type members map[string]json.RawMessage
-
-// membersOf is empty for an input that is missing, or is not an object.
-func membersOf(input json.RawMessage) (m members) {
-	_ = json.Unmarshal(input, &m)
-	return m
-}
-
-func (m members) text(name string) (value string) {
-	_ = json.Unmarshal(m[name], &value) // anything else is no text
-	return value
-}
-
-// onlyHas reports whether the input has no members but those named.
-func (m members) onlyHas(names ...string) bool {
-	for name := range m {
-		if !slices.Contains(names, name) {
-			return false
-		}
-	}
-	return true
-}
-
 func isEmpty(input json.RawMessage) bool {
 	return slices.Contains([]string{"", "null", "{}"}, strings.Join(strings.Fields(string(input)), ""))
 }
 
 // overlay returns top, with the members of base that it lacks.
 func overlay(base, top json.RawMessage) json.RawMessage {
-	all, added := membersOf(base), membersOf(top)
+	all, added := coding.MembersOf(base), coding.MembersOf(top)
 	if all == nil || added == nil {
 		return top
 	}
@@ -71,11 +47,11 @@ func (c *call) folder(dir string) (folder string, named bool) {
 	if c.kind != sdk.ToolKindExecute {
 		return dir, false
 	}
-	input := membersOf(c.input)
-	folder = input.text("workdir")
+	input := coding.MembersOf(c.input)
+	folder = input.Text("workdir")
 	// opencode passes on a cwd that its model made up, and runs the command in the session's folder all the same.
-	if folder == "" && (!c.folderOnly || input.text("cwd") == dir) {
-		folder = input.text("cwd")
+	if folder == "" && (!c.folderOnly || input.Text("cwd") == dir) {
+		folder = input.Text("cwd")
 	}
 	for _, agent := range coding.All {
 		if folder == "" && agent.ACP.Folder != nil && isEmpty(c.input) {

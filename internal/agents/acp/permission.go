@@ -159,7 +159,8 @@ func (a *asker) ask(ctx context.Context) (bool, error) {
 		case r.State == client.Expired:
 			return false, errors.New("nobody answered in time")
 		}
-		if a.stopped(ctx) {
+		task, readErr := a.Link.ReadTask(ctx, agents.Forever, a.taskID)
+		if readErr == nil && agents.Ended(task.State) {
 			// An answer now would let the turn go on until the bridge has cancelled it.
 			<-ctx.Done()
 		}
@@ -168,13 +169,6 @@ func (a *asker) ask(ctx context.Context) (bool, error) {
 		}
 	}
 	return false, errors.New("its card was withdrawn again and again")
-}
-
-func (a *asker) stopped(ctx context.Context) bool {
-	task, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Task, error) {
-		return a.Link.GetTask(ctx, a.taskID)
-	})
-	return err == nil && agents.Ended(task.State)
 }
 
 // finishAttempt is for a call that makes something, which may have to be undone.

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -112,7 +113,7 @@ func start(o Options, handler sdk.Client) (*process, error) {
 	p.conn.SetLogger(slog.New(slog.NewTextHandler(o.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))
 	go func() {
 		_ = cmd.Wait() // ProcessState tells
-		killGroup(cmd.Process)
+		signalGroup(cmd.Process, syscall.SIGKILL)
 		release()
 		close(p.exited)
 		within(exitTimeout, p.gone()) // something that it started may hold the pipe open
@@ -145,9 +146,9 @@ func (p *process) gone() <-chan struct{} { return p.conn.Done() }
 func (p *process) stop() *ExitError {
 	_ = p.stdin.Close() // it may have gone
 	if !within(exitTimeout, p.exited) {
-		terminateGroup(p.cmd.Process)
+		signalGroup(p.cmd.Process, syscall.SIGTERM)
 		if !within(exitTimeout, p.exited) {
-			killGroup(p.cmd.Process)
+			signalGroup(p.cmd.Process, syscall.SIGKILL)
 		}
 	}
 	<-p.exited

@@ -34,10 +34,6 @@ type session struct {
 	closed bool
 }
 
-var _ sdk.Client = (*session)(nil)
-
-func newSession(o Options, out *outbox) *session { return &session{Options: o, outbox: out} }
-
 func (s *session) setID(id sdk.SessionId) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

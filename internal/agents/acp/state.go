@@ -11,7 +11,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/gofrs/flock"
 
-	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/agents"
 )
 
 // saved is what a bridge leaves for the next one that runs the same command in the same folder.
@@ -61,12 +61,4 @@ func lockState(o Options) (*state, error) {
 	}
 }
 
-func (s *state) save() error {
-	data, err := json.Marshal(s.saved)
-	if err != nil {
-		return err
-	}
-	return config.WriteFile(s.file, data)
-}
-
-func (s *state) unlock() { _ = s.lock.Unlock() } // exiting frees it too
+func (s *state) save() error { return agents.WriteJSON(s.file, s.saved) }

@@ -29,13 +29,16 @@ func Program(home string) (name string, keep func() error, err error) {
 		}, nil
 	}
 	// A package manager's link outlives the version that it leads to.
-	if called, err := exec.LookPath(os.Args[0]); err == nil {
-		a, errA := os.Stat(called)  //nolint:gosec // this program
-		b, errB := os.Stat(running) //nolint:gosec // this program
-		if errA == nil && errB == nil && os.SameFile(a, b) {
-			running = called
-		}
+	called, err := exec.LookPath(os.Args[0])
+	if err == nil && sameFile(called, running) {
+		running = called
 	}
 	name, err = filepath.Abs(running)
 	return name, nil, err
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a) //nolint:gosec // the user's own files
+	infoB, errB := os.Stat(b) //nolint:gosec // the user's own files
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

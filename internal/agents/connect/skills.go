@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/gateway/gateway/internal/agents"
 )
 
 // linksFile tells the server, which has another environment, where an agent looks for skills.
@@ -103,8 +105,7 @@ func (l links) replace(old links, agentFolder string) (Linked, error) {
 	}
 	if l != old {
 		// The record comes first, so that a crash leaves no link that it does not account for.
-		data, _ := json.Marshal(l) // strings and a bool
-		if err := writePrivate(filepath.Join(agentFolder, linksFile), string(data)); err != nil {
+		if err := agents.WriteJSON(filepath.Join(agentFolder, linksFile), l); err != nil {
 			return done, err
 		}
 	}
@@ -135,9 +136,7 @@ func (l links) add(name string) error {
 		return err
 	}
 	// The gateway may install straight into the agent's folder.
-	have, haveErr := os.Stat(link)
-	want, wantErr := os.Stat(l.source(name))
-	if haveErr == nil && wantErr == nil && os.SameFile(have, want) {
+	if sameFile(link, l.source(name)) {
 		return nil
 	}
 	return fmt.Errorf("%s is there already, and is left as it is", link)

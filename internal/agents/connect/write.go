@@ -1,7 +1,6 @@
 package connect
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/agents"
 )
 
 // Change is a new version of one file.
@@ -66,25 +65,17 @@ func (s snapshot) write() error {
 	if !s.exists {
 		return os.Remove(s.target)
 	}
-	if err := os.MkdirAll(filepath.Dir(s.target), 0o700); err != nil {
-		return err
-	}
-	if err := config.WriteFile(s.target, []byte(s.text)); err != nil {
+	if err := agents.WriteFile(s.target, []byte(s.text)); err != nil {
 		return err
 	}
 	return os.Chmod(s.target, s.mode)
-}
-
-func writePrivate(name, text string) error {
-	return snapshot{target: name, exists: true, mode: 0o600, text: text}.write()
 }
 
 // Apply writes all of the changes, or none.
 func (p Plan) Apply() error {
 	if !p.undo && len(p.Changes) > 0 {
 		// The record comes first, so that a crash leaves nothing that Undo does not know of.
-		data, _ := json.Marshal(p.record) // strings and bools
-		if err := writePrivate(filepath.Join(p.folder, recordFile), string(data)); err != nil {
+		if err := agents.WriteJSON(filepath.Join(p.folder, recordFile), p.record); err != nil {
 			return err
 		}
 	}
@@ -111,7 +102,7 @@ func (c *Change) apply(folder string) error {
 	if c.before.exists {
 		name := time.Now().Format("20060102-150405.000000-") + strings.TrimPrefix(filepath.Base(c.Path), ".")
 		c.Backup = filepath.Join(folder, "backups", name)
-		if err := writePrivate(c.Backup, c.before.text); err != nil {
+		if err := agents.WriteFile(c.Backup, []byte(c.before.text)); err != nil {
 			return err
 		}
 	}

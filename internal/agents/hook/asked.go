@@ -47,7 +47,7 @@ func (c *call) callPrefix() string {
 	switch c.kind {
 	case coding.Plan: // a person may have edited the plan meanwhile
 	case coding.Shell, coding.Patch: // Codex sends the description only when it asks
-		what = member(c.ToolInput, "command")
+		what = c.member("command")
 	default:
 		// Encoding it again puts its members in order.
 		value, _ := coding.Decode[any](c.ToolInput)
@@ -59,7 +59,7 @@ func (c *call) callPrefix() string {
 
 func (c *call) saveNote(request, claim string) (asked, error) {
 	name := fmt.Sprintf("%s-%d-%s", c.callPrefix(), time.Now().UnixNano(), claim)
-	a := asked{Request: request, Claim: claim, Subagent: c.Subagent, path: filepath.Join(c.folder, name)}
+	a := asked{Request: request, Claim: claim, Subagent: c.Subagent, path: c.file(name)}
 	if c.moment == coding.BeforeTool {
 		a.Call, a.Dir, a.path = c.CallID, c.Dir, a.path+heldSuffix
 	}
@@ -74,7 +74,7 @@ func (c *call) allNotes() (notes []asked) {
 		if !strings.HasPrefix(entry.Name(), askedPrefix) {
 			continue
 		}
-		path := filepath.Join(c.folder, entry.Name())
+		path := c.file(entry.Name())
 		data, _ := os.ReadFile(path)
 		if a, err := coding.Decode[asked](data); err == nil {
 			a.path = path

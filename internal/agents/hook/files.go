@@ -32,8 +32,7 @@ func (c *call) notePatch() error {
 
 // patchDir returns what notePatch kept, unless it kept nothing or several folders.
 func (c *call) patchDir() (dir string, known bool) {
-	noted, _ := os.ReadFile(c.patchNote())
-	dirs := slices.Compact(strings.Split(string(noted), "\x00"))
+	dirs := slices.Compact(strings.Split(load(c.patchNote()), "\x00"))
 	return dirs[0], len(dirs) == 2 && dirs[1] == ""
 }
 
@@ -41,9 +40,9 @@ func (c *call) patchDir() (dir string, known bool) {
 func (c *call) files() []string {
 	switch c.kind {
 	case coding.Edit:
-		return []string{member(c.ToolInput, coding.FindTool(c.Tool).File)}
+		return []string{c.member(coding.FindTool(c.Tool).File)}
 	case coding.Patch:
-		return coding.PatchFiles(member(c.ToolInput, "command"))
+		return coding.PatchFiles(c.member("command"))
 	}
 	return nil
 }

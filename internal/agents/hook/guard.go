@@ -89,11 +89,11 @@ func (c *call) fallBack(cause error) error {
 			return nil
 		}
 		text := "Refused, since the call could not be checked against your user's rules: " + c.unreadable.Error() + "."
-		return c.respond(coding.Answer{Verdict: coding.Deny, Text: mask.Text(text)})
+		return c.deny(mask.Text(text))
 	}
 	g := c.guard()
 	if !g.holds() {
 		return nil
 	}
-	return c.respond(coding.Answer{Verdict: coding.Deny, Text: g.unapproved(cause)})
+	return c.deny(g.unapproved(cause))
 }

@@ -134,14 +134,12 @@ func (c *call) run(ctx context.Context, stdin io.Reader) error {
 		_ = save(filepath.Join(link.Folder, FiredFile), time.Now().UTC().Format(time.RFC3339Nano)+"\n")
 	}
 	switch {
-	case c.unreadable != nil && linkErr == nil:
-		return errors.Join(c.unreadable, c.catchUp(ctx))
-	case c.unreadable != nil:
+	case linkErr != nil && (c.unreadable != nil || c.bridged):
 		return errors.Join(c.unreadable, linkErr)
-	case c.bridged && linkErr == nil:
-		return c.handleBridged(ctx)
+	case c.unreadable != nil:
+		return errors.Join(c.unreadable, c.catchUp(ctx))
 	case c.bridged:
-		return linkErr
+		return c.handleBridged(ctx)
 	}
 	modeErr := c.noteMode()
 	if linkErr != nil {
@@ -194,21 +192,23 @@ func (c *call) noteMode() error {
 }
 
 func (c *call) handle(ctx context.Context) error {
+	shortCtx, cancel := c.withTimeout(ctx)
+	defer cancel()
 	switch c.moment {
 	case coding.Prompted:
-		return c.beginTurn(ctx)
+		return c.beginTurn(shortCtx)
 	case coding.BeforeTool:
 		return c.beforeTool(ctx)
 	case coding.Permission:
 		return c.askPermission(ctx)
 	case coding.AfterTool:
-		return c.afterTool(ctx)
+		return c.afterTool(shortCtx)
 	case coding.TurnEnded:
 		return c.endTurn(ctx)
 	case coding.SubagentEnded:
-		return c.endSubagent(ctx)
+		return c.withdraw(shortCtx, func(a asked) bool { return c.Subagent != "" && a.Subagent == c.Subagent })
 	case coding.SessionEnded:
-		return c.endSession(ctx)
+		return c.endSession(shortCtx)
 	default:
 		return nil
 	}
@@ -225,9 +225,22 @@ func (c *call) respond(a coding.Answer) error {
 	return err
 }
 
+func (c *call) deny(reason string) error {
+	return c.respond(coding.Answer{Verdict: coding.Deny, Text: reason})
+}
+
 // withTimeout returns the context for a step that does not wait for a person.
 func (c *call) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, c.Timeout)
+}
+
+// file returns the path of one of the conversation's files.
+func (c *call) file(name string) string { return filepath.Join(c.folder, name) }
+
+// load returns what save wrote, or "" if it cannot be read.
+func load(path string) string {
+	data, _ := os.ReadFile(path)
+	return string(data)
 }
 
 // save writes a note for later calls. It does not flush, which would cost every tool call a commit.

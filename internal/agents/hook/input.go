@@ -3,7 +3,6 @@ package hook
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -77,9 +76,9 @@ func (c *call) salvage(data []byte) coding.Payload {
 	return in
 }
 
-// member returns a text member of a JSON object, or "" if there is none.
-func member(object json.RawMessage, name string) string {
-	members, _ := coding.Decode[map[string]json.RawMessage](object)
+// member returns a text member of the tool's input, or "" if there is none. It decodes strictly, as the host does.
+func (c *call) member(name string) string {
+	members, _ := coding.Decode[coding.Members](c.ToolInput)
 	text, _ := coding.Decode[string](members[name])
 	return text
 }

@@ -41,7 +41,7 @@ func (c *call) askPermission(ctx context.Context) error {
 		c.dirInDoubt = !known
 	}
 	// An earlier card for the command has not shown the address that it now wants to reach.
-	if !coding.IsNetworkRequest(member(c.ToolInput, "description")) {
+	if !coding.IsNetworkRequest(c.member("description")) {
 		note, found := c.takeHeld()
 		if found {
 			return c.allowHeld(shortCtx, note)
@@ -76,7 +76,7 @@ func (c *call) allowHeld(ctx context.Context, note asked) error {
 // the host's own prompt is no way round: anything but an answer is an error, which refuses the call.
 func (c *call) ask(ctx context.Context, g guard) error {
 	if g.refusal != "" {
-		return c.respond(coding.Answer{Verdict: coding.Deny, Text: g.refusal})
+		return c.deny(g.refusal)
 	}
 	tool := &client.Tool{Name: c.Tool, Input: c.ToolInput}
 	ask := client.NewRequest{Title: c.title(), Detail: g.warning, Tool: tool}
@@ -107,18 +107,13 @@ func (c *call) ask(ctx context.Context, g guard) error {
 		_ = os.Remove(note.path)
 	}
 	err = c.conclude(ctx, r, err)
-	if err == nil && g.holds() && !c.answered {
-		return fmt.Errorf("the request is %s", unsettled(r))
+	if err != nil || !g.holds() || c.answered {
+		return err
 	}
-	return err
-}
-
-// unsettled says what became of a request that gave neither consent nor a denial.
-func unsettled(r client.Request) string {
 	if r.State == client.Approved {
-		return "approved, but the approval is void"
+		return errors.New("the request is approved, but the approval is void")
 	}
-	return string(r.State)
+	return fmt.Errorf("the request is %s", r.State)
 }
 
 func (c *call) title() string {
@@ -126,7 +121,7 @@ func (c *call) title() string {
 	case c.kind == coding.Plan:
 		return "Go ahead with this plan?"
 	case c.kind == coding.Shell:
-		return "Run " + oneLine(member(c.ToolInput, "command")) + "?"
+		return "Run " + oneLine(c.member("command")) + "?"
 	case len(files) > 0:
 		for i := range files {
 			files[i] = filepath.Base(files[i])
@@ -241,7 +236,7 @@ func (c *call) conclude(ctx context.Context, r client.Request, cause error) erro
 		r, _ = c.link.Get(ctx, r.ID)
 	}
 	if r.State == client.Denied {
-		return c.respond(coding.Answer{Verdict: coding.Deny, Text: c.truncate(denial(r.Decision), r.ID)})
+		return c.deny(c.truncate(denial(r.Decision), r.ID))
 	}
 	if box, _ := c.link.Mailbox(ctx, c.task, 0); agents.Stopped(box.State) {
 		return c.halt(ctx)

@@ -52,7 +52,7 @@ func (c *call) askQuestions(ctx context.Context) error {
 		}
 	}
 	// What is given here replaces the whole input.
-	whole, err := coding.Decode[map[string]json.RawMessage](c.ToolInput)
+	whole, err := coding.Decode[coding.Members](c.ToolInput)
 	if err != nil {
 		return err
 	}

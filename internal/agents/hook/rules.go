@@ -2,15 +2,14 @@ package hook
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/coding"
-	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/rule"
 )
@@ -34,10 +33,7 @@ func (c *call) takeRules(set client.RuleSet) {
 		return
 	}
 	c.rules = set
-	data, _ := json.Marshal(set) // it holds only strings
-	if os.MkdirAll(c.link.Folder, 0o700) == nil {
-		_ = config.WriteFile(filepath.Join(c.link.Folder, rulesFile), data)
-	}
+	_ = agents.WriteJSON(filepath.Join(c.link.Folder, rulesFile), set)
 }
 
 // fetchRules is for a call that reads no mailbox, with which they would come.

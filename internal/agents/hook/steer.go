@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/client"
-	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -36,10 +35,7 @@ func (c *call) deliver(ctx context.Context, box client.Mailbox, how coding.Verdi
 		var ids []string
 		var fromPerson bool
 		for i, m := range box.Items {
-			text, err := c.formatMessage(ctx, m)
-			if err != nil {
-				return err
-			}
+			text := c.formatMessage(ctx, m)
 			if i > 0 && len(a.Text)+len(text) > maxText {
 				a.Text += "More messages are waiting, and will follow."
 				break
@@ -50,7 +46,7 @@ func (c *call) deliver(ctx context.Context, box client.Mailbox, how coding.Verdi
 		}
 		// Whoever types a prompt is at the desk, and reads the answer there.
 		if fromPerson && (c.moment != coding.Prompted || !c.byPerson()) {
-			if err := save(filepath.Join(c.folder, steeredFile), ""); err != nil {
+			if err := save(c.file(steeredFile), ""); err != nil {
 				return err
 			}
 		}
@@ -66,19 +62,12 @@ func (c *call) deliver(ctx context.Context, box client.Mailbox, how coding.Verdi
 	})
 }
 
-func (c *call) formatMessage(ctx context.Context, m client.Message) (string, error) {
-	folder := filepath.Join(c.folder, filesFolder)
+func (c *call) formatMessage(ctx context.Context, m client.Message) string {
 	// Files may take longer than the gateway's answers.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.Outage)
 	defer cancel()
-	text, err := c.link.FormatMessage(ctx, m, folder)
-	if err != nil {
-		text, err = c.link.FormatMessage(ctx, agents.WithoutFiles(m), folder)
-	}
-	if err != nil {
-		return "", err
-	}
-	return c.truncate(text, m.ID), nil
+	text, _ := c.link.FormatMessage(ctx, m, c.file(filesFolder)) // the text names the files that were not saved
+	return c.truncate(text, m.ID)
 }
 
 // truncate cuts a text that the host would, and says where all of it is.

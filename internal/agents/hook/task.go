@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -30,7 +29,7 @@ func (c *call) locked(ctx context.Context, fn func() error) error {
 	if err := os.MkdirAll(c.folder, 0o700); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(c.folder, lockFile))
+	lock := flock.New(c.file(lockFile))
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
 		return fmt.Errorf("wait for another hook of this conversation: %w", err)
 	}
@@ -90,15 +89,14 @@ func (c *call) readMailbox(ctx context.Context) (client.Mailbox, error) {
 
 // stopped reports whether a hook has heard that the conversation's present task was stopped.
 func (c *call) stopped() bool {
-	task, _ := os.ReadFile(filepath.Join(c.folder, stoppedFile))
-	return c.task != "" && string(task) == c.task
+	return c.task != "" && load(c.file(stoppedFile)) == c.task
 }
 
 func (c *call) noteStop() error {
 	if c.stopped() {
 		return nil
 	}
-	return save(filepath.Join(c.folder, stoppedFile), c.task)
+	return save(c.file(stoppedFile), c.task)
 }
 
 // halt stops the agent. The conversation keeps its cancelled task,
@@ -116,17 +114,9 @@ func (c *call) finish(ctx context.Context) error {
 	return err
 }
 
-func (c *call) endSubagent(ctx context.Context) error {
-	ctx, cancel := c.withTimeout(ctx)
-	defer cancel()
-	return c.withdraw(ctx, func(a asked) bool { return c.Subagent != "" && a.Subagent == c.Subagent })
-}
-
 func (c *call) endSession(ctx context.Context) error {
 	if c.task == "" {
 		return nil
 	}
-	ctx, cancel := c.withTimeout(ctx)
-	defer cancel()
 	return errors.Join(c.withdraw(ctx, func(asked) bool { return true }), c.finish(ctx))
 }

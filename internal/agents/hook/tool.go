@@ -41,8 +41,6 @@ func (c *call) beforeTool(ctx context.Context) error {
 }
 
 func (c *call) afterTool(ctx context.Context) error {
-	ctx, cancel := c.withTimeout(ctx)
-	defer cancel()
 	reportErr := c.report(ctx)
 	box, err := c.mailbox(ctx)
 	switch {
@@ -97,7 +95,7 @@ func (c *call) showCommand(ctx context.Context) error {
 	case outcome.State == client.RunFailed:
 		text = "Could not run"
 	}
-	text += ": " + oneLine(member(c.ToolInput, "command"))
+	text += ": " + oneLine(c.member("command"))
 	_, err := c.link.UpdateTask(ctx, c.task, client.NewUpdate{Text: text, Quiet: true}, "")
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -36,8 +35,6 @@ const (
 // beginTurn ends a Stop, and withdraws the cards that were left open, only at a person's own prompt.
 func (c *call) beginTurn(ctx context.Context) error {
 	c.link.Prompted(c.Session)
-	ctx, cancel := c.withTimeout(ctx)
-	defer cancel()
 	box, err := c.mailbox(ctx)
 	switch {
 	case err != nil:
@@ -47,7 +44,7 @@ func (c *call) beginTurn(ctx context.Context) error {
 	case !c.byPerson():
 		return c.deliver(ctx, box, coding.Inform)
 	}
-	_ = os.RemoveAll(filepath.Join(c.folder, patchesFolder)) // a note that stays only makes for more asking
+	_ = os.RemoveAll(c.file(patchesFolder)) // a note that stays only makes for more asking
 	if agents.Stopped(box.State) {
 		if err := c.finish(ctx); err != nil {
 			return err
@@ -79,12 +76,12 @@ func (c *call) endTurn(ctx context.Context) error {
 	case !mayContinue || len(box.Items) == 0:
 		return nil
 	}
-	if err := save(filepath.Join(c.folder, continuesFile), strconv.Itoa(continues+1)); err != nil {
+	if err := save(c.file(continuesFile), strconv.Itoa(continues+1)); err != nil {
 		return err
 	}
 	if c.PromptResponse != "" {
 		// If this fails, the person only reads something twice.
-		_ = save(filepath.Join(c.folder, respondedFile), mark(c.PromptResponse))
+		_ = save(c.file(respondedFile), mark(c.PromptResponse))
 	}
 	return c.deliver(ctx, box, coding.Continue)
 }
@@ -93,8 +90,7 @@ func (c *call) continues() int {
 	if !c.Continued {
 		return 0
 	}
-	digits, _ := os.ReadFile(filepath.Join(c.folder, continuesFile))
-	n, _ := strconv.Atoi(string(digits))
+	n, _ := strconv.Atoi(load(c.file(continuesFile)))
 	return n
 }
 
@@ -115,7 +111,7 @@ func (c *call) closeTurn(ctx context.Context, mayContinue bool) (client.Mailbox,
 		text = closeFence(short) + "\n\nThe rest is too long for chat, and is in the terminal."
 	}
 	text = cmp.Or(text, "The turn has ended.")
-	steered := os.Remove(filepath.Join(c.folder, steeredFile)) == nil
+	steered := os.Remove(c.file(steeredFile)) == nil
 	post := box.Away || steered
 	switch waiting := len(box.Items) > 0; {
 	case agents.Stopped(box.State):
@@ -137,15 +133,12 @@ func (c *call) closeTurn(ctx context.Context, mayContinue bool) (client.Mailbox,
 // newResponse returns what the agent has said since a hook kept it going.
 // PromptResponse repeats all that came before.
 func (c *call) newResponse() string {
-	path := filepath.Join(c.folder, respondedFile)
-	before, err := os.ReadFile(path)
-	if err != nil {
-		return c.PromptResponse
-	}
+	path := c.file(respondedFile)
+	before := load(path)
 	_ = os.Remove(path) // if it stays, it matches nothing
-	digits, _, _ := strings.Cut(string(before), " ")
+	digits, _, _ := strings.Cut(before, " ")
 	n, _ := strconv.Atoi(digits)
-	if n > 0 && n <= len(c.PromptResponse) && mark(c.PromptResponse[:n]) == string(before) {
+	if n > 0 && n <= len(c.PromptResponse) && mark(c.PromptResponse[:n]) == before {
 		return c.PromptResponse[n:]
 	}
 	return c.PromptResponse

@@ -67,10 +67,7 @@ func readMessages(ctx context.Context, c call, in readInput) (messages, error) {
 	var ids []string
 	for _, m := range box.Items {
 		text, err := c.FormatMessage(ctx, m, filepath.Join(c.Folder, "files"))
-		if err != nil && ctx.Err() == nil {
-			text, err = c.FormatMessage(ctx, agents.WithoutFiles(m), "")
-		}
-		if err != nil {
+		if err != nil && ctx.Err() != nil { // otherwise the text names the files that were not saved
 			return out, err
 		}
 		out.Messages, ids = append(out.Messages, text), append(ids, m.ID)

@@ -86,16 +86,6 @@ type call struct {
 	deadline time.Time
 }
 
-// untilShutdown returns a context that also ends with the server, which would otherwise wait for it.
-func (s *server) untilShutdown(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(s.lifetime, cancel)
-	return ctx, func() {
-		stop()
-		cancel()
-	}
-}
-
 // open keeps the link that it has, with its connections, until the address or token changes.
 func (s *server) open() (agents.Link, error) {
 	link, err := s.Open()

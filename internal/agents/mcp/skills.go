@@ -47,7 +47,7 @@ func (s *server) planningTask(ctx context.Context) bool {
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	t, err := readTask(ctx, link, s.Task)
+	t, err := link.ReadTask(ctx, retryPolicy, s.Task)
 	return err == nil && t.Mode == "planning"
 }
 

@@ -16,7 +16,7 @@ var errStopped = errors.New("your user has stopped this task; nothing is approve
 // task returns the task that the call belongs to, or errStopped.
 func (c call) task(ctx context.Context) (string, error) {
 	if c.Task != "" {
-		t, err := readTask(ctx, c.Link, c.Task)
+		t, err := c.ReadTask(ctx, retryPolicy, c.Task)
 		if err == nil && agents.Stopped(t.State) {
 			err = errStopped
 		}
@@ -24,7 +24,7 @@ func (c call) task(ctx context.Context) (string, error) {
 	}
 	if id := c.TaskOf(c.conversation); c.conversation != "" && id != "" {
 		// A host may go on naming a conversation that has ended.
-		switch t, err := readTask(ctx, c.Link, id); {
+		switch t, err := c.ReadTask(ctx, retryPolicy, id); {
 		case client.RefusalCode(err) == client.CodeNotFound:
 		case err != nil:
 			return "", err
@@ -35,12 +35,6 @@ func (c call) task(ctx context.Context) (string, error) {
 		}
 	}
 	return c.own.ensure(ctx, c.Link, c.Dir)
-}
-
-func readTask(ctx context.Context, link agents.Link, id string) (client.Task, error) {
-	return agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Task, error) {
-		return link.GetTask(ctx, id)
-	})
 }
 
 // ownTask stands for a client that has no other task. It starts at the first call that needs it.
@@ -57,7 +51,7 @@ func (o *ownTask) ensure(ctx context.Context, link agents.Link, dir string) (str
 	defer o.mu.Unlock()
 	o.link = link
 	if o.id != "" {
-		switch t, err := readTask(ctx, link, o.id); {
+		switch t, err := link.ReadTask(ctx, retryPolicy, o.id); {
 		case err != nil && client.RefusalCode(err) != client.CodeNotFound:
 			return "", err
 		case agents.Stopped(t.State):

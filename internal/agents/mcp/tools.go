@@ -88,8 +88,10 @@ func addTool[In, Out any](s *server, tool *sdk.Tool, handle func(context.Context
 	sdk.AddTool(s.tools, tool, func(
 		ctx context.Context, req *sdk.CallToolRequest, in In,
 	) (_ *sdk.CallToolResult, out Out, err error) {
-		ctx, cancel := s.untilShutdown(ctx)
+		// The call also ends with the server, which would otherwise wait for it.
+		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
+		defer context.AfterFunc(s.lifetime, cancel)()
 
 		c := call{server: s, conversation: s.Conversation, deadline: time.Now().Add(s.Wait)}
 		for _, agent := range coding.All {

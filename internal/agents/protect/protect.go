@@ -78,8 +78,7 @@ func Check(call Call, places Places) Verdict {
 	}
 	c.variables["PWD"] = "."
 
-	var input map[string]json.RawMessage
-	_ = json.Unmarshal(call.Input, &input) // any other input names nothing
+	input := coding.MembersOf(call.Input)
 	for _, folder := range texts(input, folderMembers) {
 		c.dir = c.absolute(folder)
 	}
@@ -118,11 +117,11 @@ func Check(call Call, places Places) Verdict {
 var fromPowerShell = strings.NewReplacer(`\`, "/", "& ", "\n", "$env:", "$")
 
 // texts returns the strings in the named members, each of which may be one string or a list.
-func texts(input map[string]json.RawMessage, names string) (all []string) {
+func texts(input coding.Members, names string) (all []string) {
 	for name := range strings.FieldsSeq(names) {
-		var one string
+		one := input.Text(name)
 		var several []string
-		if json.Unmarshal(input[name], &one) == nil && one != "" {
+		if one != "" {
 			all = append(all, one)
 		} else if json.Unmarshal(input[name], &several) == nil {
 			all = append(all, several...)
