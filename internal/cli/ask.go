@@ -21,6 +21,9 @@ import (
 // meansConsent marks the commands whose exit status 0 is an approval, or says that evidence is valid.
 const meansConsent = "means consent"
 
+// consentCommand is the annotations of a command that has only that mark.
+var consentCommand = map[string]string{meansConsent: "yes"}
+
 const exitStatuses = `Exit status: 0 approved, 1 denied, 2 usage or gateway error, 3 expired or
 withdrawn, 130 interrupted with the request still open. For a question, 0 is
 answered and 1 is skipped or dismissed. A task that was stopped gives 3, and
@@ -53,7 +56,7 @@ A person may always give an answer that is none of the choices.
   name=$(gateway ask "What should the release be called?" --text)
   gateway ask -- "$title_from_elsewhere"`,
 		Args:        one("TITLE"),
-		Annotations: map[string]string{meansConsent: "yes"},
+		Annotations: consentCommand,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.request.Title = args[0]
 			if err := f.complete(cmd, a); err != nil {

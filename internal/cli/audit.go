@@ -51,7 +51,7 @@ Exit status: 0 valid, 1 invalid, 2 usage error.`,
 		Example: `  gateway audit verify
   gateway audit verify audit.jsonl --keys gateway-keys.json`,
 		Args:        optional("FILE"),
-		Annotations: map[string]string{meansConsent: "yes"},
+		Annotations: consentCommand,
 		PreRunE:     notEmpty("keys", "workspace"),
 		RunE:        a.verifyAudit,
 	}
@@ -110,7 +110,7 @@ func (a *app) exportAudit(cmd *cobra.Command, args []string) error {
 
 // exportToFile replaces no file, since an earlier export may be the only evidence of a change.
 func exportToFile(path string, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := config.CreateFile(path)
 	if err != nil {
 		return err
 	}

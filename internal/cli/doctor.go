@@ -84,7 +84,7 @@ func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, t
 		if errors.Is(err, os.ErrPermission) {
 			fix = "Run this as the user who owns the home."
 		}
-		report.Add("settings", doctor.Failed, err.Error(), fix)
+		report.Fail("settings", err.Error(), fix)
 		return
 	}
 	report.Pass("settings", "understood")
@@ -102,12 +102,12 @@ func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, t
 	c, err := clientFor(cfg)
 	switch {
 	case err != nil && cfg.URL != "":
-		report.Add("token", doctor.Failed, "GATEWAY_URL is set, and GATEWAY_TOKEN is not", doctor.NewTokenAdvice)
+		report.Fail("token", "GATEWAY_URL is set, and GATEWAY_TOKEN is not", doctor.NewTokenAdvice)
 	case errors.Is(notRunning, config.ErrNotRunning) && err != nil:
-		report.Add("server", doctor.Failed, "no gateway is running on "+cfg.Home,
+		report.Fail("server", "no gateway is running on "+cfg.Home,
 			"Start one with `gateway serve`, or set GATEWAY_URL and GATEWAY_TOKEN for one elsewhere.")
 	case err != nil:
-		report.Add("server", doctor.Failed, err.Error(),
+		report.Fail("server", err.Error(),
 			"Run this as the user who owns the home, or restart the gateway, which writes that file.")
 	case report.Server(ctx, c) && timeout > 0:
 		report.Card(ctx, c, to, timeout, func() {

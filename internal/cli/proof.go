@@ -69,7 +69,7 @@ when the gateway recorded that step.`,
 		Example: `  gateway verify approval.jws
   gateway verify approval.jws --keys gateway-keys.json --digest "$digest" --by lead --through decision`,
 		Args:        one("FILE"),
-		Annotations: map[string]string{meansConsent: "yes"},
+		Annotations: consentCommand,
 		PreRunE:     notEmpty("digest", "by", "keys", "through"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if want.MinApprovers < 1 {

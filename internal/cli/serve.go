@@ -87,24 +87,19 @@ func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
 		return err
 	}
 	relinkSkills(cfg.Home, log)
-	warnOfUnknownNames(ctx, g.server.DB, cfg, log)
-	if err := g.inbox(ctx, cfg.Home, len(opts.Adapters)+len(opts.Misconfigured) > 0); err != nil {
-		g.server.Close()
-		return err
-	}
-	return g.server.Run(ctx)
-}
-
-// warnOfUnknownNames logs the names in the rules that nobody has.
-// The server still starts, since they may be added while the gateway runs.
-func warnOfUnknownNames(ctx context.Context, db *store.DB, cfg config.Config, log *slog.Logger) {
-	unknown, err := store.Fetch(ctx, db, admin.Rules(cfg.Rules).UnknownNames)
+	// The server starts even if the rules have names that nobody has, since those may be added while it runs.
+	unknown, err := store.Fetch(ctx, g.server.DB, admin.Rules(cfg.Rules).UnknownNames)
 	if err != nil && ctx.Err() == nil {
 		log.Error("cannot check the names in the rules", "error", err)
 	}
 	for _, problem := range unknown {
 		log.Warn("a rule has a name that is not known", "problem", problem)
 	}
+	if err := g.inbox(ctx, cfg.Home, len(opts.Adapters)+len(opts.Misconfigured) > 0); err != nil {
+		g.server.Close()
+		return err
+	}
+	return g.server.Run(ctx)
 }
 
 func (a *app) logger(cfg config.Config) *slog.Logger {

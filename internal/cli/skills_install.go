@@ -33,7 +33,7 @@ cannot follow the owners' decision, and gets 3 once they have been asked.`,
 		Example: `  gateway skills install release-notes
   id=$(gateway skills install release-notes --no-wait)`,
 		Args:        one("NAME"),
-		Annotations: map[string]string{meansConsent: "yes"},
+		Annotations: consentCommand,
 		RunE: a.withSkills(func(ctx context.Context, c *client.Client, args []string) error {
 			return a.installSkill(ctx, c, args[0], noWait)
 		}),

@@ -214,7 +214,7 @@ func saveFile(folder string, file client.Attachment, data []byte) (path string, 
 }
 
 func writeNew(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := config.CreateFile(path)
 	if err != nil {
 		return err
 	}

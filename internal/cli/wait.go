@@ -26,7 +26,7 @@ that was skipped. Where an answer may have several lines, use --json.
 		Example: `  id=$(gateway ask "Deploy api to production?" --no-wait)
   make build && gateway wait "$id" && ./deploy`,
 		Args:        one("ID"),
-		Annotations: map[string]string{meansConsent: "yes"},
+		Annotations: consentCommand,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, id := cmd.Context(), strings.TrimSpace(args[0])
 			c, err := a.connect()

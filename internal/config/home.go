@@ -62,6 +62,11 @@ func (c Config) EnsureHome() error {
 	return nil
 }
 
+// CreateFile makes a file of mode 0600, and fails if there is one already.
+func CreateFile(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+}
+
 // WriteFile replaces a file with one of mode 0600. A reader sees the old
 // content or the new, never a part, and the new survives a power cut.
 func WriteFile(path string, data []byte) error {

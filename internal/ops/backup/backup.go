@@ -101,7 +101,7 @@ func (o Options) checkTarget() error {
 }
 
 func pack(path string, m Manifest, snapshot, home string) error {
-	file, err := createPrivate(path)
+	file, err := config.CreateFile(path)
 	if err != nil {
 		return err
 	}
@@ -141,10 +141,6 @@ func pack(path string, m Manifest, snapshot, home string) error {
 		}
 	}
 	return errors.Join(archive.Close(), buffer.Flush(), file.Sync())
-}
-
-func createPrivate(path string) (*os.File, error) {
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
 func open(path string) (*zip.ReadCloser, Manifest, error) {

@@ -150,7 +150,7 @@ func unpack(archive fs.FS, file, to string) error {
 		return damaged(file, err)
 	}
 	defer source.Close()
-	target, err := createPrivate(to)
+	target, err := config.CreateFile(to)
 	if err != nil {
 		return err
 	}

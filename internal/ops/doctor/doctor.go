@@ -48,6 +48,9 @@ func (r *Report) Add(name string, status Status, detail, fix string) {
 	r.onCheck(check)
 }
 
+// Fail notes that something does not work.
+func (r *Report) Fail(name, detail, fix string) { r.Add(name, Failed, detail, fix) }
+
 // Pass notes that something is as it should be.
 func (r *Report) Pass(name, format string, args ...any) {
 	r.Add(name, OK, fmt.Sprintf(format, args...), "")

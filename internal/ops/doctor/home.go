@@ -18,11 +18,11 @@ func (r *Report) Home(ctx context.Context, cfg config.Config) bool {
 	probe, err := os.CreateTemp(home, ".doctor-")
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		r.Add("home", Failed, home+" does not exist",
+		r.Fail("home", home+" does not exist",
 			"Run `gateway serve` to make it, or name the right home with --home or GATEWAY_HOME.")
 		return false
 	case err != nil:
-		r.Add("home", Failed, fmt.Sprintf("cannot write in %s: %v", home, errors.Unwrap(err)),
+		r.Fail("home", fmt.Sprintf("cannot write in %s: %v", home, errors.Unwrap(err)),
 			"Run this as the user who owns the home, and see that its disk has room.")
 		return false
 	}
@@ -47,7 +47,7 @@ func (r *Report) modes(home string) {
 	r.Add("home", Warning, "other users can enter "+home, "Run "+shell("chmod", "700", home)+".")
 	for _, path := range config.SecretFiles(home) {
 		if shared(path) {
-			r.Add("home", Failed, "other users can open "+path+", which holds secrets",
+			r.Fail("home", "other users can open "+path+", which holds secrets",
 				"Run "+shell("chmod", "600", path)+".")
 		}
 	}
@@ -60,12 +60,12 @@ func (r *Report) modes(home string) {
 func (r *Report) database(ctx context.Context, path string) bool {
 	switch format, err := store.Inspect(ctx, path); {
 	case errors.Is(err, fs.ErrNotExist):
-		r.Add("database", Failed, path+" does not exist", "Run `gateway serve` to make it, or `gateway restore FILE`.")
+		r.Fail("database", path+" does not exist", "Run `gateway serve` to make it, or `gateway restore FILE`.")
 	case err != nil:
-		r.Add("database", Failed, err.Error(),
+		r.Fail("database", err.Error(),
 			"Check that this user can open "+path+". If it is damaged, keep it, and `gateway restore FILE --home NEW`.")
 	case format.Found > format.Known:
-		r.Add("database", Failed, "a newer gateway wrote it",
+		r.Fail("database", "a newer gateway wrote it",
 			"Upgrade the gateway, or restore a backup from before the upgrade.")
 	case format.Found < format.Known:
 		r.Add("database", Warning, "an older gateway wrote it",
@@ -81,10 +81,10 @@ func (r *Report) database(ctx context.Context, path string) bool {
 func (r *Report) postgres(ctx context.Context, address string) bool {
 	switch format, err := store.Inspect(ctx, address); {
 	case err != nil:
-		r.Add("database", Failed, "PostgreSQL: "+err.Error(), "Check that it is running, "+
+		r.Fail("database", "PostgreSQL: "+err.Error(), "Check that it is running, "+
 			"and GATEWAY_DATABASE_URL ([database] url). `gateway serve` fills an empty database.")
 	case format.Found > format.Known:
-		r.Add("database", Failed, "a newer gateway wrote it", "Upgrade this replica.")
+		r.Fail("database", "a newer gateway wrote it", "Upgrade this replica.")
 	case format.Found < format.Known:
 		r.Add("database", Warning, "an older gateway wrote it",
 			"Back it up with pg_dump, stop every replica, and start them again, which upgrades it.")

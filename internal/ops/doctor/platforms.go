@@ -50,9 +50,9 @@ func (r *Report) platform(
 	other := slices.IndexFunc(running, func(b config.Bot) bool { return b.Platform == p.Name && b.Name != bot.Name })
 	switch {
 	case err != nil:
-		r.Add(p.Name, Failed, err.Error(), "Mend that, or save another token with "+save+". Then restart the gateway.")
+		r.Fail(p.Name, err.Error(), "Mend that, or save another token with "+save+". Then restart the gateway.")
 	case notServed:
-		r.Add(p.Name, Failed,
+		r.Fail(p.Name,
 			"the settings of "+bot.Name+" are good, but the running gateway has "+p.Title+" off", restart)
 	case other >= 0:
 		r.Add(p.Name, Warning,

@@ -39,11 +39,11 @@ func (r *Report) Server(ctx context.Context, c *client.Client) bool {
 	}
 	switch {
 	case err != nil:
-		r.Add("server", Failed, err.Error(), "Check that `gateway serve` is running, "+
+		r.Fail("server", err.Error(), "Check that `gateway serve` is running, "+
 			"that GATEWAY_URL is its address, and any proxy and certificate in between.")
 		return false
 	case problem != "":
-		r.Add("server", Failed, problem, "Mend that on the gateway's machine, where `gateway doctor` says more. "+
+		r.Fail("server", problem, "Mend that on the gateway's machine, where `gateway doctor` says more. "+
 			"After a change of token or settings, restart the gateway.")
 	default:
 		r.Pass("server", "%s answers, and every platform that it has is connected", c.URL)
@@ -53,9 +53,9 @@ func (r *Report) Server(ctx context.Context, c *client.Client) bool {
 	case err == nil:
 		r.Pass("token", "accepted")
 	case refused && refusal.Status == http.StatusUnauthorized:
-		r.Add("token", Failed, err.Error(), NewTokenAdvice)
+		r.Fail("token", err.Error(), NewTokenAdvice)
 	default:
-		r.Add("token", Failed, "it could not be checked: "+err.Error(),
+		r.Fail("token", "it could not be checked: "+err.Error(),
 			"Read the gateway's log, and see that any proxy passes /v1 on.")
 	}
 	return err == nil
@@ -94,7 +94,7 @@ func (r *Report) Card(ctx context.Context, c *client.Client, to []string, timeou
 		Questions: []client.Question{{ID: "arrived", Text: title, Choices: client.Choices("It arrived")}},
 	}, rand.Text())
 	if err != nil {
-		r.Add("card", Failed, err.Error(), "Use an agent's token, and a person or room:NAME that exists in --to. "+
+		r.Fail("card", err.Error(), "Use an agent's token, and a person or room:NAME that exists in --to. "+
 			"If the cause is not named, read the gateway's log.")
 		return
 	}
@@ -111,7 +111,7 @@ func (r *Report) Card(ctx context.Context, c *client.Client, to []string, timeou
 		}
 	}
 	if err = errors.Join(ctx.Err(), err); err != nil {
-		r.Add("card", Failed, err.Error(), "Check that the gateway is still running, and try again.")
+		r.Fail("card", err.Error(), "Check that the gateway is still running, and try again.")
 		return
 	}
 	r.judgeCard(settled, timeout)
@@ -123,10 +123,10 @@ func (r *Report) judgeCard(request client.Request, timeout time.Duration) {
 		case d.State == "sent":
 			r.Pass("card", "sent to %s", place)
 		case d.Error != "":
-			r.Add("card", Failed, "not sent to "+place+": "+d.Error,
+			r.Fail("card", "not sent to "+place+": "+d.Error,
 				"See that the bot is not blocked and may post there, and send it any message in that chat.")
 		case request.Decision == nil:
-			r.Add("card", Failed, "still queued for "+place,
+			r.Fail("card", "still queued for "+place,
 				"See that the platform is on. If it is, other cards are ahead: try a longer --timeout.")
 		}
 	}
@@ -140,10 +140,10 @@ func (r *Report) judgeCard(request client.Request, timeout time.Duration) {
 	case d != nil:
 		r.Pass("tap", "%s answered %s", d.By.Name, consent.Where(d.Via))
 	case len(request.Deliveries) == 0:
-		r.Add("tap", Failed, fmt.Sprintf("none within %s, and the card was only in the inbox", timeout),
+		r.Fail("tap", fmt.Sprintf("none within %s, and the card was only in the inbox", timeout),
 			"`gateway login` opens the inbox, and `gateway pair` adds a chat.")
 	default:
-		r.Add("tap", Failed, fmt.Sprintf("none within %s", timeout),
+		r.Fail("tap", fmt.Sprintf("none within %s", timeout),
 			"If you did tap, see that no other program uses this bot's token. If not, try a longer --timeout.")
 	}
 }

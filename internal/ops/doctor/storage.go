@@ -34,7 +34,7 @@ func (r *Report) disk(ctx context.Context, cfg config.Config) {
 	detail := fmt.Sprintf("%s free, of which %s is kept in reserve", store.Size(free), store.Size(space.Reserve))
 	switch {
 	case !space.Fits(usualWrite, 0):
-		r.Add("disk", Failed, detail+"; agents' new work is refused", fix)
+		r.Fail("disk", detail+"; agents' new work is refused", fix)
 	case space.Short():
 		r.Add("disk", Warning, detail+"; agents that hold much are refused first", fix)
 	case free < littleSpace:
@@ -53,7 +53,7 @@ func (r *Report) storage(w workspace, agents []admin.AgentSummary, limit int64) 
 			", raise [limits] storage, or shorten [retention] keep."
 		switch {
 		case agent.Stored+usualWrite > limit:
-			r.Add("storage", Failed, detail+"; its new work is refused", fix)
+			r.Fail("storage", detail+"; its new work is refused", fix)
 		case float64(agent.Stored) >= nearLimit*float64(limit):
 			r.Add("storage", Warning, detail, fix)
 		}

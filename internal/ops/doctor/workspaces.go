@@ -31,7 +31,7 @@ func (r *Report) Workspaces(ctx context.Context, cfg config.Config, on []string)
 		}), db.Close())
 	}
 	if err != nil {
-		r.Add("people", Failed, err.Error(), "Check that this user can open the database.")
+		r.Fail("people", err.Error(), "Check that this user can open the database.")
 	}
 }
 
@@ -94,7 +94,7 @@ func (r *Report) room(w workspace, room admin.Room, on []string) {
 		r.Add("rooms", Warning, place+" gets no cards, since that platform is off",
 			"Run "+shell("gateway", "platform", "add", room.Platform)+", or "+end+".")
 	case room.Problem != "":
-		r.Add("rooms", Failed, place+" cannot be reached: "+room.Problem,
+		r.Fail("rooms", place+" cannot be reached: "+room.Problem,
 			"Unblock the bot or let it back into that chat, and send it any message there.")
 	default:
 		r.Pass("rooms", "%s is paired, and has refused no card", place)
@@ -106,7 +106,7 @@ func (r *Report) webhook(w workspace, hook webhook.Status) {
 		r.Pass("webhooks", "that of %s is not failing", hook.Agent)
 		return
 	}
-	r.Add("webhooks", Failed,
+	r.Fail("webhooks",
 		fmt.Sprintf("that of %s is failing, with a backlog of %d: %s", hook.Agent, hook.Backlog, hook.LastError),
 		"Mend its endpoint, or run "+w.command("webhook", "remove", "--agent", hook.Agent)+
 			". Until then retention keeps all later work.")
