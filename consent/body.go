@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/gateway/gateway/consent/policy"
 	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -88,12 +87,12 @@ func toolInput(tool string, input json.RawMessage) (blocks []card.Block) {
 	if input == nil {
 		return nil
 	}
-	var rest policy.Members // what is not shown yet
-	if json.Unmarshal(input, &rest) != nil || len(rest) == 0 {
+	rest := coding.MembersOf(input) // what is not shown yet
+	if len(rest) == 0 {
 		return []card.Block{card.Code("Input", indented(input))}
 	}
 	show := func(name, label string, block func(label, text string) card.Block) {
-		if text, ok := rest.Text(name); ok {
+		if text, ok := rest.Lookup(name); ok {
 			blocks = append(blocks, block(label, text))
 			delete(rest, name)
 		}
@@ -125,9 +124,9 @@ func patch(label, text string) card.Block {
 }
 
 // takeChange removes a replacement from a tool's input, and shows it as a diff.
-func takeChange(m policy.Members) []card.Block {
-	before, hasBefore := m.Text("old_string")
-	after, hasAfter := m.Text("new_string")
+func takeChange(m coding.Members) []card.Block {
+	before, hasBefore := m.Lookup("old_string")
+	after, hasAfter := m.Lookup("new_string")
 	if !hasBefore || !hasAfter {
 		return nil
 	}
@@ -141,8 +140,8 @@ func takeChange(m policy.Members) []card.Block {
 }
 
 // takeEdits shows a list of changes as diffs, but only if they hold nothing else.
-func takeEdits(m policy.Members) (blocks []card.Block) {
-	var edits []policy.Members
+func takeEdits(m coding.Members) (blocks []card.Block) {
+	var edits []coding.Members
 	if json.Unmarshal(m["edits"], &edits) != nil || len(edits) == 0 {
 		return nil
 	}

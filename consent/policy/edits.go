@@ -18,19 +18,19 @@ func isSettings(name string) bool {
 
 // editsInside reports whether the call does nothing but add or change ordinary files under its folder.
 // Only the asker's host can see links, so an asker must mark an edit through one as always to be asked.
-func (c Call) editsInside(input Members) bool {
+func (c Call) editsInside(input coding.Members) bool {
 	files := c.editedFiles(input)
 	return len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool { return !ordinaryUnder(c.Dir, file) })
 }
 
-func (c Call) editedFiles(input Members) []string {
+func (c Call) editedFiles(input coding.Members) []string {
 	tool := coding.FindTool(c.Tool)
-	file, ok := input.Text(tool.File)
-	if ok && tool.Kind == coding.Edit && input.onlyHas(append([]string{tool.File}, tool.Members...)...) {
+	file, ok := input.Lookup(tool.File)
+	if ok && tool.Kind == coding.Edit && input.OnlyHas(append([]string{tool.File}, tool.Members...)...) {
 		return []string{file}
 	}
-	patch, ok := input.Text("command")
-	if ok && tool.Kind == coding.Patch && input.onlyHas("command", "description") {
+	patch, ok := input.Lookup("command")
+	if ok && tool.Kind == coding.Patch && input.OnlyHas("command", "description") {
 		return patchedFiles(patch)
 	}
 	return nil

@@ -73,11 +73,10 @@ func Needs(c Call) ([]Need, error) {
 	if len(c.Input) == 0 || string(c.Input) == "null" {
 		return nil, nil // all that tells it from the next call is its title
 	}
-	var input Members
-	_ = json.Unmarshal(c.Input, &input) // an input that is no object has no members
+	input := coding.MembersOf(c.Input)
 	s := c.scope(input)
 
-	script, hasScript := input.Text("command")
+	script, hasScript := input.Lookup("command")
 	kind := coding.FindTool(c.Tool).Kind
 	if hasScript && (kind == coding.Shell || kind == coding.PowerShell) {
 		return s.commandNeeds(script, input)
@@ -103,10 +102,10 @@ type scope struct {
 }
 
 // scope takes in whatever text comes with the call, since the gateway cannot tell whether it widens its reach.
-func (c Call) scope(input Members) scope {
+func (c Call) scope(input coding.Members) scope {
 	s := scope{tool: c.Tool, host: c.Host, dir: c.Dir}
 	// Over ACP, an agent may repeat the call's description as its detail.
-	description, _ := input.Text("description")
+	description := input.Text("description")
 	if c.Detail != "" && c.Detail != description {
 		s.require("the same detail", c.Detail)
 	}
@@ -148,23 +147,3 @@ func (s scope) need(reach Reach, what string, identity ...string) Need {
 }
 
 func echo(text string) string { return card.Brief(mask.Text(text), maxEcho) }
-
-// Members is a tool's input.
-type Members map[string]json.RawMessage
-
-// Text returns a member, if it is a string.
-func (m Members) Text(name string) (value string, ok bool) {
-	raw := m[name]
-	ok = len(raw) > 0 && raw[0] == '"' && json.Unmarshal(raw, &value) == nil
-	return value, ok
-}
-
-// onlyHas reports whether there are no members but the named ones. Any other might change what the call does.
-func (m Members) onlyHas(names ...string) bool {
-	for name := range m {
-		if !slices.Contains(names, name) {
-			return false
-		}
-	}
-	return true
-}

@@ -17,13 +17,13 @@ var plainMembers = []string{
 }
 
 // commandNeeds has a need for each command of an && chain, or else one for the whole script.
-func (s scope) commandNeeds(script string, input Members) ([]Need, error) {
+func (s scope) commandNeeds(script string, input coding.Members) ([]Need, error) {
 	if err := s.requireMembers(input); err != nil {
 		return nil, err
 	}
 	whole := []Need{s.exactly(script)}
 	commands, isChain := shell.Chain(script)
-	if !isChain || coding.FindTool(s.tool).Kind != coding.Shell || s.dir == "" || !input.onlyHas(plainMembers...) {
+	if !isChain || coding.FindTool(s.tool).Kind != coding.Shell || s.dir == "" || !input.OnlyHas(plainMembers...) {
 		return whole, nil
 	}
 	var needs []Need
@@ -43,9 +43,9 @@ func (s scope) commandNeeds(script string, input Members) ([]Need, error) {
 }
 
 // requireMembers adds to the scope all of a shell tool's input but its script, its timeout and prose.
-func (s *scope) requireMembers(input Members) error {
+func (s *scope) requireMembers(input coding.Members) error {
 	for _, name := range slices.Sorted(maps.Keys(input)) {
-		value, isText := input.Text(name)
+		value, isText := input.Lookup(name)
 		switch {
 		case name == "command", name == "timeout":
 		case name == "description" && coding.IsNetworkRequest(value):

@@ -112,8 +112,9 @@ func (l links) replace(old links, agentFolder string) (Linked, error) {
 	if _, err := l.remove(func(name string) bool { return !l.installed(name) }); err != nil {
 		return done, err
 	}
-	names, err := namesIn(l.source(""))
-	for _, name := range names {
+	entries, err := readFolder(l.source(""))
+	for _, entry := range entries {
+		name := entry.Name()
 		if !l.installed(name) {
 			continue
 		}
@@ -143,8 +144,9 @@ func (l links) add(name string) error {
 }
 
 func (l links) remove(unwanted func(name string) bool) (removed []string, err error) {
-	names, err := namesIn(l.Folder)
-	for _, name := range names {
+	entries, err := readFolder(l.Folder)
+	for _, entry := range entries {
+		name := entry.Name()
 		if l.ours(name) && unwanted(name) {
 			removed, err = append(removed, name), errors.Join(err, os.Remove(filepath.Join(l.Folder, name)))
 		}
@@ -160,14 +162,10 @@ func (l links) removeAll() ([]string, error) {
 	return removed, err
 }
 
-// namesIn lists a folder, which need not exist.
-func namesIn(folder string) (names []string, err error) {
+// readFolder lists a folder, which need not exist.
+func readFolder(folder string) ([]fs.DirEntry, error) {
 	if info, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return nil, nil
 	}
-	entries, err := os.ReadDir(folder)
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return names, err
+	return os.ReadDir(folder)
 }
