@@ -34,12 +34,12 @@ func draw(tx *store.Tx, r consent.Request, c *card.Card) (err error) {
 	switch {
 	case p.state == placementDone:
 		c.Heading = "✅ Files " + done
-		c.Status = append(c.Status, card.Line(card.Words("Nothing has been run.")))
+		c.Status = append(c.Status, card.Sentence("Nothing has been run."))
 	case p.state == placementFailed:
 		c.Heading = "⛔ Not " + done
 		c.Status = append(c.Status, card.Prose("", p.cause))
 	case r.Unspent():
-		c.Status = append(c.Status, card.Line(card.Words("The files are being put in place.")))
+		c.Status = append(c.Status, card.Sentence("The files are being put in place."))
 	}
 	return err
 }
@@ -82,7 +82,7 @@ func changeBlocks(differences []Difference) (blocks []card.Block) {
 		}
 	}
 	if len(blocks) == 0 {
-		return []card.Block{card.Line(card.Words("The files are the same."))}
+		return []card.Block{card.Sentence("The files are the same.")}
 	}
 	return blocks
 }

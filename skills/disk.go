@@ -32,12 +32,9 @@ func (s *Service) scratch() string { return filepath.Join(s.Dir, ".scratch") }
 // localEdits says what would be lost by replacing the skill's folder with the
 // wanted version, or "" if nothing would. Either argument may be zero.
 func (d Disk) localEdits(tx *store.Tx, i Installation, wanted Version) (string, error) {
-	var have Version
-	if i.Version != 0 {
-		var err error
-		if have, err = Get(tx, i.Workspace, i.Name, i.Version); err != nil {
-			return "", err
-		}
+	have, err := i.version(tx)
+	if err != nil {
+		return "", err
 	}
 	folder := d.Folder(cmp.Or(wanted.Workspace, i.Workspace), cmp.Or(wanted.Name, i.Name))
 	type editsKey struct {

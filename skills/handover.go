@@ -9,23 +9,17 @@ const selectInWorkspace = fromInstallations + ` WHERE workspace_id = $1`
 
 // HandOver gives the first owner the installations whose person is no longer an owner, so that updates are offered.
 func HandOver(tx *store.Tx, roster directory.Roster) error {
-	all, err := store.All(tx, installationColumns, selectInWorkspace, roster.Workspace)
-	if err != nil {
-		return err
-	}
-	for _, i := range all {
+	handOver := func(tx *store.Tx, i Installation) error {
 		owner := roster.OwnerFor(i.PersonID)
 		if owner.ID == i.PersonID {
-			continue
+			return nil
 		}
 		i.PersonID = owner.ID
 		// Updating unasked was the choice of someone who no longer has a say.
 		if i.Mode == Auto {
 			i.Mode = Ask
 		}
-		if err := i.update(tx, store.SkillHandedOver, directory.Gateway()); err != nil {
-			return err
-		}
+		return i.update(tx, store.SkillHandedOver, directory.Gateway())
 	}
-	return nil
+	return store.Each(tx, handOver, installationColumns, selectInWorkspace, roster.Workspace)
 }

@@ -45,6 +45,14 @@ func (i Installation) save(tx *store.Tx) error {
 		i.Workspace, i.Name, i.Host, i.PersonID, i.Version, i.RequestID, i.Mode, i.offered, i.Removing)
 }
 
+// version returns the version that is installed, or the zero Version if none is.
+func (i Installation) version(tx *store.Tx) (Version, error) {
+	if i.Version == 0 {
+		return Version{}, nil
+	}
+	return Get(tx, i.Workspace, i.Name, i.Version)
+}
+
 // installed returns the zero Installation if there is none.
 func installed(tx *store.Tx, workspace, name, host string) (Installation, error) {
 	i, _, err := store.One(tx, installationColumns, selectInstallation, workspace, name, host)

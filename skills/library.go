@@ -51,10 +51,8 @@ func Get(tx *store.Tx, workspace, name string, number int64) (Version, error) {
 	if !skillfile.IsName(name) {
 		return Version{}, errNotFound
 	}
-	v, found, err := store.One(tx, versionColumns, selectNewest, workspace, name)
+	v, err := store.Need(tx, errNotFound, versionColumns, selectNewest, workspace, name)
 	switch {
-	case err == nil && !found:
-		return v, errNotFound
 	case err != nil || number == 0 || number == v.Number:
 		return v, err
 	case number < 0 || number > v.Number:

@@ -23,20 +23,14 @@ func (s *Service) RestoreFolders(ctx context.Context) (count int, err error) {
 		if _, err := os.Lstat(folder); !errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if err := s.restoreFolder(ctx, i); err != nil {
+		v, err := store.Fetch(ctx, s.db, i.version)
+		if err == nil {
+			err = s.writeFolder(ctx, v)
+		}
+		if err != nil {
 			return count, fmt.Errorf("put the skill %s back in %s: %w", i.Name, folder, err)
 		}
 		count++
 	}
 	return count, nil
-}
-
-func (s *Service) restoreFolder(ctx context.Context, i Installation) error {
-	v, err := store.Fetch(ctx, s.db, func(tx *store.Tx) (Version, error) {
-		return Get(tx, i.Workspace, i.Name, i.Version)
-	})
-	if err != nil {
-		return err
-	}
-	return s.writeFolder(ctx, v)
 }

@@ -74,17 +74,22 @@ func (s *Service) Run(ctx context.Context) {
 		s.opts.Logger.Warn("cannot clear the skills' scratch folder", "error", err)
 	}
 	for {
-		var retryAt time.Time
-		if err := s.work(ctx); err != nil && ctx.Err() == nil {
-			retryAt = s.db.Now().Add(retryAfter)
-			if !errors.Is(err, executor.ErrBusy) {
-				s.opts.Logger.Error("cannot install or offer a skill", "error", err)
-			}
-		}
+		retryAt := s.RetryAt(ctx, "cannot install or offer a skill", s.work(ctx))
 		if !watch.Wait(ctx, retryAt) {
 			return
 		}
 	}
+}
+
+// RetryAt logs the failure of some work on a skill, and returns when to try again, or zero if there is no need.
+func (s *Service) RetryAt(ctx context.Context, message string, err error) time.Time {
+	if err == nil || ctx.Err() != nil {
+		return time.Time{}
+	}
+	if !errors.Is(err, executor.ErrBusy) {
+		s.opts.Logger.Error(message, "error", err)
+	}
+	return s.db.Now().Add(retryAfter)
 }
 
 func (s *Service) work(ctx context.Context) error {
@@ -109,11 +114,7 @@ func (s *Service) work(ctx context.Context) error {
 		return err
 	}
 	return errors.Join(err, s.db.Write(ctx, func(tx *store.Tx) error {
-		behind, err := store.All(tx, installationColumns, selectToOffer, s.Host)
-		for n := 0; err == nil && n < len(behind); n++ {
-			err = s.offer(tx, behind[n])
-		}
-		return err
+		return store.Each(tx, s.offer, installationColumns, selectToOffer, s.Host)
 	}))
 }
 
@@ -124,7 +125,13 @@ func (s *Service) installIfApproved(ctx context.Context, id string) error {
 	case err != nil || r.State == consent.Pending:
 		return err
 	case r.ID != id || !r.Unspent():
-		return s.db.Write(ctx, func(tx *store.Tx) error { return closePlacement(tx, id) })
+		return s.db.Write(ctx, func(tx *store.Tx) error {
+			r, err := consent.Load(tx, id)
+			if err != nil {
+				return err
+			}
+			return placement{state: placementClosed}.save(tx, r)
+		})
 	}
 	t, _ := targetOf(r)
 	_, lock := s.Lock(r.Workspace, t.Skill)
@@ -139,14 +146,6 @@ func (s *Service) installIfApproved(ctx context.Context, id string) error {
 	}
 	defer s.opts.OnChange()
 	return s.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error { return s.finish(tx, id, why) })
-}
-
-func closePlacement(tx *store.Tx, id string) error {
-	r, err := consent.Load(tx, id)
-	if err != nil {
-		return err
-	}
-	return placement{state: placementClosed}.save(tx, r)
 }
 
 // finish records what came of an approval: the files are in place, unless there is a cause.

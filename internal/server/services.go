@@ -34,7 +34,7 @@ func (s *Server) makeServices() error {
 	})
 	opts := setup.Options{
 		Consent: s.consent, Skills: s.skills, Dir: filepath.Join(cfg.Home, "setup"),
-		Environ: s.opts.StepEnviron, Pulse: s.runs.Pulse(), Logger: log,
+		Environ: s.opts.StepEnviron, Pulse: s.runs.Pulse(),
 	}
 	if cfg.ModelURL != "" {
 		opts.Model = model.New(cfg.ModelURL, cfg.ModelName, cfg.ModelKey)

@@ -60,6 +60,7 @@ func (s *Setup) checkCurrent(tx *store.Tx) (toRun consent.Request, err error) {
 	}
 	run, _, err := runs.Of(tx, r)
 	label := s.Label(*item)
+	var cause string
 	switch {
 	case err != nil:
 		return toRun, err
@@ -74,20 +75,22 @@ func (s *Setup) checkCurrent(tx *store.Tx) (toRun consent.Request, err error) {
 		item.Passed, s.Current, s.Attempts = true, "", 0
 		return toRun, s.setState(tx, Pending, "")
 	case run.State == runs.Failed || run.State == runs.Blocked:
-		return toRun, s.ensureState(tx, NeedsAttention, label+" "+failure(run))
+		cause = label + " " + failure(run)
 	case run.State == runs.Unknown:
-		return toRun, s.ensureState(tx, NeedsAttention, unknownOutcome)
+		cause = unknownOutcome
 	case run.State == runs.Abandoned:
-		return toRun, s.ensureState(tx, NeedsAttention, label+" was cleared, with its outcome unknown.")
+		cause = label + " was cleared, with its outcome unknown."
 	case r.State == consent.Stale:
-		return toRun, s.ensureState(tx, NeedsAttention, r.Reason)
+		cause = r.Reason
 	case r.State == consent.Cancelled, r.Claim == consent.ClaimVoid, r.State == consent.Denied && at != s.next():
 		s.Current = "" // the setup's own order goes on
 		return toRun, s.setState(tx, Pending, "")
 	case r.State == consent.Denied:
-		return toRun, s.ensureState(tx, NeedsAttention, label+" was denied.")
+		cause = label + " was denied."
+	default:
+		return toRun, s.ensureState(tx, Pending, "")
 	}
-	return toRun, s.ensureState(tx, Pending, "")
+	return toRun, s.ensureState(tx, NeedsAttention, cause)
 }
 
 // ensureState is setState, except that it stores nothing if the state and the cause are unchanged.
@@ -132,15 +135,15 @@ func (sv *Service) begin(tx *store.Tx, s *Setup) (w work, err error) {
 	}
 	for at := s.next(); at >= 0; at = s.next() {
 		item := &s.Items[at]
-		checked, missing, err := sv.check(tx, *item)
+		found, missing, err := sv.check(tx, *item)
 		switch {
 		case err != nil:
 			return w, err
-		case missing != "":
+		case !found && missing != "":
 			return w, s.setState(tx, NeedsAttention, missing)
 		case mask.Text(item.Command) != item.Command: // an older version let it in, and it would run with its marks
 			return w, s.setState(tx, NeedsAttention, s.Label(*item)+" looks as if it holds a credential.")
-		case checked:
+		case found:
 			item.Passed = true
 		case item.Phase == Prerequisite || item.Command != "":
 			_, err := sv.ask(tx, s, at, proposal{command: item.Command})
@@ -181,35 +184,24 @@ func (s Setup) changedFiles(tx *store.Tx, disk skills.Disk) (string, error) {
 	return "", err
 }
 
-// check looks for a prerequisite that needs no person to confirm it.
-func (sv *Service) check(tx *store.Tx, item Item) (checked bool, missing string, err error) {
+// check looks for a prerequisite that needs no person to confirm it. For one of those,
+// missing is what to say if it is not found.
+func (sv *Service) check(tx *store.Tx, item Item) (found bool, missing string, err error) {
 	switch item.Kind {
 	case skillfile.NeedsCommand:
-		found, err := onPath(tx, item.Text)
-		if err != nil {
-			return false, "", err
-		}
-		if !found {
-			missing = fmt.Sprintf("The command %q is not on the gateway's PATH.", item.Text)
-		}
+		type commandKey string
+		found, err = store.Outside(tx, commandKey(item.Text), func() bool {
+			_, err := exec.LookPath(item.Text)
+			return err == nil
+		})
+		missing = fmt.Sprintf("The command %q is not on the gateway's PATH.", item.Text)
 	case skillfile.NeedsVariable:
 		isSet := func(entry string) bool { return strings.HasPrefix(entry, item.Text+"=") && entry != item.Text+"=" }
-		if !slices.ContainsFunc(sv.opts.Environ, isSet) {
-			missing = fmt.Sprintf("The variable %q is not set for the gateway. "+
-				"Set it, restart the gateway, and try again.", item.Text)
-		}
-	default:
-		return false, "", nil
+		found = slices.ContainsFunc(sv.opts.Environ, isSet)
+		missing = fmt.Sprintf("The variable %q is not set for the gateway. "+
+			"Set it, restart the gateway, and try again.", item.Text)
 	}
-	return true, missing, nil
-}
-
-func onPath(tx *store.Tx, command string) (bool, error) {
-	type commandKey string
-	return store.Outside(tx, commandKey(command), func() bool {
-		_, err := exec.LookPath(command)
-		return err == nil
-	})
+	return found, missing, err
 }
 
 // retry has a setup that needs attention try its next item afresh.

@@ -21,8 +21,8 @@ const (
 
 const superseded = "This version is superseded: the skill has since been updated, installed again or removed."
 
-func button(label string, verb mediation.Verb, subject string) card.Button {
-	return card.Button{Label: label, Data: mediation.ButtonData(verb, subject, "")}
+func (s Setup) button(label string, verb mediation.Verb) card.Button {
+	return card.Button{Label: label, Data: mediation.ButtonData(verb, s.ID, "")}
 }
 
 func statusButton(subject string) []card.Button {
@@ -30,7 +30,7 @@ func statusButton(subject string) []card.Button {
 }
 
 // DismissButton takes a stuck setup out of StuckOf.
-func (s Setup) DismissButton() card.Button { return button("🔕 Dismiss", verbDismiss, s.ID) }
+func (s Setup) DismissButton() card.Button { return s.button("🔕 Dismiss", verbDismiss) }
 
 // drawInstall leads from an installation's card to its setup, once it has one.
 func drawInstall(tx *store.Tx, r consent.Request, c *card.Card) error {
@@ -43,7 +43,7 @@ func drawInstall(tx *store.Tx, r consent.Request, c *card.Card) error {
 	}
 	c.Buttons = append(c.Buttons, statusButton(r.ID))
 	if len(s.Items) == 0 && !s.Unreadable {
-		c.Status = append(c.Status, card.Line(card.Words("It has no setup, so nothing was verified.")))
+		c.Status = append(c.Status, card.Sentence("It has no setup, so nothing was verified."))
 	}
 	return nil
 }
@@ -89,16 +89,16 @@ func (s Setup) Card() card.Card {
 	if s.Cause != "" {
 		c.Status = append(c.Status, card.Prose("", s.Cause))
 	} else {
-		c.Status = append(c.Status, card.Line(card.Words(s.summary())))
+		c.Status = append(c.Status, card.Sentence(s.summary()))
 	}
 	var row []card.Button
 	if s.State == NeedsAttention && s.Cause != unknownOutcome && !s.Unreadable {
-		row = append(row, button("🔄 Try again", verbRetry, s.ID))
+		row = append(row, s.button("🔄 Try again", verbRetry))
 	}
 	if s.takesCommand() {
 		item := s.Items[s.next()]
 		c.Status = append(c.Status, card.Prose(s.Label(item), item.Text))
-		row = append(row, button("⌨️ Give a command", verbCommand, s.ID))
+		row = append(row, s.button("⌨️ Give a command", verbCommand))
 	}
 	if len(row) > 0 {
 		c.Buttons = append(c.Buttons, row)
@@ -139,8 +139,8 @@ func (Cards) Render(tx *store.Tx, id string, room directory.Room) (mediation.Vie
 	live := s.State != Pending && s.State != Superseded && (len(s.Items) > 0 || s.State != Installed)
 	c := s.Card()
 	if s.takesCommand() { // only a chat has replies
-		hint := card.Words("You can reply with a command for this. You will be asked before it runs.")
-		c.Status = append(c.Status, card.Line(hint))
+		hint := card.Sentence("You can reply with a command for this. You will be asked before it runs.")
+		c.Status = append(c.Status, hint)
 	}
 	return mediation.View{Card: c, Live: live}, nil
 }

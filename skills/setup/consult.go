@@ -79,6 +79,8 @@ func (sv *Service) leaseModel(tx *store.Tx, s *Setup, item Item) (w work, err er
 	return w, s.save(tx)
 }
 
+func (s *Setup) endLease() { s.Lease, s.LeaseUntil = "", time.Time{} }
+
 func (s Setup) rooms(tx *store.Tx) (string, error) {
 	rooms, err := s.audience().Rooms(tx, s.Workspace)
 	var all []string
@@ -109,10 +111,10 @@ func (sv *Service) askModel(ctx context.Context, w work) error {
 			return err
 		}
 		lapsed := !s.LeaseUntil.After(tx.Now())
-		s.Lease, s.LeaseUntil = "", time.Time{}
+		s.endLease()
 		rooms, err := s.rooms(tx)
-		why, obstacleErr := sv.blocker(tx, s)
-		if err := cmp.Or(err, obstacleErr); err != nil {
+		why, blockerErr := sv.blocker(tx, s)
+		if err := cmp.Or(err, blockerErr); err != nil {
 			return err
 		}
 		if lapsed || rooms != w.rooms || why != "" {

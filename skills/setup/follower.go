@@ -11,8 +11,6 @@ import (
 // Follower hands installations over to setup.
 type Follower struct{}
 
-var _ skills.Follower = Follower{}
-
 // Installed implements skills.Follower.
 func (Follower) Installed(tx *store.Tx, i skills.Installation) error {
 	s := Setup{

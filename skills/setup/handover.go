@@ -14,23 +14,14 @@ const (
 
 // HandOver gives the first owner the setups whose person is no longer an owner. Each step still needs a tap.
 func HandOver(tx *store.Tx, roster directory.Roster) error {
-	all, err := store.All(tx, columns, selectInWorkspace, roster.Workspace)
-	if err != nil {
-		return err
-	}
-	for _, s := range all {
-		owner := roster.OwnerFor(s.PersonID)
-		if owner.ID == s.PersonID {
-			continue
-		}
-		if err := s.giveTo(tx, owner); err != nil {
-			return err
-		}
-	}
-	return nil
+	handOver := func(tx *store.Tx, s Setup) error { return s.giveTo(tx, roster.OwnerFor(s.PersonID)) }
+	return store.Each(tx, handOver, columns, selectInWorkspace, roster.Workspace)
 }
 
 func (s *Setup) giveTo(tx *store.Tx, owner directory.Person) error {
+	if owner.ID == s.PersonID {
+		return nil
+	}
 	s.PersonID, s.Dismissed = owner.ID, false
 	if err := tx.Exec(updatePerson, s.ID, owner.ID); err != nil {
 		return err

@@ -17,11 +17,7 @@ func columns(s *Setup) []any {
 }
 
 func load(tx *store.Tx, id string) (Setup, error) {
-	s, found, err := store.One(tx, columns, selectSetup, id)
-	if err == nil && !found {
-		err = errNotFound
-	}
-	return s, err
+	return store.Need(tx, errNotFound, columns, selectSetup, id)
 }
 
 // newest returns the setup of a skill's latest installation on a host, or one that is NotInstalled.

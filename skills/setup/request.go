@@ -91,7 +91,8 @@ func (sv *Service) ask(tx *store.Tx, s *Setup, at int, p proposal) (r consent.Re
 	if r, err = sv.opts.Consent.CreateOwn(tx, own); err != nil {
 		return r, err
 	}
-	s.Current, item.RequestID, s.Lease, s.LeaseUntil = r.ID, r.ID, "", time.Time{}
+	s.Current, item.RequestID = r.ID, r.ID
+	s.endLease()
 	return r, s.setState(tx, Pending, "")
 }
 

@@ -108,8 +108,7 @@ func (c Cards) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, error)
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		why := strings.TrimSuffix(strings.TrimPrefix(refusal.Message, "command: "), ".")
-		say := []card.Span{card.Words("Your reply was not used: "), card.Literal(why), card.Words(".")}
-		return mediation.Result{Say: say, Refused: true}, nil
+		return mediation.Result{Say: card.Quote("Your reply was not used: ", why, "."), Refused: true}, nil
 	}
 	return mediation.Say("Your command is on a new card. It runs only when you tap Run this step."), err
 }

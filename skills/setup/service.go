@@ -3,19 +3,13 @@ package setup
 import (
 	"cmp"
 	"context"
-	"errors"
-	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/executor"
 	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/store"
 )
-
-// retryAfter is for work that met a busy lock or a failing database.
-const retryAfter = 2 * time.Second
 
 // Options configure a Service.
 type Options struct {
@@ -27,8 +21,7 @@ type Options struct {
 	Dir     string
 	Environ []string
 	// Pulse is how often a running step gives a sign of life.
-	Pulse  time.Duration
-	Logger *slog.Logger
+	Pulse time.Duration
 }
 
 // Service carries out the setups of the skills on its host.
@@ -39,7 +32,6 @@ type Service struct {
 
 // NewService returns a service. No setup moves until it is run.
 func NewService(db *store.DB, opts Options) *Service {
-	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	return &Service{db: db, opts: opts}
 }
 
@@ -49,12 +41,11 @@ func (sv *Service) openSetups(tx *store.Tx) ([]Setup, error) {
 
 // FreeLeases is for a server that is starting, whose predecessor can no longer be asking a model.
 func (sv *Service) FreeLeases(tx *store.Tx) error {
-	open, err := sv.openSetups(tx)
-	for i := 0; err == nil && i < len(open); i++ {
-		open[i].Lease, open[i].LeaseUntil = "", time.Time{}
-		err = open[i].save(tx)
+	free := func(tx *store.Tx, s Setup) error {
+		s.endLease()
+		return s.save(tx)
 	}
-	return err
+	return store.Each(tx, free, columns, selectOpen, sv.opts.Skills.Host)
 }
 
 // Run gives each open setup a goroutine of its own, so that a long step holds up no other skill.
@@ -85,13 +76,7 @@ func (sv *Service) Run(ctx context.Context) {
 }
 
 func (sv *Service) retryAt(ctx context.Context, err error) time.Time {
-	if err == nil || ctx.Err() != nil {
-		return time.Time{}
-	}
-	if !errors.Is(err, executor.ErrBusy) {
-		sv.opts.Logger.Error("cannot go on with a skill's setup", "error", err)
-	}
-	return sv.db.Now().Add(retryAfter)
+	return sv.opts.Skills.RetryAt(ctx, "cannot go on with a skill's setup", err)
 }
 
 // runSetup moves one setup on, until it is no longer open.

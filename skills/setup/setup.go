@@ -162,7 +162,8 @@ func (s *Setup) setState(tx *store.Tx, state State, cause string) error {
 	if s.State == state && s.Cause == cause {
 		return s.save(tx)
 	}
-	s.State, s.Cause, s.Lease, s.LeaseUntil, s.Dismissed = state, cause, "", time.Time{}, false
+	s.State, s.Cause, s.Dismissed = state, cause, false
+	s.endLease()
 	install, err := consent.Load(tx, s.InstallID)
 	if err != nil {
 		return err

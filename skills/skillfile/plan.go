@@ -65,12 +65,12 @@ func ParsePlan(data []byte) (p Plan, err error) {
 	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {
 		return p, refuse(Setup, "goes on after a line of ---; write it as one document")
 	}
-	if err := p.check(); err != nil {
-		return p, refuse(Setup, "%s", err)
-	}
-	// The limits have passed, so there are few nodes to look at.
+	// Once the limits have passed, there are few nodes to look at.
 	var root yaml.Node
-	err = yaml.Unmarshal(text, &root)
+	err = p.check()
+	if err == nil {
+		err = yaml.Unmarshal(text, &root)
+	}
 	if err == nil {
 		err = checkNothingDropped(&root, strings.Split(string(text), "\n"))
 	}
