@@ -21,7 +21,7 @@ func Backlogs(tx *store.Tx) (map[string]Backlog, error) {
 	}
 	all := map[string]Backlog{}
 	for _, room := range rooms {
-		owed, _, err := store.One(tx, store.Value[int], countOwed, room.ID)
+		owed, err := store.Scalar[int](tx, countOwed, room.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -47,15 +47,15 @@ type Meter interface {
 }
 
 func (w *worker) measure(l lease, r receipt) {
-	meter := w.platform.hub.opts.Meter
+	meter := w.hub.opts.Meter
 	switch {
 	case meter == nil:
 	case r.failure != nil:
-		meter.Failed(w.platform.name)
+		meter.Failed(w.name)
 	case r.call == sendCall && l.failures > 0 && l.sends == 0:
 		// Its retries have moved its place in the queue.
-		meter.Sent(w.platform.name, time.Since(ids.Time(l.id)))
+		meter.Sent(w.name, time.Since(ids.Time(l.id)))
 	case r.call == sendCall:
-		meter.Sent(w.platform.name, w.db.Now().Sub(l.place))
+		meter.Sent(w.name, w.db.Now().Sub(l.place))
 	}
 }

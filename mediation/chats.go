@@ -14,7 +14,7 @@ const maxCursors = 50
 
 // inRooms changes every open room in a chat, in one transaction.
 func (p *platform) inRooms(ctx context.Context, chat string, change func(*store.Tx, directory.Room) error) error {
-	return p.hub.db.Write(ctx, func(tx *store.Tx) error {
+	return p.db.Write(ctx, func(tx *store.Tx) error {
 		rooms, err := directory.RoomsAt(tx, p.name, chat)
 		for _, room := range rooms {
 			err = errors.Join(err, change(tx, room))
@@ -82,7 +82,7 @@ func (p *platform) Moved(ctx context.Context, from, to string) error {
 
 // Cursors implements Receiver.
 func (p *platform) Cursors(ctx context.Context) ([]Cursor, error) {
-	return store.Fetch(ctx, p.hub.db, func(tx *store.Tx) (all []Cursor, err error) {
+	return store.Fetch(ctx, p.db, func(tx *store.Tx) (all []Cursor, err error) {
 		rooms, err := directory.RoomsOn(tx, p.name)
 		if err != nil {
 			return nil, err

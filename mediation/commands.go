@@ -150,6 +150,6 @@ func (p *platform) unbind(tx *store.Tx, from sender, m Message, _ string) (Resul
 	if err := p.hub.opts.Team.Unbound(tx, from.room, from.person.Actor(p.name)); err != nil {
 		return Result{}, err
 	}
-	spans := []card.Span{{Text: "This is no longer the room "}, {Text: from.room.Project, Literal: true}, {Text: "."}}
+	spans := card.Quote("This is no longer the room ", from.room.Project, ".")
 	return Result{}, remark{Say: spans, Farewell: true}.post(tx, from.room, m.answerAt())
 }

@@ -90,12 +90,7 @@ func (h *Hub) Run(ctx context.Context) {
 
 // roomsWithWork returns the rooms that are owed a card or an edit.
 func roomsWithWork(tx *store.Tx) ([]directory.Room, error) {
-	return selectRooms(tx, selectRoomsWithWork)
-}
-
-// selectRooms returns the rooms whose ids a query gives.
-func selectRooms(tx *store.Tx, query string) ([]directory.Room, error) {
-	roomIDs, err := store.All(tx, store.Value[string], query)
+	roomIDs, err := store.All(tx, store.Value[string], selectRoomsWithWork)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ func (p *platform) handle(
 	ctx context.Context, key string, remember bool, apply func(*store.Tx) (Answer, error),
 ) (Answer, error) {
 	park := func(tx *store.Tx) error { return tx.Exec(insertInbound, p.name, key, true, tx.Now()) }
-	answer, err := store.Change(ctx, p.hub.db, apply)
+	answer, err := store.Change(ctx, p.db, apply)
 	// A refusal is an answer: trying again would only be refused again.
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code != fault.Unavailable {
 		if refusal.Code == fault.NotFound {
@@ -35,7 +35,7 @@ func (p *platform) handle(
 		// Its changes are undone. Parking keeps a later reading of the chat's history from applying it after all.
 		answer, err = Answer{Toast: refusal.Message, Refused: true}, nil
 		if remember {
-			err = p.hub.db.Write(ctx, park)
+			err = p.db.Write(ctx, park)
 		}
 	}
 	if errors.Is(err, store.ErrUnreachable) || store.Full(err) {
@@ -44,11 +44,11 @@ func (p *platform) handle(
 	if p.countFailures(key, err) < attemptsBeforeParking {
 		return answer, err
 	}
-	if parkErr := p.hub.db.Write(ctx, park); parkErr != nil {
+	if parkErr := p.db.Write(ctx, park); parkErr != nil {
 		return Answer{}, errors.Join(err, parkErr)
 	}
 	p.countFailures(key, nil)
-	p.hub.log.Error("parked an event that keeps failing", "platform", p.name, "event", key, "error", err)
+	p.log.Error("parked an event that keeps failing", "platform", p.name, "event", key, "error", err)
 	return Refuse("The gateway could not handle that, and nothing was changed. Please try again.").answer(), nil
 }
 

@@ -19,15 +19,15 @@ func (p *platform) lead(ctx context.Context) {
 	p.held.Store(true)
 	defer p.held.Store(false)
 	defer running.Wait()
-	if p.hub.db.Shared() {
-		p.hub.log.Info("this replica now holds the platform's connection", "platform", p.name)
+	if p.db.Shared() {
+		p.log.Info("this replica now holds the platform's connection", "platform", p.name)
 		p.setStatus(func(s *Status) { s.Problem = connecting })
 		// If this fails, the last holder's leases lapse by themselves.
-		_ = p.hub.db.Write(ctx, func(tx *store.Tx) error { return p.inRoomsWithWork(tx, freeLeasesIn) })
+		_ = p.db.Write(ctx, func(tx *store.Tx) error { return p.inRoomsWithWork(tx, freeLeasesIn) })
 	}
 	running.Go(func() { p.adapter.Run(ctx, p) })
 
-	watch := p.hub.db.Watch(roomTopic(""))
+	watch := p.db.Watch(roomTopic(""))
 	defer watch.Stop()
 	seen := map[string]bool{}
 	for failures, scan := 0, true; ; {
@@ -44,8 +44,8 @@ func (p *platform) lead(ctx context.Context) {
 		scan = err != nil
 		if err != nil && ctx.Err() == nil {
 			failures++
-			retryAt = p.hub.db.Now().Add(storeRetry.Delay(failures))
-			p.hub.log.Error("cannot list the rooms that have work", "error", err)
+			retryAt = p.db.Now().Add(storeRetry.Delay(failures))
+			p.log.Error("cannot list the rooms that have work", "error", err)
 		} else {
 			failures = 0
 		}
@@ -59,11 +59,11 @@ func (p *platform) lead(ctx context.Context) {
 func (p *platform) roomsToStart(ctx context.Context, changed []string, scan bool) ([]directory.Room, error) {
 	switch {
 	case scan:
-		return store.Fetch(ctx, p.hub.db, roomsWithWork)
+		return store.Fetch(ctx, p.db, roomsWithWork)
 	case len(changed) == 0:
 		return nil, nil
 	}
-	return store.Fetch(ctx, p.hub.db, func(tx *store.Tx) ([]directory.Room, error) { return roomsByID(tx, changed) })
+	return store.Fetch(ctx, p.db, func(tx *store.Tx) ([]directory.Room, error) { return roomsByID(tx, changed) })
 }
 
 // inRoomsWithWork runs an update for each of the platform's rooms that has work. The update takes a room and the time.

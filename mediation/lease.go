@@ -86,21 +86,14 @@ const (
 
 // receipt is a worker's report on its lease.
 type receipt struct {
+	// outgoing is zero if no card was prepared.
+	outgoing
 	call      call
 	room      string
-	chat      string
 	messageID string
-	live      bool
-	more      bool
-	pressable bool
 	failure   *SendError
 	// thread is where a new message went, or the one that a threadCall started.
 	thread string
-	// aside says that this thread is inside the room, and not the room itself.
-	aside bool
-	// inParts says that the card is sent in parts, which filesSent counts.
-	inParts bool
-	step    threadStep
 	// leftOut is why the message is only a stand-in for a part of a long text.
 	leftOut string
 }
@@ -118,7 +111,7 @@ func (l lease) settle(tx *store.Tx, r receipt) (held bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if r.chat != "" && r.chat != room.Chat {
+	if r.to.Chat != "" && r.to.Chat != room.Chat {
 		// The call went to the chat's old id, and in the new chat its message's id would name another message.
 		r.call, r.failure = noCall, &SendError{Class: Retry, Err: errChatMoved}
 	}
@@ -172,7 +165,7 @@ func (d *delivery) afterSuccess(tx *store.Tx, room directory.Room, l lease, r re
 			// It is recorded so that a reply to it finds its subject, and is never edited.
 			return d.addSent(tx, r, math.MaxInt64)
 		}
-		d.pressable = r.pressable
+		d.pressable = r.pressable()
 		if d.sends == l.sends {
 			d.sent()
 		}
@@ -182,7 +175,7 @@ func (d *delivery) afterSuccess(tx *store.Tx, room directory.Room, l lease, r re
 		}
 		return d.record(tx, room, store.DeliverySent, "")
 	case editCall:
-		d.pressable = r.pressable
+		d.pressable = r.pressable()
 		return d.addCopy(tx, l.edit, l.wanted)
 	}
 	return nil
@@ -256,7 +249,7 @@ func (d *delivery) dropCopy(tx *store.Tx, messageID string, live bool) error {
 func (d *delivery) afterStrayCall(tx *store.Tx, l lease, r receipt) error {
 	switch {
 	case r.call == sendCall && r.failure == nil && !r.more:
-		d.pressable = d.pressable || r.pressable
+		d.pressable = d.pressable || r.pressable()
 		if err := d.addSent(tx, r, l.doubted); err != nil {
 			return err
 		}

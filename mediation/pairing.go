@@ -31,12 +31,12 @@ func pairingCode(m Message, known bool) (string, bool) {
 
 func (p *platform) pair(tx *store.Tx, m Message, code string) (Answer, error) {
 	who := directory.Identity{Platform: p.name, User: m.User, UserName: card.RevealLine(m.UserName)}
-	if !m.Direct && m.Unposted {
-		return p.refuseStranger(onlyInPrivate), nil // nobody else saw the code
-	}
 	if !m.Direct {
-		if err := directory.Reserve(tx, code, who); err != nil {
-			return p.refusePairing(err)
+		// Nobody else saw the code in a command that was not posted.
+		if !m.Unposted {
+			if err := directory.Reserve(tx, code, who); err != nil {
+				return p.refusePairing(err)
+			}
 		}
 		return p.refuseStranger(onlyInPrivate), nil
 	}
@@ -57,7 +57,7 @@ func (p *platform) pair(tx *store.Tx, m Message, code string) (Answer, error) {
 		return Answer{}, err
 	}
 	return Answer{}, p.welcome(tx, room, m,
-		card.Words("✅ Paired as "), card.Literal(room.Person.Name), card.Words(". "+aboutCards))
+		card.Quote("✅ Paired as ", room.Person.Name, ". "+aboutCards)...)
 }
 
 // welcome greets a room that has just opened, and shows it what waits for it.

@@ -28,6 +28,6 @@ func placeholder(index, count int) *card.Card {
 	if count > 1 {
 		what = fmt.Sprintf("part %d of %d of a text", index+1, count)
 	}
-	notice := card.Words("⚠️ This chat refused " + what + ". It is in the web inbox.")
-	return &card.Card{Body: []card.Block{card.Line(notice)}}
+	notice := card.Sentence("⚠️ This chat refused " + what + ". It is in the web inbox.")
+	return &card.Card{Body: []card.Block{notice}}
 }

@@ -33,7 +33,7 @@ func (p *platform) perform(ctx context.Context, l lease, f *splitCache) (r recei
 }
 
 func (p *platform) internal(l lease, cause error) error {
-	p.hub.log.Error("cannot prepare a card", "subject", l.subject, "error", cause)
+	p.log.Error("cannot prepare a card", "subject", l.subject, "error", cause)
 	return errInternal
 }
 
@@ -49,12 +49,15 @@ type outgoing struct {
 	// copies are the messages known to show the card.
 	copies []string
 	placement
+	// inParts says that the card is sent in parts, which filesSent counts.
 	inParts bool
 }
 
+func (o outgoing) pressable() bool { return len(o.card.Buttons) > 0 }
+
 func (p *platform) prepare(ctx context.Context, l lease, f *splitCache) (out outgoing, err error) {
 	var view View
-	err = p.hub.db.Read(ctx, func(tx *store.Tx) error {
+	err = p.db.Read(ctx, func(tx *store.Tx) error {
 		room, err := directory.RoomByID(tx, l.room)
 		if err != nil {
 			return err
@@ -75,8 +78,8 @@ func (p *platform) prepare(ctx context.Context, l lease, f *splitCache) (out out
 			out.files = append(out.files, file)
 			continue
 		}
-		tooLarge := card.Words(" is too large for this chat. It is in the web inbox.")
-		view.Card.Status = append(view.Card.Status, card.Line(card.Words("⚠️ "), card.Literal(file.Name), tooLarge))
+		tooLarge := card.Quote("⚠️ ", file.Name, " is too large for this chat. It is in the web inbox.")
+		view.Card.Status = append(view.Card.Status, card.Line(tooLarge...))
 	}
 	out.live, out.inParts = view.Live && (!view.Silent || p.info.Silences), view.InParts
 	if view.InParts {
@@ -103,8 +106,7 @@ func (p *platform) call(ctx context.Context, l lease, f *splitCache, r *receipt)
 	if err != nil {
 		return err
 	}
-	r.chat, r.live, r.more, r.pressable = out.to.Chat, out.live, out.more, len(out.card.Buttons) > 0
-	r.thread, r.aside, r.inParts, r.step = out.to.Thread, out.aside, out.inParts, out.step
+	r.outgoing, r.thread = out, out.to.Thread
 	callCtx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if !l.fresh {
@@ -147,7 +149,7 @@ func (p *platform) call(ctx context.Context, l lease, f *splitCache, r *receipt)
 
 func (p *platform) sendFile(ctx context.Context, l lease, out outgoing) error {
 	file := out.files[l.filesSent]
-	data, err := store.Fetch(ctx, p.hub.db, file.Load)
+	data, err := store.Fetch(ctx, p.db, file.Load)
 	if err != nil {
 		return p.internal(l, err)
 	}

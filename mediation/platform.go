@@ -2,6 +2,7 @@ package mediation
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,6 +33,8 @@ func (h *Hub) Statuses() []Status {
 // platform is the hub's side of one adapter, and that adapter's Receiver.
 type platform struct {
 	hub     *Hub
+	db      *store.DB
+	log     *slog.Logger
 	name    string
 	info    Platform
 	adapter Adapter
@@ -58,6 +61,8 @@ func newPlatform(h *Hub, a Adapter) *platform {
 	threader, _ := a.(Threader)
 	return &platform{
 		hub:       h,
+		db:        h.db,
+		log:       h.log,
 		name:      info.Name,
 		info:      info,
 		strangers: rate.NewLimiter(rate.Every(time.Second), 20),
@@ -125,14 +130,14 @@ func (p *platform) followStatus(ctx context.Context) {
 		case <-p.changed:
 		}
 		status := p.currentStatus()
-		p.hub.db.Notify(p.statusTopic())
+		p.db.Notify(p.statusTopic())
 		if status.Problem != "" {
-			p.hub.log.Warn("platform cannot receive", "platform", p.name, "cause", status.Problem)
+			p.log.Warn("platform cannot receive", "platform", p.name, "cause", status.Problem)
 		} else {
-			p.hub.log.Info("platform is listening", "platform", p.name, "account", status.Account.Name)
+			p.log.Info("platform is listening", "platform", p.name, "account", status.Account.Name)
 			p.recoveries.Add(1)
-			if err := p.hub.db.Write(ctx, p.endBackoffs); err != nil && ctx.Err() == nil {
-				p.hub.log.Error("cannot bring retries forward", "platform", p.name, "error", err)
+			if err := p.db.Write(ctx, p.endBackoffs); err != nil && ctx.Err() == nil {
+				p.log.Error("cannot bring retries forward", "platform", p.name, "error", err)
 			}
 		}
 		if p.hub.opts.OnStatus != nil {

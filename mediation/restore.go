@@ -12,19 +12,15 @@ import (
 // AfterRestore is for a database that has come back from a backup made at the given time. What a chat's
 // history holds from since then has been acted on, so it is not read again, and every room is told.
 func AfterRestore(tx *store.Tx, backupAt time.Time) error {
-	rooms, err := selectRooms(tx, selectOpenRooms)
+	restore := func(tx *store.Tx, roomID string) error { return restoreRoom(tx, roomID, backupAt) }
+	return store.Each(tx, restore, store.Value[string], selectOpenRooms)
+}
+
+func restoreRoom(tx *store.Tx, roomID string, backupAt time.Time) error {
+	room, err := directory.RoomByID(tx, roomID)
 	if err != nil {
 		return err
 	}
-	for _, room := range rooms {
-		if err := restoreRoom(tx, room, backupAt); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func restoreRoom(tx *store.Tx, room directory.Room, backupAt time.Time) error {
 	news := "⚠️ The gateway was restored from a backup of " + card.When(backupAt, room.Person.Location()) + ". " +
 		"Requests and tasks from after that are gone, and messages may not have arrived. " +
 		"Grants and inbox sign-ins have ended. A token, person or agent that was removed since then is back."

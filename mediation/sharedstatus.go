@@ -20,10 +20,10 @@ func (p *platform) statusTopic() store.Topic { return store.Topic{Kind: "platfor
 // shareStatus keeps the stored status equal to this replica's while that holds the
 // platform, and this replica's equal to the stored one while it does not.
 func (p *platform) shareStatus(ctx context.Context) {
-	watch := p.hub.db.Watch(p.statusTopic())
+	watch := p.db.Watch(p.statusTopic())
 	defer watch.Stop()
 	for {
-		stored, err := store.Fetch(ctx, p.hub.db, func(tx *store.Tx) (sharedStatus, error) {
+		stored, err := store.Fetch(ctx, p.db, func(tx *store.Tx) (sharedStatus, error) {
 			s, _, err := store.One(tx, sharedStatusColumns, selectStatus, p.name)
 			return s, err
 		})
@@ -32,7 +32,7 @@ func (p *platform) shareStatus(ctx context.Context) {
 		switch {
 		case err != nil || stored == mine:
 		case p.held.Load():
-			err = p.hub.db.Write(ctx, func(tx *store.Tx) error {
+			err = p.db.Write(ctx, func(tx *store.Tx) error {
 				tx.Notify(p.statusTopic())
 				return tx.Exec(saveStatus, p.name, store.JSON[sharedStatus]{Of: &mine})
 			})
@@ -45,7 +45,7 @@ func (p *platform) shareStatus(ctx context.Context) {
 		}
 		var retryAt time.Time
 		if err != nil {
-			retryAt = p.hub.db.Now().Add(time.Second)
+			retryAt = p.db.Now().Add(time.Second)
 		}
 		if !watch.Wait(ctx, retryAt) {
 			return

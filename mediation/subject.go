@@ -70,7 +70,7 @@ type View struct {
 
 // Unavailable is the view of a subject for a room that may no longer see it.
 func Unavailable(id string) View {
-	gone := card.Line(card.Words("This chat can no longer see this, or act on it."))
+	gone := card.Sentence("This chat can no longer see this, or act on it.")
 	return View{Card: card.Card{Heading: "🔒 Not available", Body: []card.Block{gone}, Ref: id}}
 }
 

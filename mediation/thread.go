@@ -72,7 +72,7 @@ func placeInside(tx *store.Tx, l lease, view View, at *placement) error {
 	if !settled && !view.Silent {
 		at.step = threadStep{owner: l.subject, title: threadTitle(view)}
 	}
-	copies, _, err := store.One(tx, store.Value[int], countCopies, l.id)
+	copies, err := store.Scalar[int](tx, countCopies, l.id)
 	// If the room already has the card, its copy in the thread notifies nobody.
 	at.to.Thread, at.to.Silent = thread, view.Silent || thread != "" && copies > 0
 	return err
@@ -152,11 +152,11 @@ func (d *delivery) leaveThread(tx *store.Tx, r receipt) error {
 }
 
 // threadOwner returns the subject whose own thread this is, or "".
-func threadOwner(tx *store.Tx, roomID, thread string) (subject string, err error) {
-	if thread != "" {
-		subject, _, err = store.One(tx, store.Value[string], selectThreadOwner, roomID, thread)
+func threadOwner(tx *store.Tx, roomID, thread string) (string, error) {
+	if thread == "" {
+		return "", nil
 	}
-	return subject, err
+	return store.Scalar[string](tx, selectThreadOwner, roomID, thread)
 }
 
 // inOwnThread reports whether something was said in a subject's own thread.
@@ -164,7 +164,7 @@ func (p *platform) inOwnThread(ctx context.Context, at Origin) (bool, error) {
 	if at.Thread == "" {
 		return false, nil
 	}
-	return store.Fetch(ctx, p.hub.db, func(tx *store.Tx) (bool, error) {
+	return store.Fetch(ctx, p.db, func(tx *store.Tx) (bool, error) {
 		from, err := p.identify(tx, at, "")
 		if err != nil {
 			return false, err

@@ -19,13 +19,13 @@ const shutdownGrace = 2 * time.Second
 // worker delivers to one room, one call at a time. It sleeps until a commit or
 // a retry time wakes it.
 type worker struct {
-	platform *platform
-	db       *store.DB
-	log      *slog.Logger
-	room     directory.Room
-	pace     *rate.Limiter
-	turns    turns
-	parts    splitCache
+	*platform
+	// log names the room too.
+	log   *slog.Logger
+	room  directory.Room
+	pace  *rate.Limiter
+	turns turns
+	parts splitCache
 	// reserved says that both rate limiters have allowed one call, which has not been made yet.
 	reserved bool
 
@@ -42,8 +42,7 @@ type worker struct {
 func newWorker(p *platform, room directory.Room) *worker {
 	return &worker{
 		platform: p,
-		db:       p.hub.db,
-		log:      p.hub.log.With("platform", p.name, "room", room.ID),
+		log:      p.log.With("platform", p.name, "room", room.ID),
 		room:     room,
 		pace:     p.paceOf(room.Chat),
 	}
@@ -73,7 +72,7 @@ func (w *worker) run(ctx context.Context) {
 
 // step makes at most one call. It returns when to take the next step, or zero to wait for a commit.
 func (w *worker) step(ctx context.Context) (due time.Time, err error) {
-	if w.outage.recoveries != w.platform.recoveries.Load() {
+	if w.outage.recoveries != w.recoveries.Load() {
 		w.outage.until = time.Time{}
 	}
 	for _, pause := range []time.Time{w.limitedUntil, w.outage.until} {
@@ -103,7 +102,7 @@ func (w *worker) step(ctx context.Context) (due time.Time, err error) {
 	case tooSoon:
 		// Pace first and choose second, so that the choice and the card are the latest.
 		w.reserved = true
-		return due, errors.Join(w.pace.Wait(ctx), w.platform.overall.Wait(ctx))
+		return due, errors.Join(w.pace.Wait(ctx), w.overall.Wait(ctx))
 	case l.id == "":
 		return due, nil
 	}
@@ -116,7 +115,7 @@ func (w *worker) whenDue(tx *store.Tx) (time.Time, error) {
 
 // tryReserve takes a token from both rate limiters, if that needs no wait.
 func (w *worker) tryReserve() bool {
-	if !w.reserved && (w.pace.Limit() == rate.Inf || w.pace.Tokens() >= 1) && w.platform.overall.Allow() {
+	if !w.reserved && (w.pace.Limit() == rate.Inf || w.pace.Tokens() >= 1) && w.overall.Allow() {
 		w.pace.Reserve()
 		w.reserved = true
 	}
@@ -125,7 +124,7 @@ func (w *worker) tryReserve() bool {
 
 // deliver makes a lease's call and settles it. It returns what step does.
 func (w *worker) deliver(ctx context.Context, l lease) (time.Time, error) {
-	recoveries := w.platform.recoveries.Load()
+	recoveries := w.recoveries.Load()
 	r := w.underLease(ctx, l)
 	w.reserved = r.call == noCall || r.call == yieldCall
 	w.turns.took(l.delivery, r)
@@ -140,7 +139,7 @@ func (w *worker) deliver(ctx context.Context, l lease) (time.Time, error) {
 	if err != nil || r.failure == nil || r.failure.MovedTo == "" {
 		return due, err
 	}
-	return due, w.platform.Moved(ctx, r.chat, r.failure.MovedTo)
+	return due, w.Moved(ctx, r.to.Chat, r.failure.MovedTo)
 }
 
 // underLease makes the lease's call, and renews the lease for as long as that takes.
@@ -164,7 +163,7 @@ func (w *worker) underLease(ctx context.Context, l lease) receipt {
 			}
 		}
 	}()
-	r := w.platform.perform(callCtx, l, &w.parts)
+	r := w.perform(callCtx, l, &w.parts)
 	cancel()
 	<-kept
 	return r

@@ -35,15 +35,17 @@ func (w *writer) write(text string, style card.Style) {
 	w.spans = append(w.spans, card.Span{Text: text, Style: style})
 }
 
+func (w *writer) plain(text string) { w.write(text, card.Style{}) }
+
 func (w *writer) startLine() {
 	if w.marked {
 		w.marked = false
 		return
 	}
 	if len(w.spans) > 0 {
-		w.write("\n", card.Style{})
+		w.plain("\n")
 	}
-	w.write(strings.Join(w.margins[:min(len(w.margins), maxMargins)], ""), card.Style{})
+	w.plain(strings.Join(w.margins[:min(len(w.margins), maxMargins)], ""))
 }
 
 func (w *writer) flush() {
@@ -76,14 +78,14 @@ func (w *writer) block(node ast.Node) {
 	switch n := node.(type) {
 	case *ast.Blockquote:
 		if w.marked {
-			w.write(quoteBar, card.Style{})
+			w.plain(quoteBar)
 		}
 		w.within(quoteBar, n)
 	case *ast.List:
 		w.list(n)
 	case *ast.ThematicBreak:
 		w.startLine()
-		w.write(rule, card.Style{})
+		w.plain(rule)
 	case *ast.FencedCodeBlock:
 		if n.Info != nil {
 			w.startLine()
@@ -120,7 +122,7 @@ func (w *writer) list(list *ast.List) {
 			marker = ""
 		}
 		w.startLine()
-		w.write(marker, card.Style{})
+		w.plain(marker)
 		w.marked = true
 		w.within(indent, item)
 	}

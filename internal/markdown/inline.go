@@ -49,9 +49,9 @@ func (w *writer) inline(node ast.Node, style card.Style) {
 		style.Strike = true
 	case *gfm.TaskCheckBox:
 		if n.IsChecked {
-			w.write("☑ ", card.Style{})
+			w.plain("☑ ")
 		} else {
-			w.write("☐ ", card.Style{})
+			w.plain("☐ ")
 		}
 	case *ast.AutoLink:
 		w.write(string(n.Label(w.source)), card.Style{Code: true})
@@ -59,7 +59,7 @@ func (w *writer) inline(node ast.Node, style card.Style) {
 		w.link(n, n.Destination, n.Title, style)
 		return
 	case *ast.Image:
-		w.write("🖼 ", card.Style{})
+		w.plain("🖼 ")
 		w.link(n, n.Destination, n.Title, style)
 		return
 	}
@@ -68,12 +68,12 @@ func (w *writer) inline(node ast.Node, style card.Style) {
 
 func (w *writer) link(n ast.Node, address, title []byte, style card.Style) {
 	w.inlines(n, style)
-	w.write(" (", card.Style{})
+	w.plain(" (")
 	w.write(unescape(string(address)), card.Style{Code: true})
 	if len(title) > 0 {
-		w.write(" “"+unescape(string(title))+"”", card.Style{})
+		w.plain(" “" + unescape(string(title)) + "”")
 	}
-	w.write(")", card.Style{})
+	w.plain(")")
 }
 
 var escapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\[[:punct:]]|&#?[[:alnum:]]{1,32};`) })

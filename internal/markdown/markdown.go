@@ -28,31 +28,39 @@ const (
 // reference would also let a short text repeat a long address without limit.
 var grammar = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(
-		parser.WithBlockParsers(
-			util.Prioritized(parser.NewSetextHeadingParser(), 1),
-			util.Prioritized(parser.NewThematicBreakParser(), 2),
-			util.Prioritized(parser.NewListParser(), 3),
-			util.Prioritized(parser.NewListItemParser(), 4),
-			util.Prioritized(parser.NewCodeBlockParser(), 5),
-			util.Prioritized(parser.NewATXHeadingParser(), 6),
-			util.Prioritized(parser.NewFencedCodeBlockParser(), 7),
-			util.Prioritized(parser.NewBlockquoteParser(), 8),
-			util.Prioritized(parser.NewParagraphParser(), 9),
-		),
-		parser.WithInlineParsers(
-			util.Prioritized(extension.NewTaskCheckBoxParser(), 1),
-			util.Prioritized(parser.NewCodeSpanParser(), 2),
-			util.Prioritized(parser.NewLinkParser(), 3),
-			util.Prioritized(parser.NewAutoLinkParser(), 4),
-			util.Prioritized(parser.NewEmphasisParser(), 5),
-			util.Prioritized(extension.NewStrikethroughParser(), 6),
+		parser.WithBlockParsers(inOrder(
+			parser.NewSetextHeadingParser(),
+			parser.NewThematicBreakParser(),
+			parser.NewListParser(),
+			parser.NewListItemParser(),
+			parser.NewCodeBlockParser(),
+			parser.NewATXHeadingParser(),
+			parser.NewFencedCodeBlockParser(),
+			parser.NewBlockquoteParser(),
+			parser.NewParagraphParser(),
+		)...),
+		parser.WithInlineParsers(inOrder(
+			extension.NewTaskCheckBoxParser(),
+			parser.NewCodeSpanParser(),
+			parser.NewLinkParser(),
+			parser.NewAutoLinkParser(),
+			parser.NewEmphasisParser(),
+			extension.NewStrikethroughParser(),
 			// It keeps the underscores of a bare address from becoming emphasis.
-			util.Prioritized(extension.NewLinkifyParser(), 7),
-		),
+			extension.NewLinkifyParser(),
+		)...),
 		parser.WithParagraphTransformers(util.Prioritized(smallTables{}, 1)),
 		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 1)),
 	)
 })
+
+// inOrder ranks parsers so that they are tried in the order given.
+func inOrder(parsers ...any) (ranked []util.PrioritizedValue) {
+	for i, p := range parsers {
+		ranked = append(ranked, util.Prioritized(p, i))
+	}
+	return ranked
+}
 
 // Blocks returns the text as blocks that show all of it. Text that is nothing
 // but markup, or has too much of it to parse quickly, is shown as it was written.

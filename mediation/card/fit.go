@@ -44,7 +44,7 @@ func Fit(c Card, fits func(Card) bool) (fitted Card, fullText []byte) {
 		// Some page will be cut whatever is done, so the file has them all.
 		fullText = []byte(PlainText(slices.Concat(c.Body, slices.Concat(c.Pages...))) + "\n")
 		c.Body = least.Body
-		c.Body[len(c.Body)-1] = Line(Words("This is too long for a card. The whole is in the file sent before it."))
+		c.Body[len(c.Body)-1] = Sentence("This is too long for a card. The whole is in the file sent before it.")
 		c.Links = nil
 	}
 	if !fits(c) {
@@ -89,10 +89,10 @@ func start(body []Block) []Block {
 }
 
 func omitted(n int) Block {
-	return Line(Words(plural(n, "character") + " omitted. The whole is in the file sent before this card."))
+	return Sentence(plural(n, "character") + " omitted. The whole is in the file sent before this card.")
 }
 
-func notShown(n int) Block { return Line(Words(plural(n, "character") + " not shown.")) }
+func notShown(n int) Block { return Sentence(plural(n, "character") + " not shown.") }
 
 // fitRest cuts the parts that change. Only Status is expected to need it.
 func fitRest(c Card, fits func(Card) bool) Card {
