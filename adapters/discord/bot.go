@@ -59,10 +59,7 @@ type Bot struct {
 	timing    timing
 }
 
-var (
-	_ mediation.Adapter = (*Bot)(nil)
-	_ mediation.Finder  = (*Bot)(nil)
-)
+var _ mediation.Finder = (*Bot)(nil)
 
 type timing struct {
 	// reply bounds a call, a handshake and the wait for a heartbeat's answer.

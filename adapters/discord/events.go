@@ -13,6 +13,12 @@ import (
 
 var errBacklog = errors.New("too many events are waiting")
 
+// lostAccess has the cause to report for each event that takes a chat from the bot.
+var lostAccess = map[string]string{
+	"CHANNEL_DELETE": "the channel was deleted",
+	"GUILD_DELETE":   "the bot was removed from the server",
+}
+
 // take queues an event, and never blocks the socket.
 func (l *listener) take(ctx context.Context, s *session, f frame) error {
 	queue := func(lane string, work func(context.Context) error) error {
@@ -30,6 +36,7 @@ func (l *listener) take(ctx context.Context, s *session, f frame) error {
 		}
 		return nil
 	}
+	cause := lostAccess[f.Name]
 	switch f.Name {
 	case "INTERACTION_CREATE":
 		return decoded(f, func(i interaction) error { return l.interact(ctx, i) })
@@ -59,18 +66,10 @@ func (l *listener) take(ctx context.Context, s *session, f frame) error {
 		})
 	case "CHANNEL_UPDATE", "CHANNEL_DELETE":
 		// An update may be the permission that was missing. If not, the next send finds out.
-		var cause string
-		if f.Name == "CHANNEL_DELETE" {
-			cause = "the channel was deleted"
-		}
 		return decoded(f, func(c channel) error {
 			return queue(c.GuildID, func(ctx context.Context) error { return l.in.Access(ctx, c.ID, cause) })
 		})
 	case "GUILD_CREATE", "GUILD_DELETE":
-		var cause string
-		if f.Name == "GUILD_DELETE" {
-			cause = "the bot was removed from the server"
-		}
 		return decoded(f, func(g guild) error {
 			if g.Unavailable { // an outage, not a removal
 				return nil

@@ -177,20 +177,15 @@ func (b *Bot) Find(ctx context.Context, to mediation.Destination, ref string, kn
 	if ref == "" {
 		return "", nil
 	}
-	id, err := b.find(ctx, destination(to), ref, known)
-	return id, b.sendError(err)
-}
-
-func (b *Bot) find(ctx context.Context, at place, ref string, known []string) (string, error) {
 	var me discordgo.User
 	if err := b.get(ctx, "/users/@me", &me); err != nil {
-		return "", err
+		return "", b.sendError(err)
 	}
-	var anchor string
+	at, anchor := destination(to), ""
 	for range findPages {
 		page, err := b.history(ctx, at, anchor)
 		if err != nil {
-			return "", err
+			return "", b.sendError(err)
 		}
 		for _, m := range slices.Backward(page) {
 			// The lost send came after every copy that is known.

@@ -63,7 +63,6 @@ type Bot struct {
 }
 
 var (
-	_ mediation.Adapter  = (*Bot)(nil)
 	_ mediation.Finder   = (*Bot)(nil)
 	_ mediation.Threader = (*Bot)(nil)
 )

@@ -63,20 +63,21 @@ func (s *session) onInteraction(ctx context.Context, k *socket, e envelope) {
 	}
 	s.beforeDeadline(ctx, p.Chat+" "+p.MessageID, func(attempt context.Context) error {
 		answer, err := s.in.Press(attempt, p)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case p.Submitted && answer.Refused && answer.Toast != "":
+		}
+		if p.Submitted && answer.Refused && answer.Toast != "" {
 			// This keeps the dialog open, and what was typed in it.
 			s.acknowledge(ctx, k, e, &response{Action: "errors", Errors: map[string]string{textField: answer.Toast}})
+			return nil
+		}
+		s.acknowledge(ctx, k, e, nil)
+		switch {
 		case p.Submitted:
-			s.acknowledge(ctx, k, e, nil)
 			s.postEphemeral(ctx, i.User.ID, place{p.Chat, p.Thread}, answer.Toast)
 		case answer.Form != nil:
-			s.acknowledge(ctx, k, e, nil)
 			s.openForm(ctx, i, p, *answer.Form)
 		default:
-			s.acknowledge(ctx, k, e, nil)
 			s.respond(ctx, i, p, answer.Toast)
 		}
 		return nil

@@ -50,8 +50,6 @@ type Bot struct {
 	timing    timing
 }
 
-var _ mediation.Adapter = (*Bot)(nil)
-
 // New checks the form of the settings. It makes no call: see Check.
 func New(cfg Config) (*Bot, error) {
 	// The error does not quote the value, which may be most of a token.
@@ -109,10 +107,10 @@ func isGroup(chat string) bool { return strings.HasPrefix(chat, "-") }
 // It takes no updates, so it does not disturb a running gateway.
 func (b *Bot) Check(ctx context.Context) (mediation.Account, error) {
 	me, err := b.identify(ctx)
-	if err != nil {
-		return mediation.Account{}, b.explain(err)
+	var hook string
+	if err == nil {
+		hook, err = b.webhook(ctx)
 	}
-	hook, err := b.webhook(ctx)
 	if err != nil {
 		return mediation.Account{}, b.explain(err)
 	}

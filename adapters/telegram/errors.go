@@ -1,6 +1,7 @@
 package telegram
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -23,10 +24,8 @@ type apiError struct {
 }
 
 func (e *apiError) Error() string {
-	if e.description == "" {
-		return fmt.Sprintf("Telegram answered %d %s", e.status, http.StatusText(e.status))
-	}
-	return fmt.Sprintf("Telegram answered %d %s", e.status, e.description)
+	standard := http.StatusText(e.status)
+	return fmt.Sprintf("Telegram answered %d %s", e.status, cmp.Or(e.description, standard))
 }
 
 func (e *apiError) says(phrases ...string) bool {

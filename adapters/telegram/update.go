@@ -129,10 +129,8 @@ func readMessage(m *models.Message, me *models.User) *mediation.Message {
 // hasContent tells what a person posted from a service message. It lists the
 // former, since Telegram keeps adding to the latter.
 func hasContent(m *models.Message) bool {
-	return m.Text != "" || m.Caption != "" || len(m.Photo) > 0 || m.Document != nil || m.Sticker != nil ||
-		m.Voice != nil || m.Audio != nil || m.Video != nil || m.VideoNote != nil || m.Animation != nil ||
-		m.Contact != nil || m.Location != nil || m.Poll != nil || m.Dice != nil || m.Story != nil ||
-		m.Checklist != nil || m.RichMessage != nil || m.LivePhoto != nil
+	return m.Text != "" || m.Caption != "" || filesOf(m) != nil || m.Contact != nil || m.Location != nil ||
+		m.Poll != nil || m.Dice != nil || m.Story != nil || m.Checklist != nil || m.RichMessage != nil
 }
 
 func content(m *models.Message) (string, []models.MessageEntity) {
