@@ -69,18 +69,12 @@ func PruneEvents(tx *Tx, workspace string, before time.Time, limit int) (int, er
 
 // chainOldEvents hashes the logs that were written before there was a chain.
 func (db *DB) chainOldEvents(ctx context.Context) error {
-	unchained := func(tx *Tx) ([]string, error) { return All(tx, Value[string], selectUnchained) }
-	if workspaces, err := Fetch(ctx, db, unchained); err != nil || len(workspaces) == 0 {
+	needed, err := Fetch(ctx, db, func(tx *Tx) (bool, error) { return Exists(tx, selectUnchained) })
+	if !needed {
 		return err
 	}
 	return db.Write(ctx, func(tx *Tx) error {
-		workspaces, err := unchained(tx) // another process may have been first
-		for _, workspace := range workspaces {
-			if err := chainFromStart(tx, workspace); err != nil {
-				return err
-			}
-		}
-		return err
+		return Each(tx, chainFromStart, Value[string], selectUnchained) // another process may have been first
 	})
 }
 

@@ -126,16 +126,8 @@ func Refund(tx *Tx, subject string) error {
 		agentID string
 		bytes   int64
 	}
-	charges, err := All(tx, func(c *charge) []any { return []any{&c.agentID, &c.bytes} }, deleteCharges, subject)
-	if err != nil {
-		return err
-	}
-	for _, c := range charges {
-		if err := tx.Exec(takeFromTotal, c.agentID, c.bytes); err != nil {
-			return err
-		}
-	}
-	return nil
+	refund := func(tx *Tx, c charge) error { return tx.Exec(takeFromTotal, c.agentID, c.bytes) }
+	return Each(tx, refund, func(c *charge) []any { return []any{&c.agentID, &c.bytes} }, deleteCharges, subject)
 }
 
 // BelongsTo reports whether a subject counts against an agent, or has an event that concerns it.

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 )
@@ -36,7 +38,7 @@ type Watch struct {
 	db      *DB
 	topics  []Topic
 	signal  chan struct{}
-	keys    map[string]struct{}
+	keys    map[string]bool
 	unknown bool
 }
 
@@ -47,13 +49,13 @@ func (db *DB) Watch(topics ...Topic) *Watch {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.byTopic == nil {
-		all.byTopic = map[Topic]map[*Watch]struct{}{}
+		all.byTopic = map[Topic]map[*Watch]bool{}
 	}
 	for _, t := range topics {
 		if all.byTopic[t] == nil {
-			all.byTopic[t] = map[*Watch]struct{}{}
+			all.byTopic[t] = map[*Watch]bool{}
 		}
-		all.byTopic[t][w] = struct{}{}
+		all.byTopic[t][w] = true
 	}
 	return w
 }
@@ -97,10 +99,7 @@ func (w *Watch) Wait(ctx context.Context, deadline time.Time) bool {
 func (w *Watch) Keys() (keys []string, complete bool) {
 	w.db.watches.mu.Lock()
 	defer w.db.watches.mu.Unlock()
-	for key := range w.keys {
-		keys = append(keys, key)
-	}
-	complete = !w.unknown
+	keys, complete = slices.Collect(maps.Keys(w.keys)), !w.unknown
 	w.keys, w.unknown = nil, false
 	return keys, complete
 }
@@ -114,7 +113,7 @@ func (w *Watch) wake() {
 
 type watches struct {
 	mu      sync.Mutex
-	byTopic map[Topic]map[*Watch]struct{}
+	byTopic map[Topic]map[*Watch]bool
 }
 
 func (all *watches) notify(topics []Topic) {
@@ -129,9 +128,9 @@ func (all *watches) notify(topics []Topic) {
 		}
 		for w := range all.byTopic[Topic{Kind: t.Kind}] {
 			if w.keys == nil {
-				w.keys = map[string]struct{}{}
+				w.keys = map[string]bool{}
 			}
-			w.keys[t.Key] = struct{}{}
+			w.keys[t.Key] = true
 			w.wake()
 		}
 	}
