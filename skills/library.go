@@ -11,6 +11,7 @@ package skills
 import (
 	"cmp"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/gateway/gateway/internal/fault"
@@ -74,15 +75,24 @@ func List(tx *store.Tx, workspace, after string, limit int) (versions []Version,
 	return versions, next, err
 }
 
-// History returns a skill's versions below the given one or, for 0, from the newest, going back.
-func History(tx *store.Tx, workspace, name string, below int64, limit int) ([]Version, error) {
+// History returns a page of a skill's versions, newest first, and the cursor of the next page if there is one.
+func History(tx *store.Tx, workspace, name, cursor string, limit int) (versions []Version, next string, err error) {
+	below, err := strconv.ParseInt(cmp.Or(cursor, "0"), 10, 64)
+	if err != nil {
+		return nil, "", fault.BadCursor()
+	}
 	if _, err := Get(tx, workspace, name, 0); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	if below <= 0 {
 		below = math.MaxInt64
 	}
-	return store.All(tx, summaryColumns, selectVersions, workspace, name, below, limit)
+	versions, err = store.All(tx, summaryColumns, selectVersions, workspace, name, below, limit)
+	last := len(versions) - 1
+	if last >= 0 && versions[last].Number > 1 {
+		next = strconv.FormatInt(versions[last].Number, 10)
+	}
+	return versions, next, err
 }
 
 // File returns one of the version's files.

@@ -251,13 +251,12 @@ func (s *Server) Run(ctx context.Context) error {
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(s.opts.Logger.Handler(), slog.LevelWarn),
 	}
-	running.Go(func() { s.hub.Run(ctx) })
-	running.Go(func() { s.consent.Run(ctx) })
-	running.Go(func() { s.steering.Run(ctx) })
-	running.Go(func() { s.runs.Run(ctx) })
-	running.Go(func() { s.skills.Run(ctx) })
-	running.Go(func() { s.setup.Run(ctx) })
-	running.Go(func() { webhook.NewService(s.DB, webhook.Options{Wire: api.Request, Logger: s.opts.Logger}).Run(ctx) })
+	webhooks := webhook.NewService(s.DB, api.Request, s.opts.Logger)
+	for _, run := range []func(context.Context){
+		s.hub.Run, s.consent.Run, s.steering.Run, s.runs.Run, s.skills.Run, s.setup.Run, webhooks.Run,
+	} {
+		running.Go(func() { run(ctx) })
+	}
 	keep, keepAudit := s.opts.Config.Retention()
 	running.Go(func() { retention.Policy{Keep: keep, KeepAudit: keepAudit}.Run(ctx, s.DB, s.opts.Logger) })
 	running.Go(func() {

@@ -14,13 +14,6 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-func (s *service) addAnswers() {
-	add(s, put("/v1/requests/{id}/answers/{question}", "answer-question", "Lock one answer", personToken, jsonBody),
-		s.answerOne)
-	add(s, post("/v1/requests/{id}/answers", "answer-batch", "Lock several answers at once", personToken, jsonBody),
-		s.answerAll)
-}
-
 type newAnswer struct {
 	// A missing answer is told from null below, which huma cannot do.
 	Answer json.RawMessage `json:"answer" required:"false" doc:"Required: a text, a list of texts, or null to skip the question."`

@@ -73,26 +73,13 @@ func New(opts Options) http.Handler {
 	describeUnions(config.Components.Schemas)
 
 	mux := http.NewServeMux()
-	opts.StallTimeout = cmp.Or(opts.StallTimeout, jsonTimeout)
-	opts.MemoryTimeout = cmp.Or(opts.MemoryTimeout, memoryTimeout)
+	timeout := cmp.Or(opts.MemoryTimeout, memoryTimeout)
 	s := &service{
 		Options: opts, huma: humago.New(mux, config),
-		documents: newMemoryBudget("large JSON bodies", 16*maxJSON, opts.MemoryTimeout),
-		transfers: newMemoryBudget("uploads and downloads", 2*maxFile, opts.MemoryTimeout),
+		documents: newMemoryBudget("large JSON bodies", 16*maxJSON, timeout),
+		transfers: newMemoryBudget("uploads and downloads", 2*maxFile, timeout),
 	}
-	s.addRequests()
-	s.addAnswers()
-	s.addRuns()
-	s.addTasks()
-	s.addMessages()
-	s.addPresence()
-	s.addGrants()
-	s.addSkills()
-	s.addInstalls()
-	s.addNotifications()
-	s.addAttachments()
-	s.addEvents()
-	s.addHealth()
+	s.addRoutes()
 	allowNewFields(s.huma.OpenAPI())
 	tidyPaths(s.huma.OpenAPI())
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuseRoute(mux, w, r) })

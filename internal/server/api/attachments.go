@@ -12,15 +12,6 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-func (s *service) addAttachments() {
-	add(s, create("/v1/attachments", "upload-attachment", "Upload a file for a request to attach", anyToken, fileBody),
-		s.upload)
-	download := get("/v1/attachments/{id}", "download-attachment", "Download a file", anyToken)
-	download.sendsFile = true
-	download.response = &huma.Response{Description: "The file's bytes.", Content: binaryContent()}
-	register(s, download, s.download)
-}
-
 type uploadInput struct {
 	Name string `query:"name" required:"true" maxLength:"1000" doc:"The file's name. The reply gives it as it was made safe."`
 }

@@ -23,17 +23,11 @@ const (
 	ownerToken
 )
 
-func (rule tokenRule) describe() string {
-	switch rule {
-	case agentToken:
-		return "Takes an agent's token."
-	case personToken:
-		return "Takes a person's token."
-	case ownerToken:
-		return "Takes an owner's token."
-	default:
-		return "Takes an agent's or a person's token."
-	}
+var tokenDescriptions = map[tokenRule]string{
+	anyToken:    "Takes an agent's or a person's token.",
+	agentToken:  "Takes an agent's token.",
+	personToken: "Takes a person's token.",
+	ownerToken:  "Takes an owner's token.",
 }
 
 // call is what a handler's context holds of its HTTP call.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,14 +44,6 @@ const (
 )
 
 type fileKey struct{}
-
-// document describes a body that huma cannot infer from a handler's input.
-func (rule bodyRule) document() *huma.RequestBody {
-	if rule != fileBody {
-		return nil
-	}
-	return &huma.RequestBody{Description: "The file's bytes, up to 20 MiB.", Content: binaryContent()}
-}
 
 func binaryContent() map[string]*huma.MediaType {
 	return contentOf("application/octet-stream", &huma.Schema{Type: "string", Format: "binary"})
@@ -211,12 +204,8 @@ func lineAt(data []byte, offset int64) int {
 }
 
 func fieldAt(pointer jsontext.Pointer) string {
-	var path []string
-	for name := range pointer.Tokens() {
-		path = append(path, name)
-	}
-	if len(path) == 0 {
+	if pointer == "" {
 		return "body"
 	}
-	return strings.Join(path, ".")
+	return strings.Join(slices.Collect(pointer.Tokens()), ".")
 }

@@ -26,34 +26,27 @@ const (
 	keepAlive = 25 * time.Second
 )
 
-func (s *service) addEvents() {
-	stream := get("/v1/events", "stream-events", "Follow the caller's events", anyToken)
-	stream.response = &huma.Response{
-		Description: "Server-sent events. The data of each is an Event.",
-		Content:     contentOf("text/event-stream", &huma.Schema{Type: "string"}),
-	}
-	register(s, stream, s.streamEvents)
-	add(s, get("/v1/audit", "list-audit", "Read or search the audit log", personToken), s.listAudit)
-}
-
 // position is a place in the log that a reader has come to.
 type position struct {
 	workspace string
 	number    int64
+	// more says that further events may follow at once.
+	more bool
 }
 
-// advance returns the next events that pass the test, and whether more may follow at once.
-func (p *position) advance(tx *store.Tx, limit int, visible func(store.Event) bool) ([]store.Event, bool, error) {
-	events, err := store.EventsAfter(tx, p.workspace, p.number, limit+1)
+// advance returns the next events that concern the caller.
+func (p *position) advance(tx *store.Tx, who directory.Caller) ([]store.Event, error) {
+	events, err := store.EventsAfter(tx, p.workspace, p.number, eventBatch)
 	if err == nil && (len(events) == 0 || events[0].Number != p.number+1) {
 		err = p.checkKept(tx) // pruning may have overtaken a slow reader
 	}
-	more := len(events) > limit
-	events = events[:min(len(events), limit)]
+	p.more = len(events) == eventBatch
 	if len(events) > 0 {
 		p.number = events[len(events)-1].Number
 	}
-	return slices.DeleteFunc(events, func(e store.Event) bool { return !visible(e) }), more, err
+	return slices.DeleteFunc(events, func(e store.Event) bool {
+		return !who.Sees(e.Workspace, e.Agent, directory.ParseAudience(e.Audience))
+	}), err
 }
 
 // checkKept refuses a position if what follows it was pruned.
@@ -64,10 +57,6 @@ func (p *position) checkKept(tx *store.Tx) error {
 			"the events up to %d were pruned; read the requests again, and follow from now on", chain.Anchor.Number)
 	}
 	return err
-}
-
-func concerns(who directory.Caller, e store.Event) bool {
-	return who.Sees(e.Workspace, e.Agent, directory.ParseAudience(e.Audience))
 }
 
 func parseEventID(field, text string) (int64, error) {
@@ -121,11 +110,7 @@ func (s *service) follow(ctx context.Context, w http.ResponseWriter, at position
 	}
 	// An id with no data is no event, but lets a reader resume before its first.
 	for open := send(fmt.Appendf(nil, "id: %d\n\n", at.number)); open; {
-		var more bool
-		events, err := as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (events []store.Event, err error) {
-			events, more, err = at.advance(tx, eventBatch, func(e store.Event) bool { return concerns(who, e) })
-			return events, err
-		})
+		events, err := as(ctx, s.DB.Read, at.advance)
 		switch {
 		case err != nil:
 			return // the reader learns why when it reconnects
@@ -134,7 +119,7 @@ func (s *service) follow(ctx context.Context, w http.ResponseWriter, at position
 		case !s.DB.Now().Before(nextKeepAlive):
 			open = send([]byte(": keep-alive\n\n"))
 		}
-		open = open && (more || watch.Wait(ctx, nextKeepAlive))
+		open = open && (at.more || watch.Wait(ctx, nextKeepAlive))
 	}
 }
 
@@ -157,21 +142,18 @@ type auditInput struct {
 	Subject string `query:"subject" maxLength:"200" doc:"The id of what the event is about."`
 }
 
-func (s *service) listAudit(ctx context.Context, in *auditInput) (client.Page[client.Event], error) {
+func listAudit(tx *store.Tx, who directory.Caller, in *auditInput) (client.Page[client.Event], error) {
 	cursor, err := parseEventID("cursor", in.Cursor)
 	if err != nil {
 		return client.Page[client.Event]{}, err
 	}
-	query := audit.Query{
+	found, err := audit.Search(tx, *who.Person, audit.Query{
 		Text: in.Text, Type: in.Type, Actor: in.Actor, Subject: in.Subject,
 		OldestFirst: in.Order != "newest", Cursor: cursor, Limit: in.Limit,
-	}
-	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Page[client.Event], error) {
-		found, err := audit.Search(tx, *who.Person, query)
-		var next string
-		if found.Next != 0 {
-			next = strconv.FormatInt(found.Next, 10)
-		}
-		return page(mapSlice(found.Events, event), next), err
 	})
+	var next string
+	if found.Next != 0 {
+		next = strconv.FormatInt(found.Next, 10)
+	}
+	return page(mapSlice(found.Events, event), next), err
 }

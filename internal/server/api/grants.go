@@ -7,13 +7,6 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-func (s *service) addGrants() {
-	addTx(s, get("/v1/grants", "list-grants", "List the grants in force", personToken), s.listGrants)
-	addTx(s, remove("/v1/grants/{id}", "revoke-grant", "End a grant", personToken), grantChange(policy.Revoke).handle)
-	addTx(s, post("/v1/grants/{id}/keep", "keep-grant", "Make a grant last until it is revoked", personToken, noBody),
-		grantChange(policy.Keep).handle)
-}
-
 func wireGrant(g policy.Grant) client.Grant {
 	return client.Grant{
 		ID: g.ID, Agent: g.AgentName, Covers: g.Covers(), TaskID: g.TaskID,
@@ -22,7 +15,7 @@ func wireGrant(g policy.Grant) client.Grant {
 	}
 }
 
-func (s *service) listGrants(tx *store.Tx, who directory.Caller, _ *struct{}) (client.Page[client.Grant], error) {
+func listGrants(tx *store.Tx, who directory.Caller, _ *struct{}) (client.Page[client.Grant], error) {
 	grants, err := policy.List(tx, *who.Person)
 	return page(mapSlice(grants, wireGrant), ""), err
 }

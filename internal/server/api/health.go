@@ -12,14 +12,7 @@ type health struct {
 	Status string `json:"status"`
 }
 
-func (s *service) addHealth() {
-	add(s, get("/healthz", "get-health", "Whether the process answers", noToken),
-		func(context.Context, *struct{}) (health, error) {
-			return health{Status: "ok"}, nil
-		})
-	add(s, get("/readyz", "get-readiness",
-		"Whether the database works and every platform can receive; 503 says why not", noToken), s.readiness)
-}
+func liveness(context.Context, *struct{}) (health, error) { return health{Status: "ok"}, nil }
 
 func (s *service) readiness(ctx context.Context, _ *struct{}) (health, error) {
 	var problems []string

@@ -11,19 +11,6 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-func (s *service) addInstalls() {
-	const install, state = "/v1/skills/{name}/install", "/v1/skills/{name}/setup"
-	register(s, create(install, "install-skill", "Ask an owner to install a skill", anyToken, optionalBody),
-		s.installSkill)
-	addTx(s, put(install, "set-update-mode", "Say what a new version does", ownerToken, jsonBody), s.setUpdateMode)
-	addTx(s, remove(install, "remove-skill", "Take a skill off the host", ownerToken), s.removeSkill)
-	addTx(s, get(state, "get-setup", "Read the state of a skill's setup", anyToken), s.getSetup)
-	addTx(s, post(state+"/retry", "retry-setup", "Try again where a setup needs attention", ownerToken, noBody),
-		s.retrySetup)
-	register(s, create(state+"/proposals", "propose-setup-command", "Propose a command for a step",
-		anyToken, jsonBody), s.proposeSetup)
-}
-
 type skillInput[T any] struct {
 	Name string `path:"name"`
 	Body T
@@ -39,21 +26,11 @@ type installInput struct {
 	Body client.Install
 }
 
-func (s *service) makeRequest(
-	ctx context.Context, create func(*store.Tx, directory.Caller) (consent.Request, bool, error),
-) (*creation[client.Request], error) {
-	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Request], error) {
-		r, created, err := create(tx, who)
-		out, err := withWire(tx, Request)(r, err)
-		return createdIf(created, out), err
-	})
-}
-
 func (s *service) installSkill(ctx context.Context, in *installInput) (*creation[client.Request], error) {
 	if err := s.Skills.CheckHost(in.Body.Host); err != nil {
 		return nil, err
 	}
-	return s.makeRequest(ctx, func(tx *store.Tx, who directory.Caller) (consent.Request, bool, error) {
+	return createAs(ctx, s.DB, Request, func(tx *store.Tx, who directory.Caller) (consent.Request, bool, error) {
 		return s.Skills.Install(tx, who, in.Name, in.Key)
 	})
 }
@@ -79,13 +56,13 @@ func (s *service) removeSkill(tx *store.Tx, who directory.Caller, in *removeInpu
 	return readSkill(tx, who, in.Name, 0)
 }
 
-func (s *service) wireSetup(tx *store.Tx, who directory.Caller, name string) (client.Setup, error) {
-	st, err := s.Setup.Status(tx, who.Workspace(), name)
+func (s *service) getSetup(tx *store.Tx, who directory.Caller, in *nameInput) (client.Setup, error) {
+	st, err := s.Setup.Status(tx, who.Workspace(), in.Name)
 	out := client.Setup{
 		State: string(st.State), Host: st.Host, Version: st.Version, Cause: st.Cause, RequestID: st.Current,
 	}
 	if st.ID != "" {
-		out.Folder = s.Skills.Folder(st.Workspace, name)
+		out.Folder = s.Skills.Folder(st.Workspace, in.Name)
 	}
 	out.Steps = mapSlice(st.Items, func(i setup.Item) client.SetupStep {
 		return client.SetupStep{
@@ -96,15 +73,11 @@ func (s *service) wireSetup(tx *store.Tx, who directory.Caller, name string) (cl
 	return out, err
 }
 
-func (s *service) getSetup(tx *store.Tx, who directory.Caller, in *nameInput) (client.Setup, error) {
-	return s.wireSetup(tx, who, in.Name)
-}
-
 func (s *service) retrySetup(tx *store.Tx, who directory.Caller, in *nameInput) (client.Setup, error) {
 	if err := s.Setup.Retry(tx, *who.Person, in.Name); err != nil {
 		return client.Setup{}, err
 	}
-	return s.wireSetup(tx, who, in.Name)
+	return s.getSetup(tx, who, in)
 }
 
 func (s *service) proposeSetup(
@@ -115,7 +88,7 @@ func (s *service) proposeSetup(
 	if b.Phase == "verify" || b.Phase == "verification" {
 		p.Phase = setup.Verify
 	}
-	return s.makeRequest(ctx, func(tx *store.Tx, who directory.Caller) (consent.Request, bool, error) {
+	return createAs(ctx, s.DB, Request, func(tx *store.Tx, who directory.Caller) (consent.Request, bool, error) {
 		return s.Setup.Propose(tx, who, in.Name, p)
 	})
 }

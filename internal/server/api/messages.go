@@ -13,20 +13,6 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-func (s *service) addMessages() {
-	register(s, create("/v1/tasks/{id}/messages", "send-message", "Steer a task; a refusal is a receipt too",
-		anyToken, jsonBody), s.sendMessage)
-	addTx(s, get("/v1/tasks/{id}/messages/{message}", "get-receipt", "Read a message's receipt", anyToken),
-		s.getReceipt)
-	wait := get("/v1/tasks/{id}/mailbox", "read-mailbox", "Read a task's messages, or wait for one", agentToken)
-	wait.checksToken = true
-	add(s, wait, s.readMailbox)
-	addTx(s, post("/v1/tasks/{id}/mailbox/ack", "acknowledge-messages", "Mark messages as read", agentToken, jsonBody),
-		s.acknowledge)
-	addTx(s, get("/v1/rules", "get-rules", "Read the rules that hold before each of the agent's tool calls",
-		agentToken), s.getRules)
-}
-
 func failedFiles(m steering.Message) (all []client.FailedFile) {
 	for _, file := range m.Failed {
 		all = append(all, client.FailedFile(file))
@@ -70,7 +56,7 @@ type receiptInput struct {
 	Message string `path:"message"`
 }
 
-func (s *service) getReceipt(tx *store.Tx, who directory.Caller, in *receiptInput) (client.Receipt, error) {
+func getReceipt(tx *store.Tx, who directory.Caller, in *receiptInput) (client.Receipt, error) {
 	r, err := steering.GetReceipt(tx, who, in.ID, in.Message)
 	return wireReceipt(r), err
 }
@@ -118,7 +104,7 @@ func wireMessage(m steering.Message) client.Message {
 	return out
 }
 
-func (s *service) acknowledge(
+func acknowledge(
 	tx *store.Tx, who directory.Caller, in *bodyInput[client.Acknowledgement],
 ) (client.Task, error) {
 	return withWire(tx, wireTask)(steering.Acknowledge(tx, *who.Agent, in.ID, in.Body.IDs))

@@ -9,11 +9,6 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-func (s *service) addNotifications() {
-	register(s, create("/v1/notifications", "create-notification", "Send a message that needs no answer",
-		agentToken, jsonBody), s.createNotification)
-}
-
 func (s *service) createNotification(
 	ctx context.Context, in *createInput[client.NewNotification],
 ) (*creation[client.Notification], error) {

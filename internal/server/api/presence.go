@@ -7,12 +7,7 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-func (s *service) addPresence() {
-	addTx(s, get("/v1/presence", "get-presence", "Read whether the person is away", anyToken), s.getPresence)
-	addTx(s, put("/v1/presence", "set-presence", "Say whether the person is away", anyToken, jsonBody), s.setPresence)
-}
-
-func (s *service) getPresence(tx *store.Tx, who directory.Caller, _ *struct{}) (client.Presence, error) {
+func getPresence(tx *store.Tx, who directory.Caller, _ *struct{}) (client.Presence, error) {
 	p, err := who.DefaultPerson(tx)
 	return client.Presence{ID: p.ID, Name: p.Name, Away: p.Away}, err
 }
@@ -20,7 +15,7 @@ func (s *service) getPresence(tx *store.Tx, who directory.Caller, _ *struct{}) (
 type presenceInput struct{ Body client.Whereabouts }
 
 // An agent may say where its person is, since that only changes when cards are sent, and never who decides.
-func (s *service) setPresence(tx *store.Tx, who directory.Caller, in *presenceInput) (client.Presence, error) {
+func setPresence(tx *store.Tx, who directory.Caller, in *presenceInput) (client.Presence, error) {
 	p, err := who.DefaultPerson(tx)
 	if err == nil {
 		err = steering.SetAway(tx, p, in.Body.Away, who.Actor())

@@ -14,18 +14,6 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-func (s *service) addRequests() {
-	register(s, create("/v1/requests", "create-request", "Ask for a decision", agentToken, jsonBody), s.createRequest)
-	addTx(s, get("/v1/requests", "list-requests", "List requests, newest first", anyToken), s.listRequests)
-	wait := get("/v1/requests/{id}", "get-request", "Read a request, or wait for it", anyToken)
-	wait.checksToken = true
-	register(s, wait, s.getRequest)
-	add(s, post("/v1/requests/{id}/decision", "decide-request", "Decide a request, or act on its run",
-		personToken, jsonBody), s.decideRequest)
-	addTx(s, post("/v1/requests/{id}/cancel", "cancel-request", "Withdraw a request", agentToken, noBody),
-		s.cancelRequest)
-}
-
 type createInput[T any] struct {
 	Key  string `header:"Idempotency-Key" doc:"Up to 240 characters. A repeat returns what the first call made."`
 	Body T
@@ -55,7 +43,7 @@ func (s *service) createRequest(
 	if in.Body.Again {
 		draft = draft.Again()
 	}
-	return s.makeRequest(ctx, func(tx *store.Tx, who directory.Caller) (consent.Request, bool, error) {
+	return createAs(ctx, s.DB, Request, func(tx *store.Tx, who directory.Caller) (consent.Request, bool, error) {
 		return s.Consent.Create(tx, *who.Agent, draft, in.Key)
 	})
 }
@@ -70,19 +58,19 @@ type listInput struct {
 	Paging
 }
 
-func (s *service) listRequests(tx *store.Tx, who directory.Caller, in *listInput) (client.Page[client.Request], error) {
+func listRequests(tx *store.Tx, who directory.Caller, in *listInput) (client.Page[client.Request], error) {
 	wanted := consent.Page{State: consent.State(in.State), Cursor: in.Cursor, Limit: in.Limit}
 	requests, next, err := consent.List(tx, who, wanted)
 	if err != nil {
 		return client.Page[client.Request]{}, err
 	}
-	items := []client.Request{}
-	for output := 0; len(items) < len(requests); {
+	items, output := []client.Request{}, 0
+	for _, r := range requests {
 		if output > maxPageOutput {
 			next = items[len(items)-1].ID
 			break
 		}
-		item, err := Request(tx, requests[len(items)])
+		item, err := Request(tx, r)
 		if err != nil {
 			return client.Page[client.Request]{}, err
 		}
@@ -163,6 +151,6 @@ type idInput struct {
 	ID string `path:"id"`
 }
 
-func (s *service) cancelRequest(tx *store.Tx, who directory.Caller, in *idInput) (client.Request, error) {
+func cancelRequest(tx *store.Tx, who directory.Caller, in *idInput) (client.Request, error) {
 	return withWire(tx, Request)(consent.Cancel(tx, *who.Agent, in.ID))
 }

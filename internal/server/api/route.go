@@ -70,16 +70,19 @@ func add[I, O any](s *service, r route, handle func(context.Context, *I) (O, err
 func register[I, O any](s *service, r route, handle func(context.Context, *I) (*O, error)) {
 	op := huma.Operation{
 		Method: r.method, Path: r.path, OperationID: r.id, Summary: r.summary, DefaultStatus: r.status,
-		Responses: map[string]*huma.Response{}, RequestBody: r.body.document(),
+		Responses: map[string]*huma.Response{},
 		// The middleware has read the body by the time that huma asks for it.
 		MaxBodyBytes: -1, BodyReadTimeout: -1,
+	}
+	if r.body == fileBody { // huma cannot infer this from the handler's input
+		op.RequestBody = &huma.RequestBody{Description: "The file's bytes, up to 20 MiB.", Content: binaryContent()}
 	}
 	if r.response != nil {
 		op.Responses["200"] = r.response
 	}
 	if r.token != noToken {
 		op.Security = []map[string][]string{{bearer: {}}}
-		op.Description = r.token.describe()
+		op.Description = tokenDescriptions[r.token]
 		op.Middlewares = huma.Middlewares{s.admit(r)}
 	}
 	huma.Register(s.huma, op, func(ctx context.Context, in *I) (*O, error) {
@@ -102,8 +105,21 @@ type creation[T any] struct {
 }
 
 func createdIf[T any](created bool, body T) *creation[T] {
+	status := http.StatusOK
 	if created {
-		return &creation[T]{Status: http.StatusCreated, Body: body}
+		status = http.StatusCreated
 	}
-	return &creation[T]{Status: http.StatusOK, Body: body}
+	return &creation[T]{status, body}
+}
+
+// createAs runs a create for the caller, and replies with the wire form of what it made or found.
+func createAs[From, To any](
+	ctx context.Context, db *store.DB, wire func(*store.Tx, From) (To, error),
+	create func(*store.Tx, directory.Caller) (made From, created bool, err error),
+) (*creation[To], error) {
+	return as(ctx, db.Write, func(tx *store.Tx, who directory.Caller) (*creation[To], error) {
+		made, created, err := create(tx, who)
+		out, err := withWire(tx, wire)(made, err)
+		return createdIf(created, out), err
+	})
 }

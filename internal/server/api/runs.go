@@ -12,14 +12,6 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-func (s *service) addRuns() {
-	add(s, post("/v1/requests/{id}/claim", "claim-approval", "Use an approval, once", agentToken, jsonBody), s.claim)
-	add(s, post("/v1/requests/{id}/outcome", "report-outcome", "Report a heartbeat or an outcome",
-		agentToken, jsonBody), s.report)
-	addTx(s, get("/v1/requests/{id}/proof", "get-proof", "Get a request's signed chain", anyToken), s.prove)
-	add(s, get("/v1/keys", "list-keys", "Get the keys that sign proofs", anyToken), s.keys)
-}
-
 func wireRun(tx *store.Tx, r consent.Request) (*client.Run, error) {
 	run, found, err := runs.Of(tx, r)
 	if err != nil || !found {
@@ -113,7 +105,7 @@ func (s *service) report(ctx context.Context, in *outcomeInput) (client.Reported
 	return out, err
 }
 
-func (s *service) prove(tx *store.Tx, who directory.Caller, in *idInput) (client.Proof, error) {
+func prove(tx *store.Tx, who directory.Caller, in *idInput) (client.Proof, error) {
 	jws, err := withWire(tx, runs.Prove)(consent.Get(tx, who, in.ID))
 	return client.Proof{JWS: jws}, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/directory"
@@ -13,23 +12,6 @@ import (
 	"github.com/gateway/gateway/skills/skillfile"
 	"github.com/gateway/gateway/store"
 )
-
-func (s *service) addSkills() {
-	register(s, create("/v1/skills", "publish-skill", "Publish all of a skill's files", anyToken, skillBody),
-		s.publishSkill)
-	add(s, get("/v1/skills", "list-skills", "List the newest version of each skill", anyToken), s.listSkills)
-	addTx(s, get("/v1/skills/{name}", "get-skill", "Read a version of a skill", anyToken), s.getSkill)
-	add(s, get("/v1/skills/{name}/versions", "list-skill-versions", "List a skill's versions, newest first", anyToken),
-		s.listVersions)
-	addTx(s, get("/v1/skills/{name}/diff", "diff-skill", "List the changes between two versions", anyToken),
-		s.diffSkill)
-	addTx(s, get("/v1/skills/{name}/files/{path...}", "read-skill-file", "Read one of a skill's files", anyToken),
-		s.readSkillFile)
-	add(s, put("/v1/skills/{name}/files/{path...}", "edit-skill-file", "Replace or add one of a skill's files",
-		anyToken, skillBody), s.editSkillFile)
-	addTx(s, get("/v1/skill-policy", "get-skill-policy", "Read who may write skills", ownerToken), s.getPolicy)
-	addTx(s, put("/v1/skill-policy", "set-skill-policy", "Say who may write skills", ownerToken, jsonBody), s.setPolicy)
-}
 
 func wireSkill(tx *store.Tx, v skills.Version) (client.Skill, error) {
 	out := client.Skill{
@@ -62,11 +44,9 @@ func checkContent(field string, c client.SkillContent) error {
 }
 
 func (s *service) writeSkill(ctx context.Context, d skills.Draft, w skills.Writing) (*creation[client.Skill], error) {
-	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Skill], error) {
+	return createAs(ctx, s.DB, wireSkill, func(tx *store.Tx, who directory.Caller) (skills.Version, bool, error) {
 		w.Who = who
-		v, created, err := skills.Write(tx, d, w)
-		out, err := withWire(tx, wireSkill)(v, err)
-		return createdIf(created, out), err
+		return skills.Write(tx, d, w)
 	})
 }
 
@@ -115,14 +95,8 @@ type Paging struct {
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
 
-func (s *service) listSkills(ctx context.Context, in *Paging) (client.Page[client.Skill], error) {
-	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Page[client.Skill], error) {
-		versions, next, err := skills.List(tx, who.Workspace(), in.Cursor, in.Limit)
-		if err != nil {
-			return client.Page[client.Skill]{}, err
-		}
-		return readPage(tx, versions, next, wireSkill)
-	})
+func listSkills(tx *store.Tx, who directory.Caller, in *Paging) (client.Page[client.Skill], error) {
+	return pageWithWire(tx, wireSkill)(skills.List(tx, who.Workspace(), in.Cursor, in.Limit))
 }
 
 type versionsInput struct {
@@ -130,22 +104,8 @@ type versionsInput struct {
 	Paging
 }
 
-func (s *service) listVersions(ctx context.Context, in *versionsInput) (client.Page[client.Skill], error) {
-	below, err := strconv.ParseInt(cmp.Or(in.Cursor, "0"), 10, 64)
-	if err != nil {
-		return client.Page[client.Skill]{}, fault.BadCursor()
-	}
-	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Page[client.Skill], error) {
-		versions, err := skills.History(tx, who.Workspace(), in.Name, below, in.Limit)
-		next := ""
-		if n := len(versions); n > 0 && versions[n-1].Number > 1 {
-			next = strconv.FormatInt(versions[n-1].Number, 10)
-		}
-		if err != nil {
-			return client.Page[client.Skill]{}, err
-		}
-		return readPage(tx, versions, next, wireSkill)
-	})
+func listVersions(tx *store.Tx, who directory.Caller, in *versionsInput) (client.Page[client.Skill], error) {
+	return pageWithWire(tx, wireSkill)(skills.History(tx, who.Workspace(), in.Name, in.Cursor, in.Limit))
 }
 
 // SkillVersion names a version of a skill.
@@ -154,7 +114,7 @@ type SkillVersion struct {
 	Version int64  `query:"version" minimum:"0" doc:"The default is the newest."`
 }
 
-func (s *service) getSkill(tx *store.Tx, who directory.Caller, in *SkillVersion) (client.Skill, error) {
+func getSkill(tx *store.Tx, who directory.Caller, in *SkillVersion) (client.Skill, error) {
 	return readSkill(tx, who, in.Name, in.Version)
 }
 
@@ -163,7 +123,7 @@ type skillFileInput struct {
 	Path string `path:"path"`
 }
 
-func (s *service) readSkillFile(tx *store.Tx, who directory.Caller, in *skillFileInput) (client.SkillFile, error) {
+func readSkillFile(tx *store.Tx, who directory.Caller, in *skillFileInput) (client.SkillFile, error) {
 	v, err := skills.Get(tx, who.Workspace(), in.Name, in.Version)
 	if err != nil {
 		return client.SkillFile{}, err
@@ -180,7 +140,7 @@ type diffInput struct {
 	To   int64  `query:"to" minimum:"0" doc:"The default is the newest."`
 }
 
-func (s *service) diffSkill(
+func diffSkill(
 	tx *store.Tx, who directory.Caller, in *diffInput,
 ) (client.Page[client.SkillChange], error) {
 	differences, err := skills.Compare(tx, who.Workspace(), in.Name, in.From, in.To)
@@ -195,13 +155,13 @@ func wirePolicy(p skills.Policy, err error) (client.SkillPolicy, error) {
 	return client.SkillPolicy{Default: p.Default, Rules: rules, Revision: p.Revision}, err
 }
 
-func (s *service) getPolicy(tx *store.Tx, who directory.Caller, _ *struct{}) (client.SkillPolicy, error) {
+func getPolicy(tx *store.Tx, who directory.Caller, _ *struct{}) (client.SkillPolicy, error) {
 	return wirePolicy(skills.GetPolicy(tx, who.Workspace()))
 }
 
 type policyInput struct{ Body client.NewSkillPolicy }
 
-func (s *service) setPolicy(tx *store.Tx, who directory.Caller, in *policyInput) (client.SkillPolicy, error) {
+func setPolicy(tx *store.Tx, who directory.Caller, in *policyInput) (client.SkillPolicy, error) {
 	p := skills.Policy{Default: in.Body.Default, Revision: in.Body.ExpectedRevision}
 	for _, r := range in.Body.Rules {
 		p.Rules = append(p.Rules, skills.Rule(r))

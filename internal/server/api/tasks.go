@@ -11,17 +11,6 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-func (s *service) addTasks() {
-	register(s, create("/v1/tasks", "start-task", "Start a task", agentToken, jsonBody), s.startTask)
-	add(s, get("/v1/tasks", "list-tasks", "List tasks, newest first", anyToken), s.listTasks)
-	addTx(s, get("/v1/tasks/{id}", "get-task", "Read a task", anyToken), s.getTask)
-	add(s, post("/v1/tasks/{id}/updates", "update-task", "Report progress", agentToken, jsonBody), s.updateTask)
-	addTx(s, post("/v1/tasks/{id}/seal", "seal-task", "Take no more messages", agentToken, jsonBody), s.sealTask)
-	addTx(s, post("/v1/tasks/{id}/reopen", "reopen-task", "Take messages again", agentToken, noBody), s.reopenTask)
-	add(s, post("/v1/tasks/{id}/finish", "finish-task", "End a task", agentToken, optionalBody), s.finishTask)
-	addTx(s, post("/v1/tasks/{id}/cancel", "cancel-task", "Stop a task", anyToken, noBody), s.cancelTask)
-}
-
 func wireTask(tx *store.Tx, t task.Task) (client.Task, error) {
 	away, err := t.Away(tx)
 	return client.Task{
@@ -37,10 +26,8 @@ func (s *service) startTask(ctx context.Context, in *createInput[client.NewTask]
 		Title: b.Title, ParentID: b.ParentID, Room: b.Room, Mode: b.Mode,
 		ChatOptions: task.ChatOptions{Quiet: b.Quiet, Thread: b.Thread, Renewable: b.Renewable},
 	}
-	return as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (*creation[client.Task], error) {
-		t, created, err := task.Start(tx, *who.Agent, spec, in.Key)
-		out, err := withWire(tx, wireTask)(t, err)
-		return createdIf(created, out), err
+	return createAs(ctx, s.DB, wireTask, func(tx *store.Tx, who directory.Caller) (task.Task, bool, error) {
+		return task.Start(tx, *who.Agent, spec, in.Key)
 	})
 }
 
@@ -49,17 +36,11 @@ type listTasksInput struct {
 	Paging
 }
 
-func (s *service) listTasks(ctx context.Context, in *listTasksInput) (client.Page[client.Task], error) {
-	return as(ctx, s.DB.Read, func(tx *store.Tx, who directory.Caller) (client.Page[client.Task], error) {
-		tasks, next, err := task.List(tx, who, task.State(in.State), in.Cursor, in.Limit)
-		if err != nil {
-			return client.Page[client.Task]{}, err
-		}
-		return readPage(tx, tasks, next, wireTask)
-	})
+func listTasks(tx *store.Tx, who directory.Caller, in *listTasksInput) (client.Page[client.Task], error) {
+	return pageWithWire(tx, wireTask)(task.List(tx, who, task.State(in.State), in.Cursor, in.Limit))
 }
 
-func (s *service) getTask(tx *store.Tx, who directory.Caller, in *idInput) (client.Task, error) {
+func getTask(tx *store.Tx, who directory.Caller, in *idInput) (client.Task, error) {
 	return withWire(tx, wireTask)(task.Get(tx, who, in.ID))
 }
 
@@ -90,11 +71,11 @@ func (s *service) updateTask(ctx context.Context, in *keyedInput[client.NewUpdat
 	})
 }
 
-func (s *service) sealTask(tx *store.Tx, who directory.Caller, in *bodyInput[client.Seal]) (client.Task, error) {
+func sealTask(tx *store.Tx, who directory.Caller, in *bodyInput[client.Seal]) (client.Task, error) {
 	return withWire(tx, wireTask)(steering.Seal(tx, *who.Agent, in.ID, in.Body.Generation))
 }
 
-func (s *service) reopenTask(tx *store.Tx, who directory.Caller, in *idInput) (client.Task, error) {
+func reopenTask(tx *store.Tx, who directory.Caller, in *idInput) (client.Task, error) {
 	return withWire(tx, wireTask)(steering.Reopen(tx, *who.Agent, in.ID))
 }
 
@@ -113,6 +94,6 @@ func (s *service) finishTask(ctx context.Context, in *bodyInput[client.Finish]) 
 	})
 }
 
-func (s *service) cancelTask(tx *store.Tx, who directory.Caller, in *idInput) (client.Task, error) {
+func cancelTask(tx *store.Tx, who directory.Caller, in *idInput) (client.Task, error) {
 	return withWire(tx, wireTask)(steering.Cancel(tx, who, in.ID))
 }

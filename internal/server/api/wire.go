@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -86,24 +85,20 @@ func content(in client.NewRequest, attached []files.Attachment) (consent.Content
 		Kind: in.Kind, Title: in.Title, Detail: in.Detail, Tool: (*consent.Tool)(in.Tool),
 		Command: (*consent.Command)(in.Command),
 		Links:   in.Links, Attachments: attached, TaskID: in.TaskID, ClaimWithin: seconds(in.ClaimWithin),
-		Labels: in.Labels, Metadata: absentIfNull(in.Metadata), To: in.To,
+		Labels: in.Labels, To: in.To,
 		RequestedBy: in.RequestedBy, Group: in.Group, Origin: (*consent.Origin)(in.Origin),
 		Quorum: in.Quorum, NotifyAfter: seconds(in.NotifyAfter), Attended: in.Attended,
 		AlwaysAsk: in.AlwaysAsk, AwayOnly: in.AwayOnly,
 		Repeatable: in.Repeatable,
+	}
+	if string(in.Metadata) != "null" {
+		c.Metadata = in.Metadata
 	}
 	if len(in.Questions) == 0 {
 		return c, nil
 	}
 	err := convert(in.Questions, &c.Questions)
 	return c, err
-}
-
-func absentIfNull(value json.RawMessage) json.RawMessage {
-	if bytes.Equal(value, []byte("null")) {
-		return nil
-	}
-	return value
 }
 
 func deliveries(all []mediation.Delivery) []client.Delivery {
@@ -137,15 +132,17 @@ func page[T any](items []T, next string) client.Page[T] {
 	return p
 }
 
-// readPage is page for items whose wire form takes more reading.
-func readPage[From, To any](
-	tx *store.Tx, items []From, next string, wire func(*store.Tx, From) (To, error),
-) (_ client.Page[To], err error) {
-	out := make([]To, len(items))
-	for i := 0; i < len(items) && err == nil; i++ {
-		out[i], err = wire(tx, items[i])
+// pageWithWire is withWire for a call that returns part of a list, and the cursor of the rest.
+func pageWithWire[From, To any](
+	tx *store.Tx, wire func(*store.Tx, From) (To, error),
+) func([]From, string, error) (client.Page[To], error) {
+	return func(items []From, next string, err error) (client.Page[To], error) {
+		out := make([]To, len(items))
+		for i := 0; i < len(items) && err == nil; i++ {
+			out[i], err = wire(tx, items[i])
+		}
+		return page(out, next), err
 	}
-	return page(out, next), err
 }
 
 func wireActor(kind store.ActorType, id, name string) client.Actor {

@@ -107,14 +107,14 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, button, text string
 		if result.Refused && result.Prompt == nil && text != "" && !fromScript(r) {
 			// The page that holds the text is about to be replaced.
 			if ids.Kind(action.Subject) == task.Kind {
-				asking, err = v.draftPage(action)
+				asking, err = v.framed(v.draftPage(action))
 				return err
 			}
 			result.Prompt = &mediation.Prompt{Verb: action.Verb, Arg: action.Arg}
 		}
 		if result.Prompt != nil {
 			prompt = v.prompt(action, *result.Prompt)
-			asking, err = v.promptPage(action, prompt)
+			asking, err = v.framed(v.promptPage(action, prompt))
 		}
 		return err
 	})
@@ -137,7 +137,7 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, button, text string
 		return render(w, http.StatusOK, asking)
 	default:
 		in.keepAnswer(w, r, said)
-		http.Redirect(w, r, next, http.StatusSeeOther) //nolint:gosec // it is one of the inbox's own pages
+		return redirect(w, r, next)
 	}
 	return nil
 }
@@ -159,11 +159,7 @@ func (v visit) prompt(a mediation.Action, prompt mediation.Prompt) *promptView {
 func (v visit) promptPage(a mediation.Action, view *promptView) (page, error) {
 	if ids.Kind(a.Subject) == setup.Kind {
 		view.Draft = mask.Text(view.Draft) // it may have been refused for holding a credential
-		p, err := v.commandPage(a.Subject, view)
-		if err != nil {
-			return p, err
-		}
-		return p, v.frame(&p)
+		return v.commandPage(a.Subject, view)
 	}
 	p, err := v.requestPage(a.Subject)
 	if err != nil {
@@ -180,7 +176,7 @@ func (v visit) promptPage(a mediation.Action, view *promptView) (page, error) {
 		p.Request.Card.Form = view.Form
 	}
 	p.Request.Card.Prompt = view
-	return p, v.frame(&p)
+	return p, nil
 }
 
 // back returns the page that a form was on, and never an address outside the inbox.

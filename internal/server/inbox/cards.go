@@ -26,9 +26,10 @@ type cardView struct {
 	Choices      []buttonView
 	Buttons      []buttonView
 	Allows       []buttonView
-	Troubles     []mediation.Delivery
-	SuccessorID  string
-	Prompt       *promptView
+	// Troubles are those of the Deliveries that have failed or are being retried.
+	Deliveries, Troubles []mediation.Delivery
+	SuccessorID          string
+	Prompt               *promptView
 	// Output and Proof are the addresses of those files, where they are offered.
 	Output, Proof string
 	// Leaving says that the card is in this place only because the browser asked to keep it.
@@ -42,7 +43,9 @@ type cardView struct {
 	Question, Other string
 	// Skill and Progress lead to the page of the skill that it is about, before and after that is installed.
 	Skill, Progress string
-	Form            form
+	// Agent and Latest are for its row in a list.
+	Agent, Latest string
+	Form          form
 }
 
 // form holds what every form sends: the proof that it is ours, and where to return.
@@ -113,8 +116,10 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 	}
 	deliveries, err := mediation.Deliveries(v.tx, r.ID)
 	for _, d := range deliveries {
+		d.Platform, d.Error = platformTitle(d.Platform), card.RevealLine(d.Error) // a platform wrote the error
+		view.Deliveries = append(view.Deliveries, d)
 		if d.State == mediation.Failed || d.State == mediation.Retrying {
-			view.Troubles = append(view.Troubles, readable(d))
+			view.Troubles = append(view.Troubles, d)
 		}
 	}
 	return view, err
@@ -123,12 +128,6 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 // isLink recognises the buttons that are links here: to a run's output, and to a skill's page.
 func isLink(row []card.Button) bool {
 	return slices.ContainsFunc(row, func(b card.Button) bool { return b.Role == card.RoleView })
-}
-
-// readable prepares a delivery's text, part of which a platform wrote.
-func readable(d mediation.Delivery) mediation.Delivery {
-	d.Platform, d.Error = platformTitle(d.Platform), card.RevealLine(d.Error)
-	return d
 }
 
 func arrange(c card.Card) cardView {

@@ -85,7 +85,7 @@ func (in *inbox) offerPairing(w http.ResponseWriter, r *http.Request) error {
 		pairing = pairingView{Minutes: int(directory.CodeLifetime.Minutes())}
 	)
 	err := in.write(r, func(v visit) (err error) {
-		if p, err = v.connectPage(); err != nil {
+		if p, err = v.framed(v.connectPage()); err != nil {
 			return err
 		}
 		platforms := p.Connect.Platforms
@@ -102,7 +102,7 @@ func (in *inbox) offerPairing(w http.ResponseWriter, r *http.Request) error {
 			pairing.Link = link + pairing.Code
 		}
 		platforms[i].Pairing = &pairing
-		return v.frame(&p)
+		return nil
 	})
 	if err == nil && pairing.Link != "" {
 		pairing.QRPath, pairing.QRSize, err = drawQR(pairing.Link)

@@ -27,11 +27,11 @@ type entry struct {
 	Request       *cardView
 }
 
-// conversation returns a task's latest entries, oldest first, and whether there are older ones.
-func (v visit) conversation(t task.Task) (entries []entry, longer bool, err error) {
+// conversation returns a task's latest entries, oldest first: more than conversationSize, if there are more.
+func (v visit) conversation(t task.Task) (entries []entry, err error) {
 	updates, err := steering.Updates(v.tx, t, conversationSize+1)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	for _, u := range updates {
 		entries = append(entries, entry{
@@ -40,7 +40,7 @@ func (v visit) conversation(t task.Task) (entries []entry, longer bool, err erro
 	}
 	said, err := steering.Receipts(v.tx, t, v.person, conversationSize+1)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	for _, r := range said {
 		if r.Stop { // that is a chat's picker for the task to stop
@@ -48,25 +48,25 @@ func (v visit) conversation(t task.Task) (entries []entry, longer bool, err erro
 		}
 		relayed, err := r.Relayed(v.tx, v.person, directory.Room{})
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		entries = append(entries, v.message(r, relayed))
 	}
 	requests, err := consent.OfTask(v.tx, v.caller(), t.ID, conversationSize+1)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	for _, r := range requests {
 		c, err := v.requestCard(r, taskPath(t.ID))
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		entries = append(entries, entry{ID: r.ID, Request: &c})
 	}
 	// After its kind, an id starts with the time at which it was made.
 	made := func(e entry) string { return e.ID[strings.IndexByte(e.ID, '_'):] }
 	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(made(a), made(b)) })
-	return entries[max(len(entries)-conversationSize, 0):], len(entries) > conversationSize, nil
+	return entries, nil
 }
 
 func (v visit) message(r steering.Receipt, relayed []card.Block) entry {

@@ -1,9 +1,5 @@
 package inbox
 
-import (
-	"net/http"
-)
-
 // ending is a change to the team that cannot be undone, and so is confirmed first.
 type ending struct {
 	Question, Effect, Button string
@@ -72,12 +68,10 @@ func (v visit) ending(what, id string) (ending, error) {
 	return ending{}, errNotFound
 }
 
-func (in *inbox) end(w http.ResponseWriter, r *http.Request) error {
-	return in.changeTeam(w, r, func(v visit) (outcome, error) {
-		e, err := v.ending(r.PathValue("what"), v.field("id"))
-		if err != nil {
-			return outcome{}, err
-		}
-		return outcome{said: e.done}, e.apply()
-	})
+func applyEnding(v visit) (outcome, error) {
+	e, err := v.ending(v.http.PathValue("what"), v.field("id"))
+	if err != nil {
+		return outcome{}, err
+	}
+	return outcome{said: e.done}, e.apply()
 }

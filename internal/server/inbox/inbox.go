@@ -6,7 +6,6 @@
 package inbox
 
 import (
-	"cmp"
 	"log/slog"
 	"net/http"
 
@@ -47,7 +46,6 @@ type handler func(http.ResponseWriter, *http.Request) error
 
 // New returns the inbox's handler.
 func New(opts Options) http.Handler {
-	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	in, mux := &inbox{opts}, http.NewServeMux()
 	route := func(pattern string, handle handler) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -90,8 +88,8 @@ func New(opts Options) http.Handler {
 	route("POST /presence", in.submit(setPresence))
 	route("POST /test-card", in.submit(sendTestCard))
 	route("POST /connect", in.offerPairing)
-	route("POST /team", in.editTeam)
-	route("POST /team/{what}", in.end)
+	route("POST /team", in.changeTeam(editTeam))
+	route("POST /team/{what}", in.changeTeam(applyEnding))
 	route("/", func(http.ResponseWriter, *http.Request) error { return errNotFound })
 	return in.guard(mux)
 }

@@ -24,36 +24,32 @@ type secretView struct {
 
 func (v visit) field(name string) string { return strings.TrimSpace(v.http.PostForm.Get(name)) }
 
-// changeTeam applies a form of the Team page in the visitor's name, and returns to that page.
-func (in *inbox) changeTeam(w http.ResponseWriter, r *http.Request, apply func(visit) (outcome, error)) error {
-	var (
-		done outcome
-		p    page
-	)
-	err := in.write(r, func(v visit) (err error) {
-		done, err = apply(v)
-		if err != nil || done.secret == nil {
+// changeTeam turns a function that applies a form of the Team page into a handler, which returns to that page.
+func (in *inbox) changeTeam(apply func(visit) (outcome, error)) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		var done outcome
+		var p page
+		err := in.write(r, func(v visit) (err error) {
+			done, err = apply(v)
+			if err == nil && done.secret != nil {
+				p, err = v.framed(v.teamPage())
+			}
 			return err
-		}
-		if p, err = v.teamPage(); err != nil {
+		})
+		said := answer{Text: done.said}
+		refusal, refused := errors.AsType[*fault.Error](err)
+		switch {
+		case refused && (refusal.Code == fault.InvalidParams || refusal.Code == fault.InvalidState):
+			said = answer{Text: "Nothing was changed: " + card.RevealLine(clip(refusal.Message)), Refused: true}
+		case err != nil:
 			return err
+		case done.secret != nil:
+			p.Secret = done.secret // only its hash is stored, so it cannot wait for a redirect
+			return render(w, http.StatusOK, p)
 		}
-		return v.frame(&p)
-	})
-	said := answer{Text: done.said}
-	refusal, refused := errors.AsType[*fault.Error](err)
-	switch {
-	case refused && (refusal.Code == fault.InvalidParams || refusal.Code == fault.InvalidState):
-		said = answer{Text: "Nothing was changed: " + card.RevealLine(clip(refusal.Message)), Refused: true}
-	case err != nil:
-		return err
-	case done.secret != nil:
-		p.Secret = done.secret // only its hash is stored, so it cannot wait for a redirect
-		return render(w, http.StatusOK, p)
+		in.keepAnswer(w, r, said)
+		return redirect(w, r, "/team")
 	}
-	in.keepAnswer(w, r, said)
-	http.Redirect(w, r, "/team", http.StatusSeeOther)
-	return nil
 }
 
 // clip keeps a message that quotes a form within the size of a cookie.
@@ -71,32 +67,30 @@ func (v visit) team() (admin.Team, error) {
 	return admin.AsOwner(v.tx, v.person, via, v.Rules)
 }
 
-func (in *inbox) editTeam(w http.ResponseWriter, r *http.Request) error {
-	return in.changeTeam(w, r, func(v visit) (outcome, error) {
-		saved := outcome{said: "Saved."}
-		if v.field("do") == "settings" {
-			return saved, admin.SaveSettings(v.tx, v.person, via, v.field("zone"), v.field("quiet"))
-		}
-		team, err := v.team()
-		if err != nil {
-			return outcome{}, err
-		}
-		switch v.field("do") {
-		case "add-person":
-			p, err := team.AddMember(strings.TrimPrefix(v.field("name"), "@"))
-			return outcome{said: "Added " + p.Name + " as a member."}, err
-		case "set-person":
-			aliases := strings.Split(v.field("aliases"), ",")
-			return saved, team.SetRoleAndAliases(v.field("id"), directory.Role(v.field("role")), aliases)
-		case "invite":
-			return v.invite(team, v.field("id"))
-		case "set-agent":
-			return saved, setAgentOwner(team, v.field("id"), v.field("owner"))
-		case "token":
-			return createToken(team, v.field("name"))
-		}
-		return outcome{}, errNotFound
-	})
+func editTeam(v visit) (outcome, error) {
+	saved := outcome{said: "Saved."}
+	if v.field("do") == "settings" {
+		return saved, admin.SaveSettings(v.tx, v.person, via, v.field("zone"), v.field("quiet"))
+	}
+	team, err := v.team()
+	if err != nil {
+		return outcome{}, err
+	}
+	switch v.field("do") {
+	case "add-person":
+		p, err := team.AddMember(strings.TrimPrefix(v.field("name"), "@"))
+		return outcome{said: "Added " + p.Name + " as a member."}, err
+	case "set-person":
+		aliases := strings.Split(v.field("aliases"), ",")
+		return saved, team.SetRoleAndAliases(v.field("id"), directory.Role(v.field("role")), aliases)
+	case "invite":
+		return v.invite(team, v.field("id"))
+	case "set-agent":
+		return saved, setAgentOwner(team, v.field("id"), v.field("owner"))
+	case "token":
+		return createToken(team, v.field("name"))
+	}
+	return outcome{}, errNotFound
 }
 
 func (v visit) invite(team admin.Team, id string) (outcome, error) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/fault"
-	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/skills/setup"
 	"github.com/gateway/gateway/steering/notice"
 	"github.com/gateway/gateway/store"
@@ -25,11 +24,9 @@ func (in *inbox) show(fill func(visit) (page, error)) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var p page
 		err := in.read(r, func(v visit) (err error) {
-			if p, err = fill(v); err != nil {
-				return err
-			}
+			p, err = v.framed(fill(v))
 			p.Said = in.keptAnswer(v)
-			return v.frame(&p)
+			return err
 		})
 		if err != nil {
 			return err
@@ -47,21 +44,23 @@ func (in *inbox) submit(apply func(visit) error) handler {
 		if err := in.write(r, apply); err != nil {
 			return err
 		}
-		http.Redirect(w, r, back(r), http.StatusSeeOther) //nolint:gosec // it is one of the inbox's own pages
-		return nil
+		return redirect(w, r, back(r))
 	}
 }
 
-// frame fills in what surrounds every page of a person who is signed in.
-func (v visit) frame(p *page) error {
+// framed fills in what surrounds every page of a person who is signed in, unless making the page failed.
+func (v visit) framed(p page, err error) (page, error) {
+	if err != nil {
+		return p, err
+	}
 	p.Person, p.Away, p.Manages, p.Token = v.person.Name, v.person.Away, v.manages(), v.formToken()
 	open, next, err := v.pending("")
 	if err != nil {
-		return err
+		return p, err
 	}
 	_, unknown, err := v.unfinished()
 	if err != nil {
-		return err
+		return p, err
 	}
 	stuck, err := setup.StuckOf(v.tx, v.person)
 	waiting := unknown + len(stuck) + len(slices.DeleteFunc(open, isDeferred))
@@ -71,14 +70,16 @@ func (v visit) frame(p *page) error {
 			p.Waiting += "+"
 		}
 	}
-	return err
+	return p, err
 }
 
 func (v visit) pending(cursor string) ([]consent.Request, string, error) {
 	return consent.List(v.tx, v.caller(), consent.Page{State: consent.Pending, Cursor: cursor, Limit: openPageSize})
 }
 
-func (v visit) cursor() string { return v.http.URL.Query().Get("before") }
+func (v visit) query(name string) string { return v.http.URL.Query().Get(name) }
+
+func (v visit) cursor() string { return v.query("before") }
 
 // shown returns the ids of the cards that the script has in a section.
 func (v visit) shown(section string) []string {
@@ -174,30 +175,22 @@ func (v visit) openPage() (page, error) {
 	return page{Title: "Inbox", Tab: "open", Self: self, Keeps: true, Open: view}, err
 }
 
-type historyView struct {
-	Rows   []historyRow
-	Paging paging
-}
-
-type historyRow struct {
-	cardView
-	Title, Agent string
-}
-
 func historyPage(v visit) (page, error) {
 	requests, next, err := consent.History(v.tx, v.person, v.cursor(), pastPageSize)
-	view, self := &historyView{Paging: v.paging("/history", next)}, pageAt("/history", v.cursor())
+	view, self := &cardsView{Paging: v.paging("/history", next)}, pageAt("/history", v.cursor())
 	for _, r := range requests {
 		c, err := v.requestCard(r, self)
 		if err != nil {
 			return page{}, err
 		}
-		view.Rows = append(view.Rows, historyRow{cardView: c, Title: c.title(), Agent: r.AgentName})
+		c.Agent = r.AgentName
+		view.Cards = append(view.Cards, c)
 	}
 	return page{Title: "History", Tab: "history", Self: self, History: view}, err
 }
 
-func (c cardView) title() string {
+// Title names the card in a list.
+func (c cardView) Title() string {
 	for _, b := range c.Body {
 		if b.Shape == "title" {
 			return b.Text
@@ -227,10 +220,9 @@ func notificationsPage(v visit) (page, error) {
 }
 
 type requestView struct {
-	Card       cardView
-	Digest     string
-	Timeline   []step
-	Deliveries []mediation.Delivery
+	Card     cardView
+	Digest   string
+	Timeline []step
 	// HeldUntil is set while the card is kept out of chats.
 	HeldUntil *moment
 }
@@ -250,13 +242,6 @@ func (v visit) requestPage(id string) (page, error) {
 	view := &requestView{Card: c, Digest: r.Digest, Timeline: v.timeline(events)}
 	if !r.HeldUntil.IsZero() {
 		view.HeldUntil = new(v.moment(r.HeldUntil))
-	}
-	if err != nil {
-		return page{}, err
-	}
-	deliveries, err := mediation.Deliveries(v.tx, r.ID)
-	for _, d := range deliveries {
-		view.Deliveries = append(view.Deliveries, readable(d))
 	}
 	return page{Title: "Request", Self: requestPath(r.ID), Request: view}, err
 }

@@ -43,7 +43,7 @@ type page struct {
 	Said   *answer
 
 	Open          *openView
-	History       *historyView
+	History       *cardsView
 	Notifications *cardsView
 	Request       *requestView
 	Tasks         *tasksView
@@ -75,6 +75,12 @@ func render(w http.ResponseWriter, status int, p page) error {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
 	_, _ = html.WriteTo(w) // the browser has gone
+	return nil
+}
+
+// redirect ends a handler. The path must be one of the inbox's own pages.
+func redirect(w http.ResponseWriter, r *http.Request, path string) error {
+	http.Redirect(w, r, path, http.StatusSeeOther) //nolint:gosec // it is one of the inbox's own pages
 	return nil
 }
 

@@ -125,8 +125,7 @@ func (in *inbox) offerLogin(w http.ResponseWriter, r *http.Request) error {
 		return render(w, http.StatusOK, page{Title: "Sign in", Login: person.Name})
 	case in.read(r, func(visit) error { return nil }) == nil:
 		// People come back to the link that the terminal printed.
-		http.Redirect(w, r, "/", http.StatusSeeOther)
-		return nil
+		return redirect(w, r, "/")
 	default:
 		return errSpentLink
 	}
@@ -149,8 +148,7 @@ func (in *inbox) login(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	in.setCookie(w, r, "session", session, directory.SessionLifetime)
-	http.Redirect(w, r, "/", http.StatusSeeOther)
-	return nil
+	return redirect(w, r, "/")
 }
 
 // adoptZone gives a person who has no time zone their browser's.
@@ -170,6 +168,5 @@ func (in *inbox) logout(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	in.setCookie(w, r, "session", "", 0)
-	http.Redirect(w, r, "/", http.StatusSeeOther)
-	return nil
+	return redirect(w, r, "/")
 }

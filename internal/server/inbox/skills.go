@@ -133,7 +133,7 @@ func (v visit) pageOfSkill(name string, kept []string) (page, error) {
 			view.Modes = modes(i.Mode)
 		}
 	}
-	fromID := v.http.URL.Query().Get("from")
+	fromID := v.query("from")
 	from, err := setup.Own(v.tx, v.person, fromID)
 	if err != nil && !fault.Is(err, fault.NotFound) {
 		return page{}, err
@@ -190,8 +190,7 @@ func (in *inbox) changeSkill(apply func(v visit, name string) (said string, err 
 		if said.Text != "" {
 			in.keepAnswer(w, r, said)
 		}
-		http.Redirect(w, r, skillPath(name), http.StatusSeeOther) //nolint:gosec // it is one of the inbox's own pages
-		return nil
+		return redirect(w, r, skillPath(name))
 	}
 }
 

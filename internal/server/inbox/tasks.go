@@ -39,27 +39,20 @@ func (v visit) taskCard(t task.Task) (cardView, error) {
 	return view, err
 }
 
-type taskRow struct {
-	cardView
-	Title, Agent, Latest string
-}
-
-func (v visit) taskRows(tasks []task.Task) (rows []taskRow, err error) {
+func (v visit) taskRows(tasks []task.Task) (rows []cardView, err error) {
 	for _, t := range tasks {
 		c, err := v.taskCard(t)
 		if err != nil {
 			return nil, err
 		}
-		c.Page = taskPath(t.ID)
-		rows = append(rows, taskRow{
-			cardView: c, Title: c.title(), Agent: t.AgentName, Latest: card.RevealLine(t.Latest),
-		})
+		c.Page, c.Agent, c.Latest = taskPath(t.ID), t.AgentName, card.RevealLine(t.Latest)
+		rows = append(rows, c)
 	}
 	return rows, nil
 }
 
 type tasksView struct {
-	Running, Earlier []taskRow
+	Running, Earlier []cardView
 	Paging           paging
 }
 
@@ -95,7 +88,7 @@ func tasksPage(v visit) (page, error) {
 
 type taskView struct {
 	Card         cardView
-	Children     []taskRow
+	Children     []cardView
 	Conversation []entry
 	// Longer says that the conversation began before its first entry here.
 	Longer bool
@@ -134,8 +127,10 @@ func (v visit) taskPage(id string) (page, error) {
 		Button: mediation.ButtonData(steerVerb, t.ID, ""), Closed: t.ParentID != "" || t.CheckOpen() != nil,
 		Form: view.Card.Form,
 	}
-	view.Conversation, view.Longer, err = v.conversation(t)
-	return page{Title: view.Card.title(), Tab: "tasks", Self: taskPath(t.ID), Task: view}, err
+	entries, err := v.conversation(t)
+	leftOut := max(len(entries)-conversationSize, 0)
+	view.Conversation, view.Longer = entries[leftOut:], leftOut > 0
+	return page{Title: view.Card.Title(), Tab: "tasks", Self: taskPath(t.ID), Task: view}, err
 }
 
 // draftPage is the task's page, with a refused message back in its box.
@@ -145,5 +140,5 @@ func (v visit) draftPage(a mediation.Action) (page, error) {
 		return p, err
 	}
 	p.Task.Reply.Draft, p.Task.Reply.Closed = a.Text, false
-	return p, v.frame(&p)
+	return p, nil
 }

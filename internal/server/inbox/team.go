@@ -137,7 +137,7 @@ type confirmView struct {
 
 // confirmPage says what an ending would do, and offers the one button that does it.
 func (v visit) confirmPage() (page, error) {
-	what, id := v.http.PathValue("what"), v.http.URL.Query().Get("id")
+	what, id := v.http.PathValue("what"), v.query("id")
 	e, err := v.ending(what, id)
 	view := &confirmView{ending: e, Token: v.formToken(), Path: "/team/" + what, ID: id}
 	return page{Title: e.Button, Tab: "team", Self: view.Path + "?id=" + url.QueryEscape(id), Confirm: view}, err

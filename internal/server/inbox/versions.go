@@ -4,7 +4,6 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/textenc"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/skills"
@@ -63,24 +62,13 @@ func (v visit) versionRow(version skills.Version) (row versionRow, err error) {
 
 // versions returns a page of a skill's history.
 func (v visit) versions(name string) (rows []versionRow, others paging, err error) {
-	var below int64
-	if v.cursor() != "" {
-		if below, err = strconv.ParseInt(v.cursor(), 10, 64); err != nil {
-			return nil, others, fault.BadCursor()
-		}
-	}
-	versions, err := skills.History(v.tx, v.person.Workspace, name, below, pastPageSize)
-	next := ""
+	versions, next, err := skills.History(v.tx, v.person.Workspace, name, v.cursor(), pastPageSize)
 	for _, version := range versions {
 		row, err := v.versionRow(version)
 		if err != nil {
 			return nil, others, err
 		}
 		rows = append(rows, row)
-		next = ""
-		if version.Number > 1 {
-			next = strconv.FormatInt(version.Number, 10)
-		}
 	}
 	return rows, v.paging(skillPath(name), next), err
 }
@@ -124,7 +112,7 @@ func versionPage(v visit) (page, error) {
 		Title: version.Name + ", version " + strconv.FormatInt(version.Number, 10), Tab: "skills",
 		Self: view.Page, Version: view,
 	}
-	from := v.http.URL.Query().Get("from")
+	from := v.query("from")
 	if from != "" {
 		other, err := v.version(from)
 		if err != nil {

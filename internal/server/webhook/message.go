@@ -45,7 +45,7 @@ func (s *Service) body(tx *store.Tx, e store.Event) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	default:
-		wire, err := s.opts.Wire(tx, r)
+		wire, err := s.wire(tx, r)
 		if err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -27,24 +26,20 @@ const (
 
 var retry = backoff.Curve{First: time.Second, Max: 5 * time.Minute}
 
-// Options configure a Service.
-type Options struct {
-	// Wire returns a request as the API shows it.
-	Wire   func(*store.Tx, consent.Request) (client.Request, error)
-	Logger *slog.Logger
-}
+// WireFunc returns a request as the API shows it.
+type WireFunc func(*store.Tx, consent.Request) (client.Request, error)
 
 // Service delivers webhooks. Several may share a database.
 type Service struct {
 	db   *store.DB
-	opts Options
+	wire WireFunc
+	log  *slog.Logger
 	http *http.Client
 }
 
 // NewService returns a service. Nothing is posted until it is run.
-func NewService(db *store.DB, opts Options) *Service {
-	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	return &Service{db: db, opts: opts, http: &http.Client{
+func NewService(db *store.DB, wire WireFunc, log *slog.Logger) *Service {
+	return &Service{db: db, wire: wire, log: log, http: &http.Client{
 		Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 30 * time.Second, MaxResponseHeaderBytes: 64 << 10,
 		},
@@ -108,7 +103,7 @@ func (s *Service) start(ctx context.Context, running *sync.WaitGroup, h hook) co
 
 func (s *Service) pause(ctx context.Context, err error) {
 	if ctx.Err() == nil {
-		s.opts.Logger.Error("cannot work on webhooks", "error", err)
+		s.log.Error("cannot work on webhooks", "error", err)
 	}
 	backoff.Sleep(ctx, storeRetryDelay)
 }
@@ -156,7 +151,7 @@ func (s *Service) attempt(ctx context.Context, d delivery) error {
 		h.failures++
 		h.lastError = fmt.Sprintf("%.300s", strings.ToValidUTF8(err.Error(), "?"))
 		h.idleUntil = s.db.Now().Add(retry.Delay(h.failures))
-		s.opts.Logger.Warn("a webhook failed", "agent", h.agentName, "event", d.event.Number,
+		s.log.Warn("a webhook failed", "agent", h.agentName, "event", d.event.Number,
 			"failures", h.failures, "error", h.lastError)
 	}
 	return s.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -236,7 +237,7 @@ func TestServicesThatShareADatabaseSendEachMessageOnce(t *testing.T) {
 	defer running.Wait()
 	defer stop()
 	for range 2 {
-		running.Go(func() { webhook.NewService(g.DB(), webhook.Options{Wire: api.Request}).Run(ctx) })
+		running.Go(func() { webhook.NewService(g.DB(), api.Request, slog.New(slog.DiscardHandler)).Run(ctx) })
 	}
 	var ids []string
 	for range 20 {
