@@ -37,8 +37,9 @@ type worker struct {
 func main() {
 	step := flag.Duration("step", 20*time.Second, "how long a deployment takes; with 0, until Enter is pressed")
 	flag.Parse()
+	url := cmp.Or(os.Getenv("GATEWAY_URL"), "http://127.0.0.1:8787")
 	w := worker{
-		gateway: &client.Client{URL: cmp.Or(os.Getenv("GATEWAY_URL"), "http://127.0.0.1:8787"), Token: os.Getenv("GATEWAY_TOKEN")},
+		gateway: &client.Client{URL: url, Token: os.Getenv("GATEWAY_TOKEN")},
 		work:    func() { time.Sleep(*step) },
 	}
 	if *step == 0 {
@@ -71,10 +72,12 @@ func (w *worker) run(ctx context.Context) error {
 }
 
 func (w *worker) ask(ctx context.Context) error {
-	r, err := w.gateway.Create(ctx, client.NewRequest{Title: "Before I deploy", TaskID: w.task, Questions: []client.Question{
+	questions := []client.Question{
 		{ID: "target", Text: "Where to?", Choices: client.Choices("production", "staging")},
 		{ID: "release", Text: "Which release?", Choices: client.Choices("stable", "nightly")},
-	}}, "")
+	}
+	request := client.NewRequest{Title: "Before I deploy", TaskID: w.task, Questions: questions}
+	r, err := w.gateway.Create(ctx, request, "")
 	if err == nil {
 		r, err = w.gateway.Wait(ctx, r, nil)
 	}
