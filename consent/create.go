@@ -35,7 +35,7 @@ func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, keyText st
 			return r, false, err
 		}
 	}
-	if r, err = s.open(tx, r, d.body, from.Actor()); err != nil {
+	if err := s.open(tx, &r, d.body, from.Actor()); err != nil {
 		return r, false, err
 	}
 	if err := earlier.giveWayTo(tx, r, from.Actor()); err != nil {
@@ -78,61 +78,60 @@ func (h keyHolder) giveWayTo(tx *store.Tx, newer Request, by store.Actor) error 
 		return r.withdraw(tx, newer.ID, by)
 	}
 	r.SuccessorID = newer.ID
-	_, err = r.save(tx, store.RequestRechecked, by)
-	return err
+	return r.save(tx, store.RequestRechecked, by)
 }
 
 // open stores a new pending request and shows it to its audience.
-func (s *Service) open(tx *store.Tx, r Request, body string, by store.Actor) (Request, error) {
+func (s *Service) open(tx *store.Tx, r *Request, body string, by store.Actor) error {
 	r.ID, r.State, r.Revision = ids.New(IDPrefix), Pending, 1
 	r.CreatedAt, r.ExpiresAt = tx.Now(), tx.Now().Add(r.lifetime)
 	if err := task.CheckOpen(tx, r.TaskID); err != nil {
-		return r, err
+		return err
 	}
-	rule, err := s.opts.Rules.match(tx, r)
+	rule, err := s.opts.Rules.match(tx, *r)
 	if err == nil {
 		err = r.route(tx, rule)
 	}
 	if err != nil {
-		return r, err
+		return err
 	}
 	if err := r.checkAwayOnly(tx, rule); err != nil {
-		return r, err
+		return err
 	}
 	if err := r.replaceGroup(tx, by); err != nil {
-		return r, err
+		return err
 	}
 	if err := s.checkPendingLimit(tx, r.AgentID); err != nil {
-		return r, err
+		return err
 	}
 	if err := r.hold(tx); err != nil {
-		return r, err
+		return err
 	}
 	err = tx.Exec(insertRequest, r.ID, r.Workspace, r.AgentID, r.AgentName, r.Audience, r.Digest, r.group,
 		r.lifetime.Microseconds(), r.CreatedAt, r.State, r.Revision, r.ExpiresAt, r.wakeAt(), r.asker,
 		r.TaskID, store.Text{Of: &r.TaskTitle}, r.Claim, r.claimWithin.Microseconds(), r.Attended, r.HeldUntil,
 		store.JSON[Terms]{Of: &r.Terms})
 	if err != nil {
-		return r, err
+		return err
 	}
 	if err := r.Audience.Index(tx, r.ID); err != nil {
-		return r, err
+		return err
 	}
 	if err := tx.Exec(insertContent, r.ID, r.Workspace, body); err != nil {
-		return r, err
+		return err
 	}
 	if err := files.Use(tx, r.Content.Attachments, r.ID, r.Workspace, r.AgentID, r.Audience); err != nil {
-		return r, err
+		return err
 	}
 	tx.Notify(wakeTopic)
 	if err := r.record(tx, store.RequestCreated, by); err != nil {
-		return r, err
+		return err
 	}
-	if r, err = r.decideByRule(tx, rule); err != nil || r.State != Pending {
-		return r, err
+	if err := r.decideByRule(tx, rule); err != nil || r.State != Pending {
+		return err
 	}
-	if r, err = r.approveByGrant(tx); err != nil || r.State != Pending || !r.HeldUntil.IsZero() {
-		return r, err
+	if err := r.approveByGrant(tx); err != nil || r.State != Pending || !r.HeldUntil.IsZero() {
+		return err
 	}
-	return r, r.show(tx)
+	return r.show(tx)
 }

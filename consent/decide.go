@@ -49,7 +49,8 @@ func (s *Service) Decide(tx *store.Tx, who directory.Person, id string, d Decisi
 	if err != nil {
 		return r, err
 	}
-	return s.apply(tx, who, r, d)
+	err = s.apply(tx, who, &r, d)
+	return r, err
 }
 
 func (d Decision) check(now time.Time) error {
@@ -88,9 +89,9 @@ func (d Decision) CheckDigest(r Request) error {
 }
 
 // apply changes nothing when it refuses, so its caller may still commit.
-func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decision) (Request, error) {
-	if err := d.CheckDigest(r); err != nil {
-		return r, err
+func (s *Service) apply(tx *store.Tx, who directory.Person, r *Request, d Decision) error {
+	if err := d.CheckDigest(*r); err != nil {
+		return err
 	}
 	switch d.Action {
 	case Approve:
@@ -104,51 +105,51 @@ func (s *Service) apply(tx *store.Tx, who directory.Person, r Request, d Decisio
 	}
 }
 
-func (s *Service) approve(tx *store.Tx, who directory.Person, r Request, d Decision) (Request, error) {
+func (s *Service) approve(tx *store.Tx, who directory.Person, r *Request, d Decision) error {
 	if !r.open(tx.Now()) {
-		return r, r.alreadyDecided()
+		return r.alreadyDecided()
 	}
 	if r.Kind().TakesAnswers {
-		return r, r.Refusal(fault.InvalidState, "questions are answered or dismissed, not approved")
+		return r.Refusal(fault.InvalidState, "questions are answered or dismissed, not approved")
 	}
 	if err := r.mayGrant(who, d.Grant); err != nil {
-		return r, err
+		return err
 	}
-	why, err := s.outdated(tx, who, r)
+	why, err := s.outdated(tx, who, *r)
 	switch {
 	case err != nil:
-		return r, err
+		return err
 	case why != "":
 		return r.goStale(tx, why)
 	case r.Terms.approvedBy(who.ID):
-		return r, nil // one person counts once, wherever they tap
+		return nil // one person counts once, wherever they tap
 	}
 	enough, err := r.count(tx, d.by(who))
 	if err != nil {
-		return r, err
+		return err
 	}
 	if !enough {
 		return r.Save(tx, store.RequestEndorsed, who.Actor(d.Via))
 	}
 	if d.Grant != "" {
 		if err := policy.Give(tx, who, d.Via, r.asking(), d.Grant); err != nil {
-			return r, err
+			return err
 		}
 	}
 	return r.settle(tx, Approved, who, d)
 }
 
 // settle closes an open request with a person's verdict.
-func (r Request) settle(tx *store.Tx, verdict State, who directory.Person, d Decision) (Request, error) {
+func (r *Request) settle(tx *store.Tx, verdict State, who directory.Person, d Decision) error {
 	next, ok := r.decided(verdict, d.by(who), d.Reason, tx.Now())
 	if !ok {
-		return r, r.alreadyDecided()
+		return r.alreadyDecided()
 	}
 	r.Row = next
 	return r.Save(tx, verdict.event(), who.Actor(d.Via))
 }
 
-func (r Request) postpone(tx *store.Tx, who directory.Person, d Decision) (Request, error) {
+func (r *Request) postpone(tx *store.Tx, who directory.Person, d Decision) error {
 	// A second tap, which names no time, must not undo a later one.
 	until := d.Until
 	if until.IsZero() {
@@ -158,14 +159,14 @@ func (r Request) postpone(tx *store.Tx, who directory.Person, d Decision) (Reque
 	case until.IsZero():
 		until = tx.Now().Add(defaultDelay)
 	case until.Equal(r.DeferredUntil):
-		return r, nil
+		return nil
 	}
 	if r.open(tx.Now()) && !r.fits(until) {
-		return r, r.Refusal(fault.InvalidState, "its asker cannot wait that long")
+		return r.Refusal(fault.InvalidState, "its asker cannot wait that long")
 	}
 	next, ok := r.deferred(d.by(who), until.UTC().Truncate(time.Microsecond), tx.Now())
 	if !ok {
-		return r, r.alreadyDecided()
+		return r.alreadyDecided()
 	}
 	r.Row = next
 	return r.Save(tx, store.RequestDeferred, who.Actor(d.Via))
@@ -176,12 +177,12 @@ func (d Decision) by(who directory.Person) Decider {
 }
 
 // addReason stores a reason that comes after the denial, from the person who denied.
-func addReason(tx *store.Tx, who directory.Person, via string, r Request, text string) (Request, error) {
+func (r *Request) addReason(tx *store.Tx, who directory.Person, via, text string) error {
 	if r.Reason != "" {
 		text = r.Reason + "\n\n" + text
 	}
 	if err := (Decision{Action: Deny, Reason: text}).check(tx.Now()); err != nil {
-		return r, err
+		return err
 	}
 	r.Reason = text
 	return r.Save(tx, store.RequestReasonAdded, who.Actor(via))
@@ -213,12 +214,12 @@ func (r Row) Refusal(code fault.Code, format string, args ...any) error {
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
 
 // Answer settles a batch of questions.
-func (r Request) Answer(tx *store.Tx, who directory.Person, via string) (Request, error) {
+func (r *Request) Answer(tx *store.Tx, who directory.Person, via string) error {
 	return r.settle(tx, Answered, who, Decision{Via: via})
 }
 
 // decideAtOnce settles a new request on behalf of a rule or a grant.
-func (r Request) decideAtOnce(tx *store.Tx, verdict State, by Decider) (Request, error) {
+func (r *Request) decideAtOnce(tx *store.Tx, verdict State, by Decider) error {
 	r.Row = r.closed(verdict, by, tx.Now())
 	return r.Save(tx, verdict.event(), store.Actor{Type: by.Type, ID: by.ID, Name: by.Name})
 }

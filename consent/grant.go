@@ -91,21 +91,20 @@ func (r Request) asking() policy.Asking {
 }
 
 // approveByGrant settles a new request that grants cover, and leaves any other as it is.
-func (r Request) approveByGrant(tx *store.Tx) (Request, error) {
+func (r *Request) approveByGrant(tx *store.Tx) error {
 	if !r.grantable() {
-		return r, nil
+		return nil
 	}
 	grants, err := policy.Covering(tx, r.asking())
 	if err != nil || len(grants) == 0 {
-		return r, err
+		return err
 	}
 	for _, g := range grants {
 		if err := g.Use(tx, r.ID); err != nil {
-			return r, err
+			return err
 		}
 	}
-	by := grants[0].Actor()
-	return r.decideAtOnce(tx, Approved, Decider{Type: by.Type, ID: by.ID, Name: by.Name})
+	return r.decideAtOnce(tx, Approved, Decider(grants[0].Actor()))
 }
 
 func (r Request) mayGrant(who directory.Person, term policy.Term) error {

@@ -1,6 +1,7 @@
 package consent
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -91,15 +92,13 @@ func (r Row) review(tx *store.Tx, roster directory.Roster, loss Loss) error {
 	if request.Kind().Own {
 		return r.handOver(tx, roster)
 	}
-	r, err = r.keepApprovals(tx, r.validApprovals(roster), loss.By)
-	if err != nil {
+	if err := r.keepApprovals(tx, r.validApprovals(roster), loss.By); err != nil {
 		return err
 	}
 	if why := r.whyStranded(roster, request.Kind()); why != "" {
 		r = r.closed(Cancelled, Decider{}, tx.Now())
 		r.Reason = loss.Cause + ", " + why + "."
-		_, err := r.save(tx, store.RequestCancelled, loss.By)
-		return err
+		return r.save(tx, store.RequestCancelled, loss.By)
 	}
 	// Its card lists who may still approve.
 	if err := mediation.Touch(tx, r.ID); err != nil {
@@ -113,14 +112,13 @@ func DropApprovalsVia(tx *store.Tx, p directory.Person, via string, since time.T
 	doubtful := func(a Approval) bool { return a.ID == p.ID && a.Via == via && !a.At.Before(since) }
 	return eachRow(tx, func(r Row) error {
 		valid := slices.DeleteFunc(slices.Clone(r.Terms.Approvals), doubtful)
-		_, err := r.keepApprovals(tx, valid, directory.Admin())
-		return err
+		return r.keepApprovals(tx, valid, directory.Admin())
 	}, selectOpen, p.Workspace)
 }
 
-func (r Row) keepApprovals(tx *store.Tx, valid []Approval, by store.Actor) (Row, error) {
+func (r *Row) keepApprovals(tx *store.Tx, valid []Approval, by store.Actor) error {
 	if len(valid) == len(r.Terms.Approvals) {
-		return r, nil
+		return nil
 	}
 	r.Terms.Approvals = valid
 	return r.save(tx, store.RequestApprovalDropped, by)
@@ -159,10 +157,7 @@ func (r Row) readdress(tx *store.Tx, audience directory.Audience) error {
 	if err := r.saveAudience(tx); err != nil {
 		return err
 	}
-	if err := files.Share(tx, r.ID, audience); err != nil {
-		return err
-	}
-	if _, err := r.save(tx, store.RequestHandedOver, directory.Gateway()); err != nil {
+	if err := r.save(tx, store.RequestHandedOver, directory.Gateway()); err != nil {
 		return err
 	}
 	if !r.HeldUntil.IsZero() {
@@ -172,8 +167,6 @@ func (r Row) readdress(tx *store.Tx, audience directory.Audience) error {
 }
 
 func (r Row) saveAudience(tx *store.Tx) error {
-	if err := tx.Exec(updateAudience, r.ID, r.Audience); err != nil {
-		return err
-	}
-	return r.Audience.Reindex(tx, r.ID)
+	err := tx.Exec(updateAudience, r.ID, r.Audience)
+	return errors.Join(err, r.Audience.Reindex(tx, r.ID), files.Share(tx, r.ID, r.Audience))
 }

@@ -52,21 +52,20 @@ func (r Row) show(tx *store.Tx) error {
 	return mediation.Show(tx, r.ID, r.AgentID, rooms...)
 }
 
-func (r Row) release(tx *store.Tx) (Row, error) {
+func (r *Row) release(tx *store.Tx) error {
 	r.HeldUntil = time.Time{}
-	r, err := r.save(tx, store.RequestReleased, directory.Gateway())
-	if err != nil {
-		return r, err
+	if err := r.save(tx, store.RequestReleased, directory.Gateway()); err != nil {
+		return err
 	}
-	return r, r.show(tx)
+	return r.show(tx)
 }
 
 // Release sends at once the cards that were held back from a person who has now gone away.
 func Release(tx *store.Tx, who directory.Person) error {
-	return eachRow(tx, func(r Row) (err error) {
-		if r.Audience.Includes(who) {
-			_, err = r.release(tx)
+	return eachRow(tx, func(r Row) error {
+		if !r.Audience.Includes(who) {
+			return nil
 		}
-		return err
+		return r.release(tx)
 	}, selectHeld, who.Workspace)
 }

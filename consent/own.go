@@ -38,10 +38,11 @@ func (s *Service) CreateOwn(tx *store.Tx, o Own) (Request, error) {
 	}
 	r := d.request(o.From)
 	r.Audience = o.Audience
-	if r, err = s.open(tx, r, d.body, o.From.Actor()); err != nil || o.ApprovedBy == nil {
-		return r, err
+	err = s.open(tx, &r, d.body, o.From.Actor())
+	if err == nil && o.ApprovedBy != nil {
+		err = r.decideAtOnce(tx, Approved, *o.ApprovedBy)
 	}
-	return r.decideAtOnce(tx, Approved, *o.ApprovedBy)
+	return r, err
 }
 
 // Latest returns a request or, if it was rechecked, its newest successor.
@@ -67,8 +68,7 @@ func NameApproval(c *card.Card, r Request, label, heading string) {
 // Withdraw takes back a request of the gateway's own that is pending, or approved and unused.
 func Withdraw(tx *store.Tx, r Request, replacedBy string) error {
 	if r.State == Pending && replacedBy == "" {
-		_, err := r.goStale(tx, "What it was for is no longer there.")
-		return err
+		return r.goStale(tx, "What it was for is no longer there.")
 	}
 	return r.withdraw(tx, replacedBy, directory.Gateway())
 }
@@ -76,11 +76,10 @@ func Withdraw(tx *store.Tx, r Request, replacedBy string) error {
 // Spend records that the gateway has acted on an approval that needs no run.
 func Spend(tx *store.Tx, r Request) error {
 	r.Claim = ClaimSpent
-	_, err := r.Save(tx, store.RequestUsed, directory.Gateway())
-	return err
+	return r.Save(tx, store.RequestUsed, directory.Gateway())
 }
 
-func (r Request) goStale(tx *store.Tx, why string) (Request, error) {
+func (r *Request) goStale(tx *store.Tx, why string) error {
 	r.Row = r.closed(Stale, Decider{}, tx.Now())
 	r.Reason = why
 	return r.Save(tx, store.RequestStale, directory.Gateway())

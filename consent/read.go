@@ -38,7 +38,7 @@ func GetRow(tx *store.Tx, who directory.Caller, id string) (Row, error) {
 func Current(tx *store.Tx, who directory.Caller, id string) (Request, error) {
 	r, err := Get(tx, who, id)
 	if err == nil {
-		r.Row, err = r.catchUp(tx)
+		err = r.catchUp(tx)
 	}
 	return r, err
 }
@@ -56,11 +56,7 @@ func loadRow(tx *store.Tx, id string) (Row, error) {
 	if ids.Kind(id) != IDPrefix {
 		return Row{}, errNotFound
 	}
-	row, found, err := store.One(tx, rowColumns, selectRequest, id)
-	if err == nil && !found {
-		err = errNotFound
-	}
-	return row, err
+	return store.Need(tx, errNotFound, rowColumns, selectRequest, id)
 }
 
 // Request reads the row's content.
@@ -73,8 +69,7 @@ func (r Row) Request(tx *store.Tx) (Request, error) {
 }
 
 func (r Row) storedContent(tx *store.Tx) ([]byte, error) {
-	body, _, err := store.One(tx, store.Value[[]byte], selectContent, r.ID)
-	return body, err
+	return store.Scalar[[]byte](tx, selectContent, r.ID)
 }
 
 func (r Row) withContent(body []byte) (Request, error) {
@@ -91,11 +86,7 @@ func (r Row) withContent(body []byte) (Request, error) {
 
 // eachRow calls do with each row of a query, until one call fails.
 func eachRow(tx *store.Tx, do func(Row) error, query string, args ...any) error {
-	rows, err := store.All(tx, rowColumns, query, args...)
-	for i := 0; err == nil && i < len(rows); i++ {
-		err = do(rows[i])
-	}
-	return err
+	return store.Each(tx, func(_ *store.Tx, r Row) error { return do(r) }, rowColumns, query, args...)
 }
 
 func (r Row) seenBy(who directory.Caller) bool {

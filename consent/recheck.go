@@ -15,24 +15,24 @@ func (r Row) recheckable(now time.Time) bool {
 }
 
 // recheck asks a request of which nothing came again, as a new one. It does so at most once.
-func (s *Service) recheck(tx *store.Tx, r Request, who directory.Person, by store.Actor) (Request, error) {
+func (s *Service) recheck(tx *store.Tx, r *Request, who directory.Person, by store.Actor) error {
 	if r.SuccessorID != "" {
-		return r, nil
+		return nil
 	}
 	if err := r.mayAskAgain(); err != nil {
-		return r, err
+		return err
 	}
-	why, err := s.whyNoRecheck(tx, r, who)
+	why, err := s.whyNoRecheck(tx, *r, who)
 	if err != nil {
-		return r, err
+		return err
 	}
 	if why != "" {
-		return r, r.Refusal(fault.InvalidState, "%s", why)
+		return r.Refusal(fault.InvalidState, "%s", why)
 	}
 	// The stored text is copied as it is, so the successor has every field.
 	body, err := r.storedContent(tx)
 	if err != nil {
-		return r, err
+		return err
 	}
 	successor := Request{Content: r.Content, Row: Row{
 		Workspace: r.Workspace, AgentID: r.AgentID, AgentName: r.AgentName, Audience: r.Audience,
@@ -46,15 +46,12 @@ func (s *Service) recheck(tx *store.Tx, r Request, who directory.Person, by stor
 		successor.asker = askerGone // its wait ended with the first request
 	}
 	// A refusal must change nothing, since a press commits whatever it is told.
-	err = tx.Attempt(func() (err error) {
-		successor, err = s.open(tx, successor, string(body), by)
-		return err
-	})
+	err = tx.Attempt(func() error { return s.open(tx, &successor, string(body), by) })
 	if err != nil {
-		return r, err
+		return err
 	}
 	if err := store.InheritKey(tx, r.ID, successor.ID); err != nil {
-		return r, err
+		return err
 	}
 	r.SuccessorID = successor.ID
 	return r.Save(tx, store.RequestRechecked, by)

@@ -31,29 +31,29 @@ func rowColumns(r *Row) []any {
 
 // Save stores a change, together with all that must follow from it: the
 // audit row, the edit of every card, and the waking of whoever waits.
-func (r Request) Save(tx *store.Tx, event store.EventType, by store.Actor) (_ Request, err error) {
+func (r *Request) Save(tx *store.Tx, event store.EventType, by store.Actor) error {
 	kind := r.Kind()
 	if kind.Own {
 		tx.Notify(OwnTopic())
 	}
-	r.Row, err = r.publish(tx, event, by)
+	err := r.publish(tx, event, by)
 	if err == nil && event == store.RequestApproved && kind.Approved != nil {
-		err = kind.Approved(tx, r)
+		err = kind.Approved(tx, *r)
 	}
-	return r, err
+	return err
 }
 
 // save is Request.Save for any change but an approval. A row does not say whether it is
 // the gateway's own, so that topic is notified in case it is.
-func (r Row) save(tx *store.Tx, event store.EventType, by store.Actor) (Row, error) {
+func (r *Row) save(tx *store.Tx, event store.EventType, by store.Actor) error {
 	tx.Notify(OwnTopic())
 	return r.publish(tx, event, by)
 }
 
-func (r Row) publish(tx *store.Tx, event store.EventType, by store.Actor) (Row, error) {
+func (r *Row) publish(tx *store.Tx, event store.EventType, by store.Actor) error {
 	r.Revision++
 	tx.Notify(Topic(r.ID))
-	return r, errors.Join(r.update(tx), mediation.Touch(tx, r.ID), r.record(tx, event, by))
+	return errors.Join(r.update(tx), mediation.Touch(tx, r.ID), r.record(tx, event, by))
 }
 
 // update writes the row and tells nobody.
@@ -93,12 +93,14 @@ func (r Row) record(tx *store.Tx, eventType store.EventType, by store.Actor) err
 
 // catchUp applies what time has done to a request, so that no decision depends
 // on the sweeper having been there first.
-func (r Row) catchUp(tx *store.Tx) (Row, error) {
+func (r *Row) catchUp(tx *store.Tx) error {
 	if next, ok := r.expired(tx.Now()); ok {
-		return next.save(tx, store.RequestExpired, directory.Gateway())
+		*r = next
+		return r.save(tx, store.RequestExpired, directory.Gateway())
 	}
 	if next, ok := r.lapsed(tx.Now()); ok {
-		return next.save(tx, store.RequestLapsed, directory.Gateway())
+		*r = next
+		return r.save(tx, store.RequestLapsed, directory.Gateway())
 	}
 	if store.Due(r.HeldUntil, tx.Now()) {
 		return r.release(tx)
@@ -108,7 +110,8 @@ func (r Row) catchUp(tx *store.Tx) (Row, error) {
 		return r.remindOrEscalate(tx)
 	}
 	if err := mediation.Resend(tx, r.ID); err != nil {
-		return r, err
+		return err
 	}
-	return next.save(tx, store.RequestResumed, directory.Gateway())
+	*r = next
+	return r.save(tx, store.RequestResumed, directory.Gateway())
 }

@@ -7,13 +7,12 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
 // remindOrEscalate does whichever is due for a pending request, if either is.
-func (r Row) remindOrEscalate(tx *store.Tx) (Row, error) {
+func (r *Row) remindOrEscalate(tx *store.Tx) error {
 	switch {
 	case r.State != Pending:
 	case store.Due(r.Terms.EscalateAt, tx.Now()):
@@ -21,35 +20,34 @@ func (r Row) remindOrEscalate(tx *store.Tx) (Row, error) {
 	case store.Due(r.Terms.RemindAt, tx.Now()):
 		return r.remind(tx)
 	}
-	return r, nil
+	return nil
 }
 
 // remind brings a new card to every room but those of people who have approved.
-func (r Row) remind(tx *store.Tx) (Row, error) {
+func (r *Row) remind(tx *store.Tx) error {
 	// One that was deferred comes back by itself, at the time that was asked for.
 	r.Terms.RemindAt, r.Terms.Reminded = time.Time{}, r.DeferredUntil.IsZero()
 	if !r.Terms.Reminded {
-		return r, r.update(tx)
+		return r.update(tx)
 	}
 	rooms, err := r.Audience.Rooms(tx, r.Workspace)
 	if err != nil {
-		return r, err
+		return err
 	}
 	rooms = slices.DeleteFunc(rooms, func(room directory.Room) bool {
 		return room.Project == "" && r.Terms.approvedBy(room.Person.ID)
 	})
 	if err := mediation.ResendTo(tx, r.ID, rooms...); err != nil {
-		return r, err
+		return err
 	}
 	return r.save(tx, store.RequestReminded, directory.Gateway())
 }
 
-func (r Row) escalate(tx *store.Tx) (Row, error) {
+func (r *Row) escalate(tx *store.Tx) error {
 	r.Audience = r.Audience.Widen(r.Terms.EscalateTo)
 	r.Terms.RemindAt, r.Terms.EscalateAt, r.Terms.Escalated, r.HeldUntil = time.Time{}, time.Time{}, true, time.Time{}
-	err := errors.Join(r.saveAudience(tx), files.Share(tx, r.ID, r.Audience), r.show(tx))
-	if err != nil {
-		return r, err
+	if err := errors.Join(r.saveAudience(tx), r.show(tx)); err != nil {
+		return err
 	}
 	return r.save(tx, store.RequestEscalated, directory.Gateway())
 }

@@ -105,7 +105,7 @@ func actedOn(tx *store.Tx, a mediation.Action) (Request, error) {
 	if row.Workspace != a.Person.Workspace || !row.Audience.Admits(a.Person, a.Room) {
 		return Request{}, errNotFound
 	}
-	if row, err = row.catchUp(tx); err != nil {
+	if err := row.catchUp(tx); err != nil {
 		return Request{}, err
 	}
 	return row.Request(tx)
@@ -150,7 +150,7 @@ func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	if r.lostItsGrant() {
 		d.Grant = "" // the button still approves
 	}
-	r, err = s.apply(tx, a.Person, r, d)
+	err = s.apply(tx, a.Person, &r, d)
 	result, err := report(r, a, err)
 	if allows && !result.Refused {
 		result.Say = append(result.Say, r.granted()...)
@@ -228,10 +228,10 @@ func (s *Service) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	case denies:
 		d := Decision{Action: Deny, Via: a.Via, Reason: a.Text}
 		if err = d.check(tx.Now()); err == nil {
-			r, err = s.apply(tx, a.Person, r, d)
+			err = s.apply(tx, a.Person, &r, d)
 		}
 	default:
-		r, err = addReason(tx, a.Person, a.Via, r, a.Text)
+		err = r.addReason(tx, a.Person, a.Via, a.Text)
 	}
 	result, err := report(r, a, err)
 	if !result.Refused {

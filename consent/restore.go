@@ -23,8 +23,7 @@ func AfterRestore(tx *store.Tx, backupAt time.Time) (voided, pending int, err er
 		if err := tx.Exec(insertRestored, r.ID, r.Workspace, backupAt); err != nil {
 			return err
 		}
-		_, err := r.save(tx, eventType, directory.Admin())
-		return err
+		return r.save(tx, eventType, directory.Admin())
 	}, selectOpenAt, backupAt)
 	return voided, pending, err
 }

@@ -138,10 +138,10 @@ func Rehearse(tx *store.Tx, rules rule.List, from directory.Agent, d Draft) (out
 }
 
 // decideByRule settles a new request that its rule allows or denies, and leaves any other as it is.
-func (r Request) decideByRule(tx *store.Tx, met *rule.Rule) (Request, error) {
+func (r *Request) decideByRule(tx *store.Tx, met *rule.Rule) error {
 	verdict := r.Content.verdict(met)
 	if verdict == Pending {
-		return r, nil
+		return nil
 	}
 	r.Reason = met.Reason
 	return r.decideAtOnce(tx, verdict, ruleDecider(met))

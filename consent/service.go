@@ -90,8 +90,5 @@ func nextWake(tx *store.Tx) (time.Time, error) {
 }
 
 func sweep(tx *store.Tx) error {
-	return eachRow(tx, func(r Row) error {
-		_, err := r.catchUp(tx)
-		return err
-	}, selectDue, tx.Now(), sweepBatch)
+	return eachRow(tx, func(r Row) error { return r.catchUp(tx) }, selectDue, tx.Now(), sweepBatch)
 }

@@ -61,6 +61,5 @@ func (r Row) withdraw(tx *store.Tx, replacedBy string, by store.Actor) error {
 	case by.Type == store.ActorPerson && replacedBy == "":
 		next.By = Decider{ID: by.ID, Name: by.Name, Via: by.Via}
 	}
-	_, err := next.save(tx, event, by)
-	return err
+	return next.save(tx, event, by)
 }

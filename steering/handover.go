@@ -12,24 +12,14 @@ const selectIDsOfTask = `SELECT id FROM message WHERE task_id = $1`
 // HandOver gives the open tasks that nobody is left to see to the people whom their agents ask now.
 // A task whose room has closed goes on in its people's own chats.
 func HandOver(tx *store.Tx, roster directory.Roster) error {
-	roots, err := task.OpenRoots(tx, roster.Workspace)
-	if err != nil {
-		return err
-	}
-	for _, root := range roots {
+	return task.EachOpenRoot(tx, roster.Workspace, func(tx *store.Tx, root task.Task) error {
 		audience, err := nextAudience(tx, root, roster)
-		if err != nil {
+		if err != nil || audience.Equal(root.Audience) {
 			return err
-		}
-		if audience.Equal(root.Audience) {
-			continue
 		}
 		_, err = eachOf(tx, root, func(t task.Task) error { return readdress(tx, t, audience) })
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return err
+	})
 }
 
 func nextAudience(tx *store.Tx, t task.Task, roster directory.Roster) (directory.Audience, error) {
@@ -55,14 +45,10 @@ func readdress(tx *store.Tx, t task.Task, audience directory.Audience) error {
 // CancelAll ends the tasks of an agent that is being removed, once its requests are withdrawn.
 // Its runs are not told to stop, since their runners can no longer hear that.
 func CancelAll(tx *store.Tx, agent directory.Agent) error {
-	open, err := task.OpenOf(tx, agent.ID)
-	for _, t := range open {
+	return task.EachOpenOf(tx, agent.ID, func(tx *store.Tx, t task.Task) error {
 		if err := t.MarkAgentRemoved(tx); err != nil {
 			return err
 		}
-		if err := end(tx, t, task.Cancelled, directory.Admin()); err != nil {
-			return err
-		}
-	}
-	return err
+		return end(tx, t, task.Cancelled, directory.Admin())
+	})
 }

@@ -124,9 +124,7 @@ func (m *Message) refuse(why Reason) {
 
 // save stores the message, and has its receipt redrawn, and that of the message which it passes on.
 func (m Message) save(tx *store.Tx) error {
-	err := tx.Exec(saveMessage, m.ID, m.Workspace, m.TaskID, m.SenderID, m.SenderName, m.FromTask, m.Via,
-		m.roomID, m.sourceID, m.sourceKey, store.Text{Of: &m.Text}, m.CreatedAt, m.Status, m.Reason, m.ReadAt,
-		store.JSON[Extras]{Of: &m.Extras})
+	err := tx.Exec(saveMessage, store.Values(messageColumns(&m))...)
 	if err == nil && m.sourceID != "" {
 		err = mediation.Touch(tx, m.sourceID)
 	}

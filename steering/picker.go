@@ -73,12 +73,13 @@ func (receipts) Render(tx *store.Tx, id string, room directory.Room) (view media
 
 func picker(tx *store.Tx, m Message) (card.Card, error) {
 	c := card.Card{Heading: "Which task is this for?", Ref: m.ID}
-	c.Status = []card.Block{sentence("Your message is kept until you pick.")}
+	c.Status = []card.Block{card.Sentence("Your message is kept until you pick.")}
 	if m.Stop {
 		c.Heading, c.Status = "Which task should stop?", nil
 	}
 	if m.More {
-		c.Status = append(c.Status, sentence("These are the newest. For another, use its own card or the web inbox."))
+		c.Status = append(c.Status,
+			card.Sentence("These are the newest. For another, use its own card or the web inbox."))
 	}
 	var buttons []card.Button
 	for i, id := range m.Offered {

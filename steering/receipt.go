@@ -34,9 +34,6 @@ var explanations = map[Reason]string{
 // Explain says in plain words why a message was refused or never read.
 func (r Reason) Explain() string { return explanations[r] }
 
-// sentence returns a line that is all in the gateway's own words.
-func sentence(text string) card.Block { return card.Line(card.Words(text)) }
-
 // excerpt returns the start of a title or of another text from outside.
 func excerpt(text string) card.Span { return card.Literal(card.Brief(text, maxExcerpt)) }
 
@@ -65,11 +62,12 @@ func (r Receipt) Words(zone *time.Location) []card.Block {
 	case r.Status == Unread:
 		line = around("⚠️ Never read: ", title, " ended first.")
 	default:
-		line = sentence("⛔ Not delivered: " + r.Reason.Explain() + ".")
+		line = card.Sentence("⛔ Not delivered: " + r.Reason.Explain() + ".")
 	}
 	blocks := []card.Block{line}
 	if r.PossiblyRead && r.accepted() {
-		blocks = append(blocks, sentence("⚠️ It may have been read before the gateway was restored from a backup."))
+		blocks = append(blocks,
+			card.Sentence("⚠️ It may have been read before the gateway was restored from a backup."))
 	}
 	for _, file := range r.Failed {
 		blocks = append(blocks, card.Line(card.Words("⚠️ Not passed on: "), card.Literal(file.Name),
@@ -83,7 +81,7 @@ func (r Receipt) Words(zone *time.Location) []card.Block {
 func (r Receipt) Relayed(tx *store.Tx, viewer directory.Person, room directory.Room) (blocks []card.Block, err error) {
 	for _, relay := range r.Relays {
 		if !relay.accepted() {
-			blocks = append(blocks, sentence("↪️ Its task could not pass it on: "+relay.Reason.Explain()+"."))
+			blocks = append(blocks, card.Sentence("↪️ Its task could not pass it on: "+relay.Reason.Explain()+"."))
 			continue
 		}
 		to, err := task.Load(tx, relay.TaskID)

@@ -68,19 +68,17 @@ func (s *Service) Send(
 		m.sourceKey = content
 	}
 	earlier, found, err := repeated(tx, key, m.sourceKey)
-	if err != nil {
-		return Receipt{}, false, err
-	}
 	if found {
 		m = earlier
-	} else if err := s.sendNew(tx, from, &m, taskID, d.SourceID); err != nil {
-		return Receipt{}, false, err
+	} else if err == nil {
+		err = s.sendNew(tx, from, &m, taskID, d.SourceID)
 	}
 	// A refusal uses up no key: the same call may pass once its cause has.
-	if !found && m.accepted() {
-		if err := key.Remember(tx, m.ID); err != nil {
-			return Receipt{}, false, err
-		}
+	if err == nil && !found && m.accepted() {
+		err = key.Remember(tx, m.ID)
+	}
+	if err != nil {
+		return Receipt{}, false, err
 	}
 	receipt, err := receiptOf(tx, m)
 	return receipt, !found, err

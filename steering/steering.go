@@ -68,16 +68,7 @@ func (s *Service) Run(ctx context.Context) {
 }
 
 func closeSilent(tx *store.Tx, heardBy time.Time) error {
-	quiet, err := task.HeardBy(tx, heardBy, sweepBatch)
-	if err != nil {
-		return err
-	}
-	for _, t := range quiet {
-		if err := goSilent(tx, t); err != nil {
-			return err
-		}
-	}
-	return nil
+	return task.EachHeardBy(tx, heardBy, sweepBatch, goSilent)
 }
 
 func goSilent(tx *store.Tx, t task.Task) error {

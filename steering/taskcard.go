@@ -33,15 +33,14 @@ func Card(tx *store.Tx, t task.Task, zone *time.Location) (card.Card, error) {
 	}
 	if t.Latest != "" {
 		// The label keeps an agent's line from passing for the gateway's.
-		c.Status = append([]card.Block{sentence("Its agent says:")}, markdown.Blocks(t.Latest)...)
+		c.Status = append([]card.Block{card.Sentence("Its agent says:")}, markdown.Blocks(t.Latest)...)
 	}
 	children, err := task.Children(tx, t.ID, shownChildren+1)
 	for i, child := range children {
-		line := sentence("… and more.")
-		if i < shownChildren {
-			line = card.Line(card.Words("↳ "+heading(child)+": "), excerpt(child.Title))
-		}
-		if i < shownChildren && child.Latest != "" {
+		line := card.Line(card.Words("↳ "+heading(child)+": "), excerpt(child.Title))
+		if i == shownChildren {
+			line = card.Sentence("… and more.")
+		} else if child.Latest != "" {
 			line.Spans = append(line.Spans, card.Words(" — "), excerpt(child.Latest))
 		}
 		c.Status = append(c.Status, line)
@@ -75,21 +74,19 @@ func statusLine(t task.Task, zone *time.Location) []card.Span {
 	say := func(format string, args ...any) []card.Span {
 		return []card.Span{card.Words(fmt.Sprintf(format, args...))}
 	}
-	by := func(rest string) []card.Span {
-		return []card.Span{card.Words("Stopped by "), card.Literal(t.StoppedBy), card.Words(rest)}
-	}
 	ended := card.When(t.EndedAt, zone)
 	switch {
 	case t.State == task.Finished:
 		return say("Finished %s.", ended)
 	case t.State == task.Cancelled && t.StoppedBy != "":
-		return by(". It ended " + ended + ".")
+		return card.Quote("Stopped by ", t.StoppedBy, ". It ended "+ended+".")
 	case t.AgentRemoved:
 		return say("Cancelled %s: its agent was removed.", ended)
 	case t.State == task.Cancelled:
 		return say("Cancelled by its agent, %s.", ended)
 	case t.State == task.Cancelling:
-		return by(". It can ask for nothing more, but its agent has yet to confirm.")
+		return card.Quote("Stopped by ", t.StoppedBy,
+			". It can ask for nothing more, but its agent has yet to confirm.")
 	case t.Silent():
 		return say("Its agent has not been heard from since %s.", card.When(t.SilentSince, zone))
 	case t.State == task.Sealed:

@@ -147,10 +147,7 @@ type posts struct{}
 
 func (posts) Kind() string { return updateKind }
 
-func (posts) TaskOf(tx *store.Tx, id string) (string, error) {
-	u, _, err := store.One(tx, updateColumns, selectUpdate, id)
-	return u.TaskID, err
-}
+func (posts) TaskOf(tx *store.Tx, id string) (string, error) { return TaskOf(tx, id) }
 
 func (posts) Render(tx *store.Tx, id string, room directory.Room) (mediation.View, error) {
 	u, err := store.Need(tx, fmt.Errorf("update %s is missing", id), updateColumns, selectUpdate, id)

@@ -175,9 +175,7 @@ func (b *batch) save(tx *store.Tx, a mediation.Action, eventType store.EventType
 		return err
 	}
 	if finished {
-		b.Request, err = b.Answer(tx, a.Person, a.Via)
-	} else {
-		b.Request, err = b.Save(tx, eventType, a.Person.Actor(a.Via))
+		return b.Answer(tx, a.Person, a.Via)
 	}
-	return err
+	return b.Save(tx, eventType, a.Person.Actor(a.Via))
 }

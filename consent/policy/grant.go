@@ -88,8 +88,7 @@ func Give(tx *store.Tx, who directory.Person, via string, a Asking, term Term) e
 	}
 	for _, g.Need = range a.Needs {
 		g.ID = ids.New(grantKind)
-		err := tx.Exec(insertGrant, g.ID, g.Workspace, g.AgentID, g.AgentName, g.TaskID, g.PersonID, g.PersonName,
-			g.Via, g.RequestID, store.JSON[Need]{Of: &g.Need}, g.CreatedAt, g.ExpiresAt, g.EndedAt, g.Need.Key)
+		err := tx.Exec(insertGrant, append(store.Values(columns(&g)), g.Need.Key)...)
 		if err := errors.Join(err, g.record(tx, store.GrantCreated, who.Actor(via), a.ID)); err != nil {
 			return err
 		}
@@ -200,11 +199,8 @@ func (g Grant) keepableBy(tx *store.Tx, who directory.Person) (bool, error) {
 
 // EndTask ends the grants that were given for a task.
 func EndTask(tx *store.Tx, taskID string, by store.Actor) error {
-	grants, err := store.All(tx, columns, selectOfTask, taskID)
-	if err != nil {
-		return err
-	}
-	return endAll(tx, grants, by)
+	end := func(tx *store.Tx, g Grant) error { return g.end(tx, by) }
+	return store.Each(tx, end, columns, selectOfTask, taskID)
 }
 
 // EndFrom ends the grants that a person gave on a platform, or anywhere if that is empty.
@@ -227,22 +223,19 @@ func AfterRestore(tx *store.Tx, workspace string) (int, error) {
 }
 
 func endWhere(tx *store.Tx, workspace string, ends func(Grant) bool) (count int, err error) {
-	grants, err := store.All(tx, columns, selectInForce, workspace, tx.Now())
-	if err != nil {
-		return 0, err
-	}
-	grants = slices.DeleteFunc(grants, func(g Grant) bool { return !ends(g) })
-	return len(grants), endAll(tx, grants, directory.Admin())
+	err = store.Each(tx, func(tx *store.Tx, g Grant) error {
+		if !ends(g) {
+			return nil
+		}
+		count++
+		return g.end(tx, directory.Admin())
+	}, columns, selectInForce, workspace, tx.Now())
+	return count, err
 }
 
-func endAll(tx *store.Tx, grants []Grant, by store.Actor) error {
-	for _, g := range grants {
-		g.EndedAt = tx.Now()
-		if err := g.save(tx, store.GrantEnded, by); err != nil {
-			return err
-		}
-	}
-	return nil
+func (g Grant) end(tx *store.Tx, by store.Actor) error {
+	g.EndedAt = tx.Now()
+	return g.save(tx, store.GrantEnded, by)
 }
 
 func (g Grant) save(tx *store.Tx, eventType store.EventType, by store.Actor) error {

@@ -61,7 +61,7 @@ func OutdatedGrants(tx *store.Tx) ([]Grant, error) {
 func (g Grant) Review(tx *store.Tx, needs []Need) (ended bool, err error) {
 	same := slices.IndexFunc(needs, func(n Need) bool { return n.Key == g.Need.Key })
 	if same < 0 {
-		return true, endAll(tx, []Grant{g}, directory.Gateway())
+		return true, g.end(tx, directory.Gateway())
 	}
 	if err := tx.Exec(updateNeed, g.ID, store.JSON[Need]{Of: &needs[same]}); err != nil {
 		return false, err

@@ -92,8 +92,8 @@ func Of(tx *store.Tx, r consent.Request) (Run, bool, error) {
 
 // Output returns the end of a run's output, with credentials masked.
 func Output(tx *store.Tx, requestID string) (string, error) {
-	output, _, err := store.One(tx, func(s *string) []any { return []any{store.Text{Of: s}} }, selectOutput, requestID)
-	return output, err
+	output, err := store.Scalar[[]byte](tx, selectOutput, requestID)
+	return string(output), err
 }
 
 // update stores a change that no card shows.
@@ -118,8 +118,7 @@ func (r Run) save(tx *store.Tx, request consent.Request, event store.EventType, 
 	if !r.heardAt.IsZero() {
 		tx.Notify(silenceTopic)
 	}
-	_, err := request.Save(tx, event, by)
-	return err
+	return request.Save(tx, event, by)
 }
 
 func (r Run) becomeUnknown(tx *store.Tx, request consent.Request, by store.Actor) error {
@@ -133,20 +132,13 @@ func (r Run) becomeUnknown(tx *store.Tx, request consent.Request, by store.Actor
 
 // eachRun calls do with each run of a query and its request, until one call fails.
 func eachRun(tx *store.Tx, do func(Run, consent.Request) error, query string, args ...any) error {
-	all, err := store.All(tx, runColumns, query, args...)
-	if err != nil {
-		return err
-	}
-	for _, run := range all {
+	return store.Each(tx, func(tx *store.Tx, run Run) error {
 		request, err := consent.Load(tx, run.requestID)
-		if err == nil {
-			err = do(run, request)
-		}
 		if err != nil {
 			return err
 		}
-	}
-	return nil
+		return do(run, request)
+	}, runColumns, query, args...)
 }
 
 // StopTask tells the runners of a task's runs to stop.

@@ -59,10 +59,8 @@ func (r Roster) IncludesOwner(a Audience) bool {
 
 // Admitted lists the people who may act for the audience, from the inbox or from one of its rooms.
 func (r Roster) Admitted(a Audience) []Person {
-	if r.hasRoomForAnyone(a) {
-		return slices.Clone(r.People)
-	}
-	return slices.DeleteFunc(slices.Clone(r.People), func(p Person) bool { return !a.Includes(p) })
+	anyone := r.hasRoomForAnyone(a)
+	return slices.DeleteFunc(slices.Clone(r.People), func(p Person) bool { return !anyone && !a.Includes(p) })
 }
 
 func (r Roster) hasRoomForAnyone(a Audience) bool {

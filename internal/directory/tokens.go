@@ -53,12 +53,7 @@ type Caller struct {
 }
 
 // ID returns the id of the agent or person.
-func (c Caller) ID() string {
-	if c.Agent != nil {
-		return c.Agent.ID
-	}
-	return c.Person.ID
-}
+func (c Caller) ID() string { return c.Actor().ID }
 
 // Actor returns the caller as the cause of an event.
 func (c Caller) Actor() store.Actor {
@@ -98,9 +93,6 @@ func NewPersonToken(tx *store.Tx, p Person) (Token, error) {
 func NewTemporaryToken(tx *store.Tx, p Person) (Token, error) {
 	kind := personToken
 	kind.lifetime = 5 * time.Minute
-	if err := tx.Exec(deleteExpiredTokens, tx.Now()); err != nil {
-		return Token{}, err
-	}
 	return issue(tx, kind, p.Workspace, p.ID)
 }
 
@@ -149,9 +141,6 @@ func RevokeToken(tx *store.Tx, workspace, id string) error {
 
 // NewLogin makes the secret of a one-time link to the inbox.
 func NewLogin(tx *store.Tx, p Person) (string, error) {
-	if err := tx.Exec(deleteExpiredTokens, tx.Now()); err != nil {
-		return "", err
-	}
 	token, err := issueLogged(tx, loginToken, p.Workspace, p.ID, p.Name)
 	return token.Secret, err
 }
@@ -216,6 +205,9 @@ func issue(tx *store.Tx, kind tokenKind, workspace, holderID string) (Token, err
 	var expires time.Time
 	if kind.lifetime > 0 {
 		expires = tx.Now().Add(kind.lifetime)
+		if err := tx.Exec(deleteExpiredTokens, tx.Now()); err != nil {
+			return Token{}, err
+		}
 	}
 	if err := tx.Exec(markHolder, holderID); err != nil {
 		return Token{}, err

@@ -11,9 +11,9 @@ const (
 	markAgentRemoved = `UPDATE task SET agent_removed = TRUE WHERE id = $1`
 )
 
-// OpenRoots lists a workspace's tasks that have not ended, without their children.
-func OpenRoots(tx *store.Tx, workspace string) ([]Task, error) {
-	return store.All(tx, columns, selectOpenRoots, workspace)
+// EachOpenRoot calls do with a workspace's tasks that have not ended, but not with their children.
+func EachOpenRoot(tx *store.Tx, workspace string, do func(*store.Tx, Task) error) error {
+	return store.Each(tx, do, columns, selectOpenRoots, workspace)
 }
 
 // Readdress gives the task to another audience, and shows them its card. Its children need the same call.

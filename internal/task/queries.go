@@ -1,9 +1,10 @@
 package task
 
 const (
-	taskFields = `id, workspace_id, agent_id, agent_name, audience, parent_id, root_id, depth, room, mode, title,
-		created_at, state, generation, latest, stopped_by, heard_at, silent_since, ended_at, quiet, threaded, renewable`
-	fromTasks = `SELECT agent_removed, ` + taskFields + ` FROM task`
+	taskFields = `agent_removed, id, workspace_id, agent_id, agent_name, audience, parent_id, root_id, depth, room,
+		mode, title, created_at, state, generation, latest, stopped_by, heard_at, silent_since, ended_at,
+		quiet, threaded, renewable`
+	fromTasks = `SELECT ` + taskFields + ` FROM task`
 
 	selectTask     = fromTasks + ` WHERE id = $1`
 	selectChildren = fromTasks + ` WHERE parent_id = $1 AND parent_id <> ''
@@ -30,7 +31,8 @@ const (
 	selectHeardBy         = fromTasks + ` WHERE heard_at <= $1 ORDER BY heard_at LIMIT $2`
 
 	insertTask = `INSERT INTO task (` + taskFields + `)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20,
+		$21, $22, $23)`
 	updateTask = `UPDATE task SET state = $2, generation = $3, latest = $4, stopped_by = $5, heard_at = $6,
 		silent_since = $7, ended_at = $8 WHERE id = $1`
 

@@ -87,7 +87,7 @@ func OldestHeartbeat(tx *store.Tx) (time.Time, error) {
 	return store.Scalar[time.Time](tx, selectOldestHeartbeat)
 }
 
-// HeardBy returns open tasks whose last heartbeat was no later than the time.
-func HeardBy(tx *store.Tx, at time.Time, limit int) ([]Task, error) {
-	return store.All(tx, columns, selectHeardBy, at, limit)
+// EachHeardBy calls do with open tasks whose last heartbeat was no later than the time.
+func EachHeardBy(tx *store.Tx, at time.Time, limit int, do func(*store.Tx, Task) error) error {
+	return store.Each(tx, do, columns, selectHeardBy, at, limit)
 }

@@ -149,9 +149,7 @@ func Start(tx *store.Tx, agent directory.Agent, spec Spec, idempotencyKey string
 		}
 		t.Quiet = !away
 	}
-	err = tx.Exec(insertTask, t.ID, t.Workspace, t.AgentID, t.AgentName, t.Audience, t.ParentID, t.RootID, t.depth,
-		t.Room, t.Mode, store.Text{Of: &t.Title}, t.CreatedAt, t.State, t.Generation, store.Text{Of: &t.Latest}, "",
-		t.HeardAt, t.SilentSince, t.EndedAt, t.Quiet, t.Thread, t.Renewable)
+	err = tx.Exec(insertTask, store.Values(columns(&t))...)
 	if err == nil {
 		err = t.Audience.Index(tx, t.ID)
 	}
@@ -313,7 +311,7 @@ func Load(tx *store.Tx, id string) (Task, error) {
 	return store.Need(tx, fmt.Errorf("task %s is missing", id), columns, selectTask, id)
 }
 
-// OpenOf returns an agent's tasks that have not ended, oldest first.
-func OpenOf(tx *store.Tx, agentID string) ([]Task, error) {
-	return store.All(tx, columns, selectOpenOfAgent, agentID)
+// EachOpenOf calls do with an agent's tasks that have not ended, oldest first.
+func EachOpenOf(tx *store.Tx, agentID string, do func(*store.Tx, Task) error) error {
+	return store.Each(tx, do, columns, selectOpenOfAgent, agentID)
 }

@@ -44,7 +44,7 @@ type Notice struct {
 
 func columns(n *Notice) []any {
 	return []any{&n.ID, &n.Workspace, &n.AgentID, &n.AgentName, &n.Audience, &n.TaskID,
-		store.Text{Of: &n.TaskTitle}, &n.CreatedAt, &n.Text}
+		store.Text{Of: &n.TaskTitle}, &n.CreatedAt, store.Text{Of: &n.Text}}
 }
 
 // Draft is a message that has been checked and masked.
@@ -127,9 +127,8 @@ func insert(tx *store.Tx, from directory.Agent, d Draft, key store.Key) (string,
 
 // publish stores a new notice, logs it and queues its cards.
 func (n Notice) publish(tx *store.Tx, by store.Actor) error {
-	err := tx.Exec(insertNotice, n.ID, n.Workspace, n.AgentID, n.AgentName, n.Audience,
-		n.TaskID, []byte(n.TaskTitle), tx.Now(), []byte(n.Text))
-	if err != nil {
+	n.CreatedAt = tx.Now()
+	if err := tx.Exec(insertNotice, store.Values(columns(&n))...); err != nil {
 		return err
 	}
 	if err := n.Audience.Index(tx, n.ID); err != nil {
