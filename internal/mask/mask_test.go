@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/gateway/gateway/internal/testkit/proptest"
 )
 
 // random returns n characters that look like a key's.
@@ -157,7 +159,7 @@ var maskMark = regexp.MustCompile(`⟦masked (\d+)⟧`)
 
 // checkMask lays the result over the text: marks must cover no shell syntax,
 // and as many characters as they say, and all else must be unchanged.
-func checkMask(t fataler, text string) {
+func checkMask(t proptest.Fataler, text string) {
 	got := Text(text)
 	if again := Text(got); again != got {
 		t.Fatalf("%q gives %q and then %q", text, got, again)
@@ -190,7 +192,7 @@ func maskPieces() []string {
 }
 
 func TestMaskCoversNoShellSyntaxAndIsIdempotent(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) { checkMask(t, joined(maskPieces()...).Draw(t, "text")) })
+	rapid.Check(t, func(t *rapid.T) { checkMask(t, proptest.Joined(maskPieces()...).Draw(t, "text")) })
 }
 
 // A scan that is not linear does not finish on these.

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/gateway/gateway/internal/testkit/proptest"
 )
 
 // budget measures as an adapter would: in UTF-16 units, after escaping, with markup.
@@ -85,7 +87,7 @@ func TestLinksYieldToTheBody(t *testing.T) {
 
 func TestEveryCardFitsAndIsCutAlikeInEveryRevision(t *testing.T) {
 	text := rapid.Custom(func(t *rapid.T) string {
-		return strings.Repeat(joined("a", "&", "😀", "\u202E", "\n", "é").Draw(t, "unit"), rapid.SampledFrom([]int{1, 1, 10, 200}).Draw(t, "times"))
+		return strings.Repeat(proptest.Joined("a", "&", "😀", "\u202E", "\n", "é").Draw(t, "unit"), rapid.SampledFrom([]int{1, 1, 10, 200}).Draw(t, "times"))
 	})
 	blocks := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Block {
 		s := text.Draw(t, "text")

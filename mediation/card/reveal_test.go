@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/gateway/gateway/internal/testkit/proptest"
 )
 
 func TestRevealMarksWhatWouldNotShow(t *testing.T) {
@@ -71,7 +73,7 @@ func TestNoFormatOrControlCharacterHidesInAWord(t *testing.T) {
 	}
 }
 
-func checkReveal(t fataler, text string) {
+func checkReveal(t proptest.Fataler, text string) {
 	for _, reveal := range []func(string) string{Reveal, RevealLine} {
 		got := reveal(text)
 		if !utf8.ValidString(got) || strings.ContainsAny(got, "\x00\r\x1b\u202E\u2066\u00A0") || strings.Contains(got, "\n\n\n\n") {
@@ -96,7 +98,7 @@ func checkReveal(t fataler, text string) {
 }
 
 func awkwardText() *rapid.Generator[string] {
-	return joined("a", "1", " ", "\t", "\n", "\n\n\n", "\r", "\r\n", "\\", "\xff", "\xe2", "\u200D", "\u200B", "\uFE0F", "\u20E3",
+	return proptest.Joined("a", "1", " ", "\t", "\n", "\n\n\n", "\r", "\r\n", "\\", "\xff", "\xe2", "\u200D", "\u200B", "\uFE0F", "\u20E3",
 		"\u202E", "\u0301", "\u3000", "❤", "م", "ก", "日", strings.Repeat(" ", 30))
 }
 

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/gateway/gateway/internal/testkit/proptest"
 )
 
 func TestSplitCutsAtTheCoarsestBoundary(t *testing.T) {
@@ -59,7 +61,7 @@ func glyphs(blocks []Block) (all []glyph) {
 }
 
 func TestSplitKeepsEveryCharacterWithItsKindAndStyle(t *testing.T) {
-	text := joined("a", "word ", "&", "😀", "\u202E", "\n", "é", strings.Repeat("x", 40))
+	text := proptest.Joined("a", "word ", "&", "😀", "\u202E", "\n", "é", strings.Repeat("x", 40))
 	blocks := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Block {
 		a, b := text.Draw(t, "a"), text.Draw(t, "b")
 		return rapid.SampledFrom([]Block{Code("Log", a), Line(Words("By "), Literal(a)), Styled(Span{Text: a}, Span{Text: b, Style: Style{Code: true}})}).Draw(t, "block")
