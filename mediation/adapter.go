@@ -53,6 +53,23 @@ type Threader interface {
 	StartThread(ctx context.Context, chat, messageID, title string) (thread string, err error)
 }
 
+// Reactor is an Adapter that can put a reaction on a person's message.
+type Reactor interface {
+	// React makes mark the bot's only reaction to a message. With NoMark it leaves none. It fails
+	// with a *SendError, of class Rejected where the chat or the app's permissions allow no reaction.
+	React(ctx context.Context, chat, messageID string, mark Mark) error
+}
+
+// Mark is what a reaction says. Each adapter picks an emoji that its platform allows.
+type Mark int
+
+// The marks of a message that was passed on.
+const (
+	NoMark     Mark = iota
+	MarkQueued      // it is stored, and its agent has not read it
+	MarkRead        // its agent has it
+)
+
 // Platform names a chat platform, and says what it can do.
 type Platform struct {
 	// Name is stored with identities and rooms, so it never changes.

@@ -25,6 +25,9 @@ type Receiver interface {
 	// for a bot that is away. The adapter hands over what it missed in a chat, in
 	// order, before anything newer there, and shows no Answer to it.
 	Cursors(ctx context.Context) ([]Cursor, error)
+	// Missed reports that some of what was written at a cursor, while the bot was
+	// away, will not be handed over. The people there are told.
+	Missed(ctx context.Context, at Cursor) error
 	// Commands lists the chat commands, for the platform's menu. It does not block.
 	Commands() []Command
 	// Listening reports that events can arrive, and NotListening that they cannot and why.
@@ -102,14 +105,38 @@ type Message struct {
 	Mention bool
 	// Withheld says that the platform does not let the bot read the message.
 	Withheld bool
-	// Text has any mention of the bot taken out: "/help@bot" arrives as "/help".
+	// Text is the sender's own words, and whatever else of theirs can be put into words,
+	// such as a table or a place. It has any mention of the bot taken out: "/help@bot" arrives as "/help".
 	Text string
+	// Quotes are the words of others that came with it. They are never a command or an answer.
+	Quotes []Quote
+	// LeftOut names, for the sender, each thing in it that is neither text nor a file, such as "a story".
+	LeftOut []string
+	// Edit is empty for a new message. For one that its sender has changed, it tells this
+	// change from every other, and the rest of the Message is as it now stands.
+	Edit string
+	// Batch, if set, is shared by messages that the sender's app made of one act, such as an album.
+	Batch string
+	// Unfinished says that the app may have cut Text at its limit, so that the rest comes next.
+	Unfinished bool
+	// Lacks, if set, names the permissions that the bot needs in this chat and does not have,
+	// as the platform's own settings call them. It may call the platform.
+	Lacks func(context.Context) []string
 	// ReplyTo is the bot's message that this one answers, if any, and ReplyRef
 	// is the Ref of the card in that message, if it shows one.
 	ReplyTo  string
 	ReplyRef string
 	// Files are the photos and files that came with it. Text is then their caption.
 	Files []IncomingFile
+}
+
+// Quote is what a person quoted or forwarded.
+type Quote struct {
+	Forwarded bool `json:"forwarded,omitempty"`
+	// From names its author, if the platform says.
+	From string `json:"from,omitempty"`
+	// Text is empty if only files were forwarded.
+	Text string `json:"text"`
 }
 
 // IncomingFile is a file that is still on the platform.
@@ -121,6 +148,8 @@ type IncomingFile struct {
 	// Ref lets Fetch find the file, also days later and in another process. It
 	// is stored, so it holds no credential.
 	Ref string `json:"ref"`
+	// Voice marks a recording that the sender spoke into their app.
+	Voice bool `json:"voice,omitempty"`
 }
 
 // Answer is for the sender of an event. It is cosmetic: the adapter makes one
@@ -132,6 +161,8 @@ type Answer struct {
 	// Refused says that the event did not do what its sender wanted, so the
 	// toast should stay until it is read.
 	Refused bool
+	// Private says that the toast is not to be shown at all where others would see it.
+	Private bool
 	// Form, if set, is a dialog to open for the person who pressed.
 	Form *Form
 }

@@ -190,3 +190,5 @@ func (r *rig) send(at emulator.Place, c card.Card) (string, emulator.Message) {
 	shown := r.dc.Messages(at.Chat)
 	return id, shown[len(shown)-1]
 }
+
+func (*recorder) Missed(context.Context, mediation.Cursor) error { return nil }

@@ -164,3 +164,5 @@ func (r *rig) openForm(m emulator.Message) (f emulator.Form) {
 	})
 	return f
 }
+
+func (*recorder) Missed(context.Context, mediation.Cursor) error { return nil }

@@ -219,3 +219,5 @@ func wantClass(t *testing.T, err error, want mediation.Class) *mediation.SendErr
 	}
 	return failure
 }
+
+func (*receiver) Missed(context.Context, mediation.Cursor) error { return nil }

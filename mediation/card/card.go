@@ -17,6 +17,8 @@ type Card struct {
 	// Pages, if set, are all the long texts of which Status shows one at a time,
 	// such as questions. Fit keeps space for each. A renderer ignores them.
 	Pages [][]Block
+	// Notify are the people to mention, in a chat that others read too. Nobody else may be notified by name.
+	Notify []Mention
 	// Ref is an id to show last, and to report when a message replies to the card.
 	Ref string
 	// Links are http or https addresses to offer as buttons. Body shows them too,
@@ -26,6 +28,13 @@ type Card struct {
 	Buttons [][]Button
 	// Input asks for a typed reply. A card with an Input has no buttons.
 	Input *Input
+}
+
+// Mention is a person on the platform that shows the card.
+type Mention struct {
+	// User is the platform's id, and Name is text from outside.
+	User string
+	Name string
 }
 
 // Kind says what a Block holds.
@@ -55,6 +64,8 @@ type Span struct {
 	Text string `json:"text"`
 	// Literal marks text from outside, such as a name.
 	Literal bool `json:"literal,omitempty"`
+	// Unix, if set, is the time that Text gives, for a platform that can show it in each reader's zone.
+	Unix int64 `json:"unix,omitempty"`
 	// Style counts only in a block of KindStyled.
 	Style Style `json:"-"`
 }

@@ -85,6 +85,36 @@ type Platform interface {
 	Up()
 }
 
+// App is what a person's app can do besides sending plain text and files.
+type App interface {
+	// EditText changes the text of a message that the person sent.
+	EditText(u User, sent Event, text string) Event
+	// Forward passes on what another person wrote, with a comment unless that is empty.
+	// A platform may make several messages of it.
+	Forward(u User, at Place, comment string, author User, text string) []Event
+	// Paste sends text that may be too long for one message, as the platform's app does.
+	Paste(u User, at Place, text string) []Event
+	// Speak sends a voice note.
+	Speak(u User, at Place, audio []byte) Event
+	// SendOther sends something that is neither text nor a file.
+	SendOther(u User, at Place) Event
+	// Reactions lists the bot's reactions to a person's message.
+	Reactions(sent Event) []string
+	// Forbid takes a permission from the bot in a group, until allow is called.
+	// Either sends the events that the platform would.
+	Forbid(chat string, p Permission) (allow func())
+}
+
+// Permission is something that a chat may let the bot do.
+type Permission int
+
+// The permissions that every platform can withhold.
+const (
+	MayPost Permission = iota
+	MayAttach
+	MayReact
+)
+
 // FormPlatform is a Platform on which the bot asks for text in a dialog.
 type FormPlatform interface {
 	Platform
@@ -147,6 +177,10 @@ type Message struct {
 	File        *File
 	// Silent is true if the message notified nobody.
 	Silent bool
+	// Notified are the ids of the users whom it notified by name when it was posted.
+	Notified []string
+	// Push is the text of its notification.
+	Push string
 	// Broadcast is true if the message is in a thread and shows in its chat as well.
 	Broadcast bool
 	// Edits counts the edits that changed something.
