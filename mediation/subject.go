@@ -64,6 +64,9 @@ type View struct {
 	Under string
 	// Thread, if set, is the title of the thread that the cards Under this one get.
 	Thread string
+	// Reaction, if set, says all that the card does. Where the card would answer a person's
+	// message, it is put on that message instead, if the platform allows.
+	Reaction Mark
 	// Attachments go ahead of the card. They are the same in every revision.
 	Attachments []Attachment
 }
