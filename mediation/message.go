@@ -20,6 +20,9 @@ const (
 
 // Message implements Receiver.
 func (p *platform) Message(ctx context.Context, m Message) (Answer, error) {
+	if m.Edit != "" {
+		return Answer{}, nil // an edit is never a new command, pairing code or answer
+	}
 	command, argument := p.parseCommand(m)
 	_, pairing := pairingCode(m, false)
 	if !m.Direct && !m.Mention && m.ReplyTo == "" && command == nil && !pairing {
