@@ -91,8 +91,12 @@ func (s *Server) download(r request) reply {
 	expires, _ := strconv.ParseInt(r.query.Get("ex"), 16, 64)
 	if c != nil && s.now().Unix() < expires && r.query.Get("hm") == s.signature(id, r.query) {
 		for _, m := range c.messages {
-			if i := slices.IndexFunc(m.Attachments, func(a attachment) bool { return a.ID == id }); i >= 0 {
-				return reply{http.StatusOK, http.Header{"Content-Type": {"application/octet-stream"}}, m.Attachments[i].data}
+			all := m.Attachments
+			for _, forwarded := range m.Snapshots {
+				all = slices.Concat(all, forwarded.Message.Attachments)
+			}
+			if i := slices.IndexFunc(all, func(a attachment) bool { return a.ID == id }); i >= 0 {
+				return reply{http.StatusOK, http.Header{"Content-Type": {"application/octet-stream"}}, all[i].data}
 			}
 		}
 	}

@@ -58,7 +58,7 @@ func (s *Server) inChannel(handle func(request, *channel) reply) func(request) r
 		switch {
 		case c == nil:
 			return refuse(http.StatusNotFound, 10003, "Unknown Channel")
-		case s.kicked && c.GuildID != "":
+		case s.kicked && c.GuildID != "", !s.may(c, ViewChannel):
 			return refuse(http.StatusForbidden, 50001, "Missing Access")
 		}
 		return handle(r, c)

@@ -21,18 +21,19 @@ const (
 )
 
 type wireInteraction struct {
-	ID        string          `json:"id"`
-	AppID     string          `json:"application_id"`
-	Type      int             `json:"type"`
-	Token     string          `json:"token"`
-	Version   int             `json:"version"`
-	GuildID   string          `json:"guild_id,omitempty"`
-	ChannelID string          `json:"channel_id"`
-	Channel   wireChannel     `json:"channel"`
-	Member    *member         `json:"member,omitempty"`
-	User      *user           `json:"user,omitempty"`
-	Message   *wireMessage    `json:"message,omitempty"`
-	Data      interactionData `json:"data"`
+	ID          string          `json:"id"`
+	AppID       string          `json:"application_id"`
+	Type        int             `json:"type"`
+	Token       string          `json:"token"`
+	Version     int             `json:"version"`
+	GuildID     string          `json:"guild_id,omitempty"`
+	ChannelID   string          `json:"channel_id"`
+	Channel     wireChannel     `json:"channel"`
+	Permissions Permissions     `json:"app_permissions,string"`
+	Member      *member         `json:"member,omitempty"`
+	User        *user           `json:"user,omitempty"`
+	Message     *wireMessage    `json:"message,omitempty"`
+	Data        interactionData `json:"data"`
 }
 
 type interactionData struct {
@@ -66,7 +67,7 @@ func (s *Server) SetDeadline(d time.Duration) {
 func (s *Server) interact(kind int, u emulator.User, c *channel, on *wireMessage, data interactionData) emulator.Event {
 	i := &interaction{channel: c, at: s.now(), wireInteraction: wireInteraction{
 		ID: s.newID(), AppID: appID, Type: kind, Token: "aW50ZXJhY3Rpb246" + rand.Text() + rand.Text(), Version: 1,
-		GuildID: c.GuildID, ChannelID: c.ID, Channel: c.wireChannel, Message: on, Data: data,
+		GuildID: c.GuildID, ChannelID: c.ID, Channel: c.wireChannel, Message: on, Data: data, Permissions: s.permissions(c),
 	}}
 	if who := s.users[u.ID]; c.GuildID == "" {
 		i.User = &who
@@ -94,7 +95,7 @@ func (s *Server) PressData(u emulator.User, m emulator.Message, data string) emu
 	s.t.Helper()
 	defer s.change()()
 	c := s.channelAt(m.Place)
-	on := wireMessage{ID: m.ID, ChannelID: c.ID, Author: botUser, Timestamp: s.now()}
+	on := wireMessage{ID: m.ID, ChannelID: c.ID, Author: botUser, wireContent: wireContent{Timestamp: s.now()}}
 	if stored := c.find(m.ID); stored != nil {
 		on = s.view(stored, false)
 	}
@@ -192,7 +193,7 @@ func (s *Server) answerWithMessage(i *interaction, data json.RawMessage, update 
 		}
 		return new(refuse(http.StatusNotFound, 10008, "Unknown Message"))
 	}
-	m, refusal := d.apply(s.newMessage(i.channel, botUser))
+	m, refusal := s.apply(d, s.newMessage(i.channel, botUser))
 	switch {
 	case refusal != nil:
 		return refusal

@@ -3,7 +3,9 @@ package discord
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -20,12 +22,19 @@ var (
 	bareLink   = regexp.MustCompile(`^(https?://|discord\.gg/)[^\s<]+`)
 	mention    = regexp.MustCompile(`^(<(@[!&]?|#)[0-9]+>|@everyone|@here)`)
 	slashLink  = regexp.MustCompile(`^</[^:>]+:[0-9]+>`)
-	picture    = regexp.MustCompile(`^(<a?:\w+:[0-9]+>|<t:-?[0-9]+(:\w)?>|:[a-z_]+:)`)
+	picture    = regexp.MustCompile(`^(<a?:\w+:[0-9]+>|:[a-z_]+:)`)
+	timestamp  = regexp.MustCompile(`^<t:(-?[0-9]+)(?::([tTdDfFR]))?>`)
 	// The server pings by the raw text, whatever a client makes of it.
 	pings = map[string]*regexp.Regexp{
 		"users": regexp.MustCompile(`<@!?[0-9]+>`), "roles": regexp.MustCompile(`<@&[0-9]+>`), "everyone": regexp.MustCompile(`@everyone|@here`),
 	}
 )
+
+// timeLayouts are the styles of a timestamp for a reader in UTC. A relative one shows in full, to stay the same.
+var timeLayouts = map[string]string{
+	"t": "15:04", "T": "15:04:05", "d": "02/01/2006", "D": "2 January 2006", "F": "Monday, 2 January 2006 15:04",
+	"f": "2 January 2006 15:04", "": "2 January 2006 15:04", "R": "2 January 2006 15:04",
+}
 
 // display returns what a person sees of some content, and what is live in it.
 func display(content string, allowed *allowedMentions, flags int) (string, emulator.Live) {
@@ -125,6 +134,11 @@ func (p *page) entity(s string) int {
 	if m := maskedLink.FindStringSubmatch(s); m != nil {
 		p.live.Links, p.live.Previews = append(p.live.Links, m[2]), append(p.live.Previews, m[2])
 		p.text.WriteString(m[1])
+		return len(m[0])
+	}
+	if m := timestamp.FindStringSubmatch(s); m != nil {
+		seconds, _ := strconv.ParseInt(m[1], 10, 64)
+		p.text.WriteString(time.Unix(seconds, 0).UTC().Format(timeLayouts[m[2]]))
 		return len(m[0])
 	}
 	if m := picture.FindString(s); m != "" {

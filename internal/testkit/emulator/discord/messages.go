@@ -22,6 +22,9 @@ const suppressNotifications = 1 << 12
 type message struct {
 	wireMessage
 	nonce string
+	// reactions are the bot's, and pinged is whom the message mentions by being a reply.
+	reactions []string
+	pinged    list[user]
 	// shown is set for the bot's own messages.
 	shown emulator.Message
 }
@@ -39,10 +42,25 @@ type draft struct {
 
 type allowedMentions struct {
 	Parse []string `json:"parse"`
+	Users []string `json:"users"`
+}
+
+// notified lists the users whom some content notifies.
+func (a *allowedMentions) notified(content string) (ids []string) {
+	all := a == nil || slices.Contains(a.Parse, "users")
+	for _, id := range mentioned(userMention, content) {
+		if all || slices.Contains(a.Users, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // apply returns m as the draft leaves it, or else a refusal.
-func (d draft) apply(m message) (message, *reply) {
+func (s *Server) apply(d draft, m message) (message, *reply) {
+	if a := d.Mentions; a != nil && (len(a.Users) > 100 || len(a.Users) > 0 && slices.Contains(a.Parse, "users")) {
+		return m, new(invalid("allowed_mentions", "Must list 100 or fewer users, and not parse users too."))
+	}
 	if d.Content != nil {
 		if width(*d.Content) > 2000 {
 			return m, new(invalid("content", "Must be 2000 or fewer in length."))
@@ -62,6 +80,11 @@ func (d draft) apply(m message) (message, *reply) {
 		return m, new(refuse(http.StatusBadRequest, 50006, "Cannot send an empty message"))
 	}
 	m.shown.Text, m.shown.Live = display(m.Content, d.Mentions, m.Flags)
+	for _, id := range mentioned(userMention, m.Content) {
+		if name := s.users[id].GlobalName; name != nil && slices.Contains(m.shown.Live.Mentions, "<@"+id+">") {
+			m.shown.Text = strings.ReplaceAll(m.shown.Text, "@"+id, "@"+*name)
+		}
+	}
 	m.shown.Buttons = nil
 	for _, row := range m.Components {
 		var buttons []emulator.Button
@@ -111,7 +134,7 @@ func wellFormed(address string) bool {
 func (s *Server) newMessage(c *channel, author user) message {
 	id := s.newID()
 	return message{
-		wireMessage: wireMessage{ID: id, ChannelID: c.ID, Author: author, Timestamp: s.now()},
+		wireMessage: wireMessage{ID: id, ChannelID: c.ID, Author: author, wireContent: wireContent{Timestamp: s.now()}},
 		shown:       emulator.Message{Place: c.place(), ID: id},
 	}
 }
@@ -134,6 +157,9 @@ func (s *Server) createMessage(r request, c *channel) reply {
 	case len(r.files) > 10:
 		return invalid("attachments", "Must be 10 or fewer in length.")
 	}
+	if refusal := s.refusePost(c, len(r.files) > 0, d.Reference != nil); refusal != nil {
+		return *refusal
+	}
 	if first := s.withNonce(d.Nonce); d.EnforceNonce && first != nil {
 		return ok(s.view(first, false))
 	}
@@ -147,11 +173,15 @@ func (s *Server) createMessage(r request, c *channel) reply {
 		m.Attachments = append(m.Attachments, s.newAttachment(f))
 		m.shown.File = &f
 	}
-	m, refusal := d.apply(m)
+	m, refusal := s.apply(d, m)
 	if refusal != nil {
 		return *refusal
 	}
 	m.nonce, m.shown.Silent = d.Nonce, m.Flags&suppressNotifications != 0
+	if !m.shown.Silent {
+		m.shown.Notified = d.Mentions.notified(m.Content)
+	}
+	m.shown.Push = m.shown.Text
 	s.post(c, &m)
 	return ok(s.view(&m, false))
 }
@@ -183,19 +213,33 @@ func (s *Server) announceMessage(name string, c *channel, m *message) *delivery 
 		return encode(w)
 	}
 	d := &delivery{id: m.ID, name: name, intent: c.intent(), channel: c, data: event(false), privileged: event(true)}
-	s.deliver(d)
+	if s.may(c, ViewChannel) {
+		s.deliver(d)
+	}
 	return d
 }
 
 // view returns a message as the bot may see it. Without the privileged intent it
-// reads only DMs, its own messages and those that mention it.
+// reads only DMs, its own messages and those that mention it, which a mention of its role does not.
 func (s *Server) view(m *message, privileged bool) wireMessage {
 	c := s.channels[m.ChannelID]
 	censor := func(w wireMessage) wireMessage {
-		if !privileged && c.Type != dmChannel && w.Author.ID != botID && !slices.ContainsFunc(w.Mentions, func(u user) bool { return u.ID == botID }) {
-			w.Content, w.Attachments = "", nil
+		mentionsBot := slices.ContainsFunc(w.Mentions, func(u user) bool { return u.ID == botID })
+		readable := privileged || c.Type == dmChannel || w.Author.ID == botID || mentionsBot
+		show := func(content *wireContent) {
+			if !readable {
+				content.Content, content.Attachments, content.Embeds, content.Components = "", nil, nil, nil
+			}
+			content.Attachments = s.signed(c, content.Attachments)
 		}
-		w.Attachments = s.signed(c, w.Attachments)
+		show(&w.wireContent)
+		w.Snapshots = slices.Clone(w.Snapshots)
+		for i := range w.Snapshots {
+			show(&w.Snapshots[i].Message)
+		}
+		if !readable {
+			w.Poll = nil
+		}
 		return w
 	}
 	w := censor(m.wireMessage)
@@ -208,6 +252,9 @@ func (s *Server) view(m *message, privileged bool) wireMessage {
 }
 
 func (s *Server) getMessage(r request, c *channel) reply {
+	if !s.may(c, ReadMessageHistory) {
+		return refuse(http.StatusForbidden, 50001, "Missing Access")
+	}
 	m := c.find(r.PathValue("message_id"))
 	if m == nil {
 		return refuse(http.StatusNotFound, 10008, "Unknown Message")
@@ -235,7 +282,7 @@ func (s *Server) editMessage(r request, c *channel) reply {
 }
 
 func (s *Server) edit(c *channel, m *message, d draft) *reply {
-	edited, refusal := d.apply(*m)
+	edited, refusal := s.apply(d, *m)
 	if refusal != nil {
 		return refusal
 	}
@@ -268,6 +315,9 @@ func (s *Server) history(r request, c *channel) reply {
 		page = page[len(page)-n:]
 	}
 	var views list[wireMessage]
+	if !s.may(c, ReadMessageHistory) {
+		return ok(views)
+	}
 	for _, m := range slices.Backward(page) {
 		views = append(views, s.view(m, s.gateway.contentEnabled))
 		for _, d := range s.deliveries {

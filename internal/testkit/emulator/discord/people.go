@@ -2,13 +2,15 @@ package discord
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gateway/gateway/internal/testkit/emulator"
 )
 
-const botMention = "<@" + botID + ">"
+// BotMention is the text that mentions the bot.
+const BotMention = "<@" + botID + ">"
 
 // Say implements emulator.Platform. In a server, the bot cannot read the text
 // unless it is mentioned there.
@@ -20,7 +22,7 @@ func (s *Server) Say(u emulator.User, at emulator.Place, text string) emulator.E
 // Mention implements emulator.Platform.
 func (s *Server) Mention(u emulator.User, at emulator.Place, text string) emulator.Event {
 	s.t.Helper()
-	return s.Say(u, at, botMention+" "+text)
+	return s.Say(u, at, BotMention+" "+text)
 }
 
 // Reply implements emulator.Platform. The reply mentions the bot, as is the default.
@@ -37,23 +39,58 @@ func (s *Server) ReplyQuietly(u emulator.User, to emulator.Message, text string)
 
 func (s *Server) say(u emulator.User, at emulator.Place, text, replyTo string, ping bool, files ...emulator.File) emulator.Event {
 	s.t.Helper()
-	defer s.change()()
 	if n := width(strings.TrimSpace(text)); n > 4000 || n+len(files) == 0 {
 		s.t.Fatalf("nobody can send a message of %d characters", width(text))
 	}
+	return s.compose(u, at, func(m *message) {
+		if replyTo != "" {
+			m.answer(replyTo)
+		}
+		if ping {
+			m.pinged = list[user]{botUser}
+		}
+		s.fill(m, Content{Text: text, Files: files})
+	})
+}
+
+// compose posts a person's message once fill has written it.
+func (s *Server) compose(u emulator.User, at emulator.Place, fill func(*message)) emulator.Event {
+	s.t.Helper()
+	defer s.change()()
 	c := s.channelAt(at)
 	m := s.newMessage(c, s.users[u.ID])
-	m.Content = strings.TrimSpace(text)
-	for _, f := range files {
-		m.Attachments = append(m.Attachments, s.newAttachment(f))
-	}
-	if replyTo != "" {
-		m.answer(replyTo)
-	}
-	if ping || strings.Contains(text, botMention) {
-		m.Mentions = list[user]{botUser}
-	}
+	fill(&m)
 	return s.track(s.post(c, &m))
+}
+
+var (
+	userMention = regexp.MustCompile(`<@!?([0-9]+)>`)
+	roleMention = regexp.MustCompile(`<@&([0-9]+)>`)
+)
+
+// mentioned lists the ids that a pattern finds, each once.
+func mentioned(pattern *regexp.Regexp, content string) (ids []string) {
+	for _, match := range pattern.FindAllStringSubmatch(content, -1) {
+		if !slices.Contains(ids, match[1]) {
+			ids = append(ids, match[1])
+		}
+	}
+	return ids
+}
+
+func startsWithMention(text string) bool { return strings.HasPrefix(text, BotMention) }
+
+// write sets a person's text, and whom it mentions.
+func (s *Server) write(m *message, text string) {
+	m.Content = strings.TrimSpace(text)
+	m.Mentions, m.MentionRoles = slices.Clone(m.pinged), mentioned(roleMention, text)
+	for _, id := range mentioned(userMention, text) {
+		if u, known := s.users[id]; known {
+			m.Mentions = append(m.Mentions, u)
+		} else if id == botID && m.pinged == nil {
+			m.Mentions = append(m.Mentions, botUser)
+		}
+	}
 }
 
 // Delete implements emulator.Platform.

@@ -86,6 +86,11 @@ func (s *Server) newRoutes() *http.ServeMux {
 	add("POST /channels/{channel_id}/messages", emulator.OpSend, s.inChannel(s.createMessage))
 	add("POST /channels/{channel_id}/messages/{message_id}/threads", emulator.OpOther, s.inChannel(s.startThread))
 	add("PATCH /channels/{channel_id}/messages/{message_id}", emulator.OpEdit, s.inChannel(s.editMessage))
+	const ownReaction = "/channels/{channel_id}/messages/{message_id}/reactions/{emoji_name}/@me"
+	add("PUT "+ownReaction, emulator.OpOther, s.inChannel(s.react))
+	add("DELETE "+ownReaction, emulator.OpOther, s.inChannel(s.react))
+	add("GET /guilds/{guild_id}/roles", emulator.OpOther, s.getRoles)
+	add("GET /guilds/{guild_id}/members/{user_id}", emulator.OpOther, s.getMember)
 	add("POST /interactions/{interaction_id}/{interaction_token}/callback", emulator.OpToast, s.callback)
 	mux.HandleFunc(attachmentRoute, s.serveAttachment)
 	mux.HandleFunc("GET /socket/", s.serveSocket)

@@ -45,6 +45,7 @@ type Server struct {
 	lastID       uint64
 	revoked      bool
 	kicked       bool
+	roleLacks    Permissions
 	endpoint     string
 	windows      map[string]*window // nil unless limits are enforced
 	users        map[string]user

@@ -156,7 +156,7 @@ func TestServerTextIsHiddenUnlessItMentionsTheBot(t *testing.T) {
 	s.Say(ann, ann.DM, "not subscribed to")
 	s.Say(ann, group, "hidden")
 	s.Mention(ann, group, "hello")
-	for texts := []string{"", botMention + " hello"}; len(texts) > 0; {
+	for texts := []string{"", BotMention + " hello"}; len(texts) > 0; {
 		var f struct {
 			Name string      `json:"t"`
 			Data wireMessage `json:"d"`

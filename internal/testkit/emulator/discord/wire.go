@@ -39,6 +39,7 @@ type wireChannel struct {
 	Recipients   []user          `json:"recipients,omitempty"`
 	OwnerID      string          `json:"owner_id,omitempty"`
 	Thread       *threadMetadata `json:"thread_metadata,omitempty"`
+	Overwrites   []overwrite     `json:"permission_overwrites,omitempty"`
 	MessageCount int             `json:"message_count"`
 	MemberCount  int             `json:"member_count"`
 	TotalSent    int             `json:"total_message_sent"`
@@ -59,32 +60,48 @@ type guild struct {
 }
 
 const (
-	replyMessage   = 19
+	replyMessage     = 19
+	forwardReference = 1
+
 	suppressEmbeds = 1 << 2
 	ephemeral      = 1 << 6
+	voiceMessage   = 1 << 13
+	hasSnapshot    = 1 << 14
 )
 
-type wireMessage struct {
-	ID              string       `json:"id"`
-	Type            int          `json:"type"`
-	ChannelID       string       `json:"channel_id"`
-	GuildID         string       `json:"guild_id,omitempty"`
-	Author          user         `json:"author"`
-	Content         string       `json:"content"`
-	Timestamp       time.Time    `json:"timestamp"`
-	Edited          *time.Time   `json:"edited_timestamp"`
-	Flags           int          `json:"flags"`
-	Mentions        list[user]   `json:"mentions"`
-	MentionRoles    list[string] `json:"mention_roles"`
-	MentionEveryone bool         `json:"mention_everyone"`
-	Pinned          bool         `json:"pinned"`
-	TTS             bool         `json:"tts"`
+// wireContent is the part of a message that a forward copies.
+type wireContent struct {
+	Type         int                   `json:"type"`
+	Content      string                `json:"content"`
+	Timestamp    time.Time             `json:"timestamp"`
+	Edited       *time.Time            `json:"edited_timestamp"`
+	Flags        int                   `json:"flags"`
+	Mentions     list[user]            `json:"mentions"`
+	MentionRoles list[string]          `json:"mention_roles"`
+	Attachments  list[attachment]      `json:"attachments"`
+	Embeds       list[json.RawMessage] `json:"embeds"`
+	Components   list[component]       `json:"components"`
+	Stickers     json.RawMessage       `json:"sticker_items,omitempty"`
+}
 
-	Attachments list[attachment] `json:"attachments"`
-	Embeds      list[struct{}]   `json:"embeds"`
-	Components  list[component]  `json:"components"`
-	Reference   *reference       `json:"message_reference,omitempty"`
-	Referenced  *wireMessage     `json:"referenced_message,omitempty"`
+type snapshot struct {
+	Message wireContent `json:"message"`
+}
+
+type wireMessage struct {
+	wireContent
+	ID              string `json:"id"`
+	ChannelID       string `json:"channel_id"`
+	GuildID         string `json:"guild_id,omitempty"`
+	Author          user   `json:"author"`
+	MentionEveryone bool   `json:"mention_everyone"`
+	Pinned          bool   `json:"pinned"`
+	TTS             bool   `json:"tts"`
+
+	Poll       json.RawMessage `json:"poll,omitempty"`
+	Snapshots  []snapshot      `json:"message_snapshots,omitempty"`
+	Reference  *reference      `json:"message_reference,omitempty"`
+	Referenced *wireMessage    `json:"referenced_message,omitempty"`
 }
 
 // list is never null.
@@ -93,12 +110,14 @@ type list[T any] []T
 func (l list[T]) MarshalJSON() ([]byte, error) { return json.Marshal(append([]T{}, l...)) }
 
 type attachment struct {
-	ID          string `json:"id"`
-	Filename    string `json:"filename"`
-	Size        int    `json:"size"`
-	URL         string `json:"url"`
-	ProxyURL    string `json:"proxy_url"`
-	ContentType string `json:"content_type,omitempty"`
+	ID          string  `json:"id"`
+	Filename    string  `json:"filename"`
+	Size        int     `json:"size"`
+	URL         string  `json:"url"`
+	ProxyURL    string  `json:"proxy_url"`
+	ContentType string  `json:"content_type,omitempty"`
+	Seconds     float64 `json:"duration_secs,omitempty"`
+	Waveform    string  `json:"waveform,omitempty"`
 
 	data []byte
 }
