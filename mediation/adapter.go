@@ -92,6 +92,8 @@ type Platform struct {
 	EmptyThreads bool
 	// Silences says that Destination.Silent is honoured.
 	Silences bool
+	// Whispers says that in a shared chat the Answer to a message is shown to its sender alone.
+	Whispers bool
 }
 
 // Pace allows one call each Every, after a first Burst. The zero Pace allows all.

@@ -115,6 +115,8 @@ type Message struct {
 	// Edit is empty for a new message. For one that its sender has changed, it tells this
 	// change from every other, and the rest of the Message is as it now stands.
 	Edit string
+	// EditedAt is when that change was made, by the platform's clock. An older change never undoes a newer one.
+	EditedAt time.Time
 	// Batch, if set, is shared by messages that the sender's app made of one act, such as an album.
 	Batch string
 	// Unfinished says that the app may have cut Text at its limit, so that the rest comes next.
