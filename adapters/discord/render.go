@@ -28,14 +28,12 @@ func fits(c card.Card, content string) bool {
 }
 
 func render(c card.Card) string {
+	c = adapterkit.Compact(c)
 	var lines []string
 	if heading := strings.TrimSpace(c.Heading); heading != "" {
 		lines = append(lines, "**"+escape(heading)+"**")
 	}
 	lines = appendBlocks(lines, c.Body)
-	if status := appendBlocks(nil, c.Status); len(status) > 0 {
-		lines = append(append(lines, ""), status...)
-	}
 	if c.Ref != "" {
 		lines = append(lines, refLine(c.Ref))
 	}
@@ -64,14 +62,14 @@ func block(b card.Block) string {
 	switch {
 	case b.Kind == card.KindStyled:
 		return styled(p.Spans)
-	case b.Kind != card.KindLine && b.Label == "" && adapterkit.Blank(b.Text):
+	case b.Kind != card.KindLine && b.Label == "" && adapterkit.Blank(b.Content()):
 		return ""
 	case !p.Boxed:
 		return sentence(p.Spans)
 	case b.Label == "":
 		return box(p.Box, p.Language)
 	}
-	return "**" + escape(b.Label) + "**\n" + box(p.Box, p.Language)
+	return sentence(p.Spans) + "\n" + box(p.Box, p.Language)
 }
 
 // sentence joins spans of code that touch, whose backticks would otherwise run together.
@@ -81,7 +79,7 @@ func sentence(spans []card.Span) string {
 		if s.Style.Code {
 			code += s.Text
 		} else {
-			out += inline(code) + escape(s.Text)
+			out += inline(code) + styled([]card.Span{s})
 			code = ""
 		}
 	}

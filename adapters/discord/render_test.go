@@ -34,7 +34,11 @@ func TestEveryCharacterOfACardIsShownAndInert(t *testing.T) {
 		c := card.Card{Heading: "Heading", Ref: "req_1", Body: []card.Block{
 			card.Title(title), code, card.Line(card.Literal(first), card.Literal(second), card.Words(words+".")),
 		}}
-		want := fmt.Sprintf("Heading\n%s\nCommand\n%s\n%s%s%s.\nRef req_1", title, strings.TrimSuffix(code.Text, "\n"), first, second, words)
+		label := "Command: "
+		if adapterkit.Compact(c).Body[1].Multiline() {
+			label = "Command\n"
+		}
+		want := fmt.Sprintf("Heading · %s\n%s%s\n%s%s%s.\nRef req_1", title, label, strings.TrimSuffix(code.Text, "\n"), first, second, words)
 		if _, m := r.send(r.ann.DM, c); m.Text != want || !m.Live.None() || readRef(render(c)) != c.Ref {
 			t.Fatalf("%q\nshows as %q\n    want %q\nwith %+v", render(c), m.Text, want, m.Live)
 		}

@@ -81,8 +81,8 @@ func linkButtons(links []card.Link) (buttons []slack.BlockElement) {
 
 // preview is what a notification shows. It is the one text that Slack parses, so it is escaped.
 func preview(c card.Card) string {
-	lines := []string{c.Heading}
-	if len(c.Body) > 0 {
+	lines := []string{card.Line(c.FirstLine()...).Content()}
+	if len(c.Body) > 0 && !c.HasTitle() {
 		lines = append(lines, card.PlainText(c.Body[:1]))
 	}
 	return escape(adapterkit.Shorten(strings.TrimSpace(strings.Join(lines, "\n")), maxPreview))
@@ -93,10 +93,10 @@ func escape(s string) string {
 }
 
 func layOut(c card.Card) *richText {
+	c = adapterkit.Compact(c)
 	t := &richText{}
 	t.write(c.Heading, card.Style{Bold: true})
-	t.blocks(c.Body, 1)
-	t.blocks(c.Status, 2)
+	t.blocks(c.Body)
 	if c.Ref != "" {
 		t.breaks = 1
 		t.write("Ref ", words)
@@ -105,8 +105,8 @@ func layOut(c card.Card) *richText {
 	return t
 }
 
-func (t *richText) blocks(blocks []card.Block, first int) {
-	for b, breaks := range adapterkit.Spaced(blocks, first) {
+func (t *richText) blocks(blocks []card.Block) {
+	for b, breaks := range adapterkit.Spaced(blocks, 1) {
 		t.breaks = breaks
 		p := adapterkit.NewParagraph(b)
 		for _, s := range p.Spans {

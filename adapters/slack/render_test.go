@@ -14,11 +14,11 @@ func TestCardShowsItsPartsInOrder(t *testing.T) {
 	c := question()
 	c.Body = append(c.Body, card.Fact("Host", "build-7"), card.Fact("Folder", ""), card.Code("Command", "make\n  all\n"), card.Prose("", "Why not"))
 	c.Status = []card.Block{card.Line(card.Words("Deferred by "), card.Literal("ann"))}
-	const want = "Approval needed\nDeploy?\n\nHost: build-7\nFolder: (empty)\nCommand\nmake\n  all\nWhy not\nDeferred by ann\nRef req_1"
+	const want = "Approval needed · Deploy?\nHost: build-7\nFolder: (empty)\nCommand\nmake\n  all\nWhy not\nDeferred by ann\nRef req_1"
 	if got := r.send(r.ann.DM, c).Text; got != want {
 		t.Errorf("the card reads\n%s", got)
 	}
-	if got := r.Calls()[0].Params["text"]; got != "Approval needed\nDeploy?" {
+	if got := r.Calls()[0].Params["text"]; got != "Approval needed · Deploy?" {
 		t.Errorf("the notification reads %q", got)
 	}
 }

@@ -14,10 +14,10 @@ func fits(c card.Card, t *text) bool {
 }
 
 func render(c card.Card) *text {
+	c = adapterkit.Compact(c)
 	t := &text{}
 	t.styled(card.Span{Text: c.Heading, Style: card.Style{Bold: true}})
-	t.blocks(c.Body, 1)
-	t.blocks(c.Status, 2)
+	t.blocks(c.Body)
 	if c.Ref != "" {
 		t.gap(1)
 		t.ref(c.Ref)
@@ -25,12 +25,8 @@ func render(c card.Card) *text {
 	return t
 }
 
-// blocks writes one-line blocks close together and sets boxed ones apart.
-func (t *text) blocks(blocks []card.Block, first int) {
-	for b, breaks := range adapterkit.Spaced(blocks, first) {
-		if b.Label != "" && b.Multiline() {
-			breaks = 2
-		}
+func (t *text) blocks(blocks []card.Block) {
+	for b, breaks := range adapterkit.Spaced(blocks, 1) {
 		t.gap(breaks)
 		p := adapterkit.NewParagraph(b)
 		for _, s := range p.Spans {

@@ -19,20 +19,13 @@ func TestCardLayout(t *testing.T) {
 	c.Body = append(c.Body, card.Prose("Note", ""), card.Block{Kind: card.KindDiff, Label: "Change", Text: "-\ta\n+\tb\n"})
 	c.Status = []card.Block{card.Line(card.Words("Approved by "), card.Literal("@ann"), card.Words("."))}
 	m := r.send(r.dm, c)
-	const want = `Approval needed
-Deploy 🚀 v2
-
+	const want = `Approval needed · Deploy 🚀 v2
 Agent: ci
-
-Command
-make deploy
-
+Command: make deploy
 Note: (empty)
-
 Change
 -    a
 +    b
-
 Approved by @ann.
 Ref req_7k2`
 	if m.Text != want {
@@ -44,7 +37,7 @@ Ref req_7k2`
 		got = append(got, e.Type+e.Language+" "+string(utf16.Decode(units[e.Offset:e.Offset+e.Length])))
 	}
 	if !slices.Equal(got, []string{
-		"bold Approval needed", "code Deploy 🚀 v2", "code ci", "bold Command", "pre make deploy",
+		"bold Approval needed", "code Deploy 🚀 v2", "code ci", "code make deploy",
 		"bold Change", "prediff -    a\n+    b", "code @ann", "italic Ref", "code req_7k2",
 	}) {
 		t.Errorf("entities = %q", got)

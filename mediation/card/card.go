@@ -10,6 +10,9 @@ package card
 type Card struct {
 	// Heading is in the gateway's own words, such as "Approval needed".
 	Heading string
+	// TitleAsks says that the title is an Action that waits for a yes. A chat
+	// puts that as a question, and keeps only the icon that starts the Heading.
+	TitleAsks bool
 	// Body is what is being decided. It is the same in every revision of a card.
 	Body []Block
 	// Status is the part that changes: the deadline, the decision, its reason.
@@ -40,10 +43,10 @@ type Mention struct {
 // Kind says what a Block holds.
 type Kind int
 
-// In every kind but KindLine, Label is the gateway's own and Text is not.
+// Text is from outside, and Label is the gateway's own unless LiteralLabel is set.
 const (
 	KindLine   Kind = iota // a sentence made of Spans
-	KindTitle              // one line that stands out
+	KindTitle              // one line that stands out, of Text or else of Spans
 	KindFact               // a Label and a one-line Text
 	KindProse              // lines of free text
 	KindCode               // lines in which spacing matters
@@ -57,6 +60,10 @@ type Block struct {
 	Label string
 	Text  string
 	Spans []Span
+	// LiteralLabel marks a Label from outside, such as the name of a tool's argument.
+	LiteralLabel bool
+	// Beside lets a chat put a one-line block on the line of the block before it.
+	Beside bool
 }
 
 // Span is a piece of a sentence. The gateway stores some, as JSON.
@@ -66,7 +73,7 @@ type Span struct {
 	Literal bool `json:"literal,omitempty"`
 	// Unix, if set, is the time that Text gives, for a platform that can show it in each reader's zone.
 	Unix int64 `json:"unix,omitempty"`
-	// Style counts only in a block of KindStyled.
+	// Style is for a block of KindStyled, and for a chat's own layout.
 	Style Style `json:"-"`
 }
 
@@ -120,6 +127,20 @@ type Input struct {
 
 // Title returns the block that names a card's subject.
 func Title(text string) Block { return Block{Kind: KindTitle, Text: RevealLine(text)} }
+
+// Action returns a title that the gateway words, such as "Run" and a command. It starts with Words.
+func Action(spans ...Span) Block { return Block{Kind: KindTitle, Spans: spans} }
+
+// Row returns one-line blocks that a chat shows side by side. Facts with no text are left out.
+func Row(blocks ...Block) (row []Block) {
+	for _, b := range blocks {
+		if b.Content() != "" {
+			b.Beside = len(row) > 0
+			row = append(row, b)
+		}
+	}
+	return row
+}
 
 // Fact returns a labelled value on one line.
 func Fact(label, text string) Block {

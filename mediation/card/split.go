@@ -146,7 +146,7 @@ func (b Block) Content() string {
 func (b Block) slice(from, to int) Block {
 	piece := Block{Kind: b.Kind}
 	if from == 0 {
-		piece.Label = b.Label
+		piece.Label, piece.LiteralLabel = b.Label, b.LiteralLabel
 	}
 	if len(b.Spans) == 0 {
 		piece.Text = b.Text[from:to]

@@ -23,24 +23,32 @@ func NewParagraph(b card.Block) (p Paragraph) {
 			p.Spans = append(p.Spans, card.Span{Text: text, Style: style})
 		}
 	}
+	label := card.Style{Code: b.LiteralLabel}
 	switch {
-	case b.Kind == card.KindLine:
-		for _, s := range b.Spans {
-			add(s.Text, card.Style{Code: s.Literal})
-		}
 	case b.Kind == card.KindStyled:
 		p.Spans = Inert(b.Spans)
+	case b.Kind == card.KindLine || len(b.Spans) > 0:
+		for _, s := range b.Spans {
+			s.Style.Code = s.Style.Code || s.Literal
+			if s.Text != "" {
+				p.Spans = append(p.Spans, s)
+			}
+		}
 	case b.Text == "":
-		add(b.Label+": (empty)", card.Style{})
+		add(b.Label, label)
+		add(": (empty)", card.Style{})
 	case Blank(b.Text):
-		add(b.Label+": (blank)", card.Style{})
+		add(b.Label, label)
+		add(": (blank)", card.Style{})
 	case b.Kind == card.KindTitle, b.Kind == card.KindFact:
 		if b.Label != "" {
-			add(b.Label+": ", card.Style{})
+			add(b.Label, label)
+			add(": ", card.Style{})
 		}
 		add(b.Text, card.Style{Code: true})
 	default:
-		add(b.Label, card.Style{Bold: true})
+		label.Bold = !label.Code
+		add(b.Label, label)
 		p.Boxed, p.Box = true, strings.TrimSuffix(b.Text, "\n")
 		if b.Kind == card.KindDiff {
 			p.Language = "diff"

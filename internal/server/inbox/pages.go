@@ -193,7 +193,7 @@ func historyPage(v visit) (page, error) {
 func (c cardView) Title() string {
 	for _, b := range c.Body {
 		if b.Shape == "title" {
-			return b.Text
+			return b.Content()
 		}
 	}
 	return c.Heading

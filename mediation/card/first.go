@@ -1,0 +1,30 @@
+package card
+
+import "strings"
+
+// Separator goes between the things that share a line.
+const Separator = " · "
+
+// HasTitle reports whether the Body starts with a title.
+func (c Card) HasTitle() bool { return len(c.Body) > 0 && c.Body[0].Kind == KindTitle }
+
+// FirstLine returns the Heading and the title as one line, which starts a message and is its notification.
+func (c Card) FirstLine() []Span {
+	bold := func(text string) Span { return Span{Text: text, Style: Style{Bold: true}} }
+	if !c.HasTitle() {
+		return []Span{bold(c.Heading)}
+	}
+	title := c.Body[0].Spans
+	if len(title) == 0 {
+		title = []Span{{Text: c.Body[0].Text, Literal: true}}
+	}
+	switch {
+	case c.Heading == "":
+		return title
+	case c.TitleAsks && !title[0].Literal:
+		icon, _, _ := strings.Cut(c.Heading, " ")
+		line := append([]Span{bold(icon + " " + title[0].Text)}, title[1:]...)
+		return append(line, Words("?"))
+	}
+	return append([]Span{bold(c.Heading), Words(Separator)}, title...)
+}
