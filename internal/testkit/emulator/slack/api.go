@@ -45,6 +45,8 @@ var methods = map[string]method{
 	"conversations.replies":        {emulator.OpOther, "", (*Server).replies},
 	"files.getUploadURLExternal":   {emulator.OpOther, "files:write", (*Server).startUpload},
 	"files.completeUploadExternal": {emulator.OpFile, "files:write", (*Server).completeUpload},
+	"reactions.add":                {emulator.OpOther, "reactions:write", (*Server).addReaction},
+	"reactions.remove":             {emulator.OpOther, "reactions:write", (*Server).removeReaction},
 	"views.open":                   {emulator.OpOther, "", (*Server).openView},
 }
 

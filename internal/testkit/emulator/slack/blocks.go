@@ -35,6 +35,9 @@ type node struct {
 	ChannelID   string          `json:"channel_id"`
 	GroupID     string          `json:"usergroup_id"`
 	Range       string          `json:"range"`
+	Timestamp   int64           `json:"timestamp"`
+	Format      string          `json:"format"`
+	Fallback    string          `json:"fallback"`
 	MaxLength   int             `json:"max_length"`
 }
 
@@ -49,6 +52,9 @@ type layout struct {
 	fields   []field
 	live     emulator.Live
 	problems []string
+	// push is the text of a notification, and named the users who get one.
+	push  string
+	named []string
 }
 
 type field struct {
@@ -134,6 +140,9 @@ func (l *layout) richText(part node) {
 			}
 		case "link":
 			text, l.live.Links = cmp.Or(text, e.URL), append(l.live.Links, e.URL)
+		case "date":
+			l.require(e.Timestamp > 0 && e.Format != "", "a date needs a timestamp and a format")
+			text = cmp.Or(e.Fallback, e.Format)
 		case "user", "channel", "usergroup", "broadcast":
 			text = "@" + cmp.Or(e.UserID, e.ChannelID, e.GroupID, e.Range)
 			l.live.Mentions = append(l.live.Mentions, text)
@@ -194,8 +203,15 @@ func compose(p params, defaultParse string) (*layout, object) {
 	}
 	mode := cmp.Or(p["parse"], defaultParse)
 	how := parsing{links: mode != "none", names: mode == "full" || mode == "client" || p.is("link_names"), markup: !p.not("mrkdwn")}
-	if text := how.parse(p["text"], &l.live); len(blocks) == 0 {
-		l.lines = []string{text}
+	l.push = how.parse(p["text"], &l.live)
+	if len(blocks) == 0 {
+		l.lines = []string{l.push}
+	}
+	for _, mention := range l.live.Mentions {
+		user, byName := strings.CutPrefix(mention, "@")
+		if byName && !slices.Contains(l.named, user) {
+			l.named = append(l.named, user)
+		}
 	}
 	if !p.not("unfurl_links") || !p.not("unfurl_media") {
 		l.live.Previews = l.live.Links

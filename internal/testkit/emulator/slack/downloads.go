@@ -22,18 +22,24 @@ func (s *Server) Upload(u emulator.User, at emulator.Place, replyTo *emulator.Me
 	if replyTo != nil {
 		at = emulator.Place{Chat: replyTo.Chat, Thread: replyTo.ID}
 	}
-	m := &message{thread: at.Thread, user: u.ID, text: typed(caption), subtype: "file_share"}
+	m := written(u, at, caption)
+	m.subtype = "file_share"
 	for _, f := range files {
-		id := s.nextID("F")
-		s.shared[teamID+"-"+id] = &sharedFile{f, at.Chat}
-		folder, name := "http://"+s.port.Addr()+"/files-pri/"+teamID+"-"+id, url.PathEscape(slug(f.Name))
-		m.shared = append(m.shared, object{
-			"id": id, "name": f.Name, "title": f.Name, "mimetype": mediaType(f), "size": len(f.Data), "user": u.ID,
-			"mode": "hosted", "is_external": false, "file_access": "visible",
-			"url_private": folder + "/" + name, "url_private_download": folder + "/download/" + name,
-		})
+		m.shared = append(m.shared, s.host(u, at.Chat, f))
 	}
 	return []emulator.Event{s.addTyped(at.Chat, m)}
+}
+
+// host keeps a person's file, and returns it as a message shows it.
+func (s *Server) host(u emulator.User, chat string, f emulator.File) object {
+	id := s.nextID("F")
+	s.shared[teamID+"-"+id] = &sharedFile{f, chat}
+	folder, name := "http://"+s.port.Addr()+"/files-pri/"+teamID+"-"+id, url.PathEscape(slug(f.Name))
+	return object{
+		"id": id, "name": f.Name, "title": f.Name, "mimetype": mediaType(f), "size": len(f.Data), "user": u.ID,
+		"mode": "hosted", "is_external": false, "file_access": "visible",
+		"url_private": folder + "/" + name, "url_private_download": folder + "/download/" + name,
+	}
 }
 
 // slug is a file's name as its address has it.

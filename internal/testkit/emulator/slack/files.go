@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+
+	"github.com/gateway/gateway/internal/testkit/emulator"
 )
 
 const maxFile = 1 << 30
@@ -64,6 +66,9 @@ func (s *Server) completeUpload(p params) object {
 		return refuse("file_not_found")
 	}
 	c, refusal := s.writable(p["channel_id"])
+	if refusal == nil && c.forbidden[emulator.MayAttach] {
+		return refuse("file_uploads_except_images_disabled")
+	}
 	shown := &layout{}
 	if refusal == nil && p["initial_comment"]+p["blocks"] != "" {
 		shown, refusal = compose(params{"text": p["initial_comment"], "blocks": p["blocks"]}, "")

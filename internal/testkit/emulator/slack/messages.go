@@ -2,6 +2,7 @@ package slack
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -25,8 +26,9 @@ type chat struct {
 	// user is the other party of an im.
 	user string
 	// closed is the error that a write meets, if any.
-	closed   string
-	messages []*message
+	closed    string
+	forbidden map[emulator.Permission]bool
+	messages  []*message
 }
 
 type message struct {
@@ -37,9 +39,22 @@ type message struct {
 	file  *upload
 	// shared are a person's files.
 	shared []object
-	edits  int
+	// other holds the fields that only some of people's messages have, such as attachments.
+	other object
+	// reactions are the bot's.
+	reactions []string
+	// notified are the users whom the bot's message named when it was posted.
+	notified []string
+	edits    int
 	// broadcast is set on a reply that was also sent to the channel, and locked on a thread's parent.
 	broadcast, locked bool
+}
+
+func (m *message) set(field string, value any) {
+	if m.other == nil {
+		m.other = object{}
+	}
+	m.other[field] = value
 }
 
 func (c *chat) find(ts string) *message {
@@ -92,6 +107,7 @@ func (c *chat) wire(m *message, withMetadata bool) object {
 	if len(m.shared) > 0 {
 		o["files"] = m.shared
 	}
+	maps.Copy(o, m.other)
 	if parent := c.find(m.thread); parent != nil {
 		o["thread_ts"], o["parent_user_id"] = m.thread, parent.user
 	} else if replies := c.repliesTo(m.ts); len(replies) > 0 {
@@ -170,6 +186,7 @@ func (s *Server) postMessage(p params) object {
 		return refuse("restricted_action_thread_locked")
 	}
 	m := &message{thread: p["thread_ts"], user: botUserID, text: p["text"], blocks: []byte(p["blocks"]), metadata: []byte(p["metadata"]), shown: shown}
+	m.notified = shown.named
 	m.broadcast = parent != nil && p.is("reply_broadcast")
 	s.add(c, m)
 	return object{"ok": true, "channel": c.id, "ts": m.ts, "message": c.wire(m, true)}
@@ -230,6 +247,7 @@ func (c *chat) snapshot(m *message) emulator.Message {
 	shown := emulator.Message{
 		Place: emulator.Place{Chat: c.id, Thread: m.thread}, ID: m.ts, ReplyTo: m.thread,
 		Text: m.shown.text(), Buttons: m.shown.buttons, Edits: m.edits, Live: m.shown.live, Broadcast: m.broadcast,
+		Notified: m.notified, Push: m.shown.push,
 	}
 	if m.file != nil {
 		shown.File = &emulator.File{Name: m.file.name, Data: m.file.data}

@@ -9,7 +9,7 @@ import (
 )
 
 func (s *Server) newChat(prefix, kind, user string) string {
-	c := &chat{id: s.nextID(prefix), kind: kind, user: user}
+	c := &chat{id: s.nextID(prefix), kind: kind, user: user, forbidden: map[emulator.Permission]bool{}}
 	s.chats[c.id] = c
 	return c.id
 }
@@ -54,7 +54,9 @@ func (s *Server) NewThread(chat string) emulator.Place {
 func (s *Server) say(u emulator.User, at emulator.Place, text string) emulator.Event {
 	s.t.Helper()
 	defer s.change()()
-	return s.addTyped(at.Chat, &message{thread: at.Thread, user: u.ID, text: text})
+	m := &message{thread: at.Thread, user: u.ID}
+	m.write(text)
+	return s.addTyped(at.Chat, m)
 }
 
 func (s *Server) addTyped(chat string, m *message) emulator.Event {
@@ -81,7 +83,7 @@ func (s *Server) Reply(u emulator.User, to emulator.Message, text string) emulat
 // Mention implements emulator.Platform.
 func (s *Server) Mention(u emulator.User, at emulator.Place, text string) emulator.Event {
 	s.t.Helper()
-	return s.say(u, at, "<@"+botUserID+"> "+typed(text))
+	return s.say(u, at, botMention+typed(text))
 }
 
 // Command implements emulator.Platform. An app's slash command does not work in

@@ -21,12 +21,13 @@ import (
 )
 
 const (
-	teamID    = "T0000TEAM1"
-	appID     = "A00000APP1"
-	botID     = "B00000BOT1"
-	botUserID = "U00000BOT1"
-	botName   = "gateway"
-	command   = "/gateway"
+	teamID     = "T0000TEAM1"
+	appID      = "A00000APP1"
+	botID      = "B00000BOT1"
+	botUserID  = "U00000BOT1"
+	botName    = "gateway"
+	botMention = "<@" + botUserID + "> "
+	command    = "/gateway"
 )
 
 // Server is the emulator.
@@ -67,7 +68,7 @@ func New(t emulator.T) *Server {
 		appToken: "xapp-1-" + appID + "-3000000000003-" + rand.Text() + rand.Text(),
 		closed:   closed,
 		deadline: ackDeadline,
-		scopes:   []string{"channels:history", "chat:write", "commands", "files:read", "files:write", "groups:history", "im:history", "im:write", appScope},
+		scopes:   []string{"channels:history", "chat:write", "commands", "files:read", "files:write", "groups:history", "im:history", "im:write", "reactions:write", appScope},
 		chats:    map[string]*chat{},
 		uploads:  map[string]*upload{},
 		shared:   map[string]*sharedFile{},
