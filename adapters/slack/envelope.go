@@ -2,9 +2,6 @@ package slack
 
 import (
 	"encoding/json"
-	"strings"
-
-	"github.com/slack-go/slack"
 )
 
 // envelope is a frame from the socket. The types here name only the fields that
@@ -20,28 +17,6 @@ type envelope struct {
 	event       *posted
 	interaction *interaction
 	command     *command
-}
-
-// posted is an Events API event, or a message from history.
-type posted struct {
-	Type       string `json:"type"`
-	Subtype    string `json:"subtype"`
-	Channel    string `json:"channel"`
-	User       string `json:"user"`
-	BotID      string `json:"bot_id"`
-	Text       string `json:"text"`
-	TS         string `json:"ts"`
-	Thread     string `json:"thread_ts"`
-	ParentUser string `json:"parent_user_id"`
-	DeletedTS  string `json:"deleted_ts"`
-	Changed    struct {
-		Subtype string `json:"subtype"`
-		TS      string `json:"ts"`
-	} `json:"message"`
-	Files []sharedFile `json:"files"`
-
-	// parent is the first message of the thread, if it has been read already.
-	parent *slack.Message
 }
 
 type interaction struct {
@@ -99,54 +74,4 @@ func decode(frame []byte) (e envelope, err error) {
 		return envelope{ID: e.ID}, err
 	}
 	return e, nil
-}
-
-func (p posted) key() string { return p.Channel + " " + p.TS }
-
-func (p posted) byPerson(me identity) bool {
-	written := p.Subtype == "" || p.Subtype == "file_share" || p.Subtype == "thread_broadcast"
-	isBot := p.BotID != "" || p.User == me.user || p.User == "USLACKBOT"
-	return written && !isBot && p.User != "" && p.Channel != "" && p.TS != ""
-}
-
-// threadOf returns the thread that a message is in. A parent names itself, but is in none.
-func threadOf(ts, thread string) string {
-	if thread == ts {
-		return ""
-	}
-	return thread
-}
-
-func isDirect(chat string) bool { return strings.HasPrefix(chat, "D") }
-
-// typedText undoes what Slack does to a person's text, and takes out mentions of the bot.
-func typedText(text, bot string) (typed string, mention bool) {
-	var out strings.Builder
-	for {
-		before, rest, _ := strings.Cut(text, "<")
-		sequence, after, closed := strings.Cut(rest, ">")
-		if !closed {
-			out.WriteString(text)
-			break
-		}
-		out.WriteString(before)
-		text = after
-		target, label, _ := strings.Cut(sequence, "|")
-		_, unschemed, _ := strings.Cut(target, ":")
-		switch {
-		case target == "@"+bot:
-			mention, text = true, strings.TrimPrefix(text, " ")
-		case label == "" && strings.HasPrefix(target, "!"):
-			out.WriteString("@" + target[1:])
-		case label == "":
-			out.WriteString(target)
-		case strings.HasPrefix(target, "@"), strings.HasPrefix(target, "#"):
-			out.WriteString(target[:1] + label)
-		case strings.HasPrefix(target, "!"), label == target, label == strings.TrimPrefix(unschemed, "//"):
-			out.WriteString(label)
-		default:
-			out.WriteString(label + " (" + target + ")")
-		}
-	}
-	return strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">").Replace(out.String()), mention
 }

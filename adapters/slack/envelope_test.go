@@ -30,6 +30,9 @@ func FuzzDecode(f *testing.F) {
 	f.Add("events_api", `{"event":{"type":"message","channel":7}}`)
 	f.Add("interactive", `{"type":"block_actions","user":{"id":"U1"},"container":{"channel_id":"D1","message_ts":"1.0"},"actions":[{"value":"a","action_ts":"2.0"}]}`)
 	f.Add("interactive", `{"type":"view_submission","user":{"id":"U1"},"view":{"id":"V1","private_metadata":"{\"chat\":\"D1\",\"message\":\"1.0\"}"}}`)
+	for _, c := range sendings {
+		f.Add("events_api", `{"event":{"type":"message","channel":"D1","user":"U1","ts":"1.0",`+c.fields+`}}`)
+	}
 	f.Add("interactive", `null`)
 	f.Add("slash_commands", `{"text":"pair <"}`)
 	me := identity{team: "T1", user: "UBOT"}
@@ -46,8 +49,9 @@ func FuzzDecode(f *testing.F) {
 		case err != nil && (e.event != nil || e.interaction != nil || e.command != nil):
 			t.Errorf("%s was half read", frame)
 		case e.event != nil:
-			if _, mention := typedText(e.event.Text, me.user); mention && !strings.Contains(e.event.Text, "<@UBOT") {
-				t.Errorf("%q mentions the bot", e.event.Text)
+			p, ok := e.event.written(me)
+			if ok && p.content(me).Mention && !strings.Contains(payload, "UBOT") && !strings.Contains(payload, `\u`) {
+				t.Errorf("%s mentions the bot", payload)
 			}
 		case e.interaction != nil:
 			if p, ok := e.interaction.press(me); ok && (p.User == "T1/" || p.Chat == "" || p.MessageID == "" || p.ID == "") {

@@ -1,14 +1,10 @@
 package slack
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"path"
 	"strings"
 
 	"github.com/slack-go/slack"
@@ -16,56 +12,6 @@ import (
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
 	"github.com/gateway/gateway/mediation"
 )
-
-// strictClient fails a Web API answer that neither succeeds nor names an error,
-// which the library would take for a success.
-type strictClient struct{ http *http.Client }
-
-func (c strictClient) Do(req *http.Request) (*http.Response, error) {
-	resp, err := c.http.Do(req) //nolint:gosec // the address is the operator's
-	if err != nil || resp.StatusCode != http.StatusOK {
-		return resp, adapterkit.WithoutURL(err)
-	}
-	body, err := adapterkit.ReadBody(title, resp)
-	if err != nil {
-		return nil, err
-	}
-	var verdict struct {
-		OK    bool
-		Error string
-	}
-	if json.Unmarshal(body, &verdict) != nil || !verdict.OK && strings.TrimSpace(verdict.Error) == "" {
-		return nil, errors.New("the answer is not the Web API's")
-	}
-	if method := path.Base(req.URL.Path); method == "conversations.history" || method == "conversations.replies" {
-		body = readableHistory(body)
-	}
-	resp.Body = io.NopCloser(bytes.NewReader(body))
-	return resp, nil
-}
-
-// readableHistory takes the layout off each message that the library cannot decode.
-// It would fail a whole page for one element that it does not know, in anyone's message.
-func readableHistory(body []byte) []byte {
-	var page map[string]json.RawMessage
-	var messages []json.RawMessage
-	if json.Unmarshal(body, &page) != nil || json.Unmarshal(page["messages"], &messages) != nil {
-		return body
-	}
-	for i, raw := range messages {
-		var fields map[string]json.RawMessage
-		if json.Unmarshal(raw, new(slack.Message)) != nil && json.Unmarshal(raw, &fields) == nil {
-			delete(fields, "blocks")
-			delete(fields, "attachments")
-			delete(fields, "root") // a copy of the thread's parent
-			messages[i], _ = json.Marshal(fields)
-		}
-	}
-	// What was just decoded can be encoded.
-	page["messages"], _ = json.Marshal(messages)
-	body, _ = json.Marshal(page)
-	return body
-}
 
 // codeOf returns Slack's name for a refusal, or "".
 func codeOf(err error) string {

@@ -1,13 +1,10 @@
 package slack
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"net/url"
 	"strings"
-
-	"github.com/slack-go/slack"
 
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
 	"github.com/gateway/gateway/mediation"
@@ -16,30 +13,6 @@ import (
 const maxRedirects = 3
 
 var _ mediation.Fetcher = (*Bot)(nil)
-
-// sharedFile is a file in a message. One that is kept elsewhere, such as in Google
-// Drive, or that Slack withholds has no URL.
-type sharedFile struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
-	Size int64  `json:"size"`
-	URL  string `json:"url_private_download"`
-}
-
-func sharedFiles(files []slack.File) (shared []sharedFile) {
-	for _, f := range files {
-		shared = append(shared, sharedFile{f.ID, f.Name, int64(f.Size), f.URLPrivateDownload})
-	}
-	return shared
-}
-
-// incoming makes the private URL the Ref: it does not expire, and is no use without a token.
-func incoming(files []sharedFile) (out []mediation.IncomingFile) {
-	for _, f := range files {
-		out = append(out, mediation.IncomingFile{Name: cmp.Or(f.Name, "file-"+f.ID), Size: f.Size, Ref: f.URL})
-	}
-	return out
-}
 
 // Fetch implements mediation.Fetcher. It follows redirects itself, to check each host.
 func (b *Bot) Fetch(ctx context.Context, ref string, limit int64) ([]byte, error) {

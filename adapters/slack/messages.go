@@ -6,14 +6,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slack-go/slack"
-
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
 	"github.com/gateway/gateway/mediation"
 )
 
-// lookupTimeout bounds a call that an acknowledgement waits for.
-const lookupTimeout = 1500 * time.Millisecond
+const (
+	// lookupTimeout bounds a call that an acknowledgement waits for.
+	lookupTimeout = 1500 * time.Millisecond
+	// mayBeCut is the length from which a message may be a part of a long paste. Slack cuts
+	// one somewhere before 4,000 characters, and does not mark the parts.
+	mayBeCut = 3000
+)
 
 func (me identity) origin(user, name, chat, thread string) mediation.Origin {
 	// A user id is unique only in a workspace. Payloads disagree on a guest's own, so this is the app's.
@@ -27,8 +30,9 @@ func (s *session) onEvent(ctx context.Context, k *socket, e envelope) {
 	if p.Type == "tokens_revoked" || p.Type == "app_uninstalled" {
 		s.suspectToken()
 	}
-	if p.Type == "message" && p.byPerson(k.me) {
-		s.onMessage(ctx, k, e)
+	written, ok := p.written(k.me)
+	if ok {
+		s.onMessage(ctx, k, e, written)
 		return
 	}
 	report := s.report(k.me, p)
@@ -57,20 +61,21 @@ func (s *session) report(me identity, p posted) func(context.Context) error {
 	switch subtype := strings.Replace(p.Subtype, "group_", "channel_", 1); {
 	case subtype == "message_deleted":
 		return deleted(p.DeletedTS)
-	case subtype == "message_changed" && p.Changed.Subtype == "tombstone":
+	case subtype == "message_changed" && p.Changed != nil && p.Changed.Subtype == "tombstone":
 		return deleted(p.Changed.TS)
 	case subtype == "channel_archive":
 		return access("the channel was archived")
 	case subtype == "channel_leave" && p.User == me.user:
 		return access("the app was removed from the channel")
-	case subtype == "channel_unarchive", subtype == "channel_join" && p.User == me.user:
+	case subtype == "channel_unarchive", subtype == "channel_posting_permissions",
+		subtype == "channel_join" && p.User == me.user:
 		return access("")
 	}
 	return nil
 }
 
-func (s *session) onMessage(ctx context.Context, k *socket, e envelope) {
-	p, taken := *e.event, false
+func (s *session) onMessage(ctx context.Context, k *socket, e envelope, p posted) {
+	taken := false
 	// The chat's lane runs this, perhaps early, when it meets the message in history.
 	work := func(attempt context.Context) error {
 		if taken {
@@ -94,15 +99,19 @@ func (s *session) onMessage(ctx context.Context, k *socket, e envelope) {
 
 // take hands a person's message to the Receiver.
 func (s *session) take(ctx context.Context, me identity, p posted) (mediation.Answer, error) {
-	from := me.origin(p.User, "", p.Channel, threadOf(p.TS, p.Thread))
-	m := mediation.Message{Origin: from, ID: p.TS, Files: incoming(p.Files)}
-	m.Text, m.Mention = typedText(p.Text, me.user)
+	m := p.content(me)
+	m.Origin, m.ID, m.Edit = me.origin(p.User, "", p.Channel, threadOf(p.TS, p.Thread)), p.TS, p.edit
+	if p.edit != "" {
+		m.EditedAt = timeOf(p.Edited.TS)
+	} else {
+		m.Unfinished = adapterkit.Width(m.Text) >= mayBeCut
+	}
 	if m.Thread != "" && (p.ParentUser == me.user || p.ParentUser == "") {
 		if p.parent == nil {
 			p.parent = s.parentOf(ctx, place{m.Chat, m.Thread})
 		}
 		if p.parent != nil && p.parent.User == me.user {
-			m.ReplyTo, m.ReplyRef = m.Thread, refOf(*p.parent)
+			m.ReplyTo, m.ReplyRef = m.Thread, p.parent.ref()
 		} else if p.ParentUser == me.user {
 			m.ReplyTo = m.Thread
 		}
@@ -114,12 +123,11 @@ func (s *session) take(ctx context.Context, me identity, p posted) (mediation.An
 
 // parentOf returns a thread's first message, or nil. The Receiver needs it only
 // for a card whose id it never learned, so a failure holds nothing up.
-func (s *session) parentOf(ctx context.Context, at place) *slack.Message {
+func (s *session) parentOf(ctx context.Context, at place) *posted {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	first := &slack.GetConversationRepliesParameters{ChannelID: at.chat, Timestamp: at.thread, Limit: 1}
-	messages, _, _, err := s.api.GetConversationRepliesContext(ctx, first)
-	if err != nil || len(messages) == 0 || messages[0].Timestamp != at.thread {
+	messages, _, err := s.page(ctx, at, "", "", 1)
+	if err != nil || len(messages) == 0 || messages[0].TS != at.thread {
 		return nil
 	}
 	return &messages[0]

@@ -17,6 +17,7 @@ type heard struct {
 	presses   []mediation.Press
 	messages  []mediation.Message
 	changes   []string
+	gaps      []mediation.Cursor
 	deaf      []string
 	listening int
 }
@@ -165,4 +166,7 @@ func (r *rig) openForm(m emulator.Message) (f emulator.Form) {
 	return f
 }
 
-func (*recorder) Missed(context.Context, mediation.Cursor) error { return nil }
+func (r *recorder) Missed(_ context.Context, at mediation.Cursor) error {
+	r.note(func(h *heard) { h.gaps = append(h.gaps, at) })
+	return nil
+}

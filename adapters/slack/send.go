@@ -117,7 +117,7 @@ func (b *Bot) deliver(ctx context.Context, address, contentType string, body []b
 func (b *Bot) Find(ctx context.Context, to mediation.Destination, ref string, known []string) (string, error) {
 	var cursor string
 	for range maxPages {
-		messages, next, err := b.page(ctx, place{to.Chat, to.Thread}, "", cursor)
+		messages, next, err := b.page(ctx, place{to.Chat, to.Thread}, "", cursor, pageSize)
 		if codeOf(err) == "thread_not_found" {
 			break
 		}
@@ -125,14 +125,14 @@ func (b *Bot) Find(ctx context.Context, to mediation.Destination, ref string, kn
 			return "", b.failure(err)
 		}
 		for _, m := range messages {
-			key, _ := m.Metadata.EventPayload[metadataKey].(string)
-			same := m.Metadata.EventType == metadataType && key == to.Key
+			key := m.sendKey()
+			same := key == to.Key
 			if key == "" {
 				// Slack drops metadata that it dislikes with no more than a warning.
-				same = m.BotID != "" && ref != "" && refOf(m) == ref
+				same = m.BotID != "" && ref != "" && m.ref() == ref
 			}
-			if same && !slices.Contains(known, m.Timestamp) {
-				return m.Timestamp, nil
+			if same && !slices.Contains(known, m.TS) {
+				return m.TS, nil
 			}
 		}
 		if next == "" {

@@ -151,7 +151,7 @@ func TestAnotherAppsNewKindOfBlockHidesNoHistory(t *testing.T) {
 		if id, err := b.Find(t.Context(), mediation.Destination{Chat: "C1", Thread: thread, Key: "wanted"}, "req_1", nil); id != "1.0" {
 			t.Errorf("found %q, %v", id, err)
 		}
-		if page, _, err := b.page(t.Context(), place{"C1", thread}, "", ""); len(page) != 3 || page[1].Text != "look" {
+		if page, _, err := b.page(t.Context(), place{"C1", thread}, "", "", pageSize); len(page) != 3 || page[1].content(identity{}).Text != "look" {
 			t.Errorf("read %+v, %v", page, err)
 		}
 	}

@@ -125,7 +125,7 @@ func (s *session) listen(ctx context.Context, replacing bool) error {
 			"sockets", hello.Connections)
 	}
 	k := &socket{conn: conn, me: me, ended: make(chan error, 1)}
-	s.catchUp(ctx, me, cursors)
+	s.catchUp(ctx, me, cursors, replacing)
 	s.readers.Go(func() { s.receive(ctx, k) })
 	s.in.Listening(me.account)
 
