@@ -35,7 +35,8 @@ const (
 
 	permissions = discordgo.PermissionViewChannel | discordgo.PermissionSendMessages |
 		discordgo.PermissionAttachFiles | discordgo.PermissionReadMessageHistory |
-		discordgo.PermissionSendMessagesInThreads | discordgo.PermissionCreatePublicThreads
+		discordgo.PermissionSendMessagesInThreads | discordgo.PermissionCreatePublicThreads |
+		discordgo.PermissionAddReactions
 )
 
 // Config holds a bot's settings.

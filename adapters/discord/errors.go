@@ -11,7 +11,6 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
-	"github.com/gateway/gateway/mediation"
 )
 
 // apiError is an answer other than success.
@@ -40,79 +39,6 @@ func (e *apiError) Error() string {
 		text += " " + string(e.Details)
 	}
 	return text
-}
-
-// Discord's error codes.
-const (
-	unknownChannel     = 10003
-	unknownMessage     = 10008
-	tooManyOldEdits    = 30046
-	openingDMsTooFast  = 40003
-	tooLarge           = 40005
-	missingAccess      = 50001
-	notTheAuthor       = 50005
-	emptyMessage       = 50006
-	cannotDM           = 50007
-	missingPermissions = 50013
-	invalidBody        = 50035
-	threadArchived     = 50083
-	noSharedServer     = 50278
-	threadExists       = 160004
-	threadLocked       = 160005
-	moderated          = 200000
-)
-
-func (e *apiError) class() mediation.Class {
-	switch {
-	case e.status >= http.StatusInternalServerError:
-		return mediation.Unknown
-	case e.status == http.StatusTooManyRequests, e.status == http.StatusUnauthorized:
-		return mediation.Retry
-	case e.status == http.StatusRequestEntityTooLarge:
-		return mediation.Rejected
-	}
-	switch e.Code {
-	case openingDMsTooFast, tooManyOldEdits:
-		return mediation.Retry
-	case invalidBody, emptyMessage, tooLarge, moderated:
-		return mediation.Rejected
-	case unknownChannel, missingAccess, missingPermissions, cannotDM, noSharedServer, threadLocked:
-		return mediation.Unreachable
-	case unknownMessage, threadArchived, notTheAuthor:
-		return mediation.Gone
-	default:
-		return mediation.Unknown
-	}
-}
-
-// codeOf returns Discord's code for a refusal, or 0.
-func codeOf(err error) int {
-	if refusal, ok := errors.AsType[*apiError](err); ok {
-		return refusal.Code
-	}
-	return 0
-}
-
-func classOf(err error) mediation.Class {
-	if refusal, ok := errors.AsType[*apiError](err); ok {
-		return refusal.class()
-	}
-	if errors.Is(err, errNotAnID) || errors.Is(err, errTooBig) {
-		return mediation.Rejected
-	}
-	return adapterkit.ClassOf(err)
-}
-
-// sendError classes and scrubs the failure of a call for the queue, if it failed.
-func (b *Bot) sendError(err error) error {
-	if err == nil {
-		return nil
-	}
-	failure := &mediation.SendError{Class: classOf(err), Err: b.scrub(err)}
-	if refusal, ok := errors.AsType[*apiError](err); ok {
-		failure.After = refusal.after()
-	}
-	return failure
 }
 
 //nolint:gosec // a sentence about a token

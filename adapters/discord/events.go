@@ -4,11 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"slices"
 
 	"github.com/gateway/gateway/internal/backoff"
-	"github.com/gateway/gateway/mediation"
 )
 
 var errBacklog = errors.New("too many events are waiting")
@@ -40,11 +38,15 @@ func (l *listener) take(ctx context.Context, s *session, f frame) error {
 	switch f.Name {
 	case "INTERACTION_CREATE":
 		return decoded(f, func(i interaction) error { return l.interact(ctx, i) })
-	case "MESSAGE_CREATE":
+	case "MESSAGE_CREATE", "MESSAGE_UPDATE":
 		return decoded(f, func(m message) error {
 			at, _ := l.places.get(m.ChannelID)
 			at.guild = m.GuildID
-			if !m.isFor(s.self, at) {
+			m.isEdit = f.Name == "MESSAGE_UPDATE"
+			if !m.isEdit {
+				l.forwards.link(&m)
+			}
+			if !m.mayBeFor(s.self, at) || m.isEdit && !m.isFreshEdit() {
 				return nil
 			}
 			return queue(m.ChannelID, func(attempt context.Context) error {
@@ -59,21 +61,30 @@ func (l *listener) take(ctx context.Context, s *session, f frame) error {
 		return decoded(f, func(c channel) error {
 			return queue(c.ID, func(ctx context.Context) error { return l.in.ThreadDeleted(ctx, c.ParentID, c.ID) })
 		})
-	case "CHANNEL_CREATE", "THREAD_CREATE", "THREAD_UPDATE":
+	case "CHANNEL_CREATE", "THREAD_CREATE":
 		return decoded(f, func(c channel) error {
 			l.places.put(c.place(c.GuildID))
 			return nil
 		})
-	case "CHANNEL_UPDATE", "CHANNEL_DELETE":
-		// An update may be the permission that was missing. If not, the next send finds out.
+	case "CHANNEL_UPDATE", "THREAD_UPDATE", "CHANNEL_DELETE":
+		// An update may be the permission that was missing, or a thread unlocked. If not, the next send finds out.
 		return decoded(f, func(c channel) error {
-			return queue(c.GuildID, func(ctx context.Context) error { return l.in.Access(ctx, c.ID, cause) })
+			at := c.place(c.GuildID)
+			l.places.put(at)
+			return queue(c.GuildID, func(ctx context.Context) error { return l.in.Access(ctx, at.chat, cause) })
+		})
+	case "GUILD_ROLE_CREATE", "GUILD_ROLE_UPDATE", "GUILD_ROLE_DELETE", "GUILD_MEMBER_UPDATE":
+		// Without the privileged intent, the only member whose updates come is the bot.
+		return decoded(f, func(e roleChange) error {
+			l.roles.forget(e.GuildID)
+			return queue(e.GuildID, func(ctx context.Context) error { return l.guildAccess(ctx, e.GuildID, "") })
 		})
 	case "GUILD_CREATE", "GUILD_DELETE":
 		return decoded(f, func(g guild) error {
 			if g.Unavailable { // an outage, not a removal
 				return nil
 			}
+			l.roles.forget(g.ID)
 			for _, c := range slices.Concat(g.Channels, g.Threads) {
 				l.places.put(c.place(g.ID))
 			}
@@ -94,13 +105,11 @@ func decoded[T any](f frame, use func(T) error) error {
 // worthRetrying drops an error that says a channel cannot be read, which would
 // block its lane for good, and waits out the pause that a 429 asks for.
 func (l *listener) worthRetrying(ctx context.Context, err error) error {
-	refusal, refused := errors.AsType[*apiError](err)
-	permanent := refused && refusal.status < http.StatusInternalServerError && refusal.class() != mediation.Retry
-	if permanent || errors.Is(err, errNotAnID) {
+	if isPermanent(err) || errors.Is(err, errNotAnID) {
 		l.log.Warn("cannot read a Discord channel", "error", l.scrub(err))
 		return nil
 	}
-	if refused {
+	if refusal, refused := errors.AsType[*apiError](err); refused {
 		backoff.Sleep(ctx, refusal.after())
 	}
 	return err
@@ -121,6 +130,10 @@ func (l *listener) deleted(ctx context.Context, d deletion) error {
 		}
 	}
 	return err
+}
+
+type roleChange struct {
+	GuildID string `json:"guild_id"`
 }
 
 type guild struct {

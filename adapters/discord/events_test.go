@@ -25,7 +25,7 @@ func TestEventsInAThreadNameItsParentAndTheCard(t *testing.T) {
 	command := r.dc.Command(r.ann, thread, "pair X")
 	emulator.WaitAcked(t, r.dc, command)
 	r.dc.Say(r.ann, thread, "chatter")
-	r.dc.ReplyQuietly(r.ann, m, "unreadable")
+	quiet := r.dc.ReplyQuietly(r.ann, m, "unreadable")
 	reply := r.dc.Reply(r.ann, m, "because")
 	r.dc.DeleteInBulk(m)
 
@@ -33,8 +33,12 @@ func TestEventsInAThreadNameItsParentAndTheCard(t *testing.T) {
 	if want := (mediation.Press{Origin: from, ID: press.ID, MessageID: id, Data: "yes"}); !slices.Equal(h.presses, []mediation.Press{want}) {
 		t.Errorf("the presses are %+v", h.presses)
 	}
+	for i := range h.messages {
+		h.messages[i].Lacks = nil
+	}
 	if want := []mediation.Message{
 		{Origin: from, ID: thread.Thread + "/" + command.ID, Unposted: true, Text: "/pair X"},
+		{Origin: from, ID: thread.Thread + "/" + quiet.ID, Withheld: true, ReplyTo: id, ReplyRef: "req_1"},
 		{Origin: from, ID: thread.Thread + "/" + reply.ID, Mention: true, Text: "because", ReplyTo: id, ReplyRef: "req_1"},
 	}; !reflect.DeepEqual(h.messages, want) {
 		t.Errorf("the messages are %+v", h.messages)

@@ -17,17 +17,10 @@ type attachment struct {
 	ID   string `json:"id"`
 	Name string `json:"filename"`
 	Size int64  `json:"size"`
+	// Description is the alt text.
+	Description string `json:"description"`
 	// URL is signed, so it is a credential, and it expires.
 	URL string `json:"url"`
-}
-
-// files gives each attachment the Ref CHANNEL/MESSAGE/ATTACHMENT.
-func (m message) files() (out []mediation.IncomingFile) {
-	for _, a := range m.Attachments {
-		ref := m.ChannelID + "/" + m.ID + "/" + a.ID
-		out = append(out, mediation.IncomingFile{Name: a.Name, Size: a.Size, Ref: ref})
-	}
-	return out
 }
 
 // Fetch implements mediation.Fetcher. It reads the message again, for a fresh URL.
@@ -39,6 +32,9 @@ func (b *Bot) Fetch(ctx context.Context, ref string, limit int64) ([]byte, error
 	var m message
 	if err := b.get(ctx, "/channels/"+ids[0]+"/messages/"+ids[1], &m); err != nil {
 		return nil, b.fetchError(err)
+	}
+	for _, s := range m.Snapshots {
+		m.Attachments = append(m.Attachments, s.Message.Attachments...)
 	}
 	i := slices.IndexFunc(m.Attachments, func(a attachment) bool { return a.ID == ids[2] })
 	if i < 0 {

@@ -20,9 +20,14 @@ func number(id string) uint64 {
 	return n
 }
 
+// epoch is the millisecond from which ids count.
+const epoch = 1_420_070_400_000
+
+// timeOf returns when an id was made.
+func timeOf(id string) time.Time { return time.UnixMilli(int64(number(id)>>22) + epoch) }
+
 // snowflakeAt returns the lowest id that was made at t.
 func snowflakeAt(t time.Time) uint64 {
-	const epoch = 1_420_070_400_000
 	if ms := t.UnixMilli() - epoch; ms > 0 {
 		return uint64(ms) << 22
 	}
@@ -36,6 +41,7 @@ type place struct {
 	guild string
 	// starter is who started the thread, if that is known.
 	starter string
+	name    string
 }
 
 // channel is the id by which Discord knows the place.

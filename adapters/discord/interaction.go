@@ -26,7 +26,9 @@ type interaction struct {
 	ChannelID string                    `json:"channel_id"`
 	Channel   channel                   `json:"channel"`
 	User      discordgo.User            `json:"user"`
-	Member    struct {
+	// Permissions are the bot's in the channel.
+	Permissions *int64 `json:"app_permissions,string"`
+	Member      struct {
 		User discordgo.User `json:"user"`
 	} `json:"member"`
 	Message struct {
@@ -97,9 +99,11 @@ func (l *listener) handOver(ctx context.Context, i interaction) (mediation.Answe
 	}
 	from := origin(i.sender(), at)
 	if i.Type == discordgo.InteractionApplicationCommand {
-		return l.in.Message(ctx, mediation.Message{
-			Origin: from, ID: at.messageID(i.ID), Unposted: true, Text: commandLine(i.Data.Options),
-		})
+		m := mediation.Message{Origin: from, ID: at.messageID(i.ID), Unposted: true, Text: commandLine(i.Data.Options)}
+		if !from.Direct && i.Permissions != nil {
+			m.Lacks = func(context.Context) []string { return missing(*i.Permissions, at) }
+		}
+		return l.in.Message(ctx, m)
 	}
 	return l.in.Press(ctx, mediation.Press{
 		Origin: from, ID: i.ID, MessageID: at.messageID(i.Message.ID), Data: i.Data.CustomID,

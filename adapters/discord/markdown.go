@@ -1,16 +1,14 @@
 package discord
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/gateway/gateway/mediation/card"
 )
 
-const (
-	fence     = "```"
-	refPrefix = "-# Ref `"
-)
+const fence = "```"
 
 // escape makes text show as it is outside code. A colon starts emoji and
 // addresses, a slash invites, and a digit with a dot a list.
@@ -99,15 +97,28 @@ func box(text, language string) string {
 	return strings.Join(lines, "\n")
 }
 
-// refLine ends a card. Outside text is never at the start of a last line, so it
-// cannot pose as one.
-func refLine(ref string) string { return "-# Ref " + inline(ref) }
+// footer ends a card, in small print. Mentions go there so that a push notification starts with
+// what is asked. Outside text is never at the start of a last line, so it cannot pose as one.
+func footer(users []string, ref string) string {
+	var words []string
+	for _, id := range users {
+		words = append(words, "<@"+id+">")
+	}
+	if ref != "" {
+		words = append(words, "Ref "+inline(ref))
+	}
+	if words == nil {
+		return ""
+	}
+	return "-# " + strings.Join(words, " ")
+}
 
-// readRef finds what refLine wrote.
+var footerRef = regexp.MustCompile("(?:^|\n)-# (?:<@[0-9]+> )*Ref `([^`\n]*)`$")
+
+// readRef finds the ref that footer wrote.
 func readRef(content string) string {
-	last := content[strings.LastIndex(content, "\n")+1:]
-	if ref, found := strings.CutPrefix(last, refPrefix); found {
-		return strings.TrimSuffix(ref, "`")
+	if match := footerRef.FindStringSubmatch(content); match != nil {
+		return match[1]
 	}
 	return ""
 }

@@ -14,6 +14,7 @@ const maxPlaces = 100_000
 type channel struct {
 	ID       string                `json:"id"`
 	Type     discordgo.ChannelType `json:"type"`
+	Name     string                `json:"name"`
 	GuildID  string                `json:"guild_id"`
 	ParentID string                `json:"parent_id"`
 	OwnerID  string                `json:"owner_id"`
@@ -22,9 +23,9 @@ type channel struct {
 func (c channel) place(guild string) place {
 	// Any other channel's parent is only its category.
 	if (&discordgo.Channel{Type: c.Type}).IsThread() && c.ParentID != "" {
-		return place{chat: c.ParentID, thread: c.ID, guild: guild, starter: c.OwnerID}
+		return place{chat: c.ParentID, thread: c.ID, guild: guild, starter: c.OwnerID, name: c.Name}
 	}
-	return place{chat: c.ID, guild: guild}
+	return place{chat: c.ID, guild: guild, name: c.Name}
 }
 
 // places remembers channels, as a message does not say whether it is in a thread.

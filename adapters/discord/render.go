@@ -1,6 +1,7 @@
 package discord
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ const (
 	maxLabel   = 80
 	maxData    = 100
 	maxLink    = 512
+	// maxMentions leaves half of a message for the card itself.
+	maxMentions = 40
 )
 
 // Fits implements mediation.Adapter.
@@ -34,10 +37,20 @@ func render(c card.Card) string {
 		lines = append(lines, "**"+escape(heading)+"**")
 	}
 	lines = appendBlocks(lines, c.Body)
-	if c.Ref != "" {
-		lines = append(lines, refLine(c.Ref))
+	if last := footer(notified(c), c.Ref); last != "" {
+		lines = append(lines, last)
 	}
 	return strings.TrimSpace(strings.ToValidUTF8(strings.Join(lines, "\n"), "\uFFFD"))
+}
+
+// notified returns the ids of the users that a card mentions.
+func notified(c card.Card) (ids []string) {
+	for _, person := range c.Notify {
+		if isSnowflake(person.User) && !slices.Contains(ids, person.User) && len(ids) < maxMentions {
+			ids = append(ids, person.User)
+		}
+	}
+	return ids
 }
 
 func appendBlocks(lines []string, blocks []card.Block) []string {
@@ -76,9 +89,13 @@ func block(b card.Block) string {
 func sentence(spans []card.Span) string {
 	var out, code string
 	for _, s := range spans {
-		if s.Style.Code {
+		switch {
+		case s.Style.Code:
 			code += s.Text
-		} else {
+		case s.Unix != 0:
+			out += inline(code) + fmt.Sprintf("<t:%d:f>", s.Unix)
+			code = ""
+		default:
 			out += inline(code) + styled([]card.Span{s})
 			code = ""
 		}

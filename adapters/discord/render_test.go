@@ -14,7 +14,7 @@ import (
 
 func hostile(rng *rand.Rand, breaks ...string) string {
 	pieces := append([]string{"`", "``", "```", "\\", "*", "**", "_", "||", "~~", " ", "  ", "> ", "# ", "-# ", "- ", "1. ", "x", "go", "😀",
-		"@everyone", "<@1>", "<t:1>", ":smile:", "[a](https://example.com)", "https://example.com", "discord.gg/a", refLine("req_9")}, breaks...)
+		"@everyone", "<@1>", "<t:1>", ":smile:", "[a](https://example.com)", "https://example.com", "discord.gg/a", footer(nil, "req_9")}, breaks...)
 	var text strings.Builder
 	for range 1 + rng.IntN(8) {
 		text.WriteString(pieces[rng.IntN(len(pieces))])

@@ -191,4 +191,6 @@ func (r *rig) send(at emulator.Place, c card.Card) (string, emulator.Message) {
 	return id, shown[len(shown)-1]
 }
 
-func (*recorder) Missed(context.Context, mediation.Cursor) error { return nil }
+func (r *recorder) Missed(_ context.Context, at mediation.Cursor) error {
+	return r.other("missed %s", at.Chat)
+}

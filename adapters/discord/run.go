@@ -32,11 +32,13 @@ type listener struct {
 	// lanes keeps each channel's messages in order, and presses each card's presses.
 	lanes, presses *adapterkit.Lanes
 	places         places
+	roles          guildRoles
 	answers        *adapterkit.Answers
 
 	// These belong to Run's own goroutine.
 	app        string
 	registered bool
+	forwards   forwards
 	session    *session // nil if the next socket must identify
 }
 
@@ -49,6 +51,7 @@ func (b *Bot) newListener(in mediation.Receiver) *listener {
 	}}
 	return &listener{
 		Bot: b, in: in, lanes: adapterkit.NewLanes(retry), presses: adapterkit.NewLanes(retry), answers: answers,
+		roles: guildRoles{known: map[string][]role{}}, forwards: forwards{},
 	}
 }
 

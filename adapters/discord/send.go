@@ -37,12 +37,12 @@ type draft struct {
 	EnforceNonce bool                             `json:"enforce_nonce,omitempty"`
 }
 
-// newDraft is where every draft starts, so that none pings or unfurls.
+// newDraft is where every draft starts, so that none unfurls, or pings anyone but the card's Notify.
 func newDraft(content string, c card.Card) draft {
 	return draft{
 		Content: content, Components: components(c), Flags: discordgo.MessageFlagsSuppressEmbeds,
 		// Nil would be sent as null, which allows every mention.
-		Mentions: discordgo.MessageAllowedMentions{Parse: []discordgo.AllowedMentionType{}},
+		Mentions: discordgo.MessageAllowedMentions{Parse: []discordgo.AllowedMentionType{}, Users: notified(c)},
 	}
 }
 
@@ -78,13 +78,32 @@ func (d *draft) addressed(to mediation.Destination) (path string, err error) {
 	return destination(to).path()
 }
 
-func (b *Bot) post(ctx context.Context, to mediation.Destination, d draft) (posted message, err error) {
+// post sends a draft, with a file unless that is nil. A reply that is not allowed goes as a plain message.
+func (b *Bot) post(ctx context.Context, to mediation.Destination, d draft, f *mediation.File) (message, error) {
 	path, err := d.addressed(to)
-	if err == nil {
-		err = b.call(ctx, http.MethodPost, path, d, &posted)
+	if err != nil {
+		return message{}, err
+	}
+	posted, err := b.create(ctx, path, d, f)
+	if codeOf(err) == cannotReply {
+		d.Reference = nil
+		posted, err = b.create(ctx, path, d, f)
 	}
 	if err == nil && !isSnowflake(posted.ID) {
 		err = errors.New("the answer from Discord names no message")
+	}
+	return posted, err
+}
+
+func (b *Bot) create(ctx context.Context, path string, d draft, f *mediation.File) (posted message, err error) {
+	if f == nil {
+		err = b.call(ctx, http.MethodPost, path, d, &posted)
+		return posted, err
+	}
+	file := &discordgo.File{Name: f.Name, ContentType: "application/octet-stream", Reader: bytes.NewReader(f.Data)}
+	contentType, body, err := discordgo.MultipartBodyWithJSON(d, []*discordgo.File{file})
+	if err == nil {
+		err = b.request(ctx, http.MethodPost, path, contentType, body, &posted)
 	}
 	return posted, err
 }
@@ -95,7 +114,7 @@ func (b *Bot) Send(ctx context.Context, to mediation.Destination, c card.Card) (
 	if err != nil {
 		return "", b.sendError(err)
 	}
-	posted, err := b.post(ctx, to, d)
+	posted, err := b.post(ctx, to, d, nil)
 	if err != nil {
 		return "", b.sendError(err)
 	}
@@ -115,10 +134,8 @@ func (b *Bot) Edit(ctx context.Context, chat, messageID string, c card.Card) err
 	if err == nil {
 		err = b.edit(ctx, chat, messageID, d)
 	}
-	// The end of a thread is the end of its messages, and says nothing about its channel.
-	at, _ := locate(chat, messageID)
-	if at.thread != "" && (codeOf(err) == unknownChannel || codeOf(err) == threadLocked) {
-		return &mediation.SendError{Class: mediation.Gone, Err: b.scrub(err)}
+	if at, _ := locate(chat, messageID); at.thread != "" {
+		return b.failure(editingInThread, err)
 	}
 	return b.sendError(err)
 }
@@ -138,7 +155,7 @@ func (b *Bot) edit(ctx context.Context, chat, messageID string, d draft) error {
 	switch {
 	case refusal == nil:
 		return b.call(ctx, http.MethodPatch, path+"/"+id, d, &message{})
-	case classOf(refusal) == mediation.Unreachable: // the thread is locked, which says nothing about its channel
+	case isPermanent(refusal): // the thread is locked, which says nothing about its channel
 		return err
 	default:
 		return refusal
@@ -154,21 +171,11 @@ func (b *Bot) SendFile(ctx context.Context, to mediation.Destination, f mediatio
 	if f.Ref != "" {
 		caption = "File for " + inline(f.Ref)
 	}
-	d := newDraft(caption, card.Card{})
-	path, err := d.addressed(to)
-	if err != nil {
-		return b.sendError(err)
+	if strings.HasPrefix(f.Name, "SPOILER_") { // Discord would blur it
+		f.Name = "_" + f.Name
 	}
-	name := f.Name
-	if strings.HasPrefix(name, "SPOILER_") { // Discord would blur it
-		name = "_" + name
-	}
-	file := &discordgo.File{Name: name, ContentType: "application/octet-stream", Reader: bytes.NewReader(f.Data)}
-	contentType, body, err := discordgo.MultipartBodyWithJSON(d, []*discordgo.File{file})
-	if err == nil {
-		err = b.request(ctx, http.MethodPost, path, contentType, body, &message{})
-	}
-	return b.sendError(err)
+	_, err := b.post(ctx, to, newDraft(caption, card.Card{}), &f)
+	return b.failure(attaching, err)
 }
 
 // Find implements mediation.Finder. History does not show a nonce, so a message

@@ -156,7 +156,7 @@ func TestFindTakesOnlyTheBotsNewCardWithThatRef(t *testing.T) {
 		r.check(r.bot.SendFile(t.Context(), to(thread), mediation.File{Name: "a", Ref: "req_1", Data: []byte("a")}))
 		r.send(thread, sample("req_2"))
 		for range historyPage {
-			r.dc.Say(r.ann, thread, refLine("req_1"))
+			r.dc.Say(r.ann, thread, footer(nil, "req_1"))
 		}
 		if got, err := r.bot.Find(t.Context(), to(thread), "req_1", []string{earlier}); got != id || err != nil {
 			t.Errorf("found %q, %v, want %q", got, err, id)
@@ -170,7 +170,7 @@ func TestFindTakesOnlyTheBotsNewCardWithThatRef(t *testing.T) {
 func TestCheckNamesTheBotOrWhatIsWrong(t *testing.T) {
 	r := newRig(t)
 	got, err := r.bot.Check(t.Context())
-	invite := "https://discord.com/oauth2/authorize?client_id=" + r.dc.ApplicationID() + "&scope=bot+applications.commands&permissions=309237746688"
+	invite := "https://discord.com/oauth2/authorize?client_id=" + r.dc.ApplicationID() + "&scope=bot+applications.commands&permissions=309237746752"
 	if err != nil || got != (mediation.Account{Name: r.dc.BotName(), Invite: invite}) || r.dc.Stats().Identifies != 0 {
 		t.Errorf("got %+v, %v", got, err)
 	}

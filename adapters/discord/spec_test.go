@@ -144,6 +144,14 @@ func TestEveryKindOfCallAndReplyFollowsDiscordsSpec(t *testing.T) {
 	}
 	r.listen()
 	ref := r.upload(r.ann.DM, nil, "a photo", photo).Files[0].Ref
+	r.check(r.bot.React(ctx, m.Chat, strings.Split(ref, "/")[1], mediation.MarkRead))
+	r.heardAs(r.dc.Mention(r.ann, group, "bind ops")).Lacks(ctx)
+	r.dc.Archive(emulator.Place{Chat: group.Chat, Thread: root}, false)
+	r.check(r.bot.unarchive(ctx, root))
+	r.dc.Speak(r.ann, r.ann.DM, []byte("OggS"))
+	r.dc.EditText(r.ann, r.dc.SendOther(r.ann, r.ann.DM), "a sticker")
+	_, err = r.bot.history(ctx, place{chat: m.Chat}, "")
+	r.check(err)
 	_, err = r.bot.Fetch(ctx, ref, 100)
 	r.check(err)
 	_, err = r.bot.Fetch(ctx, m.Chat+"/1/1", 100)
@@ -161,7 +169,7 @@ func TestEveryKindOfCallAndReplyFollowsDiscordsSpec(t *testing.T) {
 			s.check(c)
 		}
 	}
-	if len(methods) != 11 {
-		t.Errorf("of the emulator's 11 routes, only these were checked: %q", slices.Sorted(maps.Keys(methods)))
+	if len(methods) != 16 {
+		t.Errorf("of the emulator's 16 routes, only these were checked: %q", slices.Sorted(maps.Keys(methods)))
 	}
 }

@@ -2,7 +2,6 @@ package discord
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
@@ -27,11 +26,10 @@ func (b *Bot) StartThread(ctx context.Context, chat, messageID, title string) (s
 		ArchiveAfter int    `json:"auto_archive_duration"`
 	}{adapterkit.Shorten(title, maxThreadName), archiveAfter}
 	err := b.call(ctx, http.MethodPost, "/channels/"+chat+"/messages/"+messageID+"/threads", body, nil)
-	refusal, refused := errors.AsType[*apiError](err)
 	switch {
 	case err == nil, codeOf(err) == threadExists:
 		return messageID, nil
-	case refused && (refusal.status == http.StatusBadRequest || refusal.Code == missingPermissions):
+	case isPermanent(err) && codeOf(err) != unknownMessage:
 		b.log.Debug("no thread for a task in a Discord channel", "channel", chat, "cause", b.scrub(err))
 		return "", nil
 	default:

@@ -1,0 +1,64 @@
+package discord
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	"github.com/gateway/gateway/mediation"
+)
+
+func TestOnlyAChangeOfTextIsAnEditAndHistoryShowsTheSame(t *testing.T) {
+	r := newRig(t)
+	stop := r.listen()
+	sent := r.dc.Say(r.ann, r.ann.DM, "production")
+	r.dc.Pin(sent)
+	r.dc.EditText(r.ann, sent, "staging")
+	r.dc.Pin(sent)
+	untouched := r.dc.Say(r.ann, r.ann.DM, "untouched")
+	r.texts("untouched")
+	stop()
+	r.dc.Age(time.Second)
+	r.dc.EditText(r.ann, sent, "test")
+	r.dc.EditText(r.ann, r.dc.Say(r.ann, r.ann.DM, "draft"), "final")
+	r.in.cursors = []mediation.Cursor{{Chat: r.ann.DM.Chat, After: untouched.ID}}
+	r.listen()
+	r.texts("final")
+	r.dc.Pin(sent)
+	r.dc.Say(r.ann, r.ann.DM, "end")
+	if got := r.texts("end"); !slices.Equal(got, []string{"production", "staging", "staging", "untouched", "test", "final", "test", "end"}) {
+		t.Fatalf("heard %q", got)
+	}
+	m := r.in.heard.messages
+	if m[1].ID != m[0].ID || m[0].Edit != "" || m[1].Edit == "" || m[2].Edit != m[1].Edit ||
+		m[4].Edit == m[1].Edit || !m[4].EditedAt.After(m[1].EditedAt) || m[5].Edit != "" || m[6].Edit != m[4].Edit {
+		t.Errorf("heard %+v", m)
+	}
+}
+
+func TestStaleMessagesAreReportedOnceAndChatterIsNot(t *testing.T) {
+	r := newRig(t)
+	// Ids never fall, so the clock goes back before a server has made any.
+	r.dc, r.bot = connect(t, nil)
+	r.dc.Age(-2 * lookBack)
+	r.ann = r.dc.NewUser("Ann")
+	room := emulator.Place{Chat: r.dc.NewGroup("Team")}
+	for _, at := range []emulator.Place{r.ann.DM, room} {
+		r.in.cursors = append(r.in.cursors, mediation.Cursor{Chat: at.Chat, After: r.dc.Mention(r.ann, at, "taken").ID})
+		for range historyPage + 1 {
+			r.dc.Say(r.ann, at, "stale")
+		}
+	}
+	r.dc.Age(2 * lookBack)
+	r.dc.Say(r.ann, r.ann.DM, "fresh")
+	r.dc.Mention(r.ann, room, "fresh too")
+	r.listen()
+	r.texts("fresh")
+	got := r.texts("fresh too")
+	h := r.until("all", func(heard) bool { return true })
+	missed := slices.DeleteFunc(slices.Clone(h.others), func(s string) bool { return s[0] != 'm' })
+	if len(got) != 2 || !slices.Equal(missed, []string{"missed " + r.ann.DM.Chat}) {
+		t.Errorf("heard %q and %q", got, h.others)
+	}
+}
