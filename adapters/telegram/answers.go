@@ -3,6 +3,7 @@ package telegram
 import (
 	"context"
 	"regexp"
+	"time"
 
 	"github.com/go-telegram/bot"
 
@@ -10,7 +11,11 @@ import (
 	"github.com/gateway/gateway/mediation"
 )
 
-const maxToast = 200
+const (
+	maxToast      = 200
+	anonymousText = "That was not passed on: it came in the name of a group or channel, " +
+		"so the gateway cannot tell who wrote it. Please send it as yourself."
+)
 
 // handle gives an update to the Receiver. Its answer is shown in the background, and so outlives the attempt.
 func (l *listener) handle(ctx, attempt context.Context, u update) (err error) {
@@ -18,8 +23,10 @@ func (l *listener) handle(ctx, attempt context.Context, u update) (err error) {
 	switch {
 	case u.press != nil:
 		answer, err = l.in.Press(attempt, *u.press)
+	case u.isAnonymous:
+		answer = l.answerAnonymous(u.chat)
 	case u.message != nil:
-		answer, err = l.in.Message(attempt, *u.message)
+		answer, err = l.takeMessage(attempt, *u.message)
 	case u.move != nil:
 		err = l.in.Moved(attempt, u.move.from, u.move.to)
 	default:
@@ -32,17 +39,53 @@ func (l *listener) handle(ctx, attempt context.Context, u update) (err error) {
 	return err
 }
 
+func (l *listener) takeMessage(ctx context.Context, m mediation.Message) (mediation.Answer, error) {
+	if l.versions.isUnchanged(&m) {
+		return mediation.Answer{}, nil
+	}
+	if isGroup(m.Chat) {
+		m.Lacks = func(ctx context.Context) []string { return l.lacks(ctx, m.Chat, l.me.ID) }
+	}
+	answer, err := l.in.Message(ctx, m)
+	if err == nil {
+		l.versions.remember(&m)
+	}
+	return answer, err
+}
+
+// answerAnonymous says why a message was not taken, at most once a minute in a chat.
+func (l *listener) answerAnonymous(chat string) mediation.Answer {
+	last, told := l.toldAnonymous.Load(chat)
+	if told && time.Since(last.(time.Time)) < time.Minute {
+		return mediation.Answer{}
+	}
+	l.toldAnonymous.Store(chat, time.Now())
+	return mediation.Answer{Toast: anonymousText, Refused: true}
+}
+
 func (b *Bot) showAnswer(ctx context.Context, u update, answer mediation.Answer) error {
-	if m := u.message; m != nil {
-		to := mediation.Destination{Chat: m.Chat, Thread: m.Thread, ReplyTo: m.ID}
-		_, err := b.sendText(ctx, to, inert(answer.Toast), nil)
-		return err
+	if u.message != nil {
+		return b.answerMessage(ctx, u, answer)
 	}
 	_, err := b.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{
 		CallbackQueryID: u.press.ID,
 		Text:            adapterkit.Shorten(answer.Toast, maxToast),
 		ShowAlert:       answer.Refused && answer.Toast != "",
 	})
+	return err
+}
+
+// answerMessage answers in a group for the sender's eyes only, if it can.
+func (b *Bot) answerMessage(ctx context.Context, u update, answer mediation.Answer) error {
+	m, t := u.message, inert(answer.Toast)
+	to := mediation.Destination{Chat: m.Chat, Thread: m.Thread, ReplyTo: m.ID}
+	if isGroup(m.Chat) && !u.isAnonymous {
+		err := b.sendEphemeral(ctx, to, m.User, t)
+		if err == nil || answer.Private {
+			return err
+		}
+	}
+	_, err := b.sendText(ctx, to, t, nil)
 	return err
 }
 

@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-telegram/bot"
@@ -48,6 +49,8 @@ type Bot struct {
 	scrub     adapterkit.Scrubber
 	log       *slog.Logger
 	timing    timing
+	// knowsEphemeral is nil until the server has said whether it has ephemeral messages.
+	knowsEphemeral atomic.Pointer[bool]
 }
 
 // New checks the form of the settings. It makes no call: see Check.

@@ -1,6 +1,8 @@
 package telegram
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -35,6 +37,20 @@ func (c *client) Do(req *http.Request) (*http.Response, error) {
 		return nil, readRefusal(resp)
 	}
 	return resp, nil
+}
+
+// post makes a call that the library cannot, and returns the body of the answer.
+func (b *Bot) post(ctx context.Context, method string, params []byte) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.methodURL+method, bytes.NewReader(params))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := b.client.Do(req) //nolint:bodyclose // ReadBody closes it
+	if err != nil {
+		return nil, err
+	}
+	return adapterkit.ReadBody(title, resp)
 }
 
 func readRefusal(resp *http.Response) *apiError {

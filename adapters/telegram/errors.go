@@ -39,6 +39,43 @@ func refusedWith(err error, status int, phrase string) bool {
 	return ok && refusal.status == status && refusal.says(phrase)
 }
 
+// badRequests classes the answers with status 400, by the first row that has a phrase of the description.
+// The phrases are from the Bot API server, TDLib, and the codes that these pass on from Telegram.
+var badRequests = []struct {
+	class   mediation.Class
+	phrases []string
+}{
+	{mediation.Gone, []string{
+		"message to edit not found", "message can't be edited", "there is no text in the message to edit",
+		"message not found", "message_id_invalid", "message_edit_time_expired", "message_author_required",
+	}},
+	// The chat takes no files, but may well take the card.
+	{mediation.Rejected, []string{
+		"not enough rights to send documents", "chat_send_docs_forbidden", "chat_send_media_forbidden",
+	}},
+	// The topic takes nothing, until an admin reopens it or for good.
+	{mediation.Unreachable, []string{
+		"thread not found", "topic not found", "topic_closed", "topic_deleted", "topic_id_invalid",
+		"invalid forum topic identifier", "invalid topic identifier", "chat is not a forum",
+	}},
+	// The chat takes nothing.
+	{mediation.Unreachable, []string{
+		"chat not found", "peer_id_invalid", "chat_id_invalid", "channel_invalid", "channel_private",
+		"channel_public_group_na", "can't access the chat", "have no write access", "have no rights",
+		"not enough rights", "need administrator rights", "chat_admin_required", "chat_write_forbidden",
+		"chat_send_plain_forbidden", "chat_guest_send_forbidden", "chat_restricted", "chat_forbidden",
+		"user_banned_in_channel", "user_is_blocked", "user_is_bot", "user is deactivated", "allow_payment_required",
+		"group chat was deactivated", "direct messages topic must be specified",
+	}},
+	// It passes: a limit, an upload that broke off, or a freeze of the bot's account.
+	{mediation.Retry, []string{
+		"too many requests", "slowmode_wait", "flood_wait", "peer_flood", "frozen_method_invalid", "file_part",
+		"temporarily unavailable",
+	}},
+	// Any other is about this message: its length, entities, buttons, file, or what it replies to.
+	{mediation.Rejected, []string{""}},
+}
+
 func (e *apiError) class() mediation.Class {
 	switch {
 	case e.status == http.StatusTooManyRequests, e.status == http.StatusUnauthorized, e.status == http.StatusNotFound:
@@ -50,17 +87,15 @@ func (e *apiError) class() mediation.Class {
 		return mediation.Unknown
 	case e.status == http.StatusForbidden:
 		return mediation.Unreachable
-	case e.status != http.StatusBadRequest:
-		return mediation.Unknown
-	case e.says("message to edit not found", "message can't be edited", "message_id_invalid"):
-		return mediation.Gone
-	case e.movedTo != "":
+	case e.movedTo != "", e.says("logged out"):
 		return mediation.Retry
-	case e.says("chat not found", "thread not found", "not enough rights", "have no rights", "peer_id_invalid"):
-		return mediation.Unreachable
-	default:
-		return mediation.Rejected
 	}
+	for _, row := range badRequests {
+		if e.status == http.StatusBadRequest && e.says(row.phrases...) {
+			return row.class
+		}
+	}
+	return mediation.Unknown
 }
 
 func (b *Bot) sendError(err error) *mediation.SendError {

@@ -53,19 +53,18 @@ func TestEveryKindOfMediaIsOneNamedFile(t *testing.T) {
 	r.run()
 	for fields, name := range map[string]string{
 		`"photo":[{"file_id":"x","width":9,"height":9},{"file_id":"small","width":2,"height":2}]`: "photo-7.jpg",
-		`"voice":{"file_id":"x"}`:                                   "voice-7.ogg",
-		`"voice":{"file_id":"x","mime_type":"audio/mpeg"}`:          "voice-7.mp3",
-		`"audio":{"file_id":"x","file_name":"song.flac"}`:           "song.flac",
-		`"video":{"file_id":"x","mime_type":"video/quicktime"}`:     "video-7.mov",
-		`"video_note":{"file_id":"x"}`:                              "video-7.mp4",
-		`"animation":{"file_id":"x"},"document":{"file_id":"x"}`:    "animation-7.mp4",
-		`"document":{"file_id":"x"}`:                                "file-7",
-		`"sticker":{"file_id":"x","is_video":true}`:                 "sticker-7.webm",
-		`"live_photo":{"file_id":"clip","photo":[{"file_id":"x"}]}`: "photo-7.jpg",
+		`"voice":{"file_id":"x"}`:                                "voice-7.ogg",
+		`"voice":{"file_id":"x","mime_type":"audio/mpeg"}`:       "voice-7.mp3",
+		`"audio":{"file_id":"x","file_name":"song.flac"}`:        "song.flac",
+		`"video":{"file_id":"x","mime_type":"video/quicktime"}`:  "video-7.mov",
+		`"video_note":{"file_id":"x"}`:                           "video-7.mp4",
+		`"animation":{"file_id":"x"},"document":{"file_id":"x"}`: "animation-7.mp4",
+		`"document":{"file_id":"x"}`:                             "file-7",
+		`"sticker":{"file_id":"x","is_video":true}`:              "sticker-7.webm",
 	} {
 		payload := fmt.Sprintf(`{"message_id":7,"date":1,"chat":{"id":5,"type":"private"},"from":{"id":5,"first_name":"P"},%s}`, fields)
 		h, _ := r.hear(func() emulator.Event { return r.tg.Push("message", payload) })
-		if !slices.Equal(h.message.Files, []mediation.IncomingFile{{Name: name, Ref: "x"}}) {
+		if !slices.Equal(h.message.Files, []mediation.IncomingFile{{Name: name, Ref: "x", Voice: strings.HasPrefix(name, "voice")}}) {
 			t.Errorf("%s arrived as %+v", fields, h.message.Files)
 		}
 	}

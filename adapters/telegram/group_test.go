@@ -27,7 +27,7 @@ func TestOnlyNamingThisBotIsAMention(t *testing.T) {
 			t.Errorf("%q arrived as %+v", text, h.message)
 		}
 	}
-	if h, _ := r.hear(func() emulator.Event { return r.tg.Forward(r.ann, group, "@gateway_test_bot hi") }); h.message.Mention {
+	if h, _ := r.hear(func() emulator.Event { return r.forward(r.ann, group, "@gateway_test_bot hi") }); h.message.Mention {
 		t.Errorf("forwarded words arrived as %+v", h.message)
 	}
 }

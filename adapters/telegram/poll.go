@@ -1,12 +1,10 @@
 package telegram
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync"
 	"time"
 
@@ -90,6 +88,9 @@ type listener struct {
 	me       *models.User
 	conflict pollConflict
 	failures int
+	versions versions
+	// toldAnonymous has, by chat, when an anonymous sender was last answered.
+	toldAnonymous sync.Map
 	// startMenu waits for a poll that works, so that a bot with a webhook keeps its menu.
 	startMenu func()
 }
@@ -171,18 +172,9 @@ func (b *Bot) poll(ctx context.Context, offset int64, wait time.Duration) ([]jso
 	ctx, cancel := context.WithTimeout(ctx, max(wait, repeatWait)+b.timing.reply)
 	defer cancel()
 	// Without allowed_updates, the list of the token's last user would still apply.
-	const format = `{"offset":%d,"timeout":%d,"allowed_updates":["message","callback_query","my_chat_member"]}`
-	params := fmt.Appendf(nil, format, offset, int(wait.Seconds()))
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.methodURL+"getUpdates", bytes.NewReader(params))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := b.client.Do(req) //nolint:bodyclose // ReadBody closes it
-	if err != nil {
-		return nil, err
-	}
-	body, err := adapterkit.ReadBody(title, resp)
+	const kinds = `["message","edited_message","callback_query","my_chat_member"]`
+	params := fmt.Appendf(nil, `{"offset":%d,"timeout":%d,"allowed_updates":%s}`, offset, int(wait.Seconds()), kinds)
+	body, err := b.post(ctx, "getUpdates", params)
 	if err != nil {
 		return nil, err
 	}

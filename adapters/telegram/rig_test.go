@@ -201,6 +201,10 @@ func (r *rig) send(to mediation.Destination, c card.Card) emulator.Message {
 	return m
 }
 
+func (r *rig) forward(u emulator.User, at emulator.Place, text string) emulator.Event {
+	return r.tg.Forward(u, at, "", r.tg.NewUser("Bob"), text)[0]
+}
+
 func approval() card.Card {
 	return card.Card{
 		Heading: "Approval needed",

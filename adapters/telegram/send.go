@@ -46,7 +46,18 @@ func (b *Bot) Send(ctx context.Context, to mediation.Destination, c card.Card) (
 func (b *Bot) sendText(
 	ctx context.Context, to mediation.Destination, t *text, markup models.ReplyMarkup,
 ) (string, error) {
-	sent, err := b.api.SendMessage(ctx, &bot.SendMessageParams{
+	sent, err := b.api.SendMessage(ctx, messageParams(to, t, markup))
+	if err != nil {
+		return "", b.sendError(err)
+	}
+	if sent.ID == 0 {
+		return "", b.sendError(errors.New("the answer to sendMessage names no message"))
+	}
+	return formatID(sent.ID), nil
+}
+
+func messageParams(to mediation.Destination, t *text, markup models.ReplyMarkup) *bot.SendMessageParams {
+	return &bot.SendMessageParams{
 		ChatID:              to.Chat,
 		MessageThreadID:     parseID(to.Thread),
 		ReplyParameters:     replyTo(to),
@@ -55,14 +66,7 @@ func (b *Bot) sendText(
 		LinkPreviewOptions:  noPreview,
 		ReplyMarkup:         markup,
 		DisableNotification: to.Silent,
-	})
-	if err != nil {
-		return "", b.sendError(err)
 	}
-	if sent.ID == 0 {
-		return "", b.sendError(errors.New("the answer to sendMessage names no message"))
-	}
-	return formatID(sent.ID), nil
 }
 
 // Edit implements mediation.Adapter. Telegram cannot add an Input by an edit, and

@@ -26,9 +26,9 @@ type spec struct {
 }
 
 type specField struct {
-	Name     string
-	Types    []string
-	Required bool
+	Name, Description string
+	Types             []string
+	Required          bool
 }
 
 func loadSpec(t *testing.T) (s spec) {
@@ -145,6 +145,7 @@ func TestCallsAndRepliesMatchTheAPIDescription(t *testing.T) {
 	r.in.decide = func(context.Context, heard) (mediation.Answer, error) {
 		return mediation.Answer{Toast: "See /help", Refused: true}, nil
 	}
+	r.bot.knowsEphemeral.Store(new(false)) // they are newer than the description
 	r.run()
 	topic := r.tg.NewThread(r.tg.NewGroup("Team"))
 	to := mediation.Destination{Chat: topic.Chat, Thread: topic.Thread, Silent: true}
@@ -173,7 +174,16 @@ func TestCallsAndRepliesMatchTheAPIDescription(t *testing.T) {
 	_ = wantClass(t, r.bot.Edit(t.Context(), m.Chat, m.ID, card.Card{Heading: "Done"}), mediation.Retry)
 	r.tg.Reply(r.ann, m, "/help @someone")
 	r.tg.Upload(r.ann, topic, nil, "see example.com", emulator.File{Name: "a.jpg", Data: []byte("a")}, emulator.File{Name: "b.txt", Data: []byte("b")})
-	r.tg.Forward(r.ann, r.ann.DM, "news")
+	r.forward(r.ann, r.ann.DM, "news")
+	spoken := r.tg.Speak(r.ann, r.ann.DM, []byte("v"))
+	r.tg.SendOther(r.ann, r.ann.DM)
+	r.tg.EditText(r.ann, r.tg.Quote(r.ann, m, "make deploy", "not this"), "not that")
+	if err := r.bot.React(t.Context(), r.dm.Chat, spoken.ID, mediation.MarkRead); err != nil {
+		t.Fatal(err)
+	}
+	allow := r.tg.Forbid(topic.Chat, emulator.MayAttach)
+	r.bot.lacks(t.Context(), topic.Chat, r.bot.api.ID())
+	allow()
 	r.tg.Block(r.ann)
 	r.tg.Delete(prompt)
 	r.tg.PressData(r.ann, prompt, "x")
@@ -198,7 +208,7 @@ func TestCallsAndRepliesMatchTheAPIDescription(t *testing.T) {
 			t.Errorf("%s %v: %v", call.Method, call.Params, err)
 		}
 	}
-	want := []string{"answerCallbackQuery", "createForumTopic", "editMessageText", "getFile", "getMe", "getUpdates", "getWebhookInfo", "sendDocument", "sendMessage", "setMyCommands"}
+	want := []string{"answerCallbackQuery", "createForumTopic", "editMessageText", "getChat", "getChatMember", "getFile", "getMe", "getUpdates", "getWebhookInfo", "sendDocument", "sendMessage", "setMessageReaction", "setMyCommands"}
 	if got := slices.Sorted(maps.Keys(called)); !slices.Equal(got, want) {
 		t.Errorf("checked %v, want %v", got, want)
 	}

@@ -1,21 +1,14 @@
 package telegram
 
 import (
-	"cmp"
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/go-telegram/bot/models"
 
 	"github.com/gateway/gateway/mediation"
 )
-
-// forwardedMark goes before forwarded text. Those are somebody else's words, and
-// so must not read as the sender's command.
-const forwardedMark = "Forwarded: "
 
 // update is a press, a message, a move, or else a change in the bot's access to the chat.
 // One without a chat needs only to be acknowledged.
@@ -26,6 +19,8 @@ type update struct {
 	message    *mediation.Message
 	move       *move
 	lostAccess string
+	// isAnonymous says that the message is for the bot, but was sent in the name of a group or channel.
+	isAnonymous bool
 }
 
 // move is a group becoming a supergroup.
@@ -33,7 +28,13 @@ type move struct{ from, to string }
 
 // decode reads one update. With an error it still returns the id, if there is one.
 func decode(raw json.RawMessage, me *models.User) (update, error) {
-	var in models.Update
+	var in struct {
+		ID            int64                     `json:"update_id"`
+		Message       *message                  `json:"message"`
+		EditedMessage *message                  `json:"edited_message"`
+		CallbackQuery *models.CallbackQuery     `json:"callback_query"`
+		MyChatMember  *models.ChatMemberUpdated `json:"my_chat_member"`
+	}
 	if err := json.Unmarshal(raw, &in); err != nil {
 		var head struct {
 			ID int64 `json:"update_id"`
@@ -55,16 +56,28 @@ func decode(raw json.RawMessage, me *models.User) (update, error) {
 	case in.Message != nil && in.Message.MigrateFromChatID != 0:
 		u.chat = formatID(in.Message.Chat.ID)
 		u.move = &move{from: formatID(in.Message.MigrateFromChatID), to: u.chat}
-	case in.Message != nil:
+	case in.Message != nil && in.Message.ForumTopicReopened != nil:
+		u.chat = formatID(in.Message.Chat.ID) // a room that is this topic can be written to again
+	case in.Message != nil && isFromPerson(in.Message):
 		u.message = readMessage(in.Message, me)
-		if u.message != nil {
-			u.chat = u.message.Chat
+	case in.Message != nil && in.Message.SenderChat != nil && !in.Message.IsAutomaticForward:
+		m := readMessage(in.Message, me)
+		if m != nil && (m.Mention || m.ReplyTo != "" || strings.HasPrefix(m.Text, "/")) {
+			u.message, u.isAnonymous = m, true
 		}
+	case in.EditedMessage != nil && isFromPerson(in.EditedMessage):
+		u.message = readEdit(in.EditedMessage, me)
 	case in.MyChatMember != nil:
 		u.chat, u.lostAccess = formatID(in.MyChatMember.Chat.ID), lostAccess(in.MyChatMember)
 	}
+	if u.message != nil {
+		u.chat = u.message.Chat
+	}
 	return u, nil
 }
+
+// isFromPerson is false with a sender chat, since From is then a placeholder that many people share.
+func isFromPerson(m *message) bool { return isPerson(m.From) && m.SenderChat == nil }
 
 // formatID returns "" for zero, which is how Telegram's types say "none".
 func formatID[N int | int64](id N) string {
@@ -79,7 +92,7 @@ func isPerson(u *models.User) bool { return u != nil && u.ID != 0 && !u.IsBot }
 func origin(from *models.User, m *models.Message) mediation.Origin {
 	o := mediation.Origin{
 		User:     formatID(from.ID),
-		UserName: cmp.Or(strings.TrimSpace(from.FirstName+" "+from.LastName), from.Username),
+		UserName: userName(from),
 		Chat:     formatID(m.Chat.ID),
 		Direct:   m.Chat.Type == models.ChatTypePrivate && m.Chat.ID == from.ID,
 	}
@@ -99,100 +112,4 @@ func readPress(q *models.CallbackQuery) *mediation.Press {
 		return nil
 	}
 	return &mediation.Press{Origin: origin(&q.From, m), ID: q.ID, MessageID: formatID(m.ID), Data: q.Data}
-}
-
-func readMessage(m *models.Message, me *models.User) *mediation.Message {
-	// With a sender chat, From is a placeholder that many people share.
-	if m.ID == 0 || !isPerson(m.From) || m.SenderChat != nil || !hasContent(m) {
-		return nil
-	}
-	out := &mediation.Message{Origin: origin(m.From, m), ID: formatID(m.ID), Files: filesOf(m)}
-	text, entities := content(m)
-	if m.ForwardOrigin == nil {
-		typed, forUs := unaddress(withoutMentions(text, entities, me.Username), me.Username)
-		if !forUs {
-			return nil
-		}
-		out.Text, out.Mention = typed, typed != text
-	} else if text != "" {
-		out.Text = forwardedMark + text
-	}
-	if parent := m.ReplyToMessage; parent != nil && parent.From != nil && parent.From.ID == me.ID {
-		opensTopic := parent.ForumTopicCreated != nil || m.IsTopicMessage && parent.ID == m.MessageThreadID
-		if !opensTopic {
-			out.ReplyTo, out.ReplyRef = formatID(parent.ID), readRef(content(parent))
-		}
-	}
-	return out
-}
-
-// hasContent tells what a person posted from a service message. It lists the
-// former, since Telegram keeps adding to the latter.
-func hasContent(m *models.Message) bool {
-	return m.Text != "" || m.Caption != "" || filesOf(m) != nil || m.Contact != nil || m.Location != nil ||
-		m.Poll != nil || m.Dice != nil || m.Story != nil || m.Checklist != nil || m.RichMessage != nil
-}
-
-func content(m *models.Message) (string, []models.MessageEntity) {
-	if m.Text != "" {
-		return m.Text, m.Entities
-	}
-	return m.Caption, m.CaptionEntities
-}
-
-// covered returns the text under an entity, or "" if the entity is out of bounds.
-func covered(units []uint16, e models.MessageEntity) string {
-	if e.Offset < 0 || e.Length < 0 || e.Offset > len(units) || e.Length > len(units)-e.Offset {
-		return ""
-	}
-	return string(utf16.Decode(units[e.Offset : e.Offset+e.Length]))
-}
-
-// withoutMentions goes by entities, so the bot's name inside code stays as written.
-func withoutMentions(text string, entities []models.MessageEntity, username string) string {
-	units := utf16.Encode([]rune(text))
-	var kept []uint16
-	from := 0
-	for _, e := range entities {
-		namesBot := e.Type == models.MessageEntityTypeMention && strings.EqualFold(covered(units, e), "@"+username)
-		if !namesBot || e.Offset < from {
-			continue
-		}
-		kept = append(kept, units[from:e.Offset]...)
-		from = e.Offset + e.Length
-		if from < len(units) && units[from] == ' ' {
-			from++
-		}
-	}
-	if from == 0 {
-		return text
-	}
-	return strings.TrimSpace(string(utf16.Decode(append(kept, units[from:]...))))
-}
-
-var addressedCommand = regexp.MustCompile(`^(/\w+)@(\w+)`)
-
-// unaddress turns "/help@bot" into "/help", and reports false for another bot's command.
-func unaddress(text, username string) (string, bool) {
-	m := addressedCommand.FindStringSubmatch(text)
-	if m == nil {
-		return text, true
-	}
-	return m[1] + text[len(m[0]):], strings.EqualFold(m[2], username)
-}
-
-// lostAccess returns why the bot can no longer write in the chat, or "" if it can.
-func lostAccess(change *models.ChatMemberUpdated) string {
-	now := change.NewChatMember
-	out := now.Type == models.ChatMemberTypeBanned || now.Type == models.ChatMemberTypeLeft ||
-		now.Restricted != nil && !now.Restricted.IsMember
-	switch {
-	case out && change.Chat.Type == models.ChatTypePrivate:
-		return "the bot was blocked"
-	case out:
-		return "the bot was removed from the chat"
-	case now.Restricted != nil && !now.Restricted.CanSendMessages:
-		return "the bot is not allowed to write in the chat"
-	}
-	return ""
 }

@@ -35,8 +35,8 @@ func TestMessageText(t *testing.T) {
 		{r.tg.Say, "run  a/b@host\n now", "run  a/b@host\n now"},
 		{photo, "this one", "this one"},
 		{photo, "", ""},
-		{r.tg.Forward, "/start CODE", "Forwarded: /start CODE"},
-		{r.tg.Forward, "!stop", "Forwarded: !stop"},
+		{r.forward, "/start CODE", ""},
+		{r.forward, "!stop", ""},
 	} {
 		h, ok := r.hear(func() emulator.Event { return c.post(r.ann, group, c.text) })
 		if !ok {
@@ -154,6 +154,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add([]byte(`{"update_id":1,"callback_query":{"id":"1","from":{"id":5},"message":{"date":0,"message_id":1,"chat":{"id":5}},"data":"d"}}`))
 	f.Add([]byte(`{"update_id":1,"my_chat_member":{` + who + `,"new_chat_member":{"status":"restricted"}}}`))
 	f.Add([]byte(`{"message":[],"update_id":1}`))
+	f.Add([]byte(`{"update_id":1,"edited_message":{"message_id":2,` + who + `,` + richSample + `}}`))
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		u, err := decode(raw, &models.User{ID: 9, Username: "a_bot"})
 		var head struct {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -55,18 +56,22 @@ type method struct {
 
 // Method names are not case-sensitive.
 var methods = map[string]method{
-	"getme":               {emulator.OpOther, (*Server).getMe},
-	"getfile":             {emulator.OpOther, (*Server).getFile},
-	"setmycommands":       {emulator.OpOther, (*Server).setMyCommands},
-	"getwebhookinfo":      {emulator.OpOther, (*Server).getWebhookInfo},
-	"setwebhook":          {emulator.OpOther, (*Server).setWebhook},
-	"deletewebhook":       {emulator.OpOther, (*Server).deleteWebhook},
-	"getupdates":          {emulator.OpReceive, (*Server).getUpdates},
-	"sendmessage":         {emulator.OpSend, (*Server).sendMessage},
-	"senddocument":        {emulator.OpFile, (*Server).sendDocument},
-	"createforumtopic":    {emulator.OpOther, (*Server).createForumTopic},
-	"editmessagetext":     {emulator.OpEdit, (*Server).editMessageText},
-	"answercallbackquery": {emulator.OpToast, (*Server).answerCallbackQuery},
+	"getme":                  {emulator.OpOther, (*Server).getMe},
+	"getchat":                {emulator.OpOther, (*Server).getChat},
+	"getchatmember":          {emulator.OpOther, (*Server).getChatMember},
+	"setmessagereaction":     {emulator.OpOther, (*Server).setMessageReaction},
+	"deleteephemeralmessage": {emulator.OpOther, (*Server).deleteEphemeralMessage},
+	"getfile":                {emulator.OpOther, (*Server).getFile},
+	"setmycommands":          {emulator.OpOther, (*Server).setMyCommands},
+	"getwebhookinfo":         {emulator.OpOther, (*Server).getWebhookInfo},
+	"setwebhook":             {emulator.OpOther, (*Server).setWebhook},
+	"deletewebhook":          {emulator.OpOther, (*Server).deleteWebhook},
+	"getupdates":             {emulator.OpReceive, (*Server).getUpdates},
+	"sendmessage":            {emulator.OpSend, (*Server).sendMessage},
+	"senddocument":           {emulator.OpFile, (*Server).sendDocument},
+	"createforumtopic":       {emulator.OpOther, (*Server).createForumTopic},
+	"editmessagetext":        {emulator.OpEdit, (*Server).editMessageText},
+	"answercallbackquery":    {emulator.OpToast, (*Server).answerCallbackQuery},
 }
 
 var callPath = regexp.MustCompile(`^/bot([0-9]+:[^/]+)/([^/]+)$`)
@@ -90,7 +95,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case token != "" && (token != s.token || s.revoked):
 		refused = errUnauthorized
-	case !known:
+	case !known, s.old && slices.Contains(newerMethods, strings.ToLower(name)):
 		refused = errNotFound
 	case refused == nil:
 		for refused = errStartOver; refused == errStartOver; {

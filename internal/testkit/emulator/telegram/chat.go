@@ -13,6 +13,8 @@ type chat struct {
 	blocked bool
 	// makesTopics says that the bot may make topics.
 	makesTopics bool
+	// fromBot is withheld from the bot alone, and fromMembers from all who are no admins.
+	fromBot, fromMembers withheld
 	// movedTo is the supergroup that a basic group has become.
 	movedTo int64
 	// posts is indexed by message id, from 1, and so ids repeat across chats.
@@ -27,6 +29,9 @@ type post struct {
 	// closed is set on the message that opens a closed topic.
 	closed bool
 	view   emulator.Message
+	// reactions and toast are what the bot gave to a person's message.
+	reactions []string
+	toast     *emulator.Toast
 }
 
 // byBot reports whether the bot wrote the message, which it did not if it opens a topic.

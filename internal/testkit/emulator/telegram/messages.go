@@ -1,6 +1,7 @@
 package telegram
 
 import (
+	"cmp"
 	"crypto/rand"
 	"reflect"
 	"slices"
@@ -19,15 +20,25 @@ const (
 )
 
 func (s *Server) sendMessage(r *request) (any, *refusal) {
-	text, refused := readText(r)
+	text, refused := s.readText(r)
 	if refused != nil {
 		return nil, refused
+	}
+	receiver := s.ephemeralReceiver(r)
+	if receiver != 0 {
+		return s.sendEphemeral(r, receiver, text)
 	}
 	c, p, refused := s.send(r)
 	if refused != nil {
 		return nil, refused
 	}
 	p.setText(text)
+	p.view.Push = pushText(text.text)
+	for _, e := range text.entities {
+		if e.Type == "text_mention" {
+			p.view.Notified = append(p.view.Notified, formatID(e.User.ID))
+		}
+	}
 	return c.show(p), nil
 }
 
@@ -39,7 +50,7 @@ func (s *Server) sendDocument(r *request) (any, *refusal) {
 	if len(file.Data) == 0 {
 		return nil, badRequest("file must be non-empty")
 	}
-	caption, refused := readFormatted(r, "caption", "caption_entities")
+	caption, refused := s.readFormatted(r, "caption", "caption_entities")
 	if refused != nil {
 		return nil, refused
 	}
@@ -54,7 +65,15 @@ func (s *Server) sendDocument(r *request) (any, *refusal) {
 	p.wire.Caption, p.wire.CaptionEntities = caption.text, caption.entities
 	caption.live.Previews = nil
 	p.view.File, p.view.Text, p.view.Live = file, caption.text, caption.live
+	p.view.Push = pushText("📎 " + cmp.Or(caption.text, file.Name))
 	return c.show(p), nil
+}
+
+// pushText is the start of a message. How much of it shows depends on the phone.
+func pushText(text string) string {
+	const shown = 180
+	runes := []rune(text)
+	return string(runes[:min(len(runes), shown)])
 }
 
 func newFileID() fileID { return fileID{rand.Text(), rand.Text()} }
@@ -75,6 +94,13 @@ func (s *Server) send(r *request) (*chat, *post, *refusal) {
 	c, refused := s.writable(r)
 	if refused != nil {
 		return nil, nil, refused
+	}
+	isFile := r.files != nil
+	switch {
+	case isFile && (!c.allows(emulator.MayAttach) || !c.allows(emulator.MayPost)):
+		return nil, nil, badRequest("not enough rights to send documents to the chat")
+	case !c.allows(emulator.MayPost):
+		return nil, nil, badRequest("not enough rights to send text messages to the chat")
 	}
 	topic := r.number("message_thread_id")
 	if topic != 0 && !c.hasTopic(topic) {
@@ -122,7 +148,7 @@ func (s *Server) writable(r *request) (*chat, *refusal) {
 }
 
 func (s *Server) editMessageText(r *request) (any, *refusal) {
-	text, refused := readText(r)
+	text, refused := s.readText(r)
 	if refused != nil {
 		return nil, refused
 	}
@@ -165,7 +191,7 @@ func (p *post) setText(f formatted) {
 	p.view.Text, p.view.Live = f.text, f.live
 }
 
-func readText(r *request) (formatted, *refusal) {
+func (s *Server) readText(r *request) (formatted, *refusal) {
 	var preview struct {
 		Disabled bool   `json:"is_disabled"`
 		URL      string `json:"url"`
@@ -176,7 +202,7 @@ func readText(r *request) (formatted, *refusal) {
 	if r.params["text"] == "" {
 		return formatted{}, badRequest("message text is empty")
 	}
-	f, refused := readFormatted(r, "text", "entities")
+	f, refused := s.readFormatted(r, "text", "entities")
 	switch {
 	case refused != nil:
 		return f, refused
@@ -192,7 +218,7 @@ func readText(r *request) (formatted, *refusal) {
 	return f, nil
 }
 
-func readFormatted(r *request, textParam, entitiesParam string) (formatted, *refusal) {
+func (s *Server) readFormatted(r *request, textParam, entitiesParam string) (formatted, *refusal) {
 	if mode := r.params["parse_mode"]; mode != "" && !strings.EqualFold(mode, "none") {
 		return formatted{}, badRequest("unsupported parse_mode: this emulator takes only entities")
 	}
@@ -202,6 +228,16 @@ func readFormatted(r *request, textParam, entitiesParam string) (formatted, *ref
 	var entities []Entity
 	if refused := r.object(entitiesParam, "entities", &entities); refused != nil {
 		return formatted{}, refused
+	}
+	for i, e := range entities {
+		mentioned, known := s.users[formatID(e.User.ID)]
+		switch {
+		case s.old && slices.Contains(newerKinds, e.Type):
+			return formatted{}, errEntityKind
+		case e.Type == "text_mention" && !known:
+			return formatted{}, badRequest("user not found")
+		}
+		entities[i].User = mentioned
 	}
 	return format(r.params[textParam], entities)
 }

@@ -110,15 +110,6 @@ func (s *Server) Command(u emulator.User, at emulator.Place, line string) emulat
 	return s.Say(u, at, "/"+name+" "+rest)
 }
 
-// Forward passes on something that somebody else wrote.
-func (s *Server) Forward(u emulator.User, at emulator.Place, text string) emulator.Event {
-	s.t.Helper()
-	return s.write(u, at, "", func(m *message) {
-		m.Text, m.Entities = typed(text)
-		m.ForwardOrigin = &forwardOrigin{Type: "hidden_user", Date: m.Date, Sender: "Somebody"}
-	})
-}
-
 // typed returns text as a person's client sends it.
 func typed(text string) (string, []Entity) {
 	f, _ := format(strings.ToValidUTF8(text, "\uFFFD"), nil)
@@ -132,9 +123,17 @@ func (s *Server) write(u emulator.User, at emulator.Place, replyTo string, fill 
 	c.started = true
 	p := c.add(s.user(u), parseID(at.Thread), parseID(replyTo), s.now())
 	fill(&p.wire)
-	parent := c.post(parseID(replyTo))
-	heard := !s.privacy || c.makesTopics || c.info.Type == "private" || strings.HasPrefix(p.wire.Text, "/") || parent != nil && parent.byBot()
-	return s.push(p.view.ID, "message", encode(c.show(p)), heard)
+	return s.pushPost("message", c, p)
+}
+
+// pushPost tells the bot of a person's message, if it may hear it.
+func (s *Server) pushPost(kind string, c *chat, p *post) emulator.Event {
+	parent := c.post(p.replyTo)
+	forBot := strings.HasPrefix(p.wire.Text, "/") || parent != nil && parent.byBot()
+	heard := !s.privacy || c.makesTopics || c.info.Type == "private" || forBot
+	e := s.push(p.view.ID, kind, encode(c.show(p)), heard)
+	s.queue.all[e.Delivery-1].chat = c
+	return e
 }
 
 // Press implements emulator.Platform.
@@ -174,6 +173,12 @@ func (s *Server) Toast(e emulator.Event) (emulator.Toast, bool) {
 	if p := s.presses[e.ID]; p != nil && p.toast != nil {
 		return *p.toast, true
 	}
+	if e.Delivery > 0 && s.queue.all[e.Delivery-1].chat != nil {
+		p := s.queue.all[e.Delivery-1].chat.post(parseID(e.ID))
+		if p != nil && p.toast != nil {
+			return *p.toast, true
+		}
+	}
 	return emulator.Toast{}, false
 }
 
@@ -206,14 +211,5 @@ func (s *Server) setBlocked(u emulator.User, chat string, blocked bool) emulator
 	s.t.Helper()
 	defer s.change()()
 	c := s.chat(chat)
-	c.blocked = blocked
-	change := memberUpdate{
-		Chat: c.info, From: s.user(u), Date: s.now().Unix(),
-		Old: member{User: botUser, Status: "kicked", UntilDate: new(0)},
-		New: member{User: botUser, Status: "member"},
-	}
-	if blocked {
-		change.Old, change.New = change.New, change.Old
-	}
-	return s.push("", "my_chat_member", encode(change), true)
+	return s.changeMember(c, s.user(u), func() { c.blocked = blocked })
 }

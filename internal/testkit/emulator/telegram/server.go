@@ -42,6 +42,7 @@ type Server struct {
 	skew     time.Duration
 	revoked  bool
 	privacy  bool
+	old      bool
 	limits   *limits // nil unless enforced
 	users    map[string]user
 	chats    map[string]*chat

@@ -23,6 +23,8 @@ var (
 		"bold", "italic", "underline", "strikethrough", "spoiler", "blockquote", "expandable_blockquote",
 		"code", "pre", "text_link", "text_mention", "custom_emoji", "date_time",
 	}
+	timeFormat    = regexp.MustCompile(`^(?:[rR]|[tTdDwW]*)$`)
+	errEntityKind = badRequest("can't parse MessageEntity: Unsupported type specified")
 )
 
 // formatted is a text as Telegram keeps it.
@@ -73,7 +75,9 @@ func (e Entity) check(units []uint16) *refusal {
 	splits := func(at int) bool { return at < len(units) && units[at]&0xFC00 == 0xDC00 }
 	switch {
 	case !slices.Contains(givenKinds, e.Type):
-		return badRequest("can't parse MessageEntity: Unsupported type specified")
+		return errEntityKind
+	case !timeFormat.MatchString(e.TimeFormat):
+		return badRequest("can't parse MessageEntity: Invalid date-time format specified")
 	case e.Offset < 0 || e.Offset > 1_000_000:
 		return badRequest("receive an entity with incorrect offset %d", e.Offset)
 	case e.Length < 0 || e.Length > 1_000_000:
@@ -154,7 +158,7 @@ func detect(units []uint16, entities []Entity) (found []Entity) {
 	}
 	at := 0
 	for _, e := range entities {
-		if e.Type == "code" || e.Type == "pre" {
+		if e.Type == "code" || e.Type == "pre" || e.Type == "date_time" {
 			scan(at, max(at, e.Offset))
 			at = max(at, e.end())
 		}

@@ -25,6 +25,8 @@ type update struct {
 	payload json.RawMessage
 	expires time.Time
 	acked   bool
+	// chat is set for a person's message.
+	chat *chat
 }
 
 // queue holds the updates for the bot, and what Telegram remembers of its polls.
@@ -244,7 +246,9 @@ func (s *Server) Redeliver(e emulator.Event) emulator.Event {
 		// Open for a new answer, so that a test can see what the repeat is told.
 		s.presses[e.ID] = &press{at: s.now()}
 	}
-	return s.push(e.ID, u.kind, u.payload, true)
+	again := s.push(e.ID, u.kind, u.payload, true)
+	s.queue.all[again.Delivery-1].chat = u.chat
+	return again
 }
 
 // Acked implements emulator.Platform.

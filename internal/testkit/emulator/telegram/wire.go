@@ -27,6 +27,10 @@ type message struct {
 	ForwardOrigin   *forwardOrigin  `json:"forward_origin,omitempty"`
 	IsTopicMessage  bool            `json:"is_topic_message,omitempty"`
 	ReplyTo         *message        `json:"reply_to_message,omitempty"`
+	Quote           *textQuote      `json:"quote,omitempty"`
+	EphemeralID     int             `json:"ephemeral_message_id,omitempty"`
+	Voice           *voice          `json:"voice,omitempty"`
+	Story           *story          `json:"story,omitempty"`
 	MediaGroup      string          `json:"media_group_id,omitempty"`
 	Text            string          `json:"text,omitempty"`
 	Entities        []Entity        `json:"entities,omitempty"`
@@ -42,11 +46,14 @@ type message struct {
 
 // Entity marks a stretch of text, measured in UTF-16 units.
 type Entity struct {
-	Type     string `json:"type"`
-	Offset   int    `json:"offset"`
-	Length   int    `json:"length"`
-	URL      string `json:"url,omitempty"`
-	Language string `json:"language,omitempty"`
+	Type       string `json:"type"`
+	Offset     int    `json:"offset"`
+	Length     int    `json:"length"`
+	URL        string `json:"url,omitempty"`
+	Language   string `json:"language,omitempty"`
+	User       user   `json:"user,omitzero"`
+	UnixTime   int64  `json:"unix_time,omitempty"`
+	TimeFormat string `json:"date_time_format,omitempty"`
 }
 
 type inlineKeyboard struct {
@@ -87,7 +94,33 @@ type fileInfo struct {
 type forwardOrigin struct {
 	Type   string `json:"type"`
 	Date   int64  `json:"date"`
-	Sender string `json:"sender_user_name"`
+	Sender user   `json:"sender_user"`
+}
+
+type textQuote struct {
+	Text     string `json:"text"`
+	Position int    `json:"position"`
+	IsManual bool   `json:"is_manual,omitempty"`
+}
+
+type voice struct {
+	fileID
+	Duration  int    `json:"duration"`
+	MediaType string `json:"mime_type"`
+	Size      int    `json:"file_size"`
+}
+
+type story struct {
+	Chat chatInfo `json:"chat"`
+	ID   int      `json:"id"`
+}
+
+type fullChatInfo struct {
+	chatInfo
+	AccentColor  int             `json:"accent_color_id"`
+	MaxReactions int             `json:"max_reaction_count"`
+	Gifts        map[string]bool `json:"accepted_gift_types"`
+	Permissions  map[string]bool `json:"permissions,omitempty"`
 }
 
 type topicCreated struct {
@@ -112,9 +145,10 @@ type memberUpdate struct {
 }
 
 type member struct {
-	User      user   `json:"user"`
-	Status    string `json:"status"`
-	UntilDate *int   `json:"until_date,omitempty"`
+	User      user
+	Status    string
+	UntilDate *int
+	Flags     map[string]bool
 }
 
 type webhookInfo struct {
