@@ -45,18 +45,23 @@ func TestOnlyAPersonsChangesAreEdits(t *testing.T) {
 func TestEveryPartOfAPasteButTheLastIsUnfinished(t *testing.T) {
 	t.Parallel()
 	for name, text := range map[string]string{
-		"at the limit":   strings.Repeat("🚀", 2100),
-		"at a paragraph": strings.Repeat("a", 2060) + "\n\n" + strings.Repeat("b ", 2100) + "end",
+		"at the limit": strings.Repeat("🚀", 2100),
+		"at a line":    "a\n" + strings.Repeat("a", 2060) + "\n" + strings.Repeat("b ", 2100) + "end",
 	} {
 		r := newRig(t)
 		r.run()
 		parts := r.tg.Paste(r.ann, r.ann.DM, text)
 		emulator.WaitAcked(t, r.tg, parts[len(parts)-1])
 		taken, _, _ := r.in.snapshot()
+		var joined string
 		for i, h := range taken {
+			joined += h.message.Text
 			if len(parts) < 2 || h.message.Unfinished != (i < len(parts)-1) {
 				t.Errorf("%s: part %d of %d has Unfinished = %v", name, i+1, len(parts), h.message.Unfinished)
 			}
+		}
+		if joined != text {
+			t.Errorf("%s: the parts do not make up the text", name)
 		}
 	}
 }

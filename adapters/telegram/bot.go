@@ -8,7 +8,6 @@
 package telegram
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -64,13 +63,17 @@ func New(cfg Config) (*Bot, error) {
 	if err != nil {
 		return nil, err
 	}
+	log := cfg.Logger
+	if log == nil {
+		log = slog.New(slog.DiscardHandler)
+	}
 	b := &Bot{
 		client:    &client{adapterkit.NewTransport(title)},
 		methodURL: base.String() + "/bot" + cfg.Token + "/",
 		fileURL:   base.String() + "/file/bot" + cfg.Token + "/",
 		host:      base.Host,
 		scrub:     adapterkit.NewScrubber(cfg.Token),
-		log:       cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
+		log:       log,
 		timing:    defaultTiming,
 	}
 	b.api, err = bot.New(cfg.Token,

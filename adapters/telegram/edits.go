@@ -3,7 +3,9 @@ package telegram
 import (
 	"crypto/sha256"
 	"fmt"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-telegram/bot/models"
 
@@ -22,14 +24,14 @@ func readEdit(m *message, me *models.User) *mediation.Message {
 	if out != nil {
 		// The date alone is the same for two edits in one second.
 		out.Edit = fmt.Sprintf("%d-%s", m.EditDate, digest(out))
-		out.Unfinished = false
+		out.EditedAt = time.Unix(int64(m.EditDate), 0)
 	}
 	return out
 }
 
 // digest stands for what a person can edit. It leaves out a file's id, which may change by itself.
 func digest(m *mediation.Message) string {
-	written := fmt.Appendf(nil, "%q %t", m.Text, m.Mention)
+	written := fmt.Appendf(nil, "%q %t", strings.TrimSpace(m.Text), m.Mention)
 	for _, f := range m.Files {
 		written = fmt.Appendf(written, " %q %d", f.Name, f.Size)
 	}

@@ -44,10 +44,24 @@ func readMessage(m *message, me *models.User) *mediation.Message {
 		}
 		out.Text, out.Files, out.LeftOut = text, c.files, c.leftOut
 		out.Mention = c.mentionsBot || text != c.text()
-		out.Unfinished = adapterkit.Width(m.Text) >= shortestPart
+		out.Unfinished = m.EditDate == 0 && adapterkit.Width(m.Text) >= shortestPart
+		if out.Unfinished {
+			out.Text += trimmedBreak(m.Text)
+		}
 	}
 	readReply(out, m, me)
 	return out
+}
+
+// trimmedBreak is the likeliest white space at which a text was cut, without which its parts would run together.
+func trimmedBreak(part string) string {
+	switch {
+	case adapterkit.Width(part) >= maxText:
+		return ""
+	case strings.Contains(part, "\n"):
+		return "\n"
+	}
+	return " "
 }
 
 // borrowedFrom names the author of a message that its sender only passed on or picked from another bot's offers.
