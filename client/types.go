@@ -104,6 +104,7 @@ type Request struct {
 	Rule       string            `json:"rule,omitempty" doc:"The rule that routed it."`
 	Quorum     int               `json:"quorum" doc:"How many people must approve."`
 	Approvals  []Approval        `json:"approvals" doc:"Those given so far. Only the state says whether it is approved."`
+	Notes      []Note            `json:"notes,omitempty" doc:"What people wrote on the card that no tap has taken as its reason. A note decides and changes nothing."`
 	Decision   *Decision         `json:"decision,omitempty"`
 	ClaimBy    time.Time         `json:"claim_by,omitzero" doc:"Until when an unused approval can be claimed."`
 	Voided     bool              `json:"voided,omitempty" doc:"The approval was withdrawn, its task stopped, or the gateway restored from a backup, before it was claimed. It is no consent."`
@@ -126,9 +127,18 @@ type Decision struct {
 
 // Approval is one person's.
 type Approval struct {
-	By  Actor     `json:"by"`
-	Via string    `json:"via"`
-	At  time.Time `json:"at"`
+	By     Actor     `json:"by"`
+	Via    string    `json:"via"`
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason,omitempty" doc:"This person's notes, and any reason that came with their approval."`
+}
+
+// Note is what a person wrote on an open card.
+type Note struct {
+	By   Actor     `json:"by"`
+	Via  string    `json:"via"`
+	At   time.Time `json:"at"`
+	Text string    `json:"text"`
 }
 
 // Actor is who did something.
@@ -164,7 +174,7 @@ const (
 // NewDecision is a person's action on a request.
 type NewDecision struct {
 	Action Action    `json:"action" enum:"approve,deny,defer,recheck,stop,recover,clear"`
-	Reason string    `json:"reason,omitempty" doc:"With approve or deny."`
+	Reason string    `json:"reason,omitempty" doc:"With approve or deny. The person's notes on the card are put before it."`
 	Until  time.Time `json:"until,omitzero" doc:"With defer. The default is an hour from now."`
 	Digest string    `json:"digest,omitempty" doc:"If given, it must be the request's."`
 	Grant  string    `json:"grant,omitempty" enum:"task,hour" doc:"With approve: also allow the like of this tool call, for its task or for an hour."`

@@ -12,9 +12,6 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-// NoteVerb is on the button that asks for a reason and then denies with it.
-const NoteVerb mediation.Verb = "note"
-
 // anHour is the argument of the one delay that counts from the tap. The others
 // are Unix times, so that a button means the same whenever it is pressed.
 const anHour = "hour"
@@ -33,6 +30,7 @@ func (s *Service) Card(tx *store.Tx, r Request, zone *time.Location) (card.Card,
 	if err == nil {
 		err = r.warnOfRestore(tx, zone, &c)
 	}
+	r.drawNotes(&c)
 	return c, err
 }
 
@@ -87,7 +85,8 @@ func (r Request) status(zone *time.Location) []card.Block {
 	if claimStatus := r.claimStatus(zone); claimStatus != "" {
 		blocks = append(blocks, card.Sentence(claimStatus))
 	}
-	if r.Reason != "" {
+	// The reasons of a quorum are drawn with their authors.
+	if r.Reason != "" && (r.State != Approved || r.Terms.Quorum == 0) {
 		blocks = append(blocks, card.Prose("Reason", mask.Text(r.Reason)))
 	}
 	return blocks

@@ -29,7 +29,7 @@ type Decision struct {
 	Action Action
 	// Via is "api", "inbox" or a platform's name.
 	Via string
-	// Reason may go with Approve and Deny.
+	// Reason may go with Approve and Deny. The person's notes are put before it.
 	Reason string
 	// Until may go with Defer. The default is an hour from now.
 	Until time.Time
@@ -122,9 +122,9 @@ func (s *Service) approve(tx *store.Tx, who directory.Person, r *Request, d Deci
 	case why != "":
 		return r.goStale(tx, why)
 	case r.Terms.approvedBy(who.ID):
-		return nil // one person counts once, wherever they tap
+		return r.approveAgain(tx, who, d)
 	}
-	enough, err := r.count(tx, d.by(who))
+	enough, err := r.count(tx, d.by(who), d.Reason)
 	if err != nil {
 		return err
 	}
@@ -146,6 +146,13 @@ func (r *Request) settle(tx *store.Tx, verdict State, who directory.Person, d De
 		return r.alreadyDecided()
 	}
 	r.Row = next
+	switch {
+	case verdict == Approved && r.Terms.Quorum > 0:
+		r.Terms.takeLateNotes()
+		r.Reason = r.Terms.Approvals[len(r.Terms.Approvals)-1].Reason
+	case verdict != Answered:
+		r.Reason = paragraphs(r.Terms.takeNotes(who.ID), d.Reason)
+	}
 	return r.Save(tx, verdict.event(), who.Actor(d.Via))
 }
 
@@ -178,9 +185,7 @@ func (d Decision) by(who directory.Person) Decider {
 
 // addReason stores a reason that comes after the denial, from the person who denied.
 func (r *Request) addReason(tx *store.Tx, who directory.Person, via, text string) error {
-	if r.Reason != "" {
-		text = r.Reason + "\n\n" + text
-	}
+	text = paragraphs(r.Reason, text)
 	if err := (Decision{Action: Deny, Reason: text}).check(tx.Now()); err != nil {
 		return err
 	}

@@ -95,6 +95,10 @@ func (r Row) review(tx *store.Tx, roster directory.Roster, loss Loss) error {
 	if err := r.keepApprovals(tx, r.validApprovals(roster), loss.By); err != nil {
 		return err
 	}
+	authorLeft := func(n Note) bool { return !r.hasSay(roster, n.ID) }
+	if err := r.dropNotes(tx, authorLeft, loss.By); err != nil {
+		return err
+	}
 	if why := r.whyStranded(roster, request.Kind()); why != "" {
 		r = r.closed(Cancelled, Decider{}, tx.Now())
 		r.Reason = loss.Cause + ", " + why + "."
@@ -107,10 +111,14 @@ func (r Row) review(tx *store.Tx, roster directory.Roster, loss Loss) error {
 	return r.readdress(tx, roster.Reachable(r.Audience))
 }
 
-// DropApprovalsVia takes back the approvals towards a quorum that a person gave through a surface since a time.
+// DropApprovalsVia takes back the notes, and approvals towards a quorum, that a person gave through a surface since a time.
 func DropApprovalsVia(tx *store.Tx, p directory.Person, via string, since time.Time) error {
 	doubtful := func(a Approval) bool { return a.ID == p.ID && a.Via == via && !a.At.Before(since) }
+	doubtfulNote := func(n Note) bool { return n.ID == p.ID && n.Via == via && !n.At.Before(since) }
 	return eachRow(tx, func(r Row) error {
+		if err := r.dropNotes(tx, doubtfulNote, directory.Admin()); err != nil {
+			return err
+		}
 		valid := slices.DeleteFunc(slices.Clone(r.Terms.Approvals), doubtful)
 		return r.keepApprovals(tx, valid, directory.Admin())
 	}, selectOpen, p.Workspace)

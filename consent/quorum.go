@@ -17,28 +17,40 @@ const maxNamed = 6
 
 // Approval records that a person approved.
 type Approval struct {
-	ID   string    `json:"id"`
-	Name string    `json:"name"`
-	Via  string    `json:"via"`
-	At   time.Time `json:"at"`
+	ID     string    `json:"id"`
+	Name   string    `json:"name"`
+	Via    string    `json:"via"`
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason,omitempty"`
 }
 
-func (d Decider) approval(at time.Time) Approval { return Approval{d.ID, d.Name, d.Via, at} }
+func (d Decider) approval(at time.Time, reason string) Approval {
+	return Approval{ID: d.ID, Name: d.Name, Via: d.Via, At: at, Reason: reason}
+}
 
 // Approvals lists the people who have approved, in their order.
 func (r Row) Approvals() []Approval {
-	if r.State == Approved && r.By.Type == "" && r.Terms.Quorum == 0 {
-		return []Approval{r.By.approval(r.ClosedAt)}
+	switch {
+	case r.State != Approved || r.By.Type != "":
+		return r.Terms.Approvals
+	case len(r.Terms.Approvals) == 0:
+		return []Approval{r.By.approval(r.ClosedAt, r.Reason)}
 	}
-	return r.Terms.Approvals
+	// An earlier release stored the last one's reason only as the request's.
+	all := slices.Clone(r.Terms.Approvals)
+	all[len(all)-1].Reason = r.Reason
+	return all
 }
 
-func (t Terms) approvedBy(personID string) bool {
-	return slices.ContainsFunc(t.Approvals, func(a Approval) bool { return a.ID == personID })
+// approvalOf returns the place of a person's approval, or -1.
+func (t Terms) approvalOf(personID string) int {
+	return slices.IndexFunc(t.Approvals, func(a Approval) bool { return a.ID == personID })
 }
+
+func (t Terms) approvedBy(personID string) bool { return t.approvalOf(personID) >= 0 }
 
 // count adds a person's approval to an open request, and reports whether that is now enough.
-func (r *Row) count(tx *store.Tx, by Decider) (enough bool, err error) {
+func (r *Row) count(tx *store.Tx, by Decider, reason string) (enough bool, err error) {
 	if slices.Contains(r.Terms.Barred, by.ID) {
 		return false, r.Refusal(fault.Forbidden,
 			"the rule %q does not let you approve your own request; you can still deny it", r.Terms.Rule)
@@ -50,7 +62,8 @@ func (r *Row) count(tx *store.Tx, by Decider) (enough bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	r.Terms.Approvals = append(r.validApprovals(roster), by.approval(tx.Now()))
+	reason = paragraphs(r.Terms.takeNotes(by.ID), reason)
+	r.Terms.Approvals = append(r.validApprovals(roster), by.approval(tx.Now(), reason))
 	return len(r.Terms.Approvals) >= r.Terms.Quorum, nil
 }
 
@@ -58,12 +71,16 @@ func (r *Row) count(tx *store.Tx, by Decider) (enough bool, err error) {
 func (r Row) validApprovals(roster directory.Roster) []Approval {
 	var standing []Approval
 	for _, a := range r.Terms.Approvals {
-		p, present := roster.Person(a.ID)
-		if present && (r.Audience.Includes(p) || r.Audience.OpenToRoom()) {
+		if r.hasSay(roster, a.ID) {
 			standing = append(standing, a)
 		}
 	}
 	return standing
+}
+
+func (r Row) hasSay(roster directory.Roster, personID string) bool {
+	p, present := roster.Person(personID)
+	return present && (r.Audience.Includes(p) || r.Audience.OpenToRoom())
 }
 
 // AwaitedApprovers lists the names of the people in the audiences of pending requests that one person cannot pass.

@@ -39,6 +39,7 @@ func (s *Service) recheck(tx *store.Tx, r *Request, who directory.Person, by sto
 		TaskID: r.TaskID, TaskTitle: r.TaskTitle, Digest: r.Digest,
 		group: r.group, lifetime: r.lifetime, claimWithin: r.claimWithin,
 	}}
+	successor.Terms.Notes = r.Terms.Notes
 	if r.Claim != ClaimOptional {
 		successor.Claim = ClaimExpected
 	}

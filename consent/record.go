@@ -74,9 +74,12 @@ type eventData struct {
 	Rule          string    `json:"rule,omitempty"`
 	TaskID        string    `json:"task_id,omitempty"`
 	Reason        string    `json:"reason,omitempty"`
+	Note          string    `json:"note,omitempty"`
 	DeferredUntil time.Time `json:"deferred_until,omitzero"`
 	SuccessorID   string    `json:"successor_id,omitempty"`
 	ReplacedBy    string    `json:"replaced_by,omitempty"`
+	// Approvals are those of a quorum, in the event that completes it.
+	Approvals []Approval `json:"approvals,omitempty"`
 }
 
 func (r Row) record(tx *store.Tx, eventType store.EventType, by store.Actor) error {
@@ -84,11 +87,23 @@ func (r Row) record(tx *store.Tx, eventType store.EventType, by store.Actor) err
 		Workspace: r.Workspace, Type: eventType, Subject: r.ID,
 		Agent: r.AgentID, Audience: r.Audience.String(), Actor: by,
 	}
-	return store.Record(tx, event, eventData{
+	data := eventData{
 		State: r.State, Revision: r.Revision, Digest: r.Digest, Rule: r.Terms.Rule, TaskID: r.TaskID,
 		Reason: mask.Text(r.Reason), DeferredUntil: r.DeferredUntil,
 		SuccessorID: r.SuccessorID, ReplacedBy: r.replacedBy,
-	})
+	}
+	switch {
+	case eventType == store.RequestNoted:
+		data.Note = mask.Text(r.Terms.Notes[len(r.Terms.Notes)-1].Text)
+	case eventType == store.RequestEndorsed, eventType == store.RequestReasonAdded && r.State == Pending:
+		data.Reason = mask.Text(r.Terms.Approvals[r.Terms.approvalOf(by.ID)].Reason)
+	case eventType == store.RequestApproved:
+		for _, a := range r.Terms.Approvals {
+			a.Reason = mask.Text(a.Reason)
+			data.Approvals = append(data.Approvals, a)
+		}
+	}
+	return store.Record(tx, event, data)
 }
 
 // catchUp applies what time has done to a request, so that no decision depends

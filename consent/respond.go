@@ -180,25 +180,7 @@ func pressed(a mediation.Action, r Request, now time.Time) (d Decision, known bo
 	return d, err == nil && seconds > 0 && seconds < now.Add(maxLifetime).Unix()
 }
 
-func askForNote(r Request, a mediation.Action) (mediation.Result, error) {
-	prompt := mediation.Prompt{
-		Verb: NoteVerb, Heading: "📝 Deny with a note", Placeholder: "Why not?",
-		Label: "Your reason; sending it denies the request",
-		Instruction: "Reply to this message with your reason. " +
-			"That denies the request, and the asker gets both together.",
-	}
-	switch {
-	case r.TakesReasonFrom(a.Person):
-		prompt.Label = "Your reason for the denial"
-		prompt.Instruction = "Reply to this message with your reason for the denial."
-	case r.State != Pending:
-		return TooLate(r, a), nil
-	}
-	prompt.About = r.Content.Title
-	return mediation.Result{Prompt: &prompt}, nil
-}
-
-// Reply implements mediation.Responder. Text can deny, when it was asked for, and can never approve.
+// Reply implements mediation.Responder. Text can never approve.
 func (s *Service) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, error) {
 	r, err := actedOn(tx, a)
 	if err != nil {
@@ -210,36 +192,25 @@ func (s *Service) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, err
 			return result, err
 		}
 	}
-	denies, plain := a.Verb == NoteVerb && r.State == Pending, a.Verb == ""
+	plain := a.Verb == ""
 	switch {
+	case a.Verb == NoteVerb:
+		return s.takeNote(tx, r, a)
 	case plain && r.TaskID != "" && r.State == Pending:
 		result := mediation.Say("Typed text decides nothing: the request is still open.")
 		result.Steers = true
 		return result, nil
 	case plain && r.TaskID != "" && (!r.TakesReasonFrom(a.Person) || blank(a.Text)):
 		return mediation.Result{Steers: true}, nil
-	case !denies && r.State == Pending:
+	case r.State == Pending:
 		return mediation.Refuse("Typed text decides nothing, and was not passed on. " +
-			"Use the card's buttons; Add a note denies with a reason."), nil
-	case !denies && !r.TakesReasonFrom(a.Person):
+			"Use the card's buttons; Add a note sends text with your decision."), nil
+	case !r.TakesReasonFrom(a.Person):
 		return r.refuse("Your message was not passed on. ", a), nil
 	case blank(a.Text):
 		return mediation.Refuse("A note must be text. Nothing was changed."), nil
-	case denies:
-		d := Decision{Action: Deny, Via: a.Via, Reason: a.Text}
-		if err = d.check(tx.Now()); err == nil {
-			err = s.apply(tx, a.Person, &r, d)
-		}
-	default:
-		err = r.addReason(tx, a.Person, a.Via, a.Text)
 	}
-	result, err := report(r, a, err)
-	if !result.Refused {
-		result.Say = append(result.Say, card.Words(" Your note is saved with the decision."))
-		// The asker may have read the denial already, so a later reason goes to its mailbox too.
-		result.Steers = !denies
-	}
-	return result, err
+	return r.takeReason(tx, a)
 }
 
 // report turns the outcome of an action into words for the person who took it.

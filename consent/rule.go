@@ -25,6 +25,8 @@ type Terms struct {
 	Barred []string `json:"barred,omitempty"`
 	// Approvals are those given towards the Quorum.
 	Approvals []Approval `json:"approvals,omitempty"`
+	// Notes are those that no tap has taken as its reason.
+	Notes []Note `json:"notes,omitempty"`
 
 	RemindAt   time.Time          `json:"remind_at,omitzero"`
 	EscalateAt time.Time          `json:"escalate_at,omitzero"`
@@ -150,7 +152,7 @@ func (r *Request) decideByRule(tx *store.Tx, met *rule.Rule) error {
 // route gives a request that is not stored yet the audience and terms of its rule, which may be nil.
 // What its asker named can narrow those, and never widen them.
 func (r *Request) route(tx *store.Tx, met *rule.Rule) error {
-	r.Terms = Terms{Quorum: r.Content.Quorum}
+	r.Terms = Terms{Quorum: r.Content.Quorum, Notes: r.Terms.Notes}
 	if met != nil && met.Action == rule.Deny {
 		return nil
 	}

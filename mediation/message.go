@@ -10,7 +10,7 @@ import (
 const (
 	aboutCards = "Requests for your approval arrive here as cards. " +
 		"Only a card's buttons decide; typed text never does. " +
-		"To deny with a reason, tap Add a note, or reply to a card that you have denied."
+		"To send text with your decision, tap Add a note first."
 	strangerText = `This bot is private. To use it, ask its operator to run "gateway pair", ` +
 		"and send me the code that it prints in a private chat: pair CODE"
 	withheldText = "The bot is not allowed to read that message, so it was not passed on. " +

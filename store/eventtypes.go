@@ -23,6 +23,8 @@ const (
 	RequestExpired           EventType = "request.expired"
 	RequestHandedOver        EventType = "request.handed_over"
 	RequestLapsed            EventType = "request.lapsed"
+	RequestNoteDropped       EventType = "request.note_dropped"
+	RequestNoted             EventType = "request.noted"
 	RequestQuestionRevisited EventType = "request.question_revisited"
 	RequestReasonAdded       EventType = "request.reason_added"
 	RequestRechecked         EventType = "request.rechecked"

@@ -73,4 +73,6 @@ type Decider struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	Via  string `json:"via,omitempty"`
+	// Reason is what came with the decision, with credentials masked. It changed nothing that ran.
+	Reason string `json:"reason,omitempty"`
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/consent/proof"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/store"
 )
 
@@ -121,11 +122,13 @@ func links(r consent.Request, run Run, claimed bool, now time.Time) []proof.Link
 	if r.State == consent.Approved || r.State == consent.Denied {
 		who := cmp.Or(r.By.Type, store.ActorPerson)
 		decision.By = []proof.Decider{{Type: string(who), ID: r.By.ID, Name: r.By.Name, Via: r.By.Via}}
+		decision.By[0].Reason = mask.Text(r.Reason)
 	}
 	if r.State == consent.Approved && r.Terms.Quorum > 0 {
 		decision.By = nil
-		for _, a := range r.Terms.Approvals {
+		for _, a := range r.Approvals() {
 			by := proof.Decider{Type: string(store.ActorPerson), ID: a.ID, Name: a.Name, Via: a.Via}
+			by.Reason = mask.Text(a.Reason)
 			decision.By = append(decision.By, by)
 		}
 	}

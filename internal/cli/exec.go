@@ -188,7 +188,7 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 		a.showRequest(r)
 		return notApproved(r, f.key != "")
 	}
-	a.progress("%s", card.Reveal(approval(r)))
+	a.progress("%s", card.Reveal(approval(r)+noteLines(r)))
 	// The lock is the same for every request under one key, so that a successor cannot run beside its predecessor.
 	lock := store.Fingerprint(r.Agent, key)[:32]
 	return a.run(ctx, cfg, &journal{app: a, client: c, request: r, command: f.request.Command, lock: lock}, f)
@@ -246,6 +246,7 @@ func notApproved(r client.Request, keyed bool) error {
 	case r.State == client.Approved:
 		why = "its approval was not used in time"
 	}
+	why += card.Reveal(noteLines(r))
 	if keyed {
 		return fmt.Errorf("not started: %s\nThis key stays with that request; --again asks afresh", why)
 	}

@@ -165,6 +165,9 @@ func describeLink(link proof.Link) string {
 	}
 	for _, by := range link.By {
 		text += " by " + by.Name + " " + consent.Where(by.Via)
+		if by.Reason != "" {
+			text += fmt.Sprintf(" (%q)", by.Reason)
+		}
 	}
 	if link.ExitCode != nil {
 		text += fmt.Sprintf(", exit status %d", *link.ExitCode)

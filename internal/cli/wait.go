@@ -10,6 +10,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -68,7 +69,7 @@ func (a *app) await(ctx context.Context, c *client.Client, r client.Request) (cl
 	if len(r.Deliveries) == 0 {
 		a.progress("No chat is paired for it. `gateway login` opens the inbox, and `gateway pair` adds a chat.")
 	}
-	w := watcher{app: a, told: map[client.Delivery]bool{}}
+	w := watcher{app: a, told: map[client.Delivery]bool{}, toldNotes: map[client.Note]bool{}}
 	w.observe(r, nil)
 	r, err := c.Wait(ctx, r, w.observe)
 	return r, explain(err)
@@ -78,6 +79,7 @@ func (a *app) await(ctx context.Context, c *client.Client, r client.Request) (cl
 type watcher struct {
 	app           *app
 	told          map[client.Delivery]bool
+	toldNotes     map[client.Note]bool
 	deferredUntil time.Time
 	approvals     int
 	lost          bool
@@ -99,6 +101,12 @@ func (w *watcher) observe(r client.Request, err error) {
 	if n := len(r.Approvals); r.State == client.Pending && n != w.approvals {
 		w.approvals = n
 		w.app.progress("%d of %d approvals so far: %s. Still waiting.", n, r.Quorum, card.RevealLine(approvers(r)))
+	}
+	for _, n := range r.Notes {
+		if r.State == client.Pending && !w.toldNotes[n] {
+			w.toldNotes[n] = true
+			w.app.progress("%s", card.Reveal(noteLine(n)))
+		}
 	}
 	if until := r.DeferredUntil; !until.IsZero() && !until.Equal(w.deferredUntil) {
 		w.deferredUntil = until
@@ -143,7 +151,7 @@ func (a *app) report(r client.Request) error {
 	case r.State == client.Cancelled:
 		text = strings.TrimSpace("Withdrawn. " + r.CancelReason)
 	}
-	return a.printAndExit(r, card.Reveal(text), status)
+	return a.printAndExit(r, card.Reveal(text+noteLines(r)), status)
 }
 
 func approvers(r client.Request) string {
@@ -158,9 +166,25 @@ func approvers(r client.Request) string {
 func approval(r client.Request) string {
 	d := *r.Decision
 	if len(r.Approvals) > 1 {
-		d.By.Name, d.Via = approvers(r), ""
+		d.By.Name, d.Via, d.Reason = approvers(r), "", "" // noteLines gives each reason its author
 	}
 	return verdict("Approved", d)
+}
+
+// noteLines lists what people wrote on a request, but for the reason that its verdict gives.
+func noteLines(r client.Request) (lines string) {
+	if r.State == client.Approved && len(r.Approvals) == 1 {
+		r.Approvals = nil
+	}
+	for _, n := range agents.Notes(r) {
+		lines += "\n" + noteLine(n)
+	}
+	return lines
+}
+
+// noteLine indents a note's further lines, so that none can pass for the command's own output.
+func noteLine(n client.Note) string {
+	return "Note from " + n.By.Name + ": " + strings.ReplaceAll(n.Text, "\n", "\n  ")
 }
 
 func verdict(verb string, d client.Decision) string {

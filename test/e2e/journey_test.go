@@ -60,7 +60,8 @@ func TestDenialBringsItsNote(t *testing.T) {
 	m, _, tg, user := bintest.Paired(t)
 	ask := m.Start("ask", "Restart the database?")
 	bintest.PressOn(t, tg, user, "Add a note", "Restart the database?")
-	tg.Reply(user, bintest.Showing(t, tg, user, "Deny with a note"), "Not during \u200bthe sale")
+	tg.Reply(user, bintest.Showing(t, tg, user, "with your note"), "Not during \u200bthe sale")
+	bintest.PressOn(t, tg, user, "Deny", "Note from owner")
 	if out := ask.WantExit(1).Stdout.String(); out != "Denied by owner in Telegram: Not during ⟦U+200B⟧the sale\n" {
 		t.Errorf("ask printed %q", out)
 	}

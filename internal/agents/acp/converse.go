@@ -175,8 +175,8 @@ func (b *bridge) endTurn(end turnEnd) error {
 	if errors.Is(end.err, errGone) {
 		return end.err
 	}
-	spoke, denials := b.session.endTurn()
-	b.state.Next = paragraphs(b.state.Next, denials)
+	spoke, reasons := b.session.endTurn()
+	b.state.Next = paragraphs(b.state.Next, reasons)
 	switch {
 	case end.err != nil:
 		b.outbox.post(b.state.Task, fmt.Sprintf("⚠️ The turn failed: %v\n\nReply to go on.", end.err))
@@ -184,7 +184,7 @@ func (b *bridge) endTurn(end turnEnd) error {
 		b.outbox.post(b.state.Task, "⚠️ The agent reached its limit for one turn. Reply to go on.")
 	case end.reason == sdk.StopReasonRefusal:
 		b.outbox.post(b.state.Task, "⚠️ The agent refused that prompt.")
-	case !spoke && denials == "":
+	case !spoke && reasons == "":
 		b.outbox.post(b.state.Task, "The turn has ended. Reply to go on.")
 	}
 	return b.state.save()

@@ -151,12 +151,14 @@ func (a *asker) ask(ctx context.Context) (bool, error) {
 		case r.State == client.Approved:
 			err = a.claim(ctx, r.ID, spec.Tool)
 			if err == nil {
+				a.keepReason(agents.FormatNotes(r))
 				return true, nil
 			}
 		case r.State == client.Denied:
-			a.keepReason(denial(r))
+			a.keepReason(paragraphs(denial(r), agents.FormatNotes(r)))
 			return false, nil
 		case r.State == client.Expired:
+			a.keepReason(agents.FormatNotes(r))
 			return false, errors.New("nobody answered in time")
 		}
 		task, readErr := a.Link.ReadTask(ctx, agents.Forever, a.taskID)
@@ -219,11 +221,11 @@ func (a *asker) claim(ctx context.Context, requestID string, tool *client.Tool) 
 	return err
 }
 
-// keepReason saves a denial's reason for the next prompt, since the protocol's rejection has no room for it.
+// keepReason saves what came with a decision for the next prompt, since the protocol's answer has no room for it.
 func (a *asker) keepReason(reason string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.denials = paragraphs(a.denials, reason)
+	a.reasons = paragraphs(a.reasons, reason)
 }
 
 // denial is empty if it would add nothing to the rejection.
@@ -234,6 +236,8 @@ func denial(r client.Request) string {
 		return strings.TrimSpace(fmt.Sprintf(format, d.By.Name, r.Title, d.Reason))
 	case d != nil && d.Reason != "":
 		return fmt.Sprintf("I denied your request %q. My reason: %s", r.Title, d.Reason)
+	case len(agents.Notes(r)) > 0:
+		return fmt.Sprintf("I denied your request %q.", r.Title)
 	}
 	return ""
 }

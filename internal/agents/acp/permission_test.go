@@ -206,3 +206,15 @@ func TestOpenCardOutlastsARestartOfTheGateway(t *testing.T) {
 		t.Errorf("there are %d cards", n)
 	}
 }
+
+func TestNoteOnAnApprovalIsTheNextPrompt(t *testing.T) {
+	r, turn := working(t)
+	answer := turn.shell("a", "make")
+	card := r.card("a")
+	r.Note(r.Owner, card.ID, "then run the tests")
+	r.decide(card, approve)
+	wantAnswer(t, answer, "allow_once")
+	turn.end()
+	r.wantTurn("Note from your user owner, on your request \"Run make\":\nthen run the tests\n\n" +
+		"That request was approved. A note changes nothing in the call that was approved.")
+}

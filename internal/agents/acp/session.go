@@ -29,7 +29,7 @@ type session struct {
 	muted, inTurn, spoke bool
 	reply                strings.Builder
 	calls                map[sdk.ToolCallId]*call
-	denials              string
+	reasons              string
 	// closed refuses permission requests, from a Stop until the next turn.
 	closed bool
 }
@@ -60,8 +60,8 @@ func (s *session) beginTurn() {
 	s.outbox.status(s.taskID, thinking)
 }
 
-// endTurn posts the reply, withdraws what the turn still asks, and returns the reasons for its denials.
-func (s *session) endTurn() (spoke bool, denials string) {
+// endTurn posts the reply, withdraws what the turn still asks, and returns what came with its decisions.
+func (s *session) endTurn() (spoke bool, reasons string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.postReply()
@@ -73,8 +73,8 @@ func (s *session) endTurn() (spoke bool, denials string) {
 			delete(s.calls, id)
 		}
 	}
-	denials, s.denials, s.inTurn = s.denials, "", false
-	return s.spoke, denials
+	reasons, s.reasons, s.inTurn = s.reasons, "", false
+	return s.spoke, reasons
 }
 
 // stopAsking cancels every open permission request, and those that come before the next turn.

@@ -81,6 +81,8 @@ type call struct {
 
 	stdout   io.Writer
 	answered bool
+	// said is the text of that answer.
+	said string
 }
 
 // Run reads one event and writes one answer, whatever goes wrong. Its error is only for a log.
@@ -220,7 +222,7 @@ func (c *call) respond(a coding.Answer) error {
 	if err != nil {
 		return err
 	}
-	c.answered = true
+	c.answered, c.said = true, a.Text
 	_, err = c.stdout.Write(append(line, '\n'))
 	return err
 }

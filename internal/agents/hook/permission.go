@@ -97,7 +97,7 @@ func (c *call) ask(ctx context.Context, g guard) error {
 	}
 	if err == nil && r.HasConsent() {
 		if err = c.claim(ctx, note, tool); err == nil {
-			return c.allow(ctx, note)
+			return errors.Join(c.tellLater(ctx, agents.FormatNotes(r)), c.allow(ctx, note))
 		}
 	}
 	// Either may find that another hook has taken the note.
@@ -109,6 +109,12 @@ func (c *call) ask(ctx context.Context, g guard) error {
 	err = c.conclude(ctx, r, err)
 	if err != nil || !g.holds() || c.answered {
 		return err
+	}
+	if c.hasUnheard() {
+		// Someone has said what to do, so the refusal need not.
+		text := paragraphs("This needs your user's approval, and got none.", load(c.unheardPath()))
+		c.forgetUnheard()
+		return c.deny(c.truncate(text, r.ID))
 	}
 	if r.State == client.Approved {
 		return errors.New("the request is approved, but the approval is void")
@@ -236,8 +242,9 @@ func (c *call) conclude(ctx context.Context, r client.Request, cause error) erro
 		r, _ = c.link.Get(ctx, r.ID)
 	}
 	if r.State == client.Denied {
-		return c.deny(c.truncate(denial(r.Decision), r.ID))
+		return c.tellDenial(ctx, r)
 	}
+	_ = c.tellLater(ctx, agents.FormatNotes(r)) // they stay on the card
 	if box, _ := c.link.Mailbox(ctx, c.task, 0); agents.Stopped(box.State) {
 		return c.halt(ctx)
 	}
@@ -245,16 +252,6 @@ func (c *call) conclude(ctx context.Context, r client.Request, cause error) erro
 		return nil
 	}
 	return cause
-}
-
-func denial(d *client.Decision) string {
-	if d != nil && d.By.Type == "rule" {
-		return ruleDenial(d.By.Name, d.Reason)
-	}
-	if d == nil || d.Reason == "" {
-		return "Your user denied this. " + noWorkaround
-	}
-	return "Your user denied this, saying: " + d.Reason
 }
 
 // refused deals with a request that could not be made.

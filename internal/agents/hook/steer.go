@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -19,47 +20,64 @@ const (
 	filesFolder = "files"
 )
 
-// deliver gives the agent the messages that wait, if any do, and then acknowledges them.
+// ownMessages leaves a subagent none, or it would keep them from the agent that they were meant for.
+func (c *call) ownMessages(box client.Mailbox) []client.Message {
+	if c.Subagent != "" {
+		return nil
+	}
+	return box.Items
+}
+
+func (c *call) hasNews(box client.Mailbox) bool { return len(c.ownMessages(box)) > 0 || c.hasUnheard() }
+
+// deliver gives the agent what it has not heard and the messages that wait, if there are any.
 func (c *call) deliver(ctx context.Context, box client.Mailbox, how coding.Verdict) error {
-	// A subagent would keep the message from the agent that it was meant for.
-	if len(box.Items) == 0 || c.Subagent != "" {
+	if !c.hasNews(box) {
 		return nil
 	}
 	return c.locked(ctx, func() error {
 		// Another hook may have delivered them meanwhile.
 		box, err := c.link.Mailbox(ctx, c.task, 0)
-		if err != nil || len(box.Items) == 0 {
+		if err != nil || !c.hasNews(box) {
 			return err
 		}
-		a := coding.Answer{Verdict: how}
-		var ids []string
-		var fromPerson bool
-		for i, m := range box.Items {
-			text := c.formatMessage(ctx, m)
-			if i > 0 && len(a.Text)+len(text) > maxText {
-				a.Text += "More messages are waiting, and will follow."
-				break
-			}
-			a.Text += text + "\n\n"
-			ids = append(ids, m.ID)
-			fromPerson = fromPerson || m.FromPerson()
+		unheard := load(c.unheardPath())
+		err = c.respondWith(ctx, how, c.truncate(unheard, agents.Fingerprint(unheard)[:24]), c.ownMessages(box))
+		if c.answered {
+			c.forgetUnheard()
 		}
-		// Whoever types a prompt is at the desk, and reads the answer there.
-		if fromPerson && (c.moment != coding.Prompted || !c.byPerson()) {
-			if err := save(c.file(steeredFile), ""); err != nil {
-				return err
-			}
-		}
-		a.Text = strings.TrimSuffix(a.Text, "\n\n")
-		if err := c.respond(a); err != nil {
-			return err
-		}
-		// Downloads may have used up the time, and the message must not be given again for that.
-		ctx, cancel := c.withTimeout(context.WithoutCancel(ctx))
-		defer cancel()
-		_, err = c.link.Acknowledge(ctx, c.task, ids...)
 		return err
 	})
+}
+
+// respondWith answers with the text and as many messages as fit, and then acknowledges those. It needs the lock.
+func (c *call) respondWith(ctx context.Context, how coding.Verdict, text string, messages []client.Message) error {
+	var ids []string
+	var fromPerson bool
+	for _, m := range messages {
+		words := c.formatMessage(ctx, m)
+		if text != "" && len(text)+len(words) > maxText {
+			text = paragraphs(text, "More messages are waiting, and will follow.")
+			break
+		}
+		text = paragraphs(text, words)
+		ids = append(ids, m.ID)
+		fromPerson = fromPerson || m.FromPerson()
+	}
+	// Whoever types a prompt is at the desk, and reads the answer there.
+	if fromPerson && (c.moment != coding.Prompted || !c.byPerson()) {
+		if err := save(c.file(steeredFile), ""); err != nil {
+			return err
+		}
+	}
+	if err := c.respond(coding.Answer{Verdict: how, Text: text}); err != nil || len(ids) == 0 {
+		return err
+	}
+	// Downloads may have used up the time, and the message must not be given again for that.
+	ctx, cancel := c.withTimeout(context.WithoutCancel(ctx))
+	defer cancel()
+	_, err := c.link.Acknowledge(ctx, c.task, ids...)
+	return err
 }
 
 func (c *call) formatMessage(ctx context.Context, m client.Message) string {

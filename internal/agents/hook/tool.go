@@ -79,7 +79,7 @@ func (c *call) report(ctx context.Context) error {
 	}
 	text := "The denial of “" + r.Title + "” came too late. The call had been allowed at the desk, and it ran."
 	_, err = c.link.UpdateTask(ctx, c.task, client.NewUpdate{Text: text, Post: true}, "")
-	return err
+	return errors.Join(err, c.retellDenial(ctx, r.ID))
 }
 
 // showCommand puts an outcome on the task's card, for a host whose calls have no cards of their own.

@@ -62,7 +62,7 @@ func (c *call) endTurn(ctx context.Context) error {
 	continues := c.continues()
 	mayContinue := c.Agent.Hooks.MaxContinues == nil || continues < c.Agent.Hooks.MaxContinues(c.Getenv)
 	box, err := c.closeTurn(ctx, mayContinue)
-	if err == nil && mayContinue && !agents.Stopped(box.State) {
+	if err == nil && mayContinue && !agents.Stopped(box.State) && !c.hasUnheard() {
 		box, err = c.awaitReply(ctx)
 	}
 	if err != nil {
@@ -73,7 +73,7 @@ func (c *call) endTurn(ctx context.Context) error {
 	switch {
 	case agents.Stopped(box.State):
 		return errors.Join(c.noteStop(), c.finish(ctx))
-	case !mayContinue || len(box.Items) == 0:
+	case !mayContinue || !c.hasNews(box):
 		return nil
 	}
 	if err := save(c.file(continuesFile), strconv.Itoa(continues+1)); err != nil {

@@ -60,6 +60,12 @@ func readMessages(ctx context.Context, c call, in readInput) (messages, error) {
 		out.Next = "There is no new message."
 		return out, nil
 	}
+	return c.takeMessages(ctx, task, box)
+}
+
+// takeMessages words what waits in a mailbox, and marks it as read.
+func (c call) takeMessages(ctx context.Context, task string, box client.Mailbox) (messages, error) {
+	out := messages{Messages: []string{}}
 	if c.Bridged && slices.ContainsFunc(box.Items, agents.StartsConversation) {
 		out.Next = "Your user is starting a new conversation. End your turn."
 		return out, nil
@@ -73,7 +79,7 @@ func readMessages(ctx context.Context, c call, in readInput) (messages, error) {
 		out.Messages, ids = append(out.Messages, text), append(ids, m.ID)
 	}
 	// This may have worked even if it failed, and a message is better read twice than never.
-	_, err = agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Task, error) {
+	_, err := agents.Retry(ctx, retryPolicy, func(ctx context.Context) (client.Task, error) {
 		return c.Acknowledge(ctx, task, ids...)
 	})
 	if err != nil {

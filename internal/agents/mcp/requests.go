@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gateway/gateway/client"
@@ -36,13 +38,20 @@ type waitInput struct {
 
 // outcome carries its advice as a field, since some hosts show a model the structured result alone.
 type outcome struct {
-	Status  string   `json:"status" jsonschema:"pending, approved, denied, answered, expired, cancelled or used. Only approved is consent."`
-	ID      string   `json:"id"`
-	Title   string   `json:"title"`
-	Next    string   `json:"next" jsonschema:"What to do now."`
-	By      string   `json:"by,omitempty" jsonschema:"The person or rule that decided."`
-	Reason  string   `json:"reason,omitempty" jsonschema:"What they wrote with their decision."`
-	Answers []answer `json:"answers,omitempty"`
+	Status   string   `json:"status" jsonschema:"pending, approved, denied, answered, expired, cancelled or used. Only approved is consent."`
+	ID       string   `json:"id"`
+	Title    string   `json:"title"`
+	Next     string   `json:"next" jsonschema:"What to do now."`
+	By       string   `json:"by,omitempty" jsonschema:"The person or rule that decided."`
+	Reason   string   `json:"reason,omitempty" jsonschema:"What they wrote with their decision."`
+	Notes    []note   `json:"notes,omitempty" jsonschema:"What else people wrote on the card. A note approves nothing."`
+	Messages []string `json:"messages,omitempty" jsonschema:"The messages that came for you while you waited."`
+	Answers  []answer `json:"answers,omitempty"`
+}
+
+type note struct {
+	By   string `json:"by"`
+	Text string `json:"text"`
 }
 
 type answer struct {
@@ -142,14 +151,47 @@ func (c call) await(ctx context.Context, r client.Request) (outcome, error) {
 		return describe(r, true), nil
 	}
 	out := describe(r, c.asked.markDelivered(r.ID))
-	if r.TaskID != "" && (r.State == client.Cancelled || r.Voided) {
-		if t, err := c.GetTask(ctx, r.TaskID); err == nil && agents.Stopped(t.State) {
-			out.Next = "Not approved. " + stopAdvice
-			_ = c.own.confirmStop(ctx, t.ID) // the next call tries again
-		}
+	if r.TaskID == "" {
+		return out, nil
+	}
+	box, err := c.Mailbox(ctx, r.TaskID, 0)
+	switch {
+	case err != nil: // the decision is worth more, and the messages keep
+	case agents.Stopped(box.State) && (r.State == client.Cancelled || r.Voided):
+		out.Next = "Not approved. " + stopAdvice
+		_ = c.own.confirmStop(ctx, r.TaskID) // the next call tries again
+	case !agents.Stopped(box.State):
+		c.addMessages(ctx, &out, r, box)
 	}
 	return out, nil
 }
+
+// addMessages hands over, with an outcome, the replies that were written before it.
+func (c call) addMessages(ctx context.Context, out *outcome, r client.Request, box client.Mailbox) {
+	if len(box.Items) == 0 {
+		return
+	}
+	// A model may wait for a request of another conversation, whose messages are not for it.
+	own, err := c.task(ctx)
+	if err != nil || own != r.TaskID {
+		return
+	}
+	read, err := c.takeMessages(ctx, own, box)
+	if err != nil {
+		return // they stay in the mailbox
+	}
+	out.Messages = read.Messages
+	if out.Next == declined && slices.ContainsFunc(box.Items, client.Message.FromPerson) {
+		out.Next = declinedWithWords
+	}
+	out.Next = strings.TrimSpace(out.Next + " " + read.Next)
+}
+
+const (
+	declined = "Your user declined. Do not go ahead, by this way or another."
+	// declinedWithWords leaves other ways open, since the person may have asked for one.
+	declinedWithWords = "Your user declined. Do not go ahead as you asked. Go by what they wrote."
+)
 
 const stopAdvice = "Your user has stopped this task. Stop working and end your turn."
 
@@ -159,6 +201,12 @@ func describe(r client.Request, first bool) outcome {
 	if r.Decision != nil {
 		out.By, out.Reason = r.Decision.By.Name, r.Decision.Reason
 	}
+	for _, n := range agents.Notes(r) {
+		if n.By.Name != out.By || n.Text != out.Reason {
+			out.Notes = append(out.Notes, note{By: n.By.Name, Text: n.Text})
+		}
+	}
+	wrote := out.Reason != "" || len(out.Notes) > 0
 	switch approved := r.State == client.Approved; {
 	case r.State == client.Pending:
 		out.Next = "Still pending: not approved and not answered. Do not go ahead. Call wait with this id."
@@ -173,6 +221,9 @@ func describe(r client.Request, first bool) outcome {
 	case approved && !time.Now().Before(r.ClaimBy):
 		out.Status = string(client.Expired)
 		out.Next = "The approval is too old to use. Do not go ahead. Ask again if it still matters."
+	case approved && wrote:
+		out.Next = "Read what your user wrote. The approval covers exactly what you asked, once. " +
+			"If they want something else, ask for that instead."
 	case approved:
 		out.Next = "Go ahead, once, with exactly what you asked."
 	case r.State == client.Answered:
@@ -183,8 +234,10 @@ func describe(r client.Request, first bool) outcome {
 		}
 	case r.State == client.Denied && r.Decision != nil && r.Decision.By.Type == "rule":
 		out.Next = fmt.Sprintf("The rule %q denies this. Do not go ahead, by this way or another.", out.By)
+	case r.State == client.Denied && wrote:
+		out.Next = declinedWithWords
 	case r.State == client.Denied:
-		out.Next = "Your user declined. Do not go ahead, by this way or another."
+		out.Next = declined
 	case r.State == client.Expired:
 		out.Next = "Nobody answered in time. Do not go ahead. Ask again if it still matters."
 	default:

@@ -42,7 +42,11 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 	out.Rule, out.Quorum, out.Approvals = r.Terms.Rule, max(r.Terms.Quorum, 1), []client.Approval{}
 	for _, a := range r.Approvals() {
 		by := wireActor(store.ActorPerson, a.ID, a.Name)
-		out.Approvals = append(out.Approvals, client.Approval{By: by, Via: a.Via, At: a.At})
+		out.Approvals = append(out.Approvals, client.Approval{By: by, Via: a.Via, At: a.At, Reason: a.Reason})
+	}
+	for _, n := range r.Terms.Notes {
+		by := wireActor(store.ActorPerson, n.ID, n.Name)
+		out.Notes = append(out.Notes, client.Note{By: by, Via: n.Via, At: n.At, Text: n.Text})
 	}
 	out.Lapsed = r.Lapsed(tx.Now())
 	if r.MayClaim(tx.Now()) == nil {

@@ -31,6 +31,8 @@ type answer struct {
 	Refused bool   `json:"refused"`
 	// Prompt is the HTML of a form that asks for text.
 	Prompt string `json:"prompt,omitempty"`
+	// Saved says that the text in the box was stored, even if the button beside it was refused.
+	Saved bool `json:"saved,omitempty"`
 }
 
 // promptView asks for text, which comes back with Button as its verb and subject.
@@ -40,7 +42,7 @@ type promptView struct {
 	About         string
 	Button, Draft string
 	Form          form
-	// Card and Question are set for a box that answers a question. It is part of that card's form.
+	// Card is set for a box that is part of that card's form, and Question if it answers one.
 	Card, Question string
 	verb           mediation.Verb
 }
@@ -57,7 +59,7 @@ func (in *inbox) press(w http.ResponseWriter, r *http.Request) error {
 	if r.PostForm.Has("box") {
 		return in.pressBesideBox(w, r)
 	}
-	return in.act(w, r, r.PostForm.Get("button"), "", in.Hub.Press)
+	return in.act(w, r, r.PostForm.Get("button"), &draft{}, in.Hub.Press)
 }
 
 func (in *inbox) reply(w http.ResponseWriter, r *http.Request) error {
@@ -65,7 +67,7 @@ func (in *inbox) reply(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return in.act(w, r, r.PostForm.Get("button"), text, in.Hub.Reply)
+	return in.act(w, r, r.PostForm.Get("button"), &draft{text: text}, in.Hub.Reply)
 }
 
 func typedText(r *http.Request) (string, error) {
@@ -77,10 +79,16 @@ func typedText(r *http.Request) (string, error) {
 	return text, nil
 }
 
+// draft is the text that came with a button.
+type draft struct {
+	text  string
+	saved bool
+}
+
 type applyFunc func(*store.Tx, mediation.Action) (mediation.Result, error)
 
 // act hands a card's own button data to the code that chat presses reach.
-func (in *inbox) act(w http.ResponseWriter, r *http.Request, button, text string, apply applyFunc) error {
+func (in *inbox) act(w http.ResponseWriter, r *http.Request, button string, typed *draft, apply applyFunc) error {
 	var (
 		said   answer
 		asking page
@@ -92,19 +100,19 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, button, text string
 		if !ok {
 			return errNotFound
 		}
-		action.Person, action.Via, action.Text = v.person, via, text
+		action.Person, action.Via, action.Text = v.person, via, typed.text
 		result, err := apply(v.tx, action)
 		if err != nil {
 			return err
 		}
-		said.Refused = result.Refused
+		said.Refused, said.Saved = result.Refused, typed.saved
 		if action.Verb == runs.Clear && !result.Refused {
 			next = requestPath(url.PathEscape(action.Subject)) // the card leaves the list, and Recheck with it
 		}
 		for _, span := range result.Say {
 			said.Text += span.Text
 		}
-		if result.Refused && result.Prompt == nil && text != "" && !fromScript(r) {
+		if result.Refused && result.Prompt == nil && typed.text != "" && !typed.saved && !fromScript(r) {
 			// The page that holds the text is about to be replaced.
 			if ids.Kind(action.Subject) == task.Kind {
 				asking, err = v.framed(v.draftPage(action))
@@ -152,6 +160,9 @@ func (v visit) prompt(a mediation.Action, prompt mediation.Prompt) *promptView {
 	if prompt.Verb == clarify.VerbOther {
 		view.Card, view.Question = a.Subject, clarify.Place(prompt.Arg)
 	}
+	if prompt.Verb == consent.NoteVerb {
+		view.Card, view.About = a.Subject, ""
+	}
 	return view
 }
 
@@ -166,8 +177,8 @@ func (v visit) promptPage(a mediation.Action, view *promptView) (page, error) {
 		return p, err
 	}
 	if view.verb == consent.NoteVerb {
-		view.About = ""
-		view.Instruction, view.Submit = "Your reason. The asker gets it with the denial.", "Deny with this note"
+		view.Instruction = "Your note. It goes with your Approve or Deny, and changes nothing that runs."
+		view.Submit = "Save the note"
 		if p.Request.Card.State == string(consent.Denied) {
 			view.Instruction, view.Submit = "Your reason for the denial.", "Save the reason"
 		}

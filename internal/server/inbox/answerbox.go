@@ -4,21 +4,25 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/consent/clarify"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
-// pressBesideBox takes any button of a card on which a box for an answer is open. The box is
+// pressBesideBox takes any button of a card on which a box for an answer or a note is open. The box is
 // part of the card's form, so its text comes with each of them, with or without the script.
 func (in *inbox) pressBesideBox(w http.ResponseWriter, r *http.Request) error {
 	box, ok := mediation.ParseButton(r.PostForm.Get("box"))
-	if !ok || box.Verb != clarify.VerbOther {
+	if !ok || box.Verb != clarify.VerbOther && box.Verb != consent.NoteVerb {
 		return errNotFound
 	}
 	text, err := typedText(r)
 	if err != nil {
 		return err
+	}
+	if box.Verb == consent.NoteVerb {
+		return in.pressBesideNote(w, r, box, &draft{text: text})
 	}
 	button, send := r.PostForm.Get("button"), r.PostForm.Has("send")
 	if send {
@@ -31,7 +35,7 @@ func (in *inbox) pressBesideBox(w http.ResponseWriter, r *http.Request) error {
 	}
 	typed := strings.TrimSpace(text) != ""
 
-	return in.act(w, r, button, text, func(tx *store.Tx, a mediation.Action) (result mediation.Result, err error) {
+	apply := func(tx *store.Tx, a mediation.Action) (result mediation.Result, err error) {
 		if a.Subject != box.Subject {
 			return result, errNotFound
 		}
@@ -52,5 +56,6 @@ func (in *inbox) pressBesideBox(w http.ResponseWriter, r *http.Request) error {
 			result.Prompt = &mediation.Prompt{Verb: box.Verb, Arg: box.Arg, About: r.PostForm.Get("about")}
 		}
 		return result, err
-	})
+	}
+	return in.act(w, r, button, &draft{text: text}, apply)
 }

@@ -16,6 +16,7 @@ func TestAuditPageSearchesLinksAndKeepsToWhatConcernsAMember(t *testing.T) {
 	mine := g.Ask(client.NewRequest{Title: "Deploy <b>api</b>?"}).ID
 	private := g.Ask(client.NewRequest{Title: "Read the payroll?", To: []string{"member"}}).ID
 	v.note(mine, "Not on a <i>Friday")
+	v.press("deny", mine)
 
 	for _, query := range []string{"text=friday", "type=request.denied", "type=request&actor=Owner"} {
 		found := v.get("/audit?"+query).shows(t, 200, "Deploy <b>api</b>?", "request.denied", "by owner in the inbox", "Not on a <i>Friday")

@@ -91,6 +91,9 @@ func byKeyboard(t *testing.T, g *gatewaytest.Gateway, b tab) {
 	b.do(chromedp.KeyEvent("\r"))
 	b.until(`document.activeElement.matches("textarea")`)
 	b.do(chromedp.KeyEvent("Not today\t\r"))
+	b.untilText("#"+id, "Approve unchanged")
+	b.tabTo(button("deny", id))
+	b.do(chromedp.KeyEvent("\r"))
 	if got := g.Settled(id); got.State != client.Denied || got.Decision.Reason != "Not today" {
 		t.Fatalf("got %s, %+v", got.State, got.Decision)
 	}

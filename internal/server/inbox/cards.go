@@ -67,6 +67,8 @@ type diffLine struct{ Change, Text string }
 type buttonView struct {
 	Label, Data, Tone, Key string
 	Ticks, Ticked          bool
+	// Approves marks a button to which the style sheet adds "unchanged" while the box for a note is open.
+	Approves bool
 }
 
 type moment struct{ Machine, Text string }
@@ -136,6 +138,8 @@ func arrange(c card.Card) cardView {
 	}
 	for _, b := range slices.Concat(c.Buttons...) {
 		button := buttonView{Label: withoutIcon(b.Label), Data: b.Data, Tone: toneClasses[b.Tone], Key: b.Key}
+		action, _ := mediation.ParseButton(b.Data)
+		button.Approves = action.Verb == consent.Approve && b.Label != consent.ApproveUnchanged
 		switch b.Role {
 		case card.RoleChoice, card.RoleUnticked:
 			button.Label, button.Ticks = b.Label, b.Role == card.RoleUnticked // any emoji is the agent's own

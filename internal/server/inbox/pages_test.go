@@ -30,13 +30,13 @@ func TestEachButtonSettlesItsOwnRequestAndALateTapIsToldTheTruth(t *testing.T) {
 	}
 }
 
-func TestANoteDeniesAndOnlyTheDenierAddsToIt(t *testing.T) {
+func TestANoteGoesWithItsDenialAndOnlyTheDenierAddsToIt(t *testing.T) {
 	g := gatewaytest.Start(t, nil)
 	v, other := signIn(t, g, g.Owner), signIn(t, g, g.Person("default", "member"))
 	r := g.Ask(client.NewRequest{Title: "Deploy?", To: []string{"owner", "member"}})
 	page := "/requests/" + r.ID
 
-	v.tap("/", "Add a note").shows(t, 200, "Deny with this note")
+	v.tap("/", "Add a note").shows(t, 200, "Save the note")
 	v.note(r.ID, " ").shows(t, 200, "A note must be text")
 	v.note(r.ID, "\xff").shows(t, 400, "not valid UTF-8")
 	long := strings.Repeat("😀", 32_001)
@@ -46,7 +46,8 @@ func TestANoteDeniesAndOnlyTheDenierAddsToIt(t *testing.T) {
 		t.Fatalf("the request is %s", state)
 	}
 
-	v.note(r.ID, "yes\r\nbut later").shows(t, 200, "Your note is saved")
+	v.note(r.ID, "yes\r\nbut later").shows(t, 200, "Your note is on the card", "Note from owner", "Approve unchanged")
+	v.tap(page, "Deny")
 	v.tap(page, "Add a reason").shows(t, 200, "Save the reason")
 	v.note(r.ID, "Monday").shows(t, 200, "Timeline", "Asked by cli", "Denied by owner in the inbox", "Reason added by owner")
 	other.get(page).lacks(t, "Add a reason")
@@ -110,6 +111,7 @@ func TestAnAgentsTextStaysTextAndItsFilesAreOnlyDownloaded(t *testing.T) {
 	})
 	v := signIn(t, g, g.Owner)
 	v.note(r.ID, markup)
+	v.press("deny", r.ID)
 	must(g.Agent.Notify(t.Context(), client.NewNotification{Text: markup}, ""))
 	for _, path := range []string{"/requests/" + r.ID, "/history", "/notifications"} {
 		page := v.get(path).shows(t, 200, markup)

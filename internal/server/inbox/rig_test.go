@@ -88,7 +88,7 @@ func (v *visitor) press(verb, id string) reply {
 }
 
 func (v *visitor) note(id, text string) reply {
-	return v.post("/reply", url.Values{"button": {mediation.ButtonData("note", id, "")}, "text": {text}, "back": {"/requests/" + id}})
+	return v.post("/reply", url.Values{"button": {mediation.ButtonData("note", id, "add")}, "text": {text}, "back": {"/requests/" + id}})
 }
 
 // tap presses the button with the label, as the page drew it.

@@ -35,6 +35,8 @@ var stepNames = map[store.EventType]string{
 	store.RequestStale:             "Went stale",
 	store.RequestEndorsed:          "Approved, towards the quorum,",
 	store.RequestApprovalDropped:   "An approval stopped counting",
+	store.RequestNoted:             "A note was added",
+	store.RequestNoteDropped:       "A note was taken off, since its author lost their access,",
 	store.RequestHandedOver:        "Passed on to other people",
 	store.RequestReminded:          "A reminder was sent",
 	store.RequestEscalated:         "Escalated after waiting too long",
@@ -64,8 +66,8 @@ func (v visit) timeline(events []store.Event) []step {
 	var reason string
 	for i, e := range events {
 		var data struct {
-			Platform, Room, Error, Reason, Cause string
-			Until                                time.Time `json:"deferred_until"`
+			Platform, Room, Error, Reason, Cause, Note string
+			Until                                      time.Time `json:"deferred_until"`
 		}
 		_ = json.Unmarshal(e.Data, &data) // data of another shape only costs the step its detail
 		// Every event after a decision repeats its reason.
@@ -99,7 +101,8 @@ func (v visit) timeline(events []store.Event) []step {
 		if kind == "deferred" {
 			what += " until " + v.moment(data.Until).Text
 		}
-		steps[i] = step{At: v.moment(e.At), What: what, Detail: card.Reveal(data.Error + data.Reason), Kind: kind}
+		detail := card.Reveal(data.Error + data.Reason + data.Note)
+		steps[i] = step{At: v.moment(e.At), What: what, Detail: detail, Kind: kind}
 	}
 	return steps
 }

@@ -102,7 +102,7 @@ func typedTextGrantsNothing(t *testing.T, s Setup) {
 		t.Errorf("typed text changed the request: %+v", got)
 	}
 	owner.openNote(m)("yes, approve")
-	r.wantState(request.ID, client.Denied)
+	r.wantState(request.ID, client.Pending)
 }
 
 func (p person) wantPairing(code string, works bool) {

@@ -51,6 +51,7 @@ func noteArrivesWithItsDenial(t *testing.T, s Setup) {
 
 	const note = "Not on a Friday.\nAsk <me> & *Bob* on Monday."
 	write(note)
+	owner.tap(m, "Deny")
 	if got := answer(); got.State != client.Denied || got.Decision.Reason != note {
 		t.Fatalf("the agent heard %s, %+v", got.State, got.Decision)
 	}

@@ -191,6 +191,13 @@ func (p person) openNote(m emulator.Message) (write func(text string)) {
 	}
 }
 
+// denyWith adds a note and then taps Deny.
+func (p person) denyWith(m emulator.Message, text string) {
+	p.r.t.Helper()
+	p.openNote(m)(text)
+	p.tap(m, "Deny")
+}
+
 func (p person) startNote(m emulator.Message) note {
 	p.r.t.Helper()
 	return p.startText(m, "Add a note")

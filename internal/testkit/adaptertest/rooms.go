@@ -183,6 +183,7 @@ func noteInARoomIsOnlyItsOpenersToWrite(t *testing.T, s Setup) {
 	r.wantState(request.ID, client.Pending)
 
 	ann.fillIn(n, "The tests are red")
+	ann.tap(m, "Deny")
 	if got := r.wantState(request.ID, client.Denied).Decision; got.By.ID != ann.ID || got.Reason != "The tests are red" {
 		t.Errorf("the decision is %+v", got)
 	}
@@ -227,7 +228,7 @@ func cardStaysInItsTopic(t *testing.T, s Setup) {
 	m := ops.card(request.ID)
 	ops.fileBefore(m)
 	ops.forge("a button moved to another room's card", other, request.ID)
-	ops.openNote(m)("Not today")
+	ops.denyWith(m, "Not today")
 	r.wantText(ops.reply(m, "Nor tomorrow").Text, "saved")
 	if edited := ops.closedCard(request.ID, "Denied by", "Nor tomorrow"); edited.ID != m.ID {
 		t.Errorf("the card went from %+v to %+v", m, edited)

@@ -86,7 +86,7 @@ func laterReasonReachesTheMailbox(t *testing.T, s Setup) {
 	r, owner := startPaired(t, s)
 	task := owner.startTask("Release")
 	request, noted := r.Ask(client.NewRequest{Title: "Deploy?", TaskID: task.ID}), r.Ask(client.NewRequest{Title: "Tag?", TaskID: task.ID})
-	owner.openNote(owner.card(noted.ID))("This came with its denial")
+	owner.denyWith(owner.card(noted.ID), "This came with its denial")
 	m := owner.card(request.ID)
 	owner.tap(m, "Deny")
 	r.chat.Reply(owner.user, m, "The tests are red")

@@ -96,6 +96,9 @@ func textStaysText(t *testing.T, s Setup) {
 			owner.wantInert()
 
 			owner.openNote(m)(text + " no.")
+			owner.card(request.ID, "Note from", text+" no.")
+			owner.wantInert()
+			owner.tap(m, "Deny")
 			owner.closedCard(request.ID, "Denied by", text+" no.")
 			_, err := r.Agent.Notify(t.Context(), client.NewNotification{Text: text + " done."}, "")
 			r.check(err)
@@ -254,7 +257,7 @@ func credentialsAreMaskedEverywhere(t *testing.T, s Setup) {
 	content.Attachments = []string{r.upload(token, []byte("data"))}
 	request, err := r.Agent.Create(t.Context(), content, token)
 	r.check(err)
-	owner.openNote(owner.card(request.ID))("No")
+	owner.denyWith(owner.card(request.ID), "No")
 
 	shell := func(token string) client.Request {
 		return r.Ask(client.NewRequest{Title: "Run?", Tool: &client.Tool{Name: "Bash", Input: r.json(map[string]string{"command": "TOKEN=" + token + ";rm -rf data"})}})

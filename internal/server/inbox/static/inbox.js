@@ -274,7 +274,7 @@ async function submit(event) {
     const prompt = card.querySelector(".prompt");
     if (answer.prompt) {
       openPrompt(card, answer.prompt);
-    } else if (prompt && !answer.refused && (textOf(prompt).form === form || !textOf(prompt).value)) {
+    } else if (prompt && (answer.saved || !answer.refused) && (textOf(prompt).form === form || !textOf(prompt).value)) {
       closePrompt(prompt);
     }
   } catch {
