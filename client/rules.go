@@ -13,6 +13,7 @@ const NoRules = "none"
 type RuleSet struct {
 	Version string `json:"version" doc:"It changes whenever the items do."`
 	Items   []Rule `json:"items"`
+	Agent   string `json:"agent,omitempty" doc:"The agent's name, for a rule's expression."`
 }
 
 // Rule is as much of one of the gateway's rules as an agent is told.
@@ -22,6 +23,7 @@ type Rule struct {
 	Reason   string   `json:"reason,omitempty"`
 	Tools    []string `json:"tools,omitempty"`
 	Commands []string `json:"commands,omitempty"`
+	When     string   `json:"when,omitempty" doc:"An expression that must hold too."`
 }
 
 // Rules returns the agent's rules.

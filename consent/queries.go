@@ -23,6 +23,8 @@ const (
 	selectHeld   = fromRequests + ` WHERE workspace_id = $1 AND held_until IS NOT NULL ORDER BY id`
 	selectOpen   = fromRequests + ` WHERE workspace_id = $1 AND state = 'pending' ORDER BY id`
 
+	selectAfter = fromRequests + ` WHERE workspace_id = $1 AND id > $2 ORDER BY id LIMIT $3`
+
 	// A page is the $3 newest requests whose id is below $2.
 	page     = ` AND id < $2 ORDER BY id DESC LIMIT $3`
 	ofAgent  = fromRequests + ` WHERE agent_id = $1`

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/store"
 )
@@ -45,34 +46,28 @@ func (t Terms) strict() bool { return t.Quorum > 1 || len(t.Barred) > 0 }
 
 // sample returns content as rules see it.
 func (c Content) sample(agent string) rule.Sample {
-	s := rule.Sample{Agent: agent, Labels: c.Labels, Questions: kinds[c.Kind].TakesAnswers}
+	s := rule.Sample{Agent: agent, Labels: c.Labels, RequestedBy: c.RequestedBy, Questions: kinds[c.Kind].TakesAnswers}
 	if c.Tool != nil {
 		s.Tool, s.Input = c.Tool.Name, c.Tool.Input
 	}
+	if c.Origin != nil {
+		s.Host, s.Dir = c.Origin.Host, c.Origin.Dir
+	}
 	if c.Command != nil {
-		s.Argv, s.Program = c.Command.Argv, c.Command.Path
+		s.Argv, s.Program, s.Host, s.Dir = c.Command.Argv, c.Command.Path, c.Command.Host, c.Command.Dir
 	}
 	return s
 }
 
-// Rules has each workspace's rules under its name.
-type Rules map[string]rule.List
-
-// NewRules sorts rules by their workspace.
-func NewRules(all rule.List) Rules {
-	rules := Rules{}
-	for _, r := range all {
-		rules[r.Workspace] = append(rules[r.Workspace], r)
-	}
-	return rules
-}
+// Rules are those in force, in all workspaces.
+type Rules struct{ *rule.Set }
 
 func (rules Rules) of(tx *store.Tx, workspaceID string) (rule.List, error) {
-	if len(rules) == 0 {
+	if len(rules.All()) == 0 {
 		return nil, nil
 	}
 	name, err := directory.WorkspaceKey(tx, workspaceID)
-	return rules[name], err
+	return rules.In(name), err
 }
 
 // Rules returns those of a workspace.
@@ -95,7 +90,15 @@ func (rules Rules) Forbids(tx *store.Tx, r Request) (string, error) {
 	if met == nil || met.Action != rule.Deny {
 		return "", err
 	}
-	return strings.TrimSuffix(ruleDecider(met).title()+" denies it: "+met.Reason, ": "), err
+	return strings.TrimSuffix(ruleDecider(met).title()+" denies it: "+r.ruleReason(met), ": "), err
+}
+
+// ruleReason is the rule's reason, and also says so if the rule holds only because it could not be checked.
+func (r Request) ruleReason(met *rule.Rule) string {
+	if doubt := met.Doubt(r.Content.sample(r.AgentName)); doubt != nil {
+		return strings.TrimSpace(met.Reason + " (The rule could not be checked: " + mask.Text(doubt.Error()) + ".)")
+	}
+	return met.Reason
 }
 
 func ruleDecider(met *rule.Rule) Decider {
@@ -119,6 +122,8 @@ func (c Content) verdict(met *rule.Rule) State {
 type Rehearsal struct {
 	// Misses has, for each rule ahead of Rule, the condition that is not met.
 	Misses []string
+	// Sample is the request as the rules saw it.
+	Sample rule.Sample
 	// Rule is nil if none is met.
 	Rule     *rule.Rule
 	State    State
@@ -130,8 +135,8 @@ type Rehearsal struct {
 // The agent need not exist. With a refusal, the Misses and the Rule still hold.
 func Rehearse(tx *store.Tx, rules rule.List, from directory.Agent, d Draft) (out Rehearsal, err error) {
 	r := d.request(from)
-	sample := r.Content.sample(from.Name)
-	out.Misses, out.Rule = rules.Misses(sample), rules.Match(sample)
+	out.Sample = r.Content.sample(from.Name)
+	out.Misses, out.Rule = rules.Misses(out.Sample), rules.Match(out.Sample)
 	if r.Audience, err = directory.Address(tx, from, r.Content.To); err == nil {
 		err = r.route(tx, out.Rule)
 	}
@@ -145,7 +150,7 @@ func (r *Request) decideByRule(tx *store.Tx, met *rule.Rule) error {
 	if verdict == Pending {
 		return nil
 	}
-	r.Reason = met.Reason
+	r.Reason = r.ruleReason(met)
 	return r.decideAtOnce(tx, verdict, ruleDecider(met))
 }
 

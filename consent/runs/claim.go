@@ -32,7 +32,7 @@ func (s *Service) Take(tx *store.Tx, agent directory.Agent, id string, c Claim) 
 
 // TakeOwn is Take for a request that the gateway carries out itself, to which no rule applies.
 func TakeOwn(tx *store.Tx, agent directory.Agent, id string, c Claim) error {
-	_, err := c.take(tx, agent, id, nil, true)
+	_, err := c.take(tx, agent, id, consent.Rules{}, true)
 	return err
 }
 

@@ -54,14 +54,17 @@ type app struct {
 func Main(platforms ...mediation.Driver) int {
 	a := &app{platforms: platforms, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+	root := a.root()
+	// The server has its own use for SIGHUP, and under nohup it is ignored.
+	chosen, _, _ := root.Find(os.Args[1:])
+	if chosen.Name() != "serve" && !signal.Ignored(syscall.SIGHUP) {
 		signals = append(signals, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	cmd, err := a.root().ExecuteContextC(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		// `ask "$title" && ./deploy` must not pass when the title is -h. `gateway help ask` exits 0.
 		help, _ := cmd.Flags().GetBool("help")

@@ -78,7 +78,7 @@ func (a *app) printCheck(c doctor.Check) {
 
 // examine runs every check. It sends no test card if the timeout is zero.
 func (a *app) examine(ctx context.Context, report *doctor.Report, to []string, timeout time.Duration) {
-	cfg, err := a.config()
+	cfg, err := a.configWithRules()
 	if err != nil {
 		fix := "Correct that line or variable, and run this again."
 		if errors.Is(err, os.ErrPermission) {

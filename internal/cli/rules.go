@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/rule"
 )
 
@@ -26,16 +27,25 @@ func (a *app) rulesCommand() *cobra.Command {
 		Use:   "rules",
 		Short: "List the rules in gateway.toml, and try a request against them",
 		Long: `List the rules in gateway.toml, in the order in which they are tried.
-A running gateway follows the rules as they were when it started.`,
+A running gateway follows the rules as they were when it started, or at "gateway rules reload".`,
 		Example: `  gateway rules
   gateway rules check --agent ci --label env=production -- ./deploy`,
 		RunE: a.listRules,
 	}
-	return withList(cmd, "List the rules", a.checkRulesCommand())
+	return withList(cmd, "List the rules", a.checkRulesCommand(), a.reloadRulesCommand())
+}
+
+// configWithRules is config for a command that uses the rules, whose expressions must then be sound.
+func (a *app) configWithRules() (config.Config, error) {
+	cfg, err := a.config()
+	if err == nil {
+		err = cfg.CheckRules()
+	}
+	return cfg, err
 }
 
 func (a *app) listRules(*cobra.Command, []string) error {
-	cfg, err := a.config()
+	cfg, err := a.configWithRules()
 	if err != nil {
 		return err
 	}
@@ -47,6 +57,9 @@ func (a *app) listRules(*cobra.Command, []string) error {
 			if text := condition(r, name); text != "" {
 				conditions = append(conditions, name+" "+text)
 			}
+		}
+		if r.When != nil {
+			conditions = append(conditions, strings.Join(strings.Fields(r.When.Text), " "))
 		}
 		when := cmp.Or(strings.Join(conditions, "; "), "always")
 		l := listedRule{r.Name, r.Line, r.Workspace, when, r.Action, effect(r)}

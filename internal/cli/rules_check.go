@@ -22,15 +22,17 @@ import (
 )
 
 type sampleFlags struct {
-	agent, tool, script, file string
-	labels                    []string
-	request                   client.NewRequest
+	agent, tool, input, script, file string
+	labels                           []string
+	request                          client.NewRequest
 }
 
 // ruleCheck is what would become of a sample request.
 type ruleCheck struct {
 	Missed []missedRule `json:"missed,omitempty"`
 	Rule   string       `json:"rule,omitempty"`
+	// Doubt says why the rule's expression could not be checked, which counts as meeting it.
+	Doubt string `json:"doubt,omitempty"`
 	// Outcome is approved, denied, pending or refused, and empty if there was no sample.
 	Outcome     string   `json:"outcome,omitempty"`
 	Reason      string   `json:"reason,omitempty"`
@@ -61,35 +63,48 @@ func (a *app) checkRulesCommand() *cobra.Command {
 would be asked. Nobody is asked, and nothing is run. With no sample, it only
 looks for names in the rules that the gateway does not know.
 
+With --since, it lists the past requests that the file would have decided
+otherwise, or put to other people.
+
 Exit status: 0, or 1 if a name is not known or the request would be refused.`,
 		Example: `  gateway rules check
   gateway rules check --agent ci --label env=production --requested-by owner -- ./deploy
   gateway rules check --agent claude-code --script 'git fetch && git push --force'
-  gateway rules check --agent ci --file request.json`,
+  gateway rules check --tool refund --input '{"amount": 20}'
+  gateway rules check --agent ci --file request.json
+  gateway rules check --since 30d`,
 		RunE: func(cmd *cobra.Command, argv []string) error { return a.checkRules(cmd, &f, argv) },
 	}
 	addWorkspaceFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.agent, "agent", "cli", "the `name` of the agent that asks")
 	flags.StringVar(&f.tool, "tool", "", "the full `name` of the tool that it wants to call")
+	flags.StringVar(&f.input, "input", "", "the tool's input, as `JSON`")
 	flags.StringVar(&f.script, "script", "", "the shell `script` that the tool runs; the tool is then Bash by default")
 	flags.StringArrayVar(&f.labels, "label", nil, "a `NAME=VALUE`; may be repeated")
 	flags.StringSliceVar(&f.request.To, "to", nil, "the `names` that the agent gives")
 	flags.IntVar(&f.request.Quorum, "quorum", 0, "the `number` of approvals that the agent asks for")
 	flags.StringVar(&f.request.RequestedBy, "requested-by", "", "the `name` or alias on whose behalf it asks")
 	flags.StringVar(&f.file, "file", "", "a `file` with the body of POST /v1/requests; - reads stdin")
+	flags.String("since", "", "try the requests made since an `age` such as 30d, or a date, instead of a sample")
 	for _, name := range sampleParts {
 		cmd.MarkFlagsMutuallyExclusive("file", name)
+		cmd.MarkFlagsMutuallyExclusive("since", name)
 	}
+	cmd.MarkFlagsMutuallyExclusive("since", "file")
+	cmd.MarkFlagsMutuallyExclusive("input", "script")
 	return cmd
 }
 
-var sampleParts = []string{"tool", "script", "label", "to", "quorum", "requested-by"}
+var sampleParts = []string{"tool", "input", "script", "label", "to", "quorum", "requested-by"}
 
 func (a *app) checkRules(cmd *cobra.Command, f *sampleFlags, argv []string) error {
-	cfg, err := a.config()
+	cfg, err := a.configWithRules()
 	if err != nil {
 		return err
+	}
+	if given(cmd, "since") {
+		return a.replayRules(cmd, cfg.Rules, argv)
 	}
 	draft, err := f.draft(cmd, a, argv)
 	if err != nil {
@@ -126,6 +141,8 @@ func (f *sampleFlags) draft(cmd *cobra.Command, a *app, argv []string) (d consen
 		return d, usage(cmd, "--file goes with no program")
 	case len(argv) == 1 && strings.Contains(argv[0], " ") && cmd.ArgsLenAtDash() < 0:
 		return d, usage(cmd, "give a shell script with --script, or a program and its arguments after --")
+	case f.input != "" && f.tool == "":
+		return d, usage(cmd, "--input needs --tool")
 	case f.file != "":
 		if r, err = a.readSample(cmd, f.file); err != nil {
 			return d, err
@@ -136,6 +153,9 @@ func (f *sampleFlags) draft(cmd *cobra.Command, a *app, argv []string) (d consen
 	if f.tool != "" || f.script != "" {
 		r.Tool = &client.Tool{Name: cmp.Or(f.tool, "Bash")}
 	}
+	if f.input != "" {
+		r.Tool.Input = json.RawMessage(f.input)
+	}
 	if f.script != "" {
 		r.Tool.Input, _ = json.Marshal(map[string]string{"command": f.script}) // a map of strings cannot fail
 	}
@@ -143,7 +163,7 @@ func (f *sampleFlags) draft(cmd *cobra.Command, a *app, argv []string) (d consen
 		Kind: r.Kind, Title: cmp.Or(r.Title, "Sample"),
 		Tool: (*consent.Tool)(r.Tool), Command: (*consent.Command)(r.Command),
 		Labels: map[string]string{}, To: r.To, Quorum: r.Quorum, RequestedBy: r.RequestedBy, AlwaysAsk: r.AlwaysAsk,
-		Attended: r.Attended,
+		Attended: r.Attended, Origin: (*consent.Origin)(r.Origin),
 	}
 	for _, label := range f.labels {
 		name, value, ok := strings.Cut(label, "=")
@@ -186,11 +206,15 @@ func (c *ruleCheck) rehearse(tx *store.Tx, all rule.List, agent directory.Agent,
 	rules := slices.DeleteFunc(slices.Clone(all), func(r rule.Rule) bool { return r.Workspace != key })
 	got, err := consent.Rehearse(tx, rules, agent, d)
 	for i, key := range got.Misses {
-		c.Missed = append(c.Missed, missedRule{rules[i].Name, rules[i].Line, key, whyMissed(rules[i], key)})
+		why := whyMissed(rules[i], key, got.Sample)
+		c.Missed = append(c.Missed, missedRule{rules[i].Name, rules[i].Line, key, why})
 	}
 	c.met = got.Rule
 	if c.met != nil {
 		c.Rule = c.met.Name
+		if doubt := c.met.Doubt(got.Sample); doubt != nil {
+			c.Doubt = doubt.Error()
+		}
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		c.Outcome, c.Reason = refusedOutcome, refusal.Message
@@ -212,12 +236,17 @@ func (c *ruleCheck) rehearse(tx *store.Tx, all rule.List, agent directory.Agent,
 	return err
 }
 
-func whyMissed(r rule.Rule, key string) string {
+func whyMissed(r rule.Rule, key string, sample rule.Sample) string {
+	doubt := r.Doubt(sample)
 	switch want := condition(r, key); {
 	case key == "kind":
 		return "questions are only routed"
+	case key == "when" && doubt != nil:
+		return "it cannot be checked, since " + doubt.Error()
+	case key == "when":
+		return "it wants " + r.When.Text
 	case want == "":
-		return "it allows a tool, and the request also has a command"
+		return "it names no command, and the request also has one"
 	case key == "command" && r.Action == rule.Allow:
 		return "it wants a plain command that runs nothing but " + want
 	default:
@@ -234,6 +263,9 @@ func (c *ruleCheck) lines() (lines []string) {
 		say("Meets %q (line %d): %s.", c.Rule, c.met.Line, strings.TrimSuffix(effect(*c.met), "."))
 	} else if c.Outcome != "" {
 		say("Meets no rule.")
+	}
+	if c.Doubt != "" {
+		say("It counts as met because it cannot be checked: %s.", c.Doubt)
 	}
 	switch c.Outcome {
 	case "":

@@ -4,8 +4,10 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"os/signal"
 	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -24,12 +26,12 @@ func (a *app) serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Run the gateway",
 		Long: "Run the gateway. It needs no settings, and prints a one-time link to the web inbox\n" +
-			"and how to pair each chat app that is on.",
+			"and how to pair each chat app that is on. SIGHUP makes it read its rules afresh.",
 		Example: `  gateway serve
   gateway serve --listen :8787 --public-url https://gateway.example.com`,
 		Args: none,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := a.config()
+			cfg, err := a.configWithRules()
 			if err != nil {
 				return err
 			}
@@ -56,11 +58,16 @@ func (a *app) serveCommand() *cobra.Command {
 }
 
 func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
 	log := a.logger(cfg)
 	g := &greeter{app: a, log: log, logOnly: cfg.LogJSON, greeted: map[string]bool{}}
 	opts := server.Options{
 		Config: cfg, Version: version().Version, Logger: log, StepEnviron: a.withoutTokens(os.Environ(), cfg.Token),
 		OnStatus:       func(status mediation.Status) { g.platform(ctx, status) },
+		LoadRules:      a.rereadRules,
 		OnSkillsChange: func() { relinkSkills(cfg.Home, log) },
 	}
 	for _, p := range a.platforms {
@@ -87,18 +94,12 @@ func (a *app) serve(ctx context.Context, cfg config.Config) (err error) {
 		return err
 	}
 	relinkSkills(cfg.Home, log)
-	// The server starts even if the rules have names that nobody has, since those may be added while it runs.
-	unknown, err := store.Fetch(ctx, g.server.DB, admin.Rules(cfg.Rules).UnknownNames)
-	if err != nil && ctx.Err() == nil {
-		log.Error("cannot check the names in the rules", "error", err)
-	}
-	for _, problem := range unknown {
-		log.Warn("a rule has a name that is not known", "problem", problem)
-	}
+	g.server.WarnOfUnknownNames(ctx)
 	if err := g.inbox(ctx, cfg.Home, len(opts.Adapters)+len(opts.Misconfigured) > 0); err != nil {
 		g.server.Close()
 		return err
 	}
+	go reloadOn(ctx, hangups, g.server, stop)
 	return g.server.Run(ctx)
 }
 

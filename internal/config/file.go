@@ -22,6 +22,8 @@ type entry struct {
 	key
 	line int
 	text string
+	// exact is the text with any quotes at its ends, which only an expression means to have.
+	exact string
 	// isList marks a list, which only rules and groups take.
 	isList bool
 	list   []string
@@ -126,6 +128,7 @@ func parseEntries(data []byte) ([]entry, error) {
 			key:    key{strings.Join(path[:last], "."), path[last]},
 			line:   lineOf(value.Next()),
 			text:   CleanSecret(string(value.Data)),
+			exact:  string(value.Data),
 			isList: value.Kind == unstable.Array || value.Kind == unstable.InlineTable,
 		}
 		for items := value.Children(); e.isList && items.Next(); {

@@ -134,6 +134,8 @@ func (e entry) setIn(r *rule.Rule) (err error) {
 		for _, pattern := range values {
 			r.Commands = append(r.Commands, strings.Join(strings.Fields(pattern), " "))
 		}
+	case "rules.when":
+		r.When, err = e.expression()
 	case "rules.to":
 		r.To, err = e.names()
 	case "rules.escalate_to":
@@ -142,6 +144,28 @@ func (e entry) setIn(r *rule.Rule) (err error) {
 		return e.apply(ruleSettings(r))
 	}
 	return err
+}
+
+func (e entry) expression() (*rule.When, error) {
+	if e.isList {
+		return nil, fmt.Errorf("%s: want one expression; join several with && or ||", e.key)
+	}
+	return rule.NewWhen(strings.TrimFunc(e.exact, isPadding), e.line), nil
+}
+
+// CheckRules names each expression that is wrong. Load leaves that out, since every hook would pay for it.
+func (c Config) CheckRules() error {
+	var problems []error
+	for _, r := range c.Rules {
+		if r.When == nil {
+			continue
+		}
+		if err := r.When.Check(); err != nil {
+			path := SettingsPath(c.Home)
+			problems = append(problems, fmt.Errorf("%s:%d: rule %q: when: %w", path, r.When.Line, r.Name, err))
+		}
+	}
+	return errors.Join(problems...)
 }
 
 // ruleSettings lists a rule's keys. Those that take lists are here only to be suggested.
@@ -159,7 +183,7 @@ func ruleSettings(r *rule.Rule) []setting {
 		field(rulesTable, "remind_after", &r.RemindAfter, parseDelay),
 		field(rulesTable, "escalate_after", &r.EscalateAfter, parseDelay),
 	}
-	for _, name := range []string{"agent", "tool", "command", "labels", "to", "escalate_to"} {
+	for _, name := range []string{"agent", "tool", "command", "labels", "when", "to", "escalate_to"} {
 		settings = append(settings, setting{key: key{rulesTable, name}})
 	}
 	return settings
@@ -187,7 +211,7 @@ func completeRule(r *rule.Rule, groups map[string][]string) (err error) {
 		return errors.New(`it needs action = "allow", "deny" or "route"`)
 	case r.Action != rule.Route && routes:
 		return errors.New(`to, quorum, self_approval, reminders and escalation go only with action = "route"`)
-	case r.Action == rule.Allow && len(r.Agents)+len(r.Tools)+len(r.Commands)+len(r.Labels) == 0:
+	case r.Action == rule.Allow && len(r.Agents)+len(r.Tools)+len(r.Commands)+len(r.Labels) == 0 && r.When == nil:
 		return errors.New(`it would allow everything; if that is meant, write agent = "*"`)
 	case (r.EscalateAfter > 0) != (len(r.EscalateTo) > 0):
 		return errors.New("escalate_after and escalate_to go together")

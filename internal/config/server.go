@@ -19,6 +19,8 @@ import (
 const (
 	// WakePath is the server's route for ServerInfo.Wake.
 	WakePath = "/internal/wake"
+	// ReloadPath is the server's route for ServerInfo.ReloadRules.
+	ReloadPath = "/internal/reload-rules"
 	// lockTimeout outlasts a command that is only looking whether the lock is held.
 	lockTimeout = time.Second
 )
@@ -31,7 +33,7 @@ type ServerInfo struct {
 	// URL reaches the server from its own machine, and PublicURL from a person's browser.
 	URL       string `json:"url"`
 	PublicURL string `json:"public_url"`
-	// Key admits a call to Wake.
+	// Key admits a call to Wake or ReloadRules.
 	Key  string `json:"key"`
 	Bots []Bot  `json:"bots"`
 }
@@ -90,6 +92,27 @@ func (info ServerInfo) Wake(ctx context.Context) error {
 	defer cancel()
 	_, err := info.Call(ctx, http.MethodPost, WakePath, http.StatusNoContent)
 	return err
+}
+
+// Reload is what came of reading the rules afresh.
+type Reload struct {
+	// Problem, if set, says why the file was refused.
+	Problem string `json:"problem,omitempty"`
+	// Rules counts those in force.
+	Rules int `json:"rules"`
+	// Unknown lists the names in them that nobody has.
+	Unknown []string `json:"unknown_names,omitempty"`
+}
+
+// ReloadRules has the server read its rules and groups afresh.
+func (info ServerInfo) ReloadRules(ctx context.Context) (result Reload, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	body, err := info.Call(ctx, http.MethodPost, ReloadPath, http.StatusOK)
+	if err == nil {
+		err = json.Unmarshal(body, &result)
+	}
+	return result, err
 }
 
 // Call asks the server directly, through no proxy, and returns the body of an answer that has the wanted status.

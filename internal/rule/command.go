@@ -17,6 +17,8 @@ type reading struct {
 	certain [][]string
 	// possible has each command that may run.
 	possible []command
+	// argv has the words of the one program that will be started, or is nil if there is no such one.
+	argv []string
 }
 
 // command is the text of one command, without its quotes. It may hold others, as "ssh host 'a; b'" does.
@@ -57,6 +59,9 @@ func read(s Sample) *reading {
 		if parts == nil { // the call does more than run a plain chain of commands
 			r.certain = nil
 		}
+	}
+	if len(r.certain) == 1 && !otherProgram {
+		r.argv = r.certain[0]
 	}
 	if otherProgram || strings.Contains(strings.Join(scripts, " "), maskMark) {
 		r.certain = nil

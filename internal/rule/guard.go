@@ -6,10 +6,10 @@ import (
 )
 
 // Guards reports whether the rule applies before every call of a hooked agent. It does if it denies or
-// routes, and names a tool or a command. Any other sees only what is asked, or each read would raise a card.
-func (r Rule) Guards() bool {
-	return r.Action != Allow && (namesSomething(r.Tools) || namesSomething(r.Commands))
-}
+// routes, and looks at the call itself. Any other sees only what is asked, or each read would raise a card.
+func (r Rule) Guards() bool { return r.Action != Allow && (r.namesCall() || r.When.readsCall()) }
+
+func (r Rule) namesCall() bool { return namesSomething(r.Tools) || namesSomething(r.Commands) }
 
 func namesSomething(patterns []string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return strings.Trim(pattern, "* ") != "" })

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/expr-lang/expr/vm"
 )
 
 // What a rule does with a request.
@@ -28,6 +30,7 @@ type Rule struct {
 
 	Agents, Tools, Commands []string
 	Labels                  map[string]string
+	When                    *When
 
 	Action, Reason string
 	// To and EscalateTo name people, and rooms as "room:NAME". Groups are spelt out.
@@ -55,6 +58,10 @@ type Sample struct {
 	// Program is the file that Argv[0] stands for, if that is known.
 	Program string
 	Labels  map[string]string
+	// RequestedBy, Host and Dir are the asker's own word, and may be empty.
+	RequestedBy, Host, Dir string
+	// Unasked marks a call that a hook sees although its agent asks nothing.
+	Unasked bool
 	// Questions can be routed, and neither allowed nor denied.
 	Questions bool
 }
@@ -94,6 +101,9 @@ type matcher struct {
 	Sample
 	agent   string
 	command *reading
+	// variables are worked out for the first expression.
+	variables *variables
+	machine   vm.VM
 }
 
 func newMatcher(s Sample) matcher {
@@ -108,18 +118,29 @@ func (t *matcher) miss(r *Rule) string {
 		return "agent"
 	case len(r.Tools) > 0 && (t.Tool == "" || !anyGlob(r.Tools, t.Tool)):
 		return "tool"
-	case len(r.Tools) > 0 && len(r.Commands) == 0 && r.Action == Allow && t.Argv != nil:
-		return "command" // which must not ride along with a harmless tool
+	case r.Action == Allow && t.commandRidesAlong(r):
+		return "command"
 	case len(r.Labels) > 0 && !t.hasLabels(r):
 		return "labels"
-	}
-	if len(r.Commands) == 0 {
-		return ""
-	}
-	if r.Action == Allow && !t.command.onlyRuns(r.Commands) || r.Action != Allow && !t.command.mayRun(r.Commands) {
+	case len(r.Commands) > 0 && !t.hasCommand(r):
 		return "command"
+	case r.When != nil && !t.meetsWhen(r):
+		return "when"
 	}
 	return ""
+}
+
+// commandRidesAlong reports whether a rule that looks at a harmless tool or input would let a command through too.
+func (t *matcher) commandRidesAlong(r *Rule) bool {
+	looksElsewhere := len(r.Tools) > 0 || r.When != nil && (t.Tool != "" || t.Input != nil)
+	return t.Argv != nil && len(r.Commands) == 0 && looksElsewhere
+}
+
+func (t *matcher) hasCommand(r *Rule) bool {
+	if r.Action == Allow {
+		return t.command.onlyRuns(r.Commands)
+	}
+	return t.command.mayRun(r.Commands)
 }
 
 // hasLabels counts a masked value as meeting a rule that denies or routes.

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -27,6 +26,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/ops/metrics"
 	"github.com/gateway/gateway/internal/ops/retention"
+	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/internal/server/api"
 	"github.com/gateway/gateway/internal/server/inbox"
 	"github.com/gateway/gateway/internal/server/webhook"
@@ -53,6 +53,9 @@ type Options struct {
 	// OnStatus, if set, is told when a platform's status changes.
 	OnStatus func(mediation.Status)
 
+	// LoadRules reads the rules afresh, for ReloadRules.
+	LoadRules func() (rule.List, error)
+
 	// StepEnviron is the environment of setup steps.
 	StepEnviron []string
 	// OnSkillsChange, if set, is told when a skill has been installed or removed.
@@ -74,6 +77,7 @@ type Server struct {
 	opts     Options
 	lock     *flock.Flock
 	listener net.Listener
+	rules    *rule.Set
 	consent  *consent.Service
 	steering *steering.Service
 	runs     *runs.Service
@@ -82,15 +86,15 @@ type Server struct {
 	hub      *mediation.Hub
 	metrics  *metrics.Metrics
 
-	url, publicURL, key string
-	publishing          sync.Mutex
+	url, publicURL, key   string
+	publishing, reloading sync.Mutex
 }
 
 // Open takes the home and the port. The caller must then call Run or Close.
 func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	opts.StallTimeout = cmp.Or(opts.StallTimeout, stallTimeout)
-	s, cfg := &Server{opts: opts, key: rand.Text()}, opts.Config
+	s, cfg := &Server{opts: opts, key: rand.Text(), rules: rule.NewSet(opts.Config.Rules)}, opts.Config
 	defer func() {
 		if err != nil {
 			s.Close()
@@ -148,7 +152,7 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 			setup.Cards{Service: s.setup}, admin.AccessCards{}),
 		Commanders: []mediation.Commander{s.consent, policy.Cards{}, skills.Muting{}},
 		Listener:   s.steering,
-		Team:       admin.Chats{Rules: admin.Rules(cfg.Rules)},
+		Team:       admin.Chats{Rules: s.rules},
 		Unpaced:    !cfg.DeliveryPace,
 		OnStatus:   s.statusChanged,
 		Meter:      s.metrics,
@@ -219,17 +223,11 @@ func (s *Server) handler() http.Handler {
 		DB: s.DB, Consent: s.consent, Skills: s.skills, Setup: s.setup, Hub: s.hub,
 		Platforms: s.opts.Platforms, Statuses: s.statuses,
 		Listen: s.listener.Addr().String(), PublicURL: s.opts.Config.PublicURL, Logger: s.opts.Logger,
-		Rules: admin.Rules(s.opts.Config.Rules),
+		Rules: s.rules,
 	}))
 	mux.Handle("GET /metrics", s.metrics.Handler(s.statuses))
-	mux.HandleFunc("POST "+config.WakePath, func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.key)) != 1 {
-			http.NotFound(w, r)
-			return
-		}
-		s.DB.NotifyAll()
-		w.WriteHeader(http.StatusNoContent)
-	})
+	mux.Handle("POST "+config.WakePath, s.forCommands(s.wake))
+	mux.Handle("POST "+config.ReloadPath, s.forCommands(s.reload))
 	return mux
 }
 

@@ -21,7 +21,7 @@ func (s *Server) makeServices() error {
 		return err
 	}
 	machine := consent.Machine{Host: host, Dir: cfg.SkillsRoot(), FirstWorkspace: s.Owner.Workspace}
-	rules, locks := consent.NewRules(cfg.Rules), config.RunLocks(cfg.Home)
+	rules, locks := consent.Rules{Set: s.rules}, config.RunLocks(cfg.Home)
 
 	s.runs = runs.NewService(s.DB, runs.Options{Silence: cfg.RunSilence, Locks: locks, Rules: rules, Logger: log})
 	s.consent = consent.NewService(s.DB, consent.Options{

@@ -51,10 +51,14 @@ func (c *call) ruleGuard() guard {
 	for _, r := range c.rules.Items {
 		all = append(all, rule.Rule{
 			Action: r.Action, Name: r.Name, Reason: r.Reason, Tools: r.Tools, Commands: r.Commands,
+			When: rule.NewWhen(r.When, 0),
 		})
 	}
-	sample := rule.Sample{Tool: c.Tool, Input: c.ToolInput}
-	guards := slices.DeleteFunc(slices.Clone(all), func(r rule.Rule) bool { return !r.Guards() })
+	from := agents.Origin(c.Dir)
+	sample := rule.Sample{
+		Agent: c.rules.Agent, Tool: c.Tool, Input: c.ToolInput, Host: from.Host, Dir: from.Dir, Unasked: true,
+	}
+	guards := slices.DeleteFunc(slices.Clone(all), func(r rule.Rule) bool { return r.Action == rule.Allow })
 	g := guard{rule: guards.Match(sample)}
 	if g.rule == nil {
 		return g
@@ -67,7 +71,7 @@ func (c *call) ruleGuard() guard {
 	}
 	sample.Input = masked
 	for _, r := range all {
-		if r.Guards() && r.Name == g.rule.Name {
+		if r.Action != rule.Allow && r.Name == g.rule.Name {
 			break
 		}
 		if r.Action == rule.Allow && (rule.List{r}).Match(sample) != nil {

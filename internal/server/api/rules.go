@@ -26,14 +26,15 @@ func (s *service) changedRules(tx *store.Tx, agent directory.Agent, known string
 	}
 	set := client.RuleSet{Version: client.NoRules, Items: []client.Rule{}}
 	for _, r := range rules.ForHooks(agent.Name) {
-		item := client.Rule{Action: r.Action, Tools: r.Tools, Commands: r.Commands}
+		item := client.Rule{Action: r.Action, Tools: r.Tools, Commands: r.Commands, When: r.When.String()}
 		if r.Action != rule.Allow {
 			item.Name, item.Reason = r.Name, r.Reason
 		}
 		set.Items = append(set.Items, item)
 	}
 	if len(set.Items) > 0 {
-		encoded, err := json.Marshal(set.Items)
+		set.Agent = agent.Name
+		encoded, err := json.Marshal(set)
 		if err != nil {
 			return nil, err
 		}

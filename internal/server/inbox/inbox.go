@@ -10,7 +10,7 @@ import (
 	"net/http"
 
 	"github.com/gateway/gateway/consent"
-	"github.com/gateway/gateway/internal/admin"
+	"github.com/gateway/gateway/internal/rule"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/skills"
 	"github.com/gateway/gateway/skills/setup"
@@ -36,7 +36,7 @@ type Options struct {
 	PublicURL string
 	Logger    *slog.Logger
 	// Rules limit what an owner may change on the Team page.
-	Rules admin.Rules
+	Rules *rule.Set
 }
 
 type inbox struct{ Options }

@@ -64,7 +64,7 @@ func clip(message string) string {
 
 // team refuses a visitor who is not an owner.
 func (v visit) team() (admin.Team, error) {
-	return admin.AsOwner(v.tx, v.person, via, v.Rules)
+	return admin.AsOwner(v.tx, v.person, via, admin.Rules(v.Rules.All()))
 }
 
 func editTeam(v visit) (outcome, error) {

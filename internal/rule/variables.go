@@ -1,0 +1,58 @@
+package rule
+
+import (
+	"errors"
+
+	"github.com/go-json-experiment/json"
+)
+
+// when tries a rule's expression. It fails if the answer cannot be known.
+func (t *matcher) when(r *Rule) (bool, error) {
+	if t.variables == nil {
+		t.variables = &variables{values: t.values()}
+	}
+	return r.When.holds(t.variables, &t.machine)
+}
+
+// meetsWhen counts what cannot be known as meeting a rule that denies or routes.
+func (t *matcher) meetsWhen(r *Rule) bool {
+	met, err := t.when(r)
+	if t.Unasked && !r.namesCall() && errors.Is(err, errMissing) {
+		return false // it is about another tool, or each read would raise a card
+	}
+	return met || err != nil && r.Action != Allow
+}
+
+// Doubt says why the rule's expression cannot be answered for the sample, or nil if it can.
+func (r Rule) Doubt(s Sample) error {
+	if r.When == nil {
+		return nil
+	}
+	t := newMatcher(s)
+	_, err := t.when(&r)
+	return err
+}
+
+func (t *matcher) values() map[string]any {
+	labels := map[string]any{}
+	for name, value := range t.Labels {
+		labels[name] = value
+	}
+	values := map[string]any{"labels": labels}
+	texts := map[string]string{
+		"tool": t.Tool, "agent": t.Agent, "requested_by": t.RequestedBy, "host": t.Host, "dir": t.Dir,
+	}
+	for name, text := range texts {
+		if text != "" {
+			values[name] = text
+		}
+	}
+	var input any
+	if json.Unmarshal(t.Input, &input) == nil {
+		values["input"] = input
+	}
+	if t.command.argv != nil {
+		values["argv"] = anyOf(t.command.argv)
+	}
+	return values
+}
