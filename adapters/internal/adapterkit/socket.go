@@ -13,7 +13,7 @@ import (
 // DialSocket opens a WebSocket, which outlives ctx. Its error leaves out the address, which may hold a secret.
 func DialSocket(ctx context.Context, address string, header http.Header) (*websocket.Conn, error) {
 	// The transport of an adapter's API bounds each response, which a socket cannot live with.
-	client := NewClient(&http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Second})
+	client := NewClient(&http.Transport{Proxy: proxyFromEnvironment(), IdleConnTimeout: time.Second})
 	options := &websocket.DialOptions{HTTPClient: client, HTTPHeader: header}
 	conn, _, err := websocket.Dial(ctx, address, options) //nolint:bodyclose // the library closes it
 	return conn, WithoutURL(err)

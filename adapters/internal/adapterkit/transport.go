@@ -83,7 +83,7 @@ type Transport struct {
 // NewTransport returns a Transport for the platform with this title.
 func NewTransport(platform string) *Transport {
 	return &Transport{platform, &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
+		Proxy:               proxyFromEnvironment(),
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 10 * time.Second,
 		MaxIdleConnsPerHost: idleConnections,
