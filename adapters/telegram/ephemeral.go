@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"strconv"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
@@ -18,10 +17,7 @@ func (b *Bot) sendEphemeral(ctx context.Context, to mediation.Destination, user 
 	if !b.hasEphemeral(ctx) {
 		return errors.New("the server has no ephemeral messages")
 	}
-	receiver, err := strconv.ParseInt(user, 10, 64)
-	if err != nil {
-		return err
-	}
+	receiver := parseUserID(user)
 	params := struct {
 		*bot.SendMessageParams
 		// Bot API 10.2 reads the receiver here, and later versions in EphemeralMessageParameters.

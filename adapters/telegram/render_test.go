@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf16"
 
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
@@ -26,8 +27,7 @@ Note: (empty)
 Change
 -    a
 +    b
-Approved by @ann.
-Ref req_7k2`
+Approved by @ann. · Ref req_7k2`
 	if m.Text != want {
 		t.Errorf("got:\n%s", m.Text)
 	}
@@ -41,6 +41,64 @@ Ref req_7k2`
 		"bold Change", "prediff -    a\n+    b", "code @ann", "italic Ref", "code req_7k2",
 	}) {
 		t.Errorf("entities = %q", got)
+	}
+}
+
+// dressed has all that needs a newer server, or a user whom the bot knows.
+func dressed(notify ...card.Mention) card.Card {
+	long := strings.Repeat("+see @name at example.com\n", maxOpenLines+1)
+	c := approval()
+	c.Body = []card.Block{
+		card.Title("Edit"), card.Code("Command", long), card.Contents("Content", long),
+		{Kind: card.KindDiff, Text: long}, {Kind: card.KindDiff, Text: "+short"},
+	}
+	c.Status = []card.Block{card.Line(card.Dated("Expires ", time.Unix(1_800_000_000, 0), time.UTC, ".")...)}
+	c.Notify = notify
+	return c
+}
+
+func (r *rig) entityKinds(m emulator.Message) string {
+	var kinds []string
+	for _, e := range r.tg.Entities(m) {
+		kinds = append(kinds, e.Type)
+	}
+	return strings.Join(kinds, " ")
+}
+
+func TestLongFilesFoldAndPeopleAreNotified(t *testing.T) {
+	r := newRig(t)
+	bob := r.tg.NewUser("Bob")
+	c := dressed(card.Mention{User: r.ann.ID, Name: "@all /stop a.com"}, card.Mention{User: bob.ID, Name: "🚀"})
+	m := r.send(r.dm, c)
+	const want = "bold code bold pre bold expandable_blockquote pre expandable_blockquote pre pre " +
+		"date_time text_mention text_mention italic code"
+	if got := r.entityKinds(m); got != want {
+		t.Errorf("entities = %s", got)
+	}
+	if !strings.HasSuffix(m.Text, "Expires Fri 15 Jan 08:00 UTC.\nall stop a com, Approver · Ref req_7k2") ||
+		!strings.HasPrefix(m.Push, "Approval needed · Edit") {
+		t.Errorf("got:\n%s", m.Text)
+	}
+	live := m.Live
+	if !slices.Equal(m.Notified, []string{r.ann.ID, bob.ID}) || len(live.Mentions) != 2 || live.Links != nil {
+		t.Errorf("notified %v, with %+v", m.Notified, live)
+	}
+	if e := r.tg.Entities(m)[10]; e.UnixTime != 1_800_000_000 {
+		t.Errorf("the time is %+v", e)
+	}
+}
+
+func TestCardGoesWithoutWhatTheServerRefuses(t *testing.T) {
+	r := newRig(t)
+	r.tg.Outdate()
+	c := dressed(card.Mention{User: "404", Name: "@stranger"})
+	m := r.send(r.dm, c)
+	if got := r.entityKinds(m); got != "bold code bold pre bold pre pre pre italic code" || !m.Live.None() {
+		t.Errorf("entities = %s", got)
+	}
+	c.Heading = "Approved"
+	if err := r.bot.Edit(t.Context(), m.Chat, m.ID, c); err != nil || len(r.tg.Messages(m.Chat)) != 1 {
+		t.Errorf("the edit gave %v", err)
 	}
 }
 

@@ -46,7 +46,11 @@ func (b *Bot) Send(ctx context.Context, to mediation.Destination, c card.Card) (
 func (b *Bot) sendText(
 	ctx context.Context, to mediation.Destination, t *text, markup models.ReplyMarkup,
 ) (string, error) {
-	sent, err := b.api.SendMessage(ctx, messageParams(to, t, markup))
+	var sent *models.Message
+	err := withFallback(t, func() (err error) {
+		sent, err = b.api.SendMessage(ctx, messageParams(to, t, markup))
+		return err
+	})
 	if err != nil {
 		return "", b.sendError(err)
 	}
@@ -81,13 +85,16 @@ func (b *Bot) Edit(ctx context.Context, chat, messageID string, c card.Card) err
 		// Leaving the markup out also removes the buttons, but Telegram does not promise that.
 		markup = models.InlineKeyboardMarkup{InlineKeyboard: [][]models.InlineKeyboardButton{}}
 	}
-	_, err := b.api.EditMessageText(ctx, &bot.EditMessageTextParams{
-		ChatID:             chat,
-		MessageID:          parseID(messageID),
-		Text:               t.String(),
-		Entities:           t.entities,
-		LinkPreviewOptions: noPreview,
-		ReplyMarkup:        markup,
+	err := withFallback(t, func() error {
+		_, err := b.api.EditMessageText(ctx, &bot.EditMessageTextParams{
+			ChatID:             chat,
+			MessageID:          parseID(messageID),
+			Text:               t.String(),
+			Entities:           t.entities,
+			LinkPreviewOptions: noPreview,
+			ReplyMarkup:        markup,
+		})
+		return err
 	})
 	if err != nil && !refusedWith(err, http.StatusBadRequest, "message is not modified") {
 		return b.sendError(err)
@@ -132,5 +139,10 @@ func replyTo(to mediation.Destination) *models.ReplyParameters {
 // parseID undoes formatID.
 func parseID(id string) int {
 	n, _ := strconv.Atoi(id)
+	return n
+}
+
+func parseUserID(id string) int64 {
+	n, _ := strconv.ParseInt(id, 10, 64)
 	return n
 }

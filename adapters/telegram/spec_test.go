@@ -155,6 +155,7 @@ func TestCallsAndRepliesMatchTheAPIDescription(t *testing.T) {
 	}
 	c := approval()
 	c.Body = append(c.Body, card.Block{Kind: card.KindDiff, Text: "+a"})
+	c.Status, c.Notify = dressed().Status, []card.Mention{{User: r.ann.ID, Name: "Ann"}}
 	c.Links = []card.Link{{Label: "example.com", URL: "https://example.com"}}
 	m := r.send(to, c)
 	to.ReplyTo = m.ID

@@ -16,6 +16,8 @@ const (
 	// tappable. The other ten are for those that it finds in the gateway's own words.
 	maxEntities = 90
 	refLabel    = "Ref"
+	// timeFormat is the weekday, a short date and a short time.
+	timeFormat = "wdt"
 )
 
 // text builds a message and its entities. There is no markup, so nothing to escape.
@@ -58,6 +60,12 @@ func (t *text) pre(s, language string) {
 }
 
 func (t *text) styled(s card.Span) {
+	if s.Unix != 0 && !s.Style.Code {
+		t.mark(s.Text, models.MessageEntity{
+			Type: models.MessageEntityTypeDateTime, UnixTime: int(s.Unix), DateTimeFormat: timeFormat,
+		})
+		return
+	}
 	var entities []models.MessageEntity
 	add := func(wanted bool, kind models.MessageEntityType) {
 		if wanted {

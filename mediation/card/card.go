@@ -64,6 +64,8 @@ type Block struct {
 	LiteralLabel bool
 	// Beside lets a chat put a one-line block on the line of the block before it.
 	Beside bool
+	// Folds lets a chat show a long text folded, as it may any diff. It is for a file's contents, never a command.
+	Folds bool
 }
 
 // Span is a piece of a sentence. The gateway stores some, as JSON.
@@ -155,6 +157,11 @@ func Prose(label, text string) Block {
 // Code returns text to show in a fixed-width font.
 func Code(label, text string) Block {
 	return Block{Kind: KindCode, Label: label, Text: Reveal(text)}
+}
+
+// Contents returns the text of a file.
+func Contents(label, text string) Block {
+	return Block{Kind: KindCode, Label: label, Text: Reveal(text), Folds: true}
 }
 
 // Line returns a sentence.

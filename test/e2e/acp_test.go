@@ -82,7 +82,7 @@ func TestRealGeminiIsDrivenFromTelegram(t *testing.T) {
 	// They are counted by their ids, since a server that is killed may post a card again.
 	refs := map[string]bool{}
 	for _, message := range tg.Messages(user.DM.Chat) {
-		if _, ref, ok := strings.Cut(message.Text, "\nRef "); ok {
+		if _, ref, ok := strings.Cut(message.Text, "Ref "); ok {
 			refs[ref] = true
 		}
 	}
@@ -121,7 +121,7 @@ func TestRealOpenCodeRunsEachApprovedCommandInTheFolderOnItsCard(t *testing.T) {
 		file := fmt.Sprintf("made-%02d", i)
 		card := bintest.Offering(t, tg, user, "Approve", file)
 		tg.Press(user, card, "Approve")
-		bintest.Showing(t, tg, user, file, "\nRef ", []string{"Passed", "Failed"}[i%2])
+		bintest.Showing(t, tg, user, file, "Ref ", []string{"Passed", "Failed"}[i%2])
 		folder := regexp.MustCompile(regexp.QuoteMeta(opencode.Dir) + `\S*`).FindString(card.Text)
 		if _, err := os.Stat(filepath.Join(folder, file)); err != nil {
 			t.Errorf("%v, after the card:\n%s", err, card.Text)
