@@ -50,6 +50,7 @@ type Claim struct {
 	ClaimID   string   `json:"claim_id" doc:"Random, and never saved, so that a new process cannot pass for this one."`
 	Tool      *Tool    `json:"tool,omitempty"`
 	Command   *Command `json:"command,omitempty"`
+	Changes   Changes  `json:"changes,omitempty" doc:"The request's changes, if it has any. tool and command stay as they were first sent."`
 	Heartbeat *bool    `json:"heartbeat,omitempty" doc:"The default is true. With false the run counts as started, and needs no clearing."`
 	Lock      string   `json:"lock,omitempty" doc:"For gateway exec: the name of its OS lock."`
 }

@@ -19,6 +19,8 @@ const (
 	Cancelled State = "cancelled"
 	// Stale means that things changed before the tap, so that the card no longer said what approving would do.
 	Stale State = "stale"
+	// Edited means that a person changed it, which is no consent. [Client.Follow] waits for its successor.
+	Edited State = "edited"
 )
 
 // NewRequest is what an agent asks. Only Title is required.
@@ -28,6 +30,9 @@ type NewRequest struct {
 	Detail      string            `json:"detail,omitempty" doc:"Plain text to show under the title."`
 	Tool        *Tool             `json:"tool,omitempty"`
 	Command     *Command          `json:"command,omitempty"`
+	Editable    []string          `json:"editable,omitempty" doc:"Up to 50 top-level members of tool.input that a person may change."`
+	Schema      json.RawMessage   `json:"schema,omitempty" doc:"A JSON Schema for tool.input, up to 32 KiB, which new values must fit. Without it a value keeps its JSON type."`
+	Fields      map[string]string `json:"fields,omitempty" doc:"With no tool: up to 50 named one-line values that a person may change. command.argv has them as {NAME}."`
 	Questions   []Question        `json:"questions,omitempty" doc:"Up to 10."`
 	Links       []string          `json:"links,omitempty" doc:"Up to 10 http or https addresses."`
 	Attachments []string          `json:"attachments,omitempty" doc:"Up to 10 ids from POST /v1/attachments."`
@@ -74,21 +79,28 @@ type Origin struct {
 // Request is a request as it is now. Credentials in its content are masked.
 type Request struct {
 	ID            string    `json:"id"`
-	State         State     `json:"state" doc:"pending, approved, denied, answered, expired, cancelled or stale. More may be added."`
+	State         State     `json:"state" doc:"pending, approved, denied, answered, expired, cancelled, stale or edited. More may be added."`
 	Revision      int64     `json:"revision" doc:"Rises with every change but those of deliveries."`
 	Agent         string    `json:"agent" doc:"The name of the agent that asked."`
-	Digest        string    `json:"digest" doc:"SHA-256 of the content as it was sent."`
+	Digest        string    `json:"digest" doc:"SHA-256 of the content as it was sent or, after an edit, of that digest and the changes."`
 	CreatedAt     time.Time `json:"created_at"`
 	ExpiresAt     time.Time `json:"expires_at"`
 	DeferredUntil time.Time `json:"deferred_until,omitzero"`
-	SuccessorID   string    `json:"successor_id,omitempty" doc:"The request that a recheck made of this one."`
+	SuccessorID   string    `json:"successor_id,omitempty" doc:"The request that a recheck or an edit made of this one."`
 	CancelReason  string    `json:"cancel_reason,omitempty" doc:"Why it is cancelled, if a change to the team did that."`
+
+	EditedFrom string  `json:"edited_from,omitempty" doc:"The request that a person changed to make this content."`
+	EditedBy   *Actor  `json:"edited_by,omitempty" doc:"Who made the last edit."`
+	Changes    Changes `json:"changes,omitzero" doc:"All that differs from what the asker sent. An approval is for these values. tool, command and fields show them."`
 
 	Kind        string            `json:"kind"`
 	Title       string            `json:"title"`
 	Detail      string            `json:"detail,omitempty"`
 	Tool        *Tool             `json:"tool,omitempty"`
 	Command     *Command          `json:"command,omitempty"`
+	Editable    []string          `json:"editable,omitempty" doc:"The members or fields that a person may change. A masked one is left out."`
+	Schema      json.RawMessage   `json:"schema,omitempty"`
+	Fields      map[string]string `json:"fields,omitempty"`
 	Questions   []Question        `json:"questions,omitempty"`
 	Links       []string          `json:"links,omitempty"`
 	Attachments []Attachment      `json:"attachments,omitempty"`
@@ -115,6 +127,7 @@ type Request struct {
 
 // HasConsent reports whether the request is approved, and its approval neither voided nor
 // lapsed. It stays true once the approval is used: [Client.Claim] is what lets only one caller act.
+// If the request has Changes, the consent is for the changed values alone.
 func (r Request) HasConsent() bool { return r.State == Approved && !r.Voided && !r.Lapsed }
 
 // Decision says who approved, denied or answered a request.
@@ -165,6 +178,7 @@ const (
 	Deny    Action = "deny"
 	Defer   Action = "defer"
 	Recheck Action = "recheck"
+	Edit    Action = "edit"
 	// The rest are for a run.
 	Stop    Action = "stop"
 	Recover Action = "recover"
@@ -173,11 +187,12 @@ const (
 
 // NewDecision is a person's action on a request.
 type NewDecision struct {
-	Action Action    `json:"action" enum:"approve,deny,defer,recheck,stop,recover,clear"`
-	Reason string    `json:"reason,omitempty" doc:"With approve or deny. The person's notes on the card are put before it."`
-	Until  time.Time `json:"until,omitzero" doc:"With defer. The default is an hour from now."`
-	Digest string    `json:"digest,omitempty" doc:"If given, it must be the request's."`
-	Grant  string    `json:"grant,omitempty" enum:"task,hour" doc:"With approve: also allow the like of this tool call, for its task or for an hour."`
+	Action  Action    `json:"action" enum:"approve,deny,defer,edit,recheck,stop,recover,clear"`
+	Reason  string    `json:"reason,omitempty" doc:"With approve or deny. The person's notes on the card are put before it."`
+	Until   time.Time `json:"until,omitzero" doc:"With defer. The default is an hour from now."`
+	Digest  string    `json:"digest,omitempty" doc:"If given, it must be the request's."`
+	Grant   string    `json:"grant,omitempty" enum:"task,hour" doc:"With approve: also allow the like of this tool call, for its task or for an hour."`
+	Changes Changes   `json:"changes,omitempty" doc:"With edit: new values by name, up to 64 KiB in all."`
 }
 
 // Attachment describes an uploaded file.

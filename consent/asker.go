@@ -75,6 +75,17 @@ func (s *Service) Attend(ctx context.Context, r Row) (leave func(settled, hungUp
 	}
 }
 
+// expectAt gives an asker that was waiting for an edited request time to come to its successor.
+func (a *askers) expectAt(tx *store.Tx, successor Row) error {
+	if successor.asker != askerWaiting {
+		return nil
+	}
+	a.mu.Lock()
+	a.expect(successor.ID, a.timeout) // if the edit is undone, the timer finds no request
+	a.mu.Unlock()
+	return tx.Exec(updateAsker, successor.ID, askerWaiting, a.db.Replica())
+}
+
 // expect marks the asker as gone unless it is back in time. The caller holds mu.
 func (a *askers) expect(id string, within time.Duration) {
 	if a.stopped || a.waits[id] > 0 || a.absent[id] != nil {

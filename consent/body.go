@@ -24,6 +24,7 @@ func (r Request) body() (blocks []card.Block, links []card.Link) {
 		}
 	}
 	blocks = append(blocks, card.Title(c.Title))
+	blocks = append(blocks, c.editBlocks()...)
 	if c.Command != nil && c.Command.StdinPiped {
 		const warning = "⚠️ Its stdin is piped. Approval covers neither that input nor the environment."
 		blocks = append(blocks, card.Sentence(warning))
@@ -45,6 +46,7 @@ func (r Request) body() (blocks []card.Block, links []card.Link) {
 		fact("Program", command.Path)
 		blocks = append(blocks, card.Code("Command", shellWords(command.Argv)))
 	}
+	blocks = append(blocks, c.fieldBlocks()...)
 	if c.Tool != nil {
 		fact("Tool", c.Tool.Name)
 		blocks = append(blocks, toolInput(c.Tool.Name, c.Tool.Input)...)

@@ -59,6 +59,8 @@ func (r Row) heading() string {
 		return "❌ Denied"
 	case Answered:
 		return "✅ Answered"
+	case Edited:
+		return "✏️ Edited"
 	case Stale:
 		return "⚠️ Stale"
 	case Expired:
@@ -119,6 +121,10 @@ func (r Request) standing(zone *time.Location) []card.Span {
 		return []card.Span{card.Words(r.standingUndecided(zone))}
 	case r.State == Pending:
 		verb, when = "Deferred", " until "+card.When(r.DeferredUntil, zone)+"."
+	case r.State == Edited && r.Reason == "":
+		verb, when = "Edited", when+" A new card takes this one's place."
+	case r.State == Edited:
+		verb = "Edited"
 	case r.State == Answered:
 		verb = "Answered"
 	case r.State == Denied && r.By.Type == "" && r.Kind().TakesAnswers:

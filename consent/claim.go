@@ -77,7 +77,10 @@ func (r Row) MayClaim(now time.Time) error {
 func (r Request) Matches(about Runnable) error {
 	shown := r.Content.Runnable
 	same := func(given, approved string) bool { return given == "" || given == approved }
-	complete := about.Command != "" || !r.Kind().MustClaim && (about.Tool != "" || shown == Runnable{})
+	if about.Changes != shown.Changes {
+		return r.Refusal(fault.ContentChanged, "the claim must repeat the changes that were approved, exactly")
+	}
+	complete := about.Command != "" || !r.Kind().MustClaim && (about.Tool != "" || shown.Tool+shown.Command == "")
 	if !complete || !same(about.Tool, shown.Tool) || !same(about.Command, shown.Command) {
 		return r.Refusal(fault.ContentChanged, "the claim must repeat the tool or command that was approved, exactly")
 	}
@@ -88,6 +91,8 @@ func (r Request) Matches(about Runnable) error {
 type Runnable struct {
 	Tool    string `json:"tool,omitempty"`
 	Command string `json:"command,omitempty"`
+	// Changes is the ChangesDigest of what people have changed. The others stay those of what the asker sent.
+	Changes string `json:"changes,omitempty"`
 }
 
 // NewRunnable digests a tool call and a command. Either may be nil.

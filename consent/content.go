@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/consent/policy"
+	"github.com/gateway/gateway/consent/proof"
 	"github.com/gateway/gateway/internal/files"
+	"github.com/gateway/gateway/internal/shell"
 )
 
 // Content is what an agent asks, in the form in which it is stored.
@@ -29,6 +31,13 @@ type Content struct {
 	Questions   []Question         `json:"questions,omitempty"`
 	Links       []string           `json:"links,omitempty"`
 	Attachments []files.Attachment `json:"attachments,omitempty" mask:"-"`
+	// Fields are values that a person may change, in a request with no tool. Command has them as {NAME}.
+	Fields shell.Fields `json:"fields,omitempty"`
+
+	// Editable names what a person may change: members of the tool's input or, once stored, fields.
+	Editable []string `json:"editable,omitempty" hash:"fingerprint"`
+	// Schema, if set, is a JSON Schema for the tool's input.
+	Schema json.RawMessage `json:"schema,omitempty" hash:"fingerprint" mask:"values"`
 
 	Labels      map[string]string `json:"labels,omitempty" hash:"fingerprint"`
 	Metadata    json.RawMessage   `json:"metadata,omitempty" hash:"fingerprint" mask:"values"`
@@ -53,6 +62,12 @@ type Content struct {
 	// Runnable and Needs are worked out by NewDraft.
 	Runnable Runnable      `json:"runnable,omitzero" hash:"-" mask:"-"`
 	Needs    []policy.Need `json:"needs,omitempty" hash:"-" mask:"-"`
+	// Templates has, by their place, the arguments that fields were put in. The stored Command is as it will run.
+	Templates map[int]string `json:"templates,omitempty" hash:"-" mask:"-"`
+
+	// Edits lead from what the asker sent to this content. Original has the asker's values of all that they touched.
+	Edits    []proof.Edit `json:"edits,omitempty" hash:"-" mask:"-"`
+	Original Changes      `json:"original,omitempty" hash:"-" mask:"-"`
 }
 
 // Tool is a call that an agent wants to make.

@@ -83,8 +83,10 @@ func (h keyHolder) giveWayTo(tx *store.Tx, newer Request, by store.Actor) error 
 
 // open stores a new pending request and shows it to its audience.
 func (s *Service) open(tx *store.Tx, r *Request, body string, by store.Actor) error {
-	r.ID, r.State, r.Revision = ids.New(IDPrefix), Pending, 1
-	r.CreatedAt, r.ExpiresAt = tx.Now(), tx.Now().Add(r.lifetime)
+	r.State, r.Revision, r.CreatedAt = Pending, 1, tx.Now()
+	if r.ID == "" { // an edit has set both
+		r.ID, r.ExpiresAt = ids.New(IDPrefix), tx.Now().Add(r.lifetime)
+	}
 	if err := task.CheckOpen(tx, r.TaskID); err != nil {
 		return err
 	}

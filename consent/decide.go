@@ -22,6 +22,7 @@ const (
 	Deny    Action = "deny"
 	Defer   Action = "defer"
 	Recheck Action = "recheck"
+	Edit    Action = "edit"
 )
 
 // Decision is a person's action on a request.
@@ -37,6 +38,8 @@ type Decision struct {
 	Digest string
 	// Grant may go with Approve, to allow the like of the request for a while.
 	Grant policy.Term
+	// Changes go with Edit. They count from the request as it is.
+	Changes Changes
 }
 
 // Decide applies a person's decision. A refusal is a *fault.Error, except that
@@ -58,12 +61,15 @@ func (d Decision) check(now time.Time) error {
 	switch d.Action {
 	case Approve, Deny:
 		problems.Length("reason", d.Reason, maxReason)
-	case Defer, Recheck:
+	case Defer, Recheck, Edit:
 		if d.Reason != "" {
 			problems.Add("reason", "goes only with approve or deny")
 		}
 	default:
-		problems.Add("action", "must be approve, deny, defer or recheck")
+		problems.Add("action", "must be approve, deny, defer, edit or recheck")
+	}
+	if (d.Action == Edit) != (len(d.Changes) > 0) {
+		problems.Add("changes", "must name a value with edit, and go with nothing else")
 	}
 	if d.Grant != "" && (d.Action != Approve || d.Grant != policy.ForTask && d.Grant != policy.ForHour) {
 		problems.Add("grant", "must be task or hour, and goes only with approve")
@@ -100,6 +106,8 @@ func (s *Service) apply(tx *store.Tx, who directory.Person, r *Request, d Decisi
 		return r.settle(tx, Denied, who, d)
 	case Defer:
 		return r.postpone(tx, who, d)
+	case Edit:
+		return s.edit(tx, who, r, d)
 	default:
 		return s.recheck(tx, r, who, who.Actor(d.Via))
 	}
@@ -202,6 +210,9 @@ func (r Row) alreadyDecided() error {
 	switch r.State {
 	case Approved, Denied, Answered:
 		return r.Refusal(fault.AlreadyDecided, "this request was already %s by %s", r.State, r.By.title())
+	case Edited:
+		return r.Refusal(fault.AlreadyDecided, "this request was edited by %s, and %s has taken its place",
+			r.By.title(), r.SuccessorID)
 	case Expired:
 		return r.Refusal(fault.AlreadyDecided, "this request has expired")
 	case Stale:

@@ -102,6 +102,10 @@ func newDraft(c Content, lifetime time.Duration) (Draft, error) {
 			return d, err
 		}
 	}
+	c, err = c.filled()
+	if err != nil {
+		return d, err
+	}
 	if d.content, err = c.masked(); err != nil {
 		return d, err
 	}
@@ -154,6 +158,7 @@ func (c Content) check() (problems fault.Fields) {
 	if len(c.Metadata) > maxMetadata {
 		problems.Add("metadata", "has %d bytes; the limit is 16 KiB", len(c.Metadata))
 	}
+	c.checkEditable(&problems)
 	checkLinks(&problems, c.Links)
 	checkLabels(&problems, c.Labels)
 	return problems

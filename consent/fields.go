@@ -14,6 +14,7 @@ import (
 
 	"github.com/gateway/gateway/consent/proof"
 	"github.com/gateway/gateway/internal/mask"
+	"github.com/gateway/gateway/internal/shell"
 )
 
 // digest covers what is being decided. A file counts by its name and bytes and
@@ -91,6 +92,9 @@ func maskValue(v reflect.Value, tag string) (err error) {
 		}
 		return err
 	case *map[string]string:
+		*p, err = maskMap(*p)
+		return err
+	case *shell.Fields:
 		*p, err = maskMap(*p)
 		return err
 	case *[]string:

@@ -45,7 +45,7 @@ func (s *Service) CreateOwn(tx *store.Tx, o Own) (Request, error) {
 	return r, err
 }
 
-// Latest returns a request or, if it was rechecked, its newest successor.
+// Latest returns a request or, if it was rechecked or edited, its newest successor.
 func Latest(tx *store.Tx, id string) (Request, error) {
 	r, err := Load(tx, id)
 	if err != nil || r.SuccessorID == "" {

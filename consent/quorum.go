@@ -53,7 +53,7 @@ func (t Terms) approvedBy(personID string) bool { return t.approvalOf(personID) 
 func (r *Row) count(tx *store.Tx, by Decider, reason string) (enough bool, err error) {
 	if slices.Contains(r.Terms.Barred, by.ID) {
 		return false, r.Refusal(fault.Forbidden,
-			"the rule %q does not let you approve your own request; you can still deny it", r.Terms.Rule)
+			"the rule %q does not let you approve your own request or edit; you can still deny it", r.Terms.Rule)
 	}
 	if r.Terms.Quorum == 0 {
 		return true, nil

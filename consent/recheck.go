@@ -16,6 +16,9 @@ func (r Row) recheckable(now time.Time) bool {
 
 // recheck asks a request of which nothing came again, as a new one. It does so at most once.
 func (s *Service) recheck(tx *store.Tx, r *Request, who directory.Person, by store.Actor) error {
+	if r.State == Edited {
+		return r.alreadyDecided()
+	}
 	if r.SuccessorID != "" {
 		return nil
 	}
@@ -34,15 +37,7 @@ func (s *Service) recheck(tx *store.Tx, r *Request, who directory.Person, by sto
 	if err != nil {
 		return err
 	}
-	successor := Request{Content: r.Content, Row: Row{
-		Workspace: r.Workspace, AgentID: r.AgentID, AgentName: r.AgentName, Audience: r.Audience,
-		TaskID: r.TaskID, TaskTitle: r.TaskTitle, Digest: r.Digest,
-		group: r.group, lifetime: r.lifetime, claimWithin: r.claimWithin,
-	}}
-	successor.Terms.Notes = r.Terms.Notes
-	if r.Claim != ClaimOptional {
-		successor.Claim = ClaimExpected
-	}
+	successor := r.successor(r.Content)
 	if r.asker != askerUnknown {
 		successor.asker = askerGone // its wait ended with the first request
 	}
@@ -56,6 +51,19 @@ func (s *Service) recheck(tx *store.Tx, r *Request, who directory.Person, by sto
 	}
 	r.SuccessorID = successor.ID
 	return r.Save(tx, store.RequestRechecked, by)
+}
+
+// successor returns a request, not stored yet, that asks the content in this one's place.
+func (r Row) successor(c Content) Request {
+	next := Request{Content: c, Row: Row{
+		Workspace: r.Workspace, AgentID: r.AgentID, AgentName: r.AgentName, Audience: r.Audience,
+		TaskID: r.TaskID, TaskTitle: r.TaskTitle, Digest: r.Digest, Terms: r.Terms.afresh(),
+		group: r.group, lifetime: r.lifetime, claimWithin: r.claimWithin,
+	}}
+	if r.Claim != ClaimOptional {
+		next.Claim = ClaimExpected
+	}
+	return next
 }
 
 // whyNoRecheck says why the request cannot be asked again, or "" if it can.

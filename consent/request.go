@@ -20,6 +20,8 @@ const (
 	Cancelled State = "cancelled"
 	// Stale is for a request whose card no longer says what approving it would do.
 	Stale State = "stale"
+	// Edited is for a request that a person changed. Its successor is what can be approved.
+	Edited State = "edited"
 )
 
 // event returns the type of the event that closes a request in this state.
@@ -61,7 +63,7 @@ type Row struct {
 	ClosedAt      time.Time
 	// HeldUntil is when a card that only the inbox shows so far goes to chats.
 	HeldUntil time.Time
-	// SuccessorID names the request that a recheck made of this one.
+	// SuccessorID names the request that a recheck or an edit made of this one.
 	SuccessorID string
 	// By is who settled the request or, while it is pending, who deferred it.
 	By     Decider

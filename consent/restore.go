@@ -28,6 +28,15 @@ func AfterRestore(tx *store.Tx, backupAt time.Time) (voided, pending int, err er
 	return voided, pending, err
 }
 
+// passOnRestore gives an edited request's successor its warning, if it has one.
+func (r Row) passOnRestore(tx *store.Tx) error {
+	backupAt, found, err := store.One(tx, store.Value[time.Time], selectRestored, r.ID)
+	if !found {
+		return err
+	}
+	return tx.Exec(insertRestored, r.SuccessorID, r.Workspace, backupAt)
+}
+
 // warnOfRestore adds a warning to the cards that AfterRestore has touched.
 func (r Request) warnOfRestore(tx *store.Tx, zone *time.Location, c *card.Card) error {
 	if r.State != Pending && r.State != Expired && r.Claim != ClaimVoid {

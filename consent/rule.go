@@ -20,6 +20,8 @@ const maxQuorum = 50
 type Terms struct {
 	// Rule names the rule that routed it, if one did.
 	Rule string `json:"rule,omitempty"`
+	// Bound says that the rule limits who may approve, and does more than remind.
+	Bound bool `json:"bound,omitempty"`
 	// Quorum is how many people must approve, if more than one.
 	Quorum int `json:"quorum,omitempty"`
 	// Barred are the ids of the people who may deny it, and not approve it.
@@ -114,6 +116,8 @@ func (c Content) verdict(met *rule.Rule) State {
 		return Denied
 	case len(c.To) > 0 || c.Quorum > 0 || c.AlwaysAsk:
 		return Pending // its asker wants a person to decide
+	case len(c.Edits) > 0:
+		return Pending // nobody has seen it on a card yet
 	}
 	return Approved
 }
@@ -157,6 +161,9 @@ func (r *Request) decideByRule(tx *store.Tx, met *rule.Rule) error {
 // route gives a request that is not stored yet the audience and terms of its rule, which may be nil.
 // What its asker named can narrow those, and never widen them.
 func (r *Request) route(tx *store.Tx, met *rule.Rule) error {
+	if len(r.Content.Edits) > 0 {
+		return r.reroute(tx, met)
+	}
 	r.Terms = Terms{Quorum: r.Content.Quorum, Notes: r.Terms.Notes}
 	if met != nil && met.Action == rule.Deny {
 		return nil
@@ -178,7 +185,7 @@ func (r *Request) follow(tx *store.Tx, met *rule.Rule) error {
 		return err
 	}
 	agent.Workspace = r.Workspace // a rehearsal's agent may not exist
-	r.Terms.Rule = met.Name
+	r.Terms.Rule, r.Terms.Bound = met.Name, met.Binds()
 	if met.Binds() {
 		if r.Audience, err = ruleAudience(tx, agent, met, met.To); err != nil {
 			return err

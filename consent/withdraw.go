@@ -7,10 +7,18 @@ import (
 
 // Cancel withdraws an agent's own request, or voids its approval of something to
 // run that is not claimed yet. Repeating it changes nothing.
+// For an edited request it does that to the newest successor, of which the agent may not have heard.
 func Cancel(tx *store.Tx, from directory.Agent, id string) (Request, error) {
 	r, err := Current(tx, directory.Caller{Agent: &from}, id)
 	if err != nil {
 		return r, err
+	}
+	if r.State == Edited {
+		latest, err := Latest(tx, id)
+		if err != nil {
+			return r, err
+		}
+		return Cancel(tx, from, latest.ID)
 	}
 	toRun := r.Claim == ClaimExpected || r.Content.Runnable != (Runnable{})
 	switch {

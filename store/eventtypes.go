@@ -18,6 +18,7 @@ const (
 	RequestCreated           EventType = "request.created"
 	RequestDeferred          EventType = "request.deferred"
 	RequestDenied            EventType = "request.denied"
+	RequestEdited            EventType = "request.edited"
 	RequestEndorsed          EventType = "request.endorsed"
 	RequestEscalated         EventType = "request.escalated"
 	RequestExpired           EventType = "request.expired"

@@ -26,7 +26,7 @@ const (
 	// The list is that of the index event_endings, which SQLite uses only if the two are the same.
 	endingsAfter = ` FROM event WHERE agent_id = $1 AND number > $2 AND type IN (
 		'request.approved', 'request.denied', 'request.answered', 'request.expired', 'request.cancelled',
-		'request.stale', 'request.voided', 'request.lapsed',
+		'request.stale', 'request.edited', 'request.voided', 'request.lapsed',
 		'run.passed', 'run.failed', 'run.ended', 'run.blocked',
 		'run.unknown', 'run.unreported', 'run.abandoned', 'run.late_outcome')`
 	selectNextEnding = `SELECT ` + eventFields + endingsAfter + ` ORDER BY number LIMIT 1`

@@ -49,6 +49,11 @@ type Link struct {
 	Title     string `json:"title,omitempty"`
 	AgentName string `json:"agent_name,omitempty"`
 
+	// Edits, on the request's link, lead from what the asker first sent to this request, oldest first.
+	// Original has the asker's values of all that they touched.
+	Edits    []Edit  `json:"edits,omitempty"`
+	Original Changes `json:"original,omitempty"`
+
 	// State is the decision's, such as "approved", or the outcome's.
 	// An approval that can no longer be used is "voided" or "lapsed". An outcome is
 	// "passed", "failed", "blocked" (never started) or "ended" (finished, with its result not known).

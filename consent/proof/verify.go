@@ -109,6 +109,12 @@ func (c Chain) check(want Demands) error {
 			return fmt.Errorf("its outcome is %.20q", link.State)
 		}
 	}
+	if err := checkEdits(c.Links[0]); err != nil {
+		return err
+	}
+	if edits := c.Links[0].Edits; len(edits) > 0 && want.Digest == edits[0].Digest {
+		return fmt.Errorf("the request with that digest was edited, and it is for the result, %s", about.Digest)
+	}
 	if want.Digest != "" && want.Digest != about.Digest && want.Digest != about.InputDigest {
 		return fmt.Errorf("it is for %s, not for the digest that was demanded", about.Digest)
 	}

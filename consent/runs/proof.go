@@ -67,7 +67,11 @@ func Prove(tx *store.Tx, r consent.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	chain := proof.Chain{Version: proof.Version, SignedAt: tx.Now(), Links: links(r, run, claimed, tx.Now())}
+	input, err := r.Content.InputDigest()
+	if err != nil {
+		return "", err
+	}
+	chain := proof.Chain{Version: proof.Version, SignedAt: tx.Now(), Links: links(r, input, run, claimed, tx.Now())}
 	payload, err := json.Marshal(chain)
 	if err != nil {
 		return "", err
@@ -97,17 +101,18 @@ func Sign(tx *store.Tx, mediaType jose.ContentType, payload []byte) (string, err
 	return signed.CompactSerialize()
 }
 
-func links(r consent.Request, run Run, claimed bool, now time.Time) []proof.Link {
+func links(r consent.Request, inputDigest string, run Run, claimed bool, now time.Time) []proof.Link {
 	about := proof.Subject{
 		Workspace: r.Workspace, Request: r.ID, Agent: r.AgentID, Task: r.TaskID, Digest: r.Digest,
-		InputDigest: cmp.Or(r.Content.Runnable.Command, r.Content.Runnable.Tool),
+		InputDigest: inputDigest,
 	}
 	if r.Content.Tool != nil {
 		about.ToolCall = r.Content.Tool.CallID
 	}
-	chain := []proof.Link{
-		{Type: proof.Request, Subject: about, At: r.CreatedAt, Title: r.Content.Title, AgentName: r.AgentName},
-	}
+	chain := []proof.Link{{
+		Type: proof.Request, Subject: about, At: r.CreatedAt, Title: r.Content.Title, AgentName: r.AgentName,
+		Edits: r.Content.Edits, Original: r.Content.Original,
+	}}
 	if r.State == consent.Pending {
 		return chain
 	}
@@ -119,7 +124,7 @@ func links(r consent.Request, run Run, claimed bool, now time.Time) []proof.Link
 	case r.Lapsed(now):
 		decision.State = "lapsed"
 	}
-	if r.State == consent.Approved || r.State == consent.Denied {
+	if r.State == consent.Approved || r.State == consent.Denied || r.State == consent.Edited {
 		who := cmp.Or(r.By.Type, store.ActorPerson)
 		decision.By = []proof.Decider{{Type: string(who), ID: r.By.ID, Name: r.By.Name, Via: r.By.Via}}
 		decision.By[0].Reason = mask.Text(r.Reason)

@@ -117,6 +117,21 @@ func (a Audience) Widen(other Audience) Audience {
 	return a
 }
 
+// Intersect returns the people who are in both audiences now. The rooms of both only show the card.
+func (a Audience) Intersect(tx *store.Tx, workspace string, other Audience) (Audience, error) {
+	if a.Equal(other) {
+		return a, nil
+	}
+	people, err := a.People(tx, workspace)
+	both := Audience{rooms: union(a.rooms, other.rooms...)}
+	for _, p := range people {
+		if other.Includes(p) {
+			both.members = union(both.members, p.ID)
+		}
+	}
+	return both, err
+}
+
 // Narrow returns the part of the audience that an agent names, and refuses any name outside it.
 func (a Audience) Narrow(tx *store.Tx, from Agent, to []string) (Audience, error) {
 	outside := func(name string) error {

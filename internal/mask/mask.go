@@ -32,6 +32,12 @@ func Args(argv []string) []string {
 	return m.args("", slices.Clone(argv))
 }
 
+// Whole returns the mark for a text that is known to be a credential.
+func Whole(secret string) string { return mark(secret) }
+
+// HasMark reports whether any part of a text is masked.
+func HasMark(text string) bool { return strings.Contains(text, markOpen) }
+
 // masker masks the strings of one text, command or JSON value.
 type masker struct {
 	// whole is all of it. The other fields say what it does with variables, once that is needed.

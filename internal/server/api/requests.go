@@ -54,7 +54,7 @@ func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Se
 const maxPageOutput = 1 << 20
 
 type listInput struct {
-	State string `query:"state" enum:"pending,approved,denied,answered,expired,cancelled,stale,unfinished" doc:"With unfinished: approved requests whose runs are going on or unknown."`
+	State string `query:"state" enum:"pending,approved,denied,answered,expired,cancelled,stale,edited,unfinished" doc:"With unfinished: approved requests whose runs are going on or unknown."`
 	Paging
 }
 
@@ -130,7 +130,7 @@ func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[clie
 func (s *service) decideRequest(ctx context.Context, in *bodyInput[client.NewDecision]) (client.Request, error) {
 	d := consent.Decision{
 		Action: consent.Action(in.Body.Action), Via: "api", Reason: in.Body.Reason, Until: in.Body.Until,
-		Digest: in.Body.Digest, Grant: policy.Term(in.Body.Grant),
+		Digest: in.Body.Digest, Grant: policy.Term(in.Body.Grant), Changes: in.Body.Changes,
 	}
 	var r consent.Request
 	out, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (_ client.Request, err error) {

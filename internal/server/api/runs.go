@@ -45,6 +45,10 @@ func (s *service) claim(ctx context.Context, in *bodyInput[client.Claim]) (clien
 	if err != nil {
 		return client.Claimed{}, err
 	}
+	about.Changes, err = consent.ChangesDigest(in.Body.Changes)
+	if err != nil {
+		return client.Claimed{}, err
+	}
 	watched := in.Body.Heartbeat == nil || *in.Body.Heartbeat
 	claim := runs.Claim{ID: in.Body.ClaimID, About: about, Watched: watched, Lock: in.Body.Lock}
 	out, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (out client.Claimed, err error) {

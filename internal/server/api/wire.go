@@ -29,6 +29,14 @@ func Request(tx *store.Tx, r consent.Request) (client.Request, error) {
 		RequestedBy: c.RequestedBy, Group: c.Group,
 		Origin: (*client.Origin)(c.Origin), Deliveries: deliveries(delivered), Voided: r.Claim == consent.ClaimVoid,
 	}
+	out.Schema, out.Fields, out.Changes = c.Schema, c.Fields, c.Changes()
+	for _, field := range c.EditableFields() {
+		out.Editable = append(out.Editable, field.Name)
+	}
+	if len(c.Edits) > 0 {
+		last := c.Edits[len(c.Edits)-1]
+		out.EditedFrom, out.EditedBy = last.Request, new(wireActor(store.ActorPerson, last.By.ID, last.By.Name))
+	}
 	if len(c.Attachments) > 0 {
 		out.Attachments = attachments(c.Attachments)
 	}
@@ -93,7 +101,10 @@ func content(in client.NewRequest, attached []files.Attachment) (consent.Content
 		RequestedBy: in.RequestedBy, Group: in.Group, Origin: (*consent.Origin)(in.Origin),
 		Quorum: in.Quorum, NotifyAfter: seconds(in.NotifyAfter), Attended: in.Attended,
 		AlwaysAsk: in.AlwaysAsk, AwayOnly: in.AwayOnly,
-		Repeatable: in.Repeatable,
+		Repeatable: in.Repeatable, Editable: in.Editable, Fields: in.Fields,
+	}
+	if string(in.Schema) != "null" {
+		c.Schema = in.Schema
 	}
 	if string(in.Metadata) != "null" {
 		c.Metadata = in.Metadata

@@ -32,6 +32,7 @@ var stepNames = map[store.EventType]string{
 	store.RequestQuestionRevisited: "A question was reopened",
 	store.RequestVoided:            "Approval withdrawn",
 	store.RequestLapsed:            "The approval was not used in time",
+	store.RequestEdited:            "Edited",
 	store.RequestStale:             "Went stale",
 	store.RequestEndorsed:          "Approved, towards the quorum,",
 	store.RequestApprovalDropped:   "An approval stopped counting",

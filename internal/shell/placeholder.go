@@ -1,0 +1,43 @@
+package shell
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Fields are named values that a command's arguments may hold as {NAME}. Any other braces are plain text.
+type Fields map[string]string
+
+// In lists the fields that have a placeholder in the argument.
+func (f Fields) In(arg string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f)), func(name string) bool {
+		return !strings.Contains(arg, "{"+name+"}")
+	})
+}
+
+// Fill returns the arguments with each value in its place. A value is never split or filled in itself.
+func (f Fields) Fill(argv []string) []string {
+	var pairs []string
+	for name, value := range f {
+		pairs = append(pairs, "{"+name+"}", value)
+	}
+	replacer := strings.NewReplacer(pairs...)
+	filled := make([]string, len(argv))
+	for i, arg := range argv {
+		filled[i] = replacer.Replace(arg)
+	}
+	return filled
+}
+
+// CheckValues refuses a value that would turn an argument into an option.
+func (f Fields) CheckValues(argv []string) error {
+	for i, filled := range f.Fill(argv) {
+		if strings.HasPrefix(filled, "-") && !strings.HasPrefix(argv[i], "-") {
+			return fmt.Errorf("the value of %s would start an argument with a dash, and so be read as an option",
+				strings.Join(f.In(argv[i]), " or "))
+		}
+	}
+	return nil
+}
