@@ -15,6 +15,8 @@ type Driver struct {
 	Keys   []string
 	// Guide tells a person how to get the tokens.
 	Guide string
+	// GuideFor, if set, returns the Guide as the other settings change it.
+	GuideFor func(Settings) (string, error)
 	// Open makes no call to the platform. The logger may be nil.
 	Open func(Settings, *slog.Logger) (CheckedAdapter, error)
 }

@@ -15,7 +15,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -42,6 +41,8 @@ type Config struct {
 	AppToken string
 	// APIURL, if set, stands in for https://slack.com/api.
 	APIURL string
+	// Command is the name of the app's slash command, if that is not /gateway.
+	Command string
 	// Logger may be nil.
 	Logger *slog.Logger
 }
@@ -53,6 +54,7 @@ type Bot struct {
 	transport *adapterkit.Transport
 	base      *url.URL
 	token     string
+	command   string
 	// misconfigured is what is wrong with the look of the tokens, if anything.
 	misconfigured error
 	scrub         adapterkit.Scrubber
@@ -76,14 +78,19 @@ type timing struct {
 	reconnect, recommit backoff.Curve
 }
 
-// New checks the API URL. It makes no call, and leaves the tokens to Check and
+// New checks the API URL and the command. It makes no call, and leaves the tokens to Check and
 // Run, so that a wrong one stops no other platform.
 func New(cfg Config) (*Bot, error) {
 	base, err := adapterkit.APIURL(title, cfg.APIURL, defaultAPIURL)
 	if err != nil {
 		return nil, err
 	}
+	command, err := commandName(cfg.Command)
+	if err != nil {
+		return nil, err
+	}
 	b := &Bot{
+		command:       command,
 		transport:     adapterkit.NewTransport(title),
 		base:          base,
 		token:         cfg.BotToken,
@@ -195,46 +202,4 @@ func (b *Bot) suspectToken() {
 	case b.recheckToken <- struct{}{}:
 	default:
 	}
-}
-
-func scopes() []string {
-	return []string{
-		"chat:write", "commands", "files:read", "files:write",
-		"im:write", "im:history", "channels:history", "groups:history",
-	}
-}
-
-// Manifest returns the app manifest, in YAML, with the least scopes that the adapter needs.
-func Manifest() string {
-	return fmt.Sprintf(`display_information:
-  name: gateway
-  description: Approve or deny what your agents ask to do
-features:
-  bot_user:
-    display_name: gateway
-  app_home:
-    messages_tab_enabled: true
-    messages_tab_read_only_enabled: false
-  slash_commands:
-    - command: /gateway
-      description: Give the gateway a command
-      usage_hint: help
-      should_escape: false
-oauth_config:
-  scopes:
-    bot:
-      - %s
-settings:
-  socket_mode_enabled: true
-  token_rotation_enabled: false
-  interactivity:
-    is_enabled: true
-  event_subscriptions:
-    bot_events:
-      - message.im
-      - message.channels
-      - message.groups
-      - app_uninstalled
-      - tokens_revoked
-`, strings.Join(scopes(), "\n      - "))
 }

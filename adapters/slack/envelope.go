@@ -48,6 +48,7 @@ type interaction struct {
 }
 
 type command struct {
+	Name     string `json:"command"`
 	Channel  string `json:"channel_id"`
 	User     string `json:"user_id"`
 	UserName string `json:"user_name"`

@@ -90,10 +90,16 @@ func (s *session) onCommand(ctx context.Context, k *socket, e envelope) {
 		s.acknowledge(ctx, k, e, nil)
 		return
 	}
+	if !strings.EqualFold(c.Name, "/"+s.command) {
+		s.acknowledge(ctx, k, e, private("Nothing was done: this gateway's command is /"+s.command+". "+
+			"For another name, its operator sets command under [slack] in gateway.toml."))
+		return
+	}
 	text, _ := typedText(c.Text, k.me.user)
 	m := mediation.Message{
 		Origin: k.me.origin(c.User, c.UserName, c.Channel, ""), ID: c.Trigger, Unposted: true,
-		Text: "/" + cmp.Or(strings.TrimSpace(text), "help"),
+		Text:  "/" + cmp.Or(strings.TrimSpace(text), "help"),
+		Lacks: func(ctx context.Context) []string { return s.lacks(ctx, k.me, c.Channel) },
 	}
 	s.beforeDeadline(ctx, c.Channel+" "+c.User, func(attempt context.Context) error {
 		if isDirect(c.Channel) {
@@ -113,6 +119,19 @@ func (s *session) onCommand(ctx context.Context, k *socket, e envelope) {
 		}
 		return err
 	})
+}
+
+// lacks finds out whether the bot is in a channel, as a command works there even if it is not.
+// It asks for history, since asking about the channel would take another scope.
+func (b *Bot) lacks(ctx context.Context, me identity, chat string) []string {
+	_, _, err := b.page(ctx, place{chat: chat}, "", "", 1)
+	switch codeOf(err) {
+	case "not_in_channel", "channel_not_found": // the second, if it is private
+		return []string{"membership of the channel (/invite " + me.account.Name + ")"}
+	case "missing_scope": // the adapter has the scopes for every other kind of chat
+		return []string{"access, which it cannot have to a group DM (use a channel)"}
+	}
+	return nil
 }
 
 func (s *session) directChat(ctx context.Context, user string) (string, error) {

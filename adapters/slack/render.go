@@ -3,6 +3,8 @@ package slack
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/slack-go/slack"
@@ -79,13 +81,13 @@ func linkButtons(links []card.Link) (buttons []slack.BlockElement) {
 	return buttons
 }
 
-// preview is what a notification shows. It is the one text that Slack parses, so it is escaped.
+// preview is what a notification shows: as much of the card's start as it has space for.
+// It is the one text that Slack parses, so it is escaped.
 func preview(c card.Card) string {
-	lines := []string{card.Line(c.FirstLine()...).Content()}
-	if len(c.Body) > 0 && !c.HasTitle() {
-		lines = append(lines, card.PlainText(c.Body[:1]))
-	}
-	return escape(adapterkit.Shorten(strings.TrimSpace(strings.Join(lines, "\n")), maxPreview))
+	c = adapterkit.Compact(c)
+	all := c.Heading + "\n" + card.PlainText(c.Body)
+	lines := slices.DeleteFunc(strings.Split(all, "\n"), adapterkit.Blank)
+	return escape(adapterkit.Shorten(strings.Join(lines, "\n"), maxPreview))
 }
 
 func escape(s string) string {
@@ -97,8 +99,11 @@ func layOut(c card.Card) *richText {
 	t := &richText{}
 	t.write(c.Heading, card.Style{Bold: true})
 	t.blocks(c.Body)
+	t.breaks = 1
+	for _, person := range c.Notify {
+		t.mention(person)
+	}
 	if c.Ref != "" {
-		t.breaks = 1
 		t.write("Ref ", words)
 		t.write(c.Ref, card.Style{Code: true})
 	}
@@ -110,7 +115,7 @@ func (t *richText) blocks(blocks []card.Block) {
 		t.breaks = breaks
 		p := adapterkit.NewParagraph(b)
 		for _, s := range p.Spans {
-			t.write(s.Text, s.Style)
+			t.span(s)
 		}
 		if p.Boxed {
 			t.box(p.Box)
@@ -156,6 +161,37 @@ func (t *richText) write(s string, how card.Style) {
 	if s == "" {
 		return // Slack refuses an empty element
 	}
+	t.add(t.element(s, how))
+}
+
+// dateFormat is filled in by each reader's app, in their zone and language.
+const dateFormat = "{date_short_pretty} {time}"
+
+func (t *richText) span(s card.Span) {
+	if s.Unix <= 0 {
+		t.write(s.Text, s.Style)
+		return
+	}
+	t.width += adapterkit.Width(s.Text)
+	t.add(slack.NewRichTextSectionDateElement(s.Unix, dateFormat, nil, &s.Text))
+}
+
+var userPattern = regexp.MustCompile(`^[UW][A-Z0-9]+$`)
+
+// userID undoes identity.origin, and returns "" for what is no user's id.
+func userID(user string) string {
+	_, id, _ := strings.Cut(user, "/")
+	return userPattern.FindString(id)
+}
+
+func (t *richText) mention(person card.Mention) {
+	if id := userID(person.User); id != "" {
+		t.add(slack.NewRichTextSectionUserElement(id, nil))
+		t.write(" ", words)
+	}
+}
+
+func (t *richText) add(e slack.RichTextSectionElement) {
 	if t.open == nil {
 		t.open, t.breaks = slack.NewRichTextSection(), 0
 		t.parts = append(t.parts, t.open)
@@ -164,7 +200,7 @@ func (t *richText) write(s string, how card.Style) {
 		t.open.Elements = append(t.open.Elements, t.element(strings.Repeat("\n", t.breaks), words))
 		t.breaks = 0
 	}
-	t.open.Elements = append(t.open.Elements, t.element(s, how))
+	t.open.Elements = append(t.open.Elements, e)
 }
 
 func (t *richText) box(s string) {

@@ -3,9 +3,12 @@ package slack
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/mediation/card"
 )
 
@@ -18,7 +21,7 @@ func TestCardShowsItsPartsInOrder(t *testing.T) {
 	if got := r.send(r.ann.DM, c).Text; got != want {
 		t.Errorf("the card reads\n%s", got)
 	}
-	if got := r.Calls()[0].Params["text"]; got != "Approval needed · Deploy?" {
+	if got := r.Calls()[0].Params["text"]; !strings.HasPrefix(got, "Approval needed · Deploy?\nHost: build-7\n") {
 		t.Errorf("the notification reads %q", got)
 	}
 }
@@ -85,5 +88,35 @@ func TestLinkIsLeftOutRatherThanCut(t *testing.T) {
 	c.Links = append(c.Links, card.Link{Label: host, URL: "https://" + host}, card.Link{Label: "example.org", URL: "https://example.org/" + strings.Repeat("a", 3000)})
 	if got := fmt.Sprint(r.send(r.ann.DM, c).Buttons[0]); got != "[{example.com  https://example.com/7}]" {
 		t.Errorf("the links are %s", got)
+	}
+}
+
+func TestCardNotifiesItsPeopleAndNobodyElse(t *testing.T) {
+	r := newRig(t)
+	bob, c := r.NewUser("bob"), question()
+	c.Body = append(c.Body, card.Prose("", "<@"+bob.ID+"> <!channel>"))
+	c.Notify = []card.Mention{{User: "T1/" + r.ann.ID, Name: "<!here>"}, {User: "T1/here"}, {User: "12345"}}
+	if m := r.send(emulator.Place{Chat: r.NewGroup("ops")}, c); !slices.Equal(m.Notified, []string{r.ann.ID}) || len(m.Live.Mentions) != 1 {
+		t.Errorf("it notified %q, and mentions %q", m.Notified, m.Live.Mentions)
+	}
+}
+
+func TestTimeIsLeftToEachReadersApp(t *testing.T) {
+	r := newRig(t)
+	c := question()
+	c.Status = []card.Block{card.Line(card.Dated("Expires ", time.Unix(86400, 0), time.UTC, ".")...)}
+	m := r.send(r.ann.DM, c)
+	if blocks := r.Calls()[0].Params["blocks"]; !strings.Contains(blocks, `{"type":"date","timestamp":86400,`) || !strings.Contains(m.Text, "Expires Fri 2 Jan 00:00 UTC.") {
+		t.Errorf("%s reads %q", blocks, m.Text)
+	}
+}
+
+func TestPushTextHasANotificationsMessage(t *testing.T) {
+	r := newRig(t)
+	c := card.Card{Heading: "Notification", Ref: "ntf_1", Body: []card.Block{
+		card.Fact("Agent", "ci"), card.Styled(card.Span{Text: "Build <7> passed\n\n" + strings.Repeat("and more ", 100)}),
+	}}
+	if got := r.send(r.ann.DM, c).Push; !strings.Contains(got, "ci\nBuild <7> passed\nand more") || len([]rune(got)) > maxPreview {
+		t.Errorf("the notification reads %q", got)
 	}
 }

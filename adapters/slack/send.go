@@ -81,7 +81,7 @@ func (b *Bot) SendFile(ctx context.Context, to mediation.Destination, f mediatio
 		err = b.deliver(ctx, slot.UploadURL, "application/octet-stream", f.Data)
 	}
 	if err != nil {
-		return b.failure(err)
+		return b.extraFailure(err)
 	}
 	share := slack.CompleteUploadExternalParameters{
 		Files: []slack.FileSummary{{ID: slot.FileID, Title: f.Name}}, Channel: to.Chat, ThreadTimestamp: to.Thread,
@@ -90,7 +90,7 @@ func (b *Bot) SendFile(ctx context.Context, to mediation.Destination, f mediatio
 		share.Blocks.BlockSet = []slack.Block{layOut(card.Card{Ref: f.Ref}).block("")}
 	}
 	if _, err := b.api.CompleteUploadExternalContext(ctx, share); err != nil {
-		return b.failure(err)
+		return b.extraFailure(err)
 	}
 	return nil
 }

@@ -121,7 +121,7 @@ func TestCheckNamesWhatIsWrong(t *testing.T) {
 	for _, scope := range allScopesBut("") {
 		r.Grant(allScopesBut(scope)...)
 		check(r.Token(), r.AppToken(), "lacks the scope "+scope+":")
-		if scope != "connections:write" && !strings.Contains(Manifest(), "\n      - "+scope+"\n") {
+		if scope != "connections:write" && !strings.Contains(manifest(defaultCommand), "\n      - "+scope+"\n") {
 			t.Errorf("the manifest lacks %s", scope)
 		}
 	}

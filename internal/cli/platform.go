@@ -59,7 +59,14 @@ func (a *app) addPlatform(ctx context.Context, p mediation.Driver) error {
 	if err != nil {
 		return err
 	}
-	a.progress("%s\n", p.Guide)
+	guide := p.Guide
+	if p.GuideFor != nil {
+		guide, err = p.GuideFor(func(key string) string { return cfg.PlatformSetting(p.Name, key) })
+		if err != nil {
+			return err
+		}
+	}
+	a.progress("%s\n", guide)
 	tokens, err := a.readTokens(ctx, cfg, p)
 	if err != nil {
 		return err

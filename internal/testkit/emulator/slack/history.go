@@ -13,7 +13,7 @@ var timestamp = regexp.MustCompile(`^(0|[0-9]{10}(\.[0-9]{1,6})?)?$`)
 func (s *Server) readable(p params) (*chat, object) {
 	c := s.chats[p["channel"]]
 	switch {
-	case c == nil:
+	case c == nil, c.closed == "not_in_channel" && c.kind == "group":
 		return nil, refuse("channel_not_found")
 	case c.closed == "not_in_channel":
 		return nil, refuse(c.closed)

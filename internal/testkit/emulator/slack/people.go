@@ -96,7 +96,7 @@ func (s *Server) Command(u emulator.User, at emulator.Place, line string) emulat
 	}
 	defer s.change()()
 	if s.need("commands") != nil {
-		s.t.Fatalf("%s is not a command without the commands scope", command)
+		s.t.Fatalf("%s is not a command without the commands scope", s.command)
 	}
 	h := happening{kind: "slash_commands", user: u.ID, chat: at.Chat, trigger: rand.Text(), response: rand.Text()}
 	name := "general"
@@ -105,7 +105,7 @@ func (s *Server) Command(u emulator.User, at emulator.Place, line string) emulat
 	}
 	h.id, h.payload = h.trigger, object{
 		"team_id": teamID, "api_app_id": appID, "channel_id": at.Chat, "channel_name": name, "user_id": u.ID, "user_name": u.Name,
-		"command": command, "text": escape.Replace(line), "trigger_id": h.trigger, "response_url": s.responseURL(h),
+		"command": s.command, "text": escape.Replace(line), "trigger_id": h.trigger, "response_url": s.responseURL(h),
 	}
 	return s.deliver(h)
 }

@@ -27,7 +27,6 @@ const (
 	botUserID  = "U00000BOT1"
 	botName    = "gateway"
 	botMention = "<@" + botUserID + "> "
-	command    = "/gateway"
 )
 
 // Server is the emulator.
@@ -47,6 +46,7 @@ type Server struct {
 	revoked  bool
 	silent   bool
 	scopes   []string
+	command  string
 	chats    map[string]*chat
 	uploads  map[string]*upload
 	shared   map[string]*sharedFile // by team and file id
@@ -68,6 +68,7 @@ func New(t emulator.T) *Server {
 		appToken: "xapp-1-" + appID + "-3000000000003-" + rand.Text() + rand.Text(),
 		closed:   closed,
 		deadline: ackDeadline,
+		command:  "/gateway",
 		scopes:   []string{"channels:history", "chat:write", "commands", "files:read", "files:write", "groups:history", "im:history", "im:write", "reactions:write", appScope},
 		chats:    map[string]*chat{},
 		uploads:  map[string]*upload{},
@@ -165,6 +166,12 @@ func (s *Server) RestoreToken() {
 func (s *Server) Grant(scopes ...string) {
 	defer s.change()()
 	s.scopes = slices.Clone(scopes)
+}
+
+// NameCommand renames the app's slash command.
+func (s *Server) NameCommand(name string) {
+	defer s.change()()
+	s.command = name
 }
 
 // Down implements emulator.Platform.
