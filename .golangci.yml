@@ -111,7 +111,7 @@ linters:
             - *shared
             - "!${base-path}/{adapters,examples,mediation,store,test,internal/agents,internal/directory}/**"
             - "!${base-path}/{client,executor}/**"
-            - "!${base-path}/internal/{awake,backoff,coding,config,digest,fault,ids,markdown,mask,rule,shell,textenc}/**"
+            - "!${base-path}/internal/{awake,backoff,coding,config,digest,fault,ids,keyboard,markdown,mask,rule,shell,textenc}/**"
           allow: [nothing]
   exclusions:
     presets:

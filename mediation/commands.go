@@ -9,6 +9,7 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/keyboard"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
@@ -90,13 +91,15 @@ func (p *platform) Commands() (menu []Command) {
 // parseCommand reads "/name argument" and "!name argument". A word that names no
 // command, such as a path, is ordinary text.
 func (p *platform) parseCommand(m Message) (_ *command, argument string) {
-	text := strings.TrimSpace(m.Text)
+	word, argument := firstWord(m.Text)
+	// A phone puts a space after "!".
+	if keyboard.Plain(word) == "!" && len(strings.Fields(argument)) == 1 {
+		word, argument = word+argument, ""
+	}
+	word = keyboard.Fold(word)
 	name := "help"
-	if strings.HasPrefix(text, "/") || strings.HasPrefix(text, "!") {
-		name = strings.ToLower(text[1:])
-		if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
-			name, argument = strings.ToLower(text[1:end]), strings.TrimSpace(text[end:])
-		}
+	if strings.HasPrefix(word, "/") || strings.HasPrefix(word, "!") {
+		name = word[1:]
 	} else if !m.Unposted {
 		return nil, ""
 	}
@@ -110,6 +113,16 @@ func (p *platform) parseCommand(m Message) (_ *command, argument string) {
 		return &all[0], ""
 	}
 	return nil, ""
+}
+
+// firstWord cuts a text at its first space, and drops what is invisible before the two parts.
+func firstWord(text string) (word, rest string) {
+	isBlank := func(r rune) bool { return unicode.IsSpace(r) || keyboard.IsInvisible(r) }
+	word = strings.TrimLeftFunc(text, isBlank)
+	if end := strings.IndexFunc(word, unicode.IsSpace); end >= 0 {
+		return word[:end], strings.TrimSpace(strings.TrimLeftFunc(word[end:], isBlank))
+	}
+	return word, ""
 }
 
 func (p *platform) help() Result {
@@ -126,7 +139,7 @@ func (p *platform) bind(tx *store.Tx, from sender, m Message, name string) (Resu
 		return Result{}, fault.New(fault.InvalidState, "Give this command inside the group or channel that is to "+
 			"be the room.")
 	}
-	room := directory.Room{Platform: p.name, Chat: m.Chat, Project: name, Person: from.person}
+	room := directory.Room{Platform: p.name, Chat: m.Chat, Project: keyboard.Bare(name), Person: from.person}
 	if p.info.Topics {
 		room.Thread = m.Thread
 	}

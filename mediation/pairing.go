@@ -6,6 +6,7 @@ import (
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/keyboard"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
@@ -15,16 +16,18 @@ const onlyInPrivate = "A pairing code works only in a private chat with me."
 // pairingCode reads "/start CODE" and "pair CODE". From a paired person, a reply
 // that happens to start that way is just a reply.
 func pairingCode(m Message, known bool) (string, bool) {
-	words := strings.Fields(m.Text)
-	if len(words) != 2 {
+	word, code := firstWord(strings.Trim(m.Text, "`"))
+	// Only where nothing else can be meant may a code be typed in groups.
+	inGroups := m.Direct && !known && directory.LooksLikeCode(code)
+	if len(strings.Fields(code)) != 1 && !inGroups {
 		return "", false
 	}
-	switch strings.ToLower(words[0]) {
+	switch strings.TrimSuffix(keyboard.Fold(word), ":") {
 	case "/start", "/pair", "!pair":
-		return words[1], true
+		return code, true
 	case "pair":
 		// In a shared chat, "pair programming" is no command.
-		return words[1], (!known || m.ReplyTo == "") && (m.Direct || directory.LooksLikeCode(words[1]))
+		return code, (!known || m.ReplyTo == "") && (m.Direct || directory.LooksLikeCode(code))
 	}
 	return "", false
 }

@@ -53,7 +53,8 @@ func draw(tx *store.Tx, r consent.Request, c *card.Card) error {
 func numbered(q consent.Question) bool {
 	return !slices.ContainsFunc(q.Choices, func(c consent.Choice) bool {
 		_, err := strconv.Atoi(strings.TrimSpace(c.Text()))
-		return err == nil
+		_, isNumber := number(c.Text())
+		return err == nil || isNumber
 	})
 }
 

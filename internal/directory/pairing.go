@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/fault"
+	"github.com/gateway/gateway/internal/keyboard"
 	"github.com/gateway/gateway/store"
 )
 
@@ -187,5 +188,5 @@ func hashCode(code string) string { return hash(plainCode(code)) }
 
 // plainCode forgives what typing on a phone does to a code.
 func plainCode(code string) string {
-	return strings.ToUpper(strings.NewReplacer("-", "", " ", "", "`", "").Replace(code))
+	return strings.ToUpper(strings.NewReplacer("-", "", " ", "", "`", "").Replace(keyboard.Bare(code)))
 }
