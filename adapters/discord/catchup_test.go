@@ -37,6 +37,17 @@ func TestOnlyAChangeOfTextIsAnEditAndHistoryShowsTheSame(t *testing.T) {
 	}
 }
 
+func TestAnEditThatDropsTheMentionIsStillHandedOver(t *testing.T) {
+	r := newRig(t)
+	r.listen()
+	sent := r.dc.Mention(r.ann, emulator.Place{Chat: r.dc.NewGroup("Team")}, "production")
+	r.dc.Rewrite(r.ann, sent, "staging")
+	h := r.until("the edit", func(h heard) bool { return len(h.messages) == 2 })
+	if m := h.messages[1]; m.ID != sent.ID || m.Edit == "" || !m.Withheld || m.Mention {
+		t.Errorf("heard %+v", m)
+	}
+}
+
 func TestStaleMessagesAreReportedOnceAndChatterIsNot(t *testing.T) {
 	r := newRig(t)
 	// Ids never fall, so the clock goes back before a server has made any.

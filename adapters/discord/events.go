@@ -43,10 +43,13 @@ func (l *listener) take(ctx context.Context, s *session, f frame) error {
 			at, _ := l.places.get(m.ChannelID)
 			at.guild = m.GuildID
 			m.isEdit = f.Name == "MESSAGE_UPDATE"
-			if !m.isEdit {
+			wanted := m.mayBeFor(s.self, at)
+			if m.isEdit {
+				wanted = m.isByAPerson() && m.isFreshEdit()
+			} else {
 				l.forwards.link(&m)
 			}
-			if !m.mayBeFor(s.self, at) || m.isEdit && !m.isFreshEdit() {
+			if !wanted {
 				return nil
 			}
 			return queue(m.ChannelID, func(attempt context.Context) error {

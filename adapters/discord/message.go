@@ -161,10 +161,15 @@ func (l *listener) namesIn(ctx context.Context, self, guild string) names {
 // passOn hands over a message, if it is meant for the bot.
 func (l *listener) passOn(ctx context.Context, self string, at place, m message) (mediation.Answer, error) {
 	meant, err := l.isMeant(ctx, self, at, m)
-	if err != nil || !meant {
+	n := l.namesIn(ctx, self, at.guild)
+	switch {
+	case err == nil && !meant && m.isEdit && m.isByAPerson():
+		// The edit may have taken the mention out. Only the Receiver knows whether it has the message.
+		_, err = l.in.Message(ctx, m.translate(n, at))
+		return mediation.Answer{}, err
+	case err != nil || !meant:
 		return mediation.Answer{}, err
 	}
-	n := l.namesIn(ctx, self, at.guild)
 	// A forward can mention nobody, so it is its comment that gives it to the bot.
 	if m.follows != nil && !m.follows.isFor(self, at) {
 		forward, err := l.uncensored(ctx, at, *m.follows)

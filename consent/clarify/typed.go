@@ -145,7 +145,7 @@ func isOneNumberWithAComma(q consent.Question, reply string) bool {
 
 // items splits a list at its commas, and a run of numbers at its spaces too.
 func items(q consent.Question, reply string) (all []string) {
-	isComma := func(r rune) bool { return strings.ContainsRune(",;\n", r) }
+	isComma := func(r rune) bool { return strings.ContainsRune(",;\n\r\u2028\u2029", r) }
 	isAnd := func(word string) bool { return strings.EqualFold(word, "and") || word == "&" }
 	notNumber := func(word string) bool {
 		_, isNumber := number(word)

@@ -60,7 +60,7 @@ func TestWhatATypedReplyMeans(t *testing.T) {
 		{single, skips, []string{"ＳＫＩＰ。", "\u200eSkip"}},
 		{single, mistaken, []string{"1. Production", "٥", "🔟"}},
 		{single, steers, []string{"2?", "(2", "½", "2. Wait for me", "\u200b", "production?", "no 2", "No. 2", "−1"}},
-		{several, "lint|e2e", []string{"١، ٣", "１、３", "1️⃣ 3️⃣", "#1 #3", "(1)\u00a0(3)", "1. lint\n3. e2e", "1, and 3."}},
+		{several, "lint|e2e", []string{"١، ٣", "１、３", "1️⃣ 3️⃣", "#1 #3", "(1)\u00a0(3)", "1. lint\n3. e2e", "1, and 3.", "lint\re2e", "lint\u2028e2e"}},
 		{several, mistaken, []string{"1️⃣3️⃣", "①③"}},
 		{amounts, "2", []string{"２", "2)", "2️⃣"}},
 		{question(true, "12", "1", "2"), mistaken, []string{"1️⃣2️⃣", "1²"}},

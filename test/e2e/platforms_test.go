@@ -207,7 +207,7 @@ func TestPlatformAddDiscordPrintsTheInviteLink(t *testing.T) {
 	wantNothingSaved(e)
 
 	added := addPlatform(e.Machine, "discord", dc.Token()).WantExit(0)
-	// View Channel, Send Messages, Attach Files, Read Message History, Send Messages in Threads.
+	// Add Reactions, View Channel, Send Messages, Attach Files, Read Message History, and the two for threads.
 	want := "https://discord.com/oauth2/authorize?client_id=" + dc.ApplicationID() + "&scope=bot+applications.commands&permissions=309237746752"
 	if link := added.Stdout.Await(t, `(?m)^https://\S+$`); link != want {
 		t.Errorf("the invite link is %s, want %s", link, want)

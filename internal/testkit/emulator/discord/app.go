@@ -25,13 +25,27 @@ func (s *Server) written(sent emulator.Event) (*channel, *message) {
 // EditText implements emulator.App. A mention of the bot that began the message stays.
 func (s *Server) EditText(u emulator.User, sent emulator.Event, text string) emulator.Event {
 	s.t.Helper()
+	if startsWithMention(s.contentOf(sent)) && !startsWithMention(text) {
+		text = BotMention + " " + text
+	}
+	return s.Rewrite(u, sent, text)
+}
+
+func (s *Server) contentOf(sent emulator.Event) string {
+	s.t.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, m := s.written(sent)
+	return m.Content
+}
+
+// Rewrite is EditText for the whole text.
+func (s *Server) Rewrite(u emulator.User, sent emulator.Event, text string) emulator.Event {
+	s.t.Helper()
 	defer s.change()()
 	c, m := s.written(sent)
 	if m.Author.ID != u.ID || m.Flags&(voiceMessage|hasSnapshot) != 0 {
 		s.t.Fatalf("%s cannot edit the message %s", u.Name, sent.ID)
-	}
-	if startsWithMention(m.Content) && !startsWithMention(text) {
-		text = BotMention + " " + text
 	}
 	s.write(m, text)
 	m.Edited = new(s.now())
