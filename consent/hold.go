@@ -49,7 +49,7 @@ func (r Row) show(tx *store.Tx) error {
 	if err != nil {
 		return err
 	}
-	return mediation.Show(tx, r.ID, r.AgentID, rooms...)
+	return mediation.Show(tx, r.ID, r.AgentID, mediation.Urgent, rooms...)
 }
 
 func (r *Row) release(tx *store.Tx) error {

@@ -53,7 +53,7 @@ func (r *Row) save(tx *store.Tx, event store.EventType, by store.Actor) error {
 func (r *Row) publish(tx *store.Tx, event store.EventType, by store.Actor) error {
 	r.Revision++
 	tx.Notify(Topic(r.ID))
-	return errors.Join(r.update(tx), mediation.Touch(tx, r.ID), r.record(tx, event, by))
+	return errors.Join(r.update(tx), r.redraw(tx), r.record(tx, event, by))
 }
 
 // update writes the row and tells nobody.

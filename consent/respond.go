@@ -34,6 +34,7 @@ func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediatio
 		return mediation.Unavailable(id), nil
 	}
 	view := mediation.View{Live: r.open(tx.Now()) || r.Claim == ClaimTaken || r.needsCard()}
+	r.askIn(room, &view)
 	if view.Card, err = s.Card(tx, r, room.Person.Location()); err != nil {
 		return view, err
 	}
@@ -73,7 +74,7 @@ func offer(tx *store.Tx, room directory.Room) error {
 	}
 	for _, r := range open {
 		if r.Audience.Reaches(room) && r.HeldUntil.IsZero() {
-			if err := mediation.Show(tx, r.ID, r.AgentID, room); err != nil {
+			if err := mediation.Show(tx, r.ID, r.AgentID, mediation.Urgent, room); err != nil {
 				return err
 			}
 		}
@@ -108,7 +109,11 @@ func actedOn(tx *store.Tx, a mediation.Action) (Request, error) {
 	if err := row.catchUp(tx); err != nil {
 		return Request{}, err
 	}
-	return row.Request(tx)
+	r, err := row.Request(tx)
+	if err != nil {
+		return r, err
+	}
+	return r, r.checkSeen(tx, a)
 }
 
 // TaskOf implements mediation.OfTask.

@@ -74,7 +74,7 @@ func (p *platform) Moved(ctx context.Context, from, to string) error {
 			tx.Exec(deleteCursorsIn, room.ID),
 			tx.Exec(deleteThreadsIn, room.ID),
 			tx.Exec(restartSendsIn, room.ID),
-			wakeRooms(tx, resendRoom, room.ID),
+			wakeRooms(tx, resendRoom, room.ID, tx.Now(), Urgent),
 			resume(tx, room),
 		)
 	})

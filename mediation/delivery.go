@@ -13,6 +13,8 @@ import (
 type delivery struct {
 	id, workspace, subject, room, agent string
 	thread, replyTo                     string
+	// urgency is set by whoever raises wanted, and is not saved with the rest.
+	urgency Urgency
 
 	// wanted is the revision that every copy should show.
 	wanted int64
@@ -29,16 +31,24 @@ type delivery struct {
 	rejected bool
 	// unthreaded says that the next message goes to the room itself, since its thread has failed.
 	unthreaded bool
-	filesSent  int
-	failures   int
-	lastError  string
+	// reaction is the mark that is, or may be, on the message that this answers.
+	reaction Mark
+	// incomplete says that the card, as it was last shown, lacks some of its text or files.
+	incomplete bool
+	// filesRefused says that the card goes without the files after the first filesSent.
+	filesRefused bool
+	filesSent    int
+	failures     int
+	lastError    string
 
 	// dueAt is when a worker should next look, or zero if nothing is owed. Under
 	// a lease it is the lease's end, so a lapsed lease comes due by itself.
 	dueAt time.Time
 	// repairAt is when an edit that may still be on its way can no longer land.
 	// Since it may have overwritten a newer one, every copy is then edited again.
-	repairAt   time.Time
+	repairAt time.Time
+	// filesAt is when to offer refused files again, for a card that cannot approve without them.
+	filesAt    time.Time
 	leaseToken string
 }
 
@@ -46,12 +56,14 @@ func deliveryColumns(d *delivery) []any {
 	return []any{&d.id, &d.workspace, &d.subject, &d.room, &d.agent, &d.thread, &d.replyTo,
 		&d.wanted, &d.fresh, &d.tried, &d.sends, &d.doubted, &d.pressable, &d.rejected,
 		&d.filesSent, &d.failures, &d.lastError,
-		&d.dueAt, &d.repairAt, &d.leaseToken, &d.unthreaded}
+		&d.dueAt, &d.repairAt, &d.leaseToken, &d.unthreaded,
+		&d.urgency, &d.reaction, &d.filesRefused, &d.filesAt, &d.incomplete}
 }
 
 func (d *delivery) save(tx *store.Tx) error {
 	return tx.Exec(updateDelivery, d.id, d.wanted, d.fresh, d.tried, d.pressable, d.rejected,
-		d.filesSent, d.failures, d.lastError, d.dueAt, d.repairAt, d.leaseToken, d.sends, d.doubted, d.unthreaded)
+		d.filesSent, d.failures, d.lastError, d.dueAt, d.repairAt, d.leaseToken, d.sends, d.doubted, d.unthreaded,
+		d.reaction, d.filesRefused, d.filesAt, d.incomplete)
 }
 
 // staleCopy returns the newest message that is behind, or "" if none is.
@@ -96,10 +108,13 @@ func (d *delivery) reschedule(tx *store.Tx, at time.Time) error {
 		return err
 	case d.rejected:
 		d.dueAt = time.Time{}
-	case d.fresh || stale != "":
+	case d.fresh || stale != "" || d.hasStaleReaction():
 		d.dueAt = at
 	default:
 		d.dueAt, d.failures, d.lastError = d.repairAt, 0, ""
+		if d.dueAt.IsZero() {
+			d.dueAt = d.filesAt
+		}
 	}
 	if !d.dueAt.IsZero() {
 		tx.Notify(roomTopic(d.room))

@@ -85,7 +85,7 @@ func TestABlockedRoomStopsRetryingAndSaysWhyUntilItIsHeardFrom(t *testing.T) {
 				r.chat.expect("ada", failure(Unreachable, "bot was blocked"))
 				first, second := r.ask("a"), r.ask("b")
 				r.restart()
-				r.pass(time.Hour)
+				r.pass(time.Minute - time.Second)
 				r.wantCalls("ada", "send old1", "send a1")
 				r.wantState(first, Failed, "bot was blocked")
 				r.wantState(second, Failed, "bot was blocked")
@@ -110,13 +110,13 @@ func TestLostAccessStopsARoomBeforeAnyCallFails(t *testing.T) {
 	})
 }
 
-func TestARejectedCardBlocksNothingAndItsNextRevisionIsTried(t *testing.T) {
+func TestACardThatIsRejectedWithItsStandInBlocksNothingAndItsNextRevisionIsTried(t *testing.T) {
 	inBubble(t, func(_ *testing.T, r *rig) {
-		r.chat.expect("ada", failure(Rejected, "bad markup"))
+		r.chat.expect("ada", failure(Rejected, "bad markup"), failure(Rejected, "bad markup"))
 		id := r.ask("a")
 		r.ask("b")
 		r.pass(time.Hour)
-		r.wantCalls("ada", "send a1", "send b1")
+		r.wantCalls("ada", "send a1", "send a1", "send b1")
 		r.wantState(id, Failed, "bad markup")
 		r.revise(id)
 		r.wantState(id, Sent, "")

@@ -205,6 +205,7 @@ type ticket struct {
 	closed          bool
 	body            string
 	files           int
+	urgency         Urgency
 }
 
 const (
@@ -281,7 +282,7 @@ func (ticket) Offer(tx *store.Tx, room directory.Room) error {
 	open, err := store.All(tx, ticketColumns, selectTickets+` WHERE NOT closed ORDER BY id`)
 	for _, k := range open {
 		if k.audience.Reaches(room) {
-			err = errors.Join(err, Show(tx, k.id, k.agent, room))
+			err = errors.Join(err, Show(tx, k.id, k.agent, Urgent, room))
 		}
 	}
 	return err

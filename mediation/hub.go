@@ -60,6 +60,7 @@ type Hub struct {
 func NewHub(db *store.DB, opts Options) *Hub {
 	log := cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	h := &Hub{db: db, opts: opts, log: log, subjects: map[string]Subject{remarkKind: remarks{}}}
+	h.subjects[digestKind] = digests{h}
 	for _, s := range opts.Subjects {
 		h.subjects[s.Kind()] = s
 	}

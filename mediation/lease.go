@@ -37,6 +37,8 @@ type lease struct {
 	place, earlierRepair time.Time
 	// earlierDoubt is doubted from before the lease.
 	earlierDoubt int64
+	// retriesFiles says that the card is as it should be, and its refused files are to be offered again.
+	retriesFiles bool
 }
 
 // acquire leases a due delivery. The commit says that a call may be under way,
@@ -56,6 +58,7 @@ func acquire(tx *store.Tx, d delivery) (lease, error) {
 			return l, err
 		}
 		d.repairAt = now.Add(repairDelay)
+		l.retriesFiles = l.edit == "" && store.Due(d.filesAt, now)
 	}
 	d.leaseToken, d.dueAt = rand.Text(), now.Add(leaseLength)
 	l.delivery = d
@@ -80,6 +83,7 @@ const (
 	sendCall
 	editCall
 	threadCall
+	reactCall
 	// yieldCall is no call: the card that this one is under goes first.
 	yieldCall
 )
@@ -94,7 +98,7 @@ type receipt struct {
 	failure   *SendError
 	// thread is where a new message went, or the one that a threadCall started.
 	thread string
-	// leftOut is why the message is only a stand-in for a part of a long text.
+	// leftOut is why the message is only a stand-in.
 	leftOut string
 }
 
@@ -130,8 +134,12 @@ func (l lease) settle(tx *store.Tx, r receipt) (held bool, err error) {
 	switch {
 	case r.call == threadCall:
 		err = d.afterThreadCall(tx, r)
+	case r.call == reactCall:
+		next = d.afterReactCall(tx, l, r)
 	case r.failure == nil:
 		err = d.afterSuccess(tx, room, l, r)
+	case r.call == fileCall:
+		next = d.afterFileFailure(tx, l, r)
 	default:
 		next, err = d.afterFailure(tx, room, l, r)
 	}
@@ -143,21 +151,27 @@ func (l lease) settle(tx *store.Tx, r receipt) (held bool, err error) {
 
 func (d *delivery) afterSuccess(tx *store.Tx, room directory.Room, l lease, r receipt) error {
 	d.failures, d.lastError = 0, ""
+	if r.leftOut != "" {
+		if err := d.record(tx, room, store.DeliveryFailed, r.leftOut); err != nil {
+			return err
+		}
+	}
 	switch r.call {
 	case noCall:
+		if l.retriesFiles {
+			d.filesAt = time.Time{}
+		}
 		// A change since the render may have made the subject live again.
 		if l.fresh && d.wanted == l.wanted {
 			d.fresh, d.doubted = false, 0
 		}
 	case yieldCall:
-		return tx.Exec(bringForward, r.step.owner, d.room, l.place.Add(-time.Millisecond))
+		return tx.Exec(bringForward, r.step.owner, d.room, l.place.Add(-time.Millisecond), l.urgency)
 	case fileCall:
-		d.filesSent++
+		d.afterFileSent()
 	case sendCall, findCall:
-		if r.leftOut != "" {
-			if err := d.record(tx, room, store.DeliveryFailed, r.leftOut); err != nil {
-				return err
-			}
+		if err := resume(tx, room); err != nil {
+			return err
 		}
 		if r.more {
 			d.sent()
@@ -165,7 +179,7 @@ func (d *delivery) afterSuccess(tx *store.Tx, room directory.Room, l lease, r re
 			// It is recorded so that a reply to it finds its subject, and is never edited.
 			return d.addSent(tx, r, math.MaxInt64)
 		}
-		d.pressable = r.pressable()
+		d.afterShowing(tx, r)
 		if d.sends == l.sends {
 			d.sent()
 		}
@@ -175,7 +189,7 @@ func (d *delivery) afterSuccess(tx *store.Tx, room directory.Room, l lease, r re
 		}
 		return d.record(tx, room, store.DeliverySent, "")
 	case editCall:
-		d.pressable = r.pressable()
+		d.afterShowing(tx, r)
 		return d.addCopy(tx, l.edit, l.wanted)
 	}
 	return nil
@@ -198,6 +212,9 @@ func (d *delivery) afterFailure(tx *store.Tx, room directory.Room, l lease, r re
 	if d.doubted == 0 && (class == Retry || class == Unreachable) {
 		d.unthreaded = false // if the room fails too, the thread was not to blame
 	}
+	if d.doubted == 0 && l.fresh && (class == Unreachable || class == Retry && r.failure.After == 0) {
+		d.filesRefused = false // and neither were the files
+	}
 	switch {
 	case class == Retry:
 		return l.place, nil
@@ -211,14 +228,7 @@ func (d *delivery) afterFailure(tx *store.Tx, room directory.Room, l lease, r re
 		// A change since the render may have made the subject live again.
 		return l.place, d.dropCopy(tx, l.edit, r.live || d.wanted != l.wanted)
 	case class == Unreachable:
-		var err error
-		if ids.Kind(d.subject) == remarkKind && d.thread != "" && d.thread != room.Thread {
-			// Perhaps only that thread is locked or gone, and the remark would stop the room at every retry.
-			d.rejected = true
-		} else {
-			err = suspend(tx, room, d.lastError)
-		}
-		return l.place, errors.Join(err, d.record(tx, room, store.DeliveryFailed, d.lastError))
+		return l.place, d.afterUnreachable(tx, room)
 	case class == Rejected:
 		// A newer revision is another message, and gets its own chance.
 		d.rejected = d.wanted == l.wanted
@@ -226,6 +236,22 @@ func (d *delivery) afterFailure(tx *store.Tx, room directory.Room, l lease, r re
 	default:
 		return tx.Now().Add(sendRetry.Delay(d.failures)), nil
 	}
+}
+
+func (d *delivery) afterUnreachable(tx *store.Tx, room directory.Room) error {
+	if ids.Kind(d.subject) == remarkKind && d.thread != "" && d.thread != room.Thread {
+		// Perhaps only that thread is locked or gone, and the remark would stop the room at every retry.
+		d.rejected = true
+		return nil
+	}
+	known, err := WhyUnreachable(tx, room.ID)
+	if err == nil {
+		err = suspend(tx, room, d.lastError)
+	}
+	if err != nil || known != "" {
+		return err
+	}
+	return d.record(tx, room, store.DeliveryFailed, d.lastError)
 }
 
 // dropCopy forgets a deleted message, and replaces the last one of a live card.
@@ -239,7 +265,7 @@ func (d *delivery) dropCopy(tx *store.Tx, messageID string, live bool) error {
 	copies, err := store.Scalar[int](tx, countCopies, d.id)
 	if live && copies == 0 {
 		// Whoever cleared the chat took the card's files with it.
-		d.fresh, d.filesSent = true, 0
+		d.fresh, d.filesSent, d.filesRefused = true, 0, false
 	}
 	return err
 }
@@ -255,6 +281,8 @@ func (d *delivery) afterStrayCall(tx *store.Tx, l lease, r receipt) error {
 		}
 	case r.call == editCall:
 		d.wanted++
+	case r.call == reactCall && r.mark != NoMark:
+		d.reaction, d.fresh = r.mark, d.fresh || d.sends == 0
 	default:
 		return nil
 	}

@@ -44,8 +44,12 @@ type outgoing struct {
 	live  bool
 	// more says that the card is one part of a long text, and not the last.
 	more bool
-	// placeholder, if there is one, goes in place of a part that the platform rejects.
-	placeholder *card.Card
+	// standIn, if there is one, goes in place of a card that the platform rejects.
+	standIn *card.Card
+	// incomplete says that the card lacks some of its text or files, and approves that it is one which asks consent.
+	incomplete, approves bool
+	// mark is the reaction that says as much as the card, if any does.
+	mark Mark
 	// copies are the messages known to show the card.
 	copies []string
 	placement
@@ -57,6 +61,7 @@ func (o outgoing) pressable() bool { return len(o.card.Buttons) > 0 }
 
 func (p *platform) prepare(ctx context.Context, l lease, f *splitCache) (out outgoing, err error) {
 	var view View
+	var notify []card.Mention
 	err = p.db.Read(ctx, func(tx *store.Tx) error {
 		room, err := directory.RoomByID(tx, l.room)
 		if err != nil {
@@ -65,7 +70,10 @@ func (p *platform) prepare(ctx context.Context, l lease, f *splitCache) (out out
 		if view, err = p.hub.render(tx, l.subject, room); err != nil {
 			return err
 		}
-		if out.placement, err = p.place(tx, l, room, view); err == nil && l.earlierDoubt != 0 {
+		if out.placement, err = p.place(tx, l, room, view); err != nil || !l.fresh {
+			return err
+		}
+		if notify, err = mentions(tx, view, room); err == nil && l.earlierDoubt != 0 {
 			out.copies, err = store.All(tx, store.Value[string], selectCopies, l.id)
 		}
 		return err
@@ -73,33 +81,26 @@ func (p *platform) prepare(ctx context.Context, l lease, f *splitCache) (out out
 	if err != nil {
 		return out, p.internal(l, err)
 	}
-	for _, file := range view.Attachments {
-		if limit := p.info.MaxFile; limit == 0 || file.Size <= limit {
-			out.files = append(out.files, file)
-			continue
-		}
-		tooLarge := card.Quote("⚠️ ", file.Name, " is too large for this chat. It is in the web inbox.")
-		view.Card.Status = append(view.Card.Status, card.Line(tooLarge...))
-	}
+	out.mark, out.approves = view.Reaction, view.Approves != nil
 	out.live, out.inParts = view.Live && (!view.Silent || p.info.Silences), view.InParts
 	if view.InParts {
 		// Each part is sent as the card was, and counts as one of the files ahead of it.
 		parts := f.split(l, view.Card, p.adapter.Fits)
 		next := min(l.filesSent, len(parts)-1)
-		out.card, out.more, out.placeholder = parts[next], next < len(parts)-1, placeholder(next, len(parts))
+		out.card, out.more, out.standIn = parts[next], next < len(parts)-1, placeholder(next, len(parts))
 		return out, nil
 	}
-	var fullText []byte
-	out.card, fullText = card.Fit(view.Card, p.adapter.Fits)
-	if fullText != nil {
-		load := func(*store.Tx) ([]byte, error) { return fullText, nil }
-		out.files = append(out.files, Attachment{Name: l.subject + ".txt", Load: load})
+	p.fit(l, view, &out)
+	p.mention(&out.card, notify)
+	out.standIn = standIn(l.subject, view)
+	if out.standIn != nil {
+		p.mention(out.standIn, notify)
 	}
 	return out, nil
 }
 
 func (p *platform) call(ctx context.Context, l lease, f *splitCache, r *receipt) error {
-	if !l.fresh && l.edit == "" {
+	if !l.fresh && l.edit == "" && !l.retriesFiles && !l.hasStaleReaction() {
 		return nil
 	}
 	out, err := p.prepare(ctx, l, f)
@@ -109,52 +110,70 @@ func (p *platform) call(ctx context.Context, l lease, f *splitCache, r *receipt)
 	r.outgoing, r.thread = out, out.to.Thread
 	callCtx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if !l.fresh {
+	switch {
+	case l.fresh:
+		return p.post(ctx, l, r)
+	case l.edit != "":
 		r.call = editCall
-		return p.adapter.Edit(callCtx, out.to.Chat, l.edit, out.card)
+		return r.orStandIn(func(c card.Card) error { return p.adapter.Edit(callCtx, out.to.Chat, l.edit, c) })
+	case l.hasStaleReaction():
+		return p.unreact(callCtx, l, r)
+	case out.approves && l.filesSent < len(out.files):
+		return p.sendFile(ctx, l, r)
 	}
+	return nil
+}
+
+// post takes the next step towards a new message.
+func (p *platform) post(ctx context.Context, l lease, r *receipt) (err error) {
+	callCtx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	// A card that may be there is looked for even if it no longer matters, to close it.
 	if finder, finds := p.adapter.(Finder); finds && l.earlierDoubt != 0 {
 		r.call = findCall
-		if r.messageID, err = finder.Find(callCtx, out.to, out.card.Ref, out.copies); err != nil || r.messageID != "" {
+		if r.messageID, err = finder.Find(callCtx, r.to, r.card.Ref, r.copies); err != nil || r.messageID != "" {
 			return err
 		}
 		r.call = noCall
 	}
+	if r.live && p.mayReact(l, r.mark) {
+		done, err := p.react(callCtx, l, r)
+		if done {
+			return err
+		}
+	}
 	switch {
-	case !out.live:
+	case !r.live:
 		return nil
-	case out.step.yield:
+	case r.step.yield:
 		r.call = yieldCall
 		return nil
-	case out.step.title != "":
+	case r.step.title != "":
 		r.call = threadCall
-		r.thread, err = p.threader.StartThread(callCtx, out.to.Chat, out.step.from, out.step.title)
+		r.thread, err = p.threader.StartThread(callCtx, r.to.Chat, r.step.from, r.step.title)
 		return err
-	case l.filesSent < len(out.files):
-		r.call = fileCall
-		return p.sendFile(ctx, l, out)
+	case l.filesSent < len(r.files) && !l.filesRefused:
+		return p.sendFile(ctx, l, r)
 	}
 	r.call = sendCall
-	r.messageID, err = p.adapter.Send(callCtx, out.to, out.card)
-	if err != nil && out.placeholder != nil && classify(err).Class == Rejected {
-		r.leftOut = err.Error()
-		r.messageID, err = p.adapter.Send(callCtx, out.to, *out.placeholder)
-	}
+	err = p.send(callCtx, r)
 	if err == nil && r.messageID == "" {
 		err = errors.New("the platform's reply has no message id")
 	}
 	return err
 }
 
-func (p *platform) sendFile(ctx context.Context, l lease, out outgoing) error {
-	file := out.files[l.filesSent]
+func (p *platform) sendFile(ctx context.Context, l lease, r *receipt) error {
+	r.call = fileCall
+	file := r.files[l.filesSent]
 	data, err := store.Fetch(ctx, p.db, file.Load)
 	if err != nil {
 		return p.internal(l, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, uploadTimeout)
 	defer cancel()
-	out.to.Key = l.key("file " + strconv.Itoa(l.filesSent))
-	return p.adapter.SendFile(ctx, out.to, File{Name: file.Name, Ref: out.card.Ref, Data: data})
+	return orWithoutReply(r.to, func(to Destination) error {
+		to.Key = l.key("file " + strconv.Itoa(l.filesSent))
+		return p.adapter.SendFile(ctx, to, File{Name: file.Name, Ref: r.card.Ref, Data: data})
+	})
 }

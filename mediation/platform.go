@@ -38,8 +38,9 @@ type platform struct {
 	name    string
 	info    Platform
 	adapter Adapter
-	// threader is nil if the adapter is none.
+	// threader and reactor are nil if the adapter is none.
 	threader Threader
+	reactor  Reactor
 	overall  *rate.Limiter
 	// strangers keeps people with no standing from using up the bot's rate limit.
 	strangers *rate.Limiter
@@ -59,6 +60,7 @@ type platform struct {
 func newPlatform(h *Hub, a Adapter) *platform {
 	info := a.Platform()
 	threader, _ := a.(Threader)
+	reactor, _ := a.(Reactor)
 	return &platform{
 		hub:       h,
 		db:        h.db,
@@ -69,6 +71,7 @@ func newPlatform(h *Hub, a Adapter) *platform {
 		failing:   map[string]int{},
 		adapter:   a,
 		threader:  threader,
+		reactor:   reactor,
 		overall:   h.limiter(info.Overall),
 		status:    Status{Platform: info, Problem: connecting},
 		changed:   make(chan struct{}, 1),

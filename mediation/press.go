@@ -47,6 +47,9 @@ func (p *platform) applyPress(tx *store.Tx, key string, press Press) (Answer, er
 	if err != nil {
 		return Answer{}, err
 	}
+	if err := tx.Exec(markTapped, action.Subject, from.room.ID); err != nil {
+		return Answer{}, err
+	}
 	answer := result.answer()
 	switch {
 	case result.Prompt == nil || press.Submitted:

@@ -3,48 +3,78 @@ package mediation
 const (
 	deliveryFields = `id, workspace_id, subject_id, room_id, agent_id, thread, reply_to,
 		wanted, fresh, tried, sends, doubted, pressable, rejected, files_sent,
-		failures, last_error, due_at, repair_at, lease_token, unthreaded`
+		failures, last_error, due_at, repair_at, lease_token, unthreaded,
+		urgency, reaction, files_refused, files_at, incomplete`
 	fromDeliveries = `SELECT ` + deliveryFields + ` FROM delivery`
 
-	selectDelivery     = fromDeliveries + ` WHERE id = $1`
-	selectDeliveryTo   = fromDeliveries + ` WHERE subject_id = $1 AND room_id = $2`
-	selectDeliveriesOf = `SELECT room_id, due_at IS NOT NULL, rejected, failures, last_error,
-		EXISTS (SELECT 1 FROM card_copy c WHERE c.delivery_id = delivery.id),
-		COALESCE((SELECT cause FROM unreachable_room u WHERE u.room_id = delivery.room_id), '')
-		FROM delivery WHERE subject_id = $1 ORDER BY room_id`
-	dueIn  = `(SELECT id FROM delivery WHERE room_id = $1 AND due_at <= $2`
+	selectDelivery   = fromDeliveries + ` WHERE id = $1`
+	selectDeliveryTo = fromDeliveries + ` WHERE subject_id = $1 AND room_id = $2`
+	selectIncomplete = `SELECT incomplete OR files_refused FROM delivery WHERE subject_id = $1 AND room_id = $2`
+	// A card that a digest stands for has come as far as that has.
+	selectDeliveriesOf = `SELECT d.room_id, d.due_at IS NOT NULL, d.rejected, d.last_error,
+		EXISTS (SELECT 1 FROM card_copy c WHERE c.delivery_id = d.id),
+		COALESCE((SELECT cause FROM unreachable_room u WHERE u.room_id = d.room_id), '')
+		FROM delivery own JOIN delivery d
+		ON d.subject_id = COALESCE(NULLIF(own.digest_id, ''), own.subject_id) AND d.room_id = own.room_id
+		WHERE own.subject_id = $1 ORDER BY own.room_id`
+
+	dueAs  = `(SELECT id FROM delivery WHERE room_id = $1 AND due_at <= $2 AND urgency = `
 	inTurn = ` ORDER BY agent_id, due_at, id LIMIT 1)`
-	// Each of two kinds is tried from the agent whose turn it is, and then from the first.
-	selectNextDue = fromDeliveries + ` WHERE id = COALESCE(` +
-		dueIn + ` AND fresh = $3 AND agent_id >= $4` + inTurn + `, ` + dueIn + ` AND fresh = $3` + inTurn + `, ` +
-		dueIn + ` AND fresh = $5 AND agent_id >= $6` + inTurn + `, ` + dueIn + ` AND fresh = $5` + inTurn + `)`
+	// The next of each urgency is looked for from the agent whose turn it is, and then from the first.
+	selectHeads = fromDeliveries + ` WHERE id IN (
+		COALESCE(` + dueAs + `0 AND agent_id >= $3` + inTurn + `, ` + dueAs + `0` + inTurn + `),
+		COALESCE(` + dueAs + `1 AND agent_id >= $4` + inTurn + `, ` + dueAs + `1` + inTurn + `),
+		COALESCE(` + dueAs + `2 AND agent_id >= $5` + inTurn + `, ` + dueAs + `2` + inTurn + `),
+		COALESCE(` + dueAs + `3 AND agent_id >= $6` + inTurn + `, ` + dueAs + `3` + inTurn + `)) ORDER BY urgency`
 	// Asking for any that is due spares a long backlog a search for its earliest.
 	selectWhenDue = `SELECT COALESCE(
-		(SELECT due_at FROM delivery WHERE room_id = $1 AND due_at <= $2 LIMIT 1),
-		(SELECT MIN(due_at) FROM delivery WHERE room_id = $1 AND due_at IS NOT NULL))
-		WHERE NOT EXISTS (SELECT 1 FROM unreachable_room WHERE room_id = $1)`
+		(SELECT retry_at FROM unreachable_room WHERE room_id = $1 AND retry_at > $2),
+		(SELECT due_at FROM delivery WHERE room_id = $1 AND due_at <= $2 ORDER BY urgency, agent_id, due_at LIMIT 1),
+		(SELECT MIN(due_at) FROM delivery WHERE room_id = $1 AND due_at IS NOT NULL))`
 	selectRoomsWithWork = `SELECT DISTINCT room_id FROM delivery WHERE due_at IS NOT NULL`
 	// Given the bare column, SQLite walks every delivery ever made to get them in order.
 	countUnsent = `SELECT COUNT(DISTINCT subject_id || '') FROM delivery
 		WHERE due_at IS NOT NULL AND fresh AND agent_id = $1 AND subject_id LIKE $2
 		AND room_id NOT IN (SELECT room_id FROM unreachable_room)`
 
-	insertDelivery = `INSERT INTO delivery (id, workspace_id, subject_id, room_id, agent_id, thread, reply_to, due_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (subject_id, room_id) DO NOTHING`
+	insertDelivery = `INSERT INTO delivery
+		(id, workspace_id, subject_id, room_id, agent_id, thread, reply_to, due_at, urgency)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (subject_id, room_id) DO NOTHING`
 	updateDelivery = `UPDATE delivery SET wanted = $2, fresh = $3, tried = $4, pressable = $5, rejected = $6,
 		files_sent = $7, failures = $8, last_error = $9, due_at = $10, repair_at = $11, lease_token = $12,
-		sends = $13, doubted = $14, unthreaded = $15 WHERE id = $1`
+		sends = $13, doubted = $14, unthreaded = $15, reaction = $16, files_refused = $17, files_at = $18,
+		incomplete = $19 WHERE id = $1`
 
 	// A delivery that is leased or already waiting keeps its time; any other is due at $2.
-	touch = `UPDATE delivery SET wanted = wanted + 1, rejected = FALSE,
+	revise = `UPDATE delivery SET wanted = wanted + 1, rejected = FALSE,
 		due_at = CASE WHEN lease_token <> '' OR due_at < $2 THEN due_at ELSE $2 END`
-	touchSubject  = touch + ` WHERE subject_id = $1 RETURNING room_id`
-	resendSubject = touch + `, fresh = TRUE WHERE subject_id = $1 RETURNING room_id`
-	resendIn      = touch + `, fresh = TRUE WHERE subject_id = $1 AND room_id = $3`
+	// Its urgency becomes $3, unless it already waits with a higher one.
+	raise = revise + `, urgency = CASE WHEN due_at IS NOT NULL AND urgency < $3 THEN urgency ELSE $3 END`
+	// What has only a reaction so far may now need its card.
+	touch  = raise + `, fresh = fresh OR (reaction <> 0 AND sends = 0)`
+	resend = raise + `, fresh = TRUE, files_refused = FALSE`
+
+	touchSubject   = touch + ` WHERE subject_id = $1 RETURNING room_id`
+	touchSubjectAs = revise + `, urgency = CASE WHEN due_at IS NOT NULL AND urgency = 0 THEN urgency ELSE $3 END
+		WHERE subject_id = $1 RETURNING room_id`
+	resendSubject = resend + ` WHERE subject_id = $1 RETURNING room_id`
+	resendIn      = resend + ` WHERE subject_id = $1 AND room_id = $4`
 	touchRoom     = touch + ` WHERE room_id = $1 AND (pressable OR (lease_token <> '' AND agent_id <> ''))
 		RETURNING room_id`
-	touchAgain = touch + `, fresh = fresh OR NOT EXISTS (SELECT 1 FROM card_copy c WHERE c.delivery_id = delivery.id)
-		WHERE subject_id = $1 AND room_id = $3`
+	touchAgain = raise + `, digest_id = '',
+		fresh = fresh OR NOT EXISTS (SELECT 1 FROM card_copy c WHERE c.delivery_id = delivery.id)
+		WHERE subject_id = $1 AND room_id = $4`
+	markTapped = `UPDATE delivery SET urgency = 0 WHERE subject_id = $1 AND room_id = $2 AND due_at IS NOT NULL`
+
+	// Repeating the index's condition lets the database use it.
+	oldestNews = `(SELECT id FROM delivery WHERE room_id = $1 AND due_at <= $2
+		AND urgency = 3 AND fresh AND sends = 0 AND lease_token = '' ORDER BY due_at, id LIMIT $3)`
+	countNews    = `SELECT COUNT(*) FROM ` + oldestNews + ` AS news`
+	collapseNews = `UPDATE delivery SET digest_id = $4, fresh = FALSE, due_at = NULL, failures = 0, last_error = ''
+		WHERE id IN ` + oldestNews
+	digested          = `SELECT subject_id FROM delivery WHERE digest_id = $1 AND digest_id <> ''`
+	selectDigested    = digested + ` ORDER BY id`
+	selectAnyDigested = digested + ` LIMIT 1`
 
 	// No row updated means that the lease has changed hands.
 	renewLease   = `UPDATE delivery SET due_at = $3 WHERE id = $1 AND lease_token = $2`
@@ -78,20 +108,21 @@ const (
 	forgetThread  = `DELETE FROM card_thread WHERE room_id = $1 AND thread = $2`
 	setCopyThread = `UPDATE card_copy SET thread = $3 WHERE room_id = $1 AND message_id = $2`
 	// Repeating the index's condition lets SQLite use it.
-	copiesInThread     = ` FROM card_copy WHERE room_id = $1 AND thread = $3 AND thread <> ''`
+	copiesInThread     = ` FROM card_copy WHERE room_id = $1 AND thread = $4 AND thread <> ''`
 	selectThreadCopies = `SELECT message_id FROM card_copy WHERE room_id = $1 AND thread = $2 AND thread <> ''`
 	touchThread        = touch + ` WHERE pressable AND id IN (SELECT delivery_id` + copiesInThread + `)`
 	selectNewestCopy   = `SELECT message_id, created_at FROM card_copy WHERE delivery_id = $1 AND thread = $2
 		ORDER BY created_at DESC LIMIT 1`
-	bringForward = `UPDATE delivery SET due_at = $3
-		WHERE subject_id = $1 AND room_id = $2 AND due_at > $3 AND lease_token = ''`
+	bringForward = `UPDATE delivery SET due_at = CASE WHEN due_at < $3 THEN due_at ELSE $3 END,
+		urgency = CASE WHEN urgency < $4 THEN urgency ELSE $4 END
+		WHERE subject_id = $1 AND room_id = $2 AND due_at IS NOT NULL AND lease_token = ''`
 
 	// A chat that has moved has left its messages behind.
 	deleteCopiesIn  = `DELETE FROM card_copy WHERE room_id = $1`
 	deleteCursorsIn = `DELETE FROM read_cursor WHERE room_id = $1`
 	deleteThreadsIn = `DELETE FROM card_thread WHERE room_id = $1`
-	restartSendsIn  = `UPDATE delivery SET files_sent = 0, reply_to = '' WHERE room_id = $1`
-	resendRoom      = touch + `, fresh = TRUE WHERE room_id = $1 AND pressable RETURNING room_id`
+	restartSendsIn  = `UPDATE delivery SET files_sent = 0, reply_to = '', reaction = 0 WHERE room_id = $1`
+	resendRoom      = resend + ` WHERE room_id = $1 AND pressable RETURNING room_id`
 
 	selectCursors = `SELECT thread, message_id, at FROM read_cursor WHERE room_id = $1 AND at >= $2
 		ORDER BY thread <> $3, at DESC, thread DESC LIMIT $4`
@@ -102,9 +133,10 @@ const (
 		ON CONFLICT (room_id, thread) DO NOTHING`
 	deleteCursor = `DELETE FROM read_cursor WHERE room_id = $1 AND thread = $2`
 
-	selectUnreachable = `SELECT cause FROM unreachable_room WHERE room_id = $1`
-	insertUnreachable = `INSERT INTO unreachable_room (room_id, workspace_id, cause) VALUES ($1, $2, $3)
-		ON CONFLICT (room_id) DO NOTHING`
+	selectUnreachable      = `SELECT cause FROM unreachable_room WHERE room_id = $1`
+	selectUnreachableSince = `SELECT since FROM unreachable_room WHERE room_id = $1`
+	upsertUnreachable      = `INSERT INTO unreachable_room (room_id, workspace_id, cause, since, retry_at)
+		VALUES ($1, $2, $3, $4, $5) ON CONFLICT (room_id) DO UPDATE SET retry_at = excluded.retry_at`
 	deleteUnreachable = `DELETE FROM unreachable_room WHERE room_id = $1`
 
 	selectStatus = `SELECT status FROM platform_status WHERE platform = $1`
@@ -127,7 +159,7 @@ const (
 	selectOwed         = `SELECT id FROM delivery WHERE subject_id = $1 AND due_at IS NOT NULL LIMIT 1`
 	selectOldRemarks   = `SELECT id FROM remark WHERE id < $1 AND created_at < $2 ORDER BY id DESC LIMIT $3`
 	deleteCopiesOf     = `DELETE FROM card_copy WHERE delivery_id IN (SELECT id FROM delivery WHERE subject_id = $1)`
-	deleteDeliveriesOf = `DELETE FROM delivery WHERE subject_id = $1`
+	deleteDeliveriesOf = `DELETE FROM delivery WHERE subject_id = $1 RETURNING digest_id`
 	deleteThreadsOf    = `DELETE FROM card_thread WHERE subject_id = $1`
 	deleteRemark       = `DELETE FROM remark WHERE id = $1`
 	deleteOldInbound   = `DELETE FROM inbound WHERE (platform, key) IN (

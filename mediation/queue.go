@@ -1,6 +1,8 @@
 package mediation
 
 import (
+	"time"
+
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/store"
@@ -9,38 +11,56 @@ import (
 // roomTopic changes when a room may have work. With no id it stands for every room.
 func roomTopic(roomID string) store.Topic { return store.Topic{Kind: "room", Key: roomID} }
 
-// Show makes the rooms show a subject's card. Within a room, agents take turns.
-func Show(tx *store.Tx, subject, agentID string, rooms ...directory.Room) error {
+// moment is how long TouchSoon waits for a further change.
+const moment = 700 * time.Millisecond
+
+// Show makes the rooms show a subject's card.
+func Show(tx *store.Tx, subject, agentID string, urgency Urgency, rooms ...directory.Room) error {
 	for _, room := range rooms {
-		if err := show(tx, subject, agentID, room, Destination{}); err != nil {
+		if err := show(tx, subject, agentID, urgency, room, Destination{}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func show(tx *store.Tx, subject, agentID string, room directory.Room, where Destination) error {
+func show(tx *store.Tx, subject, agentID string, urgency Urgency, room directory.Room, where Destination) error {
 	tx.Notify(roomTopic(room.ID))
 	added, err := tx.Changed(insertDelivery, ids.New("dlv"), room.Workspace, subject, room.ID, agentID,
-		where.Thread, where.ReplyTo, tx.Now())
+		where.Thread, where.ReplyTo, tx.Now(), urgency)
 	if err != nil || added {
 		return err
 	}
-	return tx.Exec(touchAgain, subject, tx.Now(), room.ID)
+	return tx.Exec(touchAgain, subject, tx.Now(), urgency, room.ID)
 }
 
 // Touch says that a subject's card has changed. However often it is called
-// before a worker gets there, each copy is edited once.
-func Touch(tx *store.Tx, subject string) error { return wakeRooms(tx, touchSubject, subject) }
+// before a worker gets there, each copy is edited once, as at least Normal.
+func Touch(tx *store.Tx, subject string) error {
+	return wakeRooms(tx, touchSubject, subject, tx.Now(), Normal)
+}
 
-// Resend is Touch, and also brings a new copy to the end of each chat.
-func Resend(tx *store.Tx, subject string) error { return wakeRooms(tx, resendSubject, subject) }
+// TouchAs is Touch for a change that gives the card another urgency, higher or lower. A Tapped card stays so.
+func TouchAs(tx *store.Tx, subject string, urgency Urgency) error {
+	return wakeRooms(tx, touchSubjectAs, subject, tx.Now(), urgency)
+}
+
+// TouchSoon is Touch for a change that another is likely to follow. It waits a moment, so that
+// one edit shows both. It neither delays nor lowers what the card is owed already.
+func TouchSoon(tx *store.Tx, subject string, urgency Urgency) error {
+	return wakeRooms(tx, touchSubject, subject, tx.Now().Add(moment), urgency)
+}
+
+// Resend is Touch, and also brings a new copy to the end of each chat, as Urgent.
+func Resend(tx *store.Tx, subject string) error {
+	return wakeRooms(tx, resendSubject, subject, tx.Now(), Urgent)
+}
 
 // ResendTo is Resend for some of the rooms that have the card.
 func ResendTo(tx *store.Tx, subject string, rooms ...directory.Room) error {
 	for _, room := range rooms {
 		tx.Notify(roomTopic(room.ID))
-		if err := tx.Exec(resendIn, subject, tx.Now(), room.ID); err != nil {
+		if err := tx.Exec(resendIn, subject, tx.Now(), Urgent, room.ID); err != nil {
 			return err
 		}
 	}
@@ -49,10 +69,12 @@ func ResendTo(tx *store.Tx, subject string, rooms ...directory.Room) error {
 
 // Refresh renders again the cards in a room that have buttons, for when what
 // the room may see has changed.
-func Refresh(tx *store.Tx, roomID string) error { return wakeRooms(tx, touchRoom, roomID) }
+func Refresh(tx *store.Tx, roomID string) error {
+	return wakeRooms(tx, touchRoom, roomID, tx.Now(), Normal)
+}
 
-func wakeRooms(tx *store.Tx, update, key string) error {
-	rooms, err := store.All(tx, store.Value[string], update, key, tx.Now())
+func wakeRooms(tx *store.Tx, update, key string, due time.Time, urgency Urgency) error {
+	rooms, err := store.All(tx, store.Value[string], update, key, due, urgency)
 	for _, id := range rooms {
 		tx.Notify(roomTopic(id))
 	}
@@ -91,10 +113,9 @@ func Deliveries(tx *store.Tx, subject string) ([]Delivery, error) {
 	type row struct {
 		room, lastError, unreachable string
 		owed, rejected, hasCopy      bool
-		failures                     int
 	}
 	columns := func(r *row) []any {
-		return []any{&r.room, &r.owed, &r.rejected, &r.failures, &r.lastError, &r.hasCopy, &r.unreachable}
+		return []any{&r.room, &r.owed, &r.rejected, &r.lastError, &r.hasCopy, &r.unreachable}
 	}
 	rows, err := store.All(tx, columns, selectDeliveriesOf, subject)
 	if err != nil {
@@ -111,7 +132,7 @@ func Deliveries(tx *store.Tx, subject string) ([]Delivery, error) {
 			report.State, report.Error = Failed, r.lastError
 		case r.owed && r.unreachable != "":
 			report.State, report.Error = Failed, r.unreachable
-		case r.owed && r.failures > 0:
+		case r.owed && r.lastError != "":
 			report.State, report.Error = Retrying, r.lastError
 		case r.hasCopy:
 			report.State = Sent

@@ -62,7 +62,7 @@ func TestWorkWaitsForAHubThatHasItsPlatform(t *testing.T) {
 func TestResendBringsANewCopyAndBothStayTrue(t *testing.T) {
 	inBubble(t, func(_ *testing.T, r *rig) {
 		id := r.ask("a")
-		r.write(func(tx *store.Tx) error { return Show(tx, id, "agent", r.ada) })
+		r.write(func(tx *store.Tx) error { return Show(tx, id, "agent", Urgent, r.ada) })
 		r.wantChat("ada", "a1")
 		r.resend(id)
 		r.close(id)
@@ -86,16 +86,6 @@ func TestFilesGoOnceAndDirectlyBeforeTheirCard(t *testing.T) {
 		if c := shown[3].card; !r.chat.Fits(c) || !strings.Contains(card.PlainText(c.Body), "omitted") {
 			t.Errorf("the card must fit and say what it omits: %+v", c)
 		}
-	})
-}
-
-func TestNoCardGoesWithoutItsFile(t *testing.T) {
-	inBubble(t, func(_ *testing.T, r *rig) {
-		r.chat.expect("ada", failure(Rejected, "file too big"))
-		id := r.open(ticket{name: "a", files: 1}, r.ada)
-		r.pass(time.Hour)
-		r.wantChat("ada")
-		r.wantState(id, Failed, "file too big")
 	})
 }
 
@@ -124,7 +114,7 @@ func TestUnpairingTakesTheButtonsOffOpenCardsAndPairingAgainRestoresThem(t *test
 		r.ask("sending")
 		r.unpair(r.ada)
 		r.pass(time.Second)
-		r.wantCalls("ada", "send sent1", "send sending1", "edit sent1", "edit sending1")
+		r.wantCalls("ada", "send sent1", "send sending1", "edit sending1", "edit sent1")
 		wantButtons := func(want int) {
 			t.Helper()
 			for _, m := range r.chat.shown("ada")[1:3] {

@@ -1,6 +1,8 @@
 package mediation
 
 import (
+	"time"
+
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/store"
 )
@@ -10,16 +12,23 @@ func WhyUnreachable(tx *store.Tx, roomID string) (string, error) {
 	return store.Scalar[string](tx, selectUnreachable, roomID)
 }
 
-// suspend stops a room's deliveries. They keep their places for when it resumes.
+// suspend stops a room's deliveries until it is time to try one again. They keep their places.
 func suspend(tx *store.Tx, room directory.Room, cause string) error {
-	changed, err := tx.Changed(insertUnreachable, room.ID, room.Workspace, cause)
-	if err != nil || !changed {
+	since, suspended, err := store.One(tx, store.Value[time.Time], selectUnreachableSince, room.ID)
+	if err != nil {
+		return err
+	}
+	if !suspended {
+		since = tx.Now()
+	}
+	err = tx.Exec(upsertUnreachable, room.ID, room.Workspace, cause, since, nextTry(since, tx.Now()))
+	if err != nil || suspended {
 		return err
 	}
 	return recordIn(tx, room, store.RoomUnreachable, room.ID, "", cause)
 }
 
-// resume undoes suspend. Anything heard from a room is reason to try it again.
+// resume undoes suspend. It is for a room that was heard from, or has taken a message.
 func resume(tx *store.Tx, room directory.Room) error {
 	changed, err := tx.Changed(deleteUnreachable, room.ID)
 	if err != nil || !changed {

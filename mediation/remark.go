@@ -59,7 +59,7 @@ func (r remark) post(tx *store.Tx, room directory.Room, where Destination) error
 	if err := tx.Exec(insertRemark, id, room.Workspace, string(body), tx.Now()); err != nil {
 		return err
 	}
-	return show(tx, id, "", room, where)
+	return show(tx, id, "", Urgent, room, where)
 }
 
 func loadRemark(tx *store.Tx, id string) (remark, error) {

@@ -14,7 +14,8 @@ func Owed(tx *store.Tx, subject string) (bool, error) { return store.Exists(tx, 
 // Forget removes the deliveries, copies and threads of a subject that is being removed.
 // Its messages stay in the chats, where a press on one finds nothing.
 func Forget(tx *store.Tx, subject string) error {
-	return errors.Join(tx.Exec(deleteCopiesOf, subject), tx.Exec(deleteDeliveriesOf, subject),
+	return errors.Join(tx.Exec(deleteCopiesOf, subject),
+		store.Each(tx, forgetEmptyDigest, store.Value[string], deleteDeliveriesOf, subject),
 		tx.Exec(deleteCursorsOf, subject), tx.Exec(deleteThreadsOf, subject))
 }
 

@@ -179,7 +179,7 @@ func (r *rig) open(k ticket, rooms ...directory.Room) string {
 		}
 		return k.id, errors.Join(err,
 			tx.Exec(`INSERT INTO ticket VALUES ($1, $2, $3, $4, 1, FALSE, $5, $6)`, k.id, k.name, k.agent, k.audience, k.body, k.files),
-			Show(tx, k.id, k.agent, rooms...))
+			Show(tx, k.id, k.agent, cmp.Or(k.urgency, Urgent), rooms...))
 	})
 }
 

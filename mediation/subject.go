@@ -67,6 +67,11 @@ type View struct {
 	// Reaction, if set, says all that the card does. Where the card would answer a person's
 	// message, it is put on that message instead, if the platform allows.
 	Reaction Mark
+	// WaitsFor, if set, lists the people who can settle the subject from this room. A new card there notifies them.
+	WaitsFor func(*store.Tx) ([]directory.Person, error)
+	// Approves, if set, tells the verbs by which the card gives consent. A card that cannot
+	// show all of itself goes without their buttons. See ShownInFull.
+	Approves func(Verb) bool
 	// Attachments go ahead of the card. They are the same in every revision.
 	Attachments []Attachment
 }
@@ -111,7 +116,7 @@ func (a Action) Answer(tx *store.Tx, subject string) error {
 	if a.Room.ID == "" {
 		return nil
 	}
-	return show(tx, subject, "", a.Room, a.answerAt)
+	return show(tx, subject, "", Urgent, a.Room, a.answerAt)
 }
 
 // Repost is Answer for a card that the room may have had before, which then gets a new copy.

@@ -41,7 +41,7 @@ type threadStep struct {
 func (p *platform) place(tx *store.Tx, l lease, room directory.Room, view View) (at placement, err error) {
 	at.to = Destination{Chat: room.Chat, Thread: room.Thread, Key: l.key("card"), Silent: view.Silent}
 	switch {
-	case !l.fresh:
+	case !l.fresh && !l.retriesFiles:
 	case l.thread != "" || l.replyTo != "":
 		if !l.unthreaded {
 			at.to.Thread, at.to.ReplyTo = cmp.Or(l.thread, room.Thread), l.replyTo
@@ -127,7 +127,7 @@ func (d *delivery) afterThreadCall(tx *store.Tx, r receipt) error {
 		return err
 	}
 	// The thread is empty, and its owner's card heads it.
-	return tx.Exec(resendIn, r.step.owner, tx.Now(), d.room)
+	return tx.Exec(resendIn, r.step.owner, tx.Now(), Urgent, d.room)
 }
 
 // blamesThread reports whether a failed call is worth making in the room itself.
@@ -142,13 +142,13 @@ func (d *delivery) blamesThread(r receipt) bool {
 func (d *delivery) leaveThread(tx *store.Tx, r receipt) error {
 	d.unthreaded, d.failures, d.lastError = true, 0, ""
 	if !r.inParts {
-		d.filesSent = 0
+		d.filesSent, d.filesRefused = 0, false
 	}
 	if r.failure.Class != Unreachable {
 		return nil
 	}
 	// If the thread is gone, so are the open cards in it. An edit finds out.
-	return tx.Exec(touchThread, d.room, tx.Now(), r.thread)
+	return tx.Exec(touchThread, d.room, tx.Now(), Urgent, r.thread)
 }
 
 // threadOwner returns the subject whose own thread this is, or "".

@@ -43,11 +43,12 @@ func TestNewCardsGoFirstButAFloodStarvesNoEdit(t *testing.T) {
 		for _, id := range edited {
 			r.revise(id)
 		}
-		for _, name := range []string{"a", "b", "c", "d", "e", "f", "g"} {
+		for _, name := range []string{"a", "b", "c", "d", "e", "f", "g", "h", "i"} {
 			r.ask(name)
 		}
 		r.start()
-		r.wantCalls("ada", "send a1", "send b1", "send c1", "edit x2", "send d1", "send e1", "send f1", "edit z2", "send g1", "edit y2")
+		r.wantCalls("ada", "send a1", "send b1", "send c1", "send d1", "edit x2",
+			"send e1", "send f1", "send g1", "send h1", "edit z2", "send i1", "edit y2")
 	})
 }
 

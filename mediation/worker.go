@@ -90,7 +90,7 @@ func (w *worker) step(ctx context.Context) (due time.Time, err error) {
 		if tooSoon {
 			return lease{}, nil
 		}
-		d, found, err := w.turns.next(tx, w.room.ID)
+		d, found, err := w.next(tx)
 		if err != nil || !found {
 			return lease{}, err
 		}
@@ -107,6 +107,19 @@ func (w *worker) step(ctx context.Context) (due time.Time, err error) {
 		return due, nil
 	}
 	return w.deliver(ctx, l)
+}
+
+// next returns the delivery whose turn it is. A backlog of news collapses when its turn comes.
+func (w *worker) next(tx *store.Tx) (delivery, bool, error) {
+	d, found, err := w.turns.next(tx, w.room.ID)
+	if err != nil || !found || !d.isNews() {
+		return d, found, err
+	}
+	collapsed, err := collapse(tx, w.room)
+	if err != nil || !collapsed {
+		return d, true, err
+	}
+	return w.turns.next(tx, w.room.ID)
 }
 
 func (w *worker) whenDue(tx *store.Tx) (time.Time, error) {
@@ -129,7 +142,7 @@ func (w *worker) deliver(ctx context.Context, l lease) (time.Time, error) {
 	w.reserved = r.call == noCall || r.call == yieldCall
 	w.turns.took(l.delivery, r)
 	w.measure(l, r)
-	if r.call != threadCall { // a limit on new threads must not hold up the cards
+	if r.speaksForRoom() {
 		w.pauseAfter(r.failure, recoveries)
 	}
 	if r.failure != nil {
@@ -167,6 +180,15 @@ func (w *worker) underLease(ctx context.Context, l lease) receipt {
 	cancel()
 	<-kept
 	return r
+}
+
+// speaksForRoom reports whether the call's outcome says anything about the room's other calls.
+// Threads have a limit of their own, and files may go to another host.
+func (r receipt) speaksForRoom() bool {
+	if r.call == fileCall && r.failure != nil {
+		return r.failure.After > 0
+	}
+	return r.call != threadCall
 }
 
 func (w *worker) pauseAfter(failure *SendError, recoveries int64) {

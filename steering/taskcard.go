@@ -154,7 +154,7 @@ func (taskCards) Offer(tx *store.Tx, room directory.Room) error {
 	for i := len(live) - 1; err == nil && i >= 0; i-- {
 		t := live[i]
 		if t.Audience.Reaches(room) {
-			err = mediation.Show(tx, t.ID, t.AgentID, room)
+			err = mediation.Show(tx, t.ID, t.AgentID, mediation.Normal, room)
 		}
 	}
 	return err

@@ -125,7 +125,7 @@ func (d UpdateDraft) add(tx *store.Tx, t *task.Task) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return id, mediation.Show(tx, id, t.AgentID, rooms...)
+	return id, mediation.Show(tx, id, t.AgentID, mediation.Background, rooms...)
 }
 
 // firstLine returns the first line that says something.

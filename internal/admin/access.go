@@ -118,7 +118,7 @@ func announce(tx *store.Tx, p directory.Person, a Access) error {
 	if err != nil {
 		return err
 	}
-	return mediation.Show(tx, id, "", rooms...)
+	return mediation.Show(tx, id, "", mediation.Urgent, rooms...)
 }
 
 // isSetUp reports whether a new Access is a person's first sign-in, or the pairing that soon follows it.

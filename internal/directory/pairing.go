@@ -43,6 +43,18 @@ func IdentitiesOf(tx *store.Tx, personID string) ([]Identity, error) {
 	return store.All(tx, columns, selectIdentities, personID)
 }
 
+// AccountsOn returns a platform's ids for a workspace's people, by the ids of those people.
+func AccountsOn(tx *store.Tx, workspace, platform string) (map[string][]string, error) {
+	type account struct{ person, user string }
+	columns := func(a *account) []any { return []any{&a.person, &a.user} }
+	accounts, err := store.All(tx, columns, selectAccounts, platform, workspace)
+	users := map[string][]string{}
+	for _, a := range accounts {
+		users[a.person] = append(users[a.person], a.user)
+	}
+	return users, err
+}
+
 // NewPairingCode returns a code that pairs whoever sends it with the person.
 func NewPairingCode(tx *store.Tx, p Person, by store.Actor) (string, error) {
 	return newCode(tx, p, by, "")

@@ -48,6 +48,8 @@ const (
 	selectPersonOf   = fromPeople + ` AND p.id = (SELECT person_id FROM identity WHERE platform = $1 AND user_id = $2)`
 	selectIdentities = `SELECT platform, user_id, user_name, invited_by FROM identity WHERE person_id = $1
 		ORDER BY created_at`
+	selectAccounts = `SELECT person_id, user_id FROM identity WHERE platform = $1 AND workspace_id = $2
+		ORDER BY user_id`
 	upsertIdentity = `INSERT INTO identity
 		(platform, user_id, workspace_id, person_id, user_name, created_at, invited_by)
 		VALUES ($1, $2, $3, $4, $5, $6, $7)

@@ -199,13 +199,24 @@ func (t *Task) place(tx *store.Tx, agent directory.Agent, spec Spec) (err error)
 // show queues the task's card. A child has none, and is a line on its root's.
 func (t Task) show(tx *store.Tx) error {
 	if t.ParentID != "" {
-		return mediation.Touch(tx, t.RootID)
+		return t.redraw(tx)
 	}
 	rooms, err := t.Audience.Rooms(tx, t.Workspace)
 	if err != nil {
 		return err
 	}
-	return mediation.Show(tx, t.ID, t.AgentID, rooms...)
+	return mediation.Show(tx, t.ID, t.AgentID, mediation.Normal, rooms...)
+}
+
+// redraw queues the edit of the card that shows the task.
+func (t Task) redraw(tx *store.Tx) error {
+	switch {
+	case t.ParentID == "" && t.Ended():
+		return mediation.TouchAs(tx, t.ID, mediation.Background)
+	case t.ParentID == "" && t.State == Cancelling:
+		return mediation.Touch(tx, t.ID) // its Stop has to go
+	}
+	return mediation.TouchSoon(tx, t.RootID, mediation.Background)
 }
 
 // CheckOpen refuses new work under a task that was stopped or has finished.
@@ -283,7 +294,7 @@ func (t Task) Change(tx *store.Tx, eventType store.EventType, by store.Actor) er
 	if err := t.Save(tx); err != nil {
 		return err
 	}
-	if err := mediation.Touch(tx, t.RootID); err != nil {
+	if err := t.redraw(tx); err != nil {
 		return err
 	}
 	return t.record(tx, eventType, by)

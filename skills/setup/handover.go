@@ -36,7 +36,7 @@ func (s *Setup) giveTo(tx *store.Tx, owner directory.Person) error {
 	if err != nil {
 		return err
 	}
-	return mediation.Show(tx, s.ID, "", rooms...)
+	return mediation.Show(tx, s.ID, "", mediation.Normal, rooms...)
 }
 
 // dropUnseenStep has a step asked afresh if it waits for a tap, such as Recheck, on a card that the owner cannot see.

@@ -118,7 +118,7 @@ func (Cards) Offer(tx *store.Tx, room directory.Room) error {
 	stuck, err := StuckOf(tx, room.Person)
 	for i := 0; err == nil && i < len(stuck); i++ {
 		if stuck[i].audience().Reaches(room) {
-			err = mediation.Show(tx, stuck[i].ID, "", room)
+			err = mediation.Show(tx, stuck[i].ID, "", mediation.Urgent, room)
 		}
 	}
 	return err

@@ -191,7 +191,8 @@ func (s *Setup) setState(tx *store.Tx, state State, cause string) error {
 	}
 	rooms, err := s.audience().Rooms(tx, s.Workspace)
 	// An edit notifies nobody, so a room that has the card gets a new copy.
-	return errors.Join(err, mediation.Resend(tx, s.ID), mediation.Show(tx, s.ID, install.AgentID, rooms...))
+	return errors.Join(err, mediation.Resend(tx, s.ID),
+		mediation.Show(tx, s.ID, install.AgentID, mediation.Urgent, rooms...))
 }
 
 // unfinished returns the request whose run is going on, or has an outcome that is unknown, if there is one.

@@ -146,7 +146,7 @@ func (n Notice) publish(tx *store.Tx, by store.Actor) error {
 	if err != nil {
 		return err
 	}
-	return mediation.Show(tx, n.ID, n.AgentID, rooms...)
+	return mediation.Show(tx, n.ID, n.AgentID, mediation.Background, rooms...)
 }
 
 // List returns a person's notices, newest first and without their deliveries,

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unicode/utf8"
 
 	"github.com/gateway/gateway/client"
@@ -15,6 +16,9 @@ import (
 
 // maxPost, in bytes, is safely under what one update may hold.
 const maxPost = 30_000
+
+// statusDelay is how long a tool call has to ask for permission before the task's card names it.
+const statusDelay = time.Second
 
 // outbox makes calls to the gateway in order, through its restarts. Adding one never waits.
 type outbox struct {
@@ -94,7 +98,19 @@ func (o *outbox) send(ctx context.Context, taskID string, u client.NewUpdate) {
 
 // status changes the line on the task's card.
 func (o *outbox) status(taskID, text string) {
+	o.addStatus(o.statuses.Add(1), taskID, text)
+}
+
+// statusSoon is status for a line that is dropped if another comes within statusDelay, or skipStatus is called.
+func (o *outbox) statusSoon(taskID, text string) {
 	serial := o.statuses.Add(1)
+	time.AfterFunc(statusDelay, func() { o.addStatus(serial, taskID, text) })
+}
+
+// skipStatus drops the status lines that have not been sent.
+func (o *outbox) skipStatus() { o.statuses.Add(1) }
+
+func (o *outbox) addStatus(serial int64, taskID, text string) {
 	o.add(func(ctx context.Context) {
 		if o.statuses.Load() == serial {
 			o.send(ctx, taskID, client.NewUpdate{Text: oneLine(text), Quiet: true})

@@ -94,6 +94,7 @@ func (s *session) newAsker(p sdk.RequestPermissionRequest, cancel context.Cancel
 	// What the agent has said so far explains the card.
 	s.postReply()
 	s.spoke = false
+	s.outbox.skipStatus() // the card names the call
 	c := s.current(p.ToolCall.ToolCallId)
 	c.mergeRequest(p.ToolCall)
 	c.asking = append(c.asking, cancel)

@@ -122,7 +122,7 @@ func (s *session) SessionUpdate(_ context.Context, n sdk.SessionNotification) er
 		c := s.current(u.ToolCall.ToolCallId)
 		c.mergeUpdate(startOf(u.ToolCall))
 		if strings.TrimSpace(c.title) != "" {
-			s.outbox.status(s.taskID, c.title)
+			s.outbox.statusSoon(s.taskID, c.title)
 		}
 		s.settle(c)
 	case u.ToolCallUpdate != nil:

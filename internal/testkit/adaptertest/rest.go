@@ -10,7 +10,7 @@ import (
 // What is due in a room that is failing or unreachable may be waiting for the test's next step.
 const selectBusyChats = `SELECT DISTINCT r.chat FROM delivery d JOIN room r ON r.id = d.room_id
 	WHERE d.due_at IS NOT NULL AND (d.lease_token <> '' OR d.due_at <= $1
-		AND r.id NOT IN (SELECT room_id FROM unreachable_room)
+		AND r.id NOT IN (SELECT room_id FROM unreachable_room WHERE retry_at > $1)
 		AND r.id NOT IN (SELECT room_id FROM delivery WHERE due_at IS NOT NULL AND failures > 0))`
 
 // busyChats lists the chats in which a call is under way, or about to be made.

@@ -58,7 +58,6 @@ func editsCoalesceBehindANewCard(t *testing.T, s Setup) {
 	r, owner := startPaired(t, s)
 	request := r.ask("Deploy?")
 	owner.card(request.ID)
-	// An edit resets the count of new cards that may go ahead of the next one.
 	r.decide(owner, request.ID, client.NewDecision{Action: client.Defer})
 	owner.card(request.ID, "Deferred by")
 	owner.limit(10 * time.Minute)
@@ -111,8 +110,10 @@ func blockedRoomIsLeftAloneUntilItReturns(t *testing.T, s Setup) {
 	}
 	r.waitDelivery(request.ID, ann, "sent")
 	r.restart() // which also ends any call that was under way
-	sends := owner.sendCount()
 	r.Advance(time.Hour)
+	// It is tried once more, and then not for ten minutes.
+	r.rest(owner.at.Chat)
+	sends := owner.sendCount()
 	later := r.ask("Migrate?", owner, ann)
 	r.waitDelivery(later.ID, owner, "failed")
 	ann.wantCards(later.ID, 1)

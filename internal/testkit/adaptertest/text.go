@@ -214,7 +214,7 @@ func oversizedFileIsLeftOutAndNamed(t *testing.T, s Setup) {
 	if len(files) != 1 || files[0].File.Name != "small.bin" {
 		t.Errorf("the files are %+v", files)
 	}
-	owner.approve(request.ID)
+	owner.mustUseTheInbox(request.ID)
 }
 
 func linkButtonShowsItsHost(t *testing.T, s Setup) {
