@@ -25,6 +25,10 @@ const (
 
 	selectAfter = fromRequests + ` WHERE workspace_id = $1 AND id > $2 ORDER BY id LIMIT $3`
 
+	selectPendingOf = fromRequests + ` WHERE workspace_id = $1 AND state = 'pending' AND held_until IS NULL
+		AND EXISTS (SELECT 1 FROM audience_member WHERE subject_id = request.id AND member IN ($2, $3))
+		ORDER BY deferred_until IS NOT NULL, expires_at, id`
+
 	// A page is the $3 newest requests whose id is below $2.
 	page     = ` AND id < $2 ORDER BY id DESC LIMIT $3`
 	ofAgent  = fromRequests + ` WHERE agent_id = $1`

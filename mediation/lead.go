@@ -25,7 +25,7 @@ func (p *platform) lead(ctx context.Context) {
 		// If this fails, the last holder's leases lapse by themselves.
 		_ = p.db.Write(ctx, func(tx *store.Tx) error { return p.inRoomsWithWork(tx, freeLeasesIn) })
 	}
-	running.Go(func() { p.adapter.Run(ctx, p) })
+	running.Go(func() { p.receive(ctx) })
 
 	watch := p.db.Watch(roomTopic(""))
 	defer watch.Stop()

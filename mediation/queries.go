@@ -139,6 +139,16 @@ const (
 		VALUES ($1, $2, $3, $4, $5) ON CONFLICT (room_id) DO UPDATE SET retry_at = excluded.retry_at`
 	deleteUnreachable = `DELETE FROM unreachable_room WHERE room_id = $1`
 
+	selectHomeViewers = `SELECT user_id FROM home_viewer WHERE platform = $1`
+	insertHomeViewer  = `INSERT INTO home_viewer (platform, user_id) VALUES ($1, $2)
+		ON CONFLICT (platform, user_id) DO NOTHING`
+	deleteHomeViewer = `DELETE FROM home_viewer WHERE platform = $1 AND user_id = $2`
+	// The person's own chat comes first, as they may not be in a project's channel.
+	selectCopyFor = `SELECT r.chat, c.thread, c.message_id FROM delivery d
+		JOIN card_copy c ON c.delivery_id = d.id JOIN room r ON r.id = d.room_id
+		WHERE d.subject_id = $1 AND r.platform = $2 AND r.closed_at IS NULL AND (r.person_id = $3 OR r.name <> '')
+		ORDER BY r.name <> '', c.created_at DESC, c.message_id LIMIT 1`
+
 	selectStatus = `SELECT status FROM platform_status WHERE platform = $1`
 	saveStatus   = `INSERT INTO platform_status (platform, status) VALUES ($1, $2)
 		ON CONFLICT (platform) DO UPDATE SET status = excluded.status`

@@ -164,7 +164,10 @@ func (r *reading) table(n node) {
 	}
 }
 
-func (r *reading) literal(n node) { r.text.WriteString(cmp.Or(stringOf(n.Text), stringOf(n.Value))) }
+func (r *reading) literal(n node) {
+	text, value := stringOf(n.Text), stringOf(n.Value)
+	r.text.WriteString(cmp.Or(text, value))
+}
 
 func (r *reading) markedUp(n node) { r.markup(stringOf(n.Text)) }
 

@@ -20,6 +20,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -60,6 +61,8 @@ type Bot struct {
 	scrub         adapterkit.Scrubber
 	log           *slog.Logger
 	timing        timing
+	// workspace is the address that links to messages start with.
+	workspace atomic.Pointer[string]
 	// recheckToken says that the bot token may have gone bad, of which the socket shows no sign.
 	recheckToken chan struct{}
 }
@@ -180,6 +183,7 @@ func (b *Bot) identify(ctx context.Context) (identity, error) {
 			return identity{}, botToken.lacks(strings.Join(missing, ", "))
 		}
 	}
+	b.workspace.Store(&me.URL)
 	return identity{me.TeamID, me.UserID, mediation.Account{Name: "@" + me.User}}, nil
 }
 

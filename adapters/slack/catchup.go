@@ -1,7 +1,6 @@
 package slack
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -76,7 +75,7 @@ func (s *session) fetch(ctx context.Context, b *backlog, lastAttempt bool) error
 	}
 	// Each edit's message was taken before, so its place among the new ones is by the edit's time.
 	slices.SortFunc(b.found, func(x, y posted) int {
-		return cmp.Or(cmp.Compare(x.happened(), y.happened()), cmp.Compare(x.key(), y.key()))
+		return strings.Compare(x.happened()+x.key(), y.happened()+y.key())
 	})
 	// A reply that was also sent to the channel has been read twice.
 	b.found = slices.CompactFunc(b.found, func(x, y posted) bool { return x.key() == y.key() })

@@ -30,6 +30,10 @@ func (s *session) onEvent(ctx context.Context, k *socket, e envelope) {
 	if p.Type == "tokens_revoked" || p.Type == "app_uninstalled" {
 		s.suspectToken()
 	}
+	if p.Type == "app_home_opened" {
+		s.onHomeOpened(ctx, k, e)
+		return
+	}
 	written, ok := p.written(k.me)
 	if ok {
 		s.onMessage(ctx, k, e, written)

@@ -20,6 +20,7 @@ type posted struct {
 	ParentUser  string `json:"parent_user_id"`
 	LatestReply string `json:"latest_reply"`
 	DeletedTS   string `json:"deleted_ts"`
+	Tab         string `json:"tab"`
 	Edited      struct {
 		TS string `json:"ts"`
 	} `json:"edited"`

@@ -37,7 +37,7 @@ var (
 	// These are settings, the library of skills, or rows that go when their own time is up.
 	kept = strings.Fields(`event_chain signing_key webhook
 		workspace person agent identity room unreachable_room read_cursor token pairing_code pairing_miss mailbox platform_status
-		skill_version skill_blob skill_policy skill_mute installation setup access storage_total write_probe`)
+		skill_version skill_blob skill_policy skill_mute installation setup access storage_total write_probe home_viewer`)
 )
 
 type rig struct {

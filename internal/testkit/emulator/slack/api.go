@@ -47,6 +47,7 @@ var methods = map[string]method{
 	"files.completeUploadExternal": {emulator.OpFile, "files:write", (*Server).completeUpload},
 	"reactions.add":                {emulator.OpOther, "reactions:write", (*Server).addReaction},
 	"reactions.remove":             {emulator.OpOther, "reactions:write", (*Server).removeReaction},
+	"views.publish":                {emulator.OpOther, "", (*Server).publishView},
 	"views.open":                   {emulator.OpOther, "", (*Server).openView},
 }
 

@@ -50,6 +50,7 @@ type Server struct {
 	chats    map[string]*chat
 	uploads  map[string]*upload
 	shared   map[string]*sharedFile // by team and file id
+	homes    map[string]layout      // by user
 	tickets  map[string]bool
 	sockets  []*socket
 	events   []*event
@@ -73,6 +74,7 @@ func New(t emulator.T) *Server {
 		chats:    map[string]*chat{},
 		uploads:  map[string]*upload{},
 		shared:   map[string]*sharedFile{},
+		homes:    map[string]layout{},
 		tickets:  map[string]bool{},
 	}
 	s.port.Handler = s.routes()
