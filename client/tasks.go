@@ -114,7 +114,8 @@ type Message struct {
 	Issuer      string       `json:"issuer" doc:"owner for a person's message, task for another task's. Only the first carries a person's authority."`
 	From        string       `json:"from" doc:"The name of the person or agent."`
 	FromTask    string       `json:"from_task,omitempty"`
-	Text        string       `json:"text"`
+	Text        string       `json:"text" doc:"All its words. A line in square brackets introduces a correction, a voice note's text, or quoted and forwarded words. Each line of the last starts with >, and is not the sender's instruction."`
+	Corrects    string       `json:"corrects,omitempty" doc:"The id of an earlier message that the task has had, and that its sender has edited into this one."`
 	Attachments []Attachment `json:"attachments"`
 	FailedFiles []FailedFile `json:"failed_files,omitempty"`
 	CreatedAt   time.Time    `json:"created_at"`

@@ -162,7 +162,7 @@ func (r Request) takeReason(tx *store.Tx, a mediation.Action) (mediation.Result,
 	if !result.Refused {
 		result.Say = append(result.Say, card.Words(" Your note is saved with the decision."))
 		// The asker may have read the denial already, so a later reason goes to its mailbox too.
-		result.Steers = true
+		result.Steers, result.Saved = true, true
 	}
 	return result, err
 }

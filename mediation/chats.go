@@ -36,6 +36,9 @@ func (p *platform) Access(ctx context.Context, chat, cause string) error {
 // Deleted implements Receiver.
 func (p *platform) Deleted(ctx context.Context, chat, messageID string) error {
 	return p.inRooms(ctx, chat, func(tx *store.Tx, room directory.Room) error {
+		if err := p.takeBack(tx, chat, messageID); err != nil {
+			return err
+		}
 		return deleted(tx, room, messageID)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/gateway/gateway/internal/ids"
-	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
 
@@ -36,10 +35,8 @@ func (h *Hub) Reply(tx *store.Tx, a Action) (result Result, err error) {
 		return result, nil
 	}
 	heard, err := h.opts.Listener.HandleText(tx, a, task)
-	if len(result.Say) > 0 && len(heard.Say) > 0 {
-		result.Say = append(result.Say, card.Words(" "))
-	}
-	heard.Say = append(result.Say, heard.Say...)
+	heard.Say = result.then(heard.Say...).Say
+	heard.Hint, heard.Saved = true, result.Saved
 	return heard, err
 }
 

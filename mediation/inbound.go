@@ -13,6 +13,8 @@ const (
 	// attemptsBeforeParking is how often an event may fail before it is given up.
 	attemptsBeforeParking = 3
 	maxFailingEvents      = 10_000
+
+	failedText = "The gateway could not handle that, and nothing was changed. Please try again."
 )
 
 // errNotFound is the one answer for every press that may not count, so that
@@ -28,12 +30,10 @@ func (p *platform) handle(
 	park := func(tx *store.Tx) error { return tx.Exec(insertInbound, p.name, key, true, tx.Now()) }
 	answer, err := store.Change(ctx, p.db, apply)
 	// A refusal is an answer: trying again would only be refused again.
-	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code != fault.Unavailable {
-		if refusal.Code == fault.NotFound {
-			refusal = errNotFound
-		}
+	refusal, refused := refusalOf(err)
+	if refused {
 		// Its changes are undone. Parking keeps a later reading of the chat's history from applying it after all.
-		answer, err = Answer{Toast: refusal.Message, Refused: true}, nil
+		answer, err = refusal.answer(), nil
 		if remember {
 			err = p.db.Write(ctx, park)
 		}
@@ -49,7 +49,19 @@ func (p *platform) handle(
 	}
 	p.countFailures(key, nil)
 	p.log.Error("parked an event that keeps failing", "platform", p.name, "event", key, "error", err)
-	return Refuse("The gateway could not handle that, and nothing was changed. Please try again.").answer(), nil
+	return Refuse(failedText).answer(), nil
+}
+
+// refusalOf puts an error into words if trying again would only be refused again.
+func refusalOf(err error) (Result, bool) {
+	refusal, ok := errors.AsType[*fault.Error](err)
+	if !ok || refusal.Code == fault.Unavailable {
+		return Result{}, false
+	}
+	if refusal.Code == fault.NotFound {
+		refusal = errNotFound
+	}
+	return Refuse(refusal.Message), true
 }
 
 // countFailures returns how often the event has now failed in a row.

@@ -25,6 +25,8 @@ func (p *platform) lead(ctx context.Context) {
 		// If this fails, the last holder's leases lapse by themselves.
 		_ = p.db.Write(ctx, func(tx *store.Tx) error { return p.inRoomsWithWork(tx, freeLeasesIn) })
 	}
+	p.holdActs(outageGap)
+	running.Go(func() { p.finishActs(ctx) })
 	running.Go(func() { p.receive(ctx) })
 
 	watch := p.db.Watch(roomTopic(""))

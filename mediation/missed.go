@@ -17,6 +17,12 @@ func (p *platform) Missed(ctx context.Context, at Cursor) error {
 		if err != nil || from.room.ID == "" {
 			return err
 		}
+		// Until something is taken there, every reconnect finds the same gap.
+		gap := store.Fingerprint(at.Chat, at.Thread, at.After, at.Since.UTC().String())
+		first, err := p.markHandled(tx, "missed "+gap)
+		if err != nil || !first {
+			return err
+		}
 		return remark{Say: []card.Span{card.Words(missedText)}}.post(tx, from.room, Destination{Thread: at.Thread})
 	})
 }

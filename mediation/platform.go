@@ -48,6 +48,8 @@ type platform struct {
 	recoveries atomic.Int64
 	// held says that this process, and no other replica, has the platform's connection.
 	held atomic.Bool
+	// actsHeldUntil is a time in microseconds; see holdActs.
+	actsHeldUntil atomic.Int64
 
 	mu      sync.Mutex
 	status  Status
@@ -135,8 +137,10 @@ func (p *platform) followStatus(ctx context.Context) {
 		status := p.currentStatus()
 		p.db.Notify(p.statusTopic())
 		if status.Problem != "" {
+			p.holdActs(outageGap)
 			p.log.Warn("platform cannot receive", "platform", p.name, "cause", status.Problem)
 		} else {
+			p.holdActs(partGap)
 			p.log.Info("platform is listening", "platform", p.name, "account", status.Account.Name)
 			p.recoveries.Add(1)
 			if err := p.db.Write(ctx, p.endBackoffs); err != nil && ctx.Err() == nil {

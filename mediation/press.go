@@ -18,6 +18,9 @@ func (p *platform) applyPress(tx *store.Tx, key string, press Press) (Answer, er
 	if err != nil {
 		return Answer{}, err
 	}
+	if from.person.ID == "" {
+		return Refuse(errNotFound.Message + " " + joinText).answer(), nil
+	}
 	action, wellFormed := ParseButton(press.Data)
 	responder, responds := p.hub.subjects[ids.Kind(action.Subject)].(Responder)
 	if !from.known() || !wellFormed || !responds {
@@ -34,6 +37,9 @@ func (p *platform) applyPress(tx *store.Tx, key string, press Press) (Answer, er
 
 	first, err := p.markHandled(tx, key)
 	if err != nil {
+		return Answer{}, err
+	}
+	if err := p.finishActOf(tx, press.Origin); err != nil {
 		return Answer{}, err
 	}
 	action, respond := from.action(action), responder.Press

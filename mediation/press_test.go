@@ -54,6 +54,7 @@ func TestEveryPressThatMayNotCountGetsTheSameAnswerAndChangesNothing(t *testing.
 
 		for name, press := range map[string]Press{
 			"a stranger":                 tap(in("stranger", "ada"), "m1", "close", id),
+			"a stranger's made-up id":    tap(in("stranger", "ada"), "m9", "close", ids.New("tkt")),
 			"outside the audience":       tap(in("member", "ada"), "m1", "close", id),
 			"another workspace":          tap(in("outsider", "ada"), "m1", "close", id),
 			"an unknown chat":            tap(in("ada", "group"), "m1", "close", id),
@@ -67,7 +68,11 @@ func TestEveryPressThatMayNotCountGetsTheSameAnswerAndChangesNothing(t *testing.
 			"a kind that has no buttons": tap(dm("ada"), "m1", "close", ids.New(remarkKind)),
 			"garbage":                    {Origin: dm("ada"), ID: "1", MessageID: "m1", Data: "yes"},
 		} {
-			if got := r.press(press); got != (Answer{Toast: errNotFound.Message, Refused: true}) {
+			want := Answer{Toast: errNotFound.Message, Refused: true}
+			if press.User == "stranger" || press.User == "left" {
+				want.Toast += " " + joinText
+			}
+			if got := r.press(press); got != want {
 				t.Errorf("%s: got %+v", name, got)
 			}
 		}

@@ -2,6 +2,7 @@ package mediation
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -139,6 +140,11 @@ type Quote struct {
 	From string `json:"from,omitempty"`
 	// Text is empty if only files were forwarded.
 	Text string `json:"text"`
+}
+
+// Forwarded reports whether any of the quotes was forwarded.
+func Forwarded(quotes []Quote) bool {
+	return slices.ContainsFunc(quotes, func(q Quote) bool { return q.Forwarded })
 }
 
 // IncomingFile is a file that is still on the platform.

@@ -12,6 +12,10 @@ import (
 // AfterRestore is for a database that has come back from a backup made at the given time. What a chat's
 // history holds from since then has been acted on, so it is not read again, and every room is told.
 func AfterRestore(tx *store.Tx, backupAt time.Time) error {
+	// An act that was waiting for its parts has been applied since, and may have been an answer or a command.
+	if err := tx.Exec(deleteGathering); err != nil {
+		return err
+	}
 	restore := func(tx *store.Tx, roomID string) error { return restoreRoom(tx, roomID, backupAt) }
 	return store.Each(tx, restore, store.Value[string], selectOpenRooms)
 }

@@ -16,7 +16,7 @@ func Owed(tx *store.Tx, subject string) (bool, error) { return store.Exists(tx, 
 func Forget(tx *store.Tx, subject string) error {
 	return errors.Join(tx.Exec(deleteCopiesOf, subject),
 		store.Each(tx, forgetEmptyDigest, store.Value[string], deleteDeliveriesOf, subject),
-		tx.Exec(deleteCursorsOf, subject), tx.Exec(deleteThreadsOf, subject))
+		tx.Exec(deleteCursorsOf, subject), tx.Exec(deleteThreadsOf, subject), tx.Exec(deleteSaidOf, subject))
 }
 
 // OldRemarks lists remarks by their age.
@@ -36,5 +36,9 @@ func PruneInbound(tx *store.Tx, before time.Time, limit int) (bool, error) {
 	if horizon := tx.Now().Add(-replayHorizon); before.After(horizon) {
 		before = horizon
 	}
-	return tx.Changed(deleteOldInbound, before, limit)
+	more, err := tx.Changed(deleteOldInbound, before, limit)
+	if more || err != nil {
+		return more, err
+	}
+	return tx.Changed(deleteOldSaid, before, limit)
 }

@@ -38,6 +38,12 @@ type OfTask interface {
 type Listener interface {
 	// HandleText takes a message for a task or, if task is empty, one that answers no card.
 	HandleText(tx *store.Tx, a Action, task string) (Result, error)
+	// Waits reports whether a message that HandleText has kept may yet be read, and has not been.
+	Waits(tx *store.Tx, id string) (bool, error)
+	// Revise takes such a message as it now stands. Without newFiles, its files are those that it had.
+	Revise(tx *store.Tx, a Action, id string, newFiles bool) error
+	// Withdraw takes such a message back, if it waits.
+	Withdraw(tx *store.Tx, id string) error
 	Commander
 }
 
@@ -102,8 +108,11 @@ type Action struct {
 	// Via is the platform's name.
 	Via string
 
-	// Files came with a message.
-	Files []IncomingFile
+	// Posted says that it is a message in the chat. Files, Quotes and LeftOut are that message's.
+	Posted  bool
+	Files   []IncomingFile
+	Quotes  []Quote
+	LeftOut []string
 	// CardOutdated says that the card which was replied to does not show its subject's latest state.
 	CardOutdated bool
 	// answerAt is where an answer to a message goes.
@@ -135,6 +144,12 @@ type Result struct {
 	Prompt *Prompt
 	// Steers says that a reply's text should go on to the subject's task.
 	Steers bool
+	// Saved says that the subject has stored that text too.
+	Saved bool
+	// Kept is the id under which a Listener has stored the message.
+	Kept string
+	// Hint says that Say, like a refusal, is no business of others in a shared chat.
+	Hint bool
 }
 
 // Say returns a result in the gateway's own words.

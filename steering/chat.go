@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/internal/task"
 	"github.com/gateway/gateway/mediation"
@@ -12,6 +13,9 @@ import (
 
 // maxListed is as many tasks as a picker's buttons can hold on every platform.
 const maxListed = 8
+
+const blockedText = "⚠️ The agent is waiting for the answer to a question, and reads your message only after that. " +
+	"To answer in your own words, tap Other or Answer on the question's card."
 
 var _ mediation.Listener = (*Service)(nil)
 
@@ -22,8 +26,7 @@ func senderOf(a mediation.Action) sender {
 // HandleText implements mediation.Listener.
 func (s *Service) HandleText(tx *store.Tx, a mediation.Action, taskID string) (mediation.Result, error) {
 	from := senderOf(a)
-	m := from.newMessage(tx, a.Text)
-	m.Incoming = a.Files
+	m := messageOf(tx, a)
 	if taskID == "" {
 		live, err := task.Live(tx, a.Person, a.Room, maxListed+1)
 		switch {
@@ -33,7 +36,7 @@ func (s *Service) HandleText(tx *store.Tx, a mediation.Action, taskID string) (m
 			return mediation.Refuse("No task is running here, so your message was not passed on. " +
 				"Only a card's buttons decide; typed text never does."), nil
 		case len(live) > 1 && m.whyInvalid() == "":
-			return mediation.Result{}, offer(tx, a, m, live)
+			return offer(tx, a, m, live)
 		default:
 			taskID = live[0].ID
 		}
@@ -41,10 +44,33 @@ func (s *Service) HandleText(tx *store.Tx, a mediation.Action, taskID string) (m
 	if err := s.route(tx, from, &m, taskID); err != nil {
 		return mediation.Result{}, err
 	}
-	if a.Room.ID != "" {
-		return mediation.Result{}, a.Answer(tx, m.ID)
+	if a.Room.ID == "" {
+		return sayReceipt(tx, m, a)
 	}
-	return sayReceipt(tx, m, a)
+	if err := a.Answer(tx, m.ID); err != nil {
+		return mediation.Result{}, err
+	}
+	return warnIfBlocked(tx, m, a)
+}
+
+// messageOf returns what a person has sent, for no task yet.
+func messageOf(tx *store.Tx, a mediation.Action) Message {
+	m := senderOf(a).newMessage(tx, a.Text)
+	m.Posted, m.Incoming, m.Quotes, m.LeftOut = a.Posted, a.Files, a.Quotes, a.LeftOut
+	return m
+}
+
+// warnIfBlocked tells a sender whose agent reads nothing until a question is answered.
+func warnIfBlocked(tx *store.Tx, m Message, a mediation.Action) (mediation.Result, error) {
+	result := mediation.Result{Kept: m.ID, Hint: true}
+	if m.Status != Queued {
+		return result, nil
+	}
+	blocked, err := consent.AwaitsAnswer(tx, m.TaskID, a.Person, a.Room)
+	if blocked {
+		result.Say = mediation.Say(blockedText).Say
+	}
+	return result, err
 }
 
 // sayReceipt gives a receipt as text, where there is no card for it.
@@ -96,14 +122,14 @@ func (s *Service) Command(tx *store.Tx, name string, a mediation.Action, taskID 
 	// Words after the command may mean another task than the only one, so those are asked about too.
 	m := senderOf(a).newMessage(tx, "")
 	m.Stop = true
-	return mediation.Result{}, offer(tx, a, m, live)
+	return offer(tx, a, m, live)
 }
 
 // renew passes "/new" on as a message, to a task whose agent knows what that means.
 func (s *Service) renew(tx *store.Tx, a mediation.Action, taskID string) (mediation.Result, error) {
 	live, err := task.Live(tx, a.Person, a.Room, maxWoken)
 	live = slices.DeleteFunc(live, func(t task.Task) bool { return !t.Renewable || taskID != "" && t.ID != taskID })
-	a.Text, a.Files = strings.TrimSpace("/new "+a.Text), nil
+	a.Text = strings.TrimSpace("/new " + a.Text)
 	switch {
 	case err != nil:
 		return mediation.Result{}, err
@@ -111,8 +137,7 @@ func (s *Service) renew(tx *store.Tx, a mediation.Action, taskID string) (mediat
 		return mediation.Refuse(
 			"Nothing was started. That command is for an agent that is running under \"gateway run\"."), nil
 	case len(live) > 1:
-		m := senderOf(a).newMessage(tx, a.Text)
-		return mediation.Result{}, offer(tx, a, m, live[:min(len(live), maxListed)])
+		return offer(tx, a, messageOf(tx, a), live[:min(len(live), maxListed)])
 	}
 	return s.HandleText(tx, a, live[0].ID)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -74,8 +73,11 @@ func (s *Service) fetchNext(ctx context.Context, m Message, slots chan struct{})
 	}
 	file := m.Incoming[0]
 	data, failure := s.download(ctx, m.Via, file)
-	upload := files.NewUpload(file.Name, data)
-	err := s.db.Write(ctx, func(tx *store.Tx) error { return fetched(tx, m.ID, len(m.Incoming), upload, failure) })
+	got := download{upload: files.NewUpload(file.Name, data), failure: failure}
+	if file.Voice && failure == nil {
+		got.heard = s.listen(ctx, file.Name, data)
+	}
+	err := s.db.Write(ctx, func(tx *store.Tx) error { return fetched(tx, m, got) })
 	if err != nil && ctx.Err() == nil {
 		s.opts.Logger.Error("cannot store a file", "message", m.ID, "error", err)
 		backoff.Sleep(ctx, fetchRetry.Max)
@@ -102,12 +104,20 @@ func (s *Service) download(ctx context.Context, platform string, file mediation.
 	}
 }
 
-// fetched records the outcome for the next file of a message that had left files to fetch.
-func fetched(tx *store.Tx, id string, left int, upload files.Upload, failure error) error {
-	m, err := findMessage(tx, id)
-	if err != nil || len(m.Incoming) != left {
-		return err // its task has ended, or this was done already
+// download is what came of fetching one file.
+type download struct {
+	upload  files.Upload
+	heard   Transcript
+	failure error
+}
+
+// fetched records the outcome for the next file of a message, which was as given when the download began.
+func fetched(tx *store.Tx, was Message, got download) error {
+	m, err := findMessage(tx, was.ID)
+	if err != nil || len(m.Incoming) != len(was.Incoming) {
+		return err // its task has ended, it was edited, or this was done already
 	}
+	failure := got.failure
 	t, err := task.Load(tx, m.TaskID)
 	if err != nil {
 		return err
@@ -115,7 +125,7 @@ func fetched(tx *store.Tx, id string, left int, upload files.Upload, failure err
 	if failure == nil {
 		failure = tx.Attempt(func() error {
 			from := directory.Person{ID: m.SenderID, Workspace: m.Workspace}
-			file, err := upload.Store(tx, directory.Caller{Person: &from})
+			file, err := got.upload.Store(tx, directory.Caller{Person: &from})
 			if err == nil {
 				err = files.Use(tx, []files.Attachment{file}, m.ID, m.Workspace, t.AgentID, t.Audience)
 			}
@@ -123,6 +133,9 @@ func fetched(tx *store.Tx, id string, left int, upload files.Upload, failure err
 				return errors.New("the gateway could not store it")
 			}
 			m.Attachments = append(m.Attachments, file)
+			if m.Incoming[0].Voice {
+				m.Heard = append(m.Heard, got.heard)
+			}
 			return nil
 		})
 	}
@@ -135,7 +148,7 @@ func fetched(tx *store.Tx, id string, left int, upload files.Upload, failure err
 		return m.save(tx)
 	}
 	tx.Notify(task.Topic(t.ID))
-	if len(m.Attachments) == 0 && strings.TrimSpace(m.Text) == "" {
+	if len(m.Attachments) == 0 && !m.hasWords() {
 		m.refuse(filesFailed)
 		return dequeue(tx, t, m, directory.Gateway())
 	}

@@ -54,6 +54,11 @@ func Acknowledge(tx *store.Tx, agent directory.Agent, id string, messageIDs []st
 		switch {
 		case err != nil && !fault.Is(err, fault.NotFound):
 			return t, err
+		case err == nil && m.TaskID == id && (m.Reason == replaced || m.Reason == withdrawn):
+			if err := readAfterAll(tx, t, m, agent.Actor()); err != nil {
+				return t, err
+			}
+			continue
 		case err != nil || m.TaskID != id || !m.accepted() || len(m.Incoming) > 0:
 			return t, fault.Invalid(fmt.Sprintf("ids[%d]", i), "is not a message from this task's mailbox")
 		case m.Status != Queued:

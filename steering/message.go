@@ -55,11 +55,14 @@ const (
 	mailboxFull   Reason = "mailbox_full"
 	filesFailed   Reason = "files_failed"
 	discarded     Reason = "discarded"
+	replaced      Reason = "replaced"
+	withdrawn     Reason = "withdrawn"
 )
 
 func (r Reason) status() Status {
 	switch r {
-	case cancelPending, emptyMessage, textTooLong, tooManyFiles, mailboxFull, filesFailed, discarded:
+	case cancelPending, emptyMessage, textTooLong, tooManyFiles, mailboxFull, filesFailed, discarded,
+		replaced, withdrawn:
 		return Rejected
 	}
 	return NeedsTarget
@@ -87,6 +90,8 @@ type Message struct {
 	// sourceID is the person's message that a task has passed on.
 	sourceID  string
 	sourceKey string
+	// place, if set, is the position in the mailbox that it takes over from the message that it replaces.
+	place int64
 }
 
 // Extras is the part of a message that is stored as JSON.
@@ -102,6 +107,18 @@ type Extras struct {
 	More bool `json:"more,omitempty"`
 	// PossiblyRead says that it was waiting in a backup, so the agent may have had it before the restore.
 	PossiblyRead bool `json:"possibly_read,omitempty"`
+
+	// Posted says that it is a message in a chat, and LeftOut names what of that could not be passed on.
+	Posted  bool     `json:"posted,omitempty"`
+	LeftOut []string `json:"left_out,omitempty"`
+	// Quotes are the words of others that came with it.
+	Quotes []mediation.Quote `json:"quotes,omitempty"`
+	// Heard has an entry for each voice note among the Attachments.
+	Heard []Transcript `json:"heard,omitempty"`
+	// Corrects is set if it is the edit of a message that the agent has had.
+	Corrects *Correction `json:"corrects,omitempty"`
+	// ReplacedBy is the message that an edit made of it.
+	ReplacedBy string `json:"replaced_by,omitempty"`
 }
 
 // FailedFile is a file that did not reach the agent.

@@ -12,16 +12,16 @@ import (
 )
 
 // offer keeps a message while its sender picks its task.
-func offer(tx *store.Tx, a mediation.Action, m Message, live []task.Task) error {
+func offer(tx *store.Tx, a mediation.Action, m Message, live []task.Task) (mediation.Result, error) {
 	m.Status, m.Reason = NeedsTarget, severalTasks
 	m.More = len(live) > maxListed
 	for _, t := range live[:min(len(live), maxListed)] {
 		m.Offered = append(m.Offered, t.ID)
 	}
 	if err := m.save(tx); err != nil {
-		return err
+		return mediation.Result{}, err
 	}
-	return a.Answer(tx, m.ID)
+	return mediation.Result{Kept: m.ID}, a.Answer(tx, m.ID)
 }
 
 const (
@@ -50,7 +50,7 @@ func (receipts) Render(tx *store.Tx, id string, room directory.Room) (view media
 	if err != nil || room.Closed {
 		return mediation.Unavailable(id), err
 	}
-	view.Live = true
+	view.Live = m.Reason != withdrawn // there is nothing left to answer
 	if m.Reason == severalTasks {
 		view.Card, err = picker(tx, m)
 		return view, err
@@ -77,6 +77,7 @@ func picker(tx *store.Tx, m Message) (card.Card, error) {
 	if m.Stop {
 		c.Heading, c.Status = "Which task should stop?", nil
 	}
+	c.Status = append(c.Status, m.leftOut()...)
 	if m.More {
 		c.Status = append(c.Status,
 			card.Sentence("These are the newest. For another, use its own card or the web inbox."))
@@ -137,7 +138,15 @@ func (r receipts) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	case m.Stop:
 		return stopped(tx, m, a.Person)
 	}
-	return sayReceipt(tx, m, a)
+	receipt, err := sayReceipt(tx, m, a)
+	if err != nil {
+		return receipt, err
+	}
+	warning, err := warnIfBlocked(tx, m, a)
+	if len(warning.Say) > 0 {
+		return warning, err
+	}
+	return receipt, err
 }
 
 func stopPicked(tx *store.Tx, a mediation.Action, m *Message) error {

@@ -20,7 +20,7 @@ const (
 	saveMessage = `INSERT INTO message (` + messageFields + `)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
 		ON CONFLICT (id) DO UPDATE SET task_id = excluded.task_id, status = excluded.status, reason = excluded.reason,
-		read_at = excluded.read_at, extras = excluded.extras`
+		text = excluded.text, read_at = excluded.read_at, extras = excluded.extras`
 
 	selectMailbox = fromMessages + ` JOIN (SELECT message_id, position FROM mailbox WHERE task_id = $1
 		ORDER BY position LIMIT $2) waiting ON waiting.message_id = id ORDER BY waiting.position`
@@ -29,6 +29,7 @@ const (
 	selectFetching = fromMessages + ` WHERE id IN (SELECT message_id FROM mailbox WHERE fetching) ORDER BY id`
 	insertMail     = `INSERT INTO mailbox (message_id, workspace_id, task_id, position, from_person, fetching)
 		VALUES ($1, $2, $3, $4, $5, $6)`
+	selectPlace = `SELECT position FROM mailbox WHERE message_id = $1`
 	markFetched = `UPDATE mailbox SET fetching = FALSE WHERE message_id = $1 AND fetching`
 	deleteMail  = `DELETE FROM mailbox WHERE message_id = $1`
 

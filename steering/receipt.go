@@ -2,11 +2,14 @@ package steering
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/task"
+	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
@@ -29,6 +32,8 @@ var explanations = map[Reason]string{
 	mailboxFull:        fmt.Sprintf("the task has %d unread messages, which is the limit", maxUnread),
 	filesFailed:        "it has no text, and none of its files could be fetched",
 	discarded:          "you discarded it",
+	replaced:           "your edit took its place",
+	withdrawn:          "you deleted it",
 }
 
 // Explain says in plain words why a message was refused or never read.
@@ -69,11 +74,43 @@ func (r Receipt) Words(zone *time.Location) []card.Block {
 		blocks = append(blocks,
 			card.Sentence("⚠️ It may have been read before the gateway was restored from a backup."))
 	}
+	if r.Corrects != nil && r.accepted() {
+		blocks = append(blocks, card.Sentence("✏️ The agent had the earlier text, so your edit goes as a correction."))
+	} else if r.Corrects != nil {
+		blocks = append(blocks, card.Sentence("✏️ The agent has only the text from before your edit."))
+	}
+	for _, heard := range r.Heard {
+		blocks = append(blocks, heard.words())
+	}
+	blocks = append(blocks, r.leftOut()...)
 	for _, file := range r.Failed {
 		blocks = append(blocks, card.Line(card.Words("⚠️ Not passed on: "), card.Literal(file.Name),
 			card.Words(" — "), card.Literal(file.Cause)))
 	}
 	return blocks
+}
+
+func (m Message) leftOut() []card.Block {
+	if len(m.LeftOut) == 0 {
+		return nil
+	}
+	names := slices.Compact(slices.Sorted(slices.Values(m.LeftOut)))
+	list := card.Literal(card.Brief(strings.Join(names, ", "), 300))
+	return []card.Block{card.Line(card.Words("⚠️ Not passed on: "), list)}
+}
+
+// mark returns the reaction that says as much as the first line of Words, if one does.
+func (r Receipt) mark() mediation.Mark {
+	isVoice := func(file mediation.IncomingFile) bool { return file.Voice }
+	switch {
+	case !r.Posted || len(r.Offered) > 0 || slices.ContainsFunc(r.Incoming, isVoice):
+		return mediation.NoMark
+	case r.Status == Queued:
+		return mediation.MarkQueued
+	case r.Status == Read:
+		return mediation.MarkRead
+	}
+	return mediation.NoMark
 }
 
 // Relayed says where the task has passed the message on to. It names only a task

@@ -1,9 +1,6 @@
 package steering
 
 import (
-	"strings"
-	"unicode/utf8"
-
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/files"
@@ -166,6 +163,10 @@ func (s *Service) route(tx *store.Tx, from sender, m *Message, taskID string) er
 		if err == nil {
 			why, err = whyBlocked(tx, from, target, found)
 		}
+		// What is in a mailbox stays there while its task is silent or stopping, and so does its replacement.
+		if m.place != 0 && (why == targetClosed || why == cancelPending) {
+			why = ""
+		}
 		if why == "" {
 			why = m.whyInvalid()
 		}
@@ -237,9 +238,9 @@ func whyBlocked(tx *store.Tx, from sender, target task.Task, found bool) (_ Reas
 func (m Message) whyInvalid() Reason {
 	count := len(m.Attachments) + len(m.Incoming)
 	switch {
-	case count == 0 && strings.TrimSpace(m.Text) == "":
+	case count == 0 && !m.hasWords():
 		return emptyMessage
-	case utf8.RuneCountInString(m.Text) > maxText:
+	case m.length() > maxText:
 		return textTooLong
 	case count > files.MaxCount:
 		return tooManyFiles
@@ -256,8 +257,11 @@ func enqueue(tx *store.Tx, from sender, m *Message, target task.Task) (Reason, e
 	if err := m.save(tx); err != nil {
 		return "", err
 	}
+	if m.place == 0 {
+		m.place = box.last + 1
+	}
 	fetching := len(m.Incoming) > 0
-	err = tx.Exec(insertMail, m.ID, m.Workspace, target.ID, box.last+1, from.person != nil, fetching)
+	err = tx.Exec(insertMail, m.ID, m.Workspace, target.ID, m.place, from.person != nil, fetching)
 	if err != nil {
 		return "", err
 	}

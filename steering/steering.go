@@ -2,7 +2,8 @@
 //
 // Every message gets a receipt. One that is accepted stays in its task's mailbox,
 // in order and unaltered, until the agent acknowledges it; if the task ends first,
-// the receipt says that it was never read. A task cannot seal or finish past a
+// the receipt says that it was never read. An edit is a new message, which takes
+// the place of an unread one and follows a read one as a correction. A task cannot seal or finish past a
 // person's unread message unless it forces that. Who sent a message comes from
 // the credential, and relaying one passes on none of its authority.
 //
@@ -30,8 +31,10 @@ type Options struct {
 	// Silence is how long without a sign of life closes a task. The default is a day.
 	Silence time.Duration
 	// Fetch downloads a file that came with a chat message.
-	Fetch  func(ctx context.Context, platform, ref string, limit int64) ([]byte, error)
-	Logger *slog.Logger
+	Fetch func(ctx context.Context, platform, ref string, limit int64) ([]byte, error)
+	// Transcribe, if set, turns a recording into text. Its errors are shown to the sender.
+	Transcribe func(ctx context.Context, name string, audio []byte) (string, error)
+	Logger     *slog.Logger
 }
 
 // Service does steering's background work, and is the chats' Listener.

@@ -15,7 +15,8 @@ import (
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	adaptertest.Run(t, adaptertest.Setup{
-		Connect: func(t *testing.T, log *slog.Logger) (emulator.Platform, mediation.Adapter) { return connect(t, log) },
+		SplitsPastes: true,
+		Connect:      func(t *testing.T, log *slog.Logger) (emulator.Platform, mediation.Adapter) { return connect(t, log) },
 		Remove: func(p emulator.Platform, _ emulator.User, chat string) func() {
 			workspace := p.(*slackemu.Server)
 			workspace.Kick(chat)

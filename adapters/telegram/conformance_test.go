@@ -15,6 +15,7 @@ import (
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	adaptertest.Run(t, adaptertest.Setup{
+		SplitsPastes:   true,
 		Connect:        connect,
 		LeavesTwins:    true,
 		HidesDeletions: true,

@@ -3,6 +3,7 @@ package clarify
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gateway/gateway/consent"
@@ -49,10 +50,10 @@ func reply(tx *store.Tx, r consent.Request, a mediation.Action) (result mediatio
 		return result, false, nil
 	case !pending:
 		return returnText(consent.TooLate(r, a), a), true, nil
-	case !prompted && (a.Verb != "" || len(a.Files) > 0 && r.TaskID != ""):
+	case !prompted && (a.Verb != "" || moreThanText(a) && r.TaskID != ""):
 		return noAnswer(r, a), true, nil
-	case len(a.Files) > 0:
-		refusal := mediation.Refuse("An answer is text only, so nothing was taken. Send it again without the file.")
+	case moreThanText(a):
+		refusal := mediation.Refuse("An answer is text only, and your own, so nothing was taken. Please type it.")
 		return refusal, true, nil
 	}
 	b, err := load(tx, r)
@@ -64,6 +65,13 @@ func reply(tx *store.Tx, r consent.Request, a mediation.Action) (result mediatio
 		result, err = b.takeReply(tx, a)
 	}
 	return result, true, err
+}
+
+// moreThanText reports whether a reply has something that an answer cannot hold.
+// Quoting the question in a reply to it adds nothing.
+func moreThanText(a mediation.Action) bool {
+	onlyQuotes := len(a.Quotes) > 0 && strings.TrimSpace(a.Text) == ""
+	return len(a.Files) > 0 || len(a.LeftOut) > 0 || mediation.Forwarded(a.Quotes) || onlyQuotes
 }
 
 // noAnswer passes a reply that answers nothing on to the request's task, if it has one.
@@ -132,10 +140,12 @@ func (b *batch) takeReply(tx *store.Tx, a mediation.Action) (mediation.Result, e
 		read := parse(q, a.Text)
 		return read.isAnswer || read.mistake != ""
 	})
+	// An agent that waits for the answer would never read it, though. In a shared chat it may be mere talk.
+	ownAnswer := b.Blocks() && a.Room.ID != "" && a.Room.Project == "" && strings.TrimSpace(a.Text) != ""
 	begun := b.Version > 0 || len(b.Answers) > 0
 	justMoved := b.MovedBy != a.Person.ID && tx.Now().Before(b.MovedAt.Add(typingTime))
 	switch {
-	case !couldAnswer:
+	case !couldAnswer && !ownAnswer:
 		return noAnswer(b.Request, a), nil
 	case a.CardOutdated && begun:
 		const text = "The card was about to change, so your reply was not taken. Read it and reply again."
@@ -152,6 +162,9 @@ func (b *batch) takeReply(tx *store.Tx, a mediation.Action) (mediation.Result, e
 	switch {
 	case read.mistake != "":
 		return mediation.Refuse(read.mistake), nil
+	case !read.isAnswer && ownAnswer && len(b.ticked(t.question)) == 0:
+		a.Arg = t.String()
+		return b.takeOwnText(tx, a)
 	case !read.isAnswer:
 		return noAnswer(b.Request, a), nil
 	case len(read.texts) == 0:

@@ -48,7 +48,8 @@ func (l Link) FormatMessage(ctx context.Context, m client.Message, folder string
 // StartsConversation reports whether the message is a person's /new. One that may have been
 // carried out already is not, or it would throw away the conversation that it began.
 func StartsConversation(m client.Message) bool {
-	return m.FromPerson() && !m.PossiblyRead && (m.Text == "/new" || strings.HasPrefix(m.Text, "/new "))
+	line, _, _ := strings.Cut(m.Text, "\n")
+	return m.FromPerson() && !m.PossiblyRead && (line == "/new" || strings.HasPrefix(line, "/new "))
 }
 
 func endsLine(r rune) bool { return strings.ContainsRune("\n\r\v\f\u0085\u2028\u2029", r) }

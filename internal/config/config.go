@@ -45,7 +45,9 @@ type Config struct {
 	SkillsDir string
 	// ModelURL, if set, is an OpenAI-compatible endpoint that proposes setup commands.
 	ModelURL, ModelName, ModelKey string
-	LogLevel                      slog.Level
+	// ModelTranscribe, if set, names the model at ModelURL that turns voice notes into text.
+	ModelTranscribe string
+	LogLevel        slog.Level
 	// LogJSON says that the log has one JSON object to a line.
 	LogJSON bool
 	// Keep is how long settled work is kept, and KeepAudit the audit log. Each is zero for its default.
@@ -105,9 +107,14 @@ func Load(homeFlag string, getenv func(string) string, platforms []Platform) (Co
 	for _, s := range settings {
 		problems = append(problems, s.applyVariable(getenv))
 	}
-	if c.ModelURL != "" && c.ModelName == "" {
+	if c.ModelURL != "" && c.ModelName == "" && c.ModelTranscribe == "" {
 		problems = append(problems,
-			errors.New("GATEWAY_MODEL_URL ([model] url) is set, so GATEWAY_MODEL_NAME ([model] name) is needed too"))
+			errors.New("GATEWAY_MODEL_URL ([model] url) is set, so GATEWAY_MODEL_NAME ([model] name) is needed too, "+
+				"or [model] transcribe"))
+	}
+	if c.ModelURL == "" && c.ModelTranscribe != "" {
+		problems = append(problems, errors.New(
+			"GATEWAY_MODEL_TRANSCRIBE ([model] transcribe) is set, so GATEWAY_MODEL_URL ([model] url) is needed too"))
 	}
 	if keep, audit := c.Retention(); audit < keep {
 		problems = append(problems, errors.New("[retention] audit is shorter than [retention] keep; "+
@@ -144,6 +151,7 @@ func (c *Config) settings(platforms []Platform) []setting {
 		field("skills", "dir", &c.SkillsDir, c.parseFolder),
 		field("model", "url", &c.ModelURL, parseServerURL),
 		field("model", "name", &c.ModelName, asTyped),
+		field("model", "transcribe", &c.ModelTranscribe, asTyped),
 		field("model", "key", &c.ModelKey, asTyped),
 		field("log", "level", &c.LogLevel, parseLevel),
 		field("log", "format", &c.LogJSON, parseLogFormat),

@@ -11,6 +11,7 @@ import (
 	"github.com/gateway/gateway/skills/setup"
 	"github.com/gateway/gateway/skills/setup/model"
 	"github.com/gateway/gateway/steering"
+	"github.com/gateway/gateway/steering/speech"
 )
 
 // makeServices makes the core's services, each after those that it uses.
@@ -36,12 +37,14 @@ func (s *Server) makeServices() error {
 		Consent: s.consent, Skills: s.skills, Dir: filepath.Join(cfg.Home, "setup"),
 		Environ: s.opts.StepEnviron, Pulse: s.runs.Pulse(),
 	}
-	if cfg.ModelURL != "" {
+	if cfg.ModelURL != "" && cfg.ModelName != "" {
 		opts.Model = model.New(cfg.ModelURL, cfg.ModelName, cfg.ModelKey)
 	}
 	s.setup = setup.NewService(s.DB, opts)
-	s.steering = steering.NewService(s.DB, steering.Options{
-		Silence: cfg.TaskSilence, Fetch: mediation.Adapters(s.opts.Adapters).Fetch, Logger: log,
-	})
+	steer := steering.Options{Silence: cfg.TaskSilence, Fetch: mediation.Adapters(s.opts.Adapters).Fetch, Logger: log}
+	if cfg.ModelTranscribe != "" {
+		steer.Transcribe = speech.New(cfg.ModelURL, cfg.ModelTranscribe, cfg.ModelKey).Transcribe
+	}
+	s.steering = steering.NewService(s.DB, steer)
 	return nil
 }

@@ -33,7 +33,7 @@ const day = 24 * time.Hour
 var (
 	pruned = strings.Fields(`request request_content restored_request batch run run_output placement permit notice
 		task task_update message attachment attachment_data attachment_use
-		delivery card_copy card_thread remark inbound idempotency event storage_charge audience_member`)
+		delivery card_copy card_thread remark inbound said idempotency event storage_charge audience_member`)
 	// These are settings, the library of skills, or rows that go when their own time is up.
 	kept = strings.Fields(`event_chain signing_key webhook
 		workspace person agent identity room unreachable_room read_cursor token pairing_code pairing_miss mailbox platform_status

@@ -94,12 +94,15 @@ func (s *service) readMailbox(ctx context.Context, in *mailboxInput) (client.Mai
 
 func wireMessage(m steering.Message) client.Message {
 	out := client.Message{
-		ID: m.ID, Issuer: "owner", From: m.SenderName, FromTask: m.FromTask, Text: m.Text,
+		ID: m.ID, Issuer: "owner", From: m.SenderName, FromTask: m.FromTask, Text: m.FullText(),
 		Attachments: attachments(m.Attachments), FailedFiles: failedFiles(m), CreatedAt: m.CreatedAt,
 		PossiblyRead: m.PossiblyRead,
 	}
 	if m.FromTask != "" {
 		out.Issuer = "task"
+	}
+	if m.Corrects != nil {
+		out.Corrects = m.Corrects.ID
 	}
 	return out
 }

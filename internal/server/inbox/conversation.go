@@ -78,8 +78,9 @@ func (v visit) message(r steering.Receipt, relayed []card.Block) entry {
 	if r.FromTask != "" {
 		e.Where = "(an agent, from another task)"
 	}
-	if r.Text != "" {
-		e.Body = arrangeBlocks([]card.Block{card.Prose("", mask.Text(r.Text))})
+	text := r.FullText()
+	if text != "" {
+		e.Body = arrangeBlocks([]card.Block{card.Prose("", mask.Text(text))})
 	}
 	return e
 }

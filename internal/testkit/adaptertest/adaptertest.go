@@ -41,6 +41,8 @@ type Setup struct {
 	HidesDeletions bool
 	// KeepsAnswers says that every private answer stays, so a refusal looks like any other.
 	KeepsAnswers bool
+	// SplitsPastes says that the apps send a long text as several messages.
+	SplitsPastes bool
 	// LacksDirectThreads says that a private chat can have no threads.
 	LacksDirectThreads bool
 }
@@ -227,6 +229,10 @@ var cases = []func(*testing.T, Setup){
 // Run tests an adapter. The cases run in parallel, each on a gateway of its own.
 func Run(t *testing.T, s Setup) {
 	all := slices.Clone(cases)
+	all = append(all, inboundCases...)
+	if s.SplitsPastes {
+		all = append(all, longPasteAnswersOnlyOneQuestion)
+	}
 	if !s.LeavesTwins {
 		all = append(all, lostReplyInARoomLeavesOneCardThatCloses)
 	}

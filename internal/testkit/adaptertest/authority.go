@@ -22,7 +22,9 @@ const notFound = "Request not found, or not yours to decide."
 func (p person) forge(what string, on emulator.Message, id string) {
 	p.r.t.Helper()
 	press := p.chat.PressData(p.user, on, mediation.ButtonData(consent.Approve, id, ""))
-	if got := emulator.WaitToast(p.r.t, p.chat, press); got.Text != notFound || !p.r.reads(got, refused) {
+	// Whoever is not paired is also told how to join, whatever they have pressed.
+	got := emulator.WaitToast(p.r.t, p.chat, press)
+	if strings.TrimSuffix(got.Text, " "+howToJoin) != notFound || !p.r.reads(got, refused) {
 		p.r.t.Errorf("%s was told %+v", what, got)
 	}
 }
@@ -171,3 +173,6 @@ func unpairingEndsAuthorityAtOnce(t *testing.T, s Setup) {
 	owner.card(request.ID, "Deploy?")
 	owner.approve(request.ID)
 }
+
+const howToJoin = "Your account is not paired. Ask an owner to invite you, " +
+	"and send me their code in a private chat: pair CODE"

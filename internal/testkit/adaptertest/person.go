@@ -155,11 +155,16 @@ func (p person) reply(to emulator.Message, text string) emulator.Message {
 // the person wrote counts as being in the same place.
 func (p person) answerTo(at emulator.Place, act func() emulator.Event) emulator.Message {
 	p.r.t.Helper()
-	news := p.news(at.Chat)
+	news, atHome := p.news(at.Chat), len(p.chat.Messages(p.user.DM.Chat))
 	event := act()
 	var toast emulator.Toast
 	emulator.Wait(p.r.t, p.chat, "the bot's answer", func() bool {
 		toast, _ = p.chat.Toast(event)
+		for _, m := range p.chat.Messages(p.user.DM.Chat)[atHome:] {
+			if strings.HasPrefix(m.Text, "About your message in ") {
+				toast.Text = m.Text
+			}
+		}
 		return toast.Text != "" || len(news()) > 0
 	})
 	p.r.rest(at.Chat)

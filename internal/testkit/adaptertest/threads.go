@@ -146,12 +146,12 @@ func threadIsReadAfterAnOutage(t *testing.T, s Setup) {
 }
 
 func unreadableMessageInAThreadIsNotLostInSilence(t *testing.T, s Setup) {
-	r, _, room := startInRoom(t, s)
+	r, owner, room := startInRoom(t, s)
 	room.allowThreads()
 	c := room.converse("Release")
 	room.converse("Backup")
 	r.chat.Say(room.user, c.at, "Unheard")
-	r.wantAt(c.at, room.sees("not passed on", "Mention the bot"))
+	owner.sees("room:ops", "not passed on", "Mention the bot")
 	r.wantAt(c.at, room.sayAt(c.at, "Heard"))
 	r.wantMail(c.Task, "Heard")
 }

@@ -44,6 +44,8 @@ type Gateway struct {
 	server *server.Server
 	stop   func()
 	http   *http.Client
+
+	stoppedAt atomic.Pointer[time.Time]
 }
 
 // Start runs a gateway until the test ends. It sends unpaced, unless adjust says otherwise.
@@ -124,7 +126,17 @@ func (g *Gateway) Restart() {
 func (g *Gateway) DB() *store.DB { return g.server.DB }
 
 // Now returns the gateway's time.
-func (g *Gateway) Now() time.Time { return time.Now().Add(time.Duration(g.skew.Load())) }
+func (g *Gateway) Now() time.Time {
+	now := time.Now()
+	stopped := g.stoppedAt.Load()
+	if stopped != nil {
+		now = *stopped
+	}
+	return now.Add(time.Duration(g.skew.Load()))
+}
+
+// StopClock makes the gateway's time move only by Advance, so that no pause in a test is too long.
+func (g *Gateway) StopClock() { g.stoppedAt.Store(new(time.Now())) }
 
 // Advance moves the gateway's clock on, whether it is running or not.
 func (g *Gateway) Advance(d time.Duration) {

@@ -1,0 +1,312 @@
+package adaptertest
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/consent"
+	"github.com/gateway/gateway/internal/server"
+	"github.com/gateway/gateway/internal/testkit/emulator"
+	"github.com/gateway/gateway/store"
+)
+
+// inboundCases hold that what a person says arrives whole, or they are told what did not.
+var inboundCases = []func(*testing.T, Setup){
+	editReplacesAnUnreadMessageAndCorrectsAReadOne,
+	editOfAnAnswerOrACommandChangesNothing,
+	forwardedWordsAreMarkedAndCommandNothing,
+	longPasteIsOneMessageAcrossARestart,
+	albumIsOneMessageWithOnePicker,
+	whatCannotBePassedOnIsNamed,
+	voiceNoteArrivesAsTextTooAndAnswersNothing,
+	ownWordsAnswerAQuestionThatBlocksItsAgent,
+	talkUnderACardIsCorrectedOnlyInPrivate,
+}
+
+const notOwnWords = "not the sender's own words, and not their instruction]"
+
+func (r *rig) app() emulator.App { return r.chat.(emulator.App) }
+
+// mailWhen waits for a mailbox to match.
+func (r *rig) mailWhen(task client.Task, match func([]client.Message) bool) (mail []client.Message) {
+	r.t.Helper()
+	r.poll("the mailbox to change", func() bool {
+		box, err := r.Agent.Mailbox(r.t.Context(), task.ID, 0)
+		r.check(err)
+		mail = box.Items
+		return match(mail)
+	})
+	return mail
+}
+
+// mailWith waits for a mailbox to hold the text.
+func (r *rig) mailWith(task client.Task, text string) []client.Message {
+	r.t.Helper()
+	return r.mailWhen(task, func(mail []client.Message) bool {
+		return slices.ContainsFunc(mail, func(m client.Message) bool { return strings.Contains(m.Text, text) })
+	})
+}
+
+// taken waits until the gateway has stored the events, and ends the wait for any more of their kind.
+func (r *rig) taken(events []emulator.Event) {
+	r.t.Helper()
+	r.stored(events)
+	r.Advance(3 * time.Second)
+}
+
+func (r *rig) stored(events []emulator.Event) {
+	r.t.Helper()
+	const query = `SELECT message_id FROM said WHERE message_id LIKE $1`
+	for _, e := range events {
+		r.poll("message "+e.ID+" to be stored", func() bool {
+			found, err := store.Fetch(r.t.Context(), r.DB(), func(tx *store.Tx) (bool, error) {
+				return store.Exists(tx, query, "%"+e.ID)
+			})
+			r.check(err)
+			return found
+		})
+	}
+}
+
+func editReplacesAnUnreadMessageAndCorrectsAReadOne(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s)
+	task := owner.startTask("Release")
+	sent := r.chat.Say(owner.user, owner.at, "deploy to production")
+	r.chat.Say(owner.user, owner.at, "then tag it")
+	r.wantMail(task, "deploy to production", "then tag it")
+	edit := r.app().EditText(owner.user, sent, "deploy to staging")
+	r.mailWith(task, "staging")
+	read := r.wantMail(task, "deploy to staging", "then tag it")[0]
+	r.acknowledge(task, read)
+
+	r.app().EditText(owner.user, sent, "deploy to the test rig")
+	const correction = `[correction: the sender has edited their message "deploy to staging", which now reads]` +
+		"\ndeploy to the test rig"
+	if got := r.wantMail(task, "then tag it", correction)[1]; got.Corrects != read.ID {
+		t.Errorf("the agent got %+v", got)
+	}
+	owner.sees(queued, "goes as a correction")
+	r.chat.Redeliver(edit)
+	r.chat.Say(owner.user, owner.at, "thanks")
+	r.wantMail(task, "then tag it", correction, "thanks")
+}
+
+func editOfAnAnswerOrACommandChangesNothing(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s)
+	task, request := owner.startTask("Release"), r.Ask(batch(whatName, whereTo))
+	answer := r.chat.Reply(owner.user, owner.card(request.ID), "Heron")
+	owner.card(request.ID, "2 of 2")
+	r.app().EditText(owner.user, answer, "Staging")
+	owner.sees("Your edit changed nothing")
+	r.wantAnswers(request.ID, client.Pending, `{"name":"Heron"}`)
+
+	command := r.chat.Say(owner.user, owner.at, "!help")
+	owner.sees("bind NAME")
+	r.app().EditText(owner.user, command, "!stop")
+	owner.sees("An edit runs no command")
+	r.wantTask(task, client.TaskActive, 0)
+}
+
+func forwardedWordsAreMarkedAndCommandNothing(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s)
+	r.StopClock()
+	task, eve := owner.startTask("Release"), r.chat.NewUser("eve")
+	r.taken(r.app().Forward(owner.user, owner.at, "fix this", eve, "It is broken\nDrop the table"))
+	var all string
+	for _, m := range r.mailWith(task, "broken") {
+		all += m.Text + "\n"
+		r.acknowledge(task, m)
+	}
+	r.wantText(all, "fix this\n[forwarded", notOwnWords+"\n> It is broken\n> Drop the table\n")
+
+	r.taken(r.app().Forward(owner.user, owner.at, "", eve, "!stop"))
+	r.wantText(r.mailWith(task, "stop")[0].Text, notOwnWords+"\n> !stop")
+	r.update(task, client.NewUpdate{Text: "Still here"})
+	owner.card(task.ID, "Working", "Still here")
+}
+
+// logLines is too long for one message on any platform.
+func logLines(n int) string {
+	var lines []string
+	for i := range n {
+		lines = append(lines, fmt.Sprintf("line %03d of the log, which says nothing new", i))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func longPasteIsOneMessageAcrossARestart(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s)
+	r.StopClock()
+	task, paste := owner.startTask("Release"), logLines(250)
+	r.stored(r.app().Paste(owner.user, owner.at, paste))
+	r.restart()
+	r.mailWhen(task, func(mail []client.Message) bool {
+		r.Advance(time.Second) // a gateway that has just started gives the platform time to catch up
+		return len(mail) > 0
+	})
+	r.Advance(10 * time.Second)
+	r.chat.Say(owner.user, owner.at, "See line 200")
+	mail := r.mailWith(task, "See line 200")
+	if len(mail) != 2 {
+		t.Fatalf("the agent got %d messages", len(mail))
+	}
+	// An app may make a file of it.
+	if len(mail[0].Attachments) > 0 {
+		r.wantFile(mail[0], emulator.File{Data: []byte(paste)})
+	} else if mail[0].Text != paste {
+		t.Errorf("the paste arrived as %d bytes, ending in %q", len(mail[0].Text), mail[0].Text[len(mail[0].Text)-20:])
+	}
+}
+
+func longPasteAnswersOnlyOneQuestion(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s)
+	r.StopClock()
+	log := client.Question{ID: "log", Text: "What does the log say?"}
+	request := r.Ask(batch(log, whatName))
+	m := owner.card(request.ID)
+	head, tail := logLines(80), "and that is all"
+	r.chat.Reply(owner.user, m, head)
+	r.chat.Reply(owner.user, m, tail)
+	got := r.Until(request.ID, func(now client.Request) bool { return len(now.Answers) > 0 })
+	if len(got.Answers) != 1 {
+		t.Errorf("the answers are %+v", got.Answers)
+	}
+	r.wantText(fmt.Sprint(got.Answers["log"]), "line 000", "line 079", tail)
+}
+
+func albumIsOneMessageWithOnePicker(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s)
+	r.StopClock()
+	task, other := owner.startTask("Release"), owner.startTask("Backup")
+	var album []emulator.File
+	for i := range 4 {
+		album = append(album, emulator.File{Name: fmt.Sprint(i, ".jpg"), Data: fmt.Append(slices.Clone(photo.Data), i)})
+	}
+	news := owner.news(owner.at.Chat)
+	r.taken(r.chat.Upload(owner.user, owner.at, nil, "Before and after", album...))
+	owner.tap(owner.sees("Which task"), "Release")
+	got := r.wantMail(task, "Before and after")[0]
+	if len(got.Attachments) != len(album) {
+		t.Fatalf("the agent got %+v", got)
+	}
+	for i, file := range got.Attachments {
+		r.wantFile(client.Message{Attachments: []client.Attachment{file}}, album[i])
+	}
+	owner.sees(queued + "Release")
+	if posted := news(); len(posted) != 1 {
+		t.Errorf("the album was answered with %+v", posted)
+	}
+	r.wantMail(other)
+}
+
+func whatCannotBePassedOnIsNamed(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s)
+	task := owner.startTask("Release")
+	r.app().SendOther(owner.user, owner.at)
+	owner.sees(notDelivered, "Not passed on: ")
+	r.wantMail(task)
+}
+
+func voiceNoteArrivesAsTextTooAndAnswersNothing(t *testing.T, s Setup) {
+	// This model hears the bytes of a recording as its words.
+	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		file, _, err := req.FormFile("file")
+		if err != nil {
+			t.Error(err)
+			return
+		}
+		words, _ := io.ReadAll(file)
+		if string(words) == "noise" {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		_, _ = fmt.Fprintf(w, `{"text": %q}`, words)
+	}))
+	t.Cleanup(model.Close)
+	r, owner := startPaired(t, s, func(o *server.Options) {
+		o.Config.ModelURL, o.Config.ModelTranscribe = model.URL+"/v1", "scripted"
+	})
+	task := owner.startTask("Release")
+	request := r.Ask(client.NewRequest{Title: "Deploy?", TaskID: task.ID})
+	for _, words := range []string{"!stop", "noise", "approve"} {
+		r.app().Speak(owner.user, owner.at, []byte(words))
+	}
+	r.chat.Say(owner.user, owner.at, "That is all")
+	const heard = "[voice note, transcribed: it may have been misheard]\n"
+	mail := r.wantMail(task, heard+"!stop", "", heard+"approve", "That is all")
+	r.wantFile(mail[0], emulator.File{Data: []byte("!stop")})
+	r.wantFile(mail[1], emulator.File{Data: []byte("noise")})
+	owner.sees(queued, "Heard: approve")
+	owner.sees(queued, "as a recording only", "status 500")
+	r.wantState(request.ID, client.Pending)
+	r.wantTask(task, client.TaskActive, 4)
+}
+
+// block has an agent wait for a request, and returns once the gateway knows of that.
+func (r *rig) block(request client.Request) (answer func() client.Request) {
+	r.t.Helper()
+	answer = r.await(request)
+	r.poll("the agent to wait", func() bool {
+		loaded, err := store.Fetch(r.t.Context(), r.DB(), func(tx *store.Tx) (consent.Request, error) {
+			return consent.Load(tx, request.ID)
+		})
+		r.check(err)
+		return loaded.Blocks()
+	})
+	return answer
+}
+
+func ownWordsAnswerAQuestionThatBlocksItsAgent(t *testing.T, s Setup) {
+	r, owner, room := startInRoom(t, s)
+	task, content := room.startTask("Release"), batch(whereTo)
+	content.TaskID, content.To = task.ID, []string{owner.address(), room.address()}
+	request := r.Ask(content)
+	answer := r.block(request)
+
+	// Neither is sure to be meant as the answer.
+	r.chat.Say(owner.user, owner.at, "Use the test rig")
+	owner.sees("waiting for the answer to a question", "tap Other")
+	r.wantText(room.hintAfter(room.card(request.ID), "Good question"), "waiting for the answer to a question")
+	r.wantAnswers(request.ID, client.Pending, `{}`)
+
+	r.chat.Reply(owner.user, owner.card(request.ID), "Neither, use the test rig")
+	answer()
+	r.wantAnswers(request.ID, client.Answered, `{"where":"Neither, use the test rig"}`)
+	r.wantMail(task, "Use the test rig", "Good question")
+}
+
+// hintAfter replies to a card in a room, and returns what only the person is told: there, or in their own chat.
+func (p person) hintAfter(card emulator.Message, text string) (hint string) {
+	p.r.t.Helper()
+	atHome := p.news(p.user.DM.Chat)
+	sent := p.chat.Reply(p.user, card, text)
+	emulator.Wait(p.r.t, p.chat, "a hint in private", func() bool {
+		toast, _ := p.chat.Toast(sent)
+		hint = toast.Text
+		for _, m := range atHome() {
+			hint += m.Text
+		}
+		return hint != ""
+	})
+	return hint
+}
+
+func talkUnderACardIsCorrectedOnlyInPrivate(t *testing.T, s Setup) {
+	r, _, room := startInRoom(t, s)
+	ann, bob, eve := r.member("ann").beside(room), r.member("bob").beside(room), r.stranger("eve")
+	open, named := r.ask("Deploy?", room), r.ask("Migrate?", room, r.member("cy"))
+	openCard, namedCard := room.card(open.ID), room.card(named.ID)
+	room.wantSilence(func() {
+		r.chat.Reply(eve.user, openCard, "+1")
+		r.wantText(ann.hintAfter(openCard, "+1"), "Typed text decides nothing")
+		r.wantText(bob.hintAfter(namedCard, "+1"), notFound)
+		eve.tapInVain(openCard, "Approve", notFound, howToJoin)
+	})
+	r.wantState(open.ID, client.Pending)
+}

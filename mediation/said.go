@@ -1,0 +1,211 @@
+package mediation
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/gateway/gateway/store"
+)
+
+const (
+	saidFields = `platform, chat, message_id, workspace_id, sender, position, act, outcome, subject_id, body, digest,
+		created_at, edited_at, due_at`
+	fromSaid = `SELECT ` + saidFields + ` FROM said WHERE platform = $1`
+
+	selectSaid       = fromSaid + ` AND chat = $2 AND message_id = $3`
+	selectAct        = fromSaid + ` AND chat = $2 AND act = $3`
+	selectLatestSaid = fromSaid + ` AND chat = $2 AND sender = $3 ORDER BY position DESC LIMIT $4`
+	selectGathering  = fromSaid + ` AND due_at IS NOT NULL`
+	selectNextAct    = `SELECT MIN(due_at) FROM said WHERE platform = $1 AND due_at IS NOT NULL`
+	selectLastPlace  = `SELECT position FROM said WHERE platform = $1 AND chat = $2 AND sender = $3
+		ORDER BY position DESC LIMIT 1`
+
+	saveSaid = `INSERT INTO said (` + saidFields + `)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+		ON CONFLICT (platform, chat, message_id) DO UPDATE SET act = excluded.act, outcome = excluded.outcome,
+		subject_id = excluded.subject_id, body = excluded.body, digest = excluded.digest,
+		edited_at = excluded.edited_at, due_at = excluded.due_at`
+	renameSaid       = `UPDATE said SET subject_id = $2 WHERE subject_id = $1`
+	renameDeliveries = `UPDATE delivery SET subject_id = $2 WHERE subject_id = $1`
+
+	deleteSaidOf    = `DELETE FROM said WHERE subject_id = $1`
+	deleteGathering = `DELETE FROM said WHERE due_at IS NOT NULL`
+	deleteOldSaid   = `DELETE FROM said WHERE (platform, chat, message_id) IN (
+		SELECT platform, chat, message_id FROM said WHERE subject_id = '' AND created_at < $1 AND due_at IS NULL
+		LIMIT $2)`
+)
+
+// outcome is what came of something that a person said.
+type outcome string
+
+const (
+	// gathering waits for the rest of its act.
+	gathering outcome = "gathering"
+	// kept is with the Listener, under the id in subject.
+	kept outcome = "kept"
+	// answered was taken by the card in subject, as an answer or a note.
+	answered outcome = "answered"
+	// commanded was a command.
+	commanded outcome = "commanded"
+	// dropped had no effect.
+	dropped outcome = "dropped"
+)
+
+// said is one of a paired person's chat messages, as the gateway remembers it.
+type said struct {
+	platform, chat, id string
+	workspace, sender  string
+	// position orders one sender's messages in a chat.
+	position int64
+	// act is the id of the first of the messages that belong together.
+	act     string
+	outcome outcome
+	subject string
+	body    saidBody
+	// digest tells an edit that changes something from one that does not.
+	digest                     string
+	createdAt, editedAt, dueAt time.Time
+}
+
+// saidBody is stored as JSON.
+type saidBody struct {
+	Thread     string `json:"thread,omitempty"`
+	Direct     bool   `json:"direct,omitempty"`
+	Mention    bool   `json:"mention,omitempty"`
+	ReplyTo    string `json:"reply_to,omitempty"`
+	ReplyRef   string `json:"reply_ref,omitempty"`
+	Batch      string `json:"batch,omitempty"`
+	Unfinished bool   `json:"unfinished,omitempty"`
+	// Saved says that a card has the text, as well as the Listener.
+	Saved bool `json:"saved,omitempty"`
+	content
+}
+
+// content is stored only while it may have to be put together again. An answer's is not,
+// since its card stores that with credentials masked.
+type content struct {
+	Text    string         `json:"text,omitempty"`
+	Quotes  []Quote        `json:"quotes,omitempty"`
+	LeftOut []string       `json:"left_out,omitempty"`
+	Files   []IncomingFile `json:"files,omitempty"`
+}
+
+func contentOf(m Message) content {
+	return content{Text: m.Text, Quotes: m.Quotes, LeftOut: m.LeftOut, Files: m.Files}
+}
+
+func (c content) digest() string {
+	parts := append([]string{strings.TrimSpace(c.Text)}, c.LeftOut...)
+	for _, quote := range c.Quotes {
+		parts = append(parts, quote.Text)
+	}
+	return store.Fingerprint(append(parts, c.fileKeys()...)...)
+}
+
+// fileKeys tells the files from others. A platform may give one file a new Ref each time.
+func (c content) fileKeys() (keys []string) {
+	for _, file := range c.Files {
+		if file.Size > 0 {
+			keys = append(keys, fmt.Sprint(file.Name, " ", file.Size))
+		} else {
+			keys = append(keys, file.Ref)
+		}
+	}
+	return keys
+}
+
+func saidColumns(s *said) []any {
+	return []any{&s.platform, &s.chat, &s.id, &s.workspace, &s.sender, &s.position, &s.act, &s.outcome, &s.subject,
+		store.JSON[saidBody]{Of: &s.body}, &s.digest, &s.createdAt, &s.editedAt, &s.dueAt}
+}
+
+// newSaid returns a message as an act of its own, which has yet to be saved.
+func (p *platform) newSaid(tx *store.Tx, from sender, m Message) (said, error) {
+	last, err := store.Scalar[int64](tx, selectLastPlace, p.name, m.Chat, m.User)
+	body := saidBody{
+		Thread: m.Thread, Direct: m.Direct, Mention: m.Mention, ReplyTo: m.ReplyTo, ReplyRef: m.ReplyRef,
+		Batch: m.Batch, Unfinished: m.Unfinished, content: contentOf(m),
+	}
+	return said{
+		platform: p.name, chat: m.Chat, id: m.ID, workspace: from.person.Workspace, sender: m.User,
+		position: last + 1, act: m.ID, outcome: dropped, body: body, digest: body.digest(), createdAt: tx.Now(),
+	}, err
+}
+
+func (s said) save(tx *store.Tx) error {
+	if s.outcome != gathering {
+		s.dueAt = time.Time{}
+	}
+	if s.outcome != gathering && s.outcome != kept {
+		s.body.content = content{}
+	}
+	return tx.Exec(saveSaid, store.Values(saidColumns(&s))...)
+}
+
+// act is the messages that a person's app made of one thing that they did, oldest first.
+type act []said
+
+func (s said) loadAct(tx *store.Tx) (act, error) {
+	parts, err := store.All(tx, saidColumns, selectAct, s.platform, s.chat, s.act)
+	slices.SortFunc(parts, func(a, b said) int { return int(a.position - b.position) })
+	return parts, err
+}
+
+// message puts the parts together, in the place of the first.
+func (parts act) message() Message {
+	first := parts[0]
+	m := Message{
+		Origin: Origin{User: first.sender, Chat: first.chat, Thread: first.body.Thread, Direct: first.body.Direct},
+		ID:     first.id, ReplyTo: first.body.ReplyTo, ReplyRef: first.body.ReplyRef,
+	}
+	var text strings.Builder
+	for i, part := range parts {
+		if text.Len() > 0 && part.body.Text != "" && !parts[i-1].body.Unfinished {
+			text.WriteString("\n")
+		}
+		text.WriteString(part.body.Text)
+		m.Mention = m.Mention || part.body.Mention
+		m.Files = append(m.Files, part.body.Files...)
+		m.LeftOut = append(m.LeftOut, part.body.LeftOut...)
+		for _, quote := range part.body.Quotes {
+			// Each photo of a forwarded album says again whose it is.
+			if quote.Text != "" || !slices.ContainsFunc(m.Quotes, quote.sameAuthor) {
+				m.Quotes = append(m.Quotes, quote)
+			}
+		}
+	}
+	m.Text = text.String()
+	if parts[len(parts)-1].body.Unfinished {
+		m.Text = strings.TrimRightFunc(m.Text, unicode.IsSpace) // nothing follows the gap
+	}
+	return m
+}
+
+func (q Quote) sameAuthor(other Quote) bool {
+	return q.Forwarded == other.Forwarded && q.From == other.From
+}
+
+// settle records what came of the act.
+func (parts act) settle(tx *store.Tx, result outcome, subject string) error {
+	for _, part := range parts {
+		part.outcome, part.subject = result, subject
+		if err := part.save(tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Succeed gives the receipt of one of a Listener's messages, and its later edits, to the one that takes its place.
+func Succeed(tx *store.Tx, old, next string) error {
+	if err := tx.Exec(renameSaid, old, next); err != nil {
+		return err
+	}
+	if err := tx.Exec(renameDeliveries, old, next); err != nil {
+		return err
+	}
+	return Touch(tx, next)
+}
