@@ -53,14 +53,14 @@ func TestEveryPartOfAPasteButTheLastIsUnfinished(t *testing.T) {
 		parts := r.tg.Paste(r.ann, r.ann.DM, text)
 		emulator.WaitAcked(t, r.tg, parts[len(parts)-1])
 		taken, _, _ := r.in.snapshot()
-		var joined string
+		var joined strings.Builder
 		for i, h := range taken {
-			joined += h.message.Text
+			joined.WriteString(h.message.Text)
 			if len(parts) < 2 || h.message.Unfinished != (i < len(parts)-1) {
 				t.Errorf("%s: part %d of %d has Unfinished = %v", name, i+1, len(parts), h.message.Unfinished)
 			}
 		}
-		if joined != text {
+		if joined.String() != text {
 			t.Errorf("%s: the parts do not make up the text", name)
 		}
 	}

@@ -26,7 +26,9 @@ func refusedEntities(err error) []models.MessageEntityType {
 	says := func(phrase string) bool { return refusedWith(err, http.StatusBadRequest, phrase) }
 	switch {
 	case says("unsupported type"), says("date-time"): // an old self-hosted server
-		return []models.MessageEntityType{models.MessageEntityTypeDateTime, models.MessageEntityTypeExpandableBlockquote}
+		return []models.MessageEntityType{
+			models.MessageEntityTypeDateTime, models.MessageEntityTypeExpandableBlockquote,
+		}
 	case says("user not found"), says("mention_user_invalid"): // someone whom this bot has never met
 		return []models.MessageEntityType{models.MessageEntityTypeTextMention}
 	}

@@ -163,11 +163,11 @@ var inCell = strings.NewReplacer("|", `\|`, "\n", " ")
 func table(rows [][]richText) string {
 	var lines []string
 	for _, row := range rows {
-		line := "|"
+		var cells []string
 		for _, cell := range row {
-			line += " " + inCell.Replace(string(cell)) + " |"
+			cells = append(cells, inCell.Replace(string(cell)))
 		}
-		lines = append(lines, line)
+		lines = append(lines, "| "+strings.Join(cells, " | ")+" |")
 	}
 	return strings.Join(lines, "\n")
 }

@@ -144,7 +144,7 @@ func (b Block) Content() string {
 
 // slice returns the block that has these bytes of b's content. The label stays with the start.
 func (b Block) slice(from, to int) Block {
-	piece := Block{Kind: b.Kind}
+	piece := Block{Kind: b.Kind, Folds: b.Folds}
 	if from == 0 {
 		piece.Label, piece.LiteralLabel = b.Label, b.LiteralLabel
 	}

@@ -110,7 +110,7 @@ func TestCallsAndSocketsGoThroughASOCKSProxy(t *testing.T) {
 	for _, variable := range []string{"ALL_PROXY", "HTTP_PROXY"} {
 		setProxies(t, variable+"=socks5h://"+proxy)
 		transport := NewTransport("Chat")
-		resp, err := NewClient(transport).Get("http://api.localhost:" + port + "/file") //nolint:bodyclose // ReadFile closes it
+		resp, err := NewClient(transport).Get("http://api.localhost:" + port + "/file")
 		if err != nil {
 			t.Fatal(err)
 		}
