@@ -252,6 +252,8 @@ func TestWhatCannotBeEditedSafelyIsRefusedWhenItIsAsked(t *testing.T) {
 		{withFields(map[string]string{"a b": "1"}, "x"), "is no name"},
 		{withFields(map[string]string{"n": "1\n2"}, "x", "{n}"), "fields.n: must be one line"},
 		{withFields(map[string]string{"n": "-1"}, "x", "{n}"), "read as an option"},
+		{withFields(map[string]string{"n": "1"}, "sudo", "sh", "-c", "x {n}"), "what sh runs as a script"},
+		{withFields(map[string]string{"n": "1"}, "x", strings.Repeat("{n}", 300)), "256 arguments or braces"},
 	} {
 		_, err := g.Agent.Create(t.Context(), c.NewRequest, "")
 		if client.RefusalCode(err) != "invalid_params" || !strings.Contains(err.Error(), c.want) {

@@ -16,8 +16,9 @@ import (
 const (
 	maxEditable   = 50
 	maxFieldValue = 1000
-	// maxFilled bounds the bytes of a command that has fields, and so what their values can make of it.
-	maxFilled = 16 << 10
+	// These bound a command that has fields, and so what their values can make of it.
+	maxTemplate  = 16 << 10
+	maxArguments = 256
 )
 
 var fieldName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`) })
@@ -73,9 +74,20 @@ func (c Content) checkFields(problems *fault.Fields) {
 	if c.Command == nil || len(*problems) > 0 {
 		return
 	}
-	if size := len(strings.Join(c.Command.Argv, " ")); size > maxFilled {
-		problems.Add("command.argv", "has %d bytes; with fields the limit is 16 KiB", size)
-	} else if err := c.Fields.CheckValues(c.Command.Argv); err != nil {
+	argv := c.Command.Argv
+	script := strings.Join(argv, " ")
+	if len(argv) > maxArguments || len(script) > maxTemplate || strings.Count(script, "{") > maxArguments {
+		problems.Add("command.argv", "with fields, the limits are 16 KiB, and %d arguments or braces", maxArguments)
+		return
+	}
+	err := c.Fields.CheckPlaces(argv)
+	if err == nil && c.Command.Path != "" {
+		err = c.Fields.CheckPlaces(append([]string{c.Command.Path}, argv[1:]...))
+	}
+	if err == nil {
+		err = c.Fields.CheckValues(argv)
+	}
+	if err != nil {
 		problems.Add("fields", "%s", mask.Text(err.Error()))
 	}
 }

@@ -32,7 +32,7 @@ an approval that --once has already used gives 4. --help gives 2.`
 type askFlags struct {
 	request                client.NewRequest
 	key, expires           string
-	labels, files          []string
+	labels, fields, files  []string
 	noWait, noOrigin, once bool
 	question               questionFlags
 }
@@ -48,10 +48,14 @@ gateway. Ctrl-C withdraws the request, unless it has a --key.
 With --choice or --text it asks a question instead, and prints only the answer.
 A person may always give an answer that is none of the choices.
 
+With --field a person may change values before they approve. It then prints only
+the approved values, as NAME=VALUE lines: use those, and not the ones you gave.
+
 ` + exitStatuses,
 		Example: `  gateway ask "Deploy api to production?" && ./deploy
   git diff | gateway ask "Commit this?" --detail - --expires 2h
   gateway ask "Apply the plan?" --attach plan.txt --key "apply-$BUILD_ID"
+  gateway ask "Scale the api?" --field replicas=10
   region=$(gateway ask "Which region?" --choice eu --choice us)
   name=$(gateway ask "What should the release be called?" --text)
   gateway ask -- "$title_from_elsewhere"`,
@@ -87,6 +91,7 @@ func (f *askFlags) addShared(cmd *cobra.Command) {
 		"the `names` of those who may decide, or room:NAME (default: the agent's owner, or the owners)")
 	flags.IntVar(&f.request.Quorum, "quorum", 0, "the `number` of people who must approve (default 1)")
 	flags.StringArrayVar(&f.labels, "label", nil, "a `NAME=VALUE` to show; may be repeated")
+	flags.StringArrayVar(&f.fields, "field", nil, "a `NAME=VALUE` that a person may change; may be repeated")
 	flags.StringVar(&f.request.Group, "group", "",
 		"withdraw this agent's older pending requests in the group with this `name`")
 	flags.StringVar(&f.request.RequestedBy, "requested-by", "", "the `name` of the person on whose behalf you ask")
@@ -123,13 +128,13 @@ func (f *askFlags) complete(cmd *cobra.Command, a *app) (err error) {
 		}
 		f.request.ExpiresIn = lifetime.Seconds()
 	}
-	f.request.Labels = map[string]string{}
-	for _, label := range f.labels {
-		name, value, ok := strings.Cut(label, "=")
-		if _, repeated := f.request.Labels[name]; !ok || name == "" || repeated {
-			return usage(cmd, "--label takes NAME=VALUE, and each name once, not %q", label)
-		}
-		f.request.Labels[name] = value
+	f.request.Labels, err = namedValues(cmd, "--label", f.labels)
+	if err != nil {
+		return err
+	}
+	f.request.Fields, err = namedValues(cmd, "--field", f.fields)
+	if err != nil {
+		return err
 	}
 	if !f.noOrigin {
 		// Where these cannot be known, the card does without them.
@@ -139,6 +144,19 @@ func (f *askFlags) complete(cmd *cobra.Command, a *app) (err error) {
 	}
 	f.request.Detail, err = a.textOrStdin(cmd.Context(), f.request.Detail)
 	return err
+}
+
+func namedValues(cmd *cobra.Command, flag string, pairs []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, pair := range pairs {
+		name, value, ok := strings.Cut(pair, "=")
+		_, repeated := values[name]
+		if !ok || name == "" || repeated {
+			return nil, usage(cmd, "%s takes NAME=VALUE, and each name once, not %q", flag, pair)
+		}
+		values[name] = value
+	}
+	return values, nil
 }
 
 func checkKey(cmd *cobra.Command, key string) error {
@@ -171,14 +189,14 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 	if f.noWait {
 		return a.print(r, r.ID)
 	}
-	r, err = a.await(ctx, c, r)
+	r, err = a.await(ctx, c.Follow, r)
 	switch {
 	case ctx.Err() == nil && err != nil:
 		return err
 	case ctx.Err() == nil && f.once && r.State == client.Approved:
-		return a.useOnce(ctx, c, r)
+		return a.useOnce(ctx, c, r, f.request.Fields)
 	case ctx.Err() == nil:
-		return a.report(r)
+		return a.reportFields(r, f.request.Fields)
 	case f.key != "":
 		a.progress("Stopped waiting. Ask again with the same --key to continue %s.", r.ID)
 		return exitInterrupted
@@ -193,16 +211,16 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 }
 
 // useOnce claims an approval, so that no other call can act on it.
-func (a *app) useOnce(ctx context.Context, c *client.Client, r client.Request) error {
-	claim := client.Claim{ClaimID: rand.Text(), Heartbeat: new(false)}
+func (a *app) useOnce(ctx context.Context, c *client.Client, r client.Request, sent map[string]string) error {
+	claim := client.Claim{ClaimID: rand.Text(), Changes: r.Changes, Heartbeat: new(false)}
 	claimed, err := retry(ctx, laterCall, bind2(c.Claim, r.ID, claim))
 	switch code := client.RefusalCode(err); {
 	case err == nil:
-		return a.report(claimed.Request)
+		return a.reportFields(claimed.Request, sent)
 	case code == client.CodeAlreadyClaimed:
-		return a.printAndExit(r, "Approved earlier, and already used.", exitUsed)
+		return a.printVerdict(r, "Approved earlier, and already used.", exitUsed)
 	case code == client.CodeNotApproved:
-		return a.printAndExit(r, "Not approved: "+err.Error()+".", exitUndecided)
+		return a.printVerdict(r, "Not approved: "+err.Error()+".", exitUndecided)
 	}
 	return err
 }

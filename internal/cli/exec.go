@@ -20,6 +20,7 @@ import (
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/executor"
 	"github.com/gateway/gateway/internal/config"
+	"github.com/gateway/gateway/internal/shell"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
@@ -46,12 +47,18 @@ With --key, a later call continues the same request. If its command has run, tha
 call gives the recorded status and runs nothing, even on another host; --again asks
 afresh.
 
+With --field NAME=VALUE, each {NAME} in an argument stands for a value that a
+person may change before they approve. It cannot be in a program's name or in a
+script: give a script its values as arguments, as in the last example.
+
 Exit status: the command's, or 125 if this call did not start it and has no
 recorded status to give. It is 1 if Stop or the time limit interrupted a command
 that then exited with 0. With --json the request is printed last, on stderr.`,
 		Example: `  gateway exec --attach plan -- terraform apply plan
   gateway exec --key "backup-$(date +%F)" --timeout 2h -- ./backup.sh
-  gateway exec --title "Clear the cache?" -- sh -c 'rm -rf cache/*'`,
+  gateway exec --title "Clear the cache?" -- sh -c 'rm -rf cache/*'
+  gateway exec --field replicas=10 -- kubectl scale deploy/api --replicas={replicas}
+  gateway exec --field days=30 -- sh -c 'find logs -mtime "+$1" | wc -l' sh {days}`,
 		Annotations: map[string]string{meansConsent: "yes", passesStatusOn: "yes"},
 		RunE: func(cmd *cobra.Command, argv []string) error {
 			if err := f.describe(cmd, a, argv); err != nil {
@@ -90,6 +97,12 @@ func (f *execFlags) describe(cmd *cobra.Command, a *app, argv []string) (err err
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 			return fmt.Errorf("--attach: %s is not a regular file, "+
 				"so it could not be checked again before the start", path)
+		}
+	}
+	// The gateway checks this too, but a placeholder would first be taken for a missing program.
+	if len(f.request.Fields) > 0 {
+		if err := shell.Fields(f.request.Fields).CheckPlaces(argv); err != nil {
+			return fmt.Errorf("--field: %w", err)
 		}
 	}
 	command := &client.Command{Argv: argv, StdinPiped: isPiped(a.stdin)}
@@ -176,7 +189,7 @@ func (a *app) exec(ctx context.Context, f execFlags) error {
 	} else if err != nil {
 		return err
 	}
-	r, err = a.await(ctx, c, r)
+	r, err = a.await(ctx, c.Follow, r)
 	switch {
 	case ctx.Err() != nil:
 		return abandon(ctx, c, r, f.key != "")

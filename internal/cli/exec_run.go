@@ -33,9 +33,13 @@ func (a *app) run(ctx context.Context, cfg config.Config, j *journal, f execFlag
 	signal.Notify(signals, executor.Relayed()...)
 	defer signal.Stop(signals)
 	command := j.command
+	argv, err := approvedArguments(j.request, f.request)
+	if err != nil {
+		return fmt.Errorf("not started: %w", err)
+	}
 	outcome, err := executor.Run(ctx, executor.Job{
 		ID: j.request.ID, Lock: runs.LockPath(config.RunLocks(cfg.Home), j.lock),
-		Path: command.Path, Argv: command.Argv, Dir: command.Dir, Env: a.withoutTokens(os.Environ(), j.client.Token),
+		Path: command.Path, Argv: argv, Dir: command.Dir, Env: a.withoutTokens(os.Environ(), j.client.Token),
 		Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr, Signals: signals,
 		Check:   func() error { return checkUnchanged(f.files, j.request.Attachments) },
 		Timeout: time.Duration(f.timeout), KillAfter: max(time.Duration(f.killAfter), time.Nanosecond),
@@ -101,14 +105,14 @@ type journal struct {
 	app     *app
 	client  *client.Client
 	request client.Request
-	// command is as it will run. The request's copy is masked.
+	// command is as it was sent, with its placeholders.
 	command *client.Command
 	// lock names the lock that the run holds.
 	lock string
 }
 
 func (j *journal) Claim(ctx context.Context, id string) error {
-	claim := client.Claim{ClaimID: id, Command: j.command, Lock: j.lock}
+	claim := client.Claim{ClaimID: id, Command: j.command, Changes: j.request.Changes, Lock: j.lock}
 	_, err := retry(ctx, runCall, bind2(j.client.Claim, j.request.ID, claim))
 	return err
 }

@@ -7,7 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -62,6 +65,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Short: "Check a proof, offline",
 		Long: `Check a proof from "gateway proof", with no network. It must show, in order, the
 request, a person's approval, the one claim and the outcome. A FILE of - is stdin.
+If people edited the request, it lists each edit, and --digest must be the result's.
 
 Exit status: 0 valid, 1 invalid, 2 usage error, 3 incomplete. A run that failed,
 or only ended, has a valid proof: look at the outcome that is printed. Each time is
@@ -149,10 +153,35 @@ func (a *app) reportProof(chain proof.Chain, err error) error {
 		verdict.Cause = strings.TrimPrefix(err.Error(), verdict.Status+": ")
 	}
 	for _, link := range verdict.Chain {
-		at := link.At.UTC().Format("2006-01-02 15:04:05Z")
-		lines = append(lines, card.RevealLine(fmt.Sprintf("  %-8s  %s  %s", link.Type, at, describeLink(link))))
+		lines = append(lines, editLines(link)...)
+		lines = append(lines, proofLine(string(link.Type), link.At, describeLink(link)))
 	}
 	return a.printAndExit(verdict, strings.Join(lines, "\n"), status)
+}
+
+func proofLine(step string, at time.Time, text string) string {
+	return card.RevealLine(fmt.Sprintf("  %-8s  %s  %s", step, at.UTC().Format("2006-01-02 15:04:05Z"), text))
+}
+
+// editLines say what each edit that led to a request changed in the one before.
+func editLines(request proof.Link) (lines []string) {
+	before := request.Original
+	for _, edit := range request.Edits {
+		after := proof.Changes{}
+		maps.Copy(after, request.Original)
+		maps.Copy(after, edit.Changes)
+		var changed []string
+		for _, name := range slices.Sorted(maps.Keys(after)) {
+			old, updated := plainJSON(before[name]), plainJSON(after[name])
+			if old != updated {
+				changed = append(changed, fmt.Sprintf("%s from %s to %s", name, old, updated))
+			}
+		}
+		text := fmt.Sprintf("%s %s changed %s in %s, %s",
+			edit.By.Name, consent.Where(edit.By.Via), strings.Join(changed, ", "), edit.Request, edit.Digest)
+		lines, before = append(lines, proofLine("edit", edit.At, text)), after
+	}
+	return lines
 }
 
 func describeLink(link proof.Link) string {

@@ -53,7 +53,7 @@ func (a *app) installSkill(ctx context.Context, c *client.Client, name string, n
 	if noWait {
 		return a.print(r, r.ID)
 	}
-	r, err = a.await(ctx, c, r)
+	r, err = a.await(ctx, c.Wait, r)
 	switch {
 	case ctx.Err() != nil:
 		a.progress("Stopped waiting. The card stays open, and the same command goes on waiting for it.")

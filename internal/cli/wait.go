@@ -23,6 +23,9 @@ func (a *app) waitCommand() *cobra.Command {
 For questions it prints only the answers, in order, with an empty line for one
 that was skipped. Where an answer may have several lines, use --json.
 
+A request that a person has edited gives 3, since its values were not approved.
+Wait for the request that it names, which prints the approved NAME=VALUE lines.
+
 ` + exitStatuses,
 		Example: `  id=$(gateway ask "Deploy api to production?" --no-wait)
   make build && gateway wait "$id" && ./deploy`,
@@ -36,7 +39,7 @@ that was skipped. Where an answer may have several lines, use --json.
 			}
 			r, err := retry(ctx, firstCall, bind(c.Get, id))
 			if err == nil {
-				r, err = a.await(ctx, c, r)
+				r, err = a.await(ctx, c.Wait, r)
 			}
 			switch {
 			case ctx.Err() != nil:
@@ -45,13 +48,17 @@ that was skipped. Where an answer may have several lines, use --json.
 			case err != nil:
 				return err
 			}
-			return a.report(r)
+			return a.reportFields(r, r.Fields)
 		},
 	}
 }
 
+// waitFunc is a client's Wait, or its Follow.
+type waitFunc func(context.Context, client.Request, func(client.Request, error)) (client.Request, error)
+
 // await waits for a decision, and says what happens meanwhile.
-func (a *app) await(ctx context.Context, c *client.Client, r client.Request) (client.Request, error) {
+func (a *app) await(ctx context.Context, wait waitFunc, r client.Request) (client.Request, error) {
+	a.announceEdit(r)
 	if r.State != client.Pending {
 		return r, nil
 	}
@@ -69,15 +76,16 @@ func (a *app) await(ctx context.Context, c *client.Client, r client.Request) (cl
 	if len(r.Deliveries) == 0 {
 		a.progress("No chat is paired for it. `gateway login` opens the inbox, and `gateway pair` adds a chat.")
 	}
-	w := watcher{app: a, told: map[client.Delivery]bool{}, toldNotes: map[client.Note]bool{}}
+	w := watcher{app: a, id: r.ID, told: map[client.Delivery]bool{}, toldNotes: map[client.Note]bool{}}
 	w.observe(r, nil)
-	r, err := c.Wait(ctx, r, w.observe)
+	r, err := wait(ctx, r, w.observe)
 	return r, explain(err)
 }
 
 // watcher prints each change to a pending request once.
 type watcher struct {
 	app           *app
+	id            string
 	told          map[client.Delivery]bool
 	toldNotes     map[client.Note]bool
 	deferredUntil time.Time
@@ -92,6 +100,10 @@ func (w *watcher) observe(r client.Request, err error) {
 		w.app.progress("The gateway is back.")
 	}
 	w.lost = err != nil
+	if r.ID != w.id {
+		*w = watcher{app: w.app, id: r.ID, told: map[client.Delivery]bool{}}
+		w.app.announceEdit(r)
+	}
 	for _, d := range r.Deliveries {
 		if !w.told[d] && d.State != "queued" && d.State != "skipped" {
 			w.told[d] = true
@@ -144,6 +156,8 @@ func (a *app) report(r client.Request) error {
 		text, status = approval(r), nil
 	case r.State == client.Denied && r.Decision != nil:
 		text, status = verdict("Denied", *r.Decision), exitDenied
+	case r.State == client.Edited:
+		text = "Not approved: a person edited it, and " + r.SuccessorID + " has taken its place."
 	case r.State == client.Expired && r.SuccessorID != "":
 		text = "Expired with no decision, and asked again as " + r.SuccessorID + "."
 	case r.State == client.Expired:
@@ -151,7 +165,7 @@ func (a *app) report(r client.Request) error {
 	case r.State == client.Cancelled:
 		text = strings.TrimSpace("Withdrawn. " + r.CancelReason)
 	}
-	return a.printAndExit(r, card.Reveal(text+noteLines(r)), status)
+	return a.printVerdict(r, card.Reveal(text+noteLines(r)), status)
 }
 
 func approvers(r client.Request) string {
