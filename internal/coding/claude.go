@@ -44,6 +44,7 @@ var ClaudeCode = &Agent{
 		Encode:            encodeClaude,
 		Outcome:           claudeOutcome,
 		InformsBeforeTool: true,
+		TakesEdits:        true,
 		MaxContinues:      claudeMaxContinues,
 		InjectedPrompts: []string{
 			"<task-notification", "<teammate-message", "<agent-message", "<cross-session-message", "<channel ",

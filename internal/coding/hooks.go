@@ -34,6 +34,8 @@ type Hooks struct {
 	HidesPrompt bool
 	// InformsBeforeTool says that the model can be given text at that moment.
 	InformsBeforeTool bool
+	// TakesEdits says that it runs the input which a hook gives with Allow.
+	TakesEdits bool
 	// NeverAsks says that it has no Permission event, so that its calls have no cards of their own.
 	NeverAsks bool
 	// MaxContinues, if set, returns how often in a row it lets a hook prolong a turn.

@@ -32,7 +32,9 @@ type asked struct {
 	Call     string `json:"call,omitempty"`
 	Dir      string `json:"dir,omitempty"`
 	Subagent string `json:"subagent,omitempty"`
-	path     string
+	// Edited is the command that a person put in place of the agent's.
+	Edited *string `json:"edited,omitempty"`
+	path   string
 }
 
 // byMainAgent leaves out a subagent, which may work on in the background and still need its answer.
@@ -95,7 +97,7 @@ func (c *call) matchingNotes() []asked {
 		if a.Call != "" && c.CallID != "" {
 			return a.Call != c.CallID
 		}
-		return !strings.HasPrefix(filepath.Base(a.path), prefix)
+		return !strings.HasPrefix(filepath.Base(a.path), prefix) && !c.isEditOf(a)
 	})
 }
 

@@ -41,7 +41,8 @@ func paragraphs(texts ...string) string {
 // and the replies that wait in the mailbox.
 func (c *call) tellDenial(ctx context.Context, r client.Request) error {
 	if r.Decision != nil && r.Decision.By.Type == "rule" {
-		return c.deny(c.truncate(ruleDenial(r.Decision.By.Name, r.Decision.Reason), r.ID))
+		text := paragraphs(c.describeEdit(r), ruleDenial(r.Decision.By.Name, r.Decision.Reason))
+		return c.deny(c.truncate(text, r.ID))
 	}
 	err := c.locked(ctx, func() error {
 		box, err := c.link.Mailbox(ctx, c.task, 0)
@@ -50,7 +51,7 @@ func (c *call) tellDenial(ctx context.Context, r client.Request) error {
 		}
 		waiting := c.ownMessages(box)
 		replied := slices.ContainsFunc(waiting, client.Message.FromPerson)
-		err = c.respondWith(ctx, coding.Deny, c.truncate(denial(r, replied), r.ID), waiting)
+		err = c.respondWith(ctx, coding.Deny, c.truncate(c.denial(r, replied), r.ID), waiting)
 		if replied && err == nil {
 			err = save(c.denialPath(r.ID), c.said)
 		}
@@ -59,7 +60,7 @@ func (c *call) tellDenial(ctx context.Context, r client.Request) error {
 	if c.answered {
 		return err
 	}
-	return errors.Join(err, c.deny(c.truncate(denial(r, false), r.ID)))
+	return errors.Join(err, c.deny(c.truncate(c.denial(r, false), r.ID)))
 }
 
 // denialPath is the file that keeps a denial which carried replies, in case the dialog at the desk was quicker.
@@ -77,13 +78,13 @@ func (c *call) retellDenial(ctx context.Context, requestID string) error {
 }
 
 // denial words a person's. It forbids other ways only if nobody has said what to do instead.
-func denial(r client.Request, replied bool) string {
-	notes := agents.FormatNotes(r)
+func (c *call) denial(r client.Request, replied bool) string {
+	edit, notes := c.describeEdit(r), agents.FormatNotes(r)
 	switch {
 	case r.Decision != nil && r.Decision.Reason != "":
-		return paragraphs("Your user denied this, saying: "+r.Decision.Reason, notes)
+		return paragraphs(edit, "Your user denied this, saying: "+r.Decision.Reason, notes)
 	case notes != "" || replied:
-		return paragraphs("Your user denied this.", notes)
+		return paragraphs(edit, "Your user denied this.", notes)
 	}
-	return "Your user denied this. " + noWorkaround
+	return paragraphs(edit, "Your user denied this. "+noWorkaround)
 }

@@ -79,7 +79,7 @@ func (c *call) ask(ctx context.Context, g guard) error {
 		return c.deny(g.refusal)
 	}
 	tool := &client.Tool{Name: c.Tool, Input: c.ToolInput}
-	ask := client.NewRequest{Title: c.title(), Detail: g.warning, Tool: tool}
+	ask := client.NewRequest{Title: c.title(), Detail: g.warning, Tool: tool, Editable: c.editable()}
 	if !g.holds() {
 		ask.NotifyAfter, ask.AwayOnly = c.Grace.Seconds(), c.Agent.Hooks.HidesPrompt
 	}
@@ -95,9 +95,13 @@ func (c *call) ask(ctx context.Context, g guard) error {
 	if err == nil {
 		r, err = c.await(ctx, r, ask.AwayOnly)
 	}
+	if err == nil {
+		err = note.followEdit(r)
+	}
 	if err == nil && r.HasConsent() {
-		if err = c.claim(ctx, note, tool); err == nil {
-			return errors.Join(c.tellLater(ctx, agents.FormatNotes(r)), c.allow(ctx, note))
+		if err = c.claim(ctx, note, tool, r.Changes); err == nil {
+			news := paragraphs(c.describeApprovedEdit(r), agents.FormatNotes(r))
+			return errors.Join(c.tellLater(ctx, news), c.allow(ctx, note))
 		}
 	}
 	// Either may find that another hook has taken the note.
@@ -158,7 +162,7 @@ func (c *call) create(ctx context.Context, ask client.NewRequest) (client.Reques
 	return c.link.Create(ctx, ask, "")
 }
 
-// await waits for a request to be settled and, with whileAway, only as long as the person is away.
+// await waits for a request or its edit to be settled and, with whileAway, only as long as the person is away.
 func (c *call) await(ctx context.Context, r client.Request, whileAway bool) (client.Request, error) {
 	if r.State != client.Pending {
 		return r, nil
@@ -178,11 +182,16 @@ func (c *call) await(ctx context.Context, r client.Request, whileAway bool) (cli
 		go func() { giveUp(c.awaitReturn(ctx)) }()
 	}
 	lost := outage{limit: c.Outage}
-	r, err := c.link.Wait(ctx, r, func(_ client.Request, err error) {
+	r, err := c.link.Follow(ctx, r, func(latest client.Request, err error) {
 		if lost.exceeded(err) {
 			giveUp(err)
+		} else if c.editRefusal(latest) != "" {
+			giveUp(errEditRefused) // at once, so that nobody is asked to approve it
 		}
 	})
+	if c.editRefusal(r) != "" {
+		return r, errEditRefused
+	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -201,11 +210,12 @@ func (c *call) awaitReturn(ctx context.Context) error {
 	}
 }
 
-func (c *call) claim(ctx context.Context, note asked, tool *client.Tool) error {
+func (c *call) claim(ctx context.Context, note asked, tool *client.Tool, changes client.Changes) error {
 	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
+	claim := client.Claim{ClaimID: note.Claim, Tool: tool, Changes: changes, Heartbeat: new(false)}
 	_, err := agents.Retry(ctx, agents.Forever, func(ctx context.Context) (client.Claimed, error) {
-		return c.link.Claim(ctx, note.Request, client.Claim{ClaimID: note.Claim, Tool: tool, Heartbeat: new(false)})
+		return c.link.Claim(ctx, note.Request, claim)
 	})
 	return err
 }
@@ -214,6 +224,10 @@ func (c *call) allow(ctx context.Context, note asked) error {
 	a := coding.Answer{Verdict: coding.Allow}
 	if c.kind == coding.Plan {
 		a.Input = c.ToolInput
+	}
+	// Claude Code holds any new input to its own settings again, so one that it already has is left out.
+	if note.Edited != nil && !c.isEditOf(note) {
+		a.Input = c.withCommand(*note.Edited).ToolInput
 	}
 	err := c.respond(a)
 	if err == nil {
@@ -237,6 +251,9 @@ func (c *call) conclude(ctx context.Context, r client.Request, cause error) erro
 	if cause != nil {
 		if err := c.link.Withdraw(ctx, r.ID); err != nil {
 			return errors.Join(cause, err)
+		}
+		if errors.Is(cause, errEditRefused) {
+			return c.refuseEdit(ctx, r)
 		}
 		// A denial that came just as the wait ended still counts.
 		r, _ = c.link.Get(ctx, r.ID)

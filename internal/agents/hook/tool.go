@@ -62,6 +62,9 @@ func (c *call) report(ctx context.Context) error {
 	if !found {
 		return nil
 	}
+	if a.Edited != nil && !a.denied() && !c.isEditOf(a) {
+		return c.reportUnedited(ctx, a)
+	}
 	outcome := agents.Shorten(c.Agent.Hooks.Outcome(c.Payload))
 	if outcome.State != client.RunRunning {
 		outcome.ClaimID, outcome.Reason = a.Claim, agents.OneLine(outcome.Reason, maxReason)

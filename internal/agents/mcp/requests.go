@@ -110,7 +110,7 @@ func wait(ctx context.Context, c call, in waitInput) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	if r.SuccessorID != "" {
+	if r.SuccessorID != "" && r.State != client.Edited {
 		c.asked.rechecked(r.ID, r.SuccessorID)
 		return wait(ctx, c, waitInput{ID: r.SuccessorID})
 	}
@@ -213,6 +213,9 @@ func describe(r client.Request, first bool) outcome {
 		if !r.DeferredUntil.IsZero() {
 			out.Next += fmt.Sprintf(" Your user has put it off until %s.", r.DeferredUntil.Format(time.RFC3339))
 		}
+	case r.State == client.Edited || len(r.Changes) > 0:
+		out.Status = string(client.Edited)
+		out.Next = "Your user changed this request, so what was asked is not approved. Do not go ahead."
 	case approved && r.Voided:
 		out.Status, out.Next = string(client.Cancelled), "The approval was withdrawn. Do not go ahead."
 	case approved && (!first || r.Run != nil):
