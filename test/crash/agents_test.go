@@ -20,6 +20,9 @@ type request struct {
 	shows   string
 	tool    *client.Tool
 	history list[operation]
+	// editable says that its command may be changed, and changes are what an edit made of it.
+	editable bool
+	changes  client.Changes
 
 	// sleeps and expires mark requests that no entitled person touches while there are faults.
 	sleeps, expires bool
@@ -104,6 +107,9 @@ func (w *world) ask(s script, r *request) (made client.Request, ok bool) {
 	r.title, r.shows = s.title, fmt.Sprint("deploy build-", s.Uint32N(1e6))
 	r.tool = toolFor(r.shows)
 	asked := client.NewRequest{Title: r.title, Tool: r.tool, AlwaysAsk: true}
+	if r.editable {
+		asked.Editable = []string{"command"}
+	}
 	if r.expires {
 		asked.ExpiresIn = 2
 	}
@@ -170,7 +176,7 @@ func (w *world) canceller(s script, r *request) func() {
 
 // claim bids for the approval, and reports a run if it wins.
 func (w *world) claim(r *request, id string) {
-	bid := client.Claim{ClaimID: id, Tool: r.tool, Heartbeat: new(false)}
+	bid := client.Claim{ClaimID: id, Tool: r.tool, Changes: r.changes, Heartbeat: new(false)}
 	a := record(w, r, call{claim, id}, func(ctx context.Context) (client.Claimed, error) { return w.agent.Claim(ctx, r.id, bid) })
 	if w.work.add("claims"); a != (answer{}) {
 		return

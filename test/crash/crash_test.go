@@ -105,7 +105,7 @@ func (w *world) run() {
 func (w *world) round(n int) {
 	stories := []func(script){
 		w.approval, w.approval, w.approval, w.claimRace, w.claimRace, w.claimRace,
-		w.command, w.command, w.sleeper, w.sleeper, w.timeout, w.steering, w.steering,
+		w.command, w.command, w.sleeper, w.sleeper, w.timeout, w.steering, w.steering, w.editRace, w.editRace,
 	}
 	var playing sync.WaitGroup
 	for i, story := range stories {

@@ -27,9 +27,10 @@ const (
 	undecided = ""
 	withdrawn = "Withdrawn by the asker"
 	expired   = "Expired"
+	edited    = "Edited by owner through the API"
 )
 
-var verdictInText = regexp.MustCompile(`(Approved|Denied) by \w+ (in \w+|through the API)|` + withdrawn)
+var verdictInText = regexp.MustCompile(`(Approved|Denied|Edited) by \w+ (in \w+|through the API)|` + withdrawn)
 
 func verdictBy(approve bool, name, via string) string {
 	verb, where := "Denied", "through the API"
@@ -50,6 +51,8 @@ func verdictOf(r client.Request) string {
 		return withdrawn
 	case r.State == client.Expired:
 		return expired
+	case r.State == client.Edited:
+		return edited
 	case r.Decision == nil:
 		return string(r.State) + " by nobody"
 	}
@@ -64,6 +67,7 @@ const (
 	read   verb = "read"
 	tap    verb = "tap"
 	decide verb = "decide"
+	edit   verb = "edit"
 	cancel verb = "cancel"
 	claim  verb = "claim"
 )
@@ -173,6 +177,7 @@ func TestModelTellsSoundHistoriesFromBrokenOnes(t *testing.T) {
 	reads := func(verdict string) operation {
 		return operation{call: call{verb: read}, answer: answer{verdict: verdict}}
 	}
+	edits := operation{call: call{edit, edited}}
 	wins := func(id string) operation { return operation{call: call{claim, id}} }
 	for name, c := range map[string]struct {
 		sound   bool
@@ -183,6 +188,11 @@ func TestModelTellsSoundHistoriesFromBrokenOnes(t *testing.T) {
 		"a claim is repeated":           {true, []operation{approved, wins("a"), wins("a")}},
 		"an acknowledged tap is lost":   {false, []operation{approved, reads(undecided)}},
 		"a verdict changes":             {false, []operation{unanswered, {call: call{decide, no}}, reads(yes)}},
+		"two edits win":                 {false, []operation{edits, edits}},
+		"an approval is edited":         {false, []operation{approved, edits}},
+		"an edit is claimed":            {false, []operation{edits, wins("a")}},
+		"an old button approves":        {false, []operation{edits, approved, reads(yes)}},
+		"an old button is tapped":       {true, []operation{edits, approved, reads(edited)}},
 		"two claims win":                {false, []operation{approved, wins("a"), wins("b")}},
 		"a void approval is claimed":    {false, []operation{approved, {call: call{verb: cancel}}, wins("a")}},
 	} {

@@ -104,7 +104,7 @@ func (w *world) judgeStarts(r *request, final client.Request, history []operatio
 
 // judgeList looks for a second request that a repeated call has made.
 func (w *world) judgeList() {
-	titles := map[string]bool{}
+	titles, replaced := map[string]bool{}, map[string]bool{}
 	for cursor := new(""); cursor != nil; {
 		page, _ := succeed(w, "the list of requests", func(ctx context.Context) (client.Page[client.Request], error) {
 			return w.agent.List(ctx, "", *cursor)
@@ -113,7 +113,10 @@ func (w *world) judgeList() {
 			if titles[r.Title] {
 				w.findings.add(authorisesOnce, "%s was asked twice under one key", r.Title)
 			}
-			titles[r.Title] = true
+			if r.EditedFrom != "" && replaced[r.EditedFrom] {
+				w.findings.add(authorisesOnce, "%s has two successors", r.EditedFrom)
+			}
+			titles[r.Title], replaced[r.EditedFrom] = true, true
 		}
 		cursor = page.Next
 	}

@@ -135,7 +135,7 @@ func headingOf(r client.Request) string {
 	case r.Voided:
 		return "Approval withdrawn"
 	}
-	return map[client.State]string{client.Approved: "✅ Approved", client.Denied: "❌ Denied"}[r.State]
+	return map[client.State]string{client.Approved: "✅ Approved", client.Denied: "❌ Denied", client.Edited: "✏️ Edited"}[r.State]
 }
 
 // checkCopies holds every message that shows a settled subject to the words that it must have.
