@@ -30,7 +30,9 @@ func (r Request) askIn(room directory.Room, view *mediation.View) {
 	if !r.Kind().TakesAnswers {
 		view.Approves = r.isApproving
 	}
-	view.WaitsFor = func(tx *store.Tx) ([]directory.Person, error) { return r.waitsFor(tx, room) }
+	if r.DeferredUntil.IsZero() {
+		view.WaitsFor = func(tx *store.Tx) ([]directory.Person, error) { return r.waitsFor(tx, room) }
+	}
 }
 
 // isApproving reports whether a verb may approve a pending request. Any does that is not known to be harmless.

@@ -13,8 +13,10 @@ import (
 type delivery struct {
 	id, workspace, subject, room, agent string
 	thread, replyTo                     string
-	// urgency is set by whoever raises wanted, and is not saved with the rest.
+	// These two are set by whoever raises wanted, and are not saved with the rest.
 	urgency Urgency
+	// reposted says that someone in the room asked for the new copy, so it mentions nobody.
+	reposted bool
 
 	// wanted is the revision that every copy should show.
 	wanted int64
@@ -57,7 +59,7 @@ func deliveryColumns(d *delivery) []any {
 		&d.wanted, &d.fresh, &d.tried, &d.sends, &d.doubted, &d.pressable, &d.rejected,
 		&d.filesSent, &d.failures, &d.lastError,
 		&d.dueAt, &d.repairAt, &d.leaseToken, &d.unthreaded,
-		&d.urgency, &d.reaction, &d.filesRefused, &d.filesAt, &d.incomplete}
+		&d.urgency, &d.reaction, &d.filesRefused, &d.filesAt, &d.incomplete, &d.reposted}
 }
 
 func (d *delivery) save(tx *store.Tx) error {

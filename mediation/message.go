@@ -31,7 +31,7 @@ func (p *platform) Message(ctx context.Context, m Message) (Answer, error) {
 	}
 	command, _ := p.parseCommand(m)
 	key := m.key()
-	return p.handle(ctx, key, !m.Unposted, func(tx *store.Tx) (Answer, error) {
+	answer, err := p.handle(ctx, key, !m.Unposted, func(tx *store.Tx) (Answer, error) {
 		from, err := p.identify(tx, m.Origin, m.ReplyTo)
 		if err != nil {
 			return Answer{}, err
@@ -64,6 +64,10 @@ func (p *platform) Message(ctx context.Context, m Message) (Answer, error) {
 			return p.refuseStranger(strangerText), nil
 		}
 	})
+	if err == nil && command != nil && command.Name == "bind" {
+		return p.afterBind(ctx, m, answer)
+	}
+	return answer, err
 }
 
 func (m Message) key() string { return "message " + m.Chat + " " + m.ID }

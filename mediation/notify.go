@@ -10,8 +10,8 @@ import (
 const maxMentions = 10
 
 // mentions returns whom a new card should notify by name. A private chat notifies its person anyway.
-func mentions(tx *store.Tx, view View, room directory.Room) ([]card.Mention, error) {
-	if view.WaitsFor == nil || room.Project == "" {
+func (d *delivery) mentions(tx *store.Tx, view View, room directory.Room) ([]card.Mention, error) {
+	if view.WaitsFor == nil || room.Project == "" || d.reposted {
 		return nil, nil
 	}
 	people, err := view.WaitsFor(tx)

@@ -73,7 +73,7 @@ func (p *platform) prepare(ctx context.Context, l lease, f *splitCache) (out out
 		if out.placement, err = p.place(tx, l, room, view); err != nil || !l.fresh {
 			return err
 		}
-		if notify, err = mentions(tx, view, room); err == nil && l.earlierDoubt != 0 {
+		if notify, err = l.mentions(tx, view, room); err == nil && l.earlierDoubt != 0 {
 			out.copies, err = store.All(tx, store.Value[string], selectCopies, l.id)
 		}
 		return err

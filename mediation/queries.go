@@ -4,7 +4,7 @@ const (
 	deliveryFields = `id, workspace_id, subject_id, room_id, agent_id, thread, reply_to,
 		wanted, fresh, tried, sends, doubted, pressable, rejected, files_sent,
 		failures, last_error, due_at, repair_at, lease_token, unthreaded,
-		urgency, reaction, files_refused, files_at, incomplete`
+		urgency, reaction, files_refused, files_at, incomplete, reposted`
 	fromDeliveries = `SELECT ` + deliveryFields + ` FROM delivery`
 
 	selectDelivery   = fromDeliveries + ` WHERE id = $1`
@@ -52,13 +52,15 @@ const (
 	raise = revise + `, urgency = CASE WHEN due_at IS NOT NULL AND urgency < $3 THEN urgency ELSE $3 END`
 	// What has only a reaction so far may now need its card.
 	touch  = raise + `, fresh = fresh OR (reaction <> 0 AND sends = 0)`
-	resend = raise + `, fresh = TRUE, files_refused = FALSE`
+	renew  = raise + `, fresh = TRUE, files_refused = FALSE`
+	resend = renew + `, reposted = FALSE`
 
 	touchSubject   = touch + ` WHERE subject_id = $1 RETURNING room_id`
 	touchSubjectAs = revise + `, urgency = CASE WHEN due_at IS NOT NULL AND urgency = 0 THEN urgency ELSE $3 END
 		WHERE subject_id = $1 RETURNING room_id`
 	resendSubject = resend + ` WHERE subject_id = $1 RETURNING room_id`
 	resendIn      = resend + ` WHERE subject_id = $1 AND room_id = $4`
+	repostIn      = renew + `, reposted = reposted OR NOT fresh WHERE subject_id = $1 AND room_id = $4`
 	touchRoom     = touch + ` WHERE room_id = $1 AND (pressable OR (lease_token <> '' AND agent_id <> ''))
 		RETURNING room_id`
 	touchAgain = raise + `, digest_id = '',

@@ -41,15 +41,16 @@ type tester interface {
 // only in pass and jump, and each step returns once the hub is at rest.
 // It starts with two owners, paired in the chats "ada" and "bo".
 type rig struct {
-	t       tester
-	db      *store.DB
-	chat    *fakeChat
-	opts    Options
-	hub     *Hub
-	stop    context.CancelFunc
-	running sync.WaitGroup
-	skew    atomic.Int64
-	ada, bo directory.Room
+	t          tester
+	db         *store.DB
+	chat       *fakeChat
+	opts       Options
+	hub        *Hub
+	stop       context.CancelFunc
+	running    sync.WaitGroup
+	skew       atomic.Int64
+	ada, bo    directory.Room
+	onPostgres bool
 }
 
 func inBubble(t *testing.T, test func(*testing.T, *rig)) {
@@ -63,7 +64,7 @@ func newDatabase(t *testing.T) string {
 }
 
 func newRig(t tester, database string) *rig {
-	r := &rig{t: t, chat: &fakeChat{mishaps: map[string][]mishap{}}}
+	r := &rig{t: t, onPostgres: store.IsPostgres(database), chat: &fakeChat{mishaps: map[string][]mishap{}}}
 	r.opts = Options{Adapters: []Adapter{r.chat}, Subjects: []Subject{ticket{}}, Team: noRules{}}
 	var err error
 	r.db, err = store.Open(context.Background(), database, store.Options{

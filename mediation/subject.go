@@ -129,11 +129,12 @@ func (a Action) Answer(tx *store.Tx, subject string) error {
 }
 
 // Repost is Answer for a card that the room may have had before, which then gets a new copy.
+// That mentions nobody.
 func (a Action) Repost(tx *store.Tx, subject string) error {
 	if err := a.Answer(tx, subject); err != nil {
 		return err
 	}
-	return ResendTo(tx, subject, a.Room)
+	return tx.Exec(repostIn, subject, tx.Now(), Urgent, a.Room.ID)
 }
 
 // Result is what to tell the person who acted.

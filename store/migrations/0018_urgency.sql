@@ -6,6 +6,7 @@
 ALTER TABLE delivery ADD COLUMN urgency BIGINT NOT NULL DEFAULT 2;
 -- The digest that was sent in this card's place.
 ALTER TABLE delivery ADD COLUMN digest_id TEXT NOT NULL DEFAULT '';
+ALTER TABLE delivery ADD COLUMN reposted BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE delivery ADD COLUMN reaction BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE delivery ADD COLUMN files_refused BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE delivery ADD COLUMN files_at BIGINT;

@@ -2,9 +2,16 @@
 package bench
 
 import (
+	"os"
 	"testing"
 
 	"github.com/gateway/gateway/internal/testkit/bintest"
 )
 
-func TestMain(m *testing.M) { bintest.Main(m) }
+func TestMain(m *testing.M) {
+	if os.Getenv(playAgent) != "" {
+		serveAgent()
+		return
+	}
+	bintest.Main(m)
+}

@@ -122,6 +122,19 @@ var cases = []func(*testing.T, Setup){
 	hungRoomHoldsUpNoOther,
 	requestMadeDuringAnOutageArrivesAfterIt,
 
+	requestGoesAheadOfABacklogWhichCollapses,
+	replyToOneTasksBacklogSteersIt,
+	tappedCardAndItsRunGoAheadOfOtherEdits,
+	longUpdateYieldsToACardBetweenItsParts,
+	progressWaitsBehindACard,
+	approvalThatIsUsedAtOnceIsOneEdit,
+
+	chatThatTakesNoFilesStillGetsItsCards,
+	rejectedCardIsReplacedByOneThatCannotApprove,
+	bindingSaysWhatTheBotLacks,
+	cardInARoomNotifiesWhoMayStillDecide,
+	cardInAThreadNotifiesAndAPrivateOneMentionsNobody,
+
 	pressThatCannotBeStoredIsNoSuccess,
 	pressThatKeepsFailingIsRefused,
 	deafReceiverIsReportedAndRecovers,

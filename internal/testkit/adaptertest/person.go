@@ -76,7 +76,7 @@ func (r *rig) wantButtons(m emulator.Message, labels ...string) {
 }
 
 // catchUp returns once every new card that the agent owes the person has been sent, even
-// after a failure. An agent's cards keep their order, so it sends one more and waits for that.
+// after a failure. A notification goes last, so it sends one and waits for that.
 func (p person) catchUp() {
 	p.r.t.Helper()
 	text := "marker " + rand.Text()[:8]
