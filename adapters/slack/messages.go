@@ -5,6 +5,8 @@ import (
 	"context"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/gateway/gateway/adapters/internal/adapterkit"
 	"github.com/gateway/gateway/mediation"
@@ -13,8 +15,9 @@ import (
 const (
 	// lookupTimeout bounds a call that an acknowledgement waits for.
 	lookupTimeout = 1500 * time.Millisecond
-	// mayBeCut is the length from which a message may be a part of a long paste. Slack cuts
-	// one somewhere before 4,000 characters, and does not mark the parts.
+	// Slack cuts a long paste at maxTyped characters or at a break before that, and does not mark the parts.
+	// From mayBeCut on, a message may be one.
+	maxTyped = 4000
 	mayBeCut = 3000
 )
 
@@ -108,7 +111,7 @@ func (s *session) take(ctx context.Context, me identity, p posted) (mediation.An
 	if p.edit != "" {
 		m.EditedAt = timeOf(p.Edited.TS)
 	} else {
-		m.Unfinished = adapterkit.Width(m.Text) >= mayBeCut
+		markIfCut(&m)
 	}
 	if m.Thread != "" && (p.ParentUser == me.user || p.ParentUser == "") {
 		if p.parent == nil {
@@ -123,6 +126,16 @@ func (s *session) take(ctx context.Context, me identity, p posted) (mediation.An
 	ctx, cancel := context.WithTimeout(ctx, s.timing.reply)
 	defer cancel()
 	return s.in.Message(ctx, m)
+}
+
+// markIfCut also puts back the break at which Slack would have cut, so that two lines do not run together.
+func markIfCut(m *mediation.Message) {
+	length := utf8.RuneCountInString(m.Text)
+	m.Unfinished = length >= mayBeCut
+	endsInSpace := strings.TrimRightFunc(m.Text, unicode.IsSpace) != m.Text
+	if m.Unfinished && length < maxTyped && !endsInSpace {
+		m.Text += "\n"
+	}
 }
 
 // parentOf returns a thread's first message, or nil. The Receiver needs it only

@@ -129,7 +129,8 @@ func (s *Server) permalink(chat, ts string) string {
 	return "http://" + s.port.Addr() + "/archives/" + chat + "/p" + strings.Replace(ts, ".", "", 1)
 }
 
-// Paste implements emulator.App. Slack does not publish where it cuts: here, after the last line that fits.
+// Paste implements emulator.App. Slack does not publish where it cuts: here, after the last line
+// that fits, whose line break is then lost.
 func (s *Server) Paste(u emulator.User, at emulator.Place, text string) (parts []emulator.Event) {
 	s.t.Helper()
 	for rest := []rune(text); len(rest) > 0; {
@@ -139,6 +140,9 @@ func (s *Server) Paste(u emulator.User, at emulator.Place, text string) (parts [
 			part = part[:lineEnd]
 		}
 		rest = rest[len([]rune(part)):]
+		if len(rest) > 0 && len([]rune(part)) < maxTyped {
+			part = strings.TrimSuffix(part, "\n")
+		}
 		parts = append(parts, s.Say(u, at, part))
 	}
 	return parts
