@@ -12,7 +12,6 @@
 package slack
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -92,6 +91,10 @@ func New(cfg Config) (*Bot, error) {
 	if err != nil {
 		return nil, err
 	}
+	log := cfg.Logger
+	if log == nil {
+		log = slog.New(slog.DiscardHandler)
+	}
 	b := &Bot{
 		command:       command,
 		transport:     adapterkit.NewTransport(title),
@@ -99,7 +102,7 @@ func New(cfg Config) (*Bot, error) {
 		token:         cfg.BotToken,
 		misconfigured: checkTokens(cfg.BotToken, cfg.AppToken),
 		scrub:         adapterkit.NewScrubber(cfg.BotToken, cfg.AppToken),
-		log:           cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
+		log:           log,
 		recheckToken:  make(chan struct{}, 1),
 		timing: timing{
 			reply: 10 * time.Second, ping: 10 * time.Second, ack: 2 * time.Second,

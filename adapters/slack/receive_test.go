@@ -168,3 +168,20 @@ func TestAnswerGoesOnlyToSlacksHosts(t *testing.T) {
 		}
 	}
 }
+
+func TestAnswerInAChannelIsForItsSenderAlone(t *testing.T) {
+	r := newRig(t)
+	r.in.onMessage = func(mediation.Message) (mediation.Answer, error) {
+		return mediation.Answer{Toast: "Only a tap decides", Private: true}, nil
+	}
+	m := r.send(emulator.Place{Chat: r.NewGroup("ops")}, question())
+	r.run()
+	said := r.Reply(r.ann, m, "yes")
+	emulator.Wait(t, r, "the answer", func() bool {
+		toast, _ := r.Toast(said)
+		return toast.Text == "Only a tap decides"
+	})
+	if shown := r.Messages(m.Chat); len(shown) != 1 {
+		t.Errorf("the channel shows %+v", shown)
+	}
+}
