@@ -84,7 +84,8 @@ type Platform struct {
 	MaxFile int64
 	// Forms says that text is asked for in a dialog, by Answer.Form. Without it,
 	// a card with an Input asks.
-	Forms bool
+	Forms      bool
+	FormLimits FormLimits
 	// Topics says that a thread is a place of its own, which can be a room.
 	Topics bool
 	// EmptyThreads says that a Threader's thread hangs from no message, so the

@@ -22,8 +22,7 @@ func (p *platform) applyPress(tx *store.Tx, key string, press Press) (Answer, er
 		return Refuse(errNotFound.Message + " " + joinText).answer(), nil
 	}
 	action, wellFormed := ParseButton(press.Data)
-	responder, responds := p.hub.subjects[ids.Kind(action.Subject)].(Responder)
-	if !from.known() || !wellFormed || !responds {
+	if !from.known() || !wellFormed {
 		return Answer{}, errNotFound
 	}
 	// The button must be on that subject's own card.
@@ -32,6 +31,14 @@ func (p *platform) applyPress(tx *store.Tx, key string, press Press) (Answer, er
 		return Answer{}, err
 	}
 	if shown != action.Subject {
+		return Answer{}, errNotFound
+	}
+	action, err = resolveOption(tx, action, from.person.ID)
+	if err != nil {
+		return Answer{}, err
+	}
+	responder, responds := p.hub.subjects[ids.Kind(action.Subject)].(Responder)
+	if !responds {
 		return Answer{}, errNotFound
 	}
 
@@ -47,7 +54,7 @@ func (p *platform) applyPress(tx *store.Tx, key string, press Press) (Answer, er
 	if !first {
 		action.Verb = ""
 	} else if press.Submitted {
-		action.Text, respond = press.Text, p.hub.Reply
+		action.Text, action.Filled, respond = press.Text, press.Filled.asPrompted(), p.hub.Reply
 	}
 	result, err := respond(tx, action)
 	if err != nil {
@@ -57,10 +64,15 @@ func (p *platform) applyPress(tx *store.Tx, key string, press Press) (Answer, er
 		return Answer{}, err
 	}
 	answer := result.answer()
+	answer.Field = press.Filled.shownID(result.Field)
 	switch {
 	case result.Prompt == nil || press.Submitted:
-	case p.info.Forms:
-		answer.Form = result.Prompt.form(action.Subject)
+	case result.Prompt.fitsDialog(p.info):
+		data := ButtonData(result.Prompt.Verb, action.Subject, result.Prompt.Arg)
+		if shown != action.Subject {
+			data = press.Data // it is submitted from the message that has the option
+		}
+		answer.Form = result.Prompt.form(data, p.info.FormLimits)
 	default:
 		if err := ask(tx, action, *result.Prompt); err != nil {
 			return Answer{}, err

@@ -88,9 +88,10 @@ type Press struct {
 	MessageID string
 	// Data is the button's, or the Form's.
 	Data string
-	// Submitted marks a submission, and Text is what was typed.
+	// Submitted marks a submission, and Text is what was typed, or Filled if the Form had Fields.
 	Submitted bool
 	Text      string
+	Filled    Filled
 }
 
 // Message is something that a person wrote.
@@ -173,16 +174,8 @@ type Answer struct {
 	Private bool
 	// Form, if set, is a dialog to open for the person who pressed.
 	Form *Form
-}
-
-// Form asks for one text. Cancelling it does nothing.
-type Form struct {
-	// Title has at most 24 characters, and Label at most 45.
-	Title string
-	Label string
-	// About is text from outside that names the subject. Keep it inert, and cut it to fit.
-	About       string
-	Placeholder string
-	// Data comes back in the Press that submits it. It is at most 64 bytes of ASCII.
-	Data string
+	// Field is the ID of the Form's field that a refusal is about, if it is about one.
+	Field string
+	// Unsent is what was typed in a Form that is refused, to give back where the dialog cannot stay open.
+	Unsent string
 }

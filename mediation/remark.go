@@ -88,6 +88,12 @@ func (remarks) Render(tx *store.Tx, id string, room directory.Room) (View, error
 	if p := r.Prompt; p != nil {
 		c.Heading, c.Ref, c.Input = p.Heading, id, &card.Input{Placeholder: p.Placeholder}
 		c.Body = append(c.Body, card.Title(p.About))
+		if p.Current != "" {
+			c.Body = append(c.Body, card.Code("Now", p.Current))
+		}
+		if len(p.Options) > 0 {
+			c.Buttons, c.Input = p.buttons(id), nil
+		}
 	}
 	return View{Card: c, Live: !room.Closed || r.Farewell}, nil
 }

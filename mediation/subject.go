@@ -113,6 +113,8 @@ type Action struct {
 	Files   []IncomingFile
 	Quotes  []Quote
 	LeftOut []string
+	// Filled came from a dialog that had Fields.
+	Filled Filled
 	// CardOutdated says that the card which was replied to does not show its subject's latest state.
 	CardOutdated bool
 	// answerAt is where an answer to a message goes.
@@ -143,6 +145,8 @@ type Result struct {
 	Refused bool
 	// Prompt, if set, asks the person for text.
 	Prompt *Prompt
+	// Field and Unsent go with the refusal of a dialog, as in Answer.
+	Field, Unsent string
 	// Steers says that a reply's text should go on to the subject's task.
 	Steers bool
 	// Saved says that the subject has stored that text too.
@@ -171,15 +175,14 @@ type Prompt struct {
 	// About is text from outside that names the subject, such as its title.
 	About       string `json:"about"`
 	Placeholder string `json:"placeholder"`
-}
-
-func (p Prompt) form(subject string) *Form {
-	return &Form{
-		Title: p.Heading, Label: p.Label, About: card.RevealLine(p.About), Placeholder: p.Placeholder,
-		Data: ButtonData(p.Verb, subject, p.Arg),
-	}
+	// Fields, if set, make it a dialog with several inputs, on a platform whose dialogs can hold them.
+	Fields []Field `json:"-"`
+	// Options, if set, are offered in place of typing wherever it is no dialog. There are at most MaxOptions.
+	Options []Option `json:"options,omitempty"`
+	// Current is the text from outside that the reply will replace.
+	Current string `json:"current,omitempty"`
 }
 
 func (r Result) answer() Answer {
-	return Answer{Toast: card.Line(r.Say...).Content(), Refused: r.Refused}
+	return Answer{Toast: card.Line(r.Say...).Content(), Refused: r.Refused, Unsent: r.Unsent}
 }

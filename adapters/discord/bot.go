@@ -111,7 +111,7 @@ var tokenShape = regexp.MustCompile(`^[\w-]+\.[\w-]+\.[\w-]{16,}$`)
 func (*Bot) Platform() mediation.Platform {
 	return mediation.Platform{
 		Name: "discord", Title: title, CommandPrefix: "/" + commandName + " ", MaxFile: maxFile,
-		Forms: true, Topics: true, Silences: true,
+		Forms: true, FormLimits: formLimits, Topics: true, Silences: true,
 		// With its burst, this leaves 5 of the 50 calls in any second for reading.
 		Overall: mediation.Pace{Every: time.Second / 40, Burst: 5},
 	}

@@ -107,7 +107,8 @@ func (l *listener) handOver(ctx context.Context, i interaction) (mediation.Answe
 	}
 	return l.in.Press(ctx, mediation.Press{
 		Origin: from, ID: i.ID, MessageID: at.messageID(i.Message.ID), Data: i.Data.CustomID,
-		Submitted: i.Type == discordgo.InteractionModalSubmit, Text: typed(i.Data.Components),
+		Submitted: i.Type == discordgo.InteractionModalSubmit,
+		Text:      typed(i.Data.Components), Filled: filled(i.Data.Components),
 	})
 }
 
@@ -126,6 +127,8 @@ func (i interaction) callback(a mediation.Answer) callback {
 		return callback{Type: discordgo.InteractionResponseDeferredMessageUpdate}
 	case silent: // a command must be answered with something
 		a.Toast = "Received."
+	case a.Unsent != "": // a modal closes whatever the answer
+		a.Toast += "\n\nYou typed:\n" + a.Unsent
 	}
 	d := plainDraft(a.Toast)
 	d.Flags |= discordgo.MessageFlagsEphemeral

@@ -14,13 +14,7 @@ import (
 
 const (
 	// maxAnswer keeps an answer, however it is encoded, within what Slack takes.
-	maxAnswer      = 1600
-	maxTitle       = 24
-	maxAbout       = 1000
-	maxPlaceholder = 150
-	maxInput       = 3000
-	// textField is the id of a dialog's input, and of its block.
-	textField = "text"
+	maxAnswer = 1600
 )
 
 // response is the payload of an acknowledgement, or the body for a response URL.
@@ -112,22 +106,4 @@ func (s *session) openForm(ctx context.Context, i *interaction, p mediation.Pres
 		}
 		return err
 	})
-}
-
-func modal(f mediation.Form, metadata string) slack.ModalViewRequest {
-	var blocks []slack.Block
-	if !adapterkit.Blank(f.About) {
-		blocks = append(blocks, inert(adapterkit.Shorten(f.About, maxAbout)))
-	}
-	input := slack.NewPlainTextInputBlockElement(nil, textField)
-	input.Multiline, input.MaxLength, input.FocusOnLoad = true, maxInput, true
-	if f.Placeholder != "" {
-		input.Placeholder = plain(adapterkit.Shorten(f.Placeholder, maxPlaceholder))
-	}
-	blocks = append(blocks, slack.NewInputBlock(textField, plain(f.Label), nil, input))
-	return slack.ModalViewRequest{
-		Type: slack.VTModal, Title: plain(adapterkit.Shorten(f.Title, maxTitle)),
-		Submit: plain("Submit"), Close: plain("Cancel"),
-		Blocks: slack.Blocks{BlockSet: blocks}, PrivateMetadata: metadata,
-	}
 }

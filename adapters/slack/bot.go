@@ -140,7 +140,9 @@ func checkTokens(bot, app string) error {
 func (*Bot) Platform() mediation.Platform {
 	// Slack allows a workspace "several hundred" posts a minute.
 	overall := mediation.Pace{Every: time.Second / 5, Burst: 20}
-	return mediation.Platform{Name: "slack", Title: title, Forms: true, Whispers: true, Overall: overall}
+	return mediation.Platform{
+		Name: "slack", Title: title, Forms: true, FormLimits: formLimits, Whispers: true, Overall: overall,
+	}
 }
 
 // Pace implements mediation.Adapter.

@@ -40,9 +40,7 @@ type interaction struct {
 		ID       string `json:"id"`
 		Metadata string `json:"private_metadata"`
 		State    struct {
-			Values map[string]map[string]struct {
-				Value string `json:"value"`
-			} `json:"values"`
+			Values viewState `json:"values"`
 		} `json:"state"`
 	} `json:"view"`
 }

@@ -48,7 +48,8 @@ func (i *interaction) press(me identity) (p mediation.Press, ok bool) {
 		p.ID = i.User.ID + " " + i.Actions[0].TS
 	case i.Type == "view_submission" && i.View.ID != "" && json.Unmarshal([]byte(i.View.Metadata), &from) == nil:
 		// A dialog stays open after a refusal, and its next submission has another trigger.
-		p.ID, p.Submitted, p.Text = i.View.ID+" "+i.Trigger, true, i.View.State.Values[textField][textField].Value
+		p.ID, p.Submitted, p.Text = i.View.ID+" "+i.Trigger, true, i.View.State.Values.text()
+		p.Filled = i.View.State.Values.filled()
 	}
 	p.Origin, p.MessageID, p.Data = me.origin(i.User.ID, i.User.Name, from.Chat, from.Thread), from.Message, from.Data
 	return p, p.ID != "" && i.User.ID != "" && from.Chat != "" && from.Message != ""
@@ -67,8 +68,7 @@ func (s *session) onInteraction(ctx context.Context, k *socket, e envelope) {
 			return err
 		}
 		if p.Submitted && answer.Refused && answer.Toast != "" {
-			// This keeps the dialog open, and what was typed in it.
-			s.acknowledge(ctx, k, e, &response{Action: "errors", Errors: map[string]string{textField: answer.Toast}})
+			s.acknowledge(ctx, k, e, i.View.State.Values.refusal(answer))
 			return nil
 		}
 		s.acknowledge(ctx, k, e, nil)

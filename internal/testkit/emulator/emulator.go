@@ -120,17 +120,20 @@ type FormPlatform interface {
 	Platform
 	// Form returns the dialog that a press opened, and false while there is none.
 	Form(press Event) (Form, bool)
-	// Submit fills it in.
+	// Submit fills in a dialog that has one input.
 	Submit(u User, f Form, text string) Event
+	// Fill types a text, or picks the choice that reads so, in the inputs with those labels. It leaves the rest.
+	Fill(u User, f Form, changes map[string]string) Event
 }
 
-// Form is an open dialog with one text field.
+// Form is an open dialog.
 type Form struct {
 	ID    string
 	Title string
 	// Text is all else that the dialog shows.
-	Text string
-	Live Live
+	Text   string
+	Live   Live
+	Inputs []Input
 }
 
 // User is a person on the platform.
@@ -157,7 +160,9 @@ type Event struct {
 
 // Toast is an answer that only one person sees.
 type Toast struct {
-	Text string
+	// Under is the label of the input under which an open dialog shows it, if one does.
+	Under string
+	Text  string
 	// Alert is true if it stays until it is dismissed.
 	Alert bool
 }

@@ -4,8 +4,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/gateway/gateway/internal/testkit/emulator"
@@ -53,8 +51,7 @@ type interaction struct {
 	answered bool
 	toast    emulator.Toast
 	form     *emulator.Form
-	// submission is what the form sends, once its one field has a value.
-	submission func(text string) (interactionData, bool)
+	modal    modal
 }
 
 // SetDeadline changes how long the bot has to answer an interaction, for a test
@@ -129,18 +126,6 @@ func (s *Server) Form(press emulator.Event) (emulator.Form, bool) {
 	return emulator.Form{}, false
 }
 
-// Submit implements emulator.FormPlatform.
-func (s *Server) Submit(u emulator.User, f emulator.Form, text string) emulator.Event {
-	s.t.Helper()
-	defer s.change()()
-	opener := s.interactions[f.ID]
-	data, fits := opener.submission(text)
-	if !fits {
-		s.t.Fatalf("the form takes no text of %d characters", width(text))
-	}
-	return s.interact(modalSubmitted, u, opener.channel, opener.Message, data)
-}
-
 func (s *Server) callback(r request) reply {
 	i := s.interactions[r.PathValue("interaction_id")]
 	unknown := refuse(http.StatusNotFound, 10062, "Unknown interaction")
@@ -201,59 +186,6 @@ func (s *Server) answerWithMessage(i *interaction, data json.RawMessage, update 
 		i.toast = emulator.Toast{Text: m.shown.Text, Alert: true}
 	default:
 		s.post(i.channel, &m)
-	}
-	return nil
-}
-
-func (i *interaction) openModal(data json.RawMessage) *reply {
-	var modal struct {
-		CustomID   string      `json:"custom_id"`
-		Title      string      `json:"title"`
-		Components []component `json:"components"`
-	}
-	if json.Unmarshal(data, &modal) != nil {
-		return &badJSON
-	}
-	if !within(modal.CustomID, 100) || !within(modal.Title, 45) || len(modal.Components) > 5 {
-		return new(invalid("data", "A modal has a custom id of up to 100, a title of up to 45, and up to 5 components."))
-	}
-	var markdown, labels []string
-	var field *component
-	for _, c := range modal.Components {
-		switch {
-		case c.Type == textDisplay && within(strings.TrimSpace(c.Content), 4000):
-			markdown = append(markdown, c.Content)
-			continue
-		case c.Type == label && c.Component != nil && c.Component.Label == "":
-			field = c.Component
-		case c.Type == actionRow && len(c.Components) == 1:
-			field = &c.Components[0]
-		default:
-			return new(invalid("components", "Must be a text display, a label or a row of one text input."))
-		}
-		if field.Type != textInput || field.Style < 1 || field.Style > 2 || !within(field.CustomID, 100) ||
-			!within(c.Label+field.Label, 45) || width(field.Placeholder) > 100 || field.MaxLength > 4000 {
-			return new(invalid("components", "Must be a text input within its limits."))
-		}
-		labels = append(labels, c.Label+field.Label, field.Placeholder)
-	}
-	if field == nil {
-		return new(invalid("components", "Must hold an input."))
-	}
-	text, live := display(strings.Join(markdown, "\n"), &allowedMentions{Parse: []string{}}, suppressEmbeds)
-	i.form = &emulator.Form{ID: i.ID, Title: modal.Title, Text: text + "\n" + strings.Join(labels, "\n"), Live: live}
-	i.submission = func(text string) (interactionData, bool) {
-		filled, input := slices.Clone(modal.Components), component{Type: textInput, CustomID: field.CustomID, Value: text}
-		for n, c := range filled {
-			filled[n] = component{Type: c.Type, ID: n + 1}
-			switch c.Type {
-			case label:
-				filled[n].Component = &input
-			case actionRow:
-				filled[n].Components = []component{input}
-			}
-		}
-		return interactionData{CustomID: modal.CustomID, Components: filled}, width(text) <= 4000 && (field.MaxLength == 0 || width(text) <= field.MaxLength)
 	}
 	return nil
 }

@@ -151,6 +151,7 @@ type component struct {
 	Value       string      `json:"value,omitempty"`
 	Components  []component `json:"components,omitempty"`
 	Component   *component  `json:"component,omitempty"`
+	modalParts
 }
 
 const (

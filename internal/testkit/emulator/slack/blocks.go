@@ -39,6 +39,7 @@ type node struct {
 	Format      string          `json:"format"`
 	Fallback    string          `json:"fallback"`
 	MaxLength   int             `json:"max_length"`
+	inputNode
 }
 
 // controlIDs name a button or a field in a payload.
@@ -55,11 +56,6 @@ type layout struct {
 	// push is the text of a notification, and named the users who get one.
 	push  string
 	named []string
-}
-
-type field struct {
-	controlIDs
-	maxLength int
 }
 
 func (l *layout) require(ok bool, format string, args ...any) {
@@ -171,16 +167,6 @@ func (l *layout) actions(b node) {
 		row, l.ids[button] = append(row, button), controlIDs{b.BlockID, e.ActionID}
 	}
 	l.buttons = append(l.buttons, row)
-}
-
-func (l *layout) input(b node) {
-	l.lines = append(l.lines, l.textObject(b.Label, 2000, false))
-	e := cmp.Or(b.Element, &node{})
-	l.require(e.Type == "plain_text_input" && e.MaxLength <= 3000, "an input needs a plain_text_input of at most 3000 characters")
-	if e.Placeholder != nil {
-		l.lines = append(l.lines, l.textObject(e.Placeholder, 150, false))
-	}
-	l.fields = append(l.fields, field{controlIDs{b.BlockID, cmp.Or(e.ActionID, "auto")}, cmp.Or(e.MaxLength, 3000)})
 }
 
 // compose lays out a message's text and blocks. With blocks the text is only the

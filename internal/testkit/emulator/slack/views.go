@@ -2,7 +2,6 @@ package slack
 
 import (
 	"encoding/json"
-	"strings"
 
 	"github.com/gateway/gateway/internal/testkit/emulator"
 )
@@ -56,7 +55,7 @@ func (v *view) wire() object {
 	}
 }
 
-// answer returns the error that an acknowledgement puts under the field, if any.
+// answer returns the error that an acknowledgement puts under a field, if any.
 func (v *view) answer(payload json.RawMessage) *emulator.Toast {
 	var answer struct {
 		Action string `json:"response_action"`
@@ -65,7 +64,12 @@ func (v *view) answer(payload json.RawMessage) *emulator.Toast {
 	if json.Unmarshal(payload, &answer) != nil || answer.Action != "errors" {
 		return nil
 	}
-	return &emulator.Toast{Text: answer.Errors[v.shown.fields[0].block], Alert: true}
+	for _, f := range v.shown.fields {
+		if answer.Errors[f.block] != "" {
+			return &emulator.Toast{Text: answer.Errors[f.block], Alert: true, Under: f.Label}
+		}
+	}
+	return nil
 }
 
 // Form implements emulator.FormPlatform.
@@ -77,23 +81,42 @@ func (s *Server) Form(press emulator.Event) (emulator.Form, bool) {
 		return emulator.Form{}, false
 	}
 	v := e.opened
-	return emulator.Form{ID: v.id, Title: v.title, Text: v.shown.text(), Live: v.shown.live}, true
+	form := emulator.Form{ID: v.id, Title: v.title, Text: v.shown.text(), Live: v.shown.live}
+	for _, f := range v.shown.fields {
+		form.Inputs = append(form.Inputs, f.Input)
+	}
+	return form, true
 }
 
 // Submit implements emulator.FormPlatform.
 func (s *Server) Submit(u emulator.User, f emulator.Form, text string) emulator.Event {
 	s.t.Helper()
+	return s.submit(u, f, []string{text})
+}
+
+// Fill implements emulator.FormPlatform.
+func (s *Server) Fill(u emulator.User, f emulator.Form, changes map[string]string) emulator.Event {
+	s.t.Helper()
+	return s.submit(u, f, f.Filled(s.t, changes))
+}
+
+func (s *Server) submit(u emulator.User, f emulator.Form, values []string) emulator.Event {
+	s.t.Helper()
 	defer s.change()()
 	e := s.latest(func(e *event) bool { return e.opened != nil && e.opened.id == f.ID })
-	if e == nil || len(e.opened.shown.fields) != 1 {
-		s.t.Fatalf("there is no dialog %q with one field", f.ID)
+	if e == nil || len(e.opened.shown.fields) != len(values) {
+		s.t.Fatalf("there is no dialog %q with %d fields", f.ID, len(values))
 		return emulator.Event{}
 	}
-	v, field := e.opened.wire(), e.opened.shown.fields[0]
-	if strings.TrimSpace(text) == "" || width(text) > field.maxLength {
-		s.t.Fatalf("the dialog takes 1 to %d characters", field.maxLength)
+	v, states := e.opened.wire(), object{}
+	for i, field := range e.opened.shown.fields {
+		state, ok := field.state(values[i])
+		if !ok {
+			s.t.Fatalf("%q takes no text of %d characters", field.Label, width(values[i]))
+		}
+		states[field.block] = object{field.action: state}
 	}
-	v["state"] = object{"values": object{field.block: object{field.action: object{"type": "plain_text_input", "value": text}}}}
+	v["state"] = object{"values": states}
 	h := s.interaction(u, e.chat, "view_submission", object{"view": v, "response_urls": []string{}})
 	h.id, h.submitted = f.ID, e.opened
 	return s.deliver(h)
