@@ -214,7 +214,11 @@ func (r Request) buttons(now time.Time) [][]card.Button {
 		}
 		offer(&later, "Tomorrow morning", strconv.FormatInt(nextMorning(now).Unix(), 10), nextMorning(now))
 	}
-	rows := [][]card.Button{verdicts, today, append(later, note), grants}
+	later = append(later, note)
+	if len(r.Content.EditableFields()) > 0 {
+		later = append(later, button(editHeading, Edit, "", card.Neutral))
+	}
+	rows := [][]card.Button{verdicts, today, later, grants}
 	return slices.DeleteFunc(rows, func(row []card.Button) bool { return len(row) == 0 })
 }
 

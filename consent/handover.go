@@ -111,7 +111,8 @@ func (r Row) review(tx *store.Tx, roster directory.Roster, loss Loss) error {
 	return r.readdress(tx, roster.Reachable(r.Audience))
 }
 
-// DropApprovalsVia takes back the notes, and approvals towards a quorum, that a person gave through a surface since a time.
+// DropApprovalsVia takes back the notes, and approvals towards a quorum,
+// that a person gave through a surface since a time.
 func DropApprovalsVia(tx *store.Tx, p directory.Person, via string, since time.Time) error {
 	doubtful := func(a Approval) bool { return a.ID == p.ID && a.Via == via && !a.At.Before(since) }
 	doubtfulNote := func(n Note) bool { return n.ID == p.ID && n.Via == via && !n.At.Before(since) }

@@ -113,8 +113,8 @@ func askForNote(r Request, a mediation.Action) (mediation.Result, error) {
 	case r.State == Pending:
 		prompt.Heading, prompt.Placeholder = "📝 Add a note", "What should the asker know?"
 		prompt.Label = "Your note. It decides and changes nothing."
-		prompt.Instruction = "Reply to this message with your note. It decides nothing and changes nothing that runs. " +
-			"It goes with your next Approve or Deny."
+		prompt.Instruction = "Reply to this message with your note. " +
+			"It decides nothing and changes nothing that runs. It goes with your next Approve or Deny."
 	case r.TakesReasonFrom(a.Person):
 		prompt.Heading, prompt.Placeholder = "📝 Add a reason", "Why not?"
 		prompt.Label = "Your reason for the denial"
@@ -139,7 +139,9 @@ func (s *Service) takeNote(tx *store.Tx, r Request, a mediation.Action) (mediati
 		result.Steers = true
 		return result, nil
 	case r.State != Pending:
-		return r.refuse("Your note came too late, and was not passed on. ", a), nil
+		result := r.refuse("Your note came too late, and was not passed on. ", a)
+		result.Unsent = mask.Text(a.Text)
+		return result, nil
 	case a.Arg != NoteArg:
 		d := Decision{Action: Deny, Via: a.Via, Reason: a.Text}
 		err := d.check(tx.Now())
@@ -168,7 +170,7 @@ func (r Request) takeReason(tx *store.Tx, a mediation.Action) (mediation.Result,
 }
 
 // drawNotes adds to a card what people have written on it, each text under its author's name.
-func (r Row) drawNotes(c *card.Card) {
+func (r Request) drawNotes(c *card.Card) {
 	var blocks []card.Block
 	add := func(before, name, after, text string) {
 		if text != "" {
@@ -185,8 +187,11 @@ func (r Row) drawNotes(c *card.Card) {
 	}
 	if r.State == Pending && len(blocks) > 0 {
 		// It comes first, since a status that is too long loses its end.
-		const warning = "A note changes nothing that runs. Approving allows exactly what this card shows."
-		c.Status = append(c.Status, card.Sentence(warning))
+		warning := "A note changes nothing that runs. Approving allows exactly what this card shows"
+		if len(r.Content.Edits) > 0 {
+			warning += ", with its edits"
+		}
+		c.Status = append(c.Status, card.Sentence(warning+"."))
 		relabel(c, mediation.ButtonData(Approve, r.ID, ""), ApproveUnchanged)
 	}
 	c.Status = append(c.Status, blocks...)

@@ -142,6 +142,8 @@ func (s *Service) Press(tx *store.Tx, a mediation.Action) (mediation.Result, err
 		return report(r, a, nil)
 	case NoteVerb:
 		return askForNote(r, a)
+	case Edit:
+		return s.pressEdit(tx, r, a)
 	}
 	d, known := pressed(a, r, tx.Now())
 	if !known {
@@ -201,6 +203,8 @@ func (s *Service) Reply(tx *store.Tx, a mediation.Action) (mediation.Result, err
 	switch {
 	case a.Verb == NoteVerb:
 		return s.takeNote(tx, r, a)
+	case a.Verb == Edit:
+		return s.takeEdit(tx, r, a)
 	case plain && r.TaskID != "" && r.State == Pending:
 		result := mediation.Say("Typed text decides nothing: the request is still open.")
 		result.Steers = true

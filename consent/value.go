@@ -86,8 +86,20 @@ func (f Field) Parse(text string) (json.RawMessage, error) {
 
 // Unchanged reports whether the text is the present value, but for what a form does to space and line ends.
 func (f Field) Unchanged(text string) bool {
-	plain := func(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) }
-	return plain(text) == plain(f.Value)
+	return text == f.Value || afterForm(text) == afterForm(f.Value)
+}
+
+// formChanges undo what apps and browsers do to the text of an input that nobody has touched.
+var formChanges = strings.NewReplacer(
+	"\r\n", "\n", "\r", "\n", "\u2028", "\n", "\u2029", "\n", "\u00a0", " ", "\x00", "", "\ufffd", "",
+)
+
+func afterForm(text string) string {
+	lines := strings.Split(strings.TrimSpace(formChanges.Replace(text)), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t")
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (f Field) parse(text string) (json.RawMessage, error) {

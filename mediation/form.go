@@ -42,6 +42,14 @@ type Filled struct {
 	Picked map[string]int
 }
 
+// OrNil returns nil if nothing came back, as from a Form with no Fields.
+func (f *Filled) OrNil() *Filled {
+	if len(f.Typed)+len(f.Picked) == 0 {
+		return nil
+	}
+	return f
+}
+
 // FormLimits say what a platform's dialog can hold.
 type FormLimits struct {
 	Fields, Choices int
@@ -76,7 +84,10 @@ func (p Prompt) form(data string, limits FormLimits) *Form {
 }
 
 // asPrompted gives the fields back their own IDs, and leaves out those that were withheld and are still empty.
-func (f Filled) asPrompted() Filled {
+func (f *Filled) asPrompted() *Filled {
+	if f == nil {
+		return nil
+	}
 	typed := map[string]string{}
 	for shownID, text := range f.Typed {
 		id, withheld := strings.CutPrefix(shownID, withheldPrefix)
@@ -84,11 +95,14 @@ func (f Filled) asPrompted() Filled {
 			typed[id] = text
 		}
 	}
-	return Filled{Typed: typed, Picked: f.Picked}
+	return &Filled{Typed: typed, Picked: f.Picked}
 }
 
 // shownID returns the ID under which the dialog shows a prompt's field.
-func (f Filled) shownID(id string) string {
+func (f *Filled) shownID(id string) string {
+	if f == nil {
+		return id
+	}
 	_, withheld := f.Typed[withheldPrefix+id]
 	if withheld {
 		return withheldPrefix + id

@@ -47,7 +47,8 @@ func resolveOption(tx *store.Tx, tap Action, personID string) (Action, error) {
 	}
 	p := r.Prompt
 	place, err := strconv.Atoi(tap.Arg)
-	if err != nil || p == nil || p.Person != personID || tap.Verb != optionVerb || place < 0 || place >= len(p.Options) {
+	theirs := p != nil && p.Person == personID
+	if err != nil || !theirs || tap.Verb != optionVerb || place < 0 || place >= len(p.Options) {
 		return tap, errNotFound
 	}
 	return Action{Subject: p.Subject, Verb: p.Verb, Arg: p.Options[place].Arg}, nil

@@ -91,7 +91,7 @@ type Press struct {
 	// Submitted marks a submission, and Text is what was typed, or Filled if the Form had Fields.
 	Submitted bool
 	Text      string
-	Filled    Filled
+	Filled    *Filled
 }
 
 // Message is something that a person wrote.

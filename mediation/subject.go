@@ -114,7 +114,7 @@ type Action struct {
 	Quotes  []Quote
 	LeftOut []string
 	// Filled came from a dialog that had Fields.
-	Filled Filled
+	Filled *Filled
 	// CardOutdated says that the card which was replied to does not show its subject's latest state.
 	CardOutdated bool
 	// answerAt is where an answer to a message goes.

@@ -20,8 +20,8 @@ const (
 	maxPlaceholder = 100
 	maxComponents  = 5
 	maxRadios      = 10
-	// maxDescription is also the limit of an option's label.
-	maxDescription = 100
+	// maxHint is also the limit of an option's label.
+	maxHint = 100
 	// maxAbout leaves room for the worst escaping in a text display's 4,000.
 	maxAbout = 300
 )
@@ -102,19 +102,19 @@ func labelled(f mediation.Field) field {
 		input.Type, input.MinValues = discordgo.SelectMenuComponent, new(0)
 	}
 	for i, text := range f.Choices {
-		label := adapterkit.Shorten(text, maxDescription)
+		label := adapterkit.Shorten(text, maxHint)
 		input.Options = append(input.Options, choice{Label: label, Value: strconv.Itoa(i), Default: i == f.Picked})
 	}
 	label := field{Type: labelComponent, Label: adapterkit.Shorten(f.Label, maxTitle), Component: input}
 	if !adapterkit.Blank(f.Hint) {
-		label.Description = adapterkit.Shorten(f.Hint, maxDescription)
+		label.Description = adapterkit.Shorten(f.Hint, maxHint)
 	}
 	return label
 }
 
 // filled returns what the inputs of a modal with Fields hold.
-func filled(fields []field) mediation.Filled {
-	out := mediation.Filled{Typed: map[string]string{}, Picked: map[string]int{}}
+func filled(fields []field) *mediation.Filled {
+	out := &mediation.Filled{Typed: map[string]string{}, Picked: map[string]int{}}
 	for _, f := range fields {
 		input := f.Component
 		if input == nil || input.CustomID == fieldID {
@@ -133,5 +133,5 @@ func filled(fields []field) mediation.Filled {
 			out.Picked[input.CustomID] = place
 		}
 	}
-	return out
+	return out.OrNil()
 }

@@ -77,7 +77,8 @@ func fieldInput(f mediation.Field) slack.BlockElement {
 		}
 	}
 	if len(options) > maxRadios {
-		return slack.NewOptionsSelectBlockElement(slack.OptTypeStatic, nil, textField, options...).WithInitialOption(picked)
+		menu := slack.NewOptionsSelectBlockElement(slack.OptTypeStatic, nil, textField, options...)
+		return menu.WithInitialOption(picked)
 	}
 	radios := slack.NewRadioButtonsBlockElement(textField, options...)
 	radios.InitialOption = picked
@@ -95,8 +96,8 @@ type viewState map[string]map[string]struct {
 
 func (v viewState) text() string { return v[textField][textField].Value }
 
-func (v viewState) filled() mediation.Filled {
-	filled := mediation.Filled{Typed: map[string]string{}, Picked: map[string]int{}}
+func (v viewState) filled() *mediation.Filled {
+	filled := &mediation.Filled{Typed: map[string]string{}, Picked: map[string]int{}}
 	for id, inputs := range v {
 		input := inputs[textField]
 		place, err := strconv.Atoi(input.Option.Value)
@@ -107,7 +108,7 @@ func (v viewState) filled() mediation.Filled {
 			filled.Typed[id] = input.Value
 		}
 	}
-	return filled
+	return filled.OrNil()
 }
 
 // refusal keeps the dialog open, and what was typed in it. Slack shows an error only under one of its inputs.

@@ -22,7 +22,8 @@ func Notes(r client.Request) (notes []client.Note) {
 func FormatNotes(r client.Request) string {
 	var parts []string
 	for _, n := range Notes(r) {
-		parts = append(parts, fmt.Sprintf("Note from your user %s, on your request %q:\n%s", n.By.Name, r.Title, n.Text))
+		const format = "Note from your user %s, on your request %q:\n%s"
+		parts = append(parts, fmt.Sprintf(format, n.By.Name, r.Title, n.Text))
 	}
 	if len(parts) > 0 && r.State == client.Approved {
 		parts = append(parts, "That request was approved. A note changes nothing in the call that was approved.")

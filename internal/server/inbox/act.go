@@ -33,6 +33,8 @@ type answer struct {
 	Prompt string `json:"prompt,omitempty"`
 	// Saved says that the text in the box was stored, even if the button beside it was refused.
 	Saved bool `json:"saved,omitempty"`
+	// Next is a page to go to.
+	Next string `json:"next,omitempty"`
 }
 
 // promptView asks for text, which comes back with Button as its verb and subject.
@@ -120,7 +122,10 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, button string, type
 			}
 			result.Prompt = &mediation.Prompt{Verb: action.Verb, Arg: action.Arg}
 		}
-		if result.Prompt != nil {
+		if result.Prompt != nil && result.Prompt.Verb == consent.Edit {
+			next = editPath(action.Subject) + "#edit"
+			said.Next = next
+		} else if result.Prompt != nil {
 			prompt = v.prompt(action, *result.Prompt)
 			asking, err = v.framed(v.promptPage(action, prompt))
 		}
@@ -144,7 +149,9 @@ func (in *inbox) act(w http.ResponseWriter, r *http.Request, button string, type
 		}
 		return render(w, http.StatusOK, asking)
 	default:
-		in.keepAnswer(w, r, said)
+		if said.Text != "" {
+			in.keepAnswer(w, r, said)
+		}
 		return redirect(w, r, next)
 	}
 	return nil

@@ -20,6 +20,7 @@ func TestInChromium(t *testing.T) {
 		"a resting mouse keeps its button":                           restingMouse,
 		"a tap on a button that has just moved is ignored":           tapOnMovedButton,
 		"a half-typed note outlives updates":                         halfTypedNote,
+		"a note goes with Approve, and an edit leads to its card":    notedAndEdited,
 		"a task is steered live, and keeps a draft":                  steeredLive,
 		"questions advance in place":                                 answeredInPlace,
 		"a run is followed, stopped, recovered and asked for again":  runFollowedLive,

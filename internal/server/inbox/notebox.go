@@ -12,7 +12,7 @@ import (
 )
 
 // takesNote lists the buttons that save the text in the box before they act. Any other leaves it in the box.
-var takesNote = []mediation.Verb{consent.Approve, consent.Deny, consent.Defer, consent.AllowVerb}
+var takesNote = []mediation.Verb{consent.Approve, consent.Deny, consent.Defer, consent.AllowVerb, consent.Edit}
 
 // pressBesideNote takes any button of a card on which the box for a note is open.
 func (in *inbox) pressBesideNote(w http.ResponseWriter, r *http.Request, box mediation.Action, typed *draft) error {
@@ -41,8 +41,8 @@ func (in *inbox) pressBesideNote(w http.ResponseWriter, r *http.Request, box med
 		}
 		typed.saved = true
 		result, err := in.Hub.Press(tx, a)
-		if result.Refused || a.Verb == consent.Defer {
-			result.Say = slices.Concat(result.Say, []card.Span{card.Words(" ")}, noted.Say)
+		if result.Refused || a.Verb == consent.Defer || a.Verb == consent.Edit {
+			result.Say = slices.Concat(noted.Say, []card.Span{card.Words(" ")}, result.Say)
 		}
 		return result, err
 	}

@@ -46,6 +46,7 @@ type page struct {
 	History       *cardsView
 	Notifications *cardsView
 	Request       *requestView
+	Edit          *editView
 	Tasks         *tasksView
 	Task          *taskView
 	Library       *libraryView

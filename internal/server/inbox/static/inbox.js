@@ -277,6 +277,7 @@ async function submit(event) {
     } else if (prompt && (answer.saved || !answer.refused) && (textOf(prompt).form === form || !textOf(prompt).value)) {
       closePrompt(prompt);
     }
+    if (answer.next) location.assign(answer.next);
   } catch {
     say("The gateway did not answer, so that may not have gone through. The card will say once it is back.", true);
   }
