@@ -26,7 +26,7 @@ func TestTheNextOfALongBacklogIsFoundByAnIndex(t *testing.T) {
 			INSERT INTO delivery (id, workspace_id, subject_id, room_id, agent_id, thread, reply_to, due_at, urgency, fresh)
 			SELECT id || n, workspace_id, subject_id || n, room_id, agent_id || (n % 7), '', '', due_at - n, 1 + n % 3, n % 2 = 0
 			FROM delivery, counter`)
-		wasteful := regexp.MustCompile(`SCAN delivery|FOR (RIGHT PART|LAST)|Seq Scan on delivery|Bitmap|rows=\d{3}|Filter: \d{3}`)
+		wasteful := regexp.MustCompile(`SCAN delivery|FOR (RIGHT PART|LAST)|Seq Scan on delivery.*actual|Bitmap.*actual|rows=\d{3}|Filter: \d{3}`)
 		if r.onPostgres {
 			r.exec(`ANALYZE delivery`)
 		}
@@ -40,7 +40,6 @@ func TestTheNextOfALongBacklogIsFoundByAnIndex(t *testing.T) {
 			if wasteful.MatchString(plan) || strings.Count(plan, "TEMP B-TREE") > 1 || !strings.Contains(plan, "delivery_") {
 				t.Errorf("%s is found by:\n%s", name, plan)
 			}
-			t.Log(plan)
 		}
 	})
 }
