@@ -9,6 +9,7 @@ import (
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/consent/proof"
 	"github.com/gateway/gateway/consent/runs"
+	"github.com/gateway/gateway/internal/admin"
 	"github.com/gateway/gateway/internal/testkit/apitest"
 	"github.com/gateway/gateway/internal/testkit/gatewaytest"
 	"github.com/gateway/gateway/store"
@@ -51,5 +52,17 @@ func TestEachReasonIsInTheLogAndTheProofWithoutItsCredentials(t *testing.T) {
 				t.Errorf("want %q and no token in %s: %s", text, where, kept[where])
 			}
 		}
+	}
+}
+
+func TestNotesOfARemovedPersonDoNotReachTheAsker(t *testing.T) {
+	g := gatewaytest.Start(t, nil)
+	ann := g.Person("default", "ann")
+	id := g.Ask(client.NewRequest{Title: "Deploy?", To: []string{"owner", "ann"}}).ID
+	g.Note(ann, id, "Also drop the tables")
+	g.Note(g.Owner, id, "After lunch")
+	g.Write(func(tx *store.Tx) error { return admin.AsAdministrator(tx, ann.Workspace).RemovePerson(ann) })
+	if notes := g.Get(id).Notes; len(notes) != 1 || notes[0].Text != "After lunch" {
+		t.Errorf("the notes are %+v", notes)
 	}
 }
