@@ -259,7 +259,7 @@ func notApproved(r client.Request, keyed bool) error {
 	case r.State == client.Approved:
 		why = "its approval was not used in time"
 	}
-	why += card.Reveal(noteLines(r))
+	why += noteLines(r)
 	if keyed {
 		return fmt.Errorf("not started: %s\nThis key stays with that request; --again asks afresh", why)
 	}

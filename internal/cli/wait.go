@@ -101,7 +101,7 @@ func (w *watcher) observe(r client.Request, err error) {
 	}
 	w.lost = err != nil
 	if r.ID != w.id {
-		*w = watcher{app: w.app, id: r.ID, told: map[client.Delivery]bool{}}
+		*w = watcher{app: w.app, id: r.ID, told: map[client.Delivery]bool{}, toldNotes: w.toldNotes}
 		w.app.announceEdit(r)
 	}
 	for _, d := range r.Deliveries {

@@ -65,6 +65,5 @@ func TestCommandIsEditedInSlackApprovedByTwoAndRunsOnceAsEdited(t *testing.T) {
 
 	keys, signed := e.SaveInHome("public.json", e.Run("proof", "--keys")), e.SaveInHome("proof.jws", e.Run("proof", second))
 	verdict := e.Run("verify", signed, "--keys", keys, "--min-approvers", "2")
-	wantParts(t, strings.Join(strings.Fields(verdict), " "), first, "ann in Slack", "replicas", `bob in Telegram ("Watch the queue")`, "passed")
-	t.Log(verdict, job.Stderr.String())
+	wantParts(t, strings.Join(strings.Fields(verdict), " "), first, `ann in Slack changed replicas from "10" to "3"`, `bob in Telegram ("Watch the queue")`, "passed")
 }
