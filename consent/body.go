@@ -2,13 +2,10 @@ package consent
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/mediation/card"
@@ -18,56 +15,84 @@ import (
 // because a card that is too long loses its end.
 func (r Request) body() (blocks []card.Block, links []card.Link) {
 	c := r.Content
-	fact := func(label, text string) {
-		if text != "" {
-			blocks = append(blocks, card.Fact(label, text))
-		}
-	}
-	blocks = append(blocks, card.Title(c.Title))
-	blocks = append(blocks, c.editBlocks()...)
+	blocks, namesTool := c.subject()
+	blocks = slices.Insert(blocks, 1, c.editBlocks()...)
+	blocks = append(blocks, card.Row(c.fieldBlocks()...)...)
 	if c.Command != nil && c.Command.StdinPiped {
 		const warning = "⚠️ Its stdin is piped. Approval covers neither that input nor the environment."
 		blocks = append(blocks, card.Sentence(warning))
 	}
-	fact("Agent", r.AgentName)
-	fact("Task", r.TaskTitle)
-	fact("Requested by", c.RequestedBy)
-	from, command := cmp.Or(c.Origin, &Origin{}), cmp.Or(c.Command, &Command{})
-	if c.Command == nil {
-		fact("Host", from.Host)
-		fact("Folder", from.Dir)
-	} else {
-		// The digest does not cover the origin, so it must not pass for where the command runs.
-		fact("Host", command.Host)
-		fact("Folder", command.Dir)
-		if *from != (Origin{Host: command.Host, Dir: command.Dir}) {
-			fact("Asked from", strings.TrimSpace(from.Host+" "+from.Dir))
-		}
-		fact("Program", command.Path)
-		blocks = append(blocks, card.Code("Command", shellWords(command.Argv)))
-	}
-	blocks = append(blocks, c.fieldBlocks()...)
-	if c.Tool != nil {
-		fact("Tool", c.Tool.Name)
-		blocks = append(blocks, toolInput(c.Tool.Name, c.Tool.Input)...)
-	}
-	if c.Detail != "" {
-		blocks = append(blocks, card.Prose("", c.Detail))
-	}
+	blocks = append(blocks, c.detail()...)
+	blocks = append(blocks, r.whereAndWho(namesTool)...)
 	for _, address := range c.Links {
-		fact("Link", address)
+		blocks = append(blocks, card.Fact("Link", address))
 		// A link that held a credential no longer leads anywhere, and gets no button.
 		if link, err := card.NewLink(address); err == nil {
 			links = append(links, link)
 		}
 	}
 	for _, file := range c.Attachments {
-		fact("File", fmt.Sprintf("%s (%s)", file.Name, card.Bytes(file.Size)))
+		blocks = append(blocks, card.Fact("File", fmt.Sprintf("%s (%s)", file.Name, card.Bytes(file.Size))))
 	}
+	var labels []card.Block
 	for _, name := range slices.Sorted(maps.Keys(c.Labels)) {
-		fact("Label", name+"="+c.Labels[name])
+		labels = append(labels, card.Fact("Label", name+"="+c.Labels[name]))
 	}
-	return blocks, links
+	return append(blocks, card.Row(labels...)...), links
+}
+
+func (c Content) detail() []card.Block {
+	switch {
+	case c.Detail == "":
+		return nil
+	case c.Command == nil && c.Tool == nil:
+		return []card.Block{card.Prose("", c.Detail)}
+	case c.Tool != nil && c.Tool.hasText(c.Detail):
+		return nil
+	}
+	// Without a label it could pass for the command.
+	return []card.Block{card.Prose("Detail", c.Detail)}
+}
+
+// hasText reports whether the input says the text too, as an ACP agent's does for its description or plan.
+func (t Tool) hasText(text string) bool {
+	input := coding.MembersOf(t.Input)
+	return text == input.Text("description") || text == input.Text("plan")
+}
+
+// whereAndWho returns a line that says where the request comes from or would run, and one that says who asks.
+func (r Request) whereAndWho(titleNamesTool bool) []card.Block {
+	c := r.Content
+	place, program, askedFrom, tool := *cmp.Or(c.Origin, &Origin{}), "", "", ""
+	if c.Command != nil {
+		// The digest does not cover the origin, so it must not pass for where the command runs.
+		runsAt := Origin{Host: c.Command.Host, Dir: c.Command.Dir}
+		if place != runsAt {
+			askedFrom = strings.TrimSpace(place.Host + " " + place.Dir)
+		}
+		place = runsAt
+		if c.Command.Path != c.Command.Argv[0] {
+			program = c.Command.Path
+		}
+	}
+	if c.Tool != nil && !titleNamesTool {
+		tool = c.Tool.Name
+	}
+	branch, task := coding.ShortenTitle(r.TaskTitle, place.Host, place.Dir)
+	where := card.Row(
+		card.Fact("Folder", place.Dir),
+		card.Fact("Branch", branch),
+		card.Fact("Host", place.Host),
+		card.Fact("Program", program),
+	)
+	who := card.Row(
+		card.Fact("Agent", r.AgentName),
+		card.Fact("Tool", tool),
+		card.Fact("Task", task),
+		card.Fact("Requested by", c.RequestedBy),
+		card.Fact("Asked from", askedFrom),
+	)
+	return append(where, who...)
 }
 
 // shellWords quotes so that a reader can tell where each argument ends.
@@ -81,87 +106,4 @@ func shellWords(argv []string) string {
 		}
 	}
 	return strings.Join(words, " ")
-}
-
-// toolInput shows the members that coding agents' tools have in common as a
-// person would want to read them, and every other member as JSON.
-func toolInput(tool string, input json.RawMessage) (blocks []card.Block) {
-	if input == nil {
-		return nil
-	}
-	rest := coding.MembersOf(input) // what is not shown yet
-	if len(rest) == 0 {
-		return []card.Block{card.Code("Input", indented(input))}
-	}
-	show := func(name, label string, block func(label, text string) card.Block) {
-		if text, ok := rest.Lookup(name); ok {
-			blocks = append(blocks, block(label, text))
-			delete(rest, name)
-		}
-	}
-	show("file_path", "File", card.Fact)
-	if coding.FindTool(tool).Kind == coding.Patch {
-		show("command", "Change", patch)
-	}
-	show("command", "Command", card.Code)
-	show("plan", "Plan", card.Prose)
-	show("content", "Content", card.Code)
-	blocks = append(blocks, takeChange(rest)...)
-	blocks = append(blocks, takeEdits(rest)...)
-	show("description", "The agent says", card.Prose)
-	if len(rest) == 0 {
-		return blocks
-	}
-	label := "Input"
-	if len(blocks) > 0 {
-		label = "Other input"
-		input, _ = json.Marshal(rest) // it was read from JSON
-	}
-	return append(blocks, card.Code(label, indented(input)))
-}
-
-// patch shows text whose lines already start with + and -.
-func patch(label, text string) card.Block {
-	return card.Block{Kind: card.KindDiff, Label: label, Text: card.Reveal(text)}
-}
-
-// takeChange removes a replacement from a tool's input, and shows it as a diff.
-func takeChange(m coding.Members) []card.Block {
-	before, hasBefore := m.Lookup("old_string")
-	after, hasAfter := m.Lookup("new_string")
-	if !hasBefore || !hasAfter {
-		return nil
-	}
-	delete(m, "old_string")
-	delete(m, "new_string")
-	blocks := []card.Block{card.Diff("Change", before, after)}
-	if strings.Contains(before, "⟦masked") && strings.Contains(after, "⟦masked") {
-		blocks = append(blocks, card.Sentence("Masked values that look alike may differ."))
-	}
-	return blocks
-}
-
-// takeEdits shows a list of changes as diffs, but only if they hold nothing else.
-func takeEdits(m coding.Members) (blocks []card.Block) {
-	var edits []coding.Members
-	if json.Unmarshal(m["edits"], &edits) != nil || len(edits) == 0 {
-		return nil
-	}
-	for _, edit := range edits {
-		change := takeChange(edit)
-		if change == nil || len(edit) > 0 {
-			return nil
-		}
-		blocks = append(blocks, change...)
-	}
-	delete(m, "edits")
-	return blocks
-}
-
-func indented(raw json.RawMessage) string {
-	value := jsontext.Value(raw).Clone()
-	if value.Format(jsontext.WithIndent("  ")) != nil {
-		return string(raw)
-	}
-	return string(value)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
@@ -19,6 +20,10 @@ const anHour = "hour"
 // Card returns a request as a person in the given zone sees it now.
 func (s *Service) Card(tx *store.Tx, r Request, zone *time.Location) (card.Card, error) {
 	c := r.plainCard(zone, tx.Now())
+	err := r.drawDeferral(tx, &c)
+	if err != nil {
+		return c, err
+	}
 	terms, err := r.termLines(tx)
 	c.Status = append(c.Status, terms...)
 	if err == nil && s.opts.Runs != nil {
@@ -37,15 +42,35 @@ func (s *Service) Card(tx *store.Tx, r Request, zone *time.Location) (card.Card,
 func (r Request) plainCard(zone *time.Location, now time.Time) card.Card {
 	c := card.Card{Heading: r.heading(), Status: r.status(zone), Ref: r.ID, Buttons: r.buttons(now.In(zone))}
 	c.Body, c.Links = r.body()
+	c.TitleAsks = r.State == Pending
 	return c
+}
+
+const deferredHeading = "⏰ Deferred"
+
+// drawDeferral calls a request deferred only if it waits for nobody else.
+func (r Request) drawDeferral(tx *store.Tx, c *card.Card) error {
+	if r.State != Pending || r.DeferredUntil.IsZero() {
+		return nil
+	}
+	people, err := r.Audience.People(tx, r.Workspace)
+	mayDecide := func(p directory.Person) bool { return p.ID != r.By.ID && !r.Terms.approvedBy(p.ID) }
+	if r.Audience.OpenToRoom() || slices.ContainsFunc(people, mayDecide) {
+		c.Status = append(c.Status, beside(card.Sentence("Others can still decide.")))
+	} else {
+		c.Heading, c.TitleAsks = deferredHeading, false
+	}
+	return err
+}
+
+func beside(b card.Block) card.Block {
+	b.Beside = true
+	return b
 }
 
 func (r Row) heading() string {
 	switch r.State {
 	case Pending:
-		if !r.DeferredUntil.IsZero() {
-			return "⏰ Deferred"
-		}
 		return "🔔 Approval needed"
 	case Approved:
 		switch r.Claim {
@@ -70,22 +95,19 @@ func (r Row) heading() string {
 	}
 }
 
-func (r Request) status(zone *time.Location) []card.Block {
-	blocks := []card.Block{card.Line(r.standing(zone)...)}
-	if r.State == Pending {
-		if !r.DeferredUntil.IsZero() {
-			blocks = append(blocks, card.Sentence("Expires "+card.When(r.ExpiresAt, zone)+"."))
-		}
-		if r.asker == askerGone {
-			const warning = "⚠️ The asker has stopped waiting, and may never see your decision."
-			blocks = append(blocks, card.Sentence(warning))
-		}
-		if r.grantable() {
-			blocks = append(blocks, card.Line(r.describeGrant("Allow approves this and, for a while, ")...))
-		}
+func (r Request) status(zone *time.Location) (blocks []card.Block) {
+	if r.State == Pending && r.asker == askerGone {
+		blocks = append(blocks, card.Sentence("⚠️ The asker has stopped waiting, and may never see your decision."))
 	}
-	if claimStatus := r.claimStatus(zone); claimStatus != "" {
-		blocks = append(blocks, card.Sentence(claimStatus))
+	if r.State == Pending && r.grantable() {
+		blocks = append(blocks, card.Line(r.offerGrant()...))
+	}
+	blocks = append(blocks, card.Line(r.standing(zone)...))
+	if r.State == Pending && !r.DeferredUntil.IsZero() {
+		blocks = append(blocks, beside(card.Line(card.Dated("Expires ", r.ExpiresAt, zone, ".")...)))
+	}
+	if claimStatus := r.claimStatus(zone); claimStatus != nil {
+		blocks = append(blocks, card.Line(claimStatus...))
 	}
 	// The reasons of a quorum are drawn with their authors.
 	if r.Reason != "" && (r.State != Approved || r.Terms.Quorum == 0) {
@@ -94,35 +116,37 @@ func (r Request) status(zone *time.Location) []card.Block {
 	return blocks
 }
 
+func words(text string) []card.Span { return []card.Span{card.Words(text)} }
+
 // claimStatus says what has become of an approval that has no run.
-func (r Row) claimStatus(zone *time.Location) string {
+func (r Row) claimStatus(zone *time.Location) []card.Span {
 	switch {
 	case r.State != Approved:
-		return ""
+		return nil
 	case r.SuccessorID != "":
-		return "Asked again on a new card."
+		return words("Asked again on a new card.")
 	case r.Claim == ClaimExpected:
-		return "Not started yet. The approval holds until " + card.When(r.ClaimBy(), zone) + "."
+		return card.Dated("Not started yet. The approval holds until ", r.ClaimBy(), zone, ".")
 	case r.Claim == ClaimLapsed:
-		return "It was not started in time, so the approval no longer holds."
+		return words("It was not started in time, so the approval no longer holds.")
 	case r.Claim == ClaimVoid && r.Terms.AgentRemoved:
-		return "The approval no longer holds: its agent was removed."
+		return words("The approval no longer holds: its agent was removed.")
 	case r.Claim == ClaimVoid:
-		return "The approval no longer holds: its asker withdrew it, or its task was stopped."
+		return words("The approval no longer holds: its asker withdrew it, or its task was stopped.")
 	}
-	return ""
+	return nil
 }
 
 // standing says in one sentence where the request stands.
 func (r Request) standing(zone *time.Location) []card.Span {
-	verb, when := "Approved", ", "+card.When(r.ClosedAt, zone)+"."
+	verb, when := "Approved", card.Dated(", ", r.ClosedAt, zone, ".")
 	switch {
 	case r.By == Decider{}:
-		return []card.Span{card.Words(r.standingUndecided(zone))}
+		return r.standingUndecided(zone)
 	case r.State == Pending:
-		verb, when = "Deferred", " until "+card.When(r.DeferredUntil, zone)+"."
+		verb, when = "Deferred", card.Dated(" until ", r.DeferredUntil, zone, ".")
 	case r.State == Edited && r.Reason == "":
-		verb, when = "Edited", when+" A new card takes this one's place."
+		verb, when = "Edited", append(when, card.Words(" A new card takes this one's place."))
 	case r.State == Edited:
 		verb = "Edited"
 	case r.State == Answered:
@@ -134,36 +158,36 @@ func (r Request) standing(zone *time.Location) []card.Span {
 	case r.State == Cancelled:
 		verb = "Withdrawn: its task was stopped"
 	case r.By.Type == "" && r.Terms.Quorum > 0:
-		return card.Quote("Approved by ", r.Terms.approvers(), "; the last "+Where(r.By.Via)+when)
+		return append(card.Quote("Approved by ", r.Terms.approvers(), "; the last "+Where(r.By.Via)), when...)
 	}
 	if r.By.Type != "" {
-		return card.Quote(verb+" by ", r.By.title(), when)
+		return append([]card.Span{card.Words(verb + " by "), card.Literal(r.By.title())}, when...)
 	}
-	return card.Quote(verb+" by ", r.By.Name, " "+Where(r.By.Via)+when)
+	return append(card.Quote(verb+" by ", r.By.Name, " "+Where(r.By.Via)), when...)
 }
 
 // standingUndecided is standing for a request on which nobody has acted.
-func (r Row) standingUndecided(zone *time.Location) string {
-	closed := card.When(r.ClosedAt, zone)
+func (r Row) standingUndecided(zone *time.Location) []card.Span {
+	closed := func(before, after string) []card.Span { return card.Dated(before, r.ClosedAt, zone, after) }
 	switch {
 	case r.State == Pending:
-		return "Expires " + card.When(r.ExpiresAt, zone) + "."
+		return card.Dated("Expires ", r.ExpiresAt, zone, ".")
 	case r.State == Stale && r.SuccessorID != "":
-		return "Stale since " + closed + ", and asked again on a new card."
+		return closed("Stale since ", ", and asked again on a new card.")
 	case r.State == Stale:
-		return "Stale since " + closed + ": things have changed, so nothing was done."
+		return closed("Stale since ", ": things have changed, so nothing was done.")
 	case r.State == Expired && r.SuccessorID != "":
-		return "Expired " + closed + ", and asked again on a new card."
+		return closed("Expired ", ", and asked again on a new card.")
 	case r.State == Expired:
-		return "Expired " + closed + " with no decision."
+		return closed("Expired ", " with no decision.")
 	case r.Attended && r.asker == askerGone:
-		return "Withdrawn " + closed + ": its asker stopped waiting."
+		return closed("Withdrawn ", ": its asker stopped waiting.")
 	case r.replacedBy != "":
-		return "Withdrawn " + closed + ": a newer request replaces it."
+		return closed("Withdrawn ", ": a newer request replaces it.")
 	case r.Reason != "":
-		return "Withdrawn " + closed + "."
+		return closed("Withdrawn ", ".")
 	}
-	return "Withdrawn by the asker, " + closed + "."
+	return closed("Withdrawn by the asker, ", ".")
 }
 
 // Where turns the name of a surface, as in Decider.Via, into words such as "in the inbox".

@@ -46,20 +46,22 @@ func TestDeferOffersTimesInThePersonsZone(t *testing.T) {
 
 func TestToolInputIsShownWhole(t *testing.T) {
 	for input, want := range map[string]string{
-		`{"command":"ls -l","timeout":5}`:                        "Command:\nls -l\n\nOther input:\n{\n  \"timeout\": 5\n}",
-		`{"file_path":"a.go","old_string":"x","new_string":"y"}`: "File: a.go\n\nChange:\n-x\n+y",
-		`{"edits":[{"old_string":"x","new_string":"y"}]}`:        "Change:\n-x\n+y",
-		`{"edits":[{"old_string":"x","new_string":"y","all":true}]}`: "Input:\n{\n  \"edits\": [\n    {\n      \"old_string\": \"x\",\n" +
-			"      \"new_string\": \"y\",\n      \"all\": true\n    }\n  ]\n}",
-		`{"plan":"1. Test\n2. Ship"}`:           "Plan:\n1. Test\n2. Ship",
-		`{"description":"List","command":"ls"}`: "Command:\nls\n\nThe agent says:\nList",
-		`{"command":"ls","Command":"a && b"}`:   "Command:\nls\n\nOther input:\n{\n  \"Command\": \"a && b\"\n}",
-		`{"command":["rm","x"]}`:                "Input:\n{\n  \"command\": [\n    \"rm\",\n    \"x\"\n  ]\n}",
-		`{"command":null}`:                      "Input:\n{\n  \"command\": null\n}",
-		`{"old_string":"x"}`:                    "Input:\n{\n  \"old_string\": \"x\"\n}",
-		`"a \u003c b\u202e"`:                    "Input:\n\"a < b⟦U+202E⟧\"",
+		`{"command":"ls -l","timeout":5}`:                                      "Command:\nls -l\n\ntimeout: 5",
+		`{"file_path":"a.go","old_string":"x","new_string":"y"}`:               "File: a.go\n\nChange:\n-x\n+y",
+		`{"edits":[{"old_string":"x","new_string":"y"}]}`:                      "Change:\n-x\n+y",
+		`{"edits":[{"old_string":"x","new_string":"y","all":true}]}`:           "edits[0].old_string: x\nedits[0].new_string: y\nedits[0].all: true",
+		`{"plan":"**pro**"}`:                                                   "plan: **pro**",
+		`{"command":"ls","Command":"a && b"}`:                                  "Command:\nls\n\nCommand: a && b",
+		`{"command":["rm","x"]}`:                                               `command: ["rm", "x"]`,
+		`{"command":null}`:                                                     "command: null",
+		`{"old_string":"x"}`:                                                   "old_string: x",
+		`{"to":"a@example.com","body":"Hi,\n\nBye"}`:                           "to: a@example.com\n\nbody:\nHi,\n\nBye",
+		`{"z":499,"y":"499","x":"true","w":"","v":" a","u":"a\n","t":"\"a\""}`: "z: 499\ny: \"499\"\nx: \"true\"\nw: \"\"\nv: \" a\"\nu: \"a\\n\"\nt: \"\\\"a\\\"\"",
+		`{"a":{"b":1.50,"c":{},"d":[]},"a.b":2,"":3}`:                          "a.b: 1.50\na.c: {}\na.d: []\n\"a.b\": 2\n\"\": 3",
+		`{"id":12345678901234567890,"a\nHost":"x\u202e"}`:                      "id: 12345678901234567890\n\"a\\nHost\": x⟦U+202E⟧",
+		`"a \u003c b\u202e"`:                                                   "Input:\n\"a < b⟦U+202E⟧\"",
 	} {
-		if got := card.PlainText(toolInput("tool", json.RawMessage(input))); got != want {
+		if got := card.PlainText(readInput(Tool{Name: "tool", Input: json.RawMessage(input)}).blocks()); got != want {
 			t.Errorf("%s is shown as\n%s\nwant\n%s", input, got, want)
 		}
 	}
@@ -75,7 +77,7 @@ func TestShownCommandMeansTheSameToAShell(t *testing.T) {
 }
 
 func TestPatchIsShownAsADiff(t *testing.T) {
-	blocks := toolInput("apply_patch", json.RawMessage(`{"command":"*** Update File: a\n-old\n+ne\u200bw"}`))
+	blocks := readInput(Tool{Name: "apply_patch", Input: json.RawMessage(`{"command":"*** Update File: a\n-old\n+ne\u200bw"}`)}).blocks()
 	if len(blocks) != 1 || blocks[0].Kind != card.KindDiff || blocks[0].Text != "*** Update File: a\n-old\n+ne⟦U+200B⟧w" {
 		t.Errorf("the patch is shown as %+v", blocks)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/gateway/gateway/consent/policy"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/mediation"
@@ -124,6 +125,12 @@ func (r Request) mayGrant(who directory.Person, term policy.Term) error {
 // describeGrant ends a sentence with what a grant on the request covers.
 func (r Request) describeGrant(start string) []card.Span {
 	return append(policy.Describe(start, r.needs()), card.Words("."))
+}
+
+// offerGrant says what the Allow buttons do.
+func (r Request) offerGrant() []card.Span {
+	command := coding.MembersOf(r.Content.Tool.Input).Text("command")
+	return policy.DescribeOffer("Allow approves this and, for a while, ", r.needs(), command)
 }
 
 func (r Request) grantButtons() (row []card.Button) {

@@ -60,7 +60,7 @@ func NameApproval(c *card.Card, r Request, label, heading string) {
 		return
 	}
 	c.Buttons[0][0].Label = label
-	if r.DeferredUntil.IsZero() {
+	if c.Heading != deferredHeading {
 		c.Heading = heading
 	}
 }

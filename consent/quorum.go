@@ -132,12 +132,12 @@ func (r Row) termLines(tx *store.Tx) (lines []card.Block, err error) {
 		return nil, nil
 	}
 	if t.Rule != "" {
-		lines = append(lines, card.Fact("Rule", t.Rule))
+		lines = append(lines, beside(card.Fact("Rule", t.Rule)))
 	}
 	if t.Escalated {
-		lines = append(lines, card.Sentence("⏫ Escalated: it has waited too long."))
+		lines = append(lines, beside(card.Sentence("⏫ Escalated: it has waited too long.")))
 	} else if t.Reminded {
-		lines = append(lines, card.Sentence("🔔 Reminder: it is still waiting."))
+		lines = append(lines, beside(card.Sentence("🔔 Reminder: it is still waiting.")))
 	}
 	if t.Quorum > 0 {
 		lines = append(lines, card.Line(t.tally()...))
@@ -157,5 +157,7 @@ func (r Row) termLines(tx *store.Tx) (lines []card.Block, err error) {
 	} else if len(may) == 0 {
 		may = []string{"nobody, for now"}
 	}
-	return append(lines, card.Line(card.Quote("May still approve: ", listNames(may), ".")...)), err
+	who := card.Line(card.Quote("May still approve: ", listNames(may), ".")...)
+	who.Beside = t.Quorum > 0
+	return append(lines, who), err
 }

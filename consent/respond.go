@@ -231,8 +231,8 @@ func report(r Request, a mediation.Action, err error) (mediation.Result, error) 
 	if r.State == Pending && r.Terms.Quorum > 0 {
 		standing = append(append(r.Terms.tally(), card.Words(" ")), standing...)
 	}
-	if status := r.claimStatus(a.Person.Location()); status != "" && r.Claim != ClaimExpected {
-		standing = append(standing, card.Words(" "+status))
+	if status := r.claimStatus(a.Person.Location()); status != nil && r.Claim != ClaimExpected {
+		standing = slices.Concat(standing, words(" "), status)
 	}
 	if fault.Is(err, fault.AlreadyDecided) {
 		return TooLate(r, a), nil

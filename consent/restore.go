@@ -46,14 +46,17 @@ func (r Request) warnOfRestore(tx *store.Tx, zone *time.Location, c *card.Card) 
 	if !found {
 		return err
 	}
-	warning := "⚠️ The gateway was restored from a backup of " + card.When(backupAt, zone) + ". "
+	warning := func(consequence string) card.Block {
+		return card.Line(card.Dated("⚠️ The gateway was restored from a backup of ", backupAt, zone, consequence)...)
+	}
 	switch {
 	case r.Claim != ClaimVoid:
-		warning += "This may have been decided and carried out since then: check first."
-		c.Status = append(c.Status, card.Sentence(warning))
+		c.Status = append(c.Status, warning(". This may have been decided and carried out since then: check first."))
 	case !r.ClosedAt.After(backupAt):
-		warning += "The approval no longer holds, but may have been used since then."
-		c.Status = []card.Block{card.Line(r.standing(zone)...), card.Sentence(warning)}
+		c.Status = []card.Block{
+			card.Line(r.standing(zone)...),
+			warning(". The approval no longer holds, but may have been used since then."),
+		}
 	}
 	return nil
 }

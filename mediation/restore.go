@@ -25,14 +25,14 @@ func restoreRoom(tx *store.Tx, roomID string, backupAt time.Time) error {
 	if err != nil {
 		return err
 	}
-	news := "⚠️ The gateway was restored from a backup of " + card.When(backupAt, room.Person.Location()) + ". " +
-		"Requests and tasks from after that are gone, and messages may not have arrived. " +
-		"Grants and inbox sign-ins have ended. A token, person or agent that was removed since then is back."
+	news := card.Dated("⚠️ The gateway was restored from a backup of ", backupAt, room.Person.Location(),
+		". Requests and tasks from after that are gone, and messages may not have arrived. "+
+			"Grants and inbox sign-ins have ended. A token, person or agent that was removed since then is back.")
 	return errors.Join(
 		tx.Exec(insertCursor, room.ID, room.Thread, room.Workspace, tx.Now()),
 		tx.Exec(skipHistoryIn, room.ID, tx.Now()),
 		tx.Exec(doubtSendsIn, room.ID),
 		Refresh(tx, room.ID),
-		say(tx, room, Message{}, card.Words(news)),
+		say(tx, room, Message{}, news...),
 	)
 }

@@ -51,10 +51,16 @@ func body(tx *store.Tx, r consent.Request, t target) ([]card.Block, error) {
 		return nil, err
 	}
 	asker := cmp.Or(r.Content.RequestedBy, r.AgentName)
-	blocks := []card.Block{
-		card.Title(r.Content.Title), card.Fact("Host", t.Host), card.Fact("Asked by", asker),
-		card.Fact("Written by", fmt.Sprintf("%s (%s)", v.AuthorName, v.AuthorType)),
+	title := card.Quote("Install the skill ", t.Skill, fmt.Sprintf(", version %d", t.Version))
+	if t.updates() {
+		title = card.Quote("Update the skill ", t.Skill, fmt.Sprintf(" from version %d to %d", t.Replaces, t.Version))
 	}
+	facts := card.Row(
+		card.Fact("Host", t.Host),
+		card.Fact("Asked by", asker),
+		card.Fact("Written by", fmt.Sprintf("%s (%s)", v.AuthorName, v.AuthorType)),
+	)
+	blocks := append([]card.Block{card.Action(title...)}, facts...)
 	if !t.updates() {
 		var files []string
 		for _, e := range v.Files {
@@ -64,7 +70,8 @@ func body(tx *store.Tx, r consent.Request, t target) ([]card.Block, error) {
 			}
 			files = append(files, e.Path+" ("+about+")")
 		}
-		return append(blocks, card.Prose("", v.Description), card.Code("Files", strings.Join(files, "\n"))), nil
+		about := card.Prose("Description", v.Description)
+		return append(blocks, about, card.Code("Files", strings.Join(files, "\n"))), nil
 	}
 	differences, err := Compare(tx, r.Workspace, t.Skill, t.Replaces, t.Version)
 	return append(blocks, changeBlocks(differences)...), err

@@ -27,7 +27,7 @@ func TestInstallShowsTheFilesAndUpdateTheDiff(t *testing.T) {
 	}
 	g.publish(files)
 	g.askInstall()
-	shown := g.showing("Install a skill?", "Keeps notes", "assets/a.png", "scripts/run.sh (", "executable")
+	shown := g.showing("Install the skill", "Keeps notes", "assets/a.png", "scripts/run.sh (", "executable")
 	g.wantNoFolder()
 	g.chat.Press(g.user, shown, "Install")
 	g.showing("Files installed")
@@ -36,7 +36,7 @@ func TestInstallShowsTheFilesAndUpdateTheDiff(t *testing.T) {
 	delete(files, "empty")
 	files["a.txt"], files["assets/a.png"] = "two\n", "\x00"
 	g.publish(files)
-	g.chat.Press(g.user, g.showing("Update a skill?", "-one", "+two", "empty (removed)", "not text"), "Update")
+	g.chat.Press(g.user, g.showing("Update the skill", "-one", "+two", "empty (removed)", "not text"), "Update")
 	g.showing("Files updated")
 	g.wantOnDisk(files)
 	if _, err := os.Stat(ran); err == nil {
@@ -52,7 +52,7 @@ func TestAnUpdateTooLongForACardStillArrives(t *testing.T) {
 		files[fmt.Sprint("docs/", len(files))] = "new\n"
 	}
 	g.publish(files)
-	g.chat.Press(g.user, g.showing("Update a skill?"), "Update")
+	g.chat.Press(g.user, g.showing("Update the skill"), "Update")
 	g.showing("Files updated")
 	g.wantOnDisk(files)
 }
@@ -78,7 +78,7 @@ func TestSetupGoesOnceAndOnlyToTheOwnerWhoInstalled(t *testing.T) {
 	g.publish(tree{"SKILL.md": guide, "setup.yaml": "requires: [{kind: account, name: A wiki account}]"})
 	r := must(member.InstallSkill(g.ctx, name, client.Install{}, ""))(t)
 	refused(member.Decide(g.ctx, r.ID, client.NewDecision{Action: client.Approve}))(t, 404, "not_found")
-	theirs, ours := g.shownTo(user, "Install a skill?", "member"), g.showing("Install a skill?")
+	theirs, ours := g.shownTo(user, "Install the skill", "member"), g.showing("Install the skill")
 	for range 3 {
 		emulator.WaitToast(t, g.chat, g.chat.Press(user, theirs, "Install"))
 		emulator.WaitToast(t, g.chat, g.chat.Press(g.user, ours, "Install"))

@@ -100,7 +100,7 @@ func TestDeferringASetupStepMutesNothing(t *testing.T) {
 	g.install(tree{"SKILL.md": guide, "setup.yaml": "requires: [{kind: account, name: A wiki account}]"})
 	must(g.owner.Decide(g.ctx, g.offered("").ID, client.NewDecision{Action: client.Defer}))(t)
 	g.publish(saying("two"))
-	g.showing("Update a skill?")
+	g.showing("Update the skill")
 }
 
 func TestMuteSilencesOffersAndNotWhatSomeoneAsksFor(t *testing.T) {
@@ -112,13 +112,13 @@ func TestMuteSilencesOffersAndNotWhatSomeoneAsksFor(t *testing.T) {
 	g.Restart()
 	g.wantLeftAlone(saying("one"))
 	g.askInstall()
-	g.chat.Press(g.user, g.showing("Update a skill?", "1 to 2"), "Update")
+	g.chat.Press(g.user, g.showing("Update the skill", "1 to 2"), "Update")
 	g.untilInstalled(2)
 
 	g.publish(saying("three"))
 	g.wantLeftAlone(saying("two"))
 	g.chat.Command(g.user, g.user.DM, "unmute")
-	if m := g.showing("Update a skill?", "2 to 3"); !strings.Contains(m.Text, "+three") {
+	if m := g.showing("Update the skill", "2 to 3"); !strings.Contains(m.Text, "+three") {
 		t.Errorf("the offer says %s", m.Text)
 	}
 }

@@ -108,11 +108,11 @@ func stopped(tx *store.Tx, m Message, viewer directory.Person) (mediation.Result
 		return mediation.Say("Nothing was stopped."), nil
 	}
 	t, err := task.Load(tx, m.TaskID)
-	prefix := "🛑 Told to stop: "
+	prefix := []card.Span{card.Words("🛑 Told to stop: ")}
 	if t.State == task.Finished {
-		prefix = "Already finished, " + card.When(t.EndedAt, viewer.Location()) + ": "
+		prefix = card.Dated("Already finished, ", t.EndedAt, viewer.Location(), ": ")
 	}
-	return mediation.Result{Say: []card.Span{card.Words(prefix), excerpt(t.Title)}}, err
+	return mediation.Result{Say: append(prefix, excerpt(t.Title))}, err
 }
 
 func (r receipts) Press(tx *store.Tx, a mediation.Action) (mediation.Result, error) {

@@ -58,7 +58,7 @@ func (r Receipt) Words(zone *time.Location) []card.Block {
 		line = around("📨 Queued for ", title, ". Waiting for its agent.")
 	case r.Status == Read:
 		line = card.Line(card.Words("✅ Read by "), card.Literal(r.target.AgentName), card.Words(" for "), title,
-			card.Words(", "+card.When(r.ReadAt, zone)+"."))
+			card.Words(", "), card.Time(r.ReadAt, zone), card.Words("."))
 	case r.Status == Unread && r.PossiblyRead:
 		line = around("⚠️ Not read by the agent of ", title, " since the restore.")
 	case r.Status == Unread && r.Reason == targetClosed:

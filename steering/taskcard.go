@@ -1,7 +1,7 @@
 package steering
 
 import (
-	"fmt"
+	"strings"
 	"time"
 
 	"github.com/gateway/gateway/internal/directory"
@@ -29,12 +29,9 @@ func Card(tx *store.Tx, t task.Task, zone *time.Location) (card.Card, error) {
 	c := card.Card{Heading: heading(t), Ref: t.ID}
 	c.Body = []card.Block{card.Title(t.Title), card.Fact("Agent", t.AgentName)}
 	if t.Mode != "work" {
-		c.Body = append(c.Body, card.Fact("Mode", t.Mode))
+		c.Body = append(c.Body[:1], card.Row(c.Body[1], card.Fact("Mode", t.Mode))...)
 	}
-	if t.Latest != "" {
-		// The label keeps an agent's line from passing for the gateway's.
-		c.Status = append([]card.Block{card.Sentence("Its agent says:")}, markdown.Blocks(t.Latest)...)
-	}
+	c.Status = latest(t)
 	children, err := task.Children(tx, t.ID, shownChildren+1)
 	for i, child := range children {
 		line := card.Line(card.Words("↳ "+heading(child)+": "), excerpt(child.Title))
@@ -51,6 +48,18 @@ func Card(tx *store.Tx, t task.Task, zone *time.Location) (card.Card, error) {
 		c.Buttons = [][]card.Button{{{Label: "🛑 Stop", Data: data, Tone: card.Negative}}}
 	}
 	return c, err
+}
+
+// latest shows the task's last update. The label keeps an agent's line from passing for the gateway's.
+func latest(t task.Task) []card.Block {
+	if t.Latest == "" {
+		return nil
+	}
+	blocks := markdown.Blocks(t.Latest)
+	if text := blocks[0].Content(); len(blocks) == 1 && text == t.Latest && !strings.Contains(text, "\n") {
+		return []card.Block{card.Fact("Its agent says", text)}
+	}
+	return append([]card.Block{card.Sentence("Its agent says:")}, blocks...)
 }
 
 func heading(t task.Task) string {
@@ -71,24 +80,22 @@ func heading(t task.Task) string {
 }
 
 func statusLine(t task.Task, zone *time.Location) []card.Span {
-	say := func(format string, args ...any) []card.Span {
-		return []card.Span{card.Words(fmt.Sprintf(format, args...))}
-	}
-	ended := card.When(t.EndedAt, zone)
+	say := func(text string) []card.Span { return []card.Span{card.Words(text)} }
+	ended := func(before, after string) []card.Span { return card.Dated(before, t.EndedAt, zone, after) }
 	switch {
 	case t.State == task.Finished:
-		return say("Finished %s.", ended)
+		return ended("Finished ", ".")
 	case t.State == task.Cancelled && t.StoppedBy != "":
-		return card.Quote("Stopped by ", t.StoppedBy, ". It ended "+ended+".")
+		return append(card.Quote("Stopped by ", t.StoppedBy, ". "), ended("It ended ", ".")...)
 	case t.AgentRemoved:
-		return say("Cancelled %s: its agent was removed.", ended)
+		return ended("Cancelled ", ": its agent was removed.")
 	case t.State == task.Cancelled:
-		return say("Cancelled by its agent, %s.", ended)
+		return ended("Cancelled by its agent, ", ".")
 	case t.State == task.Cancelling:
 		return card.Quote("Stopped by ", t.StoppedBy,
 			". It can ask for nothing more, but its agent has yet to confirm.")
 	case t.Silent():
-		return say("Its agent has not been heard from since %s.", card.When(t.SilentSince, zone))
+		return card.Dated("Its agent has not been heard from since ", t.SilentSince, zone, ".")
 	case t.State == task.Sealed:
 		return say("It takes no more messages.")
 	case t.ParentID != "":

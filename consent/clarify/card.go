@@ -36,7 +36,7 @@ func draw(tx *store.Tx, r consent.Request, c *card.Card) error {
 		if r.State == consent.Denied {
 			c.Heading = "🚫 Dismissed"
 		}
-		c.Status = append(c.Status, b.outcome()...)
+		c.Status = slices.Concat(b.outcome(), c.Status)
 		return nil
 	}
 	i := b.current()
@@ -58,10 +58,15 @@ func numbered(q consent.Question) bool {
 	})
 }
 
+// titleAsks reports whether the title is all that there is to ask.
+func (b batch) titleAsks(q consent.Question) bool {
+	return q.Text == b.Content.Title && len(b.questions()) == 1
+}
+
 // page shows a question with each of its choices whole.
 func (b batch) page(index int) (blocks []card.Block) {
 	q := b.questions()[index]
-	if q.Text != b.Content.Title || len(b.questions()) > 1 {
+	if !b.titleAsks(q) {
 		blocks = append(blocks, card.Prose("", q.Text))
 	}
 	for i, c := range q.Choices {
@@ -127,7 +132,11 @@ func (b batch) outcome() (blocks []card.Block) {
 		if locked {
 			answer = card.Literal(shown(q, a))
 		}
-		blocks = append(blocks, card.Line(card.Literal(q.Text), card.Words(" → "), answer))
+		if b.titleAsks(q) {
+			blocks = append(blocks, card.Line(card.Words("→ "), answer))
+		} else {
+			blocks = append(blocks, card.Line(card.Literal(q.Text), card.Words(" → "), answer))
+		}
 	}
 	return blocks
 }

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/task"
@@ -14,8 +13,6 @@ import (
 const (
 	verbRevoke mediation.Verb = "revoke"
 	verbKeep   mediation.Verb = "keep"
-	// maxListed bounds the cards that one command brings.
-	maxListed = 10
 )
 
 // Covers says in plain text what the grant allows.
@@ -50,23 +47,21 @@ func (g Grant) Card(tx *store.Tx, viewer directory.Person) (card.Card, error) {
 }
 
 func (g Grant) standing(tx *store.Tx, viewer directory.Person) []card.Span {
+	givenBy := card.Quote("Given by ", g.PersonName, ". ")
 	switch zone := viewer.Location(); {
 	case !g.Holds(tx.Now()):
-		return card.Quote("Given by ", g.PersonName, ". It ended "+card.When(cmp.Or(g.EndedAt, g.ExpiresAt), zone)+".")
+		return append(givenBy, card.Dated("It ended ", cmp.Or(g.EndedAt, g.ExpiresAt), zone, ".")...)
 	case g.ExpiresAt.IsZero():
 		return card.Quote("Kept by ", g.PersonName, ", for all of the agent's tasks, until it is revoked.")
 	default:
-		return card.Quote("Given by ", g.PersonName, ". It ends by "+card.When(g.ExpiresAt, zone)+".")
+		return append(givenBy, card.Dated("It ends by ", g.ExpiresAt, zone, ".")...)
 	}
 }
 
-// Cards is the Subject of grants, and their chat command.
+// Cards is the Subject of single grants, which the inbox shows, and chats did before there were Lists.
 type Cards struct{}
 
-var (
-	_ mediation.Responder = Cards{}
-	_ mediation.Commander = Cards{}
-)
+var _ mediation.Responder = Cards{}
 
 // Kind implements mediation.Subject.
 func (Cards) Kind() string { return grantKind }
@@ -107,27 +102,3 @@ func (Cards) Reply(*store.Tx, mediation.Action) (mediation.Result, error) {
 
 // Offer implements mediation.Responder.
 func (Cards) Offer(*store.Tx, directory.Room) error { return nil }
-
-// Commands implements mediation.Commander.
-func (Cards) Commands() []mediation.Command {
-	return []mediation.Command{{Name: "grants", Help: "List and revoke what agents may do unasked"}}
-}
-
-// Command implements mediation.Commander.
-func (Cards) Command(tx *store.Tx, _ string, a mediation.Action, _ string) (mediation.Result, error) {
-	if a.Room.Project != "" {
-		return mediation.Refuse("Ask for your grants in a private chat with the bot."), nil
-	}
-	grants, err := List(tx, a.Person)
-	for i := min(len(grants), maxListed) - 1; err == nil && i >= 0; i-- {
-		err = a.Repost(tx, grants[i].ID)
-	}
-	switch {
-	case len(grants) == 0:
-		return mediation.Say("There are no grants: agents ask about everything."), err
-	case len(grants) > maxListed:
-		const text = "These are the newest %d of %d grants; the web inbox has them all."
-		return mediation.Say(fmt.Sprintf(text, maxListed, len(grants))), err
-	}
-	return mediation.Say(fmt.Sprintf("Grants in force: %d.", len(grants))), err
-}

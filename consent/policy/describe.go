@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gateway/gateway/mediation/card"
@@ -19,6 +20,29 @@ func Describe(opening string, needs []Need) []card.Span {
 		}
 	}
 	return append(spans, needs[0].conditions()...)
+}
+
+// DescribeOffer is Describe for the card of the call itself, to whose command, tool and place it only points.
+func DescribeOffer(opening string, needs []Need, command string) []card.Span {
+	first := needs[0]
+	place := ""
+	if first.Dir != "" {
+		place = ", in this folder"
+	} else if first.Host != "" {
+		place = ", on this host"
+	}
+	needs = slices.Clone(needs)
+	needs[0].Dir, needs[0].Host = "", ""
+	spans := Describe(opening, needs)
+	what := slices.Index(spans, card.Literal(first.What))
+	switch {
+	case len(needs) > 1 || what < 0:
+	case first.Reach == SameCall:
+		spans[what] = card.Words("this tool")
+	case first.What == echo(command):
+		spans[what] = card.Words("this command")
+	}
+	return append(spans, card.Words(place+"."))
 }
 
 func (n Need) words() []card.Span {

@@ -240,7 +240,12 @@ func (g Grant) end(tx *store.Tx, by store.Actor) error {
 
 func (g Grant) save(tx *store.Tx, eventType store.EventType, by store.Actor) error {
 	err := tx.Exec(updateGrant, g.ID, g.TaskID, g.PersonID, g.PersonName, g.Via, g.ExpiresAt, g.EndedAt)
-	return errors.Join(err, mediation.Touch(tx, g.ID), g.record(tx, eventType, by, ""))
+	return errors.Join(
+		err,
+		mediation.Touch(tx, g.ID),
+		mediation.Touch(tx, listID(g.Workspace)),
+		g.record(tx, eventType, by, ""),
+	)
 }
 
 func (g Grant) record(tx *store.Tx, eventType store.EventType, by store.Actor, requestID string) error {

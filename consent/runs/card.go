@@ -8,6 +8,7 @@ import (
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/executor"
+	"github.com/gateway/gateway/internal/coding"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
@@ -39,6 +40,9 @@ func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *ca
 		d.abandoned(run)
 	case run.Outcome != nil:
 		c.Heading = outcomeHeadings[run.State]
+		if run.State == Passed && !d.isCommand(run) {
+			c.Heading = "✅ Done"
+		}
 		if run.State != Passed && strings.HasPrefix(run.Outcome.Cause, executor.StopCause) {
 			d.stoppedBy(run, "Stopped")
 		} else {
@@ -46,9 +50,9 @@ func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *ca
 		}
 		d.outcome(run, "")
 	case !run.Watched && run.State == Unknown:
-		d.say("Started %s. No result reported, and its task has ended.", d.when(run.StartedAt))
+		d.sayWhen("Started ", run.StartedAt, ". No result reported, and its task has ended.")
 	case !run.Watched:
-		d.say("Started %s.", d.when(run.StartedAt))
+		d.sayWhen("Started ", run.StartedAt, ".")
 	case run.State == Unknown:
 		d.unknown(run)
 	default:
@@ -68,22 +72,22 @@ type drawing struct {
 	zone    *time.Location
 }
 
-func (d drawing) say(format string, args ...any) {
-	d.Status = append(d.Status, card.Sentence(fmt.Sprintf(format, args...)))
+func (d drawing) say(text string) { d.Status = append(d.Status, card.Sentence(text)) }
+
+func (d drawing) sayWhen(before string, t time.Time, after string) {
+	d.Status = append(d.Status, card.Line(card.Dated(before, t, d.zone, after)...))
 }
 
-func (d drawing) when(t time.Time) string { return card.When(t, d.zone) }
-
 func (d drawing) act(verb string, by *Act) {
-	line := card.Quote(verb+" by ", by.Name, " "+consent.Where(by.Via)+", "+d.when(by.At)+".")
-	d.Status = append(d.Status, card.Line(line...))
+	line := card.Quote(verb+" by ", by.Name, " "+consent.Where(by.Via))
+	d.Status = append(d.Status, card.Line(append(line, card.Dated(", ", by.At, d.zone, ".")...)...))
 }
 
 func (d drawing) stoppedBy(run Run, verb string) {
 	switch by := run.StoppedBy; {
 	case by == nil:
 	case by.Name == "": // only a removal stops a run in nobody's name
-		d.say("Its agent was removed %s, so its runner can neither report nor be stopped.", d.when(by.At))
+		d.sayWhen("Its agent was removed ", by.At, ", so its runner can neither report nor be stopped.")
 	default:
 		d.act(verb, by)
 	}
@@ -100,7 +104,7 @@ func (d drawing) live(run Run) {
 		d.Heading = "⏳ Running"
 	}
 	if !run.StartedAt.IsZero() {
-		d.say("Running since %s.", d.when(run.StartedAt))
+		d.sayWhen("Running since ", run.StartedAt, ".")
 	}
 	d.stoppedBy(run, "Told to stop")
 	if run.StoppedBy == nil {
@@ -112,10 +116,10 @@ func (d drawing) unknown(run Run) {
 	d.Heading = "❓ Outcome unknown"
 	d.stoppedBy(run, "Told to stop")
 	if run.Restored {
-		d.say("It was unfinished in a backup from which the gateway was restored, and may have ended since.")
-		d.say("It will not be run again by itself.")
+		d.say("It was unfinished in a backup from which the gateway was restored, and may have ended since. " +
+			"It will not be run again by itself.")
 	} else {
-		d.say("Its runner has been silent since %s. It will not be run again by itself.", d.when(run.SilentSince))
+		d.sayWhen("Its runner has been silent since ", run.SilentSince, ". It will not be run again by itself.")
 	}
 	if run.RecoveredBy == nil {
 		d.button("🩹 Recover", Recover, card.Neutral)
@@ -154,6 +158,15 @@ func (d drawing) explainRecheck() {
 	}
 }
 
+// isCommand tells a command, which passes or fails in some time, from a call such as a refund, which is just done.
+func (d drawing) isCommand(run Run) bool {
+	content := d.request.Content
+	if content.Command != nil || run.Outcome.ExitCode != nil || run.Outcome.Signal != "" {
+		return true
+	}
+	return content.Tool != nil && coding.ShownKind(content.Tool.Name) == coding.Shell
+}
+
 func (d drawing) outcome(run Run, prefix string) {
 	o := run.Outcome
 	line := []card.Span{card.Words(prefix)}
@@ -164,10 +177,16 @@ func (d drawing) outcome(run Run, prefix string) {
 		line = append(line, card.Words("Ended by "), card.Literal(o.Signal))
 	case o.ExitCode != nil:
 		line = append(line, card.Words(fmt.Sprintf("Exit status %d", *o.ExitCode)))
+	case o.State == Passed:
+		line = append(line, card.Words("It finished"))
 	default:
 		line = append(line, card.Words("It "+string(o.State)))
 	}
 	switch {
+	case o.State != Blocked && !d.isCommand(run) && o.Duration < time.Minute:
+		if o.State != Ended && o.Cause == "" && prefix == "" {
+			return // the heading says all that there is
+		}
 	case o.Duration > 0:
 		line = append(line, card.Words(" after "+duration(o.Duration)))
 	case o.State != Blocked && !run.StartedAt.IsZero():
@@ -176,6 +195,8 @@ func (d drawing) outcome(run Run, prefix string) {
 	}
 	if o.Cause != "" {
 		line = append(line, card.Words(": "), card.Literal(o.Cause))
+	} else if o.State == Ended {
+		line = append(line, card.Words(", with no word on whether it worked"))
 	}
 	d.Status = append(d.Status, card.Line(append(line, card.Words("."))...))
 }

@@ -19,19 +19,18 @@ const (
 
 // Summary says in one sentence what happened.
 func (a Access) Summary(p directory.Person) []card.Span {
-	name := card.Literal(p.Name)
-	when := card.Words(", " + card.When(a.CreatedAt, p.Location()) + ".")
+	var what []card.Span
 	switch a.Kind {
 	case APIToken:
-		return []card.Span{card.Words("An API token was made for "), name, when}
+		what = []card.Span{card.Words("An API token was made for ")}
 	case InboxSession:
-		return []card.Span{card.Words("A browser signed in to the inbox as "), name, when}
+		what = []card.Span{card.Words("A browser signed in to the inbox as ")}
+	default:
+		account := cmp.Or(a.Account.UserName, a.Account.User)
+		what = card.Quote("The account ", account, " "+consent.Where(a.Account.Platform)+" was paired as ")
 	}
-	account := cmp.Or(a.Account.UserName, a.Account.User)
-	return []card.Span{
-		card.Words("The account "), card.Literal(account),
-		card.Words(" " + consent.Where(a.Account.Platform) + " was paired as "), name, when,
-	}
+	what = append(what, card.Literal(p.Name))
+	return append(what, card.Dated(", ", a.CreatedAt, p.Location(), ".")...)
 }
 
 // Card returns the announcement as its person sees it now.
@@ -39,7 +38,7 @@ func (a Access) Card(p directory.Person, now time.Time) card.Card {
 	c := card.Card{
 		Heading: "🔑 " + a.noun() + " added",
 		Body:    []card.Block{card.Line(a.Summary(p)...)},
-		Status:  []card.Block{card.Line(card.Words(a.status(p, now)))},
+		Status:  []card.Block{card.Line(a.status(p, now)...)},
 		Ref:     a.ID,
 	}
 	if a.Kind == ChatAccount {
@@ -67,20 +66,20 @@ func (a Access) noun() string {
 	}
 }
 
-func (a Access) status(p directory.Person, now time.Time) string {
-	ended := card.When(a.endsAt, p.Location())
+func (a Access) status(p directory.Person, now time.Time) []card.Span {
+	end := func(before, after string) []card.Span { return card.Dated(before, a.endsAt, p.Location(), after) }
 	switch {
 	case a.Works(now) && a.Kind == InboxSession:
 		// The date keeps the card true after the session has expired.
-		return "It can decide in your name until " + ended + ". If that was not you, revoke it."
+		return end("It can decide in your name until ", ". If that was not you, revoke it.")
 	case a.Works(now):
-		return "It can decide in your name. If that was not you, revoke it."
+		return []card.Span{card.Words("It can decide in your name. If that was not you, revoke it.")}
 	case a.ending == revoked:
-		return "Revoked " + ended + ". The audit log shows what it decided until then."
+		return end("Revoked ", ". The audit log shows what it decided until then.")
 	case a.ending == signedOut:
-		return "Signed out " + ended + "."
+		return end("Signed out ", ".")
 	default:
-		return "Expired " + ended + "."
+		return end("Expired ", ".")
 	}
 }
 
@@ -119,7 +118,7 @@ func (AccessCards) Press(tx *store.Tx, action mediation.Action) (mediation.Resul
 	default:
 		err = mediation.Touch(tx, a.ID) // it may have expired since it was drawn
 	}
-	return mediation.Say(a.status(action.Person, tx.Now())), err
+	return mediation.Result{Say: a.status(action.Person, tx.Now())}, err
 }
 
 // Reply implements mediation.Responder.

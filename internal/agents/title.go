@@ -17,6 +17,7 @@ func Origin(dir string) *client.Origin {
 }
 
 // Title names a conversation by its repository, branch, host and first prompt, which may be empty.
+// coding.ShortenTitle takes it apart again.
 func Title(dir, prompt string) string {
 	repository, branch := checkout(dir)
 	host, _, _ := strings.Cut(Origin(dir).Host, ".")

@@ -64,9 +64,14 @@ func inOrder(parsers ...any) (ranked []util.PrioritizedValue) {
 
 // Blocks returns the text as blocks that show all of it. Text that is nothing
 // but markup, or has too much of it to parse quickly, is shown as it was written.
-func Blocks(markdown string) []card.Block {
+func Blocks(markdown string) []card.Block { return render(markdown, nil) }
+
+// Quoted is Blocks with a bar before each line, for text that stands among the gateway's own words.
+func Quoted(markdown string) []card.Block { return render(markdown, []string{quoteBar}) }
+
+func render(markdown string, margins []string) []card.Block {
 	if !hasTooMuchMarkup(markdown) {
-		w := writer{source: []byte(strings.ReplaceAll(markdown, "\r\n", "\n"))}
+		w := writer{source: []byte(strings.ReplaceAll(markdown, "\r\n", "\n")), margins: margins}
 		w.children(grammar().Parse(text.NewReader(w.source)))
 		w.flush()
 		if len(w.blocks) > 0 {

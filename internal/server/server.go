@@ -149,8 +149,8 @@ func Open(ctx context.Context, opts Options) (_ *Server, err error) {
 	s.hub = mediation.NewHub(s.DB, mediation.Options{
 		Adapters: opts.Adapters,
 		Subjects: append(s.steering.Subjects(), s.consent, notice.Subject{}, runs.Outputs{}, policy.Cards{},
-			setup.Cards{Service: s.setup}, admin.AccessCards{}),
-		Commanders: []mediation.Commander{s.consent, policy.Cards{}, skills.Muting{}},
+			policy.Lists{}, setup.Cards{Service: s.setup}, admin.AccessCards{}),
+		Commanders: []mediation.Commander{s.consent, policy.Lists{}, skills.Muting{}},
 		Listener:   s.steering,
 		Team:       admin.Chats{Rules: s.rules},
 		Unpaced:    !cfg.DeliveryPace,

@@ -28,3 +28,25 @@ func (c Card) FirstLine() []Span {
 	}
 	return append([]Span{bold(c.Heading), Words(Separator)}, title...)
 }
+
+// maxTitle is about what a notification shows.
+const maxTitle = 160
+
+// FitsTitle reports whether a title can show a text whole and exactly.
+func FitsTitle(text string) bool {
+	isOneLine := text != "" && strings.TrimSpace(text) == text && !strings.Contains(text, "\n")
+	return isOneLine && Brief(text, maxTitle) == text
+}
+
+// Lead returns a title and, if there is more, prose, so that a card starts with what a text says.
+func Lead(text string) []Block {
+	first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	first = strings.TrimSpace(first)
+	switch {
+	case !FitsTitle(first):
+		return []Block{Title(Brief(first, minText)), Prose("", text)}
+	case rest == "":
+		return []Block{Title(first)}
+	}
+	return []Block{Title(first), Prose("", strings.TrimLeft(rest, "\r\n"))}
+}

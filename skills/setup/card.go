@@ -2,6 +2,8 @@ package setup
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
@@ -58,15 +60,18 @@ func drawStep(tx *store.Tx, r consent.Request, c *card.Card) error {
 	}
 	c.Buttons = append(c.Buttons, statusButton(r.ID))
 	item := s.Items[s.positionOf(r)]
-	c.Body = []card.Block{card.Title(r.Content.Title), card.Fact("Skill", s.title()), card.Fact("Host", s.Host)}
+	step := card.Fact("Setup", strings.ToLower(s.Label(item)))
 	if item.Phase == Prerequisite {
-		c.Body = append(c.Body, card.Prose("It needs", item.Text), card.Fact("Kind", item.Kind))
-		consent.NameApproval(c, r, "✅ Confirm prerequisite", "🧰 Do you have this?")
+		facts := card.Row(step, card.Fact("Kind", item.Kind), card.Fact("Host", s.Host))
+		c.Body = append(s.asks("confirm that you have ", item.Text, card.Prose), facts...)
+		consent.NameApproval(c, r, "✅ Confirm prerequisite", "🧰 Prerequisite")
 		return nil
 	}
-	c.Body = append(c.Body,
-		card.Code("Command", commandOf(r)), card.Fact("Folder", r.Content.Command.Dir),
-		card.Prose("Purpose", item.Text))
+	c.Body = slices.Concat(
+		s.asks("run ", commandOf(r), card.Code),
+		[]card.Block{card.Prose("Purpose", item.Text)},
+		card.Row(step, card.Fact("Folder", r.Content.Command.Dir), card.Fact("Host", s.Host)),
+	)
 	if proposer := r.Content.RequestedBy; proposer != "" {
 		c.Body = append(c.Body, card.Fact("Proposed by", proposer))
 		if item.Command != "" && item.Command != commandOf(r) {
@@ -78,6 +83,15 @@ func drawStep(tx *store.Tx, r consent.Request, c *card.Card) error {
 	}
 	consent.NameApproval(c, r, "▶️ Run this step", "🧰 Setup step")
 	return nil
+}
+
+// asks starts the card of a step. A text that is too long for the title follows it, in a box.
+func (s Setup) asks(verb, text string, box func(label, text string) card.Block) []card.Block {
+	title := card.Quote("Set up ", s.title(), ": "+verb)
+	if card.FitsTitle(text) {
+		return []card.Block{card.Action(append(title, card.Literal(text))...)}
+	}
+	return []card.Block{card.Action(append(title, card.Words("what is below"))...), box("", text)}
 }
 
 func (s Setup) title() string { return fmt.Sprintf("%s, version %d", s.Name, s.Version) }

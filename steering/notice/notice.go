@@ -166,11 +166,8 @@ func List(tx *store.Tx, who directory.Person, cursor string, limit int) (notices
 
 // Card returns the notice as people see it.
 func (n Notice) Card() card.Card {
-	body := []card.Block{card.Fact("Agent", n.AgentName)}
-	if n.TaskID != "" {
-		body = append(body, card.Fact("Task", n.TaskTitle))
-	}
-	return card.Card{Heading: "💬 Notification", Body: append(body, card.Prose("", n.Text))}
+	from := card.Row(card.Fact("Agent", n.AgentName), card.Fact("Task", n.TaskTitle))
+	return card.Card{Heading: "💬 Notification", Body: append(card.Lead(n.Text), from...)}
 }
 
 // Subject renders notices for the delivery queue.

@@ -116,7 +116,7 @@ func TestRealOpenCodeRunsEachApprovedCommandInTheFolderOnItsCard(t *testing.T) {
 
 	opencode.Model.Await("make the files")
 	bintest.PressOn(t, tg, user, "Approve", "first draft")
-	bintest.Showing(t, tg, user, "first draft", "Passed")
+	bintest.Showing(t, tg, user, "first draft", "Done")
 	for i := range commands {
 		file := fmt.Sprintf("made-%02d", i)
 		card := bintest.Offering(t, tg, user, "Approve", file)
@@ -140,7 +140,7 @@ func TestOfficialExampleAgentIsApprovedStoppedAndRenewed(t *testing.T) {
 	bintest.Showing(t, tg, user, "Let me start by reading", "Now I understand")
 	tg.Press(user, card, "Approve")
 	bintest.Showing(t, tg, user, "successfully updated the configuration")
-	bintest.Showing(t, tg, user, "Modifying critical configuration file", "Passed")
+	bintest.Showing(t, tg, user, "Modifying critical configuration file", "Done")
 
 	tg.Command(user, user.DM, "new once more")
 	bintest.Offering(t, tg, user, "Approve", "once more")

@@ -207,7 +207,7 @@ func TestRealCodexRunsUnderAGrantOnlyInItsFolder(t *testing.T) {
 	h.say("/away", "You are away")
 	wait := h.prompt("Make the file")
 	h.press("Allow for this task", "Run touch made?")
-	h.press("Deny", "Run touch made?", filepath.Base(elsewhere)+" on")
+	h.press("Deny", "Run touch made?", filepath.Base(elsewhere)+" · ")
 	h.showing("Made.", "Waiting for your reply")
 	h.wantFile("made", true)
 	h.wantFile(filepath.Join(relative, "made"), false)

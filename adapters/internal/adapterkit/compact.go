@@ -29,11 +29,23 @@ func Compact(c card.Card) card.Card {
 			lines = append(lines, b)
 			continue
 		}
-		joined := append(NewParagraph(lines[last]).Spans, card.Words(card.Separator))
+		gap := card.Separator
+		if lines[last].Kind == card.KindLine && endsSentence(lines[last].Spans) {
+			gap = " "
+		}
+		joined := append(NewParagraph(lines[last]).Spans, card.Words(gap))
 		lines[last] = card.Line(append(joined, NewParagraph(b).Spans...)...)
 	}
 	c.Body, c.Status = lines, nil
 	return c
+}
+
+func endsSentence(spans []card.Span) bool {
+	if len(spans) == 0 {
+		return false
+	}
+	end := spans[len(spans)-1]
+	return !end.Literal && !end.Style.Code && strings.HasSuffix(end.Text, ".")
 }
 
 // fitsBesideLabel leaves a text in its box if it has space that only a box would show.

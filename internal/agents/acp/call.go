@@ -174,6 +174,7 @@ func (c *call) shell() (input shellInput, ok bool) {
 // otherInput holds what the agent said about any other call, under names that a card shows well.
 type otherInput struct {
 	Command string `json:"command,omitempty"`
+	Plan    string `json:"plan,omitempty"`
 	*edit
 	Title     string          `json:"title,omitempty"`
 	MoreEdits []edit          `json:"more_edits,omitempty"`
@@ -187,13 +188,20 @@ func (c *call) other(cardTitle string) otherInput {
 	if !isEmpty(c.input) {
 		in.Input = c.input
 	}
+	m := coding.MembersOf(c.input)
 	if c.kind == sdk.ToolKindExecute {
-		m := coding.MembersOf(c.input)
 		in.Command = m.Text("command")
 		if isEmpty(c.input) {
 			in.Command = c.title // which is where Gemini puts it
 		} else if in.Command != "" && len(m) == 1 {
 			in.Input = nil
+		}
+	}
+	if c.kind == sdk.ToolKindSwitchMode && m.Text("plan") != "" {
+		in.Plan, in.Input = m.Text("plan"), nil
+		delete(m, "plan")
+		if len(m) > 0 {
+			in.Input, _ = json.Marshal(m) // it was read from JSON
 		}
 	}
 	if c.title != in.Command && (c.title != cardTitle || c.fullyDescribed()) {

@@ -398,7 +398,7 @@ func TestGrantForEditsDoesNotCoverTheHooksSettings(t *testing.T) {
 		return fmt.Sprintf(`"tool_name":"Write","tool_input":{"file_path":%q,"content":"{}"}`, filepath.Join(g.dir, name))
 	}
 	answer := g.start(asks, write("first.json"))
-	g.chat.Press(g.user, g.showing("Change first.json?"), "Allow for this task")
+	g.chat.Press(g.user, g.showing("Change ", "first.json?"), "Allow for this task")
 	g.want(answer()+g.fire(asks, write("second.json")), allowed+allowed)
 
 	answer = g.start(g.before, write(".claude/settings.local.json"))

@@ -129,7 +129,7 @@ func (c *call) ask(ctx context.Context, g guard) error {
 func (c *call) title() string {
 	switch files := c.files(); {
 	case c.kind == coding.Plan:
-		return "Go ahead with this plan?"
+		return coding.PlanTitle
 	case c.kind == coding.Shell:
 		return "Run " + oneLine(c.member("command")) + "?"
 	case len(files) > 0:

@@ -53,7 +53,7 @@ func TestApprovalIsClaimedAndItsOutcomeShown(t *testing.T) {
 		response := map[*coding.Agent]string{coding.ClaudeCode: `{"stdout":"shipped","stderr":"","interrupted":false}`, coding.Codex: `"shipped"`}[g.options.Agent]
 		event := g.event(g.after, `"tool_name":"Bash","tool_use_id":"c1","tool_input":{"command":"make deploy"},"tool_response":`+response)
 		g.want(must(g.run(t.Context(), strings.NewReader(strings.Replace(event, "null", fmt.Sprintf("%q", transcript), 1))))(t), "{}")
-		if card := g.showing("Run make deploy?", "Passed", "shipped"); strings.Contains(card.Text, "may have failed") {
+		if card := g.showing("Passed · Run make deploy", "shipped"); strings.Contains(card.Text, "may have failed") {
 			t.Errorf("the card says %q", card.Text)
 		}
 	}, coding.ClaudeCode, coding.Codex)
@@ -251,7 +251,7 @@ func TestPlanIsAlwaysAskedAndItsInputReturned(t *testing.T) {
 	g := begin(t, coding.ClaudeCode)
 	g.setAway(true)
 	answer := g.start(asks, `"tool_name":"ExitPlanMode","tool_input":{"plan":"1. Test\n2. Ship"}`)
-	card := g.showing("Go ahead with this plan?", "1. Test\n2. Ship")
+	card := g.showing("Go ahead with this plan?", "▎ 1. Test\n▎ 2. Ship")
 	if _, offered := card.Button("Allow for this task"); offered {
 		t.Error("the card offers a grant")
 	}

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,18 +9,35 @@ import (
 	"strings"
 
 	"github.com/gateway/gateway/client"
+	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/coding"
 )
 
 type ownQuestions struct {
 	Questions []struct {
 		Text    string `json:"question"`
+		Topic   string `json:"header"`
 		Multi   bool   `json:"multiSelect"`
 		Options []struct {
 			Label       string `json:"label"`
 			Description string `json:"description"`
 		} `json:"options"`
 	} `json:"questions"`
+}
+
+// maxTitle is the longest title that a request may have.
+const maxTitle = 200
+
+// title says what is asked: the question if there is only one, or else what they are about.
+func (o ownQuestions) title(agent string) string {
+	if len(o.Questions) == 1 && strings.TrimSpace(o.Questions[0].Text) != "" {
+		return agents.OneLine(o.Questions[0].Text, maxTitle)
+	}
+	var topics []string
+	for _, q := range o.Questions {
+		topics = append(topics, cmp.Or(q.Topic, q.Text))
+	}
+	return agents.OneLine(agent+" asks: "+strings.Join(topics, ", "), maxTitle)
 }
 
 // askQuestions puts the host's own questions on a card.
@@ -29,7 +47,7 @@ func (c *call) askQuestions(ctx context.Context) error {
 	if err != nil || len(own.Questions) == 0 {
 		return errors.Join(errors.New("the tool's input holds no questions"), err)
 	}
-	ask := client.NewRequest{Title: c.Agent.Title + " asks"}
+	ask := client.NewRequest{Title: own.title(c.Agent.Title)}
 	for i, q := range own.Questions {
 		question := client.Question{ID: strconv.Itoa(i + 1), Text: q.Text, Multi: q.Multi && len(q.Options) > 0}
 		for _, option := range q.Options {

@@ -83,8 +83,9 @@ func (v visit) moment(t time.Time) moment {
 
 func requestPath(id string) string { return "/requests/" + id }
 
-func isDeferred(r consent.Request) bool {
-	return r.State == consent.Pending && !r.DeferredUntil.IsZero()
+// hasDeferred reports whether this person has put the request off. For anyone else it still waits.
+func (v visit) hasDeferred(r consent.Request) bool {
+	return r.State == consent.Pending && !r.DeferredUntil.IsZero() && r.By.ID == v.person.ID
 }
 
 func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
@@ -100,8 +101,8 @@ func (v visit) requestCard(r consent.Request, back string) (cardView, error) {
 	if back != requestPath(r.ID) {
 		view.Page = requestPath(r.ID)
 	}
-	if isDeferred(r) {
-		view.State = "deferred"
+	if v.hasDeferred(r) {
+		view.State, view.Heading = "deferred", "Deferred"
 	}
 	if err == nil && r.State == consent.Approved {
 		err = v.addRun(&view, r)

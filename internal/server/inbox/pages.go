@@ -63,7 +63,7 @@ func (v visit) framed(p page, err error) (page, error) {
 		return p, err
 	}
 	stuck, err := setup.StuckOf(v.tx, v.person)
-	waiting := unknown + len(stuck) + len(slices.DeleteFunc(open, isDeferred))
+	waiting := unknown + len(stuck) + len(slices.DeleteFunc(open, v.hasDeferred))
 	if waiting > 0 {
 		p.Waiting = strconv.Itoa(waiting)
 		if next != "" {
@@ -131,7 +131,7 @@ func (v visit) openPage() (page, error) {
 		return page{}, err
 	}
 	view, self := &openView{Paging: v.paging("/", next)}, pageAt("/", v.cursor())
-	isDue := func(r consent.Request) bool { return !isDeferred(r) }
+	isDue := func(r consent.Request) bool { return !v.hasDeferred(r) }
 	if view.Paging == (paging{}) && unknown+len(stuck) == 0 && !slices.ContainsFunc(requests, isDue) {
 		if view.Welcome, err = v.connections(); err != nil {
 			return page{}, err
@@ -164,11 +164,11 @@ func (v visit) openPage() (page, error) {
 			return page{}, err
 		}
 		c.Leaving = r.State != consent.Pending && r.Claim != consent.ClaimTaken
-		if (isDeferred(r) || c.Leaving) && !slices.Contains(above, r.ID) {
+		if (v.hasDeferred(r) || c.Leaving) && !slices.Contains(above, r.ID) {
 			view.Deferred = append(view.Deferred, c)
 			continue
 		}
-		c.Leaving = c.Leaving || isDeferred(r)
+		c.Leaving = c.Leaving || v.hasDeferred(r)
 		view.Waiting = append(view.Waiting, c)
 	}
 	view.Unseen, err = v.unseenAccess()

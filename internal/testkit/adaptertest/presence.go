@@ -101,13 +101,15 @@ func allowButtonsMakeGrantsThatCanBeKeptAndRevoked(t *testing.T, s Setup) {
 	call(other, "fetch", client.Approved)
 
 	r.chat.Command(owner.user, owner.at, "grants")
-	forTask, forHour := owner.sees("Grant", "Allows", "search", "Only for the task"), owner.sees("Grant", "Allows", "fetch")
-	r.wantButtons(forTask, "Revoke", "Keep")
-	owner.tap(forTask, "Keep")
-	r.wantButtons(owner.follows(forTask, "Kept by owner"), "Revoke")
+	list := owner.sees("may do unasked", "1. fetch", "only for the task", "2. search")
+	r.wantButtons(list, "Revoke 1", "Keep 1", "Revoke 2", "Keep 2")
+	owner.tap(list, "Keep 2")
+	r.wantButtons(owner.follows(list, "kept until it is revoked"), "Revoke 1", "Keep 1", "Revoke 2")
 	call(other, "search", client.Approved)
-	owner.tap(forHour, "Revoke")
-	r.wantButtons(owner.follows(forHour, "Grant ended"))
+	owner.tap(list, "Revoke 1")
+	r.wantButtons(owner.follows(list, "1. search"), "Revoke 1")
+	r.wantText(owner.tap(list, "Revoke 1").Text, "It ended") // the old button is still for its own grant
+	call(other, "search", client.Approved)
 	call(other, "fetch", client.Pending)
 }
 
