@@ -24,7 +24,7 @@ type Receiver interface {
 	Moved(ctx context.Context, from, to string) error
 	// Cursors says where to read from, on a platform that does not keep messages
 	// for a bot that is away. The adapter hands over what it missed in a chat, in
-	// order, before anything newer there, and shows no Answer to it.
+	// order, before anything newer there, and shows no Answer to it but a Private one.
 	Cursors(ctx context.Context) ([]Cursor, error)
 	// Missed reports that some of what was written at a cursor, while the bot was
 	// away, will not be handed over. The people there are told.

@@ -68,6 +68,9 @@ func (receipts) Render(tx *store.Tx, id string, room directory.Room) (view media
 	// Only the first line is the Body: what is cut from a Body comes as a file.
 	words := r.Words(room.Person.Location())
 	view.Card = card.Card{Body: words[:1], Status: append(words[1:], relayed...)}
+	if len(view.Card.Status) == 0 {
+		view.Reaction = r.mark()
+	}
 	return view, err
 }
 

@@ -109,7 +109,10 @@ func (s *session) handOver(ctx context.Context, b *backlog) error {
 func (s *session) replay(ctx context.Context, me identity, p posted) error {
 	live, found := s.arrived.Load(p.key())
 	if !found {
-		_, err := s.take(ctx, me, p)
+		answer, err := s.take(ctx, me, p)
+		if answer.Private { // it takes the place of a receipt
+			s.answerMessage(ctx, p.User, place{p.Channel, threadOf(p.TS, p.Thread)}, answer.Toast)
+		}
 		return err
 	}
 	if err := live.(func(context.Context) error)(ctx); err != nil || p.edit != "" || p.Edited.TS == "" {

@@ -15,8 +15,8 @@ var _ mediation.Reactor = (*Bot)(nil)
 
 // reactions has no tick, which would read as an approval.
 var reactions = map[mediation.Mark]string{
-	mediation.MarkQueued: "hourglass_flowing_sand",
-	mediation.MarkRead:   "eyes",
+	mediation.MarkQueued: "eyes",
+	mediation.MarkRead:   "ok_hand",
 }
 
 // React implements mediation.Reactor. It adds before it removes, so a failure never leaves a message unmarked.

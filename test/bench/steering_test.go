@@ -95,8 +95,9 @@ func (s *steered) reply(times *samples) {
 		box, err = s.g.Agent.Mailbox(s.b.Context(), s.task, time.Minute)
 		arrived <- err
 	}()
+	var sent emulator.Event
 	times.time(func() {
-		s.tg.Reply(s.user, s.card, "use staging instead")
+		sent = s.tg.Reply(s.user, s.card, "use staging instead")
 		s.check(<-arrived)
 	})
 	if len(box.Items) != 1 {
@@ -104,5 +105,5 @@ func (s *steered) reply(times *samples) {
 	}
 	_, err := s.g.Agent.Acknowledge(s.b.Context(), s.task, box.Items[0].ID)
 	s.check(err)
-	s.tg.Delete(bintest.Showing(s.b, s.tg, s.user, "Read by"))
+	emulator.WaitReaction(s.b, s.tg, sent, emulator.Read)
 }

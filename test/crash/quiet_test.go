@@ -185,6 +185,10 @@ func (s *survey) checkReceipts(k *task) {
 				statuses = append(statuses, status)
 			}
 		}
+		reaction := emulator.Reaction(r.seat.Platform, r.Event)
+		if reaction != "" {
+			statuses = append(statuses, receiptStatus[reaction])
+		}
 		// A receipt's twin has no button to tap, and stays as it was sent.
 		final := slices.DeleteFunc(slices.Clone(statuses), func(status string) bool { return status == "queued" })
 		about := fmt.Sprintf("%q (seen %t, read %t) has the receipts %q", r.text, k.seen[r.text] != "", k.read[r.text], statuses)

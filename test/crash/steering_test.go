@@ -122,9 +122,10 @@ func (k *task) truthful(text, status string) bool {
 	return false
 }
 
-// receiptStatus gives, for the words of a receipt, the status that the API would.
+// receiptStatus gives, for the words or the reaction of a receipt, the status that the API would.
 var receiptStatus = map[string]string{
 	"Queued for": "queued", "Read by": "read", "Never read": "unread", "Not delivered": "needs_manual_target",
+	emulator.Queued: "queued", emulator.Read: "read",
 }
 
 // statusIn returns what a message says of the reply, or "" if it is not its receipt.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/testkit/bintest"
+	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/internal/testkit/need"
 )
 
@@ -29,8 +30,7 @@ done
 gateway ask "Drop the table?" --task "$id"; echo "ask: $?"
 gateway task finish "$id"`)
 	card := bintest.Showing(t, tg, user, "Working", "Migrate the database")
-	tg.Reply(user, card, "use staging instead")
-	bintest.Showing(t, tg, user, "Read by cli")
+	emulator.WaitReaction(t, tg, tg.Reply(user, card, "use staging instead"), emulator.Read)
 	bintest.Showing(t, tg, user, "Now doing: use staging instead")
 	tg.Say(user, user.DM, "skip orders")
 	bintest.Showing(t, tg, user, "Now doing: skip orders")
@@ -63,17 +63,17 @@ func TestWaitForAMessageOutlastsARestart(t *testing.T) {
 	inbox.Stderr.Await(t, "Waiting for a message")
 	server.Kill()
 	inbox.Stderr.Await(t, "Lost the gateway")
-	tg.Reply(user, card, "carry on")
+	sent := tg.Reply(user, card, "carry on")
 	m.Serve() // on another port
 	inbox.WantOutput(0, "carry on\n")
-	bintest.Showing(t, tg, user, "Read by cli")
+	emulator.WaitReaction(t, tg, sent, emulator.Read)
 }
 
 func TestMessageThatCannotBeWrittenStaysUnread(t *testing.T) {
 	m, _, tg, user := bintest.Paired(t)
 	id := m.Run("task", "start", "Migrate")
-	tg.Reply(user, bintest.Showing(t, tg, user, "Working"), "use staging")
-	bintest.Showing(t, tg, user, "Queued for")
+	sent := tg.Reply(user, bintest.Showing(t, tg, user, "Working"), "use staging")
+	emulator.WaitReaction(t, tg, sent, emulator.Queued)
 	// Its stdout is open for reading only.
 	startShell(m, `gateway task inbox "$1" 1</dev/null`, id).WantExit(2)
 	if box := bintest.RunJSON[client.Mailbox](m, "task", "inbox", id); len(box.Items) != 1 {

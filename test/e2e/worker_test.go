@@ -10,6 +10,7 @@ import (
 
 	"github.com/gateway/gateway/internal/config"
 	"github.com/gateway/gateway/internal/testkit/bintest"
+	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/internal/testkit/emulator/slack"
 )
 
@@ -46,12 +47,10 @@ func TestWorkerIsAnsweredFromTwoChatsAndCannotFinishPastAReply(t *testing.T) {
 	bintest.Showing(t, tg, inTelegram, "Answered by owner in Slack")
 
 	status := bintest.Showing(t, tg, inTelegram, "Working", "Deploying nightly to production")
-	tg.Reply(inTelegram, status, "use staging instead")
-	queued := bintest.Showing(t, tg, inTelegram, "Queued for")
+	sent := tg.Reply(inTelegram, status, "use staging instead")
+	emulator.WaitReaction(t, tg, sent, emulator.Queued)
 	endStep()
-	if read := bintest.Showing(t, tg, inTelegram, "Read by worker"); read.ID != queued.ID {
-		t.Errorf("the receipt is message %s, and was %s", read.ID, queued.ID)
-	}
+	emulator.WaitReaction(t, tg, sent, emulator.Read)
 	endStep()
 
 	want := `Deploying nightly to production.

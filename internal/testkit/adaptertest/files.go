@@ -43,7 +43,7 @@ func (r *rig) holdDownloads(act func()) (release func()) {
 }
 
 func photosAndFilesReachTheAgentUnderSafeNames(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s)
+	r, owner := startPaired(t, s.withoutReactions())
 	task := owner.startTask("Release")
 	m := owner.card(task.ID)
 	unsafe := emulator.File{Name: "../../.ssh/-a\u202e|b.txt", Data: []byte("key")}
@@ -95,7 +95,7 @@ func fileThatFailsIsNamedInTheReceipt(t *testing.T, s Setup) {
 }
 
 func slowDownloadKeepsTheOrderAcrossARestart(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s)
+	r, owner := startPaired(t, s.withoutReactions())
 	task := owner.startTask("Release")
 	release := r.holdDownloads(func() { r.chat.Upload(owner.user, owner.at, nil, "See the log", document) })
 	receipt := owner.sees("Fetching your files")
@@ -114,7 +114,7 @@ func slowDownloadKeepsTheOrderAcrossARestart(t *testing.T, s Setup) {
 }
 
 func fileForATaskThatEndsIsNotKept(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s)
+	r, owner := startPaired(t, s.withoutReactions())
 	task := owner.startTask("Release")
 	m := owner.card(task.ID)
 	secret := emulator.File{Name: "notes.txt", Data: []byte(newSecret())}

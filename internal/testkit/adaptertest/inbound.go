@@ -3,6 +3,7 @@ package adaptertest
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -14,11 +15,13 @@ import (
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/server"
 	"github.com/gateway/gateway/internal/testkit/emulator"
+	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
 // inboundCases hold that what a person says arrives whole, or they are told what did not.
 var inboundCases = []func(*testing.T, Setup){
+	routineReceiptIsAReactionUntilThereIsMoreToSay,
 	editReplacesAnUnreadMessageAndCorrectsAReadOne,
 	editOfAnAnswerOrACommandChangesNothing,
 	forwardedWordsAreMarkedAndCommandNothing,
@@ -75,6 +78,43 @@ func (r *rig) stored(events []emulator.Event) {
 	}
 }
 
+// withoutReactions is for cases that read the words of routine receipts, as people do where the bot may not react.
+func (s Setup) withoutReactions() Setup {
+	connect := s.Connect
+	s.Connect = func(t *testing.T, log *slog.Logger) (emulator.Platform, mediation.Adapter) {
+		chat, adapter := connect(t, log)
+		return chat, struct {
+			mediation.Adapter
+			mediation.Fetcher
+			mediation.Threader
+		}{adapter, adapter.(mediation.Fetcher), adapter.(mediation.Threader)}
+	}
+	return s
+}
+
+func routineReceiptIsAReactionUntilThereIsMoreToSay(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s)
+	task := owner.startTask("Release")
+	news := owner.news(owner.at.Chat)
+	read := r.chat.Say(owner.user, owner.at, "Use production")
+	unread := r.chat.Reply(owner.user, owner.card(task.ID), "One more thing")
+	emulator.WaitReaction(t, r.chat, read, emulator.Queued)
+	r.app().EditText(owner.user, read, "Use staging")
+	r.acknowledge(task, r.mailWith(task, "Use staging")[0])
+	emulator.WaitReaction(t, r.chat, read, emulator.Read)
+	emulator.WaitReaction(t, r.chat, unread, emulator.Queued)
+	if posted := news(); len(posted) > 0 {
+		t.Errorf("beside the reactions came %+v", posted)
+	}
+
+	r.finish(task, client.Finish{Force: true})
+	owner.sees("Never read", "Release")
+	emulator.WaitReaction(t, r.chat, unread, "")
+	r.app().EditText(owner.user, read, "Use neither")
+	owner.sees(notDelivered, "has ended", "only the text from before your edit")
+	emulator.WaitReaction(t, r.chat, read, "")
+}
+
 func editReplacesAnUnreadMessageAndCorrectsAReadOne(t *testing.T, s Setup) {
 	r, owner := startPaired(t, s)
 	task := owner.startTask("Release")
@@ -128,8 +168,11 @@ func forwardedWordsAreMarkedAndCommandNothing(t *testing.T, s Setup) {
 
 	r.taken(r.app().Forward(owner.user, owner.at, "", eve, "!stop"))
 	r.wantText(r.mailWith(task, "stop")[0].Text, notOwnWords+"\n> !stop")
-	r.update(task, client.NewUpdate{Text: "Still here"})
-	owner.card(task.ID, "Working", "Still here")
+	got, err := r.Agent.GetTask(t.Context(), task.ID)
+	r.check(err)
+	if got.State != client.TaskActive {
+		t.Errorf("the task is %s", got.State)
+	}
 }
 
 // logLines is too long for one message on any platform.

@@ -56,7 +56,7 @@ func markdownPingsNobody(t *testing.T, s Setup) {
 }
 
 func longUpdateArrivesWholeAndEachPartSteers(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s)
+	r, owner := startPaired(t, s.withoutReactions())
 	task, other := owner.startTask("Release"), owner.startTask("Backup")
 	var prose, code []string
 	for i := range 150 {

@@ -329,7 +329,7 @@ func typedReplyAnswersTheOpenQuestion(t *testing.T, s Setup) {
 }
 
 func proseAndPlainMessagesSteerInsteadOfAnswering(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s)
+	r, owner := startPaired(t, s.withoutReactions())
 	task := owner.startTask("Release")
 	content := batch(whereTo, whatName)
 	content.TaskID = task.ID
@@ -353,7 +353,7 @@ func proseAndPlainMessagesSteerInsteadOfAnswering(t *testing.T, s Setup) {
 }
 
 func questionsAndTasksStayText(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s)
+	r, owner := startPaired(t, s.withoutReactions())
 	for _, text := range nasty {
 		question := client.Question{ID: "q", Text: text + " 1.", Choices: []client.Choice{{Value: text + " 2.", Description: text + " 3."}}}
 		request := r.Ask(batch(question, whatName))

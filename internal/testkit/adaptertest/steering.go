@@ -43,7 +43,7 @@ func (r *rig) relay(from, to client.Task, source client.Message, text string) cl
 }
 
 func replyToAnyCardOfATaskReachesItsMailbox(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s)
+	r, owner := startPaired(t, s.withoutReactions())
 	task, other := owner.startTask("Release"), owner.startTask("Backup")
 	pending, settled := r.Ask(client.NewRequest{Title: "Deploy?", TaskID: task.ID}), r.Ask(client.NewRequest{Title: "Tag?", TaskID: task.ID})
 	owner.approve(settled.ID)
@@ -83,7 +83,7 @@ func replyToACardOfNoTaskSteersNone(t *testing.T, s Setup) {
 }
 
 func laterReasonReachesTheMailbox(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s)
+	r, owner := startPaired(t, s.withoutReactions())
 	task := owner.startTask("Release")
 	request, noted := r.Ask(client.NewRequest{Title: "Deploy?", TaskID: task.ID}), r.Ask(client.NewRequest{Title: "Tag?", TaskID: task.ID})
 	owner.denyWith(owner.card(noted.ID), "This came with its denial")
@@ -101,7 +101,7 @@ func laterReasonReachesTheMailbox(t *testing.T, s Setup) {
 }
 
 func plainMessageGoesToTheOnlyLiveTask(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s)
+	r, owner := startPaired(t, s.withoutReactions())
 	r.wantText(owner.say("Anyone?").Text, "No task is running", "not passed on")
 	r.finish(owner.startTask("Backup"), client.Finish{})
 	task := owner.startTask("Release")
@@ -148,7 +148,7 @@ func pickerKeepsItsMessageAcrossARestart(t *testing.T, s Setup) {
 }
 
 func inARoomOnlyRepliesAndMentionsSteer(t *testing.T, s Setup) {
-	r, owner, room := startInRoom(t, s)
+	r, owner, room := startInRoom(t, s.withoutReactions())
 	ann, eve := r.member("ann").beside(room), r.stranger("eve")
 	private := owner.startTask("Payroll")
 	r.wantText(room.say("Anyone?").Text, "No task is running")
@@ -174,7 +174,7 @@ func inARoomOnlyRepliesAndMentionsSteer(t *testing.T, s Setup) {
 }
 
 func mainRoomSteersAnyTaskAndAProjectRoomOnlyItsOwn(t *testing.T, s Setup) {
-	r, owner, room := startInRoom(t, s)
+	r, owner, room := startInRoom(t, s.withoutReactions())
 	shared := room.startTask("Release")
 	r.wantText(owner.say("From my own chat").Text, queued+"Release")
 	r.wantMail(shared, "From my own chat")
@@ -188,7 +188,7 @@ func mainRoomSteersAnyTaskAndAProjectRoomOnlyItsOwn(t *testing.T, s Setup) {
 }
 
 func receiptFollowsItsMessageUntilItIsRead(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s)
+	r, owner := startPaired(t, s.withoutReactions())
 	task := owner.startTask("Release")
 	m := owner.card(task.ID)
 	var sent emulator.Event
@@ -217,7 +217,7 @@ func receiptFollowsItsMessageUntilItIsRead(t *testing.T, s Setup) {
 }
 
 func receiptSaysWhenTheAgentHasGoneSilent(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s, func(o *server.Options) { o.Config.TaskSilence = time.Hour })
+	r, owner := startPaired(t, s.withoutReactions(), func(o *server.Options) { o.Config.TaskSilence = time.Hour })
 	task := owner.startTask("Release")
 	m := owner.card(task.ID)
 	receipt := owner.reply(m, "Use staging")
@@ -235,7 +235,7 @@ func receiptSaysWhenTheAgentHasGoneSilent(t *testing.T, s Setup) {
 }
 
 func refusalsNameTheirCause(t *testing.T, s Setup) {
-	r, owner, room := startInRoom(t, s)
+	r, owner, room := startInRoom(t, s.withoutReactions())
 	ann, task := r.member("ann"), owner.startTask("Release")
 	m := owner.card(task.ID)
 	refuses := func(p person, to emulator.Message, cause string) {
@@ -275,7 +275,7 @@ func emptyMessageIsRefused(t *testing.T, s Setup) {
 }
 
 func redeliveredMessageIsStoredOnce(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s)
+	r, owner := startPaired(t, s.withoutReactions())
 	task := owner.startTask("Release")
 	m := owner.card(task.ID)
 	sent := r.chat.Reply(owner.user, m, "Again")
@@ -298,7 +298,7 @@ func redeliveredMessageIsStoredOnce(t *testing.T, s Setup) {
 }
 
 func relayShowsOnTheReceiptAndPostsNothing(t *testing.T, s Setup) {
-	r, owner, room := startInRoom(t, s)
+	r, owner, room := startInRoom(t, s.withoutReactions())
 	task, private := room.startTask("Release"), owner.startTask("Payroll")
 	child := r.start(client.NewTask{Title: "Docs", ParentID: task.ID})
 	receipt := room.reply(room.card(task.ID), "Fix the docs, and pay me")
@@ -327,7 +327,7 @@ func relayShowsOnTheReceiptAndPostsNothing(t *testing.T, s Setup) {
 }
 
 func messageRacingACancelIsKeptOrRefused(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s)
+	r, owner := startPaired(t, s.withoutReactions())
 	for range 6 {
 		task := owner.startTask("Release")
 		m := owner.card(task.ID)

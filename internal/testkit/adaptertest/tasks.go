@@ -85,7 +85,7 @@ func statusCardUpdatesInPlace(t *testing.T, s Setup) {
 }
 
 func stopWithdrawsRequestsAndRefusesMore(t *testing.T, s Setup) {
-	r, owner := startPaired(t, s)
+	r, owner := startPaired(t, s.withoutReactions())
 	task, other := owner.startTask("Release"), owner.startTask("Backup")
 	child := r.start(client.NewTask{Title: "Docs", ParentID: task.ID})
 	approval := r.Ask(client.NewRequest{Title: "Deploy?", TaskID: task.ID})

@@ -72,7 +72,7 @@ func (p person) wantHeaded(task client.Task, m emulator.Message) {
 }
 
 func fourConversationsHaveAThreadEach(t *testing.T, s Setup) {
-	r, room := startWithThreads(t, s)
+	r, room := startWithThreads(t, s.withoutReactions())
 	var all []conversation
 	for i := range 4 {
 		c := room.converse(fmt.Sprintf("api (fix-%d) on laptop: mend the tests", i))
@@ -146,7 +146,7 @@ func threadIsReadAfterAnOutage(t *testing.T, s Setup) {
 }
 
 func unreadableMessageInAThreadIsNotLostInSilence(t *testing.T, s Setup) {
-	r, owner, room := startInRoom(t, s)
+	r, owner, room := startInRoom(t, s.withoutReactions())
 	room.allowThreads()
 	c := room.converse("Release")
 	room.converse("Backup")

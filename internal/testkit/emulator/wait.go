@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -91,6 +92,21 @@ func WaitToast(t T, p Platform, press Event) (toast Toast) {
 		return ok
 	})
 	return toast
+}
+
+// The reactions that stand for receipts.
+const Queued, Read = "👀", "👌"
+
+// Reaction returns the bot's reactions to a person's message. Slack's names become the emoji.
+func Reaction(p Platform, sent Event) string {
+	names := strings.Join(p.(App).Reactions(sent), "")
+	return strings.NewReplacer("eyes", Queued, "ok_hand", Read).Replace(names)
+}
+
+// WaitReaction waits for the emoji to be the bot's only reaction to a person's message.
+func WaitReaction(t T, p Platform, sent Event, emoji string) {
+	t.Helper()
+	Wait(t, p, "the reaction "+emoji, func() bool { return Reaction(p, sent) == emoji })
 }
 
 // WaitAcked waits until an event is acknowledged.
