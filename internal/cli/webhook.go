@@ -19,7 +19,8 @@ func (a *app) webhookCommand() *cobra.Command {
 		Use:   "set --agent NAME URL",
 		Short: "Set an agent's webhook, and print its secret once",
 		Long: `Set an agent's webhook, and print the secret that signs its messages, once.
-Setting it again makes a new secret, and sends any backlog to the new address.`,
+Setting it again makes a new secret, and sends any backlog to the new address.
+The secret before it signs too for a day, so the endpoint can change over.`,
 		Example: "  secret=$(gateway webhook set --agent ci https://ci.example.com/hooks/gateway)",
 		Args:    one("URL"),
 		RunE: a.asAdmin(changing, func(team admin.Administrator, args []string) (output, error) {

@@ -80,6 +80,7 @@ func New(opts Options) http.Handler {
 		transfers: newMemoryBudget("uploads and downloads", 2*maxFile, timeout),
 	}
 	s.addRoutes()
+	documentWebhook(s.huma.OpenAPI())
 	allowNewFields(s.huma.OpenAPI())
 	tidyPaths(s.huma.OpenAPI())
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuseRoute(mux, w, r) })

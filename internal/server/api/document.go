@@ -19,6 +19,31 @@ func documentProblems(doc *huma.OpenAPI, op huma.Operation, r route) {
 	}
 }
 
+// documentWebhook describes the call that the gateway makes to an agent's webhook.
+func documentWebhook(doc *huma.OpenAPI) {
+	header := func(name, description string) *huma.Param {
+		text := &huma.Schema{Type: huma.TypeString}
+		return &huma.Param{Name: name, In: "header", Required: true, Description: description, Schema: text}
+	}
+	message := doc.Components.Schemas.Schema(reflect.TypeFor[client.WebhookMessage](), true, "")
+	doc.Webhooks = map[string]*huma.PathItem{"ending": {Post: &huma.Operation{
+		OperationID: "receive-ending",
+		Summary:     "One of the agent's requests or runs has ended",
+		Description: "Signed as Standard Webhooks specifies. It comes at least once, and in order within its request.",
+		Parameters: []*huma.Param{
+			header("webhook-id", "The same at every attempt."),
+			header("webhook-timestamp", "The time of this attempt, in seconds since 1970."),
+			header("webhook-signature", "For a day after the secret has changed, one signature with each secret."),
+		},
+		RequestBody: &huma.RequestBody{Required: true, Content: contentOf("application/json", message)},
+		Responses: map[string]*huma.Response{
+			"2XX":     {Description: "Accepted. Answer within 15 seconds."},
+			"410":     {Description: "Nothing more is sent until the webhook is set again."},
+			"default": {Description: "It is tried again. With Retry-After, every message waits, for up to an hour."},
+		},
+	}}}
+}
+
 func contentOf(mediaType string, schema *huma.Schema) map[string]*huma.MediaType {
 	return map[string]*huma.MediaType{mediaType: {Schema: schema}}
 }

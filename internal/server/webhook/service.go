@@ -2,11 +2,8 @@ package webhook
 
 import (
 	"context"
-	"crypto/rand"
-	"fmt"
 	"log/slog"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,13 +15,9 @@ import (
 
 const (
 	timeout = 15 * time.Second
-	// lease outlasts an attempt, so it needs no renewing.
-	lease = 2 * timeout
 	// storeRetryDelay follows a failure of the database.
 	storeRetryDelay = time.Second
 )
-
-var retry = backoff.Curve{First: time.Second, Max: 5 * time.Minute}
 
 // WireFunc returns a request as the API shows it.
 type WireFunc func(*store.Tx, consent.Request) (client.Request, error)
@@ -87,9 +80,9 @@ func (s *Service) start(ctx context.Context, running *sync.WaitGroup, h hook) co
 		watch := s.db.Watch(hooksTopic, store.EventsTopic(h.workspace))
 		defer watch.Stop()
 		for ctx.Err() == nil {
-			d, err := store.Fetch(ctx, s.db, func(tx *store.Tx) (delivery, error) { return s.next(tx, h) })
-			if d.body != nil {
-				err = s.attempt(ctx, d)
+			d, err := store.Fetch(ctx, s.db, func(tx *store.Tx) (delivery, error) { return nextDelivery(tx, h) })
+			if d.due {
+				err = s.attempt(ctx, h)
 			} else if err == nil {
 				watch.Wait(ctx, d.notBefore)
 			}
@@ -108,54 +101,29 @@ func (s *Service) pause(ctx context.Context, err error) {
 	backoff.Sleep(ctx, storeRetryDelay)
 }
 
-// delivery is a webhook's next message. Without a body, nothing is due.
-type delivery struct {
-	hook      hook
-	event     store.Event
-	body      []byte
-	notBefore time.Time
-}
-
-func (s *Service) next(tx *store.Tx, h hook) (d delivery, err error) {
-	var found bool
-	d.hook, found, err = store.One(tx, hookColumns, selectHook, h.agentID, h.secret)
-	if !found {
-		return d, err
-	}
-	if d.hook.idleUntil.After(tx.Now()) {
-		d.notBefore = d.hook.idleUntil
-		return d, nil
-	}
-	d.event, found, err = store.NextEnding(tx, h.agentID, d.hook.delivered)
-	if !found {
-		return d, err
-	}
-	d.body, err = s.body(tx, d.event)
-	return d, err
-}
-
 // attempt leases, posts and settles. Its error is the database's, never the endpoint's.
-func (s *Service) attempt(ctx context.Context, d delivery) error {
-	h, token := d.hook, rand.Text()
-	leased, err := store.Change(ctx, s.db, func(tx *store.Tx) (bool, error) {
-		return tx.Changed(takeLease, h.agentID, token, tx.Now().Add(lease), h.delivered, tx.Now(), h.secret)
-	})
-	if !leased {
+func (s *Service) attempt(ctx context.Context, h hook) error {
+	d, err := store.Change(ctx, s.db, func(tx *store.Tx) (delivery, error) { return leaseNext(tx, h) })
+	if err != nil || d.leaseToken == "" {
 		return err
 	}
-	h.idleUntil = time.Time{}
-	switch err := d.post(ctx, s.http, s.db.Now()); {
-	case err == nil:
-		h.delivered, h.failures, h.lastError = d.event.Number, 0, ""
-	case ctx.Err() == nil: // stopping is not the endpoint's failure
-		h.failures++
-		h.lastError = fmt.Sprintf("%.300s", strings.ToValidUTF8(err.Error(), "?"))
-		h.idleUntil = s.db.Now().Add(retry.Delay(h.failures))
+	body, failure := store.Fetch(ctx, s.db, func(tx *store.Tx) ([]byte, error) { return s.body(tx, d.event) })
+	if failure == nil {
+		failure = d.post(ctx, s.http, body, s.db.Now())
+	}
+	stopping := ctx.Err() != nil // which is not the endpoint's failure
+	if failure != nil && !stopping {
 		s.log.Warn("a webhook failed", "agent", h.agentName, "event", d.event.Number,
-			"failures", h.failures, "error", h.lastError)
+			"failures", d.failures+1, "error", failure)
 	}
 	return s.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {
-		tx.Notify(hooksTopic)
-		return tx.Exec(settleLease, h.agentID, token, h.delivered, h.idleUntil, h.failures, h.lastError)
+		switch {
+		case failure == nil:
+			return d.accepted(tx)
+		case stopping:
+			_, err := d.release(tx, time.Time{})
+			return err
+		}
+		return d.failed(tx, failure)
 	})
 }

@@ -2,9 +2,9 @@
 // address that an administrator has set.
 //
 // A webhook is a cursor into the event log, so what is committed is queued. The
-// cursor passes an event only after the endpoint has accepted it, and only under
-// a lease: each is delivered once or more, in order. Webhooks never wait for
-// each other.
+// cursor passes an event once the endpoint has accepted it, or it is stored to be
+// tried again. Each is delivered once or more, and in order within its request.
+// Webhooks never wait for each other.
 package webhook
 
 import (
@@ -19,7 +19,11 @@ import (
 	"github.com/gateway/gateway/store"
 )
 
-const maxURL = 2048
+const (
+	maxURL = 2048
+	// overlap is how long a secret still signs after a new one has been made.
+	overlap = 24 * time.Hour
+)
 
 // hooksTopic changes when a webhook is set or removed, or a lease on one ends.
 var hooksTopic = store.Topic{Kind: "webhooks"}
@@ -27,17 +31,19 @@ var hooksTopic = store.Topic{Kind: "webhooks"}
 type hook struct {
 	agentID, workspace, agentName string
 	url                           string
-	secret                        []byte
+	secret, oldSecret             []byte
+	oldUntil                      time.Time
 	delivered                     int64
 	idleUntil                     time.Time
 	failures                      int
 	lastError                     string
+	gone                          bool
 }
 
 func hookColumns(h *hook) []any {
 	return []any{
-		&h.agentID, &h.workspace, &h.agentName, &h.url, &h.secret,
-		&h.delivered, &h.idleUntil, &h.failures, &h.lastError,
+		&h.agentID, &h.workspace, &h.agentName, &h.url, &h.secret, &h.oldSecret, &h.oldUntil,
+		&h.delivered, &h.idleUntil, &h.failures, &h.lastError, &h.gone,
 	}
 }
 
@@ -58,9 +64,12 @@ func Set(tx *store.Tx, agent directory.Agent, address string) (secret string, er
 	if err != nil {
 		return "", err
 	}
+	if err := tx.Exec(hastenRetries, tx.Now(), agent.ID); err != nil {
+		return "", err
+	}
 	key := make([]byte, 32)
 	rand.Read(key)
-	err = tx.Exec(upsertHook, agent.ID, agent.Workspace, agent.Name, target.String(), key, last)
+	err = tx.Exec(upsertHook, agent.ID, agent.Workspace, agent.Name, target.String(), key, last, tx.Now().Add(overlap))
 	return "whsec_" + base64.StdEncoding.EncodeToString(key), err
 }
 
@@ -72,6 +81,9 @@ func Remove(tx *store.Tx, agent directory.Agent) error {
 	}
 	if !removed {
 		return fault.New(fault.NotFound, "the agent %q has no webhook", agent.Name)
+	}
+	if err := tx.Exec(deleteRetries, agent.ID); err != nil {
+		return err
 	}
 	return record(tx, agent, store.WebhookRemoved, "")
 }
@@ -94,6 +106,8 @@ type Status struct {
 	// Failures and LastError are about the attempts since the last that succeeded.
 	Failures  int    `json:"failures"`
 	LastError string `json:"last_error,omitempty"`
+	// Gone says that the endpoint answered 410, so nothing is sent until the webhook is set again.
+	Gone bool `json:"gone,omitempty"`
 }
 
 // List returns the workspace's webhooks.
@@ -101,15 +115,36 @@ func List(tx *store.Tx, workspace string) ([]Status, error) {
 	hooks, err := store.All(tx, hookColumns, selectHooksOf, workspace)
 	all := make([]Status, len(hooks))
 	for i, h := range hooks {
-		all[i] = Status{Agent: h.agentName, Failures: h.failures, LastError: h.lastError}
+		all[i] = Status{Agent: h.agentName, Failures: h.failures, LastError: h.lastError, Gone: h.gone}
 		if target, err := url.Parse(h.url); err == nil {
 			all[i].URL = target.Redacted()
 		}
-		if all[i].Backlog, err = store.CountEndings(tx, h.agentID, h.delivered); err != nil {
+		if all[i].Backlog, err = h.backlog(tx); err != nil {
 			return nil, err
 		}
 	}
 	return all, err
+}
+
+func (h hook) backlog(tx *store.Tx) (int64, error) {
+	untried, err := store.CountEndings(tx, h.agentID, h.delivered)
+	if err != nil {
+		return 0, err
+	}
+	failed, err := store.Scalar[int64](tx, countRetries, h.agentID)
+	return untried + failed, err
+}
+
+// oldest returns the first event of the backlog.
+func (h hook) oldest(tx *store.Tx) (store.Event, bool, error) {
+	number, failed, err := store.One(tx, store.Value[int64], selectOldestRetry, h.agentID)
+	if err != nil {
+		return store.Event{}, false, err
+	}
+	if failed {
+		return store.NextEnding(tx, h.agentID, number-1)
+	}
+	return store.NextEnding(tx, h.agentID, h.delivered)
 }
 
 // OldestNeeded returns the oldest event that any of the workspace's webhooks has
@@ -118,7 +153,7 @@ func List(tx *store.Tx, workspace string) ([]Status, error) {
 func OldestNeeded(tx *store.Tx, workspace string) (oldest store.Event, needed bool, err error) {
 	hooks, err := store.All(tx, hookColumns, selectHooksOf, workspace)
 	for _, h := range hooks {
-		e, found, err := store.NextEnding(tx, h.agentID, h.delivered)
+		e, found, err := h.oldest(tx)
 		if err != nil {
 			return oldest, false, err
 		}
@@ -129,5 +164,10 @@ func OldestNeeded(tx *store.Tx, workspace string) (oldest store.Event, needed bo
 	return oldest, needed, err
 }
 
-// FreeLeases ends every lease and pause, for a server that knows it is the only one.
-func FreeLeases(tx *store.Tx) error { return tx.Exec(freeLeases) }
+// FreeLeases ends every lease and has what failed tried at once, for a server that knows it is the only one.
+func FreeLeases(tx *store.Tx) error {
+	if err := tx.Exec(hastenAllRetries, tx.Now()); err != nil {
+		return err
+	}
+	return tx.Exec(freeLeases)
+}

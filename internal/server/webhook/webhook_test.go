@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -40,7 +41,8 @@ type message struct {
 		Metadata  json.RawMessage `json:"metadata"`
 		Request   client.Request  `json:"request"`
 	} `json:"data"`
-	id string
+	id, signatures string
+	sentAt         int64
 }
 
 // endpoint checks every message with the reference library, and answers with its status. With 0 it stalls.
@@ -50,6 +52,8 @@ type endpoint struct {
 	status   atomic.Int64
 	verifier atomic.Pointer[reference.Webhook]
 	got      chan message
+	// refuse, if set, is the id of a request whose messages get a 500.
+	refuse atomic.Value
 }
 
 func listen(t *testing.T, g *gatewaytest.Gateway, agent string, status int64) *endpoint {
@@ -60,11 +64,21 @@ func listen(t *testing.T, g *gatewaytest.Gateway, agent string, status int64) *e
 		if err != nil {
 			return // the gateway is stopping
 		}
-		m := message{id: r.Header.Get("Webhook-Id")}
-		if err := e.verifier.Load().Verify(body, r.Header); err != nil || json.Unmarshal(body, &m) != nil || r.URL.Path != "/hook" {
+		m := message{id: r.Header.Get("Webhook-Id"), signatures: r.Header.Get("Webhook-Signature")}
+		m.sentAt = must(strconv.ParseInt(r.Header.Get("Webhook-Timestamp"), 10, 64))
+		if err := e.verifier.Load().VerifyIgnoringTimestamp(body, r.Header); err != nil || json.Unmarshal(body, &m) != nil || r.URL.Path != "/hook" {
 			t.Errorf("%s got %s: %v", r.URL, body, err)
 		}
+		if age := g.DB().Now().Unix() - m.sentAt; age < 0 || age > 300 {
+			t.Errorf("the timestamp is %d s old", age)
+		}
 		status := int(e.status.Load())
+		if e.refuse.Load() == m.Data.RequestID {
+			status = http.StatusInternalServerError
+		}
+		if status == http.StatusTooManyRequests {
+			w.Header().Set("Retry-After", "600")
+		}
 		if e.got <- m; status == 0 {
 			<-r.Context().Done()
 			return
@@ -77,12 +91,17 @@ func listen(t *testing.T, g *gatewaytest.Gateway, agent string, status int64) *e
 		server.Close()
 	})
 	e.url = server.URL + "/hook"
+	e.set(g, agent, &e.verifier)
+	return e
+}
+
+// set points the agent's webhook at the endpoint, and stores a verifier for its new secret.
+func (e *endpoint) set(g *gatewaytest.Gateway, agent string, verifier *atomic.Pointer[reference.Webhook]) {
 	g.Write(func(tx *store.Tx) error {
 		secret, err := webhook.Set(tx, must(directory.FindAgent(tx, g.Owner.Workspace, agent)), e.url)
-		e.verifier.Store(must(reference.NewWebhook(secret)))
+		verifier.Store(must(reference.NewWebhook(secret)))
 		return err
 	})
-	return e
 }
 
 // expect takes the next message, past any repeats of those given.
@@ -191,7 +210,8 @@ func TestABacklogOutlivesFailuresAndRestartsUnderTheSameIDs(t *testing.T) {
 	e := listen(t, g, "cli", http.StatusTemporaryRedirect)
 	first, second := cancelled(t, g.Agent), cancelled(t, g.Agent)
 	id := e.expect("request.cancelled", first).id
-	if again := e.expect("request.cancelled", first).id; again != id {
+	secondID := e.expect("request.cancelled", second, id).id
+	if again := e.expect("request.cancelled", first, secondID).id; again != id {
 		t.Errorf("%s was retried as %s", id, again)
 	}
 	awaitStatus(t, g, func(s webhook.Status) bool {
@@ -245,5 +265,76 @@ func TestServicesThatShareADatabaseSendEachMessageOnce(t *testing.T) {
 	}
 	for _, id := range ids {
 		e.expect("request.cancelled", id)
+	}
+}
+
+func TestAMessageThatKeepsFailingHoldsUpOnlyItsOwnRequest(t *testing.T) {
+	g := start(t)
+	e := listen(t, g, "cli", http.StatusOK)
+	bad := g.Ask(client.NewRequest{Title: "x", ClaimWithin: 600}).ID
+	e.refuse.Store(bad)
+	must(g.As(g.Owner).Decide(t.Context(), bad, client.NewDecision{Action: client.Approve}))
+	must(g.Agent.Cancel(t.Context(), bad))
+	failing := e.expect("request.approved", bad).id
+	for range 3 {
+		e.expect("request.cancelled", cancelled(t, g.Agent), failing)
+	}
+	awaitStatus(t, g, func(s webhook.Status) bool { return s.Backlog == 2 })
+	if needed := oldestNeeded(g); needed.Subject != bad || needed.Type != "request.approved" {
+		t.Errorf("retention would keep the log from %+v", needed)
+	}
+	e.refuse.Store("")
+	e.expect("request.voided", bad, failing)
+	awaitStatus(t, g, func(s webhook.Status) bool { return s.Backlog == 0 })
+}
+
+func TestRetryAfterPausesEveryMessageThroughARestart(t *testing.T) {
+	g := start(t)
+	e := listen(t, g, "cli", http.StatusTooManyRequests)
+	first := cancelled(t, g.Agent)
+	refused := e.expect("request.cancelled", first)
+	awaitStatus(t, g, func(s webhook.Status) bool { return s.Failures == 1 })
+	e.status.Store(http.StatusOK)
+	g.Restart()
+	second := cancelled(t, g.Agent)
+	other := g.NewAgent(g.Owner, "other")
+	listen(t, g, "other", http.StatusOK).expect("request.cancelled", cancelled(t, other))
+	g.Advance(10 * time.Minute)
+	for _, id := range []string{second, first} {
+		if waited := e.expect("request.cancelled", id).sentAt - refused.sentAt; waited < 600 {
+			t.Errorf("%s was sent after %d s", id, waited)
+		}
+	}
+}
+
+func TestAnEndpointThatIsGoneGetsNothingUntilItIsSetAgain(t *testing.T) {
+	g := start(t)
+	gone := listen(t, g, "cli", http.StatusGone)
+	first := cancelled(t, g.Agent)
+	gone.expect("request.cancelled", first)
+	awaitStatus(t, g, func(s webhook.Status) bool { return s.Gone && strings.Contains(s.LastError, "set again") })
+	second := cancelled(t, g.Agent)
+	g.Advance(time.Hour)
+	g.Restart()
+	moved := listen(t, g, "cli", http.StatusOK)
+	moved.expect("request.cancelled", second)
+	moved.expect("request.cancelled", first)
+	if len(gone.got) > 0 {
+		t.Errorf("it got %+v", <-gone.got)
+	}
+}
+
+func TestTheOldSecretSignsTooForADay(t *testing.T) {
+	g := start(t)
+	e := listen(t, g, "cli", http.StatusOK)
+	var newer atomic.Pointer[reference.Webhook]
+	e.set(g, "cli", &newer)
+	e.expect("request.cancelled", cancelled(t, g.Agent)) // checked with the old secret
+	e.verifier.Store(newer.Load())
+	e.expect("request.cancelled", cancelled(t, g.Agent))
+	awaitStatus(t, g, func(s webhook.Status) bool { return s.Backlog == 0 })
+	g.Advance(24 * time.Hour)
+	if m := e.expect("request.cancelled", cancelled(t, g.Agent)); strings.Contains(m.signatures, " ") {
+		t.Errorf("after a day it is signed %s", m.signatures)
 	}
 }
