@@ -26,19 +26,26 @@ var reconnect = backoff.Curve{First: 100 * time.Millisecond, Max: 2 * time.Secon
 // minute after the request should have expired.
 //
 // observe, if not nil, is given the latest state after each attempt to read it,
-// with the error if the attempt failed and will be repeated.
+// with the error if the attempt failed and will be repeated. All of a Client's waits
+// that have no observer share one connection.
 func (c *Client) Wait(ctx context.Context, r Request, observe func(Request, error)) (Request, error) {
 	interval := firstPoll
 	for failures := 0; r.State == Pending; {
 		// A delivery does not end a poll, so an observer needs short polls until every card is sent.
-		if observe == nil || !slices.ContainsFunc(r.Deliveries, func(d Delivery) bool { return d.State != "sent" }) {
+		if !slices.ContainsFunc(r.Deliveries, func(d Delivery) bool { return d.State != "sent" }) {
 			interval = longestPoll
 		}
 		wait := interval
 		if failures > 0 {
 			wait = 0 // so that the observer hears at once that the gateway is back
 		}
-		next, err := c.poll(ctx, r, wait)
+		var next Request
+		var err error
+		if observe == nil {
+			next, err = c.nextChange(ctx, r)
+		} else {
+			next, err = c.poll(ctx, r, wait)
+		}
 		switch {
 		case err == nil:
 			r, failures, interval = next, 0, min(2*interval, longestPoll)
@@ -66,8 +73,16 @@ func (c *Client) poll(ctx context.Context, r Request, wait time.Duration) (Reque
 	defer cancel()
 	path := fmt.Sprintf("%s?wait=%g&after=%d", requestPath(r.ID), wait.Seconds(), r.Revision)
 	next, err := get[Request](ctx, c, path)
-	if err == nil && (next.ID != r.ID || next.Digest != r.Digest) {
-		err = fmt.Errorf("the answer is not about %s", r.ID)
+	if err == nil {
+		err = next.sameAs(r)
 	}
 	return next, err
+}
+
+// sameAs fails unless r is a later state of the request that was asked about.
+func (r Request) sameAs(asked Request) error {
+	if r.ID != asked.ID || r.Digest != asked.Digest {
+		return fmt.Errorf("the answer is not about %s", asked.ID)
+	}
+	return nil
 }

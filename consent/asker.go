@@ -42,35 +42,39 @@ type askers struct {
 	following sync.WaitGroup
 }
 
-// Attend notes that a pending request's own agent is waiting for it. The caller
-// must call leave, saying whether the request is settled and whether the agent hung up.
-func (s *Service) Attend(ctx context.Context, r Row) (leave func(settled, hungUp bool)) {
-	a, id := s.askers, r.ID // leave must not keep the whole request
+// Awaited is as much of a pending request as Attend needs, since a wait must not keep all of it in memory.
+type Awaited struct {
+	id, askerAt string
+	asker       askerState
+}
+
+// Awaited returns the request for Attend.
+func (r Row) Awaited() Awaited { return Awaited{r.ID, r.askerAt, r.asker} }
+
+// Attend notes that pending requests' own agent is waiting for them. The caller
+// must call leave, saying whether all are settled and whether the agent hung up.
+func (s *Service) Attend(ctx context.Context, requests ...Awaited) (leave func(settled, hungUp bool)) {
+	a := s.askers
+	var changed []string
 	a.mu.Lock()
-	a.waits[id]++
-	timer, expected := a.absent[id]
-	if expected {
-		timer.Stop()
-		delete(a.absent, id)
+	for _, r := range requests {
+		timer, expected := a.absent[r.id]
+		if expected {
+			timer.Stop()
+			delete(a.absent, r.id)
+		}
+		if !expected && a.waits[r.id] == 0 || r.asker != askerWaiting || r.askerAt != a.db.Replica() {
+			changed = append(changed, r.id)
+		}
+		a.waits[r.id]++
 	}
 	a.mu.Unlock()
-	if !expected || r.asker != askerWaiting || r.askerAt != a.db.Replica() {
-		a.save(ctx, id)
-	}
+	a.save(ctx, changed)
 	return func(settled, hungUp bool) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		a.waits[id]--
-		if a.waits[id] > 0 {
-			return
-		}
-		delete(a.waits, id)
-		switch {
-		case settled:
-		case hungUp:
-			a.expect(id, a.timeout/10)
-		default:
-			a.expect(id, a.timeout)
+		for _, r := range requests {
+			a.leave(r.id, settled, hungUp)
 		}
 	}
 }
@@ -84,6 +88,22 @@ func (a *askers) expectAt(tx *store.Tx, successor Row) error {
 	a.expect(successor.ID, a.timeout) // if the edit is undone, the timer finds no request
 	a.mu.Unlock()
 	return tx.Exec(updateAsker, successor.ID, askerWaiting, a.db.Replica())
+}
+
+// leave ends one wait. The caller holds mu.
+func (a *askers) leave(id string, settled, hungUp bool) {
+	a.waits[id]--
+	if a.waits[id] > 0 {
+		return
+	}
+	delete(a.waits, id)
+	switch {
+	case settled:
+	case hungUp:
+		a.expect(id, a.timeout/10)
+	default:
+		a.expect(id, a.timeout)
+	}
 }
 
 // expect marks the asker as gone unless it is back in time. The caller holds mu.
@@ -107,7 +127,7 @@ func (a *askers) expect(id string, within time.Duration) {
 		}
 		a.mu.Unlock()
 		if overdue && !wasAway {
-			a.save(context.Background(), id)
+			a.save(context.Background(), []string{id})
 		}
 	})
 	a.absent[id] = timer
@@ -139,11 +159,8 @@ func (a *askers) followReplicas(ctx context.Context) {
 			before = nil
 		}
 		for _, replica := range absent {
-			if !slices.Contains(before, replica) {
-				continue
-			}
-			for _, id := range a.awaitedAt(ctx, replica) {
-				a.save(ctx, id, replica)
+			if slices.Contains(before, replica) {
+				a.save(ctx, a.awaitedAt(ctx, replica), replica)
 			}
 		}
 		before = absent
@@ -194,37 +211,49 @@ func (a *askers) stop() {
 	clear(a.absent)
 }
 
-// save reads the count inside the write, so that the last write is the right one.
-// Only the replica on which an asker last waited may mark it as gone, unless that one has departed.
-func (a *askers) save(ctx context.Context, id string, departed ...string) {
-	err := a.db.Write(ctx, func(tx *store.Tx) error {
-		a.mu.Lock()
-		state, stopped := askerGone, a.stopped
-		if a.waits[id] > 0 || a.absent[id] != nil {
-			state = askerWaiting
-		}
-		a.mu.Unlock()
-		r, _, err := store.One(tx, rowColumns, selectRequest, id)
-		if err != nil || stopped || r.State != Pending {
-			return err
-		}
-		here := r.askerAt == a.db.Replica()
-		if !here && state == askerGone && !slices.Contains(departed, r.askerAt) {
-			return nil // the wait has moved to another replica
-		}
-		if r.asker == state && (here || state == askerGone) {
+// save writes whether each request's asker is waiting.
+func (a *askers) save(ctx context.Context, requests []string, departed ...string) {
+	for batch := range slices.Chunk(requests, sweepBatch) {
+		err := a.db.Write(ctx, func(tx *store.Tx) error {
+			for _, id := range batch {
+				if err := a.saveOne(tx, id, departed); err != nil {
+					return err
+				}
+			}
 			return nil
+		})
+		if err != nil && ctx.Err() == nil {
+			a.log.Warn("cannot note whether an asker is waiting", "request", batch[0], "error", err)
 		}
-		r.askerAt = a.db.Replica()
-		if state == askerGone && r.Attended {
-			err := tx.Exec(updateAsker, r.ID, state, r.askerAt) // for the card, which says why
-			return errors.Join(err, r.withdraw(tx, "", directory.Gateway()))
-		}
-		return r.setAsker(tx, state)
-	})
-	if err != nil && ctx.Err() == nil {
-		a.log.Warn("cannot note whether an asker is waiting", "request", id, "error", err)
 	}
+}
+
+// saveOne reads the count inside the write, so that the last write is the right one.
+// Only the replica on which an asker last waited may mark it as gone, unless that one has departed.
+func (a *askers) saveOne(tx *store.Tx, id string, departed []string) error {
+	a.mu.Lock()
+	state, stopped := askerGone, a.stopped
+	if a.waits[id] > 0 || a.absent[id] != nil {
+		state = askerWaiting
+	}
+	a.mu.Unlock()
+	r, _, err := store.One(tx, rowColumns, selectRequest, id)
+	if err != nil || stopped || r.State != Pending {
+		return err
+	}
+	here := r.askerAt == a.db.Replica()
+	if !here && state == askerGone && !slices.Contains(departed, r.askerAt) {
+		return nil // the wait has moved to another replica
+	}
+	if r.asker == state && (here || state == askerGone) {
+		return nil
+	}
+	r.askerAt = a.db.Replica()
+	if state == askerGone && r.Attended {
+		err := tx.Exec(updateAsker, r.ID, state, r.askerAt) // for the card, which says why
+		return errors.Join(err, r.withdraw(tx, "", directory.Gateway()))
+	}
+	return r.setAsker(tx, state)
 }
 
 // setAsker leaves the revision alone, or a wait for any change would end itself.

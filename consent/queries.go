@@ -23,6 +23,10 @@ const (
 	selectHeld   = fromRequests + ` WHERE workspace_id = $1 AND held_until IS NOT NULL ORDER BY id`
 	selectOpen   = fromRequests + ` WHERE workspace_id = $1 AND state = 'pending' ORDER BY id`
 
+	// severalRows is how many ids selectSeveral takes.
+	severalRows   = 32
+	selectSeveral = fromRequests + ` WHERE id IN ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,
+		$17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32)`
 	selectAfter = fromRequests + ` WHERE workspace_id = $1 AND id > $2 ORDER BY id LIMIT $3`
 
 	selectPendingOf = fromRequests + ` WHERE workspace_id = $1 AND state = 'pending' AND held_until IS NULL

@@ -34,6 +34,31 @@ func GetRow(tx *store.Tx, who directory.Caller, id string) (Row, error) {
 	return row, err
 }
 
+// EachRow is GetRow for many requests, in few queries. It returns the ids that name none.
+func EachRow(tx *store.Tx, who directory.Caller, all []string, do func(Row) error) (missing []string, err error) {
+	for batch := range slices.Chunk(all, severalRows) {
+		args := slices.Repeat([]any{""}, severalRows)
+		for i, id := range batch {
+			if ids.Kind(id) == IDPrefix {
+				args[i] = id
+			}
+		}
+		rows, err := store.All(tx, rowColumns, selectSeveral, args...)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range batch {
+			at := slices.IndexFunc(rows, func(r Row) bool { return r.ID == id })
+			if at < 0 || !rows[at].seenBy(who) {
+				missing = append(missing, id)
+			} else if err := do(rows[at]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return missing, nil
+}
+
 // Current is Get for a transaction that will write: it first applies what time has done to the request.
 func Current(tx *store.Tx, who directory.Caller, id string) (Request, error) {
 	r, err := Get(tx, who, id)

@@ -94,8 +94,8 @@ func (w *Watch) Wait(ctx context.Context, deadline time.Time) bool {
 	return ctx.Err() == nil
 }
 
-// Keys returns the keys that changed since the last call, for a watch on a whole
-// kind. If complete is false, any other key may have changed too.
+// Keys returns the keys that changed since the last call.
+// If complete is false, any other key may have changed too.
 func (w *Watch) Keys() (keys []string, complete bool) {
 	w.db.watches.mu.Lock()
 	defer w.db.watches.mu.Unlock()
@@ -121,17 +121,20 @@ func (all *watches) notify(topics []Topic) {
 	defer all.mu.Unlock()
 	for _, t := range topics {
 		for w := range all.byTopic[t] {
-			w.wake()
-		}
-		if t.Key == "" {
-			continue
+			w.hear(t.Key)
 		}
 		for w := range all.byTopic[Topic{Kind: t.Kind}] {
-			if w.keys == nil {
-				w.keys = map[string]bool{}
-			}
-			w.keys[t.Key] = true
-			w.wake()
+			w.hear(t.Key)
 		}
 	}
+}
+
+func (w *Watch) hear(key string) {
+	if key != "" {
+		if w.keys == nil {
+			w.keys = map[string]bool{}
+		}
+		w.keys[key] = true
+	}
+	w.wake()
 }

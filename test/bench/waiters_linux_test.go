@@ -16,12 +16,13 @@ import (
 const waiters = 10_000
 
 // BenchmarkTargetWaiters watches the built server while agents wait, each for its
-// own request and on its own connection, and then approves them all. The target is a peak of 500 MiB.
+// own request, and then approves them all.
 func BenchmarkTargetWaiters(b *testing.B) {
+	// Each wait has its own connection. The target is a peak of 500 MiB.
 	b.Run("held", func(b *testing.B) { benchmarkWaiters(b, 5*time.Second, waitAnHour) })
-	// The client renews its wait every 30 s, for the sake of proxies.
-	b.Run("renewed", func(b *testing.B) {
-		benchmarkWaiters(b, 30*time.Second, func(ctx context.Context, c *client.Client, r client.Request) (client.Request, error) {
+	// One client's waits share a connection, which it renews every 30 s. The target is a peak of 100 MiB.
+	b.Run("shared", func(b *testing.B) {
+		benchmarkWaiters(b, 35*time.Second, func(ctx context.Context, c *client.Client, r client.Request) (client.Request, error) {
 			return c.Wait(ctx, r, nil)
 		})
 	})
@@ -44,21 +45,18 @@ func waitAnHour(ctx context.Context, c *client.Client, r client.Request) (client
 
 func benchmarkWaiters(b *testing.B, watchFor time.Duration, wait func(context.Context, *client.Client, client.Request) (client.Request, error)) {
 	m := bintest.NewMachine(b)
+	m.Env = append(m.Env, fmt.Sprint("GATEWAY_LIMITS_PENDING=", waiters))
 	p := m.Serve()
 	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: waiters + callers}}
 	defer web.CloseIdleConnections()
 	address := p.Stdout.Await(b, `listening on (\S+),`)
 	owner := &client.Client{URL: address, Token: m.Run("token", "create", "--person", "owner"), HTTP: web}
-	var agents [10]*client.Client // each may have 1,000 pending
-	for i := range agents {
-		agents[i] = &client.Client{URL: address, Token: m.Run("token", "create", "--agent", fmt.Sprint("agent", i)), HTTP: web}
-	}
+	agent := &client.Client{URL: address, Token: m.Run("token", "create", "--agent", "many"), HTTP: web}
 
 	ctx, cancel := context.WithTimeout(b.Context(), 5*giveUpAfter)
 	defer cancel()
 	requests, woken := make([]client.Request, waiters), make(chan error, waiters)
 	forAllWaiters(b, func(i int) (err error) {
-		agent := agents[i%len(agents)]
 		if requests[i], err = agent.Create(ctx, deployRequest(), ""); err == nil {
 			go func() {
 				r, err := wait(ctx, agent, requests[i])
@@ -76,16 +74,17 @@ func benchmarkWaiters(b *testing.B, watchFor time.Duration, wait func(context.Co
 	}
 
 	watchProcess(b, p, watchFor)
-	b.ReportMetric(statusMiB(b, p, "VmHWM"), "peak-MiB")
 	if len(woken) > 0 {
 		b.Fatalf("a wait ended early: %v", <-woken)
 	}
 	forAllWaiters(b, func(i int) error {
-		if _, err := owner.Decide(ctx, requests[i].ID, client.NewDecision{Action: "approve"}); err != nil {
-			return err
-		}
-		return <-woken
+		_, err := owner.Decide(ctx, requests[i].ID, client.NewDecision{Action: "approve"})
+		return err
 	})
+	for range waiters {
+		bintest.Must(b, <-woken)
+	}
+	b.ReportMetric(statusMiB(b, p, "VmHWM"), "peak-MiB")
 }
 
 func forAllWaiters(b *testing.B, work func(i int) error) {

@@ -104,6 +104,7 @@ func exerciseQuestions(t *testing.T, agent, person *client.Client) {
 	apitest.Must(person.AnswerAll(ctx, r.ID, map[string]client.Answer{"checks": {Texts: []string{"lint"}, Many: true}, "note": {}}))(t)
 	apitest.Must(person.Answer(ctx, r.ID, "env", apitest.Says("late")))(t)
 	apitest.Must(agent.Get(ctx, r.ID))(t)
+	apitest.Must(agent.Watch(ctx, client.Watch{After: map[string]int64{r.ID: 0, "none": 0}}))(t)
 }
 
 func exerciseRuns(t *testing.T, agent, person *client.Client) {

@@ -120,7 +120,7 @@ func (s *service) getRequest(ctx context.Context, in *getInput) (out *reply[clie
 			return in.satisfiedBy(r), "", err
 		}
 		if leave == nil && in.Wait > 0 && r.State == consent.Pending {
-			leave = s.Consent.Attend(ctx, r)
+			leave = s.Consent.Attend(ctx, r.Awaited())
 		}
 		return in.satisfiedBy(r), r.TaskID, nil
 	})

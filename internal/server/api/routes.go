@@ -13,6 +13,8 @@ func (s *service) addRoutes() {
 	wait := get("/v1/requests/{id}", "get-request", "Read a request, or wait for it", anyToken)
 	wait.checksToken = true
 	register(s, wait, s.getRequest)
+	add(s, post("/v1/requests/watch", "watch-requests", "Wait for any of many requests to change", anyToken, jsonBody),
+		s.watchRequests)
 	add(s, post("/v1/requests/{id}/decision", "decide-request", "Decide a request, or act on its run",
 		personToken, jsonBody), s.decideRequest)
 	addTx(s, post("/v1/requests/{id}/cancel", "cancel-request", "Withdraw a request", agentToken, noBody),
