@@ -1,9 +1,11 @@
 package consent
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -52,6 +54,9 @@ func (c Content) sample(agent string) rule.Sample {
 	if c.Tool != nil {
 		s.Tool, s.Input = c.Tool.Name, c.Tool.Input
 	}
+	if len(c.Fields) > 0 {
+		s.Input = c.fieldsAsInput()
+	}
 	if c.Origin != nil {
 		s.Host, s.Dir = c.Origin.Host, c.Origin.Dir
 	}
@@ -59,6 +64,18 @@ func (c Content) sample(agent string) rule.Sample {
 		s.Argv, s.Program, s.Host, s.Dir = c.Command.Argv, c.Command.Path, c.Command.Host, c.Command.Dir
 	}
 	return s
+}
+
+// fieldsAsInput lets an expression read fields as it reads a tool's input, with whole numbers as numbers.
+func (c Content) fieldsAsInput() json.RawMessage {
+	values := c.values()
+	for name, text := range c.Fields {
+		if whole, err := strconv.Atoi(text); err == nil && strconv.Itoa(whole) == text {
+			values[name] = json.RawMessage(text)
+		}
+	}
+	input, _ := json.Marshal(values) // each value is JSON
+	return input
 }
 
 // Rules are those in force, in all workspaces.

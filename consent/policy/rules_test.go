@@ -296,3 +296,21 @@ func TestRulesHoldAtTheDesk(t *testing.T) {
 		apitest.Refused(g.Agent.Create(t.Context(), r, ""))(t, 409, "at_desk")
 	}
 }
+
+func TestAnExpressionReadsFieldsAndIsTriedAgainAfterAnEdit(t *testing.T) {
+	g := startTeam(t,
+		rule.Rule{Name: "few", Action: rule.Allow, When: rule.NewWhen("input.replicas <= 3", 1)},
+		rule.Rule{Name: "many", Action: rule.Deny, When: rule.NewWhen("input.replicas > 50", 1)})
+	scale := func(replicas string) client.NewRequest {
+		return client.NewRequest{Title: "Scale?", Fields: map[string]string{"replicas": replicas}}
+	}
+	apitest.WantAsked(t, g.Gateway, scale("3"), client.Approved)
+	apitest.WantAsked(t, g.Gateway, scale("three"), client.Denied)
+	for value, want := range map[string]client.State{`"2"`: client.Pending, `"51"`: client.Denied} {
+		edit := client.NewDecision{Action: client.Edit, Changes: client.Changes{"replicas": json.RawMessage(value)}}
+		edited := g.decide(g.As(g.Owner), g.Ask(scale("10")).ID, edit, client.Edited, 0)
+		if got := g.Get(edited.SuccessorID).State; got != want {
+			t.Errorf("an edit to %s is %s, want %s", value, got, want)
+		}
+	}
+}

@@ -163,7 +163,7 @@ func (f *sampleFlags) draft(cmd *cobra.Command, a *app, argv []string) (d consen
 		Kind: r.Kind, Title: cmp.Or(r.Title, "Sample"),
 		Tool: (*consent.Tool)(r.Tool), Command: (*consent.Command)(r.Command),
 		Labels: map[string]string{}, To: r.To, Quorum: r.Quorum, RequestedBy: r.RequestedBy, AlwaysAsk: r.AlwaysAsk,
-		Attended: r.Attended, Origin: (*consent.Origin)(r.Origin),
+		Attended: r.Attended, Origin: (*consent.Origin)(r.Origin), Fields: r.Fields,
 	}
 	for _, label := range f.labels {
 		name, value, ok := strings.Cut(label, "=")
