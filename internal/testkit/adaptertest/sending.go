@@ -110,8 +110,10 @@ func blockedRoomIsLeftAloneUntilItReturns(t *testing.T, s Setup) {
 	}
 	r.waitDelivery(request.ID, ann, "sent")
 	r.restart() // which also ends any call that was under way
+	before := owner.sendCount()
 	r.Advance(time.Hour)
 	// It is tried once more, and then not for ten minutes.
+	r.poll("another attempt", func() bool { return owner.sendCount() > before })
 	r.rest(owner.at.Chat)
 	sends := owner.sendCount()
 	later := r.ask("Migrate?", owner, ann)
