@@ -16,7 +16,7 @@ const (
 	joinText = "Your account is not paired. Ask an owner to invite you, " +
 		"and send me their code in a private chat: pair CODE"
 	withheldText = "The bot is not allowed to read that message, so it was not passed on. " +
-		"Mention the bot, or reply to one of its cards."
+		"Mention the bot, not its role, or reply to one of its cards with the mention left on."
 	noRoomText = "This chat is not a room of yours. An owner can make it one with the command bind, followed by a name."
 )
 

@@ -9,7 +9,6 @@
 package discord
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,7 +98,10 @@ func New(cfg Config) (*Bot, error) {
 		token: token, base: base, timing: defaultTiming,
 		transport: adapterkit.NewTransport(title),
 		scrub:     adapterkit.NewScrubber(token, token[strings.LastIndex(token, ".")+1:]),
-		log:       cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
+		log:       cfg.Logger,
+	}
+	if b.log == nil {
+		b.log = slog.New(slog.DiscardHandler)
 	}
 	b.client = adapterkit.NewClient(b.transport)
 	return b, nil
