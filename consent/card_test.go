@@ -67,6 +67,14 @@ func TestToolInputIsShownWhole(t *testing.T) {
 	}
 }
 
+func TestAFilesContentsMayFoldAndACommandMayNot(t *testing.T) {
+	input := json.RawMessage(`{"command":"make","content":"text"}`)
+	blocks := readInput(Tool{Name: "Write", Input: input}).blocks()
+	if len(blocks) != 2 || blocks[0].Folds || !blocks[1].Folds {
+		t.Errorf("got %+v", blocks)
+	}
+}
+
 func TestShownCommandMeansTheSameToAShell(t *testing.T) {
 	sh := need.Program(t, "sh")
 	args := []string{"plain", "", "two words", "it's", `"$HOME"`, "a;b", "*", "~", "`id`", "back\\slash", "new\nline", "#", "é", "a{b,c}"}

@@ -51,7 +51,7 @@ func (in toolInput) blocks() (blocks []card.Block) {
 		blocks = append(blocks, markdown.Quoted(in.take("plan"))...)
 	}
 	if in.kind == coding.Edit {
-		show("content", "Content", card.Code)
+		show("content", "Content", card.Contents)
 	}
 	blocks = append(blocks, takeChange(in.Members)...)
 	blocks = append(blocks, takeEdits(in.Members)...)
