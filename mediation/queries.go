@@ -11,7 +11,7 @@ const (
 	selectDeliveryTo = fromDeliveries + ` WHERE subject_id = $1 AND room_id = $2`
 	selectIncomplete = `SELECT incomplete OR files_refused FROM delivery WHERE subject_id = $1 AND room_id = $2`
 	// A card that a digest stands for has come as far as that has.
-	selectDeliveriesOf = `SELECT d.room_id, d.due_at IS NOT NULL, d.rejected, d.last_error,
+	selectDeliveriesOf = `SELECT d.room_id, d.due_at IS NOT NULL, d.fresh, d.rejected, d.last_error,
 		EXISTS (SELECT 1 FROM card_copy c WHERE c.delivery_id = d.id),
 		COALESCE((SELECT cause FROM unreachable_room u WHERE u.room_id = d.room_id), '')
 		FROM delivery own JOIN delivery d

@@ -111,11 +111,11 @@ type Delivery struct {
 // Deliveries reports on each room that a subject was meant for.
 func Deliveries(tx *store.Tx, subject string) ([]Delivery, error) {
 	type row struct {
-		room, lastError, unreachable string
-		owed, rejected, hasCopy      bool
+		room, lastError, unreachable   string
+		owed, fresh, rejected, hasCopy bool
 	}
 	columns := func(r *row) []any {
-		return []any{&r.room, &r.owed, &r.rejected, &r.lastError, &r.hasCopy, &r.unreachable}
+		return []any{&r.room, &r.owed, &r.fresh, &r.rejected, &r.lastError, &r.hasCopy, &r.unreachable}
 	}
 	rows, err := store.All(tx, columns, selectDeliveriesOf, subject)
 	if err != nil {
@@ -136,7 +136,7 @@ func Deliveries(tx *store.Tx, subject string) ([]Delivery, error) {
 			report.State, report.Error = Retrying, r.lastError
 		case r.hasCopy:
 			report.State = Sent
-		case r.owed:
+		case r.fresh:
 			report.State = Queued
 		default:
 			report.State = Skipped
