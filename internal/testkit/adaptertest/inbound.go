@@ -29,6 +29,7 @@ var inboundCases = []func(*testing.T, Setup){
 	albumIsOneMessageWithOnePicker,
 	whatCannotBePassedOnIsNamed,
 	voiceNoteArrivesAsTextTooAndAnswersNothing,
+	fullWidthNumberPicksItsChoice,
 	ownWordsAnswerAQuestionThatBlocksItsAgent,
 	talkUnderACardIsCorrectedOnlyInPrivate,
 }
@@ -289,6 +290,14 @@ func voiceNoteArrivesAsTextTooAndAnswersNothing(t *testing.T, s Setup) {
 	owner.sees(queued, "as a recording only", "status 500")
 	r.wantState(request.ID, client.Pending)
 	r.wantTask(task, client.TaskActive, 4)
+}
+
+func fullWidthNumberPicksItsChoice(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s)
+	where := client.Question{ID: "where", Text: "Where?", Choices: []client.Choice{{Value: "east"}, {Value: "west"}}}
+	request := r.Ask(batch(where))
+	owner.reply(owner.card(request.ID), "２")
+	r.wantAnswers(request.ID, client.Answered, `{"where":"west"}`)
 }
 
 // block has an agent wait for a request, and returns once the gateway knows of that.
