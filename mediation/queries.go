@@ -179,3 +179,32 @@ const (
 	deleteCursorsOf = `DELETE FROM read_cursor WHERE (room_id, thread) IN (
 		SELECT room_id, thread FROM card_thread WHERE subject_id = $1 AND thread <> '')`
 )
+
+// What people have said.
+const (
+	saidFields = `platform, chat, message_id, workspace_id, sender, position, act, outcome, subject_id, body, digest,
+		created_at, edited_at, due_at`
+	fromSaid = `SELECT ` + saidFields + ` FROM said WHERE platform = $1`
+
+	selectSaid       = fromSaid + ` AND chat = $2 AND message_id = $3`
+	selectAct        = fromSaid + ` AND chat = $2 AND act = $3`
+	selectLatestSaid = fromSaid + ` AND chat = $2 AND sender = $3 ORDER BY position DESC LIMIT $4`
+	selectGathering  = fromSaid + ` AND due_at IS NOT NULL`
+	selectNextAct    = `SELECT MIN(due_at) FROM said WHERE platform = $1 AND due_at IS NOT NULL`
+	selectLastPlace  = `SELECT position FROM said WHERE platform = $1 AND chat = $2 AND sender = $3
+		ORDER BY position DESC LIMIT 1`
+
+	saveSaid = `INSERT INTO said (` + saidFields + `)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+		ON CONFLICT (platform, chat, message_id) DO UPDATE SET act = excluded.act, outcome = excluded.outcome,
+		subject_id = excluded.subject_id, body = excluded.body, digest = excluded.digest,
+		edited_at = excluded.edited_at, due_at = excluded.due_at`
+	renameSaid       = `UPDATE said SET subject_id = $2 WHERE subject_id = $1`
+	renameDeliveries = `UPDATE delivery SET subject_id = $2 WHERE subject_id = $1`
+
+	deleteSaidOf    = `DELETE FROM said WHERE subject_id = $1`
+	deleteGathering = `DELETE FROM said WHERE due_at IS NOT NULL`
+	deleteOldSaid   = `DELETE FROM said WHERE (platform, chat, message_id) IN (
+		SELECT platform, chat, message_id FROM said WHERE subject_id = '' AND created_at < $1 AND due_at IS NULL
+		LIMIT $2)`
+)

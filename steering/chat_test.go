@@ -279,6 +279,23 @@ func TestPartsAreOneMessageAheadOfWhatFollows(t *testing.T) {
 	r.wantMail(task, "The beginning, and the end", "look++", "next")
 }
 
+func TestEditOfACaptionKeepsItsFiles(t *testing.T) {
+	r := startChat(t)
+	task := r.root()
+	m := mediation.Message{ID: "1", Text: "one", Files: []mediation.IncomingFile{{Name: "a.log", Ref: "a", Size: 1}}}
+	r.hand(m)
+	r.wantMail(task, "one+")
+	m.Text, m.Edit, m.Files[0].Ref = "two", "1", "a new name for the same file"
+	r.hand(m)
+	r.read(task, r.wantMail(task, "two+")[0])
+	m.Text, m.Edit = "three", "2"
+	r.hand(m)
+	file := r.wantMail(task, correction("two", "three")+"+")[0].Attachments[0]
+	if data := apitest.Must(r.Agent.Download(t.Context(), file.ID))(t); string(data) != "a" {
+		t.Errorf("the file holds %q", data)
+	}
+}
+
 func TestRunWithMoreFilesThanAMessageTakesLosesNone(t *testing.T) {
 	r := startChat(t)
 	task := r.root()

@@ -259,3 +259,14 @@ func TestTaskSilenceIsADurationOfAtLeastATenthOfASecond(t *testing.T) {
 		}
 	}
 }
+
+func TestSpeechModelNeedsAnAddressAndNoChatModel(t *testing.T) {
+	got, err := load(t, "[model]\nurl = \"http://127.0.0.1:1/v1\"\ntranscribe = \"whisper-1\"", nil)
+	if err != nil || got.ModelTranscribe != "whisper-1" {
+		t.Errorf("got %q, %v", got.ModelTranscribe, err)
+	}
+	_, err = load(t, "[model]\ntranscribe = \"whisper-1\"", nil)
+	if err == nil || !strings.Contains(err.Error(), "([model] url) is needed too") {
+		t.Errorf("got %v", err)
+	}
+}
