@@ -131,10 +131,13 @@ func TestEveryTableIsPrunedOrListedAsKept(t *testing.T) {
 		}
 	}
 
+	emulator.WaitAcked(t, r.chat, r.chat.Say(r.user, r.user.DM, "For no task"))
 	r.chat.AllowTopics(r.user.DM.Chat)
 	parent := must(r.Agent.StartTask(r.ctx, client.NewTask{Title: "Parent", Thread: true}, "task"))
 	child := must(r.Agent.StartTask(r.ctx, client.NewTask{Title: "Child", ParentID: parent.ID}, ""))
 	must(r.Agent.UpdateTask(r.ctx, parent.ID, client.NewUpdate{Text: "One\n\nTwo"}, "update"))
+	edited := r.chat.Say(r.user, r.user.DM, "For the task")
+	emulator.WaitAcked(t, r.chat, r.chat.EditText(r.user, edited, "For the parent"))
 	said := must(r.owner.Send(r.ctx, parent.ID, client.NewMessage{Text: "Go on"}, "message"))
 	must(r.Agent.Send(r.ctx, child.ID, client.NewMessage{Text: "Go on", FromTask: parent.ID, SourceID: said.ID}, ""))
 	must(r.Agent.Notify(r.ctx, client.NewNotification{Text: "News", TaskID: parent.ID}, "notice"))
