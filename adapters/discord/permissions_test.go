@@ -141,7 +141,7 @@ func TestAPrivateAnswerIsNeverPostedInAChannel(t *testing.T) {
 	l := r.bot.newListener(r.in)
 	hasContent := map[string]json.RawMessage{"content": []byte(`"hello"`)}
 	for _, m := range []message{{ChannelID: room.Chat, GuildID: "1"}, {ChannelID: r.ann.DM.Chat}} {
-		m.ID, m.Author.ID, m.Type = "1", r.ann.ID, 19
+		m.ID, m.Author.ID, m.Type = m.ChannelID, r.ann.ID, 19
 		m.fields, m.Referenced = hasContent, &message{fields: hasContent}
 		m.Referenced.Author.ID = "9"
 		r.check(l.takeMessage(t.Context(), t.Context(), "9", m))

@@ -21,6 +21,9 @@ func deferBringsANewCardAtTheChosenTime(t *testing.T, s Setup) {
 			r, owner := startPaired(t, s)
 			owner.TimeZone = "Asia/Kathmandu" // no whole number of hours from any likely server
 			r.Write(func(tx *store.Tx) error { return directory.UpdatePerson(tx, owner.Person, directory.Admin()) })
+			if app, ok := r.chat.(interface{ SetZone(*time.Location) }); ok {
+				app.SetZone(owner.Location())
+			}
 			now := r.Now().In(owner.Location())
 			tenInTheMorning := time.Date(now.Year(), now.Month(), now.Day()+1, 10, 0, 0, 0, now.Location())
 			r.Advance(tenInTheMorning.Sub(now))

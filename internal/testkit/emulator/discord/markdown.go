@@ -30,15 +30,15 @@ var (
 	}
 )
 
-// timeLayouts are the styles of a timestamp for a reader in UTC. A relative one shows in full, to stay the same.
+// timeLayouts are the styles of a timestamp. A relative one shows in full, to stay the same.
 var timeLayouts = map[string]string{
 	"t": "15:04", "T": "15:04:05", "d": "02/01/2006", "D": "2 January 2006", "F": "Monday, 2 January 2006 15:04",
 	"f": "2 January 2006 15:04", "": "2 January 2006 15:04", "R": "2 January 2006 15:04",
 }
 
 // display returns what a person sees of some content, and what is live in it.
-func display(content string, allowed *allowedMentions, flags int) (string, emulator.Live) {
-	var p page
+func display(content string, allowed *allowedMentions, flags int, zone *time.Location) (string, emulator.Live) {
+	p := page{zone: zone}
 	p.parse(content, true)
 	for kind, pattern := range pings {
 		if allowed == nil || allowed.Parse == nil || slices.Contains(allowed.Parse, kind) {
@@ -54,6 +54,7 @@ func display(content string, allowed *allowedMentions, flags int) (string, emula
 }
 
 type page struct {
+	zone *time.Location
 	text strings.Builder
 	live emulator.Live
 }
@@ -138,7 +139,7 @@ func (p *page) entity(s string) int {
 	}
 	if m := timestamp.FindStringSubmatch(s); m != nil {
 		seconds, _ := strconv.ParseInt(m[1], 10, 64)
-		p.text.WriteString(time.Unix(seconds, 0).UTC().Format(timeLayouts[m[2]]))
+		p.text.WriteString(time.Unix(seconds, 0).In(p.zone).Format(timeLayouts[m[2]]))
 		return len(m[0])
 	}
 	if m := picture.FindString(s); m != "" {

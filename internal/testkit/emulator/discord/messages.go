@@ -79,7 +79,7 @@ func (s *Server) apply(d draft, m message) (message, *reply) {
 	if m.Content == "" && len(m.Components)+len(m.Attachments) == 0 {
 		return m, new(refuse(http.StatusBadRequest, 50006, "Cannot send an empty message"))
 	}
-	m.shown.Text, m.shown.Live = display(m.Content, d.Mentions, m.Flags)
+	m.shown.Text, m.shown.Live = display(m.Content, d.Mentions, m.Flags, s.zone)
 	for _, id := range mentioned(userMention, m.Content) {
 		if name := s.users[id].GlobalName; name != nil && slices.Contains(m.shown.Live.Mentions, "<@"+id+">") {
 			m.shown.Text = strings.ReplaceAll(m.shown.Text, "@"+id, "@"+*name)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gateway/gateway/internal/testkit/emulator"
 )
@@ -91,7 +92,7 @@ func (i *interaction) openModal(data json.RawMessage) *reply {
 	if form.Inputs == nil {
 		return new(invalid("components", "Must hold an input."))
 	}
-	form.Text, form.Live = display(strings.Join(markdown, "\n"), &allowedMentions{Parse: []string{}}, suppressEmbeds)
+	form.Text, form.Live = display(strings.Join(markdown, "\n"), &allowedMentions{Parse: []string{}}, suppressEmbeds, time.UTC)
 	form.Text += "\n" + strings.Join(labels, "\n")
 	i.form, i.modal = form, m
 	return nil

@@ -27,8 +27,9 @@ const (
 	botRoleID  = "1290000000000000005"
 	teamRoleID = "1290000000000000006"
 
-	// BotRoleMention mentions the role that Discord makes for the bot, and TeamRoleMention the role "oncall".
-	BotRoleMention  = "<@&" + botRoleID + ">"
+	// BotRoleMention mentions the role that Discord makes for the bot.
+	BotRoleMention = "<@&" + botRoleID + ">"
+	// TeamRoleMention mentions the role "oncall".
 	TeamRoleMention = "<@&" + teamRoleID + ">"
 )
 

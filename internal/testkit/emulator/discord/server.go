@@ -41,6 +41,7 @@ type Server struct {
 	mu           sync.Mutex
 	port         emulator.Port
 	skew         time.Duration
+	zone         *time.Location
 	deadline     time.Duration
 	lastID       uint64
 	revoked      bool
@@ -67,6 +68,7 @@ func New(t emulator.T) *Server {
 		t:            t,
 		token:        base64.RawURLEncoding.EncodeToString([]byte(botID)) + ".G" + rand.Text()[:5] + "." + (rand.Text() + rand.Text())[:38],
 		closed:       closed,
+		zone:         time.UTC,
 		deadline:     callbackDeadline,
 		users:        map[string]user{},
 		channels:     map[string]*channel{},
@@ -167,6 +169,13 @@ func (s *Server) Up() {
 func (s *Server) Age(d time.Duration) {
 	defer s.change()()
 	s.skew += d
+}
+
+// SetZone sets the reader's time zone, which is UTC at first. Unlike the other
+// platforms, Discord is given no text for a time, so only the reader's app words it.
+func (s *Server) SetZone(zone *time.Location) {
+	defer s.change()()
+	s.zone = zone
 }
 
 // SetInteractionsEndpoint sets the application's Interactions Endpoint URL. While

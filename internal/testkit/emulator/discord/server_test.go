@@ -98,11 +98,11 @@ func TestMarkupIsShownAsAClientShowsIt(t *testing.T) {
 		"https\\://example.com :fire:": {"https://example.com ▣", false},
 		"discord.gg/a":                 {"discord.gg/a", true},
 	} {
-		if text, live := display(content, &allowedMentions{Parse: []string{}}, 0); text != c.text || live.None() == c.live {
+		if text, live := display(content, &allowedMentions{Parse: []string{}}, 0, time.UTC); text != c.text || live.None() == c.live {
 			t.Errorf("%q shows as %q with %+v", content, text, live)
 		}
 	}
-	if _, live := display("`@everyone`", &allowedMentions{}, 0); live.None() {
+	if _, live := display("`@everyone`", &allowedMentions{}, 0, time.UTC); live.None() {
 		t.Error("a null list of allowed mentions stopped a ping")
 	}
 }
