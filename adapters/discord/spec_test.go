@@ -133,7 +133,12 @@ func TestEveryKindOfCallAndReplyFollowsDiscordsSpec(t *testing.T) {
 		}
 	}
 	r.in.cursors = []mediation.Cursor{{Chat: r.ann.DM.Chat}}
-	for _, r.in.answer = range []mediation.Answer{{}, {Toast: "Done"}, {Form: &mediation.Form{Title: "Note", Label: "Why", About: "Deploy?", Placeholder: "Say", Data: "d"}}} {
+	fields := &mediation.Form{Title: "Edit", About: "Scale?", Data: "d", Fields: []mediation.Field{
+		{ID: "0", Label: "replicas", Hint: "A number", Value: "10"},
+		{ID: "1", Label: "dry", Choices: []string{"true", "false"}},
+		{ID: "2", Label: "zone", Choices: strings.Split("abcdefghijk", ""), Picked: -1},
+	}}
+	for _, r.in.answer = range []mediation.Answer{{}, {Toast: "Done"}, {Form: fields}, {Form: &mediation.Form{Title: "Note", Label: "Why", About: "Deploy?", Placeholder: "Say", Data: "d"}}} {
 		stop := r.listen()
 		emulator.WaitAcked(t, r.dc, r.dc.Command(r.ann, group, "help"))
 		emulator.WaitAcked(t, r.dc, r.dc.Say(r.ann, r.ann.DM, "hello"))
