@@ -221,7 +221,7 @@ func (c Content) with(changes Changes) (Content, error) {
 	tool.Input, c.Tool = input, &tool
 	// A coding agent's title quotes the command, and lists show nothing else.
 	command, changed := coding.Members(changes).Lookup("command")
-	if changed && coding.FindTool(tool.Name).Kind == coding.Shell {
+	if changed && coding.FindTool(tool.Name).Kind == coding.Shell && strings.HasPrefix(c.Title, "Run ") {
 		c.Title = "Run " + card.Brief(strings.Join(strings.Fields(command), " "), 80) + "?"
 	}
 	return c, err

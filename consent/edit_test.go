@@ -219,6 +219,12 @@ func TestASchemaJudgesNewValues(t *testing.T) {
 		t.Errorf("the input is %s", r.Tool.Input)
 	}
 	g.wantShown(r.ID, "dry: (absent) → true", "-null\n+\"a b\"")
+
+	asked = toolCall(`{"price":5}`, "price")
+	asked.Schema = []byte(`{"properties":{"price":{"multipleOf":0.01}}}`)
+	id = g.Ask(asked).ID
+	g.wantRefused(g.owner, id, `{"price":19.995}`, "must be a multiple of 0.01")
+	g.edit(g.owner, id, `{"price":19.99}`)
 }
 
 func TestWhatCannotBeEditedSafelyIsRefusedWhenItIsAsked(t *testing.T) {
@@ -406,6 +412,25 @@ func TestWhatEndsARequestEndsItsSuccessor(t *testing.T) {
 		if r = g.Get(r.ID); r.State != client.Cancelled || len(r.Attachments) != 1 || g.Get(first).State != client.Edited {
 			t.Errorf("%s leaves the successor %s with %d files", name, r.State, len(r.Attachments))
 		}
+	}
+}
+
+func TestAnAttendedSuccessorIsWithdrawnIfItsAskerDoesNotFollow(t *testing.T) {
+	g := apitest.Start(t, func(o *server.Options) { o.AskerTimeout = time.Millisecond })
+	asked := toolCall(`{"n":0}`, "n")
+	asked.Attended = true
+	first := g.Ask(asked)
+	var waiting sync.WaitGroup
+	waiting.Go(func() { _, _ = g.Agent.Wait(t.Context(), first, nil) })
+	g.Until(first.ID, func(client.Request) bool {
+		return apitest.Must(store.Fetch(t.Context(), g.DB(), func(tx *store.Tx) (bool, error) {
+			return store.Exists(tx, `SELECT id FROM request WHERE asker = 'waiting'`)
+		}))(t)
+	})
+	id := apitest.Must(g.As(g.Owner).Decide(t.Context(), first.ID, change(`{"n":1}`)))(t).SuccessorID
+	waiting.Wait()
+	if r := g.Settled(id); r.State != client.Cancelled || !r.ExpiresAt.Equal(first.ExpiresAt) {
+		t.Errorf("the successor is %s, and expires at %s", r.State, r.ExpiresAt)
 	}
 }
 

@@ -25,7 +25,7 @@ func (c Content) editBlocks() []card.Block {
 		const undone = ", and back as it was asked."
 		return []card.Block{card.Line(card.Quote("✏️ Edited by ", listNames(editors), undone)...)}
 	}
-	const warning = ". The asker's own words are from before that."
+	const warning = ". What the asker wrote may describe the old values."
 	blocks := []card.Block{card.Line(card.Quote("✏️ Edited by ", listNames(editors), warning)...)}
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		blocks = append(blocks, changeBlocks(name, c.Original[name], changes[name])...)

@@ -56,7 +56,7 @@ func (r *Request) followToo(tx *store.Tx, met *rule.Rule) error {
 		if err != nil {
 			return err
 		}
-		if len(people) < max(fresh.Terms.Quorum, 1) {
+		if len(people) < max(fresh.Terms.Quorum, 1) && !both.OpenToRoom() {
 			return fault.New(fault.InvalidState, "with that change the rule %q applies, which asks other people "+
 				"than this request needs; deny it with a note, so that it is asked afresh", met.Name)
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/big"
 	"net/url"
 	"regexp/syntax"
 	"slices"
@@ -251,6 +252,9 @@ func checkAgainstSchema(text json.RawMessage, before map[string]json.RawMessage,
 	if size > maxCheckCost/s.weight {
 		return fault.Invalid("changes", "the input has %d bytes; its schema can check %d", size, maxCheckCost/s.weight)
 	}
+	for name, value := range changes {
+		s.settleMultiples(name, value)
+	}
 	top := s.follow(s.root).CloneSchemas()
 	members := &jsonschema.Schema{
 		Schema: s.root.Schema, Defs: s.root.Defs, Definitions: s.root.Definitions, Properties: top.Properties,
@@ -275,6 +279,25 @@ func checkAgainstSchema(text json.RawMessage, before map[string]json.RawMessage,
 		return nil
 	}
 	return fault.Invalid(changeOf(strings.Join(slices.Sorted(maps.Keys(changes)), ", ")), "%s", err)
+}
+
+// settleMultiples takes a multipleOf that a new value meets out of its member's schema.
+// The library divides floats, and so would refuse 19.99 as no multiple of 0.01.
+func (s *inputSchema) settleMultiples(name string, value json.RawMessage) {
+	member := s.member(name)
+	if member == nil || typeOf(value) != TypeNumber {
+		return
+	}
+	for _, part := range s.alternatives(member) {
+		if part.MultipleOf == nil || *part.MultipleOf == 0 {
+			continue
+		}
+		number, _ := new(big.Rat).SetString(string(value)) // both were read as numbers
+		step, _ := new(big.Rat).SetString(strconv.FormatFloat(*part.MultipleOf, 'g', -1, 64))
+		if number.Quo(number, step).IsInt() {
+			part.MultipleOf = nil
+		}
+	}
 }
 
 func validate(schema *jsonschema.Schema, input map[string]json.RawMessage) error {

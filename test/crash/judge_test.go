@@ -110,13 +110,14 @@ func (w *world) judgeList() {
 			return w.agent.List(ctx, "", *cursor)
 		})
 		for _, r := range page.Items {
-			if titles[r.Title] {
+			if r.EditedFrom == "" && titles[r.Title] {
 				w.findings.add(authorisesOnce, "%s was asked twice under one key", r.Title)
 			}
 			if r.EditedFrom != "" && replaced[r.EditedFrom] {
 				w.findings.add(authorisesOnce, "%s has two successors", r.EditedFrom)
 			}
-			titles[r.Title], replaced[r.EditedFrom] = true, true
+			titles[r.Title] = titles[r.Title] || r.EditedFrom == ""
+			replaced[r.EditedFrom] = true
 		}
 		cursor = page.Next
 	}

@@ -152,6 +152,9 @@ func TestEveryTableIsPrunedOrListedAsKept(t *testing.T) {
 	for i := range 60 { // more than a batch
 		r.denied(client.NewRequest{Title: fmt.Sprint("Many ", i), NotifyAfter: 3600})
 	}
+	editable := r.Ask(client.NewRequest{Title: "Scale", Fields: map[string]string{"n": "1"}, Attachments: []string{file.ID}})
+	edit := client.NewDecision{Action: client.Edit, Changes: client.Changes{"n": []byte("2")}}
+	r.decide(must(r.owner.Decide(r.ctx, editable.ID, edit)).SuccessorID, client.Deny)
 	first := r.Ask(client.NewRequest{Title: "Twice", ExpiresIn: 60})
 	card := r.showing("Twice")
 	r.Write(func(tx *store.Tx) error {

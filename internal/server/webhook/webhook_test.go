@@ -338,3 +338,15 @@ func TestTheOldSecretSignsTooForADay(t *testing.T) {
 		t.Errorf("after a day it is signed %s", m.signatures)
 	}
 }
+
+func TestAnEditArrivesBeforeTheEndOfItsSuccessor(t *testing.T) {
+	g, ctx := start(t), t.Context()
+	e, owner := listen(t, g, "cli", http.StatusNoContent), g.As(g.Owner)
+	id := g.Ask(client.NewRequest{Title: "x", Fields: map[string]string{"n": "10"}}).ID
+	must(owner.Decide(ctx, id, client.NewDecision{Action: client.Edit, Changes: client.Changes{"n": []byte("3")}}))
+	successor := e.expect("request.edited", id).Data.Request.SuccessorID
+	must(owner.Decide(ctx, successor, client.NewDecision{Action: client.Approve}))
+	if r := e.expect("request.approved", successor).Data.Request; r.Fields["n"] != "3" || r.EditedFrom != id {
+		t.Errorf("the approval carries %+v", r)
+	}
+}
