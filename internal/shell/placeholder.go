@@ -33,10 +33,11 @@ func (f Fields) Fill(argv []string) []string {
 
 // CheckValues refuses a value that would turn an argument into an option.
 func (f Fields) CheckValues(argv []string) error {
-	for i, filled := range f.Fill(argv) {
-		if strings.HasPrefix(filled, "-") && !strings.HasPrefix(argv[i], "-") {
+	filled := f.Fill(argv)
+	for i, arg := range argv {
+		if strings.HasPrefix(filled[i], "-") && !strings.HasPrefix(arg, "-") {
 			return fmt.Errorf("the value of %s would start an argument with a dash, and so be read as an option",
-				strings.Join(f.In(argv[i]), " or "))
+				strings.Join(f.In(arg), " or "))
 		}
 	}
 	return nil
