@@ -35,7 +35,7 @@ var (
 		task task_update message attachment attachment_data attachment_use
 		delivery card_copy card_thread remark inbound said idempotency event storage_charge audience_member`)
 	// These are settings, the library of skills, or rows that go when their own time is up.
-	kept = strings.Fields(`event_chain signing_key webhook
+	kept = strings.Fields(`event_chain signing_key webhook webhook_retry
 		workspace person agent identity room unreachable_room read_cursor token pairing_code pairing_miss mailbox platform_status
 		skill_version skill_blob skill_policy skill_mute installation setup access storage_total write_probe home_viewer`)
 )
