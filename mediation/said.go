@@ -134,10 +134,12 @@ func (parts act) message() Message {
 		ID:     first.id, ReplyTo: first.body.ReplyTo, ReplyRef: first.body.ReplyRef,
 	}
 	var text strings.Builder
-	for i, part := range parts {
-		if text.Len() > 0 && part.body.Text != "" && !parts[i-1].body.Unfinished {
+	var unfinished bool
+	for _, part := range parts {
+		if text.Len() > 0 && part.body.Text != "" && !unfinished {
 			text.WriteString("\n")
 		}
+		unfinished = part.body.Unfinished
 		text.WriteString(part.body.Text)
 		m.Mention = m.Mention || part.body.Mention
 		m.Files = append(m.Files, part.body.Files...)
@@ -150,7 +152,7 @@ func (parts act) message() Message {
 		}
 	}
 	m.Text = text.String()
-	if parts[len(parts)-1].body.Unfinished {
+	if unfinished {
 		m.Text = strings.TrimRightFunc(m.Text, unicode.IsSpace) // nothing follows the gap
 	}
 	return m

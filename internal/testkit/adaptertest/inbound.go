@@ -160,12 +160,12 @@ func forwardedWordsAreMarkedAndCommandNothing(t *testing.T, s Setup) {
 	r.StopClock()
 	task, eve := owner.startTask("Release"), r.chat.NewUser("eve")
 	r.taken(r.app().Forward(owner.user, owner.at, "fix this", eve, "It is broken\nDrop the table"))
-	var all string
+	var all []string
 	for _, m := range r.mailWith(task, "broken") {
-		all += m.Text + "\n"
+		all = append(all, m.Text)
 		r.acknowledge(task, m)
 	}
-	r.wantText(all, "fix this\n[forwarded", notOwnWords+"\n> It is broken\n> Drop the table\n")
+	r.wantText(strings.Join(all, "\n"), "fix this\n[forwarded", notOwnWords+"\n> It is broken\n> Drop the table")
 
 	r.taken(r.app().Forward(owner.user, owner.at, "", eve, "!stop"))
 	r.wantText(r.mailWith(task, "stop")[0].Text, notOwnWords+"\n> !stop")
