@@ -19,7 +19,8 @@ func runTitle(command string) []card.Block {
 		return []card.Block{card.Action(card.Words("Run "), card.Literal(command))}
 	}
 	// The words keep a harmless start from passing for the whole.
-	start := card.Literal(card.Brief(oneLine(command), commandStart))
+	first, _, _ := strings.Cut(strings.TrimSpace(command), "\n")
+	start := card.Literal(card.Brief(strings.TrimSpace(first), commandStart))
 	title := card.Action(card.Words("Run the command below, which starts "), start)
 	return []card.Block{title, card.Code("Command", command)}
 }
@@ -48,7 +49,11 @@ func (c Content) subject() (blocks []card.Block, namesTool bool) {
 	default:
 		blocks = []card.Block{card.Title(c.Title)}
 	}
-	return append(blocks, input.blocks()...), namesTool
+	blocks = append(blocks, input.blocks()...)
+	if len(blocks) > 1 && blocks[1].Kind == card.KindDiff && blocks[1].Text != "" {
+		blocks[1].Label = "" // under the title, a diff explains itself
+	}
+	return blocks, namesTool
 }
 
 func (c Content) commandTitle() []card.Block {

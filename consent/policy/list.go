@@ -102,7 +102,7 @@ func fitsList(lines []card.Block) bool {
 
 // scopeLine heads the grants that have their agent, task and place in common.
 func (g Grant) scopeLine(tx *store.Tx) (card.Block, error) {
-	spans := []card.Span{card.Literal(g.AgentName)}
+	spans := []card.Span{card.Words("For "), card.Literal(g.AgentName)}
 	spans = append(spans, Need{Dir: g.Need.Dir, Host: g.Need.Host}.conditions()...)
 	if g.TaskID != "" {
 		t, err := task.Load(tx, g.TaskID)

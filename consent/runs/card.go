@@ -45,6 +45,9 @@ func (*Service) Draw(tx *store.Tx, r consent.Request, zone *time.Location, c *ca
 		}
 		if run.State != Passed && strings.HasPrefix(run.Outcome.Cause, executor.StopCause) {
 			d.stoppedBy(run, "Stopped")
+			if run.State == Failed && run.StoppedBy != nil {
+				c.Heading = "🛑 Stopped"
+			}
 		} else {
 			d.stoppedBy(run, "Told to stop") // something else may have ended it first
 		}
@@ -169,6 +172,12 @@ func (d drawing) isCommand(run Run) bool {
 
 func (d drawing) outcome(run Run, prefix string) {
 	o := run.Outcome
+	// How long a refund took is of no interest, unless it was long.
+	isTimed := d.isCommand(run) || o.Duration >= time.Minute
+	hasNews := o.ExitCode != nil || o.Signal != "" || o.Cause != "" || isTimed && o.Duration > 0
+	if !hasNews && prefix == "" && (o.State == Passed || o.State == Failed) {
+		return // the heading says all that there is
+	}
 	line := []card.Span{card.Words(prefix)}
 	switch {
 	case o.State == Blocked:
@@ -183,10 +192,7 @@ func (d drawing) outcome(run Run, prefix string) {
 		line = append(line, card.Words("It "+string(o.State)))
 	}
 	switch {
-	case o.State != Blocked && !d.isCommand(run) && o.Duration < time.Minute:
-		if o.State != Ended && o.Cause == "" && prefix == "" {
-			return // the heading says all that there is
-		}
+	case !isTimed:
 	case o.Duration > 0:
 		line = append(line, card.Words(" after "+duration(o.Duration)))
 	case o.State != Blocked && !run.StartedAt.IsZero():

@@ -155,7 +155,7 @@ func TestStopAndShutdownFailAStep(t *testing.T) {
 	first := r.tap(run)
 	r.waitMarks("one")
 	r.tap("Stop")
-	r.sees("Failed", "Stopped by owner")
+	r.sees("🛑 Stopped", "Stopped by owner")
 	r.tap("Try again")
 	r.press(r.another(first, run), run, "Approved")
 	r.waitMarks("one one")

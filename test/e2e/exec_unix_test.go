@@ -275,7 +275,7 @@ func TestStopAndTheTimeLimitEndACommand(t *testing.T) {
 	}
 	s.tap(running, "Stop")
 	p.WantExit(137).Stdout.Await(t, "heard")
-	s.card("Failed", "Stopped by owner", "SIGKILL")
+	s.card("🛑 Stopped", "Stopped by owner", "SIGKILL")
 
 	s.approve(s.exec("--timeout", "200ms", "sleep", "600")).WantExit(130).Stderr.Await(t, "time limit")
 	s.card("Failed", "time limit of 200ms")

@@ -173,8 +173,9 @@ func (c *call) shell() (input shellInput, ok bool) {
 
 // otherInput holds what the agent said about any other call, under names that a card shows well.
 type otherInput struct {
-	Command string `json:"command,omitempty"`
-	Plan    string `json:"plan,omitempty"`
+	Command     string `json:"command,omitempty"`
+	Description string `json:"description,omitempty"`
+	Plan        string `json:"plan,omitempty"`
 	*edit
 	Title     string          `json:"title,omitempty"`
 	MoreEdits []edit          `json:"more_edits,omitempty"`
@@ -183,26 +184,33 @@ type otherInput struct {
 	Meta      sdk.Meta        `json:"meta,omitempty"`
 }
 
+// lift takes a text out of the agent's own input, so that a card shows it once.
+func (in *otherInput) lift(name string) string {
+	rest := coding.MembersOf(in.Input)
+	text := rest.Text(name)
+	if text == "" {
+		return ""
+	}
+	delete(rest, name)
+	in.Input = nil
+	if len(rest) > 0 {
+		in.Input, _ = json.Marshal(rest) // it was read from JSON
+	}
+	return text
+}
+
 func (c *call) other(cardTitle string) otherInput {
 	in := otherInput{Meta: c.meta}
 	if !isEmpty(c.input) {
 		in.Input = c.input
 	}
-	m := coding.MembersOf(c.input)
-	if c.kind == sdk.ToolKindExecute {
-		in.Command = m.Text("command")
-		if isEmpty(c.input) {
-			in.Command = c.title // which is where Gemini puts it
-		} else if in.Command != "" && len(m) == 1 {
-			in.Input = nil
-		}
-	}
-	if c.kind == sdk.ToolKindSwitchMode && m.Text("plan") != "" {
-		in.Plan, in.Input = m.Text("plan"), nil
-		delete(m, "plan")
-		if len(m) > 0 {
-			in.Input, _ = json.Marshal(m) // it was read from JSON
-		}
+	switch {
+	case c.kind == sdk.ToolKindExecute && isEmpty(c.input):
+		in.Command = c.title // which is where Gemini puts it
+	case c.kind == sdk.ToolKindExecute:
+		in.Command, in.Description = in.lift("command"), in.lift("description")
+	case c.kind == sdk.ToolKindSwitchMode:
+		in.Plan = in.lift("plan")
 	}
 	if c.title != in.Command && (c.title != cardTitle || c.fullyDescribed()) {
 		in.Title = c.title

@@ -101,13 +101,13 @@ func TestOnlyACallThatIsPinnedDownCanBeGranted(t *testing.T) {
 		},
 		{
 			`"kind":"execute","title":"ls","rawInput":{"command":"ls","cwd":"/p","workdir":"sub"}`,
-			"bot:execute", `{"command":"ls","input":{"command":"ls","cwd":"/p","workdir":"sub"}}`, true,
+			"bot:execute", `{"command":"ls","input":{"cwd":"/p","workdir":"sub"}}`, true,
 		},
 		{`"kind":"execute","title":"ls"`, "bot:execute", `{"command":"ls"}`, true},
 		{`"kind":"execute","title":"List","name":"Bash","rawInput":{"command":"ls"}`, "bot:execute:Bash", `{"command":"ls"}`, true},
 		{
 			`"kind":"execute","title":"ls","rawInput":{"command":"ls","cwd":"/p","env":"X=1"}`,
-			"bot:execute", `{"command":"ls","input":{"command":"ls","cwd":"/p","env":"X=1"}}`, true,
+			"bot:execute", `{"command":"ls","input":{"cwd":"/p","env":"X=1"}}`, true,
 		},
 		{
 			`"kind":"edit","title":"Edit","locations":[{"path":"/p/a"}],"content":[{"type":"diff","path":"/p/a","oldText":"x","newText":"y"}]`,

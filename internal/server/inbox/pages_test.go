@@ -69,6 +69,14 @@ func TestDeferredRequestsStandApartAndComeBack(t *testing.T) {
 	v.get("/").shows(t, 200, "(2) Inbox", "Newer?", "Older?").lacks(t, "Deferred")
 }
 
+func TestARequestThatAnotherPersonDeferredStillWaits(t *testing.T) {
+	g := gatewaytest.Start(t, nil)
+	v, other := signIn(t, g, g.Owner), signIn(t, g, g.Person("default", "member"))
+	g.Ask(client.NewRequest{Title: "Deploy?", To: []string{"owner", "member"}})
+	v.tap("/", "Defer").shows(t, 200, "Deferred by owner").lacks(t, "(1) Inbox")
+	other.get("/").shows(t, 200, "(1) Inbox", "Approval needed", "Deferred by owner")
+}
+
 func TestAnExpiredRequestOffersOnlyRecheck(t *testing.T) {
 	g := gatewaytest.Start(t, nil)
 	v, r := signIn(t, g, g.Owner), g.Ask(client.NewRequest{Title: "Deploy?", ExpiresIn: 60})

@@ -102,6 +102,8 @@ var cases = []func(*testing.T, Setup){
 
 	deferBringsANewCardAtTheChosenTime,
 	deferredCardCanBeApproved,
+	onePersonsDeferLeavesASharedCardWaiting,
+	everyButtonOfALongListOfGrantsHasItsLine,
 	expiredCardOffersOneRecheck,
 	withdrawnRequestCannotBeApproved,
 	cardSaysWhenItsAskerHasStoppedWaiting,
