@@ -101,7 +101,7 @@ func TestAnUpgradeEndsWideGrantsAndTellsTheirMakerOnce(t *testing.T) {
 func TestAnOldAllowButtonGrantsWhatANewOneWould(t *testing.T) {
 	t.Parallel()
 	u := upgradeWideGrants(t)
-	if m := bintest.Showing(t, u.tg, u.user, "Push?", "exactly git push origin feature"); m.ID != u.f.Cards["allow"].Message {
+	if m := bintest.Showing(t, u.tg, u.user, "Push?", "git push origin feature", "exactly this command"); m.ID != u.f.Cards["allow"].Message {
 		t.Errorf("the old card was not redrawn: %+v", m)
 	}
 	u.tapOldAllow("The grant covers exactly git push origin feature")

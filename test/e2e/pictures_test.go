@@ -72,9 +72,9 @@ func TestReadmePictures(t *testing.T) {
 	address, _, _ := strings.Cut(link, "/login/")
 	agent := &client.Client{URL: address, Token: m.Run("token", "create", "--agent", "coder")}
 	valueOf(agent.Create(t.Context(), client.NewRequest{
-		Title:  "Run the tests?",
+		Title:  "Run go test ./...?",
 		Origin: &client.Origin{Host: "laptop", Dir: "/srv/api"},
-		Tool:   &client.Tool{Name: "Bash", Input: []byte(`{"command": "go test ./..."}`)},
+		Tool:   &client.Tool{Name: "Bash", Input: []byte(`{"command": "go test ./...", "description": "Check the fix"}`)},
 	}, ""))(t)
 
 	card := bintest.Offering(t, tg, user, "Approve", "go test ./...")
@@ -97,7 +97,7 @@ func TestReadmePictures(t *testing.T) {
 	defer cancel()
 
 	photograph := func(name string, width int64) {
-		bintest.Must(t, chromedp.Do(ctx, chromedp.EmulateViewport(width, 620, chromedp.EmulateScale(1.5))))
+		bintest.Must(t, chromedp.Do(ctx, chromedp.EmulateViewport(width, 540, chromedp.EmulateScale(1.5))))
 		text := valueOf(chromedp.Run(ctx, chromedp.Evaluate[string]("document.body.innerText")))(t)
 		if !strings.Contains(text, "go test ./...") || !strings.Contains(text, "Approve") {
 			t.Fatalf("%s would not show the request:\n%s", name, text)

@@ -180,7 +180,9 @@ var shapes = map[card.Kind]string{
 func arrangeBlocks(blocks []card.Block) (views []blockView) {
 	for _, b := range blocks {
 		last := len(views) - 1
-		if b.Kind == card.KindFact && last >= 0 && views[last].Kind == card.KindFact {
+		followsFact := last >= 0 && views[last].Kind == card.KindFact
+		// A tool's own values get a list apart from the gateway's facts.
+		if b.Kind == card.KindFact && followsFact && views[last].LiteralLabel == b.LiteralLabel {
 			views[last].Facts = append(views[last].Facts, b)
 			continue
 		}

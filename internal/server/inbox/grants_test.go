@@ -25,7 +25,7 @@ func TestGrantsAreMadeListedKeptAndRevoked(t *testing.T) {
 	task, _ := startTask(t, g, "Release", "")
 	v.get("/grants").shows(t, http.StatusOK, "No grants")
 	g.Ask(toolCall(task, "git status"))
-	v.get("/").shows(t, http.StatusOK, "only change what it prints, in /srv/<b>app", "Approve", "Allow for this task", "Allow for an hour")
+	v.get("/").shows(t, http.StatusOK, "/srv/<b>app", "only change what it prints, in this folder", "Approve", "Allow for this task", "Allow for an hour")
 	v.tap("/", "Allow for this task").shows(t, http.StatusOK, "The grant is in force")
 	v.get("/requests/"+g.Ask(toolCall(task, "git status -s")).ID).shows(t, http.StatusOK, "Timeline", "Approved by a grant from owner")
 	v.get("/grants").shows(t, http.StatusOK, "Allows git status", "Only for the task", "Release", "Given by owner", "Revoke", "Keep").lacks(t, "<b>app")

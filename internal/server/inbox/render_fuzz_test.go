@@ -3,6 +3,7 @@ package inbox_test
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,7 +41,7 @@ func FuzzAnAskersTextIsShownAndMakesNoMarkup(f *testing.F) {
 	login := loginPath(g, g.Owner)
 	var (
 		owner *visitor
-		plain string
+		plain []string
 	)
 	show := func(t *testing.T, s string) (markup, text string) {
 		r, err := g.Agent.Create(t.Context(), client.NewRequest{
@@ -60,13 +61,17 @@ func FuzzAnAskersTextIsShownAndMakesNoMarkup(f *testing.F) {
 		if owner == nil {
 			owner = stranger(t, g)
 			owner.post(login, nil)
-			plain, _ = show(t, "Plain")
+			// A command is in the title, below a title that starts it, or below the asker's own.
+			for _, harmless := range []string{"Plain", strings.Repeat("x", 190), "Two\nlines"} {
+				markup, _ := show(t, harmless)
+				plain = append(plain, markup)
+			}
 		}
 		owner.t = t
 		runes := []rune(s)
 		s = "a " + string(runes[:min(len(runes), 190)]) + " z"
 		markup, text := show(t, s)
-		if markup != plain {
+		if !slices.Contains(plain, markup) {
 			t.Errorf("%q turns the page\n%s\ninto\n%s", s, plain, markup)
 		}
 		if want := card.Reveal(mask.Text(s)); !strings.Contains(text, want) {

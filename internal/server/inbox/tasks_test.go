@@ -129,7 +129,7 @@ func TestQuestionsAreAnsweredWithoutTheScript(t *testing.T) {
 	prompt := v.tap("/", "Answer").shows(t, http.StatusOK, "Your answer", "What is it called?")
 	v.post("/press", url.Values{"box": {v.find(prompt, `name="box" value="([^"]+)"`)}, "text": {"Otter"}, "send": {""}})
 	wantAnswers(t, g.Get(id), "staging", "load", "Otter")
-	v.get("/requests/"+id).shows(t, http.StatusOK, "Answered by owner in the inbox", "Where to? → staging", "What is it called? → Otter")
+	v.get("/requests/"+id).shows(t, http.StatusOK, "Where to? → staging", "What is it called? → Otter", "Answered by owner in the inbox")
 }
 
 func wantAnswers(t *testing.T, r client.Request, want ...string) {
