@@ -118,10 +118,7 @@ func (g *gallery) commands() {
 
 	id = g.inShop("", "exec", "--", "npm", "test", "--watch").Request()
 	g.tap("Approve", id)
-	bintest.Showing(g.T, g.Slack, g.Slack.Owner, id)
-	bintest.Showing(g.T, g.Discord, g.Discord.Owner, id)
-	bintest.Showing(g.T, g.Telegram, g.Telegram.Owner, id, "⏳ Running")
-	g.tap("Stop", id)
+	g.tap("Stop", id, "⏳ Running")
 	g.add("exec, stopped", id, "Stopped by")
 
 	id = g.inShop("", "exec", "--title", "Check the style?", "--", "npm", "run", "lint").Request()

@@ -59,6 +59,9 @@ func (g *gallery) addCommand(name, command string, texts ...string) {
 // tap presses a button on Telegram's copy of the card with the texts.
 func (g *gallery) tap(label string, texts ...string) {
 	g.T.Helper()
+	for _, a := range g.Apps() { // a card that is settled first is never sent
+		bintest.Showing(g.T, a, a.Owner, texts...)
+	}
 	emulator.WaitToast(g.T, g.Telegram, bintest.PressOn(g.T, g.Telegram, g.Telegram.Owner, label, texts...))
 }
 
@@ -70,8 +73,8 @@ func buttonLines(m emulator.Message) string {
 		}
 		lines.WriteString("\n")
 	}
-	// Whether it is offered depends on the time of day.
-	return strings.Replace(lines.String(), "[This evening]", "", 1)
+	// Whether these are offered depends on the time of day.
+	return strings.NewReplacer("[This evening]", "", "[Tomorrow morning]", "").Replace(lines.String())
 }
 
 // steady replaces what differs from run to run.

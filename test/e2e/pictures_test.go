@@ -97,7 +97,7 @@ func TestReadmePictures(t *testing.T) {
 	defer cancel()
 
 	photograph := func(name string, width int64) {
-		bintest.Must(t, chromedp.Do(ctx, chromedp.EmulateViewport(width, 540, chromedp.EmulateScale(1.5))))
+		bintest.Must(t, chromedp.Do(ctx, chromedp.EmulateViewport(width, 620, chromedp.EmulateScale(1.5))))
 		text := valueOf(chromedp.Run(ctx, chromedp.Evaluate[string]("document.body.innerText")))(t)
 		if !strings.Contains(text, "go test ./...") || !strings.Contains(text, "Approve") {
 			t.Fatalf("%s would not show the request:\n%s", name, text)
