@@ -256,9 +256,9 @@ func leadToSuccessor(tx *store.Tx, edited Request, a mediation.Action) (mediatio
 	case next.State != Pending:
 		return mediation.Result{Say: card.Quote("Edited. ", edited.Reason, "")}, nil
 	case !next.Audience.Admits(a.Person, a.Room):
-		return mediation.Say("Edited. With that change the rules ask elsewhere, so its new card does not come here."), nil
+		return mediation.Say("Edited. The rules now ask elsewhere, so the new card does not come here."), nil
 	case slices.Contains(next.Terms.Barred, a.Person.ID):
-		return mediation.Say("Edited. A new card shows the change. Its rule needs others to approve what you edited."), nil
+		return mediation.Say("Edited. A new card shows the change, which its rule needs others to approve."), nil
 	}
 	return mediation.Say("Edited. Nothing is approved yet: a new card shows the change, and needs its own tap."), nil
 }

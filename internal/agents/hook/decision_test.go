@@ -20,7 +20,7 @@ func (g *rig) wantHeard(answer string, texts ...string) {
 }
 
 func TestDenialComesWithTheNotesAndRepliesBeforeIt(t *testing.T) {
-	each(t, func(t *testing.T, g *rig) {
+	each(t, func(_ *testing.T, g *rig) {
 		g.setAway(true)
 		answer := g.start(asks, shell)
 		r := g.pending(1)
@@ -38,7 +38,7 @@ func TestDenialComesWithTheNotesAndRepliesBeforeIt(t *testing.T) {
 }
 
 func TestNoteOnAnApprovalComesOnceWithTheToolsResult(t *testing.T) {
-	each(t, func(t *testing.T, g *rig) {
+	each(t, func(_ *testing.T, g *rig) {
 		g.setAway(true)
 		answer := g.start(asks, shell)
 		r := g.pending(1)
