@@ -13,7 +13,7 @@ import (
 // nod is a ticket whose first two revisions have a mark each.
 type nod struct{ ticket }
 
-func (n nod) Render(tx *store.Tx, id string, room directory.Room) (View, error) {
+func (n nod) Render(tx *store.Tx, id string, _ directory.Room) (View, error) {
 	k, err := loadTicket(tx, id)
 	v := View{Live: true, Reaction: map[int]Mark{1: MarkQueued, 2: MarkRead}[k.revision]}
 	v.Card.Heading = k.heading()
