@@ -27,6 +27,8 @@ var (
 	errMissing = errors.New("is missing")
 	errMasked  = errors.New("holds a masked value")
 	errCost    = errors.New("is too large to check")
+	errNoList  = errors.New("is no list")
+	errNoWords = errors.New("is not known for more than one plain command")
 )
 
 // Each call has the variables as its first argument. No user can write a name that has a space.
@@ -35,16 +37,30 @@ const (
 	memberCall   = "get member"
 	equalCall    = "is equal"
 	containsCall = "is in"
+	listCall     = "as list"
 )
+
+// takeLists are the functions that go through a list. Expr would go through a text's bytes too.
+var takeLists = strings.Fields("all any none one count filter map sum")
 
 var strictOptions = []expr.Option{
 	expr.Patch(strictCalls{}),
 	expr.Function(readCall, func(args ...any) (any, error) {
+		if args[1] == nil {
+			return nil, named(args[2], errMissing)
+		}
 		return args[1], named(args[2], args[0].(*variables).read(args[1]))
 	}),
 	expr.Function(memberCall, func(args ...any) (any, error) {
 		value, err := member(args[1], args[2])
 		return value, named(args[3], err)
+	}),
+	expr.Function(listCall, func(args ...any) (any, error) {
+		items := asList(args[1])
+		if items == nil {
+			return nil, named(args[2], errNoList)
+		}
+		return items, nil
 	}),
 	expr.Function(equalCall, func(args ...any) (any, error) { return equal(args[1], args[2]) }),
 	expr.Function(containsCall, func(args ...any) (any, error) {
@@ -75,6 +91,11 @@ func (strictCalls) Visit(node *ast.Node) {
 		}
 	case *ast.PointerNode:
 		read(n, "#")
+	case *ast.BuiltinNode:
+		if slices.Contains(takeLists, n.Name) {
+			_, text := unread(n.Arguments[0])
+			n.Arguments[0] = call(listCall, n.Arguments[0], &ast.StringNode{Value: text})
+		}
 	case *ast.MemberNode:
 		// Only the member is read, so a masked value beside it does no harm.
 		from, text := unread(n.Node)
@@ -117,7 +138,9 @@ func unread(node ast.Node) (ast.Node, string) {
 // variables are what an expression sees, as JSON's values. One that the request lacks is absent.
 type variables struct {
 	values map[string]any
-	budget int
+	// runsCommand says that there is a command, even if argv cannot hold it.
+	runsCommand bool
+	budget      int
 }
 
 // read pays for a value, and fails if any of it is masked.
@@ -153,6 +176,9 @@ func member(from, key any) (value any, err error) {
 	switch from := from.(type) {
 	case *variables:
 		value = from.values[name]
+		if value == nil && name == "argv" && from.runsCommand {
+			return nil, errNoWords
+		}
 	case map[string]any:
 		value = from[name]
 	default:

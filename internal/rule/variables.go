@@ -9,7 +9,7 @@ import (
 // when tries a rule's expression. It fails if the answer cannot be known.
 func (t *matcher) when(r *Rule) (bool, error) {
 	if t.variables == nil {
-		t.variables = &variables{values: t.values()}
+		t.variables = &variables{values: t.values(), runsCommand: len(t.command.possible) > 0}
 	}
 	return r.When.holds(t.variables, &t.machine)
 }

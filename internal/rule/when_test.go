@@ -30,49 +30,58 @@ func answer(t testing.TB, text string, s Sample) string {
 func TestAnExpressionIsTrueFalseOrUnknown(t *testing.T) {
 	order := refund(`{"amount": 50, "env": "prod", "force": false, "none": null, "count": "7", "key": "a ⟦masked⟧",
 		"to": ["a@example.com", "b@example.com"], "items": [{"price": 20}, {"price": 30.5}], "odd": [{"price": 1}, {}],
-		"flags": ["-v", "⟦masked⟧"], "huge": 1e300, "nested": {"region": "eu", "token": "⟦masked⟧"}}`)
+		"flags": ["-v", "⟦masked⟧"], "huge": 1e300, "gaps": [null], "empty": {}, "blank": "",
+		"nested": {"region": "eu", "token": "⟦masked⟧"}}`)
 	for text, want := range map[string]string{
 		`input.amount <= 50`: "true",
 		`input.amount < 50`:  "false",
-		`input.amount == 50 && input.env != "dev" && !input.force`: "true",
-		`input["env"] in ["prod", "staging"] and tool == "refund"`: "true",
-		`input.env not in ["prod"]`:                                "false",
-		`input.amount in 1..50`:                                    "true",
-		`all(input.to, # endsWith "@example.com")`:                 "true",
-		`sum(map(input.items, .price)) > 50`:                       "true",
-		`input.to[-1] matches "^b@"`:                               "true",
-		`input.to == ["a@example.com"]`:                            "false",
-		`"example" in split(input.to[0], ".")`:                     "false",
-		`number(input.count) == 7`:                                 "true",
-		`input.huge * input.huge <= 50`:                            "false",
-		`"limit" in input && input.limit > 5`:                      "false",
-		`"none" in input`:                                          "false",
-		`"token" in input.nested && input.nested.region == "eu"`:   "true",
-		`input.flags[0] == "-v"`:                                   "true",
+		`input.amount == 50 && input.env != "dev" && !input.force`:        "true",
+		`input["env"] in ["prod", "staging"] and tool == "refund"`:        "true",
+		`input.env not in ["prod"]`:                                       "false",
+		`input.amount in 1..50`:                                           "true",
+		`all(input.to, # endsWith "@example.com")`:                        "true",
+		`sum(map(input.items, .price)) > 50`:                              "true",
+		`input.to[-1] matches "^b@"`:                                      "true",
+		`input.to == ["a@example.com"]`:                                   "false",
+		`"example" in split(input.to[0], ".")`:                            "false",
+		`number(input.count) == 7`:                                        "true",
+		`input.huge * input.huge <= 50`:                                   "false",
+		`"limit" in input && input.limit > 5`:                             "false",
+		`"none" in input`:                                                 "false",
+		`"token" in input.nested && input.nested.region == "eu"`:          "true",
+		`1 < input.amount < 51 && any(input.items, 20 < .price < 31)`:     "true",
+		`any(split(input.env, "r"), # == "p") && count(1..3, # > 1) == 2`: "true",
+		`all(filter(input.to, # == ""), false)`:                           "true",
+		`input.flags[0] == "-v"`:                                          "true",
 
-		`input.limit != 5`:                  "input.limit is missing",
-		`!(input.limit > 5)`:                "input.limit is missing",
-		`input.none != "x"`:                 "input.none is missing",
-		`input.env.name != "x"`:             "input.env.name is missing",
-		`input.to[2] != "x"`:                "input.to[2] is missing",
-		`input.limit not in ["x"]`:          "input.limit is missing",
-		`not (input.path contains "..")`:    "input.path is missing",
-		`none(input.odd, .price > 5)`:       "#.price is missing",
-		`labels.env != "prod"`:              "labels.env is missing",
-		`requested_by != "ann"`:             "requested_by is missing",
-		`"-f" not in argv`:                  "argv is missing",
-		`input.key != "x"`:                  "input.key holds a masked value",
-		`len(input.key) < 100`:              "input.key holds a masked value",
-		`"-f" not in input.flags`:           "a list holds a masked value",
-		`none(input.flags, # == "-f")`:      "input.flags holds a masked value",
-		`"x" not in values(input.nested)`:   "input.nested holds a masked value",
-		`input.count != 7`:                  "text is compared with a number",
-		`input.to not in ["a@example.com"]`: "a list is compared with text",
-		`input.count <= 50`:                 "invalid operation: string <= int",
-		`number(input.env) <= 50`:           "number was given something that is no number",
-		`number("NaN") > 50`:                "number was given something that is no number",
-		`input.env`:                         "the result is neither true nor false",
-		`"p" not in input.env`:              "in needs a list, or a name and an object",
+		`input.limit != 5`:                   "input.limit is missing",
+		`!(input.limit > 5)`:                 "input.limit is missing",
+		`input.none != "x"`:                  "input.none is missing",
+		`input.env.name != "x"`:              "input.env.name is missing",
+		`input.to[2] != "x"`:                 "input.to[2] is missing",
+		`input.limit not in ["x"]`:           "input.limit is missing",
+		`not (input.path contains "..")`:     "input.path is missing",
+		`none(input.odd, .price > 5)`:        "#.price is missing",
+		`labels.env != "prod"`:               "labels.env is missing",
+		`requested_by != "ann"`:              "requested_by is missing",
+		`"-f" not in argv`:                   "argv is missing",
+		`input.key != "x"`:                   "input.key holds a masked value",
+		`len(input.key) < 100`:               "input.key holds a masked value",
+		`"-f" not in input.flags`:            "a list holds a masked value",
+		`none(input.flags, # == "-f")`:       "input.flags holds a masked value",
+		`"x" not in values(input.nested)`:    "input.nested holds a masked value",
+		`input.count != 7`:                   "text is compared with a number",
+		`input.to not in ["a@example.com"]`:  "a list is compared with text",
+		`input.count <= 50`:                  "invalid operation: string <= int",
+		`number(input.env) <= 50`:            "number was given something that is no number",
+		`number("NaN") > 50`:                 "number was given something that is no number",
+		`input.env`:                          "the result is neither true nor false",
+		`all(input.count, # <= 100)`:         "input.count is no list",
+		`sum(input.count) <= 100`:            "input.count is no list",
+		`all(input.blank, # endsWith ".eu")`: "input.blank is no list",
+		`none(input.empty, # > 5)`:           "input.empty is no list",
+		`none(input.gaps, # contains "..")`:  "# is missing",
+		`"p" not in input.env`:               "in needs a list, or a name and an object",
 	} {
 		if got := answer(t, text, order); got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
@@ -91,9 +100,9 @@ func TestAnExpressionSeesTheCommandAndWhereItComesFrom(t *testing.T) {
 		{text, Sample{Argv: []string{"kubectl", "scale", "3"}}, "true"},
 		{text, bash(`kubectl scale "3"`), "true"},
 		{text, bash("kubectl scale 30"), "false"},
-		{text, bash("kubectl scale 3 && rm x"), "argv is missing"},
-		{text, bash("kubectl scale $N"), "argv is missing"},
-		{text, Sample{Argv: []string{"kubectl", "3"}, Program: "/bin/rm"}, "argv is missing"},
+		{text, bash("kubectl scale 3 && rm x"), "argv is not known for more than one plain command"},
+		{text, bash("kubectl scale $N"), "argv is not known for more than one plain command"},
+		{text, Sample{Argv: []string{"kubectl", "3"}, Program: "/bin/rm"}, "argv is not known for more than one plain command"},
 		{`agent + requested_by + host + dir + labels.env == "CIannweb/srvdev"`, from, "true"},
 		{`input.a == 1`, refund(`{"a": 2, "a": 1}`), "input is missing"},
 	} {
@@ -101,6 +110,16 @@ func TestAnExpressionSeesTheCommandAndWhereItComesFrom(t *testing.T) {
 			t.Errorf("%s on %s %q: got %q, want %q", c.text, c.sample.Input, c.sample.Argv, got, c.want)
 		}
 	}
+}
+
+func TestAHookHoldsAScriptWhoseWordsAreNotKnown(t *testing.T) {
+	noForce := Rule{Action: Deny, When: NewWhen(`"--force" in argv`, 1)}
+	for script, held := range map[string]bool{"git push": false, "git push --force": true, "cd a; git push --force": true} {
+		s := bash(script)
+		s.Unasked = true
+		wantMet(t, noForce, held, s)
+	}
+	wantMet(t, noForce, false, Sample{Tool: "Read", Input: []byte(`{"file_path": "a"}`), Unasked: true})
 }
 
 func TestACommandDoesNotRideAlongWithHarmlessInput(t *testing.T) {
