@@ -31,13 +31,17 @@ func (f Fields) Fill(argv []string) []string {
 	return filled
 }
 
-// CheckValues refuses a value that would turn an argument into an option.
+// CheckValues refuses a value that would turn an argument into an option, or leave an option without its value.
 func (f Fields) CheckValues(argv []string) error {
 	filled := f.Fill(argv)
 	for i, arg := range argv {
 		if strings.HasPrefix(filled[i], "-") && !strings.HasPrefix(arg, "-") {
 			return fmt.Errorf("the value of %s would start an argument with a dash, and so be read as an option",
 				strings.Join(f.In(arg), " or "))
+		}
+		if isOption(arg) && arg != filled[i] && len(filled[i]) == len("-n") {
+			return fmt.Errorf("with nothing for %s, %s would take the next argument as its value",
+				strings.Join(f.In(arg), " or "), filled[i])
 		}
 	}
 	return nil

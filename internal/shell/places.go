@@ -24,14 +24,38 @@ func (f Fields) CheckPlaces(argv []string) error {
 		if f.namesOption(arg) {
 			return f.refuse("an option's name", arg)
 		}
-		// Whatever starts it, a shell with an option is surely given a script.
-		if isShell(programName(arg)) && i+1 < len(argv) && isOption(argv[i+1]) && !isLong(argv[i+1]) {
+		if i > 0 && len(f.In(arg)) == 0 && seemsStarted(argv[i-1], programName(arg), argv[i+1:]) {
 			if err := f.checkProgram(argv[i:]); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// seemsStarted reports whether a word in the midst of a command is a program that is started there,
+// perhaps by a wrapper that is not known. It is if it follows --, or is an interpreter that is given a script.
+func seemsStarted(before, name string, args []string) bool {
+	if before == "--" {
+		return true
+	}
+	in, found := findInterpreter(name)
+	if !found || isOption(before) && !isShell(name) { // as in docker run --name node -p {port}
+		return false
+	}
+	for i := 0; i < len(args) && (in.mixed || isOption(args[i])); i++ {
+		if !isOption(args[i]) {
+			continue
+		}
+		isScript, takesNext := in.read(args[i])
+		if isScript || isShell(name) && !isLong(args[i]) {
+			return true
+		}
+		if takesNext {
+			i++
+		}
+	}
+	return false
 }
 
 // refuse returns an error if any of the arguments has a placeholder.
@@ -128,6 +152,11 @@ func (in interpreter) code(args []string) (code []string) {
 			hasScript = true
 		default:
 			isScript, takesNext := in.read(arg)
+			// In bash --login -c and node -p -e, the script is still to come.
+			if isScript && takesNext && i+1 < len(args) && isOption(args[i+1]) {
+				code = append(code, args[i+1])
+				continue
+			}
 			// An unknown long option may take a value, which must not pass for the script.
 			mayTakeNext := isLong(arg) && !strings.Contains(arg, "=") && !hasScript
 			first := i

@@ -28,7 +28,10 @@ func TestAPlaceholderIsRefusedWhereItsValueWouldBeCode(t *testing.T) {
 		xargs {x}; xargs -n 1 sh -c {x}; xargs -I % perl -e {x}; timeout 5 {x}; timeout -s KILL 5 ssh host ls {x}
 		flock lock -c {x}; busybox sh -c {x}; ssh host scale {x}; ssh -o ProxyCommand={x} host; nohup ssh host {x}
 		docker exec -u root web {x}; docker run --rm image python -c {x}; kubectl exec web -- {x}; uv run python -c {x}
-		find . -exec {x} +; find . -exec ls + -exec perl -e {x} +; unknown-wrapper sh -c {x}`, "\n") {
+		find . -exec {x} +; find . -exec ls + -exec perl -e {x} +; unknown-wrapper sh -c {x}
+		bash --login -c {x}; node -p -e {x}; node --print --eval {x}; psql -c --_a_{x}; psql -c -1_{x}
+		vault exec -- python -c {x}; vault bash --login -c {x}; docker run --platform arm image node -e {x}
+		vault python -u -c {x}; vault node --eval={x}; vault psql -h db -c {x}; vault -- ssh host ls {x}; vault -- sed {x}`, "\n") {
 		for command := range strings.SplitSeq(line, ";") {
 			if (Fields{"x": "1"}).CheckPlaces(arguments(command)) == nil {
 				t.Errorf("%s passes", command)
@@ -42,7 +45,8 @@ func TestAPlaceholderPassesWhereItsValueIsData(t *testing.T) {
 		sh -c echo_"$1" sh {x}; bash -eu deploy.sh -c {x}; python -u deploy.py -c {x}; python -c pass {x}
 		python -m tool --to={x}; node a.js --eval={x}; awk -v n={x} 1 {x}; sed -n p {x}; psql -h {x} -c select_1 {x}
 		env N={x} make; sudo -u {x} ls {x}; timeout {x} make; xargs -n {x} rm; ssh {x} uptime; apt install ssh {x}
-		docker run -e N={x} image:{x} serve {x}; kubectl exec {x} -- ls {x}; find {x} -exec rm {} +`, "\n") {
+		docker run -e N={x} image:{x} serve {x}; kubectl exec {x} -- ls {x}; find {x} -exec rm {} +
+		vault -- python a.py -c {x}; git checkout -- {x}; bash --login -c a sh {x}; kubectl label node {x} -e; docker run --name node -p {x} image`, "\n") {
 		for command := range strings.SplitSeq(line, ";") {
 			if err := (Fields{"x": "1"}).CheckPlaces(arguments(command)); err != nil {
 				t.Errorf("%s: %v", command, err)
@@ -57,7 +61,8 @@ func TestAValueIsFilledInOnceAndStartsNoOption(t *testing.T) {
 	if want := []string{"{b} $(c)", "", "{}", "{{.Name}}", "--by=-1"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
-	for arg, refused := range map[string]bool{"{n}": true, "{b}{n}": true, "{b}-rf": true, "--by={n}": false, "a{n}": false} {
+	for arg, refused := range map[string]bool{"{n}": true, "{b}{n}": true, "{b}-rf": true, "--by={n}": false, "a{n}": false,
+		"-n{b}": true, "--by={b}": false, "-n{n}": false} {
 		if err := fields.CheckValues([]string{arg}); (err != nil) != refused {
 			t.Errorf("%s gives %v", arg, err)
 		}
