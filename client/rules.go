@@ -14,6 +14,9 @@ type RuleSet struct {
 	Version string `json:"version" doc:"It changes whenever the items do."`
 	Items   []Rule `json:"items"`
 	Agent   string `json:"agent,omitempty" doc:"The agent's name, for a rule's expression."`
+	// AllItems is set if a rule allows on a When. Items lacks such a rule, which a caller that
+	// knows nothing of expressions would take to allow any arguments.
+	AllItems []Rule `json:"all_items,omitempty" doc:"If set, use it in place of items, unless you cannot check when."`
 }
 
 // Rule is as much of one of the gateway's rules as an agent is told.

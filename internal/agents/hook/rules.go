@@ -47,8 +47,12 @@ func (c *call) fetchRules(ctx context.Context) error {
 
 // ruleGuard holds the call if a rule denies or routes it.
 func (c *call) ruleGuard() guard {
+	items := c.rules.Items
+	if len(c.rules.AllItems) > 0 {
+		items = c.rules.AllItems
+	}
 	var all rule.List
-	for _, r := range c.rules.Items {
+	for _, r := range items {
 		all = append(all, rule.Rule{
 			Action: r.Action, Name: r.Name, Reason: r.Reason, Tools: r.Tools, Commands: r.Commands,
 			When: rule.NewWhen(r.When, 0),

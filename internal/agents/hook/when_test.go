@@ -27,6 +27,11 @@ func TestAnExpressionHoldsBeforeEveryCallThatItIsAbout(t *testing.T) {
 			g.want(fire("search", `{"words":"a"}`), "{}")
 		}
 		check()
+		// A hook of an earlier release reads only the items, and none of their expressions.
+		set, err := g.Agent.Rules(t.Context())
+		if err != nil || len(set.Items) != 2 || set.Items[0].Name != "euros" {
+			t.Errorf("the items are %+v: %v", set.Items, err)
+		}
 		g.Stop()
 		check()
 	})

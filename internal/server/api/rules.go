@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/digest"
@@ -31,6 +32,11 @@ func (s *service) changedRules(tx *store.Tx, agent directory.Agent, known string
 			item.Name, item.Reason = r.Name, r.Reason
 		}
 		set.Items = append(set.Items, item)
+	}
+	allowsWhen := func(r client.Rule) bool { return r.Action == rule.Allow && r.When != "" }
+	if slices.ContainsFunc(set.Items, allowsWhen) {
+		set.AllItems = slices.Clone(set.Items)
+		set.Items = slices.DeleteFunc(set.Items, allowsWhen)
 	}
 	if len(set.Items) > 0 {
 		set.Agent = agent.Name
