@@ -249,6 +249,8 @@ func TestWhatCannotBeEditedSafelyIsRefusedWhenItIsAsked(t *testing.T) {
 		{withSchema(`{"$dynamicAnchor":"a","$dynamicRef":"#a"}`), "$dynamicRef"},
 		{withSchema(`{"$defs":{` + doubling.String() + `"d18":{}}}`), "over 10000 parts"},
 		{withSchema(`{"pattern":"` + strings.Repeat("a{1000}", 20) + `"}`), "over 10000 parts"},
+		{withSchema(`{"$defs":{"a":{"title":"` + strings.Repeat("a", 20_000) + `"}},"allOf":[` +
+			strings.Repeat(`{"$ref":"#/$defs/a"},`, 100) + `{}]}`), "256 KiB"},
 		{withSchema(`{"pattern":"(?=a)"}`), "RE2"},
 		{withSchema(`{"title":"` + strings.Repeat("a", 33_000) + `"}`), "32 KiB"},
 		{withSchema(`{"type":1}`), "no JSON Schema"},
@@ -294,6 +296,7 @@ func TestFieldsAreShownInTheCommandAndStayData(t *testing.T) {
 			t.Errorf("%s is stored", secret)
 		}
 	}
+	g.edit(g.owner, g.edit(g.owner, next.ID, `{"name":"7"}`).ID, `{"name":"web"}`) // it did not start as a number
 	fields["n"] = "11"
 	if g.Ask(asked).Digest == r.Digest {
 		t.Error("fields are not in the digest")
@@ -364,6 +367,56 @@ func TestAnEditNeverAsksFewerOrOtherPeople(t *testing.T) {
 	again := apitest.Must(g.ann.Decide(ctx, expired.ID, apitest.Recheck))(t).SuccessorID
 	apitest.Refused(g.cat.Decide(ctx, again, apitest.Approve))(t, 404, "not_found")
 	g.approve(g.ann, again, client.Pending)
+}
+
+func TestNobodyEditsARequestOutOfTheirRuleAndApprovesItAlone(t *testing.T) {
+	upTo := func(limit string, r rule.Rule) rule.Rule {
+		r.Name, r.When = limit, rule.NewWhen("input.n <= "+limit, 1)
+		return r
+	}
+	g, ctx := startEditing(t, upTo("1", rule.Rule{Action: "allow"}), upTo("10", rule.Rule{Action: "route", To: []string{"ann"}}),
+		upTo("20", rule.Rule{Action: "route", To: []string{"ann", "owner"}})), t.Context()
+	edited := func(from, to string) string {
+		return g.edit(g.ann, g.Ask(toolCall(`{"n":`+from+`}`, "n")).ID, `{"n":`+to+`}`).ID
+	}
+	for _, from := range []string{"5", "15"} {
+		id := edited(from, "1000")
+		apitest.Refused(g.ann.Decide(ctx, id, apitest.Approve))(t, 404, "not_found")
+		g.approve(g.owner, id, client.Approved)
+	}
+	g.approve(g.ann, edited("5", "6"), client.Approved)
+	g.approve(g.ann, edited("5", "1"), client.Approved)
+}
+
+func TestUnchangedRulesWouldChangeNoEditedRequest(t *testing.T) {
+	rules := rule.List{
+		{Name: "two", Commands: []string{"two"}, Action: "route", Quorum: 2, To: []string{"ann", "bob"}},
+		{Name: "one", Commands: []string{"one"}, Action: "route", To: []string{"ann"}},
+		{Name: "peer", Commands: []string{"peer"}, Action: "route", To: []string{"ann", "bob", "cat"}, NoSelfApproval: true},
+	}
+	g := startEditing(t, rules...)
+	for _, c := range [][2]string{{"two", "two b"}, {"two", "unruled"}, {"one", "unruled"}, {"peer", "peer b"}} {
+		asked := editableBash(c[0])
+		asked.RequestedBy = "cat"
+		g.edit(g.ann, g.Ask(asked).ID, `{"command":"`+c[1]+`"}`)
+	}
+	differing := func(rules rule.List) (titles []string) {
+		g.Write(func(tx *store.Tx) error {
+			return consent.Replay(tx, g.Owner.Workspace, rules, tx.Now().Add(-time.Hour), func(r consent.Replayed) {
+				if r.Differs() {
+					titles = append(titles, r.Content.Title+" "+r.Refusal)
+				}
+			})
+		})
+		return titles
+	}
+	if titles := differing(rules); titles != nil {
+		t.Errorf("the same rules would change %q", titles)
+	}
+	stricter := append(rule.List{{Name: "never", Commands: []string{"unruled"}, Action: "deny"}}, rules...)
+	if titles := differing(stricter); len(titles) != 2 {
+		t.Errorf("a new rule would change %q", titles)
+	}
 }
 
 func TestWithoutSelfApprovalNoEditorApproves(t *testing.T) {

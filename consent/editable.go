@@ -178,7 +178,11 @@ func (c Content) EditableFields() (fields []Field) {
 			continue
 		}
 		f := Field{Name: name, Value: valueText(value), Type: typeOf(value), OneLine: c.Tool == nil, current: value}
-		if f.OneLine && isWhole(f.Value) {
+		first, edited := c.Original[name]
+		if !edited {
+			first = value
+		}
+		if f.OneLine && isWhole(valueText(first)) {
 			f.Type = TypeInteger
 		}
 		schema.describe(&f)

@@ -55,7 +55,8 @@ func (r Request) replay(tx *store.Tx, rules rule.List) (Replayed, error) {
 	met := rules.Match(r.Content.sample(r.AgentName))
 	would := r
 	var err error
-	if r.Terms.Rule != "" { // its audience may be that rule's
+	// Its audience may be its rule's. An edited one starts from the people of the request before it.
+	if r.Terms.Rule != "" && len(r.Content.Edits) == 0 {
 		would.Audience, err = r.unroutedAudience(tx)
 	}
 	if err == nil {

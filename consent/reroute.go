@@ -9,15 +9,21 @@ import (
 )
 
 // reroute is route for edited content. The request comes with the audience and terms of the one
-// before it. Its own rule, which may be nil, can add to those and never takes from them.
+// before it. Its own rule, which may be nil, can add to those and never lowers the quorum.
 func (r *Request) reroute(tx *store.Tx, met *rule.Rule) error {
 	if met != nil && met.Action == rule.Deny {
 		return nil
 	}
-	if met != nil && met.Action == rule.Route && met.Binds() {
-		if err := r.followToo(tx, met); err != nil {
-			return err
-		}
+	var err error
+	switch {
+	case met != nil && met.Action == rule.Allow: // it needs nobody, so whoever was asked will do
+	case met != nil && met.Binds():
+		err = r.followToo(tx, met)
+	case r.Terms.Bound && !r.Terms.strict():
+		err = r.leaveRule(tx)
+	}
+	if err != nil {
+		return err
 	}
 	barsEditors := len(r.Terms.Barred) > 0
 	for _, edit := range r.Content.Edits {
@@ -25,11 +31,27 @@ func (r *Request) reroute(tx *store.Tx, met *rule.Rule) error {
 			r.Terms.Barred = append(r.Terms.Barred, edit.By.ID)
 		}
 	}
-	err := r.attainable(tx)
+	slices.Sort(r.Terms.Barred)
+	err = r.attainable(tx)
 	if barsEditors && fault.Is(err, fault.InvalidParams) {
 		return fault.New(fault.InvalidState, "under the rule %q whoever edits a request cannot approve it, and too "+
 			"few others may; deny it with a note instead", r.Terms.Rule)
 	}
+	return err
+}
+
+// leaveRule puts a request that was edited out of its rule to those whom it would have asked by itself.
+// Otherwise someone who is trusted with small refunds could make one large, and approve it alone.
+func (r *Request) leaveRule(tx *store.Tx) error {
+	usual, err := r.unroutedAudience(tx)
+	if err != nil {
+		return err
+	}
+	overlap, err := r.Audience.Overlaps(tx, r.Workspace, usual)
+	if err == nil && overlap {
+		usual, err = r.Audience.Intersect(tx, r.Workspace, usual)
+	}
+	r.Audience, r.Terms = usual, Terms{Notes: r.Terms.Notes}
 	return err
 }
 

@@ -24,6 +24,8 @@ const (
 	maxPattern = 500
 	// maxWeight bounds a schema's values and the steps of its patterns, with each $ref written out.
 	maxWeight = 10_000
+	// maxSchemaText bounds its names and texts in the same way.
+	maxSchemaText = 256 << 10
 	// maxSchemaDepth bounds its nesting in the same way, and so refuses one that refers to itself.
 	maxSchemaDepth = 64
 	// maxCheckCost bounds a schema's weight times the bytes that it checks, as that is done inside a write.
@@ -37,7 +39,8 @@ type inputSchema struct {
 	root *jsonschema.Schema
 	// document is root as plain JSON, in which a $ref can be looked up.
 	document any
-	weight   int
+	// weight and text count its parts and the bytes of its texts, with each $ref written out.
+	weight, text int
 }
 
 // parseSchema refuses a schema that could not be checked quickly and from its own text.
@@ -89,6 +92,8 @@ func (s *inputSchema) weigh(node any, depth int) error {
 	}
 	var children []any
 	switch node := node.(type) {
+	case string:
+		s.text += len(node)
 	case []any:
 		children = node
 	case map[string]any:
@@ -97,6 +102,12 @@ func (s *inputSchema) weigh(node any, depth int) error {
 			return err
 		}
 		children = append(slices.Collect(maps.Values(node)), referred...)
+		for name := range node {
+			s.text += len(name)
+		}
+	}
+	if s.text > maxSchemaText {
+		return errors.New("has over 256 KiB of text, with each $ref written out")
 	}
 	for _, child := range children {
 		if err := s.weigh(child, depth+1); err != nil {
