@@ -44,8 +44,8 @@ echo "12 passing"
 // The built binary makes one card of each kind, through the commands and bridges that users run.
 func TestCardsReadAsInTheGoldenFiles(t *testing.T) {
 	t.Parallel()
-	// A card shortens a long path, as that of t.TempDir may be.
-	root := valueOf(filepath.EvalSymlinks(valueOf(os.MkdirTemp("", "cards"))(t)))(t)
+	temp := valueOf(os.MkdirTemp("", "cards"))(t) //nolint:usetesting // a card might cut t.TempDir's long path
+	root := valueOf(filepath.EvalSymlinks(temp))(t)
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
 	writeSkillFile(t, root+"/shop/.git/HEAD", "ref: refs/heads/main\n")
 	writeSkillFile(t, root+"/bin/npm", fakeNPM)

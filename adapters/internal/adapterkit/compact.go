@@ -33,8 +33,8 @@ func Compact(c card.Card) card.Card {
 		if lines[last].Kind == card.KindLine && endsSentence(lines[last].Spans) {
 			gap = " "
 		}
-		joined := append(NewParagraph(lines[last]).Spans, card.Words(gap))
-		lines[last] = card.Line(append(joined, NewParagraph(b).Spans...)...)
+		joined := slices.Concat(NewParagraph(lines[last]).Spans, []card.Span{card.Words(gap)}, NewParagraph(b).Spans)
+		lines[last] = card.Line(joined...)
 	}
 	c.Body, c.Status = lines, nil
 	return c
