@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"bytes"
 	"html"
 	"regexp"
 	"strings"
@@ -44,6 +45,12 @@ func (w *writer) inline(node ast.Node, style card.Style) {
 	case *ast.CodeSpan:
 		style.Code = true
 	case *ast.Emphasis:
+		if marks := w.marksInName(n); marks != "" {
+			w.write(marks, style)
+			w.inlines(n, style)
+			w.write(marks, style)
+			return
+		}
 		style.Italic, style.Bold = style.Italic || n.Level == 1, style.Bold || n.Level == 2
 	case *gfm.Strikethrough:
 		style.Strike = true
@@ -64,6 +71,24 @@ func (w *writer) inline(node ast.Node, style card.Style) {
 		return
 	}
 	w.inlines(node, style)
+}
+
+var nameGoesOn = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[./][\pL\pN]`) })
+
+// marksInName returns the marks of an emphasis that is really part of a path, such as
+// __init__.py or a/*/b/*/c, which would name another file without them.
+func (w *writer) marksInName(n *ast.Emphasis) string {
+	var mark byte
+	if after, ok := n.NextSibling().(*ast.Text); ok && nameGoesOn().Match(w.source[after.Segment.Start:]) {
+		mark = w.source[after.Segment.Start-1]
+	}
+	if before, ok := n.PreviousSibling().(*ast.Text); ok && bytes.HasSuffix(before.Value(w.source), []byte("/")) {
+		mark = w.source[before.Segment.Stop]
+	}
+	if mark != '*' && mark != '_' {
+		return ""
+	}
+	return strings.Repeat(string(mark), n.Level)
 }
 
 func (w *writer) link(n ast.Node, address, title []byte, style card.Style) {

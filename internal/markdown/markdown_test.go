@@ -42,6 +42,7 @@ func TestMarkdownBecomesBlocks(t *testing.T) {
 		"paragraphs":       {"one\r\ntwo  \nthree\n\n\n\n\nfour", "one\ntwo\nthree¶four"},
 		"headings":         {"# One *two*\nThree\n---", "{b:One }{bi:two}¶{b:Three}"},
 		"emphasis":         {"*a* **b** ~~c~~ snake_case_name 2 * 3", "{i:a} {b:b} {s:c} snake_case_name 2 * 3"},
+		"marks in paths":   {"rm __init__.py a/*/b/*/c pkg/__pycache__ **now**.", "rm __init__.py a/*/b/*/c pkg/__pycache__ {b:now}."},
 		"inline code":      {"`a\\*&amp;` ``b`\nc``", "{c:a\\*&amp;} {c:b` c}"},
 		"escapes":          {`\*a\* &lt; \&lt; &#35;1 &copyleft; C:\dir`, `*a* < &lt; #1 &copyleft; C:\dir`},
 		"fence":            {"```go\n\tx := *p\n\ny\n```", "{i:go}¶code<\tx := *p\n\ny>"},
