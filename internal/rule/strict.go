@@ -28,7 +28,6 @@ var (
 	errMasked  = errors.New("holds a masked value")
 	errCost    = errors.New("is too large to check")
 	errNoList  = errors.New("is no list")
-	errNoWords = errors.New("is not known for more than one plain command")
 )
 
 // Each call has the variables as its first argument. No user can write a name that has a space.
@@ -138,9 +137,9 @@ func unread(node ast.Node) (ast.Node, string) {
 // variables are what an expression sees, as JSON's values. One that the request lacks is absent.
 type variables struct {
 	values map[string]any
-	// runsCommand says that there is a command, even if argv cannot hold it.
-	runsCommand bool
-	budget      int
+	// unknown says why a variable is absent although the request has something for it.
+	unknown map[string]error
+	budget  int
 }
 
 // read pays for a value, and fails if any of it is masked.
@@ -175,10 +174,10 @@ func member(from, key any) (value any, err error) {
 	name, _ := key.(string)
 	switch from := from.(type) {
 	case *variables:
-		value = from.values[name]
-		if value == nil && name == "argv" && from.runsCommand {
-			return nil, errNoWords
+		if from.unknown[name] != nil {
+			return nil, from.unknown[name]
 		}
+		value = from.values[name]
 	case map[string]any:
 		value = from[name]
 	default:

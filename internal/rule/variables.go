@@ -9,7 +9,7 @@ import (
 // when tries a rule's expression. It fails if the answer cannot be known.
 func (t *matcher) when(r *Rule) (bool, error) {
 	if t.variables == nil {
-		t.variables = &variables{values: t.values(), runsCommand: len(t.command.possible) > 0}
+		t.variables = t.newVariables()
 	}
 	return r.When.holds(t.variables, &t.machine)
 }
@@ -33,7 +33,7 @@ func (r Rule) Doubt(s Sample) error {
 	return err
 }
 
-func (t *matcher) values() map[string]any {
+func (t *matcher) newVariables() *variables {
 	labels := map[string]any{}
 	for name, value := range t.Labels {
 		labels[name] = value
@@ -47,12 +47,17 @@ func (t *matcher) values() map[string]any {
 			values[name] = text
 		}
 	}
+	unknown := map[string]error{}
 	var input any
 	if json.Unmarshal(t.Input, &input) == nil {
 		values["input"] = input
+	} else if len(t.Input) > 0 {
+		unknown["input"] = errors.New("cannot be read")
 	}
 	if t.command.argv != nil {
 		values["argv"] = anyOf(t.command.argv)
+	} else if len(t.command.possible) > 0 {
+		unknown["argv"] = errors.New("is not known for more than one plain command")
 	}
-	return values
+	return &variables{values: values, unknown: unknown}
 }

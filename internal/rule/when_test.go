@@ -104,7 +104,7 @@ func TestAnExpressionSeesTheCommandAndWhereItComesFrom(t *testing.T) {
 		{text, bash("kubectl scale $N"), "argv is not known for more than one plain command"},
 		{text, Sample{Argv: []string{"kubectl", "3"}, Program: "/bin/rm"}, "argv is not known for more than one plain command"},
 		{`agent + requested_by + host + dir + labels.env == "CIannweb/srvdev"`, from, "true"},
-		{`input.a == 1`, refund(`{"a": 2, "a": 1}`), "input is missing"},
+		{`input.a == 1`, refund(`{"a": 2, "a": 1}`), "input cannot be read"},
 	} {
 		if got := answer(t, c.text, c.sample); got != c.want {
 			t.Errorf("%s on %s %q: got %q, want %q", c.text, c.sample.Input, c.sample.Argv, got, c.want)
@@ -120,6 +120,15 @@ func TestAHookHoldsAScriptWhoseWordsAreNotKnown(t *testing.T) {
 		wantMet(t, noForce, held, s)
 	}
 	wantMet(t, noForce, false, Sample{Tool: "Read", Input: []byte(`{"file_path": "a"}`), Unasked: true})
+}
+
+func TestAHookHoldsACallWhoseInputCannotBeRead(t *testing.T) {
+	noLarge := Rule{Action: Deny, When: NewWhen("input.amount > 50", 1)}
+	for _, other := range []string{`"\ud800"`, "\"\xff\"", "1e999"} {
+		s := refund(`{"amount": 500, "other": ` + other + `}`)
+		s.Unasked = true
+		wantMet(t, noLarge, true, s)
+	}
 }
 
 func TestACommandDoesNotRideAlongWithHarmlessInput(t *testing.T) {
