@@ -187,6 +187,7 @@ func (a *app) ask(ctx context.Context, f askFlags) error {
 		return err
 	}
 	if f.noWait {
+		a.announceEdit(r)
 		return a.print(r, r.ID)
 	}
 	r, err = a.await(ctx, c.Follow, r)

@@ -60,6 +60,16 @@ func TestExecRunsTheEditedValuesOnceAndProvesIt(t *testing.T) {
 	e.WantSaid(125, `no argument has \{n\}`, "exec", "--field", "n=1", "--", "echo", "{m}")
 }
 
+func TestAskingAgainWithoutWaitingSaysThatTheValuesHaveChanged(t *testing.T) {
+	e := newEditor(t)
+	args := []string{"ask", "Scale?", "--key", "k", "--field", "n=10", "--no-wait"}
+	first := e.edit(e.Run(args...), "n", "3")
+	again := e.Start(args...).WantExit(0)
+	if again.Stdout.String() != first.SuccessorID+"\n" || !strings.Contains(again.Stderr.String(), `n is now "3"`) {
+		t.Errorf("it printed %q and %q", &again.Stdout, &again.Stderr)
+	}
+}
+
 func TestAskFollowsAnEditAndWaitDoesNot(t *testing.T) {
 	e := newEditor(t)
 	args := []string{"ask", "Scale?", "--key", "k", "--field", "n=10", "--field", "token=aB3dE5fG7hJ9kL1m", "--once"}
