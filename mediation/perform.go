@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"time"
 
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
-
-const uploadTimeout = 5 * time.Minute
 
 // errInternal stands in for a cause that is for the log, since agents read a delivery's error.
 var errInternal = errors.New("the gateway could not prepare this card; its log gives the cause")
@@ -161,19 +157,4 @@ func (p *platform) post(ctx context.Context, l lease, r *receipt) (err error) {
 		err = errors.New("the platform's reply has no message id")
 	}
 	return err
-}
-
-func (p *platform) sendFile(ctx context.Context, l lease, r *receipt) error {
-	r.call = fileCall
-	file := r.files[l.filesSent]
-	data, err := store.Fetch(ctx, p.db, file.Load)
-	if err != nil {
-		return p.internal(l, err)
-	}
-	ctx, cancel := context.WithTimeout(ctx, uploadTimeout)
-	defer cancel()
-	return orWithoutReply(r.to, func(to Destination) error {
-		to.Key = l.key("file " + strconv.Itoa(l.filesSent))
-		return p.adapter.SendFile(ctx, to, File{Name: file.Name, Ref: r.card.Ref, Data: data})
-	})
 }

@@ -31,6 +31,11 @@ const (
 		(SELECT retry_at FROM unreachable_room WHERE room_id = $1 AND retry_at > $2),
 		(SELECT due_at FROM delivery WHERE room_id = $1 AND due_at <= $2 ORDER BY urgency, agent_id, due_at LIMIT 1),
 		(SELECT MIN(due_at) FROM delivery WHERE room_id = $1 AND due_at IS NOT NULL))`
+	// The delivery $2 is uploading, at its revision $4. What has failed, or is due only to offer its files
+	// again, does not count, or two slow uploads would end each other.
+	selectHeldUp = `SELECT id FROM delivery WHERE room_id = $1 AND due_at <= $3 AND urgency <= 1 AND id <> $2
+		AND failures = 0 AND (fresh OR files_at IS NULL OR files_at > $3)
+		UNION ALL SELECT id FROM delivery WHERE id = $2 AND wanted > $4 AND NOT fresh LIMIT 1`
 	selectRoomsWithWork = `SELECT DISTINCT room_id FROM delivery WHERE due_at IS NOT NULL`
 	// Given the bare column, SQLite walks every delivery ever made to get them in order.
 	countUnsent = `SELECT COUNT(DISTINCT subject_id || '') FROM delivery
