@@ -179,10 +179,10 @@ func (d *delivery) afterSuccess(tx *store.Tx, room directory.Room, l lease, r re
 			// It is recorded so that a reply to it finds its subject, and is never edited.
 			return d.addSent(tx, r, math.MaxInt64)
 		}
-		d.afterShowing(tx, r)
 		if d.sends == l.sends {
 			d.sent()
 		}
+		d.afterShowing(tx, r)
 		// A platform that found or deduplicated the message kept it as it was first sent.
 		if err := d.addSent(tx, r, l.doubted); err != nil {
 			return err

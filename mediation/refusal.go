@@ -58,8 +58,10 @@ func (p *platform) fit(l lease, view View, out *outgoing) {
 		load := func(*store.Tx) ([]byte, error) { return fullText, nil }
 		out.files = append(out.files, Attachment{Name: l.subject + ".txt", Load: load})
 	}
-	if l.filesRefused && l.filesSent < len(out.files) {
-		warnings = append(warnings, card.Sentence("⚠️ This chat did not take the files that go with this card."))
+	// A new card waits for its files, unless they were refused. An edit does not.
+	lacksFiles := l.filesSent < len(out.files) && (l.filesRefused || !l.fresh)
+	if lacksFiles {
+		warnings = append(warnings, card.Sentence("⚠️ The files that go with this card could not be sent here."))
 	}
 	if len(warnings) == 0 {
 		return
@@ -68,7 +70,7 @@ func (p *platform) fit(l lease, view View, out *outgoing) {
 	view.Card.Status = slices.Concat([]card.Block{toInbox(view)}, warnings, view.Card.Status)
 	view.Card.Buttons = keepButtons(view.Card.Buttons, func(b card.Button) bool { return !view.approvesBy(b) })
 	out.card, _ = card.Fit(view.Card, p.adapter.Fits)
-	if l.filesRefused && fullText != nil {
+	if lacksFiles && fullText != nil {
 		out.card = card.WithoutFile(out.card)
 	}
 	out.incomplete = true
@@ -170,7 +172,14 @@ func (d *delivery) afterFileSent() {
 // afterShowing notes what a card that was just sent or edited offers, and what it lacks.
 func (d *delivery) afterShowing(tx *store.Tx, r receipt) {
 	d.pressable, d.incomplete, d.filesAt = r.pressable(), r.incomplete, time.Time{}
-	if d.filesRefused && r.approves {
+	if !r.approves || d.filesSent >= len(r.files) {
+		return
+	}
+	switch {
+	case d.filesRefused:
 		d.filesAt = nextTry(ids.Time(d.id), tx.Now())
+	case !d.fresh:
+		// The card is there without files that nothing else will bring.
+		d.filesRefused, d.filesAt = true, tx.Now()
 	}
 }

@@ -157,3 +157,33 @@ func TestASuspendedRoomIsTriedNowAndThenAndResumesByItself(t *testing.T) {
 		r.wantEvents(first, "delivery.failed", "delivery.sent")
 	})
 }
+
+// Asking for the card again lets its files be tried again, which must not pass for their having gone.
+func TestACardThatWentWithoutItsFilesNeverGainsTheApprovingButton(t *testing.T) {
+	withBallots(t, func(_ *testing.T, r *rig) {
+		refused := failure(Rejected, "no documents")
+		r.chat.expect("ada", refused, mishap{takes: time.Second})
+		id := r.open(ticket{name: "a", files: 1}, r.ada)
+		r.resend(id)
+		r.pass(time.Second)
+		r.wantChat("ada", "a1")
+		r.wantInFull(id, false)
+		r.pass(time.Minute)
+		r.wantChat("ada", "a1", "a-1", "a1")
+		r.wantInFull(id, true)
+	})
+}
+
+// An upgrade may lay a card out anew, so that it needs a file which its first version did not.
+func TestAnEditThatNeedsAFileBringsIt(t *testing.T) {
+	withBallots(t, func(_ *testing.T, r *rig) {
+		id := r.ask("a")
+		r.exec(`UPDATE ticket SET body = '` + strings.Repeat("word ", longestFakeCard) + `'`)
+		r.chat.expect("ada", mishap{}, mishap{takes: time.Second})
+		r.revise(id)
+		r.wantInFull(id, false)
+		r.pass(time.Second)
+		r.wantChat("ada", "a2", id+".txt", "a2")
+		r.wantInFull(id, true)
+	})
+}
