@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/gateway/gateway/internal/fault"
 	"github.com/gateway/gateway/internal/mask"
@@ -114,9 +115,17 @@ func (s editStep) askForField(prompt *mediation.Prompt, fields []Field) {
 func (s editStep) askForValue(prompt *mediation.Prompt, f Field) {
 	input := f.input(s.field)
 	prompt.Fields = []mediation.Field{input}
-	prompt.Current = card.Brief(f.Name+": "+f.Value, maxCurrent)
+	prompt.Name = input.Label
+	// People copy it to change it, so it stands alone and is never cut.
+	fits := utf8.RuneCountInString(f.Value) <= maxCurrent
+	if fits {
+		prompt.Current = f.Value
+	}
 	if f.Choices == nil {
 		prompt.Instruction = "Reply to this message with all of the new value. It must be " + f.Type.Words() + "."
+		if !fits {
+			prompt.Instruction += " The present one is too long to repeat here; the request's card has it."
+		}
 		prompt.Placeholder = "The new value"
 		return
 	}

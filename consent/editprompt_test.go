@@ -1,6 +1,7 @@
 package consent_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/gateway/gateway/client"
@@ -32,6 +33,21 @@ func TestOnlyTextThatIsTypedAloneIsAValue(t *testing.T) {
 	// Quoting the prompt, as an app offers in a reply, adds nobody else's words.
 	if refused(mediation.Action{Text: "db", Quotes: []mediation.Quote{{Text: "name: web"}}}) {
 		t.Error("a typed value was refused")
+	}
+}
+
+// A person copies the present value from the prompt, changes it, and sends it back.
+func TestAPromptOffersTheWholeValueToCopyOrNoneOfIt(t *testing.T) {
+	g := startEditing(t)
+	for value, want := range map[string]string{"make deploy": "make deploy", strings.Repeat("a ", 400): ""} {
+		id := g.Ask(toolCall(`{"command":"`+value+`"}`, "command")).ID
+		a := mediation.Action{Subject: id, Verb: consent.Edit, Person: g.Owner, Via: "telegram"}
+		prompt := apitest.Must(store.Change(t.Context(), g.DB(), func(tx *store.Tx) (mediation.Result, error) {
+			return consent.NewService(g.DB(), consent.Options{}).Press(tx, a)
+		}))(t).Prompt
+		if prompt.Current != want || strings.Contains(prompt.Instruction, "too long") != (want == "") {
+			t.Errorf("the prompt shows %.40q, and says %q", prompt.Current, prompt.Instruction)
+		}
 	}
 }
 

@@ -88,6 +88,9 @@ func (remarks) Render(tx *store.Tx, id string, room directory.Room) (View, error
 	if p := r.Prompt; p != nil {
 		c.Heading, c.Ref, c.Input = p.Heading, id, &card.Input{Placeholder: p.Placeholder}
 		c.Body = append(c.Body, card.Title(p.About))
+		if p.Name != "" {
+			c.Body = append(c.Body, card.Fact("Field", p.Name))
+		}
 		if p.Current != "" {
 			c.Body = append(c.Body, card.Code("Now", p.Current))
 		}

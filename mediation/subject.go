@@ -179,7 +179,8 @@ type Prompt struct {
 	Fields []Field `json:"-"`
 	// Options, if set, are offered in place of typing wherever it is no dialog. There are at most MaxOptions.
 	Options []Option `json:"options,omitempty"`
-	// Current is the text from outside that the reply will replace.
+	// Name and Current are texts from outside: what the reply will replace, and its present value.
+	Name    string `json:"name,omitempty"`
 	Current string `json:"current,omitempty"`
 }
 

@@ -108,6 +108,9 @@ func editMakesASuccessorThatNeedsItsOwnTap(t *testing.T, s Setup) {
 	owner.openNote(m)("Fewer, please")
 	e, late := owner.startEdit(m, "replicas"), owner.startEdit(m, "replicas")
 
+	if !r.platform.Forms {
+		r.wantText(e.prompt.Text, "replicas", "10")
+	}
 	refusal := e.set("replicas", "three")
 	r.wantText(refusal.Text, "replicas: must be a number")
 	if r.platform.Forms && refusal.Under != "replicas" && !strings.Contains(refusal.Text, "three") {
