@@ -38,9 +38,13 @@ const (
 		UNION ALL SELECT id FROM delivery WHERE id = $2 AND wanted > $4 AND NOT fresh LIMIT 1`
 	selectRoomsWithWork = `SELECT DISTINCT room_id FROM delivery WHERE due_at IS NOT NULL`
 	// Given the bare column, SQLite walks every delivery ever made to get them in order.
-	countUnsent = `SELECT COUNT(DISTINCT subject_id || '') FROM delivery
-		WHERE due_at IS NOT NULL AND fresh AND agent_id = $1 AND subject_id LIKE $2
-		AND room_id NOT IN (SELECT room_id FROM unreachable_room)`
+	// A card that a digest stands for is unsent for as long as that is.
+	countUnsent = `SELECT COUNT(DISTINCT subject_id || '') FROM (
+			SELECT subject_id, room_id, agent_id FROM delivery WHERE due_at IS NOT NULL AND fresh
+			UNION ALL SELECT d.subject_id, d.room_id, d.agent_id FROM delivery whole CROSS JOIN delivery d
+			WHERE whole.due_at IS NOT NULL AND whole.fresh AND whole.agent_id = ''
+			AND d.digest_id = whole.subject_id AND d.digest_id <> ''
+		) unsent WHERE agent_id = $1 AND subject_id LIKE $2 AND room_id NOT IN (SELECT room_id FROM unreachable_room)`
 
 	insertDelivery = `INSERT INTO delivery
 		(id, workspace_id, subject_id, room_id, agent_id, thread, reply_to, due_at, urgency)

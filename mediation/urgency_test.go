@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gateway/gateway/internal/ids"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
@@ -158,5 +159,29 @@ func TestAFewPiecesOfNewsAndAnyNumberOfOtherCardsStayApart(t *testing.T) {
 		if got := len(r.chat.shown("ada")); got != 2*minDigest-1 {
 			t.Errorf("there are %d messages", got)
 		}
+	})
+}
+
+func TestNewsCountsAsUnsentUntilItsDigestHasGoneOut(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		r.halt()
+		first := r.news(minDigest)[0]
+		agent := r.delivery(first).agent
+		wantUnsent := func(want int) {
+			t.Helper()
+			r.write(func(tx *store.Tx) error {
+				got, err := Unsent(tx, agent, ids.Kind(first))
+				if got != want {
+					t.Errorf("%d are unsent, want %d", got, want)
+				}
+				return err
+			})
+		}
+		r.chat.expect("ada", rateLimit(time.Second))
+		r.start()
+		wantUnsent(minDigest)
+		r.pass(time.Minute)
+		r.wantChat("ada", "messages.txt", "📚 20 messages in one")
+		wantUnsent(0)
 	})
 }
