@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gateway/gateway/mediation"
@@ -43,6 +44,8 @@ type backlog struct {
 	cursor          mediation.Cursor
 	forwards        forwards
 	editsRead       bool
+	// readable is set once history has given any message.
+	readable bool
 	// after is the last message that was read, and pages counts the pages of them.
 	after uint64
 	pages int
@@ -68,9 +71,22 @@ func (b *backlog) read(ctx context.Context) error {
 		}
 		b.pages++
 		if len(page) < historyPage || b.after == from {
-			return nil
+			return b.reportIfWithheld(ctx)
 		}
 	}
+}
+
+// reportIfWithheld tells a channel whose history only looks empty, as it does to a bot that may
+// not read it. Its threads are not told as well, since they have its permissions.
+func (b *backlog) reportIfWithheld(ctx context.Context) error {
+	if b.readable || b.cursor.Thread != "" {
+		return nil
+	}
+	at, err := b.lookUp(ctx, b.channelID)
+	if err != nil || at.guild == "" || !slices.Contains(b.lacks(ctx, b.self, at), readHistory) {
+		return err
+	}
+	return b.in.Missed(ctx, b.cursor)
 }
 
 func (b *backlog) page(ctx context.Context, anchor string) ([]message, place, error) {
@@ -78,6 +94,7 @@ func (b *backlog) page(ctx context.Context, anchor string) ([]message, place, er
 	if err != nil || len(page) == 0 {
 		return nil, place{}, err
 	}
+	b.readable = true
 	at, err := b.lookUp(ctx, b.channelID)
 	return page, at, err
 }

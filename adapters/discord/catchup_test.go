@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gateway/gateway/internal/testkit/emulator"
+	dcemu "github.com/gateway/gateway/internal/testkit/emulator/discord"
 	"github.com/gateway/gateway/mediation"
 )
 
@@ -71,5 +72,26 @@ func TestStaleMessagesAreReportedOnceAndChatterIsNot(t *testing.T) {
 	missed := slices.DeleteFunc(slices.Clone(h.others), func(s string) bool { return s[0] != 'm' })
 	if len(got) != 2 || !slices.Equal(missed, []string{"missed " + r.ann.DM.Chat}) {
 		t.Errorf("heard %q and %q", got, h.others)
+	}
+}
+
+func TestAChannelWhoseHistoryIsWithheldIsReported(t *testing.T) {
+	r := newRig(t)
+	closed, quiet := emulator.Place{Chat: r.dc.NewGroup("Closed")}, emulator.Place{Chat: r.dc.NewGroup("Quiet")}
+	r.in.cursors = []mediation.Cursor{
+		{Chat: closed.Chat, After: r.dc.Mention(r.ann, closed, "taken").ID},
+		{Chat: quiet.Chat, Since: time.Now()},
+	}
+	r.dc.Deny(closed.Chat, dcemu.ReadMessageHistory)
+	r.dc.Mention(r.ann, closed, "lost")
+	r.listen()
+	r.dc.Mention(r.ann, closed, "live")
+	r.dc.Mention(r.ann, quiet, "live too")
+	r.texts("live")
+	r.texts("live too")
+	h := r.until("all", func(heard) bool { return true })
+	missed := slices.DeleteFunc(slices.Clone(h.others), func(s string) bool { return s[0] != 'm' })
+	if !slices.Equal(missed, []string{"missed " + closed.Chat}) {
+		t.Errorf("heard %q", h.others)
 	}
 }

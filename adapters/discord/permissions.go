@@ -7,6 +7,8 @@ import (
 	"github.com/bwmarrin/discordgo"
 )
 
+const readHistory = "Read Message History"
+
 type role struct {
 	discordgo.Role
 	Tags struct {
@@ -61,7 +63,7 @@ func missing(held int64, at place) (names []string) {
 		need(discordgo.PermissionSendMessagesInThreads, "Send Messages in Threads")
 	}
 	need(discordgo.PermissionAttachFiles, "Attach Files")
-	need(discordgo.PermissionReadMessageHistory, "Read Message History")
+	need(discordgo.PermissionReadMessageHistory, readHistory)
 	return names
 }
 
