@@ -1,6 +1,7 @@
 package steering
 
 import (
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/task"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
@@ -10,12 +11,12 @@ import (
 // Correction names the message that an agent had before its sender edited it.
 type Correction struct {
 	ID string `json:"id"`
-	// Began is the start of its text, since a model is not shown ids.
+	// Began is the start of its text, since a model is not shown ids. Credentials are masked before it is cut.
 	Began string `json:"began,omitempty"`
 }
 
 func (m Message) correction() *Correction {
-	return &Correction{ID: m.ID, Began: card.Brief(m.Text, 100)}
+	return &Correction{ID: m.ID, Began: card.Brief(mask.Text(m.Text), 100)}
 }
 
 // Waits implements mediation.Listener.

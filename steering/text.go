@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/mediation/card"
 )
@@ -41,6 +42,19 @@ func (m Message) FullText() string {
 		}
 	}
 	return strings.Join(parts, "\n")
+}
+
+// MaskedText is FullText for showing. Each part is masked by itself, since the marks of a quote
+// would hide a credential that has several lines.
+func (m Message) MaskedText() string {
+	m.Text, m.Quotes, m.Heard = mask.Text(m.Text), slices.Clone(m.Quotes), slices.Clone(m.Heard)
+	for i, quote := range m.Quotes {
+		m.Quotes[i].From, m.Quotes[i].Text = mask.Text(quote.From), mask.Text(quote.Text)
+	}
+	for i, heard := range m.Heard {
+		m.Heard[i].Text = mask.Text(heard.Text)
+	}
+	return m.FullText()
 }
 
 func (c Correction) heading() string {

@@ -8,7 +8,6 @@ import (
 	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/internal/files"
 	"github.com/gateway/gateway/internal/markdown"
-	"github.com/gateway/gateway/internal/mask"
 	"github.com/gateway/gateway/internal/task"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/steering"
@@ -78,9 +77,9 @@ func (v visit) message(r steering.Receipt, relayed []card.Block) entry {
 	if r.FromTask != "" {
 		e.Where = "(an agent, from another task)"
 	}
-	text := r.FullText()
+	text := r.MaskedText()
 	if text != "" {
-		e.Body = arrangeBlocks([]card.Block{card.Prose("", mask.Text(text))})
+		e.Body = arrangeBlocks([]card.Block{card.Prose("", text)})
 	}
 	return e
 }
