@@ -171,8 +171,7 @@ func (s *Service) takeEdit(tx *store.Tx, r Request, a mediation.Action) (mediati
 
 // typedAlone reports whether a message is its sender's own typing, and no more.
 func typedAlone(a mediation.Action) bool {
-	forwarded := slices.ContainsFunc(a.Quotes, func(q mediation.Quote) bool { return q.Forwarded })
-	return !blank(a.Text) && !forwarded && len(a.Files) == 0 && len(a.LeftOut) == 0
+	return !blank(a.Text) && !mediation.Forwarded(a.Quotes) && len(a.Files) == 0 && len(a.LeftOut) == 0
 }
 
 // filledTexts returns the text of each input that a person has changed, by the place of its field.

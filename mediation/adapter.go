@@ -95,6 +95,11 @@ type Platform struct {
 	Silences bool
 	// Whispers says that in a shared chat the Answer to a message is shown to its sender alone.
 	Whispers bool
+	// KeepsWhole is a length in bytes up to which its apps never split a text. See Message.Unfinished.
+	KeepsWhole int
+	// OneTimeline says that a chat's messages and those in its threads are handed over in one
+	// order, so that the ID of any of them says how far the chat has been read.
+	OneTimeline bool
 }
 
 // Pace allows one call each Every, after a first Burst. The zero Pace allows all.

@@ -21,6 +21,11 @@ type command struct {
 	run      commandFunc
 }
 
+// changesAccess reports whether the command decides who can read and answer cards.
+func (c command) changesAccess() bool {
+	return c.Name == "invite" || c.Name == "bind" || c.Name == "unbind"
+}
+
 type commandFunc func(tx *store.Tx, from sender, m Message, argument string) (Result, error)
 
 func (p *platform) commands() []command {

@@ -73,8 +73,6 @@ func (p *platform) applyEdit(tx *store.Tx, from sender, m Message) (Result, erro
 		return Refuse(editCommandText), s.save(tx)
 	case s.outcome == answered:
 		return Refuse(editAnswerText), s.save(tx)
-	case s.outcome == dropped && m.overheard():
-		return Result{}, s.save(tx) // they have been told that it goes nowhere
 	case s.outcome == dropped:
 		return Refuse(editNotTakenText), s.save(tx)
 	}

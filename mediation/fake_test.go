@@ -19,6 +19,7 @@ const longestFakeCard = 1000
 // fakeChat is a platform in memory, and its Adapter.
 type fakeChat struct {
 	pace, overall Pace
+	oneTimeline   bool
 
 	mu       sync.Mutex
 	in       Receiver
@@ -66,7 +67,7 @@ func lostReply(landsAfter time.Duration) mishap {
 }
 
 func (f *fakeChat) Platform() Platform {
-	return Platform{Name: "fake", Title: "Fake", Overall: f.overall}
+	return Platform{Name: "fake", Title: "Fake", Overall: f.overall, OneTimeline: f.oneTimeline}
 }
 func (f *fakeChat) Pace(string) Pace { return f.pace }
 

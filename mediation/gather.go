@@ -14,8 +14,8 @@ const (
 	partGap = 2 * time.Second
 	// outageGap is the same while the platform cannot be heard, and so may be holding that part.
 	outageGap = 30 * time.Second
-	// lateTail is how long after a text that may have been cut the next one is taken for its rest.
-	lateTail = 10 * time.Second
+	// sendGap is the longest that an app takes between two parts, by the platform's clock.
+	sendGap = 5 * time.Second
 	// lookBack is how many of a sender's messages are searched for the other parts of a batch.
 	lookBack = 20
 	// maxFiles is as many as one message takes. A run of forwards with more goes on in another.
@@ -30,27 +30,59 @@ var gatherTopic = store.Topic{Kind: "gather"}
 // partBefore finds the earlier message of the same act as m, if there is one.
 func (p *platform) partBefore(tx *store.Tx, m Message) (said, bool, error) {
 	if m.Batch != "" {
-		latest, err := store.All(tx, saidColumns, selectLatestSaid, p.name, m.Chat, m.User, lookBack)
-		for _, s := range latest {
-			// Nothing marks a run of forwards for sure, so those that come together are one.
-			sameRun := s.outcome == gathering && Forwarded(s.body.Quotes) && Forwarded(m.Quotes)
-			if (sameRun || s.body.Batch == m.Batch) && s.body.Thread == m.Thread {
-				return s, true, nil
-			}
-		}
-		return said{}, false, err
+		return p.batchBefore(tx, m)
 	}
 	s, found, err := store.One(tx, saidColumns, selectLatestSaid, p.name, m.Chat, m.User, 1)
-	samePlace := s.body.Thread == m.Thread && (m.ReplyTo == "" || m.ReplyTo == s.body.ReplyTo)
-	if !found || !s.body.Unfinished || !samePlace {
+	if !found || !p.mayBeRest(s, m) {
 		return said{}, false, err
 	}
 	command, argument := p.parseCommand(m)
-	if s.outcome == gathering {
-		// A paste may be cut before a word that looks like a command, but hardly ends with it.
-		return s, command == nil || argument != "", nil
+	// A paste may be cut before a word that looks like a command, but hardly ends with it.
+	return s, command == nil || s.outcome == gathering && argument != "", nil
+}
+
+// mayBeRest reports whether an app could have made the two messages of one text.
+func (p *platform) mayBeRest(head said, m Message) bool {
+	samePlace := head.body.Thread == m.Thread && (m.ReplyTo == "" || m.ReplyTo == head.body.ReplyTo)
+	tooLongForOne := head.body.Length+len(m.Text) > p.info.KeepsWhole
+	typed := m.Text != "" && !Forwarded(m.Quotes)
+	return head.body.Unfinished && samePlace && tooLongForOne && typed && head.sentJustBefore(m)
+}
+
+func (s said) sentJustBefore(m Message) bool { return m.SentAt.Sub(s.body.SentAt).Abs() <= sendGap }
+
+func (p *platform) batchBefore(tx *store.Tx, m Message) (said, bool, error) {
+	latest, err := store.All(tx, saidColumns, selectLatestSaid, p.name, m.Chat, m.User, lookBack)
+	if err != nil {
+		return said{}, false, err
 	}
-	return s, command == nil && tx.Now().Before(s.createdAt.Add(lateTail)), nil
+	for _, s := range latest {
+		// Nothing marks a run of forwards for sure, so those that come together are one.
+		sameRun := s.outcome == gathering && Forwarded(s.body.Quotes) && Forwarded(m.Quotes) && s.sentJustBefore(m)
+		if (sameRun || s.body.Batch == m.Batch) && s.body.Thread == m.Thread {
+			return s, true, nil
+		}
+	}
+	// A forward joins its comment only while that has no task, since an agent may be reading it by now.
+	comment, found, err := p.commentOn(tx, m)
+	if err != nil || !found {
+		return said{}, false, err
+	}
+	task, err := p.hub.taskOf(tx, comment.subject)
+	if err != nil || task != "" {
+		return said{}, false, err
+	}
+	waits, err := p.stillWaits(tx, comment)
+	return comment, waits, err
+}
+
+// commentOn finds the comment on a forward, where the app sends that first as an ordinary message.
+func (p *platform) commentOn(tx *store.Tx, m Message) (said, bool, error) {
+	if m.Batch == "" || !Forwarded(m.Quotes) {
+		return said{}, false, nil
+	}
+	s, found, err := store.One(tx, saidColumns, selectLatestSaid, p.name, m.Chat, m.User, 1)
+	return s, found && s.outcome == kept && s.body.Thread == m.Thread && s.sentJustBefore(m), err
 }
 
 // gather takes a message from a paired person in their room. A part of an act waits for the rest.
@@ -118,7 +150,7 @@ func (p *platform) addLate(tx *store.Tx, from sender, beforeID string, part said
 	}
 	part.act = part.id
 	m, result := act{part}.message(), Refuse(tooLateText)
-	if task != "" || waits {
+	if before.outcome != dropped && (task != "" || waits) {
 		if result, err = p.hub.opts.Listener.HandleText(tx, from.action(m.action()), task); err != nil {
 			return Answer{}, err
 		}

@@ -17,17 +17,26 @@ const (
 		"and send me their code in a private chat: pair CODE"
 	withheldText = "The bot is not allowed to read that message, so it was not passed on. " +
 		"Mention the bot, not its role, or reply to one of its cards with the mention left on."
+	throughAppText = "That came through another app, so nothing was changed. " +
+		"To pair, invite, bind or unbind, please type the command yourself."
 	noRoomText = "This chat is not a room of yours. An owner can make it one with the command bind, followed by a name."
 )
 
 // Message implements Receiver.
 func (p *platform) Message(ctx context.Context, m Message) (Answer, error) {
+	if m.SentAt.IsZero() {
+		m.SentAt = p.db.Now()
+	}
 	if m.Edit != "" {
 		return p.edit(ctx, m)
 	}
 	meant, err := p.meantForBot(ctx, m)
-	if err != nil || !meant {
-		return Answer{}, err // people are talking to each other
+	if err != nil {
+		return Answer{}, err
+	}
+	if !meant { // people are talking to each other
+		p.passOver(ctx, m)
+		return Answer{}, nil
 	}
 	command, _ := p.parseCommand(m)
 	key := m.key()
@@ -48,6 +57,8 @@ func (p *platform) Message(ctx context.Context, m Message) (Answer, error) {
 			return Answer{}, err
 		}
 		switch {
+		case m.ThroughApp && (pairing || command != nil && command.changesAccess()):
+			return p.refuseStranger(throughAppText), nil
 		case pairing:
 			return p.pair(tx, m, code)
 		case from.known() || from.person.ID != "" && command != nil && command.anywhere:
@@ -64,7 +75,7 @@ func (p *platform) Message(ctx context.Context, m Message) (Answer, error) {
 			return p.refuseStranger(strangerText), nil
 		}
 	})
-	if err == nil && command != nil && command.Name == "bind" {
+	if err == nil && command != nil && command.Name == "bind" && !m.ThroughApp {
 		return p.afterBind(ctx, m, answer)
 	}
 	return answer, err
@@ -86,7 +97,10 @@ func (p *platform) meantForBot(ctx context.Context, m Message) (bool, error) {
 	return store.Fetch(ctx, p.db, func(tx *store.Tx) (belongs bool, err error) {
 		if m.Edit != "" {
 			_, belongs, err = store.One(tx, saidColumns, selectSaid, p.name, m.Chat, m.ID)
-		} else {
+			return belongs, err
+		}
+		_, belongs, err = p.commentOn(tx, m)
+		if err == nil && !belongs {
 			_, belongs, err = p.partBefore(tx, m)
 		}
 		return belongs, err
@@ -142,7 +156,7 @@ func (p *platform) applyAct(tx *store.Tx, from sender, parts act, m Message) (An
 	switch {
 	case result.Kept != "":
 		err = parts.settle(tx, kept, result.Kept)
-	case result.Refused || subject == "":
+	case result.Refused && !result.Saved || subject == "":
 		err = parts.settle(tx, dropped, subject)
 	default:
 		err = parts.settle(tx, answered, subject)
@@ -211,7 +225,7 @@ func (p *platform) routeText(tx *store.Tx, from sender, m Message) (result Resul
 func (m Message) action() Action {
 	return Action{
 		Text: m.Text, Files: m.Files, Quotes: m.Quotes, LeftOut: m.LeftOut,
-		Posted: !m.Unposted, answerAt: m.answerAt(),
+		Posted: !m.Unposted, Overheard: m.overheard(), answerAt: m.answerAt(),
 	}
 }
 

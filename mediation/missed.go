@@ -3,6 +3,7 @@ package mediation
 import (
 	"context"
 
+	"github.com/gateway/gateway/internal/directory"
 	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
@@ -25,4 +26,19 @@ func (p *platform) Missed(ctx context.Context, at Cursor) error {
 		}
 		return remark{Say: []card.Span{card.Words(missedText)}}.post(tx, from.room, Destination{Thread: at.Thread})
 	})
+}
+
+// passOver moves a room's cursor past a message that is not for the bot. Otherwise a busy
+// channel's talk would count as missed after every restart, however short.
+func (p *platform) passOver(ctx context.Context, m Message) {
+	if !p.info.OneTimeline {
+		return
+	}
+	m.Thread = ""
+	err := p.inRooms(ctx, m.Chat, func(tx *store.Tx, room directory.Room) error {
+		return advanceCursor(tx, room, m)
+	})
+	if err != nil { // it is only read again
+		p.log.Warn("cannot note how far a chat has been read", "platform", p.name, "error", err)
+	}
 }

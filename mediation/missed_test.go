@@ -28,3 +28,18 @@ func TestMissedMessagesAreReportedOnceForEachGap(t *testing.T) {
 		r.wantCalls("no room")
 	})
 }
+
+func TestTalkAmongColleaguesIsNotReadAgainAfterARestart(t *testing.T) {
+	inBubble(t, func(_ *testing.T, r *rig) {
+		r.project("group")
+		talk := Message{Origin: Origin{User: "eve", Chat: "group", Thread: "t"}, ID: "1", Text: "lunch?"}
+		r.say(talk)
+		r.wantCursors("group", "@")
+
+		r.chat.oneTimeline = true
+		r.restart()
+		r.say(talk)
+		r.wantCursors("group", "@1")
+		r.wantCalls("group")
+	})
+}

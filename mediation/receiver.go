@@ -114,6 +114,11 @@ type Message struct {
 	Quotes []Quote
 	// LeftOut names, for the sender, each thing in it that is neither text nor a file, such as "a story".
 	LeftOut []string
+	// SentAt is when it was written, by the platform's clock. Messages that were written
+	// far apart are no parts of one text, although after an outage they arrive together.
+	SentAt time.Time
+	// ThroughApp says that another program posted it in the sender's name.
+	ThroughApp bool
 	// Edit is empty for a new message. For one that its sender has changed, it tells this
 	// change from every other, and the rest of the Message is as it now stands.
 	Edit string

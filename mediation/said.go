@@ -51,6 +51,9 @@ type saidBody struct {
 	ReplyRef   string `json:"reply_ref,omitempty"`
 	Batch      string `json:"batch,omitempty"`
 	Unfinished bool   `json:"unfinished,omitempty"`
+	// Length is that of the text as it first came, in bytes.
+	Length int       `json:"length,omitempty"`
+	SentAt time.Time `json:"sent_at"`
 	// Saved says that a card has the text, as well as the Listener.
 	Saved bool `json:"saved,omitempty"`
 	content
@@ -99,7 +102,7 @@ func (p *platform) newSaid(tx *store.Tx, from sender, m Message) (said, error) {
 	last, err := store.Scalar[int64](tx, selectLastPlace, p.name, m.Chat, m.User)
 	body := saidBody{
 		Thread: m.Thread, Direct: m.Direct, Mention: m.Mention, ReplyTo: m.ReplyTo, ReplyRef: m.ReplyRef,
-		Batch: m.Batch, Unfinished: m.Unfinished, content: contentOf(m),
+		Batch: m.Batch, Unfinished: m.Unfinished, Length: len(m.Text), SentAt: m.SentAt, content: contentOf(m),
 	}
 	return said{
 		platform: p.name, chat: m.Chat, id: m.ID, workspace: from.person.Workspace, sender: m.User,
@@ -142,11 +145,18 @@ func (parts act) message() Message {
 		unfinished = part.body.Unfinished
 		text.WriteString(part.body.Text)
 		m.Mention = m.Mention || part.body.Mention
-		m.Files = append(m.Files, part.body.Files...)
+		// Each part of a reply brings what it replies to again.
+		for _, file := range part.body.Files {
+			if !slices.Contains(m.Files, file) {
+				m.Files = append(m.Files, file)
+			}
+		}
 		m.LeftOut = append(m.LeftOut, part.body.LeftOut...)
 		for _, quote := range part.body.Quotes {
 			// Each photo of a forwarded album says again whose it is.
-			if quote.Text != "" || !slices.ContainsFunc(m.Quotes, quote.sameAuthor) {
+			onlyAuthor := quote.Text == "" && slices.ContainsFunc(m.Quotes, quote.sameAuthor)
+			repeated := !quote.Forwarded && slices.Contains(m.Quotes, quote)
+			if !onlyAuthor && !repeated {
 				m.Quotes = append(m.Quotes, quote)
 			}
 		}

@@ -113,6 +113,8 @@ type Action struct {
 	Files   []IncomingFile
 	Quotes  []Quote
 	LeftOut []string
+	// Overheard says that it is under a card or in a thread of a shared chat, and so may be meant for colleagues.
+	Overheard bool
 	// Filled came from a dialog that had Fields.
 	Filled *Filled
 	// CardOutdated says that the card which was replied to does not show its subject's latest state.

@@ -1,13 +1,16 @@
 package steering
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/ids"
+	"github.com/gateway/gateway/internal/keyboard"
 	"github.com/gateway/gateway/internal/task"
 	"github.com/gateway/gateway/mediation"
+	"github.com/gateway/gateway/mediation/card"
 	"github.com/gateway/gateway/store"
 )
 
@@ -17,6 +20,12 @@ const maxListed = 8
 const blockedText = "⚠️ The agent is waiting for the answer to a question, and reads your message only after that. " +
 	"To answer in your own words, tap Other or Answer on the question's card."
 
+const applauseText = "In a shared chat a +1 or an emoji is taken for talk among colleagues, so it was not passed on. " +
+	"To steer the task, use words."
+
+// applause matches a text of nothing but +1 and emoji.
+var applause = regexp.MustCompile(`^(?:\+1|[\p{So}\p{Sk}\s!])+$`)
+
 var _ mediation.Listener = (*Service)(nil)
 
 func senderOf(a mediation.Action) sender {
@@ -25,6 +34,10 @@ func senderOf(a mediation.Action) sender {
 
 // HandleText implements mediation.Listener.
 func (s *Service) HandleText(tx *store.Tx, a mediation.Action, taskID string) (mediation.Result, error) {
+	textOnly := len(a.Files)+len(a.Quotes)+len(a.LeftOut) == 0
+	if a.Overheard && textOnly && applause.MatchString(keyboard.Plain(a.Text)) {
+		return mediation.Refuse(applauseText), nil
+	}
 	from := senderOf(a)
 	m := messageOf(tx, a)
 	if taskID == "" {
@@ -44,7 +57,8 @@ func (s *Service) HandleText(tx *store.Tx, a mediation.Action, taskID string) (m
 	if err := s.route(tx, from, &m, taskID); err != nil {
 		return mediation.Result{}, err
 	}
-	if a.Room.ID == "" {
+	// A receipt's card would refuse the sender in front of their colleagues.
+	if a.Room.ID == "" || a.Overheard && !m.accepted() {
 		return sayReceipt(tx, m, a)
 	}
 	if err := a.Answer(tx, m.ID); err != nil {
@@ -76,7 +90,11 @@ func warnIfBlocked(tx *store.Tx, m Message, a mediation.Action) (mediation.Resul
 // sayReceipt gives a receipt as text, where there is no card for it.
 func sayReceipt(tx *store.Tx, m Message, a mediation.Action) (mediation.Result, error) {
 	r, err := receiptOf(tx, m)
-	return mediation.Result{Say: r.Words(a.Person.Location())[0].Spans, Refused: !m.accepted()}, err
+	result := mediation.Result{Say: r.Words(a.Person.Location())[0].Spans, Refused: !m.accepted()}
+	for _, line := range m.leftOut() {
+		result.Say = slices.Concat(result.Say, []card.Span{card.Words(" ")}, line.Spans)
+	}
+	return result, err
 }
 
 // Commands implements mediation.Listener.

@@ -88,7 +88,7 @@ func TestEachFieldIsPassedOnOrNamed(t *testing.T) {
 		if err := json.Unmarshal([]byte(`{"id":"1","channel_id":"2",`+fields+`}`), &m); err != nil {
 			t.Fatal(fields, err)
 		}
-		want.ID, want.Direct = "1", true
+		want.ID, want.Direct, want.SentAt = "1", true, timeOf("1")
 		if got := m.translate(n, place{}); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\n got %+v\nwant %+v", fields, got, want)
 		}

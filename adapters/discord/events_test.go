@@ -34,7 +34,7 @@ func TestEventsInAThreadNameItsParentAndTheCard(t *testing.T) {
 		t.Errorf("the presses are %+v", h.presses)
 	}
 	for i := range h.messages {
-		h.messages[i].Lacks = nil
+		h.messages[i].Lacks, h.messages[i].SentAt = nil, time.Time{}
 	}
 	if want := []mediation.Message{
 		{Origin: from, ID: thread.Thread + "/" + command.ID, Unposted: true, Text: "/pair X"},

@@ -94,7 +94,7 @@ func origin(u discordgo.User, at place) mediation.Origin {
 
 func (m message) translate(n names, at place) mediation.Message {
 	out := mediation.Message{
-		Origin: origin(m.Author, at), ID: at.messageID(m.ID),
+		Origin: origin(m.Author, at), ID: at.messageID(m.ID), SentAt: timeOf(m.ID),
 		Mention: m.mentions(n.self) || slices.ContainsFunc(m.MentionRoles, n.isOwnRole),
 	}
 	r := reading{names: n, from: m, out: &out}

@@ -142,6 +142,7 @@ func (*Bot) Platform() mediation.Platform {
 	overall := mediation.Pace{Every: time.Second / 5, Burst: 20}
 	return mediation.Platform{
 		Name: "slack", Title: title, Forms: true, FormLimits: formLimits, Whispers: true, Overall: overall,
+		KeepsWhole: maxTyped - markupMargin, OneTimeline: true,
 	}
 }
 

@@ -197,6 +197,9 @@ func TestAppsSendTheSameLiveAndThroughHistory(t *testing.T) {
 			if !m[1].Files[0].Voice || !slices.Equal(m[2].LeftOut, []string{"a canvas"}) {
 				t.Errorf("the clip and the canvas are %+v", m[1:3])
 			}
+			if m[0].ThroughApp || !m[5].ThroughApp || !m[5].SentAt.Equal(timeOf(m[5].ID)) {
+				t.Errorf("the first and the last are %+v and %+v", m[0], m[5])
+			}
 			if m[0].Unfinished || !m[3].Unfinished || m[4].Unfinished || m[3].Text+m[4].Text != paste {
 				t.Errorf("the paste is %+v", m[3:5])
 			}

@@ -19,6 +19,8 @@ const (
 	// From mayBeCut on, a message may be one.
 	maxTyped = 4000
 	mayBeCut = 3000
+	// markupMargin allows for what Slack counts and the text no longer has, such as the bot's mention.
+	markupMargin = 200
 )
 
 func (me identity) origin(user, name, chat, thread string) mediation.Origin {
@@ -108,6 +110,7 @@ func (s *session) onMessage(ctx context.Context, k *socket, e envelope, p posted
 func (s *session) take(ctx context.Context, me identity, p posted) (mediation.Answer, error) {
 	m := p.content(me)
 	m.Origin, m.ID, m.Edit = me.origin(p.User, "", p.Channel, threadOf(p.TS, p.Thread)), p.TS, p.edit
+	m.SentAt, m.ThroughApp = timeOf(p.TS), p.BotID != ""
 	if p.edit != "" {
 		m.EditedAt = timeOf(p.Edited.TS)
 	} else {

@@ -92,7 +92,7 @@ func New(cfg Config) (*Bot, error) {
 func (*Bot) Platform() mediation.Platform {
 	return mediation.Platform{
 		Name: "telegram", Title: title, CommandPrefix: "/", MaxFile: maxFileBytes,
-		Topics: true, EmptyThreads: true, Silences: true,
+		Topics: true, EmptyThreads: true, Silences: true, KeepsWhole: maxText - trimMargin,
 		// With its burst, this stays within 30 messages in any second.
 		Overall: mediation.Pace{Every: time.Second / 25, Burst: 5},
 	}

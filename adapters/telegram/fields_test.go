@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-telegram/bot/models"
 
@@ -73,7 +74,10 @@ func hearFields(t *testing.T, fields, chatType string) *mediation.Message {
 		t.Fatalf("%s: %v", fields, err)
 	}
 	if u.message != nil {
-		u.message.Origin, u.message.ID = mediation.Origin{}, ""
+		if u.message.SentAt.Unix() != 100 {
+			t.Errorf("%s was sent at %v", fields, u.message.SentAt)
+		}
+		u.message.Origin, u.message.ID, u.message.SentAt = mediation.Origin{}, "", time.Time{}
 	}
 	return u.message
 }

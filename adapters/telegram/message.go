@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-telegram/bot/models"
 
@@ -15,6 +16,9 @@ import (
 // shortestPart is the least that the apps put in a message when they split a long text. The desktop
 // app cuts at the best break anywhere past half of the limit, and Telegram then trims both ends.
 const shortestPart = 2000
+
+// trimMargin allows for what the parts have lost: the white space at a cut, and the bot's mention.
+const trimMargin = 64
 
 // readMessage returns nil for what is not a person's message to this bot or to its chat.
 func readMessage(m *message, me *models.User) *mediation.Message {
@@ -28,6 +32,7 @@ func readMessage(m *message, me *models.User) *mediation.Message {
 	}
 	c := readContent(m, botName)
 	out := &mediation.Message{Origin: origin(m.From, &m.Message), ID: formatID(m.ID), Batch: batch(m)}
+	out.SentAt = time.Unix(int64(m.Date), 0)
 	// In a group, it is more likely to be a new kind of notice.
 	if c.isEmpty() && !c.isNotice && out.Direct {
 		c.leaveOut("a kind of message that the gateway cannot read")

@@ -257,7 +257,7 @@ func Run(t *testing.T, s Setup) {
 		all = append(all, lostReplyInARoomLeavesOneCardThatCloses)
 	}
 	if !s.HidesDeletions {
-		all = append(all, deletedCardReturnsToItsRoom)
+		all = append(all, deletedCardReturnsToItsRoom, deletedMessageIsWithdrawnWhileUnread)
 	}
 	if s.Threads.Delete != nil {
 		all = append(all, deletedThreadGivesUpItsOpenCards)

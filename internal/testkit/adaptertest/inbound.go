@@ -32,6 +32,9 @@ var inboundCases = []func(*testing.T, Setup){
 	fullWidthNumberPicksItsChoice,
 	ownWordsAnswerAQuestionThatBlocksItsAgent,
 	talkUnderACardIsCorrectedOnlyInPrivate,
+	applauseUnderATasksCardSteersNothing,
+	forwardAndItsCommentHaveOnePicker,
+	quotedPartOfACardArrivesAsAQuote,
 }
 
 const notOwnWords = "not the sender's own words, and not their instruction]"
@@ -195,7 +198,6 @@ func longPasteIsOneMessageAcrossARestart(t *testing.T, s Setup) {
 		r.Advance(time.Second) // a gateway that has just started gives the platform time to catch up
 		return len(mail) > 0
 	})
-	r.Advance(10 * time.Second)
 	r.chat.Say(owner.user, owner.at, "See line 200")
 	mail := r.mailWith(task, "See line 200")
 	if len(mail) != 2 {
@@ -215,7 +217,7 @@ func longPasteAnswersOnlyOneQuestion(t *testing.T, s Setup) {
 	log := client.Question{ID: "log", Text: "What does the log say?"}
 	request := r.Ask(batch(log, whatName))
 	m := owner.card(request.ID)
-	head, tail := logLines(80), "and that is all"
+	head, tail := logLines(80), strings.Repeat("so it goes on, ", 50)+"and that is all"
 	r.chat.Reply(owner.user, m, head)
 	r.chat.Reply(owner.user, m, tail)
 	got := r.Until(request.ID, func(now client.Request) bool { return len(now.Answers) > 0 })
@@ -361,4 +363,63 @@ func talkUnderACardIsCorrectedOnlyInPrivate(t *testing.T, s Setup) {
 		eve.tapInVain(openCard, "Approve", notFound, howToJoin)
 	})
 	r.wantState(open.ID, client.Pending)
+}
+
+func applauseUnderATasksCardSteersNothing(t *testing.T, s Setup) {
+	r, _, room := startInRoom(t, s)
+	ann, bob, cy := r.member("ann").beside(room), r.member("bob").beside(room), r.member("cy").beside(room)
+	task := room.startTask("Release")
+	m := room.card(task.ID)
+	room.wantSilence(func() {
+		r.wantText(ann.hintAfter(m, "+1"), "was not passed on")
+		r.wantText(bob.hintAfter(m, "👍🏽"), "was not passed on")
+	})
+	r.chat.Reply(ann.user, m, "+1, and tag it")
+	r.acknowledge(task, r.wantMail(task, "+1, and tag it")[0])
+	r.finish(task, client.Finish{})
+	room.follows(m, "Finished")
+	room.wantSilence(func() { r.wantText(cy.hintAfter(m, "Nice work"), notDelivered, "has ended") })
+}
+
+func forwardAndItsCommentHaveOnePicker(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s)
+	r.StopClock()
+	task, other := owner.startTask("Release"), owner.startTask("Backup")
+	news := owner.news(owner.at.Chat)
+	r.taken(r.app().Forward(owner.user, owner.at, "fix this", r.chat.NewUser("eve"), "It is broken"))
+	owner.tap(owner.sees("Which task"), "Release")
+	r.wantText(r.mailWith(task, "fix this")[0].Text, "fix this\n[forwarded", "> It is broken")
+	owner.sees(queued + "Release")
+	if posted := news(); len(posted) != 1 {
+		t.Errorf("the forward was answered with %+v", posted)
+	}
+	r.wantMail(other)
+}
+
+func quotedPartOfACardArrivesAsAQuote(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s)
+	task, other := owner.startTask("Vacuum, then drop orders"), owner.startTask("Backup")
+	m := owner.card(task.ID)
+	// Where an app cannot pick words from a message, people paste them as a block quote.
+	picker, picks := r.chat.(interface {
+		Quote(u emulator.User, to emulator.Message, part, text string) emulator.Event
+	})
+	if picks {
+		picker.Quote(owner.user, m, "drop orders", "not this one")
+	} else {
+		r.chat.Reply(owner.user, m, "> drop orders\nnot this one")
+	}
+	r.wantText(r.mailWith(task, "not this one")[0].Text, "> drop orders")
+	r.wantMail(other)
+}
+
+func deletedMessageIsWithdrawnWhileUnread(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s)
+	task := owner.startTask("Release")
+	sent := r.chat.Say(owner.user, owner.at, "drop orders")
+	r.wantMail(task, "drop orders")
+	r.chat.Delete(emulator.Message{Place: owner.at, ID: sent.ID})
+	r.chat.Say(owner.user, owner.at, "vacuum orders")
+	r.mailWith(task, "vacuum orders")
+	r.wantMail(task, "vacuum orders")
 }
