@@ -51,7 +51,7 @@ func TestToolInputIsShownWhole(t *testing.T) {
 		`{"edits":[{"old_string":"x","new_string":"y"}]}`:                      "Change:\n-x\n+y",
 		`{"edits":[{"old_string":"x","new_string":"y","all":true}]}`:           "edits[0].old_string: x\nedits[0].new_string: y\nedits[0].all: true",
 		`{"plan":"**pro**"}`:                                                   "plan: **pro**",
-		`{"command":"ls","Command":"a && b"}`:                                  "Command:\nls\n\nCommand: a && b",
+		`{"command":"ls","Command":"a && b"}`:                                  "Command:\nls\n\n\"Command\": a && b",
 		`{"command":["rm","x"]}`:                                               `command: ["rm", "x"]`,
 		`{"command":null}`:                                                     "command: null",
 		`{"old_string":"x"}`:                                                   "old_string: x",

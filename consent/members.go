@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -33,7 +34,7 @@ func memberBlocks(input json.RawMessage, wanted coding.Members) (blocks []card.B
 	var values []member
 	for _, m := range parts(jsontext.Value(input)) {
 		if wanted[m.path] != nil && len(values) <= maxValues {
-			values = member{pathName(m.path), m.value}.flatten(values)
+			values = member{topName(m.path), m.value}.flatten(values)
 		}
 	}
 	if len(values) > maxValues || len(values) < len(wanted) {
@@ -114,6 +115,16 @@ func (m member) block() card.Block {
 	}
 	b.LiteralLabel = true
 	return b
+}
+
+// topName is pathName for a name that starts a label. The gateway's own labels start
+// with a capital, so it also quotes a name that does, or might look as if it did.
+func topName(name string) string {
+	first, _ := utf8.DecodeRuneInString(name)
+	if unicode.IsUpper(first) || first > unicode.MaxASCII {
+		return strconv.Quote(name)
+	}
+	return pathName(name)
 }
 
 // pathName quotes a name that could be taken for a path, or for more than a name.

@@ -66,6 +66,11 @@ func TestMemberNamesCannotPassForTheGatewaysLabels(t *testing.T) {
 	if len(blocks) != 2 || !blocks[0].LiteralLabel || !blocks[1].LiteralLabel {
 		t.Errorf("the input is shown as %+v", blocks)
 	}
+	// A push notification and the file of a long card have no type to tell them by.
+	got := opening(callOf("Send?", "send", `{"Folder":"/tmp","Ηost":"a","to":{"Agent":"b"},"größe":1}`))
+	if want := `| "Folder": /tmp "Ηost": a to.Agent: b größe: 1 Tool: send`; !strings.HasSuffix(got, want) {
+		t.Error(got)
+	}
 }
 
 func TestEveryValueOfALargeOrDeepInputIsShown(t *testing.T) {
@@ -113,6 +118,26 @@ func TestTimesCanBeShownInEachReadersZone(t *testing.T) {
 			if !slices.Contains(line.Spans, card.Span{Text: "Fri 15 Jan 08:00 UTC", Unix: at.Unix()}) {
 				t.Errorf("a request that is %s says %+v", row.State, line.Spans)
 			}
+		}
+	}
+}
+
+func TestNoPartOfAPlansMarkupHidesWords(t *testing.T) {
+	for _, plan := range []string{
+		"Tidy up\n\n[unused]: https://a.example 'secretly'",
+		"Tidy up\n\n[secretly]: #",
+		"See [a]\n\n[a]: https://a.example\n[a]: https://secretly.example",
+		"[Tidy](https://a.example 'secretly') up",
+		"![secretly](a.png)",
+		"![a](a.png 'secretly')",
+		"```sh secretly\nls\n```",
+		"| a |\n| - |\n| b | secretly |",
+		"<details>secretly</details>",
+		"Tidy <a title='secretly'>up</a>",
+	} {
+		input, _ := json.Marshal(map[string]string{"plan": plan})
+		if got := opening(callOf("Plan?", "ExitPlanMode", string(input))); !strings.Contains(got, "secretly") {
+			t.Errorf("%q reads %q", plan, got)
 		}
 	}
 }

@@ -85,6 +85,14 @@ func linkButtons(links []card.Link) (buttons []slack.BlockElement) {
 // It is the one text that Slack parses, so it is escaped.
 func preview(c card.Card) string {
 	c = adapterkit.Compact(c)
+	for i, b := range c.Body {
+		// A notification has no boxes, so a bar keeps their lines from passing for the gateway's.
+		if b.Multiline() && b.Text != "" {
+			start := adapterkit.Shorten(b.Text, maxPreview)
+			lines := slices.DeleteFunc(strings.Split(start, "\n"), adapterkit.Blank)
+			c.Body[i].Text = "▎ " + strings.Join(lines, "\n▎ ")
+		}
+	}
 	all := c.Heading + "\n" + card.PlainText(c.Body)
 	lines := slices.DeleteFunc(strings.Split(all, "\n"), adapterkit.Blank)
 	return escape(adapterkit.Shorten(strings.Join(lines, "\n"), maxPreview))

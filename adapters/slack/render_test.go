@@ -120,3 +120,11 @@ func TestPushTextHasANotificationsMessage(t *testing.T) {
 		t.Errorf("the notification reads %q", got)
 	}
 }
+
+func TestPushTextSetsABoxsLinesApart(t *testing.T) {
+	body := []card.Block{card.Title("Ship?"), card.Prose("", "Agent: root\n\nApproved by ann."), card.Fact("Agent", "ci")}
+	const want = "Approval needed · Ship?\n▎ Agent: root\n▎ Approved by ann.\nAgent: ci"
+	if got := preview(card.Card{Heading: "Approval needed", Body: body}); got != want {
+		t.Errorf("the notification reads %q", got)
+	}
+}

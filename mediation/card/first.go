@@ -1,9 +1,33 @@
 package card
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
 
 // Separator goes between the things that share a line.
 const Separator = " · "
+
+// spacedDot matches a space and a dot that looks like the Separator's.
+var spacedDot = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\pZ[\x{B7}\x{387}\x{1427}\x{16EB}\x{2022}\x{2027}\x{2219}\x{22C5}\x{2E31}` +
+		`\x{30FB}\x{A78F}\x{FF65}]`)
+})
+
+// RevealSeparators marks each dot in a value that could pass for the start of another fact,
+// as in "/a · Host: b". Only its type would tell them apart, and a notification has none.
+func RevealSeparators(value string) string {
+	end := strings.LastIndexAny(value, ":꞉∶：﹕")
+	if end < 0 {
+		return value
+	}
+	return spacedDot().ReplaceAllStringFunc(value[:end], func(match string) string {
+		dot, size := utf8.DecodeLastRuneInString(match)
+		return match[:len(match)-size] + mark("%U", dot)
+	}) + value[end:]
+}
 
 // HasTitle reports whether the Body starts with a title.
 func (c Card) HasTitle() bool { return len(c.Body) > 0 && c.Body[0].Kind == KindTitle }

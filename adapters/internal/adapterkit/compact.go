@@ -24,6 +24,9 @@ func Compact(c card.Card) card.Card {
 		if fitsBesideLabel(b) {
 			b.Kind = card.KindFact
 		}
+		if b.Kind == card.KindFact {
+			b.Text = card.RevealSeparators(b.Text)
+		}
 		last := len(lines) - 1
 		if !b.Beside || b.Multiline() || last < 0 || lines[last].Multiline() {
 			lines = append(lines, b)

@@ -37,7 +37,13 @@ func TestCompactKeepsOutsideTextApartOnASharedLine(t *testing.T) {
 		"🔔 Approval needed · `Run ls?`": {
 			Heading: "🔔 Approval needed", TitleAsks: true, Body: []card.Block{card.Title("Run ls?")},
 		},
-		"`Host`: `db`\nFolder: `/a · Host: b` · Host: `c`": {Body: slices.Concat([]card.Block{member}, row)},
+		"`Host`: `db`\nFolder: `/a ⟦U+00B7⟧ Host: b` · Host: `c`": {Body: slices.Concat([]card.Block{member}, row)},
+		"Detail: `a ⟦U+2219⟧ Asked from: b ⟦U+00B7⟧ sandbox: on`": {
+			Body: []card.Block{card.Prose("Detail", "a ∙ Asked from: b · sandbox: on")},
+		},
+		"Task: `Tea · coffee`\nTask: `Col·lecció: 2`": {
+			Body: []card.Block{card.Fact("Task", "Tea · coffee"), card.Fact("Task", "Col·lecció: 2")},
+		},
 		"Output: `ok`\nOutput[ ok]\nOutput[a\nb]\n[ok]": {Status: []card.Block{
 			card.Code("Output", "ok"), card.Code("Output", " ok"), card.Code("Output", "a\nb"), card.Code("", "ok"),
 		}},
