@@ -67,3 +67,40 @@ func TestTheUpgradeListsEachOldSubjectForItsPeopleAndRoles(t *testing.T) {
 	t.Run("SQLite", func(t *testing.T) { test(t, newPath(t)) })
 	t.Run("PostgreSQL", func(t *testing.T) { test(t, pgtest.Empty(t, "")) })
 }
+
+func TestTheUpgradeRedrawsCardsThatWentWithoutAFileAndKeepsTheQueue(t *testing.T) {
+	const (
+		room = `INSERT INTO room (id, workspace_id, platform, chat, thread, name, person_id, opened_at)
+			VALUES ('%[1]s', 'w', '%[1]s', '1', '', '', 'p', 1)`
+		file     = `INSERT INTO attachment (id, workspace_id, uploader_id, name, size, digest) VALUES ('%[1]s', 'w', '', '%[1]s', %d, '')`
+		use      = `INSERT INTO attachment_use VALUES ('%s', '%s', 'w', '', '')`
+		delivery = `INSERT INTO delivery (id, workspace_id, subject_id, room_id, agent_id, thread, reply_to, fresh, pressable, due_at)
+			VALUES ('%[1]s %[2]s', 'w', '%[1]s', '%[2]s', '', '', '', %s)`
+		shown, queued = "FALSE, TRUE, NULL", "TRUE, FALSE, 5"
+	)
+	old := []string{
+		`INSERT INTO workspace (id, name, name_key, created_at) VALUES ('w', 'w', 'w', 1)`,
+		`INSERT INTO person (id, workspace_id, name, name_key, role, created_at) VALUES ('p', 'w', '1', '1', 'owner', 1)`,
+		fmt.Sprintf(room, "discord"), fmt.Sprintf(room, "slack"),
+		fmt.Sprintf(file, "large", 10<<20+1), fmt.Sprintf(use, "large", "req_1"),
+		fmt.Sprintf(file, "small", 10<<20), fmt.Sprintf(use, "small", "req_2"),
+		fmt.Sprintf(delivery, "req_1", "discord", shown), fmt.Sprintf(delivery, "req_1", "slack", shown),
+		fmt.Sprintf(delivery, "req_2", "discord", shown),
+		fmt.Sprintf(delivery, "req_3", "slack", queued), fmt.Sprintf(delivery, "ntc_1", "slack", queued),
+	}
+	test := func(t *testing.T, path string) {
+		asReleased(t, path, old...)
+		db := open(t, path)
+		for query, want := range map[string][]string{
+			`SELECT id FROM delivery WHERE incomplete AND wanted = 2`:           {"req_1 discord"},
+			`SELECT id FROM delivery WHERE due_at IS NOT NULL ORDER BY urgency`: {"req_3 slack", "req_1 discord", "ntc_1 slack"},
+		} {
+			got, err := Fetch(t.Context(), db, func(tx *Tx) ([]string, error) { return All(tx, Value[string], query) })
+			if err != nil || !slices.Equal(got, want) {
+				t.Errorf("%s gives %q (%v), want %q", query, got, err, want)
+			}
+		}
+	}
+	t.Run("SQLite", func(t *testing.T) { test(t, newPath(t)) })
+	t.Run("PostgreSQL", func(t *testing.T) { test(t, pgtest.Empty(t, "")) })
+}

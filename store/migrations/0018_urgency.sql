@@ -15,6 +15,12 @@ ALTER TABLE delivery ADD COLUMN incomplete BOOLEAN NOT NULL DEFAULT FALSE;
 UPDATE delivery SET urgency = 1 WHERE due_at IS NOT NULL AND fresh AND subject_id LIKE 'req%';
 UPDATE delivery SET urgency = 3 WHERE due_at IS NOT NULL AND (subject_id LIKE 'ntc%' OR subject_id LIKE 'upd%');
 
+-- A card that went without a file, which only Discord's limit caused, is drawn again without Approve.
+UPDATE delivery SET incomplete = TRUE, wanted = wanted + 1, due_at = COALESCE(due_at, 1)
+WHERE pressable AND subject_id LIKE 'req%' AND room_id IN (SELECT id FROM room WHERE platform = 'discord')
+    AND subject_id IN (
+        SELECT u.subject_id FROM attachment_use u JOIN attachment a ON a.id = u.attachment_id WHERE a.size > 10485760);
+
 DROP INDEX delivery_due;
 CREATE INDEX delivery_due ON delivery (room_id, urgency, agent_id, due_at, id) WHERE due_at IS NOT NULL;
 CREATE INDEX delivery_news ON delivery (room_id, due_at, id)
