@@ -41,13 +41,28 @@ func (r Request) isApproving(verb mediation.Verb) bool {
 	return !slices.Contains(harmless, verb) && !slices.Contains(r.Kind().Verbs, verb)
 }
 
-// waitsFor lists who may still approve or answer the request from a room. Those whom it names come first.
+// waitsFor lists who may still approve or answer the request from a room.
 func (r Request) waitsFor(tx *store.Tx, room directory.Room) ([]directory.Person, error) {
+	people, err := r.admitted(tx, room)
+	isOut := func(p directory.Person) bool { return r.Terms.approvedBy(p.ID) || slices.Contains(r.Terms.Barred, p.ID) }
+	return slices.DeleteFunc(people, isOut), err
+}
+
+// runWaitsFor lists who may recover the request's run from a room, if it needs that.
+func (s *Service) runWaitsFor(tx *store.Tx, r Request, room directory.Room) ([]directory.Person, error) {
+	needed, err := s.opts.Runs.NeedsPerson(tx, r)
+	if err != nil || !needed {
+		return nil, err
+	}
+	return r.admitted(tx, room)
+}
+
+// admitted lists who may act on the request from a room. Those whom it names come first.
+func (r Request) admitted(tx *store.Tx, room directory.Room) ([]directory.Person, error) {
 	people, err := directory.People(tx, r.Workspace)
 	var named, others []directory.Person
 	for _, p := range people {
 		switch {
-		case r.Terms.approvedBy(p.ID) || slices.Contains(r.Terms.Barred, p.ID):
 		case r.Audience.Includes(p):
 			named = append(named, p)
 		case r.Audience.Admits(p, room):

@@ -35,6 +35,9 @@ func (s *Service) Render(tx *store.Tx, id string, room directory.Room) (mediatio
 	}
 	view := mediation.View{Live: r.open(tx.Now()) || r.Claim == ClaimTaken || r.needsCard()}
 	r.askIn(room, &view)
+	if r.Claim == ClaimTaken && s.opts.Runs != nil {
+		view.WaitsFor = func(tx *store.Tx) ([]directory.Person, error) { return s.runWaitsFor(tx, r, room) }
+	}
 	if view.Card, err = s.Card(tx, r, room.Person.Location()); err != nil {
 		return view, err
 	}

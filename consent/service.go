@@ -48,6 +48,8 @@ type Options struct {
 type Runs interface {
 	Draw(tx *store.Tx, r Request, zone *time.Location, c *card.Card) error
 	Press(tx *store.Tx, r Request, a mediation.Action) (_ mediation.Result, taken bool, _ error)
+	// NeedsPerson reports whether the request's run waits for someone to recover or clear it.
+	NeedsPerson(tx *store.Tx, r Request) (bool, error)
 }
 
 // Service makes requests and takes decisions. Its methods work in their caller's transaction.

@@ -84,6 +84,12 @@ func (s *Service) apply(tx *store.Tx, r consent.Request, action consent.Action, 
 	return run.save(tx, r, store.RunAbandoned, by)
 }
 
+// NeedsPerson implements consent.Runs.
+func (*Service) NeedsPerson(tx *store.Tx, r consent.Request) (bool, error) {
+	run, _, err := Of(tx, r)
+	return run.Watched && run.State == Unknown, err
+}
+
 // Press implements consent.Runs.
 func (s *Service) Press(tx *store.Tx, r consent.Request, a mediation.Action) (mediation.Result, bool, error) {
 	if a.Verb == OutputVerb {

@@ -141,6 +141,7 @@ var cases = []func(*testing.T, Setup){
 	bindingSaysWhatTheBotLacks,
 	cardInARoomNotifiesWhoMayStillDecide,
 	cardInAThreadNotifiesAndAPrivateOneMentionsNobody,
+	unknownOutcomeInARoomNotifiesWhoMayClearIt,
 
 	pressThatCannotBeStoredIsNoSuccess,
 	pressThatKeepsFailingIsRefused,

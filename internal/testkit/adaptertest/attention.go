@@ -54,3 +54,12 @@ func cardInAThreadNotifiesAndAPrivateOneMentionsNobody(t *testing.T, s Setup) {
 	r.wantNotified(room.card(c.ID))
 	r.wantNotified(ann.card(r.ask("Deploy?", ann).ID))
 }
+
+func unknownOutcomeInARoomNotifiesWhoMayClearIt(t *testing.T, s Setup) {
+	r, owner := startPaired(t, s, patientWithRuns)
+	room := owner.bind(r.newGroup(), "ops")
+	id := room.startRun("")
+	room.card(id, "Running since")
+	isCopy := func(m emulator.Message) bool { return isCard(m, id) }
+	r.wantNotified(room.postedAfter(func() { r.Advance(runSilence) }, "the new card", isCopy), owner)
+}
