@@ -199,9 +199,12 @@ func (d drawing) outcome(run Run, prefix string) {
 		// It may have ended at any time before the report came.
 		line = append(line, card.Words(", reported after "+duration(o.At.Sub(run.StartedAt))))
 	}
-	if o.Cause != "" {
+	switch {
+	case o.Cause == executor.StopCause && run.StoppedBy != nil && prefix == "":
+		// The line before says who stopped it.
+	case o.Cause != "":
 		line = append(line, card.Words(": "), card.Literal(o.Cause))
-	} else if o.State == Ended {
+	case o.State == Ended:
 		line = append(line, card.Words(", with no word on whether it worked"))
 	}
 	d.Status = append(d.Status, card.Line(append(line, card.Words("."))...))
