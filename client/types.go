@@ -166,7 +166,7 @@ type Delivery struct {
 	Platform string `json:"platform"`
 	Room     string `json:"room"`
 	State    string `json:"state" doc:"queued, sent, retrying, failed, or skipped if it was settled first."`
-	Error    string `json:"error,omitempty"`
+	Error    string `json:"error,omitempty" doc:"Why it is retrying or failed, or that a sent card is not whole."`
 }
 
 // Action is what a person does with a request.

@@ -13,7 +13,7 @@ const (
 	// A card that a digest stands for has come as far as that has.
 	selectDeliveriesOf = `SELECT d.room_id, d.due_at IS NOT NULL, d.fresh, d.rejected, d.last_error,
 		EXISTS (SELECT 1 FROM card_copy c WHERE c.delivery_id = d.id),
-		COALESCE((SELECT cause FROM unreachable_room u WHERE u.room_id = d.room_id), '')
+		COALESCE((SELECT cause FROM unreachable_room u WHERE u.room_id = d.room_id), ''), d.incomplete
 		FROM delivery own JOIN delivery d
 		ON d.subject_id = COALESCE(NULLIF(own.digest_id, ''), own.subject_id) AND d.room_id = own.room_id
 		WHERE own.subject_id = $1 ORDER BY own.room_id`

@@ -99,23 +99,25 @@ const (
 	Skipped DeliveryState = "skipped"
 )
 
+const notWhole = "the chat lacks some of its text or files; the web inbox has all of it"
+
 // Delivery reports on one room's copy of a card.
 type Delivery struct {
 	Platform string
 	Room     string
 	State    DeliveryState
-	// Error is the cause, while the state is Retrying or Failed.
+	// Error is the cause, while the state is Retrying or Failed. With Sent, it says that the card is not whole.
 	Error string
 }
 
 // Deliveries reports on each room that a subject was meant for.
 func Deliveries(tx *store.Tx, subject string) ([]Delivery, error) {
 	type row struct {
-		room, lastError, unreachable   string
-		owed, fresh, rejected, hasCopy bool
+		room, lastError, unreachable               string
+		owed, fresh, rejected, hasCopy, incomplete bool
 	}
 	columns := func(r *row) []any {
-		return []any{&r.room, &r.owed, &r.fresh, &r.rejected, &r.lastError, &r.hasCopy, &r.unreachable}
+		return []any{&r.room, &r.owed, &r.fresh, &r.rejected, &r.lastError, &r.hasCopy, &r.unreachable, &r.incomplete}
 	}
 	rows, err := store.All(tx, columns, selectDeliveriesOf, subject)
 	if err != nil {
@@ -134,6 +136,8 @@ func Deliveries(tx *store.Tx, subject string) ([]Delivery, error) {
 			report.State, report.Error = Failed, r.unreachable
 		case r.owed && r.lastError != "":
 			report.State, report.Error = Retrying, r.lastError
+		case r.hasCopy && r.incomplete:
+			report.State, report.Error = Sent, notWhole
 		case r.hasCopy:
 			report.State = Sent
 		case r.fresh:

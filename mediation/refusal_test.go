@@ -60,7 +60,7 @@ func TestAFileThatDoesNotGoCostsOnlyTheApprovingButton(t *testing.T) {
 				id := r.open(ticket{name: "a", files: 2, body: strings.Repeat("word ", longestFakeCard)}, r.ada)
 				r.pass(10 * time.Second)
 				r.wantChat("ada", "a1")
-				r.wantState(id, Sent, "")
+				r.wantState(id, Sent, notWhole)
 				if text := r.wantInFull(id, false); strings.Contains(text, "file sent before") {
 					t.Errorf("the card points to a file that is not there: %q", text)
 				}

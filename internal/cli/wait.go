@@ -130,6 +130,9 @@ func describe(d client.Delivery) string {
 	place := d.Room + " " + consent.Where(d.Platform)
 	switch d.State {
 	case "sent":
+		if d.Error != "" {
+			return "Sent to " + place + ", but " + d.Error + "."
+		}
 		return "Sent to " + place + "."
 	case "retrying":
 		return "Not yet sent to " + place + ": " + d.Error + ". Trying again."
