@@ -44,7 +44,9 @@ func (r Request) isApproving(verb mediation.Verb) bool {
 // waitsFor lists who may still approve or answer the request from a room.
 func (r Request) waitsFor(tx *store.Tx, room directory.Room) ([]directory.Person, error) {
 	people, err := r.admitted(tx, room)
-	isOut := func(p directory.Person) bool { return r.Terms.approvedBy(p.ID) || slices.Contains(r.Terms.Barred, p.ID) }
+	isOut := func(p directory.Person) bool {
+		return r.Terms.approvedBy(p.ID) || slices.Contains(r.Terms.Barred, p.ID)
+	}
 	return slices.DeleteFunc(people, isOut), err
 }
 
