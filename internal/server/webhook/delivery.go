@@ -77,7 +77,7 @@ func (d delivery) keep(tx *store.Tx, due time.Time) error {
 	if err := tx.Exec(upsertRetry, d.hook.agentID, d.event.Number, d.event.Subject, d.failures, due); err != nil {
 		return err
 	}
-	return tx.Exec(passEvent, d.hook.agentID, d.event.Number)
+	return tx.Exec(moveCursor, d.hook.agentID, d.event.Number)
 }
 
 // release ends the lease, and reports false if it was lost.
@@ -95,7 +95,7 @@ func (d delivery) accepted(tx *store.Tx) error {
 	if err := tx.Exec(deleteRetry, d.hook.agentID, d.event.Number); err != nil {
 		return err
 	}
-	return tx.Exec(passEvent, d.hook.agentID, d.event.Number)
+	return tx.Exec(moveCursor, d.hook.agentID, d.event.Number)
 }
 
 func (d delivery) failed(tx *store.Tx, cause error) error {

@@ -21,7 +21,7 @@ const (
 	settleLease = `UPDATE webhook SET lease_token = '', idle_until = $3, failures = $4, last_error = $5, gone = $6
 		WHERE agent_id = $1 AND lease_token = $2`
 	freeLeases = `UPDATE webhook SET lease_token = '', idle_until = NULL WHERE lease_token <> ''`
-	passEvent  = `UPDATE webhook SET delivered = $2 WHERE agent_id = $1 AND delivered < $2`
+	moveCursor = `UPDATE webhook SET delivered = $2 WHERE agent_id = $1 AND delivered < $2`
 
 	// Only the oldest of each request's events may be tried.
 	selectNextRetry = `SELECT number, failures, due_at FROM webhook_retry r WHERE agent_id = $1

@@ -95,7 +95,10 @@ func WaitToast(t T, p Platform, press Event) (toast Toast) {
 }
 
 // The reactions that stand for receipts.
-const Queued, Read = "👀", "👌"
+const (
+	Queued = "👀"
+	Read   = "👌"
+)
 
 // Reaction returns the bot's reactions to a person's message. Slack's names become the emoji.
 func Reaction(p Platform, sent Event) string {
