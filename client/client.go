@@ -63,6 +63,11 @@ func (c *Client) Cancel(ctx context.Context, id string) (Request, error) {
 	return call[Request](ctx, c, http.MethodPost, requestPath(id)+"/cancel")
 }
 
+// ForgetKey frees the idempotency key of a request that is done with, so that its next use makes a new one.
+func (c *Client) ForgetKey(ctx context.Context, id string) (Request, error) {
+	return call[Request](ctx, c, http.MethodDelete, requestPath(id)+"/key")
+}
+
 // Notify sends a message that needs no answer.
 func (c *Client) Notify(ctx context.Context, n NewNotification, idempotencyKey string) (Notification, error) {
 	return post[Notification](ctx, c, "/v1/notifications", n, idempotencyKey)

@@ -52,6 +52,8 @@ type Claim struct {
 	Command   *Command `json:"command,omitempty"`
 	Changes   Changes  `json:"changes,omitempty" doc:"The request's changes, if it has any. tool and command stay as they were first sent."`
 	Heartbeat *bool    `json:"heartbeat,omitempty" doc:"The default is true. With false the run counts as started, and needs no clearing."`
+	Start     bool     `json:"start,omitempty" doc:"It also counts as the first report of running. Start unless the run is stopped."`
+	TakeOver  bool     `json:"take_over,omitempty" doc:"Take the place of a claim without heartbeats, whose holder only passed the call on. One such claim wins."`
 	Lock      string   `json:"lock,omitempty" doc:"For gateway exec: the name of its OS lock."`
 }
 
@@ -65,7 +67,7 @@ type Claimed struct {
 // Outcome is a runner's report. With RunRunning it is a heartbeat.
 type Outcome struct {
 	ClaimID      string   `json:"claim_id"`
-	State        RunState `json:"state" enum:"running,passed,failed,ended,blocked" doc:"Say passed only if it is known to have succeeded, and ended if nothing says so."`
+	State        RunState `json:"state" enum:"running,passed,failed,ended,blocked,unknown" doc:"Say passed only if it is known to have succeeded, ended if nothing says so, and unknown if it may still be going on out of reach."`
 	ExitCode     *int     `json:"exit_code,omitempty"`
 	Signal       string   `json:"signal,omitempty"`
 	Reason       string   `json:"reason,omitempty" doc:"Why it was blocked or interrupted, or why its result is not known. With a reason and no exit_code, passed is recorded as ended."`
@@ -97,7 +99,7 @@ func (c *Client) Claim(ctx context.Context, id string, claim Claim) (Claimed, er
 }
 
 // Report records a heartbeat or an outcome. Start nothing until a report of
-// RunRunning has been accepted without Stop.
+// RunRunning has been accepted without Stop, unless the claim had Start.
 func (c *Client) Report(ctx context.Context, id string, o Outcome) (Reported, error) {
 	return post[Reported](ctx, c, requestPath(id)+"/outcome", o, "")
 }

@@ -52,6 +52,7 @@ type NewRequest struct {
 	AlwaysAsk   bool              `json:"always_ask,omitempty" doc:"No grant answers it, and its card offers none."`
 	Repeatable  bool              `json:"repeatable,omitempty" doc:"Making this tool call again is harmless. Without it, a tool that the gateway does not know gets no grant."`
 	Again       bool              `json:"again,omitempty" doc:"Ask afresh if the idempotency key's request is done with, or has other content."`
+	TakeOver    bool              `json:"take_over,omitempty" doc:"For a proxy behind a hook: if the agent has just claimed this tool call without heartbeats, in a live task, the key goes to that request and none is made."`
 }
 
 // Tool is a call that an agent wants to make.

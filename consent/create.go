@@ -12,9 +12,7 @@ import (
 // Create makes a request and queues its cards. Under an idempotency key that was
 // used before it returns that request as it is now, and reports false.
 func (s *Service) Create(tx *store.Tx, from directory.Agent, d Draft, keyText string) (r Request, _ bool, err error) {
-	key := store.Key{
-		Workspace: from.Workspace, Caller: from.ID, Route: "requests", Value: keyText, Fingerprint: d.fingerprint,
-	}
+	key := d.key(from, keyText)
 	earlier, err := recall(tx, from, key, d.again)
 	if err != nil {
 		return r, false, err

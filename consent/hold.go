@@ -52,6 +52,15 @@ func (r Row) show(tx *store.Tx) error {
 	return mediation.Show(tx, r.ID, r.AgentID, mediation.Urgent, rooms...)
 }
 
+// Alert brings the card to the end of its chats. What a rule or a grant approved gets its first card.
+func (r Row) Alert(tx *store.Tx) error {
+	err := mediation.Resend(tx, r.ID)
+	if err != nil || r.By.Type != store.ActorRule && r.By.Type != store.ActorGrant {
+		return err
+	}
+	return r.show(tx)
+}
+
 func (r *Row) release(tx *store.Tx) error {
 	r.HeldUntil = time.Time{}
 	if err := r.save(tx, store.RequestReleased, directory.Gateway()); err != nil {

@@ -227,8 +227,9 @@ func (r *Request) follow(tx *store.Tx, met *rule.Rule) error {
 	if !met.NoSelfApproval {
 		return nil
 	}
-	if blank(r.Content.RequestedBy) && r.Attended && r.Content.Tool != nil {
-		// A coding agent's bridge knows no names, and works for the agent's owner.
+	tool := r.Content.Tool
+	if blank(r.Content.RequestedBy) && tool != nil && (r.Attended || strings.HasPrefix(tool.Name, "mcp__")) {
+		// A coding agent's bridge or an MCP server's guard knows no names, and works for the agent's owner.
 		if agent.Owner == "" {
 			return fault.Invalid("requested_by", "the rule %q bars self-approval, and nothing says whom this agent "+
 				"works for; run `gateway agent set %s --owner NAME` on the gateway's machine", met.Name, r.AgentName)

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"errors"
 	"regexp"
 
 	"github.com/gateway/gateway/consent"
@@ -21,6 +22,10 @@ type Claim struct {
 	About   consent.Runnable
 	Watched bool
 	Lock    string
+	// Start says that the claim is also the first report of running.
+	Start bool
+	// TakeOver lets it take the place of a claim that nothing watches.
+	TakeOver bool
 }
 
 // Take gives an approval to the first claim that repeats what was approved. It
@@ -53,16 +58,21 @@ func (c Claim) take(tx *store.Tx, agent directory.Agent, id string, rules consen
 		return false, fault.New(fault.Forbidden,
 			"the gateway carries out a request of the kind %s itself", r.Content.Kind)
 	}
-	switch run, found, err := Of(tx, r); {
+	earlier, found, err := Of(tx, r)
+	switch {
 	case err != nil:
 		return false, err
-	case !found || run.ClaimHash != store.Fingerprint(c.ID):
-	case run.Outcome != nil || run.State == Abandoned:
-		return false, closed(r, run)
+	case !found || earlier.ClaimHash != store.Fingerprint(c.ID):
+	case earlier.Outcome != nil || earlier.State == Abandoned:
+		return false, closed(r, earlier)
+	case c.Start && earlier.State == Unknown:
+		// A person may be about to clear it, so it must be running again before it starts.
+		return true, errors.Join(r.Matches(c.About), earlier.beat(tx, r, agent))
 	default:
 		return true, r.Matches(c.About)
 	}
-	if err := r.MayClaim(tx.Now()); err != nil {
+	takesOver := c.TakeOver && c.Watched && earlier.openToTakeOver(tx.Now())
+	if err := r.MayClaim(tx.Now()); err != nil && !takesOver {
 		return false, err
 	}
 	if err := r.Matches(c.About); err != nil {
@@ -80,8 +90,9 @@ func (c Claim) take(tx *store.Tx, agent directory.Agent, id string, rules consen
 	}
 	if c.Watched {
 		run.State, run.heardAt = Starting, tx.Now()
-	} else {
-		run.StartedAt = tx.Now()
+	}
+	if !c.Watched || c.Start {
+		run.State, run.StartedAt = Running, tx.Now()
 	}
 	if !c.Watched && r.TaskID != "" {
 		t, err := task.Load(tx, r.TaskID)

@@ -67,15 +67,15 @@ func NewReport(claimID string, o Outcome, output string) (Report, error) {
 		o.State = Ended // what runners were told to send before the state ended existed
 	}
 	switch {
-	case !slices.Contains([]State{Running, Passed, Failed, Ended, Blocked}, o.State):
-		problems.Add("state", "must be running, passed, failed, ended or blocked")
+	case !slices.Contains([]State{Running, Passed, Failed, Ended, Blocked, Unknown}, o.State):
+		problems.Add("state", "must be running, passed, failed, ended, blocked or unknown")
 	case o.State == Passed && (o.Signal != "" || o.ExitCode != nil && *o.ExitCode != 0):
 		problems.Add("state", "must be failed after a signal, or an exit status other than 0")
 	case exited && o.State != Passed && o.State != Failed:
 		problems.Add("exit_code", "goes only with passed or failed")
-	case o.Duration != 0 && (o.State == Running || o.State == Blocked):
+	case o.Duration != 0 && (o.State == Running || o.State == Blocked || o.State == Unknown):
 		problems.Add("duration", "goes only with passed, failed or ended")
-	case o.State == Running && output != "":
+	case (o.State == Running || o.State == Unknown) && output != "":
 		problems.Add("output", "goes only with the outcome")
 	}
 	switch {
@@ -153,6 +153,13 @@ func AcceptReport(tx *store.Tx, agent directory.Agent, id string, report Report)
 		return closed(r, run)
 	case report.outcome.State == Running:
 		return run.beat(tx, r, agent)
+	case report.outcome.State == Unknown && !run.Watched:
+		return r.Refusal(fault.InvalidState, "a run without heartbeats cannot be cleared, so report it as ended")
+	case report.outcome.State == Unknown && run.live():
+		run.heardAt = tx.Now()
+		return run.becomeUnknown(tx, r, agent.Actor())
+	case report.outcome.State == Unknown:
+		return nil
 	}
 	outcome, event := report.outcome, store.RunLateOutcome
 	outcome.At, run.Outcome, run.heardAt = tx.Now(), &outcome, time.Time{}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/gateway/gateway/consent"
 	"github.com/gateway/gateway/internal/directory"
-	"github.com/gateway/gateway/mediation"
 	"github.com/gateway/gateway/store"
 )
 
@@ -127,7 +126,7 @@ func (r Run) becomeUnknown(tx *store.Tx, request consent.Request, by store.Actor
 		return err
 	}
 	// An edit notifies nobody, and this needs a person.
-	return mediation.Resend(tx, request.ID)
+	return request.Alert(tx)
 }
 
 // eachRun calls do with each run of a query and its request, until one call fails.

@@ -44,6 +44,11 @@ func (s *service) createRequest(
 		draft = draft.Again()
 	}
 	return createAs(ctx, s.DB, Request, func(tx *store.Tx, who directory.Caller) (consent.Request, bool, error) {
+		if in.Body.TakeOver {
+			if err := runs.OfferUnwatched(tx, *who.Agent, draft, in.Key); err != nil {
+				return consent.Request{}, false, err
+			}
+		}
 		return s.Consent.Create(tx, *who.Agent, draft, in.Key)
 	})
 }
@@ -149,6 +154,10 @@ func (s *service) decideRequest(ctx context.Context, in *bodyInput[client.NewDec
 
 type idInput struct {
 	ID string `path:"id"`
+}
+
+func forgetKey(tx *store.Tx, who directory.Caller, in *idInput) (client.Request, error) {
+	return withWire(tx, Request)(consent.ForgetKey(tx, *who.Agent, in.ID))
 }
 
 func cancelRequest(tx *store.Tx, who directory.Caller, in *idInput) (client.Request, error) {

@@ -19,6 +19,8 @@ func (s *service) addRoutes() {
 		personToken, jsonBody), s.decideRequest)
 	addTx(s, post("/v1/requests/{id}/cancel", "cancel-request", "Withdraw a request", agentToken, noBody),
 		cancelRequest)
+	addTx(s, remove("/v1/requests/{id}/key", "forget-key", "Free the idempotency key of a request that is done with",
+		agentToken), forgetKey)
 
 	add(s, put("/v1/requests/{id}/answers/{question}", "answer-question", "Lock one answer", personToken, jsonBody),
 		s.answerOne)

@@ -50,7 +50,10 @@ func (s *service) claim(ctx context.Context, in *bodyInput[client.Claim]) (clien
 		return client.Claimed{}, err
 	}
 	watched := in.Body.Heartbeat == nil || *in.Body.Heartbeat
-	claim := runs.Claim{ID: in.Body.ClaimID, About: about, Watched: watched, Lock: in.Body.Lock}
+	claim := runs.Claim{
+		ID: in.Body.ClaimID, About: about, Watched: watched, Lock: in.Body.Lock,
+		Start: in.Body.Start, TakeOver: in.Body.TakeOver,
+	}
 	out, err := as(ctx, s.DB.Write, func(tx *store.Tx, who directory.Caller) (out client.Claimed, err error) {
 		if out.Replayed, err = s.Runs.Take(tx, *who.Agent, in.ID, claim); err == nil {
 			out.Request, err = current(tx, who, in.ID)
