@@ -119,6 +119,7 @@ func (a *app) root() *cobra.Command {
 			a.hookCommand(),
 			a.connectCommand(),
 			a.mcpCommand(),
+			a.guardCommand(),
 			a.runCommand(),
 			a.skillsCommand(),
 			a.awayCommand(),

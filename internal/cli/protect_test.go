@@ -14,7 +14,7 @@ import (
 
 // agentCommands act with an agent's own token, or change nothing. A new command belongs here, or in protect's list.
 var agentCommands = []string{
-	"ask", "away", "back", "completion", "doctor", "exec", "help", "mcp", "notify", "pending", "proof", "run",
+	"ask", "away", "back", "completion", "doctor", "exec", "guard", "help", "mcp", "notify", "pending", "proof", "run",
 	"service status", "skills diff", "skills list", "skills publish", "skills show", "skills status",
 	"task", "verify", "version", "wait",
 }

@@ -26,7 +26,7 @@ func (c *checker) gateway(words []string) {
 		name == "skills status" && hasOption(args, "--retry")
 	asPerson := hasOption(args, "--person", "--workspace") && isIn("away back skills", operands[0])
 	switch {
-	case name == "exec" || name == "run":
+	case name == "exec" || name == "run" || name == "guard":
 		c.command(operands[max(slices.Index(operands, "--"), 0)+1:], "")
 	case !isAdmin && !asPerson, wantsHelp, name == "service status", name == "connect" && last == "--check":
 	case c.isInstalled(words[0]):
