@@ -28,11 +28,6 @@ func ForgetKey(tx *store.Tx, from directory.Agent, id string) (Request, error) {
 	return r, store.ForgetKeys(tx, r.ID)
 }
 
-// SameCall reports whether the request is about the draft's tool call, unedited.
-func (d Draft) SameCall(r Request) bool {
-	return d.content.Tool != nil && d.content.Runnable == r.Content.Runnable
-}
-
 // LeadKeyTo makes a draft's idempotency key lead to a request that exists, and withdraws the one that
 // had it. A key whose request has a run stays where it is, since that run's caller may yet come back.
 func (d Draft) LeadKeyTo(tx *store.Tx, from directory.Agent, keyText string, to Request) error {

@@ -325,7 +325,8 @@ func TestOutcomeThatContradictsItselfIsRefused(t *testing.T) {
 	id := g.running(apitest.Deploy(), "")
 	for body, field := range map[string]string{
 		`"state":"passed","exit_code":1`:                 "state",
-		`"state":"unknown"`:                              "state",
+		`"state":"abandoned"`:                            "state",
+		`"state":"unknown","output":"x"`:                 "output",
 		`"state":"blocked","exit_code":127`:              "exit_code",
 		`"state":"running","duration":1`:                 "duration",
 		`"state":"passed","duration":-1`:                 "duration",

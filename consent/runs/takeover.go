@@ -17,7 +17,7 @@ func (r Run) openToTakeOver(now time.Time) bool {
 
 // OfferUnwatched gives a draft's key to the request with which the agent's hook has just allowed
 // the same tool call, if there is one. The call then needs no second card.
-func OfferUnwatched(tx *store.Tx, agent directory.Agent, d consent.Draft, key string) error {
+func OfferUnwatched(tx *store.Tx, agent directory.Agent, tool consent.Tool, d consent.Draft, key string) error {
 	unwatched, err := store.All(tx, runColumns, selectUnwatched, agent.Workspace, agent.ID)
 	if err != nil {
 		return err
@@ -30,7 +30,15 @@ func OfferUnwatched(tx *store.Tx, agent directory.Agent, d consent.Draft, key st
 		if err != nil {
 			return err
 		}
-		if d.SameCall(r) {
+		if r.Content.Tool == nil || r.Content.Tool.Name != tool.Name {
+			continue
+		}
+		tool.CallID = r.Content.Tool.CallID // which only the agent's own side knows
+		same, err := consent.NewRunnable(&tool, nil)
+		if err != nil {
+			return err
+		}
+		if same == r.Content.Runnable {
 			return d.LeadKeyTo(tx, agent, key, r)
 		}
 	}

@@ -50,12 +50,12 @@ func (g *guard) newServer() *sdk.Server {
 	server.AddSendingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		g.send = next
 		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
-			ack, ok := req.(*sdk.ServerRequest[*sdk.SubscriptionsAcknowledgedParams])
+			ack, ok := req.GetParams().(*sdk.SubscriptionsAcknowledgedParams)
 			if ok {
 				upstreamOf(ctx).addListener(&listener{
-					caller:       caller{ctx: ctx, session: ack.Session},
-					subscription: encode(ack.Params.Meta[sdk.MetaKeySubscriptionID]),
-					changes:      ack.Params.Notifications,
+					caller:       caller{ctx: ctx, session: req.GetSession().(*sdk.ServerSession)},
+					subscription: encode(ack.Meta[sdk.MetaKeySubscriptionID]),
+					changes:      ack.Notifications,
 				})
 			}
 			return next(ctx, method, req)

@@ -120,7 +120,7 @@ func (g *gate) decide(ctx context.Context) verdict {
 			g.exchange.setWaiting(runningElsewhere(r))
 			r, err = g.nextChange(ctx, r)
 		case r.Run.State == client.RunUnknown:
-			return verdict{reply: unknownOutcome(r.ID, "It was sent earlier, and no result came")}
+			return verdict{reply: failure(unknownOutcome(r.ID, "It was sent earlier, and no result came"))}
 		default:
 			return verdict{reply: ranEarlier(r), settles: r.ID}
 		}

@@ -74,7 +74,10 @@ func newGuard(o Options) *guard {
 
 // Serve guards a server for one client, until that leaves or ctx ends.
 func Serve(ctx context.Context, transport sdk.Transport, o Options) error {
-	g := newGuard(o)
+	return newGuard(o).serve(ctx, transport)
+}
+
+func (g *guard) serve(ctx context.Context, transport sdk.Transport) error {
 	defer g.close()
 	session, err := g.server.Connect(ctx, transport, nil)
 	if err != nil {

@@ -65,6 +65,9 @@ func (u *upstream) open(ctx context.Context) (c *conn, err error) {
 		if err == nil {
 			return c, nil
 		}
+		if u.options.URL != nil {
+			c.end(err) // it may have half a session
+		}
 		if i == len(attempts)-2 {
 			why = err // the handshake's, which most servers have
 		}

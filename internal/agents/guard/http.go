@@ -52,6 +52,7 @@ func (t httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	params, _ := req.Context().Value(paramHeadersKey{}).(http.Header)
 	maps.Copy(req.Header, params)
 	maps.Copy(req.Header, t.options.Header)
+	req.Header.Del(versionHeader) // the SDK may have taken the caller's from the context
 	if t.conn.protocol() != "" {
 		req.Header.Set(versionHeader, t.conn.protocol())
 	}

@@ -59,10 +59,10 @@ func notApproved(r client.Request) reply {
 	return failure(text, agents.FormatNotes(r))
 }
 
-func unknownOutcome(id, why string) reply {
+func unknownOutcome(id, why string) string {
 	const format = "The outcome of this call is unknown. %s, so it may have run in full, in part or not at all. " +
 		"It will not be sent again until your user has checked, and has tapped Recover and Clear on its card (%s)."
-	return failure(fmt.Sprintf(format, why, id))
+	return fmt.Sprintf(format, why, id)
 }
 
 func interrupted(why string) reply {

@@ -37,8 +37,10 @@ func (g *gate) run(ctx context.Context, r client.Request) (verdict, error) {
 	if !g.exchange.begin() {
 		return verdict{}, errAbandoned
 	}
-	claim := client.Claim{
-		ClaimID: rand.Text(), Tool: g.tool, Changes: r.Changes, Start: true, TakeOver: passedOnByHook(r),
+	claim := client.Claim{ClaimID: rand.Text(), Tool: g.tool, Changes: r.Changes, Start: true}
+	if passedOnByHook(r) && r.Tool != nil {
+		claim.TakeOver = true
+		claim.Tool = &client.Tool{Name: g.tool.Name, CallID: r.Tool.CallID, Input: g.tool.Input}
 	}
 	claimed, err := agents.Retry(ctx, briefly, func(ctx context.Context) (client.Claimed, error) {
 		return g.gateway.Claim(ctx, r.ID, claim)
@@ -99,8 +101,9 @@ func (g *gate) forward(ctx context.Context, r client.Request, claimID string, pa
 		outcome.State, outcome.Reason = client.RunEnded, errUnanswered.Error()
 		return interrupted(err.Error()), outcome
 	default:
-		why := "It was sent, and no result came (" + err.Error() + ")"
-		return unknownOutcome(r.ID, why), client.Outcome{State: client.RunUnknown}
+		// A broken connection is an error of the protocol, as it would be without the guard.
+		why := unknownOutcome(r.ID, "It was sent, and no result came ("+err.Error()+")")
+		return reply{err: errors.New(why)}, client.Outcome{State: client.RunUnknown}
 	}
 }
 

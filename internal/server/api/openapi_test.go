@@ -69,6 +69,7 @@ func TestRepliesMatchTheOpenAPIDocument(t *testing.T) {
 	apitest.Must(person.Audit(ctx, ""))(t)
 	apitest.Must(agent.Notify(ctx, client.NewNotification{Text: "x"}, ""))(t)
 	apitest.Must(agent.Cancel(ctx, g.Ask(apitest.Titled("x")).ID))(t)
+	apitest.Must(agent.ForgetKey(ctx, r.ID))(t)
 	apitest.Refused(agent.Cancel(ctx, r.ID))(t, 409, "already_decided")
 	apitest.Refused(agent.Create(ctx, apitest.Titled(" "), ""))(t, 422, "invalid_params")
 	exerciseQuestions(t, &agent, &person)

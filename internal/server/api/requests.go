@@ -44,8 +44,8 @@ func (s *service) createRequest(
 		draft = draft.Again()
 	}
 	return createAs(ctx, s.DB, Request, func(tx *store.Tx, who directory.Caller) (consent.Request, bool, error) {
-		if in.Body.TakeOver {
-			if err := runs.OfferUnwatched(tx, *who.Agent, draft, in.Key); err != nil {
+		if in.Body.TakeOver && in.Body.Tool != nil {
+			if err := runs.OfferUnwatched(tx, *who.Agent, consent.Tool(*in.Body.Tool), draft, in.Key); err != nil {
 				return consent.Request{}, false, err
 			}
 		}
