@@ -1,0 +1,19 @@
+import shop
+from agents import Agent, Runner, function_tool
+from gateway_consent.openai_agents import guard
+from openai_stand_ins import ScriptedModel
+
+
+@guard
+@function_tool
+def refund(order: str, amount: int) -> str:
+    """Pay a customer back."""
+    return shop.pay_back(order, amount)
+
+
+agent = Agent(name="Support", model=ScriptedModel(), tools=[refund])
+
+
+async def start(run_id: str, prompt: str) -> str:
+    result = await Runner.run(agent, prompt, context={"run_id": run_id})
+    return result.final_output
