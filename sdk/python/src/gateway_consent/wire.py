@@ -89,6 +89,8 @@ class NewRequestOptions(TypedDict):
     """On whose behalf the agent asks."""
     schema: NotRequired[Any]
     """A JSON Schema for tool.input, up to 32 KiB, which new values must fit. Without it a value keeps its JSON type."""
+    take_over: NotRequired[bool]
+    """For a proxy behind a hook: if the agent has just claimed this tool call without heartbeats, in a live task, the key goes to that request and none is made."""
     task_id: NotRequired[str]
     """The agent's task that asks. Its audience is then the default for to."""
     to: NotRequired[list[str] | None]
@@ -316,8 +318,8 @@ class Claimed(TypedDict):
 
 class Outcome(TypedDict):
     claim_id: str
-    state: Literal["running", "passed", "failed", "ended", "blocked"]
-    """Say passed only if it is known to have succeeded, and ended if nothing says so."""
+    state: Literal["running", "passed", "failed", "ended", "blocked", "unknown"]
+    """Say passed only if it is known to have succeeded, ended if nothing says so, and unknown if it may still be going on out of reach."""
     duration: NotRequired[float]
     """How many seconds it ran, by a monotonic clock. Leave it out if that is not known."""
     exit_code: NotRequired[int]
