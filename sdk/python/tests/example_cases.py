@@ -14,9 +14,9 @@ from rig import PATIENCE, until
 
 EXAMPLES = Path(run.__file__).parent
 REFUNDED = "Refunded 120 for A-17."
-STEPS = [f"{when} {step}" for step in ("requests", "claim", "running", "outcome") for when in ("before", "after")]
+STEPS = [f"{when} {step}" for step in ("requests", "claim", "outcome") for when in ("before", "after")]
 # An app that dies at one of these has won the claim, and has not said how the call ended.
-IN_DOUBT = ["after claim", "before running", "after running", "before outcome"]
+IN_DOUBT = ["after claim", "before outcome"]
 
 
 def strike_at(world, step, victim):

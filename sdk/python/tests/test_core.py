@@ -207,7 +207,7 @@ def test_an_argument_mutated_during_the_wait_does_not_run(world, later):
 def test_rules_answer_at_once_and_without_a_key_each_call_is_new(world):
     guarded = Gateway().guard(refund)
     assert [guarded("A", 5), guarded("A", 5)] == [("A", 5), ("A", 5)]
-    assert [step for step, _ in world.calls[:3]] == ["requests", "claim", "running"]
+    assert [step for step, _ in world.calls[:2]] == ["requests", "claim"]
     with pytest.raises(NoResult, match="Not ours") as raised:
         guarded("stolen", 9)
     assert pickle.loads(pickle.dumps(raised.value)).status == "refused"
@@ -247,13 +247,32 @@ def test_pause_and_an_approval_that_was_withdrawn(world):
         guarded("A")
 
 
+def test_a_rule_that_came_after_the_approval_blocks_the_call(world):
+    guarded = Gateway().guard(lambda: pytest.fail("it ran"), name="retired", key=lambda: "once", pause=True)
+    with pytest.raises(NoResult):
+        guarded()
+    world.decide("approve")
+    with (Path(world.server.env["GATEWAY_HOME"]) / "gateway.toml").open("a") as rules:
+        rules.write('[[rules]]\nname = "retired"\ntool = "retired"\naction = "deny"\n')
+    world.server.kill()
+    world.server.start()
+    with pytest.raises(NoResult, match=r"did not run.*retired"):
+        guarded()
+
+
 def test_an_expired_request_does_not_run(world):
     with pytest.raises(NoResult, match="expired"):
         Gateway().guard(refund, request=lambda arguments: {"expires_in": 1})("A")
 
 
 def test_stop_before_the_start(world):
-    world.on_step = lambda step: step == "after claim" and world.decide("stop", world.requests()[0])
+    def stop_and_lose_the_answer(step):
+        if step == "after claim":
+            world.on_step = lambda step: None
+            world.decide("stop", world.requests()[0])
+            raise ConnectionError
+
+    world.on_step = stop_and_lose_the_answer
     with pytest.raises(NoResult, match="Stop before it started"):
         Gateway().guard(lambda amount: pytest.fail("it ran"), name="refund")(1)
     assert world.run_state() == "blocked"
@@ -277,7 +296,7 @@ def test_stop_cancels_a_coroutine(world, later):
 def test_a_function_that_blocks_has_heartbeats_and_hears_of_stop(world):
     @Gateway().guard(name="refund")
     def slow(amount):
-        until(lambda: sum(step == "running" for step, _ in world.calls) > 1)
+        until(lambda: any(step == "running" for step, _ in world.calls))
         assert not stop_requested()
         world.decide("stop", world.requests()[0])
         return until(stop_requested)

@@ -43,7 +43,8 @@ class Run:
     def __init__(self, call: Call, request: Request) -> None:
         self.call = call
         self.request = request
-        self.arguments = {**call.arguments, **request.get("changes", {})}
+        self.changes = request.get("changes", {})
+        self.arguments = {**call.arguments, **self.changes}
         self.stop: Future[None] = Future()
         # A body whose result does not mean success sets another state.
         self.state: Literal["passed", "failed", "ended"] = "passed"
@@ -57,13 +58,9 @@ class Run:
         """Return only if this attempt, and no other, may start."""
         connection = self.call.connection
         # The tool is read afresh, so the gateway refuses arguments that were mutated during the wait.
-        claim = {"claim_id": self._claim_id, "tool": self.call.tool(), "changes": self.request.get("changes", {})}
+        claim = {"claim_id": self._claim_id, "start": True, "tool": self.call.tool(), "changes": self.changes}
         try:
             claimed: Claimed = await connection.call("POST", f"{self._route}/claim", claim)
-            if claimed["run"]["state"] == "blocked":
-                raise no_result(claimed)
-            self._heartbeat_every = claimed["heartbeat_every"]
-            reported = await self._beat(0)
         except (Unreachable, asyncio.CancelledError):
             submit(self._send_outcome())  # the claim may have won, and the call will never start
             raise
@@ -71,10 +68,13 @@ class Run:
             if error.code not in ("already_claimed", "not_approved", "run_closed"):
                 raise
             raise no_result(await connection.get_request(self.request["id"])) from None
-        if reported["stop"]:
+        self._heartbeat_every = claimed["heartbeat_every"]
+        if claimed["run"]["state"] == "blocked":  # by a rule that is newer than the approval
+            raise no_result(claimed)
+        if claimed["run"].get("stopped"):
             self._outcome["reason"] = "a person pressed Stop before it started."
             await self.report()
-            raise NoResult(f"This call did not run: {self._outcome['reason']}", "refused", reported)
+            raise NoResult(f"This call did not run: {self._outcome['reason']}", "refused", claimed)
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -112,18 +112,14 @@ class Run:
         except GatewayError as error:
             _log.warning("cannot report how %s ended: %s", self.request["id"], error)
 
-    async def _beat(self, wait: float) -> Reported:
-        body: Outcome = {"claim_id": self._claim_id, "state": "running"}
-        route = f"{self._route}/outcome?wait={wait:g}"
-        reported: Reported = await self.call.connection.call("POST", route, body, wait=wait)
-        return reported
-
     async def _keep_beating(self) -> None:
+        beat: Outcome = {"claim_id": self._claim_id, "state": "running"}
+        route = f"{self._route}/outcome?wait={LONGEST_POLL:g}"
         await asyncio.sleep(min(0.2, self._heartbeat_every))  # most calls end sooner, and need no heartbeat
         while True:
             try:
                 # The gateway answers when the next one is due, or at once after Stop.
-                reported = await self._beat(LONGEST_POLL)
+                reported: Reported = await self.call.connection.call("POST", route, beat, wait=LONGEST_POLL)
             except Unreachable:
                 await asyncio.sleep(min(1, self._heartbeat_every))
                 continue

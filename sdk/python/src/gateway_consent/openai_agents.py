@@ -104,7 +104,7 @@ class _Gate:
             return "This call did not run: its arguments must be a JSON object with every required member."
 
         async def body(run: Run) -> Any:
-            edited = json.dumps(run.arguments) if run.request.get("changes") else text
+            edited = json.dumps(run.arguments) if run.changes else text
             context.tool_arguments = edited
             try:
                 run.output = await self.raising.on_invoke_tool(context, edited)
