@@ -2,6 +2,9 @@ module github.com/gateway/gateway
 
 go 1.26.0
 
+// Some npm packages hold Go files.
+ignore node_modules
+
 require (
 	github.com/anishathalye/porcupine v1.3.1
 	github.com/bwmarrin/discordgo v0.28.1
