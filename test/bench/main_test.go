@@ -13,5 +13,9 @@ func TestMain(m *testing.M) {
 		serveAgent()
 		return
 	}
+	if os.Getenv(playServer) != "" {
+		serveTool()
+		return
+	}
 	bintest.Main(m)
 }

@@ -74,6 +74,7 @@ func TestGuardedWriteWaitsForATapIsEditedAndWritesOnce(t *testing.T) {
 	m, _, tg, user := bintest.Paired(t)
 	dir := valueOf(filepath.EvalSymlinks(t.TempDir()))(t)
 	path := filepath.Join(dir, "plan.txt")
+	const noisy = `echo Starting up; exec node "$0" "$1"`
 	p := runOfficialClient(t, m, `
 const client = await connect(input.guarded);
 await client.listTools(); // the client then checks each result against its tool's schema
@@ -84,10 +85,9 @@ do {
 } while (textOf(result).includes("has not decided"));
 assert(!result.isError);
 await client.close();
-`, scriptInput{Guarded: guardOf(m, "files", "--wait", "300ms", "--", "node", server, dir), Path: path})
+`, scriptInput{Guarded: guardOf(m, "files", "--wait", "300ms", "--", "sh", "-c", noisy, server, dir), Path: path})
 	p.Stdout.Await(t, "(?s)has not decided.*has not decided")
 	first := bintest.Offering(t, tg, user, "Edit", "mcp__files__write_file", "ship on Friday", "overwrite an existing file")
-	t.Logf("the card:\n%s\n%v", first.Text, first.Buttons)
 	if _, err := os.Stat(path); err == nil {
 		t.Fatal("the file was written before the tap")
 	}
@@ -97,7 +97,7 @@ await client.close();
 	tg.Reply(user, bintest.Showing(t, tg, user, "new value"), "ship on Monday")
 	bintest.PressOn(t, tg, user, "Approve", "ship on Monday")
 	wantParts(t, p.WantExit(0).Stdout.String(), "Successfully wrote", `{"content":"ship on Monday"}`)
-	t.Logf("the card:\n%s", bintest.Showing(t, tg, user, "Done", "ship on Monday").Text)
+	bintest.Showing(t, tg, user, "Done", "ship on Monday")
 	if written := string(valueOf(os.ReadFile(path))(t)); written != "ship on Monday" {
 		t.Errorf("the file holds %q", written)
 	}

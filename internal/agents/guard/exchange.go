@@ -27,7 +27,10 @@ const (
 	busyPause = 250 * time.Millisecond
 )
 
-var errAbandoned = errors.New("its caller had left")
+var (
+	errAbandoned = errors.New("its caller had left")
+	errOver      = errors.New("the request is over")
+)
 
 // caller is one request of a client.
 type caller struct {
@@ -66,6 +69,8 @@ type exchange struct {
 	linger time.Duration
 	// handedOver is closed once a caller has had the reply, and over once the exchange is released.
 	handedOver, over chan struct{}
+	// forwarded is closed once the server is done with the request.
+	forwarded chan struct{}
 	// release makes way for a new exchange under the same key.
 	release func()
 
@@ -85,7 +90,7 @@ type exchange struct {
 
 func newExchange(u *upstream) *exchange {
 	x := &exchange{
-		id: rand.Text(), upstream: u,
+		id: rand.Text(), upstream: u, forwarded: make(chan struct{}),
 		changed: make(chan struct{}), handedOver: make(chan struct{}), over: make(chan struct{}),
 	}
 	x.ctx, x.cancel = context.WithCancelCause(u.ctx)
@@ -267,8 +272,8 @@ func (x *exchange) ask(ctx context.Context, requests map[string]inputRequest) (o
 		return r.result, r.err
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
-	case <-x.ctx.Done():
-		return nil, context.Cause(x.ctx)
+	case <-x.forwarded:
+		return nil, errOver
 	}
 }
 
@@ -277,6 +282,7 @@ var errUnanswered = errors.New("the server asked for input and did not get it")
 
 // forward sends the request to the server, with as many rounds as that asks for.
 func (x *exchange) forward(ctx context.Context, method string, params object) (object, error) {
+	defer close(x.forwarded)
 	u := x.upstream
 	u.mu.Lock()
 	u.exchanges = append(u.exchanges, x)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"slices"
 	"time"
 
@@ -17,7 +16,6 @@ const (
 	startTimeout = 2 * time.Minute
 	// probeTimeout is for an older server that ignores a method which it does not know.
 	probeTimeout = 10 * time.Second
-	exitTimeout  = time.Second
 )
 
 // dial starts or reaches the server. The connection has had no handshake.
@@ -27,16 +25,15 @@ func (u *upstream) dial() (*conn, error) {
 		outgoing: map[jsonrpc.ID]chan *jsonrpc.Response{}, incoming: map[jsonrpc.ID]context.CancelFunc{},
 	}
 	c.ctx, c.end = context.WithCancelCause(u.ctx)
-	var transport sdk.Transport
-	if u.options.URL != nil {
-		transport = &sdk.StreamableClientTransport{Endpoint: u.options.shownURL(), HTTPClient: u.httpClient(c)}
-	} else {
-		cmd := exec.Command(u.options.Command[0], u.options.Command[1:]...) //nolint:gosec // the user's own server
-		cmd.Env, cmd.Stderr, cmd.WaitDelay = u.options.Env, u.options.Stderr, exitTimeout
-		transport = &sdk.CommandTransport{Command: cmd, TerminateDuration: exitTimeout}
-	}
 	var err error
-	c.wire, err = transport.Connect(c.ctx)
+	if u.options.URL != nil {
+		transport := &sdk.StreamableClientTransport{
+			Endpoint: u.options.shownURL(), HTTPClient: u.httpClient(c), MaxEventSize: maxMessage,
+		}
+		c.wire, err = transport.Connect(c.ctx)
+	} else {
+		c.wire, err = startProcess(c.ctx, u.options)
+	}
 	if err != nil {
 		c.end(err)
 		return nil, err

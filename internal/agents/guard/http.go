@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gateway/gateway/internal/agents"
 	"github.com/gateway/gateway/internal/backoff"
@@ -120,9 +119,9 @@ func (u *upstream) followStream(c *conn, opened func()) bool {
 // readEvents passes on the messages in a stream of server-sent events.
 func readEvents(stream io.Reader, receive func(jsonrpc.Message)) {
 	lines := bufio.NewScanner(stream)
-	lines.Buffer(nil, sdk.DefaultMaxLineLength)
+	lines.Buffer(nil, maxMessage)
 	var data []byte
-	for lines.Scan() && len(data) < sdk.DefaultMaxLineLength {
+	for lines.Scan() && len(data) < maxMessage {
 		part, isData := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
 		if isData {
 			data = append(append(data, part...), '\n')

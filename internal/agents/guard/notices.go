@@ -156,11 +156,13 @@ func (u *upstream) tell(to caller, method string, params object) (json.RawMessag
 }
 
 // asked puts the request of a server with sessions to a client. Such a request does
-// not say which call it is about, so it goes with the newest.
+// not say which call it is about, so it goes with the newest, and with the next if that ends first.
 func (u *upstream) asked(ctx context.Context, request inputRequest) (json.RawMessage, error) {
-	exchanges := u.exchangesNow()
-	if len(exchanges) > 0 {
-		responses, err := exchanges[len(exchanges)-1].ask(ctx, map[string]inputRequest{"input": request})
+	for _, x := range slices.Backward(u.exchangesNow()) {
+		responses, err := x.ask(ctx, map[string]inputRequest{"input": request})
+		if errors.Is(err, errOver) {
+			continue
+		}
 		if err == nil && responses["input"] == nil {
 			err = errors.New("the client gave no answer")
 		}
