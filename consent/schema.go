@@ -43,8 +43,8 @@ type inputSchema struct {
 	weight, text int
 }
 
-// parseSchema refuses a schema that could not be checked quickly and from its own text.
-func parseSchema(text json.RawMessage) (inputSchema, error) {
+// readSchema refuses a schema that could not be checked quickly and from its own text.
+func readSchema(text json.RawMessage) (inputSchema, error) {
 	var s inputSchema
 	if text == nil {
 		return s, nil
@@ -250,7 +250,7 @@ func (s *inputSchema) describe(f *Field) {
 // checkAgainstSchema checks each new value, and then the whole input. The whole is held only
 // to what it met before, since a masked member may break a pattern that the real one fits.
 func checkAgainstSchema(text json.RawMessage, before map[string]json.RawMessage, changes Changes) error {
-	s, err := parseSchema(text)
+	s, err := readSchema(text) // a copy of its own, which it changes
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -26,10 +27,10 @@ func serveTool() {
 }
 
 // BenchmarkGuard times what the built guard adds to a call that a rule allows. Its floor is four commits on bare
-// SQLite and four bare HTTP round trips (ask, claim, report, free the key), and one more MCP round trip. The last
-// commit follows the result, so each sample is a burst of one call, in which each waits for that of the one before.
+// SQLite and four bare HTTP round trips (ask, claim, report, free the key), and one more MCP round trip.
+// The last of these follows the result. A lone call does not wait for it, and the same call made again at once does.
 func BenchmarkGuard(b *testing.B) {
-	const steps, burst = 4, 20
+	const steps = 4
 	m := bintest.NewMachine(b)
 	m.SaveRules("[[rules]]\nname = 'reading'\ntool = 'mcp__shop__status'\naction = 'allow'\n")
 	m.Serve()
@@ -42,12 +43,10 @@ func BenchmarkGuard(b *testing.B) {
 		bintest.Must(b, err)
 		b.Cleanup(func() { _ = session.Close() })
 		return func() {
-			for range burst {
-				params := &mcp.CallToolParams{Name: "status", Arguments: json.RawMessage(`{"order":7}`)}
-				result, err := session.CallTool(b.Context(), params)
-				if err != nil || result.IsError {
-					b.Fatalf("the call gave %+v, %v", result, err)
-				}
+			params := &mcp.CallToolParams{Name: "status", Arguments: json.RawMessage(`{"order":7}`)}
+			result, err := session.CallTool(b.Context(), params)
+			if err != nil || result.IsError {
+				b.Fatalf("the call gave %+v, %v", result, err)
 			}
 		}
 	}
@@ -56,20 +55,26 @@ func BenchmarkGuard(b *testing.B) {
 	callGuarded()
 	bare := newFloor(b)
 
-	var direct, guarded, least samples
+	var direct, lone, again, least samples
 	for b.Loop() {
+		time.Sleep(10 * time.Millisecond) // for the last commit, which must not slow the floor
+		callDirectly()                    // so that nothing timed starts from idle
 		direct.time(callDirectly)
-		guarded.time(callGuarded)
 		least.time(func() {
-			for range steps * burst {
+			for range steps {
 				bare.roundTrip()
 				bare.commit()
 			}
 		})
+		lone.time(callGuarded)
+		again.time(callGuarded)
 	}
-	added, floor := guarded.medianMicros()-direct.medianMicros(), least.medianMicros()+direct.medianMicros()
+	floor := least.medianMicros() + direct.medianMicros()
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(added/burst, "added-µs")
-	b.ReportMetric(floor/burst, "added-floor-µs")
-	b.ReportMetric(added/floor, "added/floor")
+	b.ReportMetric(floor, "floor-µs")
+	for name, guarded := range map[string]samples{"lone": lone, "again": again} {
+		added := guarded.medianMicros() - direct.medianMicros()
+		b.ReportMetric(added, name+"-added-µs")
+		b.ReportMetric(added/floor, name+"/floor")
+	}
 }

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gateway/gateway/internal/coding"
+	"github.com/gateway/gateway/internal/testkit/agenttest"
 	"github.com/gateway/gateway/internal/testkit/bintest"
 	"github.com/gateway/gateway/internal/testkit/emulator"
 	"github.com/gateway/gateway/internal/testkit/need"
@@ -106,6 +108,30 @@ await client.close();
 	}
 	if cards := countCards(tg, user, "Approve"); cards != 0 {
 		t.Errorf("%d cards are still open", cards)
+	}
+}
+
+func TestRealCodexRaisesOneCardForAGuardedCall(t *testing.T) {
+	server := mcpProgram(t, "server-filesystem")
+	h := newHooked(t, coding.Codex)
+	dir := valueOf(filepath.EvalSymlinks(t.TempDir()))(t)
+	command := guardOf(h.m, "files", "--agent", "codex", "--", need.Program(t, "node"), server, dir)
+	entry := fmt.Sprintf("\n[mcp_servers.files]\ncommand = %q\nargs = %s\nrequired = true\nstartup_timeout_sec = 120\n",
+		command[0], valueOf(json.Marshal(command[1:]))(t))
+	h.Write(".codex/config.toml", string(valueOf(os.ReadFile(h.Settings))(t))+entry)
+	write := fmt.Sprintf(`{"path": %q, "content": "ship on Friday"}`, filepath.Join(dir, "plan.txt"))
+	h.Model.On("Write the plan", agenttest.MCP("files", "write_file", write), agenttest.Say("Written."))
+	h.say("/away", "You are away")
+	wait := h.prompt("Write the plan")
+	h.press("Approve", "mcp__files__write_file")
+	h.Model.Await("Successfully wrote")
+	h.showing("Done", "mcp__files__write_file")
+	h.say("/back", "You are back")
+	wait()
+	// The hook's claim, and the guard's in its place.
+	log := h.m.Run("audit", "export")
+	if requests, claims := strings.Count(log, `"request.created"`), strings.Count(log, `"run.claimed"`); requests != 1 || claims != 2 {
+		t.Errorf("there were %d requests and %d claims", requests, claims)
 	}
 }
 

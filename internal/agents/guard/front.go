@@ -76,7 +76,7 @@ func wireError(err error) error {
 }
 
 // describeClient says who sent a request.
-func describeClient(req sdk.Request, remote bool) clientInfo {
+func describeClient(req sdk.Request, sent object, remote bool) clientInfo {
 	params, isGreeting := req.GetParams().(*sdk.InitializeParams)
 	if !isGreeting {
 		from := req.(interface {
@@ -90,7 +90,7 @@ func describeClient(req sdk.Request, remote bool) clientInfo {
 		}
 	}
 	c := clientInfo{version: params.ProtocolVersion, info: params.ClientInfo}
-	if c.stateless() && objectOf(encode(req.GetParams())).meta(sdk.MetaKeyProtocolVersion) == nil {
+	if c.stateless() && sent.meta(sdk.MetaKeyProtocolVersion) == nil {
 		c.version = handshakeVersion // what a handshake that asks for more comes to
 	}
 	if c.info == nil {
@@ -115,13 +115,13 @@ func (g *guard) handle(
 		return next(ctx, method, req)
 	}
 	ctx, token := remoteCaller(ctx, req)
-	from := describeClient(req, token != "")
+	params := objectOf(encode(req.GetParams()))
+	from := describeClient(req, params, token != "")
 	u, err := g.upstreamFor(token, from)
 	if err != nil {
 		return nil, err
 	}
 	ctx = context.WithValue(ctx, upstreamKey{}, u)
-	params := objectOf(encode(req.GetParams()))
 	c := &caller{
 		ctx: ctx, session: req.GetSession().(*sdk.ServerSession), stateless: from.stateless(),
 		progressToken: params.meta("progressToken"),

@@ -91,23 +91,23 @@ func (u *upstream) close() {
 // stamped returns params with what the server's protocol generation wants in each request, and no more.
 func (u *upstream) stamped(c *conn, params object) object {
 	params = maps.Clone(params)
-	stamps := object{
-		sdk.MetaKeyProtocolVersion:    encode(statelessVersion),
-		sdk.MetaKeyClientInfo:         encode(u.client.info),
-		sdk.MetaKeyClientCapabilities: encode(u.client.capabilities),
-		sdk.MetaKeyLogLevel:           params.meta(sdk.MetaKeyLogLevel),
-	}
-	u.mu.Lock()
-	if u.logLevel != nil {
-		stamps[sdk.MetaKeyLogLevel] = u.logLevel
-	}
-	u.mu.Unlock()
-	for name, value := range stamps {
-		if !c.stateless() {
-			value = nil
+	meta := objectOf(params["_meta"])
+	if c.stateless() {
+		meta[sdk.MetaKeyProtocolVersion] = encode(statelessVersion)
+		meta[sdk.MetaKeyClientInfo] = encode(u.client.info)
+		meta[sdk.MetaKeyClientCapabilities] = encode(u.client.capabilities)
+		u.mu.Lock()
+		defer u.mu.Unlock()
+		if u.logLevel != nil {
+			meta[sdk.MetaKeyLogLevel] = u.logLevel
 		}
-		params.setMeta(name, value)
+	} else {
+		delete(meta, sdk.MetaKeyProtocolVersion)
+		delete(meta, sdk.MetaKeyClientInfo)
+		delete(meta, sdk.MetaKeyClientCapabilities)
+		delete(meta, sdk.MetaKeyLogLevel)
 	}
+	params.replaceMeta(meta)
 	return params
 }
 

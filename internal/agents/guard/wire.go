@@ -60,6 +60,10 @@ func (o object) setMeta(name string, value json.RawMessage) {
 	if value == nil {
 		delete(meta, name)
 	}
+	o.replaceMeta(meta)
+}
+
+func (o object) replaceMeta(meta object) {
 	o["_meta"] = encode(meta)
 	if len(meta) == 0 {
 		delete(o, "_meta")
