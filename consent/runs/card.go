@@ -118,10 +118,13 @@ func (d drawing) live(run Run) {
 func (d drawing) unknown(run Run) {
 	d.Heading = "❓ Outcome unknown"
 	d.stoppedBy(run, "Told to stop")
-	if run.Restored {
+	switch {
+	case run.Restored:
 		d.say("It was unfinished in a backup from which the gateway was restored, and may have ended since. " +
 			"It will not be run again by itself.")
-	} else {
+	case run.OutOfReach:
+		d.sayWhen("Its runner lost touch with it ", run.SilentSince, ". It will not be run again by itself.")
+	default:
 		d.sayWhen("Its runner has been silent since ", run.SilentSince, ". It will not be run again by itself.")
 	}
 	if run.RecoveredBy == nil {

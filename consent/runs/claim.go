@@ -65,7 +65,7 @@ func (c Claim) take(tx *store.Tx, agent directory.Agent, id string, rules consen
 	case !found || earlier.ClaimHash != store.Fingerprint(c.ID):
 	case earlier.Outcome != nil || earlier.State == Abandoned:
 		return false, closed(r, earlier)
-	case c.Start && earlier.State == Unknown:
+	case c.Start && earlier.State == Unknown && !earlier.OutOfReach:
 		// A person may be about to clear it, so it must be running again before it starts.
 		return true, errors.Join(r.Matches(c.About), earlier.beat(tx, r, agent))
 	default:

@@ -151,12 +151,14 @@ func AcceptReport(tx *store.Tx, agent directory.Agent, id string, report Report)
 		return nil
 	case run.Outcome != nil || run.State == Abandoned && report.outcome.State == Running:
 		return closed(r, run)
+	case report.outcome.State == Running && run.OutOfReach:
+		return nil
 	case report.outcome.State == Running:
 		return run.beat(tx, r, agent)
 	case report.outcome.State == Unknown && !run.Watched:
 		return r.Refusal(fault.InvalidState, "a run without heartbeats cannot be cleared, so report it as ended")
 	case report.outcome.State == Unknown && run.live():
-		run.heardAt = tx.Now()
+		run.heardAt, run.OutOfReach = tx.Now(), true
 		return run.becomeUnknown(tx, r, agent.Actor())
 	case report.outcome.State == Unknown:
 		return nil

@@ -53,6 +53,8 @@ type Record struct {
 	StartedAt time.Time `json:"started_at,omitzero"`
 	// SilentSince is the last sign of life of a run that is unknown.
 	SilentSince time.Time `json:"silent_since,omitzero"`
+	// OutOfReach says that its runner reported it as unknown, which no heartbeat then undoes.
+	OutOfReach bool `json:"out_of_reach,omitempty"`
 	// Restored says that it was unfinished in a backup, so what its runner said after that is lost.
 	Restored bool `json:"restored,omitempty"`
 

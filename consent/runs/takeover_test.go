@@ -79,7 +79,8 @@ func TestKeyIsForgottenOnlyOnceNoRunCanCome(t *testing.T) {
 	apitest.Refused(g.Agent.ForgetKey(ctx, id))(t, 409, "invalid_state")
 	apitest.Must(g.claim(id, apitest.ClaimAs("a")))(t)
 	apitest.Must(g.report(id, client.RunUnknown))(t)
-	g.wantCard(id, "Recover", "Outcome unknown")
+	apitest.Must(g.report(id, client.RunRunning))(t) // one that was on its way
+	g.wantCard(id, "Recover", "Outcome unknown", "lost touch")
 	apitest.Refused(g.Agent.ForgetKey(ctx, id))(t, 409, "unfinished")
 	apitest.Must(g.report(id, client.RunPassed))(t)
 	apitest.Refused(g.NewAgent(g.Owner, "other").ForgetKey(ctx, id))(t, 404, "not_found")

@@ -75,7 +75,7 @@ an agent's token as their bearer token, and never see the server's credentials.`
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // the server's flags are its own
-	flags.StringVar(&f.name, "name", "", "the server's `name` in rules and on cards; use the one in the client's settings")
+	flags.StringVar(&f.name, "name", "", "the server's `name` in rules and on cards, as in the client's settings")
 	flags.StringVar(&f.url, "url", "", "the `address` of a streamable HTTP server")
 	flags.StringArrayVar(&f.headers, "header-env", nil,
 		"with --url: send `HEADER=VARIABLE`, with its value from that environment variable (repeatable)")

@@ -153,7 +153,6 @@ func (c *conn) call(ctx context.Context, method string, params object) (object, 
 		response := <-answered
 		return objectOf(response.Result), response.Error
 	}
-	// Over stateless HTTP, the end of the request's stream has said so already.
 	if c.ctx.Err() == nil {
 		_ = c.notify(cancelled, object{"requestId": encode(id.Raw())})
 	}

@@ -175,9 +175,8 @@ func (x *exchange) finish(r reply) bool {
 	case <-time.After(keepFor):
 	case <-x.upstream.ctx.Done():
 	}
-	var taken bool
-	x.change(func() { taken, x.closing = x.closing, true })
-	return taken
+	x.change(func() { x.closing = true })
+	return false
 }
 
 // finishNow gives the reply only to the callers that are there.

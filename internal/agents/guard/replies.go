@@ -2,6 +2,7 @@ package guard
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -23,6 +24,9 @@ func failure(paragraphs ...string) reply {
 func notRun(why string) reply { return failure("Not run: " + why + ".") }
 
 func gatewayFailure(err error) verdict {
+	if errors.Is(err, errAbandoned) { // only a caller that came just as the last one left hears this
+		return verdict{reply: failure("Not run yet. " + callAgain)}
+	}
 	if client.RefusalCode(err) != "" {
 		return verdict{reply: notRun("the consent gateway refused the request: " + err.Error())}
 	}
