@@ -20,7 +20,7 @@ type Watch struct {
 
 // Changed is the answer to a Watch.
 type Changed struct {
-	Items   []Request `json:"items" doc:"Those that are past the revision given. If there are many, the rest come with the next call."`
+	Items   []Request `json:"items" doc:"Those that are not at the revision given. If there are many, the rest come with the next call."`
 	Missing []string  `json:"missing,omitempty" doc:"The ids that name no request of the caller's."`
 }
 

@@ -84,7 +84,8 @@ func readWatched(tx *store.Tx, who directory.Caller, ids []string, after map[str
 			w.own = append(w.own, row.Awaited())
 			w.tasks[row.TaskID] = time.Time{}
 		}
-		if row.Revision <= after[row.ID] || size > maxChangedBytes {
+		// A lower one counts as a change too, since a restore from a backup takes revisions back.
+		if row.Revision == after[row.ID] || size > maxChangedBytes {
 			return nil
 		}
 		item, err := withWire(tx, Request)(row.Request(tx))

@@ -89,6 +89,17 @@ func TestAWatchNamesWhatHasChangedAndWhatIsNotTheCallers(t *testing.T) {
 	}
 }
 
+// After a restore from a backup, a request may be at an earlier revision than its asker has seen.
+func TestAWatchNamesARequestThatHasGoneBack(t *testing.T) {
+	g := apitest.Start(t)
+	asked := g.Ask(apitest.Titled("x"))
+	watch := client.Watch{After: map[string]int64{asked.ID: asked.Revision + 2}}
+	got := apitest.Must(g.Agent.Watch(t.Context(), watch))(t)
+	if len(got.Items) != 1 || got.Items[0].Revision != asked.Revision {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestOneWaitThatLeavesWithdrawsOnlyItsOwnRequest(t *testing.T) {
 	g := apitest.Start(t, func(o *server.Options) { o.AskerTimeout = 20 * time.Second })
 	attended := client.NewRequest{Title: "x", Attended: true}

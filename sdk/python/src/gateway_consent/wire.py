@@ -243,7 +243,7 @@ class Request(TypedDict):
 
 class Changed(TypedDict):
     items: list[Request] | None
-    """Those that are past the revision given. If there are many, the rest come with the next call."""
+    """Those that are not at the revision given. If there are many, the rest come with the next call."""
     missing: NotRequired[list[str] | None]
     """The ids that name no request of the caller's."""
 
