@@ -140,6 +140,23 @@ def test_a_wait_outlasts_the_time_for_retries(world, later):
     assert asked.result(PATIENCE)
 
 
+def test_a_wait_outlasts_a_restart_just_after_an_edit(world, later):
+    asked = later(Gateway(retry_for=0).ask, "Scale?", fields={"replicas": "3"})
+    world.pending()
+    lost = []
+
+    def lose_a_reading(step):
+        if step.startswith("before req_") and not lost:
+            lost.append(step)
+            raise ConnectionError
+
+    world.on_step = lose_a_reading
+    world.decide("edit", changes={"replicas": "2"})
+    world.decide("approve")
+    assert asked.result(PATIENCE).changes == {"replicas": "2"}
+    assert lost
+
+
 def test_a_forked_child_has_its_own_loop(world):
     gateway = Gateway()
     gateway.notify("From the parent.")
@@ -192,16 +209,55 @@ def test_what_cannot_be_guarded_is_refused(world):
         Gateway().guard(refund, pause=True)
     with pytest.raises(ValueError, match="empty"):
         Gateway().guard(refund, key=lambda order: None)("A")
+    with pytest.raises(TypeError, match=r"no option 'quorum'.*request="):
+        Gateway().guard(refund, quorum=2)
     assert world.calls == []
 
 
-def test_an_argument_mutated_during_the_wait_does_not_run(world, later):
-    orders = ["A"]
-    paid = later(Gateway().guard(refund, name="ship"), orders)
-    world.pending()
-    orders.append("B")
+def test_only_a_methods_receiver_is_left_off_the_card(world):
+    class Airline:
+        @Gateway().guard(name="refund")
+        def refund(self, amount, cls):
+            return cls
+
+    assert Airline().refund(1, "first") == "first"
+    assert world.requests()[0]["tool"]["input"] == {"amount": 1, "cls": "first"}
+
+
+def test_an_edit_cannot_add_a_keyword_that_replaces_another_argument(world, later):
+    @Gateway().guard(hide=["account"])
+    def pay(amount, *, account, **more):
+        return account, more
+
+    paid = later(pay, 120, account="ours", memo="May")
+    assert world.pending()["tool"]["input"] == {"amount": 120, "more": {"memo": "May"}}
+    assert world.pending()["editable"] == ["amount"]
     world.decide("approve")
-    assert paid.exception(PATIENCE).code == "content_changed"
+    assert paid.result(PATIENCE) == ("ours", {"memo": "May"})
+
+
+def test_the_request_option_runs_in_the_callers_thread(world):
+    def in_a_task(arguments):
+        assert threading.current_thread() is threading.main_thread()  # or the next line would never return
+        return {"task_id": Gateway().start_task("Refund")["id"]}
+
+    assert Gateway().guard(refund, request=in_a_task)("A", 5) == ("A", 5)
+
+
+def test_what_the_request_option_makes_editable_is_all_that_is(world):
+    with pytest.raises(NoResult):
+        Gateway().guard(refund, key=str, pause=True, request={"editable": ["amount"]})("A")
+    assert world.pending()["editable"] == ["amount"]
+
+
+@pytest.mark.parametrize("when", ["after requests", "after claim"])
+@pytest.mark.parametrize("added", ["B", object()])
+def test_an_argument_mutated_before_the_start_does_not_run(world, when, added):
+    orders = ["A"]
+    world.on_step = lambda step: step == when and orders.append(added)
+    with pytest.raises(NoResult, match="did not run: its arguments changed"):
+        Gateway().guard(refund)(orders, 5)
+    assert world.run_state() == "blocked"
 
 
 def test_rules_answer_at_once_and_without_a_key_each_call_is_new(world):
@@ -290,7 +346,19 @@ def test_stop_cancels_a_coroutine(world, later):
     assert started.wait(PATIENCE)
     world.decide("stop", world.requests()[0])
     assert call.exception(PATIENCE).status == "stopped"
-    assert world.run_state() == "failed"
+    assert world.run_state() == "ended"
+
+
+@pytest.mark.parametrize("interruption", [KeyboardInterrupt, asyncio.CancelledError])
+def test_an_interrupted_call_is_not_said_to_have_failed(world, interruption):
+    @Gateway().guard(name="refund", key=str)
+    def pay(amount):
+        raise interruption
+
+    with pytest.raises(interruption):
+        pay(1)
+    with pytest.raises(NoResult, match="may or may not have succeeded"):
+        pay(1)
 
 
 def test_a_function_that_blocks_has_heartbeats_and_hears_of_stop(world):

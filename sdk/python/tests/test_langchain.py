@@ -61,6 +61,23 @@ def test_only_the_given_tools_are_guarded(world):
     assert world.calls == []
     with pytest.raises(TypeError, match="takes tools"):
         Guard("refund")
+    with pytest.raises(TypeError, match="no option 'to'"):
+        Guard(refund, to=["owner"])
+    with pytest.raises(TypeError, match="no parameter 'odrer'"):
+        Guard(refund, hide=["odrer"])
+
+
+def test_a_default_is_on_the_card_and_can_be_edited(world, later):
+    @tool
+    def refund(order: str, amount: int = 900) -> str:
+        """Pay a customer back."""
+        return shop.pay_back(order, amount)
+
+    result = later(agent_with(refund, {"order": "A"}).invoke, PROMPT, THREAD)
+    assert world.pending()["tool"]["input"] == {"order": "A", "amount": 900}
+    world.decide("edit", changes={"amount": 9})
+    world.decide("approve")
+    assert said(result.result(PATIENCE)).endswith("Refunded 9 for A.")
 
 
 def test_parallel_calls_are_decided_one_by_one_and_a_resume_value_is_no_consent(world):
@@ -124,4 +141,4 @@ def test_stop_cancels_only_what_it_can(world, is_async):
     slow = tool("refund", description="Pay.")(in_loop if is_async else in_thread)
     reply = said(asyncio.run(agent_with(slow, {"amount": 1}).ainvoke(PROMPT, THREAD)))
     assert ("pressed Stop" if is_async else "It finished.") in reply
-    assert world.run_state() == ("failed" if is_async else "passed")
+    assert world.run_state() == ("ended" if is_async else "passed")

@@ -48,6 +48,10 @@ def resume(agent, result):
 def test_mistakes_are_named(world):
     with pytest.raises(TypeError, match="above @function_tool"):
         guard(lambda: None)
+    with pytest.raises(TypeError, match="no option 'to'"):
+        guard(refund, to=["owner"])
+    with pytest.raises(TypeError, match="no parameter 'odrer'"):
+        guard(refund, hide=["odrer"])
     with pytest.raises(UserError, match="run_id"):
         asyncio.run(Runner.run(agent_with(refund, {"order": "A", "amount": 10}, pause=True), "Refund it."))
     for arguments in ('{"order": ', "[1]"):
@@ -129,4 +133,4 @@ def test_stop_cancels_only_what_it_can(world, is_async):
 
     slow = function_tool(in_loop if is_async else in_thread, name_override="refund")
     assert ("pressed Stop" if is_async else "It finished.") in start(agent_with(slow, {"amount": 1})).final_output
-    assert world.run_state() == ("failed" if is_async else "passed")
+    assert world.run_state() == ("ended" if is_async else "passed")

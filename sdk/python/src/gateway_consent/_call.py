@@ -5,7 +5,7 @@ import hashlib
 import json
 import math
 import uuid
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Coroutine, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -42,6 +42,15 @@ class GuardOptions(TypedDict, total=False):
     """More fields for the request, such as `to` or `task_id`, or a function from the arguments to those."""
 
 
+def check_options(options: GuardOptions, name: str, parameters: Collection[str] | None) -> None:
+    """Refuse a name that would be ignored, and so ask the wrong people or send what was meant to be hidden."""
+    for option in options.keys() - GuardOptions.__optional_keys__:
+        raise TypeError(f"a guard has no option {option!r}; a request's own fields go in request={{...}}")
+    for parameter in (*options.get("hide", ()), *options.get("editable", ())):
+        if parameters is not None and parameter not in parameters:
+            raise TypeError(f"{name} has no parameter {parameter!r}")
+
+
 @dataclasses.dataclass
 class Call:
     """One call of a guarded function or tool."""
@@ -55,19 +64,40 @@ class Call:
     run_id: str = ""
     call_id: str = ""
 
-    def tool(self) -> Tool:
-        """Return the call as the gateway sees it."""
-        hidden = self.options.get("hide", ())
-        shown = {name: _show(name, value) for name, value in self.arguments.items() if name not in hidden}
-        return {"name": self.name, "call_id": self.call_id[:_MAX_CALL_ID], "input": shown}
+    def __post_init__(self) -> None:
+        self._given = self._shown(self.arguments)
+        # What a model leaves out runs with its default, so the card must show that too.
+        defaults = {
+            name: member["default"]
+            for name, member in (self.schema or {}).get("properties", {}).items()
+            if name not in self.arguments and isinstance(member, dict) and member.get("default") is not None
+        }
+        self._values = {**self.arguments, **defaults}
+        shown = {**self._given, **self._shown(defaults)}
+        self.tool: Tool = {"name": self.name, "call_id": self.call_id[:_MAX_CALL_ID], "input": shown}
 
-    async def decision(self, *, wait: bool) -> Request:
+    def is_as_shown(self) -> bool:
+        """Report whether no argument has been mutated since the call was made."""
+        try:
+            return json.dumps(self._shown(self.arguments)) == json.dumps(self._given)  # 1 == True, but not as text
+        except TypeError:
+            return False
+
+    def decision(self, *, wait: bool) -> Coroutine[Any, Any, Request]:
         """Make the call's request, or find the one that an earlier attempt made."""
-        return await follow(self.connection, await self._create(), wait=wait)
+        body = self._body()  # here, since the user's `request` function may block, and the background loop must not
 
-    async def _create(self) -> Request:
-        body = self._body()
-        key = self._key(body["tool"])
+        async def decide() -> Request:
+            return await follow(self.connection, await self._create(body), wait=wait)
+
+        return decide()
+
+    def _shown(self, arguments: Arguments) -> Arguments:
+        hidden = self.options.get("hide", ())
+        return {name: _show(name, value) for name, value in arguments.items() if name not in hidden}
+
+    async def _create(self, body: NewRequest) -> Request:
+        key = self._key()
         while True:
             try:
                 request: Request = await self.connection.call("POST", "/v1/requests", body, key=key)
@@ -83,27 +113,28 @@ class Call:
                 # The gateway cannot check every schema, such as a recursive one. Values then keep their types.
                 del body["schema"]
 
-    def _key(self, tool: Tool) -> str:
+    def _key(self) -> str:
         if not self.run_id and not self.call_id:
             return uuid.uuid4().hex
         # Some models number their calls from 0 in every turn, so the id alone does not name a call.
-        parts = [self.name, self.run_id, self.call_id, tool["input"] if self.call_id else None]
+        parts = [self.name, self.run_id, self.call_id, self._given if self.call_id else None]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
     def _body(self) -> NewRequest:
-        tool = self.tool()
-        offered = self.options.get("editable", tool["input"])
-        editable = [name for name in offered if name in tool["input"] and _is_plain(self.arguments[name])]
+        request = self.options.get("request", NewRequestOptions())
+        more = request(self.arguments) if callable(request) else request
+        shown = self.tool["input"]
+        offered = self.options.get("editable", more.get("editable", shown)) or ()
+        editable = [name for name in offered if name in shown and _is_plain(self._values[name])]
         # claim_within makes an approval that is never used show as lapsed.
         defaults: NewRequestOptions = {"detail": self.description, "claim_within": 3600}
         if editable and self.schema:
             defaults["schema"] = _show("schema", self.schema)
-        more = self.options.get("request", NewRequestOptions())
         body: NewRequest = {
             **defaults,
-            **(more(self.arguments) if callable(more) else more),
+            **more,
             "title": self.options.get("title", f"Run {self.name[:190]}?"),
-            "tool": tool,
+            "tool": self.tool,
             "editable": editable[:_MAX_EDITABLE],
         }
         if self.options.get("pause"):

@@ -3,9 +3,10 @@
 import functools
 import inspect
 from collections.abc import Callable
+from types import MappingProxyType
 from typing import Any, TypeVar, cast
 
-from ._call import Call, GuardOptions
+from ._call import Call, GuardOptions, check_options
 from ._http import Connection
 from ._loop import block
 from ._run import Run, arun_once, run_once
@@ -23,15 +24,19 @@ def guard_function(
     if key is None and not wait:
         raise TypeError("pause needs a key, by which the next attempt finds the request")
     signature = inspect.signature(function)
-    for parameter in (*options.get("hide", ()), *options.get("editable", ())):
-        if parameter not in signature.parameters:
-            raise TypeError(f"{name} has no parameter {parameter!r}")
-    options = {**options, "hide": ["self", "cls", *options.get("hide", ())]}
+    check_options(options, name, signature.parameters)
+    first = next(iter(signature.parameters), None)
+    if first in ("self", "cls"):
+        options = {**options, "hide": [first, *options.get("hide", ())]}
     description = (inspect.getdoc(function) or "").partition("\n\n")[0]
 
     def describe(*args: Any, **kwargs: Any) -> Call:
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
+        for parameter in signature.parameters.values():
+            if parameter.kind is parameter.VAR_KEYWORD:
+                # This cannot be edited, since a keyword that was added could replace a hidden or fixed argument.
+                bound.arguments[parameter.name] = MappingProxyType(bound.arguments[parameter.name])
         run_id = key(*args, **kwargs) if key else ""
         if key and run_id in (None, ""):
             raise ValueError(f"the key of this call of {name} is empty")

@@ -57,8 +57,7 @@ class Run:
     async def claim(self) -> None:
         """Return only if this attempt, and no other, may start."""
         connection = self.call.connection
-        # The tool is read afresh, so the gateway refuses arguments that were mutated during the wait.
-        claim = {"claim_id": self._claim_id, "start": True, "tool": self.call.tool(), "changes": self.changes}
+        claim = {"claim_id": self._claim_id, "start": True, "tool": self.call.tool, "changes": self.changes}
         try:
             claimed: Claimed = await connection.call("POST", f"{self._route}/claim", claim)
         except (Unreachable, asyncio.CancelledError):
@@ -73,8 +72,12 @@ class Run:
             raise no_result(claimed)
         if claimed["run"].get("stopped"):
             self._outcome["reason"] = "a person pressed Stop before it started."
-            await self.report()
-            raise NoResult(f"This call did not run: {self._outcome['reason']}", "refused", claimed)
+        elif not self.call.is_as_shown():
+            self._outcome["reason"] = "its arguments changed after they were shown."
+        else:
+            return
+        await self.report()
+        raise NoResult(f"This call did not run: {self._outcome['reason']}", "refused", claimed)
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -89,6 +92,9 @@ class Run:
         except BaseException as error:
             self.output = error
             outcome["reason"] = f"It raised {type(error).__name__}."
+            if self.stop.done() or not isinstance(error, Exception):
+                # What it had set going, such as a payment, may well go through, so it is not known to have failed.
+                outcome["state"], outcome["reason"] = "ended", "It was interrupted."
             raise
         finally:
             _current.reset(token)

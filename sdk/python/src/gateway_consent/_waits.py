@@ -21,11 +21,17 @@ async def follow(connection: Connection, request: Request, *, wait: bool = True)
     """Return the request, or what people's edits have made of it, once it is no longer pending."""
     while True:
         if request["state"] == "edited":
-            request = await connection.get_request(request["successor_id"])
+            retry_for = max(connection.retry_for, _seconds_left(request) if wait else 0)
+            request = await replace(connection, retry_for=retry_for).get_request(request["successor_id"])
         elif request["state"] == "pending" and wait:
             request = await in_background(_next_change(replace(connection, retry_for=0), request))
         else:
             return request
+
+
+def _seconds_left(request: Request) -> float:
+    """Return for how much longer it is worth waiting for a gateway that is away."""
+    return (datetime.fromisoformat(request["expires_at"]) + _EXPIRY_GRACE - datetime.now(UTC)).total_seconds()
 
 
 async def _next_change(connection: Connection, request: Request) -> Request:
@@ -86,8 +92,7 @@ class _Watch:
             self.failures += 1
             passing = isinstance(error, Unreachable) or getattr(error, "code", None) == "limit_exceeded"
             for future, seen in waiters.items():
-                overdue = datetime.now(UTC) > datetime.fromisoformat(seen["expires_at"]) + _EXPIRY_GRACE
-                if not future.done() and (overdue or not passing):
+                if not future.done() and (not passing or _seconds_left(seen) < 0):
                     future.set_exception(error)
 
 

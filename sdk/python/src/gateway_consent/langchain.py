@@ -10,7 +10,7 @@ from langchain_core.utils.function_calling import convert_to_openai_function
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command, interrupt
 
-from ._call import Call, GuardOptions
+from ._call import Call, GuardOptions, check_options
 from ._client import AsyncGateway, Gateway
 from ._errors import NoResult
 from ._loop import block
@@ -40,6 +40,9 @@ class Guard(AgentMiddleware[Any, Any]):
         if not all(isinstance(tool, BaseTool) for tool in tools):
             raise TypeError("Guard takes tools, as @tool makes them; a misspelt name would leave one unguarded")
         self._names = {tool.name for tool in tools}
+        parameters = {parameter for tool in tools for parameter in tool.args} if tools else None
+        check_options(options, " or ".join(sorted(self._names)), parameters)
+        self._wait = not options.get("pause")
         self._connection = (gateway or Gateway())._connection
         self._options = options
 
@@ -52,7 +55,7 @@ class Guard(AgentMiddleware[Any, Any]):
         call = self._describe(request)
         if call is None:
             return handler(request)
-        decision = block(self._decide(call))
+        decision = block(call.decision(wait=self._wait))
         _pause_if_pending(call, decision)
         try:
             return run_once(call, decision, lambda run: _annotate(run, handler(_edited(request, run))))
@@ -69,15 +72,12 @@ class Guard(AgentMiddleware[Any, Any]):
         async def body(run: Run) -> _Reply:
             return _annotate(run, await handler(_edited(request, run)))
 
-        decision = await self._decide(call)
+        decision = await call.decision(wait=self._wait)
         _pause_if_pending(call, decision)
         try:
             return await arun_once(call, decision, body, cancellable=_is_async(request.tool))
         except NoResult as reason:
             return _explain(call, reason)
-
-    async def _decide(self, call: Call) -> Request:
-        return await call.decision(wait=not self._options.get("pause"))
 
     def _describe(self, request: ToolCallRequest) -> Call | None:
         asked = request.tool_call

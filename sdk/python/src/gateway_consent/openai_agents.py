@@ -16,7 +16,7 @@ from agents.tool import (
 )
 from agents.tool_context import ToolContext
 
-from ._call import Arguments, Call, GuardOptions
+from ._call import Arguments, Call, GuardOptions, check_options
 from ._client import AsyncGateway, Gateway
 from ._errors import GatewayError, NoResult
 from ._result import remarks
@@ -50,6 +50,7 @@ def guard(
     def decorate(tool: FunctionTool) -> FunctionTool:
         if not isinstance(tool, FunctionTool):
             raise TypeError("guard takes a FunctionTool; put @guard above @function_tool")
+        check_options(options, tool.name, tool.params_json_schema.get("properties"))
         gate = _Gate(tool, gateway or Gateway(), options)
         guarded = copy.copy(tool)
         guarded.needs_approval = gate.needs_approval
