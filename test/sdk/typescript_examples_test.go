@@ -110,11 +110,9 @@ func testServerlessNodeExample(t *testing.T, app nodeApp, example string) {
 	bintest.PressOn(t, tg, owner, "Approve", "Run refund?", "A-17")
 	bintest.AwaitClosed(t, "the webhook", approved)
 
-	// The webhook comes twice to a new process, and both times finds the state as it was saved.
 	handler := shop.host("listen", "0")
 	url := handler.Stdout.Await(t, `Listening on (\S+)\n`)
-	for _, want := range []string{"Refunded 40 for A-17", "already ran, and succeeded"} {
-		bintest.Must(t, os.WriteFile(saved[0], state, 0o600))
+	deliver := func() {
 		request, err := http.NewRequest(http.MethodPost, url, bytes.NewReader(body))
 		bintest.Must(t, err)
 		request.Header = header
@@ -124,7 +122,12 @@ func testServerlessNodeExample(t *testing.T, app nodeApp, example string) {
 		if response.StatusCode != http.StatusOK {
 			t.Fatalf("the handler answered %s", response.Status)
 		}
-		handler.Stdout.Await(t, "chat-1: .*"+want)
 		shop.wantRefunds("A-17 40\n")
 	}
+	deliver()
+	handler.Stdout.Await(t, "chat-1: .*Refunded 40 for A-17")
+	deliver() // a repeat, when the run is over
+	bintest.Must(t, os.WriteFile(saved[0], state, 0o600))
+	deliver() // a repeat, as if the app had died before it saved the run's end
+	handler.Stdout.Await(t, "chat-1: .*already ran, and succeeded")
 }

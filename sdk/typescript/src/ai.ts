@@ -18,7 +18,7 @@ export interface Remarked<Output> {
   output: Output;
 }
 
-type IsPending = (input: never, call: { toolCallId: string }) => Promise<boolean>;
+type IsPending<Input = unknown> = (input: Input, call: { toolCallId: string }) => Promise<boolean>;
 
 /** The approval checks that are a guard's own. */
 const checks = new WeakSet<object>();
@@ -74,7 +74,7 @@ export function guard<Input, Output>(
     return { type: own.type.startsWith("error") ? "error-json" : "json", value: { ...remarked, output: value } };
   }
 
-  const isPending: IsPending = async (input, { toolCallId }) => {
+  const isPending: IsPending<Input> = async (input, { toolCallId }) => {
     const call = await describe(input, toolCallId);
     return (await call.decision()).state === "pending";
   };
@@ -85,6 +85,7 @@ export function guard<Input, Output>(
     execute: guarded,
     outputSchema: undefined, // it does not describe a Remarked
     toModelOutput: toModelOutput && modelOutput,
+    // eslint-disable-next-line @typescript-eslint/no-deprecated -- its successor cannot be set by a tool
     ...(options.pause && { needsApproval: isPending }),
   } as Tool<Input, Output | Remarked<Output>>;
 }
@@ -104,7 +105,7 @@ export async function resume(messages: ModelMessage[], tools: ToolSet): Promise<
     const call = parts.filter((other) => other.type === "tool-call").find((other) => other.toolCallId === toolCallId);
     const check = (tools[call?.toolName ?? ""] as { needsApproval?: IsPending } | undefined)?.needsApproval;
     // An approval that is not a guard's is for the app to answer.
-    if (!call || !check || !checks.has(check) || (await check(call.input as never, call))) return undefined;
+    if (!call || !check || !checks.has(check) || (await check(call.input, call))) return undefined;
     responses.push({ type: "tool-approval-response", approvalId, approved: true });
   }
   if (responses.length === 0) return undefined;

@@ -27,7 +27,9 @@ export function encode(value: unknown): string {
     if (typeof member === "number" || typeof member === "bigint") {
       return isExact(Number(member)) ? Number(member) : String(member);
     }
-    if (member instanceof Set || member instanceof Map || member instanceof Uint8Array) return [...member];
+    if (member instanceof Set || member instanceof Map || member instanceof Uint8Array) {
+      return [...member] as unknown[];
+    }
     const isOpaque = typeof member === "object" && member !== null && !Array.isArray(member) && !isRecord(member);
     if (isOpaque || typeof member === "function" || typeof member === "symbol") {
       throw new TypeError(`cannot show "${name}" on a card: pass plain data, or give it a toJSON method`);

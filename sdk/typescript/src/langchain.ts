@@ -10,6 +10,10 @@ import { NoResult } from "./errors.js";
 import { type ToolOptions, transportOf } from "./gateway.js";
 import { type Arguments, isRecord } from "./json.js";
 import { runOnce } from "./run.js";
+import type * as wire from "./wire.js";
+
+/** The calls of each run of a node, under the `configurable` that they share. */
+const decisionsOfNode = new WeakMap<object, Promise<wire.Request>[]>();
 
 /**
  * Returns a tool that asks before each call, and runs it at most once.
@@ -32,9 +36,9 @@ export function guard<T extends StructuredToolInterface>(tool: T, options: ToolO
       callId: id,
       signal: config?.signal,
     });
-    const request = await call.decision();
-    // interrupt returns once for each value that the thread was resumed with, and then throws.
-    while (request.state === "pending") interrupt({ request_id: request.id, tool: tool.name, tool_call_id: id });
+    const decision = call.decision();
+    if (options.pause) await pauseIfPending(decision, config?.configurable ?? {});
+    const request = await decision;
     try {
       return await runOnce(call, request, {
         async body(args, { signal, remarks }) {
@@ -58,6 +62,17 @@ export function guard<T extends StructuredToolInterface>(tool: T, options: ToolO
   }
   // All else is the tool's own. Its stream and batch go through invoke, and call is the older name for that.
   return Object.assign(Object.create(tool) as T, { invoke, call: invoke });
+}
+
+// An interrupt throws away all of a node's results, so none of its calls starts until all are decided.
+async function pauseIfPending(decision: Promise<wire.Request>, node: object): Promise<void> {
+  const decisions = decisionsOfNode.get(node) ?? [];
+  decisionsOfNode.set(node, decisions);
+  decisions.push(decision);
+  await decision; // by now the calls that the node began with this one have added theirs
+  const pending = (await Promise.all(decisions)).find((request) => request.state === "pending");
+  // interrupt returns once for each value that the thread was resumed with, and then throws.
+  while (pending) interrupt({ request_id: pending.id, tool: pending.tool?.name, tool_call_id: pending.tool?.call_id });
 }
 
 function isToolCall(input: unknown): input is ToolCall {

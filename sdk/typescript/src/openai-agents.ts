@@ -2,7 +2,6 @@
 
 import {
   type Agent,
-  type AgentOutputType,
   type FunctionTool,
   invokeFunctionTool,
   type RunContext,
@@ -23,6 +22,7 @@ export interface AgentToolOptions<Context> extends ToolOptions<Arguments> {
   runId?: string | ((context: Context) => string);
 }
 
+type PausedState = Pick<RunState<unknown, Agent>, "getInterruptions" | "approve" | "_context">;
 type Ending = "passed" | "failed" | "ended";
 type Execute = (input: unknown, context?: unknown, details?: { signal?: AbortSignal }) => unknown;
 
@@ -66,9 +66,7 @@ export function guard<Context, Parameters extends ToolInputParameters>(
 }
 
 /** Lets the guarded calls that are decided proceed, and returns the state to run. The others pause again. */
-export async function resume<Context, A extends Agent<Context, AgentOutputType>>(
-  state: RunState<Context, A>,
-): Promise<RunState<Context, A>> {
+export async function resume<State extends PausedState>(state: State): Promise<State> {
   for (const item of state.getInterruptions()) {
     const call = item.rawItem;
     if (call.type !== "function_call") continue;

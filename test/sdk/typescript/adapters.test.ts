@@ -3,7 +3,8 @@ import { once } from "node:events";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, run, tool } from "@openai/agents";
-import { generateText, stepCountIs, tool as aiTool } from "ai";
+import { generateText, type ModelMessage, simulateStreamingMiddleware, stepCountIs, streamText } from "ai";
+import { tool as aiTool, wrapLanguageModel } from "ai";
 import * as ai from "gateway-consent/ai";
 import * as langchain from "gateway-consent/langchain";
 import * as openai from "gateway-consent/openai-agents";
@@ -104,8 +105,8 @@ for (const [name, turn] of Object.entries(frameworks)) {
       assert.ok(saved);
       await server.tap(`${id}-30`, "deny");
       const { said = "" } = await turn(chat, saved);
-      assert.match(said, /denied/);
-      assert.deepEqual(amounts(), [2, 50]);
+      for (const text of ["Refunded 2.", "denied", "Refunded 50."]) assert.ok(said.includes(text), said);
+      assert.deepEqual(amounts().sort(), [2, 50]);
       assert.equal((await server.requests(id)).length, 3);
     });
 
@@ -192,6 +193,22 @@ describe("what only one framework has", () => {
     await server.tap("9007199254740993", "edit", { changes: { amount: 5 } });
     await server.tap("9007199254740993", "approve");
     assert.match((await answer).text, /edited this call.*<bigint 9007199254740993 5>/);
+  });
+
+  test("ai: a stream pauses, and goes on", async () => {
+    let runs = 0;
+    const refund = aiTool({ inputSchema: parameters, execute: () => `Run ${++runs}` });
+    const tools = { refund: ai.guard("refund", refund, { gateway, pause: true, runId: "streamed" }) };
+    const scripted = aiModel([{ id: "1", args: { order: "streamed" } }]);
+    const model = wrapLanguageModel({ model: scripted, middleware: simulateStreamingMiddleware() });
+    const saved: ModelMessage[] = [{ role: "user", content: "Refund." }];
+    saved.push(...(await streamText({ model, tools, messages: [...saved] }).responseMessages));
+    assert.equal(await ai.resume(saved, tools), undefined);
+    await server.tap("streamed", "approve");
+    const messages = await ai.resume(saved, tools);
+    assert.ok(messages);
+    assert.match(await streamText({ model, tools, messages }).text, /Run 1/);
+    assert.match(await streamText({ model, tools, messages }).text, /already ran/);
   });
 
   test("langchain: no way of calling the tool passes the guard by", async () => {

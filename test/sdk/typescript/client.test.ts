@@ -139,6 +139,21 @@ test("an error is the caller's, and its text stays out of the gateway", async ()
   assert.ok(!JSON.stringify(request).includes("private"));
 });
 
+test("a long call sends heartbeats", async () => {
+  const quick = await Server.start('[runs]\nsilence = "1s"\n');
+  let beats = 0;
+  const counting = quick.client({
+    fetch(url, init) {
+      if (String(init?.body as string | undefined).includes('"running"')) beats++;
+      return fetch(url, init);
+    },
+  });
+  const call = counting.guard(() => until(() => beats >= 4), { name: "long" })({});
+  const { id } = await quick.tap("long", "approve");
+  await call;
+  assert.equal((await quick.get(id)).run?.state, "passed");
+});
+
 test("an approval that has lapsed does not run", async () => {
   const options = { name: "lapses", pause: true, request: { claim_within: 0.001 } };
   const call = gateway.guard(() => assert.fail("it ran"), options);

@@ -46,11 +46,10 @@ function callsOf(chat: Chat) {
 function langchainParts(chat: Chat, saved?: string) {
   const checkpointer = new MemorySaver();
   if (saved) Object.assign(checkpointer, deserialize(Buffer.from(saved, "base64")));
-  const refund = langchainTool((input, { signal }) => chat.refund(input, signal), {
-    name: "refund",
-    description,
-    schema,
-  });
+  const refund = langchainTool(
+    (input: Refund, { signal }: { signal?: AbortSignal }) => chat.refund(input, signal),
+    { name: "refund", description, schema },
+  );
   return {
     checkpointer,
     model: langchainModel(callsOf(chat)),
