@@ -11,15 +11,15 @@ function agentOf(id: string) {
   return new Agent({ name: "Support", instructions: `You help in the chat ${id}.`, model, tools });
 }
 
-export async function chat(id: string, prompt?: string) {
-  const agent = agentOf(id);
-  const result = await run(agent, prompt ?? (await resume(await RunState.fromString(agent, store.get(id)))));
+export async function chat(id: string, prompt: string | RunState<unknown, Agent>) {
+  const result = await run(agentOf(id), prompt);
   store.set(id, result.state.toString());
   reply(id, result.interruptions.length > 0 ? "A person is looking at it." : (result.finalOutput ?? ""));
 }
 
 export async function POST(request: Request) {
   const id = pausedRun(await verifyWebhook(request));
-  if (id) await chat(id);
+  const state = id && (await resume(await RunState.fromString(agentOf(id), store.get(id))));
+  if (state) await chat(id, state);
   return new Response();
 }

@@ -65,8 +65,12 @@ export function guard<Context, Parameters extends ToolInputParameters>(
   return wrap(tool, options, () => tool);
 }
 
-/** Lets the guarded calls that are decided proceed, and returns the state to run. The others pause again. */
-export async function resume<State extends PausedState>(state: State): Promise<State> {
+/**
+ * Lets the guarded calls that are decided proceed, and returns the state to run. The others pause again.
+ * It returns undefined if the run is not paused, as when a webhook is repeated after its end.
+ */
+export async function resume<State extends PausedState>(state: State): Promise<State | undefined> {
+  if (state.getInterruptions().length === 0) return undefined;
   for (const item of state.getInterruptions()) {
     const call = item.rawItem;
     if (call.type !== "function_call") continue;

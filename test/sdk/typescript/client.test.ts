@@ -130,6 +130,26 @@ test("a key makes attempts one call, and a result is kept only if that is asked 
   assert.equal(runs, 2);
 });
 
+test("of two attempts that both saw an unused approval, one runs", async () => {
+  let claims = 0;
+  let runs = 0;
+  let settled = false;
+  const racing = server.client({
+    async fetch(url, init) {
+      if ((url as string).endsWith("/claim") && ++claims) await until(() => claims >= 2);
+      return fetch(url, init);
+    },
+  });
+  async function allowed() {
+    runs++;
+    await until(() => settled || runs > 1); // the loser claims while this run is open
+  }
+  const attempt = () => racing.guard(allowed)({}, { key: "race" }).finally(() => (settled = true));
+  const results = await Promise.allSettled([attempt(), attempt()]);
+  assert.equal(runs, 1);
+  assert.match(String(results.find((result) => result.status === "rejected")?.reason), /outcome is unknown/);
+});
+
 test("an error is the caller's, and its text stays out of the gateway", async () => {
   const error = new Error("private words");
   const call = gateway.guard(() => Promise.reject(error), { name: "allowed" });

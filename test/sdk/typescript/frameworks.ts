@@ -91,7 +91,9 @@ export const frameworks: Record<string, Framework> = {
       { ...chat.options, runId: chat.id },
     );
     const agent = new Agent({ name: "Support", model: openaiModel(callsOf(chat)), tools: [refund] });
-    const result = await run(agent, saved ? await resume(await RunState.fromString(agent, saved)) : "Refund.");
+    const input = saved ? await resume(await RunState.fromString(agent, saved)) : "Refund.";
+    if (!input) return {};
+    const result = await run(agent, input);
     return result.interruptions.length > 0 ? { saved: result.state.toString() } : { said: result.finalOutput };
   },
 
