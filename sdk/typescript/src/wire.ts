@@ -48,6 +48,10 @@ export interface components {
             heartbeat?: boolean;
             /** @description For gateway exec: the name of its OS lock. */
             lock?: string;
+            /** @description It also counts as the first report of running. Start unless the run is stopped. */
+            start?: boolean;
+            /** @description Take the place of a claim without heartbeats, whose holder only passed the call on. One such claim wins. */
+            take_over?: boolean;
             tool?: components["schemas"]["Tool"];
         };
         Claimed: {
@@ -274,6 +278,8 @@ export interface components {
             requested_by?: string;
             /** @description A JSON Schema for tool.input, up to 32 KiB, which new values must fit. Without it a value keeps its JSON type. */
             schema?: unknown;
+            /** @description For a proxy behind a hook: if the agent has just claimed this tool call without heartbeats, in a live task, the key goes to that request and none is made. */
+            take_over?: boolean;
             /** @description The agent's task that asks. Its audience is then the default for to. */
             task_id?: string;
             /** @description The question, in up to 200 characters. */
@@ -349,10 +355,10 @@ export interface components {
             reason?: string;
             signal?: string;
             /**
-             * @description Say passed only if it is known to have succeeded, and ended if nothing says so.
+             * @description Say passed only if it is known to have succeeded, ended if nothing says so, and unknown if it may still be going on out of reach.
              * @enum {string}
              */
-            state: "running" | "passed" | "failed" | "ended" | "blocked";
+            state: "running" | "passed" | "failed" | "ended" | "blocked" | "unknown";
         };
         Problem: {
             /** @description A stable name for the kind of refusal, such as already_decided. */
