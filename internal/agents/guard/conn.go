@@ -86,7 +86,7 @@ func (c *conn) receive(message jsonrpc.Message) {
 	case *jsonrpc.Request:
 		switch {
 		case m.IsCall():
-			ctx, cancel := context.WithCancel(c.ctx)
+			ctx, cancel := context.WithCancel(c.ctx) //nolint:gosec // forget cancels it
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			c.incoming[m.ID] = cancel

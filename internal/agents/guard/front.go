@@ -98,12 +98,14 @@ func describeClient(req sdk.Request, sent object, remote bool) clientInfo {
 	}
 	if params.Capabilities != nil {
 		c.capabilities = read[capabilities](encode(params.Capabilities))
-		c.capabilities.Roots = params.Capabilities.RootsV2
-		delete(c.capabilities.Extensions, tasksExtension)
-	}
-	if remote {
-		// A server takes roots as the folders that it may use, and they are not a remote caller's to choose.
+		// The SDK writes roots whether or not the client has them.
 		c.capabilities.Roots = nil
+		roots := params.Capabilities.RootsV2 //nolint:staticcheck // deprecated, and still in use
+		// A server takes roots as the folders that it may use, and they are not a remote caller's to choose.
+		if roots != nil && !remote {
+			c.capabilities.Roots = encode(roots)
+		}
+		delete(c.capabilities.Extensions, tasksExtension)
 	}
 	return c
 }

@@ -181,12 +181,16 @@ func TestChangesProgressAndInputPassOverHTTP(t *testing.T) {
 func TestListenerServesEachAgentByItsOwnToken(t *testing.T) {
 	r := newRig(t, statelessVersion)
 	address := r.listen()
-	for _, token := range []string{"", "gwa_wrong", r.owner.Token} {
-		resp := apitest.Must((&http.Client{Transport: bearer(token)}).Post(address, "application/json", nil))(t)
-		_ = resp.Body.Close()
-		if resp.StatusCode != http.StatusUnauthorized {
-			t.Errorf("a token that is no agent's got %s", resp.Status)
+	post := func(token string) string {
+		resp, err := (&http.Client{Transport: bearer(token)}).Post(address, "application/json", nil)
+		if err != nil {
+			t.Fatal(err)
 		}
+		defer resp.Body.Close()
+		return resp.Status + " " + string(apitest.Must(io.ReadAll(resp.Body))(t))
+	}
+	for _, token := range []string{"", "gwa_wrong", r.owner.Token} {
+		wantParts(t, post(token), "401")
 	}
 	mine := r.connect(overHTTP(address, r.Agent.Token), handshakeVersion, nil)
 	theirs := r.connect(overHTTP(address, r.NewAgent(r.Owner, "other").Token), statelessVersion, nil)
@@ -203,9 +207,25 @@ func TestListenerServesEachAgentByItsOwnToken(t *testing.T) {
 		t.Errorf("a caller was told %s", said)
 	}
 	r.Stop()
-	resp := apitest.Must((&http.Client{Transport: bearer(r.Agent.Token)}).Post(address, "application/json", nil))(t)
-	defer resp.Body.Close()
-	wantParts(t, string(apitest.Must(io.ReadAll(resp.Body))(t)), "gateway cannot be reached")
+	wantParts(t, post(r.Agent.Token), "gateway cannot be reached")
+}
+
+func TestOnlyALocalClientsRootsReachTheServer(t *testing.T) {
+	r := newRig(t, handshakeVersion)
+	withRoots := func() (n int) {
+		for session := range r.shop.Sessions() {
+			if session.InitializeParams().Capabilities.RootsV2 != nil { //nolint:staticcheck // still in use
+				n++
+			}
+		}
+		return n
+	}
+	r.connect(overHTTP(r.listen(), r.Agent.Token), handshakeVersion, nil)
+	remote := withRoots()
+	r.guard()
+	if remote != 0 || withRoots() != 1 {
+		t.Errorf("%d sessions have roots, and %d of them are a remote caller's", withRoots(), remote)
+	}
 }
 
 func TestSessionThatTheServerForgotIsOpenedAnew(t *testing.T) {

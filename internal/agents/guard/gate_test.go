@@ -76,7 +76,7 @@ func TestCallerThatTimedOutGetsTheOneResult(t *testing.T) {
 	started, _, release := r.holdRefunds()
 	f := r.guard()
 	ctx, giveUp := context.WithCancel(t.Context())
-	answer := f.startRefund(ctx, five)
+	answer := f.startRefund(ctx)
 	<-started
 	giveUp()
 	<-answer
@@ -95,7 +95,7 @@ func TestRestartedGuardSaysThatTheCallRan(t *testing.T) {
 	started, _, release := r.holdRefunds()
 	first, other := r.guard(), r.guard()
 	ctx, giveUp := context.WithCancel(t.Context())
-	answer := first.startRefund(ctx, five)
+	answer := first.startRefund(ctx)
 	<-started
 	other.wantRefund(five, "error: ", "already sent")
 	giveUp()
@@ -115,7 +115,7 @@ func TestCallWhoseServerVanishesIsUnknownUntilCleared(t *testing.T) {
 	r := newRig(t, statelessVersion, allowAll)
 	started, _, release := r.holdRefunds()
 	f := r.guard()
-	answer := f.startRefund(t.Context(), five)
+	answer := f.startRefund(t.Context())
 	<-started
 	r.http.CloseClientConnections()
 	wantParts(t, <-answer, "outcome of this call is unknown")
@@ -136,7 +136,7 @@ func TestStopCancelsACall(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			r := newRig(t, version, allowAll)
 			started, cancelled, _ := r.holdRefunds()
-			answer := r.guard().startRefund(t.Context(), five)
+			answer := r.guard().startRefund(t.Context())
 			<-started
 			id := r.decide(r.requests(1)[0].ID, client.NewDecision{Action: client.Stop}).ID
 			<-cancelled
@@ -197,7 +197,7 @@ func TestNothingRunsWithTheGatewayDown(t *testing.T) {
 func TestResultOutlastsAnOutageOfTheGateway(t *testing.T) {
 	r := newRig(t, handshakeVersion, allowAll)
 	started, _, release := r.holdRefunds()
-	answer := r.guard().startRefund(t.Context(), five)
+	answer := r.guard().startRefund(t.Context())
 	<-started
 	r.Stop()
 	release()
@@ -213,9 +213,9 @@ func TestSecondCallerInOneGuardJoinsTheRun(t *testing.T) {
 	r.options.Wait = time.Hour
 	started, _, release := r.holdRefunds()
 	f := r.guard()
-	first := f.startRefund(t.Context(), five)
+	first := f.startRefund(t.Context())
 	<-started
-	second := f.startRefund(t.Context(), five)
+	second := f.startRefund(t.Context())
 	f.awaitCallers(2)
 	release()
 	wantParts(t, <-first, "receipt 4711")

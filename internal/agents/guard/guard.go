@@ -66,7 +66,7 @@ type guard struct {
 
 func newGuard(o Options) *guard {
 	g := &guard{Options: o, upstreams: map[string]*upstream{}, exchanges: map[string]*exchange{}}
-	g.lasting, g.giveUp = context.WithCancel(context.Background())
+	g.lasting, g.giveUp = context.WithCancel(context.Background()) //nolint:gosec // close ends it
 	g.ctx, g.stop = context.WithCancel(g.lasting)
 	g.server = g.newServer()
 	return g

@@ -53,11 +53,11 @@ func (l *listener) wants(method, uri string) bool {
 func (l *listener) setSubscribed(uri string, subscribed bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	others := slices.DeleteFunc(l.changes.ResourceSubscriptions, func(s string) bool { return s == uri })
-	l.changes.ResourceSubscriptions = others
+	all := slices.DeleteFunc(l.changes.ResourceSubscriptions, func(s string) bool { return s == uri })
 	if subscribed {
-		l.changes.ResourceSubscriptions = append(others, uri)
+		all = append(all, uri)
 	}
+	l.changes.ResourceSubscriptions = all
 }
 
 // addListener keeps the listener until its context ends.
@@ -133,14 +133,18 @@ func (u *upstream) passProgress(params object) {
 // passLog sends a log message along with the newest request, and reports whether there is one.
 func (u *upstream) passLog(params object) bool {
 	for _, x := range slices.Backward(u.exchangesNow()) {
-		for _, c := range x.callersNow() {
-			if c.stateless { // its request says which levels it wants
-				_ = c.session.Log(c.ctx, new(read[sdk.LoggingMessageParams](encode(params))))
-			} else {
-				_, _ = u.tell(*c, logged, params)
-			}
-			return true
+		callers := x.callersNow()
+		if len(callers) == 0 {
+			continue
 		}
+		c := callers[0]
+		if c.stateless {
+			//nolint:staticcheck // deprecated, and still in use; it sends only the levels that the request wants
+			_ = c.session.Log(c.ctx, new(read[sdk.LoggingMessageParams](encode(params))))
+		} else {
+			_, _ = u.tell(*c, logged, params)
+		}
+		return true
 	}
 	return false
 }

@@ -197,9 +197,9 @@ func (f *front) wantRefund(arguments string, parts ...string) {
 	wantParts(f.t, f.call(f.t.Context(), "refund", arguments), parts...)
 }
 
-func (f *front) startRefund(ctx context.Context, arguments string) <-chan string {
+func (f *front) startRefund(ctx context.Context) <-chan string {
 	answer := make(chan string, 1)
-	go func() { answer <- f.call(ctx, "refund", arguments) }()
+	go func() { answer <- f.call(ctx, "refund", five) }()
 	return answer
 }
 

@@ -99,13 +99,13 @@ func (u *upstream) stamped(c *conn, params object) object {
 		u.mu.Lock()
 		defer u.mu.Unlock()
 		if u.logLevel != nil {
-			meta[sdk.MetaKeyLogLevel] = u.logLevel
+			meta[logLevelKey] = u.logLevel
 		}
 	} else {
 		delete(meta, sdk.MetaKeyProtocolVersion)
 		delete(meta, sdk.MetaKeyClientInfo)
 		delete(meta, sdk.MetaKeyClientCapabilities)
-		delete(meta, sdk.MetaKeyLogLevel)
+		delete(meta, logLevelKey)
 	}
 	params.replaceMeta(meta)
 	return params
@@ -217,7 +217,7 @@ func (u *upstream) subscribe(ctx context.Context, uri string) error {
 		u.mu.Unlock()
 		return nil
 	}
-	ctx, u.subscriptions[uri] = context.WithCancel(c.ctx)
+	ctx, u.subscriptions[uri] = context.WithCancel(c.ctx) //nolint:gosec // unsubscribe cancels it
 	u.mu.Unlock()
 	u.listenFor(ctx, c, sdk.NotificationSubscriptions{ResourceSubscriptions: []string{uri}})
 	return nil

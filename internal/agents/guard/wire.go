@@ -12,6 +12,8 @@ const (
 	statelessVersion = "2026-07-28"
 	handshakeVersion = "2025-11-25"
 
+	logLevelKey = "io.modelcontextprotocol/logLevel"
+
 	callTool     = "tools/call"
 	listTools    = "tools/list"
 	subscribe    = "resources/subscribe"
@@ -95,11 +97,11 @@ type inputRequest struct {
 
 // capabilities are those of a client that the guard can carry.
 type capabilities struct {
-	Roots        *sdk.RootCapabilities        `json:"roots,omitempty"`
-	Sampling     *sdk.SamplingCapabilities    `json:"sampling,omitempty"`
-	Elicitation  *sdk.ElicitationCapabilities `json:"elicitation,omitempty"`
-	Experimental object                       `json:"experimental,omitempty"`
-	Extensions   object                       `json:"extensions,omitempty"`
+	Roots        json.RawMessage `json:"roots,omitempty"`
+	Sampling     json.RawMessage `json:"sampling,omitempty"`
+	Elicitation  json.RawMessage `json:"elicitation,omitempty"`
+	Experimental object          `json:"experimental,omitempty"`
+	Extensions   object          `json:"extensions,omitempty"`
 }
 
 // tasksExtension would let a call go on after its result, where nothing watches it.
