@@ -22,9 +22,9 @@ async def start(run_id: str, prompt: str) -> str:
 
 
 async def webhook(body: bytes, headers: dict[str, str]) -> str | None:
-    if run_id := run_to_resume(verify_webhook(body, headers)):
-        state = await RunState.from_string(agent, shop.load(run_id).decode())
-        result = await Runner.run(agent, await apply_decisions(state))
+    run_id = run_to_resume(verify_webhook(body, headers))
+    if run_id and (state := await apply_decisions(await RunState.from_string(agent, shop.load(run_id).decode()))):
+        result = await Runner.run(agent, state)
         shop.save(run_id, result.to_state().to_string().encode())
         return result.final_output
     return None

@@ -154,7 +154,8 @@ class Serverless:
         world.decide("approve")
         message = world.webhook("request.approved")
         assert resume(message).reply().endswith('{"amount": 80}\n\nRefunded 80 for A-17.')
-        assert "Refunded 80" in world.launch(self.example, "webhook", message).reply()  # from the newer state
+        repeat = world.launch(self.example, "webhook", message).reply()  # from the newer state, which has ended
+        assert repeat == "" if "openai" in self.example else "Refunded 80" in repeat
         again = resume(message).reply()
         assert "already ran, and succeeded" in again
         assert '{"amount": 80}' in again

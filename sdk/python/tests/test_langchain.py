@@ -12,6 +12,8 @@ from langchain.tools import ToolRuntime, tool
 from langchain_core.messages import ToolMessage
 from langchain_stand_ins import ScriptedModel
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
 from rig import PATIENCE, until
 
@@ -96,6 +98,24 @@ def test_parallel_calls_are_decided_one_by_one_and_a_resume_value_is_no_consent(
     assert "denied" in reply
     assert "Refunded 9223372036854775809 for B." in reply
     assert world.refunds() == ["C 1", "B 9223372036854775809"]
+
+
+@pytest.mark.parametrize("is_async", [True, False])
+def test_a_tool_node_starts_no_call_while_a_pause_could_lose_its_result(world, is_async):
+    guard = Guard(refund, pause=True)
+    node = ToolNode([refund], wrap_tool_call=guard.wrap_tool_call, awrap_tool_call=guard.awrap_tool_call)
+    graph = StateGraph(MessagesState).add_node(node).add_edge(START, "tools").compile(InMemorySaver())
+
+    def invoke(state):
+        return asyncio.run(graph.ainvoke(state, THREAD)) if is_async else graph.invoke(state, THREAD)
+
+    asked = ScriptedModel(calls=[{"order": "A", "amount": 1}, {"order": "B", "amount": 10}]).invoke("Refund.")
+    [pause] = invoke({"messages": [asked]})["__interrupt__"]
+    assert pause.value == {"request_id": world.pending()["id"], "tool": "refund", "tool_call_id": "call_1"}
+    assert world.refunds() == []
+    world.decide("approve")
+    assert [message.text for message in invoke(None)["messages"][1:]] == ["Refunded 1 for A.", "Refunded 10 for B."]
+    assert len(world.requests()) == 2
 
 
 def test_a_new_release_with_other_words_finds_the_request(world):

@@ -77,6 +77,13 @@ def test_parallel_calls_are_decided_one_by_one(world):
     assert world.refunds() == ["C 1", "D 9223372036854775809"]
 
 
+def test_a_run_that_has_ended_is_not_resumed(world):
+    agent = agent_with(refund, {"order": "A", "amount": 10}, pause=True)
+    paused = start(agent)
+    world.decide("approve")
+    assert asyncio.run(apply_decisions(resume(agent, paused).to_state())) is None
+
+
 def test_the_frameworks_own_approval_is_no_consent(world, later):
     agent = agent_with(refund, {"order": "A", "amount": 10}, pause=True)
     result = start(agent)

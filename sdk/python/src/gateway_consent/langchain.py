@@ -1,10 +1,11 @@
 """Guards the tools of a LangChain agent, or of a LangGraph ToolNode."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any, Unpack
 
 from langchain.agents.middleware import AgentMiddleware
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
 from langgraph.prebuilt.tool_node import ToolCallRequest
@@ -39,9 +40,9 @@ class Guard(AgentMiddleware[Any, Any]):
         super().__init__()
         if not all(isinstance(tool, BaseTool) for tool in tools):
             raise TypeError("Guard takes tools, as @tool makes them; a misspelt name would leave one unguarded")
-        self._names = {tool.name for tool in tools}
+        self._tools = {tool.name: tool for tool in tools}
         parameters = {parameter for tool in tools for parameter in tool.args} if tools else None
-        check_options(options, " or ".join(sorted(self._names)), parameters)
+        check_options(options, " or ".join(self._tools), parameters)
         self._wait = not options.get("pause")
         self._connection = (gateway or Gateway())._connection
         self._options = options
@@ -49,14 +50,14 @@ class Guard(AgentMiddleware[Any, Any]):
     @property
     def name(self) -> str:
         """An agent's middleware must differ in name, and it may have several guards."""
-        return "_".join(["Guard", *sorted(self._names)])
+        return "_".join(["Guard", *sorted(self._tools)])
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Reply]) -> _Reply:
         call = self._describe(request)
         if call is None:
             return handler(request)
         decision = block(call.decision(wait=self._wait))
-        _pause_if_pending(call, decision)
+        _pause_if_pending([decision, *(block(other.decision(wait=False)) for other in self._others(request))])
         try:
             return run_once(call, decision, lambda run: _annotate(run, handler(_edited(request, run))))
         except NoResult as reason:
@@ -73,15 +74,29 @@ class Guard(AgentMiddleware[Any, Any]):
             return _annotate(run, await handler(_edited(request, run)))
 
         decision = await call.decision(wait=self._wait)
-        _pause_if_pending(call, decision)
+        _pause_if_pending([decision, *[await other.decision(wait=False) for other in self._others(request)]])
         try:
             return await arun_once(call, decision, body, cancellable=_is_async(request.tool))
         except NoResult as reason:
             return _explain(call, reason)
 
+    def _others(self, request: ToolCallRequest) -> list[Call]:
+        """Return the node's other guarded calls. If one of them paused, this one's result would be thrown away."""
+        triggers = request.runtime.config.get("metadata", {}).get("langgraph_triggers", ())
+        if self._wait or "__pregel_push" in triggers:  # as in create_agent, where each call has a node to itself
+            return []
+        state = request.state
+        messages = state.get("messages", []) if isinstance(state, dict) else getattr(state, "messages", state)
+        turns = [m.tool_calls for m in messages if isinstance(m, AIMessage)] if isinstance(messages, list) else []
+        if not turns or request.tool_call not in turns[-1]:
+            return []
+        others = [asked for asked in turns[-1] if asked != request.tool_call and asked["name"] in self._tools]
+        calls = [self._describe(replace(request, tool_call=asked, tool=self._tools[asked["name"]])) for asked in others]
+        return [call for call in calls if call]
+
     def _describe(self, request: ToolCallRequest) -> Call | None:
         asked = request.tool_call
-        if self._names and asked["name"] not in self._names:
+        if self._tools and asked["name"] not in self._tools:
             return None
         thread = str(request.runtime.config.get("configurable", {}).get("thread_id", ""))
         if not asked["id"] or (self._options.get("pause") and not thread):
@@ -105,9 +120,11 @@ def _is_async(tool: BaseTool | None) -> bool:
     return tool is not None and type(tool)._arun is not BaseTool._arun
 
 
-def _pause_if_pending(call: Call, request: Request) -> None:
-    while request["state"] == "pending":  # interrupt returns once for each value that the thread was resumed with
-        interrupt({"request_id": request["id"], "tool": call.name, "tool_call_id": call.call_id})
+def _pause_if_pending(requests: list[Request]) -> None:
+    for request in requests:
+        tool = request["tool"]
+        while request["state"] == "pending":  # interrupt returns once for each value that the thread was resumed with
+            interrupt({"request_id": request["id"], "tool": tool["name"], "tool_call_id": tool.get("call_id")})
 
 
 def _edited(request: ToolCallRequest, run: Run) -> ToolCallRequest:

@@ -60,11 +60,14 @@ def guard(
     return decorate if tool is None else decorate(tool)
 
 
-async def apply_decisions(state: RunState[Any, Any]) -> RunState[Any, Any]:
+async def apply_decisions(state: RunState[Any, Any]) -> RunState[Any, Any] | None:
     """Release each guarded call that people have decided, either way, and return the state for `Runner.run`.
 
-    The rest stay interruptions, so the run pauses again.
+    The rest stay interruptions, so the run pauses again. It returns None if the run is not paused,
+    as when a webhook is repeated after its end: `Runner.run` would give the model another turn.
     """
+    if not state.get_interruptions():
+        return None
     for item in state.get_interruptions():
         invokers = [t.on_invoke_tool for t in item.agent.tools if isinstance(t, FunctionTool) and t.name == item.name]
         gate = getattr(invokers[0], "__self__", None) if invokers else None
