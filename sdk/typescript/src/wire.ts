@@ -31,7 +31,7 @@ export interface components {
             size: number;
         };
         Changed: {
-            /** @description Those that are past the revision given. If there are many, the rest come with the next call. */
+            /** @description Those that are not at the revision given. If there are many, the rest come with the next call. */
             items: components["schemas"]["Request"][] | null;
             /** @description The ids that name no request of the caller's. */
             missing?: string[] | null;
