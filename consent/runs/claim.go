@@ -71,7 +71,13 @@ func (c Claim) take(tx *store.Tx, agent directory.Agent, id string, rules consen
 	default:
 		return true, r.Matches(c.About)
 	}
-	takesOver := c.TakeOver && c.Watched && earlier.openToTakeOver(tx.Now())
+	takesOver := false
+	if c.TakeOver && c.Watched {
+		takesOver, err = earlier.openToTakeOver(tx, r)
+		if err != nil {
+			return false, err
+		}
+	}
 	if err := r.MayClaim(tx.Now()); err != nil && !takesOver {
 		return false, err
 	}

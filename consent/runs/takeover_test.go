@@ -71,6 +71,28 @@ func TestOnlyAFreshClaimOfTheSameCallIsTakenOver(t *testing.T) {
 	}
 }
 
+func TestStopEndsTheOfferOfAHooksClaim(t *testing.T) {
+	g := startRuns(t)
+	id, task := g.passedOn()
+	apitest.Must(g.owner.CancelTask(t.Context(), task))(t)
+	apitest.Refused(g.claim(id, client.Claim{ClaimID: "a", Tool: refund("5"), TakeOver: true}))(t, 409, "already_claimed")
+}
+
+func TestClaimThatIsNoHooksIsNotTakenOver(t *testing.T) {
+	g := startRuns(t)
+	task := apitest.NewTask(t, g.Gateway)
+	for _, ask := range []client.NewRequest{
+		{Title: "In no task?", Tool: refund("5")},
+		{Title: "With no tool?", TaskID: task},
+		{Title: "With labels?", Tool: refund("5"), TaskID: task, Labels: map[string]string{"env": "test"}},
+		{Title: "For another?", Tool: refund("5"), TaskID: task, RequestedBy: "someone"},
+	} {
+		id := g.approved(ask, "")
+		apitest.Must(g.claim(id, client.Claim{ClaimID: "first", Tool: ask.Tool, Heartbeat: new(false)}))(t)
+		apitest.Refused(g.claim(id, client.Claim{ClaimID: "a", Tool: ask.Tool, TakeOver: true}))(t, 409, "already_claimed")
+	}
+}
+
 func TestKeyIsForgottenOnlyOnceNoRunCanCome(t *testing.T) {
 	g, ctx := startRuns(t), t.Context()
 	id := apitest.Must(g.Agent.Create(ctx, apitest.Deploy(), "k"))(t).ID
