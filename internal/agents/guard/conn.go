@@ -145,7 +145,8 @@ func (c *conn) call(ctx context.Context, method string, params object) (object, 
 	case response := <-answered:
 		return objectOf(response.Result), response.Error
 	case <-c.ctx.Done():
-		err = context.Cause(c.ctx)
+		// It is not wrapped: what ended the connection may say that another request was not sent, or was refused.
+		err = errors.New(context.Cause(c.ctx).Error())
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	}

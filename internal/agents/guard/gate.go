@@ -33,6 +33,8 @@ type gate struct {
 	// params are the client's, with the arguments as they came.
 	params     object
 	definition tool
+	// foreign says that the call's key led to a request whose approval this guard must not use.
+	foreign bool
 }
 
 // verdict is a call's reply.
@@ -92,17 +94,23 @@ func (g *gate) decide(ctx context.Context) verdict {
 	if err != nil {
 		return verdict{reply: notRun(err.Error())}
 	}
+	if err := g.exchange.upstream.checkSpelling(g.params.text("name"), g.tool.Input); err != nil {
+		return verdict{reply: notRun(err.Error())}
+	}
 	g.gateway, err = g.guard.Gateway(g.exchange.upstream.token)
 	if err != nil {
 		return gatewayFailure(err)
 	}
 	r, err := g.find(ctx)
 	for step := 0; err == nil && step < maxSteps; step++ {
+		usable := r.HasConsent() && r.Run == nil || passedOnByHook(r)
 		switch {
+		case g.foreign && (usable || r.State == client.Pending):
+			r, err = g.replace(ctx, r)
 		case r.State == client.Pending || r.State == client.Edited:
 			g.exchange.setWaiting(undecided())
 			r, err = g.gateway.Follow(ctx, r, nil)
-		case r.HasConsent() && r.Run == nil, passedOnByHook(r):
+		case usable:
 			var v verdict
 			v, err = g.run(ctx, r)
 			if err == nil {
@@ -110,7 +118,7 @@ func (g *gate) decide(ctx context.Context) verdict {
 			}
 			if lostClaim(err) {
 				r, err = g.get(ctx, r.ID)
-				if err == nil && passedOnByHook(r) { // too long ago
+				if err == nil && passedOnByHook(r) { // too long ago, or its task was stopped
 					r, err = g.askAfresh(ctx, r)
 				}
 			}
@@ -144,22 +152,22 @@ func lostClaim(err error) bool {
 // find returns the request of the call that this one repeats, or makes one.
 func (g *gate) find(ctx context.Context) (client.Request, error) {
 	r, err := g.create(ctx)
-	if err != nil {
+	if err != nil || !leftNothing(r) {
 		return r, err
 	}
-	unused := r.State == client.Pending || r.HasConsent() && r.Run == nil
-	switch {
-	case unused && g.guard.URL == nil && !g.runsAt(r.Origin):
-		// Its card shows another folder, where the same arguments may mean other things.
-		_, err = g.gateway.Cancel(ctx, r.ID)
+	return g.askAfresh(ctx, r)
+}
+
+// replace withdraws a foreign request, and asks in its place.
+func (g *gate) replace(ctx context.Context, r client.Request) (client.Request, error) {
+	if r.Run == nil {
+		_, err := g.gateway.Cancel(ctx, r.ID)
 		if client.RefusalCode(err) != "" {
 			return g.get(ctx, r.ID)
 		}
-	case !leftNothing(r):
-		return r, nil
-	}
-	if err != nil {
-		return r, err
+		if err != nil {
+			return r, err
+		}
 	}
 	return g.askAfresh(ctx, r)
 }
@@ -201,10 +209,15 @@ func (g *gate) create(ctx context.Context) (r client.Request, err error) {
 		}
 	}
 	refusal, ok := errors.AsType[*client.Error](err)
-	if ok && refusal.Code == client.CodeIdempotencyConflict {
-		// The call is the same, and the tool's definition or the guard's place is not.
-		return g.get(ctx, refusal.ExistingID)
+	differs := ok && refusal.Code == client.CodeIdempotencyConflict
+	if differs { // the tool's definition or the guard's place may have changed
+		r, err = g.get(ctx, refusal.ExistingID)
 	}
+	// A remote caller has the token, and could make a request under the key that meets a laxer rule.
+	forged := differs && g.exchange.upstream.token != ""
+	// In another folder, the same arguments may mean other things. A hook's card shows its agent's.
+	elsewhere := g.guard.URL == nil && r.Run == nil && !g.runsAt(r.Origin)
+	g.foreign = forged || elsewhere
 	return r, err
 }
 

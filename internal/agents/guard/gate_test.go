@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -242,4 +244,46 @@ func FuzzToolCall(f *testing.F) {
 			t.Errorf("%s became %s, and then %+v, %v", arguments, call.tool.Input, again, err)
 		}
 	})
+}
+
+func TestRunningCallIsNotSentAgainWhenAnotherFindsTheSessionGone(t *testing.T) {
+	r := newRig(t, handshakeVersion, allowAll)
+	started, _, release := r.holdRefunds()
+	f := r.guard()
+	answer := f.startRefund(t.Context())
+	<-started
+	r.refuseNext.Store(http.StatusNotFound)
+	apitest.Must(f.ListResources(t.Context(), nil))(t)
+	release()
+	said := <-answer
+	r.wantRefunds(five)
+	wantParts(t, said, "outcome of this call is unknown")
+}
+
+func TestOnlyAClearRefusalCountsAsNotRun(t *testing.T) {
+	r := newRig(t, statelessVersion, allowAll)
+	f := r.guard()
+	apitest.Must(f.ListTools(t.Context(), nil))(t)
+	for status, want := range map[int32]string{401: "Not run", 307: "Not run", 303: "is unknown", 504: "is unknown"} {
+		f.wantRefund(five, "receipt 4711") // so that it is connected, and knows the tool
+		r.refuseNext.Store(status)
+		f.wantRefund(fmt.Sprintf(`{"order":%d}`, status), want)
+	}
+}
+
+func TestNameThatALaxServerWouldTakeForAnotherIsRefused(t *testing.T) {
+	r := newRig(t, handshakeVersion, allowAll)
+	const schema = `{"type":"object","properties":{"env":{"type":"object"},` +
+		`"lines":{"type":"array","items":{"properties":{"sku":{},"id":{},"ID":{}}}}}}`
+	r.addTool(&sdk.Tool{Name: "order", InputSchema: json.RawMessage(schema)})
+	f := r.guard()
+	f.wantRefund(`{"amount":5,"Amount":500}`, "Not run", `"Amount" must be written "amount"`)
+	wantParts(t, f.call(t.Context(), "order", `{"lines":[{"sku":1},{"ſku":2}]}`), "Not run", `written "sku"`)
+	for _, name := range []string{"Refund", "refund "} {
+		wantParts(t, f.call(t.Context(), name, five), "Not run", `written "refund"`)
+	}
+	r.requests(0)
+	const distinct = `{"env":{"ENV":1,"env":2},"lines":[{"id":1,"ID":2}]}`
+	wantParts(t, f.call(t.Context(), "order", distinct), "receipt 4711")
+	r.wantRefunds(distinct)
 }

@@ -155,15 +155,18 @@ func (g *guard) countUpstreams(token string) (n int) {
 	return n
 }
 
-// closeIdle ends the servers that no client has used for a while.
-func (g *guard) closeIdle() {
+// closeUnused ends the servers that no client has used for a while, and those
+// of revoked tokens, whose open streams would go on bringing logs and changes.
+func (g *guard) closeUnused(revoked map[string]bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, x := range g.exchanges {
 		x.upstream.lastUsed = time.Now()
 	}
 	for key, u := range g.upstreams {
-		if !g.closed && time.Since(u.lastUsed) > idleTimeout && len(u.listenersNow()) == 0 {
+		idle := time.Since(u.lastUsed) > idleTimeout && len(u.listenersNow()) == 0
+		barred := revoked[u.token] && len(u.exchangesNow()) == 0
+		if !g.closed && (idle || barred) {
 			delete(g.upstreams, key)
 			g.work.Go(u.close)
 		}

@@ -65,8 +65,9 @@ func (t httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	status := resp.StatusCode
 	sessionGone := status == http.StatusNotFound && req.Header.Get(sessionHeader) != ""
+	moved := status/100 == 3 && status != http.StatusSeeOther // which may point to the result
 	turnedAway := status == http.StatusUnauthorized || status == http.StatusForbidden ||
-		status == http.StatusTooManyRequests || status/100 == 3
+		status == http.StatusTooManyRequests || moved
 	if !sessionGone && !turnedAway {
 		return resp, nil
 	}

@@ -33,7 +33,7 @@ func Listen(ctx context.Context, listener net.Listener, o Options) error {
 		case err := <-failed:
 			return err
 		case <-time.After(time.Minute):
-			g.closeIdle()
+			g.closeUnused(g.revokedTokens(ctx))
 		}
 	}
 }
@@ -79,6 +79,21 @@ func (g *guard) verify(ctx context.Context, token string, _ *http.Request) (*aut
 		UserID: agents.Fingerprint(token),
 		Extra:  map[string]any{"remote": remote{token: token, connected: ctx}},
 	}, nil
+}
+
+// revokedTokens says, of each token that has a server, whether the gateway now refuses it.
+func (g *guard) revokedTokens(ctx context.Context) map[string]bool {
+	revoked := map[string]bool{}
+	g.mu.Lock()
+	for _, u := range g.upstreams {
+		revoked[u.token] = false
+	}
+	g.mu.Unlock()
+	for token := range revoked {
+		_, err := g.verify(ctx, token, nil)
+		revoked[token] = errors.Is(err, auth.ErrInvalidToken)
+	}
+	return revoked
 }
 
 // remoteCaller returns the token of a request that came by HTTP, and a context that ends if its stream breaks.

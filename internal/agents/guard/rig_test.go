@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -33,6 +34,8 @@ type rig struct {
 	shop    *sdk.Server
 	http    *httptest.Server
 	options Options
+	// refuseNext, if set, is the status with which the server answers the next POST.
+	refuseNext atomic.Int32
 
 	mu      sync.Mutex
 	refunds []string
@@ -58,6 +61,10 @@ func newRig(t *testing.T, version string, rules ...rule.Rule) *rig {
 	r.http = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if req.Header.Get("Authorization") != "Bearer shop-secret" || req.URL.Path != "/secret-path" {
 			http.Error(w, "who?", http.StatusUnauthorized)
+			return
+		}
+		if req.Method == http.MethodPost && r.refuseNext.Load() != 0 {
+			w.WriteHeader(int(r.refuseNext.Swap(0)))
 			return
 		}
 		handler.ServeHTTP(w, req)
