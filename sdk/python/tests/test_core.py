@@ -47,6 +47,11 @@ def test_bad_settings_are_named(url, token):
         Gateway(url, token)
 
 
+def test_the_default_address_is_the_gateways_own(monkeypatch):
+    monkeypatch.delenv("GATEWAY_URL", raising=False)
+    assert Gateway(token="t")._connection.url == "http://127.0.0.1:8787"
+
+
 def test_a_refusal_has_its_code(world):
     with pytest.raises(GatewayError) as raised:
         Gateway(token="wrong").ask("Deploy?")

@@ -19,12 +19,12 @@ T = TypeVar("T")
 
 class _Client:
     def __init__(self, url: str | None = None, token: str | None = None, *, retry_for: float = 10) -> None:
-        """The defaults are GATEWAY_URL and GATEWAY_TOKEN.
+        """The defaults are GATEWAY_URL, or else http://127.0.0.1:8787, and GATEWAY_TOKEN.
 
         A call that gets no answer is repeated for `retry_for` seconds. A wait for a person outlasts any
         restart of the gateway, and gives up only a minute after its request should have expired.
         """
-        url = (os.environ.get("GATEWAY_URL", "") if url is None else url).strip()
+        url = ((os.environ.get("GATEWAY_URL") or "http://127.0.0.1:8787") if url is None else url).strip()
         token = (os.environ.get("GATEWAY_TOKEN", "") if token is None else token).strip()
         if not url.startswith(("http://", "https://")):
             raise ValueError("pass url, or set GATEWAY_URL, to the gateway's address with its http:// or https://")
