@@ -5,6 +5,7 @@ import type { Waits } from "./waits.js";
 import type * as wire from "./wire.js";
 
 const maxEditable = 50;
+const optionNames = ["title", "editable", "pause", "sendResult", "request", "name", "gateway", "runId"];
 
 /** The fields of a request that are left to the user of a guard. */
 export type RequestFields = Partial<
@@ -53,6 +54,9 @@ export class Call<Input> {
   constructor(transport: Transport, options: GuardOptions<Input>, details: CallDetails<Input>) {
     const { name, input, runId, callId } = details;
     if (!isRecord(input)) throw new TypeError(`${name} is guarded, and must be given one object of named arguments`);
+    // To ignore one could ask the wrong people, or run a call twice.
+    const unknown = Object.keys(options).find((option) => !optionNames.includes(option));
+    if (unknown) throw new TypeError(`a guard has no option "${unknown}"; a request's own fields go in request`);
     if (options.pause && !runId) {
       throw new TypeError(`${name} pauses, and needs a key, runId or thread_id by which to be resumed`);
     }

@@ -93,7 +93,7 @@ export class Gateway {
 }
 
 function checked(key: string | undefined): string | undefined {
-  if (key === "") throw new TypeError("the key is empty, so a repeat could not be told from a new call");
+  if (key !== undefined && !key) throw new TypeError("the key is empty, so a repeat could not be told from a new call");
   return key;
 }
 

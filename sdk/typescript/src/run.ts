@@ -43,13 +43,13 @@ class Claim {
   }
 
   /** Resolves only if this attempt, and no other, holds the approval. */
-  async take(tool: wire.Tool, changes: wire.Claim["changes"]): Promise<wire.Reported> {
+  async take(tool: wire.Tool, changes: wire.Claim["changes"]): Promise<wire.Claimed> {
     try {
-      const body: wire.Claim = { claim_id: this.#id, tool, changes };
+      const body: wire.Claim = { claim_id: this.#id, start: true, tool, changes };
       const claimed = await this.#connection.call<wire.Claimed>("POST", `${this.#path}/claim`, { body });
       if (claimed.run?.state === "blocked") throw noResult(claimed);
       this.#heartbeatEvery = claimed.heartbeat_every;
-      return await this.#send({ state: "running" });
+      return claimed;
     } catch (error) {
       if (error instanceof Unreachable) {
         // The claim may have won, and the call will never start.
@@ -116,15 +116,15 @@ export async function runOnce<Input, Output>(
   caller?.throwIfAborted();
 
   const claim = new Claim(call.transport.connection, request);
-  const reported = await claim.take(call.tool, request.changes);
+  const claimed = await claim.take(call.tool, request.changes);
   // Nothing is awaited between these checks and the start.
-  if (reported.stop) objection = "a person pressed Stop before it started.";
+  if (claimed.run?.stopped) objection = "a person pressed Stop before it started.";
   if (caller?.aborted) objection = "its program gave up before it started.";
   if (show(input) !== JSON.stringify(call.tool.input)) objection = "its arguments changed after they were shown.";
   if (objection !== undefined) {
     await claim.report({ state: "blocked", reason: shorten(objection, 900) });
     caller?.throwIfAborted();
-    throw noResult(reported, ["refused", `This call did not run: ${objection}`]);
+    throw noResult(claimed, ["refused", `This call did not run: ${objection}`]);
   }
 
   const stop = new AbortController();

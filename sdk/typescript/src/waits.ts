@@ -60,9 +60,10 @@ class Watcher {
       } catch (error) {
         interrupted = signal?.aborted ?? false;
         if (interrupted) continue;
+        const isBusy = error instanceof GatewayError && error.code === "limit_exceeded";
         for (const waiter of waiters) {
           const isOver = failures > 0 && Date.now() > Date.parse(waiter.request.expires_at) + expiryGrace;
-          if (isOver || !(error instanceof Unreachable)) this.#reject(waiter, error);
+          if (isOver || !(isBusy || error instanceof Unreachable)) this.#reject(waiter, error);
         }
         if (this.waiters.size > 0) await sleep(backoff(++failures));
       }

@@ -94,6 +94,21 @@ test("many waits share one connection, and one can leave", async () => {
   assert.equal(most, 1);
 });
 
+test("a wait outlasts a gateway that is too busy to take it", async () => {
+  let refused = false;
+  const busy = server.client({
+    fetch(url, init) {
+      if (refused || !(url as string).endsWith("/watch")) return fetch(url, init);
+      refused = true;
+      return Promise.resolve(Response.json({ code: "limit_exceeded", detail: "try again" }, { status: 429 }));
+    },
+  });
+  const asked = busy.ask("Busy?");
+  const tapped = until(() => refused).then(() => server.tap("Busy?", "approve"));
+  const [{ approved }] = await Promise.all([asked, tapped]);
+  assert.ok(approved);
+});
+
 test("secrets and large integers reach the function as they came", async () => {
   const input = { token: `ghp_${"aB3".repeat(12)}`, id: 2n ** 63n + 1n, ids: [2 ** 60], at: new Date(0), amount: 40 };
   const call = gateway.guard((input: object) => input, { name: "exact" })(input);
@@ -159,6 +174,22 @@ test("an error is the caller's, and its text stays out of the gateway", async ()
   assert.ok(!JSON.stringify(request).includes("private"));
 });
 
+test("Stop between the claim and the start keeps a call from running", async () => {
+  let lost = false;
+  const slow = server.client({
+    async fetch(url, init) {
+      const response = await fetch(url, init);
+      if (lost || !(url as string).endsWith("/claim")) return response;
+      lost = true;
+      await server.decide(((await response.json()) as { id: string }).id, "stop");
+      throw new Error("the answer was lost");
+    },
+  });
+  const error = await noResultOf(slow.guard(() => assert.fail("it ran"), { name: "allowed" })({}));
+  assert.match(error.message, /Stop before it started/);
+  assert.equal((await server.get(error.request.id)).run?.state, "blocked");
+});
+
 test("a long call sends heartbeats", async () => {
   const quick = await Server.start('[runs]\nsilence = "1s"\n');
   let beats = 0;
@@ -192,6 +223,12 @@ test("mistakes are named before anything is asked", async () => {
   await assert.rejects(call({ db: new WeakMap() }), /cannot show "db"/);
   await assert.rejects(call({}, { key: "" }), /key is empty/);
   await assert.rejects(gateway.guard(() => 1, { name: "mistaken", pause: true })({}), /needs a key/);
+  // Plain JavaScript has no types to catch these.
+  await assert.rejects(call({}, { key: null as never }), /key is empty/);
+  for (const option of ["quorum", "key", "hide"]) {
+    const guarded = gateway.guard(() => 1, { name: "mistaken", [option]: 2 });
+    await assert.rejects(guarded({}), new RegExp(`no option "${option}"`));
+  }
   assert.deepEqual(await server.requests("mistaken"), []);
   assert.throws(() => new Gateway(), /set GATEWAY_TOKEN/);
   assert.throws(() => server.client({ url: "localhost:8787" }), /must start with http/);

@@ -9,7 +9,7 @@ import { frameworks } from "./frameworks.ts";
 import { Server } from "./rig.ts";
 import { type Case, chatOf, type Orders } from "./victim.ts";
 
-const steps = ["create", "watch", "claim", "running", "work", "outcome"].flatMap((name) => {
+const steps = ["create", "watch", "claim", "work", "outcome"].flatMap((name) => {
   return [`before ${name}`, `after ${name}`];
 });
 
