@@ -282,6 +282,7 @@ func TestNameThatALaxServerWouldTakeForAnotherIsRefused(t *testing.T) {
 	for _, name := range []string{"Refund", "refund "} {
 		wantParts(t, f.call(t.Context(), name, five), "Not run", `written "refund"`)
 	}
+	wantParts(t, f.call(t.Context(), "refund\x00", five), "control character")
 	r.requests(0)
 	const distinct = `{"env":{"ENV":1,"env":2},"lines":[{"id":1,"ID":2}]}`
 	wantParts(t, f.call(t.Context(), "order", distinct), "receipt 4711")

@@ -8,7 +8,9 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -36,6 +38,9 @@ type toolCall struct {
 func newToolCall(server, name string, arguments json.RawMessage) (toolCall, error) {
 	if name == "" {
 		return toolCall{}, errors.New("the tool's name is missing")
+	}
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return toolCall{}, errors.New("the tool's name has a control character, at which a server might cut it short")
 	}
 	if len(arguments) == 0 || string(arguments) == "null" {
 		arguments = encode(object{})
