@@ -64,9 +64,10 @@ type guard struct {
 	exchanges map[string]*exchange
 }
 
+//nolint:gosec // close cancels both contexts
 func newGuard(o Options) *guard {
 	g := &guard{Options: o, upstreams: map[string]*upstream{}, exchanges: map[string]*exchange{}}
-	g.lasting, g.giveUp = context.WithCancel(context.Background()) //nolint:gosec // close ends it
+	g.lasting, g.giveUp = context.WithCancel(context.Background())
 	g.ctx, g.stop = context.WithCancel(g.lasting)
 	g.server = g.newServer()
 	return g
