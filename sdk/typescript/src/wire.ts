@@ -162,6 +162,7 @@ export interface components {
             via: string;
         };
         Delivery: {
+            /** @description Why it is retrying or failed, or that a sent card is not whole. */
             error?: string;
             platform: string;
             room: string;
@@ -568,6 +569,8 @@ export interface components {
         RuleSet: {
             /** @description The agent's name, for a rule's expression. */
             agent?: string;
+            /** @description If set, use it in place of items, unless you cannot check when. */
+            all_items?: components["schemas"]["Rule"][] | null;
             items: components["schemas"]["Rule"][] | null;
             /** @description It changes whenever the items do. */
             version: string;

@@ -139,6 +139,7 @@ class Delivery(TypedDict):
     state: str
     """queued, sent, retrying, failed, or skipped if it was settled first."""
     error: NotRequired[str]
+    """Why it is retrying or failed, or that a sent card is not whole."""
 
 
 class Note(TypedDict):
@@ -520,6 +521,8 @@ class RuleSet(TypedDict):
     """It changes whenever the items do."""
     agent: NotRequired[str]
     """The agent's name, for a rule's expression."""
+    all_items: NotRequired[list[Rule] | None]
+    """If set, use it in place of items, unless you cannot check when."""
 
 
 class Mailbox(TypedDict):
