@@ -8,20 +8,21 @@ import (
 // NoRules is the version of a RuleSet that is empty.
 const NoRules = "none"
 
+// AllowWhen is the action of a rule that allows on an expression. It has a name of
+// its own so that a caller who passes over When cannot take it to allow any arguments.
+const AllowWhen = "allow_when"
+
 // RuleSet holds the rules that an agent must try before each tool call, whatever its own settings allow.
 // If the first that a call meets denies or routes, the call needs an approved request.
 type RuleSet struct {
 	Version string `json:"version" doc:"It changes whenever the items do."`
 	Items   []Rule `json:"items"`
 	Agent   string `json:"agent,omitempty" doc:"The agent's name, for a rule's expression."`
-	// AllItems is set if a rule allows on a When. Items lacks such a rule, which a caller that
-	// knows nothing of expressions would take to allow any arguments.
-	AllItems []Rule `json:"all_items,omitempty" doc:"If set, use it in place of items, unless you cannot check when."`
 }
 
 // Rule is as much of one of the gateway's rules as an agent is told.
 type Rule struct {
-	Action   string   `json:"action" enum:"allow,deny,route"`
+	Action   string   `json:"action" enum:"allow,allow_when,deny,route" doc:"allow_when allows only if when holds. If you cannot check that, ask the gateway."`
 	Name     string   `json:"name,omitempty"`
 	Reason   string   `json:"reason,omitempty"`
 	Tools    []string `json:"tools,omitempty"`

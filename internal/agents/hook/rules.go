@@ -47,12 +47,11 @@ func (c *call) fetchRules(ctx context.Context) error {
 
 // ruleGuard holds the call if a rule denies or routes it.
 func (c *call) ruleGuard() guard {
-	items := c.rules.Items
-	if len(c.rules.AllItems) > 0 {
-		items = c.rules.AllItems
-	}
 	var all rule.List
-	for _, r := range items {
+	for _, r := range c.rules.Items {
+		if r.Action == client.AllowWhen {
+			r.Action = rule.Allow
+		}
 		all = append(all, rule.Rule{
 			Action: r.Action, Name: r.Name, Reason: r.Reason, Tools: r.Tools, Commands: r.Commands,
 			When: rule.NewWhen(r.When, 0),

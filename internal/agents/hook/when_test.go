@@ -27,9 +27,9 @@ func TestAnExpressionHoldsBeforeEveryCallThatItIsAbout(t *testing.T) {
 			g.want(fire("search", `{"words":"a"}`), "{}")
 		}
 		check()
-		// A hook of an earlier release reads only the items, and none of their expressions.
+		// A caller that reads no expressions must not find a plain allow.
 		set, err := g.Agent.Rules(t.Context())
-		if err != nil || len(set.Items) != 2 || set.Items[0].Name != "euros" {
+		if err != nil || len(set.Items) != 3 || set.Items[0].Action != "allow_when" {
 			t.Errorf("the items are %+v: %v", set.Items, err)
 		}
 		g.Stop()

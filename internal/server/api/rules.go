@@ -2,7 +2,6 @@ package api
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/gateway/gateway/client"
 	"github.com/gateway/gateway/internal/digest"
@@ -30,13 +29,10 @@ func (s *service) changedRules(tx *store.Tx, agent directory.Agent, known string
 		item := client.Rule{Action: r.Action, Tools: r.Tools, Commands: r.Commands, When: r.When.String()}
 		if r.Action != rule.Allow {
 			item.Name, item.Reason = r.Name, r.Reason
+		} else if r.When != nil {
+			item.Action = client.AllowWhen
 		}
 		set.Items = append(set.Items, item)
-	}
-	allowsWhen := func(r client.Rule) bool { return r.Action == rule.Allow && r.When != "" }
-	if slices.ContainsFunc(set.Items, allowsWhen) {
-		set.AllItems = slices.Clone(set.Items)
-		set.Items = slices.DeleteFunc(set.Items, allowsWhen)
 	}
 	if len(set.Items) > 0 {
 		set.Agent = agent.Name

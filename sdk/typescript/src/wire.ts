@@ -557,8 +557,11 @@ export interface components {
             voided?: boolean;
         };
         Rule: {
-            /** @enum {string} */
-            action: "allow" | "deny" | "route";
+            /**
+             * @description allow_when allows only if when holds. If you cannot check that, ask the gateway.
+             * @enum {string}
+             */
+            action: "allow" | "allow_when" | "deny" | "route";
             commands?: string[] | null;
             name?: string;
             reason?: string;
@@ -569,8 +572,6 @@ export interface components {
         RuleSet: {
             /** @description The agent's name, for a rule's expression. */
             agent?: string;
-            /** @description If set, use it in place of items, unless you cannot check when. */
-            all_items?: components["schemas"]["Rule"][] | null;
             items: components["schemas"]["Rule"][] | null;
             /** @description It changes whenever the items do. */
             version: string;

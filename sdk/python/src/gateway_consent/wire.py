@@ -506,7 +506,8 @@ Message = TypedDict("Message", {
 
 
 class Rule(TypedDict):
-    action: Literal["allow", "deny", "route"]
+    action: Literal["allow", "allow_when", "deny", "route"]
+    """allow_when allows only if when holds. If you cannot check that, ask the gateway."""
     commands: NotRequired[list[str] | None]
     name: NotRequired[str]
     reason: NotRequired[str]
@@ -521,8 +522,6 @@ class RuleSet(TypedDict):
     """It changes whenever the items do."""
     agent: NotRequired[str]
     """The agent's name, for a rule's expression."""
-    all_items: NotRequired[list[Rule] | None]
-    """If set, use it in place of items, unless you cannot check when."""
 
 
 class Mailbox(TypedDict):
