@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -226,11 +227,15 @@ func TestABacklogOutlivesFailuresAndRestartsUnderTheSameIDs(t *testing.T) {
 	}
 	e.status.Store(http.StatusOK)
 	g.Restart()
-	if again := e.expect("request.cancelled", first).id; again != id {
-		t.Errorf("after a restart, %s came as %s", id, again)
-	}
-	e.expect("request.cancelled", second, id)
 	awaitStatus(t, g, func(s webhook.Status) bool { return s == webhook.Status{Agent: "cli", URL: e.url} })
+	came := map[string]string{} // in either order, since they are of different requests
+	for len(e.got) > 0 {
+		m := <-e.got
+		came[m.id] = m.Data.RequestID
+	}
+	if want := map[string]string{id: first, secondID: second}; !maps.Equal(came, want) {
+		t.Errorf("after a restart came %v, want %v", came, want)
+	}
 	if needed := oldestNeeded(g); needed.Number != 0 {
 		t.Errorf("with no backlog, it needs %+v", needed)
 	}
