@@ -25,7 +25,7 @@ func (db *DB) NotifyAll() {
 	db.watches.mu.Lock()
 	defer db.watches.mu.Unlock()
 	for _, set := range db.watches.byTopic {
-		for w := range set {
+		for _, w := range set {
 			w.unknown = true
 			w.wake()
 		}
@@ -49,13 +49,10 @@ func (db *DB) Watch(topics ...Topic) *Watch {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.byTopic == nil {
-		all.byTopic = map[Topic]map[*Watch]bool{}
+		all.byTopic = map[Topic][]*Watch{}
 	}
 	for _, t := range topics {
-		if all.byTopic[t] == nil {
-			all.byTopic[t] = map[*Watch]bool{}
-		}
-		all.byTopic[t][w] = true
+		all.byTopic[t] = append(all.byTopic[t], w)
 	}
 	return w
 }
@@ -66,7 +63,9 @@ func (w *Watch) Stop() {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for _, t := range w.topics {
-		delete(all.byTopic[t], w)
+		if i := slices.Index(all.byTopic[t], w); i >= 0 {
+			all.byTopic[t] = slices.Delete(all.byTopic[t], i, i+1)
+		}
 		if len(all.byTopic[t]) == 0 {
 			delete(all.byTopic, t)
 		}
@@ -112,18 +111,19 @@ func (w *Watch) wake() {
 }
 
 type watches struct {
-	mu      sync.Mutex
-	byTopic map[Topic]map[*Watch]bool
+	mu sync.Mutex
+	// byTopic holds lists, since most topics have one watcher and a set for each takes far more memory.
+	byTopic map[Topic][]*Watch
 }
 
 func (all *watches) notify(topics []Topic) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for _, t := range topics {
-		for w := range all.byTopic[t] {
+		for _, w := range all.byTopic[t] {
 			w.hear(t.Key)
 		}
-		for w := range all.byTopic[Topic{Kind: t.Kind}] {
+		for _, w := range all.byTopic[Topic{Kind: t.Kind}] {
 			w.hear(t.Key)
 		}
 	}
