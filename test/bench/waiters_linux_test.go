@@ -18,9 +18,9 @@ const waiters = 10_000
 // BenchmarkTargetWaiters watches the built server while agents wait, each for its
 // own request, and then approves them all.
 func BenchmarkTargetWaiters(b *testing.B) {
-	// Each wait has its own connection. The target is a peak of 500 MiB.
+	// Each wait has its own connection.
 	b.Run("held", func(b *testing.B) { benchmarkWaiters(b, 5*time.Second, waitAnHour) })
-	// One client's waits share a connection, which it renews every 30 s. The target is a peak of 100 MiB.
+	// One client's waits share a connection, which it renews every 30 s. The target is 100 MiB.
 	b.Run("shared", func(b *testing.B) {
 		benchmarkWaiters(b, 35*time.Second, func(ctx context.Context, c *client.Client, r client.Request) (client.Request, error) {
 			return c.Wait(ctx, r, nil)
